@@ -1,0 +1,55 @@
+# The two libraries, each static and shared. The folders of src/ add their files to one of three
+# object libraries:
+#
+#   plait-base            helpers without state; each shared library has a hidden copy
+#   plait-objects         libplait
+#   plait-signal-objects  libplait-signal, which reaches libplait through its public API alone
+
+foreach(objects plait-base plait-objects plait-signal-objects)
+    add_library(${objects} OBJECT)
+    target_include_directories(${objects} PRIVATE include src "${PROJECT_BINARY_DIR}/generated")
+endforeach()
+target_include_directories(plait-base SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+
+set(runtime_needs Threads::Threads m ${CMAKE_DL_LIBS})
+set(signal_needs PkgConfig::JANSSON)
+if(SNDFILE_FOUND)
+    list(APPEND signal_needs PkgConfig::SNDFILE)
+endif()
+target_link_libraries(plait-signal-objects PRIVATE ${signal_needs})
+
+function(plait_add_library target kind file_name)
+    add_library(${target} ${kind})
+    foreach(objects ${ARGN})
+        target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    endforeach()
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${target} PRIVATE ${runtime_needs})
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME ${file_name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    if(kind STREQUAL SHARED AND NOT PLAIT_SANITIZE)
+        target_link_options(${target} PRIVATE LINKER:--no-undefined)
+    endif()
+endfunction()
+
+plait_add_library(plait SHARED plait plait-base plait-objects)
+plait_add_library(plait-static STATIC plait plait-base plait-objects)
+plait_add_library(plait-signal SHARED plait-signal plait-base plait-signal-objects)
+plait_add_library(plait-signal-static STATIC plait-signal plait-signal-objects)
+target_link_libraries(plait-signal PUBLIC plait PRIVATE ${signal_needs})
+target_link_libraries(plait-signal-static PUBLIC plait-static PRIVATE ${signal_needs})
+
+# plait_add_kernels(FILE.plk...) compiles each file's text into the library. The file
+# src/dsp/iir/cascade.plk becomes "dsp/iir/cascade.plk.h", which defines `cascade_source`.
+function(plait_add_kernels)
+    foreach(kernel ${ARGN})
+        set(source "${CMAKE_CURRENT_SOURCE_DIR}/${kernel}")
+        file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}/src" "${source}")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+        cmake_path(GET source STEM stem)
+        file(READ "${source}" hex HEX)
+        string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
+        file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/${name}.h"
+            CONTENT "static const char ${stem}_source[] = {${bytes} 0};\n")
+    endforeach()
+endfunction()

@@ -1,0 +1,53 @@
+/* Recordings in files. docs/formats.md describes each format. */
+#ifndef PLAIT_FILE_H
+#define PLAIT_FILE_H
+
+#include <plait/observer.h>
+#include <plait/recording.h>
+
+typedef struct plait_open_options {
+    size_t size;
+    /* Describes a headerless file: "channels=N,rate=HZ,dtype=int16", then any of order=planar,
+     * gain=G, offset=O, unit=U and header=BYTES. NULL: the format is detected. */
+    const char *raw;
+    plait_observer observer;
+} plait_open_options;
+
+#define PLAIT_OPEN_OPTIONS(...)                                                                    \
+    (&(plait_open_options){.size = sizeof(plait_open_options), __VA_ARGS__})
+
+/* `options` may be NULL. */
+PLAIT_API plait_status plait_recording_open(const char *path, const plait_open_options *options,
+                                            plait_recording **recording);
+
+typedef struct plait_writer_options {
+    size_t size;
+    bool force; /* replace files that exist */
+    /* The recording that the samples come from, if any. None of its files is ever replaced. */
+    const plait_recording *source;
+    plait_observer observer;
+} plait_writer_options;
+
+#define PLAIT_WRITER_OPTIONS(...)                                                                  \
+    (&(plait_writer_options){.size = sizeof(plait_writer_options), __VA_ARGS__})
+
+/* Writes a recording under a temporary name. One thread at a time may use a writer. */
+typedef struct plait_writer plait_writer;
+
+/* The extension of `path` picks the format. Whatever can be refused is refused here, before any
+ * work is done. `options` may be NULL. */
+PLAIT_API plait_status plait_writer_create(const char *path, const plait_description *description,
+                                           const plait_writer_options *options,
+                                           plait_writer **writer);
+
+/* Appends stored values, frame after frame without padding. */
+PLAIT_API plait_status plait_writer_write(plait_writer *writer, const void *frames, int64_t count);
+
+/* Syncs the output and gives it its name, beside its record PATH.plait.json. The record holds the
+ * description, a checksum of the samples, and `provenance`: a JSON object, or NULL. */
+PLAIT_API plait_status plait_writer_finish(plait_writer *writer, const char *provenance);
+
+/* A writer that did not finish leaves no file. */
+PLAIT_API void plait_writer_release(plait_writer *writer);
+
+#endif

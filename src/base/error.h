@@ -1,0 +1,37 @@
+/* Passing failures on: up the stack, and from one thread to another. */
+#ifndef PLAIT_BASE_ERROR_H
+#define PLAIT_BASE_ERROR_H
+
+#include <plait/status.h>
+
+enum {
+    PLAIT_MESSAGE_BYTES = 1024
+};
+
+/* Returns a failure to the caller. For use only where there is nothing to clean up. */
+#define PLAIT_TRY(call)                                                                            \
+    do {                                                                                           \
+        plait_status tried = (call);                                                               \
+        if (tried != PLAIT_OK)                                                                     \
+            return tried;                                                                          \
+    } while (0)
+
+/* plait_fail, in a form from which compilers and analysers can see the status that comes back. */
+#define PLAIT_FAIL(status, ...) (plait_fail(status, __VA_ARGS__), (plait_status)(status))
+
+/* Fails with "cannot ACTION 'PATH': " and the system's words for `number`, an errno. */
+plait_status plait_fail_system(int number, const char *action, const char *path);
+
+/* A failure that is kept for later or for another thread. All zero means none. */
+typedef struct plait_error {
+    plait_status status;
+    char message[PLAIT_MESSAGE_BYTES];
+} plait_error;
+
+/* Keeps `status` with this thread's message, unless it is PLAIT_OK or a failure is already kept. */
+void plait_error_keep(plait_error *error, plait_status status);
+
+/* Returns the kept status, and makes the kept message this thread's. */
+plait_status plait_error_raise(const plait_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* Reading files, and asking about paths. Every error names the path. */
+#ifndef PLAIT_BASE_FILE_H
+#define PLAIT_BASE_FILE_H
+
+#include "base/text.h"
+
+/* A regular file that is open for reading. */
+typedef struct plait_file plait_file;
+
+plait_status plait_file_open(const char *path, plait_file **file);
+void plait_file_close(plait_file *file);
+
+/* As it was when the file was opened. */
+int64_t plait_file_size(const plait_file *file);
+
+/* Reads all `count` bytes or fails. Threads may read at once. */
+plait_status plait_file_read(const plait_file *file, int64_t offset, void *bytes, size_t count);
+
+/* Appends a whole file to `text`, refusing one of more than `limit` bytes. */
+plait_status plait_file_load(const char *path, int64_t limit, plait_text *text);
+
+/* A link counts, even one that leads nowhere. */
+bool plait_path_exists(const char *path);
+
+/* Whether both exist and are one file, under whatever names or links. */
+bool plait_path_same_file(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,11 @@
+/* Reading the caller's options, which may come from older or newer headers than the library's. */
+#ifndef PLAIT_BASE_OPTIONS_H
+#define PLAIT_BASE_OPTIONS_H
+
+#include <plait/status.h>
+
+/* Lays `given`, a struct that starts with its own size, over `options`, which holds the defaults.
+ * NULL changes nothing. Fields that this library does not know must be zero. */
+plait_status plait_options_read(void *options, size_t size, const void *given);
+
+#endif

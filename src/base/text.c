@@ -1,0 +1,148 @@
+#include "base/text.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <string.h>
+
+/* Makes room for `count` more bytes and a NUL. */
+static bool reserve(plait_text *text, size_t count) {
+    if (text->failed)
+        return false;
+    if (count < text->capacity - text->length)
+        return true;
+    size_t capacity = 2 * (text->length + count) + 64;
+    char *data = plait_reallocate(text->data, capacity, 1);
+    if (!data) {
+        text->failed = true;
+        return false;
+    }
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
+void plait_text_append_bytes(plait_text *text, const void *bytes, size_t count) {
+    if (!reserve(text, count))
+        return;
+    if (count > 0)
+        memcpy(text->data + text->length, bytes, count);
+    text->length += count;
+    text->data[text->length] = '\0';
+}
+
+void plait_text_append(plait_text *text, const char *string) {
+    plait_text_append_bytes(text, string, strlen(string));
+}
+
+void plait_text_format_list(plait_text *text, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    int count = plait_format_list(NULL, 0, format, arguments);
+    if (count < 0)
+        text->failed = true;
+    else if (reserve(text, (size_t)count))
+        text->length +=
+            (size_t)plait_format_list(text->data + text->length, (size_t)count + 1, format, again);
+    va_end(again);
+}
+
+void plait_text_format(plait_text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    plait_text_format_list(text, format, arguments);
+    va_end(arguments);
+}
+
+plait_status plait_text_status(const plait_text *text) {
+    return text->failed ? PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for text") : PLAIT_OK;
+}
+
+const char *plait_text_string(const plait_text *text) {
+    return text->data ? text->data : "";
+}
+
+void plait_text_release(plait_text *text) {
+    plait_free(text->data);
+    *text = (plait_text){0};
+}
+
+static int lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool plait_equal_ignoring_case(const char *a, const char *b) {
+    for (; *a && lower(*a) == lower(*b); a++)
+        b++;
+    return lower(*a) == lower(*b);
+}
+
+bool plait_ends_with_ignoring_case(const char *string, const char *ending) {
+    size_t length = strlen(string), ending_length = strlen(ending);
+    return length >= ending_length &&
+           plait_equal_ignoring_case(string + length - ending_length, ending);
+}
+
+/* The length of the printable character at `bytes`, or 0 if there is none. */
+static size_t printable_length(const unsigned char *bytes) {
+    if (bytes[0] < 0x80)
+        return bytes[0] >= 0x20 && bytes[0] != 0x7F;
+    if (bytes[0] < 0xC2 || bytes[0] > 0xF4)
+        return 0;
+    size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    static const uint32_t least[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= least[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+void plait_make_printable(char *string) {
+    while (*string) {
+        size_t length = printable_length((const unsigned char *)string);
+        if (length == 0)
+            *string++ = '?';
+        string += length;
+    }
+}
+
+enum {
+    LONGEST_WORD = 32
+};
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, substitutions and swaps of neighbours that turn one word into another. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
+    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t best = i + j;
+            if (i > 0 && j > 0)
+                best = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                               cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1])));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = smaller(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[a_length][b_length];
+}
+
+void plait_suggestion_offer(plait_suggestion *suggestion, const char *candidate) {
+    size_t word_length = strlen(suggestion->word), length = strlen(candidate);
+    if (word_length > LONGEST_WORD || length > LONGEST_WORD)
+        return;
+    size_t distance = edit_distance(suggestion->word, word_length, candidate, length);
+    if (distance <= (length + 2) / 3 && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}

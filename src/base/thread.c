@@ -1,0 +1,67 @@
+#include "base/thread.h"
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <time.h>
+
+void plait_monitor_init(plait_monitor *monitor) {
+    *monitor = (plait_monitor)PLAIT_MONITOR_INIT;
+}
+
+void plait_monitor_destroy(plait_monitor *monitor) {
+    pthread_cond_destroy(&monitor->changed);
+    pthread_mutex_destroy(&monitor->mutex);
+}
+
+void plait_monitor_enter(plait_monitor *monitor) {
+    pthread_mutex_lock(&monitor->mutex);
+}
+
+void plait_monitor_leave(plait_monitor *monitor) {
+    pthread_mutex_unlock(&monitor->mutex);
+}
+
+void plait_monitor_wait(plait_monitor *monitor) {
+    pthread_cond_wait(&monitor->changed, &monitor->mutex);
+}
+
+void plait_monitor_notify(plait_monitor *monitor) {
+    pthread_cond_broadcast(&monitor->changed);
+}
+
+static void *thread_main(void *argument) {
+    plait_thread *thread = argument;
+    thread->run(thread->context);
+    return NULL;
+}
+
+plait_status plait_thread_start(plait_thread *thread, void (*run)(void *context), void *context) {
+    *thread = (plait_thread){.run = run, .context = context};
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int number = pthread_create(&thread->handle, NULL, thread_main, thread);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (number != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY,
+                          "cannot start a thread: the limit on threads or memory is reached");
+    thread->started = true;
+    return PLAIT_OK;
+}
+
+void plait_thread_join(plait_thread *thread) {
+    if (thread->started)
+        pthread_join(thread->handle, NULL);
+    thread->started = false;
+}
+
+double plait_clock_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,46 @@
+/* Threads and what they wait on. */
+#ifndef PLAIT_BASE_THREAD_H
+#define PLAIT_BASE_THREAD_H
+
+#include <plait/status.h>
+
+#include <pthread.h>
+
+/* A lock, and the one condition that its holders wait on. */
+typedef struct plait_monitor {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+} plait_monitor;
+
+#define PLAIT_MONITOR_INIT                                                                         \
+    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER }
+
+void plait_monitor_init(plait_monitor *monitor);
+void plait_monitor_destroy(plait_monitor *monitor);
+void plait_monitor_enter(plait_monitor *monitor);
+void plait_monitor_leave(plait_monitor *monitor);
+
+/* Leaves, sleeps until a notice (or for no reason), and enters again. */
+void plait_monitor_wait(plait_monitor *monitor);
+
+/* Wakes every waiter. */
+void plait_monitor_notify(plait_monitor *monitor);
+
+/* All zero is a thread that was never started. It must not move while it runs. */
+typedef struct plait_thread {
+    pthread_t handle;
+    void (*run)(void *context);
+    void *context;
+    bool started;
+} plait_thread;
+
+/* The thread takes no asynchronous signal: those stay with the program's own threads. */
+plait_status plait_thread_start(plait_thread *thread, void (*run)(void *context), void *context);
+
+/* Does nothing to a thread that is not running. */
+void plait_thread_join(plait_thread *thread);
+
+/* Seconds on a clock that never goes back. */
+double plait_clock_seconds(void);
+
+#endif

@@ -1,0 +1,2 @@
+target_sources(plait-signal-objects PRIVATE
+    observer.c)

@@ -1,0 +1,2 @@
+target_sources(plait-test-support PRIVATE
+    check.c)

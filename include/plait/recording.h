@@ -1,64 +1,41 @@
-/* A recording: frames of samples, one sample a channel, and the facts that give them meaning. */
+/* A recording: frames of samples, one sample a channel, and the description that gives them
+ * meaning. A recording never changes, and every function here is thread-safe. */
 #ifndef PLAIT_RECORDING_H
 #define PLAIT_RECORDING_H
 
-#include <plait/dtype.h>
-#include <plait/time.h>
-
-#define PLAIT_MAX_CHANNELS 65536
-
-typedef enum plait_channel_kind {
-    PLAIT_CHANNEL_SIGNAL = 0,  /* an electrode or a microphone */
-    PLAIT_CHANNEL_AUX = 1,     /* another analogue input: filtered, but never mixed */
-    PLAIT_CHANNEL_DIGITAL = 2, /* bits, such as a sync word: never changed */
-} plait_channel_kind;
-
-/* Fields are only ever appended. */
-typedef struct plait_channel {
-    size_t size;
-    const char *name;
-    plait_channel_kind kind;
-    double gain, offset; /* value = stored x gain + offset */
-    const char *unit;    /* "uV" for electrodes, "FS" (full scale) for audio, "" if unknown */
-    double shift;        /* how late the channel is sampled within its frame, in samples */
-    double x, y;         /* micrometres, the shank's offset included; NaN if unknown */
-    int shank;
-    bool used; /* false for a reference site, which stays out of spatial stages */
-} plait_channel;
-
-/* Everything about a recording but its samples. */
-typedef struct plait_description plait_description;
-
-PLAIT_API plait_status plait_description_copy(const plait_description *description,
-                                              plait_description **copy);
-PLAIT_API void plait_description_release(plait_description *description);
-
-PLAIT_API int plait_description_channels(const plait_description *description);
-PLAIT_API int64_t plait_description_frames(const plait_description *description);
-PLAIT_API plait_fraction plait_description_rate(const plait_description *description);
-PLAIT_API plait_dtype plait_description_dtype(const plait_description *description);
-
-/* Valid until the description is changed or released; NULL if there is no such channel. */
-PLAIT_API const plait_channel *plait_description_channel(const plait_description *description,
-                                                         int index);
-
-/* Copies `channel` and its strings, which may be the description's own. */
-PLAIT_API plait_status plait_description_set_channel(plait_description *description, int index,
-                                                     const plait_channel *channel);
-PLAIT_API plait_status plait_description_set_dtype(plait_description *description,
-                                                   plait_dtype dtype);
-
-/* Makes it describe only those frames, remembering where in the original they start. */
-PLAIT_API plait_status plait_description_slice(plait_description *description, plait_range range);
+#include <plait/block.h>
+#include <plait/description.h>
 
 typedef struct plait_recording plait_recording;
+
+/* Copies the description, and borrows the block's memory until the last reference is released. The
+ * two have the same type, frames and channels. */
+PLAIT_API plait_status plait_recording_from_memory(const plait_description *description,
+                                                   plait_block block, plait_recording **recording);
+
+/* Views of a recording, which hold a reference to it and copy no sample. The arguments are those
+ * of plait_description_slice and plait_description_remap. */
+PLAIT_API plait_status plait_recording_slice(plait_recording *recording, plait_range range,
+                                             plait_recording **view);
+PLAIT_API plait_status plait_recording_remap(plait_recording *recording, const int *channels,
+                                             int count, plait_recording **view);
 
 /* Valid as long as the recording. */
 PLAIT_API const plait_description *plait_recording_describe(const plait_recording *recording);
 
-/* Reads stored values, frame after frame without padding. Threads may read at once. */
+/* Reads stored values, frame after frame without padding. */
 PLAIT_API plait_status plait_recording_read(plait_recording *recording, plait_range range,
                                             void *frames);
+
+/* Fills a block, of the recording's type and channels, with the stored values from frame `start`
+ * on. What lies between the block's rows is not touched. */
+PLAIT_API plait_status plait_recording_read_block(plait_recording *recording, int64_t start,
+                                                  plait_block block);
+
+/* The same for physical values, stored x gain + offset, and a block of float32 or float64. Digital
+ * channels give their stored numbers. */
+PLAIT_API plait_status plait_recording_read_physical(plait_recording *recording, int64_t start,
+                                                     plait_block block);
 
 /* Takes another reference and returns `recording`. */
 PLAIT_API plait_recording *plait_recording_retain(plait_recording *recording);

@@ -7,5 +7,6 @@ target_sources(plait-base PRIVATE
     memory.c
     number.c
     options.c
+    path.c
     text.c
     thread.c)

@@ -1,2 +1,17 @@
 target_sources(plait-signal-objects PRIVATE
-    observer.c)
+    block.c
+    convert.c
+    description.c
+    fraction.c
+    memory.c
+    observer.c
+    read.c
+    recording.c
+    sample.c
+    segment.c
+    time.c
+    view.c)
+
+# These loops are written for the compiler to vectorise; neither flag changes a result.
+set_source_files_properties(convert.c sample.c TARGET_DIRECTORY plait-signal-objects
+    PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

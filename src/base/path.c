@@ -1,0 +1,29 @@
+#include "base/path.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+plait_path_facts plait_path_inspect(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return (plait_path_facts){.kind = PLAIT_PATH_NOTHING};
+    plait_path_kind kind = S_ISREG(facts.st_mode)   ? PLAIT_PATH_FILE
+                           : S_ISDIR(facts.st_mode) ? PLAIT_PATH_FOLDER
+                                                    : PLAIT_PATH_SPECIAL;
+    return (plait_path_facts){kind, facts.st_dev, facts.st_ino};
+}
+
+const char *plait_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+plait_status plait_path_remove(const char *path) {
+    if (unlink(path) != 0 && errno != ENOENT)
+        return plait_fail_system(errno, "remove", path);
+    return PLAIT_OK;
+}

@@ -1,0 +1,27 @@
+/* What is at a path. Links are followed. */
+#ifndef PLAIT_BASE_PATH_H
+#define PLAIT_BASE_PATH_H
+
+#include <plait/status.h>
+
+typedef enum plait_path_kind {
+    PLAIT_PATH_NOTHING = 0,
+    PLAIT_PATH_FILE,
+    PLAIT_PATH_FOLDER,
+    PLAIT_PATH_SPECIAL, /* a device, a pipe or a socket */
+} plait_path_kind;
+
+typedef struct plait_path_facts {
+    plait_path_kind kind;
+    uint64_t device, inode; /* the same for every name of one file */
+} plait_path_facts;
+
+plait_path_facts plait_path_inspect(const char *path);
+
+/* The part after the last slash. */
+const char *plait_path_name(const char *path);
+
+/* Removes a file or a link. That there is none is no failure. */
+plait_status plait_path_remove(const char *path);
+
+#endif

@@ -1,0 +1,37 @@
+/* The inside of a description, for the recording layer and the formats. */
+#ifndef PLAIT_RECORDING_DESCRIPTION_H
+#define PLAIT_RECORDING_DESCRIPTION_H
+
+#include <plait/description.h>
+
+/* A channel, which owns its strings. */
+typedef struct plait_column {
+    plait_channel channel;
+    int origin; /* its index in the source, before any remapping */
+} plait_column;
+
+struct plait_description {
+    const char *format;
+    char *header; /* NULL, or the source's own metadata, for a writer of `format` to carry over */
+    int64_t frames;
+    plait_fraction rate;
+    plait_dtype dtype;
+    int channels;
+    plait_column *columns;
+    int64_t segment_count;
+    plait_segment *segments;
+};
+
+/* `format` is in static storage. `header` is copied, and may be NULL. */
+plait_status plait_description_set_source(plait_description *description, const char *format,
+                                          const char *header);
+
+size_t plait_description_frame_bytes(const plait_description *description);
+
+/* Fails unless the description has all of those frames. */
+plait_status plait_description_check_range(const plait_description *description, plait_range range);
+
+/* The index of the last segment that starts at or before a frame that is not negative. */
+int64_t plait_description_find_segment(const plait_description *description, int64_t frame);
+
+#endif

@@ -1,0 +1,111 @@
+#include "recording/recording.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "base/path.h"
+#include "base/thread.h"
+
+#include <stdatomic.h>
+
+struct plait_recording {
+    atomic_long references;
+    plait_description *description;
+    plait_reader reader;
+    plait_monitor turns; /* held during the calls of a reader that is not concurrent */
+    plait_recording *source;
+    plait_path_facts *files;
+    size_t file_count;
+};
+
+static plait_status fill(plait_recording *recording, const plait_description *description) {
+    if (!recording->reader.read)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a reader needs a `read` function");
+    if (description->frames == PLAIT_UNKNOWN_FRAMES)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "a recording's length must be known");
+    return plait_description_copy(description, &recording->description);
+}
+
+plait_status plait_recording_create(const plait_description *description,
+                                    const plait_reader *reader, plait_recording **recording) {
+    *recording = NULL;
+    plait_reader given = {0};
+    plait_status status = plait_options_read(&given, sizeof given, reader);
+    plait_recording *made = status == PLAIT_OK ? plait_allocate(1, sizeof *made) : NULL;
+    if (!made) {
+        if (reader && reader->close)
+            reader->close(reader->context);
+        return status == PLAIT_OK ? PLAIT_ERROR_MEMORY : status;
+    }
+    atomic_init(&made->references, 1);
+    plait_monitor_init(&made->turns);
+    made->reader = given;
+    status = fill(made, description);
+    if (status == PLAIT_OK)
+        *recording = made;
+    else
+        plait_recording_release(made);
+    return status;
+}
+
+plait_recording *plait_recording_retain(plait_recording *recording) {
+    if (recording)
+        atomic_fetch_add(&recording->references, 1);
+    return recording;
+}
+
+void plait_recording_release(plait_recording *recording) {
+    if (!recording || atomic_fetch_sub(&recording->references, 1) > 1)
+        return;
+    if (recording->reader.close)
+        recording->reader.close(recording->reader.context);
+    plait_recording_release(recording->source);
+    plait_description_release(recording->description);
+    plait_monitor_destroy(&recording->turns);
+    plait_free(recording->files);
+    plait_free(recording);
+}
+
+const plait_description *plait_recording_describe(const plait_recording *recording) {
+    return recording->description;
+}
+
+plait_status plait_recording_read(plait_recording *recording, plait_range range, void *frames) {
+    PLAIT_TRY(plait_description_check_range(recording->description, range));
+    if (range.start == range.stop)
+        return PLAIT_OK;
+    const plait_reader *reader = &recording->reader;
+    if (reader->concurrent)
+        return reader->read(reader->context, range, frames);
+    plait_monitor_enter(&recording->turns);
+    plait_status status = reader->read(reader->context, range, frames);
+    plait_monitor_leave(&recording->turns);
+    return status;
+}
+
+void plait_recording_set_source(plait_recording *view, plait_recording *source) {
+    view->source = plait_recording_retain(source);
+}
+
+plait_status plait_recording_add_file(plait_recording *recording, const char *path) {
+    plait_path_facts file = plait_path_inspect(path);
+    if (file.kind == PLAIT_PATH_NOTHING)
+        return PLAIT_OK;
+    plait_path_facts *files =
+        plait_reallocate(recording->files, recording->file_count + 1, sizeof *files);
+    if (!files)
+        return PLAIT_ERROR_MEMORY;
+    files[recording->file_count++] = file;
+    recording->files = files;
+    return PLAIT_OK;
+}
+
+bool plait_recording_has_file(const plait_recording *recording, const char *path) {
+    plait_path_facts file = plait_path_inspect(path);
+    for (; recording && file.kind != PLAIT_PATH_NOTHING; recording = recording->source)
+        for (size_t i = 0; i < recording->file_count; i++)
+            if (recording->files[i].device == file.device &&
+                recording->files[i].inode == file.inode)
+                return true;
+    return false;
+}

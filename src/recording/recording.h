@@ -1,0 +1,27 @@
+/* What the formats and the views need of a recording, beyond its public interface. */
+#ifndef PLAIT_RECORDING_RECORDING_H
+#define PLAIT_RECORDING_RECORDING_H
+
+#include "recording/description.h"
+
+#include <plait/reader.h>
+
+/* These two are for a recording that no other thread knows yet. */
+
+/* Notes that the recording depends on the file at `path`, if there is one. */
+plait_status plait_recording_add_file(plait_recording *recording, const char *path);
+
+/* Makes the view hold a reference to `source`, and share its files. */
+void plait_recording_set_source(plait_recording *view, plait_recording *source);
+
+/* Whether `path` is one of the recording's files, under any name or link. */
+bool plait_recording_has_file(const plait_recording *recording, const char *path);
+
+/* Reads a range in pieces that fit the processor's cache. `take` gets each as a packed block, with
+ * the number of frames before it in the range. */
+plait_status plait_recording_read_pieces(plait_recording *recording, plait_range range,
+                                         plait_status (*take)(void *context, plait_block piece,
+                                                              int64_t before),
+                                         void *context);
+
+#endif

@@ -1,0 +1,90 @@
+/* Recordings that show some frames or some channels of another. */
+#include "base/memory.h"
+#include "recording/block.h"
+#include "recording/recording.h"
+
+#include <string.h>
+
+typedef struct selection {
+    plait_recording *source;
+    int64_t first_frame;
+    int count; /* of `channels`; 0 keeps them all as they are */
+    int channels[];
+} selection;
+
+typedef struct gathering {
+    const selection *selection;
+    plait_block frames;
+} gathering;
+
+static plait_status gather(void *context, plait_block piece, int64_t before) {
+    const gathering *job = context;
+    const int *channels = job->selection->channels;
+    plait_block place = plait_block_frames(job->frames, before, piece.frames);
+    for (int first = 0, run = 0; first < place.channels; first += run) {
+        run = 1;
+        while (first + run < place.channels && channels[first + run] == channels[first] + run)
+            run++;
+        plait_block_copy(plait_block_channels(place, first, run),
+                         plait_block_channels(piece, channels[first], run));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status read_selection(void *context, plait_range range, void *frames) {
+    const selection *chosen = context;
+    range.start += chosen->first_frame;
+    range.stop += chosen->first_frame;
+    if (chosen->count == 0)
+        return plait_recording_read(chosen->source, range, frames);
+    gathering job = {chosen, plait_block_packed(plait_recording_describe(chosen->source), frames,
+                                                range.stop - range.start)};
+    job.frames.channels = chosen->count;
+    return plait_recording_read_pieces(chosen->source, range, gather, &job);
+}
+
+static plait_status create_view(plait_recording *source, const plait_description *description,
+                                int64_t first_frame, const int *channels, int count,
+                                plait_recording **view) {
+    size_t list_bytes = (size_t)count * sizeof *channels;
+    selection *chosen = plait_allocate(1, sizeof *chosen + list_bytes);
+    if (!chosen)
+        return PLAIT_ERROR_MEMORY;
+    *chosen = (selection){source, first_frame, count};
+    if (channels)
+        memcpy(chosen->channels, channels, list_bytes);
+    plait_status status =
+        plait_recording_create(description,
+                               PLAIT_READER(.read = read_selection, .close = plait_free,
+                                            .context = chosen, .concurrent = true),
+                               view);
+    if (status == PLAIT_OK)
+        plait_recording_set_source(*view, source);
+    return status;
+}
+
+plait_status plait_recording_slice(plait_recording *recording, plait_range range,
+                                   plait_recording **view) {
+    *view = NULL;
+    plait_description *description = NULL;
+    plait_status status = plait_description_copy(plait_recording_describe(recording), &description);
+    if (status == PLAIT_OK)
+        status = plait_description_slice(description, range);
+    if (status == PLAIT_OK)
+        status = create_view(recording, description, range.start, NULL, 0, view);
+    plait_description_release(description);
+    return status;
+}
+
+plait_status plait_recording_remap(plait_recording *recording, const int *channels, int count,
+                                   plait_recording **view) {
+    *view = NULL;
+    plait_description *description = NULL;
+    plait_status status = plait_description_copy(plait_recording_describe(recording), &description);
+    if (status == PLAIT_OK)
+        status = plait_description_remap(description, channels, count);
+    if (status == PLAIT_OK)
+        status = create_view(recording, description, 0, channels, count, view);
+    plait_description_release(description);
+    return status;
+}

@@ -1,0 +1,3 @@
+target_sources(plait-objects PRIVATE
+    cpu/cpu.c
+    cpu/kernel.c)

@@ -1,12 +1,17 @@
 target_sources(plait-objects PRIVATE dtype.c status.c version.c)
 target_sources(plait-base PRIVATE
+    cache.c
     draft.c
     error.c
     file.c
+    float_mode.c
     hash.c
+    library.c
+    machine.c
     memory.c
     number.c
     options.c
+    pool.c
     path.c
     text.c
     thread.c)

@@ -1,2 +1,3 @@
 target_sources(plait-test-support PRIVATE
-    check.c)
+    check.c
+    devices.c)

@@ -19,6 +19,10 @@ typedef struct test_device {
  * Returns the program's exit status. */
 int run_on_devices(const struct CMUnitTest *tests, size_t count);
 
+/* The same hardware again, as a device of its own with a stream of its own. */
+test_device open_another(const test_device *on);
+void close_device(test_device *on);
+
 /* A buffer on the device that holds these values. */
 plait_buffer *upload(const test_device *on, plait_dtype dtype, const void *values, int64_t count);
 

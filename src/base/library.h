@@ -1,0 +1,59 @@
+/* Shared libraries that are loaded at run time.
+ *
+ * One list of a library's functions gives both the struct that holds them and their names:
+ *
+ *     #define FUNCTIONS(X) X(int, puts, (const char *)) X(void, abort, (void))
+ *     static struct { FUNCTIONS(PLAIT_FUNCTION_FIELD) } functions;
+ *     static const char *const names[] = {FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
+ */
+#ifndef PLAIT_BASE_LIBRARY_H
+#define PLAIT_BASE_LIBRARY_H
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration */
+#define PLAIT_FUNCTION_FIELD(result, name, parameters) result(*name) parameters;
+#define PLAIT_FUNCTION_NAME(result, name, parameters) #name,
+
+/* Where a library may be. Both lists end with NULL. */
+typedef struct plait_library_search {
+    const char *variable; /* such as PLAIT_NVRTC_LIBRARY: if it is set, only its file is tried */
+    const char *const *files; /* best first */
+    /* Tried after the loader's own, and may be NULL. They are shell patterns, and may start with
+     * $VARIABLE, in which case they count only if it is set. */
+    const char *const *folders;
+    const char *remedy; /* what to install */
+} plait_library_search;
+
+typedef struct plait_library_file {
+    char path[4096];
+    int64_t size, modified; /* to tell one version from another */
+} plait_library_file;
+
+/* Finds a library, without loading it unless only the loader's cache knows where it is. A missing
+ * one is PLAIT_ERROR_UNAVAILABLE. */
+plait_status plait_library_find(const plait_library_search *search, plait_library_file *file);
+
+/* Loads a library for good, since drivers do not survive unloading, and fills `functions`: a struct
+ * of one function pointer for each of `names`, which ends with NULL. Any failure is
+ * PLAIT_ERROR_UNAVAILABLE. */
+plait_status plait_library_load(const plait_library_search *search, const char *const *names,
+                                void *functions);
+
+/* Something that is tried once in the life of the process. */
+typedef struct plait_once {
+    plait_monitor monitor;
+    bool done;
+    plait_error error;
+} plait_once;
+
+#define PLAIT_ONCE_INIT                                                                            \
+    { .monitor = PLAIT_MONITOR_INIT }
+
+/* Calls `attempt` if no thread has yet, and returns what it did, with its message. */
+plait_status plait_once_run(plait_once *once, plait_status (*attempt)(void *context),
+                            void *context);
+
+#endif

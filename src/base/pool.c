@@ -1,0 +1,181 @@
+/* Loops are handed out and finished through atomics alone; the locks serve only to sleep on. */
+#include "base/pool.h"
+
+#include "base/float_mode.h"
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/thread.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LOOPS_AT_ONCE = 8,
+    CLAIMS_PER_THREAD = 64,
+    PAUSES_PER_LOOK_AT_CLOCK = 32
+};
+
+/* About what it costs to fall asleep and be woken. */
+static const double spin_seconds = 50e-6;
+
+/* A count that only grows, and that threads can wait on. */
+struct bell {
+    _Alignas(64) atomic_uint rings;
+    atomic_int sleepers;
+    plait_monitor monitor;
+};
+
+struct loop {
+    _Alignas(64) atomic_bool taken; /* by a caller */
+    atomic_bool open;               /* to workers, who may then read the plain fields */
+    atomic_int workers;
+    _Atomic int64_t next;
+    int64_t count, claim;
+    void (*task)(void *context, int64_t index);
+    void *context;
+    plait_float_mode mode;
+};
+
+struct plait_pool {
+    struct loop loops[LOOPS_AT_ONCE];
+    struct bell opened, left;
+    atomic_bool closing;
+    bool spins;
+    pid_t process;
+    int worker_count;
+    plait_thread workers[];
+};
+
+static void pause_briefly(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb");
+#endif
+}
+
+static void ring(struct bell *bell) {
+    bell->rings++;
+    if (bell->sleepers == 0)
+        return;
+    plait_monitor_enter(&bell->monitor);
+    plait_monitor_leave(&bell->monitor);
+    plait_monitor_notify(&bell->monitor);
+}
+
+static void await_ring(const plait_pool *pool, struct bell *bell, unsigned heard) {
+    double deadline = plait_clock_seconds() + spin_seconds;
+    while (pool->spins && plait_clock_seconds() < deadline)
+        for (int i = 0; i < PAUSES_PER_LOOK_AT_CLOCK; i++) {
+            if (bell->rings != heard)
+                return;
+            pause_briefly();
+        }
+    plait_monitor_enter(&bell->monitor);
+    bell->sleepers++;
+    while (bell->rings == heard)
+        plait_monitor_wait(&bell->monitor);
+    bell->sleepers--;
+    plait_monitor_leave(&bell->monitor);
+}
+
+static void take_turns(struct loop *loop) {
+    int64_t count = loop->count, claim = loop->claim;
+    for (int64_t first; (first = atomic_fetch_add(&loop->next, claim)) < count;)
+        for (int64_t index = first; index < plait_min(first + claim, count); index++)
+            loop->task(loop->context, index);
+}
+
+static void help(plait_pool *pool, struct loop *loop) {
+    loop->workers++;
+    if (loop->open) { /* now the caller cannot leave without us */
+        plait_float_mode_set(loop->mode);
+        take_turns(loop);
+    }
+    if (--loop->workers == 0)
+        ring(&pool->left);
+}
+
+static void work(void *context) {
+    plait_pool *pool = context;
+    for (;;) {
+        unsigned heard = pool->opened.rings;
+        if (pool->closing)
+            return;
+        for (int i = 0; i < LOOPS_AT_ONCE; i++)
+            if (pool->loops[i].open)
+                help(pool, &pool->loops[i]);
+        await_ring(pool, &pool->opened, heard);
+    }
+}
+
+plait_status plait_pool_create(int threads, plait_pool **pool) {
+    size_t bytes = sizeof **pool + (size_t)(threads - 1) * sizeof(plait_thread);
+    plait_pool *made = *pool = plait_allocate_aligned(bytes);
+    if (!made)
+        return PLAIT_ERROR_MEMORY;
+    memset(made, 0, bytes);
+    plait_monitor_init(&made->opened.monitor);
+    plait_monitor_init(&made->left.monitor);
+    made->spins = threads <= plait_machine_threads();
+    made->process = getpid();
+    made->worker_count = threads - 1;
+    plait_status status = PLAIT_OK;
+    for (int i = 0; i < made->worker_count && status == PLAIT_OK; i++)
+        status = plait_thread_start(&made->workers[i], work, made);
+    if (status != PLAIT_OK) {
+        plait_pool_release(made);
+        *pool = NULL;
+    }
+    return status;
+}
+
+/* The child of a fork has none of the workers, and may have a lock that one of them held. */
+static bool was_forked(const plait_pool *pool) {
+    return pool->process != getpid();
+}
+
+void plait_pool_release(plait_pool *pool) {
+    if (pool && !was_forked(pool)) {
+        pool->closing = true;
+        ring(&pool->opened);
+        for (int i = 0; i < pool->worker_count; i++)
+            plait_thread_join(&pool->workers[i]);
+        plait_monitor_destroy(&pool->opened.monitor);
+        plait_monitor_destroy(&pool->left.monitor);
+    }
+    plait_free(pool);
+}
+
+static struct loop *take_loop(plait_pool *pool) {
+    for (int i = 0; i < LOOPS_AT_ONCE; i++)
+        if (!atomic_exchange(&pool->loops[i].taken, true))
+            return &pool->loops[i];
+    return NULL;
+}
+
+void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context, int64_t index),
+                    void *context) {
+    struct loop *loop =
+        count > 1 && pool->worker_count > 0 && !was_forked(pool) ? take_loop(pool) : NULL;
+    if (!loop) {
+        for (int64_t index = 0; index < count; index++)
+            task(context, index);
+        return;
+    }
+    loop->next = 0;
+    loop->count = count;
+    loop->claim = plait_max(1, count / CLAIMS_PER_THREAD / (pool->worker_count + 1));
+    loop->task = task;
+    loop->context = context;
+    loop->mode = plait_float_mode_get();
+    loop->open = true;
+    ring(&pool->opened);
+    take_turns(loop);
+    loop->open = false;
+    for (unsigned heard = pool->left.rings; loop->workers > 0; heard = pool->left.rings)
+        await_ring(pool, &pool->left, heard);
+    loop->taken = false;
+}

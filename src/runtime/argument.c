@@ -1,0 +1,126 @@
+/* The arguments of a launch. */
+#include "runtime/buffer.h"
+#include "runtime/kernel.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+plait_argument plait_argument_span(plait_span span) {
+    return (plait_argument){.kind = PLAIT_ARGUMENT_SPAN, .as.span = span};
+}
+
+plait_argument plait_argument_integer(int64_t value) {
+    return (plait_argument){.kind = PLAIT_ARGUMENT_INTEGER, .as.integer = value};
+}
+
+plait_argument plait_argument_float(double value) {
+    return (plait_argument){.kind = PLAIT_ARGUMENT_FLOAT, .as.real = value};
+}
+
+plait_argument plait_argument_struct(const void *data, size_t size) {
+    return (plait_argument){.kind = PLAIT_ARGUMENT_STRUCT, .as.bytes = {data, size}};
+}
+
+/* What each kind of parameter takes. */
+static const struct {
+    unsigned kind;
+    const char *maker;
+    int64_t least, most;
+} takes[] = {
+    [PLAIT_PARAMETER_POINTER] = {PLAIT_ARGUMENT_SPAN, "span", 0, 0},
+    [PLAIT_PARAMETER_INT] = {PLAIT_ARGUMENT_INTEGER, "integer", INT32_MIN, INT32_MAX},
+    [PLAIT_PARAMETER_UINT] = {PLAIT_ARGUMENT_INTEGER, "integer", 0, UINT32_MAX},
+    [PLAIT_PARAMETER_BOOL] = {PLAIT_ARGUMENT_INTEGER, "integer", 0, 1},
+    [PLAIT_PARAMETER_FLOAT] = {PLAIT_ARGUMENT_FLOAT, "float", 0, 0},
+    [PLAIT_PARAMETER_STRUCT] = {PLAIT_ARGUMENT_STRUCT, "struct", 0, 0},
+};
+
+static plait_status check_span(const plait_device *device, const plait_parameter *parameter,
+                               plait_span span) {
+    PLAIT_TRY(plait_span_check(span, device, "it"));
+    if (span.buffer->dtype != parameter->dtype)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "its span holds %s, not %s",
+                          plait_dtype_name(span.buffer->dtype), plait_dtype_name(parameter->dtype));
+    if (span.buffer->pieces[0].host && device->facts.target != PLAIT_TARGET_CPU)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "its span is on the host: copy it to a buffer on the device");
+    return PLAIT_OK;
+}
+
+static plait_status pack_integer(const plait_parameter *parameter, int64_t value, void *place) {
+    if (value < takes[parameter->kind].least || value > takes[parameter->kind].most)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it cannot hold %" PRId64, value);
+    memcpy(place, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+    return PLAIT_OK;
+}
+
+static plait_status pack_float(double value, void *place) {
+    if (isfinite(value) && fabs(value) > FLT_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it cannot hold %g", value);
+    memcpy(place, &(float){(float)value}, sizeof(float));
+    return PLAIT_OK;
+}
+
+static plait_status pack_struct(const plait_parameter *parameter, const void *data, size_t size,
+                                void *place) {
+    if (!data)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it was given NULL");
+    if (size != parameter->size)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it has %zu bytes, and was given %zu",
+                          parameter->size, size);
+    memcpy(place, data, size);
+    return PLAIT_OK;
+}
+
+static plait_status pack(const plait_device *device, const plait_parameter *parameter,
+                         const plait_argument *argument, void *place) {
+    if (argument->kind != takes[parameter->kind].kind)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it must be made with plait_argument_%s",
+                          takes[parameter->kind].maker);
+    switch (argument->kind) {
+    case PLAIT_ARGUMENT_SPAN:
+        return check_span(device, parameter, argument->as.span);
+    case PLAIT_ARGUMENT_INTEGER:
+        return pack_integer(parameter, argument->as.integer, place);
+    case PLAIT_ARGUMENT_FLOAT:
+        return pack_float(argument->as.real, place);
+    default:
+        return pack_struct(parameter, argument->as.bytes.data, argument->as.bytes.size, place);
+    }
+}
+
+/* Checks argument `last` against those before it. */
+static plait_status check_overlap(const plait_parameter *parameters,
+                                  const plait_argument *arguments, size_t last) {
+    if (arguments[last].kind != PLAIT_ARGUMENT_SPAN)
+        return PLAIT_OK;
+    for (size_t i = 0; i < last; i++)
+        if (arguments[i].kind == PLAIT_ARGUMENT_SPAN &&
+            (parameters[i].writable || parameters[last].writable) &&
+            plait_spans_overlap(arguments[i].as.span, arguments[last].as.span))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "its span overlaps that of '%s', and one of them is written",
+                              parameters[i].name);
+    return PLAIT_OK;
+}
+
+plait_status plait_arguments_pack(const plait_kernel *kernel, const plait_argument *arguments,
+                                  size_t count, plait_launch *launch) {
+    const plait_signature *signature = kernel->signature;
+    if (count != signature->parameter_count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "kernel '%s' takes %zu arguments, and was given %zu", signature->name,
+                          signature->parameter_count, count);
+    for (size_t i = 0; i < count; i++) {
+        const plait_parameter *parameter = &signature->parameters[i];
+        void *place = launch->block.bytes + parameter->offset;
+        if (pack(kernel->device, parameter, &arguments[i], place) != PLAIT_OK ||
+            check_overlap(signature->parameters, arguments, i) != PLAIT_OK)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "argument '%s' (%s) of kernel '%s': %s",
+                              parameter->name, parameter->type_name, signature->name,
+                              plait_last_error());
+    }
+    return PLAIT_OK;
+}

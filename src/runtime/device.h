@@ -1,0 +1,47 @@
+/* A device, as the rest of the runtime sees it. */
+#ifndef PLAIT_RUNTIME_DEVICE_H
+#define PLAIT_RUNTIME_DEVICE_H
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/thread.h"
+#include "runtime/target.h"
+
+#include <stdatomic.h>
+
+struct plait_device {
+    atomic_int references;
+    const plait_backend *backend;
+    void *context; /* NULL until the device is connected */
+    plait_device_facts facts;
+    plait_device_info info;
+    char id[24];
+    char reason[PLAIT_MESSAGE_BYTES];
+    plait_monitor monitor; /* guards the list of streams */
+    plait_stream *streams;
+};
+
+/* Makes a device that is not connected, and so far only named. A negative index stands for a target
+ * that has no device. */
+plait_status plait_device_create(plait_target target, int index, plait_device **device);
+
+/* Fills in the facts, without connecting. A failure is the reason why the device is not usable. */
+plait_status plait_device_examine(plait_device *device);
+
+/* Makes the back end's context, unless there is one. */
+plait_status plait_device_connect(plait_device *device);
+
+/* Closes the context, if there is one. The device must have no buffer, stream, event or kernel. */
+void plait_device_disconnect(plait_device *device);
+
+/* The key under which to cache what this device, driver and compiler make of `text`. */
+plait_digest plait_device_key(const plait_device *device, const char *text);
+
+/* Fails with "FUNCTION was given NULL" unless `present`. For the start of public functions. */
+#define PLAIT_REQUIRE(present)                                                                     \
+    do {                                                                                           \
+        if (!(present))                                                                            \
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s was given NULL", __func__);                \
+    } while (0)
+
+#endif

@@ -1,0 +1,119 @@
+/* From an id to an open device. */
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/number.h"
+#include "base/options.h"
+#include "runtime/probe.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_THREADS = 4096
+};
+
+/* How good a device must be. Each level includes those before it. */
+typedef enum standard {
+    USABLE,
+    REAL_GPU,
+    SAME_BYTES,
+} standard;
+
+static plait_status prepare(plait_device *device, standard wanted,
+                            const plait_device_options *options) {
+    PLAIT_TRY(plait_device_examine(device));
+    if (wanted >= REAL_GPU && !device->info.gpu)
+        return PLAIT_ERROR_UNAVAILABLE;
+    if (options->threads && device->facts.target == PLAIT_TARGET_CPU)
+        device->info.threads = device->facts.threads = options->threads;
+    PLAIT_TRY(plait_device_probe(device));
+    if (wanted >= SAME_BYTES && !device->info.same_bytes)
+        return PLAIT_ERROR_UNAVAILABLE;
+    return plait_device_connect(device);
+}
+
+static plait_status open_index(plait_target target, int index, standard wanted,
+                               const plait_device_options *options, plait_device **device) {
+    PLAIT_TRY(plait_device_create(target, index, device));
+    plait_status status = prepare(*device, wanted, options);
+    if (status != PLAIT_OK) {
+        plait_device_release(*device);
+        *device = NULL;
+    }
+    return status;
+}
+
+/* Opens the first of a target's devices that is good enough. */
+static plait_status open_first(plait_target target, standard wanted,
+                               const plait_device_options *options, plait_device **device) {
+    int count = 0;
+    PLAIT_TRY(plait_target_count_devices(target, &count));
+    plait_error first = {0};
+    for (int index = 0; index < count && !*device; index++)
+        plait_error_keep(&first, open_index(target, index, wanted, options, device));
+    return *device ? PLAIT_OK : plait_error_raise(&first);
+}
+
+static plait_status open_best(const plait_device_options *options, plait_device **device) {
+    /* OpenCL and WebGPU may load a whole compiler, only to offer the CPU again. */
+    plait_target last = plait_machine_may_have_gpu() ? PLAIT_TARGET_WEBGPU : PLAIT_TARGET_HIP;
+    for (plait_target target = PLAIT_TARGET_CUDA; target <= last; target++)
+        if (open_first(target, SAME_BYTES, options, device) == PLAIT_OK)
+            return PLAIT_OK;
+    return open_first(PLAIT_TARGET_CPU, USABLE, options, device);
+}
+
+/* A negative index takes the target's first real GPU, or else whatever it has. */
+static plait_status open_target(plait_target target, int64_t index,
+                                const plait_device_options *options, plait_device **device) {
+    int count = 0;
+    PLAIT_TRY(plait_target_count_devices(target, &count));
+    if (index >= count)
+        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE, "the last device of this target is %s:%d",
+                          plait_target_name(target), count - 1);
+    if (index >= 0)
+        return open_index(target, (int)index, USABLE, options, device);
+    if (count > 1 && open_first(target, REAL_GPU, options, device) == PLAIT_OK)
+        return PLAIT_OK;
+    return open_first(target, USABLE, options, device);
+}
+
+static plait_status parse_id(const char *id, const char *origin, plait_target *target,
+                             int64_t *index) {
+    char name[16];
+    size_t length = strcspn(id, ":");
+    snprintf(name, sizeof name, "%.*s", (int)plait_min((int64_t)length, sizeof name), id);
+    *index = -1;
+    if (plait_target_parse(name, target) == PLAIT_OK &&
+        (!id[length] || (plait_parse_integer(id + length + 1, index) && *index >= 0)))
+        return PLAIT_OK;
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      "unknown device '%s'%s: give auto, or one of cpu, cuda, hip, opencl and "
+                      "webgpu with an optional index, as in cuda:1",
+                      id, origin);
+}
+
+plait_status plait_device_open(const char *id, const plait_device_options *options,
+                               plait_device **device) {
+    PLAIT_REQUIRE(device);
+    *device = NULL;
+    plait_device_options chosen = *PLAIT_DEVICE_OPTIONS();
+    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
+    if (chosen.threads < 0 || chosen.threads > MOST_THREADS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot use %d threads: give 1 to %d",
+                          chosen.threads, MOST_THREADS);
+    const char *origin = id ? "" : " (from PLAIT_DEVICE)";
+    if (!id)
+        id = plait_environment("PLAIT_DEVICE");
+    if (!id || plait_equal_ignoring_case(id, "auto"))
+        return open_best(&chosen, device);
+    plait_target target = PLAIT_TARGET_CPU;
+    int64_t index = -1;
+    PLAIT_TRY(parse_id(id, origin, &target, &index));
+    plait_status status = open_target(target, index, &chosen, device);
+    if (status == PLAIT_OK)
+        return PLAIT_OK;
+    if (status != PLAIT_ERROR_ARGUMENT && status != PLAIT_ERROR_MEMORY)
+        status = PLAIT_ERROR_UNAVAILABLE;
+    return PLAIT_FAIL(status, "cannot use device '%s'%s: %s", id, origin, plait_last_error());
+}

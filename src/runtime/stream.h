@@ -1,0 +1,21 @@
+/* Streams, as the rest of the runtime sees them. */
+#ifndef PLAIT_RUNTIME_STREAM_H
+#define PLAIT_RUNTIME_STREAM_H
+
+#include "runtime/device.h"
+
+struct plait_stream {
+    plait_device *device;
+    void *queue;
+    plait_stream *next; /* of the same device */
+    plait_error error;  /* its first failure */
+};
+
+/* Makes the failure of a back end's call stick to the stream, and returns the stream's status. */
+plait_status plait_stream_note(plait_stream *stream, plait_status status);
+
+/* Blocks until all the work queued on a device so far is done or has failed, so that what it used
+ * can be freed. The thread's message is kept, since a caller may be cleaning up after a failure. */
+void plait_device_drain(plait_device *device);
+
+#endif

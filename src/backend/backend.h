@@ -97,5 +97,10 @@ typedef struct plait_backend {
 } plait_backend;
 
 extern const plait_backend plait_cpu_backend;
+extern const plait_backend plait_cuda_backend; /* and HIP's */
+extern const plait_backend plait_opencl_backend;
+
+/* Fails with PLAIT_ERROR_KERNEL and the first error in a compiler's log. */
+plait_status plait_fail_to_compile(const char *compiler, int result, const char *log);
 
 #endif

@@ -8,9 +8,9 @@ static const struct {
     const plait_backend *backend;
 } targets[PLAIT_TARGET_COUNT] = {
     [PLAIT_TARGET_CPU] = {"cpu", NULL, &plait_cpu_backend},
-    [PLAIT_TARGET_CUDA] = {"cuda", NULL, NULL},
-    [PLAIT_TARGET_HIP] = {"hip", NULL, NULL},
-    [PLAIT_TARGET_OPENCL] = {"opencl", NULL, NULL},
+    [PLAIT_TARGET_CUDA] = {"cuda", NULL, &plait_cuda_backend},
+    [PLAIT_TARGET_HIP] = {"hip", NULL, &plait_cuda_backend},
+    [PLAIT_TARGET_OPENCL] = {"opencl", NULL, &plait_opencl_backend},
     [PLAIT_TARGET_WEBGPU] = {"webgpu", "wgpu", NULL},
 };
 

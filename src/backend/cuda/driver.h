@@ -1,0 +1,26 @@
+/* Loading CUDA's or HIP's driver, and asking it about its devices. */
+#ifndef PLAIT_BACKEND_CUDA_DRIVER_H
+#define PLAIT_BACKEND_CUDA_DRIVER_H
+
+#include "backend/cuda/api.h"
+#include "backend/cuda/compiler.h"
+
+typedef struct plait_cuda_driver {
+    PLAIT_CUDA_DRIVER(PLAIT_CUDA_FIELD)
+} plait_cuda_driver;
+
+/* The table's slots. */
+plait_status plait_cuda_count(plait_target target, int *count);
+plait_status plait_cuda_describe(plait_device_facts *facts);
+
+/* The rest are for a target that plait_cuda_count has accepted. */
+const plait_cuda_driver *plait_cuda_driver_of(plait_target target);
+
+/* What to compile with for a device. */
+plait_status plait_cuda_choose_compiler(plait_target target, int index,
+                                        plait_cuda_compiler *compiler);
+
+/* Turns the driver's result into a status. `action` completes "CUDA cannot ...". */
+plait_status plait_cuda_check(plait_target target, int result, const char *action);
+
+#endif

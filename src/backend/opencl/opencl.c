@@ -1,0 +1,159 @@
+/* The OpenCL back end: its memory, queues and table. */
+#include "backend/opencl/opencl.h"
+
+#include "base/memory.h"
+
+enum {
+    BLOCKING = 1,
+    NOT_BLOCKING = 0
+};
+
+plait_status plait_opencl_check(int result, const char *action) {
+    if (result == 0)
+        return PLAIT_OK;
+    if (result == PLAIT_CL_MEM_OBJECT_ALLOCATION_FAILURE || result == PLAIT_CL_OUT_OF_HOST_MEMORY)
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "OpenCL cannot %s: out of memory", action);
+    return PLAIT_FAIL(PLAIT_ERROR_DEVICE, "OpenCL cannot %s (error %d)", action, result);
+}
+
+plait_status plait_opencl_submit(const plait_opencl *self, void *queue, int result,
+                                 const char *action) {
+    return plait_opencl_check(result == 0 ? self->call->clFlush(queue) : result, action);
+}
+
+static void opencl_deallocate(void *context, plait_memory memory) {
+    const plait_opencl *self = context;
+    if (!memory.handle) {
+        plait_free(memory.host);
+        return;
+    }
+    if (memory.host) {
+        self->call->clEnqueueUnmapMemObject(self->chores, memory.handle, memory.host, 0, NULL,
+                                            NULL);
+        self->call->clFinish(self->chores);
+    }
+    self->call->clReleaseMemObject(memory.handle);
+}
+
+/* OpenCL has no call that pins memory, but drivers pin a buffer that they put on the host, and then
+ * know its mapped address when it is the host's end of a copy. */
+static bool pin(plait_opencl *self, size_t bytes, plait_memory *memory) {
+    int result = 0;
+    memory->handle = self->call->clCreateBuffer(
+        self->context, PLAIT_CL_MEM_READ_WRITE | PLAIT_CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
+    if (result == 0)
+        memory->host = self->call->clEnqueueMapBuffer(self->chores, memory->handle, BLOCKING,
+                                                      PLAIT_CL_MAP_READ | PLAIT_CL_MAP_WRITE, 0,
+                                                      bytes, 0, NULL, NULL, &result);
+    if (result == 0 && (uintptr_t)memory->host % 64 == 0)
+        return true;
+    opencl_deallocate(self, *memory);
+    return false;
+}
+
+static plait_status allocate_on_host(plait_opencl *self, size_t bytes, plait_memory *memory) {
+    if (!self->facts->gpu || !pin(self, bytes, memory))
+        *memory = (plait_memory){NULL, plait_allocate_aligned(bytes)};
+    return memory->host ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+static plait_status opencl_allocate(void *context, plait_placement placement, size_t bytes,
+                                    plait_memory *memory) {
+    plait_opencl *self = context;
+    *memory = (plait_memory){0};
+    if (placement == PLAIT_ON_HOST)
+        return allocate_on_host(self, bytes, memory);
+    int result = 0;
+    memory->handle =
+        self->call->clCreateBuffer(self->context, PLAIT_CL_MEM_READ_WRITE, bytes, NULL, &result);
+    /* Memory is claimed at first use. Use it now, so that a lack of it does not ruin a stream. */
+    if (result == 0)
+        result = self->call->clEnqueueWriteBuffer(self->chores, memory->handle, BLOCKING, 0,
+                                                  sizeof(uint32_t), &(uint32_t){0}, 0, NULL, NULL);
+    if (result == 0)
+        return PLAIT_OK;
+    opencl_deallocate(self, *memory);
+    if (result == PLAIT_CL_MEM_OBJECT_ALLOCATION_FAILURE || result == PLAIT_CL_OUT_OF_RESOURCES ||
+        result == PLAIT_CL_INVALID_BUFFER_SIZE)
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes on %s",
+                          bytes, self->facts->name);
+    return plait_opencl_check(result, "allocate");
+}
+
+static plait_status opencl_create_queue(void *context, void **queue) {
+    const plait_opencl *self = context;
+    int result = 0;
+    *queue = self->call->clCreateCommandQueue(self->context, self->device, 0, &result);
+    return plait_opencl_check(result, "create a queue");
+}
+
+static void opencl_destroy_queue(void *context, void *queue) {
+    const plait_opencl *self = context;
+    self->call->clReleaseCommandQueue(queue);
+}
+
+static plait_status opencl_finish(void *context, void *queue) {
+    const plait_opencl *self = context;
+    return plait_opencl_check(self->call->clFinish(queue), "finish its work");
+}
+
+static plait_status opencl_copy(void *context, void *queue, plait_region to, plait_region from) {
+    const plait_opencl *self = context;
+    int result = 0;
+    if (from.memory.host)
+        result = self->call->clEnqueueWriteBuffer(queue, to.memory.handle, NOT_BLOCKING, to.offset,
+                                                  to.bytes, from.memory.host + from.offset, 0, NULL,
+                                                  NULL);
+    else if (to.memory.host)
+        result =
+            self->call->clEnqueueReadBuffer(queue, from.memory.handle, NOT_BLOCKING, from.offset,
+                                            to.bytes, to.memory.host + to.offset, 0, NULL, NULL);
+    else
+        result = self->call->clEnqueueCopyBuffer(queue, from.memory.handle, to.memory.handle,
+                                                 from.offset, to.offset, to.bytes, 0, NULL, NULL);
+    return plait_opencl_submit(self, queue, result, "copy");
+}
+
+static void opencl_unmark(void *context, void *mark) {
+    const plait_opencl *self = context;
+    self->call->clReleaseEvent(mark);
+}
+
+static plait_status opencl_mark(void *context, void *queue, void **mark) {
+    const plait_opencl *self = context;
+    void *event = NULL;
+    int result = self->call->clEnqueueMarkerWithWaitList(queue, 0, NULL, &event);
+    plait_status status = plait_opencl_submit(self, queue, result, "record an event");
+    if (status == PLAIT_OK)
+        *mark = event;
+    else if (event)
+        opencl_unmark(context, event);
+    return status;
+}
+
+static plait_status opencl_await(void *context, void *queue, void *mark) {
+    const plait_opencl *self = context;
+    int result = queue ? self->call->clEnqueueBarrierWithWaitList(queue, 1, &mark, NULL)
+                       : self->call->clWaitForEvents(1, &mark);
+    return plait_opencl_check(result, "wait for an event");
+}
+
+const plait_backend plait_opencl_backend = {
+    .count = plait_opencl_count,
+    .describe = plait_opencl_describe,
+    .open = plait_opencl_open,
+    .close = plait_opencl_close,
+    .allocate = opencl_allocate,
+    .deallocate = opencl_deallocate,
+    .create_queue = opencl_create_queue,
+    .destroy_queue = opencl_destroy_queue,
+    .finish = opencl_finish,
+    .copy = opencl_copy,
+    .mark = opencl_mark,
+    .await = opencl_await,
+    .unmark = opencl_unmark,
+    .compile = plait_opencl_compile,
+    .load = plait_opencl_load,
+    .unload = plait_opencl_unload,
+    .launch = plait_opencl_launch,
+};

@@ -39,6 +39,16 @@ bool plait_parse_double(const char *text, double *value) {
     return *end == '\0' && isfinite(*value);
 }
 
+bool plait_parse_float(const char *text, float *value) {
+    if (!made_of(text, "+-0123456789.abcdefABCDEFpPxX"))
+        return false;
+    char *end = NULL;
+    locale_t previous = enter_c_locale();
+    *value = strtof(text, &end);
+    leave_c_locale(previous);
+    return *end == '\0' && isfinite(*value);
+}
+
 int plait_format_list(char *text, size_t size, const char *format, va_list arguments) {
     locale_t previous = enter_c_locale();
     int count = vsnprintf(text, size, format, arguments);

@@ -10,6 +10,9 @@
 bool plait_parse_integer(const char *text, int64_t *value);
 bool plait_parse_double(const char *text, double *value);
 
+/* Likewise, but rounded once to a float, and C's hexadecimal form is taken too. */
+bool plait_parse_float(const char *text, float *value);
+
 /* vsnprintf in the C locale. */
 int plait_format_list(char *text, size_t size, const char *format, va_list arguments)
     PLAIT_PRINTF(3, 0);

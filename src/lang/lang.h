@@ -50,6 +50,13 @@ typedef struct plait_launch_header {
     uint32_t group_count[3]; /* of the whole launch */
 } plait_launch_header;
 
+/* The entry point in C is the exception, since its caller is compiled first. It runs one group,
+ * counted from the header's `first_group`, in scratch memory that is aligned to 16 bytes. The
+ * size_t called PLAIT_SCRATCH_NAME says how much. */
+typedef void plait_group_function(void *const *bases, const void *block, const uint32_t group[3],
+                                  void *scratch);
+#define PLAIT_SCRATCH_NAME "plait_scratch_bytes"
+
 enum {
     PLAIT_MAX_LAUNCH_BYTES = 1024,
     PLAIT_MAX_POINTERS = 8
@@ -62,6 +69,7 @@ typedef struct plait_signature {
     size_t launch_bytes;
     int group_size[3];
     size_t shared_bytes;
+    bool inexact; /* it uses an operation that devices may round differently */
 } plait_signature;
 
 /* One checked kernel with its constants fixed. It refers to nothing in the request. */

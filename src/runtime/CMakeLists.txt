@@ -6,7 +6,6 @@ target_sources(plait-objects PRIVATE
     kernel.c
     launch.c
     list.c
-    no_language.c
     open.c
     probe.c
     stream.c

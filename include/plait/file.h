@@ -16,7 +16,8 @@ typedef struct plait_open_options {
 #define PLAIT_OPEN_OPTIONS(...)                                                                    \
     (&(plait_open_options){.size = sizeof(plait_open_options), __VA_ARGS__})
 
-/* `options` may be NULL. */
+/* The description comes from `options`, which may be NULL; else from the record PATH.plait.json, if
+ * that matches the file; else from the format's own metadata. */
 PLAIT_API plait_status plait_recording_open(const char *path, const plait_open_options *options,
                                             plait_recording **recording);
 
@@ -40,11 +41,13 @@ PLAIT_API plait_status plait_writer_create(const char *path, const plait_descrip
                                            const plait_writer_options *options,
                                            plait_writer **writer);
 
-/* Appends stored values, frame after frame without padding. */
+/* Appends stored values, frame after frame without padding. After a failure, the writer can only
+ * be released. */
 PLAIT_API plait_status plait_writer_write(plait_writer *writer, const void *frames, int64_t count);
 
 /* Syncs the output and gives it its name, beside its record PATH.plait.json. The record holds the
- * description, a checksum of the samples, and `provenance`: a JSON object, or NULL. */
+ * description, a checksum of the samples, and `provenance`: a JSON object, or NULL. Every frame of
+ * the description must have been written, unless its length was PLAIT_UNKNOWN_FRAMES. */
 PLAIT_API plait_status plait_writer_finish(plait_writer *writer, const char *provenance);
 
 /* A writer that did not finish leaves no file. */

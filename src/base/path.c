@@ -14,7 +14,7 @@ plait_path_facts plait_path_inspect(const char *path) {
     plait_path_kind kind = S_ISREG(facts.st_mode)   ? PLAIT_PATH_FILE
                            : S_ISDIR(facts.st_mode) ? PLAIT_PATH_FOLDER
                                                     : PLAIT_PATH_SPECIAL;
-    return (plait_path_facts){kind, facts.st_dev, facts.st_ino};
+    return (plait_path_facts){kind, facts.st_dev, facts.st_ino, facts.st_size};
 }
 
 const char *plait_path_name(const char *path) {

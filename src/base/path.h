@@ -14,6 +14,7 @@ typedef enum plait_path_kind {
 typedef struct plait_path_facts {
     plait_path_kind kind;
     uint64_t device, inode; /* the same for every name of one file */
+    int64_t bytes;
 } plait_path_facts;
 
 plait_path_facts plait_path_inspect(const char *path);

@@ -1,8 +1,11 @@
 target_sources(plait-signal-objects PRIVATE
     block.c
     convert.c
+    cursor.c
     description.c
     fraction.c
+    json.c
+    mask.c
     memory.c
     observer.c
     read.c
@@ -10,7 +13,8 @@ target_sources(plait-signal-objects PRIVATE
     sample.c
     segment.c
     time.c
-    view.c)
+    view.c
+    words.c)
 
 # These loops are written for the compiler to vectorise; neither flag changes a result.
 set_source_files_properties(convert.c sample.c TARGET_DIRECTORY plait-signal-objects

@@ -83,6 +83,11 @@ plait_status plait_recording_read(plait_recording *recording, plait_range range,
     return status;
 }
 
+void plait_recording_redescribe(plait_recording *recording, plait_description *description) {
+    plait_description_release(recording->description);
+    recording->description = description;
+}
+
 void plait_recording_set_source(plait_recording *view, plait_recording *source) {
     view->source = plait_recording_retain(source);
 }

@@ -6,10 +6,13 @@
 
 #include <plait/reader.h>
 
-/* These two are for a recording that no other thread knows yet. */
+/* These three are for a recording that no other thread knows yet. */
 
 /* Notes that the recording depends on the file at `path`, if there is one. */
 plait_status plait_recording_add_file(plait_recording *recording, const char *path);
+
+/* Takes over a description of the same type, frames and channels in place of the recording's. */
+void plait_recording_redescribe(plait_recording *recording, plait_description *description);
 
 /* Makes the view hold a reference to `source`, and share its files. */
 void plait_recording_set_source(plait_recording *view, plait_recording *source);

@@ -1,0 +1,44 @@
+#include "formats/audio/audio.h"
+
+#include "base/error.h"
+
+static plait_status detect(const char *path, plait_text *samples) {
+    /* The lossy ones are here so that their refusal can say what they are. */
+    static const char *const extensions[] = {".wav",  ".wave", ".bwf",  ".rf64", ".w64",
+                                             ".flac", ".aif",  ".aiff", ".aifc", ".caf",
+                                             ".au",   ".ogg",  ".opus", ".mp3",  NULL};
+    if (plait_has_extension(path, extensions))
+        plait_text_append(samples, path);
+    return PLAIT_OK;
+}
+
+#ifndef PLAIT_HAVE_SNDFILE
+static plait_status refuse(const char *path) {
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                      "'%s' is an audio file, but this Plait was built without libsndfile: install "
+                      "that (Debian: libsndfile1-dev) and build again",
+                      path);
+}
+
+static plait_status refuse_input(const char *path, const plait_open_options *options,
+                                 plait_recording **recording) {
+    (void)options, (void)recording;
+    return refuse(path);
+}
+
+static plait_status refuse_output(plait_output *output) {
+    return refuse(output->path);
+}
+#endif
+
+const plait_format plait_audio_format = {
+    .detect = detect,
+    .extensions = (const char *const[]){".wav", ".rf64", ".flac", ".aif", ".aiff", NULL},
+#ifdef PLAIT_HAVE_SNDFILE
+    .open = plait_audio_open,
+    .encoder = {plait_audio_start, plait_audio_write, plait_audio_finish, plait_audio_release},
+#else
+    .open = refuse_input,
+    .encoder = {.start = refuse_output},
+#endif
+};

@@ -1,0 +1,15 @@
+/* Audio files, through libsndfile. */
+#ifndef PLAIT_FORMATS_AUDIO_AUDIO_H
+#define PLAIT_FORMATS_AUDIO_AUDIO_H
+
+#include "formats/format.h"
+
+/* The slots of the format's table. */
+plait_status plait_audio_open(const char *path, const plait_open_options *options,
+                              plait_recording **recording);
+plait_status plait_audio_start(plait_output *output);
+plait_status plait_audio_write(plait_output *output, const void *frames, int64_t count);
+plait_status plait_audio_finish(plait_output *output);
+void plait_audio_release(plait_output *output);
+
+#endif

@@ -1,0 +1,98 @@
+#include "formats/audio/audio.h"
+
+#include "base/memory.h"
+#include "formats/audio/sound.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct audio_file {
+    char *path;
+    plait_file *file;
+    plait_sound sound;
+} audio_file;
+
+static plait_status read_audio(void *context, plait_range range, void *frames) {
+    return plait_sound_read(&((audio_file *)context)->sound, range, frames);
+}
+
+static void close_audio(void *context) {
+    audio_file *audio = context;
+    plait_sound_close(&audio->sound);
+    plait_file_close(audio->file);
+    plait_free(audio->path);
+    plait_free(audio);
+}
+
+/* A lossy decoder may give other values after a seek, and so for another size of chunk. */
+static plait_status refuse_encoding(const plait_sound *sound) {
+    SF_FORMAT_INFO encoding = {.format = sound->info.format & SF_FORMAT_SUBMASK};
+    sf_command(NULL, SFC_GET_FORMAT_INFO, &encoding, sizeof encoding);
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                      "cannot read '%s': its encoding, %s, is not supported; convert it to PCM",
+                      sound->path, encoding.name ? encoding.name : "which has no name");
+}
+
+/* libsndfile reads what there is, and mentions the rest only in its log. */
+static void warn_if_cut_short(const plait_sound *sound, plait_observer observer) {
+    char log[4096] = "";
+    sf_command(sound->handle, SFC_GET_LOG_INFO, log, sizeof log);
+    const char *line = strstr(log, "\ndata : ");
+    if (!line)
+        line = strstr(log, " SSND : ");
+    if (line && memchr(line, '(', strcspn(line + 1, "\n")))
+        plait_observer_warn(observer,
+                            "'%s' is not as long as its header says: the %" PRId64
+                            " samples that it has are read",
+                            sound->path, (int64_t)sound->info.frames);
+}
+
+static plait_status describe(const plait_sound *sound, plait_description **description) {
+    SF_INFO info = sound->info;
+    plait_dtype dtype = plait_sound_dtype(info.format);
+    if (dtype == PLAIT_DTYPE_NONE)
+        return refuse_encoding(sound);
+    if (info.frames <= 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' holds no whole frame", sound->path);
+    if (info.frames == SF_COUNT_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "'%s' does not give its length", sound->path);
+    PLAIT_TRY(plait_description_create(info.channels, info.frames,
+                                       (plait_fraction){info.samplerate, 1}, dtype, description));
+    for (int i = 0; i < info.channels; i++) {
+        plait_channel channel = *plait_description_channel(*description, i);
+        plait_sound_full_scale(dtype, &channel);
+        PLAIT_TRY(plait_description_set_channel(*description, i, &channel));
+    }
+    return plait_description_set_source(*description, plait_sound_container(info.format), NULL);
+}
+
+static plait_status start(audio_file *audio, const char *path, plait_description **description) {
+    audio->path = plait_copy_string(path);
+    if (!audio->path)
+        return PLAIT_ERROR_MEMORY;
+    PLAIT_TRY(plait_file_open(path, &audio->file));
+    audio->sound = (plait_sound){.path = audio->path, .file = audio->file};
+    PLAIT_TRY(plait_sound_open(&audio->sound));
+    return describe(&audio->sound, description);
+}
+
+plait_status plait_audio_open(const char *path, const plait_open_options *options,
+                              plait_recording **recording) {
+    audio_file *audio = plait_allocate(1, sizeof *audio);
+    if (!audio)
+        return PLAIT_ERROR_MEMORY;
+    plait_description *description = NULL;
+    plait_status status = start(audio, path, &description);
+    if (status == PLAIT_OK) {
+        warn_if_cut_short(&audio->sound, options->observer);
+        status = plait_recording_create(
+            description, PLAIT_READER(.read = read_audio, .close = close_audio, .context = audio),
+            recording);
+    } else {
+        close_audio(audio);
+    }
+    plait_description_release(description);
+    return status;
+}

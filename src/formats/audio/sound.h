@@ -1,0 +1,45 @@
+/* libsndfile, made to read our files and write our drafts, in their stored types. */
+#ifndef PLAIT_FORMATS_AUDIO_SOUND_H
+#define PLAIT_FORMATS_AUDIO_SOUND_H
+
+#include "base/draft.h"
+#include "base/error.h"
+#include "base/file.h"
+
+#include <plait/description.h>
+
+#include <sndfile.h>
+
+/* The caller sets `path`, one of `file` and `draft`, and for a draft `info`. It must not move. */
+typedef struct plait_sound {
+    const char *path;
+    const plait_file *file;
+    plait_draft *draft;
+    SF_INFO info;
+    SNDFILE *handle;
+    int64_t position, size; /* in bytes */
+    plait_error failure;    /* of the file or the draft, of which libsndfile hears only a count */
+} plait_sound;
+
+plait_status plait_sound_open(plait_sound *sound);
+
+/* Ends a file that is being written. Closing twice is harmless. */
+plait_status plait_sound_close(plait_sound *sound);
+
+/* These move packed frames of the sound's own type. */
+plait_status plait_sound_read(plait_sound *sound, plait_range range, void *frames);
+plait_status plait_sound_write(plait_sound *sound, const void *frames, int64_t count);
+
+/* The type that holds an encoding's samples; PLAIT_DTYPE_NONE if it is not one that we read. */
+plait_dtype plait_sound_dtype(int format);
+
+/* The plain encoding of a type; 0 if there is none. */
+int plait_sound_encoding(plait_dtype dtype);
+
+/* The name that a description gives the container. */
+const char *plait_sound_container(int format);
+
+/* Sets the gain, offset and unit that make a type's range run from -1 to 1. */
+void plait_sound_full_scale(plait_dtype dtype, plait_channel *channel);
+
+#endif

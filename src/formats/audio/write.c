@@ -1,0 +1,120 @@
+#include "formats/audio/audio.h"
+
+#include "base/memory.h"
+#include "formats/audio/sound.h"
+#include "recording/description.h"
+#include "recording/observer.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    HEADER_ROOM = 1 << 16
+};
+
+typedef struct container {
+    int format;
+    const char *holds;
+} container;
+
+static bool exceeds(const plait_description *description, int64_t bytes) {
+    return description->frames >
+           (bytes - HEADER_ROOM) / (int64_t)plait_description_frame_bytes(description);
+}
+
+static container choose_container(const char *path, const plait_description *description) {
+    if (plait_ends_with_ignoring_case(path, ".flac"))
+        return (container){SF_FORMAT_FLAC, "FLAC holds up to 8 channels of int8, int16 or int24"};
+    if (plait_has_extension(path, (const char *const[]){".aif", ".aiff", NULL}))
+        return (container){SF_FORMAT_AIFF, "AIFF holds up to 1024 channels of int8, uint8, int16, "
+                                           "int24, int32, float32 or float64"};
+    bool large = plait_ends_with_ignoring_case(path, ".rf64") || exceeds(description, UINT32_MAX);
+    return (container){
+        large ? SF_FORMAT_RF64 : SF_FORMAT_WAV,
+        "WAV holds up to 1024 channels of uint8, int16, int24, int32, float32 or float64"};
+}
+
+static plait_status choose_format(const plait_output *output, SF_INFO *info) {
+    const plait_description *description = output->description;
+    container chosen = choose_container(output->path, description);
+    double rate = round(plait_fraction_to_double(description->rate));
+    if (rate < 1 || rate > INT_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "cannot write '%s': an audio file cannot have a rate of %s Hz",
+                          output->path, plait_fraction_format(description->rate).text);
+    *info = (SF_INFO){.samplerate = (int)rate,
+                      .channels = description->channels,
+                      .format = chosen.format | plait_sound_encoding(description->dtype)};
+    if (!sf_format_check(info))
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "cannot write '%s': %s, not %d of %s (see --channels and --dtype)",
+                          output->path, chosen.holds, description->channels,
+                          plait_dtype_name(description->dtype));
+    if (chosen.format == SF_FORMAT_AIFF && exceeds(description, INT32_MAX))
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "cannot write '%s': AIFF is for a known length of up to 2 GiB; use .wav",
+                          output->path);
+    return PLAIT_OK;
+}
+
+/* Whether the channel has a scale, and it is not the one that an audio file implies. */
+static bool has_own_scale(const plait_channel *channel, plait_dtype dtype) {
+    plait_channel audio = {0};
+    plait_sound_full_scale(dtype, &audio);
+    bool counts = channel->gain == 1 && channel->offset == 0 && *channel->unit == '\0';
+    return !counts && (channel->gain != audio.gain || channel->offset != audio.offset ||
+                       strcmp(channel->unit, audio.unit) != 0);
+}
+
+static void warn_of_losses(const plait_output *output, int rate) {
+    const plait_description *description = output->description;
+    if (description->rate.denominator != 1)
+        plait_observer_warn(output->options.observer,
+                            "'%s' can hold only a whole rate, and says %d Hz: its record keeps %s",
+                            output->path, rate, plait_fraction_format(description->rate).text);
+    bool scaled = false, placed = false;
+    for (int i = 0; i < description->channels; i++) {
+        scaled |= has_own_scale(&description->columns[i].channel, description->dtype);
+        placed |= !isnan(description->columns[i].channel.x);
+    }
+    const char *lost = scaled                           ? "gains, units or other facts of channels"
+                       : placed                         ? "the positions of channels"
+                       : description->segment_count > 1 ? "the gaps between segments"
+                                                        : NULL;
+    if (lost)
+        plait_observer_warn(output->options.observer,
+                            "'%s' cannot hold %s: only its record keeps them", output->path, lost);
+}
+
+plait_status plait_audio_start(plait_output *output) {
+    plait_sound *sound = output->state = plait_allocate(1, sizeof *sound);
+    if (!sound)
+        return PLAIT_ERROR_MEMORY;
+    *sound = (plait_sound){.path = output->path, .draft = output->draft};
+    PLAIT_TRY(choose_format(output, &sound->info));
+    PLAIT_TRY(plait_sound_open(sound));
+    /* The PEAK chunk holds the time of day. RF64 has none, and asking would add one. */
+    if ((sound->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_RF64)
+        sf_command(sound->handle, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+    warn_of_losses(output, sound->info.samplerate);
+    return plait_description_set_source(output->description,
+                                        plait_sound_container(sound->info.format), NULL);
+}
+
+plait_status plait_audio_write(plait_output *output, const void *frames, int64_t count) {
+    return plait_sound_write(output->state, frames, count);
+}
+
+plait_status plait_audio_finish(plait_output *output) {
+    plait_sound *sound = output->state;
+    PLAIT_TRY(plait_sound_close(sound));
+    output->bytes = sound->size;
+    return PLAIT_OK;
+}
+
+void plait_audio_release(plait_output *output) {
+    if (output->state)
+        plait_sound_close(output->state);
+    plait_free(output->state);
+}

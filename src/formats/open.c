@@ -1,0 +1,160 @@
+/* Opening a file: choosing among the caller's description, the record's and the file's own. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "formats/checksum.h"
+#include "formats/format.h"
+#include "formats/raw.h"
+#include "formats/record.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define HOW_TO_DESCRIBE "describe it with --raw channels=N,rate=HZ,dtype=int16"
+
+typedef struct opening {
+    plait_open_options options;
+    const plait_format *format; /* NULL if the file does not describe itself */
+    plait_text path, record_path;
+    int64_t bytes;
+    plait_record record;
+    plait_recording *recording;
+} opening;
+
+static plait_status mismatch(const opening *job, const char *what) {
+    return PLAIT_FAIL(PLAIT_ERROR_DATA, "the record '%s' does not match its file, whose %s changed",
+                      job->record_path.data, what);
+}
+
+/* One block tells a file from another of its size, without the cost of reading it all. */
+static plait_status compare_first_block(const opening *job, bool *same) {
+    const plait_description *description = plait_recording_describe(job->recording);
+    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(description);
+    int64_t bytes = plait_min(PLAIT_CHECKSUM_BLOCK_BYTES, description->frames * frame_bytes);
+    plait_range range = {0, plait_divide_up(bytes, frame_bytes)};
+    void *block = plait_allocate_aligned((size_t)(range.stop * frame_bytes));
+    plait_status status =
+        block ? plait_recording_read(job->recording, range, block) : PLAIT_ERROR_MEMORY;
+    *same = status == PLAIT_OK && strcmp(plait_digest_format(plait_hash(block, (size_t)bytes)).text,
+                                         job->record.first_block.text) == 0;
+    plait_free(block);
+    return status;
+}
+
+static plait_status load_record(opening *job) {
+    PLAIT_TRY(plait_record_load(job->record_path.data, &job->record));
+    return job->record.bytes == job->bytes ? PLAIT_OK : mismatch(job, "size has");
+}
+
+/* Opens a headerless file as its record describes it. */
+static plait_status open_by_record(opening *job) {
+    plait_description *description = job->record.description;
+    if (description->frames == PLAIT_UNKNOWN_FRAMES ||
+        description->frames * (int64_t)plait_description_frame_bytes(description) != job->bytes)
+        return mismatch(job, "shape has");
+    PLAIT_TRY(plait_description_set_source(description, "raw", NULL));
+    PLAIT_TRY(plait_raw_open_described(job->path.data, description, &job->recording));
+    bool same = false;
+    PLAIT_TRY(compare_first_block(job, &same));
+    if (same)
+        return PLAIT_OK;
+    plait_status status = mismatch(job, "samples have");
+    if (job->format)
+        return status;
+    plait_observer_warn(job->options.observer, "%s; it is read as the record describes it",
+                        plait_last_error());
+    return PLAIT_OK;
+}
+
+/* Gives an open recording the record's description, which can say more than most formats. */
+static plait_status adopt_record(opening *job) {
+    const plait_description *own = plait_recording_describe(job->recording);
+    plait_description *recorded = job->record.description;
+    if (own->channels != recorded->channels || own->frames != recorded->frames ||
+        own->dtype != recorded->dtype ||
+        strcmp(plait_record_hash_header(own).text, job->record.header.text) != 0)
+        return mismatch(job, "metadata have");
+    bool same = false;
+    PLAIT_TRY(compare_first_block(job, &same));
+    if (!same)
+        return mismatch(job, "samples have");
+    PLAIT_TRY(plait_description_set_source(recorded, own->format, own->header));
+    plait_recording_redescribe(job->recording, recorded);
+    job->record.description = NULL;
+    return PLAIT_OK;
+}
+
+static plait_status open_by_format(opening *job) {
+    plait_recording_release(job->recording);
+    job->recording = NULL;
+    return job->format->open(job->path.data, &job->options, &job->recording);
+}
+
+static plait_status open_with_record(opening *job) {
+    plait_status status = load_record(job);
+    bool by_record = !job->format || job->record.headerless;
+    if (status == PLAIT_OK && by_record) {
+        status = open_by_record(job);
+    } else if (status == PLAIT_OK) {
+        PLAIT_TRY(open_by_format(job));
+        status = adopt_record(job);
+    }
+    if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
+        return status;
+    if (!job->format)
+        return PLAIT_FAIL(status, "%s; " HOW_TO_DESCRIBE, plait_last_error());
+    plait_observer_warn(job->options.observer, "%s; the record is ignored", plait_last_error());
+    return job->recording && !by_record ? PLAIT_OK : open_by_format(job);
+}
+
+static plait_status measure(const char *path, int64_t *bytes) {
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_file_open(path, &file));
+    *bytes = plait_file_size(file);
+    plait_file_close(file);
+    return PLAIT_OK;
+}
+
+static plait_status open_any(opening *job, const char *path) {
+    if (job->options.raw)
+        plait_text_append(&job->path, path);
+    else
+        PLAIT_TRY(plait_format_detect(path, &job->format, &job->path));
+    PLAIT_TRY(plait_text_status(&job->path));
+    path = plait_text_string(&job->path);
+    plait_text_format(&job->record_path, "%s" PLAIT_RECORD_SUFFIX, path);
+    PLAIT_TRY(plait_text_status(&job->record_path));
+    PLAIT_TRY(measure(path, &job->bytes));
+
+    if (job->options.raw)
+        PLAIT_TRY(plait_raw_format.open(path, &job->options, &job->recording));
+    else if (plait_path_exists(job->record_path.data))
+        PLAIT_TRY(open_with_record(job));
+    else if (job->format)
+        PLAIT_TRY(open_by_format(job));
+    else
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "'%s' has no header, .meta file or record that says what is in it: " HOW_TO_DESCRIBE,
+            path);
+    PLAIT_TRY(plait_recording_add_file(job->recording, path));
+    return plait_recording_add_file(job->recording, job->record_path.data);
+}
+
+plait_status plait_recording_open(const char *path, const plait_open_options *options,
+                                  plait_recording **recording) {
+    opening job = {0};
+    plait_status status = plait_options_read(&job.options, sizeof job.options, options);
+    if (status == PLAIT_OK)
+        status = open_any(&job, path);
+    *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
+    plait_recording_release(job.recording);
+    plait_description_release(job.record.description);
+    plait_text_release(&job.path);
+    plait_text_release(&job.record_path);
+    return status;
+}

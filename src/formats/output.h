@@ -1,0 +1,36 @@
+/* What a writer is making: files that get their names together, once all are complete. */
+#ifndef PLAIT_FORMATS_OUTPUT_H
+#define PLAIT_FORMATS_OUTPUT_H
+
+#include "base/draft.h"
+
+#include <plait/file.h>
+
+typedef struct plait_output_file {
+    char *path;
+    plait_draft *draft; /* NULL for a name that is only to be cleared */
+} plait_output_file;
+
+typedef struct plait_output {
+    plait_writer_options options; /* its `source` is valid only until the encoder has started */
+    const char *path;
+    /* The writer's own copy. The encoder sets its source to what a reader will find there. */
+    plait_description *description;
+    plait_draft *draft; /* of `path` */
+    int64_t bytes;      /* in that draft; the encoder keeps the count */
+    void *state;        /* the encoder's */
+    plait_output_file *files;
+    size_t file_count;
+} plait_output;
+
+/* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
+ * publishing removes whatever has that name, since it would describe what was there before. */
+plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
+
+/* Syncs every file, and then names them in the order in which they were added. */
+plait_status plait_output_publish(plait_output *output);
+
+/* Removes the files, unless they were published, and releases the description. */
+void plait_output_release(plait_output *output);
+
+#endif

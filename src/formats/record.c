@@ -1,0 +1,127 @@
+#include "formats/record.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "formats/checksum.h"
+#include "formats/format.h"
+#include "recording/description.h"
+#include "recording/json.h"
+
+#include <plait/version.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define RECORD_NAME "plait-record"
+
+enum {
+    RECORD_VERSION = 1,
+    LARGEST_RECORD = 256 << 20 /* a run's fitted matrices are in it */
+};
+
+plait_digest_text plait_record_hash_header(const plait_description *description) {
+    const char *header = description->header ? description->header : "";
+    return plait_digest_format(plait_hash(header, strlen(header)));
+}
+
+static plait_status check_provenance(const char *provenance) {
+    json_error_t error;
+    json_t *json = json_loads(provenance, JSON_REJECT_DUPLICATES, &error);
+    plait_status status = PLAIT_OK;
+    if (!json_is_object(json))
+        status = PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the provenance is not a JSON object: %s",
+                            json ? "it is a list" : error.text);
+    json_decref(json);
+    return status;
+}
+
+/* Keeps the caller's own digits and layout. JSON has line breaks only between its values. */
+static void append_indented(plait_text *text, const char *json) {
+    for (const char *end; (end = strchr(json, '\n')); json = end + 1) {
+        plait_text_append_bytes(text, json, (size_t)(end - json));
+        plait_text_append(text, end[1] ? "\n  " : "");
+    }
+    plait_text_append(text, json);
+}
+
+plait_status plait_record_format(const plait_record *record, const char *provenance,
+                                 plait_text *text) {
+    if (provenance)
+        PLAIT_TRY(check_provenance(provenance));
+    plait_text_format(text,
+                      "{\n"
+                      "  \"format\": \"" RECORD_NAME "\",\n"
+                      "  \"version\": %d,\n"
+                      "  \"written_by\": \"plait %s\",\n"
+                      "  \"bytes\": %" PRId64 ",\n"
+                      "  \"checksum\": {\n"
+                      "    \"algorithm\": \"xxh3-128-tree\",\n"
+                      "    \"block_bytes\": %d,\n"
+                      "    \"samples\": \"%s\",\n"
+                      "    \"first_block\": \"%s\",\n"
+                      "    \"header\": \"%s\"\n"
+                      "  },\n"
+                      "  \"description\": ",
+                      RECORD_VERSION, plait_version(), record->bytes, PLAIT_CHECKSUM_BLOCK_BYTES,
+                      record->checksum.text, record->first_block.text, record->header.text);
+    plait_description_append_json(record->description, "  ", text);
+    plait_text_append(text, ",\n  \"run\": ");
+    append_indented(text, provenance ? provenance : "null");
+    plait_text_append(text, "\n}\n");
+    return plait_text_status(text);
+}
+
+static plait_digest_text copy_digest(const char *text) {
+    plait_digest_text digest;
+    snprintf(digest.text, sizeof digest.text, "%s", text);
+    return digest;
+}
+
+static plait_status unpack(json_t *json, plait_record *record) {
+    const char *name = NULL, *samples = NULL, *first_block = NULL, *header = NULL, *format = NULL;
+    json_int_t version = 0, bytes = 0;
+    if (json_unpack(json, "{s:s, s:I}", "format", &name, "version", &version) != 0 ||
+        strcmp(name, RECORD_NAME) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a record of Plait's");
+    if (version != RECORD_VERSION)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "it has version %" PRId64 ", and this Plait reads version %d",
+                          (int64_t)version, RECORD_VERSION);
+    json_error_t error;
+    if (json_unpack_ex(json, &error, 0, "{s:I, s:{s:s, s:s, s:s}, s:{s:s}}", "bytes", &bytes,
+                       "checksum", "samples", &samples, "first_block", &first_block, "header",
+                       &header, "description", "format", &format) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", error.text);
+    record->headerless = strcmp(format, "raw") == 0;
+    record->bytes = bytes;
+    record->checksum = copy_digest(samples);
+    record->first_block = copy_digest(first_block);
+    record->header = copy_digest(header);
+    return plait_description_from_json(json_object_get(json, "description"), &record->description);
+}
+
+static plait_status parse(const plait_text *text, plait_record *record) {
+    const char *start = NULL;
+    PLAIT_TRY(plait_metadata_text(text, &start));
+    json_error_t error;
+    json_t *json = json_loads(start, JSON_REJECT_DUPLICATES, &error);
+    plait_status status = json
+                              ? unpack(json, record)
+                              : PLAIT_FAIL(PLAIT_ERROR_DATA, "line %d: %s", error.line, error.text);
+    json_decref(json);
+    return status;
+}
+
+plait_status plait_record_load(const char *path, plait_record *record) {
+    plait_text text = {0};
+    plait_status status = plait_file_load(path, LARGEST_RECORD, &text);
+    if (status == PLAIT_OK) {
+        status = parse(&text, record);
+        if (status != PLAIT_OK)
+            status = plait_fail(status == PLAIT_ERROR_ARGUMENT ? PLAIT_ERROR_DATA : status,
+                                "cannot read the record '%s': %s", path, plait_last_error());
+    }
+    plait_text_release(&text);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* The record PATH.plait.json, which describes an output and says how it was made. */
+#ifndef PLAIT_FORMATS_RECORD_H
+#define PLAIT_FORMATS_RECORD_H
+
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <plait/recording.h>
+
+#define PLAIT_RECORD_SUFFIX ".plait.json"
+
+typedef struct plait_record {
+    plait_description *description;
+    bool headerless; /* nothing but the record describes the file */
+    int64_t bytes;   /* of the file */
+    plait_digest_text checksum, first_block;
+    plait_digest_text header; /* as plait_record_hash_header gives it */
+} plait_record;
+
+/* The hash of the format's own metadata, by which a later change to those is noticed. */
+plait_digest_text plait_record_hash_header(const plait_description *description);
+
+/* `provenance` is a JSON object, or NULL. */
+plait_status plait_record_format(const plait_record *record, const char *provenance,
+                                 plait_text *text);
+
+/* The caller releases the description, even after a failure. */
+plait_status plait_record_load(const char *path, plait_record *record);
+
+#endif

@@ -1,0 +1,102 @@
+/* From a .meta to a description. */
+#include "formats/spikeglx/spikeglx.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "formats/spikeglx/probe.h"
+#include "recording/description.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* For the analogue inputs of an NI card or a OneBox. */
+static plait_status scale_input(const plait_meta *meta, const plait_spikeglx_device *device,
+                                const plait_spikeglx_group *group, plait_channel *channel) {
+    double range = 0, max_int = 32768, amplification = 1;
+    PLAIT_TRY(plait_meta_positive(meta, device->range_key, &range));
+    if (plait_meta_get(meta, device->max_int_key))
+        PLAIT_TRY(plait_meta_positive(meta, device->max_int_key, &max_int));
+    if (group->gain_key)
+        PLAIT_TRY(plait_meta_positive(meta, group->gain_key, &amplification));
+    bool electrode = group->kind == PLAIT_CHANNEL_SIGNAL;
+    channel->gain = range * (electrode ? 1e6 : 1) / max_int / amplification;
+    channel->unit = electrode ? "uV" : "V";
+    return PLAIT_OK;
+}
+
+static plait_status fill_channels(const plait_meta *meta, const plait_spikeglx_stream *stream,
+                                  const plait_description *defaults, plait_channel *channels) {
+    const plait_spikeglx_device *device = stream->device;
+    for (int i = 0; i < stream->channels; i++) {
+        const plait_spikeglx_group *group = &device->groups[stream->columns[i].group];
+        channels[i] = *plait_description_channel(defaults, i);
+        channels[i].kind = group->kind;
+        if (!device->probe && group->kind != PLAIT_CHANNEL_DIGITAL)
+            PLAIT_TRY(scale_input(meta, device, group, &channels[i]));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status name_and_store(const plait_meta *meta, const plait_spikeglx_stream *stream,
+                                   const plait_channel *channels, plait_description *description) {
+    plait_meta_table map = {0};
+    plait_status status = plait_meta_table_read(meta, "snsChanMap", &map);
+    for (int i = 0; status == PLAIT_OK && i < stream->channels; i++) {
+        plait_spikeglx_column column = stream->columns[i];
+        char name[64];
+        if (map.row_count == stream->channels)
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(map.rows[i], ";"), map.rows[i]);
+        else
+            snprintf(name, sizeof name, "%s%d", stream->device->groups[column.group].prefix,
+                     column.index);
+        plait_channel channel = channels[i];
+        channel.name = name;
+        status = plait_description_set_channel(description, i, &channel);
+    }
+    plait_meta_table_release(&map);
+    return status;
+}
+
+static plait_status describe_channels(const plait_meta *meta, const plait_spikeglx_stream *stream,
+                                      const char *name, plait_observer observer,
+                                      plait_description *description) {
+    plait_channel *channels = plait_allocate((size_t)stream->channels, sizeof *channels);
+    plait_status status =
+        channels ? fill_channels(meta, stream, description, channels) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK && stream->device->probe)
+        status = plait_probe_describe(meta, stream, name, observer, channels);
+    if (status == PLAIT_OK)
+        status = name_and_store(meta, stream, channels, description);
+    plait_free(channels);
+    return status;
+}
+
+static plait_status keep_meta(const plait_meta *meta, plait_description *description) {
+    plait_text header = {0};
+    plait_meta_format(meta, &header);
+    plait_status status = plait_text_status(&header);
+    if (status == PLAIT_OK)
+        status = plait_description_set_source(description, PLAIT_SPIKEGLX, header.data);
+    plait_text_release(&header);
+    return status;
+}
+
+plait_status plait_spikeglx_describe(const plait_meta *meta, const plait_spikeglx_stream *stream,
+                                     int64_t frames, const char *name, plait_observer observer,
+                                     plait_description **description) {
+    const char *rate_text = plait_meta_get(meta, stream->device->rate_key);
+    plait_fraction rate;
+    if (!rate_text || plait_fraction_parse(rate_text, &rate) != PLAIT_OK || rate.numerator <= 0)
+        return plait_meta_refuse(meta, stream->device->rate_key,
+                                 "is not a sample rate such as 30000 or 30000.12");
+    const char *first_text = plait_meta_get(meta, "firstSample");
+    int64_t first = 0;
+    if (first_text && *first_text && !plait_parse_integer(first_text, &first))
+        return plait_meta_refuse(meta, "firstSample", "is not a whole number");
+
+    PLAIT_TRY(plait_description_create(stream->channels, frames, rate, PLAIT_INT16, description));
+    PLAIT_TRY(plait_description_start_segment(*description, 0, first));
+    PLAIT_TRY(describe_channels(meta, stream, name, observer, *description));
+    return keep_meta(meta, *description);
+}

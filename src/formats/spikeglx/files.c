@@ -1,0 +1,143 @@
+/* Finding, opening and writing the pair of files. */
+#include "formats/spikeglx/spikeglx.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "formats/format.h"
+#include "formats/raw.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Gives the path another extension: in capitals, if only such a file exists. */
+static plait_status find_partner(const char *path, const char *extension, const char *capitals,
+                                 plait_text *partner) {
+    const char *tries[] = {extension, capitals, extension};
+    int stem = (int)(strrchr(path, '.') - path);
+    for (int i = 0; i < 3 && (i == 0 || !plait_path_exists(partner->data)); i++) {
+        plait_text_release(partner);
+        plait_text_format(partner, "%.*s%s", stem, path, tries[i]);
+        PLAIT_TRY(plait_text_status(partner));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status find_meta(const char *path, plait_text *meta_path) {
+    return find_partner(path, ".meta", ".META", meta_path);
+}
+
+static plait_status detect(const char *path, plait_text *samples) {
+    if (plait_ends_with_ignoring_case(path, ".meta") && plait_path_exists(path))
+        return find_partner(path, ".bin", ".BIN", samples);
+    if (!plait_ends_with_ignoring_case(path, ".bin"))
+        return PLAIT_OK;
+    plait_text meta_path = {0};
+    plait_status status = find_meta(path, &meta_path);
+    if (status == PLAIT_OK && plait_path_exists(meta_path.data))
+        plait_text_append(samples, path);
+    plait_text_release(&meta_path);
+    return status;
+}
+
+typedef struct opening {
+    plait_text meta_path, text;
+    plait_meta meta;
+    plait_spikeglx_stream stream;
+    plait_description *description;
+} opening;
+
+static plait_status blame_meta(const opening *job, plait_status status) {
+    if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
+        return status;
+    return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot read '%s' as SpikeGLX metadata: %s",
+                      job->meta_path.data, plait_last_error());
+}
+
+static plait_status parse(opening *job) {
+    const char *text = NULL;
+    PLAIT_TRY(plait_metadata_text(&job->text, &text));
+    PLAIT_TRY(plait_meta_parse(text, &job->meta));
+    return plait_spikeglx_stream_read(&job->meta, &job->stream);
+}
+
+static void warn_of_stale_size(const opening *job, const char *path, plait_observer observer) {
+    const char *stated = plait_meta_get(&job->meta, "fileSizeBytes");
+    int64_t bytes = 0, frames = job->description->frames;
+    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(job->description);
+    if (stated && plait_parse_integer(stated, &bytes) && bytes / frame_bytes != frames)
+        plait_observer_warn(observer,
+                            "'%s' has %" PRId64 " samples, which are read, though fileSizeBytes in "
+                            "its .meta makes it %" PRId64,
+                            path, frames, bytes / frame_bytes);
+}
+
+static plait_status open_pair(opening *job, const char *path, plait_observer observer,
+                              plait_recording **recording) {
+    PLAIT_TRY(find_meta(path, &job->meta_path));
+    PLAIT_TRY(plait_file_load(job->meta_path.data, PLAIT_METADATA_BYTES, &job->text));
+    PLAIT_TRY(blame_meta(job, parse(job)));
+    int64_t frames = 0;
+    PLAIT_TRY(plait_raw_count_frames(path, 0, (size_t)job->stream.channels * sizeof(int16_t),
+                                     observer, &frames));
+    PLAIT_TRY(
+        blame_meta(job, plait_spikeglx_describe(&job->meta, &job->stream, frames,
+                                                job->meta_path.data, observer, &job->description)));
+    warn_of_stale_size(job, path, observer);
+    PLAIT_TRY(plait_raw_open_described(path, job->description, recording));
+    return plait_recording_add_file(*recording, job->meta_path.data);
+}
+
+static plait_status open_spikeglx(const char *path, const plait_open_options *options,
+                                  plait_recording **recording) {
+    opening job = {0};
+    plait_status status = open_pair(&job, path, options->observer, recording);
+    plait_description_release(job.description);
+    plait_spikeglx_stream_release(&job.stream);
+    plait_meta_release(&job.meta);
+    plait_text_release(&job.text);
+    plait_text_release(&job.meta_path);
+    return status;
+}
+
+/* The output's state is the draft of its .meta, if it gets one. The name is claimed either way: a
+ * .meta that was left there would be taken to describe the new file. */
+static plait_status start(plait_output *output) {
+    plait_description *description = output->description;
+    bool came_with_meta = description->header && strcmp(description->format, PLAIT_SPIKEGLX) == 0;
+    const char *obstacle = came_with_meta ? plait_spikeglx_obstacle(description) : NULL;
+    plait_text path = {0};
+    plait_draft *meta = NULL;
+    plait_status status = find_meta(output->path, &path);
+    if (status == PLAIT_OK)
+        status = plait_output_add(output, path.data, came_with_meta && !obstacle ? &meta : NULL);
+    plait_text_release(&path);
+    output->state = meta;
+    if (status == PLAIT_OK && obstacle)
+        plait_observer_warn(output->options.observer,
+                            "'%s' gets no .meta, as %s: only its record describes it", output->path,
+                            obstacle);
+    return status != PLAIT_OK || meta ? status : plait_raw_format.encoder.start(output);
+}
+
+static plait_status finish(plait_output *output) {
+    if (!output->state)
+        return PLAIT_OK;
+    plait_text text = {0};
+    plait_status status = plait_spikeglx_rewrite(output->description, output->path, &text);
+    if (status == PLAIT_OK)
+        status = plait_draft_write(output->state, 0, text.data, text.length);
+    if (status == PLAIT_OK)
+        status = plait_description_set_source(output->description, PLAIT_SPIKEGLX, text.data);
+    plait_text_release(&text);
+    return status;
+}
+
+const plait_format plait_spikeglx_format = {
+    .detect = detect,
+    .open = open_spikeglx,
+    .extensions = (const char *const[]){".bin", NULL},
+    .encoder = {.start = start, .write = plait_raw_write, .finish = finish},
+};

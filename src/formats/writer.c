@@ -1,0 +1,133 @@
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "formats/checksum.h"
+#include "formats/format.h"
+#include "formats/record.h"
+#include "recording/description.h"
+
+#include <inttypes.h>
+
+struct plait_writer {
+    const plait_encoder *encoder;
+    plait_output output;
+    plait_draft *record;
+    plait_checksum checksum;
+    int64_t frames;
+    plait_error failure; /* once there is one, the files cannot be trusted */
+};
+
+static plait_status add_record(plait_writer *writer) {
+    plait_text path = {0};
+    plait_text_format(&path, "%s" PLAIT_RECORD_SUFFIX, writer->output.path);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK)
+        status = plait_output_add(&writer->output, path.data, &writer->record);
+    plait_text_release(&path);
+    return status;
+}
+
+static plait_status start(plait_writer *writer, const char *path,
+                          const plait_description *description,
+                          const plait_writer_options *options) {
+    plait_output *output = &writer->output;
+    PLAIT_TRY(plait_options_read(&output->options, sizeof output->options, options));
+    PLAIT_TRY(plait_output_add(output, path, &output->draft));
+    output->path = output->files[0].path;
+    const plait_format *format = NULL;
+    PLAIT_TRY(plait_format_for_output(path, &format));
+    if (description->frames == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot write '%s': it would have no samples",
+                          path);
+    PLAIT_TRY(plait_description_copy(description, &output->description));
+    PLAIT_TRY(plait_checksum_start(&writer->checksum));
+    writer->encoder = &format->encoder;
+    PLAIT_TRY(writer->encoder->start(output));
+    return add_record(writer);
+}
+
+plait_status plait_writer_create(const char *path, const plait_description *description,
+                                 const plait_writer_options *options, plait_writer **writer) {
+    *writer = plait_allocate(1, sizeof **writer);
+    if (!*writer)
+        return PLAIT_ERROR_MEMORY;
+    plait_status status = start(*writer, path, description, options);
+    if (status != PLAIT_OK) {
+        plait_writer_release(*writer);
+        *writer = NULL;
+    }
+    return status;
+}
+
+static plait_status append(plait_writer *writer, const void *frames, int64_t count) {
+    const plait_description *description = writer->output.description;
+    if (count < 0 || count > description->frames - writer->frames)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "cannot add %" PRId64 " frames to '%s': it has %" PRId64
+                          " of its %" PRId64,
+                          count, writer->output.path, writer->frames, description->frames);
+    plait_checksum_add(&writer->checksum, frames,
+                       (size_t)count * plait_description_frame_bytes(description));
+    writer->frames += count;
+    return count > 0 ? writer->encoder->write(&writer->output, frames, count) : PLAIT_OK;
+}
+
+plait_status plait_writer_write(plait_writer *writer, const void *frames, int64_t count) {
+    if (!writer->failure.status)
+        plait_error_keep(&writer->failure, append(writer, frames, count));
+    return plait_error_raise(&writer->failure);
+}
+
+static plait_status settle_length(plait_writer *writer) {
+    plait_description *description = writer->output.description;
+    plait_range *last = &description->segments[description->segment_count - 1].frames;
+    if (description->frames == PLAIT_UNKNOWN_FRAMES && writer->frames > last->start)
+        description->frames = last->stop = writer->frames;
+    if (writer->frames != description->frames)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "cannot finish '%s': only %" PRId64 " of its frames were written",
+                          writer->output.path, writer->frames);
+    return PLAIT_OK;
+}
+
+static plait_status write_record(plait_writer *writer, const char *provenance) {
+    plait_record record = {.description = writer->output.description,
+                           .bytes = writer->output.bytes,
+                           .checksum =
+                               plait_digest_format(plait_checksum_finish(&writer->checksum)),
+                           .header = plait_record_hash_header(writer->output.description)};
+    record.first_block = plait_digest_format(writer->checksum.first_block);
+    plait_text text = {0};
+    plait_status status = plait_record_format(&record, provenance, &text);
+    if (status == PLAIT_OK)
+        status = plait_draft_write(writer->record, 0, text.data, text.length);
+    plait_text_release(&text);
+    return status;
+}
+
+static plait_status finish(plait_writer *writer, const char *provenance) {
+    PLAIT_TRY(settle_length(writer));
+    if (writer->encoder->finish)
+        PLAIT_TRY(writer->encoder->finish(&writer->output));
+    PLAIT_TRY(write_record(writer, provenance));
+    return plait_output_publish(&writer->output);
+}
+
+plait_status plait_writer_finish(plait_writer *writer, const char *provenance) {
+    PLAIT_TRY(plait_error_raise(&writer->failure));
+    plait_status status = finish(writer, provenance);
+    if (status == PLAIT_OK)
+        writer->failure = (plait_error){PLAIT_ERROR_ARGUMENT, "the writer has finished"};
+    plait_error_keep(&writer->failure, status);
+    return status;
+}
+
+void plait_writer_release(plait_writer *writer) {
+    if (!writer)
+        return;
+    if (writer->encoder && writer->encoder->release)
+        writer->encoder->release(&writer->output);
+    plait_output_release(&writer->output);
+    plait_checksum_release(&writer->checksum);
+    plait_free(writer);
+}

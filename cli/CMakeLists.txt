@@ -1,0 +1,16 @@
+# The command sees the public headers alone. It is linked statically, so the one file can be moved.
+add_executable(plait-cli
+    arguments.c
+    devices.c
+    info.c
+    input.c
+    main.c
+    print.c
+    progress.c
+    run.c
+    stages.c
+    synth.c
+    write.c)
+target_link_libraries(plait-cli PRIVATE plait-signal-static PkgConfig::JANSSON m)
+set_target_properties(plait-cli PROPERTIES
+    OUTPUT_NAME plait RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

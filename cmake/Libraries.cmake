@@ -21,7 +21,8 @@ target_link_libraries(plait-signal-objects PRIVATE ${signal_needs})
 function(plait_add_library target kind file_name)
     add_library(${target} ${kind})
     foreach(objects ${ARGN})
-        target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+        target_sources(${target} PRIVATE
+            $<TARGET_OBJECTS:${objects}> $<GENEX_EVAL:$<TARGET_PROPERTY:${objects},VECTOR_OBJECTS>>)
     endforeach()
     target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(${target} PRIVATE ${runtime_needs})
@@ -51,5 +52,30 @@ function(plait_add_kernels)
         string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
         file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/${name}.h"
             CONTENT "static const char ${stem}_source[] = {${bytes} 0};\n")
+    endforeach()
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    set(instruction_sets baseline avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    set(instruction_sets baseline neon)
+else()
+    set(instruction_sets baseline)
+endif()
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)
+
+# plait_add_vector_sources(OBJECTS FILE_vector.c...) compiles the files once for each instruction
+# set, as src/base/dispatch.h describes. Call it once for each object library.
+function(plait_add_vector_sources objects)
+    foreach(isa ${instruction_sets})
+        string(TOUPPER ${isa} macro)
+        add_library(${objects}-${isa} OBJECT ${ARGN})
+        target_include_directories(${objects}-${isa} PRIVATE
+            $<TARGET_PROPERTY:${objects},INCLUDE_DIRECTORIES>)
+        target_compile_definitions(${objects}-${isa} PRIVATE PLAIT_VECTOR_${macro})
+        target_compile_options(${objects}-${isa} PRIVATE ${${isa}_flags})
+        set_property(TARGET ${objects} APPEND PROPERTY VECTOR_OBJECTS
+            $<TARGET_OBJECTS:${objects}-${isa}>)
     endforeach()
 endfunction()

@@ -47,6 +47,7 @@ typedef struct plait_device_info {
     uint64_t max_buffer_bytes; /* a larger buffer is held in pieces, and is slower to use */
     plait_isa isa;             /* the CPU target only */
     int threads;               /* the CPU target only */
+    int subgroup_size;         /* the value of SUBGROUP_SIZE in its kernels */
 } plait_device_info;
 
 typedef struct plait_device_list plait_device_list;

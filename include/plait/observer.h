@@ -7,7 +7,7 @@
 /* The library owns this struct and may append fields. */
 typedef struct plait_progress {
     const char *activity; /* such as "fitting whiten" or "running" */
-    int64_t done, total;  /* frames read for this activity, so far and in all */
+    int64_t done, total;  /* frames of this activity, so far and in all */
 } plait_progress;
 
 /* Either callback may be NULL. Both run on the thread that made the call. */

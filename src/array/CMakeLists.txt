@@ -1,0 +1,3 @@
+target_sources(plait-objects PRIVATE matmul.c)
+plait_add_vector_sources(plait-objects matmul_vector.c)
+plait_add_kernels(matmul.plk)

@@ -2,6 +2,7 @@ target_sources(plait-signal-objects PRIVATE
     audio/audio.c
     checksum.c
     format.c
+    matrix.c
     open.c
     output.c
     raw.c

@@ -35,6 +35,7 @@ plait_status plait_device_examine(plait_device *device) {
     device->info.gpu = facts->gpu;
     device->info.memory_bytes = facts->memory_bytes;
     device->info.max_buffer_bytes = facts->max_buffer_bytes;
+    device->info.subgroup_size = facts->subgroup_size;
     device->info.isa = facts->isa;
     device->info.threads = facts->threads;
     return status;

@@ -1,0 +1,109 @@
+#include "arguments.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *option_word(option_name name) {
+    static const char *const words[OPTION_COUNT] = {
+        [OPTION_DEVICE] = "--device",   [OPTION_RAW] = "--raw",
+        [OPTION_DTYPE] = "--dtype",     [OPTION_START] = "--start",
+        [OPTION_STOP] = "--stop",       [OPTION_CHANNELS] = "--channels",
+        [OPTION_SECONDS] = "--seconds", [OPTION_SEED] = "--seed",
+        [OPTION_THREADS] = "--threads", [OPTION_CHUNK] = "--chunk",
+        [OPTION_MEMORY] = "--memory",   [OPTION_FORCE] = "--force",
+        [OPTION_QUIET] = "--quiet",     [OPTION_JSON] = "--json",
+    };
+    return words[name];
+}
+
+static const option *find_option(const option *accepted, const char *word, size_t length) {
+    for (; accepted->help; accepted++) {
+        const char *known = option_word(accepted->name);
+        if (strlen(known) == length && strncmp(known, word, length) == 0)
+            return accepted;
+    }
+    return NULL;
+}
+
+/* Takes the option at words[*at], and its value. */
+static plait_status take_option(char **words, int count, int *at, const option *accepted,
+                                arguments *parsed) {
+    const char *word = words[*at];
+    size_t length = strcspn(word, "=");
+    const option *found = find_option(accepted, word, length);
+    if (!found)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "unknown option '%.*s': --help lists the options",
+                          (int)length, word);
+    const char *name = option_word(found->name), *value = word[length] ? word + length + 1 : NULL;
+    if (!found->value && value)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s takes no value", name);
+    if (found->value && !value) {
+        if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0)
+            return plait_fail(PLAIT_ERROR_ARGUMENT, "%s needs a value: %s", name, found->value);
+        value = words[++*at];
+    }
+    parsed->options[found->name] = value ? value : "";
+    return PLAIT_OK;
+}
+
+plait_status arguments_parse(char **words, int count, const option *accepted, arguments *parsed) {
+    *parsed = (arguments){.operands = words};
+    bool only_operands = false;
+    plait_status status = PLAIT_OK;
+    for (int at = 0; at < count && status == PLAIT_OK; at++) {
+        char *word = words[at];
+        if (only_operands || word[0] != '-' || word[1] == '\0')
+            words[parsed->operand_count++] = word;
+        else if (strcmp(word, "--") == 0)
+            only_operands = true;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            parsed->help = true;
+        else
+            status = take_option(words, count, &at, accepted, parsed);
+    }
+    return status;
+}
+
+plait_status arguments_integer(const arguments *parsed, option_name name, int64_t least,
+                               int64_t most, int64_t *value) {
+    const char *text = parsed->options[name];
+    if (!text)
+        return PLAIT_OK;
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (end != text && *end == '\0' && errno == 0 && *value >= least && *value <= most)
+        return PLAIT_OK;
+    if (most == INT64_MAX)
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "%s must be a whole number, %" PRId64 " or more, not '%s'",
+                          option_word(name), least, text);
+    return plait_fail(PLAIT_ERROR_ARGUMENT,
+                      "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                      option_word(name), least, most, text);
+}
+
+plait_status arguments_bytes(const arguments *parsed, option_name name, int64_t *value) {
+    static const char prefixes[] = "KMGT";
+    const char *text = parsed->options[name];
+    if (!text)
+        return PLAIT_OK;
+    char *unit = NULL;
+    double bytes = strtod(text, &unit);
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
+        unit++;
+    }
+    bool known = !*unit || strcasecmp(unit, "B") == 0 || (prefix && strcasecmp(unit, "iB") == 0);
+    if (!known || !(bytes >= 1 && bytes < 0x1p63))
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s must be a size such as 512M or 2G, not '%s'",
+                          option_word(name), text);
+    *value = (int64_t)bytes;
+    return PLAIT_OK;
+}

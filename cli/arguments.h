@@ -1,0 +1,53 @@
+/* The words of a command line: operands, and options anywhere among them. */
+#ifndef PLAIT_CLI_ARGUMENTS_H
+#define PLAIT_CLI_ARGUMENTS_H
+
+#include <plait/status.h>
+
+typedef enum option_name {
+    OPTION_DEVICE,
+    OPTION_RAW,
+    OPTION_DTYPE,
+    OPTION_START,
+    OPTION_STOP,
+    OPTION_CHANNELS,
+    OPTION_SECONDS,
+    OPTION_SEED,
+    OPTION_THREADS,
+    OPTION_CHUNK,
+    OPTION_MEMORY,
+    OPTION_FORCE,
+    OPTION_QUIET,
+    OPTION_JSON,
+    OPTION_COUNT
+} option_name;
+
+/* An option as one command takes it. A list of them ends with one that has no help. */
+typedef struct option {
+    option_name name;
+    const char *value; /* what the help calls its value; NULL for a flag */
+    const char *help;
+} option;
+
+typedef struct arguments {
+    char **operands;
+    int operand_count;
+    const char *options[OPTION_COUNT]; /* NULL if not given; "" for a flag that was */
+    bool help;
+} arguments;
+
+/* "--device" and so on. */
+const char *option_word(option_name name);
+
+/* Takes "--name value" and "--name=value"; after "--" everything is an operand. The operands are
+ * moved to the front of `words`. */
+plait_status arguments_parse(char **words, int count, const option *accepted, arguments *parsed);
+
+/* These leave `*value` alone if the option was not given. */
+plait_status arguments_integer(const arguments *parsed, option_name name, int64_t least,
+                               int64_t most, int64_t *value);
+
+/* A number of bytes, with K, M, G or T for powers of 1024. */
+plait_status arguments_bytes(const arguments *parsed, option_name name, int64_t *value);
+
+#endif

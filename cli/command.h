@@ -1,0 +1,43 @@
+/* The commands, and what several of them share. */
+#ifndef PLAIT_CLI_COMMAND_H
+#define PLAIT_CLI_COMMAND_H
+
+#include <plait/signal.h>
+
+#include "arguments.h"
+#include "progress.h"
+
+typedef struct command {
+    const char *name, *operands, *help, *example;
+    int least_operands, most_operands;
+    const option *options;
+    plait_status (*run)(const arguments *parsed);
+} command;
+
+extern const command devices_command, info_command, run_command, stages_command, synth_command;
+
+#define RAW_OPTION                                                                                 \
+    {                                                                                              \
+        OPTION_RAW, "SPEC",                                                                        \
+            "describes a headerless input: channels=N,rate=HZ,dtype=int16\n"                       \
+            "and any of order=planar, gain=G, offset=O, unit=uV, header=BYTES"                     \
+    }
+#define CHANNELS_OPTION                                                                            \
+    { OPTION_CHANNELS, "LIST", "only these channels, such as 0-63,100,SY0" }
+#define FORCE_OPTION                                                                               \
+    { OPTION_FORCE, NULL, "replace an existing output" }
+#define QUIET_OPTION                                                                               \
+    { OPTION_QUIET, NULL, "no progress and no summary" }
+#define JSON_OPTION                                                                                \
+    { OPTION_JSON, NULL, "print JSON" }
+
+/* Opens the first operand, heeding --raw and --channels. */
+plait_status open_input(const arguments *parsed, plait_observer observer,
+                        plait_recording **recording);
+
+/* Writes a range of the plan's output, heeding --force, and prints the summary that --quiet and
+ * --json ask for. `shown` is the plan's observer. */
+plait_status write_output(const arguments *parsed, plait_plan *plan, plait_range range,
+                          const char *path, progress *shown);
+
+#endif

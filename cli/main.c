@@ -1,0 +1,86 @@
+#include "command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+    HELP_COLUMN = 22
+};
+
+static const command *const commands[] = {&run_command,     &info_command,   &synth_command,
+                                          &devices_command, &stages_command, NULL};
+
+static void print_overview(FILE *to) {
+    fputs("Usage: plait COMMAND [ARGUMENT...]\n\n"
+          "Filters, references and whitens multi-channel recordings, with the same bytes on\n"
+          "every device.\n\nCommands:\n",
+          to);
+    for (const command *const *each = commands; *each; each++)
+        fprintf(to, "  %-9s %s\n", (*each)->name, (*each)->help);
+    fprintf(to, "\nExample:\n  %s\n\n", run_command.example);
+    fputs("'plait COMMAND --help' says more, and 'plait --version' gives the version.\n", to);
+}
+
+static void print_help(const command *of) {
+    printf("Usage: plait %s %s%s[OPTION...]\n\n%s.\n\nOptions:\n", of->name, of->operands,
+           *of->operands ? " " : "", of->help);
+    for (const option *each = of->options; each->help; each++) {
+        int column = printf("  %s %s", option_word(each->name), each->value ? each->value : "");
+        for (const char *line = each->help; *line; column = 0) {
+            size_t length = strcspn(line, "\n");
+            printf("%*s%.*s\n", HELP_COLUMN - column, "", (int)length, line);
+            line += length + (line[length] == '\n');
+        }
+    }
+    printf("\nExample:\n  %s\n", of->example);
+}
+
+static plait_status run(const command *chosen, char **words, int count) {
+    arguments parsed;
+    plait_status status = arguments_parse(words, count, chosen->options, &parsed);
+    if (status != PLAIT_OK)
+        return status;
+    if (parsed.help) {
+        print_help(chosen);
+        return PLAIT_OK;
+    }
+    if (parsed.operand_count < chosen->least_operands)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "too few arguments: use plait %s %s", chosen->name,
+                          chosen->operands);
+    if (parsed.operand_count > chosen->most_operands)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "'%s' is one argument too many: use plait %s %s",
+                          parsed.operands[chosen->most_operands], chosen->name, chosen->operands);
+    return chosen->run(&parsed);
+}
+
+static plait_status dispatch(char **words, int count) {
+    const char *name = words[0];
+    for (const command *const *each = commands; *each; each++)
+        if (strcmp(name, (*each)->name) == 0)
+            return run(*each, words + 1, count - 1);
+    if (strcmp(name, "--version") == 0)
+        printf("plait %s\n", plait_version());
+    else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        print_overview(stdout);
+    else
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "unknown command '%s': 'plait --help' lists the commands", name);
+    return PLAIT_OK;
+}
+
+int main(int count, char **words) {
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    plait_status status = dispatch(words + 1, count - 1);
+    if (status == PLAIT_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = plait_fail(PLAIT_ERROR_IO, "cannot write to standard output");
+    if (status == PLAIT_OK)
+        return 0;
+    fprintf(stderr, "plait: %s\n", plait_last_error());
+    progress_pass_on_signal();
+    return status == PLAIT_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
+}

@@ -1,0 +1,105 @@
+#include "progress.h"
+
+#include "print.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define REDRAW_SECONDS 0.1
+
+enum {
+    LONGEST_BAR = 30,
+    USUAL_COLUMNS = 80
+};
+
+static volatile sig_atomic_t caught_signal;
+
+static void catch_signal(int number) {
+    caught_signal = number;
+}
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static int terminal_columns(void) {
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col
+                                                                       : USUAL_COLUMNS;
+}
+
+static void draw(progress *self, const plait_progress *state) {
+    double share = (double)state->done / (double)state->total, seconds = self->drawn - self->begun;
+    char bar[LONGEST_BAR + 1] = {0}, figures[96] = "", line[256];
+    if (state->done > 0)
+        snprintf(figures, sizeof figures, "  %s/s, %s left",
+                 say_bytes((double)state->done * self->frame_bytes / seconds).text,
+                 say_duration((double)(int64_t)(seconds * (1 - share) / share) + 1).text);
+    memset(bar, '-', LONGEST_BAR);
+    memset(bar, '#', (size_t)(share * LONGEST_BAR));
+    int columns = terminal_columns();
+    if (columns >= USUAL_COLUMNS)
+        snprintf(line, sizeof line, "%s [%s] %3d%%%s", state->activity, bar, (int)(100 * share),
+                 figures);
+    else
+        snprintf(line, sizeof line, "%3d%%%s", (int)(100 * share), figures);
+    fprintf(stderr, "\r%.*s\033[K", columns - 1, line);
+    self->visible = true;
+}
+
+static bool on_progress(void *context, const plait_progress *state) {
+    progress *self = context;
+    double time = now();
+    if (self->enabled && time - self->drawn >= REDRAW_SECONDS) {
+        self->drawn = time;
+        draw(self, state);
+    }
+    if (state->done == state->total)
+        self->begun = time;
+    return !caught_signal;
+}
+
+static void on_warning(void *context, const char *message) {
+    progress_erase(context);
+    fprintf(stderr, "plait: warning: %s\n", message);
+}
+
+plait_observer progress_observer(progress *self) {
+    return (plait_observer){on_progress, on_warning, self};
+}
+
+void progress_start(progress *self, bool wanted, double frame_bytes) {
+    const char *terminal = getenv("TERM");
+    bool capable = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    *self = (progress){.enabled = wanted && capable, .frame_bytes = frame_bytes, .begun = now()};
+    self->drawn = self->begun;
+
+    /* A second signal is not caught. One that is being ignored, as under nohup, stays so. */
+    const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction catching = {.sa_handler = catch_signal,
+                                 .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    for (size_t i = 0; i < sizeof stopping / sizeof *stopping; i++) {
+        struct sigaction before;
+        if (sigaction(stopping[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(stopping[i], &catching, NULL);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
+}
+
+void progress_erase(progress *self) {
+    if (self->visible)
+        fputs("\r\033[K", stderr);
+    self->visible = false;
+}
+
+void progress_pass_on_signal(void) {
+    if (caught_signal)
+        raise(caught_signal);
+}

@@ -1,0 +1,24 @@
+/* What a command shows on standard error while it works, and how a signal stops it. */
+#ifndef PLAIT_CLI_PROGRESS_H
+#define PLAIT_CLI_PROGRESS_H
+
+#include <plait/observer.h>
+
+/* All zero shows warnings, but no bar. */
+typedef struct progress {
+    bool enabled, visible;
+    double frame_bytes;
+    double begun, drawn; /* the activity, and the bar */
+} progress;
+
+plait_observer progress_observer(progress *self);
+
+/* From here on, a signal to stop cancels the work, so that it can clean up. The bar appears only if
+ * it is `wanted` and standard error is a terminal. */
+void progress_start(progress *self, bool wanted, double frame_bytes);
+void progress_erase(progress *self);
+
+/* If a signal cancelled the work, dies of it now, as the shell expects. */
+void progress_pass_on_signal(void);
+
+#endif

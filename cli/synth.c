@@ -1,0 +1,60 @@
+#include "command.h"
+
+static plait_status synthesize(const arguments *parsed, plait_recording **recording) {
+    plait_synth_options options = *PLAIT_SYNTH_OPTIONS();
+    int64_t channels = 0, seed = 0;
+    plait_status status =
+        arguments_integer(parsed, OPTION_CHANNELS, 1, PLAIT_MAX_CHANNELS - 1, &channels);
+    if (status == PLAIT_OK)
+        status = arguments_integer(parsed, OPTION_SEED, 0, INT64_MAX, &seed);
+    if (status != PLAIT_OK)
+        return status;
+    const char *seconds = parsed->options[OPTION_SECONDS];
+    if (seconds && plait_fraction_parse(seconds, &options.seconds) != PLAIT_OK)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "--seconds: %s", plait_last_error());
+    options.channels = (int)channels;
+    options.seed = (uint64_t)seed;
+    return plait_recording_synthesize(&options, recording);
+}
+
+static plait_status run(const arguments *parsed) {
+    progress shown = {0};
+    plait_recording *recording = NULL;
+    plait_pipeline *nothing = NULL;
+    plait_plan *plan = NULL;
+    plait_status status = synthesize(parsed, &recording);
+    if (status == PLAIT_OK)
+        status = plait_pipeline_create(&nothing);
+    if (status == PLAIT_OK)
+        status = plait_plan_create(
+            nothing, recording, PLAIT_PLAN_OPTIONS(.observer = progress_observer(&shown)), &plan);
+    if (status == PLAIT_OK) {
+        plait_range all = {0, plait_description_frames(plait_plan_describe(plan))};
+        status = write_output(parsed, plan, all, parsed->operands[0], &shown);
+    }
+    plait_plan_release(plan);
+    plait_pipeline_release(nothing);
+    plait_recording_release(recording);
+    return status;
+}
+
+static const option options[] = {
+    {OPTION_CHANNELS, "N", "electrodes, which one sync channel follows (default: 384)"},
+    {OPTION_SECONDS, "S", "the length, at 30 kHz (default: 10)"},
+    {OPTION_SEED, "N", "the same seed gives the same bytes (default: 0)"},
+    FORCE_OPTION,
+    QUIET_OPTION,
+    JSON_OPTION,
+    {0},
+};
+
+const command synth_command = {
+    .name = "synth",
+    .operands = "OUT",
+    .help = "Make a SpikeGLX recording with spikes, drift, hum and bad channels",
+    .example = "plait synth rec.ap.bin --seconds 60",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,37 @@
+/* The product of two float32 matrices.
+ *
+ * Each result is one chain of fused multiply-adds in ascending order of the inner index, so every
+ * device gives the same bytes, as long as no partial sum is subnormal. */
+#ifndef PLAIT_MATMUL_H
+#define PLAIT_MATMUL_H
+
+#include <plait/stream.h>
+
+/* Row after row, from the start of a span of fewer than 2^31 values on the device. */
+typedef struct plait_matrix {
+    plait_span span;
+    int64_t rows, columns;
+    int64_t pitch; /* values from one row to the next; 0: `columns` */
+} plait_matrix;
+
+typedef struct plait_matmul_options {
+    size_t size;
+    bool transpose_a; /* use the transpose of `a` */
+    bool accumulate;  /* start each chain from what `product` holds, and not from zero */
+} plait_matmul_options;
+
+#define PLAIT_MATMUL_OPTIONS(...)                                                                  \
+    (&(plait_matmul_options){.size = sizeof(plait_matmul_options), __VA_ARGS__})
+
+/* The operation, compiled for one device. Threads may share it. */
+typedef struct plait_matmul plait_matmul;
+
+PLAIT_API plait_status plait_matmul_create(plait_device *device, plait_matmul **matmul);
+PLAIT_API void plait_matmul_release(plait_matmul *matmul);
+
+/* Queues product = a x b. `product` overlaps neither factor. `options` may be NULL. */
+PLAIT_API plait_status plait_matmul_launch(const plait_matmul *matmul, plait_stream *stream,
+                                           plait_matrix product, plait_matrix a, plait_matrix b,
+                                           const plait_matmul_options *options);
+
+#endif

@@ -1,0 +1,25 @@
+/* A list of stages with their settings, which belongs to no recording and no device.
+ *
+ * Threads may share a pipeline that none of them changes. A change that fails changes nothing. */
+#ifndef PLAIT_PIPELINE_H
+#define PLAIT_PIPELINE_H
+
+#include <plait/status.h>
+
+#define PLAIT_MAX_STAGES 64
+
+typedef struct plait_pipeline plait_pipeline;
+
+PLAIT_API plait_status plait_pipeline_create(plait_pipeline **pipeline);
+PLAIT_API void plait_pipeline_release(plait_pipeline *pipeline);
+
+/* Appends a stage, written as on the command line: name[:value,...][,key=value...]. A file that it
+ * names is read now. */
+PLAIT_API plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage);
+
+/* Gives a matrix parameter of the last stage a copy of `values`, row after row. */
+PLAIT_API plait_status plait_pipeline_set_matrix(plait_pipeline *pipeline, const char *parameter,
+                                                 const double *values, int64_t rows,
+                                                 int64_t columns);
+
+#endif

@@ -1,0 +1,72 @@
+/* A pipeline bound to a recording and a device, from which any range of the result can be had.
+ *
+ * The bytes depend on the recording, the pipeline and the output's type alone: not on the device,
+ * its threads, the chunk, the memory, or the range that was asked for. Memory does not grow with
+ * the recording's length. One thread at a time may use a plan. A plan stays usable after a call
+ * fails or is cancelled, unless its device was lost. */
+#ifndef PLAIT_PLAN_H
+#define PLAIT_PLAN_H
+
+#include <plait/buffer.h>
+#include <plait/observer.h>
+#include <plait/pipeline.h>
+#include <plait/recording.h>
+
+typedef struct plait_plan_options {
+    size_t size;
+    plait_device *device; /* NULL: as plait_device_open(NULL) chooses */
+    plait_dtype dtype;    /* of the output; none: the input's */
+    int64_t chunk;        /* the most frames to deliver at a time; 0: what suits the device */
+    int64_t memory;       /* the most bytes for buffers, host and device together; 0: no limit */
+    plait_observer observer;
+} plait_plan_options;
+
+#define PLAIT_PLAN_OPTIONS(...)                                                                    \
+    (&(plait_plan_options){.size = sizeof(plait_plan_options), __VA_ARGS__})
+
+typedef struct plait_plan plait_plan;
+
+/* Checks the stages against the recording, compiles and allocates, but reads no sample: stages are
+ * fitted by the first call that needs them. The plan holds references to the recording and the
+ * device, and does not need the pipeline again. `options` may be NULL. */
+PLAIT_API plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *input,
+                                         const plait_plan_options *options, plait_plan **plan);
+PLAIT_API void plait_plan_release(plait_plan *plan);
+
+/* The whole output. Valid as long as the plan. */
+PLAIT_API const plait_description *plait_plan_describe(const plait_plan *plan);
+
+/* Computes stored values of the output, frame after frame without padding. */
+PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames);
+
+typedef struct plait_write_options {
+    size_t size;
+    bool force; /* replace files that exist, but never the input's */
+} plait_write_options;
+
+#define PLAIT_WRITE_OPTIONS(...)                                                                   \
+    (&(plait_write_options){.size = sizeof(plait_write_options), __VA_ARGS__})
+
+/* Streams a range of the output to a file and its record, as plait/file.h describes. Nothing is
+ * left after a failure. `options` may be NULL. */
+PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
+                                        const plait_write_options *options);
+
+/* Computes the whole output between buffers of the plan's device, of either placement. `input`
+ * stands in for the recording's samples, though fitted stages keep what the recording gave them.
+ * Both hold packed frames of int16 or float32, and have no work queued. The pipeline must have a
+ * stage. Blocks until the output is there. */
+PLAIT_API plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input);
+
+/* About the latest read, write or apply. The library owns this struct and may append fields. */
+typedef struct plait_summary {
+    const char *device; /* its id */
+    int64_t frames;
+    int64_t clipped; /* samples that were clamped to the output's type */
+    double seconds;  /* any fitting included */
+} plait_summary;
+
+/* Valid as long as the plan. */
+PLAIT_API const plait_summary *plait_plan_summary(const plait_plan *plan);
+
+#endif

@@ -1,0 +1,21 @@
+/* All of libplait-signal, and the runtime beneath it. */
+#ifndef PLAIT_SIGNAL_H
+#define PLAIT_SIGNAL_H
+
+#include <plait/plait.h>
+
+#include <plait/block.h>
+#include <plait/cursor.h>
+#include <plait/description.h>
+#include <plait/file.h>
+#include <plait/mask.h>
+#include <plait/observer.h>
+#include <plait/pipeline.h>
+#include <plait/plan.h>
+#include <plait/reader.h>
+#include <plait/recording.h>
+#include <plait/stage.h>
+#include <plait/synth.h>
+#include <plait/time.h>
+
+#endif

@@ -1,0 +1,38 @@
+/* The stages that a pipeline can hold. Everything here is in static storage, and the library may
+ * append fields to these structs. */
+#ifndef PLAIT_STAGE_H
+#define PLAIT_STAGE_H
+
+#include <plait/export.h>
+
+typedef enum plait_parameter_type {
+    PLAIT_TAKES_NUMBER = 0, /* above zero */
+    PLAIT_TAKES_COUNT = 1,  /* a whole number above zero */
+    PLAIT_TAKES_CHOICE = 2,
+    PLAIT_TAKES_MATRIX = 3, /* in a stage's text, the path of a .npy or text file */
+} plait_parameter_type;
+
+typedef struct plait_stage_parameter {
+    const char *name;
+    plait_parameter_type type;
+    bool required;              /* these come first, and may be given in order without names */
+    const char *default_value;  /* as text; NULL if there is none */
+    const char *const *choices; /* ends with NULL; NULL for the other types */
+    const char *help;
+} plait_stage_parameter;
+
+typedef struct plait_stage {
+    const char *name;
+    const char *help;
+    const char *example;
+    int arithmetic; /* the version of its arithmetic: one version always gives the same bytes */
+} plait_stage;
+
+/* NULL past the last. */
+PLAIT_API const plait_stage *plait_stage_get(size_t index);
+
+/* `stage` came from plait_stage_get. NULL past its last parameter. */
+PLAIT_API const plait_stage_parameter *plait_stage_get_parameter(const plait_stage *stage,
+                                                                 size_t index);
+
+#endif

@@ -1,0 +1,177 @@
+#include "dsp/codec/codec_vector.h"
+
+#include "base/integer.h"
+#include "dsp/codec/codec.h"
+#include "dsp/frames_vector.h"
+#include "dsp/routine.h"
+
+#include <stdatomic.h>
+
+/* Neighbouring channels that have neighbouring places, in the frames of one task. */
+typedef struct run {
+    int64_t frames, count;
+    int64_t stored, stored_pitch; /* the index of its first stored value */
+    float *values;
+    int64_t pitch;
+    const float *scale, *bias;
+} run;
+
+static run find_run(const plait_routine_job *job, int64_t task, int64_t channel) {
+    const plait_codec_shape *shape = job->shape;
+    const float *map = (const float *)job->data[PLAIT_CODEC_MAP] + channel;
+    int64_t channels = shape->channels, frame = task * PLAIT_CODEC_TASK_FRAMES;
+    int64_t place = (int64_t)map[PLAIT_MAP_PLACE * channels];
+    bool digital = place >= shape->width;
+    float *values = job->data[digital ? PLAIT_CODEC_DIGITAL : PLAIT_CODEC_SIGNAL];
+    int64_t pitch = digital ? shape->digital : shape->pitch;
+    return (run){
+        .frames = plait_min(PLAIT_CODEC_TASK_FRAMES, shape->frames - frame),
+        .count = (int64_t)map[PLAIT_MAP_RUN * channels],
+        .stored = frame * channels + channel,
+        .stored_pitch = channels,
+        .values = values + frame * pitch + (digital ? place - shape->width : place),
+        .pitch = pitch,
+        .scale = map + PLAIT_MAP_SCALE * channels,
+        .bias = map + PLAIT_MAP_BIAS * channels,
+    };
+}
+
+static atomic_uint *tally_of(const plait_routine_job *job, int which) {
+    return (atomic_uint *)job->data[PLAIT_CODEC_TALLY] + which;
+}
+
+/* A run is walked in steps of `lanes`: whole vectors, of which the last overlaps the one before,
+ * or single values where the run is shorter than a vector. */
+PLAIT_INLINE vfloat load(const float *from, int lanes) {
+    return lanes == 1 ? vsplat(*from) : vload(from);
+}
+
+PLAIT_INLINE void store(float *to, vfloat values, int lanes) {
+    if (lanes == 1)
+        *to = values[0];
+    else
+        vstore(to, values);
+}
+
+PLAIT_INLINE vfloat load_stored(const void *stored, int64_t at, bool int16, int lanes) {
+    if (!int16)
+        return load((const float *)stored + at, lanes);
+    const int16_t *from = (const int16_t *)stored + at;
+    return lanes == 1 ? vsplat(*from) : __builtin_convertvector(vload_int16(from), vfloat);
+}
+
+/* Returns whether every value was acceptable. */
+PLAIT_INLINE bool decode_run(const void *stored, run of, bool int16, int lanes) {
+    vint accepted = vfirst(PLAIT_LANES);
+    for (int64_t frame = 0; frame < of.frames; frame++) {
+        for (int64_t next = 0; next < of.count; next += lanes) {
+            int64_t i = plait_min(next, of.count - lanes);
+            vfloat value =
+                vfma(load_stored(stored, of.stored + frame * of.stored_pitch + i, int16, lanes),
+                     load(of.scale + i, lanes), load(of.bias + i, lanes));
+            vint fits = vabs(value) < PLAIT_SIGNAL_CEILING;
+            accepted &= fits;
+            store(of.values + frame * of.pitch + i, (vfloat)((vint)vflush(value) & fits), lanes);
+        }
+    }
+    return vsum_int(accepted) == -PLAIT_LANES;
+}
+
+static void note_fault(const plait_routine_job *job, run of, bool int16) {
+    for (int64_t i = 0; i < of.frames * of.count; i++) {
+        int64_t column = i % of.count, at = of.stored + i / of.count * of.stored_pitch + column;
+        vfloat value = vfma(load_stored(job->data[PLAIT_CODEC_STORED], at, int16, 1),
+                            vsplat(of.scale[column]), vsplat(of.bias[column]));
+        if (vabs(value)[0] < PLAIT_SIGNAL_CEILING)
+            continue;
+        atomic_uint *fault = tally_of(job, PLAIT_TALLY_FAULT);
+        unsigned least = atomic_load(fault);
+        while (at < least && !atomic_compare_exchange_weak(fault, &least, (unsigned)at))
+            continue;
+        return;
+    }
+}
+
+PLAIT_INLINE void decode(const plait_routine_job *job, int64_t task, bool int16) {
+    const plait_codec_shape *shape = job->shape;
+    const void *stored = job->data[PLAIT_CODEC_STORED];
+    int64_t first = task * PLAIT_CODEC_TASK_FRAMES;
+    int64_t stop = plait_min(first + PLAIT_CODEC_TASK_FRAMES, shape->frames);
+    if (shape->analogue < shape->width) {
+        float *last_strip = (float *)job->data[PLAIT_CODEC_SIGNAL] + shape->width - PLAIT_STRIP;
+        for (int64_t frame = first; frame < stop; frame++)
+            memset(last_strip + frame * shape->pitch, 0, PLAIT_STRIP * sizeof(float));
+    }
+    for (int64_t channel = 0; channel < shape->channels;) {
+        run of = find_run(job, task, channel);
+        if (!(of.count < PLAIT_LANES ? decode_run(stored, of, int16, 1)
+                                     : decode_run(stored, of, int16, PLAIT_LANES)))
+            note_fault(job, of, int16);
+        channel += of.count;
+    }
+}
+
+void PLAIT_VECTOR_NAME(plait_decode_int16)(void *context, int64_t index) {
+    decode(context, index, true);
+}
+
+void PLAIT_VECTOR_NAME(plait_decode_float32)(void *context, int64_t index) {
+    decode(context, index, false);
+}
+
+/* Returns the mask of the values that were clamped. */
+PLAIT_INLINE vint store_int16(int16_t *to, vfloat values, int lanes) {
+    /* Floats this large are one apart, so the sum is rounded to an integer, half to even. */
+    const vfloat rounder = vsplat(0x1.8p23F);
+    vfloat rounded = values + rounder;
+    vfloat kept = vmin(vmax(rounded, rounder + INT16_MIN), rounder + INT16_MAX);
+    vint integers = (vint)kept - (vint)rounder;
+    if (lanes == 1)
+        *to = (int16_t)integers[0];
+    else
+        vstore_int16(to, integers);
+    return kept != rounded;
+}
+
+/* Returns how many values were clamped. */
+PLAIT_INLINE int32_t encode_run(void *stored, run of, bool int16, int lanes) {
+    vint clipped = {0};
+    for (int64_t frame = 0; frame < of.frames; frame++) {
+        for (int64_t next = 0; next < of.count; next += lanes) {
+            int64_t i = plait_min(next, of.count - lanes);
+            int64_t at = of.stored + frame * of.stored_pitch + i;
+            vfloat value = vfma(load(of.values + frame * of.pitch + i, lanes),
+                                load(of.scale + i, lanes), load(of.bias + i, lanes));
+            if (!int16)
+                store((float *)stored + at, vflush(value), lanes);
+            else if (i == next)
+                clipped -= store_int16((int16_t *)stored + at, value, lanes);
+            else
+                clipped -=
+                    store_int16((int16_t *)stored + at, value, lanes) & ~vfirst((int)(next - i));
+        }
+    }
+    return lanes == 1 ? clipped[0] : vsum_int(clipped);
+}
+
+PLAIT_INLINE void encode(const plait_routine_job *job, int64_t task, bool int16) {
+    const plait_codec_shape *shape = job->shape;
+    void *stored = job->data[PLAIT_CODEC_STORED];
+    int32_t clipped = 0;
+    for (int64_t channel = 0; channel < shape->channels;) {
+        run of = find_run(job, task, channel);
+        clipped += of.count < PLAIT_LANES ? encode_run(stored, of, int16, 1)
+                                          : encode_run(stored, of, int16, PLAIT_LANES);
+        channel += of.count;
+    }
+    if (clipped > 0)
+        atomic_fetch_add(tally_of(job, PLAIT_TALLY_CLIPPED), (unsigned)clipped);
+}
+
+void PLAIT_VECTOR_NAME(plait_encode_int16)(void *context, int64_t index) {
+    encode(context, index, true);
+}
+
+void PLAIT_VECTOR_NAME(plait_encode_float32)(void *context, int64_t index) {
+    encode(context, index, false);
+}

@@ -1,0 +1,105 @@
+#include "dsp/iir/cascade.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "dsp/frames.h"
+
+#include <math.h>
+
+/* Short blocks keep a tile in cache and give a GPU many threads. Longer ones keep a slow filter's
+ * reach, and so its table and its store of states, small. Rounding errors grow along a block, so
+ * only the slowest filters go beyond the usual longest. */
+enum {
+    SHORTEST_BLOCK = 256,
+    USUAL_LONGEST_BLOCK = 2048,
+    LONGEST_BLOCK = 16384,
+    FRAMES_FOR_EACH_REACH = 64,
+    USUAL_LONGEST_REACH = 512,
+    LONGEST_REACH = 4096,
+};
+
+/* Undoes the bilinear transform: the biquad is a mix of the high-pass, band-pass and low-pass
+ * outputs of s^2 + k s + 1, with s scaled by g. */
+static plait_section make_section(plait_biquad b) {
+    double at_zero = 1 + b.a1 + b.a2, at_nyquist = 1 - b.a1 + b.a2;
+    double g = sqrt(at_zero / at_nyquist);
+    double high = (b.b0 - b.b1 + b.b2) / at_nyquist;
+    double band = 2 * (b.b0 - b.b2) / (g * at_nyquist);
+    double low = (b.b0 + b.b1 + b.b2) / at_zero;
+    double loss = (at_zero + 2 * (1 - b.a2)) / 4;
+    return (plait_section){
+        .from_error = plait_signal_round(b.b0),
+        .from_band = plait_signal_round((band + low * g) * (1 - loss) - high * loss / g),
+        .from_low = plait_signal_round(low),
+        .drive = (float)(g * at_nyquist / 4),
+        .decay = (float)-loss,
+        .integrate = (float)(2 * g),
+    };
+}
+
+/* More than LONGEST_REACH if it is not found. */
+static int find_reach(double radius, int block) {
+    for (int frames = 1; frames < block; frames *= 2)
+        radius = radius < 0x1p-24 ? radius : fmin(radius * radius, 1);
+    int reach = 1;
+    double left = radius;
+    for (; left > 0x1p-24 && reach <= LONGEST_REACH; reach++)
+        left *= radius;
+    return reach;
+}
+
+static plait_status choose_grid(plait_cascade *cascade, double radius) {
+    int block = SHORTEST_BLOCK;
+    while (block < USUAL_LONGEST_BLOCK && find_reach(radius, block) > block / FRAMES_FOR_EACH_REACH)
+        block *= 2;
+    while (block < LONGEST_BLOCK && find_reach(radius, block) > USUAL_LONGEST_REACH)
+        block *= 2;
+    cascade->block = block;
+    cascade->reach = find_reach(radius, block);
+    if (cascade->reach > LONGEST_REACH)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the filter rings for more than %d samples: widen the band, move it "
+                          "away from 0 Hz and Nyquist, or lower the order",
+                          LONGEST_BLOCK * LONGEST_REACH);
+    return PLAIT_OK;
+}
+
+plait_status plait_cascade_make(const plait_design *design, plait_cascade *cascade) {
+    *cascade = (plait_cascade){.count = design->count};
+    double radius = 0;
+    int short_tops = 0, short_bottoms = 0;
+    for (int i = 0; i < design->count; i++) {
+        plait_biquad biquad = design->sections[i];
+        bool stable = 1 + biquad.a2 > fabs(biquad.a1) && biquad.a2 < 1;
+        radius = fmax(radius, stable ? plait_biquad_radius(biquad) : 1);
+        short_tops += biquad.b2 == 0;
+        short_bottoms += biquad.a2 == 0;
+    }
+    PLAIT_TRY(choose_grid(cascade, radius));
+    cascade->padding = 3 * (2 * design->count + 1 - (int)plait_min(short_tops, short_bottoms));
+    for (int i = 0; i < design->count; i++)
+        cascade->sections[i] = make_section(design->sections[i]);
+    return PLAIT_OK;
+}
+
+double plait_cascade_step(const plait_cascade *cascade, double *states, double x) {
+    for (int i = 0; i < cascade->count; i++, states += 2) {
+        const plait_section *section = &cascade->sections[i];
+        double band = states[0], low = states[1], error = x - low;
+        double step = section->drive * error + section->decay * band;
+        x = section->from_error * error + section->from_band * band + section->from_low * low;
+        states[0] = band + 2 * step;
+        states[1] = low + section->integrate * (band + step);
+    }
+    return x;
+}
+
+double plait_cascade_settle(const plait_cascade *cascade, double *states) {
+    double x = 1;
+    for (int i = 0; i < cascade->count; i++, states += 2) {
+        states[0] = 0;
+        states[1] = x;
+        x *= cascade->sections[i].from_low;
+    }
+    return x;
+}

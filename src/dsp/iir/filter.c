@@ -1,0 +1,325 @@
+#include "dsp/iir/filter.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "dsp/iir/project.plk.h"
+#include "dsp/iir/schedule.h"
+#include "dsp/iir/sweep.plk.h"
+#include "dsp/iir/sweep_vector.h"
+#include "dsp/iir/tables.h"
+#include "dsp/routine.h"
+
+#include <string.h>
+
+/* The states that tables.h names, kept for each block in two rings. Block -1 has an `end`: the
+ * states in which the signal is entered. */
+typedef enum state_name {
+    END,
+    BACK_END,
+    START,
+    BACK_START
+} state_name;
+
+typedef struct device_table {
+    plait_buffer *weights;
+    int inputs, outputs;
+} device_table;
+
+typedef struct filter {
+    plait_operator base;
+    plait_cascade cascade;
+    bool causal;
+    plait_schedule schedule;
+    plait_routine project, sweep;
+    device_table tables[PLAIT_TABLE_COUNT];
+    plait_buffer *ends, *starts, *anchor;
+} filter;
+
+static int state_count(const filter *self) {
+    return 2 * self->cascade.count;
+}
+
+static int rows_per_block(const filter *self) {
+    return (self->causal ? 1 : 2) * state_count(self);
+}
+
+static int64_t ring_values(const filter *self, const plait_schedule *schedule) {
+    return schedule->capacity * rows_per_block(self) * self->base.output.columns.pitch;
+}
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    const filter *self = (const filter *)base;
+    plait_schedule schedule =
+        plait_schedule_make(&self->cascade, self->causal, base->output.frames, &demand);
+    demand.bytes += 2 * ring_values(self, &schedule) * (int64_t)sizeof(float) +
+                    plait_tables_bytes(&self->cascade);
+    return demand;
+}
+
+/* Moves the tables that were made to the device. `status` is that of their making. */
+static plait_status adopt_tables(filter *self, plait_stream *stream, plait_table *tables,
+                                 plait_status status) {
+    for (int i = 0; i < PLAIT_TABLE_COUNT; i++) {
+        plait_table made = tables[i];
+        if (made.weights && status == PLAIT_OK) {
+            plait_buffer_release(self->tables[i].weights);
+            self->tables[i] = (device_table){NULL, made.inputs, made.outputs};
+            status = plait_upload(stream, PLAIT_FLOAT32, made.weights,
+                                  (int64_t)made.inputs * plait_table_pitch(made.outputs),
+                                  &self->tables[i].weights);
+        }
+        plait_free(made.weights);
+    }
+    return status;
+}
+
+static plait_status make_routines(filter *self, plait_device *device) {
+    plait_isa isa = plait_routine_isa(device);
+    plait_constant sections = {"SECTIONS", self->cascade.count};
+    plait_routine_source project = {PLAIT_VECTOR_PICK(plait_project_panel, isa), project_source,
+                                    "project.plk", .kernel_name = "project"};
+    plait_routine_source sweep = {PLAIT_VECTOR_PICK(plait_sweep_panel, isa),
+                                  sweep_source,
+                                  "sweep.plk",
+                                  "sweep",
+                                  &sections,
+                                  1};
+    PLAIT_TRY(plait_routine_make(&self->project, device, &project));
+    return plait_routine_make(&self->sweep, device, &sweep);
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    filter *self = (filter *)base;
+    plait_device *device = plait_stream_device(stream);
+    self->schedule =
+        plait_schedule_make(&self->cascade, self->causal, base->output.frames, &demand);
+    int64_t values = ring_values(self, &self->schedule);
+    if (values > INT32_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "the filter is too slow for so many channels: select fewer at a time");
+    PLAIT_TRY(make_routines(self, device));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->ends));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->starts));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  base->output.columns.width, &self->anchor));
+    plait_table tables[PLAIT_TABLE_COUNT] = {0};
+    return adopt_tables(self, stream, tables,
+                        plait_tables_for_blocks(&self->cascade, self->causal, tables));
+}
+
+static plait_status begin(plait_operator *base, plait_stream *stream, int64_t frames) {
+    filter *self = (filter *)base;
+    if (frames != self->schedule.frames) {
+        plait_table tables[PLAIT_TABLE_COUNT] = {0};
+        self->schedule.frames = 0;
+        PLAIT_TRY(
+            adopt_tables(self, stream, tables,
+                         plait_tables_for_edges(&self->cascade, self->causal, frames, tables)));
+    }
+    plait_schedule_begin(&self->schedule, frames);
+    return PLAIT_OK;
+}
+
+static plait_step plan(const plait_operator *base, plait_range wanted) {
+    return plait_schedule_plan(&((const filter *)base)->schedule, wanted);
+}
+
+static void commit(plait_operator *base, const plait_step *step) {
+    plait_schedule_commit(&((filter *)base)->schedule, step);
+}
+
+/* Blocks of rows, from some block on. */
+typedef struct rows {
+    plait_span span;
+    plait_ring ring;
+} rows;
+
+static rows state_rows(const filter *self, state_name name, int64_t block) {
+    int64_t capacity = self->schedule.capacity;
+    plait_ring ring = {(int32_t)(((block + 1) % capacity + capacity) % capacity), (int32_t)capacity,
+                       rows_per_block(self),
+                       name == BACK_END || name == BACK_START ? state_count(self) : 0};
+    return (rows){plait_buffer_span(name == END || name == BACK_END ? self->ends : self->starts),
+                  ring};
+}
+
+static int64_t last_block(const filter *self) {
+    return (self->schedule.frames - 1) / self->cascade.block;
+}
+
+static int64_t count_panels(plait_columns columns) {
+    return plait_divide_up(columns.width, PLAIT_IIR_PANEL);
+}
+
+/* `shape` says how the source is read; the rest is filled in here. */
+static plait_status project(const filter *self, plait_stream *stream, plait_table_name name,
+                            state_name target, plait_range blocks, plait_span source,
+                            plait_project_shape shape) {
+    int64_t count = blocks.stop - blocks.start;
+    if (count <= 0)
+        return PLAIT_OK;
+    const device_table *table = &self->tables[name];
+    plait_columns columns = self->base.output.columns;
+    rows to = state_rows(self, target, blocks.start);
+    shape.target = to.ring;
+    shape.blocks = (int32_t)count;
+    shape.outputs = table->outputs;
+    shape.width = columns.width;
+    shape.pitch = columns.pitch;
+    shape.reach = table->inputs / shape.depth;
+    plait_routine_call call = {
+        .spans = {to.span, source, plait_buffer_span(table->weights),
+                  plait_buffer_span(self->anchor)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = count * (columns.width / 4) * plait_divide_up(table->outputs, PLAIT_TABLE_TILE),
+        .tasks = count * count_panels(columns),
+    };
+    return plait_routine_launch(&self->project, stream, &call);
+}
+
+/* Sets states of `blocks` from the samples that start at frame `first`. */
+static plait_status from_samples(const filter *self, plait_stream *stream, plait_table_name name,
+                                 state_name target, plait_range blocks, plait_frames frames,
+                                 int64_t first) {
+    plait_project_shape shape = {
+        .source = {.capacity = INT32_MAX, .rows = self->cascade.block},
+        .depth = self->tables[name].inputs,
+        .high = INT32_MAX,
+        .anchored = !(self->causal && name == PLAIT_TABLE_HEAD),
+    };
+    plait_frames part = plait_frames_part(frames, (plait_range){first, frames.range.stop});
+    return project(self, stream, name, target, blocks, plait_frames_span(part), shape);
+}
+
+/* Sets states of `blocks` from those of the blocks that start `distance` away. The states of the
+ * same block are only a share, which is added. */
+static plait_status from_states(const filter *self, plait_stream *stream, plait_table_name name,
+                                state_name target, plait_range blocks, state_name source,
+                                int64_t distance) {
+    int64_t first = blocks.start + distance;
+    rows from = state_rows(self, source, first);
+    plait_project_shape shape = {
+        .source = from.ring,
+        .depth = state_count(self),
+        .low = (int32_t)plait_max(-1 - first, 0),
+        .high = (int32_t)plait_min(last_block(self) + 1 - first, INT32_MAX),
+        .accumulate = distance == 0,
+    };
+    return project(self, stream, name, target, blocks, from.span, shape);
+}
+
+static plait_status study_tail(const filter *self, plait_stream *stream, plait_frames frames) {
+    plait_range last = {last_block(self), last_block(self) + 1};
+    int64_t first = self->schedule.frames - self->tables[PLAIT_TABLE_TAIL_END].inputs;
+    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_TAIL_END, BACK_END, last, frames, first));
+    PLAIT_TRY(from_states(self, stream, PLAIT_TABLE_TAIL_END_TURN, BACK_END, last, START, 0));
+    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_TAIL_START, BACK_START, last, frames, first));
+    return from_states(self, stream, PLAIT_TABLE_TAIL_START_TURN, BACK_START, last, START, 0);
+}
+
+static plait_status study(const filter *self, plait_stream *stream, const plait_step *step,
+                          plait_frames frames) {
+    plait_range whole = {step->study.start, plait_min(step->study.stop, last_block(self))};
+    if (whole.start == 0)
+        PLAIT_TRY(
+            from_samples(self, stream, PLAIT_TABLE_HEAD, END, (plait_range){-1, 0}, frames, 0));
+    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_ENDS, END, whole, frames,
+                           whole.start * self->cascade.block));
+    plait_range settled = {plait_max(step->study.start, step->settled), step->study.stop};
+    PLAIT_TRY(
+        from_states(self, stream, PLAIT_TABLE_START, START, settled, END, -self->cascade.reach));
+    if (self->causal)
+        return PLAIT_OK;
+    settled.stop = whole.stop;
+    PLAIT_TRY(from_states(self, stream, PLAIT_TABLE_TURN, BACK_END, settled, START, 0));
+    return whole.stop < step->study.stop ? study_tail(self, stream, frames) : PLAIT_OK;
+}
+
+static plait_status deliver(const filter *self, plait_stream *stream, plait_range blocks,
+                            plait_frames frames) {
+    plait_range whole = {blocks.start, plait_min(blocks.stop, last_block(self))};
+    if (!self->causal)
+        PLAIT_TRY(
+            from_states(self, stream, PLAIT_TABLE_BACK_START, BACK_START, whole, BACK_END, 1));
+
+    double steady[PLAIT_MAX_STATES], gain = plait_cascade_settle(&self->cascade, steady);
+    rows starts = state_rows(self, START, blocks.start);
+    plait_sweep_shape shape = {
+        .starts = starts.ring,
+        .frames = (int32_t)plait_frames_count(frames),
+        .block = self->cascade.block,
+        .width = frames.columns.width,
+        .pitch = frames.columns.pitch,
+        .count = self->cascade.count,
+        .passes = self->causal ? 1 : 2,
+        .gain = plait_signal_round(self->causal ? gain : gain * gain),
+    };
+    memcpy(shape.sections, self->cascade.sections, sizeof shape.sections);
+    plait_routine_call call = {
+        .spans = {plait_frames_span(frames), starts.span, plait_buffer_span(self->anchor)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = (blocks.stop - blocks.start) * frames.columns.width,
+        .tasks = (blocks.stop - blocks.start) * count_panels(frames.columns),
+    };
+    return plait_routine_launch(&self->sweep, stream, &call);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    const filter *self = (const filter *)base;
+    if (frames->range.start == 0) {
+        plait_span first = plait_frames_span(*frames);
+        first.count = frames->columns.width;
+        PLAIT_TRY(plait_stream_copy(stream, plait_buffer_span(self->anchor), first));
+    }
+    if (step->study.start < step->study.stop)
+        PLAIT_TRY(study(self, stream, step, *frames));
+    if (step->output.start == step->output.stop)
+        return PLAIT_OK;
+    plait_range blocks = plait_schedule_blocks(&self->schedule, step->output);
+    PLAIT_TRY(deliver(self, stream, blocks,
+                      plait_frames_part(*frames, plait_schedule_frames(&self->schedule, blocks))));
+    *frames = plait_frames_part(*frames, step->output);
+    return PLAIT_OK;
+}
+
+static void release(plait_operator *base) {
+    filter *self = (filter *)base;
+    plait_routine_release(&self->project);
+    plait_routine_release(&self->sweep);
+    for (int i = 0; i < PLAIT_TABLE_COUNT; i++)
+        plait_buffer_release(self->tables[i].weights);
+    plait_buffer_release(self->ends);
+    plait_buffer_release(self->starts);
+    plait_buffer_release(self->anchor);
+    plait_free(self);
+}
+
+plait_status plait_filter_create(const plait_design *design, bool causal, const plait_signal *input,
+                                 plait_operator **created) {
+    static const plait_operator_type type = {.demand = find_demand,
+                                             .prepare = prepare,
+                                             .begin = begin,
+                                             .plan = plan,
+                                             .commit = commit,
+                                             .run = run,
+                                             .release = release};
+    plait_cascade cascade;
+    PLAIT_TRY(plait_cascade_make(design, &cascade));
+    filter *self = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    *self =
+        (filter){.base = {.type = &type, .output = *input}, .cascade = cascade, .causal = causal};
+    self->base.grain = cascade.block;
+    self->base.array = (plait_array){"sections", (const float *)self->cascade.sections,
+                                     cascade.count, PLAIT_SECTION_COEFFICIENTS};
+    double steady[PLAIT_MAX_STATES];
+    if (plait_cascade_settle(&cascade, steady) == 0)
+        self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
+    *created = &self->base;
+    return PLAIT_OK;
+}

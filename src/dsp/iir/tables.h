@@ -1,0 +1,52 @@
+/* The weights that give a block's states without running the filter up to it.
+ *
+ * A filter is linear, so every state is a weighted sum of samples and of other states. So are the
+ * extensions and starting states that SciPy uses at the ends of a signal, which therefore live
+ * here and nowhere in the kernels. Samples are taken less the signal's first, its anchor.
+ *
+ * The forward pass enters a block with `start`. From zero states it would leave with `end`. The
+ * backward pass enters with `back_start`, and from zero states would leave with `back_end`. */
+#ifndef PLAIT_DSP_IIR_TABLES_H
+#define PLAIT_DSP_IIR_TABLES_H
+
+#include "dsp/iir/cascade.h"
+
+/* A row for each input. Its weights, one for each output, are padded with zeros to a multiple of
+ * PLAIT_TABLE_TILE. */
+typedef struct plait_table {
+    float *weights;
+    int inputs, outputs;
+} plait_table;
+
+enum {
+    PLAIT_TABLE_TILE = 4
+};
+
+typedef enum plait_table_name {
+    /* For any signal: */
+    PLAIT_TABLE_ENDS,       /* a block's samples -> its `end`, then their share of `back_end` */
+    PLAIT_TABLE_START,      /* `end` of each block within reach before -> `start` */
+    PLAIT_TABLE_TURN,       /* `start` -> its share of the same block's `back_end` */
+    PLAIT_TABLE_BACK_START, /* `back_end` of each block within reach after -> `back_start` */
+    /* For a signal of a given length: */
+    PLAIT_TABLE_HEAD,     /* the first samples -> the first `start`; if causal, the anchor itself */
+    PLAIT_TABLE_TAIL_END, /* the last samples -> their share of the last `back_end`, */
+    PLAIT_TABLE_TAIL_END_TURN, /* the last `start` -> the rest; no block follows */
+    PLAIT_TABLE_TAIL_START,    /* likewise for the last `back_start` */
+    PLAIT_TABLE_TAIL_START_TURN,
+    PLAIT_TABLE_COUNT
+} plait_table_name;
+
+int plait_table_pitch(int outputs);
+
+/* Each fills in its own group of `tables`. A causal filter has only the tables of the forward
+ * pass. The caller frees the weights, also after a failure. */
+plait_status plait_tables_for_blocks(const plait_cascade *cascade, bool causal,
+                                     plait_table tables[PLAIT_TABLE_COUNT]);
+plait_status plait_tables_for_edges(const plait_cascade *cascade, bool causal, int64_t frames,
+                                    plait_table tables[PLAIT_TABLE_COUNT]);
+
+/* An upper bound on the bytes of all the tables. */
+int64_t plait_tables_bytes(const plait_cascade *cascade);
+
+#endif

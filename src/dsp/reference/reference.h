@@ -1,0 +1,13 @@
+/* Common references: each frame's mean or median over the spatial columns is taken off them.
+ *
+ * The mean sums each column of a strip in ascending order, and adds the upper half of those sums to
+ * the lower until one is left. The median is NumPy's: of an even count, half the sum of the middle
+ * two. Neither has settings. */
+#ifndef PLAIT_DSP_REFERENCE_REFERENCE_H
+#define PLAIT_DSP_REFERENCE_REFERENCE_H
+
+#include "dsp/operator.h"
+
+plait_operator_create plait_car_create, plait_cmr_create;
+
+#endif

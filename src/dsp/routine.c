@@ -1,0 +1,55 @@
+#include "dsp/routine.h"
+
+#include "base/error.h"
+
+plait_isa plait_routine_isa(const plait_device *device) {
+    return plait_device_describe(device)->isa;
+}
+
+plait_status plait_routine_make(plait_routine *routine, plait_device *device,
+                                const plait_routine_source *source) {
+    *routine = (plait_routine){.task = source->task};
+    if (plait_device_describe(device)->target == PLAIT_TARGET_CPU)
+        return PLAIT_OK;
+    return plait_kernel_create(device, source->text, source->kernel_name,
+                               PLAIT_KERNEL_OPTIONS(.file_name = source->file_name,
+                                                    .constants = source->constants,
+                                                    .constant_count = source->constant_count),
+                               &routine->kernel);
+}
+
+plait_status plait_routine_launch(const plait_routine *routine, plait_stream *stream,
+                                  const plait_routine_call *call) {
+    size_t spans = 0;
+    while (spans < PLAIT_ROUTINE_SPANS && call->spans[spans].buffer)
+        spans++;
+    if (!routine->kernel) {
+        plait_routine_job job = {.shape = call->shape};
+        for (size_t i = 0; i < spans; i++)
+            job.data[i] = plait_span_data(call->spans[i]);
+        return plait_stream_for_each(stream, call->tasks, routine->task, &job);
+    }
+    plait_argument arguments[PLAIT_ROUTINE_SPANS + 1];
+    for (size_t i = 0; i < spans; i++)
+        arguments[i] = plait_argument_span(call->spans[i]);
+    arguments[spans] = plait_argument_struct(call->shape, call->shape_size);
+    plait_grid grid = plait_kernel_cover(routine->kernel, call->items, 1, 1);
+    return plait_kernel_launch(routine->kernel, stream, grid, arguments, spans + 1);
+}
+
+void plait_routine_release(plait_routine *routine) {
+    plait_kernel_release(routine->kernel);
+    *routine = (plait_routine){0};
+}
+
+plait_status plait_upload(plait_stream *stream, plait_dtype dtype, const void *values,
+                          int64_t count, plait_buffer **buffer) {
+    PLAIT_TRY(
+        plait_buffer_create(plait_stream_device(stream), PLAIT_ON_DEVICE, dtype, count, buffer));
+    plait_status status = plait_stream_write(stream, plait_buffer_span(*buffer), values);
+    if (status != PLAIT_OK) {
+        plait_buffer_release(*buffer);
+        *buffer = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,52 @@
+/* One piece of arithmetic in its two forms: vector code for the CPU, and a kernel for the rest. */
+#ifndef PLAIT_DSP_ROUTINE_H
+#define PLAIT_DSP_ROUTINE_H
+
+#include <plait/kernel.h>
+
+#include "base/dispatch.h"
+
+enum {
+    PLAIT_ROUTINE_SPANS = 5
+};
+
+typedef struct plait_routine_source {
+    plait_task *task; /* the build for the device's instruction set */
+    const char *text, *file_name, *kernel_name;
+    const plait_constant *constants;
+    size_t constant_count;
+} plait_routine_source;
+
+/* All zero is a routine that was never made. */
+typedef struct plait_routine {
+    plait_task *task;
+    plait_kernel *kernel;
+} plait_routine;
+
+/* The kernel takes the spans in order, and then the shape by value. */
+typedef struct plait_routine_call {
+    plait_span spans[PLAIT_ROUTINE_SPANS]; /* up to the first without a buffer */
+    const void *shape;
+    size_t shape_size;
+    int64_t items; /* of the kernel, in one dimension */
+    int64_t tasks; /* of the vector code */
+} plait_routine_call;
+
+/* The context of the vector code's tasks. */
+typedef struct plait_routine_job {
+    void *data[PLAIT_ROUTINE_SPANS];
+    const void *shape;
+} plait_routine_job;
+
+plait_isa plait_routine_isa(const plait_device *device);
+plait_status plait_routine_make(plait_routine *routine, plait_device *device,
+                                const plait_routine_source *source);
+plait_status plait_routine_launch(const plait_routine *routine, plait_stream *stream,
+                                  const plait_routine_call *call);
+void plait_routine_release(plait_routine *routine);
+
+/* A buffer on the stream's device that holds these values. Blocks. */
+plait_status plait_upload(plait_stream *stream, plait_dtype dtype, const void *values,
+                          int64_t count, plait_buffer **buffer);
+
+#endif

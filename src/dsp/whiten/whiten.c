@@ -1,0 +1,174 @@
+#include "dsp/whiten/whiten.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "dsp/whiten/zca.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* Fitting takes time as the cube of this, and memory as its square. */
+enum {
+    MOST_CHANNELS = 8192
+};
+
+typedef struct whitener {
+    plait_operator base;
+    float *weights; /* spatial x spatial: the whitening matrix, or a window's X'X on its way */
+    double *sums;   /* of the windows' X'X, while fitting */
+    int64_t observed;
+    plait_matmul *matmul;
+    plait_buffer *matrix; /* width x pitch: a window's X'X, and then the weights */
+    plait_buffer *output;
+} whitener;
+
+static int64_t weight_count(const whitener *self) {
+    int64_t size = self->base.output.columns.spatial;
+    return size * size;
+}
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    plait_columns columns = base->output.columns;
+    int64_t floats = (demand.frames + 2 * (int64_t)columns.width) * columns.pitch +
+                     3 * weight_count((const whitener *)base);
+    demand.bytes += floats * (int64_t)sizeof(float);
+    return demand;
+}
+
+/* The columns that are not spatial come through an identity, which is exact. */
+static plait_status upload_weights(whitener *self, plait_stream *stream) {
+    plait_columns columns = self->base.output.columns;
+    float *padded = plait_allocate((size_t)plait_buffer_count(self->matrix), sizeof *padded);
+    if (!padded)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t i = 0; i < columns.spatial; i++)
+        memcpy(padded + i * columns.pitch, self->weights + i * columns.spatial,
+               (size_t)columns.spatial * sizeof *padded);
+    for (int64_t i = columns.spatial; i < columns.width; i++)
+        padded[i * columns.pitch + i] = 1;
+    plait_status status = plait_stream_write(stream, plait_buffer_span(self->matrix), padded);
+    plait_free(padded);
+    return status;
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    whitener *self = (whitener *)base;
+    plait_device *device = plait_stream_device(stream);
+    plait_columns columns = base->output.columns;
+    PLAIT_TRY(plait_matmul_create(device, &self->matmul));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  (int64_t)columns.width * columns.pitch, &self->matrix));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  demand.frames * columns.pitch, &self->output));
+    return base->unfitted ? PLAIT_OK : upload_weights(self, stream);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    whitener *self = (whitener *)base;
+    plait_columns columns = frames->columns;
+    plait_matrix input = plait_frames_matrix(*frames, columns.analogue);
+    plait_matrix weights = {plait_buffer_span(self->matrix), columns.analogue, columns.width,
+                            columns.pitch};
+    *frames = (plait_frames){self->output, 0, step->output, columns};
+    return plait_matmul_launch(self->matmul, stream, plait_frames_matrix(*frames, columns.width),
+                               input, weights, NULL);
+}
+
+static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames,
+                            bool opens, bool closes) {
+    whitener *self = (whitener *)base;
+    int size = frames.columns.spatial;
+    plait_matrix window = plait_frames_matrix(frames, size);
+    plait_matrix product = {{self->matrix, 0, weight_count(self)}, size, size, size};
+    PLAIT_TRY(plait_matmul_launch(self->matmul, stream, product, window, window,
+                                  PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = !opens)));
+    self->observed += window.rows;
+    if (!closes)
+        return PLAIT_OK;
+    PLAIT_TRY(plait_stream_read(stream, self->weights, product.span));
+    for (int64_t i = 0; i < weight_count(self); i++)
+        self->sums[i] += self->weights[i];
+    return PLAIT_OK;
+}
+
+static void forget(plait_operator *base) {
+    whitener *self = (whitener *)base;
+    memset(self->sums, 0, (size_t)weight_count(self) * sizeof *self->sums);
+    self->observed = 0;
+}
+
+static plait_status fit(plait_operator *base, plait_stream *stream) {
+    whitener *self = (whitener *)base;
+    for (int64_t i = 0; i < weight_count(self); i++) {
+        self->sums[i] /= (double)self->observed;
+        if (!isfinite(self->sums[i]))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal is too large to whiten in float32");
+    }
+    PLAIT_TRY(plait_zca_solve(self->sums, base->output.columns.spatial, self->weights));
+    return upload_weights(self, stream);
+}
+
+static void release(plait_operator *base) {
+    whitener *self = (whitener *)base;
+    plait_matmul_release(self->matmul);
+    plait_buffer_release(self->matrix);
+    plait_buffer_release(self->output);
+    plait_free(self->weights);
+    plait_free(self->sums);
+    plait_free(self);
+}
+
+static plait_status take_matrix(whitener *self, const plait_setting *given) {
+    int size = self->base.output.columns.spatial;
+    if (given->rows != size || given->columns != size)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the matrix is %" PRId64 " x %" PRId64
+                          ", but the recording has %d signal channels in use",
+                          given->rows, given->columns, size);
+    for (int64_t i = 0; i < weight_count(self); i++) {
+        if (!(fabs(given->values[i]) < PLAIT_SIGNAL_CEILING))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "the matrix has %g in row %" PRId64 ", column %" PRId64,
+                              given->values[i], i / size, i % size);
+        self->weights[i] = plait_signal_round(given->values[i]);
+    }
+    return PLAIT_OK;
+}
+
+static plait_status set_up(whitener *self, const plait_setting *matrix) {
+    int size = self->base.output.columns.spatial;
+    self->weights = plait_allocate((size_t)weight_count(self), sizeof *self->weights);
+    if (!self->weights)
+        return PLAIT_ERROR_MEMORY;
+    self->base.output.whitened = true;
+    self->base.array = (plait_array){"matrix", self->weights, size, size};
+    if (matrix->values)
+        return take_matrix(self, matrix);
+    self->base.unfitted = true;
+    self->sums = plait_allocate((size_t)weight_count(self), sizeof *self->sums);
+    return self->sums ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+plait_status plait_whiten_create(const plait_setting *settings, const plait_signal *input,
+                                 plait_operator **created) {
+    static const plait_operator_type type = {.demand = find_demand,
+                                             .prepare = prepare,
+                                             .run = run,
+                                             .observe = observe,
+                                             .forget = forget,
+                                             .fit = fit,
+                                             .release = release};
+    if (input->columns.spatial == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording has no signal channel in use");
+    if (input->columns.width > MOST_CHANNELS)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%d channels are too many: the limit is %d",
+                          input->columns.analogue, MOST_CHANNELS);
+    whitener *self = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->base = (plait_operator){.type = &type, .output = *input};
+    *created = &self->base;
+    return set_up(self, &settings[0]);
+}

@@ -1,0 +1,85 @@
+#include "pipeline/copy.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "pipeline/conveyor.h"
+#include "recording/convert.h"
+#include "recording/observer.h"
+
+#include <inttypes.h>
+
+enum {
+    SLOTS = 3,
+    USUAL_BYTES = 16 << 20
+};
+
+typedef struct copier {
+    plait_recording *input;
+    const plait_description *output;
+    plait_job *job;
+    int64_t chunk, next;
+    plait_range ranges[SLOTS];
+    char *read[SLOTS], *converted[SLOTS];
+} copier;
+
+int64_t plait_frame_bytes(const plait_description *description) {
+    return plait_description_channels(description) *
+           (int64_t)plait_dtype_size(plait_description_dtype(description));
+}
+
+static bool plan(void *context, int slot) {
+    copier *self = context;
+    int64_t count = plait_min(self->chunk, self->job->ranges->stop - self->next);
+    self->ranges[slot] = (plait_range){self->next, self->next + count};
+    self->next += count;
+    return count > 0;
+}
+
+static plait_status load(void *context, int slot) {
+    copier *self = context;
+    return plait_recording_read(self->input, self->ranges[slot], self->read[slot]);
+}
+
+static plait_status launch(void *context, int slot) {
+    copier *self = context;
+    plait_job *job = self->job;
+    plait_range all = *job->ranges, range = self->ranges[slot];
+    PLAIT_TRY(plait_convert_frames(self->output, self->converted[slot],
+                                   plait_recording_describe(self->input), self->read[slot], range,
+                                   &job->clipped));
+    return plait_observer_report(
+        job->observer,
+        (plait_progress){job->activity, range.stop - all.start, all.stop - all.start});
+}
+
+static plait_status retire(void *context, int slot) {
+    copier *self = context;
+    plait_range range = self->ranges[slot];
+    return self->job->sink(self->job->context, self->converted[slot], range.stop - range.start);
+}
+
+plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
+                            int64_t memory, plait_job *job) {
+    int64_t in_bytes = plait_frame_bytes(plait_recording_describe(input));
+    int64_t frame_bytes = SLOTS * (in_bytes + plait_frame_bytes(output));
+    if (memory > 0 && memory < frame_bytes)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "%" PRId64 " bytes of memory are too few: this run needs %" PRId64,
+                          memory, frame_bytes);
+    int64_t bytes = memory > 0 ? plait_min(memory, USUAL_BYTES) : USUAL_BYTES;
+    chunk = plait_min(chunk > 0 ? chunk : INT64_MAX, bytes / frame_bytes);
+
+    copier self = {input, output, job, .chunk = chunk, .next = job->ranges->start};
+    char *space = plait_allocate_aligned((size_t)(chunk * frame_bytes));
+    if (!space)
+        return PLAIT_ERROR_MEMORY;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        self.read[slot] = space + slot * chunk * (frame_bytes / SLOTS);
+        self.converted[slot] = self.read[slot] + chunk * in_bytes;
+    }
+    plait_status status =
+        plait_conveyor_run(&(plait_conveyor){SLOTS, &self, plan, load, launch, retire});
+    plait_free(space);
+    return status;
+}

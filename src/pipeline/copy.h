@@ -1,0 +1,16 @@
+/* A run without stages: samples are converted on the host, exactly and at any width. */
+#ifndef PLAIT_PIPELINE_COPY_H
+#define PLAIT_PIPELINE_COPY_H
+
+#include <plait/recording.h>
+
+#include "pipeline/job.h"
+
+/* Sends the job's one range to its sink. `chunk` and `memory` are as in plait_plan_options. */
+plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
+                            int64_t memory, plait_job *job);
+
+/* Bytes in one packed frame. */
+int64_t plait_frame_bytes(const plait_description *description);
+
+#endif

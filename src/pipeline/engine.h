@@ -1,0 +1,59 @@
+/* Everything that a plan with stages holds on its device, and the running of jobs on it. */
+#ifndef PLAIT_PIPELINE_ENGINE_H
+#define PLAIT_PIPELINE_ENGINE_H
+
+#include <plait/plan.h>
+
+#include "dsp/codec/codec.h"
+#include "pipeline/chain.h"
+#include "pipeline/job.h"
+
+enum {
+    PLAIT_MAX_SLOTS = 4
+};
+
+/* Memory that both sides use: two buffers to copy between, or on the CPU the host's alone. */
+typedef struct plait_mirror {
+    plait_buffer *host, *device;
+} plait_mirror;
+
+/* What one pass needs on its way from the recording to the sink. */
+typedef struct plait_slot {
+    plait_mirror input, output, tally;
+    plait_event *uploaded, *computed, *downloaded;
+    uint32_t clipped; /* as of the last pass that was retired */
+    plait_pass pass;
+    plait_range wanted;
+    bool opens, closes; /* one of the job's ranges */
+} plait_slot;
+
+/* One end of the engine. Devices take int16 and float32; for any other type, the host converts
+ * between what is stored and physical values in float32. */
+typedef struct plait_port {
+    const plait_description *stored;
+    plait_description *staged;
+    void *unconverted; /* NULL if the two are the same */
+} plait_port;
+
+typedef struct plait_engine {
+    plait_recording *recording;
+    plait_chain *chain;
+    plait_port input, output;
+    int64_t chunk;
+    plait_stream *upload, *compute, *download;
+    plait_codec *codec;
+    int slot_count;
+    plait_slot slots[PLAIT_MAX_SLOTS];
+    const plait_segment *segment; /* that the chain has begun; NULL if it must begin again */
+    bool studied_stand_in;        /* the latest job had an input of its own */
+} plait_engine;
+
+/* `engine` starts as all zero, and is released also after a failure. It borrows the rest. */
+plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_recording *input,
+                               const plait_description *output, const plait_plan_options *options);
+void plait_engine_release(plait_engine *engine);
+
+/* Leaves no work queued. */
+plait_status plait_engine_run(plait_engine *engine, plait_job *job);
+
+#endif

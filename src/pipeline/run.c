@@ -1,0 +1,232 @@
+/* A job on an engine: the stations that each pass goes through. */
+#include "pipeline/engine.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "pipeline/conveyor.h"
+#include "recording/convert.h"
+#include "recording/observer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct run {
+    plait_engine *engine;
+    plait_job *job;
+    plait_range segment;
+    int range;    /* of the job, being planned */
+    int64_t next; /* frame to plan */
+    plait_progress progress;
+} run;
+
+static int64_t length(plait_range range) {
+    return range.stop - range.start;
+}
+
+/* From the segment's frame numbers to the recording's. */
+static plait_range absolute(const run *self, plait_range range) {
+    return (plait_range){range.start + self->segment.start, range.stop + self->segment.start};
+}
+
+/* Moves on to the next frame that the job wants, and returns whether it is in this segment. */
+static bool find_work(run *self) {
+    const plait_job *job = self->job;
+    while (self->range < job->range_count && self->next >= job->ranges[self->range].stop)
+        self->range++;
+    if (self->range == job->range_count)
+        return false;
+    self->next = plait_max(self->next, job->ranges[self->range].start);
+    return self->next < self->segment.stop;
+}
+
+static bool plan(void *context, int index) {
+    run *self = context;
+    if (!find_work(self))
+        return false;
+    plait_engine *engine = self->engine;
+    plait_slot *slot = &engine->slots[index];
+    plait_range range = self->job->ranges[self->range];
+
+    /* Chunks end on multiples of their length, as the filters' blocks do. */
+    int64_t origin = self->segment.start, start = self->next - origin;
+    int64_t stop = plait_min(range.stop, self->segment.stop) - origin;
+    if (stop - start > engine->chunk)
+        stop = plait_round_down(start, engine->chunk) + engine->chunk;
+    slot->wanted = (plait_range){start, stop};
+    slot->opens = origin + start == range.start;
+    slot->closes = origin + stop == range.stop;
+
+    const int *fitting = self->job->fitting;
+    plait_chain_plan(engine->chain, fitting ? *fitting : engine->chain->count, slot->wanted,
+                     &slot->pass);
+    if (slot->pass.delivers)
+        self->next = origin + stop;
+    return true;
+}
+
+/* Where a pass's frames are on the host: in the job's own span if it has one, else in the slot. */
+static plait_span host_span(const run *self, plait_span of_job, const plait_mirror *of_slot,
+                            plait_range range) {
+    int64_t channels = plait_description_channels(self->engine->input.stored);
+    if (!of_job.buffer)
+        return (plait_span){of_slot->host, 0, length(range) * channels};
+    return (plait_span){of_job.buffer, of_job.first + absolute(self, range).start * channels,
+                        length(range) * channels};
+}
+
+/* Where kernels find what is in `span`: the span itself, if it needs no copy. */
+static plait_span device_span(const plait_mirror *mirror, plait_span span) {
+    return mirror->device && plait_span_data(span) ? (plait_span){mirror->device, 0, span.count}
+                                                   : span;
+}
+
+static plait_status copy_if_apart(plait_stream *stream, plait_span to, plait_span from) {
+    return to.buffer == from.buffer ? PLAIT_OK : plait_stream_copy(stream, to, from);
+}
+
+static plait_status load(void *context, int index) {
+    const run *self = context;
+    const plait_engine *engine = self->engine;
+    if (self->job->input.buffer)
+        return PLAIT_OK;
+    const plait_slot *slot = &engine->slots[index];
+    const plait_port *port = &engine->input;
+    plait_range range = absolute(self, slot->pass.input);
+    void *staged = plait_span_data(plait_buffer_span(slot->input.host));
+    if (!port->unconverted)
+        return plait_recording_read(engine->recording, range, staged);
+    int64_t clipped = 0; /* such a value is beyond the ceiling, and decoding refuses it */
+    PLAIT_TRY(plait_recording_read(engine->recording, range, port->unconverted));
+    return plait_convert_frames(port->staged, staged, port->stored, port->unconverted, range,
+                                &clipped);
+}
+
+static plait_status compute(const run *self, const plait_slot *slot, plait_span input,
+                            plait_span output, plait_span tally) {
+    const plait_engine *engine = self->engine;
+    plait_stream *stream = engine->compute;
+    plait_frames frames;
+    PLAIT_TRY(plait_codec_decode(engine->codec, stream, input, slot->pass.input, tally, &frames));
+    PLAIT_TRY(plait_chain_run(engine->chain, stream, &slot->pass, &frames));
+    if (!slot->pass.delivers)
+        return PLAIT_OK;
+    if (!self->job->fitting)
+        return plait_codec_encode(engine->codec, stream, frames, tally, output);
+    return plait_chain_observe(engine->chain, *self->job->fitting, stream, frames, slot->opens,
+                               slot->closes);
+}
+
+static plait_status hand_over(plait_stream *from, plait_event *event, plait_stream *to) {
+    PLAIT_TRY(plait_event_record(event, from));
+    return plait_stream_follow(to, event);
+}
+
+static plait_status launch(void *context, int index) {
+    run *self = context;
+    const plait_engine *engine = self->engine;
+    const plait_slot *slot = &engine->slots[index];
+    plait_span input = host_span(self, self->job->input, &slot->input, slot->pass.input);
+    plait_span output = host_span(self, self->job->output, &slot->output, slot->wanted);
+    plait_span tally = plait_buffer_span(slot->tally.host);
+    plait_span device_input = device_span(&slot->input, input);
+    plait_span device_output = device_span(&slot->output, output);
+    plait_span device_tally = device_span(&slot->tally, tally);
+
+    PLAIT_TRY(copy_if_apart(engine->upload, device_input, input));
+    PLAIT_TRY(hand_over(engine->upload, slot->uploaded, engine->compute));
+    PLAIT_TRY(compute(self, slot, device_input, device_output, device_tally));
+    PLAIT_TRY(hand_over(engine->compute, slot->computed, engine->download));
+    if (slot->pass.delivers && !self->job->fitting)
+        PLAIT_TRY(copy_if_apart(engine->download, output, device_output));
+    PLAIT_TRY(copy_if_apart(engine->download, tally, device_tally));
+    PLAIT_TRY(plait_event_record(slot->downloaded, engine->download));
+
+    if (slot->pass.delivers)
+        self->progress.done += length(slot->wanted);
+    return plait_observer_report(self->job->observer, self->progress);
+}
+
+static plait_status refuse_sample(const run *self, const plait_slot *slot, int64_t index) {
+    const plait_description *input = self->engine->input.staged;
+    int channels = plait_description_channels(input);
+    const float *values =
+        plait_span_data(host_span(self, self->job->input, &slot->input, slot->pass.input));
+    bool floats = plait_description_dtype(input) == PLAIT_FLOAT32;
+    const char *fault = floats && !values          ? "not finite, or beyond 7e16"
+                        : !floats                  ? "beyond 7e16"
+                        : isnan(values[index])     ? "not finite (NaN)"
+                        : !isfinite(values[index]) ? "not finite (infinity)"
+                                                   : "beyond 7e16";
+    return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %s is %s at sample %" PRId64,
+                      plait_description_channel(input, (int)(index % channels))->name, fault,
+                      absolute(self, slot->pass.input).start + index / channels);
+}
+
+static plait_status retire(void *context, int index) {
+    const run *self = context;
+    plait_job *job = self->job;
+    plait_slot *slot = &self->engine->slots[index];
+    PLAIT_TRY(plait_event_wait(slot->downloaded));
+    const uint32_t *tally = plait_span_data(plait_buffer_span(slot->tally.host));
+    if (tally[PLAIT_TALLY_FAULT] != PLAIT_TALLY_NO_FAULT)
+        return refuse_sample(self, slot, tally[PLAIT_TALLY_FAULT]);
+    job->clipped += tally[PLAIT_TALLY_CLIPPED] - slot->clipped;
+    slot->clipped = tally[PLAIT_TALLY_CLIPPED];
+    if (!slot->pass.delivers || !job->sink)
+        return PLAIT_OK;
+
+    const plait_port *port = &self->engine->output;
+    const void *staged = plait_span_data(plait_buffer_span(slot->output.host));
+    if (port->unconverted)
+        PLAIT_TRY(plait_convert_frames(port->stored, port->unconverted, port->staged, staged,
+                                       absolute(self, slot->wanted), &job->clipped));
+    return job->sink(job->context, port->unconverted ? port->unconverted : staged,
+                     length(slot->wanted));
+}
+
+static plait_status clear_tallies(plait_engine *engine) {
+    const uint32_t clear[PLAIT_TALLY_COUNT] = {[PLAIT_TALLY_FAULT] = PLAIT_TALLY_NO_FAULT};
+    for (int i = 0; i < engine->slot_count; i++) {
+        plait_slot *slot = &engine->slots[i];
+        plait_span tally = device_span(&slot->tally, plait_buffer_span(slot->tally.host));
+        PLAIT_TRY(plait_stream_write(engine->compute, tally, clear));
+        slot->clipped = 0;
+    }
+    return PLAIT_OK;
+}
+
+static plait_status run_segments(run *self) {
+    plait_engine *engine = self->engine;
+    if (!engine->segment)
+        PLAIT_TRY(clear_tallies(engine));
+    for (int64_t i = 0; i < plait_description_segment_count(engine->input.stored); i++) {
+        const plait_segment *segment = plait_description_segment(engine->input.stored, i);
+        self->segment = segment->frames;
+        if (!find_work(self))
+            continue;
+        /* What the chain has studied holds only for the same segment of the same samples. */
+        if (segment != engine->segment || self->job->input.buffer || engine->studied_stand_in)
+            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, length(segment->frames)));
+        engine->segment = segment;
+        engine->studied_stand_in = self->job->input.buffer != NULL;
+        PLAIT_TRY(plait_conveyor_run(
+            &(plait_conveyor){engine->slot_count, self, plan, load, launch, retire}));
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
+    run self = {engine, job, .progress = {.activity = job->activity}};
+    for (int i = 0; i < job->range_count; i++)
+        self.progress.total += length(job->ranges[i]);
+    plait_error error = {0};
+    plait_error_keep(&error, run_segments(&self));
+    if (error.status != PLAIT_OK) {
+        /* Passes were planned that never ran, and others may still be running. */
+        engine->segment = NULL;
+        plait_stream_wait(engine->upload);
+        plait_stream_wait(engine->compute);
+        plait_stream_wait(engine->download);
+    }
+    return plait_error_raise(&error);
+}

@@ -1,5 +1,6 @@
 target_sources(plait-objects PRIVATE
     backend.c
+    cpu/compiler.c
     cpu/cpu.c
     cpu/kernel.c)
 target_sources(plait-objects PRIVATE

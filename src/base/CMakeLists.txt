@@ -9,9 +9,11 @@ target_sources(plait-base PRIVATE
     library.c
     machine.c
     memory.c
+    module.c
     number.c
     options.c
     pool.c
+    process.c
     path.c
     text.c
     thread.c)

@@ -113,3 +113,14 @@ void plait_draft_release(plait_draft *draft) {
     plait_free(draft->path);
     plait_free(draft);
 }
+
+plait_status plait_draft_save(const char *path, const void *bytes, size_t count) {
+    plait_draft *draft = NULL;
+    plait_status status = plait_draft_create(path, &draft);
+    if (status == PLAIT_OK)
+        status = plait_draft_write(draft, 0, bytes, count);
+    if (status == PLAIT_OK)
+        status = plait_draft_publish(draft, false);
+    plait_draft_release(draft);
+    return status;
+}

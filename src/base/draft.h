@@ -22,4 +22,7 @@ plait_status plait_draft_publish(plait_draft *draft, bool replace);
 /* Removes the file, unless it was published. */
 void plait_draft_release(plait_draft *draft);
 
+/* Makes a new file of these bytes in one call, with no sync. */
+plait_status plait_draft_save(const char *path, const void *bytes, size_t count);
+
 #endif

@@ -27,8 +27,7 @@ static plait_status cpu_describe(plait_device_facts *facts) {
     facts->threads = plait_machine_threads();
     PLAIT_TRY(plait_machine_isa(&facts->isa));
     snprintf(facts->driver, sizeof facts->driver, "built in");
-    plait_cpu_describe_kernels(facts);
-    return PLAIT_OK;
+    return plait_cpu_describe_kernels(facts);
 }
 
 static void cpu_close(void *context) {

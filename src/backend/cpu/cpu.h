@@ -16,11 +16,14 @@ void plait_cpu_for_each(plait_cpu *cpu, int64_t count, void (*task)(void *contex
                         void *context);
 
 /* The table's slots for kernels. The first adds what concerns kernels to `facts`. */
-void plait_cpu_describe_kernels(plait_device_facts *facts);
+plait_status plait_cpu_describe_kernels(plait_device_facts *facts);
 plait_status plait_cpu_compile(void *context, const plait_text *text, plait_text *binary);
 plait_status plait_cpu_load(void *context, const plait_program *program, const plait_text *binary,
                             void **kernel);
 void plait_cpu_unload(void *context, void *kernel);
 plait_status plait_cpu_launch(void *context, void *queue, void *kernel, const plait_launch *launch);
+
+/* Fills in `compiler`, given `isa`. */
+void plait_cpu_identify_compiler(plait_device_facts *facts);
 
 #endif

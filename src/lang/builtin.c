@@ -63,14 +63,21 @@ static int dimension(plk_parser *parser, const plk_expression *value) {
     plk_reject(parser, "the dimension must be the constant 0, 1 or 2");
 }
 
+/* Any size will do for a helper's trial. */
+static int extent(plk_parser *parser, int along) {
+    if (!parser->group_size && !parser->trial)
+        plk_reject(parser, "'%s' has no value outside a kernel", parser->blamed->text);
+    return parser->group_size ? parser->group_size[along] : PLK_USUAL_GROUP_ITEMS;
+}
+
 static plk_expression *local_size(plk_parser *parser, plk_operation operation,
                                   plk_expression *const *arguments) {
     (void)operation;
-    return integer(parser, parser->group_size[dimension(parser, arguments[0])]);
+    return integer(parser, extent(parser, dimension(parser, arguments[0])));
 }
 
 static plk_expression *coordinate(plk_parser *parser, plk_operation operation, int along) {
-    if (operation == OP_LOCAL_ID && parser->group_size[along] == 1 && !parser->trial)
+    if (operation == OP_LOCAL_ID && extent(parser, along) == 1)
         return integer(parser, 0);
     return plk_operate(parser, operation, &plk_int, integer(parser, along), NULL, NULL);
 }
@@ -83,7 +90,7 @@ static plk_expression *position(plk_parser *parser, plk_operation operation,
 /* The index of this item, after `rows` whole rows of the group's extent along a dimension. */
 static plk_expression *after_rows(plk_parser *parser, plk_expression *rows, int along) {
     plk_expression *start =
-        apply(parser, OP_MULTIPLY, rows, integer(parser, parser->group_size[along]));
+        apply(parser, OP_MULTIPLY, rows, integer(parser, extent(parser, along)));
     return plk_bound(apply(parser, OP_ADD, start, coordinate(parser, OP_LOCAL_ID, along)));
 }
 

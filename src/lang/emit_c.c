@@ -20,8 +20,6 @@ enum {
 #define OFFER "state->offered[LANE] = (uint)$0; STOP(-$P); "
 
 static const plk_spellings spellings = {
-    [OP_DIVIDE] = "divide_$T($L)",
-    [OP_REMAINDER] = "remainder_$T($L)",
     [OP_VECTOR] = "(($T){$L})",
     [OP_FLOAT_TO_BITS] = "((word){.real = $0}).bits",
     [OP_BITS_TO_FLOAT] = "((word){.bits = $0}).real",
@@ -49,7 +47,6 @@ static const plk_spellings spellings = {
     [OP_SUBGROUP_ANY] = OFFER "REDUCE(max_uint, $R)",
 };
 
-/* A division must not trap, as it does on x86 for a divisor of 0 and for INT_MIN / -1. */
 static const char preamble[] = PLK_UNSIGNED_TYPES
     "typedef _Bool bool;\n"
     "typedef __SIZE_TYPE__ size_t;\n"
@@ -62,11 +59,6 @@ static const char preamble[] = PLK_UNSIGNED_TYPES
     "    INLINE type min_##type(type a, type b) { return a < b || b != b ? a : b; } \\\n"
     "    INLINE type max_##type(type a, type b) { return a > b || b != b ? a : b; }\n"
     "DEFINE(int) DEFINE(uint) DEFINE(float)\n"
-    "INLINE float divide_float(float a, float b) { return a / b; }\n"
-    "INLINE uint divide_uint(uint a, uint b) { return b ? a / b : 0; }\n"
-    "INLINE uint remainder_uint(uint a, uint b) { return b ? a % b : 0; }\n"
-    "INLINE int divide_int(int a, int b) { return b == -1 ? (int)-(uint)a : b ? a / b : 0; }\n"
-    "INLINE int remainder_int(int a, int b) { return b && b != -1 ? a % b : 0; }\n"
     "INLINE uint leading_zeros(uint a) { return a ? __builtin_clz(a) : 32; }\n"
     "INLINE uint add(uint a, uint b) { return a + b; }\n"
     "#define UPDATE_local(type, place, old, new) { type *at = place; old = *at; *at = new; }\n"
@@ -171,7 +163,7 @@ static void print_run_team(plk_printer *printer) {
 plait_status plk_emit_c(const plait_program *program, plait_text *text) {
     plk_printer *printer = &(plk_printer){program, text, spellings, .resumable = true};
     plk_print(printer, "%s", preamble);
-    plk_print_types(printer);
+    plk_print_definitions(printer);
     print_state(printer);
     print_resume(printer);
     print_run_team(printer);

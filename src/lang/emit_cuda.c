@@ -29,6 +29,9 @@ static const plk_spellings spellings = {
     [OP_BARRIER] = "__syncthreads();",
 };
 
+static const char preamble[] = PLK_UNSIGNED_TYPES "#define INLINE static __device__ inline\n"
+                                                  "#define MATH(name) name##f\n";
+
 /* CUDA has no pragma against contraction: compile with --fmad=false. */
 static const char cuda_preamble[] =
     "#define SHUFFLE(value, lane) __shfl_sync(~0u, value, lane)\n"
@@ -44,11 +47,11 @@ static const char hip_preamble[] =
     "#define SHUFFLE_XOR(value, mask) __shfl_xor(value, (int)mask, SUBGROUP_SIZE)\n"
     "#define ANY(vote) __any(vote)\n" PLK_BUTTERFLY_REDUCE;
 
-static void emit(const plait_program *program, const char *preamble, plait_text *text) {
+static void emit(const plait_program *program, const char *vendor_preamble, plait_text *text) {
     plk_printer *printer = &(plk_printer){program, text, .spellings = spellings};
     const int *size = program->signature.group_size;
-    plk_print(printer, PLK_UNSIGNED_TYPES "#define MATH(name) name##f\n%s", preamble);
-    plk_print_types(printer);
+    plk_print(printer, "%s%s", preamble, vendor_preamble);
+    plk_print_definitions(printer);
     plk_print(printer, "extern \"C\" __global__ void __launch_bounds__(%d) " PLAIT_ENTRY_NAME "(",
               size[0] * size[1] * size[2]);
     plk_print_pointers(printer, "$E *$R $N, ");

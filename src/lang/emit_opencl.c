@@ -29,6 +29,7 @@ static const plk_spellings spellings = {
 /* Some drivers write their warnings to the program's standard error. */
 static const char preamble[] = "#pragma OPENCL FP_CONTRACT OFF\n"
                                "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                               "#define INLINE static inline\n"
                                "#define MATH(name) name\n"
                                "#define min_int min\n"
                                "#define max_int max\n"
@@ -53,7 +54,7 @@ static void emit(const plait_program *program, const char *subgroups, plait_text
     plk_printer *printer = &(plk_printer){program, text, .spellings = spellings};
     const int *size = program->signature.group_size;
     plk_print(printer, "%s%s", preamble, subgroups);
-    plk_print_types(printer);
+    plk_print_definitions(printer);
     plk_print(printer,
               "__kernel __attribute__((reqd_work_group_size(%d, %d, %d))) void " PLAIT_ENTRY_NAME
               "(",

@@ -73,7 +73,7 @@ static int64_t fold_integer(plk_operation operation, int64_t a, int64_t b) {
     case OP_MULTIPLY:
         return (uint32_t)((uint64_t)a * (uint64_t)b);
     case OP_DIVIDE:
-        return b == 0 ? 0 : a / b;
+        return b == 0 ? a : a / b;
     case OP_REMAINDER:
         return b == 0 ? 0 : a % b;
     case OP_NEGATE:

@@ -12,13 +12,14 @@
 
 enum {
     PLK_MAX_SOURCE_BYTES = 1 << 20,
-    PLK_MAX_TOKENS = 1 << 19, /* that are read, with helpers inlined */
+    PLK_MAX_TOKENS = 1 << 18, /* that are read, with helpers inlined */
     PLK_MAX_TOKEN_BYTES = 64,
     PLK_MAX_DEPTH = 100, /* keeps the output within the 256 brackets that Clang takes */
     PLK_MAX_NAMES = 1024,
     PLK_MAX_PARAMETERS = 64,
     PLK_MAX_DATA_BYTES = 1 << 19, /* of one type, an item's variables, or a group's */
     PLK_MAX_GROUP_ITEMS = 1024,
+    PLK_USUAL_GROUP_ITEMS = 256,
 };
 
 typedef struct plk_token {
@@ -77,7 +78,7 @@ typedef struct plk_parser {
     plk_call *call;
     plk_loop *loop;
     const plk_type **structs_end;
-    const int *group_size; /* of the kernel being read; in a trial, a stand-in */
+    const int *group_size; /* of the kernel being read, if any */
     int depth, tokens_read, variable_count;
     plait_status status;
     jmp_buf escape;

@@ -10,8 +10,8 @@ static const plk_spellings common = {
     [OP_ADD] = "($0 + $1)",
     [OP_SUBTRACT] = "($0 - $1)",
     [OP_MULTIPLY] = "($0 * $1)",
-    [OP_DIVIDE] = "($0 / $1)",
-    [OP_REMAINDER] = "($0 % $1)",
+    [OP_DIVIDE] = "divide_$T($L)",
+    [OP_REMAINDER] = "remainder_$T($L)",
     [OP_NEGATE] = "(-$0)",
     [OP_BIT_AND] = "($0 & $1)",
     [OP_BIT_OR] = "($0 | $1)",
@@ -60,6 +60,15 @@ static const plk_spellings wrapping = {
     [OP_MULTIPLY] = "(int)((uint)$0 * (uint)$1)", [OP_NEGATE] = "(int)(0u - (uint)$0)",
     [OP_SHIFT_LEFT] = "(int)((uint)$0 << $1)",
 };
+
+/* Where C's division is undefined, and traps on x86, the divisor is 1. WGSL has the same rule. */
+static const char division[] =
+    "#define DIVISION(type, undefined) \\\n"
+    "    INLINE type divide_##type(type a, type b) { return a / (undefined ? 1 : b); } \\\n"
+    "    INLINE type remainder_##type(type a, type b) { return a % (undefined ? 1 : b); }\n"
+    "DIVISION(int, (b == 0) | ((b == -1) & (a == -2147483647 - 1)))\n"
+    "DIVISION(uint, b == 0)\n"
+    "INLINE float divide_float(float a, float b) { return a / b; }\n";
 
 void plk_print(plk_printer *printer, const char *format, ...) {
     va_list arguments;
@@ -131,9 +140,9 @@ static void print_struct(plk_printer *printer, const plk_type *type) {
     put(printer, "};\n");
 }
 
-void plk_print_types(plk_printer *printer) {
+void plk_print_definitions(plk_printer *printer) {
     const plait_program *program = printer->program;
-    plk_print(printer, "#define SUBGROUP_SIZE %d\n", program->subgroup_size);
+    plk_print(printer, "#define SUBGROUP_SIZE %d\n%s", program->subgroup_size, division);
     for (const plk_type *type = program->structs; type; type = type->next)
         print_struct(printer, type);
     put(printer, "struct block {\n    uint first_group[3], group_count[3];\n");

@@ -47,8 +47,9 @@ void plk_print(plk_printer *printer, const char *format, ...) PLAIT_PRINTF(2, 3)
 /* Fails if the kernel needs subgroups of another size than `size`. */
 plait_status plk_require_subgroup_size(const plait_program *program, int size);
 
-/* Defines SUBGROUP_SIZE, the source's structs and `struct block`. */
-void plk_print_types(plk_printer *printer);
+/* Defines SUBGROUP_SIZE, division, the source's structs and `struct block`. The dialect has
+ * already defined INLINE, which starts a function. */
+void plk_print_definitions(plk_printer *printer);
 
 /* Prints a type and a name, and `dimension` before the variable's own dimensions. */
 void plk_print_declarator(plk_printer *printer, const plk_variable *variable,

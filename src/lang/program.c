@@ -1,7 +1,10 @@
+/* Constants are read, folded and printed in the strict floating-point mode, whatever the caller's.
+ */
 #include "lang/emit.h"
 #include "lang/parser.h"
 
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "base/memory.h"
 
 static plait_status parse(const plait_program_request *request, plait_text *kernel_names,
@@ -9,12 +12,12 @@ static plait_status parse(const plait_program_request *request, plait_text *kern
     int size = request->subgroup_size;
     if (size < 1 || size > PLK_MAX_GROUP_ITEMS || (size & (size - 1)) != 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a subgroup cannot have %d items", size);
-    for (size_t i = 0; i < request->constant_count; i++)
-        if (!request->constants || !request->constants[i].name)
-            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "constant %zu has no name", i);
     program->subgroup_size = size;
     plk_parser parser = {request, program, .kernel_names = kernel_names};
-    return plk_run(&parser, plk_parse_source);
+    plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
+    plait_status status = plk_run(&parser, plk_parse_source);
+    plait_float_mode_set(previous);
+    return status;
 }
 
 plait_status plait_program_create(const plait_program_request *request, plait_program **program) {
@@ -49,8 +52,10 @@ plait_status plait_program_emit(const plait_program *program, plait_dialect dial
     };
     if (!emitters[dialect])
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "this build cannot emit WGSL");
-    PLAIT_TRY(emitters[dialect](program, text));
-    return plait_text_status(text);
+    plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
+    plait_status status = emitters[dialect](program, text);
+    plait_float_mode_set(previous);
+    return status == PLAIT_OK ? plait_text_status(text) : status;
 }
 
 plait_status plait_source_list_kernels(const char *source, const char *file_name,

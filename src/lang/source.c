@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static const int default_group_size[3] = {256, 1, 1};
-
 static bool fits(double value, const plk_type *type) {
     if (type == &plk_float)
         return fabs(value) <= FLT_MAX;
@@ -51,9 +49,9 @@ static void parse_constants(plk_parser *parser) {
     plk_expect(parser, ";");
 }
 
-/* A kernel that was not asked for need not make sense with these constants. */
 static void parse_group_size(plk_parser *parser, int size[3]) {
-    memcpy(size, default_group_size, sizeof default_group_size);
+    size[0] = PLK_USUAL_GROUP_ITEMS;
+    size[1] = size[2] = 1;
     if (!plk_accept(parser, "("))
         return;
     int count = 0;
@@ -63,6 +61,7 @@ static void parse_group_size(plk_parser *parser, int size[3]) {
     plk_expect(parser, ")");
 }
 
+/* A kernel that was not asked for need not make sense with these constants. */
 static void skip_body(plk_parser *parser) {
     plk_expect(parser, "{");
     for (int depth = 1; depth > 0;) {
@@ -195,7 +194,7 @@ static void parse_kernel(plk_parser *parser) {
     lay_out(parser, parameters, count);
     parser->group_size = program->signature.group_size;
     parse_kernel_body(parser, parameters, count);
-    parser->group_size = default_group_size;
+    parser->group_size = NULL;
     plk_survey(parser);
     parser->blamed = start;
     if (program->uses_subgroups && items % program->subgroup_size != 0)
@@ -227,7 +226,6 @@ void plk_parse_source(plk_parser *parser) {
     parser->out = plk_allocate(parser, sizeof *parser->out);
     parser->reachable = true;
     parser->structs_end = &parser->program->structs;
-    parser->group_size = default_group_size;
     plk_define(parser, &subgroup_size)->value =
         plk_constant(parser, &plk_int, (uint32_t)request->subgroup_size);
     for (const plk_token *token; (token = parser->token)->kind != TOKEN_END;) {

@@ -88,7 +88,7 @@ typedef enum plk_operation {
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,
-    OP_DIVIDE,
+    OP_DIVIDE, /* an integer divisor counts as 1 if it is 0, or if the result would overflow */
     OP_REMAINDER,
     OP_NEGATE,
     OP_BIT_AND,
@@ -156,7 +156,7 @@ typedef enum plk_operation {
 } plk_operation;
 
 typedef enum plk_expression_kind {
-    EXPRESSION_CONSTANT,  /* `value`, a scalar */
+    EXPRESSION_CONSTANT,  /* `value`, a scalar or a narrow integer */
     EXPRESSION_VARIABLE,  /* `variable` */
     EXPRESSION_INDEX,     /* an array or a pointer variable, and an int */
     EXPRESSION_MEMBER,    /* `field` of a struct or vector that lies in a variable */

@@ -11,19 +11,16 @@ const plk_type plk_float = {TYPE_FLOAT, "float", .size = 4, .dtype = PLAIT_FLOAT
 const plk_type plk_void = {TYPE_VOID, "void", .size = 0};
 
 #define LANE(name, type, next) (&(const plk_field){name, type, next})
-#define VECTOR(name, type, lanes, rest)                                                            \
-    {                                                                                              \
-        TYPE_VECTOR, name, sizeof(uint32_t[lanes]),                                                \
-            .element = (type), .count = (lanes), .fields = LANE("x", type, LANE("y", type, rest))  \
-    }
-#define VECTORS(name, type)                                                                        \
-    VECTOR(name "2", type, 2, NULL),                                                               \
-        VECTOR(name "4", type, 4, LANE("z", type, LANE("w", type, NULL)))
+#define TWO_LANES(type, rest) LANE("x", type, LANE("y", type, rest))
+#define FOUR_LANES(type) TWO_LANES(type, LANE("z", type, LANE("w", type, NULL)))
 
 static const plk_type vectors[] = {
-    VECTORS("int", &plk_int),
-    VECTORS("uint", &plk_uint),
-    VECTORS("float", &plk_float),
+    {TYPE_VECTOR, "int2", 8, .element = &plk_int, 2, .fields = TWO_LANES(&plk_int, NULL)},
+    {TYPE_VECTOR, "int4", 16, .element = &plk_int, 4, .fields = FOUR_LANES(&plk_int)},
+    {TYPE_VECTOR, "uint2", 8, .element = &plk_uint, 2, .fields = TWO_LANES(&plk_uint, NULL)},
+    {TYPE_VECTOR, "uint4", 16, .element = &plk_uint, 4, .fields = FOUR_LANES(&plk_uint)},
+    {TYPE_VECTOR, "float2", 8, .element = &plk_float, 2, .fields = TWO_LANES(&plk_float, NULL)},
+    {TYPE_VECTOR, "float4", 16, .element = &plk_float, 4, .fields = FOUR_LANES(&plk_float)},
 };
 
 static const plk_type narrow[] = {

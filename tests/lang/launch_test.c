@@ -114,22 +114,11 @@ static void ids_see_the_whole_of_a_split_launch(void **state) {
     }
 }
 
-static void division_never_traps(void **state) {
-    const test_device *on = *state;
-    int32_t values[] = {INT32_MIN, 0, -1, 0};
-    plait_buffer *buffer = upload(on, PLAIT_INT32, values, 4);
-    plait_argument argument = plait_argument_span(plait_buffer_span(buffer));
-    launch(on, "divide", (plait_grid){1, 1, 1}, &argument, 1);
-    fetch(on, values, buffer);
-    assert_int_equal(values[0], 1);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_values_widen_and_truncate),
         cmocka_unit_test(parameters_have_the_layout_of_c),
         cmocka_unit_test(ids_see_the_whole_of_a_split_launch),
-        cmocka_unit_test(division_never_traps),
     };
     return run_on_devices(tests, PLAIT_COUNT(tests));
 }

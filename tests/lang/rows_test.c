@@ -79,6 +79,9 @@ static void integers(int i, int64_t *row) {
     row[18] = bits((float)u);
     row[19] = 4000000000;
     row[20] = ((((int32_t)((((p + q) * 3 - 7) ^ q) * 8) >> 1) | 9) & ~2) / 5 % 1000 + 1;
+    row[21] = q & 1 ? -p : p;
+    row[22] = 0;
+    row[23] = q & 1 ? u / UINT32_MAX + 3 * (u % UINT32_MAX) : u;
 }
 
 static void floats(int i, int64_t *row) {
@@ -200,8 +203,8 @@ static void atomics(int i, int64_t *row) {
     summary of = summarise(i, GROUP);
     const int64_t cells[] = {GROUP, plait_min(of.least, 0), plait_max(of.most, 0), of.sum};
     const int64_t words[] = {of.least_bits, of.all | 0xF0F0, of.most_bits, of.any & 0xF0F0, of.odd};
-    const int64_t results[] = {
-        1, cells[i % 4], words[i % GROUP % 5], 11, 5, -12 - 10, -20 + 6, 15 + 13};
+    const int64_t results[] = {1,       cells[i % 4], words[i % GROUP % 5], 11, 5, -12 - 10,
+                               -20 + 6, 15 + 13};
     memcpy(row, results, sizeof results);
     if (i == ITEMS - 1)
         row[8] += ITEMS * (ITEMS - 1) / 2;

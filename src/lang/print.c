@@ -208,8 +208,7 @@ static const char *spelling(const plk_printer *printer, const plk_expression *no
     return printer->spellings[operation] ? printer->spellings[operation] : common[operation];
 }
 
-static void print_operation(plk_printer *printer, const plk_expression *node,
-                            const plk_expression *result) {
+static void print_operation(plk_printer *printer, const plk_expression *node) {
     const char *pattern = spelling(printer, node);
     const plk_expression *first = node->operands[0];
     for (char blank; (blank = next_blank(printer, &pattern));) {
@@ -221,7 +220,7 @@ static void print_operation(plk_printer *printer, const plk_expression *node,
             print_type(printer, node->type);
             break;
         case 'R':
-            print_expression(printer, result);
+            print_expression(printer, printer->result);
             break;
         case 'D':
             plk_print(printer, "%c", 'x' + first->value.integer);
@@ -283,7 +282,7 @@ static void print_expression(plk_printer *printer, const plk_expression *node) {
         print_variable(printer, node->variable);
         break;
     case EXPRESSION_OPERATION:
-        print_operation(printer, node, NULL);
+        print_operation(printer, node);
         break;
     case EXPRESSION_INDEX:
         print_expression(printer, node->operands[0]);
@@ -365,7 +364,8 @@ static void print_statement(plk_printer *printer, const plk_statement *statement
         put(printer, ";");
         break;
     case STATEMENT_EFFECT:
-        print_operation(printer, statement->value, statement->target);
+        printer->result = statement->target;
+        print_operation(printer, statement->value);
         break;
     case STATEMENT_IF:
         print_if(printer, statement);

@@ -24,7 +24,8 @@ typedef struct plk_printer {
     const char *const *spellings;
     bool resumable; /* shared and kept variables lie in `state`, and `return` takes FINISHED */
     int indent;
-    int last_number; /* of $P */
+    const plk_expression *result; /* $R */
+    int last_number;              /* of $P */
 } plk_printer;
 
 /* Defines REDUCE(add, min or max, type, variable) over SHUFFLE_XOR(value, mask). */

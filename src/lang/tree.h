@@ -49,9 +49,9 @@ struct plk_type {
     plk_type_kind kind;
     const char *name; /* as in the source */
     size_t size;
-    plait_dtype dtype;       /* of what a buffer can hold */
     const plk_type *element; /* of a vector, array or pointer */
     int count;               /* of elements or fields */
+    plait_dtype dtype;       /* of what a buffer can hold */
     const plk_field *fields; /* of a struct or vector */
     const plk_type *next;    /* the struct that is declared after this one */
 };

@@ -27,17 +27,17 @@ bool plait_has_extension(const char *path, const char *const *extensions) {
 }
 
 plait_status plait_format_detect(const char *path, const plait_format **format,
-                                 plait_text *samples) {
+                                 plait_location *location) {
     *format = NULL;
     for (size_t i = 0; i < PLAIT_COUNT(formats) && !*format; i++) {
         if (formats[i]->detect)
-            PLAIT_TRY(formats[i]->detect(path, samples));
-        if (samples->length > 0)
+            PLAIT_TRY(formats[i]->detect(path, location));
+        if (location->samples.length > 0)
             *format = formats[i];
     }
     if (!*format)
-        plait_text_append(samples, path);
-    return plait_text_status(samples);
+        plait_text_append(&location->samples, path);
+    return plait_text_status(&location->samples);
 }
 
 plait_status plait_format_for_output(const char *path, const plait_format **format) {

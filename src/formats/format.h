@@ -22,12 +22,18 @@ typedef struct plait_encoder {
     void (*release)(plait_output *output);
 } plait_encoder;
 
+/* The files of a recording. All zero is an empty one. */
+typedef struct plait_location {
+    plait_text samples;
+    plait_text metadata; /* empty, unless they are in a file of their own */
+} plait_location;
+
 typedef struct plait_format {
-    /* If `path` is a recording that describes itself in this format, appends the path of the file
-     * that holds its samples. NULL for a format that only the caller can describe. */
-    plait_status (*detect)(const char *path, plait_text *samples);
-    /* Takes the path that `detect` gave. The caller releases `*recording`, even after a failure. */
-    plait_status (*open)(const char *path, const plait_open_options *options,
+    /* Fills in the location if `path` leads to a recording that describes itself in this format.
+     * NULL for a format that only the caller can describe. */
+    plait_status (*detect)(const char *path, plait_location *location);
+    /* The caller releases `*recording`, even after a failure. */
+    plait_status (*open)(const plait_location *location, const plait_open_options *options,
                          plait_recording **recording);
     const char *const *extensions; /* that it writes, up to a NULL */
     plait_encoder encoder;
@@ -35,9 +41,9 @@ typedef struct plait_format {
 
 extern const plait_format plait_spikeglx_format, plait_raw_format, plait_audio_format;
 
-/* `*format` is NULL, and `samples` is `path`, if the file does not describe itself. */
+/* `*format` is NULL, and the samples are at `path`, if the file does not describe itself. */
 plait_status plait_format_detect(const char *path, const plait_format **format,
-                                 plait_text *samples);
+                                 plait_location *location);
 
 /* The format that writes files of that extension. The error lists the extensions. */
 plait_status plait_format_for_output(const char *path, const plait_format **format);

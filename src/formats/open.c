@@ -19,7 +19,8 @@
 typedef struct opening {
     plait_open_options options;
     const plait_format *format; /* NULL if the file does not describe itself */
-    plait_text path, record_path;
+    plait_location location;
+    plait_text record_path;
     int64_t bytes;
     plait_record record;
     plait_recording *recording;
@@ -57,7 +58,7 @@ static plait_status open_by_record(opening *job) {
         description->frames * (int64_t)plait_description_frame_bytes(description) != job->bytes)
         return mismatch(job, "shape has");
     PLAIT_TRY(plait_description_set_source(description, "raw", NULL));
-    PLAIT_TRY(plait_raw_open_described(job->path.data, description, &job->recording));
+    PLAIT_TRY(plait_raw_open_described(job->location.samples.data, description, &job->recording));
     bool same = false;
     PLAIT_TRY(compare_first_block(job, &same));
     if (same)
@@ -91,7 +92,7 @@ static plait_status adopt_record(opening *job) {
 static plait_status open_by_format(opening *job) {
     plait_recording_release(job->recording);
     job->recording = NULL;
-    return job->format->open(job->path.data, &job->options, &job->recording);
+    return job->format->open(&job->location, &job->options, &job->recording);
 }
 
 static plait_status open_with_record(opening *job) {
@@ -120,18 +121,14 @@ static plait_status measure(const char *path, int64_t *bytes) {
 }
 
 static plait_status open_any(opening *job, const char *path) {
-    if (job->options.raw)
-        plait_text_append(&job->path, path);
-    else
-        PLAIT_TRY(plait_format_detect(path, &job->format, &job->path));
-    PLAIT_TRY(plait_text_status(&job->path));
-    path = plait_text_string(&job->path);
+    PLAIT_TRY(plait_format_detect(path, &job->format, &job->location));
+    path = plait_text_string(&job->location.samples);
     plait_text_format(&job->record_path, "%s" PLAIT_RECORD_SUFFIX, path);
     PLAIT_TRY(plait_text_status(&job->record_path));
     PLAIT_TRY(measure(path, &job->bytes));
 
     if (job->options.raw)
-        PLAIT_TRY(plait_raw_format.open(path, &job->options, &job->recording));
+        PLAIT_TRY(plait_raw_format.open(&job->location, &job->options, &job->recording));
     else if (plait_path_exists(job->record_path.data))
         PLAIT_TRY(open_with_record(job));
     else if (job->format)
@@ -142,6 +139,7 @@ static plait_status open_any(opening *job, const char *path) {
             "'%s' has no header, .meta file or record that says what is in it: " HOW_TO_DESCRIBE,
             path);
     PLAIT_TRY(plait_recording_add_file(job->recording, path));
+    PLAIT_TRY(plait_recording_add_file(job->recording, plait_text_string(&job->location.metadata)));
     return plait_recording_add_file(job->recording, job->record_path.data);
 }
 
@@ -154,7 +152,8 @@ plait_status plait_recording_open(const char *path, const plait_open_options *op
     *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
     plait_recording_release(job.recording);
     plait_description_release(job.record.description);
-    plait_text_release(&job.path);
+    plait_text_release(&job.location.samples);
+    plait_text_release(&job.location.metadata);
     plait_text_release(&job.record_path);
     return status;
 }

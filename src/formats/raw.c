@@ -122,8 +122,9 @@ static plait_status describe(const plait_raw_spec *spec, int64_t frames,
     return plait_description_set_source(*description, "raw", NULL);
 }
 
-static plait_status open_raw(const char *path, const plait_open_options *options,
+static plait_status open_raw(const plait_location *location, const plait_open_options *options,
                              plait_recording **recording) {
+    const char *path = location->samples.data;
     plait_raw_spec spec;
     PLAIT_TRY(plait_raw_spec_parse(options->raw, &spec));
     int64_t frames = 0;

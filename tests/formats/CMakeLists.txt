@@ -1,0 +1,6 @@
+foreach(stem audio raw spikeglx synth writer)
+    plait_add_test(${stem} scratch.c)
+endforeach()
+if(SNDFILE_FOUND)
+    target_compile_definitions(formats_audio_test PRIVATE PLAIT_HAVE_SNDFILE)
+endif()

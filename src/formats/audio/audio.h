@@ -5,7 +5,7 @@
 #include "formats/format.h"
 
 /* The slots of the format's table. */
-plait_status plait_audio_open(const char *path, const plait_open_options *options,
+plait_status plait_audio_open(const plait_location *location, const plait_open_options *options,
                               plait_recording **recording);
 plait_status plait_audio_start(plait_output *output);
 plait_status plait_audio_write(plait_output *output, const void *frames, int64_t count);

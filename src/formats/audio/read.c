@@ -42,7 +42,7 @@ static void warn_if_cut_short(const plait_sound *sound, plait_observer observer)
     const char *line = strstr(log, "\ndata : ");
     if (!line)
         line = strstr(log, " SSND : ");
-    if (line && memchr(line, '(', strcspn(line + 1, "\n")))
+    if ((line && memchr(line, '(', strcspn(line + 1, "\n"))) || strstr(log, "from 'ds64' chunk"))
         plait_observer_warn(observer,
                             "'%s' is not as long as its header says: the %" PRId64
                             " samples that it has are read",
@@ -78,13 +78,13 @@ static plait_status start(audio_file *audio, const char *path, plait_description
     return describe(&audio->sound, description);
 }
 
-plait_status plait_audio_open(const char *path, const plait_open_options *options,
+plait_status plait_audio_open(const plait_location *location, const plait_open_options *options,
                               plait_recording **recording) {
     audio_file *audio = plait_allocate(1, sizeof *audio);
     if (!audio)
         return PLAIT_ERROR_MEMORY;
     plait_description *description = NULL;
-    plait_status status = start(audio, path, &description);
+    plait_status status = start(audio, location->samples.data, &description);
     if (status == PLAIT_OK) {
         warn_if_cut_short(&audio->sound, options->observer);
         status = plait_recording_create(

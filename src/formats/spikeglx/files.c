@@ -6,8 +6,8 @@
 #include "base/number.h"
 #include "formats/format.h"
 #include "formats/raw.h"
+#include "recording/description.h"
 #include "recording/observer.h"
-#include "recording/recording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,21 +29,23 @@ static plait_status find_meta(const char *path, plait_text *meta_path) {
     return find_partner(path, ".meta", ".META", meta_path);
 }
 
-static plait_status detect(const char *path, plait_text *samples) {
-    if (plait_ends_with_ignoring_case(path, ".meta") && plait_path_exists(path))
-        return find_partner(path, ".bin", ".BIN", samples);
-    if (!plait_ends_with_ignoring_case(path, ".bin"))
-        return PLAIT_OK;
-    plait_text meta_path = {0};
-    plait_status status = find_meta(path, &meta_path);
-    if (status == PLAIT_OK && plait_path_exists(meta_path.data))
-        plait_text_append(samples, path);
-    plait_text_release(&meta_path);
-    return status;
+static plait_status detect(const char *path, plait_location *location) {
+    if (plait_ends_with_ignoring_case(path, ".meta") && plait_path_exists(path)) {
+        plait_text_append(&location->metadata, path);
+        PLAIT_TRY(find_partner(path, ".bin", ".BIN", &location->samples));
+    } else if (plait_ends_with_ignoring_case(path, ".bin")) {
+        PLAIT_TRY(find_meta(path, &location->metadata));
+        if (plait_path_exists(location->metadata.data))
+            plait_text_append(&location->samples, path);
+        else
+            plait_text_release(&location->metadata);
+    }
+    return plait_text_status(&location->metadata);
 }
 
 typedef struct opening {
-    plait_text meta_path, text;
+    const char *meta_path;
+    plait_text text;
     plait_meta meta;
     plait_spikeglx_stream stream;
     plait_description *description;
@@ -52,8 +54,8 @@ typedef struct opening {
 static plait_status blame_meta(const opening *job, plait_status status) {
     if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
         return status;
-    return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot read '%s' as SpikeGLX metadata: %s",
-                      job->meta_path.data, plait_last_error());
+    return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot read '%s' as SpikeGLX metadata: %s", job->meta_path,
+                      plait_last_error());
 }
 
 static plait_status parse(opening *job) {
@@ -76,29 +78,26 @@ static void warn_of_stale_size(const opening *job, const char *path, plait_obser
 
 static plait_status open_pair(opening *job, const char *path, plait_observer observer,
                               plait_recording **recording) {
-    PLAIT_TRY(find_meta(path, &job->meta_path));
-    PLAIT_TRY(plait_file_load(job->meta_path.data, PLAIT_METADATA_BYTES, &job->text));
+    PLAIT_TRY(plait_file_load(job->meta_path, PLAIT_METADATA_BYTES, &job->text));
     PLAIT_TRY(blame_meta(job, parse(job)));
     int64_t frames = 0;
     PLAIT_TRY(plait_raw_count_frames(path, 0, (size_t)job->stream.channels * sizeof(int16_t),
                                      observer, &frames));
     PLAIT_TRY(
-        blame_meta(job, plait_spikeglx_describe(&job->meta, &job->stream, frames,
-                                                job->meta_path.data, observer, &job->description)));
+        blame_meta(job, plait_spikeglx_describe(&job->meta, &job->stream, frames, job->meta_path,
+                                                observer, &job->description)));
     warn_of_stale_size(job, path, observer);
-    PLAIT_TRY(plait_raw_open_described(path, job->description, recording));
-    return plait_recording_add_file(*recording, job->meta_path.data);
+    return plait_raw_open_described(path, job->description, recording);
 }
 
-static plait_status open_spikeglx(const char *path, const plait_open_options *options,
+static plait_status open_spikeglx(const plait_location *location, const plait_open_options *options,
                                   plait_recording **recording) {
-    opening job = {0};
-    plait_status status = open_pair(&job, path, options->observer, recording);
+    opening job = {.meta_path = location->metadata.data};
+    plait_status status = open_pair(&job, location->samples.data, options->observer, recording);
     plait_description_release(job.description);
     plait_spikeglx_stream_release(&job.stream);
     plait_meta_release(&job.meta);
     plait_text_release(&job.text);
-    plait_text_release(&job.meta_path);
     return status;
 }
 

@@ -13,6 +13,8 @@ static const plait_format *const formats[] = {
 
 plait_status plait_metadata_text(const plait_text *contents, const char **text) {
     *text = plait_text_string(contents);
+    if (contents->length == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is empty");
     if (strlen(*text) != contents->length)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is binary data or UTF-16, and must be UTF-8");
     if (strncmp(*text, "\xEF\xBB\xBF", 3) == 0)

@@ -48,7 +48,7 @@ plait_status plait_format_detect(const char *path, const plait_format **format,
 /* The format that writes files of that extension. The error lists the extensions. */
 plait_status plait_format_for_output(const char *path, const plait_format **format);
 
-/* The text in the contents of a file, past any byte-order mark. UTF-16 and binary data fail. */
+/* The text in the contents of a file, past any byte-order mark. Fails unless there is UTF-8. */
 plait_status plait_metadata_text(const plait_text *contents, const char **text);
 
 /* Whether the path ends with one of them, in any letter case. */

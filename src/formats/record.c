@@ -83,7 +83,8 @@ static plait_status unpack(json_t *json, plait_record *record) {
     json_int_t version = 0, bytes = 0;
     if (json_unpack(json, "{s:s, s:I}", "format", &name, "version", &version) != 0 ||
         strcmp(name, RECORD_NAME) != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a record of Plait's");
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it needs \"format\": \"" RECORD_NAME "\" and an integer \"version\"");
     if (version != RECORD_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "it has version %" PRId64 ", and this Plait reads version %d",

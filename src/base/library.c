@@ -100,6 +100,17 @@ plait_status plait_library_find(const plait_library_search *search, plait_librar
     return fail_missing(search);
 }
 
+static void load_companions(const char *path, const char *companions) {
+    plait_text pattern = {0};
+    plait_text_format(&pattern, "%.*s/%s", (int)(strrchr(path, '/') - path), path, companions);
+    glob_t matches;
+    if (glob(plait_text_string(&pattern), 0, NULL, &matches) == 0)
+        for (size_t i = 0; i < matches.gl_pathc; i++)
+            dlopen(matches.gl_pathv[i], RTLD_NOW | RTLD_LOCAL);
+    globfree(&matches);
+    plait_text_release(&pattern);
+}
+
 static plait_status open_library(const plait_library_search *search, void **library) {
     /* The loader goes first: only it passes over a file for another architecture. */
     if (!plait_environment(search->variable) && !search->folders)
@@ -111,6 +122,8 @@ static plait_status open_library(const plait_library_search *search, void **libr
     /* Without a slash, the name of a file in this folder would be looked for elsewhere. */
     char path[sizeof file.path + 2];
     snprintf(path, sizeof path, "%s%s", strchr(file.path, '/') ? "" : "./", file.path);
+    if (search->companions)
+        load_companions(path, search->companions);
     *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     return *library ? PLAIT_OK : fail_to_load(search);
 }

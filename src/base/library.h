@@ -25,6 +25,9 @@ typedef struct plait_library_search {
      * $VARIABLE, in which case they count only if it is set. */
     const char *const *folders;
     const char *remedy; /* what to install */
+    /* NULL, or a pattern for files beside the library that it opens by name alone. They are loaded
+     * first, since the loader may not know their folder. */
+    const char *companions;
 } plait_library_search;
 
 typedef struct plait_library_file {

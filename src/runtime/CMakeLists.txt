@@ -10,3 +10,4 @@ target_sources(plait-objects PRIVATE
     probe.c
     stream.c
     target.c)
+plait_add_kernels(probe.plk)

@@ -7,6 +7,10 @@
 #include "base/options.h"
 #include "runtime/stream.h"
 
+enum {
+    MOST_GROUP_DEPTH = 64 /* GPUs allow no more, so no device does */
+};
+
 static const char cache_kind[] = "kernel";
 
 static plait_status check_limits(const plait_signature *signature, const plait_device *device) {
@@ -15,6 +19,9 @@ static plait_status check_limits(const plait_signature *signature, const plait_d
     if (items > device->facts.max_group_items)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its groups have %d work items: the limit is %d",
                           items, device->facts.max_group_items);
+    if (size[2] > MOST_GROUP_DEPTH)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its groups are %d deep in z: the limit is %d",
+                          size[2], MOST_GROUP_DEPTH);
     if (signature->shared_bytes > device->facts.max_shared_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "it needs %zu bytes of shared memory: the limit is %zu",

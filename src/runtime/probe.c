@@ -1,7 +1,142 @@
 #include "runtime/probe.h"
 
-plait_status plait_device_probe(plait_device *device) {
-    device->info.usable = true;
-    device->info.same_bytes = device->facts.target == PLAIT_TARGET_CPU;
+#include "base/cache.h"
+#include "base/float_mode.h"
+#include "base/integer.h"
+#include "runtime/probe.plk.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    ITEMS = 256,
+    OPERANDS = 3,
+    RESULTS = 6
+};
+
+static const char cache_kind[] = "probe";
+
+/* What it means if each of the kernel's results is wrong. */
+static const char *const faults[RESULTS] = {
+    "does not round sums to nearest",
+    "does not round products to nearest",
+    "does not fuse fma",
+    "fuses a multiply and an add that were written apart",
+    "reorders additions",
+    "reorders multiplications",
+};
+
+typedef struct trial {
+    float operands[ITEMS][OPERANDS];
+    float results[ITEMS][RESULTS];
+} trial;
+
+/* Of either sign, from 1/2 to 2, with every bit in use, so that most results need rounding. */
+static void make_operands(trial *test) {
+    uint32_t bits = 1;
+    for (int item = 0; item < ITEMS; item++)
+        for (int i = 0; i < OPERANDS; i++) {
+            bits = bits * 1664525U + 1013904223U;
+            float size = ldexpf((float)(bits >> 8 | 1U << 23), bits & 128 ? -23 : -24);
+            test->operands[item][i] = bits & 64 ? -size : size;
+        }
+}
+
+/* The first fault; empty if there is none. */
+static const char *judge(const trial *test) {
+    int first = RESULTS;
+    plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
+    for (int item = 0; item < ITEMS; item++) {
+        float a = test->operands[item][0], b = test->operands[item][1], c = test->operands[item][2];
+        const float right[RESULTS] = {a + b,     a * b,       fmaf(a, c, b),
+                                      b * c + a, (a + c) - a, (c * 3.3F) * 1.7F};
+        for (int i = 0; i < first; i++)
+            if (test->results[item][i] != right[i])
+                first = i;
+    }
+    plait_float_mode_set(previous);
+    return first < RESULTS ? faults[first] : "";
+}
+
+typedef struct equipment {
+    plait_stream *stream;
+    plait_kernel *kernel;
+    plait_buffer *operands, *results;
+} equipment;
+
+static plait_status run(plait_device *device, equipment *kit, trial *test) {
+    PLAIT_TRY(plait_device_connect(device));
+    PLAIT_TRY(plait_stream_create(device, &kit->stream));
+    PLAIT_TRY(plait_kernel_create(device, probe_source, "probe", NULL, &kit->kernel));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, (int64_t)ITEMS * OPERANDS,
+                                  &kit->operands));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, (int64_t)ITEMS * RESULTS,
+                                  &kit->results));
+    plait_span operands = plait_buffer_span(kit->operands);
+    plait_span results = plait_buffer_span(kit->results);
+    plait_argument arguments[] = {plait_argument_span(operands), plait_argument_span(results)};
+    PLAIT_TRY(plait_stream_write(kit->stream, operands, test->operands));
+    PLAIT_TRY(plait_kernel_launch(kit->kernel, kit->stream,
+                                  plait_kernel_cover(kit->kernel, ITEMS, 1, 1), arguments,
+                                  PLAIT_COUNT(arguments)));
+    return plait_stream_read(kit->stream, test->results, results);
+}
+
+static plait_status try_device(plait_device *device, plait_text *fault) {
+    trial test;
+    make_operands(&test);
+    equipment kit = {0};
+    plait_status status = run(device, &kit, &test);
+    plait_buffer_release(kit.results);
+    plait_buffer_release(kit.operands);
+    plait_kernel_release(kit.kernel);
+    plait_stream_release(kit.stream);
+    if (status != PLAIT_OK)
+        return PLAIT_FAIL(status,
+                          "it fails a trial run, so check that it is free and that its driver and "
+                          "compiler match: %s",
+                          plait_last_error());
+    plait_text_append(fault, judge(&test));
+    return plait_text_status(fault);
+}
+
+/* The verdict depends on how the kernel is emitted, and not only on its source. */
+static plait_status make_key(const plait_device *device, plait_digest *key) {
+    plait_program_request request = {probe_source, "probe.plk", "probe",
+                                     .subgroup_size = device->facts.subgroup_size};
+    plait_program *program = NULL;
+    PLAIT_TRY(plait_program_create(&request, &program));
+    plait_text text = {0};
+    plait_status status = plait_program_emit(program, device->facts.dialect, &text);
+    *key = plait_device_key(device, plait_text_string(&text));
+    plait_text_release(&text);
+    plait_program_release(program);
+    return status;
+}
+
+static plait_status find_fault(plait_device *device, plait_text *fault) {
+    /* The CPU's arithmetic is what the others are held to, and it must work without a compiler. */
+    if (device->facts.target == PLAIT_TARGET_CPU)
+        return PLAIT_OK;
+    plait_digest key;
+    PLAIT_TRY(make_key(device, &key));
+    if (plait_cache_load(cache_kind, key, fault))
+        return PLAIT_OK;
+    PLAIT_TRY(try_device(device, fault));
+    plait_cache_store(cache_kind, key, plait_text_string(fault), fault->length);
     return PLAIT_OK;
+}
+
+plait_status plait_device_probe(plait_device *device) {
+    plait_text fault = {0};
+    plait_status status = find_fault(device, &fault);
+    device->info.usable = status == PLAIT_OK;
+    device->info.same_bytes = status == PLAIT_OK && fault.length == 0;
+    if (fault.length > 0)
+        snprintf(device->reason, sizeof device->reason,
+                 "it %s, so its results differ from other devices' in their last bits: a newer "
+                 "driver may mend that",
+                 fault.data);
+    plait_text_release(&fault);
+    return status;
 }

@@ -49,7 +49,7 @@
     X(destroy, nvrtcDestroyProgram, hiprtcDestroyProgram, (void **))                               \
     X(compile, nvrtcCompileProgram, hiprtcCompileProgram, (void *, int, const char *const *))      \
     X(log_size, nvrtcGetProgramLogSize, hiprtcGetProgramLogSize, (void *, size_t *))               \
-    X(log, nvrtcGetProgramLog, hiprtcGetProgramLog, (void *, char *))                              \
+    X(log_text, nvrtcGetProgramLog, hiprtcGetProgramLog, (void *, char *))                         \
     X(code_size, nvrtcGetCUBINSize, hiprtcGetCodeSize, (void *, size_t *))                         \
     X(code, nvrtcGetCUBIN, hiprtcGetCode, (void *, char *))
 

@@ -25,7 +25,7 @@ const char *const plait_rocm_folders[] = {"$ROCM_PATH/lib", "$CONDA_PREFIX/lib",
                                           NULL};
 
 typedef struct vendor {
-    const char *name, *variable;
+    const char *name, *variable, *companions;
     const char *const *folders, *const *symbols;
     const char *architecture_option, *strict_option;
     struct {
@@ -35,32 +35,33 @@ typedef struct vendor {
 } vendor;
 
 static const vendor nvrtc = {
-    "NVRTC",
-    "PLAIT_NVRTC_LIBRARY",
-    nvrtc_folders,
-    (const char *const[]){PLAIT_CUDA_COMPILER(PLAIT_CUDA_NAME) NULL},
-    "--gpu-architecture=",
-    "--fmad=false",
-    {{13,
-      {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"},
-      "install the CUDA toolkit or run `pip install nvidia-cuda-nvrtc`"},
-     {12,
-      {"libnvrtc.so.12", "libnvrtc.so.11.2"},
-      "install the CUDA 12 toolkit or run `pip install nvidia-cuda-nvrtc-cu12`"},
-     {0,
-      {"libnvrtc.so.11.2"},
-      "install the CUDA 11 toolkit or run `pip install nvidia-cuda-nvrtc-cu11`"}},
+    .name = "NVRTC",
+    .variable = "PLAIT_NVRTC_LIBRARY",
+    .companions = "libnvrtc-builtins.so.*",
+    .folders = nvrtc_folders,
+    .symbols = (const char *const[]){PLAIT_CUDA_COMPILER(PLAIT_CUDA_NAME) NULL},
+    .architecture_option = "--gpu-architecture=",
+    .strict_option = "--fmad=false",
+    .versions = {{13,
+                  {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"},
+                  "install the CUDA toolkit or run `pip install nvidia-cuda-nvrtc`"},
+                 {12,
+                  {"libnvrtc.so.12", "libnvrtc.so.11.2"},
+                  "install the CUDA 12 toolkit or run `pip install nvidia-cuda-nvrtc-cu12`"},
+                 {0,
+                  {"libnvrtc.so.11.2"},
+                  "install the CUDA 11 toolkit or run `pip install nvidia-cuda-nvrtc-cu11`"}},
 };
 
 static const vendor hiprtc = {
-    "hipRTC",
-    "PLAIT_HIPRTC_LIBRARY",
-    plait_rocm_folders,
-    (const char *const[]){PLAIT_CUDA_COMPILER(PLAIT_HIP_NAME) NULL},
-    "--offload-arch=",
-    "-ffp-contract=off",
-    {{7, {"libhiprtc.so.7"}, "install ROCm's hip-runtime-amd"},
-     {0, {"libhiprtc.so.6"}, "install ROCm 6's hip-runtime-amd"}},
+    .name = "hipRTC",
+    .variable = "PLAIT_HIPRTC_LIBRARY",
+    .folders = plait_rocm_folders,
+    .symbols = (const char *const[]){PLAIT_CUDA_COMPILER(PLAIT_HIP_NAME) NULL},
+    .architecture_option = "--offload-arch=",
+    .strict_option = "-ffp-contract=off",
+    .versions = {{7, {"libhiprtc.so.7"}, "install ROCm's hip-runtime-amd"},
+                 {0, {"libhiprtc.so.6"}, "install ROCm 6's hip-runtime-amd"}},
 };
 
 typedef struct functions {
@@ -77,7 +78,7 @@ static plait_library_search search_for(const plait_cuda_compiler *compiler) {
     while (self->versions[i].major > compiler->newest)
         i++;
     return (plait_library_search){self->variable, self->versions[i].files, self->folders,
-                                  self->versions[i].remedy};
+                                  self->versions[i].remedy, self->companions};
 }
 
 plait_status plait_cuda_identify_compiler(const plait_cuda_compiler *compiler, char *identity,
@@ -124,7 +125,7 @@ static plait_status compile(const plait_cuda_compiler *compiler, const functions
                           "this %s does not know the architecture %s: set %s to one that does",
                           self->name, compiler->architecture, self->variable);
     plait_text log = {0};
-    fetch(program, call->log_size, call->log, &log);
+    fetch(program, call->log_size, call->log_text, &log);
     plait_status status = plait_fail_to_compile(self->name, result, plait_text_string(&log));
     plait_text_release(&log);
     return status;

@@ -34,8 +34,9 @@ static plait_status start(void *context) {
     static const char *const files[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
     static const char *const symbols[] = {PLAIT_OPENCL_FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
     const plait_library_search search = {
-        "PLAIT_OPENCL_LIBRARY", files, NULL,
-        "install an OpenCL loader (Debian: ocl-icd-libopencl1) and your GPU's OpenCL driver"};
+        "PLAIT_OPENCL_LIBRARY", files,
+        .remedy =
+            "install an OpenCL loader (Debian: ocl-icd-libopencl1) and your GPU's OpenCL driver"};
     PLAIT_TRY(plait_library_load(&search, symbols, &found.call));
     void *platforms[MOST_PLATFORMS];
     unsigned count = 0;

@@ -18,6 +18,8 @@ function(plait_add_test stem)
         ENVIRONMENT "PLAIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache" TIMEOUT 900)
 endfunction()
 
+include(Devices.cmake)
+
 foreach(folder support base lang backend runtime array recording formats dsp pipeline)
     add_subdirectory(${folder})
 endforeach()

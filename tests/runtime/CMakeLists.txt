@@ -1,1 +1,3 @@
-plait_add_test(stream)
+plait_add_device_test(stream)
+plait_add_device_test(kernel)
+plait_add_test(device)

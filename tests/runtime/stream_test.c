@@ -244,6 +244,39 @@ static void survives_running_out_of_memory(void **state) {
     copies_within_one_buffer(state);
 }
 
+/* Host memory is promised lazily, so only a GPU's can be made to run out. */
+static void survives_a_full_device(void **state) {
+    const test_device *on = *state;
+    const plait_device_info *info = plait_device_describe(on->device);
+    if (!info->gpu || !info->memory_bytes)
+        skip();
+    plait_buffer *hoard[6] = {0};
+    plait_status status = PLAIT_OK;
+    for (size_t i = 0; i < PLAIT_COUNT(hoard) && status == PLAIT_OK; i++)
+        status = plait_buffer_create(on->device, PLAIT_ON_DEVICE, PLAIT_UINT8,
+                                     (int64_t)(info->memory_bytes / 5 * 3), &hoard[i]);
+    for (size_t i = 0; i < PLAIT_COUNT(hoard); i++)
+        plait_buffer_release(hoard[i]);
+    assert_fails(status, PLAIT_ERROR_MEMORY, "out of memory");
+    copies_within_one_buffer(state);
+}
+
+static void reaches_past_four_gigabytes(void **state) {
+    const test_device *on = *state;
+    const int64_t far = (INT64_C(1) << 32) + 5;
+    if (plait_device_describe(on->device)->memory_bytes < 2 * (uint64_t)far)
+        skip();
+    plait_buffer *large = make(on, PLAIT_ON_DEVICE, PLAIT_UINT8, far + 8);
+    char got[8];
+    assert_ok(plait_stream_write(on->stream, (plait_span){large, far, 8}, "far away"));
+    assert_ok(plait_stream_write(on->stream, (plait_span){large, 5, 8}, "close by"));
+    assert_ok(plait_stream_copy(on->stream, (plait_span){large, far - 8, 8},
+                                (plait_span){large, far, 8}));
+    assert_ok(plait_stream_read(on->stream, got, (plait_span){large, far - 8, 8}));
+    assert_memory_equal(got, "far away", 8);
+    plait_buffer_release(large);
+}
+
 static void refuses_wrong_requests(void **state) {
     const test_device *on = *state;
     plait_stream *stream = on->stream;
@@ -311,6 +344,8 @@ int main(void) {
         cmocka_unit_test(keeps_released_buffers_for_queued_work),
         cmocka_unit_test(outlives_its_device_handle),
         cmocka_unit_test(survives_running_out_of_memory),
+        cmocka_unit_test(survives_a_full_device),
+        cmocka_unit_test(reaches_past_four_gigabytes),
         cmocka_unit_test(refuses_wrong_requests),
         cmocka_unit_test(runs_tasks_on_the_cpu_alone),
     };

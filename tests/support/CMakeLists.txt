@@ -1,3 +1,4 @@
 target_sources(plait-test-support PRIVATE
     check.c
-    devices.c)
+    devices.c
+    sandbox.c)

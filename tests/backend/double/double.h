@@ -1,0 +1,42 @@
+/* Stand-ins for the CUDA and HIP drivers and their compilers, as two shared libraries.
+ *
+ * The driver is as unhelpful as the real ones are allowed to be: work waits until something waits
+ * for it, streams overtake each other, new memory holds rubbish, and freeing does not wait. A
+ * missing wait in the code above therefore gives wrong bytes or an error. Kernels really run: the
+ * compiler builds their text as C++ for the host, adding any flags in PLAIT_DOUBLE_FLAGS. */
+#ifndef PLAIT_TESTS_DOUBLE_H
+#define PLAIT_TESTS_DOUBLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Exports the static function `name` under both vendors' names for it. Its parameters must be those
+ * that the back end declares. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration */
+#define EXPORT_FOR_BOTH(name, cuda, hip, parameters)                                               \
+    EXPORTED int cuda parameters __attribute__((alias(#name)));                                    \
+    EXPORTED int hip parameters __attribute__((alias(#name)));
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* A compiled module is this header, and then a shared library. */
+typedef struct double_module_header {
+    char magic[8];
+    size_t library_bytes;
+} double_module_header;
+
+#define DOUBLE_MAGIC "double1"
+
+enum {
+    DOUBLE_MEMORY_BYTES = 1 << 30
+};
+
+/* What the driver exports, as `double_controls`, for tests of failure. */
+typedef struct double_controls_type {
+    int calls_until_failure; /* if positive, the call that counts it down to 0 fails */
+    int device_error;        /* if not 0, the device is lost: every call on it returns this */
+    int live_objects;        /* contexts, allocations, streams, events and modules */
+} double_controls_type;
+
+#endif

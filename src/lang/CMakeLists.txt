@@ -6,12 +6,16 @@ target_sources(plait-objects PRIVATE
     emit_c.c
     emit_cuda.c
     emit_opencl.c
+    emit_wgsl.c
     expression.c
     fold.c
     helper.c
     parser.c
     print.c
+    print_wgsl.c
+    print_wgsl_body.c
     program.c
+    query.c
     source.c
     statement.c
     survey.c

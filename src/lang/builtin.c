@@ -142,6 +142,7 @@ static plk_expression *atomic(plk_parser *parser, plk_operation operation,
     if (!plk_is_integer(place->type))
         reject_type(parser, arguments[0]);
     plk_note_write(parser, place);
+    place->variable->atomic = true;
     plk_expression *value = plk_hold(parser, plk_convert(parser, arguments[2], place->type));
     return effect(parser, operation, place->type, place, value);
 }

@@ -6,6 +6,7 @@
 
 typedef plait_status plk_emitter(const plait_program *program, plait_text *text);
 
-plk_emitter plk_emit_c, plk_emit_cuda, plk_emit_hip, plk_emit_opencl, plk_emit_opencl_nvidia;
+plk_emitter plk_emit_c, plk_emit_cuda, plk_emit_hip, plk_emit_opencl, plk_emit_opencl_nvidia,
+    plk_emit_wgsl;
 
 #endif

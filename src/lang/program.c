@@ -48,10 +48,8 @@ plait_status plait_program_emit(const plait_program *program, plait_dialect dial
         [PLAIT_DIALECT_HIP] = plk_emit_hip,
         [PLAIT_DIALECT_OPENCL] = plk_emit_opencl,
         [PLAIT_DIALECT_OPENCL_NVIDIA] = plk_emit_opencl_nvidia,
-        [PLAIT_DIALECT_WGSL] = NULL,
+        [PLAIT_DIALECT_WGSL] = plk_emit_wgsl,
     };
-    if (!emitters[dialect])
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "this build cannot emit WGSL");
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
     plait_status status = emitters[dialect](program, text);
     plait_float_mode_set(previous);

@@ -71,6 +71,7 @@ struct plk_variable {
     const plk_type *type;
     plk_storage storage;
     bool written; /* after its declaration; for a pointer, what it points to */
+    bool atomic;  /* some part of it takes an atomic operation */
     bool varying; /* may differ between the items of a group */
     bool kept;    /* private, and used after a barrier or subgroup operation that it precedes */
     int region;   /* how many of those come before its declaration */

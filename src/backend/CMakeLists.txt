@@ -10,3 +10,11 @@ target_sources(plait-objects PRIVATE
     opencl/device.c
     opencl/kernel.c
     opencl/opencl.c)
+target_sources(plait-objects PRIVATE
+    webgpu/device.c
+    webgpu/kernel.c
+    webgpu/move.c
+    webgpu/queue.c
+    webgpu/stage.c
+    webgpu/webgpu.c)
+plait_add_kernels(webgpu/move.plk)

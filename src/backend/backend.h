@@ -99,6 +99,7 @@ typedef struct plait_backend {
 extern const plait_backend plait_cpu_backend;
 extern const plait_backend plait_cuda_backend; /* and HIP's */
 extern const plait_backend plait_opencl_backend;
+extern const plait_backend plait_webgpu_backend;
 
 /* Fails with PLAIT_ERROR_KERNEL and the first error in a compiler's log. */
 plait_status plait_fail_to_compile(const char *compiler, int result, const char *log);

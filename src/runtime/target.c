@@ -11,7 +11,7 @@ static const struct {
     [PLAIT_TARGET_CUDA] = {"cuda", NULL, &plait_cuda_backend},
     [PLAIT_TARGET_HIP] = {"hip", NULL, &plait_cuda_backend},
     [PLAIT_TARGET_OPENCL] = {"opencl", NULL, &plait_opencl_backend},
-    [PLAIT_TARGET_WEBGPU] = {"webgpu", "wgpu", NULL},
+    [PLAIT_TARGET_WEBGPU] = {"webgpu", "wgpu", &plait_webgpu_backend},
 };
 
 const char *plait_target_name(plait_target target) {

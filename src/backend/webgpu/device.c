@@ -1,0 +1,184 @@
+/* Finding and opening wgpu's adapters, and hearing of their failures. */
+#include "backend/webgpu/webgpu.h"
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NVIDIA = 0x10DE,
+    MESA = 0x10005,
+    MOST_WINDOW_BYTES = 1 << 30
+};
+
+/* Drivers limit one allocation to a little under 4 GiB, and wgpu does not ask them. */
+static const int64_t most_buffer_bytes = (INT64_C(4) << 30) - (16 << 20);
+
+static struct {
+    plait_once once; /* fills in the rest */
+    plait_wgpu_functions call;
+    void **adapters;
+    int count;
+} found = {.once = PLAIT_ONCE_INIT};
+
+static plait_status load_library(void) {
+    static const char *const files[] = {"libwgpu_native.so", NULL};
+    static const char *const folders[] = {"$CONDA_PREFIX/lib", NULL};
+    static const char *const symbols[] = {PLAIT_WGPU_FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
+    const plait_library_search search = {"PLAIT_WGPU_LIBRARY", files, folders,
+                                         "install wgpu-native " PLAIT_WGPU_RELEASE
+                                         " (conda-forge: wgpu-native)"};
+    uint32_t (*get_version)(void) = NULL;
+    PLAIT_TRY(plait_library_load(&search, (const char *[]){"wgpuGetVersion", NULL}, &get_version));
+    uint32_t version = get_version();
+    if (version != PLAIT_WGPU_VERSION)
+        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
+                          "wgpu-native is version %u.%u.%u.%u, and its interface changes with "
+                          "each: %s, and name it in PLAIT_WGPU_LIBRARY",
+                          version >> 24, version >> 16 & 255, version >> 8 & 255, version & 255,
+                          search.remedy);
+    return plait_library_load(&search, symbols, &found.call);
+}
+
+static plait_status start(void *context) {
+    (void)context;
+    PLAIT_TRY(load_library());
+    /* OpenGL is left out, since its drivers print when there is no display. No flags would mean
+     * wgpu's defaults, and without a budget a full card spills into the host's memory. */
+    plait_wgpu_instance_extras extras = {.chain.sType = PLAIT_WGPU_SType_InstanceExtras,
+                                         .backends = PLAIT_WGPU_InstanceBackend_Primary,
+                                         .flags = PLAIT_WGPU_InstanceFlag_DiscardHalLabels,
+                                         .budgetForDeviceCreation = &(uint8_t){97}};
+    void *instance =
+        found.call.wgpuCreateInstance(&(plait_wgpu_instance_descriptor){.nextInChain = &extras});
+    size_t count = instance ? found.call.wgpuInstanceEnumerateAdapters(instance, NULL, NULL) : 0;
+    if (count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
+                          "wgpu finds no device: install a Vulkan loader (Debian: libvulkan1) and "
+                          "your GPU's Vulkan driver");
+    found.adapters = plait_allocate(2 * count, sizeof(void *)); /* in case one is plugged in now */
+    if (!found.adapters)
+        return PLAIT_ERROR_MEMORY;
+    found.count = (int)found.call.wgpuInstanceEnumerateAdapters(instance, NULL, found.adapters);
+    return PLAIT_OK;
+}
+
+plait_status plait_webgpu_count(plait_target target, int *count) {
+    (void)target;
+    PLAIT_TRY(plait_once_run(&found.once, start, NULL));
+    *count = found.count;
+    return PLAIT_OK;
+}
+
+/* Appends wgpu's text as one line. */
+static void append(char *line, size_t size, plait_wgpu_string text) {
+    size_t length = strlen(line);
+    for (size_t i = 0; text.data && i < text.length && text.data[i] && length + 1 < size; i++) {
+        if (!isspace((unsigned char)text.data[i]))
+            line[length++] = text.data[i];
+        else if (length > 0 && line[length - 1] != ' ')
+            line[length++] = ' ';
+    }
+    line[length - (length > 0 && line[length - 1] == ' ')] = '\0';
+}
+
+/* wgpu does not say how large subgroups are, and most drivers choose anew for each kernel. These
+ * two never do. Lavapipe's is one vector register, whose width ends its name: "..., 256 bits)". */
+static int subgroup_size(void *adapter, uint32_t vendor, const char *name) {
+    if (!found.call.wgpuAdapterHasFeature(adapter, PLAIT_WGPU_NativeFeature_Subgroup))
+        return 1;
+    if (vendor == MESA && strncmp(name, "llvmpipe", 8) == 0)
+        return strstr(name, " 256 bits)") ? 8 : strstr(name, " 128 bits)") ? 4 : 1;
+    return vendor == NVIDIA ? 32 : 1;
+}
+
+plait_status plait_webgpu_describe(plait_device_facts *facts) {
+    void *adapter = found.adapters[facts->index];
+    plait_wgpu_adapter_info info = {0};
+    found.call.wgpuAdapterGetInfo(adapter, &info);
+    facts->name[0] = facts->driver[0] = '\0';
+    append(facts->name, sizeof facts->name, info.device);
+    append(facts->driver, sizeof facts->driver, info.description);
+    snprintf(facts->compiler, sizeof facts->compiler, "wgpu-native " PLAIT_WGPU_RELEASE);
+    facts->gpu = info.adapterType != PLAIT_WGPU_AdapterType_CPU;
+    facts->memory_bytes = facts->gpu ? 0 : plait_machine_memory();
+    facts->dialect = PLAIT_DIALECT_WGSL;
+    facts->subgroup_size = subgroup_size(adapter, info.vendorID, facts->name);
+    found.call.wgpuAdapterInfoFreeMembers(info);
+
+    plait_wgpu_limits limits = {0};
+    found.call.wgpuAdapterGetLimits(adapter, &limits);
+    facts->max_buffer_bytes = limits.maxBufferSize < (uint64_t)most_buffer_bytes
+                                  ? limits.maxBufferSize
+                                  : (uint64_t)most_buffer_bytes;
+    facts->max_group_items = (int)limits.maxComputeInvocationsPerWorkgroup;
+    facts->max_shared_bytes = limits.maxComputeWorkgroupStorageSize;
+    for (int axis = 0; axis < 3; axis++)
+        facts->max_groups[axis] = limits.maxComputeWorkgroupsPerDimension;
+    return PLAIT_OK;
+}
+
+static void note(plait_webgpu *self, plait_status status, const char *preface,
+                 plait_wgpu_string message) {
+    if (self->error.status != PLAIT_OK)
+        return;
+    self->error.status = status;
+    snprintf(self->error.message, sizeof self->error.message, "%s %s: ", preface,
+             self->facts->name);
+    append(self->error.message, sizeof self->error.message, message);
+}
+
+static void on_error(void *const *device, uint32_t kind, plait_wgpu_string message, void *context,
+                     void *unused) {
+    (void)device, (void)unused;
+    if (kind == PLAIT_WGPU_ErrorType_OutOfMemory)
+        note(context, PLAIT_ERROR_MEMORY, "out of memory on", message);
+    else
+        note(context, PLAIT_ERROR_DEVICE, "WebGPU failed on", message);
+}
+
+static void on_loss(void *const *device, uint32_t kind, plait_wgpu_string message, void *context,
+                    void *unused) {
+    (void)device, (void)kind, (void)unused;
+    plait_webgpu *self = context;
+    if (!self->lost)
+        self->error.status = PLAIT_OK;
+    self->lost = true;
+    note(self, PLAIT_ERROR_DEVICE, "WebGPU has lost", message);
+}
+
+static void on_device(uint32_t status, void *device, plait_wgpu_string message, void *context,
+                      void *unused) {
+    (void)status, (void)unused;
+    plait_webgpu *self = context;
+    self->device = device;
+    if (!device)
+        note(self, PLAIT_ERROR_DEVICE, "WebGPU cannot open", message);
+}
+
+plait_status plait_webgpu_connect(plait_webgpu *self) {
+    const uint32_t at_once = PLAIT_WGPU_CallbackMode_AllowSpontaneous;
+    void *adapter = found.adapters[self->facts->index];
+    self->call = &found.call;
+    plait_wgpu_limits limits = {0};
+    self->call->wgpuAdapterGetLimits(adapter, &limits);
+    self->window_bytes = MOST_WINDOW_BYTES;
+    while (self->window_bytes > limits.maxStorageBufferBindingSize)
+        self->window_bytes /= 2;
+    plait_wgpu_device_descriptor descriptor = {
+        .requiredFeatureCount = self->facts->subgroup_size > 1,
+        .requiredFeatures = &(uint32_t){PLAIT_WGPU_NativeFeature_Subgroup},
+        .requiredLimits = &limits,
+        .deviceLostCallbackInfo = {.mode = at_once, .callback = on_loss, .userdata1 = self},
+        .uncapturedErrorCallbackInfo = {.callback = on_error, .userdata1 = self}};
+    self->call->wgpuAdapterRequestDevice(
+        adapter, &descriptor,
+        (plait_wgpu_on_device){.mode = at_once, .callback = on_device, .userdata1 = self});
+    PLAIT_TRY(plait_webgpu_check(self));
+    self->queue = self->call->wgpuDeviceGetQueue(self->device);
+    return PLAIT_OK;
+}

@@ -30,8 +30,8 @@ static plait_status load_library(void) {
     static const char *const folders[] = {"$CONDA_PREFIX/lib", NULL};
     static const char *const symbols[] = {PLAIT_WGPU_FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
     const plait_library_search search = {"PLAIT_WGPU_LIBRARY", files, folders,
-                                         "install wgpu-native " PLAIT_WGPU_RELEASE
-                                         " (conda-forge: wgpu-native)"};
+                                         .remedy = "install wgpu-native " PLAIT_WGPU_RELEASE
+                                                   " (conda-forge: wgpu-native)"};
     uint32_t (*get_version)(void) = NULL;
     PLAIT_TRY(plait_library_load(&search, (const char *[]){"wgpuGetVersion", NULL}, &get_version));
     uint32_t version = get_version();

@@ -1,12 +1,9 @@
 /* Finding and opening wgpu's adapters, and hearing of their failures. */
 #include "backend/webgpu/webgpu.h"
-#include "base/integer.h"
 #include "base/machine.h"
 #include "base/memory.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -16,7 +13,7 @@ enum {
 };
 
 /* Drivers limit one allocation to a little under 4 GiB, and wgpu does not ask them. */
-static const int64_t most_buffer_bytes = (INT64_C(4) << 30) - (16 << 20);
+static const uint64_t most_buffer_bytes = (UINT64_C(4) << 30) - (16 << 20);
 
 static struct {
     plait_once once; /* fills in the rest */
@@ -74,16 +71,23 @@ plait_status plait_webgpu_count(plait_target target, int *count) {
     return PLAIT_OK;
 }
 
-/* Appends wgpu's text as one line. */
-static void append(char *line, size_t size, plait_wgpu_string text) {
-    size_t length = strlen(line);
-    for (size_t i = 0; text.data && i < text.length && text.data[i] && length + 1 < size; i++) {
-        if (!isspace((unsigned char)text.data[i]))
-            line[length++] = text.data[i];
-        else if (length > 0 && line[length - 1] != ' ')
-            line[length++] = ' ';
+typedef struct line {
+    char text[700];
+} line;
+
+static line as_line(plait_wgpu_string string) {
+    line made = {0};
+    size_t length = 0;
+    bool gap = false;
+    for (size_t i = 0; i < string.length && length + 2 < sizeof made.text; i++) {
+        bool blank = string.data[i] == ' ' || string.data[i] == '\n';
+        if (gap && !blank)
+            made.text[length++] = ' ';
+        if (!blank)
+            made.text[length++] = string.data[i];
+        gap = blank && length > 0;
     }
-    line[length - (length > 0 && line[length - 1] == ' ')] = '\0';
+    return made;
 }
 
 /* wgpu does not say how large subgroups are, and most drivers choose anew for each kernel. These
@@ -100,9 +104,8 @@ plait_status plait_webgpu_describe(plait_device_facts *facts) {
     void *adapter = found.adapters[facts->index];
     plait_wgpu_adapter_info info = {0};
     found.call.wgpuAdapterGetInfo(adapter, &info);
-    facts->name[0] = facts->driver[0] = '\0';
-    append(facts->name, sizeof facts->name, info.device);
-    append(facts->driver, sizeof facts->driver, info.description);
+    snprintf(facts->name, sizeof facts->name, "%.255s", as_line(info.device).text);
+    snprintf(facts->driver, sizeof facts->driver, "%.255s", as_line(info.description).text);
     snprintf(facts->compiler, sizeof facts->compiler, "wgpu-native " PLAIT_WGPU_RELEASE);
     facts->gpu = info.adapterType != PLAIT_WGPU_AdapterType_CPU;
     facts->memory_bytes = facts->gpu ? 0 : plait_machine_memory();
@@ -112,9 +115,8 @@ plait_status plait_webgpu_describe(plait_device_facts *facts) {
 
     plait_wgpu_limits limits = {0};
     found.call.wgpuAdapterGetLimits(adapter, &limits);
-    facts->max_buffer_bytes = limits.maxBufferSize < (uint64_t)most_buffer_bytes
-                                  ? limits.maxBufferSize
-                                  : (uint64_t)most_buffer_bytes;
+    facts->max_buffer_bytes =
+        limits.maxBufferSize < most_buffer_bytes ? limits.maxBufferSize : most_buffer_bytes;
     facts->max_group_items = (int)limits.maxComputeInvocationsPerWorkgroup;
     facts->max_shared_bytes = limits.maxComputeWorkgroupStorageSize;
     for (int axis = 0; axis < 3; axis++)
@@ -122,33 +124,38 @@ plait_status plait_webgpu_describe(plait_device_facts *facts) {
     return PLAIT_OK;
 }
 
-static void note(plait_webgpu *self, plait_status status, const char *preface,
-                 plait_wgpu_string message) {
+static void note(plait_webgpu *self, plait_status status, const char *preface, const char *words) {
     if (self->error.status != PLAIT_OK)
         return;
     self->error.status = status;
-    snprintf(self->error.message, sizeof self->error.message, "%s %s: ", preface,
-             self->facts->name);
-    append(self->error.message, sizeof self->error.message, message);
+    snprintf(self->error.message, sizeof self->error.message, "%s %s: %s", preface,
+             self->facts->name, words);
 }
 
+static void note_loss(plait_webgpu *self, const char *words) {
+    if (!self->lost)
+        self->error.status = PLAIT_OK;
+    self->lost = true;
+    note(self, PLAIT_ERROR_DEVICE, "WebGPU has lost", words);
+}
+
+/* wgpu passes most losses and lacks of memory off as errors of validation. Its words tell. */
 static void on_error(void *const *device, uint32_t kind, plait_wgpu_string message, void *context,
                      void *unused) {
     (void)device, (void)unused;
-    if (kind == PLAIT_WGPU_ErrorType_OutOfMemory)
-        note(context, PLAIT_ERROR_MEMORY, "out of memory on", message);
+    line words = as_line(message);
+    if (strstr(words.text, "Parent device is lost"))
+        note_loss(context, words.text);
+    else if (kind == PLAIT_WGPU_ErrorType_OutOfMemory || strstr(words.text, "Not enough memory"))
+        note(context, PLAIT_ERROR_MEMORY, "out of memory on", words.text);
     else
-        note(context, PLAIT_ERROR_DEVICE, "WebGPU failed on", message);
+        note(context, PLAIT_ERROR_DEVICE, "WebGPU failed on", words.text);
 }
 
 static void on_loss(void *const *device, uint32_t kind, plait_wgpu_string message, void *context,
                     void *unused) {
     (void)device, (void)kind, (void)unused;
-    plait_webgpu *self = context;
-    if (!self->lost)
-        self->error.status = PLAIT_OK;
-    self->lost = true;
-    note(self, PLAIT_ERROR_DEVICE, "WebGPU has lost", message);
+    note_loss(context, as_line(message).text);
 }
 
 static void on_device(uint32_t status, void *device, plait_wgpu_string message, void *context,
@@ -157,7 +164,7 @@ static void on_device(uint32_t status, void *device, plait_wgpu_string message, 
     plait_webgpu *self = context;
     self->device = device;
     if (!device)
-        note(self, PLAIT_ERROR_DEVICE, "WebGPU cannot open", message);
+        note(self, PLAIT_ERROR_DEVICE, "WebGPU cannot open", as_line(message).text);
 }
 
 plait_status plait_webgpu_connect(plait_webgpu *self) {

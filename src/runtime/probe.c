@@ -11,13 +11,14 @@
 enum {
     ITEMS = 256,
     OPERANDS = 3,
-    RESULTS = 6
+    RESULTS = 7
 };
 
 static const char cache_kind[] = "probe";
 
 /* What it means if each of the kernel's results is wrong. */
 static const char *const faults[RESULTS] = {
+    "leaves long loops early",
     "does not round sums to nearest",
     "does not round products to nearest",
     "does not fuse fma",
@@ -42,14 +43,22 @@ static void make_operands(trial *test) {
         }
 }
 
+static float after_long_loop(int item) {
+    uint32_t bits = 1;
+    for (int turn = 0; turn < (item == 0 ? 66000 : 0); turn++)
+        bits = bits * 1664525U + 1013904223U;
+    return (float)(bits >> 8);
+}
+
 /* The first fault; empty if there is none. */
 static const char *judge(const trial *test) {
     int first = RESULTS;
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
     for (int item = 0; item < ITEMS; item++) {
         float a = test->operands[item][0], b = test->operands[item][1], c = test->operands[item][2];
-        const float right[RESULTS] = {a + b,     a * b,       fmaf(a, c, b),
-                                      b * c + a, (a + c) - a, (c * 3.3F) * 1.7F};
+        const float right[RESULTS] = {after_long_loop(item), a + b,     a * b,
+                                      fmaf(a, c, b),         b * c + a, (a + c) - a,
+                                      (c * 3.3F) * 1.7F};
         for (int i = 0; i < first; i++)
             if (test->results[item][i] != right[i])
                 first = i;
@@ -134,8 +143,7 @@ plait_status plait_device_probe(plait_device *device) {
     device->info.same_bytes = status == PLAIT_OK && fault.length == 0;
     if (fault.length > 0)
         snprintf(device->reason, sizeof device->reason,
-                 "it %s, so its results differ from other devices' in their last bits: a newer "
-                 "driver may mend that",
+                 "it %s, so its results differ from other devices': a newer driver may mend that",
                  fault.data);
     plait_text_release(&fault);
     return status;

@@ -1,6 +1,6 @@
 add_subdirectory(double)
 
-foreach(program compile_kernels driver_test race)
+foreach(program compile_kernels driver_test race webgpu_test)
     add_executable(backend_${program} ${program}.c)
     target_link_libraries(backend_${program} PRIVATE plait-test-support)
 endforeach()
@@ -20,15 +20,24 @@ if(OCLGRIND_LIBRARY)
         LABELS "oclgrind;opencl" PASS_REGULAR_EXPRESSION "FAILED: Oclgrind reports:.*data race")
 endif()
 
+add_library(other-wgpu MODULE other_wgpu.c)
+add_test(NAME backend.webgpu.version COMMAND backend_webgpu_test)
+set_tests_properties(backend.webgpu.version PROPERTIES
+    ENVIRONMENT "PLAIT_WGPU_LIBRARY=$<TARGET_FILE:other-wgpu>"
+    PASS_REGULAR_EXPRESSION "wgpu-native is version 25.0.2.2.*install wgpu-native 27")
+
 if(NOT PLAIT_VENDORS)
     message(STATUS "The vendors' headers and compilers are not tested against: see .ci/vendors")
     return()
 endif()
 
+add_test(NAME backend.webgpu.lavapipe COMMAND "${run_on}" lavapipe $<TARGET_FILE:backend_webgpu_test>)
+set_tests_properties(backend.webgpu.lavapipe PROPERTIES LABELS "lavapipe;webgpu")
+
 set(cuda "${PLAIT_VENDORS}/cuda/nvidia/cu13")
 add_test(NAME backend.declarations
     COMMAND "${PLAIT_TEST_CXX}" -std=c++17 -fsyntax-only -w "-I${PROJECT_SOURCE_DIR}/src"
-        "-I${cuda}/include" "-I${PLAIT_VENDORS}/hip-headers"
+        "-I${cuda}/include" "-I${PLAIT_VENDORS}/hip-headers" "-I${PLAIT_VENDORS}/webgpu/include"
         "${CMAKE_CURRENT_SOURCE_DIR}/declarations.cpp")
 set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 

@@ -78,3 +78,5 @@ static_assert(sizeof(plait_hip_properties::architecture) ==
 
 PLAIT_OPENCL_FUNCTIONS(CHECK_OPENCL_FUNCTION)
 PLAIT_OPENCL_CONSTANTS(CHECK_OPENCL_CONSTANT)
+
+#include "webgpu_declarations.hpp"

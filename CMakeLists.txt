@@ -16,6 +16,7 @@ foreach(layer base lang backend runtime array recording formats dsp pipeline)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(cli)
+add_subdirectory(bench)
 
 if(PLAIT_BUILD_TESTS)
     enable_testing()

@@ -58,7 +58,8 @@ PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, con
  * stage. Blocks until the output is there. */
 PLAIT_API plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input);
 
-/* About the latest read, write or apply. The library owns this struct and may append fields. */
+/* About the latest read, write or apply, if it succeeded. The library owns this struct and may
+ * append fields. */
 typedef struct plait_summary {
     const char *device; /* its id */
     int64_t frames;

@@ -12,17 +12,20 @@ enum {
 };
 
 typedef struct panel {
-    vfloat values[PANEL_DEPTH][TILE_VECTORS];
+    _Alignas(vfloat) float values[PANEL_DEPTH][TILE_COLUMNS];
     int64_t column, columns; /* of b */
     int64_t first, depth;    /* likewise its rows */
 } panel;
 
 /* Copies a row of a tile or panel. A whole one is the usual case, and needs no call. */
-PLAIT_INLINE void copy_row(void *to, const void *from, int64_t columns) {
-    if (columns == TILE_COLUMNS)
-        memcpy(to, from, TILE_COLUMNS * sizeof(float));
-    else
-        memcpy(to, from, (size_t)columns * sizeof(float));
+PLAIT_INLINE void copy_row(float *to, const float *from, int64_t columns) {
+    if (columns < TILE_COLUMNS) {
+        memcpy(to, from, (size_t)columns * sizeof *to);
+        return;
+    }
+    PLAIT_UNROLL
+    for (int at = 0; at < TILE_COLUMNS; at += PLAIT_LANES)
+        vstore(to + at, vload(from + at));
 }
 
 static void fill_panel(panel *of_b, const plait_matmul_job *job) {
@@ -33,24 +36,27 @@ static void fill_panel(panel *of_b, const plait_matmul_job *job) {
                  of_b->columns);
 }
 
-static void multiply_add(vfloat tile[TILE_ROWS][TILE_VECTORS], const float *const a[TILE_ROWS],
-                         int64_t a_step, const panel *of_b) {
+/* The sums start from `tile` if `continues`, and otherwise from zero. */
+static void multiply_add(float tile[TILE_ROWS][TILE_COLUMNS], bool continues,
+                         const float *const a[TILE_ROWS], int64_t a_step, const panel *of_b) {
     vfloat sums[TILE_ROWS][TILE_VECTORS];
     PLAIT_UNROLL
-    for (int i = 0; i < TILE_ROWS * TILE_VECTORS; i++)
-        sums[i / TILE_VECTORS][i % TILE_VECTORS] = tile[i / TILE_VECTORS][i % TILE_VECTORS];
+    for (int i = 0; i < TILE_ROWS; i++)
+        for (int64_t j = 0; j < TILE_VECTORS; j++)
+            sums[i][j] = continues ? vload(&tile[i][j * PLAIT_LANES]) : vsplat(0);
     for (int64_t k = 0; k < of_b->depth; k++) {
         PLAIT_UNROLL
         for (int i = 0; i < TILE_ROWS; i++) {
             vfloat factor = vsplat(a[i][k * a_step]);
             PLAIT_UNROLL
-            for (int j = 0; j < TILE_VECTORS; j++)
-                sums[i][j] = vfma(factor, of_b->values[k][j], sums[i][j]);
+            for (int64_t j = 0; j < TILE_VECTORS; j++)
+                sums[i][j] = vfma(factor, vload(&of_b->values[k][j * PLAIT_LANES]), sums[i][j]);
         }
     }
     PLAIT_UNROLL
-    for (int i = 0; i < TILE_ROWS * TILE_VECTORS; i++)
-        tile[i / TILE_VECTORS][i % TILE_VECTORS] = sums[i / TILE_VECTORS][i % TILE_VECTORS];
+    for (int i = 0; i < TILE_ROWS; i++)
+        for (int64_t j = 0; j < TILE_VECTORS; j++)
+            vstore(&tile[i][j * PLAIT_LANES], sums[i][j]);
 }
 
 static void update_tile(const plait_matmul_job *job, int64_t row, const panel *of_b) {
@@ -64,11 +70,13 @@ static void update_tile(const plait_matmul_job *job, int64_t row, const panel *o
         a[i] = job->a + (row + plait_min(i, rows - 1)) * shape->a_row_step +
                of_b->first * shape->a_depth_step;
 
-    vfloat tile[TILE_ROWS][TILE_VECTORS] = {0};
-    if (shape->accumulate || of_b->first > 0)
-        for (int64_t i = 0; i < rows; i++)
-            copy_row(tile[i], product + i * shape->product_pitch, of_b->columns);
-    multiply_add(tile, a, shape->a_depth_step, of_b);
+    _Alignas(vfloat) float tile[TILE_ROWS][TILE_COLUMNS];
+    bool continues = shape->accumulate || of_b->first > 0;
+    if (continues && (rows < TILE_ROWS || of_b->columns < TILE_COLUMNS))
+        memset(tile, 0, sizeof tile);
+    for (int64_t i = 0; continues && i < rows; i++)
+        copy_row(tile[i], product + i * shape->product_pitch, of_b->columns);
+    multiply_add(tile, continues, a, shape->a_depth_step, of_b);
     for (int64_t i = 0; i < rows; i++)
         copy_row(product + i * shape->product_pitch, tile[i], of_b->columns);
 }

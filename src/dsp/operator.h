@@ -68,10 +68,9 @@ typedef struct plait_operator_type {
     plait_status (*run)(plait_operator *self, plait_stream *stream, const plait_step *step,
                         plait_frames *frames);
 
-    /* An operator that is `unfitted` is shown each fitting window, perhaps in consecutive parts,
-     * and is then told to fit. If fitting is cut short, it is told to forget what it saw. */
-    plait_status (*observe)(plait_operator *self, plait_stream *stream, plait_frames frames,
-                            bool opens, bool closes);
+    /* An operator that is `unfitted` forgets what it has seen, observes the frames of the fitting
+     * windows in order and in parts of any length, and then fits. */
+    plait_status (*observe)(plait_operator *self, plait_stream *stream, plait_frames frames);
     void (*forget)(plait_operator *self);
     plait_status (*fit)(plait_operator *self, plait_stream *stream);
 

@@ -119,11 +119,10 @@ plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const pla
 }
 
 plait_status plait_chain_observe(plait_chain *chain, int index, plait_stream *stream,
-                                 plait_frames frames, bool opens, bool closes) {
+                                 plait_frames frames) {
     plait_operator *unfitted = chain->operators[index];
     plait_float_mode mode = enter();
-    return leave(mode, chain, index,
-                 unfitted->type->observe(unfitted, stream, frames, opens, closes));
+    return leave(mode, chain, index, unfitted->type->observe(unfitted, stream, frames));
 }
 
 plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream) {

@@ -41,7 +41,7 @@ plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const pla
 
 /* For the operator at `index`, which is unfitted. */
 plait_status plait_chain_observe(plait_chain *chain, int index, plait_stream *stream,
-                                 plait_frames frames, bool opens, bool closes);
+                                 plait_frames frames);
 plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream);
 
 #endif

@@ -24,7 +24,6 @@ typedef struct plait_slot {
     uint32_t clipped; /* as of the last pass that was retired */
     plait_pass pass;
     plait_range wanted;
-    bool opens, closes; /* one of the job's ranges */
 } plait_slot;
 
 /* One end of the engine. Devices take int16 and float32; for any other type, the host converts

@@ -12,6 +12,7 @@
 #include "pipeline/record.h"
 #include "recording/observer.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,6 +24,14 @@ struct plait_plan {
     plait_engine engine; /* unused without stages */
     plait_summary summary;
 };
+
+/* The caller's rounding must not reach the host's conversions, here or on the threads that inherit
+ * it. Returns the mode to put back. */
+static int round_to_nearest(void) {
+    int previous = fegetround();
+    fesetround(FE_TONEAREST);
+    return previous;
+}
 
 static plait_status check_options(const plait_plan_options *options) {
     if (options->dtype != PLAIT_DTYPE_NONE && !plait_dtype_name(options->dtype))
@@ -74,7 +83,9 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
     PLAIT_TRY(check_options(&chosen));
     plait_plan *made = plait_allocate(1, sizeof *made);
+    int rounding = round_to_nearest();
     plait_status status = made ? build(made, pipeline, input, chosen) : PLAIT_ERROR_MEMORY;
+    fesetround(rounding);
     if (status == PLAIT_OK)
         *plan = made;
     else
@@ -111,6 +122,14 @@ static plait_status check_range(const plait_plan *plan, plait_range range) {
     return PLAIT_OK;
 }
 
+static plait_status run_job(plait_plan *plan, plait_job *job) {
+    const plait_plan_options *options = &plan->options;
+    if (plan->chain.count == 0)
+        return plait_copy_run(plan->input, plan->output, options->chunk, options->memory, job);
+    PLAIT_TRY(plait_fit_chain(&plan->engine, job->observer));
+    return plait_engine_run(&plan->engine, job);
+}
+
 /* `job` says where the result goes; the rest is filled in here. */
 static plait_status run(plait_plan *plan, plait_range range, plait_job job) {
     double started = plait_clock_seconds();
@@ -118,16 +137,12 @@ static plait_status run(plait_plan *plan, plait_range range, plait_job job) {
     job.observer = plan->options.observer;
     job.ranges = &range;
     job.range_count = range.start < range.stop;
-    if (plan->chain.count == 0) {
-        PLAIT_TRY(plait_copy_run(plan->input, plan->output, plan->options.chunk,
-                                 plan->options.memory, &job));
-    } else {
-        PLAIT_TRY(plait_fit_chain(&plan->engine, job.observer));
-        PLAIT_TRY(plait_engine_run(&plan->engine, &job));
-    }
+    int rounding = round_to_nearest();
+    plait_status status = run_job(plan, &job);
+    fesetround(rounding);
     plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
                                     plait_clock_seconds() - started};
-    return PLAIT_OK;
+    return status;
 }
 
 typedef struct memory_sink {

@@ -53,8 +53,6 @@ static bool plan(void *context, int index) {
     if (stop - start > engine->chunk)
         stop = plait_round_down(start, engine->chunk) + engine->chunk;
     slot->wanted = (plait_range){start, stop};
-    slot->opens = origin + start == range.start;
-    slot->closes = origin + stop == range.stop;
 
     const int *fitting = self->job->fitting;
     plait_chain_plan(engine->chain, fitting ? *fitting : engine->chain->count, slot->wanted,
@@ -112,8 +110,7 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
         return PLAIT_OK;
     if (!self->job->fitting)
         return plait_codec_encode(engine->codec, stream, frames, tally, output);
-    return plait_chain_observe(engine->chain, *self->job->fitting, stream, frames, slot->opens,
-                               slot->closes);
+    return plait_chain_observe(engine->chain, *self->job->fitting, stream, frames);
 }
 
 static plait_status hand_over(plait_stream *from, plait_event *event, plait_stream *to) {

@@ -1,0 +1,1 @@
+plait_add_test(codec)

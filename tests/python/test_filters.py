@@ -46,7 +46,7 @@ def error(plait, frames, stages, *words, rate=30000):
         "bandpass:1,300",
         "bandpass:5,200",
         "bandpass:8,12",
-        "bandpass:14000,14900",
+        "bandpass:14000,14700",
         "highpass:300",
         "highpass:0.5",
         "highpass:0.1,order=2",

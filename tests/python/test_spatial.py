@@ -77,7 +77,7 @@ def test_a_long_recording_is_fitted_from_evenly_spaced_windows(plait):
 def test_whitening_does_not_depend_on_the_unit(plait):
     frames = mixed_noise(5000, 5)
     volts = plait.process(frames, "whiten", more=",gain=1.95e-7")
-    assert np.abs(volts - plait.process(frames, "whiten")).max() < 1e-5
+    assert np.abs(volts - frames @ zca(frames)).max() < 1e-5
 
 
 def test_flat_and_duplicate_channels_stay_finite_and_small(plait):
@@ -94,7 +94,7 @@ def test_whitened_integers_count_two_hundredths(plait):
     plait("run", path, "out.bin", raw, "whiten")
     channel = plait.json("info", "out.bin")["channel_info"][0]
     assert (channel["gain"], channel["unit"]) == (1 / 200, "")
-    assert np.abs(plait.load("out.bin") - 200 * frames @ zca(frames)).max() < 0.51
+    assert np.abs(plait.load("out.bin") - frames @ zca(frames) * 200).max() < 0.51
     matrix = recorded_matrix(plait.folder / "out.bin")
     np.testing.assert_allclose(matrix, zca(frames * 0.195), atol=1e-7)
 
@@ -167,7 +167,6 @@ def main_job(frames, info):
 def check_main_job(plait):
     plait("run", "rec.ap.bin", "out.bin", "bandpass:300,6000", "cmr", "whiten", "--dtype=float32")
     info = plait.json("info", "rec.ap.bin")
-    assert not info["channel_info"][191]["used"]
     assert np.abs(plait.load("out.bin") - main_job(plait.load("rec.ap.bin"), info)).max() < 1e-3
 
 
@@ -181,4 +180,5 @@ def test_the_main_job_on_real_probe_samples(plait, data):
     meta = data / "spikeglx/ibl/sample3B_g0_t0.imec1.ap.meta"
     (plait.folder / "rec.ap.bin").write_bytes(samples.read_bytes())
     (plait.folder / "rec.ap.meta").write_bytes(meta.read_bytes())
+    assert not plait.json("info", "rec.ap.bin")["channel_info"][191]["used"]
     check_main_job(plait)

@@ -31,9 +31,9 @@ static plait_section make_section(plait_biquad b) {
         .from_error = plait_signal_round(b.b0),
         .from_band = plait_signal_round((band + low * g) * (1 - loss) - high * loss / g),
         .from_low = plait_signal_round(low),
-        .drive = (float)(g * at_nyquist / 4),
-        .decay = (float)-loss,
-        .integrate = (float)(2 * g),
+        .drive = (float)(g * at_nyquist / 2),
+        .decay = (float)(-2 * loss),
+        .integrate = (float)g,
     };
 }
 
@@ -88,8 +88,8 @@ double plait_cascade_step(const plait_cascade *cascade, double *states, double x
         double band = states[0], low = states[1], error = x - low;
         double step = section->drive * error + section->decay * band;
         x = section->from_error * error + section->from_band * band + section->from_low * low;
-        states[0] = band + 2 * step;
-        states[1] = low + section->integrate * (band + step);
+        states[0] = band + step;
+        states[1] = low + section->integrate * (band + states[0]);
     }
     return x;
 }

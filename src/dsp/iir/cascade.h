@@ -4,12 +4,21 @@
  * Here the small quantities are the coefficients themselves. A section has two states, `band` and
  * `low`, and does this for each sample x:
  *
- *     error  = x - low
- *     y      = fma(from_error, error, fma(from_band, band, fma(from_low, low, BIAS)))
- *     step   = fma(drive, error, fma(decay, band, BIAS))
- *     middle = band + step
- *     band   = middle + step
- *     low    = fma(integrate, middle, low)
+ *     error = x - low
+ *     y     = from_error error + from_band band + from_low low
+ *     next  = band + (drive error + decay band)
+ *     low   = low + integrate (band + next)
+ *     band  = next
+ *
+ * A slow filter's `low` is large and moves by less than its last bit. So within a block it is held
+ * as its starting value and a `rise`, and x comes with that starting value already taken off. With
+ * `base` for what the next section wants taken off, the arithmetic is:
+ *
+ *     lift  = fma(from_low, low, -base) + BIAS      once a block, when `rise` is set to BIAS
+ *     error = x - rise
+ *     y     = fma(from_error, error, fma(from_band, band, fma(from_low, rise, lift)))
+ *     next  = band + fma(drive, error, fma(decay, band, BIAS))
+ *     rise  = fma(integrate, band + next, rise)
  *
  * BIAS is far below the signal's floor. It keeps the states of a silent channel from dying away
  * into subnormals, which devices treat differently and processors slowly. */

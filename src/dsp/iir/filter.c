@@ -210,13 +210,21 @@ static plait_status from_states(const filter *self, plait_stream *stream, plait_
     return project(self, stream, name, target, blocks, from.span, shape);
 }
 
+static plait_span state_span(const filter *self, state_name name, int64_t block) {
+    rows of = state_rows(self, name, block);
+    int64_t pitch = self->base.output.columns.pitch;
+    return (plait_span){of.span.buffer, plait_ring_row(of.ring, 0) * pitch,
+                        state_count(self) * pitch};
+}
+
+/* The last block needs no `end`, so its `back_start` is summed there, beside its `back_end`. */
 static plait_status study_tail(const filter *self, plait_stream *stream, plait_frames frames) {
     plait_range last = {last_block(self), last_block(self) + 1};
-    int64_t first = self->schedule.frames - self->tables[PLAIT_TABLE_TAIL_END].inputs;
-    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_TAIL_END, BACK_END, last, frames, first));
-    PLAIT_TRY(from_states(self, stream, PLAIT_TABLE_TAIL_END_TURN, BACK_END, last, START, 0));
-    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_TAIL_START, BACK_START, last, frames, first));
-    return from_states(self, stream, PLAIT_TABLE_TAIL_START_TURN, BACK_START, last, START, 0);
+    int64_t first = self->schedule.frames - self->tables[PLAIT_TABLE_TAIL].inputs;
+    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_TAIL, END, last, frames, first));
+    PLAIT_TRY(from_states(self, stream, PLAIT_TABLE_TAIL_TURN, END, last, START, 0));
+    return plait_stream_copy(stream, state_span(self, BACK_START, last.start),
+                             state_span(self, END, last.start));
 }
 
 static plait_status study(const filter *self, plait_stream *stream, const plait_step *step,

@@ -17,23 +17,23 @@ typedef struct section {
 /* One part of the cascade, run one way along one vector of columns. */
 typedef struct part {
     const section *sections;
-    const float *starts;
-    int64_t pitch;
+    const vfloat *bands, *lifts;
     float *signal;
     int64_t stride, length;
-    vfloat taken, restored;
-    bool first, last;
+    vfloat taken, base;
+    bool first, last; /* of a pass, and of all the passes */
 } part;
 
 PLAIT_INLINE void run_sections(const part *of, int count) {
     const vfloat bias = vsplat(PLAIT_IIR_BIAS);
-    vfloat bands[PART_SECTIONS], lows[PART_SECTIONS];
+    vfloat bands[PART_SECTIONS], rises[PART_SECTIONS];
     PLAIT_UNROLL
-    for (int64_t k = 0; k < count; k++) {
-        bands[k] = vload(of->starts + 2 * k * of->pitch);
-        lows[k] = vload(of->starts + (2 * k + 1) * of->pitch);
+    for (int k = 0; k < count; k++) {
+        bands[k] = of->bands[k];
+        rises[k] = bias;
     }
     const section *sections = of->sections;
+    const vfloat *lifts = of->lifts;
     float *signal = of->signal;
     bool first = of->first, last = of->last;
     int64_t stride = of->stride;
@@ -41,20 +41,19 @@ PLAIT_INLINE void run_sections(const part *of, int count) {
         vfloat x = vload(signal + at);
         if (first) {
             __builtin_prefetch(signal + at + PLAIT_STRIP, 1);
-            x -= of->taken;
+            x = x - of->taken - of->base;
         }
         PLAIT_UNROLL
         for (int k = 0; k < count; k++) {
             const section *with = &sections[k];
-            vfloat error = x - lows[k];
+            vfloat error = x - rises[k];
             x = vfma(with->from_error, error,
-                     vfma(with->from_band, bands[k], vfma(with->from_low, lows[k], bias)));
-            vfloat step = vfma(with->drive, error, vfma(with->decay, bands[k], bias));
-            vfloat middle = bands[k] + step;
-            bands[k] = middle + step;
-            lows[k] = vfma(with->integrate, middle, lows[k]);
+                     vfma(with->from_band, bands[k], vfma(with->from_low, rises[k], lifts[k])));
+            vfloat next = bands[k] + vfma(with->drive, error, vfma(with->decay, bands[k], bias));
+            rises[k] = vfma(with->integrate, bands[k] + next, rises[k]);
+            bands[k] = next;
         }
-        vstore(signal + at, last ? vflush(x + of->restored) : x);
+        vstore(signal + at, last ? vflush(x) : x);
     }
 }
 
@@ -83,18 +82,28 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
     int64_t pitch = shape->pitch, first = block * shape->block;
     const float *starts = (const float *)job->data[PLAIT_SWEEP_STARTS] +
                           plait_ring_row(shape->starts, block) * pitch + column;
-    part of = {.pitch = pitch, .length = plait_min(shape->block, shape->frames - first)};
-    of.taken = vload((const float *)job->data[PLAIT_SWEEP_ANCHOR] + column);
-    of.restored = of.taken * shape->gain;
-    for (int64_t pass = 0; pass < shape->passes; pass++) {
+    vfloat anchor = vload((const float *)job->data[PLAIT_SWEEP_ANCHOR] + column);
+    part of = {.length = plait_min(shape->block, shape->frames - first)};
+    for (int pass = 0; pass < shape->passes; pass++, starts += 2 * pitch * shape->count) {
+        bool last = pass == shape->passes - 1;
+        vfloat bands[PLAIT_MAX_SECTIONS], lifts[PLAIT_MAX_SECTIONS];
+        of.base = last ? -(anchor * shape->gain) : vsplat(0);
+        for (int64_t k = shape->count - 1; k >= 0; k--) {
+            vfloat low = vload(starts + (2 * k + 1) * pitch);
+            bands[k] = vload(starts + 2 * k * pitch);
+            lifts[k] = vfma(sections[k].from_low, low, -of.base) + PLAIT_IIR_BIAS;
+            of.base = low;
+        }
         int64_t origin = pass == 0 ? first : first + of.length - 1;
         of.signal = (float *)job->data[PLAIT_SWEEP_SIGNAL] + origin * pitch + column;
         of.stride = pass == 0 ? pitch : -pitch;
-        for (int64_t k = 0; k < shape->count; k += PART_SECTIONS) {
+        of.taken = pass == 0 ? anchor : vsplat(0);
+        for (int k = 0; k < shape->count; k += PART_SECTIONS) {
             of.sections = sections + k;
-            of.starts = starts + 2 * (pass * shape->count + k) * pitch;
-            of.first = pass == 0 && k == 0;
-            of.last = pass == shape->passes - 1 && k + PART_SECTIONS >= shape->count;
+            of.bands = bands + k;
+            of.lifts = lifts + k;
+            of.first = k == 0;
+            of.last = last && k + PART_SECTIONS >= shape->count;
             run_part(&of, shape->count - k);
         }
     }

@@ -1,8 +1,8 @@
 /* Running the sections over blocks, in place, from states that are already known.
  *
- * The anchor is taken off each sample, the sections run forward from `start` and, for zero phase,
- * backward from `back_start`, and anchor x gain is added. cascade.h states a section's arithmetic.
- */
+ * The anchor is taken off each sample, and the sections run forward from `start` and, for zero
+ * phase, backward from `back_start`. The very last section's `base` is -(anchor x gain), which puts
+ * the anchor back. cascade.h states a section's arithmetic. */
 #ifndef PLAIT_DSP_IIR_SWEEP_VECTOR_H
 #define PLAIT_DSP_IIR_SWEEP_VECTOR_H
 

@@ -89,11 +89,9 @@ static void weigh_backward(const plait_cascade *cascade, int frames, int stop, b
     }
 }
 
-static plait_status make_turn(plait_table *table, const state_map *map, int count) {
-    PLAIT_TRY(make_table(table, count, count));
-    for (int state = 0; state < count; state++)
-        set_weights(table, state, 0, &map->of[state], count);
-    return PLAIT_OK;
+static void set_map(plait_table *table, int first_output, const state_map *map) {
+    for (int state = 0; state < table->inputs; state++)
+        set_weights(table, state, first_output, &map->of[state], table->inputs);
 }
 
 /* Each block that a state crosses in silence applies the same map to it. */
@@ -136,7 +134,8 @@ static plait_status fill_block_tables(const plait_cascade *cascade, bool causal,
     weigh_backward(cascade, block, 0, false, work, &turn);
     for (int i = 0; i < block; i++)
         set_weights(ends, i, count, &work[i], count);
-    PLAIT_TRY(make_turn(&tables[PLAIT_TABLE_TURN], &turn, count));
+    PLAIT_TRY(make_table(&tables[PLAIT_TABLE_TURN], count, count));
+    set_map(&tables[PLAIT_TABLE_TURN], 0, &turn);
     return make_crossings(cascade, false, &tables[PLAIT_TABLE_BACK_START]);
 }
 
@@ -170,24 +169,29 @@ static plait_status make_head(const plait_cascade *cascade, int padding, states 
     return PLAIT_OK;
 }
 
-/* The last block has `length` frames, and the backward pass stops at `stop` within it. Frame i of
- * the extension is twice the last sample less the i-th before that, which may lie in the block
- * before. Fills in a table for the samples, and the next for `start`. */
-static plait_status make_tail(const plait_cascade *cascade, int length, int padding, int stop,
-                              states *work, plait_table tables[2]) {
+/* The last block has `length` frames. The backward pass enters it at its end and leaves at its
+ * start. Frame i of the extension is twice the last sample less the i-th before that, which may lie
+ * in the block before. */
+static plait_status make_tail(const plait_cascade *cascade, int length, int padding, states *work,
+                              plait_table *samples, plait_table *start) {
     int count = 2 * cascade->count, inputs = (int)plait_max(length, padding + 1);
-    state_map turn;
-    memset(work, 0, (size_t)(inputs - length) * sizeof *work);
-    weigh_backward(cascade, length + padding, stop, true, work + inputs - length, &turn);
-    states *last = &work[inputs - 1];
-    for (int i = 1; i <= padding; i++) {
-        add_scaled(last, last + i, 2, count);
-        add_scaled(last - i, last + i, -1, count);
+    PLAIT_TRY(make_table(samples, inputs, 2 * count));
+    PLAIT_TRY(make_table(start, count, 2 * count));
+    for (int leaving = 0; leaving < 2; leaving++) {
+        state_map turn;
+        memset(work, 0, (size_t)(inputs - length) * sizeof *work);
+        weigh_backward(cascade, length + padding, leaving ? 0 : length, true,
+                       work + inputs - length, &turn);
+        states *last = &work[inputs - 1];
+        for (int i = 1; i <= padding; i++) {
+            add_scaled(last, last + i, 2, count);
+            add_scaled(last - i, last + i, -1, count);
+        }
+        for (int i = 0; i < inputs; i++)
+            set_weights(samples, i, leaving * count, &work[i], count);
+        set_map(start, leaving * count, &turn);
     }
-    PLAIT_TRY(make_table(&tables[0], inputs, count));
-    for (int i = 0; i < inputs; i++)
-        set_weights(&tables[0], i, 0, &work[i], count);
-    return make_turn(&tables[1], &turn, count);
+    return PLAIT_OK;
 }
 
 static plait_status fill_edge_tables(const plait_cascade *cascade, bool causal, int64_t frames,
@@ -197,8 +201,8 @@ static plait_status fill_edge_tables(const plait_cascade *cascade, bool causal, 
     PLAIT_TRY(make_head(cascade, padding, work, &tables[PLAIT_TABLE_HEAD]));
     if (causal)
         return PLAIT_OK;
-    PLAIT_TRY(make_tail(cascade, length, padding, 0, work, &tables[PLAIT_TABLE_TAIL_END]));
-    return make_tail(cascade, length, padding, length, work, &tables[PLAIT_TABLE_TAIL_START]);
+    return make_tail(cascade, length, padding, work, &tables[PLAIT_TABLE_TAIL],
+                     &tables[PLAIT_TABLE_TAIL_TURN]);
 }
 
 plait_status plait_tables_for_edges(const plait_cascade *cascade, bool causal, int64_t frames,

@@ -29,11 +29,9 @@ typedef enum plait_table_name {
     PLAIT_TABLE_TURN,       /* `start` -> its share of the same block's `back_end` */
     PLAIT_TABLE_BACK_START, /* `back_end` of each block within reach after -> `back_start` */
     /* For a signal of a given length: */
-    PLAIT_TABLE_HEAD,     /* the first samples -> the first `start`; if causal, the anchor itself */
-    PLAIT_TABLE_TAIL_END, /* the last samples -> their share of the last `back_end`, */
-    PLAIT_TABLE_TAIL_END_TURN, /* the last `start` -> the rest; no block follows */
-    PLAIT_TABLE_TAIL_START,    /* likewise for the last `back_start` */
-    PLAIT_TABLE_TAIL_START_TURN,
+    PLAIT_TABLE_HEAD, /* the first samples -> the first `start`; if causal, the anchor itself */
+    PLAIT_TABLE_TAIL, /* the last samples -> their share of the last `back_start` and `back_end` */
+    PLAIT_TABLE_TAIL_TURN, /* the last `start` -> the rest of those two, since no block follows */
     PLAIT_TABLE_COUNT
 } plait_table_name;
 

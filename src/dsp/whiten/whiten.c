@@ -1,6 +1,7 @@
 #include "dsp/whiten/whiten.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/whiten/zca.h"
 
@@ -8,18 +9,18 @@
 #include <math.h>
 #include <string.h>
 
-/* Fitting takes time as the cube of this, and memory as its square. */
 enum {
-    MOST_CHANNELS = 8192
+    PIECE_FRAMES = 512,
+    MOST_CHANNELS = 8192 /* fitting takes time as the cube of this, and memory as its square */
 };
 
 typedef struct whitener {
     plait_operator base;
-    float *weights; /* spatial x spatial: the whitening matrix, or a window's X'X on its way */
-    double *sums;   /* of the windows' X'X, while fitting */
+    float *weights; /* spatial x spatial: the whitening matrix, or a piece's X'X on its way */
+    double *sums;   /* of the pieces' X'X, while fitting */
     int64_t observed;
     plait_matmul *matmul;
-    plait_buffer *matrix; /* width x pitch: a window's X'X, and then the weights */
+    plait_buffer *matrix; /* width x pitch: a piece's X'X, and then the weights */
     plait_buffer *output;
 } whitener;
 
@@ -76,20 +77,33 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
                                input, weights, NULL);
 }
 
-static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames,
-                            bool opens, bool closes) {
-    whitener *self = (whitener *)base;
-    int size = frames.columns.spatial;
-    plait_matrix window = plait_frames_matrix(frames, size);
-    plait_matrix product = {{self->matrix, 0, weight_count(self)}, size, size, size};
-    PLAIT_TRY(plait_matmul_launch(self->matmul, stream, product, window, window,
-                                  PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = !opens)));
-    self->observed += window.rows;
-    if (!closes)
-        return PLAIT_OK;
-    PLAIT_TRY(plait_stream_read(stream, self->weights, product.span));
+static plait_matrix piece_product(const whitener *self) {
+    int size = self->base.output.columns.spatial;
+    return (plait_matrix){{self->matrix, 0, weight_count(self)}, size, size, size};
+}
+
+static plait_status add_piece(whitener *self, plait_stream *stream) {
+    PLAIT_TRY(plait_stream_read(stream, self->weights, piece_product(self).span));
     for (int64_t i = 0; i < weight_count(self); i++)
         self->sums[i] += self->weights[i];
+    return PLAIT_OK;
+}
+
+static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
+    whitener *self = (whitener *)base;
+    for (int64_t start = frames.range.start; start < frames.range.stop;) {
+        int64_t seen = self->observed % PIECE_FRAMES;
+        plait_range range = {start, plait_min(start + PIECE_FRAMES - seen, frames.range.stop)};
+        plait_matrix part =
+            plait_frames_matrix(plait_frames_part(frames, range), frames.columns.spatial);
+        PLAIT_TRY(
+            plait_matmul_launch(self->matmul, stream, piece_product(self), part, part,
+                                PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = seen > 0)));
+        self->observed += part.rows;
+        if (self->observed % PIECE_FRAMES == 0)
+            PLAIT_TRY(add_piece(self, stream));
+        start = range.stop;
+    }
     return PLAIT_OK;
 }
 
@@ -101,6 +115,8 @@ static void forget(plait_operator *base) {
 
 static plait_status fit(plait_operator *base, plait_stream *stream) {
     whitener *self = (whitener *)base;
+    if (self->observed % PIECE_FRAMES != 0)
+        PLAIT_TRY(add_piece(self, stream));
     for (int64_t i = 0; i < weight_count(self); i++) {
         self->sums[i] /= (double)self->observed;
         if (!isfinite(self->sums[i]))

@@ -1,7 +1,7 @@
 /* Whitening: each frame's spatial columns, as a row, times a matrix.
  *
- * Unless it is given, the matrix is fitted to X'X / n, with no mean removed. Each fitting window's
- * X'X is one float32 matrix product, and those are added in double precision. */
+ * Unless it is given, the matrix is fitted to X'X / n, with no mean removed. The X'X of each 512
+ * frames observed is one float32 matrix product, and those are added in double precision. */
 #ifndef PLAIT_DSP_WHITEN_WHITEN_H
 #define PLAIT_DSP_WHITEN_WHITEN_H
 

@@ -1,0 +1,2 @@
+add_executable(plait-bench-buffers buffers.c)
+target_link_libraries(plait-bench-buffers PRIVATE plait-signal-static)

@@ -1,0 +1,109 @@
+#include <plait/matmul.h>
+
+#include "support/devices.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define POISON 12345.0F
+
+enum {
+    MARGIN = 3 /* values before a matrix, and after each of its rows */
+};
+
+typedef struct operand {
+    float *values;
+    plait_matrix matrix;
+} operand;
+
+static operand make_operand(const test_device *on, int rows, int columns, uint64_t *seed) {
+    int64_t pitch = columns + MARGIN, count = MARGIN + rows * pitch;
+    float *values = malloc((size_t)count * sizeof *values);
+    assert_non_null(values);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = i >= MARGIN && (i - MARGIN) % pitch < columns ? random_float(seed) : POISON;
+    plait_span span = {upload(on, PLAIT_FLOAT32, values, count), MARGIN, count - MARGIN};
+    return (operand){values, {span, rows, columns, pitch}};
+}
+
+static float *at(operand of, int64_t row, int64_t column) {
+    return &of.values[MARGIN + row * of.matrix.pitch + column];
+}
+
+static void release_operand(operand of) {
+    plait_buffer_release(of.matrix.span.buffer);
+    free(of.values);
+}
+
+static void check_product(const test_device *on, const plait_matmul *matmul, const int sizes[3],
+                          const plait_matmul_options *options) {
+    int rows = sizes[0], depth = sizes[1], columns = sizes[2];
+    uint64_t seed = 1;
+    bool transposed = options->transpose_a;
+    operand a = make_operand(on, transposed ? depth : rows, transposed ? rows : depth, &seed);
+    operand b = make_operand(on, depth, columns, &seed);
+    operand product = make_operand(on, rows, columns, &seed);
+    assert_ok(plait_matmul_launch(matmul, on->stream, product.matrix, a.matrix, b.matrix, options));
+
+    for (int i = 0; i < rows * columns; i++) {
+        int row = i / columns, column = i % columns;
+        float sum = options->accumulate ? *at(product, row, column) : 0;
+        for (int k = 0; k < depth; k++)
+            sum = fmaf(transposed ? *at(a, k, row) : *at(a, row, k), *at(b, k, column), sum);
+        *at(product, row, column) = sum;
+    }
+    plait_span whole = plait_buffer_span(product.matrix.span.buffer);
+    float *got = malloc((size_t)whole.count * sizeof *got);
+    assert_ok(plait_stream_read(on->stream, got, whole));
+    assert_memory_equal(got, product.values, (size_t)whole.count * sizeof *got);
+    free(got);
+    release_operand(a);
+    release_operand(b);
+    release_operand(product);
+}
+
+static void is_one_chain_of_fused_operations(void **state) {
+    static const int sizes[][3] = {
+        {0, 3, 3},     {3, 3, 0},    {2, 0, 2},     {1, 1, 1},   {5, 7, 15},
+        {6, 8, 16},    {7, 9, 17},   {3, 97, 65},   {2, 385, 9}, {2, 769, 3},
+        {127, 2, 129}, {129, 3, 63}, {193, 2, 193},
+    };
+    const test_device *on = *state;
+    plait_matmul *matmul = NULL;
+    assert_ok(plait_matmul_create(on->device, &matmul));
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        check_product(on, matmul, sizes[i], PLAIT_MATMUL_OPTIONS());
+        check_product(on, matmul, sizes[i],
+                      PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = true));
+    }
+    plait_matmul_release(matmul);
+}
+
+static void refuses_what_does_not_fit(void **state) {
+    const test_device *on = *state;
+    plait_matmul *matmul = NULL;
+    assert_ok(plait_matmul_create(on->device, &matmul));
+    uint64_t seed = 2;
+    operand a = make_operand(on, 2, 2, &seed), b = make_operand(on, 2, 3, &seed);
+    plait_matrix square = a.matrix, wide = b.matrix, tall = a.matrix, absent = {0};
+    tall.rows = 3;
+    assert_fails(plait_matmul_launch(matmul, on->stream, square, wide, wide, NULL),
+                 PLAIT_ERROR_ARGUMENT, "2 x 3 times 2 x 3 does not make 2 x 2");
+    assert_fails(plait_matmul_launch(matmul, on->stream, wide, square, wide, NULL),
+                 PLAIT_ERROR_ARGUMENT, "overlaps");
+    assert_fails(plait_matmul_launch(matmul, on->stream, wide, tall, wide, NULL),
+                 PLAIT_ERROR_ARGUMENT, "more than its span holds");
+    assert_fails(plait_matmul_launch(matmul, on->stream, wide, square, absent, NULL),
+                 PLAIT_ERROR_ARGUMENT, "`b` is not in a float32 buffer");
+    release_operand(a);
+    release_operand(b);
+    plait_matmul_release(matmul);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(is_one_chain_of_fused_operations),
+        cmocka_unit_test(refuses_what_does_not_fit),
+    };
+    return run_on_devices(tests, sizeof tests / sizeof *tests);
+}

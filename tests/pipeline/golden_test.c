@@ -1,0 +1,105 @@
+/* Every operation on every device, against the hashes that its arithmetic version stands for. The
+ * tests in Python show that these results are right; this one, that they never change.
+ *
+ * With PLAIT_TEST_SMALL set, as for emulators, it runs only the small cases. Those reach every
+ * kernel. */
+#include "base/hash.h"
+#include "pipeline/fixture.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct golden {
+    made_up input;
+    const char *stages;
+    plait_dtype dtype;
+    const char *hash;
+    int64_t clipped;
+} golden;
+
+#define MAIN_JOB "bandpass:300,6000 cmr whiten"
+
+static golden small_cases[] = {
+    {{7, 530, .probe = true}, MAIN_JOB, PLAIT_INT16, "41e97dcb5ec52f6c", 0},
+    {{19, 300, .dtype = PLAIT_FLOAT32},
+     "notch:3000,q=2,phase=causal car",
+     PLAIT_FLOAT32,
+     "a53f2d49e5e6d89f",
+     0},
+    {{18, 40, LOUD, .probe = true}, "cmr", PLAIT_INT16, "ddd4a6806991f849", 45},
+};
+
+static golden large_cases[] = {
+    {{385, 1500, .probe = true}, MAIN_JOB, PLAIT_INT16, "2ed8df991ecf7487", 0},
+    {{385, 700, .probe = true}, MAIN_JOB, PLAIT_FLOAT32, "3d2c97ea23bd4e8f", 0},
+    {{1, 1, .pattern = NOISE}, MAIN_JOB, PLAIT_FLOAT32, "2a33816ed7e0c373", 0},
+    {{3, 140000, .pattern = NOISE}, "whiten", PLAIT_FLOAT32, "a439bd0160e751eb", 0},
+    {{3, 20000, .pattern = NOISE}, "bandpass:0.5,300", PLAIT_FLOAT32, "ba38127ed7bad97f", 0},
+    {{2, 70000, .pattern = NOISE},
+     "highpass:10,order=3 notch:200",
+     PLAIT_FLOAT32,
+     "8707ba62e98434b2",
+     0},
+    {{17, 2000, .pattern = NOISE},
+     "lowpass:300,phase=causal",
+     PLAIT_FLOAT32,
+     "c88cce00a6ff6521",
+     0},
+    {{2, 3000, .pattern = NOISE},
+     "bandstop:900,1100,order=11",
+     PLAIT_FLOAT32,
+     "16a8bdeea820adf6",
+     0},
+    {{4, 12000, .pattern = IMPULSE},
+     "bandpass:300,6000 car whiten",
+     PLAIT_FLOAT32,
+     "1b6c89e62eff60ed",
+     0},
+    {{4, 3000, .pattern = IMPULSE},
+     "lowpass:7500,order=3 cmr",
+     PLAIT_FLOAT32,
+     "3c779d43267f5e14",
+     0},
+    {{64, 300, .pattern = TIES}, "cmr", PLAIT_FLOAT32, "849152daf0d67a78", 0},
+    {{1601, 50, .pattern = NOISE}, "cmr car", PLAIT_FLOAT32, "79a216ccc01ccf03", 0},
+    {{45, 1000, LOUD, .probe = true}, "highpass:3000", PLAIT_INT16, "c2a392306573930c", 1117},
+    {{5, 1000, LOUD, PLAIT_INT32, .probe = true},
+     "highpass:3000",
+     PLAIT_INT24,
+     "2de3ad30d4c99cf3",
+     0},
+};
+
+static void check_cases(const test_device *on, golden *cases, size_t count) {
+    int wrong = 0;
+    for (golden *each = cases; each < cases + count; each++) {
+        result got = run_stages(&each->input, each->stages,
+                                PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = each->dtype));
+        plait_digest_text hash = plait_digest_format(plait_hash(got.bytes, got.size));
+        free(got.bytes);
+        hash.text[16] = '\0';
+        if (strcmp(hash.text, each->hash) != 0 || got.clipped != each->clipped) {
+            print_error("%d channels, %s: \"%s\", %" PRId64 "\n", each->input.channels,
+                        each->stages, hash.text, got.clipped);
+            wrong++;
+        }
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static void small_cases_give_their_hashes(void **state) {
+    check_cases(*state, small_cases, sizeof small_cases / sizeof *small_cases);
+}
+
+static void large_cases_give_their_hashes(void **state) {
+    check_cases(*state, large_cases, sizeof large_cases / sizeof *large_cases);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_cases_give_their_hashes),
+        cmocka_unit_test(large_cases_give_their_hashes),
+    };
+    return run_on_devices(tests, getenv("PLAIT_TEST_SMALL") ? 1 : 2);
+}

@@ -1,0 +1,152 @@
+/* What must not show in the output: the device, threads, chunk, memory, range, the order in which
+ * ranges are asked for, and the caller's floating-point mode. */
+#include "pipeline/fixture.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static result run_on_cpu(made_up *input, const char *stages, int threads, plait_dtype dtype) {
+    plait_device *cpu = NULL;
+    assert_ok(plait_device_open("cpu", PLAIT_DEVICE_OPTIONS(.threads = threads), &cpu));
+    result whole = run_stages(input, stages, PLAIT_PLAN_OPTIONS(.device = cpu, .dtype = dtype));
+    plait_device_release(cpu);
+    return whole;
+}
+
+static void check_part(result whole, int64_t start, result part) {
+    assert_memory_equal(part.bytes, whole.bytes + (size_t)start * whole.frame_size, part.size);
+    free(part.bytes);
+}
+
+static int64_t pick(uint64_t *seed, int64_t count) {
+    return (int64_t)(random_bits(seed) % (uint64_t)count);
+}
+
+static void check_random_chain(const test_device *on, uint64_t seed) {
+    static const char *const stages[] = {"bandpass:300,6000,order=2",
+                                         "highpass:60,order=2",
+                                         "lowpass:2000,order=1",
+                                         "notch:1000",
+                                         "highpass:30,order=1,phase=causal",
+                                         "lowpass:5000,order=2,phase=causal",
+                                         "car",
+                                         "cmr",
+                                         "whiten"};
+    static const int64_t chunks[] = {97, 256, 1000, 4099, 0};
+    uint64_t first_seed = seed;
+    char chain[256] = "";
+    for (int64_t left = 1 + pick(&seed, 3), length = 0; left > 0; left--)
+        length += snprintf(chain + length, sizeof chain - (size_t)length, "%s ",
+                           stages[pick(&seed, sizeof stages / sizeof *stages)]);
+    made_up input = {.channels = 3 + (int)pick(&seed, 16), .frames = 2 + pick(&seed, 12000)};
+    input.probe = pick(&seed, 2);
+    input.gap = pick(&seed, 3) ? 0 : 1 + pick(&seed, input.frames - 1);
+    int64_t chunk = chunks[pick(&seed, sizeof chunks / sizeof *chunks)];
+    print_message("seed %" PRIu64 ": %son %" PRId64 " x %d, chunk %" PRId64 "\n", first_seed, chain,
+                  input.frames, input.channels, chunk);
+
+    result whole = run_on_cpu(&input, chain, 1, PLAIT_FLOAT32);
+    plait_plan *plan =
+        make_plan(&input, chain,
+                  PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32, .chunk = chunk));
+    for (int i = 0; i < 4; i++) {
+        int64_t start = pick(&seed, input.frames);
+        int64_t length = pick(&seed, 1 + (input.frames - start < 999 ? input.frames - start : 999));
+        check_part(whole, start, read_range(plan, (plait_range){start, start + length}));
+    }
+    check_part(whole, 0, read_range(plan, (plait_range){0, input.frames}));
+    plait_plan_release(plan);
+    free(whole.bytes);
+}
+
+/* PLAIT_TEST_SEED moves on to other chains. */
+static void random_chains_chunks_and_ranges(void **state) {
+    const char *text = getenv("PLAIT_TEST_SEED");
+    uint64_t first = text ? strtoull(text, NULL, 10) : 0;
+    for (uint64_t seed = first; seed < first + 16; seed++)
+        check_random_chain(*state, seed);
+}
+
+static void threads_and_memory(void **state) {
+    const test_device *on = *state;
+    const char *chain = "bandpass:300,6000,order=1 cmr whiten";
+    made_up input = {.channels = 35, .frames = 6000, .probe = true};
+    result whole = run_on_cpu(&input, chain, 1, PLAIT_INT16);
+    check_part(whole, 0, run_on_cpu(&input, chain, 2, PLAIT_INT16));
+    check_part(whole, 0, run_on_cpu(&input, chain, 7, PLAIT_INT16));
+    check_part(
+        whole, 0,
+        run_stages(&input, chain, PLAIT_PLAN_OPTIONS(.device = on->device, .memory = 3 << 20)));
+    free(whole.bytes);
+}
+
+static void a_chunk_of_one_frame(void **state) {
+    const test_device *on = *state;
+    const char *chain = "highpass:3000,order=1 whiten";
+    made_up input = {.channels = 2, .frames = 270};
+    result whole = run_on_cpu(&input, chain, 1, PLAIT_INT16);
+    check_part(whole, 0,
+               run_stages(&input, chain, PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 1)));
+    free(whole.bytes);
+}
+
+static void nothing_is_filtered_across_a_gap(void **state) {
+    const test_device *on = *state;
+    const char *chain = "bandpass:100,6000,order=2";
+    made_up both = {.channels = 2, .frames = 3000, .gap = 1001};
+    made_up first = {.channels = 2, .frames = 1001};
+    made_up second = {.channels = 2, .frames = 1999, .origin = 1001};
+    result whole =
+        run_stages(&both, chain, PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32));
+    check_part(whole, 0, run_on_cpu(&first, chain, 1, PLAIT_FLOAT32));
+    check_part(whole, 1001, run_on_cpu(&second, chain, 1, PLAIT_FLOAT32));
+    free(whole.bytes);
+}
+
+/* Blocks are anchored at frame 0, so a range whole blocks later in the same pattern is the same. */
+static void positions_beyond_32_bits(void **state) {
+    const test_device *on = *state;
+    const int64_t far = INT64_C(1) << 40;
+    made_up near_input = {.channels = 2, .frames = 9000};
+    made_up far_input = {.channels = 2, .frames = far + 9000, .origin = -far};
+    near_input.pattern = far_input.pattern = TIES;
+    result whole = run_on_cpu(&near_input, "highpass:300,order=2", 1, PLAIT_FLOAT32);
+    plait_plan *plan = make_plan(&far_input, "highpass:300,order=2",
+                                 PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32));
+    result part = read_range(plan, (plait_range){far + 4000, far + 9000});
+    const float *got = (const float *)part.bytes, *expected = (const float *)whole.bytes + 8000;
+    for (int i = 0; i < 10000; i++) /* but for rounding, since the anchors differ */
+        assert_float_equal(got[i], expected[i], 1e-5);
+    plait_plan_release(plan);
+    free(part.bytes);
+    free(whole.bytes);
+}
+
+static void the_callers_rounding_mode(void **state) {
+    const test_device *on = *state;
+    const char *chain = "bandpass:300,6000 car whiten";
+    made_up input = {.channels = 7, .frames = 600, .probe = true};
+    result whole = run_on_cpu(&input, chain, 1, PLAIT_INT32);
+    assert_int_equal(fesetround(FE_UPWARD), 0);
+    result upward =
+        run_stages(&input, chain, PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_INT32));
+    int after = fegetround();
+    fesetround(FE_TONEAREST);
+    assert_int_equal(after, FE_UPWARD);
+    check_part(whole, 0, upward);
+    free(whole.bytes);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_chains_chunks_and_ranges),
+        cmocka_unit_test(threads_and_memory),
+        cmocka_unit_test(a_chunk_of_one_frame),
+        cmocka_unit_test(nothing_is_filtered_across_a_gap),
+        cmocka_unit_test(positions_beyond_32_bits),
+        cmocka_unit_test(the_callers_rounding_mode),
+    };
+    return run_on_devices(tests, sizeof tests / sizeof *tests);
+}

@@ -7,6 +7,7 @@
 typedef enum option_name {
     OPTION_DEVICE,
     OPTION_RAW,
+    OPTION_STREAM,
     OPTION_DTYPE,
     OPTION_START,
     OPTION_STOP,

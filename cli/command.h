@@ -22,6 +22,8 @@ extern const command devices_command, info_command, run_command, stages_command,
             "describes a headerless input: channels=N,rate=HZ,dtype=int16\n"                       \
             "and any of order=planar, gain=G, offset=O, unit=uV, header=BYTES"                     \
     }
+#define STREAM_OPTION                                                                              \
+    { OPTION_STREAM, "NAME", "one stream of a folder or file that has several, such as imec1.ap" }
 #define CHANNELS_OPTION                                                                            \
     { OPTION_CHANNELS, "LIST", "only these channels, such as 0-63,100,SY0" }
 #define FORCE_OPTION                                                                               \

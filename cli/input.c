@@ -16,7 +16,8 @@ plait_status open_input(const arguments *parsed, plait_observer observer,
     plait_recording *whole = NULL;
     plait_status status = plait_recording_open(
         parsed->operands[0],
-        PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW], .observer = observer),
+        PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW],
+                           .stream = parsed->options[OPTION_STREAM], .observer = observer),
         channels ? &whole : recording);
     if (status == PLAIT_OK && channels)
         status = select_channels(channels, whole, recording);

@@ -97,6 +97,7 @@ static const option options[] = {
      "auto, cpu, cuda, hip, opencl or webgpu, and :N for the Nth\n"
      "(default: PLAIT_DEVICE, else auto)"},
     RAW_OPTION,
+    STREAM_OPTION,
     CHANNELS_OPTION,
     {OPTION_START, "AT", "write from this sample, or time such as 1.5s"},
     {OPTION_STOP, "AT", "write up to this sample or time"},

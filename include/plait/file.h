@@ -11,20 +11,23 @@ typedef struct plait_open_options {
      * gain=G, offset=O, unit=U and header=BYTES. NULL: the format is detected. */
     const char *raw;
     plait_observer observer;
+    const char *stream; /* one of several, as plait_catalog_find takes it; NULL: the obvious one */
+    int threads;        /* that decompress; 0: one for each core */
 } plait_open_options;
 
 #define PLAIT_OPEN_OPTIONS(...)                                                                    \
     (&(plait_open_options){.size = sizeof(plait_open_options), __VA_ARGS__})
 
-/* The description comes from `options`, which may be NULL; else from the record PATH.plait.json, if
- * that matches the file; else from the format's own metadata. */
+/* Opens a file or a folder. The description comes from `options`, which may be NULL; else from the
+ * record PATH.plait.json, if that matches the file; else from the format's own metadata. */
 PLAIT_API plait_status plait_recording_open(const char *path, const plait_open_options *options,
                                             plait_recording **recording);
 
 typedef struct plait_writer_options {
     size_t size;
     bool force; /* replace files that exist */
-    /* The recording that the samples come from, if any. None of its files is ever replaced. */
+    /* The recording that the samples come from, if any. None of its files is ever replaced, and
+     * nothing is written into its folders. */
     const plait_recording *source;
     plait_observer observer;
 } plait_writer_options;

@@ -5,6 +5,7 @@
 #include <plait/plait.h>
 
 #include <plait/block.h>
+#include <plait/catalog.h>
 #include <plait/cursor.h>
 #include <plait/description.h>
 #include <plait/file.h>

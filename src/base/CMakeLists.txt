@@ -7,6 +7,7 @@ target_sources(plait-base PRIVATE
     float_mode.c
     hash.c
     library.c
+    listing.c
     machine.c
     memory.c
     module.c

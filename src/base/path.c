@@ -1,8 +1,12 @@
 #include "base/path.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,4 +30,23 @@ plait_status plait_path_remove(const char *path) {
     if (unlink(path) != 0 && errno != ENOENT)
         return plait_fail_system(errno, "remove", path);
     return PLAIT_OK;
+}
+
+char *plait_path_resolve(const char *path) {
+    char resolved[PATH_MAX];
+    return plait_copy_string(realpath(path, resolved) ? resolved : path);
+}
+
+bool plait_path_is_within(const char *path, plait_path_facts folder) {
+    char parent[PATH_MAX], above[PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s.", (int)(plait_path_name(path) - path), path);
+    if (!realpath(parent, above))
+        return false;
+    for (char *slash = strchr(above, '\0'); slash; slash = strrchr(above, '/')) {
+        *slash = '\0';
+        plait_path_facts facts = plait_path_inspect(*above ? above : "/");
+        if (facts.device == folder.device && facts.inode == folder.inode)
+            return true;
+    }
+    return false;
 }

@@ -25,4 +25,11 @@ const char *plait_path_name(const char *path);
 /* Removes a file or a link. That there is none is no failure. */
 plait_status plait_path_remove(const char *path);
 
+/* A copy of the path, absolute and without links if it exists, for plait_free; NULL without memory.
+ */
+char *plait_path_resolve(const char *path);
+
+/* Whether `folder` is somewhere above `path`, which need not exist. */
+bool plait_path_is_within(const char *path, plait_path_facts folder);
+
 #endif

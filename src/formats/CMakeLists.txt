@@ -1,8 +1,11 @@
 target_sources(plait-signal-objects PRIVATE
     audio/audio.c
+    catalog.c
     checksum.c
+    choose.c
     format.c
     matrix.c
+    metadata.c
     open.c
     output.c
     raw.c

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "base/path.h"
 #include "formats/checksum.h"
 #include "formats/format.h"
 #include "formats/raw.h"
@@ -21,7 +22,7 @@ typedef struct opening {
     const plait_format *format; /* NULL if the file does not describe itself */
     plait_location location;
     plait_text record_path;
-    int64_t bytes;
+    int64_t bytes; /* -1 for a folder */
     plait_record record;
     plait_recording *recording;
 } opening;
@@ -48,7 +49,7 @@ static plait_status compare_first_block(const opening *job, bool *same) {
 
 static plait_status load_record(opening *job) {
     PLAIT_TRY(plait_record_load(job->record_path.data, &job->record));
-    return job->record.bytes == job->bytes ? PLAIT_OK : mismatch(job, "size has");
+    return job->bytes < 0 || job->record.bytes == job->bytes ? PLAIT_OK : mismatch(job, "size has");
 }
 
 /* Opens a headerless file as its record describes it. */
@@ -58,7 +59,7 @@ static plait_status open_by_record(opening *job) {
         description->frames * (int64_t)plait_description_frame_bytes(description) != job->bytes)
         return mismatch(job, "shape has");
     PLAIT_TRY(plait_description_set_source(description, "raw", NULL));
-    PLAIT_TRY(plait_raw_open_described(job->location.samples.data, description, &job->recording));
+    PLAIT_TRY(plait_raw_open_described(job->location.samples, description, &job->recording));
     bool same = false;
     PLAIT_TRY(compare_first_block(job, &same));
     if (same)
@@ -113,6 +114,9 @@ static plait_status open_with_record(opening *job) {
 }
 
 static plait_status measure(const char *path, int64_t *bytes) {
+    *bytes = -1;
+    if (plait_path_inspect(path).kind == PLAIT_PATH_FOLDER)
+        return PLAIT_OK;
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
     *bytes = plait_file_size(file);
@@ -120,9 +124,12 @@ static plait_status measure(const char *path, int64_t *bytes) {
     return PLAIT_OK;
 }
 
-static plait_status open_any(opening *job, const char *path) {
-    PLAIT_TRY(plait_format_detect(path, &job->format, &job->location));
-    path = plait_text_string(&job->location.samples);
+static plait_status open_any(opening *job, const plait_catalog *catalog, int index) {
+    if (!job->options.raw || !plait_catalog_name(catalog, index))
+        PLAIT_TRY(plait_catalog_check(catalog, index));
+    job->format = catalog->entries[index].format;
+    job->location = catalog->entries[index].location;
+    const char *path = job->location.samples;
     plait_text_format(&job->record_path, "%s" PLAIT_RECORD_SUFFIX, path);
     PLAIT_TRY(plait_text_status(&job->record_path));
     PLAIT_TRY(measure(path, &job->bytes));
@@ -139,21 +146,46 @@ static plait_status open_any(opening *job, const char *path) {
             "'%s' has no header, .meta file or record that says what is in it: " HOW_TO_DESCRIBE,
             path);
     PLAIT_TRY(plait_recording_add_file(job->recording, path));
-    PLAIT_TRY(plait_recording_add_file(job->recording, plait_text_string(&job->location.metadata)));
+    PLAIT_TRY(plait_recording_add_file(job->recording, job->location.metadata));
+    PLAIT_TRY(plait_recording_add_file(job->recording, catalog->path));
     return plait_recording_add_file(job->recording, job->record_path.data);
+}
+
+plait_status plait_catalog_open(const plait_catalog *catalog, int index,
+                                const plait_open_options *options, plait_recording **recording) {
+    opening job = {0};
+    plait_status status = plait_options_read(&job.options, sizeof job.options, options);
+    if (status == PLAIT_OK)
+        status = open_any(&job, catalog, index);
+    *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
+    plait_recording_release(job.recording);
+    plait_description_release(job.record.description);
+    plait_text_release(&job.record_path);
+    return status;
+}
+
+static plait_status open_chosen(const plait_catalog *catalog, const plait_open_options *options,
+                                plait_recording **recording) {
+    plait_open_options given = {0};
+    PLAIT_TRY(plait_options_read(&given, sizeof given, options));
+    int index = 0;
+    /* The caller's description is of a whole file, whatever streams that seems to have. */
+    if (!given.raw || plait_path_inspect(catalog->path).kind == PLAIT_PATH_FOLDER)
+        PLAIT_TRY(plait_catalog_find(catalog, given.stream, &index));
+    if (!given.stream && !given.raw && catalog->count > 1)
+        plait_observer_warn(given.observer,
+                            "'%s' has %d streams: '%s' is read, unless --stream names another",
+                            catalog->path, catalog->count, catalog->entries[index].name);
+    return plait_catalog_open(catalog, index, options, recording);
 }
 
 plait_status plait_recording_open(const char *path, const plait_open_options *options,
                                   plait_recording **recording) {
-    opening job = {0};
-    plait_status status = plait_options_read(&job.options, sizeof job.options, options);
+    *recording = NULL;
+    plait_catalog *catalog = NULL;
+    plait_status status = plait_catalog_create(path, &catalog);
     if (status == PLAIT_OK)
-        status = open_any(&job, path);
-    *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
-    plait_recording_release(job.recording);
-    plait_description_release(job.record.description);
-    plait_text_release(&job.location.samples);
-    plait_text_release(&job.location.metadata);
-    plait_text_release(&job.record_path);
+        status = open_chosen(catalog, options, recording);
+    plait_catalog_release(catalog);
     return status;
 }

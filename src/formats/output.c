@@ -8,13 +8,10 @@
 
 static plait_status check_name(const plait_writer_options *options, const char *path) {
     plait_path_kind kind = plait_path_inspect(path).kind;
+    PLAIT_TRY(plait_recording_protect(options->source, path));
     if (kind == PLAIT_PATH_FOLDER || kind == PLAIT_PATH_SPECIAL)
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it is %s", path,
                           kind == PLAIT_PATH_FOLDER ? "a folder" : "a device or a pipe");
-    if (plait_recording_has_file(options->source, path))
-        return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
-                          "cannot write '%s': it is a file of the input, which is never replaced",
-                          path);
     if (!options->force && plait_path_exists(path))
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it",
                           path);

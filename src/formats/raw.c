@@ -124,7 +124,7 @@ static plait_status describe(const plait_raw_spec *spec, int64_t frames,
 
 static plait_status open_raw(const plait_location *location, const plait_open_options *options,
                              plait_recording **recording) {
-    const char *path = location->samples.data;
+    const char *path = location->samples;
     plait_raw_spec spec;
     PLAIT_TRY(plait_raw_spec_parse(options->raw, &spec));
     int64_t frames = 0;

@@ -103,13 +103,9 @@ static plait_status unpack(json_t *json, plait_record *record) {
 }
 
 static plait_status parse(const plait_text *text, plait_record *record) {
-    const char *start = NULL;
-    PLAIT_TRY(plait_metadata_text(text, &start));
-    json_error_t error;
-    json_t *json = json_loads(start, JSON_REJECT_DUPLICATES, &error);
-    plait_status status = json
-                              ? unpack(json, record)
-                              : PLAIT_FAIL(PLAIT_ERROR_DATA, "line %d: %s", error.line, error.text);
+    json_t *json = NULL;
+    PLAIT_TRY(plait_metadata_parse_json(text, &json));
+    plait_status status = unpack(json, record);
     json_decref(json);
     return status;
 }

@@ -8,13 +8,19 @@
 
 #include <stdatomic.h>
 
+typedef struct dependency {
+    plait_path_facts facts;
+    char *path;
+} dependency;
+
 struct plait_recording {
     atomic_long references;
     plait_description *description;
     plait_reader reader;
     plait_monitor turns; /* held during the calls of a reader that is not concurrent */
-    plait_recording *source;
-    plait_path_facts *files;
+    plait_recording **sources;
+    size_t source_count;
+    dependency *files;
     size_t file_count;
 };
 
@@ -59,9 +65,13 @@ void plait_recording_release(plait_recording *recording) {
         return;
     if (recording->reader.close)
         recording->reader.close(recording->reader.context);
-    plait_recording_release(recording->source);
+    for (size_t i = 0; i < recording->source_count; i++)
+        plait_recording_release(recording->sources[i]);
+    plait_free((void *)recording->sources);
     plait_description_release(recording->description);
     plait_monitor_destroy(&recording->turns);
+    for (size_t i = 0; i < recording->file_count; i++)
+        plait_free(recording->files[i].path);
     plait_free(recording->files);
     plait_free(recording);
 }
@@ -88,29 +98,56 @@ void plait_recording_redescribe(plait_recording *recording, plait_description *d
     recording->description = description;
 }
 
-void plait_recording_set_source(plait_recording *view, plait_recording *source) {
-    view->source = plait_recording_retain(source);
-}
-
-plait_status plait_recording_add_file(plait_recording *recording, const char *path) {
-    plait_path_facts file = plait_path_inspect(path);
-    if (file.kind == PLAIT_PATH_NOTHING)
-        return PLAIT_OK;
-    plait_path_facts *files =
-        plait_reallocate(recording->files, recording->file_count + 1, sizeof *files);
-    if (!files)
+plait_status plait_recording_add_source(plait_recording *view, plait_recording *source) {
+    plait_recording **sources = (plait_recording **)plait_reallocate(
+        (void *)view->sources, view->source_count + 1, sizeof(plait_recording *));
+    if (!sources)
         return PLAIT_ERROR_MEMORY;
-    files[recording->file_count++] = file;
-    recording->files = files;
+    sources[view->source_count++] = plait_recording_retain(source);
+    view->sources = sources;
     return PLAIT_OK;
 }
 
-bool plait_recording_has_file(const plait_recording *recording, const char *path) {
-    plait_path_facts file = plait_path_inspect(path);
-    for (; recording && file.kind != PLAIT_PATH_NOTHING; recording = recording->source)
-        for (size_t i = 0; i < recording->file_count; i++)
-            if (recording->files[i].device == file.device &&
-                recording->files[i].inode == file.inode)
-                return true;
-    return false;
+plait_status plait_recording_add_file(plait_recording *recording, const char *path) {
+    dependency file = {.facts = plait_path_inspect(path)};
+    if (file.facts.kind == PLAIT_PATH_NOTHING)
+        return PLAIT_OK;
+    dependency *files =
+        plait_reallocate(recording->files, recording->file_count + 1, sizeof *files);
+    if (!files)
+        return PLAIT_ERROR_MEMORY;
+    recording->files = files;
+    file.path = plait_path_resolve(path);
+    if (!file.path)
+        return PLAIT_ERROR_MEMORY;
+    files[recording->file_count++] = file;
+    return PLAIT_OK;
+}
+
+/* Why writing `path` would harm the file, or NULL. */
+static const char *find_harm(dependency file, const char *path, plait_path_facts target) {
+    bool folder = file.facts.kind == PLAIT_PATH_FOLDER;
+    if (target.kind != PLAIT_PATH_NOTHING && target.device == file.facts.device &&
+        target.inode == file.facts.inode)
+        return folder ? "it is the input, which is never replaced"
+                      : "it is a file of the input, which is never replaced";
+    if (folder && plait_path_is_within(path, file.facts))
+        return "it is inside the input's folder, which is never changed";
+    if (target.kind == PLAIT_PATH_FOLDER && plait_path_is_within(file.path, target))
+        return "it is a folder that holds the input, which is never replaced";
+    return NULL;
+}
+
+plait_status plait_recording_protect(const plait_recording *recording, const char *path) {
+    if (!recording)
+        return PLAIT_OK;
+    plait_path_facts target = plait_path_inspect(path);
+    for (size_t i = 0; i < recording->file_count; i++) {
+        const char *harm = find_harm(recording->files[i], path, target);
+        if (harm)
+            return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': %s", path, harm);
+    }
+    for (size_t i = 0; i < recording->source_count; i++)
+        PLAIT_TRY(plait_recording_protect(recording->sources[i], path));
+    return PLAIT_OK;
 }

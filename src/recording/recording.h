@@ -8,17 +8,18 @@
 
 /* These three are for a recording that no other thread knows yet. */
 
-/* Notes that the recording depends on the file at `path`, if there is one. */
+/* Notes that the recording depends on the file or folder at `path`, if there is one. */
 plait_status plait_recording_add_file(plait_recording *recording, const char *path);
 
 /* Takes over a description of the same type, frames and channels in place of the recording's. */
 void plait_recording_redescribe(plait_recording *recording, plait_description *description);
 
 /* Makes the view hold a reference to `source`, and share its files. */
-void plait_recording_set_source(plait_recording *view, plait_recording *source);
+plait_status plait_recording_add_source(plait_recording *view, plait_recording *source);
 
-/* Whether `path` is one of the recording's files, under any name or link. */
-bool plait_recording_has_file(const plait_recording *recording, const char *path);
+/* Fails if `path` is one of the recording's files or folders, under any name or link, or is inside
+ * one, or holds one. `recording` may be NULL. */
+plait_status plait_recording_protect(const plait_recording *recording, const char *path);
 
 /* Reads a range in pieces that fit the processor's cache. `take` gets each as a packed block, with
  * the number of frames before it in the range. */

@@ -59,7 +59,11 @@ static plait_status create_view(plait_recording *source, const plait_description
                                             .context = chosen, .concurrent = true),
                                view);
     if (status == PLAIT_OK)
-        plait_recording_set_source(*view, source);
+        status = plait_recording_add_source(*view, source);
+    if (status != PLAIT_OK) {
+        plait_recording_release(*view);
+        *view = NULL;
+    }
     return status;
 }
 

@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 
-static plait_status detect(const char *path, plait_location *location) {
+static plait_status detect(const char *path, plait_catalog *catalog) {
     /* The lossy ones are here so that their refusal can say what they are. */
     static const char *const extensions[] = {".wav",  ".wave", ".bwf",  ".rf64", ".w64",
                                              ".flac", ".aif",  ".aiff", ".aifc", ".caf",
                                              ".au",   ".ogg",  ".opus", ".mp3",  NULL};
     if (plait_has_extension(path, extensions))
-        plait_text_append(&location->samples, path);
+        return plait_catalog_add(catalog, (plait_location){.samples = path});
     return PLAIT_OK;
 }
 
@@ -23,7 +23,7 @@ static plait_status refuse(const char *path) {
 static plait_status refuse_input(const plait_location *location, const plait_open_options *options,
                                  plait_recording **recording) {
     (void)options, (void)recording;
-    return refuse(location->samples.data);
+    return refuse(location->samples);
 }
 
 static plait_status refuse_output(plait_output *output) {

@@ -94,7 +94,7 @@ plait_status plait_audio_open(const plait_location *location, const plait_open_o
     if (!audio)
         return PLAIT_ERROR_MEMORY;
     plait_description *description = NULL;
-    plait_status status = start(audio, location->samples.data, &description);
+    plait_status status = start(audio, location->samples, &description);
     if (status == PLAIT_OK) {
         warn_if_cut_short(&audio->sound, options->observer);
         status = plait_recording_create(

@@ -12,35 +12,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Gives the path another extension: in capitals, if only such a file exists. */
-static plait_status find_partner(const char *path, const char *extension, const char *capitals,
-                                 plait_text *partner) {
-    const char *tries[] = {extension, capitals, extension};
-    int stem = (int)(strrchr(path, '.') - path);
-    for (int i = 0; i < 3 && (i == 0 || !plait_path_exists(partner->data)); i++) {
-        plait_text_release(partner);
-        plait_text_format(partner, "%.*s%s", stem, path, tries[i]);
-        PLAIT_TRY(plait_text_status(partner));
-    }
-    return PLAIT_OK;
-}
-
-static plait_status find_meta(const char *path, plait_text *meta_path) {
-    return find_partner(path, ".meta", ".META", meta_path);
-}
-
-static plait_status detect(const char *path, plait_location *location) {
-    if (plait_ends_with_ignoring_case(path, ".meta") && plait_path_exists(path)) {
-        plait_text_append(&location->metadata, path);
-        PLAIT_TRY(find_partner(path, ".bin", ".BIN", &location->samples));
-    } else if (plait_ends_with_ignoring_case(path, ".bin")) {
-        PLAIT_TRY(find_meta(path, &location->metadata));
-        if (plait_path_exists(location->metadata.data))
-            plait_text_append(&location->samples, path);
-        else
-            plait_text_release(&location->metadata);
-    }
-    return plait_text_status(&location->metadata);
+/* A probe's AP band is what people mean by a run, rather than its LF band or the other inputs. */
+static plait_status detect(const char *path, plait_catalog *catalog) {
+    if (!plait_ends_with_ignoring_case(path, ".bin") &&
+        !plait_ends_with_ignoring_case(path, ".meta"))
+        return PLAIT_OK;
+    plait_text samples = {0}, meta = {0};
+    plait_status status = plait_find_partner(path, ".bin", &samples);
+    if (status == PLAIT_OK)
+        status = plait_find_partner(path, ".meta", &meta);
+    if (status == PLAIT_OK && plait_path_exists(meta.data) &&
+        (!*catalog->within || plait_equal_ignoring_case(path, samples.data)))
+        status = plait_catalog_add(
+            catalog,
+            (plait_location){.samples =
+                                 plait_ends_with_ignoring_case(path, ".bin") ? path : samples.data,
+                             .metadata = meta.data,
+                             .principal = plait_ends_with_ignoring_case(samples.data, ".ap.bin")});
+    plait_text_release(&samples);
+    plait_text_release(&meta);
+    return status;
 }
 
 typedef struct opening {
@@ -92,8 +83,8 @@ static plait_status open_pair(opening *job, const char *path, plait_observer obs
 
 static plait_status open_spikeglx(const plait_location *location, const plait_open_options *options,
                                   plait_recording **recording) {
-    opening job = {.meta_path = location->metadata.data};
-    plait_status status = open_pair(&job, location->samples.data, options->observer, recording);
+    opening job = {.meta_path = location->metadata};
+    plait_status status = open_pair(&job, location->samples, options->observer, recording);
     plait_description_release(job.description);
     plait_spikeglx_stream_release(&job.stream);
     plait_meta_release(&job.meta);
@@ -109,7 +100,7 @@ static plait_status start(plait_output *output) {
     const char *obstacle = came_with_meta ? plait_spikeglx_obstacle(description) : NULL;
     plait_text path = {0};
     plait_draft *meta = NULL;
-    plait_status status = find_meta(output->path, &path);
+    plait_status status = plait_find_partner(output->path, ".meta", &path);
     if (status == PLAIT_OK)
         status = plait_output_add(output, path.data, came_with_meta && !obstacle ? &meta : NULL);
     plait_text_release(&path);

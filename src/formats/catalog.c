@@ -1,0 +1,180 @@
+/* Finding the streams at a path. A folder that no format claims is searched for what is in it. */
+#include "formats/catalog.h"
+
+#include "base/file.h"
+#include "base/listing.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "formats/format.h"
+#include "formats/record.h"
+
+#include <string.h>
+
+enum {
+    DEEPEST_FOLDER = 4, /* session/node/experiment/recording, and no endless loop of links */
+    MOST_STREAMS = 4096
+};
+
+static bool is_listed(const plait_catalog *catalog, plait_location location) {
+    for (int i = 0; i < catalog->count; i++) {
+        const plait_location *other = &catalog->entries[i].location;
+        if (strcmp(other->samples, location.samples) == 0 && other->number == location.number &&
+            strcmp(other->stream, location.stream) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* An entry's strings share one allocation, which starts with its name. */
+static plait_status store(plait_catalog *catalog, plait_catalog_entry entry) {
+    const char **strings[] = {&entry.location.samples, &entry.location.metadata,
+                              &entry.location.stream, &entry.fault};
+    const char *within = catalog->within, *stream = entry.location.stream;
+    plait_text text = {0};
+    plait_text_format(&text, "%s%s%s", within, *within && *stream ? "/" : "",
+                      *within || *stream ? stream : plait_path_name(entry.location.samples));
+    size_t starts[4];
+    for (int i = 0; i < 4; i++) {
+        starts[i] = text.length + 1;
+        plait_text_append_bytes(&text, "", 1);
+        plait_text_append(&text, *strings[i] ? *strings[i] : "");
+    }
+    plait_catalog_entry *entries = NULL;
+    if (plait_text_status(&text) == PLAIT_OK)
+        entries = plait_reallocate(catalog->entries, (size_t)catalog->count + 1, sizeof *entries);
+    if (!entries) {
+        plait_text_release(&text);
+        return PLAIT_ERROR_MEMORY;
+    }
+    for (int i = 0; i < 4; i++)
+        *strings[i] = text.data + starts[i];
+    entry.name = text.data;
+    plait_make_printable(entry.name);
+    catalog->entries = entries;
+    entries[catalog->count++] = entry;
+    return PLAIT_OK;
+}
+
+static plait_status add(plait_catalog *catalog, plait_location location, plait_status status) {
+    catalog->claimed = true;
+    location.stream = location.stream ? location.stream : "";
+    if (is_listed(catalog, location))
+        return PLAIT_OK;
+    if (catalog->count == MOST_STREAMS)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "'%s' has more than %d streams", catalog->path,
+                          MOST_STREAMS);
+    return store(catalog, (plait_catalog_entry){.format = catalog->format,
+                                                .location = location,
+                                                .status = status,
+                                                .fault = status ? plait_last_error() : ""});
+}
+
+plait_status plait_catalog_add(plait_catalog *catalog, plait_location location) {
+    return add(catalog, location, PLAIT_OK);
+}
+
+static plait_status ask_formats(plait_catalog *catalog, const char *path) {
+    bool named = !*catalog->within;
+    catalog->claimed = false;
+    for (const plait_format *const *each = plait_formats; *each && !catalog->claimed; each++) {
+        catalog->format = *each;
+        if (!(*each)->detect || ((*each)->only_by_name && !named))
+            continue;
+        plait_status status = (*each)->detect(path, catalog);
+        /* One damaged file does not keep its neighbours from being read. */
+        if (status != PLAIT_OK && status != PLAIT_ERROR_MEMORY)
+            status = add(catalog, (plait_location){.samples = path}, status);
+        PLAIT_TRY(status);
+    }
+    catalog->format = NULL;
+    return PLAIT_OK;
+}
+
+static plait_status add_headerless(plait_catalog *catalog, const char *path) {
+    plait_text record = {0};
+    plait_text_format(&record, "%s" PLAIT_RECORD_SUFFIX, path);
+    plait_status status = plait_text_status(&record);
+    if (status == PLAIT_OK && (!*catalog->within || plait_path_exists(record.data)))
+        status = plait_catalog_add(catalog, (plait_location){.samples = path});
+    plait_text_release(&record);
+    return status;
+}
+
+static plait_status search(plait_catalog *catalog, const char *path, int depth);
+
+static plait_status search_folder(plait_catalog *catalog, const char *folder, int depth) {
+    plait_listing listing = {0};
+    plait_status status = plait_listing_read(folder, &listing);
+    if (depth > 0 && status != PLAIT_ERROR_MEMORY)
+        status = PLAIT_OK; /* such as a disk's lost+found */
+    for (size_t i = 0; status == PLAIT_OK && i < listing.count; i++) {
+        plait_text path = {0};
+        plait_text_format(&path, "%s/%s", folder, listing.names[i]);
+        status = plait_text_status(&path);
+        if (status == PLAIT_OK && listing.names[i][0] != '.')
+            status = search(catalog, path.data, depth + 1);
+        plait_text_release(&path);
+    }
+    plait_listing_release(&listing);
+    return status;
+}
+
+static plait_status search(plait_catalog *catalog, const char *path, int depth) {
+    catalog->within = depth > 0 ? path + strlen(catalog->path) + 1 : "";
+    PLAIT_TRY(ask_formats(catalog, path));
+    if (catalog->claimed)
+        return PLAIT_OK;
+    if (plait_path_inspect(path).kind != PLAIT_PATH_FOLDER)
+        return add_headerless(catalog, path);
+    return depth < DEEPEST_FOLDER ? search_folder(catalog, path, depth) : PLAIT_OK;
+}
+
+static plait_status fill(plait_catalog *catalog, const char *path) {
+    catalog->path = plait_copy_string(path);
+    if (!catalog->path)
+        return PLAIT_ERROR_MEMORY;
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        catalog->path[end - 1] = '\0';
+    PLAIT_TRY(search(catalog, catalog->path, 0));
+    if (catalog->count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND,
+                          "'%s' is a folder without a recording in a format that Plait knows",
+                          path);
+    return PLAIT_OK;
+}
+
+plait_status plait_catalog_create(const char *path, plait_catalog **catalog) {
+    *catalog = plait_allocate(1, sizeof **catalog);
+    plait_status status = *catalog ? fill(*catalog, path) : PLAIT_ERROR_MEMORY;
+    if (status != PLAIT_OK) {
+        plait_catalog_release(*catalog);
+        *catalog = NULL;
+    }
+    return status;
+}
+
+void plait_catalog_release(plait_catalog *catalog) {
+    if (!catalog)
+        return;
+    for (int i = 0; i < catalog->count; i++)
+        plait_free(catalog->entries[i].name);
+    plait_free(catalog->entries);
+    plait_free(catalog->path);
+    plait_free(catalog);
+}
+
+int plait_catalog_count(const plait_catalog *catalog) {
+    return catalog->count;
+}
+
+const char *plait_catalog_name(const plait_catalog *catalog, int index) {
+    return index >= 0 && index < catalog->count ? catalog->entries[index].name : NULL;
+}
+
+plait_status plait_catalog_check(const plait_catalog *catalog, int index) {
+    if (!plait_catalog_name(catalog, index))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "there is no stream %d: the last is %d", index,
+                          catalog->count - 1);
+    const plait_catalog_entry *entry = &catalog->entries[index];
+    return entry->status ? PLAIT_FAIL(entry->status, "%s", entry->fault) : PLAIT_OK;
+}

@@ -1,0 +1,42 @@
+/* The inside of a catalog, which the formats fill. */
+#ifndef PLAIT_FORMATS_CATALOG_H
+#define PLAIT_FORMATS_CATALOG_H
+
+#include "base/error.h"
+
+#include <plait/catalog.h>
+
+/* Where one stream is. Only `samples` is required; the catalog makes other strings "", not NULL. */
+typedef struct plait_location {
+    const char *samples;  /* a file or a folder; its record is this and ".plait.json" */
+    const char *metadata; /* if they are in a file or folder of their own */
+    const char *stream;   /* tells it from the others at the path that was detected */
+    int64_t number;       /* the format's own, to find the stream again */
+    bool principal;       /* what people mean, if no other stream is principal too */
+} plait_location;
+
+typedef struct plait_catalog_entry {
+    const struct plait_format *format; /* NULL if the file does not describe itself */
+    plait_location location;
+    char *name;
+    plait_status status; /* of detecting it */
+    const char *fault;   /* the message that goes with a failure */
+} plait_catalog_entry;
+
+struct plait_catalog {
+    char *path;
+    plait_catalog_entry *entries;
+    int count;
+    /* What is being tried: a format, on this path within `path`. */
+    const struct plait_format *format;
+    const char *within;
+    bool claimed;
+};
+
+/* For a format's `detect`. The strings are copied. */
+plait_status plait_catalog_add(plait_catalog *catalog, plait_location location);
+
+/* Fails unless there is such a stream, and it was detected without a fault. */
+plait_status plait_catalog_check(const plait_catalog *catalog, int index);
+
+#endif

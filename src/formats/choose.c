@@ -1,0 +1,80 @@
+/* Choosing one stream of a catalog. */
+#include "base/text.h"
+#include "formats/catalog.h"
+
+#include <string.h>
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static char to_lower(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+/* A decimal point is part of its number, so that "8Hz" is no word of "12.8Hz". */
+static bool is_in_word(const char *name, const char *at) {
+    return is_digit(*at) || (to_lower(*at) >= 'a' && to_lower(*at) <= 'z') ||
+           (*at == '.' && at > name && is_digit(at[-1]) && is_digit(at[1]));
+}
+
+static bool has_words(const plait_catalog_entry *entry, const char *words) {
+    const char *name = entry->name;
+    for (const char *start = name; *start; start++) {
+        size_t same = 0;
+        while (words[same] && to_lower(start[same]) == to_lower(words[same]))
+            same++;
+        if (same > 0 && !words[same] && !is_in_word(name, start + same) &&
+            (start == name || !is_in_word(name, start - 1)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_name(const plait_catalog_entry *entry, const char *name) {
+    return strcmp(entry->name, name) == 0;
+}
+
+static bool is_principal(const plait_catalog_entry *entry, const char *name) {
+    (void)name;
+    return entry->location.principal;
+}
+
+/* How many entries pass the test. `*index` is the last of them. */
+static int count_matches(const plait_catalog *catalog,
+                         bool (*test)(const plait_catalog_entry *, const char *), const char *name,
+                         int *index) {
+    int matches = 0;
+    for (int i = 0; i < catalog->count; i++) {
+        if (test(&catalog->entries[i], name)) {
+            matches++;
+            *index = i;
+        }
+    }
+    return matches;
+}
+
+static plait_status ask_for_stream(const plait_catalog *catalog, const char *name, int matches) {
+    plait_text text = {0};
+    if (name)
+        plait_text_format(&text, "%s stream named like '%s'", matches ? "more than one" : "no",
+                          name);
+    else
+        plait_text_format(&text, "%d streams", catalog->count);
+    plait_text_append(&text, ": give --stream one of");
+    for (int i = 0; i < catalog->count; i++)
+        plait_text_format(&text, "%s '%s'", i ? "," : "", catalog->entries[i].name);
+    plait_fail(PLAIT_ERROR_ARGUMENT, "'%s' has %s", catalog->path, plait_text_string(&text));
+    plait_text_release(&text);
+    return PLAIT_ERROR_ARGUMENT;
+}
+
+plait_status plait_catalog_find(const plait_catalog *catalog, const char *name, int *index) {
+    *index = 0;
+    if (!name && catalog->count == 1)
+        return PLAIT_OK;
+    int matches = count_matches(catalog, name ? has_name : is_principal, name, index);
+    if (name && matches == 0)
+        matches = count_matches(catalog, has_words, name, index);
+    return matches == 1 ? PLAIT_OK : ask_for_stream(catalog, name, matches);
+}

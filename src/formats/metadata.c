@@ -1,0 +1,114 @@
+#include "formats/metadata.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/integer.h"
+#include "base/number.h"
+
+#include <plait/description.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+plait_status plait_metadata_text(const plait_text *contents, const char **text) {
+    *text = plait_text_string(contents);
+    if (contents->length == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is empty");
+    if (strlen(*text) != contents->length)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is binary data or UTF-16, and must be UTF-8");
+    if (strncmp(*text, "\xEF\xBB\xBF", 3) == 0)
+        *text += 3;
+    return PLAIT_OK;
+}
+
+/* The length of the string that starts at `quote`, or of as much of it as there is. */
+static size_t measure_string(const char *quote) {
+    size_t length = 1;
+    while (quote[length] && quote[length] != '"')
+        length += quote[length] == '\\' && quote[length + 1] ? 2 : 1;
+    return length + (quote[length] == '"');
+}
+
+static size_t measure_non_number(const char *text) {
+    static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < PLAIT_COUNT(words); i++)
+        if (*text == *words[i] && strncmp(text, words[i], strlen(words[i])) == 0)
+            return strlen(words[i]);
+    return 0;
+}
+
+/* Checks the nesting before the parser recurses, and copies the text in the strict form. */
+static plait_status make_strict(const char *text, plait_text *strict) {
+    const char *copied = text;
+    for (int64_t depth = 0; *text;) {
+        depth += (*text == '{' || *text == '[') - (*text == '}' || *text == ']');
+        if (depth > PLAIT_METADATA_DEPTH)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is nested deeper than the limit of %d",
+                              PLAIT_METADATA_DEPTH);
+        size_t length = measure_non_number(text);
+        if (length > 0) {
+            plait_text_append_bytes(strict, copied, (size_t)(text - copied));
+            plait_text_append(strict, "null");
+            copied = text += length;
+        } else {
+            text += *text == '"' ? measure_string(text) : 1;
+        }
+    }
+    plait_text_append(strict, copied);
+    return plait_text_status(strict);
+}
+
+plait_status plait_metadata_parse_json(const plait_text *contents, json_t **json) {
+    *json = NULL;
+    const char *text = NULL;
+    PLAIT_TRY(plait_metadata_text(contents, &text));
+    plait_text strict = {0};
+    plait_status status = make_strict(text, &strict);
+    if (status == PLAIT_OK) {
+        json_error_t error;
+        *json = json_loads(plait_text_string(&strict), JSON_REJECT_DUPLICATES, &error);
+        if (!*json)
+            status = PLAIT_FAIL(PLAIT_ERROR_DATA, "line %d: %s", error.line, error.text);
+    }
+    plait_text_release(&strict);
+    return status;
+}
+
+plait_status plait_metadata_load_json(const char *path, json_t **json) {
+    *json = NULL;
+    plait_text contents = {0};
+    plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &contents);
+    if (status == PLAIT_OK)
+        status = plait_metadata_blame(plait_metadata_parse_json(&contents, json), path);
+    plait_text_release(&contents);
+    return status;
+}
+
+plait_status plait_metadata_blame(plait_status status, const char *path) {
+    if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
+        return status;
+    status = status == PLAIT_ERROR_ARGUMENT ? PLAIT_ERROR_DATA : status;
+    return PLAIT_FAIL(status, "cannot read '%s': %s", path, plait_last_error());
+}
+
+plait_status plait_metadata_rate(double hertz, plait_fraction *rate) {
+    plait_digits digits = plait_format_double(hertz);
+    if (!(hertz > 0) || plait_fraction_parse(digits.text, rate) != PLAIT_OK)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s Hz is not a sample rate", digits.text);
+    return PLAIT_OK;
+}
+
+plait_status plait_metadata_check_channels(int64_t channels) {
+    if (channels < 1 || channels > PLAIT_MAX_CHANNELS)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it has %" PRId64 " channels, and a recording has from 1 to %d", channels,
+                          PLAIT_MAX_CHANNELS);
+    return PLAIT_OK;
+}
+
+bool plait_metadata_path_is_safe(const char *path) {
+    for (const char *dots = path; (dots = strstr(dots, "..")); dots++)
+        if ((dots == path || dots[-1] == '/') && (dots[2] == '/' || dots[2] == '\0'))
+            return false;
+    return *path && *path != '/';
+}

@@ -47,7 +47,7 @@ static void a_wrong_description_names_its_fault(void **state) {
 static void odd_files_get_a_warning_or_a_reason(void **state) {
     (void)state;
     assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_NOT_FOUND, "'a.dat'");
-    assert_fails(try_to_open(".", PAIR), PLAIT_ERROR_IO, "folder");
+    assert_fails(try_to_open(".", PAIR), PLAIT_ERROR_NOT_FOUND, "folder");
     put_zeros("a.bin", 11);
     assert_fails(try_to_open("a.bin", NULL), PLAIT_ERROR_ARGUMENT, "--raw channels=N");
     assert_ok(try_to_open("a.bin", PAIR));

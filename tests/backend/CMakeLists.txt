@@ -43,7 +43,7 @@ set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 
 set(compilers "PLAIT_NVRTC_LIBRARY=${cuda}/lib/libnvrtc.so.13"
     "PLAIT_HIPRTC_LIBRARY=${PLAIT_VENDORS}/hip/lib/libhiprtc.so.6")
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.plk")
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.plk" ../lang/*.plk)
 foreach(architecture sm_75 sm_90 gfx90a gfx942 gfx1100)
     add_test(NAME backend.compile.${architecture}
         COMMAND backend_compile_kernels ${architecture} ${kernels})

@@ -171,8 +171,7 @@ static void check_exact(const char *path, const char *source) {
 static void built_in_kernels_are_exact(void **state) {
     (void)state;
     for_each_source(check_exact);
-    if (built_in_kernels == 0)
-        skip();
+    assert_true(built_in_kernels > 0);
 }
 
 int main(void) {

@@ -128,7 +128,7 @@ static void print_state(plk_printer *printer) {
               "struct state {\n"
               "    uint offered[SUBGROUP_SIZE], taken[SUBGROUP_SIZE];\n",
               size[0], size[1], size[2], program->uses_subgroups ? "ITEMS / SUBGROUP_SIZE" : "1");
-    plk_print_shared(printer, "", " __attribute__((aligned(16)))");
+    plk_print_shared(printer, "");
     print_kept(printer, &program->body);
     plk_print(printer, "};\n");
 }

@@ -52,14 +52,9 @@ static void emit(const plait_program *program, const char *vendor_preamble, plai
     const int *size = program->signature.group_size;
     plk_print(printer, "%s%s", preamble, vendor_preamble);
     plk_print_definitions(printer);
-    plk_print(printer, "extern \"C\" __global__ void __launch_bounds__(%d) " PLAIT_ENTRY_NAME "(",
+    plk_print(printer, "extern \"C\" __global__ void __launch_bounds__(%d) ",
               size[0] * size[1] * size[2]);
-    plk_print_pointers(printer, "$E *$R $N, ");
-    plk_print(printer, "const struct block launch) {\n");
-    plk_print_shared(printer, "__shared__ __attribute__((aligned(16))) ", "");
-    plk_print_pointers(printer, "    $N += $F;\n");
-    plk_print_body(printer);
-    plk_print(printer, "}\n");
+    plk_print_entry(printer, "$E *$R $N, ", "__shared__ ");
 }
 
 plait_status plk_emit_cuda(const plait_program *program, plait_text *text) {

@@ -55,16 +55,9 @@ static void emit(const plait_program *program, const char *subgroups, plait_text
     const int *size = program->signature.group_size;
     plk_print(printer, "%s%s", preamble, subgroups);
     plk_print_definitions(printer);
-    plk_print(printer,
-              "__kernel __attribute__((reqd_work_group_size(%d, %d, %d))) void " PLAIT_ENTRY_NAME
-              "(",
-              size[0], size[1], size[2]);
-    plk_print_pointers(printer, "__global $E *$R $N, ");
-    plk_print(printer, "const struct block launch) {\n");
-    plk_print_shared(printer, "__local ", " __attribute__((aligned(16)))");
-    plk_print_pointers(printer, "    $N += $F;\n");
-    plk_print_body(printer);
-    plk_print(printer, "}\n");
+    plk_print(printer, "__kernel __attribute__((reqd_work_group_size(%d, %d, %d))) void ", size[0],
+              size[1], size[2]);
+    plk_print_entry(printer, "__global $E *$R $N, ", "__local ");
 }
 
 plait_status plk_emit_opencl(const plait_program *program, plait_text *text) {

@@ -184,11 +184,11 @@ void plk_print_pointers(plk_printer *printer, const char *pattern) {
             print_pointer(printer, pattern, value, place++);
 }
 
-void plk_print_shared(plk_printer *printer, const char *before, const char *after) {
+void plk_print_shared(plk_printer *printer, const char *qualifier) {
     for (const plk_variable *shared = printer->program->shared; shared; shared = shared->next) {
-        plk_print(printer, "    %s", before);
+        plk_print(printer, "    %s", qualifier);
         plk_print_declarator(printer, shared, "");
-        plk_print(printer, "%s;\n", after);
+        put(printer, " __attribute__((aligned(16)));\n");
     }
 }
 
@@ -397,4 +397,14 @@ static void print_list(plk_printer *printer, const plk_list *list) {
 
 void plk_print_body(plk_printer *printer) {
     print_list(printer, &printer->program->body);
+}
+
+void plk_print_entry(plk_printer *printer, const char *pointer, const char *shared_qualifier) {
+    put(printer, PLAIT_ENTRY_NAME "(");
+    plk_print_pointers(printer, pointer);
+    put(printer, "const struct block launch) {\n");
+    plk_print_shared(printer, shared_qualifier);
+    plk_print_pointers(printer, "    $N += $F;\n");
+    plk_print_body(printer);
+    put(printer, "}\n");
 }

@@ -64,9 +64,13 @@ void plk_print_declarator(plk_printer *printer, const plk_variable *variable,
  */
 void plk_print_pointers(plk_printer *printer, const char *pattern);
 
-/* Declares each shared variable between `before` and `after`. */
-void plk_print_shared(plk_printer *printer, const char *before, const char *after);
+/* Declares each shared variable after `qualifier`, aligned for load4. */
+void plk_print_shared(plk_printer *printer, const char *qualifier);
 
 void plk_print_body(plk_printer *printer);
+
+/* Prints a GPU's entry point from its name on, with the pattern that declares a pointer parameter.
+ */
+void plk_print_entry(plk_printer *printer, const char *pointer, const char *shared_qualifier);
 
 #endif

@@ -43,10 +43,15 @@ set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 
 set(compilers "PLAIT_NVRTC_LIBRARY=${cuda}/lib/libnvrtc.so.13"
     "PLAIT_HIPRTC_LIBRARY=${PLAIT_VENDORS}/hip/lib/libhiprtc.so.6")
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.plk" ../lang/*.plk)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.plk")
+# The language's own test kernels need one architecture for each path through their emitter.
+file(GLOB language_kernels CONFIGURE_DEPENDS ../lang/*.plk)
+foreach(architecture sm_75 sm_90 gfx942)
+    set(also_${architecture} ${language_kernels})
+endforeach()
 foreach(architecture sm_75 sm_90 gfx90a gfx942 gfx1100)
     add_test(NAME backend.compile.${architecture}
-        COMMAND backend_compile_kernels ${architecture} ${kernels})
+        COMMAND backend_compile_kernels ${architecture} ${kernels} ${also_${architecture}})
     set_tests_properties(backend.compile.${architecture} PROPERTIES
         LABELS vendors ENVIRONMENT "${compilers}")
 endforeach()

@@ -6,8 +6,8 @@ set_source_files_properties(sources.c PROPERTIES COMPILE_DEFINITIONS
 
 plait_add_test(damage sources.c)
 plait_add_test(error)
-plait_add_device_test(launch sources.c ALSO_ON oclgrind)
+plait_add_device_test(launch sources.c ALSO_ON oclgrind lavapipe)
 plait_add_test(program sources.c)
-plait_add_device_test(rows sources.c ALSO_ON oclgrind)
+plait_add_device_test(rows sources.c ALSO_ON oclgrind lavapipe)
 plait_add_test(system_compiler)
 plait_add_device_test(corners sources.c)

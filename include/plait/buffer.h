@@ -17,7 +17,8 @@ typedef struct plait_buffer plait_buffer;
 PLAIT_API plait_status plait_buffer_create(plait_device *device, plait_placement placement,
                                            plait_dtype dtype, int64_t count, plait_buffer **buffer);
 
-/* Work that is already queued keeps the memory for as long as it needs it. */
+/* Work that is already queued keeps the memory for as long as it needs it: this may block until
+ * the device has done that work. */
 PLAIT_API void plait_buffer_release(plait_buffer *buffer);
 
 PLAIT_API plait_device *plait_buffer_device(const plait_buffer *buffer);

@@ -30,7 +30,7 @@ PLAIT_API plait_status plait_kernel_create(plait_device *device, const char *sou
                                            const char *name, const plait_kernel_options *options,
                                            plait_kernel **kernel);
 
-/* Launches that are already queued still run. */
+/* Launches that are already queued still run, and this may block until they have. */
 PLAIT_API void plait_kernel_release(plait_kernel *kernel);
 
 /* One argument of a launch. Make it with the functions below. */
@@ -53,7 +53,8 @@ typedef struct plait_argument {
 } plait_argument;
 
 /* For a pointer to the span's type. The span may start at any value of a buffer on the device.
- * Two spans of one launch may overlap only if the kernel writes through neither. */
+ * Two spans of one launch may overlap only if both pointers are const. One of more than the
+ * device's `max_buffer_bytes` is PLAIT_ERROR_UNSUPPORTED. */
 PLAIT_API plait_argument plait_argument_span(plait_span span);
 
 /* For an int, uint or bool that can hold the value. */

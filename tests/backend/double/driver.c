@@ -22,6 +22,7 @@ enum {
     UNKNOWN = 999,
     MOST_PARAMETERS = 9,
     MOST_PARAMETER_BYTES = 1024,
+    MOST_RUBBISH = 64 << 20,
     RUBBISH = 0xFF /* as a float, not a number */
 };
 
@@ -216,7 +217,7 @@ static int allocate(kind type, void **address, size_t bytes) {
     if (bytes > DOUBLE_MEMORY_BYTES - taken || posix_memalign(address, 256, bytes) != 0)
         return end(PLAIT_CUDA_OUT_OF_MEMORY);
     device_bytes += type == DEVICE_MEMORY ? bytes : 0;
-    add(type, memset(*address, RUBBISH, bytes), bytes);
+    add(type, memset(*address, RUBBISH, bytes < MOST_RUBBISH ? bytes : MOST_RUBBISH), bytes);
     return end(0);
 }
 

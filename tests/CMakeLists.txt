@@ -14,8 +14,9 @@ function(plait_add_test stem)
     add_executable(${folder}_${stem}_test ${stem}_test.c ${ARGN})
     target_link_libraries(${folder}_${stem}_test PRIVATE plait-test-support)
     add_test(NAME ${folder}.${stem} COMMAND ${folder}_${stem}_test)
-    set_tests_properties(${folder}.${stem} PROPERTIES
-        ENVIRONMENT "PLAIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache" TIMEOUT 900)
+    set(environment "PLAIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
+        "LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.supp")
+    set_tests_properties(${folder}.${stem} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endfunction()
 
 include(Devices.cmake)

@@ -2,6 +2,7 @@ target_sources(plait-signal-objects PRIVATE
     audio/audio.c
     catalog.c
     checksum.c
+    chunks.c
     choose.c
     format.c
     matrix.c

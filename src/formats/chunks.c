@@ -1,0 +1,154 @@
+#include "formats/chunks.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "base/thread.h"
+#include "recording/description.h"
+
+#include <plait/reader.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SMALLEST_BATCH = 2 << 20, /* bytes that are worth waking the threads for */
+    LARGEST_BATCH = 256 << 20,
+    KEPT_BYTES = 32 << 20, /* behind the batch, for the reader to look back on */
+    MOST_BANDS = 2048,     /* in a batch, and again behind it */
+    LARGEST_BAND = INT32_MAX
+};
+
+typedef struct slot {
+    plait_band band;
+    bool ready;
+    char *frames;
+} slot;
+
+typedef struct cache {
+    plait_chunks chunks;
+    int64_t frames, frame_bytes;
+    int64_t batch, slot_count; /* in bands */
+    slot *slots;               /* a ring */
+    plait_pool *pool;
+    plait_monitor monitor; /* guards `ready` and `failure` while a batch is decoded */
+    int64_t first;         /* the batch's first band, which is the one that the reader waits for */
+    plait_error failure;
+} cache;
+
+static slot *slot_for(const cache *self, int64_t index) {
+    return &self->slots[index % self->slot_count];
+}
+
+static bool holds(const cache *self, int64_t index) {
+    return index >= 0 && slot_for(self, index)->ready && slot_for(self, index)->band.index == index;
+}
+
+/* A failure further ahead is met again if the reader gets there. */
+static void decode_part(void *context, int64_t task) {
+    cache *self = context;
+    const plait_chunks *chunks = &self->chunks;
+    slot *into = slot_for(self, self->first + task / chunks->parts);
+    plait_status status =
+        chunks->decode(chunks->context, into->band, (int)(task % chunks->parts), into->frames);
+    if (status == PLAIT_OK)
+        return;
+    plait_monitor_enter(&self->monitor);
+    into->ready = false;
+    if (into->band.index == self->first)
+        plait_error_keep(&self->failure, status);
+    plait_monitor_leave(&self->monitor);
+}
+
+/* Decodes a band, and with it some of those that follow and start before `stop`. */
+static plait_status decode_batch(cache *self, plait_band band, int64_t stop) {
+    const plait_chunks *chunks = &self->chunks;
+    if (!self->pool)
+        PLAIT_TRY(plait_pool_create(chunks->threads, &self->pool));
+    self->first = band.index;
+    int64_t count = 0;
+    while (count < self->batch && !holds(self, band.index)) {
+        slot *into = slot_for(self, band.index);
+        if (!into->frames)
+            into->frames =
+                plait_allocate_aligned((size_t)(chunks->band_frames * self->frame_bytes));
+        if (!into->frames)
+            break;
+        into->band = band;
+        into->ready = true;
+        count++;
+        if (band.frames.stop < stop)
+            band = chunks->locate(chunks->context, band.frames.stop);
+    }
+    self->failure.status = PLAIT_OK;
+    plait_pool_run(self->pool, count * chunks->parts, decode_part, self);
+    return count > 0 ? plait_error_raise(&self->failure) : PLAIT_ERROR_MEMORY;
+}
+
+static plait_status read_frames(void *context, plait_range range, void *frames) {
+    cache *self = context;
+    for (int64_t at = range.start; at < range.stop;) {
+        plait_band band = self->chunks.locate(self->chunks.context, at);
+        bool moving_forward = holds(self, band.index - 1);
+        if (!holds(self, band.index))
+            PLAIT_TRY(decode_batch(self, band, moving_forward ? self->frames : range.stop));
+        int64_t count = plait_min(band.frames.stop, range.stop) - at;
+        memcpy((char *)frames + (at - range.start) * self->frame_bytes,
+               slot_for(self, band.index)->frames + (at - band.frames.start) * self->frame_bytes,
+               (size_t)(count * self->frame_bytes));
+        at += count;
+    }
+    return PLAIT_OK;
+}
+
+static void close_cache(void *context) {
+    cache *self = context;
+    self->chunks.close(self->chunks.context);
+    plait_pool_release(self->pool);
+    for (int64_t i = 0; self->slots && i < self->slot_count; i++)
+        plait_free(self->slots[i].frames);
+    plait_free(self->slots);
+    plait_monitor_destroy(&self->monitor);
+    plait_free(self);
+}
+
+static plait_status make_ring(cache *self) {
+    plait_chunks *chunks = &self->chunks;
+    if (chunks->band_frames > LARGEST_BAND / self->frame_bytes)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "its chunks are %" PRId64 " frames long, which is more than 2 GiB of all "
+                          "its channels: store it in shorter chunks",
+                          chunks->band_frames);
+    if (chunks->threads <= 0)
+        chunks->threads = plait_machine_threads();
+    int64_t bytes = chunks->band_frames * self->frame_bytes;
+    int64_t for_all_threads = plait_divide_up(chunks->threads, chunks->parts);
+    int64_t wanted = for_all_threads * plait_divide_up(SMALLEST_BATCH, for_all_threads * bytes);
+    self->batch = plait_clamp(plait_min(wanted, LARGEST_BATCH / bytes), 1, MOST_BANDS);
+    self->slot_count = self->batch + plait_clamp(KEPT_BYTES / bytes, 1, MOST_BANDS);
+    self->slots = plait_allocate((size_t)self->slot_count, sizeof *self->slots);
+    return self->slots ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+plait_status plait_chunks_open(const plait_description *description, plait_chunks chunks,
+                               plait_recording **recording) {
+    cache *self = plait_allocate(1, sizeof *self);
+    if (!self) {
+        chunks.close(chunks.context);
+        return PLAIT_ERROR_MEMORY;
+    }
+    plait_monitor_init(&self->monitor);
+    self->chunks = chunks;
+    self->frames = description->frames;
+    self->frame_bytes = (int64_t)plait_description_frame_bytes(description);
+    plait_status status = make_ring(self);
+    if (status != PLAIT_OK) {
+        close_cache(self);
+        return status;
+    }
+    return plait_recording_create(
+        description, PLAIT_READER(.read = read_frames, .close = close_cache, .context = self),
+        recording);
+}

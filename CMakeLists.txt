@@ -17,6 +17,7 @@ foreach(layer base lang backend runtime array recording formats dsp pipeline)
 endforeach()
 add_subdirectory(cli)
 add_subdirectory(bench)
+include(cmake/Install.cmake)
 
 if(PLAIT_BUILD_TESTS)
     enable_testing()

@@ -1,87 +1,101 @@
-"""Runs the test suites and the main job on every device of this machine, and prints one table.
+"""Runs the test suites and two jobs on every device of this machine, and prints one table.
 
 Each job is run with several thread counts, chunks and slices, all of which must give the bytes of
-the first device. PLAIT_TEST_TARGETS names the targets that must be usable.
+the CPU. PLAIT_TEST_TARGETS names the targets that must be usable, and PLAIT_BUILD the build folder.
 """
 
-import argparse
 import hashlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).resolve().parents[1] / "build"))
+FAILED = "FAILED"
+FRAMES = 30_000
+
 SUITES = {
-    "conformance": ["runtime/*_test", "lang/lang_launch_test", "lang/lang_rows_test"],
+    "conformance": [
+        "runtime/*_stream_test",
+        "runtime/*_kernel_test",
+        "lang/*_launch_test",
+        "lang/*_rows_test",
+        "lang/*_corners_test",
+    ],
     "operations": ["array/*_test", "dsp/*_test", "pipeline/*_test"],
 }
 JOBS = {
     "main job": "bandpass:300,6000 cmr whiten",
-    "0.5 Hz": "bandpass:0.5,300 notch:50,phase=causal car --dtype float32",
+    "0.5 Hz chain": "bandpass:0.5,300 notch:50,phase=causal car --dtype float32",
 }
 VARIANTS = ["--threads 1", "--threads 2 --chunk 9973", "--threads 7 --chunk 1001"]
-SLICES = [(0, 1), (12345, 20011), (29999, 30000)]
+SLICES = [(0, 1), (12_345, 20_011), (FRAMES - 1, FRAMES)]
 ISAS = {"avx512": ["avx512", "avx2"], "avx2": ["avx2"], "neon": ["neon"], "baseline": []}
 
+Device = dict[str, Any]
 
-class Matrix:
-    def __init__(self, build: Path, folder: Path, seconds: int) -> None:
-        self.build = build
-        self.source, self.output = folder / "rec.ap.bin", folder / "out.dat"
-        self.frames = 30000 * seconds
-        self.plait("synth", str(self.source), "--seconds", str(seconds), "--quiet")
-        self.first: dict[str, bytes] = {}
-        self.failed = False
 
-    def plait(self, *words: str, isa: str | None = None) -> bytes:
-        environment = os.environ | ({"PLAIT_ISA": isa} if isa else {})
-        return subprocess.check_output([self.build / "plait", *words], env=environment)
+def plait(*words: object, isa: str = "") -> bytes:
+    environment = os.environ | ({"PLAIT_ISA": isa} if isa else {})
+    return subprocess.check_output([BUILD / "plait", *map(str, words)], env=environment)
 
-    def verdict(self, good: bool, text: str) -> str:
-        self.failed |= not good
-        return text if good else "FAILED"
 
-    def suite(self, patterns: list[str], target: str) -> str:
-        groups = [sorted((self.build / "tests").glob(pattern)) for pattern in patterns]
-        good = all(groups)
-        for program in (program for group in groups for program in group):
-            done = subprocess.run(
-                [program], env=os.environ | {"PLAIT_TEST_TARGETS": target}, capture_output=True
-            )
-            if done.returncode != 0:
-                sys.stderr.buffer.write(done.stderr)
-                good = False
-        return self.verdict(good, "passed")
+def run_job(source: Path, words: str, isa: str = "") -> bytes:
+    with tempfile.TemporaryDirectory(dir=source.parent) as folder:
+        output = Path(folder) / "out.dat"
+        plait("run", source, output, *words.split(), "--quiet", isa=isa)
+        return output.read_bytes()
 
-    def job(self, stages: str, device: dict[str, Any], isa: str | None) -> str:
-        def run(options: str) -> bytes:
-            words = f"{stages} {options} --device {device['id']} --force --quiet".split()
-            self.plait("run", str(self.source), str(self.output), *words, isa=isa)
-            return self.output.read_bytes()
 
-        whole = run("")
-        size = len(whole) // self.frames
-        good = whole == self.first.setdefault(stages, whole) or not device["same_bytes"]
-        good &= all(run(options) == whole for options in VARIANTS)
+def check_job(source: Path, stages: str, expected: bytes, device: Device, isa: str) -> str:
+    words = f"{stages} --device {device['id']}"
+    try:
+        whole = run_job(source, words, isa)
+        size = len(whole) // FRAMES
+        good = whole == expected or not device["same_bytes"]
+        good &= all(run_job(source, f"{words} {more}", isa) == whole for more in VARIANTS)
         for start, stop in SLICES:
-            good &= run(f"--start {start} --stop {stop}") == whole[start * size : stop * size]
-        return self.verdict(good, hashlib.sha256(whole).hexdigest()[:12])
+            part = run_job(source, f"{words} --start {start} --stop {stop}", isa)
+            good &= part == whole[start * size : stop * size]
+    except subprocess.CalledProcessError:
+        return FAILED
+    return hashlib.sha256(whole).hexdigest()[:12] if good else FAILED
 
-    def rows(self, device: dict[str, Any]) -> list[list[str]]:
-        suites = [self.suite(patterns, device["target"]) for patterns in SUITES.values()]
-        isas = [*ISAS[device["isa"]], "baseline"] if device["isa"] else [None]
-        return [
-            [
-                f"{device['id']} {isa or ''}".strip(),
-                device["name"],
-                *suites,
-                *(self.job(stages, device, isa) for stages in JOBS.values()),
-            ]
-            for isa in isas
-        ]
+
+def check_suite(patterns: list[str], target: str) -> str:
+    groups = [sorted((BUILD / "tests").glob(pattern)) for pattern in patterns]
+    good = all(groups)
+    for program in (program for group in groups for program in group):
+        environment = os.environ | {"PLAIT_TEST_TARGETS": target}
+        done = subprocess.run([program], env=environment, capture_output=True)
+        if done.returncode != 0:
+            sys.stderr.buffer.write(done.stderr)
+            good = False
+    return "passed" if good else FAILED
+
+
+def check_devices(devices: list[Device], source: Path) -> list[list[str]]:
+    """A suite covers all the devices of a target at once."""
+    plait("synth", source, "--seconds", FRAMES // 30_000, "--quiet")
+    expected = {stages: run_job(source, f"{stages} --device cpu") for stages in JOBS.values()}
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        suites = {
+            target: [pool.submit(check_suite, patterns, target) for patterns in SUITES.values()]
+            for target in {device["target"] for device in devices}
+        }
+        rows: list[tuple[list[str], list[Future[str]]]] = []
+        for device in devices:
+            for isa in [*ISAS[device["isa"]], "baseline"] if device["isa"] else [""]:
+                jobs = [
+                    pool.submit(check_job, source, *job, device, isa) for job in expected.items()
+                ]
+                names = [f"{device['id']} {isa}".strip(), device["name"]]
+                rows.append((names, suites[device["target"]] + jobs))
+    return [names + [cell.result() for cell in cells] for names, cells in rows]
 
 
 def print_table(rows: list[list[str]]) -> None:
@@ -90,26 +104,20 @@ def print_table(rows: list[list[str]]) -> None:
         print("| " + " | ".join(map(str.ljust, row, widths)) + " |")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
-    parser.add_argument("--seconds", type=int, default=1, help="the recording's length")
-    arguments = parser.parse_args()
+def main() -> str | None:
     named = set(filter(None, os.environ.get("PLAIT_TEST_TARGETS", "").lower().split(",")))
+    devices = json.loads(plait("devices", "--json"))
+    devices = [device for device in devices if not named or device["target"] in named]
+    usable = [device for device in devices if device["usable"]]
+    if missing := named - {device["target"] for device in usable}:
+        return f"PLAIT_TEST_TARGETS names what is unknown or unusable: {', '.join(sorted(missing))}"
     with tempfile.TemporaryDirectory() as folder:
-        matrix = Matrix(arguments.build, Path(folder), arguments.seconds)
-        devices = json.loads(matrix.plait("devices", "--json"))
-        devices = [device for device in devices if not named or device["target"] in named]
-        usable = [device for device in devices if device["usable"]]
-        rows = [row for device in usable for row in matrix.rows(device)]
+        rows = check_devices(usable, Path(folder) / "rec.ap.bin")
     print_table([["Device", "Hardware", *SUITES, *JOBS], *rows])
     for device in devices:
         if not device["usable"]:
             print(f"skipped {device['id']}: {device['reason']}")
-    missing = named - {device["target"] for device in usable}
-    if missing:
-        print(f"FAILED: PLAIT_TEST_TARGETS names {', '.join(sorted(missing))}: unknown or unusable")
-    return 1 if matrix.failed or missing else 0
+    return "the matrix failed" if any(FAILED in row for row in rows) else None
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-plait_add_test(matmul)
+plait_add_device_test(matmul)

@@ -1,1 +1,1 @@
-plait_add_test(codec)
+plait_add_device_test(codec)

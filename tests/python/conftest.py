@@ -1,4 +1,4 @@
-"""Fixtures for tests that run the command. PLAIT_COMMAND names it; the default is build/plait."""
+"""Fixtures for tests that run the command. PLAIT_BUILD names its folder; the default is build."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 class Plait:
     """Runs the command in one folder."""
 
-    command = os.environ.get("PLAIT_COMMAND", str(ROOT / "build" / "plait"))
+    command = str(Path(os.environ.get("PLAIT_BUILD", ROOT / "build")) / "plait")
 
     def __init__(self, folder):
         self.folder = folder

@@ -1,0 +1,49 @@
+# The short way to build and test. On Debian and Ubuntu each target first installs what it lacks.
+#
+#   make         build/plait and the libraries
+#   make demo    make a recording, and clean it on the best device
+#   make test    every test, the comparisons with SciPy included
+#   make matrix  the suites and the main job on every device of this machine, as one table
+#   make bench   each figure beside its peer
+
+BUILD ?= build
+CMAKE_OPTIONS ?=
+JOBS ?= $(shell nproc)
+PYTHON := .deps/python/bin/python
+
+export PLAIT_BUILD := $(abspath $(BUILD))
+export PLAIT_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all tests demo test matrix bench clean
+
+all:
+	@scripts/setup build
+	cmake -S . -B $(BUILD) --log-level=NOTICE $(CMAKE_OPTIONS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+tests:
+	@scripts/setup test
+	@$(MAKE) all CMAKE_OPTIONS='-DPLAIT_BUILD_TESTS=ON $(CMAKE_OPTIONS)'
+
+demo: all
+	@mkdir -p $(BUILD)/demo
+	$(BUILD)/plait devices
+	$(BUILD)/plait synth $(BUILD)/demo/rec.ap.bin --force
+	$(BUILD)/plait run $(BUILD)/demo/rec.ap.bin $(BUILD)/demo/clean.ap.bin \
+	    bandpass:300,6000 cmr whiten --force
+
+test: tests
+	@scripts/setup python
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(PYTHON) -m pytest -q --numprocesses $(JOBS)
+
+matrix: tests
+	python3 tests/matrix.py
+
+bench: all
+	@scripts/setup python
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/main.py $(BENCH)
+
+clean:
+	rm -rf $(BUILD)

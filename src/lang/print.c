@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Names in capitals, and min_ and max_ for each type, come from the dialect's preamble. */
-static const plk_spellings common = {
+const plk_spellings plk_common_spellings = {
     [OP_ADD] = "($0 + $1)",
     [OP_SUBTRACT] = "($0 - $1)",
     [OP_MULTIPLY] = "($0 * $1)",
@@ -205,7 +205,8 @@ static const char *spelling(const plk_printer *printer, const plk_expression *no
     plk_operation operation = node->operation;
     if (node->type == &plk_int && !node->bounded && wrapping[operation])
         return wrapping[operation];
-    return printer->spellings[operation] ? printer->spellings[operation] : common[operation];
+    return printer->spellings[operation] ? printer->spellings[operation]
+                                         : plk_common_spellings[operation];
 }
 
 static void print_operation(plk_printer *printer, const plk_expression *node) {

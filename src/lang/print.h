@@ -18,6 +18,8 @@
  */
 typedef const char *plk_spellings[OP_COUNT];
 
+extern const plk_spellings plk_common_spellings;
+
 typedef struct plk_printer {
     const plait_program *program;
     plait_text *text;

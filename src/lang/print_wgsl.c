@@ -1,32 +1,16 @@
 /* Types and expressions in WGSL. */
 #include "lang/print_wgsl.h"
 
+#include "lang/print.h"
+
 #include <string.h>
 
-/* $0 to $2 is an operand, $L all of them, and $T the type of the result. WGSL evaluates both sides
- * of a choice, which is harmless: nothing traps, and a load from outside an array is allowed. */
-static const char *const spellings[OP_COUNT] = {
-    [OP_ADD] = "($0 + $1)",
-    [OP_SUBTRACT] = "($0 - $1)",
-    [OP_MULTIPLY] = "($0 * $1)",
+/* Only $0 to $2, $L and $T are used. WGSL evaluates both sides of a choice, which is harmless:
+ * nothing traps, and a load from outside an array is allowed. */
+static const plk_spellings spellings = {
     [OP_DIVIDE] = "($0 / $1)",
     [OP_REMAINDER] = "remainder_$T($L)",
     [OP_NEGATE] = "($T() - $0)",
-    [OP_BIT_AND] = "($0 & $1)",
-    [OP_BIT_OR] = "($0 | $1)",
-    [OP_BIT_XOR] = "($0 ^ $1)",
-    [OP_BIT_NOT] = "~$0",
-    [OP_SHIFT_LEFT] = "($0 << $1)",
-    [OP_SHIFT_RIGHT] = "($0 >> $1)",
-    [OP_EQUAL] = "($0 == $1)",
-    [OP_NOT_EQUAL] = "($0 != $1)",
-    [OP_LESS] = "($0 < $1)",
-    [OP_LESS_EQUAL] = "($0 <= $1)",
-    [OP_GREATER] = "($0 > $1)",
-    [OP_GREATER_EQUAL] = "($0 >= $1)",
-    [OP_AND] = "($0 && $1)",
-    [OP_OR] = "($0 || $1)",
-    [OP_NOT] = "!$0",
     [OP_SELECT] = "select($2, $1, $0)",
     [OP_CONVERT] = "$T($0)",
     [OP_VECTOR] = "$T($L)",
@@ -63,7 +47,7 @@ static const char *const spellings[OP_COUNT] = {
 /* WGSL lets a compiler fuse and reorder sums and products, and has no switch against it. An fma on
  * values that it cannot foresee leaves it nothing to fuse, rounds alike, and costs a GPU no more.
  */
-static const char *const float_spellings[OP_COUNT] = {
+static const plk_spellings float_spellings = {
     [OP_ADD] = "fma($0, one, $1)",
     [OP_SUBTRACT] = "fma($1, -one, $0)",
     [OP_MULTIPLY] = "fma($0, $1, minus_zero)",
@@ -78,7 +62,7 @@ static const char *spelling(const plk_expression *node) {
         return type->size == 1 ? "($0 & 255i)" : "($0 & 65535i)";
     if (type == &plk_float && float_spellings[node->operation])
         return float_spellings[node->operation];
-    return spellings[node->operation];
+    return (spellings[node->operation] ? spellings : plk_common_spellings)[node->operation];
 }
 
 const char *plk_wgsl_atomic(plk_operation operation) {

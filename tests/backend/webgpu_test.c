@@ -102,6 +102,21 @@ static void copies_more_than_its_stages_hold(void **state) {
     plait_buffer_release(device.buffer);
 }
 
+static void moves_odd_bytes_in_several_launches(void **state) {
+    const test_device *on = *state;
+    const int64_t count = (32 << 20) + 7;
+    uint8_t *bytes = calloc(2, (size_t)count);
+    assert_non_null(bytes);
+    for (int64_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)(i % 251);
+    plait_span both = plait_buffer_span(upload(on, PLAIT_UINT8, bytes, 2 * count));
+    assert_ok(plait_stream_copy(on->stream, part(both, count, count), part(both, 0, count)));
+    assert_ok(plait_stream_read(on->stream, bytes + count, part(both, count, count)));
+    assert_true(memcmp(bytes, bytes + count, (size_t)count) == 0);
+    plait_buffer_release(both.buffer);
+    free(bytes);
+}
+
 static void uploads_what_is_still_being_downloaded(void **state) {
     const test_device *on = *state;
     plait_span from = plait_buffer_span(upload(on, PLAIT_UINT8, "fresh", 6));
@@ -190,6 +205,7 @@ int main(void) {
         cmocka_unit_test(reaches_beyond_one_binding),
         cmocka_unit_test(crosses_from_window_to_window),
         cmocka_unit_test(copies_more_than_its_stages_hold),
+        cmocka_unit_test(moves_odd_bytes_in_several_launches),
         cmocka_unit_test(uploads_what_is_still_being_downloaded),
         cmocka_unit_test(survives_what_wgpu_refuses),
         cmocka_unit_test(survives_a_full_card),

@@ -11,7 +11,7 @@
 enum {
     ITEMS = 256,
     OPERANDS = 3,
-    RESULTS = 7
+    RESULTS = 8
 };
 
 static const char cache_kind[] = "probe";
@@ -25,6 +25,7 @@ static const char *const faults[RESULTS] = {
     "fuses a multiply and an add that were written apart",
     "reorders additions",
     "reorders multiplications",
+    "does not round halves to even",
 };
 
 typedef struct trial {
@@ -56,9 +57,14 @@ static const char *judge(const trial *test) {
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
     for (int item = 0; item < ITEMS; item++) {
         float a = test->operands[item][0], b = test->operands[item][1], c = test->operands[item][2];
-        const float right[RESULTS] = {after_long_loop(item), a + b,     a * b,
-                                      fmaf(a, c, b),         b * c + a, (a + c) - a,
-                                      (c * 3.3F) * 1.7F};
+        const float right[RESULTS] = {after_long_loop(item),
+                                      a + b,
+                                      a * b,
+                                      fmaf(a, c, b),
+                                      b * c + a,
+                                      (a + c) - a,
+                                      (c * 3.3F) * 1.7F,
+                                      rintf((float)item + 0.5F)};
         for (int i = 0; i < first; i++)
             if (test->results[item][i] != right[i])
                 first = i;

@@ -42,7 +42,8 @@ typedef struct plait_parameter {
 /* Every dialect's entry point is called PLAIT_ENTRY_NAME and takes the same things: the base of
  * each pointer parameter's buffer, in order, and then the launch block by value. The block is made
  * of 32-bit words: this header, and then each parameter at its offset. A bool is 0 or 1. A pointer
- * is two words, low then high: the index of its span's first value, counted from the base. */
+ * is two words, low then high: the index of its span's first value, counted from the base.
+ * WGSL takes these as bindings: see wgsl.h. */
 #define PLAIT_ENTRY_NAME "plait_entry"
 
 typedef struct plait_launch_header {

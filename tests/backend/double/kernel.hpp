@@ -1,5 +1,5 @@
 // What the text of a CUDA or HIP kernel needs in order to run as C++ on the host. Each work item is
-// a fiber, which gives way at barriers and subgroup operations. It includes nothing, to compile fast.
+// a fiber, which gives way at barriers and subgroup operations. It includes nothing, for speed.
 typedef __SIZE_TYPE__ size_t;
 
 #define __global__ __attribute__((visibility("default")))

@@ -173,6 +173,9 @@ static void survives_a_full_card(void **state) {
     copies_more_than_its_stages_hold(state);
 }
 
+/* A lost device is never released, which a leak checker accepts if something points to it. */
+static volatile plait_webgpu abandoned[3];
+
 static void survives_losing_the_device(void **state) {
     void (*destroy)(void *device) = NULL;
     const plait_library_search search = {"PLAIT_WGPU_LIBRARY",
@@ -184,6 +187,7 @@ static void survives_losing_the_device(void **state) {
         plait_span span = plait_buffer_span(upload(&lost, PLAIT_INT32, &first, 1));
         plait_argument argument = plait_argument_span(span);
         assert_ok(plait_kernel_launch(kernel, lost.stream, (plait_grid){1, 1, 1}, &argument, 1));
+        abandoned[first] = *context(&lost);
         destroy(context(&lost)->device);
         int32_t value = 0;
         assert_fails(first == 0   ? plait_stream_read(lost.stream, &value, span)

@@ -18,7 +18,7 @@ static const uint64_t most_buffer_bytes = (UINT64_C(4) << 30) - (16 << 20);
 static struct {
     plait_once once; /* fills in the rest */
     plait_wgpu_functions call;
-    void **adapters;
+    void *instance, **adapters;
     int count;
 } found = {.once = PLAIT_ONCE_INIT};
 
@@ -50,7 +50,7 @@ static plait_status start(void *context) {
                                          .backends = PLAIT_WGPU_InstanceBackend_Primary,
                                          .flags = PLAIT_WGPU_InstanceFlag_DiscardHalLabels,
                                          .budgetForDeviceCreation = &(uint8_t){97}};
-    void *instance =
+    void *instance = found.instance =
         found.call.wgpuCreateInstance(&(plait_wgpu_instance_descriptor){.nextInChain = &extras});
     size_t count = instance ? found.call.wgpuInstanceEnumerateAdapters(instance, NULL, NULL) : 0;
     if (count == 0)

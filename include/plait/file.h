@@ -8,7 +8,8 @@
 typedef struct plait_open_options {
     size_t size;
     /* Describes a headerless file: "channels=N,rate=HZ,dtype=int16", then any of order=planar,
-     * gain=G, offset=O, unit=U and header=BYTES. NULL: the format is detected. */
+     * gain=G, offset=O, unit=U and header=BYTES. A bare NumPy or Zarr array needs only the rate.
+     * NULL: the format is detected. */
     const char *raw;
     plait_observer observer;
     const char *stream; /* one of several, as plait_catalog_find takes it; NULL: the obvious one */
@@ -30,6 +31,7 @@ typedef struct plait_writer_options {
      * nothing is written into its folders. */
     const plait_recording *source;
     plait_observer observer;
+    int threads; /* that compress; 0: one for each core */
 } plait_writer_options;
 
 #define PLAIT_WRITER_OPTIONS(...)                                                                  \

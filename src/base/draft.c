@@ -8,21 +8,30 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     NAMING_TRIES = 100,
+    OPEN_FOLDERS = 8, /* at once, in a walk */
     WRITE_BACK_BYTES = 1 << 20
 };
 
 struct plait_draft {
     int descriptor;
-    bool published;
+    bool folder, published;
     char *path;
     plait_text temporary;
 };
+
+static int create_new(const char *path, bool folder) {
+    if (!folder)
+        return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return mkdir(path, 0777) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+}
 
 static plait_status open_temporary(plait_draft *draft) {
     const char *slash = strrchr(draft->path, '/');
@@ -34,8 +43,7 @@ static plait_status open_temporary(plait_draft *draft) {
         plait_text_format(&draft->temporary, "%.*splait-%.12s.partial", folder_length, draft->path,
                           name.text);
         PLAIT_TRY(plait_text_status(&draft->temporary));
-        draft->descriptor =
-            open(draft->temporary.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        draft->descriptor = create_new(draft->temporary.data, draft->folder);
         if (draft->descriptor >= 0)
             return PLAIT_OK;
         if (errno != EEXIST)
@@ -44,11 +52,12 @@ static plait_status open_temporary(plait_draft *draft) {
     return plait_fail_system(errno, "create", draft->path);
 }
 
-plait_status plait_draft_create(const char *path, plait_draft **draft) {
+static plait_status create(const char *path, bool folder, plait_draft **draft) {
     *draft = plait_allocate(1, sizeof **draft);
     if (!*draft)
         return PLAIT_ERROR_MEMORY;
     (*draft)->descriptor = -1;
+    (*draft)->folder = folder;
     (*draft)->path = plait_copy_string(path);
     plait_status status = (*draft)->path ? open_temporary(*draft) : PLAIT_ERROR_MEMORY;
     if (status != PLAIT_OK) {
@@ -58,11 +67,19 @@ plait_status plait_draft_create(const char *path, plait_draft **draft) {
     return status;
 }
 
-plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *bytes,
-                               size_t count) {
+plait_status plait_draft_create(const char *path, plait_draft **draft) {
+    return create(path, false, draft);
+}
+
+plait_status plait_draft_create_folder(const char *path, plait_draft **draft) {
+    return create(path, true, draft);
+}
+
+static plait_status write_all(const plait_draft *draft, int descriptor, int64_t offset,
+                              const void *bytes, size_t count) {
     for (size_t done = 0; done < count;) {
-        ssize_t wrote = pwrite(draft->descriptor, (const char *)bytes + done, count - done,
-                               offset + (int64_t)done);
+        ssize_t wrote =
+            pwrite(descriptor, (const char *)bytes + done, count - done, offset + (int64_t)done);
         if (wrote >= 0)
             done += (size_t)wrote;
         else if (errno != EINTR)
@@ -70,12 +87,63 @@ plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *b
     }
     /* Starting the disk now leaves little for the final sync, which reports any failure. */
     if (count >= WRITE_BACK_BYTES)
-        sync_file_range(draft->descriptor, offset, (int64_t)count, SYNC_FILE_RANGE_WRITE);
+        sync_file_range(descriptor, offset, (int64_t)count, SYNC_FILE_RANGE_WRITE);
     return PLAIT_OK;
 }
 
+plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *bytes,
+                               size_t count) {
+    return write_all(draft, draft->descriptor, offset, bytes, count);
+}
+
+static int open_within(int folder, const char *name) {
+    for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
+        char above[256];
+        snprintf(above, sizeof above, "%.*s", (int)(slash - name), name);
+        if (mkdirat(folder, above, 0777) != 0 && errno != EEXIST)
+            return -1;
+    }
+    return openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+}
+
+plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
+                                      const void *bytes, size_t count) {
+    int descriptor = open_within(draft->descriptor, name);
+    if (descriptor < 0)
+        return plait_fail_system(errno, "write", draft->path);
+    plait_status status = write_all(draft, descriptor, offset, bytes, count);
+    if (close(descriptor) != 0 && status == PLAIT_OK)
+        status = plait_fail_system(errno, "write", draft->path);
+    return status;
+}
+
+static int sync_descriptor(int descriptor) {
+    return fsync(descriptor) == 0 || errno == EINVAL ? 0 : -1;
+}
+
+static int sync_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return -1;
+    int result = sync_descriptor(descriptor);
+    close(descriptor);
+    return result;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* Visits what is in a folder and then the folder, and follows no link. */
+static int walk(const char *path, __typeof__(sync_entry) *visit) {
+    return nftw(path, visit, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
 plait_status plait_draft_sync(plait_draft *draft) {
-    if (fsync(draft->descriptor) != 0 && errno != EINVAL)
+    if (draft->folder ? walk(draft->temporary.data, sync_entry)
+                      : sync_descriptor(draft->descriptor))
         return plait_fail_system(errno, "write", draft->path);
     return PLAIT_OK;
 }
@@ -93,12 +161,37 @@ static int rename_unless_taken(const char *from, const char *to) {
     return -1;
 }
 
+/* The old folder is whole under another name until the new one is in its place. */
+static plait_status replace_folder(plait_draft *draft, const char *aside) {
+    if (rename(draft->path, aside) != 0)
+        return plait_fail_system(errno, "replace", draft->path);
+    if (rename(draft->temporary.data, draft->path) != 0) {
+        int cause = errno;
+        rename(aside, draft->path);
+        return plait_fail_system(cause, "replace", draft->path);
+    }
+    draft->published = true;
+    walk(aside, remove_entry); /* the output is whole, even if some of this stays */
+    return PLAIT_OK;
+}
+
 plait_status plait_draft_publish(plait_draft *draft, bool replace) {
+    if (draft->folder && replace && plait_path_exists(draft->path)) {
+        plait_text aside = {0};
+        plait_text_format(&aside, "%s.old", draft->temporary.data);
+        plait_status status = aside.failed ? PLAIT_ERROR_MEMORY : replace_folder(draft, aside.data);
+        plait_text_release(&aside);
+        return status;
+    }
     const char *from = draft->temporary.data;
     if ((replace ? rename(from, draft->path) : rename_unless_taken(from, draft->path)) != 0)
         return plait_fail_system(errno, "create", draft->path);
     draft->published = true;
     return PLAIT_OK;
+}
+
+void plait_draft_retract(plait_draft *draft) {
+    walk(draft->path, remove_entry);
 }
 
 void plait_draft_release(plait_draft *draft) {
@@ -107,7 +200,7 @@ void plait_draft_release(plait_draft *draft) {
     if (draft->descriptor >= 0) {
         close(draft->descriptor);
         if (!draft->published)
-            unlink(draft->temporary.data);
+            walk(draft->temporary.data, remove_entry);
     }
     plait_text_release(&draft->temporary);
     plait_free(draft->path);

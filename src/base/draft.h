@@ -1,5 +1,5 @@
-/* A file that gets its name only when it is complete. Until then it is plait-XXXX.partial, in the
- * same folder. Every error names the final path. */
+/* A file or folder that gets its name only when it is complete. Until then it is
+ * plait-XXXX.partial, beside that name. Every error names the final path. */
 #ifndef PLAIT_BASE_DRAFT_H
 #define PLAIT_BASE_DRAFT_H
 
@@ -9,6 +9,13 @@ typedef struct plait_draft plait_draft;
 
 plait_status plait_draft_create(const char *path, plait_draft **draft);
 
+plait_status plait_draft_create_folder(const char *path, plait_draft **draft);
+
+/* Writes to the file `name` within a folder, making it and the folders above it as needed. The
+ * name is the program's own, never one from a file. Threads may write at once. */
+plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
+                                      const void *bytes, size_t count);
+
 /* Writes all `count` bytes or fails. */
 plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *bytes, size_t count);
 
@@ -16,8 +23,12 @@ plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *b
 plait_status plait_draft_sync(plait_draft *draft);
 
 /* Gives the file its name, atomically. Without `replace`, a file of that name is
- * PLAIT_ERROR_EXISTS. Sync first, unless a crash may leave the file damaged. */
+ * PLAIT_ERROR_EXISTS. Sync first, unless a crash may leave the file damaged. A folder replaces
+ * another in two steps, after which the other is removed with all that is in it. */
 plait_status plait_draft_publish(plait_draft *draft, bool replace);
+
+/* Removes what was published. */
+void plait_draft_retract(plait_draft *draft);
 
 /* Removes the file, unless it was published. */
 void plait_draft_release(plait_draft *draft);

@@ -1,4 +1,11 @@
 target_sources(plait-signal-objects PRIVATE
+    array/bare.c
+    array/coding.c
+    array/decoders.c
+    array/element.c
+    array/flat.c
+    array/grid.c
+    array/timestamps.c
     audio/audio.c
     catalog.c
     checksum.c
@@ -7,6 +14,8 @@ target_sources(plait-signal-objects PRIVATE
     format.c
     matrix.c
     metadata.c
+    numpy/format.c
+    numpy/npy.c
     open.c
     output.c
     raw.c

@@ -15,7 +15,16 @@ typedef struct plait_encoder {
     plait_status (*finish)(plait_output *output);
     /* Frees `state`, however far the others got. */
     void (*release)(plait_output *output);
+    /* NULL, unless the output is a folder: how the names at its top can start, up to a NULL. */
+    const char *const *entries;
 } plait_encoder;
+
+/* How much of a description a format's own files give. */
+typedef enum plait_format_says {
+    PLAIT_SAYS_MOST = 0, /* a record that matches can say more */
+    PLAIT_SAYS_SHAPE, /* `open` needs the options' `raw` for the rest, unless there is a record */
+    PLAIT_SAYS_ALL,   /* a record has nothing to add */
+} plait_format_says;
 
 typedef struct plait_format {
     /* Calls plait_catalog_add for each stream, if `path` is a file or a folder of this format. The
@@ -23,6 +32,7 @@ typedef struct plait_format {
     plait_status (*detect)(const char *path, plait_catalog *catalog);
     bool
         only_by_name; /* a search of a folder passes over it, as most such files are no recording */
+    plait_format_says says;
     /* The caller releases `*recording`, even after a failure. */
     plait_status (*open)(const plait_location *location, const plait_open_options *options,
                          plait_recording **recording);
@@ -31,6 +41,7 @@ typedef struct plait_format {
 } plait_format;
 
 extern const plait_format plait_spikeglx_format, plait_raw_format, plait_audio_format;
+extern const plait_format plait_npy_format;
 
 /* In the order in which they are asked to detect, up to a NULL. */
 extern const plait_format *const plait_formats[];

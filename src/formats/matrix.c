@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "formats/numpy/npy.h"
+#include "recording/sample.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -19,59 +19,29 @@ typedef struct matrix {
     int64_t rows, columns;
 } matrix;
 
-/* What follows `key` in the Python dictionary that heads a .npy file; empty if it is absent. */
-static const char *find_field(const char *header, const char *key) {
-    const char *found = strstr(header, key);
-    return found ? found + strlen(key) + strspn(found + strlen(key), ": ") : "";
-}
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static bool parse_shape(const char *text, matrix *of) {
-    char *end = NULL;
-    if (*text != '(')
-        return false;
-    of->rows = strtoll(text + 1, &end, 10);
-    if (*end != ',')
-        return false;
-    of->columns = strtoll(end + 1, &end, 10);
-    return *end == ')' && of->rows > 0 && of->columns > 0;
-}
-
-static plait_status parse_npy(plait_text *file, matrix *of) {
-    /* After the magic and the version comes the header's length, in two bytes or in four. */
-    size_t length_bytes = file->length > 6 && file->data[6] == 1 ? 2 : 4, start = 8 + length_bytes;
-    uint32_t length = 0;
-    if (file->length >= start)
-        memcpy(&length, file->data + 8, length_bytes);
-    if (length == 0 || length > file->length - start)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header is cut short");
-    const char *header = file->data + start, *data = header + length;
-    file->data[start + length - 1] = '\0';
-
-    const char *type = find_field(header, "'descr'");
-    int64_t size = starts_with(type, "'<f4'") ? 4 : starts_with(type, "'<f8'") ? 8 : 0;
-    if (size == 0 || !parse_shape(find_field(header, "'shape'"), of))
+static plait_status convert_elements(const plait_npy *npy, char *elements, matrix *of) {
+    size_t count = (size_t)(npy->shape[0] * npy->shape[1]);
+    if (npy->dimensions != 2 || count == 0 || !plait_dtype_is_float(npy->element.dtype))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a 2-D array of float32 or float64");
-    int64_t count = 0;
-    if (!plait_checked_multiply(of->rows, of->columns, &count) ||
-        count > (int64_t)(file->length - start - length) / size)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is too short for its shape");
-    of->values = plait_allocate((size_t)count, sizeof *of->values);
+    *of = (matrix){plait_allocate(count, sizeof *of->values), npy->shape[0], npy->shape[1]};
     if (!of->values)
         return PLAIT_ERROR_MEMORY;
-
-    bool by_column = starts_with(find_field(header, "'fortran_order'"), "True");
-    for (int64_t i = 0; i < count; i++) {
-        double *value = &of->values[by_column ? i % of->rows * of->columns + i / of->rows : i];
-        float narrow = 0;
-        memcpy(size == 4 ? (void *)&narrow : value, data + i * size, (size_t)size);
-        if (size == 4)
-            *value = narrow;
-    }
+    plait_element_make_native(npy->element, elements, count);
+    plait_samples_load(npy->element.dtype, elements, of->values, count);
     return PLAIT_OK;
+}
+
+static plait_status load_npy(const char *path, matrix *of) {
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_file_open(path, &file));
+    plait_npy npy;
+    char *elements = NULL;
+    plait_status status = plait_npy_read(file, &npy, &elements);
+    if (status == PLAIT_OK)
+        status = convert_elements(&npy, elements, of);
+    plait_free(elements);
+    plait_file_close(file);
+    return status;
 }
 
 /* Where semicolons or tabs part the values, a comma is a decimal comma. An empty field is passed
@@ -96,7 +66,7 @@ static plait_status parse_text(plait_text *file, matrix *of) {
     of->values = plait_allocate(file->length / 2 + 1, sizeof *of->values);
     if (!of->values)
         return PLAIT_ERROR_MEMORY;
-    if (text && starts_with(text, "\xEF\xBB\xBF"))
+    if (text && strncmp(text, "\xEF\xBB\xBF", 3) == 0)
         text += 3;
     const char *line_ends = text && strchr(text, '\n') ? "\n" : "\r";
     for (int64_t number = 1; text; number++) {
@@ -120,8 +90,8 @@ plait_status plait_matrix_load(const char *path, double **values, int64_t *rows,
     matrix loaded = {0};
     plait_status status = plait_file_load(path, LARGEST_FILE, &file);
     if (status == PLAIT_OK) {
-        bool npy = starts_with(plait_text_string(&file), "\x93NUMPY");
-        status = npy ? parse_npy(&file, &loaded) : parse_text(&file, &loaded);
+        bool npy = plait_npy_has_magic(plait_text_string(&file));
+        status = npy ? load_npy(path, &loaded) : parse_text(&file, &loaded);
         if (status != PLAIT_OK)
             plait_fail(status, "cannot read the matrix in '%s': %s", path, plait_last_error());
     }

@@ -113,6 +113,31 @@ static plait_status open_with_record(opening *job) {
     return job->recording && !by_record ? PLAIT_OK : open_by_format(job);
 }
 
+/* Opens a file that says only its shape. Its record gives the rest. */
+static plait_status complete_from_record(opening *job) {
+    PLAIT_TRY(load_record(job));
+    PLAIT_TRY(
+        job->format->open(&job->location, PLAIT_OPEN_OPTIONS(.raw = "rate=1"), &job->recording));
+    return adopt_record(job);
+}
+
+static plait_status open_shaped(opening *job) {
+    if (job->options.raw || !plait_path_exists(job->record_path.data))
+        return open_by_format(job);
+    plait_status status = complete_from_record(job);
+    if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
+        return status;
+    return PLAIT_FAIL(status, "%s; to do without the record, give --raw rate=HZ",
+                      plait_last_error());
+}
+
+static plait_status open_complete(opening *job) {
+    if (job->options.raw)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out --raw",
+                          job->location.samples);
+    return open_by_format(job);
+}
+
 static plait_status measure(const char *path, int64_t *bytes) {
     *bytes = -1;
     if (plait_path_inspect(path).kind == PLAIT_PATH_FOLDER)
@@ -134,7 +159,10 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     PLAIT_TRY(plait_text_status(&job->record_path));
     PLAIT_TRY(measure(path, &job->bytes));
 
-    if (job->options.raw)
+    plait_format_says says = job->format ? job->format->says : PLAIT_SAYS_MOST;
+    if (says != PLAIT_SAYS_MOST)
+        PLAIT_TRY(says == PLAIT_SAYS_ALL ? open_complete(job) : open_shaped(job));
+    else if (job->options.raw)
         PLAIT_TRY(plait_raw_format.open(&job->location, &job->options, &job->recording));
     else if (plait_path_exists(job->record_path.data))
         PLAIT_TRY(open_with_record(job));

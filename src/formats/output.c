@@ -2,9 +2,20 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "formats/record.h"
 #include "recording/recording.h"
+
+#include <string.h>
+
+static plait_status check_free(const plait_writer_options *options, const char *path) {
+    if (!options->force && plait_path_exists(path))
+        return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it",
+                          path);
+    return PLAIT_OK;
+}
 
 static plait_status check_name(const plait_writer_options *options, const char *path) {
     plait_path_kind kind = plait_path_inspect(path).kind;
@@ -12,14 +23,11 @@ static plait_status check_name(const plait_writer_options *options, const char *
     if (kind == PLAIT_PATH_FOLDER || kind == PLAIT_PATH_SPECIAL)
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it is %s", path,
                           kind == PLAIT_PATH_FOLDER ? "a folder" : "a device or a pipe");
-    if (!options->force && plait_path_exists(path))
-        return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it",
-                          path);
-    return PLAIT_OK;
+    return check_free(options, path);
 }
 
-plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft) {
-    PLAIT_TRY(check_name(&output->options, path));
+static plait_status add_file(plait_output *output, const char *path,
+                             __typeof__(plait_draft_create) *create, plait_draft **draft) {
     plait_output_file *files =
         plait_reallocate(output->files, output->file_count + 1, sizeof *files);
     if (!files)
@@ -30,10 +38,67 @@ plait_status plait_output_add(plait_output *output, const char *path, plait_draf
     if (!file->path)
         return PLAIT_ERROR_MEMORY;
     if (draft) {
-        PLAIT_TRY(plait_draft_create(path, &file->draft));
+        PLAIT_TRY(create(path, &file->draft));
         *draft = file->draft;
     }
     return PLAIT_OK;
+}
+
+plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft) {
+    PLAIT_TRY(check_name(&output->options, path));
+    return add_file(output, path, plait_draft_create, draft);
+}
+
+static bool is_expected(const char *name, const char *const *entries) {
+    while (*entries && strncmp(name, *entries, strlen(*entries)) != 0)
+        entries++;
+    return *entries || strcmp(name, ".DS_Store") == 0; /* which macOS leaves on a mere look */
+}
+
+static plait_status check_contents(const plait_listing *listing, const char *path,
+                                   const char *record, const char *const *entries) {
+    if (listing->count > 0 && !plait_path_exists(record))
+        return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                          "cannot write '%s': it is a folder without a record, and only Plait's "
+                          "own outputs are replaced: move it, or choose another name",
+                          path);
+    for (size_t i = 0; i < listing->count; i++)
+        if (!is_expected(listing->names[i], entries))
+            return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                              "cannot write '%s': it holds '%s', which is no part of an output: "
+                              "move that, or choose another name",
+                              path, listing->names[i]);
+    return PLAIT_OK;
+}
+
+static plait_status check_older_output(const char *path, const char *const *entries) {
+    if (plait_path_inspect(path).kind != PLAIT_PATH_FOLDER)
+        return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it exists, and is not a folder",
+                          path);
+    plait_listing listing = {0};
+    plait_text record = {0};
+    plait_text_format(&record, "%s" PLAIT_RECORD_SUFFIX, path);
+    plait_status status = record.failed ? PLAIT_ERROR_MEMORY : plait_listing_read(path, &listing);
+    if (status == PLAIT_OK)
+        status = check_contents(&listing, path, record.data, entries);
+    plait_text_release(&record);
+    plait_listing_release(&listing);
+    return status;
+}
+
+plait_status plait_output_add_folder(plait_output *output, const char *path,
+                                     const char *const *entries) {
+    PLAIT_TRY(plait_recording_protect(output->options.source, path));
+    if (plait_path_exists(path))
+        PLAIT_TRY(check_older_output(path, entries));
+    PLAIT_TRY(check_free(&output->options, path));
+    return add_file(output, path, plait_draft_create_folder, &output->draft);
+}
+
+plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents) {
+    PLAIT_TRY(plait_text_status(contents));
+    output->bytes += (int64_t)contents->length;
+    return plait_draft_write_within(output->draft, name, 0, contents->data, contents->length);
 }
 
 static plait_status publish_file(plait_output_file file, bool force) {
@@ -56,7 +121,7 @@ plait_status plait_output_publish(plait_output *output) {
     /* Without force, the names so far were free, so taking them back loses nothing. */
     for (size_t i = 0; failure.status && !force && i + 1 < tried; i++)
         if (files[i].draft)
-            plait_path_remove(files[i].path);
+            plait_draft_retract(files[i].draft);
     return plait_error_raise(&failure);
 }
 

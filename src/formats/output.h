@@ -3,6 +3,7 @@
 #define PLAIT_FORMATS_OUTPUT_H
 
 #include "base/draft.h"
+#include "base/text.h"
 
 #include <plait/file.h>
 
@@ -26,6 +27,14 @@ typedef struct plait_output {
 /* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
  * publishing removes whatever has that name, since it would describe what was there before. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
+
+/* Claims the output's own name for a folder. One that exists can be replaced only if it is an older
+ * output: it has a record, and each name at its top starts as one of `entries` does. */
+plait_status plait_output_add_folder(plait_output *output, const char *path,
+                                     const char *const *entries);
+
+/* Makes a whole file within such a folder, and counts its bytes. */
+plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents);
 
 /* Syncs every file, and then names them in the order in which they were added. */
 plait_status plait_output_publish(plait_output *output);

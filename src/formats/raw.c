@@ -64,9 +64,9 @@ static void close_raw(void *context) {
     plait_free(raw);
 }
 
-static plait_status open_samples(const char *path, const plait_description *description,
-                                 int64_t header_bytes, plait_layout layout,
-                                 plait_recording **recording) {
+plait_status plait_raw_open_samples(const char *path, const plait_description *description,
+                                    int64_t header_bytes, plait_layout layout,
+                                    plait_recording **recording) {
     raw_file *raw = plait_allocate(1, sizeof *raw);
     if (!raw)
         return PLAIT_ERROR_MEMORY;
@@ -87,7 +87,7 @@ static plait_status open_samples(const char *path, const plait_description *desc
 
 plait_status plait_raw_open_described(const char *path, const plait_description *description,
                                       plait_recording **recording) {
-    return open_samples(path, description, 0, PLAIT_TIME_MAJOR, recording);
+    return plait_raw_open_samples(path, description, 0, PLAIT_TIME_MAJOR, recording);
 }
 
 plait_status plait_raw_count_frames(const char *path, int64_t header_bytes, size_t frame_bytes,
@@ -108,20 +108,6 @@ plait_status plait_raw_count_frames(const char *path, int64_t header_bytes, size
     return PLAIT_OK;
 }
 
-static plait_status describe(const plait_raw_spec *spec, int64_t frames,
-                             plait_description **description) {
-    PLAIT_TRY(
-        plait_description_create(spec->channels, frames, spec->rate, spec->dtype, description));
-    for (int i = 0; i < spec->channels; i++) {
-        plait_channel channel = *plait_description_channel(*description, i);
-        channel.gain = spec->gain;
-        channel.offset = spec->offset;
-        channel.unit = spec->unit;
-        PLAIT_TRY(plait_description_set_channel(*description, i, &channel));
-    }
-    return plait_description_set_source(*description, "raw", NULL);
-}
-
 static plait_status open_raw(const plait_location *location, const plait_open_options *options,
                              plait_recording **recording) {
     const char *path = location->samples;
@@ -132,9 +118,10 @@ static plait_status open_raw(const plait_location *location, const plait_open_op
                                      (size_t)spec.channels * plait_dtype_size(spec.dtype),
                                      options->observer, &frames));
     plait_description *description = NULL;
-    plait_status status = describe(&spec, frames, &description);
+    plait_status status = plait_raw_spec_describe(&spec, frames, &description);
     if (status == PLAIT_OK)
-        status = open_samples(path, description, spec.header_bytes, spec.layout, recording);
+        status =
+            plait_raw_open_samples(path, description, spec.header_bytes, spec.layout, recording);
     plait_description_release(description);
     return status;
 }

@@ -12,6 +12,11 @@ plait_status plait_raw_count_frames(const char *path, int64_t header_bytes, size
 plait_status plait_raw_open_described(const char *path, const plait_description *description,
                                       plait_recording **recording);
 
+/* The same, for frames that follow a header and have any layout. */
+plait_status plait_raw_open_samples(const char *path, const plait_description *description,
+                                    int64_t header_bytes, plait_layout layout,
+                                    plait_recording **recording);
+
 /* An encoder's `write`, which appends the frames as they are. */
 plait_status plait_raw_write(plait_output *output, const void *frames, int64_t count);
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "recording/description.h"
 #include "recording/fraction.h"
 #include "recording/words.h"
 
@@ -102,22 +103,44 @@ static plait_status read_item(char *item, bool *seen, plait_raw_spec *spec) {
     return PLAIT_OK;
 }
 
-static plait_status read_items(char *rest, plait_raw_spec *spec) {
+static plait_status read_items(char *rest, bool complete, plait_raw_spec *spec) {
     bool seen[PLAIT_COUNT(keys)] = {false};
     while (rest && *rest)
         PLAIT_TRY(read_item(plait_cut_word(&rest, ","), seen, spec));
     for (size_t key = 0; key < PLAIT_COUNT(keys); key++)
-        if (keys[key].required && !seen[key])
+        if (complete && keys[key].required && !seen[key])
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                               "--raw lacks %s: it needs channels=N,rate=HZ,dtype=int16",
                               keys[key].name);
     return PLAIT_OK;
 }
 
-plait_status plait_raw_spec_parse(const char *text, plait_raw_spec *spec) {
+static plait_status parse(const char *text, bool complete, plait_raw_spec *spec) {
     *spec = (plait_raw_spec){.gain = 1};
     char *copy = plait_copy_string(text);
-    plait_status status = copy ? read_items(copy, spec) : PLAIT_ERROR_MEMORY;
+    plait_status status = copy ? read_items(copy, complete, spec) : PLAIT_ERROR_MEMORY;
     plait_free(copy);
     return status;
+}
+
+plait_status plait_raw_spec_parse(const char *text, plait_raw_spec *spec) {
+    return parse(text, true, spec);
+}
+
+plait_status plait_raw_spec_parse_some(const char *text, plait_raw_spec *spec) {
+    return parse(text, false, spec);
+}
+
+plait_status plait_raw_spec_describe(const plait_raw_spec *spec, int64_t frames,
+                                     plait_description **description) {
+    PLAIT_TRY(
+        plait_description_create(spec->channels, frames, spec->rate, spec->dtype, description));
+    for (int i = 0; i < spec->channels; i++) {
+        plait_channel channel = *plait_description_channel(*description, i);
+        channel.gain = spec->gain;
+        channel.offset = spec->offset;
+        channel.unit = spec->unit;
+        PLAIT_TRY(plait_description_set_channel(*description, i, &channel));
+    }
+    return plait_description_set_source(*description, "raw", NULL);
 }

@@ -16,4 +16,11 @@ typedef struct plait_raw_spec {
 
 plait_status plait_raw_spec_parse(const char *text, plait_raw_spec *spec);
 
+/* Requires no key: channels, rate and dtype are zero unless they are given. */
+plait_status plait_raw_spec_parse_some(const char *text, plait_raw_spec *spec);
+
+/* The caller releases `*description`, even after a failure. */
+plait_status plait_raw_spec_describe(const plait_raw_spec *spec, int64_t frames,
+                                     plait_description **description);
+
 #endif

@@ -7,6 +7,7 @@
 #include "recording/description.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct plait_writer {
     const plait_encoder *encoder;
@@ -27,15 +28,30 @@ static plait_status add_record(plait_writer *writer) {
     return status;
 }
 
+/* A folder's name may end with slashes, as a shell completes it. */
+static plait_status claim(plait_output *output, const char *path) {
+    char *name = plait_copy_string(path);
+    if (!name)
+        return PLAIT_ERROR_MEMORY;
+    for (size_t end = strlen(name); end > 1 && name[end - 1] == '/'; end--)
+        name[end - 1] = '\0';
+    const plait_format *format = NULL;
+    bool folder = plait_format_for_output(name, &format) == PLAIT_OK && format->encoder.entries;
+    plait_status status = folder ? plait_output_add_folder(output, name, format->encoder.entries)
+                                 : plait_output_add(output, path, &output->draft);
+    plait_free(name);
+    return status;
+}
+
 static plait_status start(plait_writer *writer, const char *path,
                           const plait_description *description,
                           const plait_writer_options *options) {
     plait_output *output = &writer->output;
     PLAIT_TRY(plait_options_read(&output->options, sizeof output->options, options));
-    PLAIT_TRY(plait_output_add(output, path, &output->draft));
+    PLAIT_TRY(claim(output, path));
     output->path = output->files[0].path;
     const plait_format *format = NULL;
-    PLAIT_TRY(plait_format_for_output(path, &format));
+    PLAIT_TRY(plait_format_for_output(output->path, &format));
     if (description->frames == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot write '%s': it would have no samples",
                           path);

@@ -1,0 +1,28 @@
+/* The steps that a coding can have. */
+#ifndef PLAIT_FORMATS_ARRAY_DECODERS_H
+#define PLAIT_FORMATS_ARRAY_DECODERS_H
+
+#include <plait/status.h>
+
+typedef struct plait_decoding {
+    const unsigned char *in;
+    size_t in_bytes;
+    unsigned char *out;
+    size_t room, out_bytes;
+    size_t width;
+} plait_decoding;
+
+/* It has one of the two functions, or else names the library that it lacks. */
+typedef struct plait_decoder {
+    const char *name;
+    /* Sets `out_bytes`; false if the input is damaged or the output has too little room. */
+    bool (*decode)(plait_decoding *job);
+    /* Of the bytes before the last four, which hold it. */
+    uint32_t (*checksum)(const unsigned char *bytes, size_t count);
+    const char *lacks;
+} plait_decoder;
+
+/* NULL if there is none of that name. */
+const plait_decoder *plait_decoder_find(const char *name);
+
+#endif

@@ -1,0 +1,130 @@
+#include "formats/array/timestamps.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "recording/description.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    PIECE = 1 << 15, /* times that are read at once */
+    FIRST_TIMES = 1024
+};
+
+plait_status plait_timestamps_describe(int64_t frames, plait_dtype dtype,
+                                       plait_description **description) {
+    return plait_description_create(1, frames, (plait_fraction){1, 1}, dtype, description);
+}
+
+static plait_status read_times(plait_recording *times, int64_t start, int64_t count,
+                               double *seconds) {
+    plait_block block = {.data = seconds, .dtype = PLAIT_FLOAT64, .frames = count, .channels = 1};
+    return plait_recording_read_physical(times, start, block);
+}
+
+static int compare(const void *a, const void *b) {
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static plait_status find_usual_step(plait_recording *times, double *seconds, double *step) {
+    int64_t steps = plait_min(plait_recording_describe(times)->frames, FIRST_TIMES) - 1;
+    PLAIT_TRY(read_times(times, 0, steps + 1, seconds));
+    for (int64_t i = 0; i < steps; i++)
+        seconds[i] = fmax(seconds[i + 1] - seconds[i], 0); /* which is never NaN */
+    qsort(seconds, (size_t)steps, sizeof *seconds, compare);
+    *step = steps > 0 ? seconds[(steps - 1) / 2] : 0;
+    return *step > 0
+               ? PLAIT_OK
+               : PLAIT_FAIL(PLAIT_ERROR_DATA, "its timestamps do not rise, so it has no rate");
+}
+
+static plait_status take_time(plait_timestamps *found, int64_t frame, double time, double step) {
+    if (!isfinite(time))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its timestamp %" PRId64 " is not a number", frame);
+    if (frame == 0 || fabs(time - found->stretches[found->count - 1].end - step) > step / 2) {
+        if (found->count == PLAIT_MOST_SEGMENTS)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "its timestamps have no steady rate: they jump more than %d times",
+                              PLAIT_MOST_SEGMENTS);
+        found->stretches[found->count++] = (plait_stretch){.frames.start = frame, .start = time};
+    }
+    found->stretches[found->count - 1].frames.stop = frame + 1;
+    found->stretches[found->count - 1].end = time;
+    return PLAIT_OK;
+}
+
+static double shorten(double value, double tolerance) {
+    double shorter = 0;
+    for (int digits = 1; digits <= DBL_DECIMAL_DIG && fabs(shorter - value) > tolerance; digits++) {
+        plait_text text = {0};
+        plait_text_format(&text, "%.*g", digits, value);
+        if (!plait_parse_double(plait_text_string(&text), &shorter))
+            shorter = value;
+        plait_text_release(&text);
+    }
+    return shorter;
+}
+
+static double mean_rate(const plait_timestamps *found, plait_dtype dtype) {
+    double steps = 0, seconds = 0, error = 0;
+    for (int64_t i = 0; i < found->count; i++) {
+        plait_stretch stretch = found->stretches[i];
+        steps += (double)(stretch.frames.stop - stretch.frames.start - 1);
+        seconds += stretch.end - stretch.start;
+        error += (fabs(stretch.start) + fabs(stretch.end)) *
+                 (dtype == PLAIT_FLOAT32 ? FLT_EPSILON : 2 * DBL_EPSILON);
+    }
+    return shorten(steps / seconds, steps / seconds * fmin(error / seconds, 1e-3));
+}
+
+static plait_status scan(plait_recording *times, double step, double *seconds,
+                         plait_timestamps *found) {
+    const plait_description *description = plait_recording_describe(times);
+    if (step == 0)
+        PLAIT_TRY(find_usual_step(times, seconds, &step));
+    for (int64_t at = 0; at < description->frames; at += PIECE) {
+        int64_t count = plait_min(PIECE, description->frames - at);
+        PLAIT_TRY(read_times(times, at, count, seconds));
+        for (int64_t i = 0; i < count; i++)
+            PLAIT_TRY(take_time(found, at + i, seconds[i], step));
+    }
+    if (found->count > 2 && found->count > description->frames / 4)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "its timestamps have no steady rate: %" PRId64 " of %" PRId64 " jump",
+                          found->count - 1, description->frames);
+    found->hertz = mean_rate(found, description->dtype);
+    return PLAIT_OK;
+}
+
+plait_status plait_timestamps_scan(plait_recording *times, double hertz, plait_timestamps *found) {
+    *found = (plait_timestamps){plait_allocate(PLAIT_MOST_SEGMENTS, sizeof(plait_stretch)), 0, 0};
+    double *seconds = plait_allocate(PIECE, sizeof *seconds);
+    plait_status status = found->stretches && seconds
+                              ? scan(times, hertz > 0 ? 1 / hertz : 0, seconds, found)
+                              : PLAIT_ERROR_MEMORY;
+    plait_free(seconds);
+    return status;
+}
+
+plait_status plait_timestamps_apply(const plait_timestamps *found, plait_description *description,
+                                    int64_t first) {
+    for (int64_t i = 0; i < found->count; i++)
+        PLAIT_TRY(plait_timestamps_start_segment(
+            description, first + found->stretches[i].frames.start, found->stretches[i].start));
+    return PLAIT_OK;
+}
+
+plait_status plait_timestamps_start_segment(plait_description *description, int64_t frame,
+                                            double seconds) {
+    double sample = isnan(seconds) ? 0 : seconds * plait_fraction_to_double(description->rate);
+    if (fabs(sample) > 0x1p61)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it cannot start at %g s", seconds);
+    return plait_description_start_segment(description, frame, llround(sample));
+}

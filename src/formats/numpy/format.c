@@ -1,0 +1,74 @@
+/* A .npy file as a recording. */
+#include "formats/format.h"
+
+#include "base/path.h"
+#include "formats/array/bare.h"
+#include "formats/array/flat.h"
+#include "formats/numpy/npy.h"
+#include "formats/raw.h"
+#include "formats/record.h"
+#include "recording/description.h"
+#include "recording/observer.h"
+
+static const char *const extensions[] = {".npy", NULL};
+
+static plait_status detect(const char *path, plait_catalog *catalog) {
+    if (!plait_has_extension(path, extensions))
+        return PLAIT_OK;
+    /* Most that a search of a folder meets are no recordings, unless they have a record. */
+    plait_text record = {0};
+    plait_text_format(&record, "%s" PLAIT_RECORD_SUFFIX, path);
+    plait_status status = plait_text_status(&record);
+    if (status == PLAIT_OK && (!*catalog->within || plait_path_exists(record.data)))
+        status = plait_catalog_add(catalog, (plait_location){.samples = path});
+    plait_text_release(&record);
+    return status;
+}
+
+static plait_status open_npy(const plait_location *location, const plait_open_options *options,
+                             plait_recording **recording) {
+    const char *path = location->samples;
+    plait_npy npy;
+    PLAIT_TRY(plait_npy_load_header(path, &npy));
+    plait_bare_array array = {path, "npy", npy.element, npy.dimensions,
+                              .shape = {npy.shape[0], npy.shape[1]}};
+    plait_description *description = NULL;
+    bool transposed = false;
+    plait_status status = plait_bare_describe(&array, options, &description, &transposed);
+    plait_layout layout = npy.by_column != transposed ? PLAIT_CHANNEL_MAJOR : PLAIT_TIME_MAJOR;
+    if (status == PLAIT_OK)
+        status = plait_flat_open((plait_flat_file){path, npy.element, npy.header_bytes, layout},
+                                 description, recording);
+    plait_description_release(description);
+    return status;
+}
+
+static plait_status start(plait_output *output) {
+    PLAIT_TRY(plait_element_check_output(output->description->dtype, output->path));
+    plait_observer_warn(output->options.observer,
+                        "'%s' cannot hold the rate, gaps, or the gains, names and positions of "
+                        "channels: only its record keeps them",
+                        output->path);
+    output->bytes = PLAIT_NPY_HEADER_BYTES;
+    return plait_description_set_source(output->description, "npy", NULL);
+}
+
+static plait_status finish(plait_output *output) {
+    const plait_description *description = output->description;
+    plait_text header = {0};
+    plait_npy_format_header(plait_element_number(description->dtype), description->frames,
+                            description->channels, &header);
+    plait_status status = plait_text_status(&header);
+    if (status == PLAIT_OK)
+        status = plait_draft_write(output->draft, 0, header.data, header.length);
+    plait_text_release(&header);
+    return status;
+}
+
+const plait_format plait_npy_format = {
+    .detect = detect,
+    .says = PLAIT_SAYS_SHAPE,
+    .open = open_npy,
+    .extensions = extensions,
+    .encoder = {.start = start, .write = plait_raw_write, .finish = finish},
+};

@@ -1,0 +1,166 @@
+#include "formats/numpy/npy.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "formats/metadata.h"
+#include "recording/words.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAGIC "\x93NUMPY"
+
+enum {
+    MAGIC_BYTES = 6,
+    LENGTH_AT = 8, /* after two bytes of version */
+    LONGEST_HEADER = 1 << 20
+};
+
+bool plait_npy_has_magic(const char *start) {
+    return strncmp(start, MAGIC, MAGIC_BYTES) == 0;
+}
+
+/* What follows a key in the Python dictionary that heads the file; empty if it is absent. */
+static char *find_field(char *header, const char *key) {
+    char *found = strstr(header, key);
+    return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ")
+                 : header + strlen(header);
+}
+
+static plait_status parse_shape(char *rest, plait_npy *npy) {
+    if (*rest++ != '(' || !strchr(rest, ')'))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header has no shape");
+    *strchr(rest, ')') = '\0';
+    npy->shape[1] = 1;
+    for (char *word; (word = plait_cut_word(&rest, ",")) && (*word || rest); npy->dimensions++) {
+        int64_t length = 0;
+        word[strcspn(word, "L")] = '\0'; /* Python 2's long */
+        if (!plait_parse_integer(word, &length) || length < 0)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "its shape has '%.40s', not a length", word);
+        if (npy->dimensions < 2)
+            npy->shape[npy->dimensions] = length;
+    }
+    if (npy->dimensions < 1 || npy->dimensions > 2)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "it has %d dimensions, not one or two",
+                          npy->dimensions);
+    return PLAIT_OK;
+}
+
+static plait_status parse_dictionary(char *header, plait_npy *npy) {
+    char *type = find_field(header, "descr"), *order = find_field(header, "fortran_order");
+    char *shape = find_field(header, "shape");
+    npy->by_column = strncmp(order, "True", 4) == 0;
+    if (*type == '[')
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its elements are structures, not numbers");
+    if (!*type || (!npy->by_column && strncmp(order, "False", 5) != 0))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header lacks descr or fortran_order");
+    type[strcspn(type, "'\"")] = '\0';
+    PLAIT_TRY(plait_element_parse(type, &npy->element));
+    return parse_shape(shape, npy);
+}
+
+/* The dictionary's length has two bytes in version 1, and four after that. */
+static plait_status find_dictionary(const plait_file *file, int64_t *start, uint32_t *length) {
+    char opening[LENGTH_AT + 4] = {0};
+    PLAIT_TRY(plait_file_read(file, 0, opening,
+                              (size_t)plait_min(sizeof opening, plait_file_size(file))));
+    if (!plait_npy_has_magic(opening))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it does not start as a .npy file does");
+    unsigned char version = (unsigned char)opening[MAGIC_BYTES];
+    if (version < 1 || version > 3)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its version is %d, not 1, 2 or 3", version);
+    *start = LENGTH_AT + (version == 1 ? 2 : 4);
+    memcpy(length, opening + LENGTH_AT, (size_t)*start - LENGTH_AT);
+    if (*length > plait_file_size(file) - *start)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header is cut short");
+    if (*length > LONGEST_HEADER)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header is beyond the limit of 1 MiB");
+    return PLAIT_OK;
+}
+
+static plait_status check_length(const plait_file *file, const plait_npy *npy) {
+    int64_t count = 0, bytes = plait_file_size(file) - npy->header_bytes;
+    if (!plait_checked_multiply(npy->shape[0], npy->shape[1], &count) ||
+        count > bytes / npy->element.bytes)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it is too short for its shape: %" PRId64 " bytes cannot hold %" PRId64
+                          " x %" PRId64 " values",
+                          bytes, npy->shape[0], npy->shape[1]);
+    return PLAIT_OK;
+}
+
+plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy) {
+    int64_t start = 0;
+    uint32_t length = 0;
+    PLAIT_TRY(find_dictionary(file, &start, &length));
+    *npy = (plait_npy){.header_bytes = start + length};
+    char *header = plait_allocate((size_t)length + 1, 1);
+    plait_status status =
+        header ? plait_file_read(file, start, header, length) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = parse_dictionary(header, npy);
+    plait_free(header);
+    return status == PLAIT_OK ? check_length(file, npy) : status;
+}
+
+plait_status plait_npy_load_header(const char *path, plait_npy *npy) {
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_file_open(path, &file));
+    plait_status status = plait_metadata_blame(plait_npy_read_header(file, npy), path);
+    plait_file_close(file);
+    return status;
+}
+
+plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **elements) {
+    PLAIT_TRY(plait_npy_read_header(file, npy));
+    size_t rows = (size_t)npy->shape[0], columns = (size_t)npy->shape[1];
+    size_t count = rows * columns, size = (size_t)npy->element.bytes;
+    char *stored = plait_allocate(count, size);
+    *elements = plait_allocate(count, size);
+    plait_status status = stored && *elements
+                              ? plait_file_read(file, npy->header_bytes, stored, count * size)
+                              : PLAIT_ERROR_MEMORY;
+    for (size_t i = 0; status == PLAIT_OK && i < count; i++)
+        memcpy(*elements + (npy->by_column ? i % rows * columns + i / rows : i) * size,
+               stored + i * size, size);
+    plait_free(stored);
+    return status;
+}
+
+static plait_status read_list(const plait_file *file, char **elements, json_t *list) {
+    plait_npy npy;
+    PLAIT_TRY(plait_npy_read_header(file, &npy));
+    PLAIT_TRY(plait_element_check_list(npy.element, npy.shape[0], npy.shape[1]));
+    PLAIT_TRY(plait_npy_read(file, &npy, elements));
+    for (int64_t i = 0; i < npy.shape[0] * npy.shape[1]; i++)
+        PLAIT_TRY(plait_list_append(
+            list, plait_element_to_json(npy.element, *elements + i * npy.element.bytes)));
+    return PLAIT_OK;
+}
+
+plait_status plait_npy_load_list(const char *path, json_t **list) {
+    *list = json_array();
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_file_open(path, &file));
+    char *elements = NULL;
+    plait_status status = plait_metadata_blame(read_list(file, &elements, *list), path);
+    plait_free(elements);
+    plait_file_close(file);
+    return status;
+}
+
+void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
+                             plait_text *text) {
+    size_t start = text->length;
+    plait_text_append(text, MAGIC);
+    plait_text_append_bytes(text, (const char[]){1, 0, PLAIT_NPY_HEADER_BYTES - LENGTH_AT - 2, 0},
+                            4);
+    plait_text_format(text, "{'descr': '%s', 'fortran_order': False, 'shape': (%" PRId64 ",",
+                      plait_element_format(element).text, rows);
+    if (columns > 0)
+        plait_text_format(text, " %" PRId64, columns);
+    plait_text_append(text, "), }");
+    plait_text_format(text, "%*s", (int)(start + PLAIT_NPY_HEADER_BYTES - text->length), "\n");
+}

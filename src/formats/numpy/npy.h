@@ -1,0 +1,40 @@
+/* NumPy's .npy files of one or two dimensions. */
+#ifndef PLAIT_FORMATS_NUMPY_NPY_H
+#define PLAIT_FORMATS_NUMPY_NPY_H
+
+#include "base/file.h"
+#include "formats/array/element.h"
+
+enum {
+    PLAIT_NPY_HEADER_BYTES = 128 /* of those that are written here */
+};
+
+typedef struct plait_npy {
+    plait_element element;
+    int dimensions;
+    int64_t shape[2]; /* the second is 1 if there is one dimension */
+    bool by_column;
+    int64_t header_bytes;
+} plait_npy;
+
+/* Whether a file's first bytes, which a NUL follows, are those of a .npy. */
+bool plait_npy_has_magic(const char *start);
+
+/* Also checks that the file is long enough for its shape. Errors do not name the file. */
+plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy);
+
+/* The same, with errors that do. */
+plait_status plait_npy_load_header(const char *path, plait_npy *npy);
+
+/* Reads the header and all the elements, row after row, in their stored byte order. The caller
+ * frees `*elements`, even after a failure. Errors do not name the file. */
+plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **elements);
+
+/* A short array as a flat list, which the caller releases even after a failure. */
+plait_status plait_npy_load_list(const char *path, json_t **list);
+
+/* Appends the header of an array in row order. Without `columns`, it has one dimension. */
+void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
+                             plait_text *text);
+
+#endif

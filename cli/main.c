@@ -56,10 +56,11 @@ static plait_status run(const command *chosen, char **words, int count) {
 }
 
 static plait_status dispatch(char **words, int count) {
-    const char *name = words[0];
+    bool help = count > 1 && strcmp(words[0], "help") == 0;
+    const char *name = words[help];
     for (const command *const *each = commands; *each; each++)
         if (strcmp(name, (*each)->name) == 0)
-            return run(*each, words + 1, count - 1);
+            return help ? run(*each, (char *[]){"--help"}, 1) : run(*each, words + 1, count - 1);
     if (strcmp(name, "--version") == 0)
         printf("plait %s\n", plait_version());
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)

@@ -1,7 +1,7 @@
 /* The product of two float32 matrices.
  *
  * Each result is one chain of fused multiply-adds in ascending order of the inner index, so every
- * device gives the same bytes, as long as no partial sum is subnormal. */
+ * device gives the same bytes, as long as no factor or partial sum is subnormal. */
 #ifndef PLAIT_MATMUL_H
 #define PLAIT_MATMUL_H
 

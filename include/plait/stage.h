@@ -5,6 +5,7 @@
 
 #include <plait/export.h>
 
+/* Later stages may bring other types. */
 typedef enum plait_parameter_type {
     PLAIT_TAKES_NUMBER = 0, /* above zero */
     PLAIT_TAKES_COUNT = 1,  /* a whole number above zero */

@@ -7,6 +7,7 @@ target_sources(plait-signal-objects PRIVATE
     iir/schedule.c
     iir/stages.c
     iir/tables.c
+    iir/trial.c
     reference/reference.c
     routine.c
     whiten/eigen.c

@@ -7,6 +7,8 @@
 #ifndef PLAIT_DSP_OPERATOR_H
 #define PLAIT_DSP_OPERATOR_H
 
+#include <plait/observer.h>
+
 #include "dsp/frames.h"
 
 typedef struct plait_signal {
@@ -19,6 +21,7 @@ typedef struct plait_signal {
         PLAIT_CENTRED_ANALOGUE
     } centred;     /* which columns have lost their offset */
     bool whitened; /* the spatial columns have unit variance and no unit */
+    double growth; /* the most by which given matrices have multiplied it */
 } plait_signal;
 
 /* What the rest of the chain asks of an operator, or an operator of the one before it. */
@@ -72,7 +75,7 @@ typedef struct plait_operator_type {
      * windows in order and in parts of any length, and then fits. */
     plait_status (*observe)(plait_operator *self, plait_stream *stream, plait_frames frames);
     void (*forget)(plait_operator *self);
-    plait_status (*fit)(plait_operator *self, plait_stream *stream);
+    plait_status (*fit)(plait_operator *self, plait_stream *stream, plait_observer observer);
 
     void (*release)(plait_operator *self);
 } plait_operator_type;
@@ -83,7 +86,8 @@ struct plait_operator {
     plait_signal output;
     int64_t grain; /* a power of two: it works on whole blocks of this many frames */
     bool unfitted;
-    plait_array array; /* its coefficients or fitted values, if it has a name */
+    const char *warning; /* left by any call, for the chain to pass on */
+    plait_array array;   /* its coefficients or fitted values, if it has a name */
 };
 
 /* The value of one of a stage's parameters. They come in the order of the stage table's row. */

@@ -4,6 +4,7 @@
 #include "base/float_mode.h"
 #include "base/integer.h"
 #include "dsp/codec/codec.h"
+#include "recording/observer.h"
 
 /* Operators work out coefficients on the calling thread, whose floating-point mode must not show in
  * the result. Every call to one is made between enter and leave. */
@@ -14,16 +15,23 @@ static plait_float_mode enter(void) {
 static plait_status leave(plait_float_mode previous, const plait_chain *chain, int index,
                           plait_status status) {
     plait_float_mode_set(previous);
+    const char *name = chain->entries[index].row->stage.name;
     if (status != PLAIT_OK)
-        plait_fail(status, "%s: %s", chain->entries[index].row->stage.name, plait_last_error());
-    return status;
+        return plait_fail(status, "%s: %s", name, plait_last_error());
+    plait_operator *called = chain->operators[index];
+    if (called->warning)
+        plait_observer_warn(chain->observer, "%s: %s", name, called->warning);
+    called->warning = NULL;
+    return PLAIT_OK;
 }
 
 plait_status plait_chain_make(plait_chain *chain, const plait_pipeline *pipeline,
-                              const plait_description *input) {
+                              const plait_description *input, plait_observer observer) {
+    chain->observer = observer;
     chain->output = (plait_signal){.rate = plait_description_rate(input),
                                    .frames = plait_description_frames(input),
-                                   .columns = plait_codec_columns(input)};
+                                   .columns = plait_codec_columns(input),
+                                   .growth = 1};
     if (pipeline->count > 0 && chain->output.columns.analogue == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "every channel is digital, and stages never change those");
@@ -128,7 +136,7 @@ plait_status plait_chain_observe(plait_chain *chain, int index, plait_stream *st
 plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream) {
     plait_operator *unfitted = chain->operators[index];
     plait_float_mode mode = enter();
-    PLAIT_TRY(leave(mode, chain, index, unfitted->type->fit(unfitted, stream)));
+    PLAIT_TRY(leave(mode, chain, index, unfitted->type->fit(unfitted, stream, chain->observer)));
     unfitted->unfitted = false;
     return PLAIT_OK;
 }

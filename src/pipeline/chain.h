@@ -11,6 +11,7 @@ typedef struct plait_chain {
     plait_entry entries[PLAIT_MAX_STAGES]; /* a matrix's shape is kept, but not its values */
     plait_operator *operators[PLAIT_MAX_STAGES];
     plait_signal output;
+    plait_observer observer;
 } plait_chain;
 
 typedef struct plait_pass {
@@ -22,7 +23,7 @@ typedef struct plait_pass {
 
 /* `chain` starts as all zero, and is released also after a failure. */
 plait_status plait_chain_make(plait_chain *chain, const plait_pipeline *pipeline,
-                              const plait_description *input);
+                              const plait_description *input, plait_observer observer);
 void plait_chain_release(plait_chain *chain);
 
 /* The shortest chunk that wastes no work. */

@@ -70,7 +70,8 @@ static plait_status assign(const plait_stage_row *row, char *item, int position,
         PLAIT_TRY(plait_stage_find_parameter(row, item, &index));
         item = equals + 1;
     } else if (index >= plait_stage_count_parameters(row) || !row->parameters[index]->required) {
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' is one value too many: write it like %s",
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "'%s' is one value too many: write it like %s, with options as key=value",
                           item, row->stage.example);
     }
     if (texts[index])

@@ -25,11 +25,12 @@ struct plait_plan {
     plait_summary summary;
 };
 
-/* The caller's rounding must not reach the host's conversions, here or on the threads that inherit
- * it. Returns the mode to put back. */
-static int round_to_nearest(void) {
-    int previous = fegetround();
-    fesetround(FE_TONEAREST);
+/* The caller's floating-point mode must not reach the host's conversions, here or on the threads
+ * that inherit it. Returns the mode to put back. */
+static fenv_t use_default_mode(void) {
+    fenv_t previous;
+    fegetenv(&previous);
+    fesetenv(FE_DFL_ENV);
     return previous;
 }
 
@@ -67,7 +68,7 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     if (frames == 0 || frames == PLAIT_UNKNOWN_FRAMES)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording %s",
                           frames ? "has no known length" : "has no frames");
-    PLAIT_TRY(plait_chain_make(&plan->chain, pipeline, description));
+    PLAIT_TRY(plait_chain_make(&plan->chain, pipeline, description, options.observer));
     plait_dtype dtype = options.dtype ? options.dtype : plait_description_dtype(description);
     PLAIT_TRY(plait_output_describe(description, &plan->chain.output, dtype, &plan->output));
     return plan->chain.count > 0 ? start_engine(plan, options.device) : PLAIT_OK;
@@ -83,9 +84,9 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
     PLAIT_TRY(check_options(&chosen));
     plait_plan *made = plait_allocate(1, sizeof *made);
-    int rounding = round_to_nearest();
+    fenv_t mode = use_default_mode();
     plait_status status = made ? build(made, pipeline, input, chosen) : PLAIT_ERROR_MEMORY;
-    fesetround(rounding);
+    fesetenv(&mode);
     if (status == PLAIT_OK)
         *plan = made;
     else
@@ -114,7 +115,11 @@ const plait_summary *plait_plan_summary(const plait_plan *plan) {
 
 static plait_status check_range(const plait_plan *plan, plait_range range) {
     int64_t frames = plait_description_frames(plan->output);
-    if (range.start < 0 || range.start > range.stop || range.stop > frames)
+    if (range.start > range.stop && range.start <= frames)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the start, sample %" PRId64 ", is after the stop, %" PRId64, range.start,
+                          range.stop);
+    if (range.start < 0 || range.start > frames || range.stop > frames)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "samples %" PRId64 " to %" PRId64
                           " are not a range of the recording, which has %" PRId64,
@@ -137,9 +142,9 @@ static plait_status run(plait_plan *plan, plait_range range, plait_job job) {
     job.observer = plan->options.observer;
     job.ranges = &range;
     job.range_count = range.start < range.stop;
-    int rounding = round_to_nearest();
+    fenv_t mode = use_default_mode();
     plait_status status = run_job(plan, &job);
-    fesetround(rounding);
+    fesetenv(&mode);
     plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
                                     plait_clock_seconds() - started};
     return status;
@@ -165,8 +170,27 @@ plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) 
     return run(plan, range, (plait_job){.sink = sink_to_memory, .context = &sink});
 }
 
-static plait_status sink_to_writer(void *writer, const void *frames, int64_t count) {
-    return plait_writer_write(writer, frames, count);
+typedef struct file_sink {
+    plait_writer *writer;
+    int64_t frame_bytes;
+    bool all_zero;
+} file_sink;
+
+static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
+    file_sink *sink = context;
+    for (int64_t i = 0; sink->all_zero && i < count * sink->frame_bytes; i++)
+        sink->all_zero = ((const char *)frames)[i] == 0;
+    return plait_writer_write(sink->writer, frames, count);
+}
+
+/* Integers keep the input's gain, which for floats in volts is far too coarse. */
+static void warn_of_zeros(const plait_plan *plan) {
+    plait_dtype from = plait_description_dtype(plait_recording_describe(plan->input));
+    plait_dtype to = plait_description_dtype(plan->output);
+    if (plait_dtype_is_float(from) && !plait_dtype_is_float(to))
+        plait_observer_warn(plan->options.observer,
+                            "every sample rounds to 0 as %s: write floats to keep small values",
+                            plait_dtype_name(to));
 }
 
 static plait_status create_writer(const plait_plan *plan, plait_range range, const char *path,
@@ -197,18 +221,20 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
                           range.stop);
 
     double started = plait_clock_seconds();
-    plait_writer *writer = NULL;
+    file_sink sink = {NULL, plait_frame_bytes(plan->output), true};
     plait_text record = {0};
-    plait_status status = create_writer(plan, range, path, chosen.force, &writer);
+    plait_status status = create_writer(plan, range, path, chosen.force, &sink.writer);
     if (status == PLAIT_OK)
-        status = run(plan, range, (plait_job){.sink = sink_to_writer, .context = writer});
+        status = run(plan, range, (plait_job){.sink = sink_to_file, .context = &sink});
+    if (status == PLAIT_OK && sink.all_zero)
+        warn_of_zeros(plan);
     if (status == PLAIT_OK)
         status = plait_record_write(&plan->chain, plait_recording_describe(plan->input), range,
                                     plan->options.device, plan->summary.clipped, &record);
     if (status == PLAIT_OK)
-        status = plait_writer_finish(writer, record.data);
+        status = plait_writer_finish(sink.writer, record.data);
     plait_text_release(&record);
-    plait_writer_release(writer);
+    plait_writer_release(sink.writer);
     plan->summary.seconds = plait_clock_seconds() - started;
     return status;
 }

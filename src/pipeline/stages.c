@@ -26,7 +26,8 @@ static const plait_stage_parameter frequency = {"frequency", PLAIT_TAKES_NUMBER,
 static const plait_stage_parameter quality = {"q", PLAIT_TAKES_NUMBER, .default_value = "30",
                                               .help = "the centre divided by the width"};
 static const plait_stage_parameter matrix = {
-    "matrix", PLAIT_TAKES_MATRIX, .help = "a .npy or text file to use in place of a fitted matrix"};
+    "matrix", PLAIT_TAKES_MATRIX,
+    .help = "a .npy or text file with W, for frames x W, in place of a fitted one"};
 
 static const plait_stage_row rows[] = {
     {{"lowpass", "Butterworth low-pass filter", "lowpass:300", 1},

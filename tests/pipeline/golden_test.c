@@ -21,7 +21,7 @@ typedef struct golden {
 #define MAIN_JOB "bandpass:300,6000 cmr whiten"
 
 static golden small_cases[] = {
-    {{7, 530, .probe = true}, MAIN_JOB, PLAIT_INT16, "41e97dcb5ec52f6c", 0},
+    {{7, 530, .probe = true}, MAIN_JOB, PLAIT_INT16, "0fa4ada7d063d7e7", 0},
     {{19, 300, .dtype = PLAIT_FLOAT32},
      "notch:3000,q=2,phase=causal car",
      PLAIT_FLOAT32,
@@ -31,11 +31,11 @@ static golden small_cases[] = {
 };
 
 static golden large_cases[] = {
-    {{385, 1500, .probe = true}, MAIN_JOB, PLAIT_INT16, "2ed8df991ecf7487", 0},
-    {{385, 700, .probe = true}, MAIN_JOB, PLAIT_FLOAT32, "3d2c97ea23bd4e8f", 0},
+    {{385, 1500, .probe = true}, MAIN_JOB, PLAIT_INT16, "323712663842b5f9", 0},
+    {{385, 700, .probe = true}, MAIN_JOB, PLAIT_FLOAT32, "dc2b9e2a17565430", 0},
     {{1, 1, .pattern = NOISE}, MAIN_JOB, PLAIT_FLOAT32, "2a33816ed7e0c373", 0},
     {{3, 140000, .pattern = NOISE}, "whiten", PLAIT_FLOAT32, "a439bd0160e751eb", 0},
-    {{3, 20000, .pattern = NOISE}, "bandpass:0.5,300", PLAIT_FLOAT32, "ba38127ed7bad97f", 0},
+    {{3, 20000, .pattern = NOISE}, "bandpass:0.5,300", PLAIT_FLOAT32, "fc20ee8766a82692", 0},
     {{2, 70000, .pattern = NOISE},
      "highpass:10,order=3 notch:200",
      PLAIT_FLOAT32,
@@ -54,7 +54,7 @@ static golden large_cases[] = {
     {{4, 12000, .pattern = IMPULSE},
      "bandpass:300,6000 car whiten",
      PLAIT_FLOAT32,
-     "1b6c89e62eff60ed",
+     "a1f9787a6d85c70f",
      0},
     {{4, 3000, .pattern = IMPULSE},
      "lowpass:7500,order=3 cmr",

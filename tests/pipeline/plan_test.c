@@ -63,13 +63,14 @@ static void names_a_sample_that_is_not_finite_and_carries_on(void **state) {
 }
 
 typedef struct watcher {
-    int calls, cancel_at;
+    int calls, cancel_at, solving;
     plait_progress last;
 } watcher;
 
 static bool watch(void *context, const plait_progress *progress) {
     watcher *self = context;
     self->last = *progress;
+    self->solving += strcmp(progress->activity, "finding eigenvectors") == 0;
     return ++self->calls != self->cancel_at;
 }
 
@@ -89,7 +90,7 @@ static void can_be_cancelled_at_any_point_and_resumed(void **state) {
         status = plait_plan_read(plan, (plait_range){0, 1500}, space);
     }
     assert_ok(status);
-    assert_true(seen.cancel_at > 6);
+    assert_true(seen.cancel_at > 6 && seen.solving > 0);
     assert_string_equal(seen.last.activity, "running");
     assert_int_equal(seen.last.done, 1500);
     assert_int_equal(seen.last.total, 1500);

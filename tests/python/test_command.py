@@ -85,6 +85,12 @@ def test_unsigned_output_is_centred_once_the_offset_is_gone(plait):
     assert plait.json("info", "out.bin")["channel_info"][0]["offset"] == -65536
 
 
+def test_floats_that_all_round_to_zero_get_a_warning(plait):
+    path, raw = plait.save(np.full((10, 2), 1e-4, np.float32))
+    assert "every sample rounds to 0" in plait("run", path, "a.bin", raw, "--dtype=int16").stderr
+    assert "warning" not in plait("run", path, "b.bin", raw + ",unit=FS", "--dtype=int16").stderr
+
+
 def test_converting_keeps_wide_samples(plait):
     frames = np.array([[2**62 + 1, -(2**53) - 1]], np.int64)
     np.testing.assert_array_equal(plait.process(frames, dtype="int64"), frames)
@@ -117,6 +123,7 @@ def test_stages_take_every_type(plait, dtype):
         ("highpass:0", "a number above 0"),
         ("highpass:nan", "a number above 0"),
         ("highpass:1e-9", "rings for more than"),
+        ("lowpass:14999", "float32 cannot compute this filter"),
         ("highpass:300,order=17", "at most 16"),
         ("highpass:300,order=2.5", "a whole number"),
         ("highpass:300,cutoff=200", "given twice"),
@@ -129,7 +136,7 @@ def test_stages_take_every_type(plait, dtype):
         ("cmr --memory 1K", "this run needs 1M"),
         ("cmr --dtype int12", "unknown dtype 'int12'"),
         ("cmr --device tpu", "tpu"),
-        ("cmr --start 20 --stop 10", "20 to 10"),
+        ("cmr --start 20 --stop 10", "sample 20, is after the stop, 10"),
         ("cmr --start 5 --stop 5", "empty"),
         ("cmr --stop 15001", "which has 15000"),
         ("cmr --start soon", "--start"),

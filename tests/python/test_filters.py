@@ -57,6 +57,8 @@ def error(plait, frames, stages, *words, rate=30000):
         "lowpass:14900",
         "bandstop:45,55",
         "bandstop:300,6000",
+        "bandstop:0.5,300",
+        "bandstop:1,14000",
         "notch:50",
         "notch:3000,q=5",
         "notch:60,q=200",
@@ -68,7 +70,8 @@ def test_bands(plait, stage, phase):
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4, 6, 7, 11, 16])
 @pytest.mark.parametrize(
-    "stage", ["lowpass:1000", "highpass:300", "bandpass:300,6000", "bandstop:900,1100"]
+    "stage",
+    ["lowpass:1000", "highpass:300", "bandpass:300,6000", "bandstop:900,1100", "bandstop:300,6000"],
 )
 def test_orders(plait, stage, order):
     assert error(plait, noise(20_000), f"{stage},order={order}") < TOLERANCE
@@ -101,6 +104,24 @@ def test_chunks_leave_no_seams(plait, chunk):
 @pytest.mark.parametrize("channels", [1, 15, 16, 17, 129, 385])
 def test_widths(plait, channels):
     assert error(plait, noise(3000, channels), "bandpass:300,6000") < TOLERANCE
+
+
+@pytest.mark.parametrize(
+    ("stage", "warned"),
+    [
+        ("lowpass:14990", True),
+        ("notch:14990", True),
+        ("bandpass:0.5,300", False),
+        ("bandpass:300,6000,order=16", False),
+        ("highpass:0.1", False),
+    ],
+)
+def test_a_filter_that_misses_the_tolerance_says_so(plait, stage, warned):
+    frames = noise(100_000)
+    path, raw = plait.save(frames)
+    done = plait("run", path, "out.bin", raw, stage, "--dtype=float32")
+    assert ("less exact than usual" in done.stderr) == warned
+    assert (np.abs(plait.load("out.bin") - reference(frames, stage)).max() > TOLERANCE) == warned
 
 
 def test_the_extension_does_not_overflow_the_stored_type(plait):

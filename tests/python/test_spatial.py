@@ -88,6 +88,12 @@ def test_flat_and_duplicate_channels_stay_finite_and_small(plait):
     assert not plait.process(frames * 0, "whiten").any()
 
 
+def test_whitening_warns_of_offsets(plait):
+    path, raw = plait.save(mixed_noise(5000, 4) + np.int16(2000))
+    assert "put a high-pass filter before it" in plait("run", path, "a.bin", raw, "whiten").stderr
+    assert "warning" not in plait("run", path, "b.bin", raw, "highpass:300", "whiten").stderr
+
+
 def test_whitened_integers_count_two_hundredths(plait):
     frames = mixed_noise(5000, 4)
     path, raw = plait.save(frames, more=",gain=0.195,unit=uV")
@@ -124,6 +130,7 @@ def test_a_given_matrix_multiplies_from_the_right(plait, name):
     [
         (np.eye(4), "4 x 4, but the recording has 5"),
         (np.full((5, 5), np.nan), "nan in row 0"),
+        (np.eye(5) * 1e20, "could overflow"),
         (np.ones(5), "2-D array"),
         (np.eye(5, dtype=object), "2-D array"),
         (b"1,2\n3\n", "line 2 has 1 values"),

@@ -48,12 +48,7 @@ double plait_biquad_radius(plait_biquad biquad) {
 }
 
 static void add_section(plait_design *design, quadratic top, quadratic bottom) {
-    plait_biquad biquad = transform(top, bottom);
-    int at = design->count++;
-    for (; at > 0 && plait_biquad_radius(design->sections[at - 1]) > plait_biquad_radius(biquad);
-         at--)
-        design->sections[at] = design->sections[at - 1];
-    design->sections[at] = biquad;
+    design->sections[design->count++] = transform(top, bottom);
 }
 
 /* The prototype's poles are -damping +- i sqrt(1 - damping^2), or a single one at -1. */
@@ -100,7 +95,7 @@ static void add_band_poles(plait_design *design, bool pass, double low, double h
 
 plait_design plait_design_butterworth(plait_band band, int order, double low, double high) {
     plait_design design = {0};
-    for (int pole = 1; pole <= order; pole += 2) {
+    for (int pole = order - 1 + order % 2; pole > 0; pole -= 2) {
         double damping = sin_pi(0.5 * pole / order);
         if (band == PLAIT_LOWPASS || band == PLAIT_HIGHPASS)
             add_edge_poles(&design, band == PLAIT_LOWPASS, warp(low), damping, pole == order);

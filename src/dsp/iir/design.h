@@ -14,7 +14,8 @@ typedef struct plait_biquad {
     double b0, b1, b2, a1, a2;
 } plait_biquad;
 
-/* The section that rings longest comes last, as in SciPy. */
+/* The sharpest resonance comes last, as in SciPy. Unlike there, the two sections that a band makes
+ * of one pole stay together: the first may have a large gain that the second undoes. */
 typedef struct plait_design {
     int count;
     plait_biquad sections[PLAIT_MAX_SECTIONS];

@@ -8,9 +8,15 @@
 #include "dsp/iir/sweep.plk.h"
 #include "dsp/iir/sweep_vector.h"
 #include "dsp/iir/tables.h"
+#include "dsp/iir/trial.h"
 #include "dsp/routine.h"
 
 #include <string.h>
+
+/* Of one pass, as shares of the signal's deviation. */
+#define USUAL_ERROR 1e-4
+#define USELESS_ERROR 1e-2
+#define ADVICE "move its corners away from the Nyquist frequency, or lower its order"
 
 /* The states that tables.h names, kept for each block in two rings. Block -1 has an `end`: the
  * states in which the signal is entered. */
@@ -317,11 +323,16 @@ plait_status plait_filter_create(const plait_design *design, bool causal, const 
                                              .release = release};
     plait_cascade cascade;
     PLAIT_TRY(plait_cascade_make(design, &cascade));
+    double error = plait_cascade_try(&cascade, design);
+    if (error > USELESS_ERROR)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "float32 cannot compute this filter: " ADVICE);
     filter *self = plait_allocate(1, sizeof *self);
     if (!self)
         return PLAIT_ERROR_MEMORY;
     *self =
         (filter){.base = {.type = &type, .output = *input}, .cascade = cascade, .causal = causal};
+    if (error > USUAL_ERROR)
+        self->base.warning = "this filter is less exact than usual in float32: " ADVICE;
     self->base.grain = cascade.block;
     self->base.array = (plait_array){"sections", (const float *)self->cascade.sections,
                                      cascade.count, PLAIT_SECTION_COEFFICIENTS};

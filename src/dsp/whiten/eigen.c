@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "recording/observer.h"
 
 #include <float.h>
 #include <math.h>
@@ -13,6 +14,10 @@
 enum {
     STEPS_FOR_EACH_VALUE = 30
 };
+
+plait_status plait_eigen_poll(plait_observer observer) {
+    return plait_observer_report(observer, (plait_progress){"finding eigenvectors", 0, 1});
+}
 
 void plait_add_multiple(double *restrict sum, const double *restrict term, double factor,
                         int64_t count) {
@@ -61,10 +66,11 @@ static void reflect_block(double *matrix, int64_t size, const double *v, int64_t
 }
 
 /* `beside[i]` joins values i and i + 1. The matrix becomes the change of basis, a vector a row. */
-static void make_tridiagonal(double *matrix, int64_t size, double *diagonal, double *beside,
-                             double negligible, double *work) {
+static plait_status make_tridiagonal(double *matrix, int64_t size, double *diagonal, double *beside,
+                                     double negligible, double *work, plait_observer observer) {
     for (int64_t k = size - 1; k >= 0; k--) {
         double *row = matrix + k * size;
+        PLAIT_TRY(plait_eigen_poll(observer));
         diagonal[k] = row[k];
         if (k > 0) {
             beside[k - 1] = make_reflection(row, k, negligible);
@@ -72,6 +78,7 @@ static void make_tridiagonal(double *matrix, int64_t size, double *diagonal, dou
         }
     }
     for (int64_t k = 0; k < size; k++) {
+        PLAIT_TRY(plait_eigen_poll(observer));
         double *v = matrix + k * size;
         for (int64_t i = 0; i < k; i++) {
             double *row = matrix + i * size;
@@ -80,6 +87,7 @@ static void make_tridiagonal(double *matrix, int64_t size, double *diagonal, dou
         memset(v, 0, (size_t)size * sizeof *v);
         v[k] = 1;
     }
+    return PLAIT_OK;
 }
 
 static void rotate_rows(double *restrict a, double *restrict b, int64_t count, double cosine,
@@ -118,9 +126,10 @@ static void step_qr(double *vectors, int64_t size, double *diagonal, double *bes
 }
 
 static plait_status make_diagonal(double *vectors, int64_t size, double *diagonal, double *beside,
-                                  double negligible) {
+                                  double negligible, plait_observer observer) {
     int64_t steps = STEPS_FOR_EACH_VALUE * size;
     for (int64_t last = size - 1; last > 0;) {
+        PLAIT_TRY(plait_eigen_poll(observer));
         int64_t first = last;
         while (first > 0 && !(fabs(beside[first - 1]) <= negligible))
             first--;
@@ -134,13 +143,16 @@ static plait_status make_diagonal(double *vectors, int64_t size, double *diagona
     return PLAIT_OK;
 }
 
-plait_status plait_eigen_solve(double *matrix, int64_t size, double *values) {
+plait_status plait_eigen_solve(double *matrix, int64_t size, double *values,
+                               plait_observer observer) {
     double *beside = plait_allocate(2 * (size_t)size, sizeof *beside);
     if (!beside)
         return PLAIT_ERROR_MEMORY;
     double negligible = DBL_EPSILON * sqrt(dot(matrix, matrix, size * size));
-    make_tridiagonal(matrix, size, values, beside, negligible, beside + size);
-    plait_status status = make_diagonal(matrix, size, values, beside, negligible);
+    plait_status status =
+        make_tridiagonal(matrix, size, values, beside, negligible, beside + size, observer);
+    if (status == PLAIT_OK)
+        status = make_diagonal(matrix, size, values, beside, negligible, observer);
     plait_free(beside);
     return status;
 }

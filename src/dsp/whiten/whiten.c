@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "dsp/routine.h"
 #include "dsp/whiten/zca.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ typedef struct whitener {
     int64_t observed;
     plait_matmul *matmul;
     plait_buffer *matrix; /* width x pitch: a piece's X'X, and then the weights */
-    plait_buffer *output;
+    plait_buffer *output, *ones;
 } whitener;
 
 static int64_t weight_count(const whitener *self) {
@@ -62,7 +63,12 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                                   (int64_t)columns.width * columns.pitch, &self->matrix));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   demand.frames * columns.pitch, &self->output));
-    return base->unfitted ? PLAIT_OK : upload_weights(self, stream);
+    if (!base->unfitted)
+        return upload_weights(self, stream);
+    float ones[PIECE_FRAMES];
+    for (int i = 0; i < PIECE_FRAMES; i++)
+        ones[i] = 1;
+    return plait_upload(stream, PLAIT_FLOAT32, ones, PIECE_FRAMES, &self->ones);
 }
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
@@ -82,6 +88,12 @@ static plait_matrix piece_product(const whitener *self) {
     return (plait_matrix){{self->matrix, 0, weight_count(self)}, size, size, size};
 }
 
+/* Nothing is output while fitting, so these borrow that buffer. */
+static plait_matrix column_totals(const whitener *self) {
+    int size = self->base.output.columns.spatial;
+    return (plait_matrix){{self->output, 0, size}, 1, size, size};
+}
+
 static plait_status add_piece(whitener *self, plait_stream *stream) {
     PLAIT_TRY(plait_stream_read(stream, self->weights, piece_product(self).span));
     for (int64_t i = 0; i < weight_count(self); i++)
@@ -99,6 +111,9 @@ static plait_status observe(plait_operator *base, plait_stream *stream, plait_fr
         PLAIT_TRY(
             plait_matmul_launch(self->matmul, stream, piece_product(self), part, part,
                                 PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = seen > 0)));
+        plait_matrix ones = {plait_buffer_span(self->ones), 1, part.rows, part.rows};
+        PLAIT_TRY(plait_matmul_launch(self->matmul, stream, column_totals(self), ones, part,
+                                      PLAIT_MATMUL_OPTIONS(.accumulate = self->observed > 0)));
         self->observed += part.rows;
         if (self->observed % PIECE_FRAMES == 0)
             PLAIT_TRY(add_piece(self, stream));
@@ -113,7 +128,23 @@ static void forget(plait_operator *base) {
     self->observed = 0;
 }
 
-static plait_status fit(plait_operator *base, plait_stream *stream) {
+/* Offsets would be taken for signal, and the result would not be white. */
+static plait_status check_means(whitener *self, plait_stream *stream) {
+    int64_t size = self->base.output.columns.spatial;
+    PLAIT_TRY(plait_stream_read(stream, self->weights, column_totals(self).span));
+    double of_means = 0, of_all = 0;
+    for (int64_t i = 0; i < size; i++) {
+        double mean = self->weights[i] / (double)self->observed;
+        of_means += mean * mean;
+        of_all += self->sums[i * size + i];
+    }
+    if (of_means > of_all / 4)
+        self->base.warning =
+            "the channels have offsets, which it does not remove: put a high-pass filter before it";
+    return PLAIT_OK;
+}
+
+static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
     whitener *self = (whitener *)base;
     if (self->observed % PIECE_FRAMES != 0)
         PLAIT_TRY(add_piece(self, stream));
@@ -122,7 +153,8 @@ static plait_status fit(plait_operator *base, plait_stream *stream) {
         if (!isfinite(self->sums[i]))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal is too large to whiten in float32");
     }
-    PLAIT_TRY(plait_zca_solve(self->sums, base->output.columns.spatial, self->weights));
+    PLAIT_TRY(check_means(self, stream));
+    PLAIT_TRY(plait_zca_solve(self->sums, base->output.columns.spatial, self->weights, observer));
     return upload_weights(self, stream);
 }
 
@@ -131,6 +163,7 @@ static void release(plait_operator *base) {
     plait_matmul_release(self->matmul);
     plait_buffer_release(self->matrix);
     plait_buffer_release(self->output);
+    plait_buffer_release(self->ones);
     plait_free(self->weights);
     plait_free(self->sums);
     plait_free(self);
@@ -143,13 +176,19 @@ static plait_status take_matrix(whitener *self, const plait_setting *given) {
                           "the matrix is %" PRId64 " x %" PRId64
                           ", but the recording has %d signal channels in use",
                           given->rows, given->columns, size);
+    double largest = 0;
     for (int64_t i = 0; i < weight_count(self); i++) {
-        if (!(fabs(given->values[i]) < PLAIT_SIGNAL_CEILING))
+        if (!isfinite(given->values[i]))
             return PLAIT_FAIL(PLAIT_ERROR_DATA,
                               "the matrix has %g in row %" PRId64 ", column %" PRId64,
                               given->values[i], i / size, i % size);
+        largest = fmax(largest, fabs(given->values[i]));
         self->weights[i] = plait_signal_round(given->values[i]);
     }
+    self->base.output.growth *= fmax(largest * size, 1);
+    if (self->base.output.growth > PLAIT_SIGNAL_CEILING)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "with values up to %g, the matrix could overflow float32", largest);
     return PLAIT_OK;
 }
 

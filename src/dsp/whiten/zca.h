@@ -1,11 +1,13 @@
 #ifndef PLAIT_DSP_WHITEN_ZCA_H
 #define PLAIT_DSP_WHITEN_ZCA_H
 
+#include <plait/observer.h>
 #include <plait/status.h>
 
 /* The symmetric inverse square root of a size x size covariance, which is overwritten. 1e-6 of the
  * mean eigenvalue is added to each, so flat and duplicate channels stay finite in any unit. The
  * covariance of silence gives the identity. */
-plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening);
+plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening,
+                             plait_observer observer);
 
 #endif

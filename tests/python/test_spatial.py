@@ -132,7 +132,7 @@ def test_a_given_matrix_multiplies_from_the_right(plait, name):
         (np.full((5, 5), np.nan), "nan in row 0"),
         (np.eye(5) * 1e20, "could overflow"),
         (np.ones(5), "2-D array"),
-        (np.eye(5, dtype=object), "2-D array"),
+        (np.eye(5, dtype=object), "a pickle is never loaded"),
         (b"1,2\n3\n", "line 2 has 1 values"),
         (b"1,x\n", "line 1 has 'x'"),
         (b"", "no numbers"),

@@ -264,7 +264,7 @@ static plait_status deliver(const filter *self, plait_stream *stream, plait_rang
         .starts = starts.ring,
         .frames = (int32_t)plait_frames_count(frames),
         .block = self->cascade.block,
-        .width = frames.columns.width,
+        .width = frames.columns.analogue,
         .pitch = frames.columns.pitch,
         .count = self->cascade.count,
         .passes = self->causal ? 1 : 2,
@@ -275,7 +275,7 @@ static plait_status deliver(const filter *self, plait_stream *stream, plait_rang
         .spans = {plait_frames_span(frames), starts.span, plait_buffer_span(self->anchor)},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = (blocks.stop - blocks.start) * frames.columns.width,
+        .items = (blocks.stop - blocks.start) * shape.width,
         .tasks = (blocks.stop - blocks.start) * count_panels(frames.columns),
     };
     return plait_routine_launch(&self->sweep, stream, &call);

@@ -16,11 +16,11 @@ typedef struct section {
 
 /* One part of the cascade, run one way along one vector of columns. */
 typedef struct part {
+    vfloat taken, base;
     const section *sections;
     const vfloat *bands, *lifts;
     float *signal;
     int64_t stride, length;
-    vfloat taken, base;
     bool first, last; /* of a pass, and of all the passes */
 } part;
 

@@ -88,7 +88,7 @@ static plait_matrix piece_product(const whitener *self) {
     return (plait_matrix){{self->matrix, 0, weight_count(self)}, size, size, size};
 }
 
-/* Nothing is output while fitting, so these borrow that buffer. */
+/* Nothing is output while fitting, so the totals borrow that buffer. */
 static plait_matrix column_totals(const whitener *self) {
     int size = self->base.output.columns.spatial;
     return (plait_matrix){{self->output, 0, size}, 1, size, size};

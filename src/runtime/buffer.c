@@ -60,8 +60,10 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
     PLAIT_TRY(check_size(device, placement, dtype, count, &bytes));
     bytes = plait_round_up(plait_max(bytes, 1), ALIGNMENT);
     int64_t limit = (int64_t)device->facts.max_buffer_bytes;
-    int64_t piece_bytes =
-        placement == PLAIT_ON_HOST || bytes <= limit ? bytes : plait_round_down(limit, PIECE_STEP);
+    /* A launch may need a copy of a piece's worth of values, with a few more before them. */
+    int64_t piece_bytes = placement == PLAIT_ON_HOST || bytes <= limit
+                              ? bytes
+                              : plait_round_down(limit - ALIGNMENT, PIECE_STEP);
     size_t pieces = (size_t)plait_divide_up(bytes, piece_bytes);
     plait_buffer *made = plait_allocate(1, sizeof *made + pieces * sizeof(plait_memory));
     if (!made)

@@ -10,11 +10,15 @@
 /* The ids of work items are ints. */
 static const int64_t most_items = INT64_C(1) << 31;
 
+enum {
+    WIDEST_ACCESS = 4 /* values, by load4 or store4 */
+};
+
 /* A kernel sees one allocation through each pointer, so a span that crosses from one piece of its
- * buffer to the next is replaced by a copy for the time of the launch. */
+ * buffer to the next is replaced by a copy for the time of the launch. The copy is aligned
+ * as the span is. */
 typedef struct stand_in {
-    plait_buffer *copy;
-    plait_span original;
+    plait_span copy, original;
     bool writable;
 } stand_in;
 
@@ -40,10 +44,10 @@ static plait_status make_stand_in(plait_stream *stream, const plait_parameter *p
                           "through one pointer: launch it on parts of the span",
                           parameter->name, plait_span_bytes(span), device->id,
                           span.buffer->piece_bytes);
-    *made = (stand_in){NULL, span, parameter->writable};
-    PLAIT_TRY(
-        plait_buffer_create(device, PLAIT_ON_DEVICE, parameter->dtype, span.count, &made->copy));
-    return plait_stream_copy(stream, plait_buffer_span(made->copy), span);
+    *made = (stand_in){{NULL, span.first % WIDEST_ACCESS, span.count}, span, parameter->writable};
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, parameter->dtype,
+                                  made->copy.first + span.count, &made->copy.buffer));
+    return plait_stream_copy(stream, made->copy, span);
 }
 
 static plait_status bind_spans(plait_launch *launch, plait_stream *stream,
@@ -57,7 +61,7 @@ static plait_status bind_spans(plait_launch *launch, plait_stream *stream,
         if (region.bytes < plait_span_bytes(span)) {
             stand_in *made = &stand_ins[launch->pointer_count];
             PLAIT_TRY(make_stand_in(stream, parameter, span, made));
-            region = plait_span_region(plait_buffer_span(made->copy), 0);
+            region = plait_span_region(made->copy, 0);
         }
         uint64_t first = region.offset / plait_dtype_size(parameter->dtype);
         memcpy(launch->block.bytes + parameter->offset, &first, sizeof first);
@@ -91,8 +95,8 @@ static plait_status run(const plait_kernel *kernel, plait_stream *stream, plait_
         status = launch_parts(kernel, stream, launch, 2);
     for (const stand_in *used = stand_ins; used < stand_ins + PLAIT_MAX_POINTERS; used++) {
         if (status == PLAIT_OK && used->writable)
-            status = plait_stream_copy(stream, used->original, plait_buffer_span(used->copy));
-        plait_buffer_release(used->copy);
+            status = plait_stream_copy(stream, used->original, used->copy);
+        plait_buffer_release(used->copy.buffer);
     }
     return status;
 }

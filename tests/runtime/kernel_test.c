@@ -36,6 +36,7 @@ static const char source[] =
     "    out[global_id(0)] = sum;\n"
     "}\n"
     "kernel(1) void differ(int *out, const int *a, const int *b) { out[0] = a[0] - b[1]; }\n"
+    "kernel(1) void shift(int *x) { store4(x, 1, load4(x, 5)); }\n"
     "kernel(1, 1, 128) void deep(int *out) { out[0] = 1; }\n";
 
 enum {
@@ -99,7 +100,7 @@ static void takes_spans_of_buffers_in_pieces(void **state) {
     test_device small = open_another(*state);
     bool cpu = small.device->facts.target == PLAIT_TARGET_CPU; /* whose buffers are always whole */
     if (!cpu)
-        small.device->facts.max_buffer_bytes = 384;
+        small.device->facts.max_buffer_bytes = 448; /* so that a piece has 384 */
     plait_kernel *kernel = build(&small, "add");
     check_add(&small, kernel, 1, 100, 200, 90); /* each within a piece */
     check_add(&small, kernel, 1, 51, 151, 96);  /* each across two */
@@ -110,6 +111,24 @@ static void takes_spans_of_buffers_in_pieces(void **state) {
         cpu ? PLAIT_OK : PLAIT_ERROR_UNSUPPORTED, cpu ? "" : "can reach 384");
     plait_buffer_release(out);
     plait_buffer_release(in);
+    plait_kernel_release(kernel);
+    close_device(&small);
+}
+
+/* Oclgrind, like a GPU, refuses a wide access that is not aligned. */
+static void keeps_the_alignment_of_a_span_across_pieces(void **state) {
+    test_device small = open_another(*state);
+    if (small.device->facts.target != PLAIT_TARGET_CPU)
+        small.device->facts.max_buffer_bytes = 448;
+    int32_t values[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        values[i] = i;
+    plait_buffer *buffer = upload(&small, PLAIT_INT32, values, COUNT);
+    plait_kernel *kernel = build(&small, "shift");
+    plait_argument argument = plait_argument_span((plait_span){buffer, 91, 96});
+    assert_ok(plait_kernel_launch(kernel, small.stream, (plait_grid){1, 1, 1}, &argument, 1));
+    memcpy(values + 92, values + 96, sizeof(int32_t[4]));
+    expect_ints(&small, buffer, values);
     plait_kernel_release(kernel);
     close_device(&small);
 }
@@ -351,6 +370,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(takes_spans_at_any_offset),
         cmocka_unit_test(takes_spans_of_buffers_in_pieces),
+        cmocka_unit_test(keeps_the_alignment_of_a_span_across_pieces),
         cmocka_unit_test(passes_values_and_structs),
         cmocka_unit_test(splits_launches_beyond_the_limits),
         cmocka_unit_test(reports_its_subgroup_size_truly),

@@ -89,7 +89,7 @@ static void copies_at_any_offset_and_count(void **state) {
 static void copies_buffers_that_are_in_pieces(void **state) {
     test_device small = open_another(*state);
     if (small.device->facts.target != PLAIT_TARGET_CPU) /* whose buffers are always whole */
-        small.device->facts.max_buffer_bytes = 400;
+        small.device->facts.max_buffer_bytes = 464;
     void *other = &small;
     copies_at_any_offset_and_count(&other);
     close_device(&small);

@@ -10,6 +10,19 @@ static const char remainders[] =
     "fn remainder_i32(a: i32, b: i32) -> i32 { return select(a - a / b * b, 0i, b == 0i); }\n"
     "fn remainder_u32(a: u32, b: u32) -> u32 { return a % b; }\n";
 
+/* WGSL leaves open what these give for a NaN, and a power of anything but a positive number. */
+static const char float_functions[] =
+    "fn min_f32(a: f32, b: f32) -> f32 { return select(b, select(a, min(a, b), b == b), a == a); "
+    "}\n"
+    "fn max_f32(a: f32, b: f32) -> f32 { return select(b, select(a, max(a, b), b == b), a == a); "
+    "}\n"
+    "fn pow_f32(a: f32, b: f32) -> f32 {\n"
+    "    let size = bitcast<u32>(select(pow(abs(a), b), 1f, b == 0f || abs(a) == 1f));\n"
+    "    let odd = trunc(b) == b && trunc(b * 0.5f) != b * 0.5f;\n"
+    "    let sign = select(0u, bitcast<u32>(a) & 0x80000000u, odd);\n"
+    "    return bitcast<f32>(size | sign | select(0u, 0x7FC00000u, a < 0f && !(trunc(b) == b)));\n"
+    "}\n";
+
 /* No launch has 2^31 groups, but only the runtime knows that. */
 static const char hidden_constants[] = "    let zero = launch.group_count[0] >> 31u;\n"
                                        "    let one = bitcast<f32>(0x3F800000u ^ zero);\n"
@@ -141,6 +154,7 @@ plait_status plait_program_emit_wgsl(const plait_program *program,
                                      const plait_wgsl_windows *windows, plait_text *text) {
     const int *size = program->signature.group_size;
     plait_text_append(text, remainders);
+    plait_text_append(text, float_functions);
     print_structs(program, false, text);
     print_launch_block(program, text);
     print_shared(program, text);

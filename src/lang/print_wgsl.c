@@ -8,6 +8,7 @@
 /* Only $0 to $2, $L and $T are used. WGSL evaluates both sides of a choice, which is harmless:
  * nothing traps, and a load from outside an array is allowed. */
 static const plk_spellings spellings = {
+    [OP_NOT_EQUAL] = "!($0 == $1)", /* wgpu's own is false for a NaN */
     [OP_DIVIDE] = "($0 / $1)",
     [OP_REMAINDER] = "remainder_$T($L)",
     [OP_NEGATE] = "($T() - $0)",
@@ -32,7 +33,7 @@ static const plk_spellings spellings = {
     [OP_SIN] = "sin($0)",
     [OP_COS] = "cos($0)",
     [OP_TANH] = "tanh($0)",
-    [OP_POW] = "pow($L)",
+    [OP_POW] = "pow_f32($L)",
     [OP_LOCAL_ID] = "i32(local_id[$0])",
     [OP_GROUP_ID] = "i32(launch.first_group[$0] + group_id[$0])",
     [OP_GROUP_COUNT] = "i32(launch.group_count[$0])",
@@ -52,6 +53,8 @@ static const plk_spellings float_spellings = {
     [OP_SUBTRACT] = "fma($1, -one, $0)",
     [OP_MULTIPLY] = "fma($0, $1, minus_zero)",
     [OP_NEGATE] = "(-$0)",
+    [OP_MIN] = "min_f32($L)",
+    [OP_MAX] = "max_f32($L)",
 };
 
 static const char *spelling(const plk_expression *node) {

@@ -63,6 +63,14 @@ static void constants_keep_their_bits(void **state) {
     check(*state, "constants", 1, expected, PLAIT_COUNT(expected));
 }
 
+static void not_a_number_is_as_in_c(void **state) {
+    check(*state, "not_a_number", 0x7FC00000, (int32_t[]){2, 2, 2, 2, 1, 1, 0, 0}, 8);
+}
+
+static void powers_take_any_base(void **state) {
+    check(*state, "powers", 2, (int32_t[]){4, -8, 1, 0, -1, 1, 1, 0}, 8);
+}
+
 static void loops_run_to_their_end(void **state) {
     const int32_t turns = 70000;
     uint32_t value = 1;
@@ -75,6 +83,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_share_a_word),   cmocka_unit_test(structs_hold_atomics),
         cmocka_unit_test(unrolling_changes_nothing), cmocka_unit_test(constants_keep_their_bits),
+        cmocka_unit_test(not_a_number_is_as_in_c),   cmocka_unit_test(powers_take_any_base),
         cmocka_unit_test(loops_run_to_their_end),
     };
     return run_on_devices(tests, PLAIT_COUNT(tests));

@@ -10,7 +10,7 @@ typedef struct writer {
     plait_text *text;
     int indent;
     int copies;          /* that the enclosing unrolled loops make */
-    bool buffer_written; /* by anything that may run before this point */
+    bool output_touched; /* by anything that may run before this point */
 } writer;
 
 static plait_text *line(const writer *out) {
@@ -146,7 +146,7 @@ static void print_effect(writer *out, const plk_statement *statement) {
         print_assignment(out, statement->target, statement->value);
     else /* The first is a fence for the whole device, and slow. */
         plk_wgsl(line(out), "%sworkgroupBarrier();",
-                 out->buffer_written ? "storageBarrier(); " : "");
+                 out->output_touched ? "storageBarrier(); " : "");
 }
 
 static void print_list(writer *out, const plk_list *list);
@@ -179,7 +179,7 @@ static void print_unrolled(writer *out, const plk_statement *loop, int turns) {
 }
 
 static void print_loop(writer *out, const plk_list *list, const plk_statement *loop) {
-    out->buffer_written |= plk_writes_buffer(loop);
+    out->output_touched |= plk_touches_output(loop);
     int turns = loop->unroll ? plk_count_turns(list, loop, MOST_COPIES / out->copies) : -1;
     if (turns >= 0) {
         print_unrolled(out, loop, turns);
@@ -225,7 +225,7 @@ static void print_statement(writer *out, const plk_list *list, const plk_stateme
 static void print_list(writer *out, const plk_list *list) {
     for (const plk_statement *statement = list->first; statement; statement = statement->next) {
         print_statement(out, list, statement);
-        out->buffer_written |= plk_writes_buffer(statement);
+        out->output_touched |= plk_touches_output(statement);
     }
 }
 

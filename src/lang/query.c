@@ -13,10 +13,8 @@ static const plk_variable *destination(const plk_statement *statement) {
     return stores ? statement->value->operands[0]->variable : NULL;
 }
 
-/* Counts the writes to `variable`, or without one, to any buffer. */
 static int count_writes(const plk_statement *statement, const plk_variable *variable) {
-    const plk_variable *written = destination(statement);
-    int count = written && (variable ? written == variable : written->storage == STORAGE_BUFFER);
+    int count = destination(statement) == variable;
     for (const plk_statement *inner = statement->body.first; inner; inner = inner->next)
         count += count_writes(inner, variable);
     for (const plk_statement *inner = statement->other.first; inner; inner = inner->next)
@@ -24,8 +22,26 @@ static int count_writes(const plk_statement *statement, const plk_variable *vari
     return count;
 }
 
-bool plk_writes_buffer(const plk_statement *statement) {
-    return count_writes(statement, NULL) > 0;
+static bool names_output(const plk_expression *node) {
+    if (!node)
+        return false;
+    bool found =
+        node->variable && node->variable->storage == STORAGE_BUFFER && node->variable->written;
+    for (int i = 0; i < node->count && !found; i++)
+        found = names_output(node->operands[i]);
+    return found;
+}
+
+static bool any_touches_output(const plk_list *list) {
+    for (const plk_statement *statement = list->first; statement; statement = statement->next)
+        if (plk_touches_output(statement))
+            return true;
+    return false;
+}
+
+bool plk_touches_output(const plk_statement *statement) {
+    return names_output(statement->target) || names_output(statement->value) ||
+           any_touches_output(&statement->body) || any_touches_output(&statement->other);
 }
 
 static bool leaves_turn(const plk_list *list) {

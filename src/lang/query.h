@@ -4,8 +4,8 @@
 
 #include "lang/tree.h"
 
-/* Whether the statement, or one within it, writes to a buffer. */
-bool plk_writes_buffer(const plk_statement *statement);
+/* Whether the statement, or one within it, reads or writes a buffer that the kernel writes. */
+bool plk_touches_output(const plk_statement *statement);
 
 /* How often a loop of `list` runs its body. It is -1 unless constants alone decide that, the body
  * never leaves a turn early, and there are at most `most` turns. */

@@ -65,12 +65,34 @@ static const char adjustable[] =
     "}"
     "kernel(COUNT) void second(float *p) { p[0] /= p[1]; }";
 
-static bool emits(const plait_program *program, const char *words) {
+static bool emits_in(plait_dialect dialect, const plait_program *program, const char *words) {
     plait_text text = {0};
-    assert_ok(plait_program_emit(program, PLAIT_DIALECT_CUDA, &text));
+    assert_ok(plait_program_emit(program, dialect, &text));
     bool found = strstr(text.data, words) != NULL;
     plait_text_release(&text);
     return found;
+}
+
+static bool emits(const plait_program *program, const char *words) {
+    return emits_in(PLAIT_DIALECT_CUDA, program, words);
+}
+
+/* Lavapipe keeps the order without being asked, so only the text can show this. */
+static void a_barrier_orders_reads_before_later_writes(void **state) {
+    (void)state;
+    static const char source[] =
+        "kernel void in_place(int *x) {"
+        "    int mine = x[local_id(0) ^ 64]; barrier(); x[local_id(0)] = mine;"
+        "}"
+        "kernel void apart(int *x, const int *y) {"
+        "    int mine = y[local_id(0) ^ 64]; barrier(); x[local_id(0)] = mine;"
+        "}";
+    plait_program *in_place = create(source, "in_place", NULL),
+                  *apart = create(source, "apart", NULL);
+    assert_true(emits_in(PLAIT_DIALECT_WGSL, in_place, "storageBarrier"));
+    assert_false(emits_in(PLAIT_DIALECT_WGSL, apart, "storageBarrier"));
+    plait_program_release(in_place);
+    plait_program_release(apart);
 }
 
 static void constants_choose_the_code(void **state) {
@@ -177,6 +199,7 @@ static void built_in_kernels_are_exact(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_signature_describes_the_launch),
+        cmocka_unit_test(a_barrier_orders_reads_before_later_writes),
         cmocka_unit_test(constants_choose_the_code),
         cmocka_unit_test(folding_ignores_the_callers_rounding),
         cmocka_unit_test(wrong_requests_are_refused),

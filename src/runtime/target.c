@@ -48,8 +48,5 @@ const plait_backend *plait_target_backend(plait_target target) {
 
 plait_status plait_target_count_devices(plait_target target, int *count) {
     *count = 0;
-    if (!targets[target].backend)
-        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
-                          "this target is not compiled in: choose another device");
     return targets[target].backend->count(target, count);
 }

@@ -8,7 +8,6 @@ enum {
     PLAIT_TARGET_COUNT = PLAIT_TARGET_WEBGPU + 1
 };
 
-/* NULL for a target that is not compiled in. */
 const plait_backend *plait_target_backend(plait_target target);
 
 /* Loads the target's driver. Having no device is PLAIT_ERROR_UNAVAILABLE. */

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool accept(const char *path, plait_library_file *file) {
     struct stat facts;
@@ -144,9 +145,15 @@ plait_status plait_library_load(const plait_library_search *search, const char *
 plait_status plait_once_run(plait_once *once, plait_status (*attempt)(void *context),
                             void *context) {
     plait_monitor_enter(&once->monitor);
-    if (!once->done)
+    if (!once->process) {
         plait_error_keep(&once->error, attempt(context));
-    once->done = true;
+        once->process = getpid();
+    }
     plait_monitor_leave(&once->monitor);
-    return plait_error_raise(&once->error);
+    PLAIT_TRY(plait_error_raise(&once->error));
+    if (once->process != getpid())
+        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
+                          "its driver was started before a fork, and does not survive one: start "
+                          "this process afresh, or fork before opening or listing devices");
+    return PLAIT_OK;
 }

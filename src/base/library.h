@@ -45,17 +45,18 @@ plait_status plait_library_find(const plait_library_search *search, plait_librar
 plait_status plait_library_load(const plait_library_search *search, const char *const *names,
                                 void *functions);
 
-/* Something that is tried once in the life of the process. */
+/* The start of a driver, which is tried once in the life of the process. */
 typedef struct plait_once {
     plait_monitor monitor;
-    bool done;
+    long process; /* that tried; 0 until one has */
     plait_error error;
 } plait_once;
 
 #define PLAIT_ONCE_INIT                                                                            \
     { .monitor = PLAIT_MONITOR_INIT }
 
-/* Calls `attempt` if no thread has yet, and returns what it did, with its message. */
+/* Calls `attempt` if no thread has yet, and returns what it did, with its message. In the child
+ * of a fork, the parent's success is PLAIT_ERROR_UNAVAILABLE: the driver's threads are gone. */
 plait_status plait_once_run(plait_once *once, plait_status (*attempt)(void *context),
                             void *context);
 

@@ -7,6 +7,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char source[] =
@@ -366,6 +367,20 @@ static void mends_a_damaged_cache(void **state) {
     assert_int_not_equal(identity(entry.text), first);
 }
 
+static void opens_only_the_cpu_after_a_fork(void **state) {
+    const plait_device_info *info = plait_device_describe(((test_device *)*state)->device);
+    pid_t child = fork();
+    if (child == 0) {
+        plait_device *device = NULL;
+        plait_status opened = plait_device_open(info->id, NULL, &device);
+        bool refused = opened == PLAIT_ERROR_UNAVAILABLE && strstr(plait_last_error(), "fork");
+        _exit(info->target == PLAIT_TARGET_CPU ? opened != PLAIT_OK : !refused);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(takes_spans_at_any_offset),
@@ -378,6 +393,7 @@ int main(void) {
         cmocka_unit_test(refuses_wrong_arguments),
         cmocka_unit_test(lets_spans_overlap_only_to_be_read),
         cmocka_unit_test(refuses_what_it_cannot_build),
+        cmocka_unit_test(opens_only_the_cpu_after_a_fork),
         sandboxed_test(never_runs_a_stale_kernel),
         sandboxed_test(mends_a_damaged_cache),
     };

@@ -7,8 +7,10 @@
 #include <plait/dtype.h>
 #include <plait/kernel.h>
 #include <plait/matmul.h>
+#include <plait/pin.h>
 #include <plait/status.h>
 #include <plait/stream.h>
+#include <plait/tuner.h>
 #include <plait/version.h>
 
 #endif

@@ -1,9 +1,9 @@
 /* A pipeline bound to a recording and a device, from which any range of the result can be had.
  *
- * The bytes depend on the recording, the pipeline and the output's type alone: not on the device,
- * its threads, the chunk, the memory, or the range that was asked for. Memory does not grow with
- * the recording's length. One thread at a time may use a plan. A plan stays usable after a call
- * fails or is cancelled, unless its device was lost. */
+ * Unless the plan is `fast`, the bytes depend on the recording, the pipeline and the output's type
+ * alone: not on the device, its threads, the chunk, the memory, or the range that was asked for.
+ * Memory does not grow with the recording's length. One thread at a time may use a plan. A plan
+ * stays usable after a call fails or is cancelled, unless its device was lost. */
 #ifndef PLAIT_PLAN_H
 #define PLAIT_PLAN_H
 
@@ -18,6 +18,7 @@ typedef struct plait_plan_options {
     plait_dtype dtype;    /* of the output; none: the input's */
     int64_t chunk;        /* the most frames to deliver at a time; 0: what suits the device */
     int64_t memory;       /* the most bytes for buffers, host and device together; 0: no limit */
+    bool fast;            /* take no pin: choose by speed, even where that changes the last bits */
     plait_observer observer;
 } plait_plan_options;
 

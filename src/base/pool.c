@@ -1,6 +1,8 @@
 /* Loops are handed out and finished through atomics alone; the locks serve only to sleep on. */
 #include "base/pool.h"
 
+#include <plait/pin.h>
+
 #include "base/float_mode.h"
 #include "base/integer.h"
 #include "base/machine.h"
@@ -36,6 +38,7 @@ struct loop {
     void (*task)(void *context, int64_t index);
     void *context;
     plait_float_mode mode;
+    bool pinned;
 };
 
 struct plait_pool {
@@ -92,6 +95,7 @@ static void help(plait_pool *pool, struct loop *loop) {
     loop->workers++;
     if (loop->open) { /* now the caller cannot leave without us */
         plait_float_mode_set(loop->mode);
+        plait_thread_set_pinned(loop->pinned);
         take_turns(loop);
     }
     if (--loop->workers == 0)
@@ -171,6 +175,7 @@ void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context,
     loop->task = task;
     loop->context = context;
     loop->mode = plait_float_mode_get();
+    loop->pinned = plait_pin_is_held();
     loop->open = true;
     ring(&pool->opened);
     take_turns(loop);

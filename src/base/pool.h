@@ -13,8 +13,8 @@ plait_status plait_pool_create(int threads, plait_pool **pool);
 void plait_pool_release(plait_pool *pool);
 
 /* Calls `task` once for each index below `count`, in any order and in the caller's floating-point
- * mode, and returns when all have. The caller takes part. Several threads may call at once, and so
- * may a task. In the child of a fork, the caller does all the work. */
+ * mode and pin setting, and returns when all have. The caller takes part. Several threads may call
+ * at once, and so may a task. In the child of a fork, the caller does all the work. */
 void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context, int64_t index),
                     void *context);
 

@@ -1,5 +1,7 @@
 #include "base/thread.h"
 
+#include <plait/pin.h>
+
 #include "base/error.h"
 
 #include <signal.h>
@@ -30,14 +32,22 @@ void plait_monitor_notify(plait_monitor *monitor) {
     pthread_cond_broadcast(&monitor->changed);
 }
 
+void plait_thread_set_pinned(bool pinned) {
+    while (plait_pin_is_held())
+        plait_pin_drop();
+    if (pinned)
+        plait_pin_take();
+}
+
 static void *thread_main(void *argument) {
     plait_thread *thread = argument;
+    plait_thread_set_pinned(thread->pinned);
     thread->run(thread->context);
     return NULL;
 }
 
 plait_status plait_thread_start(plait_thread *thread, void (*run)(void *context), void *context) {
-    *thread = (plait_thread){.run = run, .context = context};
+    *thread = (plait_thread){.run = run, .context = context, .pinned = plait_pin_is_held()};
     sigset_t blocked, previous;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);

@@ -31,11 +31,15 @@ typedef struct plait_thread {
     pthread_t handle;
     void (*run)(void *context);
     void *context;
-    bool started;
+    bool started, pinned;
 } plait_thread;
 
-/* The thread takes no asynchronous signal: those stay with the program's own threads. */
+/* The thread holds a pin if its starter does. It takes no asynchronous signal: those stay with the
+ * program's own threads. */
 plait_status plait_thread_start(plait_thread *thread, void (*run)(void *context), void *context);
+
+/* For a thread that does the work of others: makes it hold one pin, or none. */
+void plait_thread_set_pinned(bool pinned);
 
 /* Does nothing to a thread that is not running. */
 void plait_thread_join(plait_thread *thread);

@@ -1,6 +1,7 @@
 #include <plait/plan.h>
 
 #include <plait/file.h>
+#include <plait/pin.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -25,13 +26,26 @@ struct plait_plan {
     plait_summary summary;
 };
 
-/* The caller's floating-point mode must not reach the host's conversions, here or on the threads
- * that inherit it. Returns the mode to put back. */
-static fenv_t use_default_mode(void) {
-    fenv_t previous;
-    fegetenv(&previous);
+/* What is in force while a plan works, here and on the threads that inherit it: a pin, and the
+ * default floating-point mode in place of the caller's. */
+typedef struct conditions {
+    fenv_t callers_mode;
+    bool pinned;
+} conditions;
+
+static conditions enter(const plait_plan_options *options) {
+    conditions entered = {.pinned = !options->fast};
+    fegetenv(&entered.callers_mode);
     fesetenv(FE_DFL_ENV);
-    return previous;
+    if (entered.pinned)
+        plait_pin_take();
+    return entered;
+}
+
+static void leave(const conditions *entered) {
+    if (entered->pinned)
+        plait_pin_drop();
+    fesetenv(&entered->callers_mode);
 }
 
 static plait_status check_options(const plait_plan_options *options) {
@@ -62,6 +76,7 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     const plait_description *description = plait_recording_describe(input);
     plan->options = options;
     plan->options.device = NULL;
+    plan->options.fast = !plait_pin_is_held(); /* a pin of the caller's lasts as long as the plan */
     plan->input = plait_recording_retain(input);
     plan->summary.device = plait_target_name(PLAIT_TARGET_CPU);
     int64_t frames = plait_description_frames(description);
@@ -84,9 +99,9 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
     PLAIT_TRY(check_options(&chosen));
     plait_plan *made = plait_allocate(1, sizeof *made);
-    fenv_t mode = use_default_mode();
+    conditions entered = enter(&chosen);
     plait_status status = made ? build(made, pipeline, input, chosen) : PLAIT_ERROR_MEMORY;
-    fesetenv(&mode);
+    leave(&entered);
     if (status == PLAIT_OK)
         *plan = made;
     else
@@ -142,9 +157,9 @@ static plait_status run(plait_plan *plan, plait_range range, plait_job job) {
     job.observer = plan->options.observer;
     job.ranges = &range;
     job.range_count = range.start < range.stop;
-    fenv_t mode = use_default_mode();
+    conditions entered = enter(&plan->options);
     plait_status status = run_job(plan, &job);
-    fesetenv(&mode);
+    leave(&entered);
     plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
                                     plait_clock_seconds() - started};
     return status;

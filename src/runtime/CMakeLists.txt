@@ -9,5 +9,7 @@ target_sources(plait-objects PRIVATE
     open.c
     probe.c
     stream.c
-    target.c)
+    target.c
+    tuner.c
+    winners.c)
 plait_add_kernels(probe.plk)

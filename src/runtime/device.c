@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "runtime/winners.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -75,6 +76,7 @@ void plait_device_release(plait_device *device) {
     if (!device || --device->references > 0)
         return;
     plait_device_disconnect(device);
+    plait_winners_release(device->winners);
     plait_monitor_destroy(&device->monitor);
     plait_free(device);
 }

@@ -17,8 +17,9 @@ struct plait_device {
     plait_device_info info;
     char id[24];
     char reason[PLAIT_MESSAGE_BYTES];
-    plait_monitor monitor; /* guards the list of streams */
+    plait_monitor monitor; /* guards these two lists */
     plait_stream *streams;
+    struct plait_winner *winners;
 };
 
 /* Makes a device that is not connected, and so far only named. A negative index stands for a target

@@ -1,0 +1,18 @@
+/* The tuner's memory: a device's own list, in front of the disk cache. */
+#ifndef PLAIT_RUNTIME_WINNERS_H
+#define PLAIT_RUNTIME_WINNERS_H
+
+#include <plait/tuner.h>
+
+#include "base/hash.h"
+
+typedef struct plait_winner plait_winner;
+
+/* `question` stands for all that a winner depends on, but for the device. */
+bool plait_winners_find(plait_device *device, plait_digest question, const plait_tuning *tuning,
+                        size_t *winner);
+void plait_winners_keep(plait_device *device, plait_digest question, const plait_tuning *tuning,
+                        size_t winner);
+void plait_winners_release(plait_winner *list);
+
+#endif

@@ -10,6 +10,7 @@ add_executable(plait-cli
     run.c
     stages.c
     synth.c
+    tune.c
     write.c)
 target_link_libraries(plait-cli PRIVATE plait-signal-static PkgConfig::JANSSON m)
 set_target_properties(plait-cli PROPERTIES

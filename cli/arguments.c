@@ -17,7 +17,7 @@ const char *option_word(option_name name) {
         [OPTION_THREADS] = "--threads", [OPTION_CHUNK] = "--chunk",
         [OPTION_MEMORY] = "--memory",   [OPTION_FORCE] = "--force",
         [OPTION_QUIET] = "--quiet",     [OPTION_JSON] = "--json",
-        [OPTION_STREAM] = "--stream",
+        [OPTION_FAST] = "--fast",       [OPTION_STREAM] = "--stream",
     };
     return words[name];
 }

@@ -17,6 +17,7 @@ typedef enum option_name {
     OPTION_THREADS,
     OPTION_CHUNK,
     OPTION_MEMORY,
+    OPTION_FAST,
     OPTION_FORCE,
     OPTION_QUIET,
     OPTION_JSON,

@@ -14,8 +14,17 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command devices_command, info_command, run_command, stages_command, synth_command;
+extern const command devices_command, info_command, run_command, stages_command, synth_command,
+    tune_command;
 
+#define DEVICE_OPTION                                                                              \
+    {                                                                                              \
+        OPTION_DEVICE, "ID",                                                                       \
+            "auto, cpu, cuda, hip, opencl or webgpu, and :N for the Nth\n"                         \
+            "(default: PLAIT_DEVICE, else auto)"                                                   \
+    }
+#define THREADS_OPTION                                                                             \
+    { OPTION_THREADS, "N", "threads that compute on the CPU" }
 #define RAW_OPTION                                                                                 \
     {                                                                                              \
         OPTION_RAW, "SPEC",                                                                        \
@@ -36,6 +45,9 @@ extern const command devices_command, info_command, run_command, stages_command,
 /* Opens the first operand, heeding --raw and --channels. */
 plait_status open_input(const arguments *parsed, plait_observer observer,
                         plait_recording **recording);
+
+/* Heeds --device and --threads. */
+plait_status open_device(const arguments *parsed, plait_device **device);
 
 /* Writes a range of the plan's output, heeding --force, and prints the summary that --quiet and
  * --json ask for. `shown` is the plan's observer. */

@@ -3,6 +3,19 @@
 
 #include <stdio.h>
 
+enum {
+    MOST_THREADS = 4096
+};
+
+plait_status open_device(const arguments *parsed, plait_device **device) {
+    int64_t threads = 0;
+    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
+    if (status != PLAIT_OK)
+        return status;
+    return plait_device_open(parsed->options[OPTION_DEVICE],
+                             PLAIT_DEVICE_OPTIONS(.threads = (int)threads), device);
+}
+
 static void print_device(const plait_device_info *device) {
     printf("%-9s ", device->id);
     if (!device->usable) {

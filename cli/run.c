@@ -2,10 +2,6 @@
 
 #include <limits.h>
 
-enum {
-    MOST_THREADS = 4096
-};
-
 typedef struct run_state {
     progress shown;
     plait_plan_options options;
@@ -27,7 +23,8 @@ static plait_status read_stages(const arguments *parsed, run_state *self) {
 static plait_status read_options(const arguments *parsed, run_state *self) {
     const char *dtype = parsed->options[OPTION_DTYPE];
     plait_plan_options *options = &self->options;
-    *options = *PLAIT_PLAN_OPTIONS(.observer = progress_observer(&self->shown));
+    *options = *PLAIT_PLAN_OPTIONS(.fast = parsed->options[OPTION_FAST],
+                                   .observer = progress_observer(&self->shown));
     plait_status status = dtype ? plait_dtype_parse(dtype, &options->dtype) : PLAIT_OK;
     if (status == PLAIT_OK)
         status = arguments_integer(parsed, OPTION_CHUNK, 1, INT64_MAX, &options->chunk);
@@ -57,16 +54,11 @@ static plait_status read_range(const arguments *parsed, run_state *self) {
                               : status;
 }
 
-static plait_status open_device(const arguments *parsed, run_state *self) {
-    int64_t threads = 0;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
-    const char *id = parsed->options[OPTION_DEVICE];
-    bool converts = parsed->operand_count == 2;
-    /* Converting needs no device, but one that was asked for must still exist. */
-    if (status != PLAIT_OK || (converts && !id))
-        return status;
-    return plait_device_open(id, PLAIT_DEVICE_OPTIONS(.threads = (int)threads),
-                             &self->options.device);
+/* Converting needs no device, but one that was asked for must still exist. */
+static plait_status choose_device(const arguments *parsed, run_state *self) {
+    bool asked = parsed->options[OPTION_DEVICE] || parsed->options[OPTION_THREADS];
+    return asked || parsed->operand_count > 2 ? open_device(parsed, &self->options.device)
+                                              : PLAIT_OK;
 }
 
 static plait_status make_plan(const arguments *parsed, run_state *self) {
@@ -79,8 +71,8 @@ static plait_status write_file(const arguments *parsed, run_state *self) {
 }
 
 static plait_status run(const arguments *parsed) {
-    static step *const steps[] = {read_stages, read_options, open_recording, read_range,
-                                  open_device, make_plan,    write_file};
+    static step *const steps[] = {read_stages,   read_options, open_recording, read_range,
+                                  choose_device, make_plan,    write_file};
     run_state self = {0};
     plait_status status = PLAIT_OK;
     for (size_t i = 0; i < sizeof steps / sizeof *steps && status == PLAIT_OK; i++)
@@ -93,9 +85,7 @@ static plait_status run(const arguments *parsed) {
 }
 
 static const option options[] = {
-    {OPTION_DEVICE, "ID",
-     "auto, cpu, cuda, hip, opencl or webgpu, and :N for the Nth\n"
-     "(default: PLAIT_DEVICE, else auto)"},
+    DEVICE_OPTION,
     RAW_OPTION,
     STREAM_OPTION,
     CHANNELS_OPTION,
@@ -104,9 +94,10 @@ static const option options[] = {
     {OPTION_DTYPE, "TYPE",
      "of the output, such as int16 or float32 (default: the input's);\n"
      "floats hold physical values"},
-    {OPTION_THREADS, "N", "threads that compute on the CPU"},
+    THREADS_OPTION,
     {OPTION_CHUNK, "SAMPLES", "the most samples to process at a time"},
     {OPTION_MEMORY, "SIZE", "the most memory for buffers, such as 512M"},
+    {OPTION_FAST, NULL, "choose by speed, even where that changes the last bits"},
     FORCE_OPTION,
     QUIET_OPTION,
     JSON_OPTION,

@@ -8,6 +8,7 @@ target_sources(plait-signal-objects PRIVATE
     iir/stages.c
     iir/tables.c
     iir/trial.c
+    iir/tune.c
     reference/reference.c
     routine.c
     whiten/eigen.c

@@ -52,6 +52,9 @@ typedef struct plait_operator plait_operator;
 /* Only `prepare`, `run` and `release` are required. An operator without `plan` turns each frame
  * into the frame of the same number. */
 typedef struct plait_operator_type {
+    /* Makes the choices that depend on the device, before anything else. */
+    plait_status (*tune)(plait_operator *self, plait_device *device);
+
     /* Turns the demand on its output into its demand on its input. It changes nothing, since it is
      * asked again with smaller chunks until the memory fits. */
     plait_demand (*demand)(const plait_operator *self, plait_demand demand);

@@ -55,6 +55,17 @@ void plait_chain_release(plait_chain *chain) {
     chain->count = 0;
 }
 
+plait_status plait_chain_tune(plait_chain *chain, plait_device *device) {
+    for (int i = 0; i < chain->count; i++) {
+        plait_operator *each = chain->operators[i];
+        if (!each->type->tune)
+            continue;
+        plait_float_mode mode = enter();
+        PLAIT_TRY(leave(mode, chain, i, each->type->tune(each, device)));
+    }
+    return PLAIT_OK;
+}
+
 int64_t plait_chain_grain(const plait_chain *chain) {
     int64_t grain = 1;
     for (int i = 0; i < chain->count; i++)

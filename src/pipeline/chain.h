@@ -26,6 +26,8 @@ plait_status plait_chain_make(plait_chain *chain, const plait_pipeline *pipeline
                               const plait_description *input, plait_observer observer);
 void plait_chain_release(plait_chain *chain);
 
+plait_status plait_chain_tune(plait_chain *chain, plait_device *device);
+
 /* The shortest chunk that wastes no work. */
 int64_t plait_chain_grain(const plait_chain *chain);
 

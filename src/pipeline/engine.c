@@ -124,6 +124,7 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     engine->output.stored = output;
     engine->slot_count = is_cpu(device) ? CPU_SLOTS : PLAIT_MAX_SLOTS;
     PLAIT_TRY(describe_ports(engine));
+    PLAIT_TRY(plait_chain_tune(chain, device));
     PLAIT_TRY(choose_chunk(engine, options));
 
     int64_t input_frames = plait_chain_demand(chain, engine->chunk).frames;

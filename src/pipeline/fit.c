@@ -1,5 +1,7 @@
 #include "pipeline/fit.h"
 
+#include <plait/pin.h>
+
 #include "base/error.h"
 #include "base/integer.h"
 
@@ -21,7 +23,7 @@ static int place_windows(int64_t frames, plait_range windows[WINDOWS]) {
     return count;
 }
 
-plait_status plait_fit_chain(plait_engine *engine, plait_observer observer) {
+static plait_status fit_each(plait_engine *engine, plait_observer observer) {
     plait_chain *chain = engine->chain;
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
@@ -37,4 +39,12 @@ plait_status plait_fit_chain(plait_engine *engine, plait_observer observer) {
         PLAIT_TRY(plait_chain_fit(chain, i, engine->compute));
     }
     return PLAIT_OK;
+}
+
+/* Fitting is too brief to repay the tuning of its own odd shapes. */
+plait_status plait_fit_chain(plait_engine *engine, plait_observer observer) {
+    plait_pin_take();
+    plait_status status = fit_each(engine, observer);
+    plait_pin_drop();
+    return status;
 }

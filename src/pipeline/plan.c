@@ -245,7 +245,7 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
         warn_of_zeros(plan);
     if (status == PLAIT_OK)
         status = plait_record_write(&plan->chain, plait_recording_describe(plan->input), range,
-                                    plan->options.device, plan->summary.clipped, &record);
+                                    &plan->options, plan->summary.clipped, &record);
     if (status == PLAIT_OK)
         status = plait_writer_finish(sink.writer, record.data);
     plait_text_release(&record);

@@ -95,16 +95,17 @@ static int append(const char *bytes, size_t count, void *text) {
 }
 
 plait_status plait_record_write(const plait_chain *chain, const plait_description *input,
-                                plait_range range, const plait_device *device, int64_t clipped,
-                                plait_text *text) {
+                                plait_range range, const plait_plan_options *options,
+                                int64_t clipped, plait_text *text) {
     json_t *of_input =
         json_pack("{s:s, s:s, s:I, s:I, s:I}", "format", plait_description_format(input), "dtype",
                   plait_dtype_name(plait_description_dtype(input)), "samples",
                   (json_int_t)plait_description_frames(input), "start", (json_int_t)range.start,
                   "stop", (json_int_t)range.stop);
-    json_t *record = json_pack("{s:s, s:o, s:o, s:o, s:I}", "plait", plait_version(), "device",
-                               describe_device(device), "input", of_input, "stages",
-                               describe_stages(chain), "clipped", (json_int_t)clipped);
+    json_t *record =
+        json_pack("{s:s, s:b, s:o, s:o, s:o, s:I}", "plait", plait_version(), "pinned",
+                  !options->fast, "device", describe_device(options->device), "input", of_input,
+                  "stages", describe_stages(chain), "clipped", (json_int_t)clipped);
     int failed = json_dump_callback(record, append, text, JSON_COMPACT);
     json_decref(record);
     return failed ? PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for the run's record")

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "pipeline/chain.h"
 
-/* Appends a JSON object. `device` is NULL for a run without stages. */
+/* Appends a JSON object. The device is NULL for a run without stages. */
 plait_status plait_record_write(const plait_chain *chain, const plait_description *input,
-                                plait_range range, const plait_device *device, int64_t clipped,
-                                plait_text *text);
+                                plait_range range, const plait_plan_options *options,
+                                int64_t clipped, plait_text *text);
 
 #endif

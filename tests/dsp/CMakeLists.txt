@@ -1,1 +1,2 @@
 plait_add_device_test(codec)
+plait_add_device_test(filter ALSO_ON cuda-double lavapipe)

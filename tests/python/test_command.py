@@ -239,7 +239,7 @@ def test_every_listed_stage_runs_as_its_example_says(plait, rec):
 
 def test_help_and_version(plait):
     overview = plait("--help").stdout
-    for command in "run", "info", "synth", "devices", "stages":
+    for command in "run", "info", "synth", "devices", "stages", "tune":
         assert command in overview
         assert plait(command, "--help").stdout.startswith(f"Usage: plait {command} ")
     assert plait("--version").stdout == "plait 0.1.0\n"

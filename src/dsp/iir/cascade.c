@@ -48,15 +48,20 @@ static int find_reach(double radius, int block) {
     return reach;
 }
 
+bool plait_cascade_set_block(plait_cascade *cascade, int block) {
+    cascade->block = block;
+    cascade->reach = find_reach(cascade->radius, block);
+    return block >= SHORTEST_BLOCK && block <= LONGEST_BLOCK && cascade->reach <= LONGEST_REACH;
+}
+
 static plait_status choose_grid(plait_cascade *cascade, double radius) {
+    cascade->radius = radius;
     int block = SHORTEST_BLOCK;
     while (block < USUAL_LONGEST_BLOCK && find_reach(radius, block) > block / FRAMES_FOR_EACH_REACH)
         block *= 2;
     while (block < LONGEST_BLOCK && find_reach(radius, block) > USUAL_LONGEST_REACH)
         block *= 2;
-    cascade->block = block;
-    cascade->reach = find_reach(radius, block);
-    if (cascade->reach > LONGEST_REACH)
+    if (!plait_cascade_set_block(cascade, block))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the filter rings for more than %d samples: widen the band, move it "
                           "away from 0 Hz and Nyquist, or lower the order",

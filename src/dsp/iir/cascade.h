@@ -44,13 +44,17 @@ typedef struct plait_section {
 typedef struct plait_cascade {
     int count;
     plait_section sections[PLAIT_MAX_SECTIONS];
-    int padding; /* frames by which sosfiltfilt extends each end */
-    int block;   /* frames in a block: a power of two, above `padding` */
-    int reach;   /* blocks over which the slowest pole decays to float32's resolution */
+    double radius; /* of the slowest pole */
+    int padding;   /* frames by which sosfiltfilt extends each end */
+    int block;     /* frames in a block: a power of two, above `padding` */
+    int reach;     /* blocks over which the slowest pole decays to float32's resolution */
 } plait_cascade;
 
 /* Fails if the filter rings for too long. */
 plait_status plait_cascade_make(const plait_design *design, plait_cascade *cascade);
+
+/* Moves it to another grid, and returns whether that is possible. */
+bool plait_cascade_set_block(plait_cascade *cascade, int block);
 
 /* The same sections in double precision, for making tables. `states` holds each section's `band`
  * and then its `low`. Returns the output for one sample. */

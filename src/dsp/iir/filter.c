@@ -9,6 +9,7 @@
 #include "dsp/iir/sweep_vector.h"
 #include "dsp/iir/tables.h"
 #include "dsp/iir/trial.h"
+#include "dsp/iir/tune.h"
 #include "dsp/routine.h"
 
 #include <string.h>
@@ -52,6 +53,13 @@ static int rows_per_block(const filter *self) {
 
 static int64_t ring_values(const filter *self, const plait_schedule *schedule) {
     return schedule->capacity * rows_per_block(self) * self->base.output.columns.pitch;
+}
+
+static plait_status tune(plait_operator *base, plait_device *device) {
+    filter *self = (filter *)base;
+    PLAIT_TRY(plait_cascade_tune(&self->cascade, self->causal, base->output.columns, device));
+    base->grain = self->cascade.block;
+    return PLAIT_OK;
 }
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
@@ -312,33 +320,40 @@ static void release(plait_operator *base) {
     plait_free(self);
 }
 
-plait_status plait_filter_create(const plait_design *design, bool causal, const plait_signal *input,
-                                 plait_operator **created) {
-    static const plait_operator_type type = {.demand = find_demand,
+plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal,
+                                       const plait_signal *input, plait_operator **created) {
+    static const plait_operator_type type = {.tune = tune,
+                                             .demand = find_demand,
                                              .prepare = prepare,
                                              .begin = begin,
                                              .plan = plan,
                                              .commit = commit,
                                              .run = run,
                                              .release = release};
+    filter *self = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    *self =
+        (filter){.base = {.type = &type, .output = *input}, .cascade = *cascade, .causal = causal};
+    self->base.grain = cascade->block;
+    self->base.array = (plait_array){"sections", (const float *)self->cascade.sections,
+                                     cascade->count, PLAIT_SECTION_COEFFICIENTS};
+    double steady[PLAIT_MAX_STATES];
+    if (plait_cascade_settle(cascade, steady) == 0)
+        self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
+    *created = &self->base;
+    return PLAIT_OK;
+}
+
+plait_status plait_filter_create(const plait_design *design, bool causal, const plait_signal *input,
+                                 plait_operator **created) {
     plait_cascade cascade;
     PLAIT_TRY(plait_cascade_make(design, &cascade));
     double error = plait_cascade_try(&cascade, design);
     if (error > USELESS_ERROR)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "float32 cannot compute this filter: " ADVICE);
-    filter *self = plait_allocate(1, sizeof *self);
-    if (!self)
-        return PLAIT_ERROR_MEMORY;
-    *self =
-        (filter){.base = {.type = &type, .output = *input}, .cascade = cascade, .causal = causal};
+    PLAIT_TRY(plait_filter_from_cascade(&cascade, causal, input, created));
     if (error > USUAL_ERROR)
-        self->base.warning = "this filter is less exact than usual in float32: " ADVICE;
-    self->base.grain = cascade.block;
-    self->base.array = (plait_array){"sections", (const float *)self->cascade.sections,
-                                     cascade.count, PLAIT_SECTION_COEFFICIENTS};
-    double steady[PLAIT_MAX_STATES];
-    if (plait_cascade_settle(&cascade, steady) == 0)
-        self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
-    *created = &self->base;
+        (*created)->warning = "this filter is less exact than usual in float32: " ADVICE;
     return PLAIT_OK;
 }

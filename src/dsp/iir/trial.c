@@ -8,6 +8,11 @@ enum {
     MOST_FRAMES = 1 << 16
 };
 
+float plait_trial_noise(uint64_t *seed) {
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (float)(*seed >> 40) * 0x1p-23F - 1;
+}
+
 /* Near enough to fmaf for an estimate, and fast on every processor. */
 static float multiply_add(float a, float b, float c) {
     return (float)((double)a * b + c);
@@ -31,11 +36,10 @@ static double step_biquad(const plait_biquad *with, double states[2], double x) 
 double plait_cascade_try(const plait_cascade *cascade, const plait_design *design) {
     float narrow_states[PLAIT_MAX_SECTIONS][2] = {{0}};
     double wide_states[PLAIT_MAX_SECTIONS][2] = {{0}}, worst = 0;
-    uint64_t random = 1;
+    uint64_t seed = 1;
     for (int64_t left = plait_min((int64_t)cascade->block * cascade->reach, MOST_FRAMES); left > 0;
          left--) {
-        random = random * 6364136223846793005U + 1442695040888963407U;
-        float narrow = (float)(random >> 40) * 0x1p-23F - 1;
+        float narrow = plait_trial_noise(&seed);
         double wide = narrow;
         for (int i = 0; i < cascade->count; i++) {
             narrow = step_section(&cascade->sections[i], narrow_states[i], narrow);

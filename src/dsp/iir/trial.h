@@ -5,6 +5,9 @@
 
 #include "dsp/iir/cascade.h"
 
+/* The next of a repeatable series, uniform from -1 to 1. */
+float plait_trial_noise(uint64_t *seed);
+
 /* Runs one pass over noise in float32 and, from the design, in double precision. Returns the
  * largest difference, in deviations of the noise. */
 double plait_cascade_try(const plait_cascade *cascade, const plait_design *design);

@@ -98,6 +98,10 @@ bool plait_path_exists(const char *path) {
     return lstat(path, &facts) == 0;
 }
 
+bool plait_path_is_absent(const char *path) {
+    return !plait_path_exists(path) && errno == ENOENT;
+}
+
 bool plait_path_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&

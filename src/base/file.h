@@ -22,6 +22,9 @@ plait_status plait_file_load(const char *path, int64_t limit, plait_text *text);
 /* A link counts, even one that leads nowhere. */
 bool plait_path_exists(const char *path);
 
+/* Whether the system says that nothing has that name, as against that it cannot tell. */
+bool plait_path_is_absent(const char *path);
+
 /* Whether both exist and are one file, under whatever names or links. */
 bool plait_path_same_file(const char *a, const char *b);
 

@@ -4,6 +4,7 @@ target_sources(plait-signal-objects PRIVATE
     array/decoders.c
     array/element.c
     array/flat.c
+    array/folder.c
     array/grid.c
     array/timestamps.c
     audio/audio.c
@@ -16,6 +17,7 @@ target_sources(plait-signal-objects PRIVATE
     metadata.c
     numpy/format.c
     numpy/npy.c
+    nwb/format.c
     open.c
     output.c
     raw.c
@@ -30,9 +32,28 @@ target_sources(plait-signal-objects PRIVATE
     spikeglx/stream.c
     synth/model.c
     synth/synth.c
-    writer.c)
+    writer.c
+    zarr/array.c
+    zarr/chunk.c
+    zarr/format.c
+    zarr/list.c
+    zarr/parse.c
+    zarr/samples.c
+    zarr/write.c)
 
 if(SNDFILE_FOUND)
     target_sources(plait-signal-objects PRIVATE audio/read.c audio/sound.c audio/write.c)
     target_compile_definitions(plait-signal-objects PRIVATE PLAIT_HAVE_SNDFILE)
 endif()
+
+if(HDF5_FILE)
+    target_sources(plait-signal-objects PRIVATE
+        nwb/library.c nwb/lists.c nwb/samples.c nwb/series.c)
+    target_include_directories(plait-signal-objects SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+    target_compile_definitions(plait-signal-objects PRIVATE
+        PLAIT_HAVE_HDF5 PLAIT_HDF5_FILE="${HDF5_FILE}" PLAIT_HDF5_FOLDER="${HDF5_FOLDER}")
+endif()
+
+# Its loops are written for the compiler to vectorise and unroll.
+set_source_files_properties(array/decoders.c TARGET_DIRECTORY plait-signal-objects
+    PROPERTIES COMPILE_OPTIONS -O3)

@@ -101,6 +101,22 @@ plait_status plait_output_put(plait_output *output, const char *name, const plai
     return plait_draft_write_within(output->draft, name, 0, contents->data, contents->length);
 }
 
+static int append_piece(const char *piece, size_t bytes, void *text) {
+    plait_text_append_bytes(text, piece, bytes);
+    return 0;
+}
+
+plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json) {
+    plait_text text = {0};
+    /* Python reads these in the locale's encoding, with which only ASCII is safe. */
+    bool made = json_dump_callback(json, append_piece, &text, JSON_ENSURE_ASCII) == 0;
+    plait_text_append(&text, "\n");
+    plait_status status = made ? plait_output_put(output, name, &text)
+                               : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for '%s'", name);
+    plait_text_release(&text);
+    return status;
+}
+
 static plait_status publish_file(plait_output_file file, bool force) {
     if (file.draft)
         return plait_draft_publish(file.draft, force);

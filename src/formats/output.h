@@ -7,6 +7,8 @@
 
 #include <plait/file.h>
 
+#include <jansson.h>
+
 typedef struct plait_output_file {
     char *path;
     plait_draft *draft; /* NULL for a name that is only to be cleared */
@@ -35,6 +37,7 @@ plait_status plait_output_add_folder(plait_output *output, const char *path,
 
 /* Makes a whole file within such a folder, and counts its bytes. */
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents);
+plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json);
 
 /* Syncs every file, and then names them in the order in which they were added. */
 plait_status plait_output_publish(plait_output *output);

@@ -193,3 +193,16 @@ double plait_list_number(const json_t *list, size_t index) {
     const json_t *value = json_array_get(list, index);
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
+
+const char *plait_list_string(const json_t *list, size_t index) {
+    const char *string = json_string_value(json_array_get(list, index));
+    return string ? string : "";
+}
+
+plait_label plait_list_label(const json_t *list, size_t index) {
+    double number = plait_list_number(list, index);
+    plait_label label;
+    snprintf(label.text, sizeof label.text, "%s",
+             isnan(number) ? plait_list_string(list, index) : plait_format_double(number).text);
+    return label;
+}

@@ -62,4 +62,14 @@ plait_status plait_list_append(json_t *list, json_t *value);
 /* NaN unless there is a number at that index. `list` may be NULL. */
 double plait_list_number(const json_t *list, size_t index);
 
+/* Empty unless there is a string at that index. */
+const char *plait_list_string(const json_t *list, size_t index);
+
+typedef struct plait_label {
+    char text[256];
+} plait_label;
+
+/* A string or a number as a name. A longer one is cut. */
+plait_label plait_list_label(const json_t *list, size_t index);
+
 #endif

@@ -17,9 +17,11 @@ enum {
     FIRST_TIMES = 1024
 };
 
-plait_status plait_timestamps_describe(int64_t frames, plait_dtype dtype,
+plait_status plait_timestamps_describe(const int64_t shape[2], plait_dtype dtype,
                                        plait_description **description) {
-    return plait_description_create(1, frames, (plait_fraction){1, 1}, dtype, description);
+    if (shape[1] != 1 || shape[0] == PLAIT_UNKNOWN_FRAMES || !dtype)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a list of times");
+    return plait_description_create(1, shape[0], (plait_fraction){1, 1}, dtype, description);
 }
 
 static plait_status read_times(plait_recording *times, int64_t start, int64_t count,
@@ -103,8 +105,15 @@ static plait_status scan(plait_recording *times, double step, double *seconds,
     return PLAIT_OK;
 }
 
-plait_status plait_timestamps_scan(plait_recording *times, double hertz, plait_timestamps *found) {
-    *found = (plait_timestamps){plait_allocate(PLAIT_MOST_SEGMENTS, sizeof(plait_stretch)), 0, 0};
+plait_status plait_timestamps_scan(plait_recording *times, int64_t frames, double hertz,
+                                   plait_timestamps *found) {
+    *found = (plait_timestamps){0};
+    const plait_description *description = plait_recording_describe(times);
+    if (description->frames != frames || description->channels != 1)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it has %" PRId64 " samples, but %" PRId64 " timestamps", frames,
+                          description->frames * description->channels);
+    found->stretches = plait_allocate(PLAIT_MOST_SEGMENTS, sizeof *found->stretches);
     double *seconds = plait_allocate(PIECE, sizeof *seconds);
     plait_status status = found->stretches && seconds
                               ? scan(times, hertz > 0 ? 1 / hertz : 0, seconds, found)

@@ -20,13 +20,15 @@ typedef struct plait_timestamps {
     double hertz; /* their mean rate, with only the digits that the times can vouch for */
 } plait_timestamps;
 
-/* A description for a recording that is `frames` times of that type. */
-plait_status plait_timestamps_describe(int64_t frames, plait_dtype dtype,
+/* A description for a recording of times that are stored in that shape and type. */
+plait_status plait_timestamps_describe(const int64_t shape[2], plait_dtype dtype,
                                        plait_description **description);
 
-/* Reads all the times. `hertz` is the rate, or 0 if they are to tell it. Times that are too
- * irregular are PLAIT_ERROR_DATA. The caller frees the stretches, even after a failure. */
-plait_status plait_timestamps_scan(plait_recording *times, double hertz, plait_timestamps *found);
+/* Reads all the times, of which there must be `frames`. `hertz` is the rate, or 0 if they are to
+ * tell it. Times that are too irregular are PLAIT_ERROR_DATA. The caller frees the stretches, even
+ * after a failure. */
+plait_status plait_timestamps_scan(plait_recording *times, int64_t frames, double hertz,
+                                   plait_timestamps *found);
 
 /* Starts a segment for each stretch; the first time is that of the description's frame `first`. */
 plait_status plait_timestamps_apply(const plait_timestamps *found, plait_description *description,

@@ -1,0 +1,139 @@
+#include "formats/nwb/library.h"
+
+#include "base/library.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+
+/* Twice, so that a name which HDF5 defines as one of several versions becomes that version's. */
+#define QUOTE(name) #name,
+#define SYMBOL_NAME(name) QUOTE(name)
+
+enum {
+    MOST_HELD = 16,
+    READ_ONLY = 0 /* HDF5's macro for this calls the library */
+};
+
+plait_hdf5_symbols plait_h5;
+
+/* The state of whichever thread has entered. */
+static struct {
+    plait_monitor turns;
+    H5E_auto2_t printer; /* the program's own, if it uses HDF5 too */
+    void *printer_context;
+    hid_t held[MOST_HELD];
+    int held_count;
+    bool met_external_link;
+} visit = {.turns = PLAIT_MONITOR_INIT};
+
+static plait_status load(void *context) {
+    (void)context;
+    static const char *const names[] = {PLAIT_HDF5_SYMBOLS(SYMBOL_NAME) NULL};
+    static const char *const files[] = {PLAIT_HDF5_FILE, PLAIT_HDF5_FOLDER "/" PLAIT_HDF5_FILE,
+                                        NULL};
+    const plait_library_search search = {"PLAIT_HDF5_LIBRARY", files,
+                                         .remedy = "install the HDF5 that Plait was built with"};
+    PLAIT_TRY(plait_library_load(&search, names, &plait_h5));
+    unsigned major = 0, minor = 0, release = 0;
+    plait_h5.H5get_libversion(&major, &minor, &release);
+    if (major != H5_VERS_MAJOR || minor != H5_VERS_MINOR)
+        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
+                          "HDF5 %u.%u was found, but this Plait was built for %d.%d", major, minor,
+                          H5_VERS_MAJOR, H5_VERS_MINOR);
+    return plait_h5.H5open() < 0 ? PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE, "HDF5 cannot start")
+                                 : PLAIT_OK;
+}
+
+plait_status plait_hdf5_enter(void) {
+    static plait_once once = PLAIT_ONCE_INIT;
+    PLAIT_TRY(plait_once_run(&once, load, NULL));
+    plait_monitor_enter(&visit.turns);
+    plait_h5.H5Eget_auto2(H5E_DEFAULT, &visit.printer, &visit.printer_context);
+    plait_h5.H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    visit.met_external_link = false;
+    return PLAIT_OK;
+}
+
+plait_status plait_hdf5_leave(plait_status status) {
+    while (visit.held_count > 0)
+        plait_h5.H5Idec_ref(visit.held[--visit.held_count]);
+    plait_h5.H5Eset_auto2(H5E_DEFAULT, visit.printer, visit.printer_context);
+    plait_monitor_leave(&visit.turns);
+    return status;
+}
+
+hid_t plait_hdf5_hold(hid_t id) {
+    if (id > 0 && visit.held_count < MOST_HELD)
+        visit.held[visit.held_count++] = id;
+    return id;
+}
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *cause) {
+    if (depth == 0 && error->desc)
+        plait_text_append(cause, error->desc);
+    return 0;
+}
+
+static plait_status refuse_elsewhere(const char *name) {
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                      "'%s' is kept in another file, which is not opened on this one's word: name "
+                      "that file, or export them as one",
+                      name);
+}
+
+plait_status plait_hdf5_fail(const char *name) {
+    if (visit.met_external_link)
+        return refuse_elsewhere(name);
+    plait_text cause = {0};
+    plait_h5.H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+    plait_fail(PLAIT_ERROR_DATA, "HDF5 fails on '%s': %s", name,
+               cause.length > 0 ? cause.data : "it is damaged");
+    plait_text_release(&cause);
+    return PLAIT_ERROR_DATA;
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter): the signature is HDF5's */
+static herr_t stop_at_link(const char *parent_file, const char *parent_group, const char *file,
+                           const char *object, unsigned *flags, hid_t access, void *context) {
+    (void)parent_file, (void)parent_group, (void)file, (void)object, (void)flags, (void)access,
+        (void)context;
+    visit.met_external_link = true;
+    return -1;
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+plait_status plait_hdf5_open(const char *path, plait_hdf5 **file) {
+    *file = NULL;
+    PLAIT_TRY(plait_hdf5_enter());
+    plait_hdf5 *self = *file = plait_allocate(1, sizeof *self);
+    if (!self)
+        return plait_hdf5_leave(PLAIT_ERROR_MEMORY);
+    self->links = plait_h5.H5Pcreate(*plait_h5.H5P_CLS_LINK_ACCESS_ID_g);
+    if (plait_h5.H5Pset_elink_cb(self->links, stop_at_link, NULL) >= 0)
+        self->file = plait_h5.H5Fopen(path, READ_ONLY, H5P_DEFAULT);
+    return plait_hdf5_leave(self->file > 0 ? PLAIT_OK : plait_hdf5_fail("/"));
+}
+
+void plait_hdf5_close(plait_hdf5 *file) {
+    if (file && plait_hdf5_enter() == PLAIT_OK) {
+        plait_hdf5_hold(file->file);
+        plait_hdf5_hold(file->links);
+        plait_hdf5_leave(PLAIT_OK);
+    }
+    plait_free(file);
+}
+
+plait_status plait_hdf5_find(const plait_hdf5 *file, const char *name, hid_t *object) {
+    *object = plait_hdf5_hold(plait_h5.H5Oopen(file->file, name, file->links));
+    if (*object < 0)
+        return plait_hdf5_fail(name);
+    if (plait_h5.H5Iget_type(*object) != H5I_DATASET)
+        return PLAIT_OK;
+    hid_t storage = plait_hdf5_hold(plait_h5.H5Dget_create_plist(*object));
+    if (storage < 0)
+        return plait_hdf5_fail(name);
+    if (plait_h5.H5Pget_layout(storage) == H5D_VIRTUAL ||
+        plait_h5.H5Pget_external_count(storage) != 0)
+        return refuse_elsewhere(name);
+    return PLAIT_OK;
+}

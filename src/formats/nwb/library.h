@@ -1,0 +1,62 @@
+/* HDF5's library, which brings many others with it, and so is loaded only when it is needed.
+ *
+ * It is not thread-safe. Everything here but plait_hdf5_enter is for the thread that has entered.
+ */
+#ifndef PLAIT_FORMATS_NWB_LIBRARY_H
+#define PLAIT_FORMATS_NWB_LIBRARY_H
+
+#include "formats/nwb/hdf5.h"
+
+#define H5_USE_110_API
+#include <hdf5.h>
+
+#if !H5_VERSION_GE(1, 10, 3)
+#error "HDF5 1.10.3 or later is needed"
+#endif
+
+/* clang-format off */
+#define PLAIT_HDF5_SYMBOLS(X) \
+    X(H5open) X(H5get_libversion) X(H5Eget_auto2) X(H5Eset_auto2) X(H5Ewalk2) X(H5Idec_ref) \
+    X(H5Iget_type) X(H5Fopen) X(H5Oopen) X(H5Lexists) X(H5Lvisit) X(H5Rget_name) X(H5Aexists) \
+    X(H5Aopen) X(H5Aget_type) X(H5Aget_space) X(H5Aread) X(H5Dget_type) X(H5Dget_space) \
+    X(H5Dget_create_plist) X(H5Dread) X(H5Dread_chunk) X(H5Dget_chunk_storage_size) X(H5Pcreate) \
+    X(H5Pset_elink_cb) X(H5Pget_layout) X(H5Pget_external_count) X(H5Pget_chunk) X(H5Pget_nfilters) \
+    X(H5Pget_filter2) X(H5Zfilter_avail) X(H5Screate_simple) X(H5Sselect_hyperslab) \
+    X(H5Sget_simple_extent_ndims) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) \
+    X(H5Tcopy) X(H5Tequal) X(H5Tget_class) X(H5Tget_size) X(H5Tget_sign) X(H5Tget_order) \
+    X(H5Tset_order) X(H5Tis_variable_str) X(H5free_memory) X(H5P_CLS_LINK_ACCESS_ID_g) \
+    X(H5T_STD_REF_OBJ_g) X(H5T_STD_I8LE_g) X(H5T_STD_U8LE_g) X(H5T_STD_I16LE_g) X(H5T_STD_U16LE_g) \
+    X(H5T_STD_I32LE_g) X(H5T_STD_U32LE_g) X(H5T_STD_I64LE_g) X(H5T_STD_U64LE_g) \
+    X(H5T_IEEE_F32LE_g) X(H5T_IEEE_F64LE_g)
+/* clang-format on */
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name */
+#define PLAIT_HDF5_FIELD(name) __typeof__(name) *name;
+
+/* Functions, and the addresses of the variables that hold HDF5's constants. */
+typedef struct plait_hdf5_symbols {
+    PLAIT_HDF5_SYMBOLS(PLAIT_HDF5_FIELD)
+} plait_hdf5_symbols;
+
+extern plait_hdf5_symbols plait_h5;
+
+struct plait_hdf5 {
+    hid_t file, links; /* the second refuses links to other files */
+};
+
+/* Loads the library if no thread has yet, waits for its turn, and keeps HDF5 from printing. */
+plait_status plait_hdf5_enter(void);
+
+/* Closes what plait_hdf5_hold was given. Returns `status`. */
+plait_status plait_hdf5_leave(plait_status status);
+
+/* Returns `id`, which is closed on leaving. An `id` that is not valid is harmless. */
+hid_t plait_hdf5_hold(hid_t id);
+
+/* Fails with HDF5's own words for what last went wrong. */
+plait_status plait_hdf5_fail(const char *name);
+
+/* Holds the object. One that is in another file, or whose values are, is refused. */
+plait_status plait_hdf5_find(const plait_hdf5 *file, const char *name, hid_t *object);
+
+#endif

@@ -1,0 +1,75 @@
+/* A Zarr array of one or two dimensions, in version 2 or 3, in a folder. */
+#ifndef PLAIT_FORMATS_ZARR_ARRAY_H
+#define PLAIT_FORMATS_ZARR_ARRAY_H
+
+#include "formats/array/coding.h"
+#include "formats/array/element.h"
+
+#include <plait/recording.h>
+
+#include <stdatomic.h>
+
+enum {
+    PLAIT_ZARR_CHECKED_SHARDS = 64
+};
+
+typedef enum plait_zarr_node {
+    PLAIT_ZARR_NOTHING,
+    PLAIT_ZARR_GROUP,
+    PLAIT_ZARR_ARRAY,
+} plait_zarr_node;
+
+/* Several chunks in one file, with an index of where each is. */
+typedef struct plait_zarr_shards {
+    int64_t chunks[2]; /* along each axis of a shard; 0 without shards */
+    bool index_first;
+    plait_element index_element;
+    plait_coding index_coding; /* nothing, or a checksum */
+    /* Recent shards whose index matched its checksum: each one's number, plus one. */
+    atomic_llong checked[PLAIT_ZARR_CHECKED_SHARDS];
+} plait_zarr_shards;
+
+typedef struct plait_zarr_array {
+    plait_text path;
+    plait_element element;
+    bool strings; /* of any length, in place of elements */
+    int dimensions;
+    int64_t shape[2], chunk[2]; /* the second of each is 1 if there is one dimension */
+    bool by_column, delta;
+    unsigned char fill[8]; /* a number, in the host's byte order */
+    const char *key_prefix;
+    char separator;
+    plait_coding coding;
+    plait_zarr_shards shards;
+} plait_zarr_array;
+
+/* What a folder is. `*attributes` starts as NULL, and stays so if there are none; the caller
+ * releases it. */
+plait_status plait_zarr_inspect(const char *folder, plait_zarr_node *node, json_t **attributes);
+
+/* Loads FOLDER/NAME, or with a NULL `name` the folder itself. PLAIT_ERROR_NOT_FOUND if there is no
+ * array. `array` starts as zeros; release it even after a failure. */
+plait_status plait_zarr_array_load(const char *folder, const char *name, plait_zarr_array *array);
+void plait_zarr_array_release(plait_zarr_array *array);
+
+/* Fills in an array, but for its path, from its .zarray or its zarr.json. */
+plait_status plait_zarr_array_parse(const json_t *json, plait_zarr_array *array);
+
+/* Decodes a chunk, with its numbers in the host's byte order. `bytes` is the chunk's size, or for
+ * strings the room, which becomes their size. Threads may call at once. */
+plait_status plait_zarr_read_chunk(plait_zarr_array *array, const int64_t index[2], void *chunk,
+                                   size_t *bytes);
+
+/* A short array as a flat list, which the caller releases even after a failure. */
+plait_status plait_zarr_load_list(const char *folder, const char *name, json_t **list);
+
+/* Opens arrays of one type and number of channels, one after another in time, as a recording of the
+ * description. It takes over `arrays`, which are from plait_allocate, even if it fails. */
+plait_status plait_zarr_open_arrays(plait_zarr_array *arrays, int count, bool transposed,
+                                    const plait_description *description, int threads,
+                                    plait_recording **recording);
+
+/* Releases each, and frees them. */
+void plait_zarr_free_arrays(plait_zarr_array *arrays, int count);
+
+#endif

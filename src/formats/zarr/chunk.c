@@ -1,0 +1,150 @@
+/* Finding a chunk, in a file of its own or in a shard, and decoding it. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "formats/metadata.h"
+#include "formats/zarr/array.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* As a shard's index has it. Both are all ones for a chunk that is absent. */
+typedef struct extent {
+    uint64_t offset, bytes;
+} extent;
+
+static plait_status decode_extent(const plait_file *file, extent at, const plait_coding *coding,
+                                  void *chunk, size_t room, size_t *bytes) {
+    uint64_t size = (uint64_t)plait_file_size(file);
+    if (at.offset > size || at.bytes > size - at.offset)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its index places a chunk beyond its end");
+    PLAIT_TRY(plait_coding_check_stored(at.bytes, room));
+    if (coding->count == 0 && at.bytes == room)
+        return plait_file_read(file, (int64_t)at.offset, chunk, room);
+    void *stored = plait_allocate_aligned(at.bytes);
+    plait_status status =
+        stored ? plait_file_read(file, (int64_t)at.offset, stored, at.bytes) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = plait_coding_decode(coding, stored, at.bytes, chunk, room, bytes);
+    plait_free(stored);
+    return status;
+}
+
+static plait_status check_index(const plait_file *file, extent at, plait_zarr_shards *shards,
+                                int64_t shard) {
+    atomic_llong *checked = &shards->checked[shard % PLAIT_ZARR_CHECKED_SHARDS];
+    if (shards->index_coding.count == 0 || atomic_load(checked) == shard + 1)
+        return PLAIT_OK;
+    size_t bytes = at.bytes - sizeof(uint32_t);
+    void *entries = plait_allocate_aligned(bytes);
+    plait_status status = entries
+                              ? decode_extent(file, at, &shards->index_coding, entries, bytes, NULL)
+                              : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        atomic_store(checked, shard + 1);
+    plait_free(entries);
+    return status;
+}
+
+static plait_status find_in_shard(const plait_file *file, plait_zarr_array *array,
+                                  const int64_t index[2], extent *found) {
+    plait_zarr_shards *shards = &array->shards;
+    const int64_t *chunks = shards->chunks;
+    int64_t bytes = chunks[0] * chunks[1] * (int64_t)sizeof(extent) +
+                    shards->index_coding.count * (int64_t)sizeof(uint32_t);
+    if (bytes > plait_file_size(file))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is too short for its index");
+    int64_t start = shards->index_first ? 0 : plait_file_size(file) - bytes;
+    int64_t across = plait_divide_up(array->shape[1], chunks[1] * array->chunk[1]);
+    PLAIT_TRY(check_index(file, (extent){(uint64_t)start, (uint64_t)bytes}, shards,
+                          index[0] / chunks[0] * across + index[1] / chunks[1]));
+    int64_t entry = index[0] % chunks[0] * chunks[1] + index[1] % chunks[1];
+    PLAIT_TRY(plait_file_read(file, start + entry * (int64_t)sizeof *found, found, sizeof *found));
+    plait_element_make_native(shards->index_element, found, 2);
+    return PLAIT_OK;
+}
+
+static void fill(const plait_zarr_array *array, char *chunk, size_t *bytes) {
+    size_t size = (size_t)array->element.bytes;
+    if (array->strings) {
+        *bytes = 0;
+    } else if (size > sizeof array->fill) {
+        memset(chunk, 0, *bytes);
+    } else {
+        memcpy(chunk, array->fill, size);
+        for (size_t done = size; done < *bytes; done *= 2)
+            memcpy(chunk + done, chunk, (size_t)plait_min((int64_t)done, (int64_t)(*bytes - done)));
+    }
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
+#define ACCUMULATE(type, chunk, count)                                                             \
+    for (type *value = (type *)(chunk) + 1, sum = value[-1]; value < (type *)(chunk) + (count);    \
+         value++)                                                                                  \
+    *value = sum = (type)(sum + *value)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Unsigned sums wrap, as NumPy's signed ones do. */
+static void undo_delta(plait_element element, void *chunk, size_t count) {
+    if (element.dtype == PLAIT_FLOAT32)
+        ACCUMULATE(float, chunk, count);
+    else if (element.dtype == PLAIT_FLOAT64)
+        ACCUMULATE(double, chunk, count);
+    else if (element.bytes == 1)
+        ACCUMULATE(uint8_t, chunk, count);
+    else if (element.bytes == 2)
+        ACCUMULATE(uint16_t, chunk, count);
+    else if (element.bytes == 4)
+        ACCUMULATE(uint32_t, chunk, count);
+    else
+        ACCUMULATE(uint64_t, chunk, count);
+}
+
+static plait_status read_from(const plait_file *file, plait_zarr_array *array,
+                              const int64_t index[2], void *chunk, size_t *bytes) {
+    extent at = {0, (uint64_t)plait_file_size(file)};
+    if (array->shards.chunks[0] > 0)
+        PLAIT_TRY(find_in_shard(file, array, index, &at));
+    if (at.offset == UINT64_MAX && at.bytes == UINT64_MAX) {
+        fill(array, chunk, bytes);
+        return PLAIT_OK;
+    }
+    PLAIT_TRY(
+        decode_extent(file, at, &array->coding, chunk, *bytes, array->strings ? bytes : NULL));
+    size_t count = *bytes / (size_t)array->element.bytes;
+    if (array->element.kind == PLAIT_ELEMENT_NUMBER)
+        plait_element_make_native(array->element, chunk, count);
+    if (array->delta)
+        undo_delta(array->element, chunk, count);
+    return PLAIT_OK;
+}
+
+static plait_status read_path(const char *path, plait_zarr_array *array, const int64_t index[2],
+                              void *chunk, size_t *bytes) {
+    /* A link that leads nowhere is not a chunk that was left out: it is one not yet fetched. */
+    if (plait_path_is_absent(path)) {
+        fill(array, chunk, bytes);
+        return PLAIT_OK;
+    }
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_file_open(path, &file));
+    plait_status status = plait_metadata_blame(read_from(file, array, index, chunk, bytes), path);
+    plait_file_close(file);
+    return status;
+}
+
+plait_status plait_zarr_read_chunk(plait_zarr_array *array, const int64_t index[2], void *chunk,
+                                   size_t *bytes) {
+    const int64_t *in_file = array->shards.chunks;
+    plait_text path = {0};
+    plait_text_format(&path, "%s/%s%" PRId64, array->path.data, array->key_prefix,
+                      index[0] / plait_max(in_file[0], 1));
+    if (array->dimensions == 2)
+        plait_text_format(&path, "%c%" PRId64, array->separator,
+                          index[1] / plait_max(in_file[1], 1));
+    plait_status status =
+        path.failed ? PLAIT_ERROR_MEMORY : read_path(path.data, array, index, chunk, bytes);
+    plait_text_release(&path);
+    return status;
+}

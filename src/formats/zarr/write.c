@@ -1,0 +1,223 @@
+#include "formats/zarr/write.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "formats/array/coding.h"
+#include "formats/array/element.h"
+#include "recording/description.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    CHUNK_BYTES = 4 << 20,
+    LARGEST_BATCH = 32, /* chunks */
+    BLOSC_HEADER_BYTES = 16,
+    BLOSC_LEVEL = 1,
+    BLOSC_BLOCK_BYTES = 256 << 10,
+    BLOSC_SHUFFLE_BITS = 2,
+    NAME_BYTES = 128
+};
+
+typedef struct chunk {
+    char name[NAME_BYTES];
+    char *frames, *coded; /* in one allocation */
+    int64_t held, coded_bytes;
+    plait_error failure;
+} chunk;
+
+struct plait_zarr_writer {
+    plait_output *output;
+    const char *stem;
+    plait_pool *pool;
+    int64_t chunk_frames, frame_bytes, written;
+    int batch, full; /* chunks that are compressed together, and that are ready to be */
+    chunk chunks[LARGEST_BATCH];
+};
+
+#ifdef PLAIT_HAVE_BLOSC
+#include <blosc.h>
+
+static int64_t compress(const chunk *of, size_t bytes, size_t width) {
+    return blosc_compress_ctx(BLOSC_LEVEL, BLOSC_SHUFFLE_BITS, width, bytes, of->frames, of->coded,
+                              bytes + BLOSC_HEADER_BYTES, "zstd", BLOSC_BLOCK_BYTES, 1);
+}
+#else
+static int64_t compress(const chunk *of, size_t bytes, size_t width) {
+    (void)of, (void)bytes, (void)width;
+    return 0;
+}
+#endif
+
+plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
+                                      plait_zarr_writer **writer) {
+    plait_zarr_writer *self = *writer = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    if (plait_coding_add(&(plait_coding){0}, "blosc", 0) != PLAIT_OK)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "cannot write '%s': %s", output->path,
+                          plait_last_error());
+    const plait_description *description = output->description;
+    self->output = output;
+    self->stem = stem;
+    self->frame_bytes = (int64_t)plait_description_frame_bytes(description);
+    for (int64_t i = 0; i < description->segment_count; i++) {
+        plait_range frames = description->segments[i].frames;
+        self->chunk_frames = plait_clamp(frames.stop - frames.start, self->chunk_frames,
+                                         CHUNK_BYTES / self->frame_bytes);
+    }
+    int threads = output->options.threads > 0 ? output->options.threads : plait_machine_threads();
+    self->batch = (int)plait_min(threads, LARGEST_BATCH);
+    return plait_pool_create(self->batch, &self->pool);
+}
+
+static void store_chunk(void *context, int64_t index) {
+    plait_zarr_writer *self = context;
+    const plait_output *output = self->output;
+    chunk *each = &self->chunks[index];
+    int64_t bytes = self->chunk_frames * self->frame_bytes, used = each->held * self->frame_bytes;
+    memset(each->frames + used, 0, (size_t)(bytes - used));
+    each->held = 0;
+    each->coded_bytes = compress(each, (size_t)bytes, plait_dtype_size(output->description->dtype));
+    plait_status status =
+        each->coded_bytes > 0
+            ? plait_draft_write_within(output->draft, each->name, 0, each->coded,
+                                       (size_t)each->coded_bytes)
+            : PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                         "cannot write '%s': c-blosc failed to compress with zstd", output->path);
+    plait_error_keep(&each->failure, status);
+}
+
+static plait_status store_full_chunks(plait_zarr_writer *self) {
+    plait_pool_run(self->pool, self->full, store_chunk, self);
+    for (int i = 0; i < self->full; i++) {
+        PLAIT_TRY(plait_error_raise(&self->chunks[i].failure));
+        self->output->bytes += self->chunks[i].coded_bytes;
+    }
+    self->full = 0;
+    return PLAIT_OK;
+}
+
+/* Takes as many of the frames as the present chunk has room for. */
+static plait_status fill_chunk(plait_zarr_writer *self, const char *frames, int64_t *count) {
+    const plait_description *description = self->output->description;
+    int64_t segment = plait_description_find_segment(description, self->written);
+    plait_range range = description->segments[segment].frames;
+    chunk *into = &self->chunks[self->full];
+    size_t bytes = (size_t)(self->chunk_frames * self->frame_bytes);
+    if (!into->frames)
+        into->frames = plait_allocate_aligned(2 * bytes + BLOSC_HEADER_BYTES);
+    if (!into->frames)
+        return PLAIT_ERROR_MEMORY;
+    into->coded = into->frames + bytes;
+    snprintf(into->name, sizeof into->name, "%s%" PRId64 "/%" PRId64 ".0", self->stem, segment,
+             (self->written - range.start) / self->chunk_frames);
+
+    int64_t room = plait_min(self->chunk_frames - into->held, range.stop - self->written);
+    *count = plait_min(*count, room);
+    memcpy(into->frames + into->held * self->frame_bytes, frames,
+           (size_t)(*count * self->frame_bytes));
+    into->held += *count;
+    self->written += *count;
+    self->full += *count == room;
+    return self->full == self->batch ? store_full_chunks(self) : PLAIT_OK;
+}
+
+plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *frames, int64_t count) {
+    for (int64_t done = 0, taken = 0; done < count; done += taken) {
+        taken = count - done;
+        PLAIT_TRY(fill_chunk(writer, (const char *)frames + done * writer->frame_bytes, &taken));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status put_member(plait_output *output, const char *folder, const char *member,
+                               const plait_text *contents) {
+    char name[2 * NAME_BYTES];
+    snprintf(name, sizeof name, "%s/%s", folder, member);
+    return plait_output_put(output, name, contents);
+}
+
+typedef struct layout {
+    plait_element element;
+    int64_t rows, columns, chunk_rows;
+    bool compressed;
+} layout;
+
+static plait_status put_array_metadata(plait_output *output, const char *name, layout array) {
+    char columns[32] = "";
+    if (array.columns > 0)
+        snprintf(columns, sizeof columns, ", %" PRId64, array.columns);
+    plait_text text = {0};
+    plait_text_format(&text,
+                      "{\n  \"zarr_format\": 2,\n  \"dtype\": \"%s\",\n  \"shape\": [%" PRId64
+                      "%s],\n  \"chunks\": [%" PRId64 "%s],\n  \"order\": \"C\",\n"
+                      "  \"fill_value\": null,\n  \"filters\": null,\n  \"compressor\": ",
+                      plait_element_format(array.element).text, array.rows, columns,
+                      array.chunk_rows, columns);
+    if (array.compressed)
+        plait_text_format(&text,
+                          "{\"id\": \"blosc\", \"cname\": \"zstd\", \"clevel\": %d, "
+                          "\"shuffle\": %d, \"blocksize\": %d}\n}\n",
+                          BLOSC_LEVEL, BLOSC_SHUFFLE_BITS, BLOSC_BLOCK_BYTES);
+    else
+        plait_text_append(&text, "null\n}\n");
+    plait_status status = put_member(output, name, ".zarray", &text);
+    plait_text_release(&text);
+    return status;
+}
+
+plait_status plait_zarr_writer_finish(plait_zarr_writer *writer) {
+    /* Where the length was not known, the last chunk is still waiting for more. */
+    writer->full += writer->chunks[writer->full].held > 0;
+    PLAIT_TRY(store_full_chunks(writer));
+    const plait_description *description = writer->output->description;
+    for (int64_t i = 0; i < description->segment_count; i++) {
+        plait_range frames = description->segments[i].frames;
+        char name[NAME_BYTES];
+        snprintf(name, sizeof name, "%s%" PRId64, writer->stem, i);
+        PLAIT_TRY(put_array_metadata(writer->output, name,
+                                     (layout){plait_element_number(description->dtype),
+                                              frames.stop - frames.start, description->channels,
+                                              writer->chunk_frames, .compressed = true}));
+    }
+    return PLAIT_OK;
+}
+
+void plait_zarr_writer_release(plait_zarr_writer *writer) {
+    if (!writer)
+        return;
+    plait_pool_release(writer->pool);
+    for (int i = 0; i < writer->batch; i++)
+        plait_free(writer->chunks[i].frames);
+    plait_free(writer);
+}
+
+plait_status plait_zarr_put_group(plait_output *output, const char *name,
+                                  const json_t *attributes) {
+    char path[NAME_BYTES];
+    snprintf(path, sizeof path, "%s/.zattrs", name);
+    if (attributes)
+        PLAIT_TRY(plait_output_put_json(output, path, attributes));
+    plait_text text = {0};
+    plait_text_append(&text, "{\"zarr_format\": 2}\n");
+    plait_status status = put_member(output, name, ".zgroup", &text);
+    plait_text_release(&text);
+    return status;
+}
+
+plait_status plait_zarr_put_list(plait_output *output, const char *name, const json_t *list,
+                                 int64_t columns) {
+    int64_t rows = (int64_t)json_array_size(list) / plait_max(columns, 1);
+    layout array = {.rows = rows, .columns = columns, .chunk_rows = rows};
+    plait_text stored = {0};
+    plait_status status = plait_element_store_list(list, &array.element, &stored);
+    if (status == PLAIT_OK)
+        status = put_member(output, name, columns > 0 ? "0.0" : "0", &stored);
+    plait_text_release(&stored);
+    return status == PLAIT_OK ? put_array_metadata(output, name, array) : status;
+}

@@ -1,0 +1,24 @@
+/* Writing Zarr's version 2, which every release of its library reads, into an output folder. */
+#ifndef PLAIT_FORMATS_ZARR_WRITE_H
+#define PLAIT_FORMATS_ZARR_WRITE_H
+
+#include "formats/output.h"
+
+/* Compresses frames into arrays, several chunks at a time. The bytes do not depend on how many. */
+typedef struct plait_zarr_writer plait_zarr_writer;
+
+/* The array of segment N is named `stem` and N. Release the writer even after a failure. */
+plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
+                                      plait_zarr_writer **writer);
+plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *frames, int64_t count);
+plait_status plait_zarr_writer_finish(plait_zarr_writer *writer);
+void plait_zarr_writer_release(plait_zarr_writer *writer);
+
+/* `name` is "." for the output itself, and `attributes` may be NULL. */
+plait_status plait_zarr_put_group(plait_output *output, const char *name, const json_t *attributes);
+
+/* A flat list, as plait_element_store_list takes it. Without `columns`, it has one dimension. */
+plait_status plait_zarr_put_list(plait_output *output, const char *name, const json_t *list,
+                                 int64_t columns);
+
+#endif

@@ -48,7 +48,7 @@ def is_allowed(layer: str, header: str) -> bool:
 def faults() -> Iterator[str]:
     folders = [folder for folder in (ROOT / "src").iterdir() if folder.is_dir()]
     yield from (f"src/{each.name} is not a layer" for each in folders if each.name not in BELOW)
-    for folder in [*folders, ROOT / "include", ROOT / "cli", ROOT / "bench"]:
+    for folder in [*folders, ROOT / "include", ROOT / "cli", ROOT / "bench", ROOT / "examples"]:
         for path in sorted(folder.rglob("*.[ch]")):
             for header in includes(path):
                 if not is_allowed(folder.name, header):

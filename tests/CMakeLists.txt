@@ -24,3 +24,13 @@ include(Devices.cmake)
 foreach(folder support base lang backend runtime array recording formats dsp pipeline)
     add_subdirectory(${folder})
 endforeach()
+
+# The examples are built here for the compiler's warnings and the linters; `install` runs them.
+file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.c")
+add_library(plait-examples OBJECT ${examples})
+target_link_libraries(plait-examples PRIVATE plait-signal)
+if(NOT PLAIT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(install PROPERTIES
+        ENVIRONMENT "PLAIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+endif()

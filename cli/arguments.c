@@ -10,14 +10,25 @@
 
 const char *option_word(option_name name) {
     static const char *const words[OPTION_COUNT] = {
-        [OPTION_DEVICE] = "--device",   [OPTION_RAW] = "--raw",
-        [OPTION_DTYPE] = "--dtype",     [OPTION_START] = "--start",
-        [OPTION_STOP] = "--stop",       [OPTION_CHANNELS] = "--channels",
-        [OPTION_SECONDS] = "--seconds", [OPTION_SEED] = "--seed",
-        [OPTION_THREADS] = "--threads", [OPTION_CHUNK] = "--chunk",
-        [OPTION_MEMORY] = "--memory",   [OPTION_FORCE] = "--force",
-        [OPTION_QUIET] = "--quiet",     [OPTION_JSON] = "--json",
-        [OPTION_FAST] = "--fast",       [OPTION_STREAM] = "--stream",
+        [OPTION_DEVICE] = "--device",
+        [OPTION_RAW] = "--raw",
+        [OPTION_DTYPE] = "--dtype",
+        [OPTION_START] = "--start",
+        [OPTION_STOP] = "--stop",
+        [OPTION_CHANNELS] = "--channels",
+        [OPTION_SECONDS] = "--seconds",
+        [OPTION_SEED] = "--seed",
+        [OPTION_THREADS] = "--threads",
+        [OPTION_CHUNK] = "--chunk",
+        [OPTION_MEMORY] = "--memory",
+        [OPTION_FORCE] = "--force",
+        [OPTION_QUIET] = "--quiet",
+        [OPTION_JSON] = "--json",
+        [OPTION_FAST] = "--fast",
+        [OPTION_STREAM] = "--stream",
+        [OPTION_PROBE] = "--probe",
+        [OPTION_THEN] = "--then",
+        [OPTION_CONTIGUOUS] = "--contiguous",
     };
     return words[name];
 }
@@ -48,6 +59,10 @@ static plait_status take_option(char **words, int count, int *at, const option *
             return plait_fail(PLAIT_ERROR_ARGUMENT, "%s needs a value: %s", name, found->value);
         value = words[++*at];
     }
+    if (found->name == OPTION_THEN && parsed->sequel_count == MOST_SEQUELS)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_SEQUELS);
+    if (found->name == OPTION_THEN)
+        parsed->sequels[parsed->sequel_count++] = value;
     parsed->options[found->name] = value ? value : "";
     return PLAIT_OK;
 }

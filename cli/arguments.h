@@ -8,6 +8,9 @@ typedef enum option_name {
     OPTION_DEVICE,
     OPTION_RAW,
     OPTION_STREAM,
+    OPTION_PROBE,
+    OPTION_THEN,
+    OPTION_CONTIGUOUS,
     OPTION_DTYPE,
     OPTION_START,
     OPTION_STOP,
@@ -31,10 +34,17 @@ typedef struct option {
     const char *help;
 } option;
 
+enum {
+    MOST_SEQUELS = 999,
+    MOST_THREADS = 4096
+};
+
 typedef struct arguments {
     char **operands;
     int operand_count;
     const char *options[OPTION_COUNT]; /* NULL if not given; "" for a flag that was */
+    const char *sequels[MOST_SEQUELS]; /* the value of each --then */
+    int sequel_count;
     bool help;
 } arguments;
 

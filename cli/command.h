@@ -33,6 +33,12 @@ extern const command devices_command, info_command, run_command, stages_command,
     }
 #define STREAM_OPTION                                                                              \
     { OPTION_STREAM, "NAME", "one stream of a folder or file that has several, such as imec1.ap" }
+#define PROBE_OPTION                                                                               \
+    { OPTION_PROBE, "FILE", "positions of the electrodes: probeinterface JSON, or a CSV of x,y" }
+#define THEN_OPTION                                                                                \
+    { OPTION_THEN, "IN", "a recording that follows in time; give it again for each" }
+#define CONTIGUOUS_OPTION                                                                          \
+    { OPTION_CONTIGUOUS, NULL, "no sample is missing between those, so filter across them" }
 #define CHANNELS_OPTION                                                                            \
     { OPTION_CHANNELS, "LIST", "only these channels, such as 0-63,100,SY0" }
 #define FORCE_OPTION                                                                               \
@@ -42,7 +48,7 @@ extern const command devices_command, info_command, run_command, stages_command,
 #define JSON_OPTION                                                                                \
     { OPTION_JSON, NULL, "print JSON" }
 
-/* Opens the first operand, heeding --raw and --channels. */
+/* Opens the first operand, heeding the options from --raw to --channels above. */
 plait_status open_input(const arguments *parsed, plait_observer observer,
                         plait_recording **recording);
 

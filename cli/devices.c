@@ -3,10 +3,6 @@
 
 #include <stdio.h>
 
-enum {
-    MOST_THREADS = 4096
-};
-
 plait_status open_device(const arguments *parsed, plait_device **device) {
     int64_t threads = 0;
     plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);

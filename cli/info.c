@@ -46,10 +46,13 @@ static void print_description(const plait_description *of) {
     printf("format    %s\n", plait_description_format(of));
     printf("dtype     %s\n", plait_dtype_name(plait_description_dtype(of)));
     printf("rate      %s Hz\n", plait_fraction_format(rate).text);
-    printf("samples   %" PRId64 " (%s)\n", frames,
-           say_duration((double)frames / plait_fraction_to_double(rate)).text);
+    if (frames != PLAIT_UNKNOWN_FRAMES)
+        printf("samples   %" PRId64 " (%s)\n", frames,
+               say_duration((double)frames / plait_fraction_to_double(rate)).text);
     if (plait_description_segment_count(of) > 1)
         printf("segments  %" PRId64 "\n", plait_description_segment_count(of));
+    if (plait_description_may_be_shifted(of))
+        puts("shifts    may have been made up for already, as CatGT does");
     print_geometry(of);
     printf("channels  %d\n", channels);
     for (int first = 0, next = 1; next <= channels; next++) {
@@ -61,23 +64,99 @@ static void print_description(const plait_description *of) {
     }
 }
 
+/* A stream that cannot be opened is listed with the reason. */
+static json_t *summarize_stream(const plait_catalog *catalog, int index) {
+    const char *name = plait_catalog_name(catalog, index);
+    plait_recording *recording = NULL;
+    if (plait_catalog_open(catalog, index, NULL, &recording) != PLAIT_OK)
+        return json_pack("{s:s, s:s}", "name", name, "error", plait_last_error());
+    const plait_description *of = plait_recording_describe(recording);
+    json_t *summary =
+        json_pack("{s:s, s:s, s:i, s:I, s:f}", "name", name, "format", plait_description_format(of),
+                  "channels", plait_description_channels(of), "samples",
+                  (json_int_t)plait_description_frames(of), "rate",
+                  plait_fraction_to_double(plait_description_rate(of)));
+    plait_recording_release(recording);
+    return summary;
+}
+
+static void print_streams(const json_t *streams) {
+    printf("streams   %zu\n", json_array_size(streams));
+    for (size_t i = 0; i < json_array_size(streams); i++) {
+        const json_t *stream = json_array_get(streams, i),
+                     *error = json_object_get(stream, "error");
+        double rate = json_number_value(json_object_get(stream, "rate"));
+        double channels = json_number_value(json_object_get(stream, "channels"));
+        printf("  %s: ", json_string_value(json_object_get(stream, "name")));
+        if (error)
+            puts(json_string_value(error));
+        else
+            printf("%.0f channel%s at %.9g Hz, %s\n", channels, channels == 1 ? "" : "s", rate,
+                   say_duration(json_number_value(json_object_get(stream, "samples")) / rate).text);
+    }
+}
+
+/* The streams go last in the description's own text, whose layout is kept. Either may be NULL. */
+static plait_status print_as_json(const plait_recording *recording, const json_t *streams) {
+    char *json = NULL;
+    plait_status status =
+        recording ? plait_description_to_json(plait_recording_describe(recording), &json)
+                  : PLAIT_OK;
+    if (status != PLAIT_OK)
+        return status;
+    printf("%.*s", json ? (int)(strrchr(json, '\n') - json) : 1, json ? json : "{");
+    if (streams)
+        printf("%s\n  \"streams\": [", json ? "," : "");
+    for (size_t i = 0; i < json_array_size(streams); i++) {
+        fputs(i ? ",\n    " : "\n    ", stdout);
+        json_dumpf(json_array_get(streams, i), stdout, 0);
+    }
+    puts(streams ? "\n  ]\n}" : "\n}");
+    plait_json_release(json);
+    return PLAIT_OK;
+}
+
+/* Gives the streams if there are several, and says whether one is named or obvious. */
+static plait_status list_streams(const arguments *parsed, json_t **streams, bool *chosen) {
+    plait_catalog *catalog = NULL;
+    plait_status status = plait_catalog_create(parsed->operands[0], &catalog);
+    if (status == PLAIT_OK && plait_catalog_count(catalog) > 1 && !parsed->options[OPTION_RAW]) {
+        int index = 0;
+        *chosen =
+            parsed->options[OPTION_STREAM] || plait_catalog_find(catalog, NULL, &index) == PLAIT_OK;
+        *streams = json_array();
+        for (int i = 0; i < plait_catalog_count(catalog); i++)
+            *streams = append_json(*streams, summarize_stream(catalog, i));
+        if (!*streams)
+            status = plait_fail(PLAIT_ERROR_MEMORY, "out of memory for the list of streams");
+    }
+    plait_catalog_release(catalog);
+    return status;
+}
+
 static plait_status run(const arguments *parsed) {
     progress shown = {0};
     plait_recording *recording = NULL;
-    char *json = NULL;
-    plait_status status = open_input(parsed, progress_observer(&shown), &recording);
-    if (status == PLAIT_OK && parsed->options[OPTION_JSON])
-        status = plait_description_to_json(plait_recording_describe(recording), &json);
-    if (json)
-        puts(json);
-    else if (status == PLAIT_OK)
-        print_description(plait_recording_describe(recording));
-    plait_json_release(json);
+    json_t *streams = NULL;
+    bool chosen = true;
+    plait_status status = list_streams(parsed, &streams, &chosen);
+    if (status == PLAIT_OK && chosen)
+        status = open_input(parsed, progress_observer(&shown), &recording);
+    if (status == PLAIT_OK && parsed->options[OPTION_JSON]) {
+        status = print_as_json(recording, streams);
+    } else if (status == PLAIT_OK) {
+        if (recording)
+            print_description(plait_recording_describe(recording));
+        if (streams)
+            print_streams(streams);
+    }
+    json_decref(streams);
     plait_recording_release(recording);
     return status;
 }
 
-static const option options[] = {RAW_OPTION, CHANNELS_OPTION, JSON_OPTION, {0}};
+static const option options[] = {RAW_OPTION,        STREAM_OPTION,   PROBE_OPTION, THEN_OPTION,
+                                 CONTIGUOUS_OPTION, CHANNELS_OPTION, JSON_OPTION,  {0}};
 
 const command info_command = {
     .name = "info",

@@ -38,14 +38,17 @@ static int terminal_columns(void) {
 static void draw(progress *self, const plait_progress *state) {
     double share = (double)state->done / (double)state->total, seconds = self->drawn - self->begun;
     char bar[LONGEST_BAR + 1] = {0}, figures[96] = "", line[256];
-    if (state->done > 0)
+    if (state->done > 0 && state->total < INT64_MAX)
         snprintf(figures, sizeof figures, "  %s/s, %s left",
                  say_bytes((double)state->done * self->frame_bytes / seconds).text,
                  say_duration((double)(int64_t)(seconds * (1 - share) / share) + 1).text);
     memset(bar, '-', LONGEST_BAR);
     memset(bar, '#', (size_t)(share * LONGEST_BAR));
     int columns = terminal_columns();
-    if (columns >= USUAL_COLUMNS)
+    if (state->total == INT64_MAX) /* a pipe */
+        snprintf(line, sizeof line, "%s: %s", state->activity,
+                 say_bytes((double)state->done * self->frame_bytes).text);
+    else if (columns >= USUAL_COLUMNS)
         snprintf(line, sizeof line, "%s [%s] %3d%%%s", state->activity, bar, (int)(100 * share),
                  figures);
     else

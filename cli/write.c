@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static void print_summary(const plait_description *output, const plait_summary *summary,
                           double frame_bytes) {
@@ -26,6 +27,9 @@ plait_status write_output(const arguments *parsed, plait_plan *plan, plait_range
     double frame_bytes = plait_description_channels(output) *
                          (double)plait_dtype_size(plait_description_dtype(output));
     bool quiet = parsed->options[OPTION_QUIET], force = parsed->options[OPTION_FORCE];
+    if (parsed->options[OPTION_JSON] && strcmp(path, "-") == 0)
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "--json and the samples cannot both go to standard output");
     progress_start(shown, !quiet, frame_bytes);
     plait_status status = plait_plan_write(plan, range, path, PLAIT_WRITE_OPTIONS(.force = force));
     progress_erase(shown);

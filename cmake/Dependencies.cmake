@@ -40,3 +40,8 @@ if(HDF5_FOUND AND HDF5_LINK_LIBRARIES)
 else()
     message(STATUS "NWB files are left out: HDF5 was not found (Debian: libhdf5-dev)")
 endif()
+
+pkg_check_modules(EXPAT IMPORTED_TARGET expat)
+if(NOT EXPAT_FOUND)
+    message(STATUS "Open Ephys probes are left out: expat was not found (Debian: libexpat1-dev)")
+endif()

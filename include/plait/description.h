@@ -73,6 +73,10 @@ PLAIT_API plait_status plait_description_set_channel(plait_description *descript
 PLAIT_API plait_status plait_description_set_dtype(plait_description *description,
                                                    plait_dtype dtype);
 
+/* Whether a program such as CatGT may already have made up for the channels' shifts. */
+PLAIT_API bool plait_description_may_be_shifted(const plait_description *description);
+PLAIT_API void plait_description_set_may_be_shifted(plait_description *description, bool may_be);
+
 /* There is at least one segment. They are in order, and each frame is in exactly one. */
 PLAIT_API int64_t plait_description_segment_count(const plait_description *description);
 

@@ -14,13 +14,19 @@ typedef struct plait_open_options {
     plait_observer observer;
     const char *stream; /* one of several, as plait_catalog_find takes it; NULL: the obvious one */
     int threads;        /* that decompress; 0: one for each core */
+    int64_t memory; /* bytes to aim for in decompressing, though two chunks are kept; 0: no limit */
+    /* The path of electrodes' positions, as probeinterface's or Kilosort's JSON or as a CSV. */
+    const char *probe;
 } plait_open_options;
 
 #define PLAIT_OPEN_OPTIONS(...)                                                                    \
     (&(plait_open_options){.size = sizeof(plait_open_options), __VA_ARGS__})
 
 /* Opens a file or a folder. The description comes from `options`, which may be NULL; else from the
- * record PATH.plait.json, if that matches the file; else from the format's own metadata. */
+ * record PATH.plait.json, if that matches the file; else from the format's own metadata.
+ *
+ * The path "-" is standard input, which `raw` describes. Its length is PLAIT_UNKNOWN_FRAMES, and
+ * only one plan can read it, in order. */
 PLAIT_API plait_status plait_recording_open(const char *path, const plait_open_options *options,
                                             plait_recording **recording);
 
@@ -41,7 +47,8 @@ typedef struct plait_writer_options {
 typedef struct plait_writer plait_writer;
 
 /* The extension of `path` picks the format. Whatever can be refused is refused here, before any
- * work is done. `options` may be NULL. */
+ * work is done. The path "-" is standard output, which gets bare samples and no record. `options`
+ * may be NULL. */
 PLAIT_API plait_status plait_writer_create(const char *path, const plait_description *description,
                                            const plait_writer_options *options,
                                            plait_writer **writer);

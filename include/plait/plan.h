@@ -48,8 +48,8 @@ typedef struct plait_write_options {
 #define PLAIT_WRITE_OPTIONS(...)                                                                   \
     (&(plait_write_options){.size = sizeof(plait_write_options), __VA_ARGS__})
 
-/* Streams a range of the output to a file and its record, as plait/file.h describes. Nothing is
- * left after a failure. `options` may be NULL. */
+/* Streams a range of the output, which for a pipe may stop at PLAIT_UNKNOWN_FRAMES, to a file and
+ * its record, as plait/file.h describes. Nothing is left after a failure. `options` may be NULL. */
 PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
                                         const plait_write_options *options);
 

@@ -9,6 +9,7 @@
 #include <plait/cursor.h>
 #include <plait/description.h>
 #include <plait/file.h>
+#include <plait/join.h>
 #include <plait/mask.h>
 #include <plait/observer.h>
 #include <plait/pipeline.h>

@@ -16,5 +16,6 @@ target_sources(plait-base PRIVATE
     pool.c
     process.c
     path.c
+    standard.c
     text.c
     thread.c)

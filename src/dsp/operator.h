@@ -29,7 +29,10 @@ typedef struct plait_demand {
     int64_t chunk;  /* frames that the run delivers at a time */
     int64_t frames; /* the most in one pass */
     int64_t rewind; /* how far before the furthest frame so far a later pass may start */
-    int64_t bytes;  /* device memory, summed so far */
+    /* How much further than one pass it may read before and after the frames that are wanted, and
+     * how many frames from the start it may need wherever those are. A pipe must hold these. */
+    int64_t behind, ahead, head;
+    int64_t bytes; /* device memory, summed so far */
 } plait_demand;
 
 /* One operator's part in a pass. */

@@ -12,13 +12,27 @@ target_sources(plait-signal-objects PRIVATE
     checksum.c
     chunks.c
     choose.c
+    edf/describe.c
+    edf/header.c
+    edf/read.c
     format.c
+    geometry/cells.c
+    geometry/json.c
+    geometry/kilosort.c
+    geometry/load.c
+    geometry/table.c
     matrix.c
     metadata.c
+    mtscomp/files.c
     numpy/format.c
     numpy/npy.c
     nwb/format.c
     open.c
+    openephys/describe.c
+    openephys/files.c
+    openephys/gaps.c
+    openephys/place.c
+    openephys/settings.c
     output.c
     raw.c
     raw_spec.c
@@ -57,3 +71,9 @@ endif()
 # Its loops are written for the compiler to vectorise and unroll.
 set_source_files_properties(array/decoders.c TARGET_DIRECTORY plait-signal-objects
     PROPERTIES COMPILE_OPTIONS -O3)
+if(LIBDEFLATE_FOUND)
+    target_sources(plait-signal-objects PRIVATE mtscomp/decode.c mtscomp/index.c)
+endif()
+if(EXPAT_FOUND)
+    target_compile_definitions(plait-signal-objects PRIVATE PLAIT_HAVE_EXPAT)
+endif()

@@ -6,9 +6,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/thread.h"
-#include "recording/description.h"
-
-#include <plait/reader.h>
+#include "recording/recording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,6 +16,7 @@ enum {
     LARGEST_BATCH = 256 << 20,
     KEPT_BYTES = 32 << 20, /* behind the batch, for the reader to look back on */
     MOST_BANDS = 2048,     /* in a batch, and again behind it */
+    WORKING_COPIES = 2,    /* of a band that is being decoded */
     LARGEST_BAND = INT32_MAX
 };
 
@@ -103,12 +102,20 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
     return PLAIT_OK;
 }
 
+static void rest(void *context) {
+    cache *self = context;
+    plait_pool_release(self->pool);
+    self->pool = NULL;
+    for (int64_t i = 0; self->slots && i < self->slot_count; i++) {
+        plait_free(self->slots[i].frames);
+        self->slots[i] = (slot){0};
+    }
+}
+
 static void close_cache(void *context) {
     cache *self = context;
+    rest(self);
     self->chunks.close(self->chunks.context);
-    plait_pool_release(self->pool);
-    for (int64_t i = 0; self->slots && i < self->slot_count; i++)
-        plait_free(self->slots[i].frames);
     plait_free(self->slots);
     plait_monitor_destroy(&self->monitor);
     plait_free(self);
@@ -126,8 +133,11 @@ static plait_status make_ring(cache *self) {
     int64_t bytes = chunks->band_frames * self->frame_bytes;
     int64_t for_all_threads = plait_divide_up(chunks->threads, chunks->parts);
     int64_t wanted = for_all_threads * plait_divide_up(SMALLEST_BATCH, for_all_threads * bytes);
-    self->batch = plait_clamp(plait_min(wanted, LARGEST_BATCH / bytes), 1, MOST_BANDS);
-    self->slot_count = self->batch + plait_clamp(KEPT_BYTES / bytes, 1, MOST_BANDS);
+    int64_t share = chunks->memory > 0 ? chunks->memory / (WORKING_COPIES + 2) : INT64_MAX;
+    self->batch =
+        plait_clamp(plait_min(wanted, plait_min(share, LARGEST_BATCH) / bytes), 1, MOST_BANDS);
+    self->slot_count =
+        self->batch + plait_clamp(plait_min(share, KEPT_BYTES) / bytes, 1, MOST_BANDS);
     self->slots = plait_allocate((size_t)self->slot_count, sizeof *self->slots);
     return self->slots ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
@@ -148,7 +158,11 @@ plait_status plait_chunks_open(const plait_description *description, plait_chunk
         close_cache(self);
         return status;
     }
-    return plait_recording_create(
+    int64_t bytes =
+        (self->slot_count + WORKING_COPIES * self->batch) * chunks.band_frames * self->frame_bytes;
+    PLAIT_TRY(plait_recording_create(
         description, PLAIT_READER(.read = read_frames, .close = close_cache, .context = self),
-        recording);
+        recording));
+    plait_recording_set_traits(*recording, (plait_traits){.cache_bytes = bytes, .rest = rest});
+    return PLAIT_OK;
 }

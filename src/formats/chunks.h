@@ -24,6 +24,7 @@ typedef struct plait_chunks {
     int64_t band_frames; /* the most that a band has */
     int parts;           /* chunks in a band */
     int threads;         /* 0: one for each core */
+    int64_t memory;      /* bytes to aim for, though two bands are kept; 0: no limit */
 } plait_chunks;
 
 /* `close` is called once: when the recording is released, or before this call fails. Memory for

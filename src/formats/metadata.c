@@ -5,8 +5,6 @@
 #include "base/integer.h"
 #include "base/number.h"
 
-#include <plait/description.h>
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -111,4 +109,26 @@ bool plait_metadata_path_is_safe(const char *path) {
         if ((dots == path || dots[-1] == '/') && (dots[2] == '/' || dots[2] == '\0'))
             return false;
     return *path && *path != '/';
+}
+
+const char *plait_metadata_string(const json_t *object, const char *key) {
+    const char *string = json_string_value(json_object_get(object, key));
+    return string ? string : "";
+}
+
+bool plait_metadata_to_microvolts(plait_channel *channel) {
+    static const struct {
+        const char *unit;
+        double microvolts;
+    } units[] = {{"uV", 1},    {"\xC2\xB5V", 1}, {"\xCE\xBCV", 1},
+                 {"nV", 1e-3}, {"mV", 1e3},      {"V", 1e6}};
+    for (size_t i = 0; i < PLAIT_COUNT(units); i++) {
+        if (plait_equal_ignoring_case(channel->unit, units[i].unit)) {
+            channel->gain *= units[i].microvolts;
+            channel->offset *= units[i].microvolts;
+            channel->unit = "uV";
+            return true;
+        }
+    }
+    return false;
 }

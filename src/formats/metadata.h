@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-#include <plait/time.h>
+#include <plait/description.h>
 
 #include <jansson.h>
 
@@ -35,5 +35,11 @@ plait_status plait_metadata_check_channels(int64_t channels);
 
 /* Whether a path that a file gives stays within its folder: it is relative, and has no "..". */
 bool plait_metadata_path_is_safe(const char *path);
+
+/* The string that an object has under that key, or else "". */
+const char *plait_metadata_string(const json_t *object, const char *key);
+
+/* Rescales a channel whose unit is a voltage to "uV", and returns whether it is one. */
+bool plait_metadata_to_microvolts(plait_channel *channel);
 
 #endif

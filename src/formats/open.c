@@ -5,8 +5,10 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/path.h"
+#include "base/standard.h"
 #include "formats/checksum.h"
 #include "formats/format.h"
+#include "formats/geometry/geometry.h"
 #include "formats/raw.h"
 #include "formats/record.h"
 #include "recording/observer.h"
@@ -179,12 +181,28 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     return plait_recording_add_file(job->recording, job->record_path.data);
 }
 
+static plait_status apply_probe(plait_recording *recording, const plait_open_options *options) {
+    plait_description *placed = NULL;
+    PLAIT_TRY(plait_description_copy(plait_recording_describe(recording), &placed));
+    plait_status status = plait_geometry_load(options->probe, options->observer, placed);
+    if (status != PLAIT_OK) {
+        plait_description_release(placed);
+        return status;
+    }
+    plait_recording_redescribe(recording, placed);
+    return plait_recording_add_file(recording, options->probe);
+}
+
 plait_status plait_catalog_open(const plait_catalog *catalog, int index,
                                 const plait_open_options *options, plait_recording **recording) {
     opening job = {0};
     plait_status status = plait_options_read(&job.options, sizeof job.options, options);
     if (status == PLAIT_OK)
-        status = open_any(&job, catalog, index);
+        status = plait_path_is_standard(catalog->path)
+                     ? plait_raw_open_standard(job.options.raw, &job.recording)
+                     : open_any(&job, catalog, index);
+    if (status == PLAIT_OK && job.options.probe)
+        status = apply_probe(job.recording, &job.options);
     *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
     plait_recording_release(job.recording);
     plait_description_release(job.record.description);

@@ -9,6 +9,7 @@
 #include "formats/raw_spec.h"
 #include "recording/block.h"
 #include "recording/observer.h"
+#include "recording/pipe.h"
 #include "recording/recording.h"
 
 #include <inttypes.h>
@@ -122,6 +123,22 @@ static plait_status open_raw(const plait_location *location, const plait_open_op
     if (status == PLAIT_OK)
         status =
             plait_raw_open_samples(path, description, spec.header_bytes, spec.layout, recording);
+    plait_description_release(description);
+    return status;
+}
+
+plait_status plait_raw_open_standard(const char *text, plait_recording **recording) {
+    if (!text)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "standard input needs --raw channels=N,rate=HZ,dtype=int16");
+    plait_raw_spec spec;
+    PLAIT_TRY(plait_raw_spec_parse(text, &spec));
+    if (spec.layout != PLAIT_TIME_MAJOR)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "standard input must be interleaved, not planar");
+    plait_description *description = NULL;
+    plait_status status = plait_raw_spec_describe(&spec, PLAIT_UNKNOWN_FRAMES, &description);
+    if (status == PLAIT_OK)
+        status = plait_pipe_open(description, spec.header_bytes, recording);
     plait_description_release(description);
     return status;
 }

@@ -17,6 +17,9 @@ plait_status plait_raw_open_samples(const char *path, const plait_description *d
                                     int64_t header_bytes, plait_layout layout,
                                     plait_recording **recording);
 
+/* Opens standard input as `text`, a plait_open_options' `raw`, describes it. */
+plait_status plait_raw_open_standard(const char *text, plait_recording **recording);
+
 /* An encoder's `write`, which appends the frames as they are. */
 plait_status plait_raw_write(plait_output *output, const void *frames, int64_t count);
 

@@ -1,10 +1,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "base/path.h"
+#include "base/standard.h"
 #include "formats/checksum.h"
 #include "formats/format.h"
+#include "formats/geometry/geometry.h"
 #include "formats/record.h"
-#include "recording/description.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,7 +16,7 @@
 struct plait_writer {
     const plait_encoder *encoder;
     plait_output output;
-    plait_draft *record;
+    plait_draft *record; /* NULL for standard output */
     plait_checksum checksum;
     int64_t frames;
     plait_error failure; /* once there is one, the files cannot be trusted */
@@ -43,11 +47,32 @@ static plait_status claim(plait_output *output, const char *path) {
     return status;
 }
 
+static plait_status write_standard(plait_output *output, const void *frames, int64_t count) {
+    return plait_standard_write(frames,
+                                (size_t)count * plait_description_frame_bytes(output->description));
+}
+
+static plait_status start_standard(plait_writer *writer, const plait_description *description) {
+    static const plait_encoder encoder = {.write = write_standard};
+    plait_output *output = &writer->output;
+    writer->encoder = &encoder;
+    output->path = "-";
+    PLAIT_TRY(plait_standard_check_output());
+    if (plait_path_inspect(PLAIT_STANDARD_OUTPUT_PATH).kind == PLAIT_PATH_FILE)
+        PLAIT_TRY(plait_recording_protect(output->options.source, PLAIT_STANDARD_OUTPUT_PATH));
+    if (description->segment_count > 1)
+        plait_observer_warn(output->options.observer,
+                            "standard output cannot hold the gaps between segments");
+    return plait_description_copy(description, &output->description);
+}
+
 static plait_status start(plait_writer *writer, const char *path,
                           const plait_description *description,
                           const plait_writer_options *options) {
     plait_output *output = &writer->output;
     PLAIT_TRY(plait_options_read(&output->options, sizeof output->options, options));
+    if (plait_path_is_standard(path))
+        return start_standard(writer, description);
     PLAIT_TRY(claim(output, path));
     output->path = output->files[0].path;
     const plait_format *format = NULL;
@@ -59,6 +84,7 @@ static plait_status start(plait_writer *writer, const char *path,
     PLAIT_TRY(plait_checksum_start(&writer->checksum));
     writer->encoder = &format->encoder;
     PLAIT_TRY(writer->encoder->start(output));
+    PLAIT_TRY(plait_geometry_add_kilosort(output));
     return add_record(writer);
 }
 
@@ -82,8 +108,9 @@ static plait_status append(plait_writer *writer, const void *frames, int64_t cou
                           "cannot add %" PRId64 " frames to '%s': it has %" PRId64
                           " of its %" PRId64,
                           count, writer->output.path, writer->frames, description->frames);
-    plait_checksum_add(&writer->checksum, frames,
-                       (size_t)count * plait_description_frame_bytes(description));
+    if (writer->record)
+        plait_checksum_add(&writer->checksum, frames,
+                           (size_t)count * plait_description_frame_bytes(description));
     writer->frames += count;
     return count > 0 ? writer->encoder->write(&writer->output, frames, count) : PLAIT_OK;
 }
@@ -125,7 +152,8 @@ static plait_status finish(plait_writer *writer, const char *provenance) {
     PLAIT_TRY(settle_length(writer));
     if (writer->encoder->finish)
         PLAIT_TRY(writer->encoder->finish(&writer->output));
-    PLAIT_TRY(write_record(writer, provenance));
+    if (writer->record)
+        PLAIT_TRY(write_record(writer, provenance));
     return plait_output_publish(&writer->output);
 }
 

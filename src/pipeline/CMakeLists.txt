@@ -5,6 +5,7 @@ target_sources(plait-signal-objects PRIVATE
     engine.c
     fit.c
     output.c
+    piped.c
     pipeline.c
     plan.c
     record.c

@@ -4,6 +4,7 @@
 #include "base/float_mode.h"
 #include "base/integer.h"
 #include "dsp/codec/codec.h"
+#include "pipeline/piped.h"
 #include "recording/observer.h"
 
 /* Operators work out coefficients on the calling thread, whose floating-point mode must not show in
@@ -28,10 +29,11 @@ static plait_status leave(plait_float_mode previous, const plait_chain *chain, i
 plait_status plait_chain_make(plait_chain *chain, const plait_pipeline *pipeline,
                               const plait_description *input, plait_observer observer) {
     chain->observer = observer;
-    chain->output = (plait_signal){.rate = plait_description_rate(input),
-                                   .frames = plait_description_frames(input),
-                                   .columns = plait_codec_columns(input),
-                                   .growth = 1};
+    chain->output =
+        (plait_signal){.rate = plait_description_rate(input),
+                       .frames = plait_min(plait_description_frames(input), PLAIT_ENDLESS_FRAMES),
+                       .columns = plait_codec_columns(input),
+                       .growth = 1};
     if (pipeline->count > 0 && chain->output.columns.analogue == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "every channel is digital, and stages never change those");

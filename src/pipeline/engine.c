@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "pipeline/copy.h"
 #include "pipeline/output.h"
+#include "pipeline/piped.h"
+#include "recording/recording.h"
 
 #include <inttypes.h>
 
@@ -48,7 +50,9 @@ static int64_t count_bytes(const plait_engine *engine, const plait_device *devic
     int copies = is_cpu(device) ? 1 : 2;
     int64_t input =
         port_bytes(engine, &engine->input, copies) + plait_codec_frame_bytes(engine->input.stored);
-    return demand.bytes + demand.frames * input +
+    plait_traits reader = plait_recording_traits(engine->recording);
+    int64_t held = reader.pipe ? plait_piped_bytes(reader.pipe, demand) : reader.cache_bytes;
+    return held + demand.bytes + demand.frames * input +
            plait_min(chunk, engine->chain->output.frames) *
                port_bytes(engine, &engine->output, copies);
 }
@@ -69,7 +73,8 @@ static plait_status choose_chunk(plait_engine *engine, const plait_plan_options 
     }
     uint64_t whole = plait_device_describe(device)->max_buffer_bytes;
     int64_t largest = whole < INT32_MAX ? (int64_t)whole : INT32_MAX;
-    int64_t memory = options->memory > 0 ? options->memory : INT64_MAX;
+    bool piped = plait_recording_traits(engine->recording).pipe;
+    int64_t memory = options->memory > 0 ? options->memory : piped ? PLAIT_PIPE_MEMORY : INT64_MAX;
     while (chunk > SHORTEST_CHUNK &&
            (largest_buffer(engine, chunk) > largest || count_bytes(engine, device, chunk) > memory))
         chunk = plait_max(chunk / 2, SHORTEST_CHUNK);
@@ -81,8 +86,9 @@ static plait_status choose_chunk(plait_engine *engine, const plait_plan_options 
             "these filters are too slow for so many channels: select fewer at a time");
     if (count_bytes(engine, device, chunk) > memory)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "%" PRId64 " bytes of memory are too few: this run needs %" PRId64 "M",
-                          memory, plait_divide_up(count_bytes(engine, device, chunk), 1 << 20));
+                          "%" PRId64 " bytes of memory are too few: this run needs %" PRId64 "M%s",
+                          memory, plait_divide_up(count_bytes(engine, device, chunk), 1 << 20),
+                          piped ? " on a pipe: give that as --memory, or read a file" : "");
     engine->chunk = chunk;
     return PLAIT_OK;
 }

@@ -44,6 +44,7 @@ typedef struct plait_engine {
     int slot_count;
     plait_slot slots[PLAIT_MAX_SLOTS];
     const plait_segment *segment; /* that the chain has begun; NULL if it must begin again */
+    int64_t length;               /* the job's, when it began */
     bool studied_stand_in;        /* the latest job had an input of its own */
 } plait_engine;
 

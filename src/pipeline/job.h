@@ -15,6 +15,7 @@ typedef struct plait_job {
     const plait_range *ranges; /* in ascending order */
     int range_count;
     plait_span input; /* if it has a buffer, it stands in for the recording */
+    int64_t length;   /* 0, or what to take for that of a recording that does not know its own */
 
     /* Exactly one of these three takes the result. */
     plait_sink *sink;

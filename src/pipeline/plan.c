@@ -4,14 +4,17 @@
 #include <plait/pin.h>
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/thread.h"
 #include "pipeline/copy.h"
 #include "pipeline/fit.h"
 #include "pipeline/output.h"
+#include "pipeline/piped.h"
 #include "pipeline/record.h"
 #include "recording/observer.h"
+#include "recording/recording.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -23,6 +26,8 @@ struct plait_plan {
     plait_description *output;
     plait_chain chain;
     plait_engine engine; /* unused without stages */
+    plait_pipe *pipe;    /* NULL unless the input is one */
+    plait_demand demand; /* on the pipe */
     plait_summary summary;
 };
 
@@ -71,6 +76,28 @@ static plait_status start_engine(plait_plan *plan, plait_device *device) {
                              &plan->options);
 }
 
+static plait_status refuse_fitting(const plait_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->operators[i]->unfitted)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "%s is fitted to the whole recording, which a pipe does not give at "
+                              "once: read a file",
+                              chain->entries[i].row->stage.name);
+    return PLAIT_OK;
+}
+
+/* Without stages, the pipe and the copier each get half of the memory. */
+static plait_status reserve_pipe(plait_plan *plan) {
+    if (plan->chain.count > 0) {
+        plan->demand = plait_chain_demand(&plan->chain, plan->engine.chunk);
+    } else {
+        plan->options.memory = plait_divide_up(plan->options.memory, 2);
+        plan->demand =
+            plait_piped_plain_demand(plan->pipe, plan->options.chunk, plan->options.memory);
+    }
+    return plait_piped_reserve(plan->pipe, plan->demand);
+}
+
 static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plait_recording *input,
                           plait_plan_options options) {
     const plait_description *description = plait_recording_describe(input);
@@ -79,14 +106,17 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     plan->options.fast = !plait_pin_is_held(); /* a pin of the caller's lasts as long as the plan */
     plan->input = plait_recording_retain(input);
     plan->summary.device = plait_target_name(PLAIT_TARGET_CPU);
-    int64_t frames = plait_description_frames(description);
-    if (frames == 0 || frames == PLAIT_UNKNOWN_FRAMES)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording %s",
-                          frames ? "has no known length" : "has no frames");
+    plan->pipe = plait_recording_traits(input).pipe;
+    if (plait_description_frames(description) == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no frames");
     PLAIT_TRY(plait_chain_make(&plan->chain, pipeline, description, options.observer));
     plait_dtype dtype = options.dtype ? options.dtype : plait_description_dtype(description);
     PLAIT_TRY(plait_output_describe(description, &plan->chain.output, dtype, &plan->output));
-    return plan->chain.count > 0 ? start_engine(plan, options.device) : PLAIT_OK;
+    if (plan->pipe)
+        PLAIT_TRY(refuse_fitting(&plan->chain));
+    if (plan->chain.count > 0)
+        PLAIT_TRY(start_engine(plan, options.device));
+    return plan->pipe ? reserve_pipe(plan) : PLAIT_OK;
 }
 
 plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *input,
@@ -142,7 +172,8 @@ static plait_status check_range(const plait_plan *plan, plait_range range) {
     return PLAIT_OK;
 }
 
-static plait_status run_job(plait_plan *plan, plait_job *job) {
+static plait_status run_job(void *context, plait_job *job) {
+    plait_plan *plan = context;
     const plait_plan_options *options = &plan->options;
     if (plan->chain.count == 0)
         return plait_copy_run(plan->input, plan->output, options->chunk, options->memory, job);
@@ -158,7 +189,9 @@ static plait_status run(plait_plan *plan, plait_range range, plait_job job) {
     job.ranges = &range;
     job.range_count = range.start < range.stop;
     conditions entered = enter(&plan->options);
-    plait_status status = run_job(plan, &job);
+    plait_status status =
+        plan->pipe ? plait_piped_run(plan->pipe, plan->demand, &job, run_job, plan, &range.stop)
+                   : run_job(plan, &job);
     leave(&entered);
     plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
                                     plait_clock_seconds() - started};
@@ -241,6 +274,7 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
     plait_status status = create_writer(plan, range, path, chosen.force, &sink.writer);
     if (status == PLAIT_OK)
         status = run(plan, range, (plait_job){.sink = sink_to_file, .context = &sink});
+    range.stop = range.start + plan->summary.frames;
     if (status == PLAIT_OK && sink.all_zero)
         warn_of_zeros(plan);
     if (status == PLAIT_OK)
@@ -276,6 +310,8 @@ static plait_status check_span(const plait_plan *plan, plait_span span, const pl
 plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input) {
     if (!plan || plan->chain.count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a plan with a stage");
+    if (plan->pipe)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a known length");
     PLAIT_TRY(check_span(plan, input, &plan->engine.input, "input"));
     PLAIT_TRY(check_span(plan, output, &plan->engine.output, "output"));
     if (input.buffer == output.buffer && input.first < output.first + output.count &&

@@ -97,11 +97,12 @@ static int append(const char *bytes, size_t count, void *text) {
 plait_status plait_record_write(const plait_chain *chain, const plait_description *input,
                                 plait_range range, const plait_plan_options *options,
                                 int64_t clipped, plait_text *text) {
+    int64_t frames = plait_description_frames(input);
     json_t *of_input =
-        json_pack("{s:s, s:s, s:I, s:I, s:I}", "format", plait_description_format(input), "dtype",
+        json_pack("{s:s, s:s, s:o, s:I, s:I}", "format", plait_description_format(input), "dtype",
                   plait_dtype_name(plait_description_dtype(input)), "samples",
-                  (json_int_t)plait_description_frames(input), "start", (json_int_t)range.start,
-                  "stop", (json_int_t)range.stop);
+                  frames == PLAIT_UNKNOWN_FRAMES ? json_null() : json_integer(frames), "start",
+                  (json_int_t)range.start, "stop", (json_int_t)range.stop);
     json_t *record =
         json_pack("{s:s, s:b, s:o, s:o, s:o, s:I}", "plait", plait_version(), "pinned",
                   !options->fast, "device", describe_device(options->device), "input", of_input,

@@ -198,12 +198,14 @@ static plait_status run_segments(run *self) {
         PLAIT_TRY(clear_tallies(engine));
     for (int64_t i = 0; i < plait_description_segment_count(engine->input.stored); i++) {
         const plait_segment *segment = plait_description_segment(engine->input.stored, i);
-        self->segment = segment->frames;
+        self->segment = self->job->length ? (plait_range){0, self->job->length} : segment->frames;
         if (!find_work(self))
             continue;
         /* What the chain has studied holds only for the same segment of the same samples. */
-        if (segment != engine->segment || self->job->input.buffer || engine->studied_stand_in)
-            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, length(segment->frames)));
+        if (segment != engine->segment || self->job->length != engine->length ||
+            self->job->input.buffer || engine->studied_stand_in)
+            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, length(self->segment)));
+        engine->length = self->job->length;
         engine->segment = segment;
         engine->studied_stand_in = self->job->input.buffer != NULL;
         PLAIT_TRY(plait_conveyor_run(

@@ -4,10 +4,12 @@ target_sources(plait-signal-objects PRIVATE
     cursor.c
     description.c
     fraction.c
+    join.c
     json.c
     mask.c
     memory.c
     observer.c
+    pipe.c
     read.c
     recording.c
     sample.c

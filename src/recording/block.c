@@ -104,6 +104,8 @@ void plait_block_copy(plait_block to, plait_block from) {
         copy_rows(to, from, size);
     else if (size == 2)
         transpose(to, from, 2);
+    else if (size == 3)
+        transpose(to, from, 3);
     else if (size == 4)
         transpose(to, from, 4);
     else if (size == 8)

@@ -91,6 +91,7 @@ static plait_status fill_copy(plait_description *copy, const plait_description *
     copy->segments = plait_allocate((size_t)original->segment_count, sizeof(plait_segment));
     if (!copy->columns || !copy->segments)
         return PLAIT_ERROR_MEMORY;
+    copy->may_be_shifted = original->may_be_shifted;
     copy->segment_count = original->segment_count;
     memcpy(copy->segments, original->segments, (size_t)copy->segment_count * sizeof(plait_segment));
     return plait_description_set_source(copy, original->format, original->header);
@@ -114,14 +115,16 @@ static plait_status build(int channels, int64_t frames, plait_fraction rate, pla
     return status;
 }
 
+int64_t plait_most_frames(int channels) {
+    return INT64_MAX / 2 / (int64_t)sizeof(double) / channels;
+}
+
 plait_status plait_description_create(int channels, int64_t frames, plait_fraction rate,
                                       plait_dtype dtype, plait_description **description) {
     *description = NULL;
     PLAIT_TRY(check_channel_count(channels));
     PLAIT_TRY(plait_rate_check(rate));
-    /* The limit keeps every byte offset within 64 bits, whatever the type becomes. */
-    int64_t most = INT64_MAX / 2 / (int64_t)sizeof(double) / channels;
-    if (frames < 0 || (frames > most && frames != PLAIT_UNKNOWN_FRAMES))
+    if (frames < 0 || (frames > plait_most_frames(channels) && frames != PLAIT_UNKNOWN_FRAMES))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a recording cannot have %" PRId64 " frames",
                           frames);
     return build(channels, frames, rate, dtype, NULL, description);
@@ -161,6 +164,14 @@ plait_fraction plait_description_rate(const plait_description *description) {
 
 plait_dtype plait_description_dtype(const plait_description *description) {
     return description->dtype;
+}
+
+bool plait_description_may_be_shifted(const plait_description *description) {
+    return description->may_be_shifted;
+}
+
+void plait_description_set_may_be_shifted(plait_description *description, bool may_be) {
+    description->may_be_shifted = may_be;
 }
 
 size_t plait_description_frame_bytes(const plait_description *description) {

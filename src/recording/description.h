@@ -16,6 +16,7 @@ struct plait_description {
     int64_t frames;
     plait_fraction rate;
     plait_dtype dtype;
+    bool may_be_shifted;
     int channels;
     plait_column *columns;
     int64_t segment_count;
@@ -25,6 +26,9 @@ struct plait_description {
 /* `format` is in static storage. `header` is copied, and may be NULL. */
 plait_status plait_description_set_source(plait_description *description, const char *format,
                                           const char *header);
+
+/* The limit keeps every byte offset within 64 bits, whatever the type becomes. */
+int64_t plait_most_frames(int channels);
 
 size_t plait_description_frame_bytes(const plait_description *description);
 

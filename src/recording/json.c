@@ -58,6 +58,8 @@ void plait_description_append_json(const plait_description *description, const c
                       plait_fraction_format(description->rate).text);
     plait_text_format(text, "%s  \"dtype\": \"%s\",\n", indent,
                       plait_dtype_name(description->dtype));
+    plait_text_format(text, "%s  \"may_be_shifted\": %s,\n", indent,
+                      description->may_be_shifted ? "true" : "false");
     plait_text_format(text, "%s  \"segments\": [", indent);
     for (int64_t i = 0; i < description->segment_count; i++) {
         plait_segment segment = description->segments[i];
@@ -149,6 +151,7 @@ plait_status plait_description_from_json(json_t *json, plait_description **descr
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its rate and its exact_rate disagree");
     PLAIT_TRY(plait_dtype_parse(dtype_name, &dtype));
     PLAIT_TRY(plait_description_create((int)channels, frames, rate, dtype, description));
+    (*description)->may_be_shifted = json_is_true(json_object_get(json, "may_be_shifted"));
     for (int i = 0; i < channels; i++)
         PLAIT_TRY(read_channel(json_array_get(list, (size_t)i), *description, i));
     return read_segments(segments, *description);

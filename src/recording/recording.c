@@ -17,6 +17,7 @@ struct plait_recording {
     atomic_long references;
     plait_description *description;
     plait_reader reader;
+    plait_traits traits;
     plait_monitor turns; /* held during the calls of a reader that is not concurrent */
     plait_recording **sources;
     size_t source_count;
@@ -24,16 +25,17 @@ struct plait_recording {
     size_t file_count;
 };
 
-static plait_status fill(plait_recording *recording, const plait_description *description) {
+static plait_status fill(plait_recording *recording, const plait_description *description,
+                         bool any_length) {
     if (!recording->reader.read)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a reader needs a `read` function");
-    if (description->frames == PLAIT_UNKNOWN_FRAMES)
+    if (description->frames == PLAIT_UNKNOWN_FRAMES && !any_length)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "a recording's length must be known");
     return plait_description_copy(description, &recording->description);
 }
 
-plait_status plait_recording_create(const plait_description *description,
-                                    const plait_reader *reader, plait_recording **recording) {
+static plait_status create(const plait_description *description, bool any_length,
+                           const plait_reader *reader, plait_recording **recording) {
     *recording = NULL;
     plait_reader given = {0};
     plait_status status = plait_options_read(&given, sizeof given, reader);
@@ -46,12 +48,22 @@ plait_status plait_recording_create(const plait_description *description,
     atomic_init(&made->references, 1);
     plait_monitor_init(&made->turns);
     made->reader = given;
-    status = fill(made, description);
+    status = fill(made, description, any_length);
     if (status == PLAIT_OK)
         *recording = made;
     else
         plait_recording_release(made);
     return status;
+}
+
+plait_status plait_recording_create(const plait_description *description,
+                                    const plait_reader *reader, plait_recording **recording) {
+    return create(description, false, reader, recording);
+}
+
+plait_status plait_recording_create_any(const plait_description *description,
+                                        const plait_reader *reader, plait_recording **recording) {
+    return create(description, true, reader, recording);
 }
 
 plait_recording *plait_recording_retain(plait_recording *recording) {
@@ -93,6 +105,23 @@ plait_status plait_recording_read(plait_recording *recording, plait_range range,
     return status;
 }
 
+plait_traits plait_recording_traits(const plait_recording *recording) {
+    return recording->traits;
+}
+
+void plait_recording_set_traits(plait_recording *recording, plait_traits traits) {
+    recording->traits = traits;
+}
+
+void plait_recording_rest(plait_recording *recording) {
+    plait_monitor_enter(&recording->turns);
+    if (recording->traits.rest)
+        recording->traits.rest(recording->reader.context);
+    plait_monitor_leave(&recording->turns);
+    for (size_t i = 0; i < recording->source_count; i++)
+        plait_recording_rest(recording->sources[i]);
+}
+
 void plait_recording_redescribe(plait_recording *recording, plait_description *description) {
     plait_description_release(recording->description);
     recording->description = description;
@@ -105,6 +134,7 @@ plait_status plait_recording_add_source(plait_recording *view, plait_recording *
         return PLAIT_ERROR_MEMORY;
     sources[view->source_count++] = plait_recording_retain(source);
     view->sources = sources;
+    view->traits = (plait_traits){source->traits.pipe, source->traits.cache_bytes, NULL};
     return PLAIT_OK;
 }
 

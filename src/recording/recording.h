@@ -6,7 +6,24 @@
 
 #include <plait/reader.h>
 
-/* These three are for a recording that no other thread knows yet. */
+/* What the library's own readers say of themselves. All zero is a plain one. */
+typedef struct plait_traits {
+    struct plait_pipe *pipe;
+    int64_t cache_bytes;         /* the most that the reader holds */
+    void (*rest)(void *context); /* frees those until the next read */
+} plait_traits;
+
+/* A view has the pipe and the bytes of its source. */
+plait_traits plait_recording_traits(const plait_recording *recording);
+void plait_recording_rest(plait_recording *recording);
+
+/* As plait_recording_create, but the length may be unknown. */
+plait_status plait_recording_create_any(const plait_description *description,
+                                        const plait_reader *reader, plait_recording **recording);
+
+/* The next four are for a recording that no other thread knows yet. */
+
+void plait_recording_set_traits(plait_recording *recording, plait_traits traits);
 
 /* Notes that the recording depends on the file or folder at `path`, if there is one. */
 plait_status plait_recording_add_file(plait_recording *recording, const char *path);

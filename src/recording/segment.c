@@ -72,8 +72,6 @@ plait_status plait_description_start_segment(plait_description *description, int
 }
 
 plait_status plait_description_slice(plait_description *description, plait_range range) {
-    if (description->frames == PLAIT_UNKNOWN_FRAMES)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a description of unknown length has no slices");
     PLAIT_TRY(plait_description_check_range(description, range));
     int64_t first = plait_description_find_segment(description, range.start);
     int64_t last =
@@ -88,6 +86,8 @@ plait_status plait_description_slice(plait_description *description, plait_range
         };
     }
     description->segment_count = last - first + 1;
-    description->frames = range.stop - range.start;
+    description->frames =
+        range.stop == PLAIT_UNKNOWN_FRAMES ? range.stop : range.stop - range.start;
+    description->segments[last - first].frames.stop = description->frames;
     return PLAIT_OK;
 }

@@ -54,10 +54,10 @@ static plait_status create_view(plait_recording *source, const plait_description
     if (channels)
         memcpy(chosen->channels, channels, list_bytes);
     plait_status status =
-        plait_recording_create(description,
-                               PLAIT_READER(.read = read_selection, .close = plait_free,
-                                            .context = chosen, .concurrent = true),
-                               view);
+        plait_recording_create_any(description,
+                                   PLAIT_READER(.read = read_selection, .close = plait_free,
+                                                .context = chosen, .concurrent = true),
+                                   view);
     if (status == PLAIT_OK)
         status = plait_recording_add_source(*view, source);
     if (status != PLAIT_OK) {
@@ -70,6 +70,8 @@ static plait_status create_view(plait_recording *source, const plait_description
 plait_status plait_recording_slice(plait_recording *recording, plait_range range,
                                    plait_recording **view) {
     *view = NULL;
+    if (plait_recording_traits(recording).pipe)
+        return plait_fail(PLAIT_ERROR_UNSUPPORTED, "a pipe has no slices: give its plan a range");
     plait_description *description = NULL;
     plait_status status = plait_description_copy(plait_recording_describe(recording), &description);
     if (status == PLAIT_OK)

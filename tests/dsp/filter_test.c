@@ -33,7 +33,8 @@ static void filter_on_grid(const test_device *on, const plait_cascade *cascade, 
     plait_frames frames = {buffer, 0, {0, FRAMES}, input.columns};
     plait_operator *filter = NULL;
     assert_ok(plait_filter_from_cascade(cascade, causal, &input, &filter));
-    assert_ok(filter->type->prepare(filter, on->stream, (plait_demand){FRAMES, FRAMES, 0, 0}));
+    assert_ok(filter->type->prepare(filter, on->stream,
+                                    (plait_demand){.chunk = FRAMES, .frames = FRAMES}));
     assert_ok(filter->type->begin(filter, on->stream, FRAMES));
     plait_step step = filter->type->plan(filter, frames.range);
     assert_ok(filter->type->run(filter, on->stream, &step, &frames));

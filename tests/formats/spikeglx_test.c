@@ -176,7 +176,7 @@ static void what_a_meta_cannot_describe_gets_none(void **state) {
     assert_ok(plait_recording_remap(whole, (int[]){1, 0}, 2, &swapped));
     assert_ok(save(swapped, "b.bin", true));
     expect_warning("gets no .meta");
-    expect_files("a.bin a.meta b.bin b.bin.plait.json");
+    expect_files("a.bin a.meta b.bin b.bin.kilosort.json b.bin.plait.json");
     plait_recording *again = open_file("b.bin", NULL);
     expect_channel(again, 0, "AP2", 4.6875, 1.0 / 13, 11, 60, true);
     plait_recording_release(whole);
@@ -201,7 +201,7 @@ static void the_record_says_more_until_the_meta_is_edited(void **state) {
     plait_recording *again = open_file("b.bin", NULL);
     assert_true(channel_of(again, 1)->gain == 0.005);
     assert_ok(save(again, "a.bin", true));
-    expect_warning(NULL);
+    expect_warning("cannot hold the new gain");
     put_pair(contents("a.meta"), "imAiRangeMax=0.6", "imAiRangeMax=1.2");
     plait_recording *edited = open_file("a.bin", NULL);
     expect_warning("metadata have changed");

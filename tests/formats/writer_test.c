@@ -31,7 +31,7 @@ static void an_output_opens_again_as_it_was_described(void **state) {
     (void)state;
     plait_recording *source = make_up(1);
     assert_ok(save(source, "a.dat", false));
-    expect_files("a.dat a.dat.plait.json");
+    expect_files("a.dat a.dat.kilosort.json a.dat.plait.json");
     plait_recording *copy = open_file("a.dat", NULL);
     expect_warning(NULL);
     expect_same_samples(source, copy);
@@ -125,14 +125,15 @@ static void a_failed_write_spares_the_older_output(void **state) {
 static void only_force_replaces_and_only_files(void **state) {
     (void)state;
     plait_recording *source = make_up(1);
-    const char *names[] = {"a.bin", "a.meta", "a.bin.plait.json"};
-    for (int i = 0; i < 3; i++) {
+    const char *names[] = {"a.bin", "a.meta", "a.bin.plait.json", "a.bin.kilosort.json"};
+    for (int i = 0; i < 4; i++) {
         put_text(names[i], "mine");
         assert_fails(save(source, "a.bin", false), PLAIT_ERROR_EXISTS, "--force");
         expect_files(names[i]);
         assert_string_equal(contents(names[i]), "mine");
         assert_ok(save(source, "a.bin", true));
-        assert_int_equal(remove(names[0]) + remove(names[1]) + remove(names[2]), 0);
+        assert_int_equal(remove(names[0]) + remove(names[1]) + remove(names[2]) + remove(names[3]),
+                         0);
     }
     assert_int_equal(mkdir("folder.bin", 0700) + mkfifo("pipe.bin", 0600), 0);
     assert_fails(save(source, "folder.bin", true), PLAIT_ERROR_EXISTS, "a folder");

@@ -26,6 +26,9 @@ plait_schedule plait_schedule_make(const plait_cascade *cascade, bool causal, in
     };
     demand->frames = schedule.pass_frames;
     demand->rewind += (pass + ahead) * block;
+    demand->behind += short_reach ? 0 : reach * block;
+    demand->ahead += short_reach ? 0 : ahead * block;
+    demand->head += demand->head > 0 ? (ahead + 1) * block : 1;
     return schedule;
 }
 

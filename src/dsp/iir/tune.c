@@ -50,7 +50,8 @@ static plait_status prepare(void *context, plait_stream *stream) {
     for (size_t i = 0; i < self->count; i++) {
         plait_operator **made = &self->filters[i];
         PLAIT_TRY(plait_filter_from_cascade(&self->cascades[i], self->causal, &self->signal, made));
-        PLAIT_TRY((*made)->type->prepare(*made, stream, (plait_demand){frames, frames, 0, 0}));
+        PLAIT_TRY((*made)->type->prepare(*made, stream,
+                                         (plait_demand){.chunk = frames, .frames = frames}));
     }
     return PLAIT_OK;
 }

@@ -219,11 +219,11 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
     plait_description *description = NULL;
     plait_status status = describe(self, file, &description);
     if (status == PLAIT_OK)
-        status = plait_chunks_open(description,
-                                   (plait_chunks){locate, decode, close_dataset, self,
-                                                  self->grid.chunk.frames,
-                                                  plait_grid_parts(&self->grid), threads},
-                                   recording);
+        status = plait_chunks_open(
+            description,
+            (plait_chunks){locate, decode, close_dataset, self, self->grid.chunk.frames,
+                           plait_grid_parts(&self->grid), .threads = threads},
+            recording);
     else
         close_dataset(self);
     plait_description_release(description);

@@ -72,6 +72,19 @@ static plait_status describe_channels(const plait_meta *meta, const plait_spikeg
     return status;
 }
 
+/* CatGT makes up for the shifts unless it is told not to, and leaves no trace but its command
+ * lines. */
+static bool may_be_shifted(const plait_meta *meta) {
+    for (size_t i = 0; i < meta->count; i++) {
+        char start[sizeof "catGTCmdline"];
+        snprintf(start, sizeof start, "%.*s", (int)sizeof start - 1, meta->entries[i].key);
+        if (plait_equal_ignoring_case(start, "catGTCmdline") &&
+            !strstr(meta->entries[i].value, "-no_tshift"))
+            return true;
+    }
+    return false;
+}
+
 static plait_status keep_meta(const plait_meta *meta, plait_description *description) {
     plait_text header = {0};
     plait_meta_format(meta, &header);
@@ -98,5 +111,6 @@ plait_status plait_spikeglx_describe(const plait_meta *meta, const plait_spikegl
     PLAIT_TRY(plait_description_create(stream->channels, frames, rate, PLAIT_INT16, description));
     PLAIT_TRY(plait_description_start_segment(*description, 0, first));
     PLAIT_TRY(describe_channels(meta, stream, name, observer, *description));
+    (*description)->may_be_shifted = may_be_shifted(meta);
     return keep_meta(meta, *description);
 }

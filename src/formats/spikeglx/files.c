@@ -10,6 +10,7 @@
 #include "recording/observer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* A probe's AP band is what people mean by a run, rather than its LF band or the other inputs. */
@@ -67,36 +68,82 @@ static void warn_of_stale_size(const opening *job, const char *path, plait_obser
                             path, frames, bytes / frame_bytes);
 }
 
-static plait_status open_pair(opening *job, const char *path, plait_observer observer,
-                              plait_recording **recording) {
+static plait_status load(opening *job, const char *path, int64_t frames, plait_observer observer) {
     PLAIT_TRY(plait_file_load(job->meta_path, PLAIT_METADATA_BYTES, &job->text));
     PLAIT_TRY(blame_meta(job, parse(job)));
-    int64_t frames = 0;
-    PLAIT_TRY(plait_raw_count_frames(path, 0, (size_t)job->stream.channels * sizeof(int16_t),
-                                     observer, &frames));
+    if (frames == 0)
+        PLAIT_TRY(plait_raw_count_frames(path, 0, (size_t)job->stream.channels * sizeof(int16_t),
+                                         observer, &frames));
     PLAIT_TRY(
         blame_meta(job, plait_spikeglx_describe(&job->meta, &job->stream, frames, job->meta_path,
                                                 observer, &job->description)));
     warn_of_stale_size(job, path, observer);
-    return plait_raw_open_described(path, job->description, recording);
+    return PLAIT_OK;
+}
+
+static void release(opening *job) {
+    plait_spikeglx_stream_release(&job->stream);
+    plait_meta_release(&job->meta);
+    plait_text_release(&job->text);
+}
+
+plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_t frames,
+                                 plait_observer observer, plait_description **description) {
+    opening job = {.meta_path = meta_path};
+    plait_status status = load(&job, path, frames, observer);
+    *description = job.description;
+    release(&job);
+    return status;
 }
 
 static plait_status open_spikeglx(const plait_location *location, const plait_open_options *options,
                                   plait_recording **recording) {
-    opening job = {.meta_path = location->metadata};
-    plait_status status = open_pair(&job, location->samples, options->observer, recording);
-    plait_description_release(job.description);
-    plait_spikeglx_stream_release(&job.stream);
-    plait_meta_release(&job.meta);
-    plait_text_release(&job.text);
+    plait_description *description = NULL;
+    plait_status status = plait_spikeglx_load(location->metadata, location->samples, 0,
+                                              options->observer, &description);
+    if (status == PLAIT_OK)
+        status = plait_raw_open_described(location->samples, description, recording);
+    plait_description_release(description);
     return status;
+}
+
+/* What the output has, but its .meta does not say; NULL if there is nothing. */
+static const char *find_loss(const plait_description *output, const plait_description *stated) {
+    for (int i = 0; i < output->channels && output->columns[i].origin < stated->channels; i++) {
+        const plait_channel *own = &output->columns[i].channel;
+        const plait_channel *said = &stated->columns[output->columns[i].origin].channel;
+        /* Whitened values have no unit, so nobody looks for their gain. */
+        if (*own->unit && (own->gain != said->gain || own->offset != said->offset))
+            return "the new gain";
+        if (!isnan(own->x) && (own->x != said->x || own->y != said->y))
+            return "the new positions";
+    }
+    return output->segment_count > 1 ? "the gaps between segments" : NULL;
+}
+
+static void warn_of_loss(const plait_output *output) {
+    opening job = {0};
+    plait_text_append(&job.text, output->description->header);
+    const char *lost = NULL;
+    if (parse(&job) == PLAIT_OK &&
+        plait_spikeglx_describe(&job.meta, &job.stream, 1, "", (plait_observer){0},
+                                &job.description) == PLAIT_OK)
+        lost = find_loss(output->description, job.description);
+    if (lost)
+        plait_observer_warn(output->options.observer,
+                            "the .meta of '%s' cannot hold %s, which only its record keeps",
+                            output->path, lost);
+    plait_description_release(job.description);
+    release(&job);
 }
 
 /* The output's state is the draft of its .meta, if it gets one. The name is claimed either way: a
  * .meta that was left there would be taken to describe the new file. */
 static plait_status start(plait_output *output) {
     plait_description *description = output->description;
-    bool came_with_meta = description->header && strcmp(description->format, PLAIT_SPIKEGLX) == 0;
+    bool came_with_meta =
+        description->header && (strcmp(description->format, PLAIT_SPIKEGLX) == 0 ||
+                                strcmp(description->format, PLAIT_MTSCOMP) == 0);
     const char *obstacle = came_with_meta ? plait_spikeglx_obstacle(description) : NULL;
     plait_text path = {0};
     plait_draft *meta = NULL;
@@ -105,6 +152,8 @@ static plait_status start(plait_output *output) {
         status = plait_output_add(output, path.data, came_with_meta && !obstacle ? &meta : NULL);
     plait_text_release(&path);
     output->state = meta;
+    if (meta)
+        warn_of_loss(output);
     if (status == PLAIT_OK && obstacle)
         plait_observer_warn(output->options.observer,
                             "'%s' gets no .meta, as %s: only its record describes it", output->path,

@@ -6,7 +6,14 @@
 
 #include <plait/observer.h>
 
+/* The formats whose descriptions may keep a .meta. */
 #define PLAIT_SPIKEGLX "spikeglx"
+#define PLAIT_MTSCOMP "mtscomp"
+
+/* Describes the samples at `path` from a .meta. With no `frames`, they are counted in that file.
+ * The caller releases `*description`, even after a failure. */
+plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_t frames,
+                                 plait_observer observer, plait_description **description);
 
 /* Describes that many frames of a stream, and keeps the meta in the description. `name` is for
  * warnings. The caller releases `*description`, even after a failure. */

@@ -1,0 +1,24 @@
+/* Several recordings, one after another, as one. */
+#ifndef PLAIT_JOIN_H
+#define PLAIT_JOIN_H
+
+#include <plait/observer.h>
+#include <plait/recording.h>
+
+typedef struct plait_join_options {
+    size_t size;
+    bool contiguous; /* no sample was lost between the parts, whatever their numbers say */
+    plait_observer observer;
+} plait_join_options;
+
+#define PLAIT_JOIN_OPTIONS(...)                                                                    \
+    (&(plait_join_options){.size = sizeof(plait_join_options), __VA_ARGS__})
+
+/* A view that holds a reference to each part. They have the same rate, type and channels. A part
+ * starts a new segment, with a warning, unless its `first_sample` continues the part before it.
+ * `options` may be NULL. */
+PLAIT_API plait_status plait_recording_join(plait_recording *const *parts, int count,
+                                            const plait_join_options *options,
+                                            plait_recording **joined);
+
+#endif

@@ -1,0 +1,43 @@
+/* EDF and BDF: a header, and records that hold a run of samples for each signal in turn.
+ *
+ * The fields about the patient and the session, and the text of annotations, are never kept, and no
+ * message quotes them. */
+#ifndef PLAIT_FORMATS_EDF_EDF_H
+#define PLAIT_FORMATS_EDF_EDF_H
+
+#include "base/file.h"
+
+#include <plait/observer.h>
+#include <plait/recording.h>
+
+typedef struct plait_edf_signal {
+    char label[2 * 16 + 1], unit[2 * 8 + 1]; /* in UTF-8 */
+    double physical[2], digital[2];          /* minimum and maximum; NaN if it is no number */
+    int64_t samples, offset;                 /* in a record; the offset is in bytes */
+    bool annotations;
+} plait_edf_signal;
+
+typedef struct plait_edf {
+    plait_file *file;
+    plait_dtype dtype;
+    bool discontinuous;
+    plait_fraction duration; /* of a record, in seconds */
+    int64_t header_bytes, record_bytes;
+    int64_t records, stated_records; /* the latter is -1 if the recorder did not finish */
+    int count;
+    plait_edf_signal *signals;
+} plait_edf;
+
+/* Takes a struct of zeros. Release it even after a failure. */
+plait_status plait_edf_open(const char *path, plait_edf *edf);
+void plait_edf_release(plait_edf *edf);
+
+/* A stream is the signals that have the same number of samples in a record. */
+bool plait_edf_is_in_stream(const plait_edf_signal *signal, int64_t samples);
+int plait_edf_count_channels(const plait_edf *edf, int64_t samples);
+
+/* `name` is for warnings. The caller releases `*description`, even after a failure. */
+plait_status plait_edf_describe(const plait_edf *edf, int64_t samples, const char *name,
+                                plait_observer observer, plait_description **description);
+
+#endif

@@ -1,0 +1,173 @@
+#include "formats/edf/edf.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "formats/metadata.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    PART_BYTES = 256, /* of the header's fixed part, and again for each signal */
+    NUMBER_BYTES = 8,
+    LABEL_BYTES = 16
+};
+
+/* Where the fields of the fixed part start. */
+enum {
+    HEADER_SIZE = 184,
+    VARIANT = 192,
+    RECORD_COUNT = 236,
+    DURATION = 244,
+    SIGNAL_COUNT = 252
+};
+
+/* The same for a file of one signal. With more, each field comes once for every signal. */
+enum {
+    LABEL = 0,
+    UNIT = 96,
+    PHYSICAL = 104,
+    DIGITAL = 120,
+    SAMPLES = 216
+};
+
+typedef struct field {
+    char text[LABEL_BYTES + 1];
+} field;
+
+static field trim(const char *bytes, size_t count) {
+    field trimmed = {0};
+    for (; count > 0 && *bytes == ' '; count--)
+        bytes++;
+    memcpy(trimmed.text, bytes, count);
+    for (count = strlen(trimmed.text); count > 0 && trimmed.text[count - 1] == ' ';)
+        trimmed.text[--count] = '\0';
+    return trimmed;
+}
+
+/* Some recorders follow their locale, and write a decimal comma. */
+static field trim_number(const char *bytes, size_t count) {
+    field number = trim(bytes, count);
+    char *comma = strchr(number.text, ',');
+    if (comma)
+        *comma = '.';
+    return number;
+}
+
+static double read_number(const char *bytes, size_t count) {
+    double number = 0;
+    return plait_parse_double(trim_number(bytes, count).text, &number) ? number : NAN;
+}
+
+static plait_status read_integer(const char *bytes, size_t count, const char *what, double least,
+                                 int64_t *value) {
+    double number = read_number(bytes, count);
+    if (!(number >= least && number < 1e8 && number == floor(number)))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its %s is not a whole number from %g up", what, least);
+    *value = (int64_t)number;
+    return PLAIT_OK;
+}
+
+/* The standard asks for ASCII. What is not even UTF-8 is taken as Latin-1. */
+static void read_text(const char *bytes, size_t count, char *text) {
+    field given = trim(bytes, count), printable = given;
+    plait_make_printable(printable.text);
+    bool latin = strcmp(given.text, printable.text) != 0;
+    for (const unsigned char *at = (const unsigned char *)given.text; *at; at++) {
+        if (latin && *at >= 0x80)
+            *text++ = (char)(0xC0 | *at >> 6);
+        *text++ = (char)(latin && *at >= 0x80 ? 0x80 | (*at & 0x3F) : *at);
+    }
+}
+
+static plait_status read_signal(plait_edf *edf, const char *fields, size_t index) {
+    plait_edf_signal *signal = &edf->signals[index];
+    size_t count = (size_t)edf->count;
+    const char *numbers = fields + index * NUMBER_BYTES;
+    read_text(fields + LABEL * count + index * LABEL_BYTES, LABEL_BYTES, signal->label);
+    read_text(numbers + UNIT * count, NUMBER_BYTES, signal->unit);
+    for (size_t end = 0; end < 2; end++) {
+        signal->physical[end] =
+            read_number(numbers + (PHYSICAL + end * NUMBER_BYTES) * count, NUMBER_BYTES);
+        signal->digital[end] =
+            read_number(numbers + (DIGITAL + end * NUMBER_BYTES) * count, NUMBER_BYTES);
+    }
+    signal->annotations = plait_equal_ignoring_case(signal->label, "EDF Annotations") ||
+                          plait_equal_ignoring_case(signal->label, "BDF Annotations");
+    PLAIT_TRY(read_integer(numbers + SAMPLES * count, NUMBER_BYTES, "number of samples in a record",
+                           0, &signal->samples));
+    signal->offset = edf->record_bytes;
+    edf->record_bytes += signal->samples * (int64_t)plait_dtype_size(edf->dtype);
+    return PLAIT_OK;
+}
+
+static plait_status read_signals(plait_edf *edf) {
+    char *fields = plait_allocate((size_t)edf->count, PART_BYTES);
+    edf->signals = plait_allocate((size_t)edf->count, sizeof *edf->signals);
+    plait_status status = fields && edf->signals ? plait_file_read(edf->file, PART_BYTES, fields,
+                                                                   (size_t)edf->count * PART_BYTES)
+                                                 : PLAIT_ERROR_MEMORY;
+    bool sampled = false;
+    for (int i = 0; status == PLAIT_OK && i < edf->count; i++) {
+        status = read_signal(edf, fields, (size_t)i);
+        sampled |= !edf->signals[i].annotations && edf->signals[i].samples > 0;
+    }
+    plait_free(fields);
+    if (status == PLAIT_OK && !sampled)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no signal, other than annotations");
+    return status;
+}
+
+static plait_status read_header(plait_edf *edf) {
+    char fixed[PART_BYTES] = {0};
+    int64_t size = plait_file_size(edf->file), count = 0;
+    if (size >= PART_BYTES)
+        PLAIT_TRY(plait_file_read(edf->file, 0, fixed, sizeof fixed));
+    if (*fixed != '0' && *fixed != '\xFF')
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it does not start with an EDF or BDF header");
+    edf->dtype = *fixed == '0' ? PLAIT_INT16 : PLAIT_INT24;
+    edf->discontinuous = memcmp(fixed + VARIANT + 1, "DF+D", 4) == 0;
+    PLAIT_TRY(read_integer(fixed + SIGNAL_COUNT, 4, "number of signals", 1, &count));
+    PLAIT_TRY(
+        read_integer(fixed + HEADER_SIZE, NUMBER_BYTES, "header's size", 0, &edf->header_bytes));
+    PLAIT_TRY(read_integer(fixed + RECORD_COUNT, NUMBER_BYTES, "number of records", -1,
+                           &edf->stated_records));
+    if (edf->header_bytes != (count + 1) * PART_BYTES || edf->header_bytes > size)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "its header is cut short, or not that of %" PRId64 " signals", count);
+    edf->count = (int)count;
+    PLAIT_TRY(read_signals(edf));
+    if (plait_fraction_parse(trim_number(fixed + DURATION, NUMBER_BYTES).text, &edf->duration) !=
+            PLAIT_OK ||
+        edf->duration.numerator <= 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the duration of its records is not a positive number");
+    edf->records = (size - edf->header_bytes) / edf->record_bytes;
+    if (edf->records == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it holds no whole record, which takes %" PRId64 " bytes",
+                          edf->record_bytes);
+    return PLAIT_OK;
+}
+
+plait_status plait_edf_open(const char *path, plait_edf *edf) {
+    PLAIT_TRY(plait_file_open(path, &edf->file));
+    return plait_metadata_blame(read_header(edf), path);
+}
+
+void plait_edf_release(plait_edf *edf) {
+    plait_file_close(edf->file);
+    plait_free(edf->signals);
+}
+
+bool plait_edf_is_in_stream(const plait_edf_signal *signal, int64_t samples) {
+    return !signal->annotations && signal->samples == samples;
+}
+
+int plait_edf_count_channels(const plait_edf *edf, int64_t samples) {
+    int channels = 0;
+    for (int i = 0; i < edf->count; i++)
+        channels += plait_edf_is_in_stream(&edf->signals[i], samples);
+    return channels;
+}

@@ -1,0 +1,103 @@
+#include "formats/mtscomp/mtscomp.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "recording/block.h"
+
+#include <inttypes.h>
+#include <libdeflate.h>
+
+enum {
+    TURNED_FRAMES = 256 /* at a time, so that they stay in the cache */
+};
+
+/* Running sums, along each row or down each column. Integers wrap, so their sign does not matter.
+ */
+typedef void summing(void *data, int64_t rows, int64_t length, bool along);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
+#define DEFINE_SUMMING(type)                                                                       \
+    static void sum_##type(void *data, int64_t rows, int64_t length, bool along) {                 \
+        type *values = data;                                                                       \
+        for (type *row = values; along && row < values + rows * length; row += length) {           \
+            type sum = row[0];                                                                     \
+            for (int64_t i = 1; i < length; i++)                                                   \
+                row[i] = sum = (type)(sum + row[i]);                                               \
+        }                                                                                          \
+        for (int64_t i = length; !along && i < rows * length; i++)                                 \
+            values[i] = (type)(values[i] + values[i - length]);                                    \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+DEFINE_SUMMING(uint8_t)
+DEFINE_SUMMING(uint16_t)
+DEFINE_SUMMING(uint32_t)
+DEFINE_SUMMING(uint64_t)
+DEFINE_SUMMING(float)
+DEFINE_SUMMING(double)
+
+static void undo_differences(const plait_mtscomp *self, plait_block chunk) {
+    static summing *const integers[] = {
+        [1] = sum_uint8_t, [2] = sum_uint16_t, [4] = sum_uint32_t, [8] = sum_uint64_t};
+    summing *sum = chunk.dtype == PLAIT_FLOAT32   ? sum_float
+                   : chunk.dtype == PLAIT_FLOAT64 ? sum_double
+                                                  : integers[plait_dtype_size(chunk.dtype)];
+    bool by_frame = chunk.layout == PLAIT_TIME_MAJOR;
+    int64_t rows = by_frame ? chunk.frames : chunk.channels;
+    int64_t length = by_frame ? chunk.channels : chunk.frames;
+    if (self->channel_differences)
+        sum(chunk.data, rows, length, by_frame);
+    if (self->time_differences)
+        sum(chunk.data, rows, length, !by_frame);
+}
+
+static plait_status inflate(const void *stored, size_t count, plait_block chunk, bool *whole) {
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for decompressing");
+    size_t bytes = (size_t)(chunk.frames * chunk.channels) * plait_dtype_size(chunk.dtype);
+    *whole = libdeflate_zlib_decompress(inflater, stored, count, chunk.data, bytes, NULL) ==
+             LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return PLAIT_OK;
+}
+
+static plait_status restore(const plait_mtscomp *self, int64_t index, plait_block chunk) {
+    size_t count = (size_t)(self->offsets[index + 1] - self->offsets[index]);
+    void *stored = plait_allocate_aligned(count);
+    bool whole = false;
+    plait_status status = stored ? plait_file_read(self->file, self->offsets[index], stored, count)
+                                 : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = inflate(stored, count, chunk, &whole);
+    plait_free(stored);
+    PLAIT_TRY(status);
+    if (!whole)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "'%s' is damaged, or its .ch is another file's: samples %" PRId64
+                          " to %" PRId64 " do not decompress",
+                          self->path, self->bounds[index], self->bounds[index + 1]);
+    undo_differences(self, chunk);
+    return PLAIT_OK;
+}
+
+plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void *frames) {
+    (void)part;
+    const plait_mtscomp *self = context;
+    plait_block out = {frames, self->dtype, band.frames.stop - band.frames.start,
+                       .channels = self->channels};
+    if (self->layout == PLAIT_TIME_MAJOR)
+        return restore(self, band.index, out);
+    plait_block rows = out;
+    rows.layout = PLAIT_CHANNEL_MAJOR;
+    rows.data =
+        plait_allocate_aligned((size_t)(out.frames * out.channels) * plait_dtype_size(out.dtype));
+    plait_status status = rows.data ? restore(self, band.index, rows) : PLAIT_ERROR_MEMORY;
+    for (int64_t at = 0; status == PLAIT_OK && at < out.frames; at += TURNED_FRAMES) {
+        int64_t count = plait_min(TURNED_FRAMES, out.frames - at);
+        plait_block_copy(plait_block_frames(out, at, count), plait_block_frames(rows, at, count));
+    }
+    plait_free(rows.data);
+    return status;
+}

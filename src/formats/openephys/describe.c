@@ -1,0 +1,75 @@
+/* From a stream's entry in the .oebin to a description. */
+#include "formats/openephys/openephys.h"
+
+#include "base/error.h"
+#include "formats/metadata.h"
+#include "recording/description.h"
+
+#include <string.h>
+
+/* From version 1.0, a channel has a type, of which 0 is an electrode. */
+static plait_channel_kind find_kind(const json_t *channel) {
+    const char *name = plait_metadata_string(channel, "channel_name");
+    if (plait_ends_with_ignoring_case(name, "SYNC"))
+        return PLAIT_CHANNEL_DIGITAL;
+    bool input = strstr(name, "ADC") || strstr(name, "AUX") || strncmp(name, "AI", 2) == 0;
+    return input || json_integer_value(json_object_get(channel, "type")) != 0
+               ? PLAIT_CHANNEL_AUX
+               : PLAIT_CHANNEL_SIGNAL;
+}
+
+bool plait_openephys_is_lf(const char *stream_name) {
+    return plait_ends_with_ignoring_case(stream_name, "LFP");
+}
+
+bool plait_openephys_is_principal(const json_t *stream) {
+    const json_t *first = json_array_get(json_object_get(stream, "channels"), 0);
+    return find_kind(first) == PLAIT_CHANNEL_SIGNAL &&
+           strncmp(plait_metadata_string(first, "channel_name"), "LFP", 3) != 0 &&
+           !plait_openephys_is_lf(plait_metadata_string(stream, "stream_name"));
+}
+
+plait_status plait_openephys_count_channels(const json_t *stream, int *channels) {
+    json_int_t stated = json_integer_value(json_object_get(stream, "num_channels"));
+    size_t listed = json_array_size(json_object_get(stream, "channels"));
+    PLAIT_TRY(plait_metadata_check_channels(stated));
+    *channels = (int)stated;
+    if ((size_t)stated != listed)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "num_channels is %d, but %zu are listed", *channels,
+                          listed);
+    return PLAIT_OK;
+}
+
+static plait_status describe_channel(const json_t *given, int index,
+                                     plait_description *description) {
+    plait_channel channel = *plait_description_channel(description, index);
+    const char *name = plait_metadata_string(given, "channel_name");
+    const char *unit = plait_metadata_string(given, "units");
+    channel.name = *name ? name : channel.name;
+    channel.kind = find_kind(given);
+    if (channel.kind != PLAIT_CHANNEL_DIGITAL) {
+        channel.gain = json_number_value(json_object_get(given, "bit_volts"));
+        channel.unit = *unit ? unit : channel.kind == PLAIT_CHANNEL_SIGNAL ? "uV" : "V";
+    }
+    if (channel.gain == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d needs a bit_volts other than 0", index);
+    if (channel.kind == PLAIT_CHANNEL_SIGNAL && !plait_metadata_to_microvolts(&channel))
+        channel.kind = PLAIT_CHANNEL_AUX;
+    return plait_description_set_channel(description, index, &channel);
+}
+
+plait_status plait_openephys_describe(const json_t *stream, int64_t frames,
+                                      plait_description **description) {
+    int channels = 0;
+    plait_fraction rate;
+    const json_t *hertz = json_object_get(stream, "sample_rate");
+    if (!json_is_number(hertz))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its sample_rate must be a number");
+    PLAIT_TRY(plait_openephys_count_channels(stream, &channels));
+    PLAIT_TRY(plait_metadata_rate(json_number_value(hertz), &rate));
+    PLAIT_TRY(plait_description_create(channels, frames, rate, PLAIT_INT16, description));
+    for (int i = 0; i < channels; i++)
+        PLAIT_TRY(describe_channel(json_array_get(json_object_get(stream, "channels"), (size_t)i),
+                                   i, *description));
+    return plait_description_set_source(*description, "openephys", NULL);
+}

@@ -1,0 +1,53 @@
+/* Open Ephys's binary format: NODE/experimentE/recordingR/structure.oebin describes the streams in
+ * continuous/FOLDER/continuous.dat beside it, and NODE/settings.xml describes the probes. */
+#ifndef PLAIT_FORMATS_OPENEPHYS_OPENEPHYS_H
+#define PLAIT_FORMATS_OPENEPHYS_OPENEPHYS_H
+
+#include "base/text.h"
+
+#include <plait/description.h>
+#include <plait/observer.h>
+
+#include <jansson.h>
+
+/* Whether a stream of the .oebin has electrodes, and is not a probe's LF band. */
+bool plait_openephys_is_principal(const json_t *stream);
+bool plait_openephys_is_lf(const char *stream_name);
+
+/* The number of channels, checked against their list. */
+plait_status plait_openephys_count_channels(const json_t *stream, int *channels);
+
+/* The caller releases `*description`, even after a failure. */
+plait_status plait_openephys_describe(const json_t *stream, int64_t frames,
+                                      plait_description **description);
+
+/* Starts a segment wherever the sample numbers in `folder` jump. `path` is set to their file. */
+plait_status plait_openephys_find_gaps(const char *folder, plait_observer observer,
+                                       plait_description *description, plait_text *path);
+
+enum {
+    PLAIT_OPENEPHYS_SITES = 1536 /* the most channels of a probe */
+};
+
+/* What settings.xml says of one Neuropixels probe, by channel. */
+typedef struct plait_openephys_probe {
+    char part[32];
+    int count;
+    struct {
+        double x, y; /* NaN if it is not given */
+        int shank;
+    } sites[PLAIT_OPENEPHYS_SITES];
+} plait_openephys_probe;
+
+/* Finds the probe behind a stream of a processor, or fails with the reason. The stream's name is
+ * NULL before version 0.6. */
+plait_status plait_openephys_read_settings(const char *path, int64_t processor,
+                                           const char *stream_name, plait_openephys_probe *probe);
+
+/* Gives a Neuropixels stream its positions and shifts; what cannot be known gets a warning.
+ * `version` is the recorder's. `path` is set to the settings of the recording in `folder`. */
+plait_status plait_openephys_place(const char *folder, const json_t *stream, const char *version,
+                                   plait_observer observer, plait_description *description,
+                                   plait_text *path);
+
+#endif

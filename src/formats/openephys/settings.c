@@ -1,0 +1,148 @@
+/* Picking one probe out of settings.xml.
+ *
+ * A PROCESSOR lists its STREAMs, and later an NP_PROBE for each probe, in the same order. Within
+ * that, CHANNELS, ELECTRODE_XPOS and ELECTRODE_YPOS each have an attribute CHn for every channel.
+ */
+#include "formats/openephys/openephys.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "formats/metadata.h"
+
+#ifdef PLAIT_HAVE_EXPAT
+#include <expat.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct walk {
+    XML_Parser parser;
+    int64_t processor;
+    const char *stream_name;
+    plait_openephys_probe *probe;
+    int depth, processor_depth, probe_depth; /* the last two are 0 outside the ones wanted */
+    int streams, probes;                     /* met so far; an LF band is no stream of its own */
+    int wanted;                              /* which probe, from 1; 0 until that is known */
+    const char *fault;
+} walk;
+
+static const char *find_attribute(const char **attributes, const char *name) {
+    while (*attributes && !plait_equal_ignoring_case(*attributes, name))
+        attributes += 2;
+    return *attributes ? attributes[1] : "";
+}
+
+static void stop(walk *self, const char *fault) {
+    self->fault = fault;
+    XML_StopParser(self->parser, XML_FALSE);
+}
+
+static void meet_stream(walk *self, const char *name) {
+    self->streams += !plait_openephys_is_lf(name) && !strstr(name, "ADC");
+    if (self->stream_name && plait_equal_ignoring_case(name, self->stream_name))
+        self->wanted = self->streams;
+}
+
+static void meet_probe(walk *self, const char **attributes) {
+    if (strcmp(find_attribute(attributes, "isEnabled"), "0") == 0 || ++self->probes != self->wanted)
+        return;
+    self->probe_depth = self->depth;
+    snprintf(self->probe->part, sizeof self->probe->part, "%s",
+             find_attribute(attributes, "probe_part_number"));
+}
+
+/* A value of CHANNELS is BANK, or BANK:SHANK. */
+static void meet_sites(walk *self, const char *element, const char **attributes) {
+    bool x = strcmp(element, "ELECTRODE_XPOS") == 0, y = strcmp(element, "ELECTRODE_YPOS") == 0;
+    for (; *attributes && (x || y || strcmp(element, "CHANNELS") == 0); attributes += 2) {
+        int64_t index = -1, shank = 0;
+        const char *colon = strchr(attributes[1], ':');
+        if (strncmp(*attributes, "CH", 2) != 0 || !plait_parse_integer(*attributes + 2, &index) ||
+            index < 0 || index >= PLAIT_OPENEPHYS_SITES)
+            continue;
+        plait_openephys_probe *probe = self->probe;
+        for (; probe->count <= index; probe->count++)
+            probe->sites[probe->count].x = probe->sites[probe->count].y = NAN;
+        if ((x || y) &&
+            !plait_parse_double(attributes[1], x ? &probe->sites[index].x : &probe->sites[index].y))
+            stop(self, "a position is not a number");
+        if (colon && plait_parse_integer(colon + 1, &shank) && shank >= 0 &&
+            shank < PLAIT_OPENEPHYS_SITES)
+            probe->sites[index].shank = (int)shank;
+    }
+}
+
+static void enter(void *context, const char *element, const char **attributes) {
+    walk *self = context;
+    int64_t node = 0;
+    if (++self->depth > PLAIT_METADATA_DEPTH)
+        stop(self, "it is nested deeper than the limit of 64");
+    else if (self->probe_depth)
+        meet_sites(self, element, attributes);
+    else if (self->processor_depth && strcmp(element, "NP_PROBE") == 0)
+        meet_probe(self, attributes);
+    else if (self->processor_depth && self->depth == self->processor_depth + 1 &&
+             strcmp(element, "STREAM") == 0)
+        meet_stream(self, find_attribute(attributes, "name"));
+    else if (strcmp(element, "PROCESSOR") == 0 &&
+             plait_parse_integer(find_attribute(attributes, "nodeId"), &node) &&
+             node == self->processor)
+        self->processor_depth = self->depth;
+}
+
+static void leave(void *context, const char *element) {
+    (void)element;
+    walk *self = context;
+    if (self->probe_depth == self->depth)
+        self->probe_depth = 0;
+    if (self->processor_depth == self->depth)
+        self->processor_depth = 0;
+    self->depth--;
+}
+
+/* Entities would let a small file grow without limit, and Open Ephys writes none. */
+static void meet_doctype(void *context, const char *name, const char *system, const char *public,
+                         int internal) {
+    (void)name, (void)system, (void)public, (void)internal;
+    stop(context, "it has a DOCTYPE");
+}
+
+static plait_status parse(walk *self, const plait_text *text) {
+    XML_SetUserData(self->parser, self);
+    XML_SetElementHandler(self->parser, enter, leave);
+    XML_SetStartDoctypeDeclHandler(self->parser, meet_doctype);
+    if (XML_Parse(self->parser, plait_text_string(text), (int)text->length, XML_TRUE) !=
+        XML_STATUS_OK)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "line %lu: %s", XML_GetCurrentLineNumber(self->parser),
+                          self->fault ? self->fault
+                                      : XML_ErrorString(XML_GetErrorCode(self->parser)));
+    if (!self->stream_name && self->probes > 1)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it does not say which of its probes this is");
+    if (self->probe->count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it lists no electrodes for this stream");
+    return PLAIT_OK;
+}
+
+plait_status plait_openephys_read_settings(const char *path, int64_t processor,
+                                           const char *stream_name, plait_openephys_probe *probe) {
+    walk self = {XML_ParserCreate(NULL), processor, stream_name, probe, .wanted = !stream_name};
+    if (!self.parser)
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for reading XML");
+    plait_text text = {0};
+    plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &text);
+    if (status == PLAIT_OK)
+        status = plait_metadata_blame(parse(&self, &text), path);
+    plait_text_release(&text);
+    XML_ParserFree(self.parser);
+    return status;
+}
+#else
+plait_status plait_openephys_read_settings(const char *path, int64_t processor,
+                                           const char *stream_name, plait_openephys_probe *probe) {
+    (void)processor, (void)stream_name, (void)probe;
+    return PLAIT_FAIL(
+        PLAIT_ERROR_UNSUPPORTED,
+        "'%s' needs expat, and this Plait was built without it (Debian: libexpat1-dev)", path);
+}
+#endif

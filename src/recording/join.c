@@ -1,0 +1,146 @@
+#include <plait/join.h>
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    WAKEFUL_PARTS = 2 /* whose readers keep their caches */
+};
+
+typedef struct sequence {
+    size_t frame_bytes;
+    plait_recording *latest[WAKEFUL_PARTS];
+    int count;
+    plait_recording *parts[];
+} sequence;
+
+static void wake(sequence *self, plait_recording *part) {
+    if (part == self->latest[0])
+        return;
+    if (self->latest[1] && self->latest[1] != part)
+        plait_recording_rest(self->latest[1]);
+    self->latest[1] = self->latest[0];
+    self->latest[0] = part;
+}
+
+static plait_status read_parts(void *context, plait_range range, void *frames) {
+    sequence *self = context;
+    char *next = frames;
+    for (int i = 0; i < self->count && range.stop > 0; i++) {
+        int64_t length = plait_recording_describe(self->parts[i])->frames;
+        plait_range own = {plait_max(range.start, 0), plait_min(range.stop, length)};
+        if (own.start < own.stop) {
+            wake(self, self->parts[i]);
+            PLAIT_TRY(plait_recording_read(self->parts[i], own, next));
+            next += (size_t)(own.stop - own.start) * self->frame_bytes;
+        }
+        range = (plait_range){range.start - length, range.stop - length};
+    }
+    return PLAIT_OK;
+}
+
+static bool are_equal(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
+
+/* What two descriptions disagree on, or NULL. */
+static const char *find_difference(const plait_description *a, const plait_description *b) {
+    if (a->channels != b->channels)
+        return "number of channels";
+    if (a->rate.numerator != b->rate.numerator || a->rate.denominator != b->rate.denominator)
+        return "rate";
+    if (a->dtype != b->dtype)
+        return "type of sample";
+    for (int i = 0; i < a->channels; i++) {
+        const plait_channel *one = &a->columns[i].channel, *other = &b->columns[i].channel;
+        if (strcmp(one->name, other->name) != 0 || one->kind != other->kind)
+            return "list of channels";
+        if (one->gain != other->gain || one->offset != other->offset ||
+            strcmp(one->unit, other->unit) != 0)
+            return "gain, offset or unit";
+        if (!are_equal(one->x, other->x) || !are_equal(one->y, other->y) ||
+            one->shift != other->shift || one->used != other->used)
+            return "choice of electrodes";
+    }
+    return NULL;
+}
+
+static plait_status append(plait_description *whole, const plait_description *part, int number,
+                           const plait_join_options *options) {
+    const char *difference = find_difference(whole, part);
+    if (difference)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot join part %d: it has another %s than the first",
+                          number, difference);
+    int64_t start = whole->frames;
+    if (start == 0 || part->frames == 0 ||
+        !plait_checked_add(start, part->frames, &whole->frames) ||
+        whole->frames > plait_most_frames(whole->channels))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "cannot join part %d: every part needs samples, and a known length",
+                          number);
+    plait_segment *last = &whole->segments[whole->segment_count - 1];
+    bool continues = options->contiguous || part->segments[0].first_sample ==
+                                                last->first_sample + (start - last->frames.start);
+    last->frames.stop = whole->frames;
+    whole->may_be_shifted |= part->may_be_shifted;
+    if (!continues)
+        plait_observer_warn(options->observer,
+                            "the sample numbers of part %d do not continue those of part %d, so "
+                            "nothing is filtered across the join (see --contiguous)",
+                            number, number - 1);
+    for (int64_t i = continues; i < part->segment_count; i++)
+        PLAIT_TRY(plait_description_start_segment(whole, start + part->segments[i].frames.start,
+                                                  part->segments[i].first_sample));
+    return PLAIT_OK;
+}
+
+static plait_status create_view(plait_recording *const *parts, int count,
+                                const plait_description *whole, plait_recording **joined) {
+    sequence *self = plait_allocate(1, sizeof *self + (size_t)count * sizeof(plait_recording *));
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->frame_bytes = plait_description_frame_bytes(whole);
+    self->count = count;
+    PLAIT_TRY(plait_recording_create(
+        whole, PLAIT_READER(.read = read_parts, .close = plait_free, .context = self), joined));
+    int64_t largest = 0;
+    for (int i = 0; i < count; i++) {
+        self->parts[i] = parts[i];
+        largest = plait_max(largest, plait_recording_traits(parts[i]).cache_bytes);
+        PLAIT_TRY(plait_recording_add_source(*joined, parts[i]));
+    }
+    plait_recording_set_traits(*joined, (plait_traits){.cache_bytes = WAKEFUL_PARTS * largest});
+    return PLAIT_OK;
+}
+
+plait_status plait_recording_join(plait_recording *const *parts, int count,
+                                  const plait_join_options *options, plait_recording **joined) {
+    *joined = NULL;
+    plait_join_options given = {0};
+    PLAIT_TRY(plait_options_read(&given, sizeof given, options));
+    if (count < 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "there is nothing to join");
+    if (count == 1) {
+        *joined = plait_recording_retain(parts[0]);
+        return PLAIT_OK;
+    }
+    plait_description *whole = NULL;
+    plait_status status = plait_description_copy(plait_recording_describe(parts[0]), &whole);
+    for (int i = 1; i < count && status == PLAIT_OK; i++)
+        status = append(whole, plait_recording_describe(parts[i]), i + 1, &given);
+    if (status == PLAIT_OK)
+        status = create_view(parts, count, whole, joined);
+    plait_description_release(whole);
+    if (status != PLAIT_OK) {
+        plait_recording_release(*joined);
+        *joined = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,66 @@
+"""--probe, and the probe file for Kilosort."""
+
+import json
+
+import numpy as np
+import probeinterface
+import pytest
+
+
+def place(plait, text, channels=3):
+    (plait.folder / "probe.csv").write_bytes(text.encode())
+    return *plait.save(np.zeros((9, channels), np.int16)), "--probe=probe.csv"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,0\n16.5,20\n-8,1200\n",
+        "\ufeffX,Y\r\n0,0\r\n\r\n16.5,20\r\n-8,1200",
+        "My probe;;\nx (µm);y (µm);\n0;0;\n16,5;20;\n-8;1200;\n;;\n",
+        'y,note,x\n0,"a, b",0\n20,,"16,5"\n1200,,-8\n',
+        "channel\tx\ty\n2\t-8\t1200\n0\t0\t0\n1\t16.5\t20\n",
+        " 0   0\n 1.65e+01  20\n-8 1200\n",
+    ],
+)
+def test_tables_as_people_save_them(plait, text):
+    channels = plait.json("info", *place(plait, text))["channel_info"]
+    assert [(c["x"], c["y"]) for c in channels] == [(0, 0), (16.5, 20), (-8, 1200)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x;y\n0;0\n0;20\n0;1,200\n", "thousands"),
+        ("0,0,0\n1,0,20\n2,0,40\n", "header"),
+        ("x (mm),y (mm)\n0,0\n0,1\n0,2\n", "micrometres"),
+        ("x,y\n0,0\n0,20\n", "fewer rows"),
+        ("x,y\n0,0\n0,2O\n0,40\n", "line 3: '2O'"),
+        ("channel,x,y\n1,0,0\n2,0,20\n3,0,40\n", "are 0 to 2"),
+    ],
+)
+def test_doubtful_tables_are_refused(plait, text, cause):
+    assert cause in plait.refuses("info", *place(plait, text))
+
+
+def test_probeinterface_goes_in_and_kilosort_comes_out(plait):
+    probe = probeinterface.generate_multi_shank(
+        num_shank=2, num_columns=1, num_contact_per_column=3
+    )
+    wiring = np.array([4, 0, -1, 5, 1, 3])
+    probe.set_device_channel_indices(wiring)
+    probeinterface.write_probeinterface(plait.folder / "probe.json", probe)
+    path, raw = plait.save(np.zeros((9, 6), np.int16))
+    assert "the first is 2" in plait("run", path, "out.bin", raw, "--probe=probe.json").stderr
+    order = np.argsort(wiring)[1:]
+    assert json.loads((plait.folder / "out.bin.kilosort.json").read_text()) == {
+        "chanMap": [0, 1, 3, 4, 5],
+        "xc": list(probe.contact_positions[order, 0]),
+        "yc": list(probe.contact_positions[order, 1]),
+        "kcoords": [int(shank) for shank in probe.shank_ids[order]],
+        "n_chan": 6,
+    }
+    again = plait.json("info", path, raw, "--probe=out.bin.kilosort.json")
+    assert again == plait.json("info", "out.bin")
+    plait("run", path, "out.bin", raw, "--force")
+    assert not (plait.folder / "out.bin.kilosort.json").exists()

@@ -64,8 +64,6 @@ static void decode_part(void *context, int64_t task) {
 /* Decodes a band, and with it some of those that follow and start before `stop`. */
 static plait_status decode_batch(cache *self, plait_band band, int64_t stop) {
     const plait_chunks *chunks = &self->chunks;
-    if (!self->pool)
-        PLAIT_TRY(plait_pool_create(chunks->threads, &self->pool));
     self->first = band.index;
     int64_t count = 0;
     while (count < self->batch && !holds(self, band.index)) {
@@ -86,18 +84,64 @@ static plait_status decode_batch(cache *self, plait_band band, int64_t stop) {
     return count > 0 ? plait_error_raise(&self->failure) : PLAIT_ERROR_MEMORY;
 }
 
+/* Bands of full length, one after another, that go straight into the reader's memory. */
+typedef struct bypass {
+    cache *cache;
+    int64_t start;
+    char *frames;
+} bypass;
+
+static void decode_in_place(void *context, int64_t task) {
+    const bypass *job = context;
+    cache *self = job->cache;
+    const plait_chunks *chunks = &self->chunks;
+    int64_t before = task / chunks->parts * chunks->band_frames;
+    plait_status status =
+        chunks->decode(chunks->context, chunks->locate(chunks->context, job->start + before),
+                       (int)(task % chunks->parts), job->frames + before * self->frame_bytes);
+    plait_monitor_enter(&self->monitor);
+    plait_error_keep(&self->failure, status);
+    plait_monitor_leave(&self->monitor);
+}
+
+/* A long read needs no copy, but for the bands at its end, which the next read may look back on. */
+static plait_status bypass_ring(cache *self, plait_range range, char *frames, int64_t *done) {
+    const plait_chunks *chunks = &self->chunks;
+    int64_t length = chunks->band_frames, count = 0;
+    int64_t most = (range.stop - range.start) / length - (self->slot_count - self->batch);
+    for (; count < most; count++) {
+        int64_t start = range.start + count * length;
+        plait_band band = chunks->locate(chunks->context, start);
+        if (band.frames.start != start || band.frames.stop != start + length ||
+            holds(self, band.index))
+            break;
+    }
+    *done = count < self->batch ? 0 : count * length;
+    if (*done == 0)
+        return PLAIT_OK;
+    self->failure.status = PLAIT_OK;
+    plait_pool_run(self->pool, count * chunks->parts, decode_in_place,
+                   &(bypass){self, range.start, frames});
+    return plait_error_raise(&self->failure);
+}
+
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     cache *self = context;
-    for (int64_t at = range.start; at < range.stop;) {
+    if (!self->pool)
+        PLAIT_TRY(plait_pool_create(self->chunks.threads, &self->pool));
+    for (int64_t at = range.start, count = 0; at < range.stop; at += count) {
+        char *next = (char *)frames + (at - range.start) * self->frame_bytes;
+        PLAIT_TRY(bypass_ring(self, (plait_range){at, range.stop}, next, &count));
+        if (count > 0)
+            continue;
         plait_band band = self->chunks.locate(self->chunks.context, at);
         bool moving_forward = holds(self, band.index - 1);
         if (!holds(self, band.index))
             PLAIT_TRY(decode_batch(self, band, moving_forward ? self->frames : range.stop));
-        int64_t count = plait_min(band.frames.stop, range.stop) - at;
-        memcpy((char *)frames + (at - range.start) * self->frame_bytes,
+        count = plait_min(band.frames.stop, range.stop) - at;
+        memcpy(next,
                slot_for(self, band.index)->frames + (at - band.frames.start) * self->frame_bytes,
                (size_t)(count * self->frame_bytes));
-        at += count;
     }
     return PLAIT_OK;
 }

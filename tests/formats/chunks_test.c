@@ -8,7 +8,7 @@
 enum {
     CHANNELS = 2,
     BAND_FRAMES = 1 << 18,
-    BANDS = 24, /* more than are kept */
+    BANDS = 32, /* more than are kept */
     FRAMES = BANDS * BAND_FRAMES - 5,
     WINDOW = 100000
 };
@@ -52,15 +52,32 @@ static plait_recording *open_source(source *self) {
     return recording;
 }
 
-static plait_status read_window(plait_recording *recording, int64_t start) {
-    static int32_t values[WINDOW * CHANNELS];
-    plait_range range = {start, plait_min(start + WINDOW, FRAMES)};
+static plait_status read_range(plait_recording *recording, plait_range range) {
+    static int32_t values[FRAMES * CHANNELS];
+    int64_t start = range.start;
     plait_status status = plait_recording_read(recording, range, values);
     int64_t wrong = 0;
     for (int64_t i = 0; status == PLAIT_OK && i < (range.stop - start) * CHANNELS; i++)
         wrong += values[i] != start * CHANNELS + i;
     assert_int_equal(wrong, 0);
     return status;
+}
+
+static plait_status read_window(plait_recording *recording, int64_t start) {
+    return read_range(recording, (plait_range){start, plait_min(start + WINDOW, FRAMES)});
+}
+
+static void a_long_read_decodes_each_chunk_once_and_keeps_its_end(void **state) {
+    (void)state;
+    source self = {0};
+    plait_recording *recording = open_source(&self);
+    assert_ok(read_range(recording, (plait_range){3, FRAMES}));
+    assert_ok(read_window(recording, FRAMES - 3 * BAND_FRAMES));
+    for (int band = 0; band < BANDS; band++)
+        assert_int_equal(self.decodes[band], CHANNELS);
+    self.faulty_band = 2;
+    assert_fails(read_range(recording, (plait_range){0, FRAMES}), PLAIT_ERROR_DATA, "faulty");
+    plait_recording_release(recording);
 }
 
 static void overlapping_reads_decode_each_chunk_once(void **state) {
@@ -101,6 +118,7 @@ static void a_fault_ahead_waits_for_the_reader(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_read_decodes_each_chunk_once_and_keeps_its_end),
         cmocka_unit_test(overlapping_reads_decode_each_chunk_once),
         cmocka_unit_test(reads_come_in_any_order_and_a_lone_one_decodes_nothing_ahead),
         cmocka_unit_test(a_fault_ahead_waits_for_the_reader),

@@ -44,6 +44,12 @@ target_sources(plait-signal-objects PRIVATE
     spikeglx/probe.c
     spikeglx/rewrite.c
     spikeglx/stream.c
+    spikeinterface/binary.c
+    spikeinterface/collect.c
+    spikeinterface/describe.c
+    spikeinterface/facts.c
+    spikeinterface/write.c
+    spikeinterface/zarr.c
     synth/model.c
     synth/synth.c
     writer.c

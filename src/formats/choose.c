@@ -76,5 +76,7 @@ plait_status plait_catalog_find(const plait_catalog *catalog, const char *name, 
     int matches = count_matches(catalog, name ? has_name : is_principal, name, index);
     if (name && matches == 0)
         matches = count_matches(catalog, has_words, name, index);
+    if (matches == 0 && catalog->count == 1) /* a damaged file has not said what its streams are */
+        PLAIT_TRY(plait_catalog_check(catalog, 0));
     return matches == 1 ? PLAIT_OK : ask_for_stream(catalog, name, matches);
 }

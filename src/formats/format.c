@@ -6,11 +6,18 @@
 #include <string.h>
 
 const plait_format *const plait_formats[] = {
-    &plait_openephys_format, &plait_mtscomp_format,
-    &plait_edf_format,       &plait_spikeglx_format,
-    &plait_raw_format,       &plait_audio_format,
-    &plait_npy_format,       &plait_nwb_format,
-    &plait_zarr_format,      NULL,
+    &plait_openephys_format,
+    &plait_mtscomp_format,
+    &plait_edf_format,
+    &plait_spikeglx_format,
+    &plait_raw_format,
+    &plait_audio_format,
+    &plait_npy_format,
+    &plait_nwb_format,
+    &plait_spikeinterface_format,
+    &plait_spikeinterface_zarr_format,
+    &plait_zarr_format,
+    NULL,
 };
 
 bool plait_has_extension(const char *path, const char *const *extensions) {

@@ -43,6 +43,7 @@ typedef struct plait_format {
 extern const plait_format plait_spikeglx_format, plait_raw_format, plait_audio_format;
 extern const plait_format plait_openephys_format, plait_mtscomp_format, plait_edf_format;
 extern const plait_format plait_npy_format, plait_nwb_format, plait_zarr_format;
+extern const plait_format plait_spikeinterface_format, plait_spikeinterface_zarr_format;
 
 /* In the order in which they are asked to detect, up to a NULL. */
 extern const plait_format *const plait_formats[];

@@ -162,6 +162,8 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     PLAIT_TRY(measure(path, &job->bytes));
 
     plait_format_says says = job->format ? job->format->says : PLAIT_SAYS_MOST;
+    if (says != PLAIT_SAYS_MOST && catalog->entries[index].status)
+        return plait_catalog_check(catalog, index);
     if (says != PLAIT_SAYS_MOST)
         PLAIT_TRY(says == PLAIT_SAYS_ALL ? open_complete(job) : open_shaped(job));
     else if (job->options.raw)

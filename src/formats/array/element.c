@@ -16,7 +16,9 @@ plait_element plait_element_number(plait_dtype dtype) {
 }
 
 static char letter_of(plait_dtype dtype) {
-    return plait_dtype_is_float(dtype) ? 'f' : plait_dtype_is_signed(dtype) ? 'i' : 'u';
+    if (plait_dtype_is_float(dtype))
+        return 'f';
+    return (char)(plait_dtype_is_signed(dtype) ? 'i' : 'u');
 }
 
 static bool parse_code(const char *code, plait_element *element) {

@@ -57,7 +57,9 @@ plait_status plait_hdf5_enter(void) {
 plait_status plait_hdf5_leave(plait_status status) {
     while (visit.held_count > 0)
         plait_h5.H5Idec_ref(visit.held[--visit.held_count]);
-    plait_h5.H5Eset_auto2(H5E_DEFAULT, visit.printer, visit.printer_context);
+    /* A damaged file makes HDF5 lose track of objects, of which it would complain at exit. */
+    if (status == PLAIT_OK)
+        plait_h5.H5Eset_auto2(H5E_DEFAULT, visit.printer, visit.printer_context);
     plait_monitor_leave(&visit.turns);
     return status;
 }

@@ -140,7 +140,7 @@ static plait_status parse_version_2(const json_t *json, plait_zarr_array *array)
     const json_t *compressor = json_object_get(json, "compressor");
     bool strings = same(read_extension(json_array_get(filters, 0)).name, "vlen-utf8");
     PLAIT_TRY(read_type(json_object_get(json, "dtype"), strings, array));
-    PLAIT_TRY(read_lengths(json_object_get(json, "chunks"), array->dimensions, 1, "chunks",
+    PLAIT_TRY(read_lengths(json_object_get(json, "chunks"), array->dimensions, 1, "list of chunks",
                            array->chunk));
     const char *order = text_of(json, "order", "");
     if (!same(order, "C") && !same(order, "F"))

@@ -1,0 +1,159 @@
+/* From a folder's facts to a description. */
+#include "base/memory.h"
+#include "formats/array/element.h"
+#include "formats/array/timestamps.h"
+#include "formats/geometry/geometry.h"
+#include "formats/spikeinterface/facts.h"
+#include "recording/description.h"
+#include "recording/observer.h"
+
+#include <math.h>
+#include <string.h>
+
+plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *load,
+                                      plait_observer observer, plait_si_facts *facts) {
+    for (int i = 0; i < PLAIT_SI_PROPERTIES; i++) {
+        json_t *list = NULL;
+        plait_status status = load(folder, plait_si_property_names[i], &list);
+        json_decref(status == PLAIT_OK ? facts->properties[i] : list);
+        if (status == PLAIT_OK)
+            facts->properties[i] = list;
+        else if (status == PLAIT_ERROR_UNSUPPORTED)
+            plait_observer_warn(observer, "%s; that property is left out", plait_last_error());
+        else if (status != PLAIT_ERROR_NOT_FOUND)
+            return status;
+    }
+    return PLAIT_OK;
+}
+
+static plait_status find_rate(const plait_si_facts *facts, plait_fraction *rate) {
+    if (!json_is_number(facts->rate))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its sampling_frequency is not a number");
+    double hertz = json_number_value(facts->rate);
+    const char *exact = json_string_value(json_object_get(facts->annotations, PLAIT_SI_EXACT_RATE));
+    /* Annotations outlive resampling. */
+    if (exact && plait_fraction_parse(exact, rate) == PLAIT_OK &&
+        plait_fraction_to_double(*rate) == hertz)
+        return PLAIT_OK;
+    return plait_metadata_rate(hertz, rate);
+}
+
+static plait_status check_lengths(const plait_si_facts *facts, size_t channels) {
+    if (facts->channel_ids && json_array_size(facts->channel_ids) != channels)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has %zu channels, but %zu channel_ids", channels,
+                          json_array_size(facts->channel_ids));
+    for (int i = 0; i < PLAIT_SI_PROPERTIES; i++) {
+        size_t count = json_array_size(facts->properties[i]);
+        bool fits = i == PLAIT_SI_LOCATION ? count == 2 * channels || count == 3 * channels
+                                           : count == channels;
+        if (facts->properties[i] && !fits)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has %zu channels, but %zu values in %s",
+                              channels, count, plait_si_property_names[i]);
+    }
+    return PLAIT_OK;
+}
+
+static double number_or(const json_t *list, size_t index, double otherwise) {
+    return list ? plait_list_number(list, index) : otherwise;
+}
+
+/* SpikeInterface's own steps change only the scale in microvolts, and leave the other behind. So
+ * that one counts only where it stands alone, or where it is Plait's and the two still agree. */
+static void choose_scale(json_t *const *properties, size_t index, plait_channel *channel) {
+    channel->gain = number_or(properties[PLAIT_SI_GAIN], index, 1);
+    channel->offset = number_or(properties[PLAIT_SI_OFFSET], index, 0);
+    channel->unit = properties[PLAIT_SI_GAIN] ? "uV" : "";
+    const char *unit = plait_list_string(properties[PLAIT_SI_PHYSICAL_UNIT], index);
+    double gain = plait_list_number(properties[PLAIT_SI_PHYSICAL_GAIN], index);
+    double offset = number_or(properties[PLAIT_SI_PHYSICAL_OFFSET], index, 0);
+    double factor = plait_si_microvolts(unit);
+    bool agree = gain * factor == channel->gain && offset * factor == channel->offset;
+    if (properties[PLAIT_SI_GAIN] ? agree && properties[PLAIT_SI_KIND] : !isnan(gain)) {
+        channel->gain = gain;
+        channel->offset = offset;
+        channel->unit = unit;
+    }
+}
+
+static plait_status describe_channel(const plait_si_facts *facts, size_t index,
+                                     plait_description *description) {
+    json_t *const *properties = facts->properties;
+    plait_channel channel = *plait_description_channel(description, (int)index);
+    plait_label name = plait_list_label(facts->channel_ids, index);
+    if (facts->channel_ids)
+        channel.name = name.text;
+    choose_scale(properties, index, &channel);
+    double shift = plait_list_number(properties[PLAIT_SI_SHIFT], index);
+    channel.shift = isnan(shift) ? 0 : shift;
+    for (plait_channel_kind kind = PLAIT_CHANNEL_SIGNAL; plait_channel_kind_name(kind); kind++)
+        if (strcmp(plait_list_string(properties[PLAIT_SI_KIND], index),
+                   plait_channel_kind_name(kind)) == 0)
+            channel.kind = kind;
+    return plait_description_set_channel(description, (int)index, &channel);
+}
+
+/* A probe says where channels are, and but for Plait's own folders, on which shank. */
+static void take_properties(json_t *const *properties, bool probed,
+                            plait_description *description) {
+    size_t channels = (size_t)description->channels;
+    size_t axes = json_array_size(properties[PLAIT_SI_LOCATION]) / channels;
+    for (size_t i = 0; i < channels; i++) {
+        plait_channel *channel = &description->columns[i].channel;
+        channel->used = !json_is_false(json_array_get(properties[PLAIT_SI_USED], i));
+        if (probed && !properties[PLAIT_SI_KIND])
+            continue;
+        json_int_t group = json_integer_value(json_array_get(properties[PLAIT_SI_GROUP], i));
+        channel->shank = group >= 0 && group <= INT32_MAX ? (int)group : 0;
+        if (probed)
+            continue;
+        double x = plait_list_number(properties[PLAIT_SI_LOCATION], i * axes);
+        double y = plait_list_number(properties[PLAIT_SI_LOCATION], i * axes + 1);
+        channel->x = isnan(y) ? NAN : x;
+        channel->y = isnan(x) ? NAN : y;
+    }
+}
+
+plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, const char *folder,
+                               plait_observer observer, plait_description **description) {
+    plait_fraction rate;
+    PLAIT_TRY(find_rate(facts, &rate));
+    if (shape.frames == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no samples");
+    PLAIT_TRY(
+        plait_description_create(shape.channels, shape.frames, rate, shape.dtype, description));
+    PLAIT_TRY(check_lengths(facts, (size_t)shape.channels));
+    plait_status placed = facts->probes ? plait_geometry_from_json(facts->probes, *description)
+                                        : PLAIT_ERROR_NOT_FOUND;
+    if (placed == PLAIT_ERROR_MEMORY)
+        return placed;
+    if (placed != PLAIT_OK && facts->probes)
+        plait_observer_warn(observer, "the probe of '%s' is left out: %s", folder,
+                            plait_last_error());
+    take_properties(facts->properties, placed == PLAIT_OK, *description);
+    for (size_t i = 0; i < (size_t)shape.channels; i++)
+        PLAIT_TRY(describe_channel(facts, i, *description));
+    return PLAIT_OK;
+}
+
+plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, plait_range frames,
+                                    plait_recording *times, plait_observer observer,
+                                    plait_description *description) {
+    if (frames.start == frames.stop)
+        return PLAIT_OK;
+    PLAIT_TRY(plait_timestamps_start_segment(description, frames.start,
+                                             plait_list_number(facts->t_starts, index)));
+    if (!times)
+        return PLAIT_OK;
+    plait_timestamps found;
+    plait_status status = plait_timestamps_scan(
+        times, frames.stop - frames.start, plait_fraction_to_double(description->rate), &found);
+    if (status == PLAIT_OK) {
+        status = plait_timestamps_apply(&found, description, frames.start);
+    } else if (status == PLAIT_ERROR_DATA) {
+        plait_observer_warn(observer, "segment %zu is taken to have no gap: %s", index,
+                            plait_last_error());
+        status = PLAIT_OK;
+    }
+    plait_free(found.stretches);
+    return status;
+}

@@ -1,0 +1,76 @@
+/* What SpikeInterface's two kinds of folder say about a recording, in the same words. */
+#ifndef PLAIT_FORMATS_SPIKEINTERFACE_FACTS_H
+#define PLAIT_FORMATS_SPIKEINTERFACE_FACTS_H
+
+#include "formats/format.h"
+
+/* The annotation that keeps a rate which a double cannot. */
+#define PLAIT_SI_EXACT_RATE "plait_exact_rate"
+
+/* Lists with an item for each channel, or two for a location. */
+typedef enum plait_si_property {
+    PLAIT_SI_GAIN,
+    PLAIT_SI_OFFSET,
+    PLAIT_SI_PHYSICAL_GAIN,
+    PLAIT_SI_PHYSICAL_OFFSET,
+    PLAIT_SI_PHYSICAL_UNIT,
+    PLAIT_SI_SHIFT,
+    PLAIT_SI_LOCATION,
+    PLAIT_SI_GROUP,
+    PLAIT_SI_KIND,
+    PLAIT_SI_USED,
+    PLAIT_SI_PROPERTIES
+} plait_si_property;
+
+/* Each one's name within a folder, such as "properties/group". */
+extern const char *const plait_si_property_names[PLAIT_SI_PROPERTIES];
+
+/* Any member may be NULL. It holds a reference to each. */
+typedef struct plait_si_facts {
+    json_t *rate, *channel_ids, *t_starts, *annotations, *probes;
+    json_t *properties[PLAIT_SI_PROPERTIES];
+} plait_si_facts;
+
+void plait_si_facts_release(plait_si_facts *facts);
+
+/* Microvolts in one of a unit, or 1 if it is not a voltage. */
+double plait_si_microvolts(const char *unit);
+
+/* Reading. */
+
+/* Gives PLAIT_ERROR_NOT_FOUND if the folder has no such list. */
+typedef plait_status plait_si_list_loader(const char *folder, const char *name, json_t **list);
+
+/* Takes each property that the folder has in place of the facts' own. One that cannot be read, such
+ * as a pickle, gets a warning. */
+plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *load,
+                                      plait_observer observer, plait_si_facts *facts);
+
+/* All but the segments. The caller releases `*description`, even after a failure. */
+plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, const char *folder,
+                               plait_observer observer, plait_description **description);
+
+/* Starts segment `index`, which has those frames. If it has `times`, which are otherwise NULL,
+ * their gaps start further segments. */
+plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, plait_range frames,
+                                    plait_recording *times, plait_observer observer,
+                                    plait_description *description);
+
+/* Writing. */
+
+/* Refuses what such a folder cannot hold, and warns of what SpikeInterface will not find in it. */
+plait_status plait_si_check_output(const plait_output *output);
+
+/* Takes a struct of zeros. Release it even after a failure. */
+plait_status plait_si_collect(const plait_description *description, plait_si_facts *facts);
+
+/* The encoders. */
+plait_status plait_si_binary_start(plait_output *output);
+plait_status plait_si_binary_write(plait_output *output, const void *frames, int64_t count);
+plait_status plait_si_binary_finish(plait_output *output);
+plait_status plait_si_zarr_start(plait_output *output);
+plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64_t count);
+plait_status plait_si_zarr_finish(plait_output *output);
+void plait_si_zarr_release(plait_output *output);
+
+#endif

@@ -1,0 +1,149 @@
+/* Reading SpikeInterface's Zarr folder: a group with an array for each segment. */
+#include "base/integer.h"
+#include "base/memory.h"
+#include "formats/array/timestamps.h"
+#include "formats/spikeinterface/facts.h"
+#include "formats/zarr/array.h"
+#include "recording/description.h"
+
+#include <stdio.h>
+
+typedef struct store {
+    const char *folder;
+    const plait_open_options *options;
+    json_t *attributes;
+    plait_si_facts facts;
+    plait_zarr_array *traces;
+    int count;
+    plait_description *description;
+} store;
+
+static plait_status detect(const char *path, plait_catalog *catalog) {
+    plait_zarr_node node = PLAIT_ZARR_NOTHING;
+    json_t *attributes = NULL;
+    plait_status status = plait_zarr_inspect(path, &node, &attributes);
+    if (node == PLAIT_ZARR_GROUP && json_object_get(attributes, "num_segments"))
+        status = plait_catalog_add(catalog, (plait_location){.samples = path});
+    json_decref(attributes);
+    return status;
+}
+
+static plait_status load_segment(const store *self, const char *stem, int index,
+                                 plait_zarr_array *array) {
+    char name[32];
+    snprintf(name, sizeof name, "%s_seg%d", stem, index);
+    return plait_zarr_array_load(self->folder, name, array);
+}
+
+static plait_status count_segments(store *self) {
+    json_int_t count = json_integer_value(json_object_get(self->attributes, "num_segments"));
+    if (count < 1 || count > PLAIT_MOST_SEGMENTS)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its num_segments is not a whole number from 1 to %d",
+                          PLAIT_MOST_SEGMENTS);
+    self->count = (int)count;
+    self->traces = plait_allocate((size_t)count, sizeof *self->traces);
+    return self->traces ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+static plait_status load_facts(store *self) {
+    plait_si_facts *facts = &self->facts;
+    json_t *probes = json_object_get(self->attributes, "probegroup");
+    probes = json_is_object(probes) ? probes : json_object_get(self->attributes, "probe");
+    facts->probes = json_is_object(probes) ? json_incref(probes) : NULL;
+    facts->rate = json_incref(json_object_get(self->attributes, "sampling_frequency"));
+    facts->annotations = json_incref(json_object_get(self->attributes, "annotations"));
+    PLAIT_TRY(plait_zarr_load_list(self->folder, "channel_ids", &facts->channel_ids));
+    plait_status status = plait_zarr_load_list(self->folder, "t_starts", &facts->t_starts);
+    if (status != PLAIT_OK && status != PLAIT_ERROR_NOT_FOUND)
+        return status;
+    return plait_si_load_properties(self->folder, plait_zarr_load_list, self->options->observer,
+                                    facts);
+}
+
+static plait_status describe(store *self) {
+    const plait_zarr_array *first = self->traces;
+    PLAIT_TRY(plait_metadata_check_channels(first->shape[1]));
+    plait_block shape = {.dtype = first->element.dtype, .channels = (int)first->shape[1]};
+    for (int i = 0; i < self->count; i++) {
+        const plait_zarr_array *each = &self->traces[i];
+        if (!shape.dtype || each->element.dtype != shape.dtype ||
+            each->shape[1] != shape.channels ||
+            !plait_checked_add(shape.frames, each->shape[0], &shape.frames) ||
+            shape.frames == PLAIT_UNKNOWN_FRAMES)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "segment %d does not have numbers of the first's type and channels",
+                              i);
+    }
+    PLAIT_TRY(plait_si_describe(&self->facts, shape, self->folder, self->options->observer,
+                                &self->description));
+    return plait_description_set_source(self->description, "zarr", NULL);
+}
+
+/* `*times` stays NULL if the segment has none. */
+static plait_status open_times(const store *self, int index, plait_recording **times) {
+    plait_zarr_array *array = plait_allocate(1, sizeof *array);
+    plait_status status = array ? load_segment(self, "times", index, array) : PLAIT_ERROR_MEMORY;
+    plait_description *description = NULL;
+    if (status == PLAIT_OK)
+        status = plait_metadata_blame(
+            plait_timestamps_describe(array->shape, array->element.dtype, &description),
+            array->path.data);
+    if (status == PLAIT_OK)
+        status =
+            plait_zarr_open_arrays(array, 1, false, description, self->options->threads, times);
+    else
+        plait_zarr_free_arrays(array, 1);
+    plait_description_release(description);
+    return status == PLAIT_ERROR_NOT_FOUND ? PLAIT_OK : status;
+}
+
+static plait_status start_segments(store *self) {
+    plait_range frames = {0, 0};
+    for (int i = 0; i < self->count; i++) {
+        frames = (plait_range){frames.stop, frames.stop + self->traces[i].shape[0]};
+        plait_recording *times = NULL;
+        PLAIT_TRY(open_times(self, i, &times));
+        plait_status status = plait_si_start_segment(&self->facts, (size_t)i, frames, times,
+                                                     self->options->observer, self->description);
+        plait_recording_release(times);
+        PLAIT_TRY(plait_metadata_blame(status, self->folder));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status load(store *self) {
+    plait_zarr_node node = PLAIT_ZARR_NOTHING;
+    PLAIT_TRY(plait_zarr_inspect(self->folder, &node, &self->attributes));
+    PLAIT_TRY(plait_metadata_blame(count_segments(self), self->folder));
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(load_segment(self, "traces", i, &self->traces[i]));
+    PLAIT_TRY(load_facts(self));
+    PLAIT_TRY(plait_metadata_blame(describe(self), self->folder));
+    return start_segments(self);
+}
+
+static plait_status open_store(const plait_location *location, const plait_open_options *options,
+                               plait_recording **recording) {
+    store self = {.folder = location->samples, .options = options};
+    plait_status status = load(&self);
+    if (status == PLAIT_OK)
+        status = plait_zarr_open_arrays(self.traces, self.count, false, self.description,
+                                        options->threads, recording);
+    else
+        plait_zarr_free_arrays(self.traces, self.count);
+    plait_description_release(self.description);
+    plait_si_facts_release(&self.facts);
+    json_decref(self.attributes);
+    return status;
+}
+
+const plait_format plait_spikeinterface_zarr_format = {
+    .detect = detect,
+    .says = PLAIT_SAYS_ALL,
+    .open = open_store,
+    .extensions = (const char *const[]){".zarr", NULL},
+    .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish,
+                plait_si_zarr_release,
+                .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
+                                                 "properties", NULL}},
+};

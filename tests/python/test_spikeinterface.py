@@ -1,0 +1,195 @@
+"""SpikeInterface's folders, in both directions, and the rules for outputs that are folders."""
+
+import json
+import pickle
+
+import numpy as np
+import probeinterface
+import pytest
+import spikeinterface.core as si
+import zarr
+from containers import assert_reads, column, noise, read, segments
+
+pytestmark = pytest.mark.filterwarnings("ignore:The extractor is not serializable")
+
+RATE = 30000.12
+PARTS = [noise(700, 4), noise(300, 4)]
+FRAMES = np.concatenate(PARTS)
+both_kinds = pytest.mark.parametrize("kind", ["si", "zarr"])
+
+
+def make_recording(ids=("a", "µ b", "c", "d")):
+    recording = si.NumpyRecording(PARTS, RATE, t_starts=[1.0, 5.0], channel_ids=list(ids))
+    probe = probeinterface.Probe()
+    probe.set_contacts([[0, 0], [16, 20], [250, 0], [266, 20]], shank_ids=list("0011"))
+    probe.set_device_channel_indices([2, 0, 3, 1])
+    recording.set_probe(probe)
+    recording.set_channel_gains([0.195, 2.34375, 1, -3])
+    recording.set_channel_offsets([0, -6389.76, 0, 1])
+    recording.set_property("inter_sample_shift", np.arange(4) / 13)
+    return recording
+
+
+def save(plait, recording, kind, **more):
+    path = plait.folder / f"in.{kind}"
+    format = "zarr" if kind == "zarr" else "binary"
+    recording.save(folder=path, format=format, progress_bar=False, **more)
+    return path
+
+
+def assert_described_as(info, theirs):
+    assert info["rate"] == theirs.sampling_frequency
+    assert column(info, "name") == [str(name) for name in theirs.channel_ids]
+    assert column(info, "gain") == list(theirs.get_channel_gains())
+    assert column(info, "offset") == list(theirs.get_channel_offsets())
+    assert column(info, "shift") == list(theirs.get_property("inter_sample_shift"))
+    assert column(info, "shank") == list(theirs.get_channel_groups())
+    places = np.c_[column(info, "x"), column(info, "y")]
+    np.testing.assert_array_equal(places, theirs.get_channel_locations())
+    starts = [round(theirs.get_start_time(i) * RATE) for i in range(2)]
+    assert segments(info) == [(0, 700, starts[0]), (700, 300, starts[1])]
+
+
+def edit_arguments(path, **arguments):
+    recipe = json.loads((path / "binary.json").read_text())
+    recipe["kwargs"] |= arguments
+    (path / "binary.json").write_text(json.dumps(recipe))
+
+
+@both_kinds
+@pytest.mark.parametrize("ids", [("a", "µ b", "c", "d"), (7, 5, 3, 1)])
+def test_theirs_open_here(plait, kind, ids):
+    path = save(plait, make_recording(ids), kind)
+    info = plait.json("info", path)
+    assert_described_as(info, si.load(path))
+    assert column(info, "unit") == ["uV"] * 4
+    assert_reads(plait, path, FRAMES)
+
+
+@both_kinds
+def test_ours_open_there(plait, kind):
+    path = save(plait, make_recording(), "zarr")
+    plait("run", path, f"out.{kind}/", "--chunk=256")
+    out = plait.folder / f"out.{kind}"
+    for theirs in si.load(out), (si.read_zarr if kind == "zarr" else si.read_binary_folder)(out):
+        assert_described_as(plait.json("info", path), theirs)
+        for i, part in enumerate(PARTS):
+            np.testing.assert_array_equal(theirs.get_traces(i), part)
+    assert (plait.folder / f"out.{kind}.plait.json").exists()
+
+
+@both_kinds
+def test_a_time_vector_shows_gaps(plait, kind):
+    recording = si.NumpyRecording([FRAMES], 1000.0)
+    recording.set_times(np.r_[100:500, 2000:2600] / 1000)
+    info = plait.json("info", save(plait, recording, kind))
+    assert segments(info) == [(0, 400, 100), (400, 600, 2000)]
+    assert column(info, "unit") == [""] * 4
+
+
+@both_kinds
+def test_a_whole_probe_with_its_sync_channel_survives(plait, kind):
+    plait("synth", "in.ap.bin", "--seconds=0.5")
+    assert "only 384 of the 385" in plait("run", "in.ap.bin", f"out.{kind}").stderr
+    before, after = plait.json("info", "in.ap.bin"), plait.json("info", f"out.{kind}")
+    for member in "channel_info", "segments", "exact_rate":
+        assert after[member] == before[member]
+    theirs = si.load(plait.folder / f"out.{kind}")
+    np.testing.assert_array_equal(theirs.get_traces(), plait.load("in.ap.bin"))
+    places = (
+        theirs.get_channel_locations() if theirs.has_probe() else theirs.get_property("location")
+    )
+    assert list(places[:384, 1]) == column(before, "y")[:384]
+    assert_reads(plait, f"out.{kind}", plait.load("in.ap.bin"))
+
+
+@both_kinds
+@pytest.mark.parametrize(("unit", "factor"), [("mV", 1000), ("Pa", 1)])
+def test_other_units_and_exact_rates_survive(plait, kind, unit, factor):
+    path, raw = plait.save(FRAMES, "30000/13", f",gain=0.3,offset=-2,unit={unit}")
+    assert ("not Pa" in plait("run", path, f"out.{kind}", raw).stderr) == (unit == "Pa")
+    before, after = plait.json("info", path, raw), plait.json("info", f"out.{kind}")
+    assert (after["exact_rate"], after["channel_info"]) == ("30000/13", before["channel_info"])
+    assert list(si.load(plait.folder / f"out.{kind}").get_channel_gains()) == [0.3 * factor] * 4
+
+
+def test_zarr_reads_ours_whose_bytes_repeat(plait):
+    frames = noise(300_000, 16) // 256
+    path, raw = plait.save(frames)
+    plait("run", path, "a.zarr", raw, "--threads=1")
+    plait("run", path, "b.zarr", raw, "--threads=7", "--chunk=9999")
+    np.testing.assert_array_equal(zarr.open(plait.folder / "a.zarr")["traces_seg0"][:], frames)
+    a, b = ([p.read_bytes() for p in sorted(plait.folder.glob(f"{n}.zarr/tr*/*"))] for n in "ab")
+    assert a == b and len(a) == 4 and sum(map(len, a)) < 0.6 * frames.nbytes
+
+
+def test_older_and_rarer_arguments(plait):
+    path = save(plait, si.NumpyRecording([FRAMES], RATE), "si")
+    (path / "traces_cached_seg0.raw").write_bytes(b"abc" + FRAMES.T.astype(">i2").tobytes())
+    edit_arguments(
+        path, num_channels=None, num_chan=4, dtype=">i2", time_axis=1, file_offset=3, gain_to_uV=2
+    )
+    np.testing.assert_array_equal(read(plait, path, "--dtype=float32"), 2.0 * FRAMES)
+
+
+def test_a_pickle_is_never_loaded(plait):
+    path = save(plait, make_recording(), "si")
+    np.save(path / "properties/inter_sample_shift.npy", np.array([None, 1, 2, 3]))
+    (path / "provenance.pkl").write_bytes(pickle.dumps({}))
+    assert "pickle is never loaded" in plait("info", path).stderr
+    assert column(plait.json("info", path), "shift") == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"file_paths": ["../other.raw"]}, "not within it"),
+        ({"file_paths": ["/other.raw"]}, "not within it"),
+        ({"file_timestamps_paths": ["../other.raw"]}, "not within it"),
+        ({"file_paths": ["missing.raw"]}, "missing.raw"),
+        ({"num_channels": 65537}, "65536"),
+        ({"num_channels": 2}, "4 channel_ids"),
+        ({"sampling_frequency": "30000,12"}, "sampling_frequency"),
+        ({"time_axis": 2}, "time_axis"),
+    ],
+)
+def test_refuses_by_name(plait, arguments, words):
+    path = save(plait, make_recording(), "si")
+    FRAMES.tofile(plait.folder / "other.raw")
+    edit_arguments(path, **arguments)
+    assert words in plait.refuses("info", path)
+
+
+@both_kinds
+def test_only_an_older_output_is_replaced_and_only_with_force(plait, kind):
+    theirs = save(plait, make_recording(), kind)
+    path, raw = plait.save(FRAMES[:10])
+    out = plait.folder / f"out.{kind}"
+    assert "without a record" in plait.refuses("run", path, theirs, raw, "--force")
+    plait("run", theirs, out)
+    assert "--force" in plait.refuses("run", path, out, raw)
+
+    (out / "sorting").mkdir()
+    assert "'sorting'" in plait.refuses("run", path, out, raw, "--force")
+    (out / "sorting").rmdir()
+    assert "input" in plait.refuses("run", out, out, "--force")
+    assert "input" in plait.refuses("run", out, out / "inside.dat", "--force")
+    inside = out / "properties/input.raw"
+    FRAMES.tofile(inside)
+    assert "input" in plait.refuses("run", inside, out, raw, "--force")
+    assert_reads(plait, out, FRAMES)
+
+    plait("run", path, out, raw, "--force")
+    assert_reads(plait, out, FRAMES[:10])
+    assert not list(out.glob("*seg1*")) and not list(plait.folder.glob("*.partial*"))
+
+
+@both_kinds
+def test_a_failure_leaves_the_older_output_and_nothing_else(plait, kind):
+    path, raw = plait.save(FRAMES)
+    plait("run", path, f"out.{kind}", raw)
+    damaged = np.zeros((100_000, 4), "float32")
+    damaged[-1] = np.nan
+    path, raw = plait.save(damaged)
+    plait.refuses("run", path, f"out.{kind}", "highpass:300", raw, "--force", "--chunk=4096")
+    assert_reads(plait, f"out.{kind}", FRAMES)

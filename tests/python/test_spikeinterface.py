@@ -193,3 +193,11 @@ def test_a_failure_leaves_the_older_output_and_nothing_else(plait, kind):
     path, raw = plait.save(damaged)
     plait.refuses("run", path, f"out.{kind}", "highpass:300", raw, "--force", "--chunk=4096")
     assert_reads(plait, f"out.{kind}", FRAMES)
+
+
+@pytest.mark.parametrize("name", ["out.si", "out.zarr", "out.npy"])
+def test_a_pipe_of_unknown_length_can_be_written(plait, name):
+    path, raw = plait.save(FRAMES)
+    with open(path, "rb") as pipe:
+        plait("run", "-", name, raw, stdin=pipe)
+    assert_reads(plait, name, FRAMES)

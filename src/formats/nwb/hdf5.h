@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-#include <plait/recording.h>
+#include <plait/file.h>
 
 #include <jansson.h>
 
@@ -27,6 +27,7 @@ plait_status plait_hdf5_load_list(const plait_hdf5 *file, const char *name, cons
 /* Opens a dataset of one or two dimensions, with time first, as a recording at 1 Hz. It may outlive
  * `file`. `path` is for the messages of its reads. */
 plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, const char *path,
-                                     int threads, plait_recording **recording);
+                                     const plait_open_options *options,
+                                     plait_recording **recording);
 
 #endif

@@ -210,7 +210,8 @@ static plait_status describe(dataset *self, const plait_hdf5 *file,
 }
 
 plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, const char *path,
-                                     int threads, plait_recording **recording) {
+                                     const plait_open_options *options,
+                                     plait_recording **recording) {
     dataset *self = plait_allocate(1, sizeof *self);
     if (!self)
         return PLAIT_ERROR_MEMORY;
@@ -222,7 +223,7 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
         status = plait_chunks_open(
             description,
             (plait_chunks){locate, decode, close_dataset, self, self->grid.chunk.frames,
-                           plait_grid_parts(&self->grid), .threads = threads},
+                           plait_grid_parts(&self->grid), options->threads, options->memory},
             recording);
     else
         close_dataset(self);

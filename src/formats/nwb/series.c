@@ -87,7 +87,7 @@ static const struct {
 
 typedef struct series {
     const plait_location *location;
-    int threads;
+    const plait_open_options *options;
     plait_hdf5 *file;
     plait_text name; /* of the member in hand */
     json_t *facts[FACT_COUNT];
@@ -121,7 +121,7 @@ static plait_status load_facts(series *self) {
 static plait_status open_member(series *self, const char *member, plait_recording **recording) {
     PLAIT_TRY(name_member(self, self->location->stream, member));
     return plait_hdf5_open_samples(self->file, self->name.data, self->location->samples,
-                                   self->threads, recording);
+                                   self->options, recording);
 }
 
 static plait_status find_times(series *self) {
@@ -200,7 +200,7 @@ static plait_status open_series(series *self, plait_recording **recording) {
 
 plait_status plait_nwb_open(const plait_location *location, const plait_open_options *options,
                             plait_recording **recording) {
-    series self = {location, options->threads, .shanks = json_object()};
+    series self = {location, options, .shanks = json_object()};
     plait_status status = open_series(&self, recording);
     for (int i = 0; i < FACT_COUNT; i++)
         json_decref(self.facts[i]);

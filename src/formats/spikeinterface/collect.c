@@ -26,8 +26,8 @@ static survey take_survey(const plait_description *description) {
         found.scaled |= channel->gain != 1 || channel->offset != 0 || *channel->unit;
         found.shifted |= channel->shift != 0;
         found.other_units |= !microvolts;
-        if (channel->kind == PLAIT_CHANNEL_SIGNAL && *channel->unit && !microvolts &&
-            plait_si_microvolts(channel->unit) == 1)
+        if (channel->kind == PLAIT_CHANNEL_SIGNAL && *channel->unit &&
+            !plait_metadata_to_microvolts(&(plait_channel){.unit = channel->unit}))
             found.foreign_unit = channel->unit;
     }
     return found;

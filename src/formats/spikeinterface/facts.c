@@ -1,7 +1,5 @@
 #include "formats/spikeinterface/facts.h"
 
-#include <string.h>
-
 const char *const plait_si_property_names[PLAIT_SI_PROPERTIES] = {
     [PLAIT_SI_GAIN] = "properties/gain_to_uV",
     [PLAIT_SI_OFFSET] = "properties/offset_to_uV",
@@ -26,8 +24,7 @@ void plait_si_facts_release(plait_si_facts *facts) {
 }
 
 double plait_si_microvolts(const char *unit) {
-    return strcmp(unit, "V") == 0    ? 1e6
-           : strcmp(unit, "mV") == 0 ? 1e3
-           : strcmp(unit, "nV") == 0 ? 1e-3
-                                     : 1;
+    plait_channel one = {.gain = 1, .unit = unit};
+    plait_metadata_to_microvolts(&one);
+    return one.gain;
 }

@@ -89,8 +89,7 @@ static plait_status open_times(const store *self, int index, plait_recording **t
             plait_timestamps_describe(array->shape, array->element.dtype, &description),
             array->path.data);
     if (status == PLAIT_OK)
-        status =
-            plait_zarr_open_arrays(array, 1, false, description, self->options->threads, times);
+        status = plait_zarr_open_arrays(array, 1, false, description, self->options, times);
     else
         plait_zarr_free_arrays(array, 1);
     plait_description_release(description);
@@ -127,8 +126,8 @@ static plait_status open_store(const plait_location *location, const plait_open_
     store self = {.folder = location->samples, .options = options};
     plait_status status = load(&self);
     if (status == PLAIT_OK)
-        status = plait_zarr_open_arrays(self.traces, self.count, false, self.description,
-                                        options->threads, recording);
+        status = plait_zarr_open_arrays(self.traces, self.count, false, self.description, options,
+                                        recording);
     else
         plait_zarr_free_arrays(self.traces, self.count);
     plait_description_release(self.description);

@@ -5,7 +5,7 @@
 #include "formats/array/coding.h"
 #include "formats/array/element.h"
 
-#include <plait/recording.h>
+#include <plait/file.h>
 
 #include <stdatomic.h>
 
@@ -66,8 +66,8 @@ plait_status plait_zarr_load_list(const char *folder, const char *name, json_t *
 /* Opens arrays of one type and number of channels, one after another in time, as a recording of the
  * description. It takes over `arrays`, which are from plait_allocate, even if it fails. */
 plait_status plait_zarr_open_arrays(plait_zarr_array *arrays, int count, bool transposed,
-                                    const plait_description *description, int threads,
-                                    plait_recording **recording);
+                                    const plait_description *description,
+                                    const plait_open_options *options, plait_recording **recording);
 
 /* Releases each, and frees them. */
 void plait_zarr_free_arrays(plait_zarr_array *arrays, int count);

@@ -50,8 +50,7 @@ static plait_status open_array(const plait_location *location, const plait_open_
     bool transposed = false;
     plait_status status = describe(location->samples, options, array, &description, &transposed);
     if (status == PLAIT_OK)
-        status =
-            plait_zarr_open_arrays(array, 1, transposed, description, options->threads, recording);
+        status = plait_zarr_open_arrays(array, 1, transposed, description, options, recording);
     else
         plait_zarr_free_arrays(array, 1);
     plait_description_release(description);

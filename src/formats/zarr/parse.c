@@ -36,8 +36,9 @@ typedef struct extension {
 
 static extension read_extension(const json_t *json) {
     if (json_object_get(json, "id"))
-        return (extension){text_of(json, "id", ""), json};
-    const char *name = json_is_string(json) ? json_string_value(json) : text_of(json, "name", "");
+        return (extension){plait_metadata_string(json, "id"), json};
+    const char *name =
+        json_is_string(json) ? json_string_value(json) : plait_metadata_string(json, "name");
     if (strncmp(name, NUMCODECS, strlen(NUMCODECS)) == 0)
         name += strlen(NUMCODECS);
     return (extension){name, json_object_get(json, "configuration")};
@@ -106,7 +107,7 @@ static plait_status read_fill(const json_t *json, plait_zarr_array *array) {
 }
 
 static plait_status read_delta(const json_t *settings, plait_zarr_array *array) {
-    const char *type = text_of(settings, "dtype", "");
+    const char *type = plait_metadata_string(settings, "dtype");
     plait_element given, stored;
     PLAIT_TRY(plait_element_parse(type, &given));
     PLAIT_TRY(plait_element_parse(text_of(settings, "astype", type), &stored));
@@ -142,7 +143,7 @@ static plait_status parse_version_2(const json_t *json, plait_zarr_array *array)
     PLAIT_TRY(read_type(json_object_get(json, "dtype"), strings, array));
     PLAIT_TRY(read_lengths(json_object_get(json, "chunks"), array->dimensions, 1, "list of chunks",
                            array->chunk));
-    const char *order = text_of(json, "order", "");
+    const char *order = plait_metadata_string(json, "order");
     if (!same(order, "C") && !same(order, "F"))
         return invalid("order");
     array->by_column = same(order, "F");
@@ -155,7 +156,7 @@ static plait_status parse_version_2(const json_t *json, plait_zarr_array *array)
 }
 
 static bool is_big_endian(extension bytes) {
-    return same(text_of(bytes.settings, "endian", ""), "big");
+    return same(plait_metadata_string(bytes.settings, "endian"), "big");
 }
 
 static plait_status read_transpose(const json_t *settings, plait_zarr_array *array) {
@@ -213,7 +214,7 @@ static plait_status read_sharding(const json_t *settings, plait_zarr_array *arra
     }
     if (chunks[0] > PLAIT_METADATA_BYTES / INDEX_ENTRY_BYTES / chunks[1])
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the index of a shard is beyond the limit of 64 MiB");
-    array->shards.index_first = same(text_of(settings, "index_location", ""), "start");
+    array->shards.index_first = same(plait_metadata_string(settings, "index_location"), "start");
     PLAIT_TRY(read_index_codecs(json_object_get(settings, "index_codecs"), &array->shards));
     return read_codecs(json_object_get(settings, "codecs"), array);
 }

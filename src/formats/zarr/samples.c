@@ -81,7 +81,8 @@ static plait_status lay_out(samples *self, bool transposed, plait_chunks *chunks
 }
 
 plait_status plait_zarr_open_arrays(plait_zarr_array *arrays, int count, bool transposed,
-                                    const plait_description *description, int threads,
+                                    const plait_description *description,
+                                    const plait_open_options *options,
                                     plait_recording **recording) {
     samples *self = plait_allocate(1, sizeof *self + (size_t)count * sizeof(piece));
     if (!self) {
@@ -90,7 +91,12 @@ plait_status plait_zarr_open_arrays(plait_zarr_array *arrays, int count, bool tr
     }
     self->arrays = arrays;
     self->count = count;
-    plait_chunks chunks = {locate, decode, close_samples, self, .threads = threads};
+    plait_chunks chunks = {locate,
+                           decode,
+                           close_samples,
+                           self,
+                           .threads = options->threads,
+                           .memory = options->memory};
     plait_status status = lay_out(self, transposed, &chunks);
     if (status == PLAIT_OK)
         return plait_chunks_open(description, chunks, recording);

@@ -135,7 +135,7 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
         if (count > 0)
             continue;
         plait_band band = self->chunks.locate(self->chunks.context, at);
-        bool moving_forward = holds(self, band.index - 1);
+        bool moving_forward = band.index == 0 || holds(self, band.index - 1);
         if (!holds(self, band.index))
             PLAIT_TRY(decode_batch(self, band, moving_forward ? self->frames : range.stop));
         count = plait_min(band.frames.stop, range.stop) - at;

@@ -36,7 +36,10 @@ const plait_format plait_audio_format = {
     .extensions = (const char *const[]){".wav", ".rf64", ".flac", ".aif", ".aiff", NULL},
 #ifdef PLAIT_HAVE_SNDFILE
     .open = plait_audio_open,
-    .encoder = {plait_audio_start, plait_audio_write, plait_audio_finish, plait_audio_release},
+    .encoder = {.start = plait_audio_start,
+                .write = plait_audio_write,
+                .finish = plait_audio_finish,
+                .release = plait_audio_release},
 #else
     .open = refuse_input,
     .encoder = {.start = refuse_output},

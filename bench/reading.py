@@ -63,7 +63,17 @@ def write_edf(path: Path) -> None:
     fixed = [("0", 168), ("01.01.00", 8), ("00.00.00", 8), (256 * (EDF_CHANNELS + 1), 52)]
     fixed += [(EDF_RECORDS, 8), (1, 8), (EDF_CHANNELS, 4)]
     fixed += [(f"E{index}", 16) for index in range(EDF_CHANNELS)]
-    fields = [("", 80), ("uV", 8), (-500, 8), (500, 8), (-32768, 8), (32767, 88), (EDF_RATE, 40)]
+    fields = [
+        ("", 80),
+        ("uV", 8),
+        (-500, 8),
+        (500, 8),
+        (-32768, 8),
+        (32767, 8),
+        ("", 80),
+        (EDF_RATE, 8),
+        ("", 32),
+    ]
     fixed += [field for field in fields for _ in range(EDF_CHANNELS)]
     count = EDF_CHANNELS * EDF_RATE * EDF_RECORDS
     samples = np.random.default_rng(0).integers(-9999, 9999, count, np.int16)

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from harness import plait
 
-PEERS = {"files": "spikeinterface", "memory": "numpy", "gpu": "torch", "zarr_reading": "zarr"}
+PEERS = {
+    "files": "spikeinterface",
+    "memory": "numpy",
+    "gpu": "torch",
+    "reading": "mtscomp",
+    "zarr_reading": "zarr",
+}
 
 
 def run(name: str, folder: Path, gpus: list[str]) -> None:

@@ -1,7 +1,6 @@
 """Reading compressed and record-by-record files, beside mtscomp and MNE."""
 
 import resource
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -96,11 +95,6 @@ def time_edf(folder: Path) -> None:
     compare("read EDF as float64", path, ["--dtype=float64"], "MNE", theirs)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        time_mtscomp(Path(folder))
-        time_edf(Path(folder))
-
-
-if __name__ == "__main__":
-    main()
+def main(folder: Path) -> None:
+    time_mtscomp(folder)
+    time_edf(folder)

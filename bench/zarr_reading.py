@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -63,13 +62,8 @@ def compare(path: Path, name: str, block: Samples) -> None:
     report("  processor time", ours[1], "zarr", theirs[1])
 
 
-def main(folder: Path | None = None) -> None:
+def main(folder: Path) -> None:
     print(f"zarr {zarr.__version__}")
     block = make_block()
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for name in LAYOUTS:
-            compare(Path(scratch) / "block.zarr", name, block)
-
-
-if __name__ == "__main__":
-    main()
+    for name in LAYOUTS:
+        compare(folder / "block.zarr", name, block)

@@ -24,7 +24,7 @@ extern const command devices_command, info_command, run_command, stages_command,
             "(default: PLAIT_DEVICE, else auto)"                                                   \
     }
 #define THREADS_OPTION                                                                             \
-    { OPTION_THREADS, "N", "threads that compute on the CPU" }
+    { OPTION_THREADS, "N", "threads that compute on the CPU, or compress" }
 #define RAW_OPTION                                                                                 \
     {                                                                                              \
         OPTION_RAW, "SPEC",                                                                        \

@@ -30,8 +30,12 @@ plait_status write_output(const arguments *parsed, plait_plan *plan, plait_range
     if (parsed->options[OPTION_JSON] && strcmp(path, "-") == 0)
         return plait_fail(PLAIT_ERROR_ARGUMENT,
                           "--json and the samples cannot both go to standard output");
+    int64_t threads = 0;
+    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, INT32_MAX, &threads);
     progress_start(shown, !quiet, frame_bytes);
-    plait_status status = plait_plan_write(plan, range, path, PLAIT_WRITE_OPTIONS(.force = force));
+    if (status == PLAIT_OK)
+        status = plait_plan_write(plan, range, path,
+                                  PLAIT_WRITE_OPTIONS(.force = force, .threads = (int)threads));
     progress_erase(shown);
     if (status != PLAIT_OK)
         return status;

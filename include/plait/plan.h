@@ -42,7 +42,8 @@ PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void
 
 typedef struct plait_write_options {
     size_t size;
-    bool force; /* replace files that exist, but never the input's */
+    bool force;  /* replace files that exist, but never the input's */
+    int threads; /* that compress; 0: one for each core */
 } plait_write_options;
 
 #define PLAIT_WRITE_OPTIONS(...)                                                                   \

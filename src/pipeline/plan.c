@@ -242,16 +242,17 @@ static void warn_of_zeros(const plait_plan *plan) {
 }
 
 static plait_status create_writer(const plait_plan *plan, plait_range range, const char *path,
-                                  bool force, plait_writer **writer) {
+                                  const plait_write_options *options, plait_writer **writer) {
     plait_description *part = NULL;
     plait_status status = plait_description_copy(plan->output, &part);
     if (status == PLAIT_OK)
         status = plait_description_slice(part, range);
     if (status == PLAIT_OK)
-        status = plait_writer_create(path, part,
-                                     PLAIT_WRITER_OPTIONS(.force = force, .source = plan->input,
-                                                          .observer = plan->options.observer),
-                                     writer);
+        status = plait_writer_create(
+            path, part,
+            PLAIT_WRITER_OPTIONS(.force = options->force, .threads = options->threads,
+                                 .source = plan->input, .observer = plan->options.observer),
+            writer);
     plait_description_release(part);
     return status;
 }
@@ -271,7 +272,7 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
     double started = plait_clock_seconds();
     file_sink sink = {NULL, plait_frame_bytes(plan->output), true};
     plait_text record = {0};
-    plait_status status = create_writer(plan, range, path, chosen.force, &sink.writer);
+    plait_status status = create_writer(plan, range, path, &chosen, &sink.writer);
     if (status == PLAIT_OK)
         status = run(plan, range, (plait_job){.sink = sink_to_file, .context = &sink});
     range.stop = range.start + plan->summary.frames;

@@ -74,9 +74,10 @@ plait_status plait_copy_run(plait_recording *input, const plait_description *out
     char *space = plait_allocate_aligned((size_t)(chunk * frame_bytes));
     if (!space)
         return PLAIT_ERROR_MEMORY;
+    bool in_place = plait_convert_changes_nothing(output, plait_recording_describe(input));
     for (int slot = 0; slot < SLOTS; slot++) {
         self.read[slot] = space + slot * chunk * (frame_bytes / SLOTS);
-        self.converted[slot] = self.read[slot] + chunk * in_bytes;
+        self.converted[slot] = self.read[slot] + (in_place ? 0 : chunk * in_bytes);
     }
     plait_status status =
         plait_conveyor_run(&(plait_conveyor){SLOTS, &self, plan, load, launch, retire});

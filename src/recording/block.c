@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    TRANSPOSE_TILE = 32
+    TRANSPOSE_TILE = 32,
+    SQUARE = 8
 };
 
 static int64_t row_count(plait_block block) {
@@ -98,10 +99,45 @@ static inline __attribute__((always_inline)) void transpose(plait_block to, plai
     }
 }
 
+typedef int16_t square_row __attribute__((vector_size(2 * SQUARE)));
+
+/* Each of three perfect shuffles moves one bit of the row's number into the column's. */
+static void transpose_square(char *to, size_t to_pitch, const char *from, size_t from_pitch) {
+    square_row rows[SQUARE], mixed[SQUARE];
+    for (size_t i = 0; i < SQUARE; i++)
+        memcpy(&rows[i], from + i * from_pitch, sizeof *rows);
+    for (int round = 0; round < 3; round++) {
+        for (size_t i = 0; i < SQUARE / 2; i++) {
+            square_row a = rows[i], b = rows[i + SQUARE / 2];
+            mixed[2 * i] = (square_row){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+            mixed[2 * i + 1] = (square_row){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+        }
+        memcpy(rows, mixed, sizeof rows);
+    }
+    for (size_t i = 0; i < SQUARE; i++)
+        memcpy(to + i * to_pitch, &rows[i], sizeof *rows);
+}
+
+/* The commonest size goes by squares, of which the last in each direction overlap those before. */
+static void transpose_16_bits(plait_block to, plait_block from) {
+    int64_t rows = row_count(to), length = row_length(to);
+    size_t to_pitch = (size_t)stride(to) * 2, from_pitch = (size_t)stride(from) * 2;
+    for (int64_t tile = 0; tile < length; tile += TRANSPOSE_TILE)
+        for (int64_t next = 0; next < rows; next += SQUARE)
+            for (int64_t at = tile; at < plait_min(tile + TRANSPOSE_TILE, length); at += SQUARE) {
+                size_t row = (size_t)plait_min(next, rows - SQUARE);
+                size_t column = (size_t)plait_min(at, length - SQUARE);
+                transpose_square((char *)to.data + row * to_pitch + column * 2, to_pitch,
+                                 (char *)from.data + column * from_pitch + row * 2, from_pitch);
+            }
+}
+
 void plait_block_copy(plait_block to, plait_block from) {
     size_t size = plait_dtype_size(to.dtype);
     if (to.layout == from.layout)
         copy_rows(to, from, size);
+    else if (size == 2 && to.frames >= SQUARE && to.channels >= SQUARE)
+        transpose_16_bits(to, from);
     else if (size == 2)
         transpose(to, from, 2);
     else if (size == 3)

@@ -22,6 +22,7 @@ enum {
 typedef struct tile {
     int64_t frames;
     double *values, *gains, *offsets, *divisors;
+    bool divides; /* by anything but 1 */
 } tile;
 
 typedef struct conversion {
@@ -47,6 +48,17 @@ static bool keeps_number(const plait_description *to, const plait_description *f
     return is_digital(from, index) || (new && old->gain == new->gain && old->offset == new->offset);
 }
 
+static bool keeps_every_number(const plait_description *to, const plait_description *from) {
+    for (int channel = 0; channel < from->channels; channel++)
+        if (!keeps_number(to, from, channel))
+            return false;
+    return true;
+}
+
+bool plait_convert_changes_nothing(const plait_description *to, const plait_description *from) {
+    return to->dtype == from->dtype && keeps_every_number(to, from);
+}
+
 static plait_status create_tile(const plait_description *to, const plait_description *from,
                                 int64_t frames, tile *made) {
     made->frames = plait_clamp(frames, 1, plait_max(TILE_VALUES / from->channels, 1));
@@ -57,6 +69,7 @@ static plait_status create_tile(const plait_description *to, const plait_descrip
     made->gains = made->values + count;
     made->offsets = made->gains + count;
     made->divisors = made->offsets + count;
+    made->divides = false;
     for (size_t i = 0; i < count; i++) {
         int index = (int)(i % (size_t)from->channels);
         const plait_channel *old = &from->columns[index].channel;
@@ -64,13 +77,16 @@ static plait_status create_tile(const plait_description *to, const plait_descrip
         made->gains[i] = kept ? 1 : old->gain;
         made->offsets[i] = kept ? 0 : old->offset - (to ? to->columns[index].channel.offset : 0);
         made->divisors[i] = kept || !to ? 1 : to->columns[index].channel.gain;
+        made->divides |= made->divisors[i] != 1;
     }
     return PLAIT_OK;
 }
 
 static void rescale(tile in, size_t count) {
     for (size_t i = 0; i < count; i++)
-        in.values[i] = (in.values[i] * in.gains[i] + in.offsets[i]) / in.divisors[i];
+        in.values[i] = in.values[i] * in.gains[i] + in.offsets[i];
+    for (size_t i = 0; in.divides && i < count; i++)
+        in.values[i] /= in.divisors[i];
 }
 
 plait_status plait_convert_to_physical(plait_dtype dtype, void *out, const plait_description *from,
@@ -206,13 +222,12 @@ plait_status plait_convert_frames(const plait_description *to, void *out,
                           to->channels);
     if (range.stop <= range.start)
         return PLAIT_OK;
-    conversion job = {.to = to, .from = from};
-    for (int channel = 0; channel < from->channels; channel++)
-        job.rescales |= !keeps_number(to, from, channel);
-    if (!job.rescales && to->dtype == from->dtype) {
-        memcpy(out, in, (size_t)(range.stop - range.start) * plait_description_frame_bytes(to));
+    if (plait_convert_changes_nothing(to, from)) {
+        if (out != in)
+            memcpy(out, in, (size_t)(range.stop - range.start) * plait_description_frame_bytes(to));
         return PLAIT_OK;
     }
+    conversion job = {.to = to, .from = from, .rescales = !keeps_every_number(to, from)};
     plait_status status = convert(&job, out, in, range);
     *clipped += job.clipped;
     plait_free(job.tile.values);

@@ -16,6 +16,9 @@ plait_status plait_convert_frames(const plait_description *to, void *out,
                                   const plait_description *from, const void *in, plait_range range,
                                   int64_t *clipped);
 
+/* If so, `out` may be `in`. */
+bool plait_convert_changes_nothing(const plait_description *to, const plait_description *from);
+
 /* Gives `count` frames as stored x gain + offset, in a floating-point type. Digital channels give
  * their stored numbers. NaN and infinity pass. */
 plait_status plait_convert_to_physical(plait_dtype dtype, void *out, const plait_description *from,

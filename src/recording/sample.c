@@ -81,12 +81,27 @@ static double round_to_even(double value) {
     return value + magic - magic;
 }
 
+/* Clamping is rare, and this is quicker than the loop that does it. */
+static bool are_within(const double *values, size_t count, double least, double most) {
+    typedef double pair __attribute__((vector_size(2 * sizeof(double))));
+    typedef int32_t mask __attribute__((vector_size(sizeof(pair))));
+    mask outside = {0};
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        pair two = {values[i], values[i + 1]};
+        outside |= (mask)(two < least) | (mask)(two > most);
+    }
+    bool last = count % 2 == 0 || (values[count - 1] >= least && values[count - 1] <= most);
+    return last && !(outside[0] | outside[2]);
+}
+
 int64_t plait_samples_fit(plait_dtype dtype, double *values, size_t count) {
     bool whole = !plait_dtype_is_float(dtype);
     for (size_t i = 0; whole && i < count; i++)
         values[i] = round_to_even(values[i]);
     double least = types[dtype].least, most = types[dtype].most;
     double beyond = whole ? most + 1 : nextafter(most, INFINITY);
+    if (are_within(values, count, least, nextafter(beyond, 0)))
+        return 0;
     int64_t clipped = 0;
     for (size_t i = 0; i < count; i++) {
         if (values[i] < least || values[i] >= beyond) {

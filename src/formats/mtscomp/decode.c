@@ -37,19 +37,24 @@ DEFINE_SUMMING(uint64_t)
 DEFINE_SUMMING(float)
 DEFINE_SUMMING(double)
 
-static void undo_differences(const plait_mtscomp *self, plait_block chunk) {
+static void undo_differences(plait_block chunk, bool of_channels) {
     static summing *const integers[] = {
         [1] = sum_uint8_t, [2] = sum_uint16_t, [4] = sum_uint32_t, [8] = sum_uint64_t};
     summing *sum = chunk.dtype == PLAIT_FLOAT32   ? sum_float
                    : chunk.dtype == PLAIT_FLOAT64 ? sum_double
                                                   : integers[plait_dtype_size(chunk.dtype)];
-    bool by_frame = chunk.layout == PLAIT_TIME_MAJOR;
-    int64_t rows = by_frame ? chunk.frames : chunk.channels;
-    int64_t length = by_frame ? chunk.channels : chunk.frames;
-    if (self->channel_differences)
-        sum(chunk.data, rows, length, by_frame);
+    if (chunk.layout == PLAIT_TIME_MAJOR)
+        sum(chunk.data, chunk.frames, chunk.channels, of_channels);
+    else
+        sum(chunk.data, chunk.channels, chunk.frames, !of_channels);
+}
+
+/* Once frames follow one another, these sums run in vectors. Those before `first` are done. */
+static void undo_time_differences(const plait_mtscomp *self, plait_block frames, int64_t first,
+                                  int64_t count) {
+    int64_t before = first > 0;
     if (self->time_differences)
-        sum(chunk.data, rows, length, !by_frame);
+        undo_differences(plait_block_frames(frames, first - before, count + before), false);
 }
 
 static plait_status inflate(const void *stored, size_t count, plait_block chunk, bool *whole) {
@@ -78,7 +83,8 @@ static plait_status restore(const plait_mtscomp *self, int64_t index, plait_bloc
                           "'%s' is damaged, or its .ch is another file's: samples %" PRId64
                           " to %" PRId64 " do not decompress",
                           self->path, self->bounds[index], self->bounds[index + 1]);
-    undo_differences(self, chunk);
+    if (self->channel_differences)
+        undo_differences(chunk, true);
     return PLAIT_OK;
 }
 
@@ -87,8 +93,11 @@ plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void
     const plait_mtscomp *self = context;
     plait_block out = {frames, self->dtype, band.frames.stop - band.frames.start,
                        .channels = self->channels};
-    if (self->layout == PLAIT_TIME_MAJOR)
-        return restore(self, band.index, out);
+    if (self->layout == PLAIT_TIME_MAJOR) {
+        PLAIT_TRY(restore(self, band.index, out));
+        undo_time_differences(self, out, 0, out.frames);
+        return PLAIT_OK;
+    }
     plait_block rows = out;
     rows.layout = PLAIT_CHANNEL_MAJOR;
     rows.data =
@@ -97,6 +106,7 @@ plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void
     for (int64_t at = 0; status == PLAIT_OK && at < out.frames; at += TURNED_FRAMES) {
         int64_t count = plait_min(TURNED_FRAMES, out.frames - at);
         plait_block_copy(plait_block_frames(out, at, count), plait_block_frames(rows, at, count));
+        undo_time_differences(self, out, at, count);
     }
     plait_free(rows.data);
     return status;

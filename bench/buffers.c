@@ -5,33 +5,11 @@
  * IN is headerless int16 that RAW describes. Writes the result's samples to OUT, and prints the
  * median time in seconds. On the device the recording is one chunk; from the host it is streamed.
  */
+#include "timing.h"
+
 #include <plait/signal.h>
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-enum {
-    REPEATS = 15
-};
-
-static void check(plait_status status) {
-    if (status != PLAIT_OK) {
-        fprintf(stderr, "%s\n", plait_last_error());
-        exit(1);
-    }
-}
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static double time_plan(plait_plan *plan, plait_span output, plait_span input) {
     double seconds[REPEATS];
@@ -41,8 +19,7 @@ static double time_plan(plait_plan *plan, plait_span output, plait_span input) {
         check(plait_plan_apply(plan, output, input));
         seconds[i] = now() - started;
     }
-    qsort(seconds, REPEATS, sizeof *seconds, compare);
-    return seconds[REPEATS / 2];
+    return median(seconds);
 }
 
 static plait_span allocate(plait_device *device, plait_placement placement, int64_t count) {

@@ -14,6 +14,7 @@ PEERS = {
     "memory": "numpy",
     "gpu": "torch",
     "reading": "mtscomp",
+    "products": "torch",
     "zarr_reading": "zarr",
 }
 
@@ -21,9 +22,9 @@ PEERS = {
 def run(name: str, folder: Path, gpus: list[str]) -> None:
     if not importlib.util.find_spec(PEERS[name]):
         print(f"not measured: {PEERS[name]} is not installed")
-    elif name == "gpu" and not gpus:
+    elif PEERS[name] == "torch" and not gpus:
         print("not measured: no GPU is usable")
-    elif name == "gpu":
+    elif PEERS[name] == "torch":
         importlib.import_module(name).main(folder, gpus)
     elif name == "memory":
         importlib.import_module(name).main(folder, ["cpu", *gpus[:1]])

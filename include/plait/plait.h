@@ -3,13 +3,18 @@
 #define PLAIT_PLAIT_H
 
 #include <plait/buffer.h>
+#include <plait/cuda.h>
 #include <plait/device.h>
 #include <plait/dtype.h>
+#include <plait/execution_pool.h>
 #include <plait/kernel.h>
+#include <plait/lease.h>
 #include <plait/matmul.h>
 #include <plait/pin.h>
 #include <plait/status.h>
 #include <plait/stream.h>
+#include <plait/stream_pool.h>
+#include <plait/target.h>
 #include <plait/tuner.h>
 #include <plait/version.h>
 

@@ -20,7 +20,8 @@ typedef enum plait_status {
     PLAIT_ERROR_UNAVAILABLE = 8, /* no such device, or its driver or compiler is missing */
     PLAIT_ERROR_DEVICE = 9,      /* a driver reported a failure */
     PLAIT_ERROR_KERNEL = 10,     /* a kernel's source does not compile */
-    PLAIT_ERROR_CANCELLED = 11,  /* a progress callback asked to stop */
+    PLAIT_ERROR_CANCELLED = 11,  /* a progress callback asked to stop, or a request was cancelled */
+    PLAIT_ERROR_BUSY = 12,       /* a pool had nothing idle in the time allowed */
 } plait_status;
 
 /* The message of this thread's latest failure: one line of UTF-8 without control characters. It

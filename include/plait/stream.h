@@ -17,6 +17,10 @@ PLAIT_API void plait_stream_release(plait_stream *stream);
 
 PLAIT_API plait_device *plait_stream_device(const plait_stream *stream);
 
+/* The CUstream, hipStream_t or cl_command_queue, on which other libraries may queue work in order
+ * with Plait's; NULL on the CPU and WebGPU. It stays the stream's own. */
+PLAIT_API void *plait_stream_native(const plait_stream *stream);
+
 /* Blocks until the stream's work is done. */
 PLAIT_API plait_status plait_stream_wait(plait_stream *stream);
 

@@ -1,23 +1,21 @@
 #include <plait/matmul.h>
 
-#include <plait/kernel.h>
+#include <plait/pin.h>
 
 #include "array/matmul.plk.h"
+#include "array/matmul_tuning.h"
 #include "array/matmul_vector.h"
-#include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "runtime/blas.h"
+#include "runtime/buffer.h"
+#include "runtime/pool/lender.h"
 
 #include <inttypes.h>
 
 enum {
     KERNEL_SQUARE = 128 /* SQUARE in matmul.plk */
-};
-
-struct plait_matmul {
-    plait_device *device;
-    plait_kernel *kernel; /* NULL on the CPU */
 };
 
 plait_status plait_matmul_create(plait_device *device, plait_matmul **matmul) {
@@ -34,7 +32,8 @@ plait_status plait_matmul_create(plait_device *device, plait_matmul **matmul) {
         plait_kernel_release(kernel);
         return PLAIT_ERROR_MEMORY;
     }
-    **matmul = (plait_matmul){plait_device_retain(device), kernel};
+    **matmul = (plait_matmul){plait_device_retain(device), kernel, matmul_source,
+                              .monitor = PLAIT_MONITOR_INIT};
     return PLAIT_OK;
 }
 
@@ -43,6 +42,7 @@ void plait_matmul_release(plait_matmul *matmul) {
         return;
     plait_kernel_release(matmul->kernel);
     plait_device_release(matmul->device);
+    plait_monitor_destroy(&matmul->monitor);
     plait_free(matmul);
 }
 
@@ -57,6 +57,9 @@ static plait_status check_matrix(plait_matrix *matrix, const char *name, plait_d
         plait_buffer_dtype(span->buffer) != PLAIT_FLOAT32)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "matrix `%s` is not in a float32 buffer of the stream's device", name);
+    if (span->buffer->pieces[0].host && device->facts.target != PLAIT_TARGET_CPU)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "matrix `%s` is on the host: copy it to a buffer on the device", name);
     if (matrix->pitch == 0)
         matrix->pitch = matrix->columns;
     if (!is_index(matrix->rows) || !is_index(matrix->columns) || !is_index(matrix->pitch) ||
@@ -76,61 +79,112 @@ static plait_status check_matrix(plait_matrix *matrix, const char *name, plait_d
     return PLAIT_OK;
 }
 
-static bool overlap(plait_span a, plait_span b) {
-    return a.buffer == b.buffer &&
-           plait_max(a.first, b.first) < plait_min(a.first + a.count, b.first + b.count);
-}
-
-static plait_status find_shape(plait_matrix product, plait_matrix a, plait_matrix b,
-                               const plait_matmul_options *options, plait_matmul_shape *shape) {
-    int64_t rows = options->transpose_a ? a.columns : a.rows;
-    int64_t depth = options->transpose_a ? a.rows : a.columns;
-    if (depth != b.rows || rows != product.rows || b.columns != product.columns)
+static plait_status check_shapes(const plait_matmul_task *task) {
+    const plait_matrix *product = &task->product, *a = &task->a, *b = &task->b;
+    int64_t rows = task->transpose_a ? a->columns : a->rows;
+    if (task->depth != b->rows || rows != product->rows || b->columns != product->columns)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%" PRId64 " x %" PRId64 " times %" PRId64 " x %" PRId64
                           " does not make %" PRId64 " x %" PRId64,
-                          rows, depth, b.rows, b.columns, product.rows, product.columns);
-    if (overlap(product.span, a.span) || overlap(product.span, b.span))
+                          rows, task->depth, b->rows, b->columns, product->rows, product->columns);
+    if (plait_spans_overlap(product->span, a->span) || plait_spans_overlap(product->span, b->span))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the product overlaps one of its factors");
-    *shape = (plait_matmul_shape){
-        .rows = (int32_t)rows,
-        .columns = (int32_t)b.columns,
-        .depth = (int32_t)depth,
-        .a_row_step = options->transpose_a ? 1 : (int32_t)a.pitch,
-        .a_depth_step = options->transpose_a ? (int32_t)a.pitch : 1,
-        .b_pitch = (int32_t)b.pitch,
-        .product_pitch = (int32_t)product.pitch,
-        .accumulate = options->accumulate,
-    };
     return PLAIT_OK;
+}
+
+/* Completes a task that holds the caller's three matrices. */
+static plait_status check_task(const plait_matmul *matmul, const plait_stream *stream,
+                               const plait_matmul_options *options, plait_matmul_task *task) {
+    if (!matmul || !stream || stream->device != matmul->device)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "a matrix product needs an operation and a stream of one device");
+    plait_matmul_options chosen = {0};
+    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
+    PLAIT_TRY(check_matrix(&task->product, "product", matmul->device));
+    PLAIT_TRY(check_matrix(&task->a, "a", matmul->device));
+    PLAIT_TRY(check_matrix(&task->b, "b", matmul->device));
+    task->transpose_a = chosen.transpose_a;
+    task->accumulate = chosen.accumulate;
+    task->depth = chosen.transpose_a ? task->a.rows : task->a.columns;
+    return check_shapes(task);
+}
+
+plait_status plait_matmul_by_tiles(const plait_matmul *matmul, plait_stream *stream,
+                                   const plait_matmul_task *task) {
+    plait_span product = task->product.span, a = task->a.span, b = task->b.span;
+    plait_matmul_shape shape = {
+        .rows = (int32_t)task->product.rows,
+        .columns = (int32_t)task->product.columns,
+        .depth = (int32_t)task->depth,
+        .a_row_step = task->transpose_a ? 1 : (int32_t)task->a.pitch,
+        .a_depth_step = task->transpose_a ? (int32_t)task->a.pitch : 1,
+        .b_pitch = (int32_t)task->b.pitch,
+        .product_pitch = (int32_t)task->product.pitch,
+        .accumulate = task->accumulate,
+    };
+    int square = matmul->kernel ? KERNEL_SQUARE : PLAIT_MATMUL_SQUARE;
+    plait_grid grid = {plait_divide_up(shape.columns, square), plait_divide_up(shape.rows, square),
+                       1};
+    if (!matmul->kernel) {
+        plait_matmul_job job = {plait_span_data(product), plait_span_data(a), plait_span_data(b),
+                                shape};
+        plait_isa isa = plait_device_describe(matmul->device)->isa;
+        return plait_stream_for_each(stream, grid.x * grid.y,
+                                     PLAIT_VECTOR_PICK(plait_matmul_square, isa), &job);
+    }
+    plait_argument arguments[] = {plait_argument_span(product), plait_argument_span(a),
+                                  plait_argument_span(b),
+                                  plait_argument_struct(&shape, sizeof shape)};
+    return plait_kernel_launch(matmul->kernel, stream, grid, arguments, PLAIT_COUNT(arguments));
+}
+
+/* A target that has a BLAS holds each buffer in one piece, whose handle is its address. */
+static float *address_of(plait_matrix matrix) {
+    plait_region region = plait_span_region(matrix.span, 0);
+    return (float *)region.memory.handle + region.offset / sizeof(float);
+}
+
+plait_status plait_matmul_by_blas(void *handle, plait_stream *stream,
+                                  const plait_matmul_task *task) {
+    plait_blas_product product = {
+        .product = address_of(task->product),
+        .a = address_of(task->a),
+        .b = address_of(task->b),
+        .rows = (int)task->product.rows,
+        .columns = (int)task->product.columns,
+        .depth = (int)task->depth,
+        .product_pitch = (int)task->product.pitch,
+        .a_pitch = (int)task->a.pitch,
+        .b_pitch = (int)task->b.pitch,
+        .transpose_a = task->transpose_a,
+        .accumulate = task->accumulate,
+    };
+    return plait_blas_multiply(handle, stream, &product);
+}
+
+static bool may_use_blas(const plait_matmul_task *task) {
+    return !plait_pin_is_held() && task->product.rows && task->product.columns && task->depth;
 }
 
 plait_status plait_matmul_launch(const plait_matmul *matmul, plait_stream *stream,
                                  plait_matrix product, plait_matrix a, plait_matrix b,
                                  const plait_matmul_options *options) {
-    if (!matmul || !stream || plait_stream_device(stream) != matmul->device)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "plait_matmul_launch needs an operation and a stream of one device");
-    plait_matmul_options chosen = {0};
-    plait_matmul_shape shape;
-    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
-    PLAIT_TRY(check_matrix(&product, "product", matmul->device));
-    PLAIT_TRY(check_matrix(&a, "a", matmul->device));
-    PLAIT_TRY(check_matrix(&b, "b", matmul->device));
-    PLAIT_TRY(find_shape(product, a, b, &chosen, &shape));
+    plait_matmul_task task = {.product = product, .a = a, .b = b};
+    PLAIT_TRY(check_task(matmul, stream, options, &task));
+    bool by_blas = false;
+    if (may_use_blas(&task))
+        PLAIT_TRY(plait_matmul_prefers_blas((plait_matmul *)matmul, &task, &by_blas));
+    return by_blas ? plait_matmul_by_blas(NULL, stream, &task)
+                   : plait_matmul_by_tiles(matmul, stream, &task);
+}
 
-    int square = matmul->kernel ? KERNEL_SQUARE : PLAIT_MATMUL_SQUARE;
-    plait_grid grid = {plait_divide_up(shape.columns, square), plait_divide_up(shape.rows, square),
-                       1};
-    if (!matmul->kernel) {
-        plait_matmul_job job = {plait_span_data(product.span), plait_span_data(a.span),
-                                plait_span_data(b.span), shape};
-        plait_isa isa = plait_device_describe(matmul->device)->isa;
-        return plait_stream_for_each(stream, grid.x * grid.y,
-                                     PLAIT_VECTOR_PICK(plait_matmul_square, isa), &job);
-    }
-    plait_argument arguments[] = {plait_argument_span(product.span), plait_argument_span(a.span),
-                                  plait_argument_span(b.span),
-                                  plait_argument_struct(&shape, sizeof shape)};
-    return plait_kernel_launch(matmul->kernel, stream, grid, arguments, PLAIT_COUNT(arguments));
+plait_status plait_matmul_launch_leased(const plait_matmul *matmul, plait_lease *lease,
+                                        plait_matrix product, plait_matrix a, plait_matrix b,
+                                        const plait_matmul_options *options) {
+    PLAIT_REQUIRE(lease);
+    plait_stream *stream = plait_lease_stream(lease);
+    plait_matmul_task task = {.product = product, .a = a, .b = b};
+    PLAIT_TRY(check_task(matmul, stream, options, &task));
+    return lease->handle && may_use_blas(&task) ? plait_matmul_by_blas(lease->handle, stream, &task)
+                                                : plait_matmul_by_tiles(matmul, stream, &task);
 }

@@ -1,12 +1,15 @@
 target_sources(plait-objects PRIVATE
     backend.c
+    cpu/blas.c
     cpu/compiler.c
     cpu/cpu.c
     cpu/kernel.c)
 target_sources(plait-objects PRIVATE
+    cuda/blas.c
     cuda/compiler.c
     cuda/cuda.c
     cuda/driver.c
+    cuda/status.c
     opencl/device.c
     opencl/kernel.c
     opencl/opencl.c)

@@ -49,6 +49,8 @@ typedef struct plait_launch {
     } block;
 } plait_launch;
 
+typedef struct plait_blas_backend plait_blas_backend;
+
 typedef struct plait_backend {
     /* Loads the driver. If that fails or it has no device, this is PLAIT_ERROR_UNAVAILABLE, with a
      * message that says what to do. */
@@ -68,7 +70,8 @@ typedef struct plait_backend {
     void (*deallocate)(void *context, plait_memory memory);
 
     /* Work in a queue runs in order. One thread at a time adds to it, but others may be in `finish`
-     * meanwhile, which blocks until the work that was queued before it is done. */
+     * meanwhile, which blocks until the work that was queued before it is done. A back
+     * end with no queues of its own gives its context. */
     plait_status (*create_queue)(void *context, void **queue);
     void (*destroy_queue)(void *context, void *queue);
     plait_status (*finish)(void *context, void *queue);
@@ -94,6 +97,8 @@ typedef struct plait_backend {
 
     /* Threads may launch one kernel at once, each on its own queue. */
     plait_status (*launch)(void *context, void *queue, void *kernel, const plait_launch *launch);
+
+    const plait_blas_backend *blas; /* may be NULL */
 } plait_backend;
 
 extern const plait_backend plait_cpu_backend;

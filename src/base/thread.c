@@ -28,6 +28,13 @@ void plait_monitor_wait(plait_monitor *monitor) {
     pthread_cond_wait(&monitor->changed, &monitor->mutex);
 }
 
+void plait_monitor_wait_until(plait_monitor *monitor, double deadline) {
+    deadline = deadline < INT32_MAX ? deadline : INT32_MAX;
+    time_t seconds = (time_t)deadline;
+    struct timespec end = {seconds, (long)((deadline - (double)seconds) * 999999999)};
+    pthread_cond_clockwait(&monitor->changed, &monitor->mutex, CLOCK_MONOTONIC, &end);
+}
+
 void plait_monitor_notify(plait_monitor *monitor) {
     pthread_cond_broadcast(&monitor->changed);
 }
@@ -67,6 +74,15 @@ plait_status plait_thread_start(plait_thread *thread, void (*run)(void *context)
 void plait_thread_join(plait_thread *thread) {
     if (thread->started)
         pthread_join(thread->handle, NULL);
+    thread->started = false;
+}
+
+bool plait_thread_is_current(const plait_thread *thread) {
+    return thread->started && pthread_equal(thread->handle, pthread_self());
+}
+
+void plait_thread_detach(plait_thread *thread) {
+    pthread_detach(thread->handle);
     thread->started = false;
 }
 

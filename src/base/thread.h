@@ -23,6 +23,9 @@ void plait_monitor_leave(plait_monitor *monitor);
 /* Leaves, sleeps until a notice (or for no reason), and enters again. */
 void plait_monitor_wait(plait_monitor *monitor);
 
+/* Likewise, but also wakes when plait_clock_seconds reaches `deadline`, which may be infinite. */
+void plait_monitor_wait_until(plait_monitor *monitor, double deadline);
+
 /* Wakes every waiter. */
 void plait_monitor_notify(plait_monitor *monitor);
 
@@ -43,6 +46,11 @@ void plait_thread_set_pinned(bool pinned);
 
 /* Does nothing to a thread that is not running. */
 void plait_thread_join(plait_thread *thread);
+
+bool plait_thread_is_current(const plait_thread *thread);
+
+/* Lets a running thread end without being joined. Its struct may then be freed. */
+void plait_thread_detach(plait_thread *thread);
 
 /* Seconds on a clock that never goes back. */
 double plait_clock_seconds(void);

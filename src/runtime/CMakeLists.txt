@@ -1,12 +1,21 @@
 target_sources(plait-objects PRIVATE
     argument.c
+    blas.c
     buffer.c
+    cuda.c
+    default.c
     device.c
     event.c
     kernel.c
     launch.c
     list.c
     open.c
+    pool/desk.c
+    pool/lease.c
+    pool/lender.c
+    pool/lines.c
+    pool/pools.c
+    pool/threads.c
     probe.c
     stream.c
     target.c

@@ -26,6 +26,11 @@ struct plait_device {
  * that has no device. */
 plait_status plait_device_create(plait_target target, int index, plait_device **device);
 
+/* Splits "TARGET" or "TARGET:INDEX"; the index is -1 without one. In a failure's message, `origin`
+ * follows the id. */
+plait_status plait_device_parse_id(const char *id, const char *origin, plait_target *target,
+                                   int64_t *index);
+
 /* Fills in the facts, without connecting. A failure is the reason why the device is not usable. */
 plait_status plait_device_examine(plait_device *device);
 

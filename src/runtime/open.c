@@ -78,8 +78,8 @@ static plait_status open_target(plait_target target, int64_t index,
     return open_first(target, USABLE, options, device);
 }
 
-static plait_status parse_id(const char *id, const char *origin, plait_target *target,
-                             int64_t *index) {
+plait_status plait_device_parse_id(const char *id, const char *origin, plait_target *target,
+                                   int64_t *index) {
     char name[16];
     size_t length = strcspn(id, ":");
     snprintf(name, sizeof name, "%.*s", (int)plait_min((int64_t)length, sizeof name), id);
@@ -109,7 +109,7 @@ plait_status plait_device_open(const char *id, const plait_device_options *optio
         return open_best(&chosen, device);
     plait_target target = PLAIT_TARGET_CPU;
     int64_t index = -1;
-    PLAIT_TRY(parse_id(id, origin, &target, &index));
+    PLAIT_TRY(plait_device_parse_id(id, origin, &target, &index));
     plait_status status = open_target(target, index, &chosen, device);
     if (status == PLAIT_OK)
         return PLAIT_OK;

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "base/memory.h"
+#include "runtime/blas.h"
 #include "runtime/buffer.h"
 
 #include <inttypes.h>
@@ -54,6 +55,7 @@ void plait_stream_release(plait_stream *stream) {
         link = &(*link)->next;
     *link = stream->next;
     plait_monitor_leave(&device->monitor);
+    plait_blas_close(device, stream->blas);
     device->backend->destroy_queue(device->context, stream->queue);
     plait_free(stream);
     plait_device_release(device);
@@ -61,6 +63,10 @@ void plait_stream_release(plait_stream *stream) {
 
 plait_device *plait_stream_device(const plait_stream *stream) {
     return stream->device;
+}
+
+void *plait_stream_native(const plait_stream *stream) {
+    return stream->queue == stream->device->context ? NULL : stream->queue;
 }
 
 plait_status plait_stream_note(plait_stream *stream, plait_status status) {

@@ -7,6 +7,7 @@
 struct plait_stream {
     plait_device *device;
     void *queue;
+    void *blas;         /* a handle of its own, once it has needed one */
     plait_stream *next; /* of the same device */
     plait_error error;  /* its first failure */
 };

@@ -1,6 +1,8 @@
 #include <plait/matmul.h>
 
-#include "support/devices.h"
+#include <plait/pin.h>
+
+#include "support/leases.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,12 +18,20 @@ typedef struct operand {
     plait_matrix matrix;
 } operand;
 
-static operand make_operand(const test_device *on, int rows, int columns, uint64_t *seed) {
+/* A pin fixes the order of each sum. Without one, the values are whole numbers whose sums are exact
+ * in any order. They are large enough to show up TF32 if `limit` is. */
+static float make_value(uint64_t *seed, float limit) {
+    return plait_pin_is_held() ? random_float(seed) : rintf(limit * random_float(seed));
+}
+
+static operand make_operand(const test_device *on, int rows, int columns, float limit,
+                            uint64_t *seed) {
     int64_t pitch = columns + MARGIN, count = MARGIN + rows * pitch;
     float *values = malloc((size_t)count * sizeof *values);
     assert_non_null(values);
     for (int64_t i = 0; i < count; i++)
-        values[i] = i >= MARGIN && (i - MARGIN) % pitch < columns ? random_float(seed) : POISON;
+        values[i] =
+            i >= MARGIN && (i - MARGIN) % pitch < columns ? make_value(seed, limit) : POISON;
     plait_span span = {upload(on, PLAIT_FLOAT32, values, count), MARGIN, count - MARGIN};
     return (operand){values, {span, rows, columns, pitch}};
 }
@@ -35,15 +45,18 @@ static void release_operand(operand of) {
     free(of.values);
 }
 
-static void check_product(const test_device *on, const plait_matmul *matmul, const int sizes[3],
-                          const plait_matmul_options *options) {
+static void check_product(const test_device *on, const plait_matmul *matmul, plait_lease *lease,
+                          const int sizes[3], const plait_matmul_options *options) {
     int rows = sizes[0], depth = sizes[1], columns = sizes[2];
     uint64_t seed = 1;
     bool transposed = options->transpose_a;
-    operand a = make_operand(on, transposed ? depth : rows, transposed ? rows : depth, &seed);
-    operand b = make_operand(on, depth, columns, &seed);
-    operand product = make_operand(on, rows, columns, &seed);
-    assert_ok(plait_matmul_launch(matmul, on->stream, product.matrix, a.matrix, b.matrix, options));
+    operand a = make_operand(on, transposed ? depth : rows, transposed ? rows : depth, 4095, &seed);
+    operand b = make_operand(on, depth, columns, 4, &seed);
+    operand product = make_operand(on, rows, columns, 4, &seed);
+    assert_ok(
+        lease
+            ? plait_matmul_launch_leased(matmul, lease, product.matrix, a.matrix, b.matrix, options)
+            : plait_matmul_launch(matmul, on->stream, product.matrix, a.matrix, b.matrix, options));
 
     for (int i = 0; i < rows * columns; i++) {
         int row = i / columns, column = i % columns;
@@ -55,6 +68,10 @@ static void check_product(const test_device *on, const plait_matmul *matmul, con
     plait_span whole = plait_buffer_span(product.matrix.span.buffer);
     float *got = malloc((size_t)whole.count * sizeof *got);
     assert_ok(plait_stream_read(on->stream, got, whole));
+    for (int64_t i = 0; i < whole.count && !plait_pin_is_held(); i++) {
+        got[i] += 0; /* the sign of a zero depends on the order too */
+        product.values[i] += 0;
+    }
     assert_memory_equal(got, product.values, (size_t)whole.count * sizeof *got);
     free(got);
     release_operand(a);
@@ -62,21 +79,50 @@ static void check_product(const test_device *on, const plait_matmul *matmul, con
     release_operand(product);
 }
 
-static void is_one_chain_of_fused_operations(void **state) {
+static void check_products(const test_device *on, plait_lease *lease) {
     static const int sizes[][3] = {
         {0, 3, 3},     {3, 3, 0},    {2, 0, 2},     {1, 1, 1},   {5, 7, 15},
         {6, 8, 16},    {7, 9, 17},   {3, 97, 65},   {2, 385, 9}, {2, 769, 3},
         {127, 2, 129}, {129, 3, 63}, {193, 2, 193},
     };
-    const test_device *on = *state;
     plait_matmul *matmul = NULL;
     assert_ok(plait_matmul_create(on->device, &matmul));
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        check_product(on, matmul, sizes[i], PLAIT_MATMUL_OPTIONS());
-        check_product(on, matmul, sizes[i],
+        check_product(on, matmul, lease, sizes[i], PLAIT_MATMUL_OPTIONS());
+        check_product(on, matmul, lease, sizes[i],
                       PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = true));
     }
     plait_matmul_release(matmul);
+}
+
+static void is_one_chain_of_fused_operations_while_pinned(void **state) {
+    plait_pin_take();
+    check_products(*state, NULL);
+    assert_ok(plait_pin_drop());
+}
+
+/* Without a BLAS, these two would only repeat the test above. */
+static test_pools open_pools_with_blas(const test_device *on) {
+    test_pools pools = open_pools(on->device, 1, 1);
+    if (plait_execution_pool_check_blas(pools.pool) != PLAIT_OK) {
+        close_pools(pools);
+        skip();
+    }
+    return pools;
+}
+
+static void is_right_whichever_routine_wins(void **state) {
+    close_pools(open_pools_with_blas(*state));
+    check_products(*state, NULL);
+}
+
+static void is_right_through_the_blas(void **state) {
+    const test_device *on = *state;
+    test_pools pools = open_pools_with_blas(on);
+    plait_lease *lease = acquire(pools.pool);
+    check_products(&(test_device){on->device, plait_lease_stream(lease)}, lease);
+    plait_lease_release(lease);
+    close_pools(pools);
 }
 
 static void refuses_what_does_not_fit(void **state) {
@@ -84,7 +130,7 @@ static void refuses_what_does_not_fit(void **state) {
     plait_matmul *matmul = NULL;
     assert_ok(plait_matmul_create(on->device, &matmul));
     uint64_t seed = 2;
-    operand a = make_operand(on, 2, 2, &seed), b = make_operand(on, 2, 3, &seed);
+    operand a = make_operand(on, 2, 2, 1, &seed), b = make_operand(on, 2, 3, 1, &seed);
     plait_matrix square = a.matrix, wide = b.matrix, tall = a.matrix, absent = {0};
     tall.rows = 3;
     assert_fails(plait_matmul_launch(matmul, on->stream, square, wide, wide, NULL),
@@ -102,7 +148,9 @@ static void refuses_what_does_not_fit(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(is_one_chain_of_fused_operations),
+        cmocka_unit_test(is_one_chain_of_fused_operations_while_pinned),
+        cmocka_unit_test(is_right_whichever_routine_wins),
+        cmocka_unit_test(is_right_through_the_blas),
         cmocka_unit_test(refuses_what_does_not_fit),
     };
     return run_on_devices(tests, sizeof tests / sizeof *tests);

@@ -1,17 +1,20 @@
 add_subdirectory(double)
 
-foreach(program compile_kernels driver_test race webgpu_test)
+foreach(program compile_kernels driver_test pool_test race webgpu_test)
     add_executable(backend_${program} ${program}.c)
     target_link_libraries(backend_${program} PRIVATE plait-test-support)
 endforeach()
 
 add_dependencies(backend_driver_test stand-ins)
+add_dependencies(backend_pool_test stand-ins)
 add_dependencies(backend_race stand-ins)
 foreach(target cuda hip)
-    add_test(NAME backend.driver.${target}-double
-        COMMAND "${run_on}" ${target}-double $<TARGET_FILE:backend_driver_test>)
-    set_tests_properties(backend.driver.${target}-double PROPERTIES
-        LABELS "${target}-double;${target}")
+    foreach(stem driver pool)
+        add_test(NAME backend.${stem}.${target}-double
+            COMMAND "${run_on}" ${target}-double $<TARGET_FILE:backend_${stem}_test>)
+        set_tests_properties(backend.${stem}.${target}-double PROPERTIES
+            LABELS "${target}-double;${target}")
+    endforeach()
 endforeach()
 
 if(OCLGRIND_LIBRARY)
@@ -38,7 +41,9 @@ set(cuda "${PLAIT_VENDORS}/cuda/nvidia/cu13")
 add_test(NAME backend.declarations
     COMMAND "${PLAIT_TEST_CXX}" -std=c++17 -fsyntax-only -w "-I${PROJECT_SOURCE_DIR}/src"
         "-I${cuda}/include" "-I${PLAIT_VENDORS}/hip-headers" "-I${PLAIT_VENDORS}/webgpu/include"
-        "${CMAKE_CURRENT_SOURCE_DIR}/declarations.cpp")
+        "-I${PLAIT_VENDORS}/cublas-headers/include" "-I${PLAIT_VENDORS}/hipblas-headers/include"
+        "${CMAKE_CURRENT_SOURCE_DIR}/declarations.cpp"
+        "${CMAKE_CURRENT_SOURCE_DIR}/cublas_declarations.cpp")
 set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 
 set(compilers "PLAIT_NVRTC_LIBRARY=${cuda}/lib/libnvrtc.so.13"

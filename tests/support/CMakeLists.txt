@@ -1,4 +1,4 @@
 target_sources(plait-test-support PRIVATE
     check.c
-    devices.c
+    devices.c leases.c
     sandbox.c)

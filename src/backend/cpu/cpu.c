@@ -1,5 +1,6 @@
 #include "backend/cpu/cpu.h"
 
+#include "backend/blas.h"
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "base/machine.h"
@@ -104,4 +105,5 @@ const plait_backend plait_cpu_backend = {
     .load = plait_cpu_load,
     .unload = plait_cpu_unload,
     .launch = plait_cpu_launch,
+    .blas = &plait_cpu_blas,
 };

@@ -10,10 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The wheels are nvidia-cuda-nvrtc-cu12 and, from CUDA 13 on, nvidia-cuda-nvrtc. */
-#define WHEEL "/lib/python3*/*-packages/nvidia/{cuda_nvrtc,cu[0-9]*}/lib"
+/* Each wheel has its own folder until CUDA 12, and from 13 on they share one. */
+#define WHEEL "/lib/python3*/*-packages/nvidia/{cuda_nvrtc,cublas,cu[0-9]*}/lib"
 
-static const char *const nvrtc_folders[] = {
+const char *const plait_cuda_folders[] = {
     "$CUDA_HOME/lib{64,}", "$CUDA_PATH/lib{64,}",
     "$CONDA_PREFIX/lib",   "/usr/local/cuda*/lib{64,}",
     "/opt/cuda/lib64",     "$VIRTUAL_ENV" WHEEL,
@@ -38,7 +38,7 @@ static const vendor nvrtc = {
     .name = "NVRTC",
     .variable = "PLAIT_NVRTC_LIBRARY",
     .companions = "libnvrtc-builtins.so.*",
-    .folders = nvrtc_folders,
+    .folders = plait_cuda_folders,
     .symbols = (const char *const[]){PLAIT_CUDA_COMPILER(PLAIT_CUDA_NAME) NULL},
     .architecture_option = "--gpu-architecture=",
     .strict_option = "--fmad=false",

@@ -10,7 +10,8 @@ typedef struct plait_cuda_compiler {
     int newest;             /* the highest major version whose code the driver and device can run */
 } plait_cuda_compiler;
 
-/* Where ROCm's libraries may be, as a plait_library_search takes them. */
+/* Where CUDA's and ROCm's libraries may be, as a plait_library_search takes them. */
+extern const char *const plait_cuda_folders[];
 extern const char *const plait_rocm_folders[];
 
 /* Writes a text that changes whenever the code for a given source might. A compiler that is not

@@ -1,42 +1,12 @@
 /* The back end for CUDA and HIP. */
-#include "backend/cuda/driver.h"
+#include "backend/blas.h"
+#include "backend/cuda/session.h"
 #include "base/error.h"
 #include "base/memory.h"
-
-/* Work goes to the device's primary context, which other libraries in the process share. */
-typedef struct session {
-    const plait_cuda_driver *driver;
-    plait_cuda_compiler compiler;
-    int device;
-    void *primary;
-} session;
 
 typedef struct loaded {
     void *module, *function;
 } loaded;
-
-/* The driver acts on the calling thread's current context. Each call makes ours current and then
- * puts back the caller's. A failure to do so fails the call that follows. */
-static void *enter(const session *self) {
-    void *previous = NULL;
-    self->driver->context_get(&previous);
-    if (previous != self->primary)
-        self->driver->context_set(self->primary);
-    return previous;
-}
-
-static plait_status leave(const session *self, void *previous, int result, const char *action) {
-    if (previous != self->primary)
-        self->driver->context_set(previous);
-    return plait_cuda_check(self->compiler.target, result, action);
-}
-
-/* For releasing, where a failure is of no use to anyone. */
-static void dispose(const session *self, int (*release)(void *), void *object) {
-    void *previous = enter(self);
-    release(object);
-    leave(self, previous, 0, NULL);
-}
 
 static plait_status attach(session *self, plait_target target, int index) {
     self->driver = plait_cuda_driver_of(target);
@@ -209,4 +179,5 @@ const plait_backend plait_cuda_backend = {
     .load = cuda_load,
     .unload = cuda_unload,
     .launch = cuda_launch,
+    .blas = &plait_cuda_blas,
 };

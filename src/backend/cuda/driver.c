@@ -59,6 +59,10 @@ static vendor *vendor_of(plait_target target) {
     return target == PLAIT_TARGET_HIP ? &hip : &cuda;
 }
 
+const plait_library_search *plait_cuda_driver_search(void) {
+    return &cuda.search;
+}
+
 const plait_cuda_driver *plait_cuda_driver_of(plait_target target) {
     return &vendor_of(target)->driver;
 }

@@ -4,10 +4,14 @@
 
 #include "backend/cuda/api.h"
 #include "backend/cuda/compiler.h"
+#include "base/library.h"
 
 typedef struct plait_cuda_driver {
     PLAIT_CUDA_DRIVER(PLAIT_CUDA_FIELD)
 } plait_cuda_driver;
+
+/* Where NVIDIA's driver may be. */
+const plait_library_search *plait_cuda_driver_search(void);
 
 /* The table's slots. */
 plait_status plait_cuda_count(plait_target target, int *count);

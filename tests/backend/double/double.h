@@ -1,4 +1,4 @@
-/* Stand-ins for the CUDA and HIP drivers and their compilers, as two shared libraries.
+/* Stand-ins for the CUDA and HIP drivers and their compilers and their BLAS, as shared libraries.
  *
  * The driver is as unhelpful as the real ones are allowed to be: work waits until something waits
  * for it, streams overtake each other, new memory holds rubbish, and freeing does not wait. A
@@ -7,16 +7,20 @@
 #ifndef PLAIT_TESTS_DOUBLE_H
 #define PLAIT_TESTS_DOUBLE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
 /* Exports the static function `name` under both vendors' names for it. Its parameters must be those
  * that the back end declares. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration */
+#define EXPORT_FOR_CUDA(name, cuda, hip, parameters)                                               \
+    EXPORTED int cuda parameters __attribute__((alias(#name)));
 #define EXPORT_FOR_BOTH(name, cuda, hip, parameters)                                               \
-    EXPORTED int cuda parameters __attribute__((alias(#name)));                                    \
+    EXPORT_FOR_CUDA(name, cuda, hip, parameters)                                                   \
     EXPORTED int hip parameters __attribute__((alias(#name)));
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -37,6 +41,22 @@ typedef struct double_controls_type {
     int calls_until_failure; /* if positive, the call that counts it down to 0 fails */
     int device_error;        /* if not 0, the device is lost: every call on it returns this */
     int live_objects;        /* contexts, allocations, streams, events and modules */
+    int version;             /* if not 0, what the driver gives as its version */
 } double_controls_type;
+
+/* What the driver exports as `double_hooks`. Unlike the controls, these are thread-safe. */
+typedef struct double_hooks_type {
+    /* Queues a call of `run` on a copy of its argument, and returns the driver's result. */
+    int (*enqueue)(void *stream, void (*run)(void *argument), const void *argument, size_t size);
+    /* Waits for this stream hang until another, or NULL, is given, or the device is lost. */
+    void (*stall)(void *stream);
+    void (*lose)(int device_error);
+} double_hooks_type;
+
+/* What the BLAS exports, as `double_blas_controls`. */
+typedef struct double_blas_controls_type {
+    atomic_int creations_until_failure, live_handles, products;
+    atomic_bool uses_tf32;
+} double_blas_controls_type;
 
 #endif

@@ -20,6 +20,8 @@ enum {
     ILLEGAL_ADDRESS = 700,
     LAUNCH_FAILED = 719,
     UNKNOWN = 999,
+    HAS_TENSOR_MAPS = 127,
+    HAS_MULTICAST = 132,
     MOST_PARAMETERS = 9,
     MOST_PARAMETER_BYTES = 1024,
     MOST_RUBBISH = 64 << 20,
@@ -48,7 +50,7 @@ EXPORTED double_controls_type double_controls;
 /* Recursive, so that tests go on after cmocka has jumped out of a kernel that crashed. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static object *objects;
-static uint64_t last_number;
+static uint64_t last_number, stalled_stream;
 static size_t device_bytes;
 static int primary_references;
 static _Thread_local void *current;
@@ -132,13 +134,19 @@ static int init(unsigned flags) {
 }
 
 static int version(int *number) {
-    *number = 60342134; /* as HIP counts, 6.3; as CUDA does, later than any */
+    /* As HIP counts, 6.3; as CUDA does, later than any. */
+    *number = double_controls.version ? double_controls.version : 60342134;
     return 0;
 }
 
 static int error_text(int error, const char **text) {
     *text = error == ILLEGAL_ADDRESS ? "illegal address" : "the double refuses";
     return 0;
+}
+
+static int error_name(int error, const char **name) {
+    *name = error == ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS" : NULL;
+    return *name ? 0 : INVALID_VALUE;
 }
 
 static int device_count(int *count) {
@@ -171,7 +179,8 @@ static int device_attribute(int *value, int attribute, int device) {
             *value = attribute == numbers[PLAIT_CUDA_SUBGROUP_SIZE][1] ? 64 : values[i];
             return 0;
         }
-    return INVALID_VALUE;
+    *value = attribute == HAS_TENSOR_MAPS;
+    return *value || attribute == HAS_MULTICAST ? 0 : INVALID_VALUE;
 }
 
 static int properties(plait_hip_properties *all, int device) {
@@ -261,11 +270,20 @@ static int stream_destroy(void *stream) {
     return destroy(STREAM, stream);
 }
 
+static void reach(position target) {
+    while (stalled_stream && target.stream == stalled_stream && !double_controls.device_error) {
+        pthread_mutex_unlock(&lock);
+        usleep(200);
+        pthread_mutex_lock(&lock);
+    }
+    schedule_reach(target);
+}
+
 /* Even a wait that fails has waited. */
 static int stream_wait(void *stream) {
     uint64_t number = 0;
     int result = begin_on(stream, &number);
-    schedule_reach(schedule_end(number));
+    reach(schedule_end(number));
     return end(result ? result : double_controls.device_error);
 }
 
@@ -292,7 +310,7 @@ static int event_wait(void *event) {
     const object *found = find(EVENT, event, 0);
     if (!found)
         return end(INVALID_HANDLE);
-    schedule_reach(found->recorded);
+    reach(found->recorded);
     return end(result ? result : double_controls.device_error);
 }
 
@@ -415,5 +433,30 @@ static int launch(void *function, unsigned groups_x, unsigned groups_y, unsigned
     return end(0);
 }
 
+/* Hooks */
+
+static int enqueue(void *stream, void (*run)(void *argument), const void *argument, size_t size) {
+    uint64_t number = 0;
+    int result = begin_on(stream, &number);
+    if (result == 0)
+        schedule_add(number, (position){0}, run, argument, size);
+    return end(result);
+}
+
+static void stall(void *stream) {
+    pthread_mutex_lock(&lock);
+    stalled_stream = number_of(find(STREAM, stream, 0));
+    pthread_mutex_unlock(&lock);
+}
+
+static void lose(int device_error) {
+    pthread_mutex_lock(&lock);
+    double_controls.device_error = device_error;
+    pthread_mutex_unlock(&lock);
+}
+
+EXPORTED const double_hooks_type double_hooks = {enqueue, stall, lose};
+
+EXPORT_FOR_CUDA(error_name, cuGetErrorName, none, (int, const char **))
 PLAIT_CUDA_DRIVER(EXPORT_FOR_BOTH)
 PLAIT_HIP_EXTRAS(EXPORT_FOR_BOTH)

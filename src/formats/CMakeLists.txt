@@ -62,7 +62,8 @@ target_sources(plait-signal-objects PRIVATE
     zarr/write.c)
 
 if(SNDFILE_FOUND)
-    target_sources(plait-signal-objects PRIVATE audio/read.c audio/sound.c audio/write.c)
+    target_sources(plait-signal-objects PRIVATE
+        audio/read.c audio/riff.c audio/sound.c audio/write.c)
     target_compile_definitions(plait-signal-objects PRIVATE PLAIT_HAVE_SNDFILE)
 endif()
 

@@ -61,3 +61,43 @@ def test_the_checksum_is_of_the_samples_in_any_format(plait):
         assert record["checksum"]["samples"] == xxhash.xxh3_128_hexdigest(b"".join(digests))
         assert record["bytes"] == (plait.folder / name).stat().st_size
         assert record["description"] == plait.json("info", name)
+
+
+@pytest.mark.parametrize("stated", [0, 600])
+@pytest.mark.parametrize(("kind", "endian"), [("WAV", "LITTLE"), ("WAV", "BIG"), ("RF64", "FILE")])
+def test_a_crashed_file_is_read_to_its_end(plait, kind, endian, stated):
+    frames = np.random.default_rng(0).integers(-999, 999, (1000, 3), dtype=np.int16)
+    path = plait.folder / "in.wav"
+    soundfile.write(path, frames, 8000, format=kind, endian=endian)
+    stored = bytearray(path.read_bytes())
+    start, order = stored.index(b"data") + 8, "big" if endian == "BIG" else "little"
+    whole_at, data_at, width = (20, 28, 8) if kind == "RF64" else (4, start - 4, 4)
+    stored[whole_at : whole_at + width] = (start - 8 + stated).to_bytes(width, order)
+    stored[data_at : data_at + width] = stated.to_bytes(width, order)
+    path.write_bytes(stored)
+    assert "longer than its header says" in plait("run", path, "out.dat").stderr
+    np.testing.assert_array_equal(plait.load("out.dat"), frames)
+
+
+@pytest.mark.parametrize("tail", [b"note\x64\0\0\0" + bytes(100), b"TAG" + bytes(125), bytes(9)])
+def test_what_follows_the_samples_is_not_taken_for_more(plait, tail):
+    path = plait.folder / "in.wav"
+    wavfile.write(path, 8000, np.ones(1000, np.int16))
+    path.write_bytes(path.read_bytes() + tail)
+    assert plait("run", path, "out.dat", "--quiet").stderr == ""
+    assert plait.load("out.dat").shape == (1000, 1)
+
+
+def test_room_left_in_a_finished_file_is_no_samples(plait):
+    path = plait.folder / "in.wav"
+    wavfile.write(path, 8000, np.ones(1000, np.int16))
+    rest = path.read_bytes()[8:] + bytes(500)
+    path.write_bytes(b"RIFF" + len(rest).to_bytes(4, "little") + rest)
+    assert plait.json("info", path)["samples"] == 1000
+
+
+def test_a_plain_wav_beyond_4_gib_is_not_cut_silently(plait):
+    path = plait.folder / "in.wav"
+    wavfile.write(path, 8000, np.ones(1000, np.int16))
+    os.truncate(path, path.stat().st_size + 2**32)
+    assert "header=44" in plait.refuses("info", path)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "formats/audio/sound.h"
+#include "formats/metadata.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
 
@@ -51,12 +52,12 @@ static bool is_cut_short(const plait_sound *sound) {
     return line && memchr(line, '(', strcspn(line + 1, "\n"));
 }
 
-static void warn_if_cut_short(const plait_sound *sound, plait_observer observer) {
-    if (is_cut_short(sound))
-        plait_observer_warn(observer,
-                            "'%s' is not as long as its header says: the %" PRId64
-                            " samples that it has are read",
-                            sound->path, (int64_t)sound->info.frames);
+static void warn_of_stale_size(const plait_sound *sound, plait_observer observer) {
+    if (sound->patch.count > 0 || is_cut_short(sound))
+        plait_observer_warn(
+            observer, "'%s' is %s its header says: the %" PRId64 " samples that it has are read",
+            sound->path, sound->patch.count > 0 ? "longer than" : "not as long as",
+            (int64_t)sound->info.frames);
 }
 
 static plait_status describe(const plait_sound *sound, plait_description **description) {
@@ -84,6 +85,7 @@ static plait_status start(audio_file *audio, const char *path, plait_description
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_file_open(path, &audio->file));
     audio->sound = (plait_sound){.path = audio->path, .file = audio->file};
+    PLAIT_TRY(plait_metadata_blame(plait_riff_find_patch(audio->file, &audio->sound.patch), path));
     PLAIT_TRY(plait_sound_open(&audio->sound));
     return describe(&audio->sound, description);
 }
@@ -96,7 +98,7 @@ plait_status plait_audio_open(const plait_location *location, const plait_open_o
     plait_description *description = NULL;
     plait_status status = start(audio, location->samples, &description);
     if (status == PLAIT_OK) {
-        warn_if_cut_short(&audio->sound, options->observer);
+        warn_of_stale_size(&audio->sound, options->observer);
         status = plait_recording_create(
             description, PLAIT_READER(.read = read_audio, .close = close_audio, .context = audio),
             recording);

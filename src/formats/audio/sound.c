@@ -90,8 +90,9 @@ static sf_count_t read_bytes(void *bytes, sf_count_t count, void *context) {
     count = plait_min(count, sound->size - sound->position);
     if (!sound->file || count <= 0)
         return 0;
-    return advance(sound, plait_file_read(sound->file, sound->position, bytes, (size_t)count),
-                   count);
+    plait_status status = plait_file_read(sound->file, sound->position, bytes, (size_t)count);
+    plait_riff_apply_patch(&sound->patch, sound->position, bytes, count);
+    return advance(sound, status, count);
 }
 
 static sf_count_t write_bytes(const void *bytes, sf_count_t count, void *context) {

@@ -5,6 +5,7 @@
 #include "base/draft.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "formats/audio/riff.h"
 
 #include <plait/description.h>
 
@@ -14,6 +15,7 @@
 typedef struct plait_sound {
     const char *path;
     const plait_file *file;
+    plait_riff_patch patch; /* of the file */
     plait_draft *draft;
     SF_INFO info;
     SNDFILE *handle;

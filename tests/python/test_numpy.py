@@ -78,3 +78,19 @@ def test_int24_needs_a_wider_type(plait, name):
     (plait.folder / "in.raw").write_bytes(bytes(30))
     raw = "--raw=channels=2,rate=1,dtype=int24"
     assert "--dtype int32" in plait.refuses("run", "in.raw", name, raw)
+
+
+@pytest.mark.parametrize("stated", [0, 10])
+def test_rows_beyond_a_stale_shape_are_read(plait, stated):
+    np.save(plait.folder / "in.npy", noise()[:stated])
+    with open(plait.folder / "in.npy", "ab") as file:
+        file.write(noise()[stated:].tobytes() + b"odd")
+    assert "longer than its header says" in plait("info", "in.npy", RATE).stderr
+    assert_reads(plait, "in.npy", noise(), RATE)
+
+
+def test_a_second_array_is_not_taken_for_rows(plait):
+    with open(plait.folder / "in.npy", "wb") as file:
+        np.save(file, noise())
+        np.save(file, noise())
+    assert "1000 rows are read" in plait("info", "in.npy", RATE).stderr

@@ -10,6 +10,8 @@
 #include "recording/description.h"
 #include "recording/observer.h"
 
+#include <inttypes.h>
+
 static const char *const extensions[] = {".npy", NULL};
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
@@ -25,11 +27,24 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     return status;
 }
 
+/* A writer that appends rows corrects the shape only when it closes the file. */
+static void take_spare_rows(plait_npy *npy, const char *path, plait_observer observer) {
+    bool appended = !npy->by_column && !npy->followed && npy->shape[1] > 0;
+    int64_t rows = appended ? npy->spare_bytes / npy->element.bytes / npy->shape[1] : 0;
+    npy->shape[0] += rows;
+    if (npy->spare_bytes > 0)
+        plait_observer_warn(observer,
+                            "'%s' is %" PRId64 " bytes longer than its header says: %" PRId64
+                            " rows are read",
+                            path, npy->spare_bytes, npy->shape[0]);
+}
+
 static plait_status open_npy(const plait_location *location, const plait_open_options *options,
                              plait_recording **recording) {
     const char *path = location->samples;
     plait_npy npy;
     PLAIT_TRY(plait_npy_load_header(path, &npy));
+    take_spare_rows(&npy, path, options->observer);
     plait_bare_array array = {path, "npy", npy.element, npy.dimensions,
                               .shape = {npy.shape[0], npy.shape[1]}};
     plait_description *description = NULL;

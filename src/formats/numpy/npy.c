@@ -80,18 +80,19 @@ static plait_status find_dictionary(const plait_file *file, int64_t *start, uint
     return PLAIT_OK;
 }
 
-static plait_status check_length(const plait_file *file, const plait_npy *npy) {
-    int64_t count = 0, bytes = plait_file_size(file) - npy->header_bytes;
-    if (!plait_checked_multiply(npy->shape[0], npy->shape[1], &count) ||
-        count > bytes / npy->element.bytes)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "it is too short for its shape: %" PRId64 " bytes cannot hold %" PRId64
-                          " x %" PRId64 " values",
-                          bytes, npy->shape[0], npy->shape[1]);
+static plait_status measure_rest(const plait_file *file, plait_npy *npy) {
+    int64_t count = 0, bytes = 0, size = plait_file_size(file);
+    bool finite = plait_checked_multiply(npy->shape[0], npy->shape[1], &count) &&
+                  plait_checked_multiply(count, npy->element.bytes, &bytes);
+    npy->spare_bytes = finite ? size - npy->header_bytes - bytes : -1;
+    char next[MAGIC_BYTES + 1] = {0};
+    if (npy->spare_bytes >= MAGIC_BYTES)
+        PLAIT_TRY(plait_file_read(file, size - npy->spare_bytes, next, MAGIC_BYTES));
+    npy->followed = plait_npy_has_magic(next);
     return PLAIT_OK;
 }
 
-plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy) {
+plait_status plait_npy_parse_header(const plait_file *file, plait_npy *npy) {
     int64_t start = 0;
     uint32_t length = 0;
     PLAIT_TRY(find_dictionary(file, &start, &length));
@@ -102,7 +103,17 @@ plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy) {
     if (status == PLAIT_OK)
         status = parse_dictionary(header, npy);
     plait_free(header);
-    return status == PLAIT_OK ? check_length(file, npy) : status;
+    return status == PLAIT_OK ? measure_rest(file, npy) : status;
+}
+
+plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy) {
+    PLAIT_TRY(plait_npy_parse_header(file, npy));
+    if (npy->spare_bytes < 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it is too short for its shape: %" PRId64 " bytes cannot hold %" PRId64
+                          " x %" PRId64 " values",
+                          plait_file_size(file) - npy->header_bytes, npy->shape[0], npy->shape[1]);
+    return PLAIT_OK;
 }
 
 plait_status plait_npy_load_header(const char *path, plait_npy *npy) {

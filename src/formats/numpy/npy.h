@@ -15,12 +15,17 @@ typedef struct plait_npy {
     int64_t shape[2]; /* the second is 1 if there is one dimension */
     bool by_column;
     int64_t header_bytes;
+    int64_t spare_bytes; /* after the elements; negative if the file lacks some */
+    bool followed;       /* by another array, as when several were saved to one file */
 } plait_npy;
 
 /* Whether a file's first bytes, which a NUL follows, are those of a .npy. */
 bool plait_npy_has_magic(const char *start);
 
-/* Also checks that the file is long enough for its shape. Errors do not name the file. */
+/* The shape is as the header states it, whatever the file holds. Errors do not name the file. */
+plait_status plait_npy_parse_header(const plait_file *file, plait_npy *npy);
+
+/* Also checks that the file is long enough for its shape. */
 plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy);
 
 /* The same, with errors that do. */

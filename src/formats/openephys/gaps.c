@@ -5,16 +5,11 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/listing.h"
+#include "formats/array/timestamps.h"
 #include "formats/metadata.h"
+#include "formats/numpy/npy.h"
 #include "recording/description.h"
 #include "recording/observer.h"
-
-#include <string.h>
-
-enum {
-    MOST_SEGMENTS = 1 << 16,
-    NPY_PREFIX_BYTES = 10
-};
 
 typedef struct numbering {
     plait_file *file;
@@ -40,9 +35,9 @@ static plait_status read_mark(const numbering *self, int64_t frame, mark *read) 
 static plait_status search(const numbering *self, mark first, mark last) {
     if (last.number - first.number == last.frame - first.frame || last.number == first.number)
         return PLAIT_OK;
-    if (self->description->segment_count == MOST_SEGMENTS)
+    if (self->description->segment_count == PLAIT_MOST_SEGMENTS)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its numbers jump more than %d times",
-                          MOST_SEGMENTS - 1);
+                          PLAIT_MOST_SEGMENTS - 1);
     if (last.frame - first.frame == 1)
         return plait_description_start_segment(self->description, last.frame, last.number);
     mark middle;
@@ -51,16 +46,16 @@ static plait_status search(const numbering *self, mark first, mark last) {
     return search(self, middle, last);
 }
 
-/* The header's shape is stale after a crash, so the length comes from the file. `*count` is 0
+/* The header's shape is stale after a crash, so the length comes from the file. `*count` stays 0
  * unless the file holds int64. */
 static plait_status count_numbers(numbering *self, int64_t *count) {
-    unsigned char start[128] = {0};
-    int64_t size = plait_file_size(self->file);
-    PLAIT_TRY(plait_file_read(self->file, 0, start, (size_t)plait_min(size, sizeof start - 1)));
-    self->header_bytes = NPY_PREFIX_BYTES + start[8] + 256 * start[9];
-    bool valid =
-        memcmp(start, "\x93NUMPY\x01", 7) == 0 && strstr((char *)start + NPY_PREFIX_BYTES, "'<i8'");
-    *count = valid ? plait_max(size - self->header_bytes, 0) / (int64_t)sizeof(int64_t) : 0;
+    plait_npy npy = {0};
+    plait_status status = plait_npy_parse_header(self->file, &npy);
+    if (status != PLAIT_OK)
+        return status == PLAIT_ERROR_DATA || status == PLAIT_ERROR_UNSUPPORTED ? PLAIT_OK : status;
+    self->header_bytes = npy.header_bytes;
+    if (npy.element.dtype == PLAIT_INT64 && !npy.element.big_endian)
+        *count = (plait_file_size(self->file) - npy.header_bytes) / npy.element.bytes;
     return PLAIT_OK;
 }
 

@@ -90,14 +90,11 @@ static plait_status ask_formats(plait_catalog *catalog, const char *path) {
     return PLAIT_OK;
 }
 
-static plait_status add_headerless(plait_catalog *catalog, const char *path) {
-    plait_text record = {0};
-    plait_text_format(&record, "%s" PLAIT_RECORD_SUFFIX, path);
-    plait_status status = plait_text_status(&record);
-    if (status == PLAIT_OK && (!*catalog->within || plait_path_exists(record.data)))
-        status = plait_catalog_add(catalog, (plait_location){.samples = path});
-    plait_text_release(&record);
-    return status;
+plait_status plait_catalog_add_bare(plait_catalog *catalog, const char *path) {
+    bool wanted = !*catalog->within;
+    if (!wanted)
+        PLAIT_TRY(plait_record_exists(path, &wanted));
+    return wanted ? plait_catalog_add(catalog, (plait_location){.samples = path}) : PLAIT_OK;
 }
 
 static plait_status search(plait_catalog *catalog, const char *path, int depth);
@@ -125,7 +122,7 @@ static plait_status search(plait_catalog *catalog, const char *path, int depth) 
     if (catalog->claimed)
         return PLAIT_OK;
     if (plait_path_inspect(path).kind != PLAIT_PATH_FOLDER)
-        return add_headerless(catalog, path);
+        return plait_catalog_add_bare(catalog, path);
     return depth < DEEPEST_FOLDER ? search_folder(catalog, path, depth) : PLAIT_OK;
 }
 

@@ -36,6 +36,9 @@ struct plait_catalog {
 /* For a format's `detect`. The strings are copied. */
 plait_status plait_catalog_add(plait_catalog *catalog, plait_location location);
 
+/* The same for a file that need be no recording: a search takes it only if it has a record. */
+plait_status plait_catalog_add_bare(plait_catalog *catalog, const char *path);
+
 /* Fails unless there is such a stream, and it was detected without a fault. */
 plait_status plait_catalog_check(const plait_catalog *catalog, int index);
 

@@ -133,11 +133,25 @@ static plait_status open_shaped(opening *job) {
                       plait_last_error());
 }
 
+/* A chunk that was lost reads as zeros and a file that was cut as a shorter one, so only the record
+ * can tell. The folder does without a record that is damaged. */
+static void warn_if_incomplete(const opening *job) {
+    int64_t excess = 0;
+    if (plait_record_compare_folder(job->location.samples, &excess) == PLAIT_OK && excess < 0)
+        plait_observer_warn(job->options.observer,
+                            "'%s' has %" PRId64 " fewer bytes than its record says: if it was not "
+                            "copied whole, samples are missing or read as zeros",
+                            job->location.samples, -excess);
+}
+
 static plait_status open_complete(opening *job) {
     if (job->options.raw)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out --raw",
                           job->location.samples);
-    return open_by_format(job);
+    PLAIT_TRY(open_by_format(job));
+    if (job->bytes < 0)
+        warn_if_incomplete(job);
+    return PLAIT_OK;
 }
 
 static plait_status measure(const char *path, int64_t *bytes) {

@@ -52,12 +52,14 @@ plait_status plait_output_add(plait_output *output, const char *path, plait_draf
 static bool is_expected(const char *name, const char *const *entries) {
     while (*entries && strncmp(name, *entries, strlen(*entries)) != 0)
         entries++;
-    return *entries || strcmp(name, ".DS_Store") == 0; /* which macOS leaves on a mere look */
+    return *entries || strcmp(name, PLAIT_FINDER_FILE) == 0;
 }
 
 static plait_status check_contents(const plait_listing *listing, const char *path,
-                                   const char *record, const char *const *entries) {
-    if (listing->count > 0 && !plait_path_exists(record))
+                                   const char *const *entries) {
+    bool recorded = false;
+    PLAIT_TRY(plait_record_exists(path, &recorded));
+    if (!recorded)
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
                           "cannot write '%s': it is a folder without a record, and only Plait's "
                           "own outputs are replaced: move it, or choose another name",
@@ -68,6 +70,13 @@ static plait_status check_contents(const plait_listing *listing, const char *pat
                               "cannot write '%s': it holds '%s', which is no part of an output: "
                               "move that, or choose another name",
                               path, listing->names[i]);
+    int64_t excess = 0;
+    PLAIT_TRY(plait_record_compare_folder(path, &excess));
+    if (excess > 0)
+        return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                          "cannot write '%s': it holds more than its record says, so something "
+                          "was added to it: move it, or choose another name",
+                          path);
     return PLAIT_OK;
 }
 
@@ -76,12 +85,9 @@ static plait_status check_older_output(const char *path, const char *const *entr
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it exists, and is not a folder",
                           path);
     plait_listing listing = {0};
-    plait_text record = {0};
-    plait_text_format(&record, "%s" PLAIT_RECORD_SUFFIX, path);
-    plait_status status = record.failed ? PLAIT_ERROR_MEMORY : plait_listing_read(path, &listing);
-    if (status == PLAIT_OK)
-        status = check_contents(&listing, path, record.data, entries);
-    plait_text_release(&record);
+    plait_status status = plait_listing_read(path, &listing);
+    if (status == PLAIT_OK && listing.count > 0)
+        status = check_contents(&listing, path, entries);
     plait_listing_release(&listing);
     return status;
 }

@@ -31,7 +31,8 @@ typedef struct plait_output {
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
 /* Claims the output's own name for a folder. One that exists can be replaced only if it is an older
- * output: it has a record, and each name at its top starts as one of `entries` does. */
+ * output: it has no more bytes than its record says, and each name at its top starts as one of
+ * `entries` does. */
 plait_status plait_output_add_folder(plait_output *output, const char *path,
                                      const char *const *entries);
 

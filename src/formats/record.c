@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/listing.h"
+#include "base/path.h"
 #include "formats/checksum.h"
 #include "formats/format.h"
 #include "recording/description.h"
@@ -16,6 +18,7 @@
 #define RECORD_NAME "plait-record"
 
 enum {
+    DEEPEST_FOLDER = 3, /* an output has none this deep, and a loop of links ends here */
     RECORD_VERSION = 1,
     LARGEST_RECORD = 256 << 20 /* a run's fitted matrices are in it */
 };
@@ -121,4 +124,44 @@ plait_status plait_record_load(const char *path, plait_record *record) {
     }
     plait_text_release(&text);
     return status;
+}
+
+plait_status plait_record_exists(const char *path, bool *exists) {
+    plait_text name = {0};
+    plait_text_format(&name, "%s" PLAIT_RECORD_SUFFIX, path);
+    plait_status status = plait_text_status(&name);
+    *exists = status == PLAIT_OK && plait_path_exists(name.data);
+    plait_text_release(&name);
+    return status;
+}
+
+static plait_status add_bytes(const char *path, int depth, int64_t *bytes) {
+    plait_path_facts facts = plait_path_inspect(path);
+    if (facts.kind != PLAIT_PATH_FOLDER || depth == DEEPEST_FOLDER) {
+        *bytes += facts.bytes;
+        return PLAIT_OK;
+    }
+    plait_listing listing = {0};
+    plait_status status = plait_listing_read(path, &listing);
+    for (size_t i = 0; status == PLAIT_OK && i < listing.count; i++) {
+        plait_text member = {0};
+        plait_text_format(&member, "%s/%s", path, listing.names[i]);
+        status = plait_text_status(&member);
+        if (status == PLAIT_OK && strcmp(listing.names[i], PLAIT_FINDER_FILE) != 0)
+            status = add_bytes(member.data, depth + 1, bytes);
+        plait_text_release(&member);
+    }
+    plait_listing_release(&listing);
+    return status;
+}
+
+plait_status plait_record_compare_folder(const char *folder, int64_t *excess) {
+    plait_text name = {0};
+    plait_record record = {0};
+    plait_text_format(&name, "%s" PLAIT_RECORD_SUFFIX, folder);
+    plait_status status = name.failed ? PLAIT_ERROR_MEMORY : plait_record_load(name.data, &record);
+    plait_description_release(record.description);
+    plait_text_release(&name);
+    *excess = record.bytes > 0 ? -record.bytes : 0;
+    return status == PLAIT_OK ? add_bytes(folder, 0, excess) : status;
 }

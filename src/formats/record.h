@@ -9,6 +9,9 @@
 
 #define PLAIT_RECORD_SUFFIX ".plait.json"
 
+/* macOS leaves this in a folder on a mere look, so it counts as no change. */
+#define PLAIT_FINDER_FILE ".DS_Store"
+
 typedef struct plait_record {
     plait_description *description;
     bool headerless; /* nothing but the record describes the file */
@@ -26,5 +29,11 @@ plait_status plait_record_format(const plait_record *record, const char *provena
 
 /* The caller releases the description, even after a failure. */
 plait_status plait_record_load(const char *path, plait_record *record);
+
+/* Whether there is a record beside `path`. */
+plait_status plait_record_exists(const char *path, bool *exists);
+
+/* How many more bytes the files in a folder have than its record says; negative if fewer. */
+plait_status plait_record_compare_folder(const char *folder, int64_t *excess);
 
 #endif

@@ -177,7 +177,9 @@ def test_only_an_older_output_is_replaced_and_only_with_force(plait, kind):
     inside = out / "properties/input.raw"
     FRAMES.tofile(inside)
     assert "input" in plait.refuses("run", inside, out, raw, "--force")
+    assert "something was added" in plait.refuses("run", path, out, raw, "--force")
     assert_reads(plait, out, FRAMES)
+    inside.rename(out / "properties/.DS_Store")
 
     plait("run", path, out, raw, "--force")
     assert_reads(plait, out, FRAMES[:10])
@@ -201,3 +203,17 @@ def test_a_pipe_of_unknown_length_can_be_written(plait, name):
     with open(path, "rb") as pipe:
         plait("run", "-", name, raw, stdin=pipe)
     assert_reads(plait, name, FRAMES)
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"), [("out.si", "traces_cached_seg1.raw"), ("out.zarr", "traces_seg1/0.0")]
+)
+def test_an_incomplete_copy_gets_a_warning(plait, name, lost):
+    plait("run", save(plait, make_recording(), "si"), name)
+    assert plait("info", name).stderr == ""
+    path = plait.folder / name / lost
+    if name == "out.si":
+        path.write_bytes(path.read_bytes()[:-8])
+    else:
+        path.unlink()
+    assert "fewer bytes than its record" in plait("info", name).stderr

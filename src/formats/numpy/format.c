@@ -1,12 +1,10 @@
 /* A .npy file as a recording. */
 #include "formats/format.h"
 
-#include "base/path.h"
 #include "formats/array/bare.h"
 #include "formats/array/flat.h"
 #include "formats/numpy/npy.h"
 #include "formats/raw.h"
-#include "formats/record.h"
 #include "recording/description.h"
 #include "recording/observer.h"
 
@@ -15,16 +13,7 @@
 static const char *const extensions[] = {".npy", NULL};
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    if (!plait_has_extension(path, extensions))
-        return PLAIT_OK;
-    /* Most that a search of a folder meets are no recordings, unless they have a record. */
-    plait_text record = {0};
-    plait_text_format(&record, "%s" PLAIT_RECORD_SUFFIX, path);
-    plait_status status = plait_text_status(&record);
-    if (status == PLAIT_OK && (!*catalog->within || plait_path_exists(record.data)))
-        status = plait_catalog_add(catalog, (plait_location){.samples = path});
-    plait_text_release(&record);
-    return status;
+    return plait_has_extension(path, extensions) ? plait_catalog_add_bare(catalog, path) : PLAIT_OK;
 }
 
 /* A writer that appends rows corrects the shape only when it closes the file. */

@@ -35,6 +35,7 @@ def test_a_compressed_run_keeps_its_meta(plait):
     plait("run", "a.ap.meta", "out.ap.bin", "highpass:20", "cmr", "--chunk=2048")
     assert np.array_equal(plait.load("out.ap.bin"), plait.load("plain.ap.bin"))
     assert plait.json("info", "out.ap.bin") == plait.json("info", "plain.ap.bin")
+    assert "describes 'a.ap.cbin'" in plait.refuses("run", "out.ap.bin", "a.ap.bin", "--force")
 
 
 def test_damage_is_named(plait):

@@ -137,6 +137,18 @@ static void warn_of_loss(const plait_output *output) {
     release(&job);
 }
 
+/* X.bin and X.cbin share X.meta, and the second would lose its gains and positions with it. */
+static plait_status protect_compressed(const char *path, const char *meta) {
+    plait_text other = {0};
+    plait_status status = plait_find_partner(path, ".cbin", &other);
+    if (status == PLAIT_OK && plait_path_exists(other.data) && plait_path_exists(meta))
+        status = PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                            "cannot write '%s': '%s' describes '%s', so choose another name", path,
+                            meta, other.data);
+    plait_text_release(&other);
+    return status;
+}
+
 /* The output's state is the draft of its .meta, if it gets one. The name is claimed either way: a
  * .meta that was left there would be taken to describe the new file. */
 static plait_status start(plait_output *output) {
@@ -148,6 +160,8 @@ static plait_status start(plait_output *output) {
     plait_text path = {0};
     plait_draft *meta = NULL;
     plait_status status = plait_find_partner(output->path, ".meta", &path);
+    if (status == PLAIT_OK)
+        status = protect_compressed(output->path, path.data);
     if (status == PLAIT_OK)
         status = plait_output_add(output, path.data, came_with_meta && !obstacle ? &meta : NULL);
     plait_text_release(&path);

@@ -217,3 +217,20 @@ def test_an_incomplete_copy_gets_a_warning(plait, name, lost):
     else:
         path.unlink()
     assert "fewer bytes than its record" in plait("info", name).stderr
+
+
+@both_kinds
+def test_repeated_names_and_an_earlier_shift_survive(plait, kind):
+    path, raw = plait.save(FRAMES)
+    plait("run", path, "in.dat", raw)
+    path = plait.folder / "in.dat.plait.json"
+    record = json.loads(path.read_text())
+    record["description"]["may_be_shifted"] = True
+    for channel, name in zip(record["description"]["channel_info"], "abab", strict=True):
+        channel["name"] = name
+    path.write_text(json.dumps(record))
+    plait("run", "in.dat", f"out.{kind}")
+    info = plait.json("info", f"out.{kind}")
+    assert info["may_be_shifted"] and column(info, "name") == list("abab")
+    theirs = si.load(plait.folder / f"out.{kind}")
+    np.testing.assert_array_equal(theirs.get_traces(channel_ids=theirs.channel_ids), FRAMES)

@@ -106,6 +106,8 @@ static json_t *property_of(const plait_channel *channel, plait_si_property prope
         return real_or_null(channel->x);
     case PLAIT_SI_GROUP:
         return json_integer(channel->shank);
+    case PLAIT_SI_NAME:
+        return json_string(channel->name);
     case PLAIT_SI_KIND:
         return json_string(plait_channel_kind_name(channel->kind));
     default:
@@ -160,11 +162,29 @@ static plait_status collect_times(const plait_description *description, plait_si
     double hertz = plait_fraction_to_double(description->rate);
     facts->rate = json_real(hertz);
     facts->annotations =
-        json_pack("{s:s}", PLAIT_SI_EXACT_RATE, plait_fraction_format(description->rate).text);
+        json_pack("{s:s, s:b}", PLAIT_SI_EXACT_RATE, plait_fraction_format(description->rate).text,
+                  PLAIT_SI_MAY_BE_SHIFTED, description->may_be_shifted);
     facts->t_starts = json_array();
     for (int64_t i = 0; i < description->segment_count; i++)
         PLAIT_TRY(plait_list_append(
             facts->t_starts, json_real((double)description->segments[i].first_sample / hertz)));
+    return PLAIT_OK;
+}
+
+/* SpikeInterface finds a channel by its id, so where names repeat, the ids are the indices. */
+static plait_status collect_names(const plait_description *description, plait_si_facts *facts) {
+    PLAIT_TRY(collect_property(description, PLAIT_SI_NAME, &facts->channel_ids));
+    json_t *distinct = json_object();
+    for (int i = 0; i < description->channels; i++)
+        json_object_set_new(distinct, description->columns[i].channel.name, json_null());
+    bool repeats = json_object_size(distinct) < (size_t)description->channels;
+    json_decref(distinct);
+    if (!repeats)
+        return PLAIT_OK;
+    facts->properties[PLAIT_SI_NAME] = facts->channel_ids;
+    facts->channel_ids = json_array();
+    for (int i = 0; i < description->channels; i++)
+        PLAIT_TRY(plait_list_append(facts->channel_ids, json_sprintf("%d", i)));
     return PLAIT_OK;
 }
 
@@ -188,10 +208,7 @@ plait_status plait_si_collect(const plait_description *description, plait_si_fac
     for (plait_si_property i = 0; i < PLAIT_SI_PROPERTIES; i++)
         if (wanted[i])
             PLAIT_TRY(collect_property(description, i, &facts->properties[i]));
-    facts->channel_ids = json_array();
-    for (int i = 0; i < description->channels; i++)
-        PLAIT_TRY(plait_list_append(facts->channel_ids,
-                                    json_string(description->columns[i].channel.name)));
+    PLAIT_TRY(collect_names(description, facts));
     if (found.placed == description->channels && !shared)
         PLAIT_TRY(collect_probe(description, &facts->probes));
     return collect_times(description, facts);

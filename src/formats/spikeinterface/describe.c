@@ -79,8 +79,10 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
                                      plait_description *description) {
     json_t *const *properties = facts->properties;
     plait_channel channel = *plait_description_channel(description, (int)index);
-    plait_label name = plait_list_label(facts->channel_ids, index);
-    if (facts->channel_ids)
+    const json_t *names =
+        properties[PLAIT_SI_NAME] ? properties[PLAIT_SI_NAME] : facts->channel_ids;
+    plait_label name = plait_list_label(names, index);
+    if (names)
         channel.name = name.text;
     choose_scale(properties, index, &channel);
     double shift = plait_list_number(properties[PLAIT_SI_SHIFT], index);
@@ -121,6 +123,8 @@ plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, c
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no samples");
     PLAIT_TRY(
         plait_description_create(shape.channels, shape.frames, rate, shape.dtype, description));
+    (*description)->may_be_shifted =
+        json_is_true(json_object_get(facts->annotations, PLAIT_SI_MAY_BE_SHIFTED));
     PLAIT_TRY(check_lengths(facts, (size_t)shape.channels));
     plait_status placed = facts->probes ? plait_geometry_from_json(facts->probes, *description)
                                         : PLAIT_ERROR_NOT_FOUND;

@@ -6,6 +6,7 @@
 
 /* The annotation that keeps a rate which a double cannot. */
 #define PLAIT_SI_EXACT_RATE "plait_exact_rate"
+#define PLAIT_SI_MAY_BE_SHIFTED "plait_may_be_shifted"
 
 /* Lists with an item for each channel, or two for a location. */
 typedef enum plait_si_property {
@@ -17,6 +18,7 @@ typedef enum plait_si_property {
     PLAIT_SI_SHIFT,
     PLAIT_SI_LOCATION,
     PLAIT_SI_GROUP,
+    PLAIT_SI_NAME, /* only where names repeat, as channel_ids must not */
     PLAIT_SI_KIND,
     PLAIT_SI_USED,
     PLAIT_SI_PROPERTIES

@@ -20,6 +20,7 @@ def place(plait, text, channels=3):
         "My probe;;\nx (µm);y (µm);\n0;0;\n16,5;20;\n-8;1200;\n;;\n",
         'y,note,x\n0,"a, b",0\n20,,"16,5"\n1200,,-8\n',
         "channel\tx\ty\n2\t-8\t1200\n0\t0\t0\n1\t16.5\t20\n",
+        "x,y,z,si_units,ch\n0,0,5,um,0\n9,9,5,um,-1\n16.5,20,5,um,1\n-8,1200,5,um,2\n",
         " 0   0\n 1.65e+01  20\n-8 1200\n",
     ],
 )
@@ -37,6 +38,10 @@ def test_tables_as_people_save_them(plait, text):
         ("x,y\n0,0\n0,20\n", "fewer rows"),
         ("x,y\n0,0\n0,2O\n0,40\n", "line 3: '2O'"),
         ("channel,x,y\n1,0,0\n2,0,20\n3,0,40\n", "are 0 to 2"),
+        ("Channel ID,x,y\n2,0,0\n1,0,20\n0,0,40\n", "'Channel ID' may say"),
+        ("x,y,z\n0,0,0\n0,0,20\n0,0,40\n", "z varies"),
+        ("x,y,si_units\n0,0,mm\n0,1,mm\n0,2,mm\n", "'mm', not um"),
+        ('{"chanMap": [0, 2], "xc": [0, 0, 0], "yc": [0, 20, 40]}', "one length"),
     ],
 )
 def test_doubtful_tables_are_refused(plait, text, cause):

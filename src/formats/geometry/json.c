@@ -73,15 +73,18 @@ static plait_status read_probe(const json_t *probe, numbering *shanks,
 static plait_status read_kilosort(const json_t *json, plait_description *description) {
     const json_t *channels = json_object_get(json, "chanMap"),
                  *shanks = json_object_get(json, "kcoords");
-    for (size_t i = 0; i < json_array_size(channels); i++) {
+    const json_t *across = json_object_get(json, "xc"), *along = json_object_get(json, "yc");
+    size_t count = json_array_size(channels);
+    if (json_array_size(across) != count || json_array_size(along) != count)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its chanMap, xc and yc are not lists of one length");
+    for (size_t i = 0; i < count; i++) {
         double shank = shanks ? number_at(shanks, i) : 0;
         if (!is_index(number_at(channels, i)) || !is_index(shank))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "item %zu of chanMap or kcoords is not an index",
                               i);
         PLAIT_TRY(plait_geometry_place(
-            description,
-            (plait_site){(int64_t)number_at(channels, i), number_at(json_object_get(json, "xc"), i),
-                         number_at(json_object_get(json, "yc"), i), (int)shank, true}));
+            description, (plait_site){(int64_t)number_at(channels, i), number_at(across, i),
+                                      number_at(along, i), (int)shank, true}));
     }
     return PLAIT_OK;
 }

@@ -16,6 +16,8 @@ enum {
 typedef enum role {
     X,
     Y,
+    Z,
+    UNIT,
     SHANK,
     CHANNEL,
     USED,
@@ -30,15 +32,20 @@ typedef struct table {
     int width;
     char doubtful, point, comma; /* marks met in positions, as plait_cell_number tells them */
     int doubtful_line;
+    char depth[PLAIT_CELL_BYTES]; /* the first z */
     plait_cells cells;
 } table;
 
 /* Compares letters only, in either case, with any run of other scripts as the "u" of "um". */
 static role find_role(const char *heading) {
     static const char *const names[ROLES] = {
-        " x xum xc xcoord xcoords xpos relx ", " y yum yc ycoord ycoords ypos rely ",
+        " x xum xc xcoord xcoords xpos relx ",
+        " y yum yc ycoord ycoords ypos rely ",
+        " z zum zc zcoord zcoords zpos relz ",
+        " siunits unit units ",
         " shank shankid shankids kcoords ",
-        " channel chan ch chanmap channelindex devicechannelindices ", " used connected "};
+        " channel chan ch chanmap channelindex devicechannelindices ",
+        " used connected "};
     char word[PLAIT_CELL_BYTES + 2] = " ";
     size_t length = 1;
     for (const unsigned char *at = (const unsigned char *)heading; *at; at++)
@@ -65,6 +72,19 @@ static bool is_header(table *self) {
     return !repeats && self->columns[X] >= 0 && self->columns[Y] >= 0;
 }
 
+/* Rows would be taken in order, against what such a column may say. */
+static plait_status check_headings(const table *self) {
+    for (int i = 0; self->columns[CHANNEL] < 0 && i < self->cells.count; i++) {
+        const char *heading = self->cells.text[i];
+        if (strcasestr(heading, "chan"))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "its column '%s' may say which channel a row is for: name it "
+                              "'channel' if it does, and remove it if not",
+                              heading);
+    }
+    return PLAIT_OK;
+}
+
 static bool is_numbers(const plait_cells *cells) {
     double number = 0;
     char mark = 0;
@@ -86,7 +106,7 @@ static plait_status find_start(table *self) {
             self->width = self->cells.count;
             if (is_header(self)) {
                 self->line++;
-                return PLAIT_OK;
+                return check_headings(self);
             }
             if (!is_numbers(&self->cells))
                 continue;
@@ -162,10 +182,24 @@ static plait_status read_used(const char *cell, bool *used) {
     return PLAIT_FAIL(PLAIT_ERROR_DATA, "used is '%s', not 1, 0, true, false, yes or no", cell);
 }
 
+static plait_status check_space(table *self) {
+    const char *unit = cell_of(self, UNIT), *depth = cell_of(self, Z);
+    if (unit && strcmp(unit, "um") != 0 && strcmp(unit, "\xC2\xB5m") != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the unit is '%s', not um", unit);
+    if (depth && !*self->depth)
+        memcpy(self->depth, depth, sizeof self->depth);
+    if (depth && strcmp(depth, self->depth) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "z varies, but a probe has only x and y");
+    return PLAIT_OK;
+}
+
 static plait_status read_row(table *self, plait_description *description, plait_site *site) {
     if (self->cells.count > self->width)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has %d cells, not %d", self->cells.count,
                           self->width);
+    if (cell_of(self, CHANNEL) && strcmp(cell_of(self, CHANNEL), "-1") == 0)
+        return PLAIT_OK; /* probeinterface's contact that is not wired */
+    PLAIT_TRY(check_space(self));
     PLAIT_TRY(read_position(self, X, &site->x));
     PLAIT_TRY(read_position(self, Y, &site->y));
     const char *shank = cell_of(self, SHANK);

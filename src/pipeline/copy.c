@@ -6,6 +6,7 @@
 #include "pipeline/conveyor.h"
 #include "recording/convert.h"
 #include "recording/observer.h"
+#include "recording/recording.h"
 
 #include <inttypes.h>
 
@@ -63,11 +64,12 @@ plait_status plait_copy_run(plait_recording *input, const plait_description *out
                             int64_t memory, plait_job *job) {
     int64_t in_bytes = plait_frame_bytes(plait_recording_describe(input));
     int64_t frame_bytes = SLOTS * (in_bytes + plait_frame_bytes(output));
-    if (memory > 0 && memory < frame_bytes)
+    int64_t held = plait_recording_traits(input).cache_bytes;
+    if (memory > 0 && memory < held + frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%" PRId64 " bytes of memory are too few: this run needs %" PRId64,
-                          memory, frame_bytes);
-    int64_t bytes = memory > 0 ? plait_min(memory, USUAL_BYTES) : USUAL_BYTES;
+                          memory, held + frame_bytes);
+    int64_t bytes = memory > 0 ? plait_min(memory - held, USUAL_BYTES) : USUAL_BYTES;
     chunk = plait_min(chunk > 0 ? chunk : INT64_MAX, bytes / frame_bytes);
 
     copier self = {input, output, job, .chunk = chunk, .next = job->ranges->start};

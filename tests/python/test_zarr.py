@@ -101,6 +101,14 @@ def test_a_group_has_streams_and_an_attribute_gives_the_rate(plait):
     assert "--raw rate=HZ" in plait.refuses("run", "in.zarr", "out.dat", "--stream=b")
 
 
+@pytest.mark.parametrize("stages", [[], ["highpass:300"]])
+def test_chunks_count_against_the_memory_that_is_given(plait, stages):
+    create(plait, noise(1000, 4), chunks=(1 << 21, 4))
+    words = ["run", "in.zarr", "out.dat", RATE, *stages]
+    assert "this run needs" in plait.refuses(*words, "--memory=32M")
+    plait(*words, "--memory=128M")
+
+
 def test_filtering_gives_the_bytes_of_a_headerless_file(plait):
     frames = noise(40000, 5) // 100
     create(plait, frames, chunks=(3000, 2))

@@ -188,12 +188,15 @@ def test_a_failed_write_leaves_nothing(plait, rec):
 
 
 def start_endless_run(plait, **more):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell ignores it for background jobs
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))  # so that a fault cannot hang the tests
+
     with (plait.folder / "long.raw").open("wb") as file:
         file.truncate(1 << 40)
     words = "run long.raw out.bin highpass:300 --chunk 1 --raw channels=4,rate=30000,dtype=int16"
-    return subprocess.Popen(
-        [plait.command, *words.split(), "--device=cpu"], cwd=plait.folder, **more
-    )
+    command = [plait.command, *words.split(), "--device=cpu"]
+    return subprocess.Popen(command, cwd=plait.folder, preexec_fn=prepare, **more)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

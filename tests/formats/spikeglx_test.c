@@ -71,7 +71,7 @@ static void files_as_people_have_them_read_alike(void **state) {
 static void damage_is_named(void **state) {
     (void)state;
     static const char *const changes[][3] = {
-        {"30000.12", "30000,12", "imSampRate=30000,12"},
+        {"30000.12", "30,000", "imSampRate=30,000"},
         {"imSampRate", "x", "no imSampRate"},
         {"nSavedChans=4", "nSavedChans=5", "add up"},
         {"nSavedChans=4", "nSavedChans=99999999999", "65536"},

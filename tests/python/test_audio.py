@@ -101,3 +101,13 @@ def test_a_plain_wav_beyond_4_gib_is_not_cut_silently(plait):
     wavfile.write(path, 8000, np.ones(1000, np.int16))
     os.truncate(path, path.stat().st_size + 2**32)
     assert "header=44" in plait.refuses("info", path)
+
+
+@pytest.mark.parametrize("ending", ["aiff", "caf", "au"])
+def test_other_containers_warn_of_a_stale_size(plait, ending):
+    path = plait.folder / f"crashed.{ending}"
+    soundfile.write(path, np.ones((100, 2), np.int16), 8000)
+    assert plait("info", path).stderr == ""
+    with path.open("ab") as file:
+        file.write(bytes(200_000))
+    assert "only the first 100 samples are read" in plait("info", path).stderr

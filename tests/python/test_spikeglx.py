@@ -199,3 +199,18 @@ def test_the_peers_open_a_made_up_recording(plait, channels):
     with ibl.Reader(plait.folder / "x.ap.bin", sort=False) as reader:
         volts = frames[:, :-1] * electrodes_of(ours, "gain") * 1e-6
         np.testing.assert_allclose(reader[:, :-1], volts, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("text", "rate"), [("30000,125", 30000.125), ("30,000", None)])
+def test_a_decimal_comma_is_read_unless_it_could_part_thousands(plait, text, rate):
+    plait("synth", "rec.ap.bin", "--channels=4", "--seconds=0.01")
+    expected = plait.json("info", "rec.ap.bin")["channel_info"]
+    (plait.folder / "rec.ap.bin.plait.json").unlink()
+    meta = plait.folder / "rec.ap.meta"
+    changed = meta.read_text().replace("imSampRate=30000", f"imSampRate={text}")
+    meta.write_text(changed.replace("=0.6", "=0,6"))
+    if rate:
+        info = plait.json("info", "rec.ap.bin")
+        assert (info["rate"], info["channel_info"]) == (rate, expected)
+    else:
+        assert "imSampRate=30,000" in plait.refuses("info", "rec.ap.bin")

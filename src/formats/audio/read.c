@@ -52,7 +52,24 @@ static bool is_cut_short(const plait_sound *sound) {
     return line && memchr(line, '(', strcspn(line + 1, "\n"));
 }
 
+/* For the containers whose stale sizes are not mended. Tags and padding take some room too. */
+static bool has_much_to_spare(const plait_sound *sound) {
+    const int64_t room = 16384;
+    int container = sound->info.format & SF_FORMAT_TYPEMASK;
+    int64_t frame_bytes =
+        sound->info.channels * (int64_t)plait_dtype_size(plait_sound_dtype(sound->info.format));
+    return (container == SF_FORMAT_AIFF || container == SF_FORMAT_CAF ||
+            container == SF_FORMAT_AU) &&
+           (sound->size - room) / frame_bytes > sound->info.frames;
+}
+
 static void warn_of_stale_size(const plait_sound *sound, plait_observer observer) {
+    if (has_much_to_spare(sound))
+        plait_observer_warn(
+            observer,
+            "'%s' is much longer than its header says, as after a crash: only the first %" PRId64
+            " samples are read",
+            sound->path, (int64_t)sound->info.frames);
     if (sound->patch.count > 0 || is_cut_short(sound))
         plait_observer_warn(
             observer, "'%s' is %s its header says: the %" PRId64 " samples that it has are read",

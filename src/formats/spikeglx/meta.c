@@ -43,10 +43,24 @@ static plait_status append(plait_meta *meta, const char *key, const char *value,
     return entry.key && entry.value ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
+/* Where a key holds one number, a comma is a decimal comma, unless it could part the thousands. */
+static void mend_decimal_comma(const char *key, char *value) {
+    bool single = plait_ends_with_ignoring_case(key, "SampRate") ||
+                  plait_ends_with_ignoring_case(key, "AiRangeMax") ||
+                  plait_ends_with_ignoring_case(key, "AiRangeMin");
+    char *digits = value + (*value == '-'), *comma = strchr(digits, ',');
+    if (!single || !comma || strpbrk(comma + 1, ",."))
+        return;
+    if (strlen(comma + 1) != 3 || comma - digits > 3 || *digits == '0')
+        *comma = '.';
+}
+
 static plait_status parse_line(plait_meta *meta, char *line) {
-    const char *key = plait_cut_word(&line, "="), *value = plait_cut_word(&line, "");
+    const char *key = plait_cut_word(&line, "=");
+    char *value = plait_cut_word(&line, "");
     if (!value)
         return PLAIT_OK;
+    mend_decimal_comma(key, value);
     bool marked = *key == '~';
     key += strspn(key, "~ \t");
     const plait_meta_entry *earlier = find(meta, key);

@@ -68,6 +68,10 @@ void plait_text_release(plait_text *text) {
     *text = (plait_text){0};
 }
 
+bool plait_starts_with(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
 static int lower(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }

@@ -30,6 +30,8 @@ const char *plait_text_string(const plait_text *text);
 /* Leaves the text empty and usable. */
 void plait_text_release(plait_text *text);
 
+bool plait_starts_with(const char *string, const char *start);
+
 /* Letter case is ASCII's. */
 bool plait_equal_ignoring_case(const char *a, const char *b);
 bool plait_ends_with_ignoring_case(const char *string, const char *ending);

@@ -19,10 +19,6 @@ static bool is_one_of(char character, const char *set) {
     return character != '\0' && strchr(set, character);
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool is_hexadecimal(const char *number) {
     return number[0] == '0' && is_one_of(number[1], "xX");
 }
@@ -41,10 +37,10 @@ static void skip(cursor *at, size_t count) {
 static void skip_space(cursor *at) {
     for (;;) {
         skip(at, strspn(at->text, " \t\r\n\f\v"));
-        const char *end = starts_with(at->text, "/*") ? strstr(at->text + 2, "*/") : NULL;
+        const char *end = plait_starts_with(at->text, "/*") ? strstr(at->text + 2, "*/") : NULL;
         if (end)
             skip(at, (size_t)(end + 2 - at->text));
-        else if (starts_with(at->text, "//"))
+        else if (plait_starts_with(at->text, "//"))
             skip(at, strcspn(at->text, "\n"));
         else
             return;
@@ -63,10 +59,10 @@ static size_t mark_length(plk_parser *parser, const char *text) {
     static const char *const long_marks[] = {
         "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
         "++",  "--",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
-    if (starts_with(text, "/*"))
+    if (plait_starts_with(text, "/*"))
         plk_reject(parser, "this comment is never closed");
     for (size_t i = 0; i < PLAIT_COUNT(long_marks); i++)
-        if (starts_with(text, long_marks[i]))
+        if (plait_starts_with(text, long_marks[i]))
             return strlen(long_marks[i]);
     if (is_one_of(*text, "+-*/%&|^~!<>=?:;,.()[]{}"))
         return 1;

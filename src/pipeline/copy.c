@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "pipeline/conveyor.h"
 #include "recording/convert.h"
+#include "recording/description.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
 
@@ -23,11 +24,6 @@ typedef struct copier {
     plait_range ranges[SLOTS];
     char *read[SLOTS], *converted[SLOTS];
 } copier;
-
-int64_t plait_frame_bytes(const plait_description *description) {
-    return plait_description_channels(description) *
-           (int64_t)plait_dtype_size(plait_description_dtype(description));
-}
 
 static bool plan(void *context, int slot) {
     copier *self = context;
@@ -62,8 +58,8 @@ static plait_status retire(void *context, int slot) {
 
 plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
                             int64_t memory, plait_job *job) {
-    int64_t in_bytes = plait_frame_bytes(plait_recording_describe(input));
-    int64_t frame_bytes = SLOTS * (in_bytes + plait_frame_bytes(output));
+    int64_t in_bytes = (int64_t)plait_description_frame_bytes(plait_recording_describe(input));
+    int64_t frame_bytes = SLOTS * (in_bytes + (int64_t)plait_description_frame_bytes(output));
     int64_t held = plait_recording_traits(input).cache_bytes;
     if (memory > 0 && memory < held + frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,

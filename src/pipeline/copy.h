@@ -10,7 +10,4 @@
 plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
                             int64_t memory, plait_job *job);
 
-/* Bytes in one packed frame. */
-int64_t plait_frame_bytes(const plait_description *description);
-
 #endif

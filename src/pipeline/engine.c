@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "pipeline/copy.h"
 #include "pipeline/output.h"
 #include "pipeline/piped.h"
+#include "recording/description.h"
 #include "recording/recording.h"
 
 #include <inttypes.h>
@@ -41,8 +41,8 @@ static plait_status describe_ports(plait_engine *engine) {
 }
 
 static int64_t port_bytes(const plait_engine *engine, const plait_port *port, int copies) {
-    return plait_frame_bytes(port->staged) * engine->slot_count * copies +
-           (converts(port) ? plait_frame_bytes(port->stored) : 0);
+    return (int64_t)plait_description_frame_bytes(port->staged) * engine->slot_count * copies +
+           (converts(port) ? (int64_t)plait_description_frame_bytes(port->stored) : 0);
 }
 
 static int64_t count_bytes(const plait_engine *engine, const plait_device *device, int64_t chunk) {
@@ -117,7 +117,8 @@ static plait_status make_slot(plait_engine *engine, plait_slot *slot, plait_devi
 static plait_status allocate_port(plait_port *port, int64_t frames) {
     if (!converts(port))
         return PLAIT_OK;
-    port->unconverted = plait_allocate_aligned((size_t)(frames * plait_frame_bytes(port->stored)));
+    port->unconverted =
+        plait_allocate_aligned((size_t)frames * plait_description_frame_bytes(port->stored));
     return port->unconverted ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 

@@ -13,6 +13,7 @@
 #include "pipeline/output.h"
 #include "pipeline/piped.h"
 #include "pipeline/record.h"
+#include "recording/description.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
 
@@ -214,7 +215,7 @@ plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) 
     if (!plan || !frames)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_read was given NULL");
     PLAIT_TRY(check_range(plan, range));
-    memory_sink sink = {frames, plait_frame_bytes(plan->output)};
+    memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
     return run(plan, range, (plait_job){.sink = sink_to_memory, .context = &sink});
 }
 
@@ -270,7 +271,7 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
                           range.stop);
 
     double started = plait_clock_seconds();
-    file_sink sink = {NULL, plait_frame_bytes(plan->output), true};
+    file_sink sink = {NULL, (int64_t)plait_description_frame_bytes(plan->output), true};
     plait_text record = {0};
     plait_status status = create_writer(plan, range, path, &chosen, &sink.writer);
     if (status == PLAIT_OK)

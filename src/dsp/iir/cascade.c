@@ -37,6 +37,12 @@ static plait_section make_section(plait_biquad b) {
     };
 }
 
+/* The larger magnitude of the two poles. */
+static double pole_radius(plait_biquad biquad) {
+    double discriminant = biquad.a1 * biquad.a1 - 4 * biquad.a2;
+    return discriminant < 0 ? sqrt(biquad.a2) : (fabs(biquad.a1) + sqrt(discriminant)) / 2;
+}
+
 /* More than LONGEST_REACH if it is not found. */
 static int find_reach(double radius, int block) {
     for (int frames = 1; frames < block; frames *= 2)
@@ -76,7 +82,7 @@ plait_status plait_cascade_make(const plait_design *design, plait_cascade *casca
     for (int i = 0; i < design->count; i++) {
         plait_biquad biquad = design->sections[i];
         bool stable = 1 + biquad.a2 > fabs(biquad.a1) && biquad.a2 < 1;
-        radius = fmax(radius, stable ? plait_biquad_radius(biquad) : 1);
+        radius = fmax(radius, stable ? pole_radius(biquad) : 1);
         short_tops += biquad.b2 == 0;
         short_bottoms += biquad.a2 == 0;
     }

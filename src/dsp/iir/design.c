@@ -42,11 +42,6 @@ static plait_biquad transform(quadratic top, quadratic bottom) {
     };
 }
 
-double plait_biquad_radius(plait_biquad biquad) {
-    double discriminant = biquad.a1 * biquad.a1 - 4 * biquad.a2;
-    return discriminant < 0 ? sqrt(biquad.a2) : (fabs(biquad.a1) + sqrt(discriminant)) / 2;
-}
-
 static void add_section(plait_design *design, quadratic top, quadratic bottom) {
     design->sections[design->count++] = transform(top, bottom);
 }

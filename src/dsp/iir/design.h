@@ -34,7 +34,4 @@ plait_design plait_design_butterworth(plait_band band, int order, double low, do
 /* SciPy's iirnotch. The width, frequency / quality, is below 1/2. */
 plait_design plait_design_notch(double frequency, double quality);
 
-/* The larger magnitude of the two poles. */
-double plait_biquad_radius(plait_biquad biquad);
-
 #endif

@@ -30,10 +30,6 @@ typedef struct family {
     int reference;      /* the channel that is no recording site, or -1 */
 } family;
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const family *find_family(const char *part) {
     static const family families[] = {
         {"PRB_1_4", 12, true, 191}, {"PRB_1_2", 12, true, 191}, {"NP10", 12, true, 191},
@@ -42,7 +38,7 @@ static const family *find_family(const char *part) {
         {"", 0, false, -1},
     };
     const family *found = families;
-    while (!starts_with(part, found->prefix))
+    while (!plait_starts_with(part, found->prefix))
         found++;
     return found;
 }
@@ -68,7 +64,7 @@ static plait_status find_base(const plait_description *description, int count, c
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "the probe has no channel '%s'", channel->name);
     }
     *base = !zero;
-    if (!zero && !top && !starts_with(version, "0."))
+    if (!zero && !top && !plait_starts_with(version, "0."))
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "the names of the saved channels may count from 0 or from 1");
     return PLAIT_OK;
@@ -93,7 +89,7 @@ static plait_status place(const plait_openephys_probe *probe, bool lf, const cha
         channel->x = probe->sites[index].x;
         /* Version 0.5 added each shank's offset to y as well. */
         channel->y = probe->sites[index].y -
-                     (starts_with(version, "0.5") ? SHANK_PITCH * channel->shank : 0);
+                     (plait_starts_with(version, "0.5") ? SHANK_PITCH * channel->shank : 0);
         channel->used = index != of->reference;
         if (of->turns > 0)
             channel->shift = (double)(index / 2 % of->turns) / (of->turns + (of->has_lf && !lf));

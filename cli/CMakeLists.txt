@@ -5,6 +5,7 @@ add_executable(plait-cli
     info.c
     input.c
     main.c
+    plan.c
     print.c
     progress.c
     run.c

@@ -1,4 +1,4 @@
-#include "command.h"
+#include "plan.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -10,16 +10,6 @@ enum {
 };
 
 static const char *const main_job[] = {"bandpass:300,6000", "cmr", "whiten", NULL};
-
-static plait_status read_stages(const arguments *parsed, plait_pipeline **pipeline) {
-    plait_status status = plait_pipeline_create(pipeline);
-    bool given = parsed->operand_count > 1;
-    for (int i = 1; i < parsed->operand_count && status == PLAIT_OK; i++)
-        status = plait_pipeline_add(*pipeline, parsed->operands[i]);
-    for (int i = 0; !given && main_job[i] && status == PLAIT_OK; i++)
-        status = plait_pipeline_add(*pipeline, main_job[i]);
-    return status;
-}
 
 /* Whatever a run would tune, the start of one does. */
 static plait_status try_plan(plait_plan *plan) {
@@ -38,25 +28,11 @@ static plait_status try_plan(plait_plan *plan) {
 }
 
 static plait_status run(const arguments *parsed) {
-    progress shown = {0};
-    plait_plan_options options = *PLAIT_PLAN_OPTIONS(.fast = true);
-    plait_pipeline *pipeline = NULL;
-    plait_recording *input = NULL;
-    plait_plan *plan = NULL;
-    plait_status status = read_stages(parsed, &pipeline);
+    planning self = {.first_stage = 1, .usual = main_job, .fast = true};
+    plait_status status = planning_make(parsed, &self);
     if (status == PLAIT_OK)
-        status = parsed->operand_count > 0 ? open_input(parsed, progress_observer(&shown), &input)
-                                           : plait_recording_synthesize(NULL, &input);
-    if (status == PLAIT_OK)
-        status = open_device(parsed, &options.device);
-    if (status == PLAIT_OK)
-        status = plait_plan_create(pipeline, input, &options, &plan);
-    if (status == PLAIT_OK)
-        status = try_plan(plan);
-    plait_plan_release(plan);
-    plait_device_release(options.device);
-    plait_recording_release(input);
-    plait_pipeline_release(pipeline);
+        status = try_plan(self.plan);
+    planning_release(&self);
     return status;
 }
 

@@ -47,17 +47,35 @@ plait_add_library(plait-signal-static STATIC plait-signal plait-signal-objects)
 target_link_libraries(plait-signal PUBLIC plait PRIVATE ${signal_needs})
 target_link_libraries(plait-signal-static PUBLIC plait-static PRIVATE ${signal_needs})
 
+# Reads a kernel file, and replaces each `#include "PATH"` by that file of src/. The included text
+# goes on one line, so that errors name the right lines.
+function(plait_read_kernel path variable)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+    file(READ "${path}" text)
+    while(text MATCHES "#include \"([^\"]+)\"")
+        set(line "${CMAKE_MATCH_0}")
+        plait_read_kernel("${PROJECT_SOURCE_DIR}/src/${CMAKE_MATCH_1}" included)
+        string(REGEX REPLACE "(//[^\n]*)?\n *" " " included "${included}")
+        string(REPLACE "${line}" "${included}" text "${text}")
+    endwhile()
+    set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
 # plait_add_kernels(FILE.plk...) compiles each file's text into the library. The file
 # src/dsp/iir/cascade.plk becomes "dsp/iir/cascade.plk.h", which defines `cascade_source`.
+# The global property PLAIT_KERNELS lists copies of the texts, for the tests.
 function(plait_add_kernels)
     foreach(kernel ${ARGN})
         set(source "${CMAKE_CURRENT_SOURCE_DIR}/${kernel}")
         file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}/src" "${source}")
-        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+        set(copy "${PROJECT_BINARY_DIR}/generated/${name}")
+        plait_read_kernel("${source}" text)
+        file(WRITE "${copy}" "${text}")
+        set_property(GLOBAL APPEND PROPERTY PLAIT_KERNELS "${copy}")
         cmake_path(GET source STEM stem)
-        file(READ "${source}" hex HEX)
+        string(HEX "${text}" hex)
         string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
-        file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/${name}.h"
+        file(CONFIGURE OUTPUT "${copy}.h"
             CONTENT "static const char ${stem}_source[] = {${bytes} 0};\n")
     endforeach()
 endfunction()

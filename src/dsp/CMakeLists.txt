@@ -25,4 +25,5 @@ plait_add_kernels(
     codec/codec.plk
     iir/project.plk
     iir/sweep.plk
+    maths/maths.plk
     reference/reference.plk)

@@ -48,7 +48,7 @@ set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 
 set(compilers "PLAIT_NVRTC_LIBRARY=${cuda}/lib/libnvrtc.so.13"
     "PLAIT_HIPRTC_LIBRARY=${PLAIT_VENDORS}/hip/lib/libhiprtc.so.6")
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.plk")
+get_property(kernels GLOBAL PROPERTY PLAIT_KERNELS)
 # The language's own test kernels need one architecture for each path through their emitter.
 file(GLOB language_kernels CONFIGURE_DEPENDS ../lang/*.plk)
 foreach(architecture sm_75 sm_90 gfx942)

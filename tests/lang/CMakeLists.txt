@@ -1,8 +1,9 @@
-file(GLOB_RECURSE kernel_files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS
-    "${PROJECT_SOURCE_DIR}/src/*.plk" *.plk)
+file(GLOB kernel_files CONFIGURE_DEPENDS *.plk)
+get_property(built_in_kernels GLOBAL PROPERTY PLAIT_KERNELS)
+list(APPEND kernel_files ${built_in_kernels})
 list(JOIN kernel_files "\",\"" kernel_files)
 set_source_files_properties(sources.c PROPERTIES COMPILE_DEFINITIONS
-    "PROJECT_FOLDER=\"${PROJECT_SOURCE_DIR}\";KERNEL_FILES=\"${kernel_files}\"")
+    "TEST_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\";KERNEL_FILES=\"${kernel_files}\"")
 
 plait_add_test(damage sources.c)
 plait_add_test(error)

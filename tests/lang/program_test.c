@@ -176,7 +176,7 @@ static void kernels_are_listed(void **state) {
 static int built_in_kernels;
 
 static void check_exact(const char *path, const char *source) {
-    if (strncmp(path, "src/", 4) != 0)
+    if (!strstr(path, "/generated/"))
         return;
     plait_text names = {0};
     assert_ok(plait_source_list_kernels(source, path, &names));

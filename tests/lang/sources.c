@@ -6,16 +6,14 @@
 #include <stdio.h>
 
 static plait_text load(const char *path) {
-    char whole[4096];
-    snprintf(whole, sizeof whole, "%s/%s", PROJECT_FOLDER, path);
     plait_text source = {0};
-    assert_ok(plait_file_load(whole, 1 << 20, &source));
+    assert_ok(plait_file_load(path, 1 << 20, &source));
     return source;
 }
 
 plait_kernel *create_kernel(plait_device *device, const char *file, const char *name) {
-    char path[256];
-    snprintf(path, sizeof path, "tests/lang/%s", file);
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s", TEST_FOLDER, file);
     plait_text source = load(path);
     plait_kernel *kernel = NULL;
     assert_ok(plait_kernel_create(device, source.data, name,

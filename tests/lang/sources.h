@@ -7,7 +7,7 @@
 /* A kernel from a file in tests/lang. */
 plait_kernel *create_kernel(plait_device *device, const char *file, const char *name);
 
-/* Calls `visit` for each file under src and tests/lang, with its path in the project. */
+/* Calls `visit` for each built-in file, as the build has generated it, and each in tests/lang. */
 void for_each_source(void (*visit)(const char *path, const char *source));
 
 #endif

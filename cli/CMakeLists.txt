@@ -12,6 +12,7 @@ add_executable(plait-cli
     stages.c
     synth.c
     tune.c
+    verify.c
     write.c)
 target_link_libraries(plait-cli PRIVATE plait-signal-static PkgConfig::JANSSON m)
 set_target_properties(plait-cli PROPERTIES

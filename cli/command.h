@@ -15,7 +15,7 @@ typedef struct command {
 } command;
 
 extern const command devices_command, info_command, run_command, stages_command, synth_command,
-    tune_command;
+    tune_command, verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \

@@ -10,8 +10,8 @@ enum {
 };
 
 static const command *const commands[] = {
-    &run_command,  &info_command, &synth_command, &devices_command, &stages_command,
-    &tune_command, NULL};
+    &run_command,     &verify_command, &info_command, &synth_command,
+    &devices_command, &stages_command, &tune_command, NULL};
 
 static void print_overview(FILE *to) {
     fputs("Usage: plait COMMAND [ARGUMENT...]\n\n"

@@ -38,9 +38,12 @@ static int terminal_columns(void) {
 static void draw(progress *self, const plait_progress *state) {
     double share = (double)state->done / (double)state->total, seconds = self->drawn - self->begun;
     char bar[LONGEST_BAR + 1] = {0}, figures[96] = "", line[256];
+    char speed[48] = "";
+    if (self->frame_bytes > 0)
+        snprintf(speed, sizeof speed, "%s/s, ",
+                 say_bytes((double)state->done * self->frame_bytes / seconds).text);
     if (state->done > 0 && state->total < INT64_MAX)
-        snprintf(figures, sizeof figures, "  %s/s, %s left",
-                 say_bytes((double)state->done * self->frame_bytes / seconds).text,
+        snprintf(figures, sizeof figures, "  %s%s left", speed,
                  say_duration((double)(int64_t)(seconds * (1 - share) / share) + 1).text);
     memset(bar, '-', LONGEST_BAR);
     memset(bar, '#', (size_t)(share * LONGEST_BAR));

@@ -7,7 +7,7 @@
 /* All zero shows warnings, but no bar. */
 typedef struct progress {
     bool enabled, visible;
-    double frame_bytes;
+    double frame_bytes;  /* 0 if unknown */
     double begun, drawn; /* the activity, and the bar */
 } progress;
 

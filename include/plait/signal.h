@@ -15,6 +15,7 @@
 #include <plait/pipeline.h>
 #include <plait/plan.h>
 #include <plait/reader.h>
+#include <plait/record.h>
 #include <plait/recording.h>
 #include <plait/stage.h>
 #include <plait/synth.h>

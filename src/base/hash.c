@@ -34,6 +34,10 @@ plait_digest_text plait_digest_format(plait_digest digest) {
     return hex;
 }
 
+bool plait_digest_is(plait_digest digest, const char *text) {
+    return strcmp(plait_digest_format(digest).text, text) == 0;
+}
+
 plait_status plait_hasher_create(plait_hasher **hasher) {
     *hasher = plait_allocate_aligned(sizeof **hasher);
     if (!*hasher)

@@ -16,6 +16,9 @@ typedef struct plait_digest_text {
 plait_digest plait_hash(const void *bytes, size_t count);
 plait_digest_text plait_digest_format(plait_digest digest);
 
+/* Whether `text` is what plait_digest_format gives. */
+bool plait_digest_is(plait_digest digest, const char *text);
+
 /* The same hash, of bytes that come in pieces. */
 typedef struct plait_hasher plait_hasher;
 

@@ -52,6 +52,7 @@ target_sources(plait-signal-objects PRIVATE
     spikeinterface/zarr.c
     synth/model.c
     synth/synth.c
+    verify.c
     writer.c
     zarr/array.c
     zarr/chunk.c

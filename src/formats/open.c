@@ -43,8 +43,8 @@ static plait_status compare_first_block(const opening *job, bool *same) {
     void *block = plait_allocate_aligned((size_t)(range.stop * frame_bytes));
     plait_status status =
         block ? plait_recording_read(job->recording, range, block) : PLAIT_ERROR_MEMORY;
-    *same = status == PLAIT_OK && strcmp(plait_digest_format(plait_hash(block, (size_t)bytes)).text,
-                                         job->record.first_block.text) == 0;
+    *same = status == PLAIT_OK &&
+            plait_digest_is(plait_hash(block, (size_t)bytes), job->record.first_block.text);
     plait_free(block);
     return status;
 }
@@ -221,7 +221,7 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
         status = apply_probe(job.recording, &job.options);
     *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
     plait_recording_release(job.recording);
-    plait_description_release(job.record.description);
+    plait_record_release(&job.record);
     plait_text_release(&job.record_path);
     return status;
 }

@@ -104,6 +104,10 @@ plait_status plait_output_add_folder(plait_output *output, const char *path,
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents) {
     PLAIT_TRY(plait_text_status(contents));
     output->bytes += (int64_t)contents->length;
+    output->members = output->members ? output->members : json_object();
+    plait_digest digest = plait_hash(plait_text_string(contents), contents->length);
+    if (json_object_set_new(output->members, name, json_string(plait_digest_format(digest).text)))
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for '%s'", name);
     return plait_draft_write_within(output->draft, name, 0, contents->data, contents->length);
 }
 
@@ -153,5 +157,6 @@ void plait_output_release(plait_output *output) {
         plait_free(output->files[i].path);
     }
     plait_free(output->files);
+    json_decref(output->members);
     plait_description_release(output->description);
 }

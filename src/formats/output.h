@@ -21,6 +21,7 @@ typedef struct plait_output {
     plait_description *description;
     plait_draft *draft; /* of `path` */
     int64_t bytes;      /* in that draft; the encoder keeps the count */
+    json_t *members;    /* NULL, or the digest of each file that plait_output_put made */
     void *state;        /* the encoder's */
     plait_output_file *files;
     size_t file_count;
@@ -36,7 +37,7 @@ plait_status plait_output_add(plait_output *output, const char *path, plait_draf
 plait_status plait_output_add_folder(plait_output *output, const char *path,
                                      const char *const *entries);
 
-/* Makes a whole file within such a folder, and counts its bytes. */
+/* Makes a whole file within such a folder, and counts and hashes its bytes. */
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents);
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json);
 

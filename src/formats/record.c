@@ -48,6 +48,17 @@ static void append_indented(plait_text *text, const char *json) {
     plait_text_append(text, json);
 }
 
+/* The names are the library's own, and need no escapes. */
+static void append_members(plait_text *text, json_t *members) {
+    const char *name = NULL, *comma = "";
+    json_t *digest = NULL;
+    json_object_foreach(members, name, digest) {
+        plait_text_format(text, "%s\n      \"%s\": \"%s\"", comma, name, json_string_value(digest));
+        comma = ",";
+    }
+    plait_text_append(text, *comma ? "\n    " : "");
+}
+
 plait_status plait_record_format(const plait_record *record, const char *provenance,
                                  plait_text *text) {
     if (provenance)
@@ -63,11 +74,12 @@ plait_status plait_record_format(const plait_record *record, const char *provena
                       "    \"block_bytes\": %d,\n"
                       "    \"samples\": \"%s\",\n"
                       "    \"first_block\": \"%s\",\n"
-                      "    \"header\": \"%s\"\n"
-                      "  },\n"
-                      "  \"description\": ",
+                      "    \"header\": \"%s\",\n"
+                      "    \"members\": {",
                       RECORD_VERSION, plait_version(), record->bytes, PLAIT_CHECKSUM_BLOCK_BYTES,
                       record->checksum.text, record->first_block.text, record->header.text);
+    append_members(text, record->members);
+    plait_text_append(text, "}\n  },\n  \"description\": ");
     plait_description_append_json(record->description, "  ", text);
     plait_text_append(text, ",\n  \"run\": ");
     append_indented(text, provenance ? provenance : "null");
@@ -102,6 +114,8 @@ static plait_status unpack(json_t *json, plait_record *record) {
     record->checksum = copy_digest(samples);
     record->first_block = copy_digest(first_block);
     record->header = copy_digest(header);
+    record->members = json_incref(json_object_get(json_object_get(json, "checksum"), "members"));
+    record->run = json_incref(json_object_get(json, "run"));
     return plait_description_from_json(json_object_get(json, "description"), &record->description);
 }
 
@@ -124,6 +138,29 @@ plait_status plait_record_load(const char *path, plait_record *record) {
     }
     plait_text_release(&text);
     return status;
+}
+
+void plait_record_release(plait_record *record) {
+    plait_description_release(record->description);
+    json_decref(record->members);
+    json_decref(record->run);
+}
+
+plait_status plait_record_locate(const char *path, plait_text *output, plait_text *record) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    bool named = plait_ends_with_ignoring_case(path, ".json");
+    if (plait_ends_with_ignoring_case(path, PLAIT_RECORD_SUFFIX))
+        length -= strlen(PLAIT_RECORD_SUFFIX);
+    plait_text_format(output, "%.*s", (int)length, path);
+    PLAIT_TRY(plait_text_status(output));
+    plait_text_format(record, "%s%s", named ? path : output->data,
+                      named ? "" : PLAIT_RECORD_SUFFIX);
+    PLAIT_TRY(plait_text_status(record));
+    if (plait_path_is_absent(record->data))
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND, "there is no record '%s'", record->data);
+    return PLAIT_OK;
 }
 
 plait_status plait_record_exists(const char *path, bool *exists) {
@@ -155,12 +192,19 @@ static plait_status add_bytes(const char *path, int depth, int64_t *bytes) {
     return status;
 }
 
+plait_status plait_record_measure(const char *path, int64_t *bytes) {
+    *bytes = 0;
+    if (plait_path_is_absent(path))
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND, "there is no output '%s' beside the record", path);
+    return add_bytes(path, 0, bytes);
+}
+
 plait_status plait_record_compare_folder(const char *folder, int64_t *excess) {
     plait_text name = {0};
     plait_record record = {0};
     plait_text_format(&name, "%s" PLAIT_RECORD_SUFFIX, folder);
     plait_status status = name.failed ? PLAIT_ERROR_MEMORY : plait_record_load(name.data, &record);
-    plait_description_release(record.description);
+    plait_record_release(&record);
     plait_text_release(&name);
     *excess = record.bytes > 0 ? -record.bytes : 0;
     return status == PLAIT_OK ? add_bytes(folder, 0, excess) : status;

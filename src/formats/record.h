@@ -7,6 +7,8 @@
 
 #include <plait/recording.h>
 
+#include <jansson.h>
+
 #define PLAIT_RECORD_SUFFIX ".plait.json"
 
 /* macOS leaves this in a folder on a mere look, so it counts as no change. */
@@ -18,6 +20,8 @@ typedef struct plait_record {
     int64_t bytes;   /* of the file */
     plait_digest_text checksum, first_block;
     plait_digest_text header; /* as plait_record_hash_header gives it */
+    json_t *members; /* NULL, or the digests of the metadata files in a folder, by their names */
+    json_t *run;     /* of a record that was loaded: its provenance, or NULL */
 } plait_record;
 
 /* The hash of the format's own metadata, by which a later change to those is noticed. */
@@ -27,8 +31,15 @@ plait_digest_text plait_record_hash_header(const plait_description *description)
 plait_status plait_record_format(const plait_record *record, const char *provenance,
                                  plait_text *text);
 
-/* The caller releases the description, even after a failure. */
+/* Takes a struct of zeros. Release it even after a failure. */
 plait_status plait_record_load(const char *path, plait_record *record);
+void plait_record_release(plait_record *record);
+
+/* The paths of an output and of its record, from either. Fails unless the record exists. */
+plait_status plait_record_locate(const char *path, plait_text *output, plait_text *record);
+
+/* The size of an output, be it a file or a folder. */
+plait_status plait_record_measure(const char *path, int64_t *bytes);
 
 /* Whether there is a record beside `path`. */
 plait_status plait_record_exists(const char *path, bool *exists);

@@ -136,6 +136,7 @@ static plait_status settle_length(plait_writer *writer) {
 static plait_status write_record(plait_writer *writer, const char *provenance) {
     plait_record record = {.description = writer->output.description,
                            .bytes = writer->output.bytes,
+                           .members = writer->output.members,
                            .checksum =
                                plait_digest_format(plait_checksum_finish(&writer->checksum)),
                            .header = plait_record_hash_header(writer->output.description)};

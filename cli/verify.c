@@ -1,0 +1,33 @@
+#include "command.h"
+
+#include <stdio.h>
+
+static plait_status run(const arguments *parsed) {
+    bool quiet = parsed->options[OPTION_QUIET];
+    int64_t threads = 0;
+    progress shown = {0};
+    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
+    progress_start(&shown, !quiet, 0);
+    if (status == PLAIT_OK)
+        status = plait_record_verify(
+            parsed->operands[0],
+            PLAIT_VERIFY_OPTIONS(.threads = (int)threads, .observer = progress_observer(&shown)));
+    progress_erase(&shown);
+    if (status == PLAIT_OK && !quiet)
+        fputs("The output matches its record\n", stderr);
+    return status;
+}
+
+static const option options[] = {
+    {OPTION_THREADS, "N", "threads that decompress"}, QUIET_OPTION, {0}};
+
+const command verify_command = {
+    .name = "verify",
+    .operands = "OUT",
+    .help = "Check that an output still matches its record",
+    .example = "plait verify clean.ap.bin",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

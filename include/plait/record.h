@@ -1,0 +1,22 @@
+/* What an output's record, OUT.plait.json, is for. docs/pipelines.md describes it. Wherever a
+ * function takes a `path`, that may name the record or its output. */
+#ifndef PLAIT_RECORD_H
+#define PLAIT_RECORD_H
+
+#include <plait/observer.h>
+#include <plait/status.h>
+
+typedef struct plait_verify_options {
+    size_t size;
+    int threads; /* that decompress; 0: one for each core */
+    plait_observer observer;
+} plait_verify_options;
+
+#define PLAIT_VERIFY_OPTIONS(...)                                                                  \
+    (&(plait_verify_options){.size = sizeof(plait_verify_options), __VA_ARGS__})
+
+/* Reads all of an output, and fails with PLAIT_ERROR_DATA unless its size, its shape, its metadata
+ * files and every sample are as its record says. `options` may be NULL. */
+PLAIT_API plait_status plait_record_verify(const char *path, const plait_verify_options *options);
+
+#endif

@@ -1,0 +1,120 @@
+/* Comparing an output with its record, the cheapest things first. */
+#include <plait/record.h>
+
+#include <plait/cursor.h>
+#include <plait/file.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/path.h"
+#include "formats/checksum.h"
+#include "formats/metadata.h"
+#include "formats/record.h"
+#include "recording/description.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct inspection {
+    plait_verify_options options;
+    plait_text path, record_path;
+    plait_record record;
+    plait_recording *recording;
+    plait_cursor *cursor;
+    plait_checksum checksum;
+} inspection;
+
+#define DIFFERS(self, format, ...)                                                                 \
+    PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' does not match its record: " format, (self)->path.data,     \
+               __VA_ARGS__)
+
+static plait_status compare_size(const inspection *self) {
+    int64_t bytes = 0;
+    PLAIT_TRY(plait_record_measure(self->path.data, &bytes));
+    if (bytes != self->record.bytes)
+        return DIFFERS(self, "it has %" PRId64 " bytes, and was written with %" PRId64, bytes,
+                       self->record.bytes);
+    return PLAIT_OK;
+}
+
+static plait_status compare_member(const inspection *self, const char *name, const char *digest) {
+    plait_text path = {0}, contents = {0};
+    plait_text_format(&path, "%s/%s", self->path.data, name);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK && !(digest && plait_metadata_path_is_safe(name)))
+        status = DIFFERS(self, "the record's entry for '%s' is damaged", name);
+    else if (status == PLAIT_OK)
+        status = plait_file_load(path.data, PLAIT_METADATA_BYTES, &contents);
+    if (status == PLAIT_OK &&
+        !plait_digest_is(plait_hash(plait_text_string(&contents), contents.length), digest))
+        status = DIFFERS(self, "its '%s' has changed", name);
+    plait_text_release(&contents);
+    plait_text_release(&path);
+    return status;
+}
+
+static plait_status compare_members(const inspection *self) {
+    const char *name = NULL;
+    json_t *digest = NULL;
+    json_object_foreach(self->record.members, name, digest) {
+        PLAIT_TRY(compare_member(self, name, json_string_value(digest)));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status compare_shape(const inspection *self) {
+    const plait_description *own = plait_recording_describe(self->recording);
+    const plait_description *recorded = self->record.description;
+    if (own->channels != recorded->channels || own->frames != recorded->frames ||
+        own->dtype != recorded->dtype)
+        return DIFFERS(self, "it has %" PRId64 " samples of %d channels of %s", own->frames,
+                       own->channels, plait_dtype_name(own->dtype));
+    if (strcmp(plait_record_hash_header(own).text, self->record.header.text) != 0)
+        return DIFFERS(self, "%s", "its .meta has changed, or is missing");
+    return PLAIT_OK;
+}
+
+static plait_status compare_samples(inspection *self) {
+    size_t frame_bytes = plait_description_frame_bytes(self->record.description);
+    PLAIT_TRY(plait_checksum_start(&self->checksum));
+    PLAIT_TRY(plait_cursor_create(
+        self->recording, PLAIT_CURSOR_OPTIONS(.read_ahead = 2, .observer = self->options.observer),
+        &self->cursor));
+    const plait_window *window = NULL;
+    plait_status status = PLAIT_OK;
+    while ((status = plait_cursor_next(self->cursor, &window)) == PLAIT_OK && window)
+        plait_checksum_add(&self->checksum, window->block.data,
+                           (size_t)window->block.frames * frame_bytes);
+    if (status == PLAIT_OK &&
+        !plait_digest_is(plait_checksum_finish(&self->checksum), self->record.checksum.text))
+        return DIFFERS(self, "%s", "its samples have changed");
+    return status;
+}
+
+static plait_status inspect(inspection *self, const char *path) {
+    PLAIT_TRY(plait_record_locate(path, &self->path, &self->record_path));
+    PLAIT_TRY(plait_record_load(self->record_path.data, &self->record));
+    PLAIT_TRY(compare_size(self));
+    PLAIT_TRY(compare_members(self));
+    /* Whatever opening would warn of is an error here, so it gets no observer. */
+    PLAIT_TRY(plait_recording_open(
+        self->path.data, PLAIT_OPEN_OPTIONS(.threads = self->options.threads), &self->recording));
+    PLAIT_TRY(compare_shape(self));
+    return compare_samples(self);
+}
+
+plait_status plait_record_verify(const char *path, const plait_verify_options *options) {
+    if (!path)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_record_verify was given NULL");
+    inspection self = {0};
+    PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
+    plait_status status = inspect(&self, path);
+    plait_checksum_release(&self.checksum);
+    plait_cursor_release(self.cursor);
+    plait_recording_release(self.recording);
+    plait_record_release(&self.record);
+    plait_text_release(&self.record_path);
+    plait_text_release(&self.path);
+    return status;
+}

@@ -1,0 +1,89 @@
+"""bundle.py FOLDER FILE...: copies a wheel's binaries, all that they need, and its licences.
+
+Each library that they need gets a new name, so that it is never taken for a copy that another
+package has loaded. It stays a file of its own, which a user can replace, as the LGPL asks.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# What every Linux has, as the manylinux policy lists it.
+SYSTEM = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|z|gcc_s|stdc\+\+))\.so")
+OURS = "libplait"
+
+
+def ask(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def find_needs(file: Path) -> dict[str, Path]:
+    """The libraries that it loads, directly or not."""
+    found = re.findall(r"(\S+) => (/.*) \(0x", ask("ldd", file))
+    return {name: Path(path).resolve() for name, path in found if not SYSTEM.match(name)}
+
+
+def rename(name: str) -> str:
+    stem = name.partition(".so")[0]
+    return f"{stem}.so" if stem.startswith(OURS) else name.replace(".so", "-plait.so", 1)
+
+
+def copy(file: Path, to: Path, needs: dict[str, Path]) -> None:
+    shutil.copy(file, to)
+    # One change at a time, as patchelf has damaged files in which it made several.
+    direct = ask("patchelf", "--print-needed", to).split()
+    for name in needs.keys() & direct:
+        ask("patchelf", "--replace-needed", name, rename(name), to)
+    if ".so" in to.name:
+        ask("patchelf", "--set-soname", to.name, to)
+    ask("patchelf", "--set-rpath", "$ORIGIN", to)
+
+
+def find_debian_notices(library: Path) -> tuple[str, list[Path]]:
+    package = ask("dpkg-query", "--search", f"*/{library.parent.name}/{library.name}").split(":")[0]
+    source = ask("dpkg-query", "--show", "-f", "${source:Package} ${source:Version}\n", package)
+    notice = Path("/usr/share/doc", package, "copyright")
+    cited = re.findall(r"/usr/share/common-licenses/[\w.-]*\w", notice.read_text(errors="replace"))
+    return source.splitlines()[0], [notice, *map(Path, cited)]
+
+
+def find_rpm_notices(library: Path) -> tuple[str, list[Path]]:
+    source = ask("rpm", "--query", "--file", "--queryformat", "%{SOURCERPM}", library)
+    notices = ask("rpm", "--query", "--file", "--licensefiles", library)
+    return source, [*map(Path, notices.splitlines())]
+
+
+def copy_notices(library: Path, folder: Path) -> str:
+    """Returns the name and version of the library's source package."""
+    try:
+        find = find_debian_notices if shutil.which("dpkg-query") else find_rpm_notices
+        source, notices = find(library)
+    except (OSError, subprocess.CalledProcessError):
+        source, notices = "", []
+    notices = [notice for notice in notices if notice.is_file()]
+    if not notices:
+        print(f"warning: no licence was found for {library}: do not publish this wheel")
+        return "unknown: add its licence before passing this wheel on"
+    folder.mkdir(parents=True, exist_ok=True)
+    for notice in notices:
+        shutil.copyfile(notice, folder / notice.name)
+    return source
+
+
+def main(folder: Path, *files: Path) -> None:
+    needs = {name: path for file in files for name, path in find_needs(file).items()}
+    copies = {file.name: file for file in files} | {rename(name): needs[name] for name in needs}
+    (folder / "licenses").mkdir(parents=True, exist_ok=True)
+    sources = ["Each library's licence is in the folder of its name. Their source packages:\n"]
+    for name, file in sorted(copies.items()):
+        copy(file, folder / name, needs)
+        if not name.startswith((OURS, "plait")):
+            notices = folder / "licenses" / name.partition(".so")[0]
+            sources.append(f"{name}: {copy_notices(file.resolve(), notices)}")
+    (folder / "licenses" / "README").write_text("\n".join(sources) + "\n")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,44 @@
+"""What a failure or a warning of the library becomes in Python."""
+
+import re
+
+
+class DataError(ValueError):
+    """A file or a sample is damaged, or makes no sense."""
+
+
+class KernelError(ValueError):
+    """A kernel's source does not compile."""
+
+
+class DeviceError(RuntimeError):
+    """A device is absent or not usable, or its driver reported a failure."""
+
+
+class PlaitWarning(UserWarning):
+    """Something that did not stop the work."""
+
+
+# By the values of plait_status.
+EXCEPTIONS: dict[int, type[Exception]] = {
+    1: ValueError,
+    2: MemoryError,
+    3: FileNotFoundError,
+    4: FileExistsError,
+    5: OSError,
+    6: DataError,
+    7: NotImplementedError,
+    8: DeviceError,
+    9: DeviceError,
+    10: KernelError,
+    11: InterruptedError,
+    12: TimeoutError,
+}
+
+_FLAG = re.compile(r"(?<= )--(force|contiguous)\b")
+_OPTION = re.compile(r"(?<= )--(raw|stream|probe|channels|memory|dtype)\b")
+
+
+def reword(message: bytes) -> str:
+    """The library's advice names the command's options, which here are keyword arguments."""
+    return _OPTION.sub(r"`\1`", _FLAG.sub(r"\1=True", message.decode(errors="replace")))

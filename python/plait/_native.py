@@ -1,0 +1,138 @@
+"""The C libraries, and the means to declare what is in them.
+
+Each module declares the functions and structs that it uses, and the tests compile every declaration
+against the headers. ctypes releases the GIL during each call.
+"""
+
+import ctypes
+import os
+from collections.abc import Callable
+from ctypes import POINTER, byref, c_char_p, c_int, c_void_p
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ._errors import EXCEPTIONS, reword
+
+T = TypeVar("T")
+
+
+def _load() -> ctypes.CDLL:
+    """A wheel has its own libraries. A checkout uses those of PLAIT_BUILD, or else of build/."""
+    package = Path(__file__).resolve().parent
+    folder = package / "lib"
+    if not folder.is_dir():
+        folder = Path(os.environ.get("PLAIT_BUILD", package.parents[1] / "build"))
+    try:
+        return ctypes.CDLL(str(folder.resolve() / "libplait-signal.so"))
+    except OSError as error:
+        raise ImportError(f"{error}: install Plait with pip, or run `make` first") from None
+
+
+_library = _load()  # which also finds the functions of libplait
+declared: dict[str, Any] = {}
+
+
+def function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+    """A C function that does not fail."""
+    found = declared[name] = _library[name]
+    found.restype, found.argtypes = result, parameters
+    return found
+
+
+_last_error = function("plait_last_error", c_char_p)
+
+
+def fallible(name: str, *parameters: Any) -> Callable[..., None]:
+    """A C function that returns a status. A failure is raised."""
+    call = function(name, c_int, *parameters)
+
+    def checked(*arguments: Any) -> None:
+        if status := call(*arguments):
+            raise EXCEPTIONS.get(status, RuntimeError)(reword(_last_error()))
+
+    return checked
+
+
+class Handle:
+    """Owns an object of the library, and stands for its address in calls.
+
+    It also keeps alive what was put in `borrowed`. The child of a fork releases nothing that it
+    inherited, since another thread of its parent may have been using that.
+    """
+
+    def __init__(self, release: Callable[..., Any]) -> None:
+        self._as_parameter_ = c_void_p()
+        self._release = release
+        self._process = os.getpid()
+        self.borrowed: object = None
+
+    def __del__(self, getpid: Callable[[], int] = os.getpid) -> None:  # `os` is gone at exit
+        if self._process == getpid():
+            self._release(self)
+
+
+def releaser(name: str) -> Callable[..., Any]:
+    return function(name, None, c_void_p)
+
+
+def constructor(name: str, release: Callable[..., Any], *parameters: Any) -> Callable[..., Handle]:
+    """A C function whose last parameter, which is left out here, receives a new object."""
+    call = fallible(name, *parameters, POINTER(c_void_p))
+
+    def construct(*arguments: Any) -> Handle:
+        handle = Handle(release)
+        call(*arguments, byref(handle._as_parameter_))
+        return handle
+
+    return construct
+
+
+_release_json = releaser("plait_json_release")
+
+
+def json_maker(name: str, *parameters: Any) -> Callable[..., str]:
+    """A C function whose last parameter, which is left out here, receives JSON."""
+    construct = constructor(name, _release_json, *parameters)
+
+    def make(*arguments: Any) -> str:
+        text = construct(*arguments)
+        return ctypes.string_at(text._as_parameter_).decode()
+
+    return make
+
+
+class Struct(ctypes.Structure):
+    """The class FooBar is the C struct plait_foo_bar, or the first of its fields."""
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        super().__init__(*values, **named)
+        if self._fields_[0][0] == "size":
+            self.size = ctypes.sizeof(self)
+
+
+def encode(text: str | os.PathLike[str]) -> bytes:
+    """Text or a path, for C, which would take a NUL for its end."""
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} has a NUL character")
+    return encoded
+
+
+class PerProcess(Generic[T]):
+    """A value that no other process inherits, whether by a fork or by a pickle."""
+
+    def __init__(self) -> None:
+        self._values: dict[int, T] = {}
+
+    def get(self, make: Callable[[], T]) -> T:
+        """Threads that come at once may each call `make`, but all get the same value."""
+        process = os.getpid()
+        if process not in self._values:
+            self._values.setdefault(process, make())
+        return self._values[process]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerProcess, ()
+
+
+version: str = function("plait_version", c_char_p)().decode()

@@ -37,10 +37,23 @@ char *plait_path_resolve(const char *path) {
     return plait_copy_string(realpath(path, resolved) ? resolved : path);
 }
 
-bool plait_path_is_within(const char *path, plait_path_facts folder) {
-    char parent[PATH_MAX], above[PATH_MAX];
+static bool resolve_parent(const char *path, char resolved[PATH_MAX]) {
+    char parent[PATH_MAX];
     snprintf(parent, sizeof parent, "%.*s.", (int)(plait_path_name(path) - path), path);
-    if (!realpath(parent, above))
+    return realpath(parent, resolved) != NULL;
+}
+
+char *plait_path_resolve_folder(const char *path) {
+    char parent[PATH_MAX], whole[2 * PATH_MAX];
+    if (!resolve_parent(path, parent))
+        return plait_copy_string(path);
+    snprintf(whole, sizeof whole, "%s%s%s", parent, parent[1] ? "/" : "", plait_path_name(path));
+    return plait_copy_string(whole);
+}
+
+bool plait_path_is_within(const char *path, plait_path_facts folder) {
+    char above[PATH_MAX];
+    if (!resolve_parent(path, above))
         return false;
     for (char *slash = strchr(above, '\0'); slash; slash = strrchr(above, '/')) {
         *slash = '\0';

@@ -29,6 +29,10 @@ plait_status plait_path_remove(const char *path);
  */
 char *plait_path_resolve(const char *path);
 
+/* Likewise, but only the folder is resolved: a link keeps its name, by which a format finds the
+ * files beside it, and the path need not exist. */
+char *plait_path_resolve_folder(const char *path);
+
 /* Whether `folder` is somewhere above `path`, which need not exist. */
 bool plait_path_is_within(const char *path, plait_path_facts folder);
 

@@ -12,6 +12,7 @@
 #include "formats/raw.h"
 #include "formats/record.h"
 #include "recording/observer.h"
+#include "recording/origin.h"
 #include "recording/recording.h"
 
 #include <inttypes.h>
@@ -219,6 +220,10 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
                      : open_any(&job, catalog, index);
     if (status == PLAIT_OK && job.options.probe)
         status = apply_probe(job.recording, &job.options);
+    if (status == PLAIT_OK)
+        status = plait_origin_note_file(
+            job.recording, catalog->path, job.options.raw,
+            catalog->count > 1 ? plait_catalog_name(catalog, index) : NULL, job.options.probe);
     *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
     plait_recording_release(job.recording);
     plait_record_release(&job.record);

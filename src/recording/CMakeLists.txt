@@ -9,6 +9,7 @@ target_sources(plait-signal-objects PRIVATE
     mask.c
     memory.c
     observer.c
+    origin.c
     pipe.c
     read.c
     recording.c

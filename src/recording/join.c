@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "recording/observer.h"
+#include "recording/origin.h"
 #include "recording/recording.h"
 
 #include <math.h>
@@ -137,6 +138,8 @@ plait_status plait_recording_join(plait_recording *const *parts, int count,
         status = append(whole, plait_recording_describe(parts[i]), i + 1, &given);
     if (status == PLAIT_OK)
         status = create_view(parts, count, whole, joined);
+    if (status == PLAIT_OK)
+        status = plait_origin_note_join(*joined, parts, count, given.contiguous);
     plait_description_release(whole);
     if (status != PLAIT_OK) {
         plait_recording_release(*joined);

@@ -90,6 +90,20 @@ void plait_json_release(char *json) {
     plait_free(json);
 }
 
+json_t *plait_json_append(json_t *list, json_t *item) {
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+json_t *plait_json_set(json_t *object, const char *key, json_t *item) {
+    if (json_object_set_new(object, key, item) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
 static bool read_coordinate(const json_t *json, double *coordinate) {
     *coordinate = json_is_null(json) ? NAN : json_number_value(json);
     return json_is_null(json) || json_is_number(json);

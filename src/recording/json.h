@@ -15,4 +15,9 @@ void plait_description_append_json(const plait_description *description, const c
 /* Reads all but the format. The caller releases `*description`, even after a failure. */
 plait_status plait_description_from_json(json_t *json, plait_description **description);
 
+/* These return the list or object with the item in it. If either is NULL, as when memory has run
+ * out, both are released and NULL comes back. */
+json_t *plait_json_append(json_t *list, json_t *item);
+json_t *plait_json_set(json_t *object, const char *key, json_t *item);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "base/thread.h"
+#include "recording/origin.h"
 
 #include <stdatomic.h>
 
@@ -23,6 +24,7 @@ struct plait_recording {
     size_t source_count;
     dependency *files;
     size_t file_count;
+    json_t *origin;
 };
 
 static plait_status fill(plait_recording *recording, const plait_description *description,
@@ -85,6 +87,7 @@ void plait_recording_release(plait_recording *recording) {
     for (size_t i = 0; i < recording->file_count; i++)
         plait_free(recording->files[i].path);
     plait_free(recording->files);
+    json_decref(recording->origin);
     plait_free(recording);
 }
 
@@ -111,6 +114,16 @@ plait_traits plait_recording_traits(const plait_recording *recording) {
 
 void plait_recording_set_traits(plait_recording *recording, plait_traits traits) {
     recording->traits = traits;
+}
+
+json_t *plait_recording_origin(const plait_recording *recording) {
+    return recording->origin;
+}
+
+plait_status plait_recording_set_origin(plait_recording *recording, json_t *origin) {
+    json_decref(recording->origin);
+    recording->origin = origin;
+    return origin ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
 }
 
 void plait_recording_rest(plait_recording *recording) {

@@ -1,6 +1,7 @@
 /* Recordings that show some frames or some channels of another. */
 #include "base/memory.h"
 #include "recording/block.h"
+#include "recording/origin.h"
 #include "recording/recording.h"
 
 #include <string.h>
@@ -60,6 +61,8 @@ static plait_status create_view(plait_recording *source, const plait_description
                                    view);
     if (status == PLAIT_OK)
         status = plait_recording_add_source(*view, source);
+    if (status == PLAIT_OK)
+        status = plait_origin_note_view(*view, source, first_frame, channels);
     if (status != PLAIT_OK) {
         plait_recording_release(*view);
         *view = NULL;

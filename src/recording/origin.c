@@ -1,0 +1,86 @@
+#include "recording/origin.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/standard.h"
+#include "base/text.h"
+#include "recording/json.h"
+
+/* Each function that makes JSON returns NULL when memory runs out, and jansson passes that on. */
+
+/* JSON cannot hold every name. One that loses characters here must be given to a replay. */
+static json_t *make_string(const char *text, bool is_path) {
+    if (!text)
+        return json_null();
+    bool resolved = is_path && !plait_path_is_standard(text);
+    char *copy = resolved ? plait_path_resolve_folder(text) : plait_copy_string(text);
+    if (copy)
+        plait_make_printable(copy);
+    json_t *string = json_string(copy);
+    plait_free(copy);
+    return string;
+}
+
+static json_t *make_origin(json_t *files, bool contiguous, json_t *slice, json_t *channels) {
+    return json_pack("{s:o, s:b, s:o, s:o}", "files", files, "contiguous", contiguous, "slice",
+                     slice, "channels", channels);
+}
+
+plait_status plait_origin_note_file(plait_recording *recording, const char *path, const char *raw,
+                                    const char *stream, const char *probe) {
+    json_t *files = json_pack("[{s:o, s:o, s:o, s:o}]", "path", make_string(path, true), "raw",
+                              make_string(raw, false), "stream", make_string(stream, false),
+                              "probe", make_string(probe, true));
+    return plait_recording_set_origin(recording,
+                                      make_origin(files, false, json_null(), json_null()));
+}
+
+/* NULL unless the recording is all of one file. */
+static json_t *find_only_file(const plait_recording *recording) {
+    json_t *file = NULL;
+    int failed = json_unpack(plait_recording_origin(recording), "{s:[o!], s:n, s:n}", "files",
+                             &file, "slice", "channels");
+    return failed ? NULL : file;
+}
+
+plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
+                                    int count, bool contiguous) {
+    for (int i = 0; i < count; i++)
+        if (!find_only_file(parts[i]))
+            return PLAIT_OK;
+    json_t *files = json_array();
+    for (int i = 0; i < count; i++)
+        files = plait_json_append(files, json_incref(find_only_file(parts[i])));
+    return plait_recording_set_origin(joined,
+                                      make_origin(files, contiguous, json_null(), json_null()));
+}
+
+static json_t *narrow_slice(const json_t *slice, int64_t first_frame, int64_t frames) {
+    json_int_t start = json_integer_value(json_array_get(slice, 0)) + first_frame;
+    return json_pack("[I, I]", start, start + frames);
+}
+
+static json_t *narrow_channels(const json_t *before, const int *channels, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) {
+        json_t *earlier = json_array_get(before, (size_t)channels[i]);
+        list = plait_json_append(list, earlier ? json_incref(earlier) : json_integer(channels[i]));
+    }
+    return list;
+}
+
+plait_status plait_origin_note_view(plait_recording *view, const plait_recording *source,
+                                    int64_t first_frame, const int *channels) {
+    json_t *files = NULL, *slice = NULL, *list = NULL;
+    int contiguous = 0;
+    if (json_unpack(plait_recording_origin(source), "{s:o, s:b, s:o, s:o}", "files", &files,
+                    "contiguous", &contiguous, "slice", &slice, "channels", &list) != 0)
+        return PLAIT_OK;
+    const plait_description *shown = plait_recording_describe(view);
+    slice = channels ? json_incref(slice)
+                     : narrow_slice(slice, first_frame, plait_description_frames(shown));
+    list = channels ? narrow_channels(list, channels, plait_description_channels(shown))
+                    : json_incref(list);
+    return plait_recording_set_origin(view,
+                                      make_origin(json_incref(files), contiguous, slice, list));
+}

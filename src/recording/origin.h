@@ -1,0 +1,31 @@
+/* How a recording was named and opened, so that a run's record can say how to open it again.
+ *
+ * An origin is a JSON object: `files`, each {path, raw, stream, probe}, which were joined as
+ * `contiguous` says; then `slice`, [start, stop] or null; then `channels`, a list of indices or
+ * null. A recording that came about in any other way has none. */
+#ifndef PLAIT_RECORDING_ORIGIN_H
+#define PLAIT_RECORDING_ORIGIN_H
+
+#include <plait/recording.h>
+
+#include <jansson.h>
+
+/* NULL if it has none. It is never changed. */
+json_t *plait_recording_origin(const plait_recording *recording);
+
+/* The rest are for a recording that no other thread knows yet. */
+
+/* Takes over the reference. NULL means that memory ran out. */
+plait_status plait_recording_set_origin(plait_recording *recording, json_t *origin);
+
+/* All but `path` may be NULL. */
+plait_status plait_origin_note_file(plait_recording *recording, const char *path, const char *raw,
+                                    const char *stream, const char *probe);
+plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
+                                    int count, bool contiguous);
+
+/* The view starts at `first_frame` of its source. `channels` is NULL if it has them all. */
+plait_status plait_origin_note_view(plait_recording *view, const plait_recording *source,
+                                    int64_t first_frame, const int *channels);
+
+#endif

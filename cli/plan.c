@@ -56,7 +56,10 @@ static plait_status choose_device(const arguments *parsed, planning *self) {
 
 static plait_status make_plan(const arguments *parsed, planning *self) {
     (void)parsed;
-    return plait_plan_create(self->pipeline, self->input, &self->options, &self->plan);
+    plait_status status =
+        plait_plan_create(self->pipeline, self->input, &self->options, &self->plan);
+    return status == PLAIT_OK ? plait_plan_map_range(self->plan, self->range, &self->range)
+                              : status;
 }
 
 plait_status planning_make(const arguments *parsed, planning *self) {

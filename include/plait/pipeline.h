@@ -11,15 +11,16 @@
 typedef struct plait_pipeline plait_pipeline;
 
 PLAIT_API plait_status plait_pipeline_create(plait_pipeline **pipeline);
+PLAIT_API plait_status plait_pipeline_copy(const plait_pipeline *pipeline, plait_pipeline **copy);
 PLAIT_API void plait_pipeline_release(plait_pipeline *pipeline);
 
-/* Appends a stage, written as on the command line: name[:value,...][,key=value...]. A file that it
- * names is read now. */
+/* Appends a stage, written as on the command line: name[:value,...][,key=value...]. A list of
+ * channels or numbers goes on up to the next key. A file that it names is read now. */
 PLAIT_API plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage);
 
-/* Gives a matrix parameter of the last stage a copy of `values`, row after row. */
-PLAIT_API plait_status plait_pipeline_set_matrix(plait_pipeline *pipeline, const char *parameter,
-                                                 const double *values, int64_t rows,
-                                                 int64_t columns);
+/* Gives an array parameter of the last stage a copy of `values`, row after row. */
+PLAIT_API plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *parameter,
+                                                const double *values, int64_t rows,
+                                                int64_t columns);
 
 #endif

@@ -28,7 +28,8 @@ typedef struct plait_plan_options {
 typedef struct plait_plan plait_plan;
 
 /* Checks the stages against the recording, compiles and allocates, but reads no sample: stages are
- * fitted by the first call that needs them. The plan holds references to the recording and the
+ * fitted by the first call that needs them. Only one that must be fitted to tell which channels
+ * are left is fitted here, with those before it. The plan holds references to the recording and the
  * device, and does not need the pipeline again. `options` may be NULL. */
 PLAIT_API plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *input,
                                          const plait_plan_options *options, plait_plan **plan);
@@ -36,6 +37,15 @@ PLAIT_API void plait_plan_release(plait_plan *plan);
 
 /* The whole output. Valid as long as the plan. */
 PLAIT_API const plait_description *plait_plan_describe(const plait_plan *plan);
+
+/* The frames of the output whose instants lie in a range of the input. The two differ only if a
+ * stage changes the rate. */
+PLAIT_API plait_status plait_plan_map_range(const plait_plan *plan, plait_range input,
+                                            plait_range *output);
+
+/* Fits the stages, and gives a pipeline in which those values are given: it computes the same
+ * bytes, and fits nothing. The caller releases it. */
+PLAIT_API plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline);
 
 /* Computes stored values of the output, frame after frame without padding. */
 PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames);

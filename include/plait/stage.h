@@ -10,7 +10,9 @@ typedef enum plait_parameter_type {
     PLAIT_TAKES_NUMBER = 0, /* above zero */
     PLAIT_TAKES_COUNT = 1,  /* a whole number above zero */
     PLAIT_TAKES_CHOICE = 2,
-    PLAIT_TAKES_MATRIX = 3, /* in a stage's text, the path of a .npy or text file */
+    PLAIT_TAKES_ARRAY = 3,    /* in a stage's text, numbers or the path of a .npy or text file */
+    PLAIT_TAKES_REAL = 4,     /* any finite number */
+    PLAIT_TAKES_CHANNELS = 5, /* a list, as plait_mask_parse takes it */
 } plait_parameter_type;
 
 typedef struct plait_stage_parameter {

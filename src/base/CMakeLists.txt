@@ -2,6 +2,7 @@ target_sources(plait-objects PRIVATE dtype.c pin.c status.c version.c)
 target_sources(plait-base PRIVATE
     cache.c
     draft.c
+    elementary.c
     error.c
     file.c
     float_mode.c

@@ -31,6 +31,7 @@ typedef struct plait_frames {
     int64_t first; /* the row of the buffer that holds frame range.start */
     plait_range range;
     plait_columns columns;
+    plait_buffer *spare; /* as large as `buffer`, if any operator works out of place */
 } plait_frames;
 
 static inline int64_t plait_frames_count(plait_frames frames) {

@@ -9,22 +9,10 @@
 
 #include <plait/observer.h>
 
-#include "dsp/frames.h"
+#include "dsp/signal.h"
 
-typedef struct plait_signal {
-    plait_fraction rate;
-    int64_t frames; /* in all its segments */
-    plait_columns columns;
-    enum {
-        PLAIT_CENTRED_NOWHERE,
-        PLAIT_CENTRED_SPATIAL,
-        PLAIT_CENTRED_ANALOGUE
-    } centred;     /* which columns have lost their offset */
-    bool whitened; /* the spatial columns have unit variance and no unit */
-    double growth; /* the most by which given matrices have multiplied it */
-} plait_signal;
-
-/* What the rest of the chain asks of an operator, or an operator of the one before it. */
+/* What the rest of the chain asks of an operator, or an operator of the one before it. Frames are
+ * at the rate of the signal that is asked for. */
 typedef struct plait_demand {
     int64_t chunk;  /* frames that the run delivers at a time */
     int64_t frames; /* the most in one pass */
@@ -43,33 +31,43 @@ typedef struct plait_step {
     int64_t settled;
 } plait_step;
 
-/* A named array of an operator, for the run's record. */
-typedef struct plait_array {
-    const char *name;
+/* An operator's coefficients or fitted values, for the run's record. Fitted values bear the name of
+ * the stage's parameter that takes them: a stage that is given them gives the same bytes. */
+typedef struct plait_coefficients {
+    const char *name; /* NULL if there are none */
     const float *values;
     int64_t rows, columns;
-} plait_array;
+} plait_coefficients;
+
+enum {
+    PLAIT_MOST_RATIO_TERM = 1 << 16 /* so that a frame's number times a term fits 64 bits */
+};
 
 typedef struct plait_operator plait_operator;
 
-/* Only `prepare`, `run` and `release` are required. An operator without `plan` turns each frame
- * into the frame of the same number. */
+/* Only `run` is required. */
 typedef struct plait_operator_type {
+    /* Takes on the work of the operator that follows, which is then never prepared or run. Returns
+     * false if it cannot. Both must work on each value alone, in place. */
+    bool (*absorb)(plait_operator *self, const plait_operator *next);
+
     /* Makes the choices that depend on the device, before anything else. */
     plait_status (*tune)(plait_operator *self, plait_device *device);
 
-    /* Turns the demand on its output into its demand on its input. It changes nothing, since it is
-     * asked again with smaller chunks until the memory fits. */
+    /* Turns the demand on its output into its demand on its input; the default is
+     * plait_operator_demand. It changes nothing, since it is asked again with smaller chunks until
+     * the memory fits. */
     plait_demand (*demand)(const plait_operator *self, plait_demand demand);
 
     /* Compiles and allocates for the demand on its output. */
     plait_status (*prepare)(plait_operator *self, plait_stream *stream, plait_demand demand);
 
-    /* Forgets what it has studied, and starts on a segment of that many frames. */
-    plait_status (*begin)(plait_operator *self, plait_stream *stream, int64_t frames);
+    /* Forgets what it has studied, and starts on a segment of `length` frames. */
+    plait_status (*begin)(plait_operator *self, plait_stream *stream);
 
-    /* The step that delivers `wanted`, or else one that brings it nearer. A planned step may be
-     * dropped; one that is committed will be run, after those committed before it. */
+    /* The step that delivers `wanted`, or else one that brings it nearer; the default is
+     * plait_operator_plan. A planned step may be dropped; one that is committed will be run, after
+     * those committed before it. */
     plait_step (*plan)(const plait_operator *self, plait_range wanted);
     void (*commit)(plait_operator *self, const plait_step *step);
 
@@ -77,35 +75,66 @@ typedef struct plait_operator_type {
     plait_status (*run)(plait_operator *self, plait_stream *stream, const plait_step *step,
                         plait_frames *frames);
 
-    /* An operator that is `unfitted` forgets what it has seen, observes the frames of the fitting
-     * windows in order and in parts of any length, and then fits. */
+    /* An operator that is `unfitted` forgets what it has seen, observes its input in the fitting
+     * windows, in order and in parts of any length, and then fits. `observe` may overwrite the
+     * frames. */
     plait_status (*observe)(plait_operator *self, plait_stream *stream, plait_frames frames);
     void (*forget)(plait_operator *self);
     plait_status (*fit)(plait_operator *self, plait_stream *stream, plait_observer observer);
 
+    /* Releases what it holds, but not its own struct. */
     void (*release)(plait_operator *self);
 } plait_operator_type;
 
 /* The first member of each operator's own struct. */
 struct plait_operator {
     const plait_operator_type *type;
-    plait_signal output;
-    int64_t grain; /* a power of two: it works on whole blocks of this many frames */
+    plait_signal input, output;
+    int64_t length; /* input frames in the segment being run; set before `begin` */
+
+    /* Output frame k lies at input frame k x down / up, and needs the input from `before` frames
+     * before that to `after` frames after it. plait_operator_resample sets the ratio. */
+    int64_t up, down, before, after;
+    int64_t grain;     /* a power of two: it works on whole blocks of this many output frames */
+    bool out_of_place; /* its `run` calls plait_operator_turn */
+    bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
+
     bool unfitted;
+    /* Its output's channels depend on what it fits. It is then fitted as the plan is made, and
+     * created again with those values given. */
+    bool fitted_early;
+    int64_t windows, window_frames; /* evenly spaced, that it is fitted to */
+
     const char *warning; /* left by any call, for the chain to pass on */
-    plait_array array;   /* its coefficients or fitted values, if it has a name */
+    plait_coefficients coefficients;
+
+    plait_description *description; /* of the output, if that differs from the input's */
+    int *tables;
 };
 
-/* The value of one of a stage's parameters. They come in the order of the stage table's row. */
-typedef struct plait_setting {
-    double number;  /* or the index of a choice */
-    double *values; /* of an array, row after row; NULL if none was given */
-    int64_t rows, columns;
-} plait_setting;
+/* A zeroed struct of `size` bytes that starts with an operator, whose output is as its input. It is
+ * stored in `*created` too. NULL if memory runs out. */
+void *plait_operator_allocate(size_t size, const plait_operator_type *type,
+                              const plait_signal *input, plait_operator **created);
+void plait_operator_release(plait_operator *self);
 
-/* Checks the settings against the signal, and touches no device. The caller releases an operator
- * that was created, also after a failure. */
-typedef plait_status plait_operator_create(const plait_setting *settings, const plait_signal *input,
-                                           plait_operator **created);
+/* Makes `description` a copy that the operator may change while it is being created: its channels'
+ * units, gains and shifts, say. Another call brings `output` up to date. Only dsp/select changes
+ * which channels there are. */
+plait_status plait_operator_edit(plait_operator *self);
+
+/* Changes the rate by up / down. A segment of n frames becomes one of n x up / down, rounded up.
+ * Digital channels are sampled without the operator's help. */
+plait_status plait_operator_resample(plait_operator *self, int64_t up, int64_t down);
+
+/* What follows from `up`, `down`, `before` and `after`. The input is cut off at the segment's ends.
+ * The demand's bytes are left as they are: the chain counts the frames' own memory. */
+plait_demand plait_operator_demand(const plait_operator *self, plait_demand demand);
+plait_step plait_operator_plan(const plait_operator *self, plait_range wanted);
+
+/* Returns the input, and makes `*frames` room for the step's output, elsewhere. The operator must
+ * fill all of the output's `width` columns, the spare ones with zeros. */
+plait_frames plait_operator_turn(const plait_operator *self, const plait_step *step,
+                                 plait_frames *frames);
 
 #endif

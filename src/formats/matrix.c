@@ -20,10 +20,12 @@ typedef struct matrix {
 } matrix;
 
 static plait_status convert_elements(const plait_npy *npy, char *elements, matrix *of) {
-    size_t count = (size_t)(npy->shape[0] * npy->shape[1]);
-    if (npy->dimensions != 2 || count == 0 || !plait_dtype_is_float(npy->element.dtype))
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a 2-D array of float32 or float64");
-    *of = (matrix){plait_allocate(count, sizeof *of->values), npy->shape[0], npy->shape[1]};
+    int64_t rows = npy->dimensions == 2 ? npy->shape[0] : 1;
+    int64_t columns = npy->shape[npy->dimensions == 2];
+    size_t count = (size_t)(rows * columns);
+    if (npy->dimensions < 1 || npy->dimensions > 2 || count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a 1-D or 2-D array with a value in it");
+    *of = (matrix){plait_allocate(count, sizeof *of->values), rows, columns};
     if (!of->values)
         return PLAIT_ERROR_MEMORY;
     plait_element_make_native(npy->element, elements, count);

@@ -4,8 +4,8 @@
 
 #include <plait/status.h>
 
-/* Reads a two-dimensional .npy of float32 or float64, or text with a row on each line. The caller
- * frees `*values`, which come row after row, also after a failure. */
+/* Reads a .npy of two dimensions or one, which is a row, or text with a row on each line. The
+ * caller frees `*values`, which come row after row, also after a failure. */
 plait_status plait_matrix_load(const char *path, double **values, int64_t *rows, int64_t *columns);
 
 #endif

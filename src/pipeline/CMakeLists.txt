@@ -10,4 +10,5 @@ target_sources(plait-signal-objects PRIVATE
     plan.c
     record.c
     run.c
-    stages.c)
+    stages.c
+    write.c)

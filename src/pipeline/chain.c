@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "base/float_mode.h"
 #include "base/integer.h"
-#include "dsp/codec/codec.h"
-#include "pipeline/piped.h"
+#include "base/memory.h"
+#include "recording/fraction.h"
 #include "recording/observer.h"
+
+#include <math.h>
 
 /* Operators work out coefficients on the calling thread, whose floating-point mode must not show in
  * the result. Every call to one is made between enter and leave. */
@@ -20,41 +22,63 @@ static plait_status leave(plait_float_mode previous, const plait_chain *chain, i
     if (status != PLAIT_OK)
         return plait_fail(status, "%s: %s", name, plait_last_error());
     plait_operator *called = chain->operators[index];
-    if (called->warning)
+    if (called->warning && index >= chain->muted)
         plait_observer_warn(chain->observer, "%s: %s", name, called->warning);
     called->warning = NULL;
     return PLAIT_OK;
 }
 
-plait_status plait_chain_make(plait_chain *chain, const plait_pipeline *pipeline,
+static plait_status create_operator(plait_chain *chain, int index) {
+    const plait_entry *entry = &chain->entries[index];
+    PLAIT_TRY(entry->row->create(entry->settings, &chain->output, &chain->operators[index]));
+    plait_operator *made = chain->operators[index];
+    if (made->description)
+        PLAIT_TRY(plait_operator_edit(made));
+    chain->output = made->output;
+    if (!plait_fraction_reduce((plait_wide)chain->ratio.numerator * made->up,
+                               (plait_wide)chain->ratio.denominator * made->down, &chain->ratio) ||
+        fabs(log2(plait_fraction_to_double(chain->ratio))) > log2(PLAIT_MOST_RATIO_TERM))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the rate changes too much for one pipeline");
+
+    int host = index - 1;
+    while (host >= 0 && chain->absorbed[host])
+        host--;
+    plait_operator *before = host >= 0 ? chain->operators[host] : NULL;
+    chain->absorbed[index] = before && before->type->absorb && before->type->absorb(before, made);
+    return PLAIT_OK;
+}
+
+bool plait_chain_ends_early(const plait_chain *chain) {
+    const plait_operator *last = chain->count > 0 ? chain->operators[chain->count - 1] : NULL;
+    return last && last->fitted_early && last->unfitted;
+}
+
+plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
                               const plait_description *input, plait_observer observer) {
     chain->observer = observer;
-    chain->output =
-        (plait_signal){.rate = plait_description_rate(input),
-                       .frames = plait_min(plait_description_frames(input), PLAIT_ENDLESS_FRAMES),
-                       .columns = plait_codec_columns(input),
-                       .growth = 1};
-    if (pipeline->count > 0 && chain->output.columns.analogue == 0)
+    chain->entries = pipeline->entries;
+    chain->ratio = (plait_fraction){1, 1};
+    chain->input.growth = 1;
+    PLAIT_TRY(plait_signal_describe(&chain->input, input, &chain->tables));
+    chain->output = chain->input;
+    if (pipeline->count > 0 && chain->input.columns.analogue == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "every channel is digital, and stages never change those");
-    for (int i = 0; i < pipeline->count; i++) {
-        const plait_entry *entry = &pipeline->entries[i];
-        chain->entries[chain->count++] = *entry;
-        for (int j = 0; j < PLAIT_MAX_PARAMETERS; j++)
-            chain->entries[i].settings[j].values = NULL;
+    while (chain->count < pipeline->count && !plait_chain_ends_early(chain)) {
+        int index = chain->count++;
         plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i,
-                        entry->row->create(entry->settings, &chain->output, &chain->operators[i])));
-        chain->output = chain->operators[i]->output;
+        PLAIT_TRY(leave(mode, chain, index, create_operator(chain, index)));
     }
     return PLAIT_OK;
 }
 
 void plait_chain_release(plait_chain *chain) {
-    for (int i = 0; i < chain->count; i++)
-        if (chain->operators[i])
-            chain->operators[i]->type->release(chain->operators[i]);
-    chain->count = 0;
+    for (int i = chain->count - 1; i >= 0; i--)
+        plait_operator_release(chain->operators[i]);
+    plait_buffer_release(chain->main);
+    plait_buffer_release(chain->spare);
+    plait_free(chain->tables);
+    *chain = (plait_chain){0};
 }
 
 plait_status plait_chain_tune(plait_chain *chain, plait_device *device) {
@@ -68,32 +92,76 @@ plait_status plait_chain_tune(plait_chain *chain, plait_device *device) {
     return PLAIT_OK;
 }
 
-int64_t plait_chain_grain(const plait_chain *chain) {
-    int64_t grain = 1;
-    for (int i = 0; i < chain->count; i++)
-        grain = plait_max(grain, chain->operators[i]->grain);
-    return grain;
+const plait_signal *plait_chain_signal(const plait_chain *chain, int depth) {
+    return depth > 0 ? &chain->operators[depth - 1]->output : &chain->input;
 }
 
-/* The demand on the output of the first `depth` operators. */
-static plait_demand demand_at(const plait_chain *chain, int depth, int64_t chunk) {
+int64_t plait_chain_length(const plait_chain *chain, int depth, int64_t frames) {
+    for (int i = 0; i < depth; i++)
+        frames = plait_scale_up(
+            frames, (plait_fraction){chain->operators[i]->up, chain->operators[i]->down});
+    return frames;
+}
+
+int64_t plait_chain_fit_chunk(const plait_chain *chain, int64_t bytes) {
+    double least = 1, most = INFINITY, rate = plait_fraction_to_double(chain->output.rate);
+    for (int depth = 0; depth <= chain->count; depth++) {
+        const plait_signal *signal = plait_chain_signal(chain, depth);
+        double scale = rate / plait_fraction_to_double(signal->rate);
+        most = fmin(most, scale * (double)bytes / (signal->columns.pitch * (double)sizeof(float)));
+        if (depth > 0)
+            least = fmax(least, scale * (double)chain->operators[depth - 1]->grain);
+    }
+    int64_t chunk = 1;
+    while ((double)chunk < least || 2 * (double)chunk <= most)
+        chunk *= 2;
+    return chunk;
+}
+
+static plait_demand pass_demand(const plait_chain *chain, int depth, int64_t chunk) {
     plait_demand demand = {.chunk = chunk, .frames = plait_min(chunk, chain->output.frames)};
-    for (int i = chain->count - 1; i >= depth; i--)
-        if (chain->operators[i]->type->demand)
-            demand = chain->operators[i]->type->demand(chain->operators[i], demand);
+    for (int i = chain->count - 1; i >= depth; i--) {
+        const plait_operator *each = chain->operators[i];
+        demand = (each->type->demand ? each->type->demand : plait_operator_demand)(each, demand);
+    }
     return demand;
 }
 
-plait_demand plait_chain_demand(const plait_chain *chain, int64_t chunk) {
-    return demand_at(chain, 0, chunk);
+int64_t plait_chain_room(const plait_chain *chain, int64_t chunk) {
+    int64_t room = 0;
+    for (int depth = 0; depth <= chain->count; depth++)
+        room = plait_max(room, pass_demand(chain, depth, chunk).frames *
+                                   plait_chain_signal(chain, depth)->columns.pitch);
+    return room;
+}
+
+static bool needs_spare(const plait_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->operators[i]->out_of_place)
+            return true;
+    return false;
+}
+
+plait_demand plait_chain_demand(const plait_chain *chain, int depth, int64_t chunk) {
+    plait_demand demand = pass_demand(chain, depth, chunk);
+    demand.bytes +=
+        (1 + needs_spare(chain)) * plait_chain_room(chain, chunk) * (int64_t)sizeof(float);
+    return demand;
 }
 
 plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64_t chunk) {
+    plait_device *device = plait_stream_device(stream);
+    int64_t room = plait_chain_room(chain, chunk);
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, room, &chain->main));
+    if (needs_spare(chain))
+        PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, room, &chain->spare));
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
+        if (!each->type->prepare || chain->absorbed[i])
+            continue;
         plait_float_mode mode = enter();
         PLAIT_TRY(leave(mode, chain, i,
-                        each->type->prepare(each, stream, demand_at(chain, i + 1, chunk))));
+                        each->type->prepare(each, stream, pass_demand(chain, i + 1, chunk))));
     }
     return PLAIT_OK;
 }
@@ -101,10 +169,11 @@ plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64
 plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t frames) {
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
+        each->length = plait_chain_length(chain, i, frames);
         if (!each->type->begin)
             continue;
         plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i, each->type->begin(each, stream, frames)));
+        PLAIT_TRY(leave(mode, chain, i, each->type->begin(each, stream)));
     }
     return PLAIT_OK;
 }
@@ -115,8 +184,7 @@ void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_p
     for (int i = depth - 1; i >= 0; i--) {
         const plait_operator *each = chain->operators[i];
         plait_step *step = &pass->steps[i];
-        *step = each->type->plan ? each->type->plan(each, wanted)
-                                 : (plait_step){.input = wanted, .output = wanted};
+        *step = (each->type->plan ? each->type->plan : plait_operator_plan)(each, wanted);
         if (step->output.start == step->output.stop) {
             pass->depth = i + 1;
             pass->delivers = false;
@@ -129,10 +197,16 @@ void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_p
             chain->operators[i]->type->commit(chain->operators[i], &pass->steps[i]);
 }
 
+plait_frames plait_chain_entrance(const plait_chain *chain, const plait_pass *pass) {
+    return (plait_frames){chain->main, 0, pass->input, chain->input.columns, chain->spare};
+}
+
 plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
                              plait_frames *frames) {
     for (int i = 0; i < pass->depth; i++) {
         plait_operator *each = chain->operators[i];
+        if (chain->absorbed[i])
+            continue;
         plait_float_mode mode = enter();
         PLAIT_TRY(leave(mode, chain, i, each->type->run(each, stream, &pass->steps[i], frames)));
     }
@@ -150,6 +224,7 @@ plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream
     plait_operator *unfitted = chain->operators[index];
     plait_float_mode mode = enter();
     PLAIT_TRY(leave(mode, chain, index, unfitted->type->fit(unfitted, stream, chain->observer)));
+    PLAIT_TRY(plait_entry_adopt(&chain->entries[index], unfitted->coefficients));
     unfitted->unfitted = false;
     return PLAIT_OK;
 }

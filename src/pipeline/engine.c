@@ -6,6 +6,7 @@
 #include "pipeline/output.h"
 #include "pipeline/piped.h"
 #include "recording/description.h"
+#include "recording/fraction.h"
 #include "recording/recording.h"
 
 #include <inttypes.h>
@@ -31,7 +32,7 @@ static plait_status describe_ports(plait_engine *engine) {
     const plait_description *input = engine->input.stored, *output = engine->output.stored;
     plait_dtype from = plait_description_dtype(input), to = plait_description_dtype(output);
     /* A device would clamp a digital value that does not fit, where the host refuses it. */
-    bool digital = plait_codec_columns(input).analogue < plait_description_channels(input);
+    bool digital = plait_description_columns(output).analogue < plait_description_channels(output);
     bool direct = to == PLAIT_FLOAT32 || (to == PLAIT_INT16 && (from == PLAIT_INT16 || !digital));
     PLAIT_TRY(from == PLAIT_INT16 || from == PLAIT_FLOAT32
                   ? plait_description_copy(input, &engine->input.staged)
@@ -46,7 +47,7 @@ static int64_t port_bytes(const plait_engine *engine, const plait_port *port, in
 }
 
 static int64_t count_bytes(const plait_engine *engine, const plait_device *device, int64_t chunk) {
-    plait_demand demand = plait_chain_demand(engine->chain, chunk);
+    plait_demand demand = plait_chain_demand(engine->chain, 0, chunk);
     int copies = is_cpu(device) ? 1 : 2;
     int64_t input =
         port_bytes(engine, &engine->input, copies) + plait_codec_frame_bytes(engine->input.stored);
@@ -58,26 +59,26 @@ static int64_t count_bytes(const plait_engine *engine, const plait_device *devic
 }
 
 static int64_t largest_buffer(const plait_engine *engine, int64_t chunk) {
-    return plait_chain_demand(engine->chain, chunk).frames *
-           plait_codec_frame_bytes(engine->input.stored);
+    int64_t read = plait_chain_demand(engine->chain, 0, chunk).frames *
+                   plait_description_channels(engine->input.stored);
+    return plait_max(read, plait_chain_room(engine->chain, chunk)) * (int64_t)sizeof(float);
 }
 
 static plait_status choose_chunk(plait_engine *engine, const plait_plan_options *options) {
     const plait_device *device = options->device;
     int64_t chunk = plait_min(options->chunk, INT32_MAX);
-    if (chunk == 0) {
-        int64_t frames = (is_cpu(device) ? CPU_CHUNK_BYTES : GPU_CHUNK_BYTES) /
-                         plait_codec_frame_bytes(engine->input.stored);
-        for (chunk = plait_chain_grain(engine->chain); 2 * chunk <= frames;)
-            chunk *= 2;
-    }
+    if (chunk == 0)
+        chunk = plait_chain_fit_chunk(engine->chain,
+                                      is_cpu(device) ? CPU_CHUNK_BYTES : GPU_CHUNK_BYTES);
+    int64_t shortest =
+        plait_min(plait_scale_up(SHORTEST_CHUNK, engine->chain->ratio), SHORTEST_CHUNK);
     uint64_t whole = plait_device_describe(device)->max_buffer_bytes;
     int64_t largest = whole < INT32_MAX ? (int64_t)whole : INT32_MAX;
     bool piped = plait_recording_traits(engine->recording).pipe;
     int64_t memory = options->memory > 0 ? options->memory : piped ? PLAIT_PIPE_MEMORY : INT64_MAX;
-    while (chunk > SHORTEST_CHUNK &&
+    while (chunk > shortest &&
            (largest_buffer(engine, chunk) > largest || count_bytes(engine, device, chunk) > memory))
-        chunk = plait_max(chunk / 2, SHORTEST_CHUNK);
+        chunk = plait_max(chunk / 2, shortest);
 
     /* Kernels count values in 32 bits. */
     if (largest_buffer(engine, chunk) / (int64_t)sizeof(float) > INT32_MAX)
@@ -134,7 +135,7 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     PLAIT_TRY(plait_chain_tune(chain, device));
     PLAIT_TRY(choose_chunk(engine, options));
 
-    int64_t input_frames = plait_chain_demand(chain, engine->chunk).frames;
+    int64_t input_frames = plait_chain_demand(chain, 0, engine->chunk).frames;
     int64_t output_frames = plait_min(engine->chunk, chain->output.frames);
     PLAIT_TRY(plait_stream_create(device, &engine->upload));
     PLAIT_TRY(plait_stream_create(device, &engine->compute));
@@ -143,8 +144,9 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     PLAIT_TRY(allocate_port(&engine->output, output_frames));
     for (int i = 0; i < engine->slot_count; i++)
         PLAIT_TRY(make_slot(engine, &engine->slots[i], device, input_frames, output_frames));
-    PLAIT_TRY(plait_codec_create(engine->compute, engine->input.staged, engine->output.staged,
-                                 input_frames, &engine->codec));
+    plait_codec_route route = {engine->input.staged, engine->output.staged, chain->output.origins,
+                               chain->ratio, input_frames};
+    PLAIT_TRY(plait_codec_create(engine->compute, &route, &engine->codec));
     return plait_chain_prepare(chain, engine->compute, engine->chunk);
 }
 
@@ -174,4 +176,5 @@ void plait_engine_release(plait_engine *engine) {
     plait_codec_release(engine->codec);
     release_port(&engine->input);
     release_port(&engine->output);
+    *engine = (plait_engine){0};
 }

@@ -4,40 +4,60 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/memory.h"
 
 #include <stdio.h>
 
-enum {
-    WINDOWS = 32,
-    WINDOW_FRAMES = 4096
-};
+typedef struct fitting {
+    plait_chain *chain;
+    int index;
+} fitting;
 
 /* Evenly spaced from the first frame to the last. They cover a short recording exactly. */
-static int place_windows(int64_t frames, plait_range windows[WINDOWS]) {
-    int count = (int)plait_min(WINDOWS, plait_divide_up(frames, WINDOW_FRAMES));
-    int64_t spare = plait_max(frames - (int64_t)WINDOWS * WINDOW_FRAMES, 0), gaps = WINDOWS - 1;
+static int place_windows(const plait_operator *unfitted, plait_range *windows) {
+    int64_t frames = unfitted->input.frames, length = unfitted->window_frames;
+    int64_t spare = plait_max(frames - unfitted->windows * length, 0);
+    int64_t gaps = plait_max(unfitted->windows - 1, 1);
+    int count = (int)plait_min(unfitted->windows, plait_divide_up(frames, length));
     for (int64_t i = 0; i < count; i++) {
-        int64_t start = i * (WINDOW_FRAMES + spare / gaps) + i * (spare % gaps) / gaps;
-        windows[i] = (plait_range){start, plait_min(start + WINDOW_FRAMES, frames)};
+        int64_t start = i * (length + spare / gaps) + i * (spare % gaps) / gaps;
+        windows[i] = (plait_range){start, plait_min(start + length, frames)};
     }
     return count;
 }
 
-static plait_status fit_each(plait_engine *engine, plait_observer observer) {
+static plait_status observe(void *context, plait_stream *stream, plait_frames frames,
+                            const plait_segment *segment) {
+    (void)segment;
+    const fitting *of = context;
+    return plait_chain_observe(of->chain, of->index, stream, frames);
+}
+
+static plait_status fit_one(plait_engine *engine, int index, plait_observer observer) {
     plait_chain *chain = engine->chain;
-    for (int i = 0; i < chain->count; i++) {
-        plait_operator *each = chain->operators[i];
-        if (!each->unfitted)
-            continue;
-        char activity[64];
-        snprintf(activity, sizeof activity, "fitting %s", chain->entries[i].row->stage.name);
-        plait_range windows[WINDOWS];
-        plait_job job = {activity, observer, windows, place_windows(chain->output.frames, windows),
-                         .fitting = &i};
-        each->type->forget(each);
-        PLAIT_TRY(plait_engine_run(engine, &job));
-        PLAIT_TRY(plait_chain_fit(chain, i, engine->compute));
-    }
+    plait_operator *unfitted = chain->operators[index];
+    plait_range *windows = plait_allocate((size_t)unfitted->windows, sizeof *windows);
+    if (!windows)
+        return PLAIT_ERROR_MEMORY;
+    char activity[64];
+    snprintf(activity, sizeof activity, "fitting %s", chain->entries[index].row->stage.name);
+    plait_job job = {activity,
+                     observer,
+                     chain->count - index,
+                     windows,
+                     place_windows(unfitted, windows),
+                     .scanner = observe,
+                     .context = &(fitting){chain, index}};
+    unfitted->type->forget(unfitted);
+    plait_status status = plait_engine_run(engine, &job);
+    plait_free(windows);
+    return status == PLAIT_OK ? plait_chain_fit(chain, index, engine->compute) : status;
+}
+
+static plait_status fit_each(plait_engine *engine, plait_observer observer) {
+    for (int i = 0; i < engine->chain->count; i++)
+        if (engine->chain->operators[i]->unfitted)
+            PLAIT_TRY(fit_one(engine, i, observer));
     return PLAIT_OK;
 }
 

@@ -2,16 +2,22 @@
 #ifndef PLAIT_PIPELINE_JOB_H
 #define PLAIT_PIPELINE_JOB_H
 
-#include <plait/buffer.h>
 #include <plait/observer.h>
-#include <plait/time.h>
+
+#include "dsp/signal.h"
 
 /* Takes packed frames of the output, in order, on a thread of the run's own. */
 typedef plait_status plait_sink(void *context, const void *frames, int64_t count);
 
+/* Takes float32 frames on the device, in order and in parts of any length, on the caller's thread.
+ * Their numbers count from the start of the segment. It may overwrite them. */
+typedef plait_status plait_scanner(void *context, plait_stream *stream, plait_frames frames,
+                                   const plait_segment *segment);
+
 typedef struct plait_job {
     const char *activity;
     plait_observer observer;
+    int skipped; /* operators at the end of the chain that take no part; only for a scanner */
     const plait_range *ranges; /* in ascending order */
     int range_count;
     plait_span input; /* if it has a buffer, it stands in for the recording */
@@ -20,9 +26,9 @@ typedef struct plait_job {
     /* Exactly one of these three takes the result. */
     plait_sink *sink;
     plait_span output;
-    const int *fitting; /* the index of the operator that observes it */
+    plait_scanner *scanner;
 
-    void *context;   /* of the sink */
+    void *context;   /* of the sink or the scanner */
     int64_t clipped; /* counts up */
 } plait_job;
 

@@ -1,7 +1,6 @@
 #include "pipeline/output.h"
 
 #include "base/error.h"
-#include "dsp/codec/codec.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,7 +41,7 @@ plait_status plait_output_describe(const plait_description *input, const plait_s
         plait_channel channel = *plait_description_channel(input, i);
         if (channel.kind == PLAIT_CHANNEL_DIGITAL)
             continue;
-        bool spatial = plait_codec_is_spatial(&channel), whitened = spatial && signal->whitened;
+        bool spatial = plait_channel_is_spatial(&channel), whitened = spatial && signal->whitened;
         bool centred = signal->centred == PLAIT_CENTRED_ANALOGUE ||
                        (spatial && signal->centred == PLAIT_CENTRED_SPATIAL);
         if (plait_dtype_is_float(dtype)) {

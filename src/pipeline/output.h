@@ -7,8 +7,8 @@
 
 #include "dsp/operator.h"
 
-/* `signal` is what the stages make of `input`, or NULL for a plain conversion. The caller releases
- * the description, also after a failure. */
+/* `signal` is what the stages have made, and `input` its description; or NULL for a plain
+ * conversion. The caller releases the description, also after a failure. */
 plait_status plait_output_describe(const plait_description *input, const plait_signal *signal,
                                    plait_dtype dtype, plait_description **output);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "recording/fraction.h"
 #include "recording/observer.h"
 
 #include <inttypes.h>
@@ -45,9 +46,9 @@ static plait_status check_end(plait_range all, int64_t length) {
     return PLAIT_OK;
 }
 
-plait_status plait_piped_run(plait_pipe *pipe, plait_demand demand, plait_job *job,
-                             plait_status (*run)(void *context, plait_job *batch), void *context,
-                             int64_t *stop) {
+plait_status plait_piped_run(plait_pipe *pipe, const plait_chain *chain, plait_demand demand,
+                             plait_job *job, plait_status (*run)(void *context, plait_job *batch),
+                             void *context, int64_t *stop) {
     margins of = measure(demand);
     plait_range all = *job->ranges, range = {all.start, all.start};
     plait_progress progress = {job->activity, 0,
@@ -55,17 +56,21 @@ plait_status plait_piped_run(plait_pipe *pipe, plait_demand demand, plait_job *j
     if (all.start >= PLAIT_ENDLESS_FRAMES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "sample %" PRId64 " is too late for a pipe",
                           all.start);
+    plait_fraction back = {chain->ratio.denominator, chain->ratio.numerator};
+    int64_t step = plait_max(plait_scale_down(of.batch, chain->ratio), 1);
     plait_job batch = *job;
     batch.ranges = &range;
     batch.observer.progress = NULL;
     for (*stop = plait_min(all.stop, PLAIT_ENDLESS_FRAMES); range.stop < *stop;) {
         range.start = range.stop;
-        range.stop = plait_round_down(range.start, of.batch) + of.batch;
-        PLAIT_TRY(plait_pipe_advance(pipe, plait_min(range.stop, *stop) + of.ahead, job->observer,
-                                     &batch.length));
-        PLAIT_TRY(check_end(all, batch.length));
+        range.stop = plait_round_down(range.start, step) + step;
+        int64_t needed = plait_scale_up(plait_min(range.stop, *stop), back) + of.ahead;
+        PLAIT_TRY(plait_pipe_advance(pipe, needed, job->observer, &batch.length));
         batch.length = plait_min(batch.length, PLAIT_ENDLESS_FRAMES);
-        *stop = plait_min(*stop, batch.length);
+        int64_t length = plait_chain_length(chain, chain->count, batch.length);
+        if (batch.length < PLAIT_ENDLESS_FRAMES)
+            PLAIT_TRY(check_end(all, length));
+        *stop = plait_min(*stop, length);
         range.stop = plait_min(range.stop, *stop);
         PLAIT_TRY(run(context, &batch));
         job->clipped = batch.clipped;

@@ -7,11 +7,9 @@
 #ifndef PLAIT_PIPELINE_PIPED_H
 #define PLAIT_PIPELINE_PIPED_H
 
-#include "dsp/operator.h"
+#include "pipeline/chain.h"
 #include "pipeline/job.h"
 #include "recording/pipe.h"
-
-#define PLAIT_ENDLESS_FRAMES (INT64_C(1) << 46)
 
 enum {
     PLAIT_PIPE_MEMORY = 512 << 20 /* unless the caller gives a limit */
@@ -26,8 +24,8 @@ plait_status plait_piped_reserve(plait_pipe *pipe, plait_demand demand);
 
 /* Runs the job's one range, which may stop at PLAIT_UNKNOWN_FRAMES, by giving `run` a job for each
  * batch. `*stop` is where the range did stop. */
-plait_status plait_piped_run(plait_pipe *pipe, plait_demand demand, plait_job *job,
-                             plait_status (*run)(void *context, plait_job *batch), void *context,
-                             int64_t *stop);
+plait_status plait_piped_run(plait_pipe *pipe, const plait_chain *chain, plait_demand demand,
+                             plait_job *job, plait_status (*run)(void *context, plait_job *batch),
+                             void *context, int64_t *stop);
 
 #endif

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "formats/matrix.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 plait_status plait_pipeline_create(plait_pipeline **pipeline) {
@@ -16,10 +18,50 @@ plait_status plait_pipeline_create(plait_pipeline **pipeline) {
     return *pipeline ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
+static void clear_setting(plait_setting *setting) {
+    plait_free(setting->text);
+    plait_free(setting->values);
+    *setting = (plait_setting){0};
+}
+
 static void clear_entry(plait_entry *entry) {
     for (int i = 0; i < PLAIT_MAX_PARAMETERS; i++)
-        plait_free(entry->settings[i].values);
-    *entry = (plait_entry){0};
+        clear_setting(&entry->settings[i]);
+    entry->row = NULL;
+}
+
+static plait_status copy_setting(plait_setting *copy, const plait_setting *setting) {
+    size_t count = (size_t)(setting->rows * setting->columns);
+    *copy = *setting;
+    copy->text = setting->text ? plait_copy_string(setting->text) : NULL;
+    copy->values = setting->values ? plait_allocate(count, sizeof(double)) : NULL;
+    if (!copy->text != !setting->text || !copy->values != !setting->values)
+        return PLAIT_ERROR_MEMORY;
+    if (copy->values)
+        memcpy(copy->values, setting->values, count * sizeof(double));
+    return PLAIT_OK;
+}
+
+static plait_status copy_entries(plait_pipeline *copy, const plait_pipeline *pipeline) {
+    for (int i = 0; i < pipeline->count; i++) {
+        copy->entries[copy->count++].row = pipeline->entries[i].row;
+        for (int j = 0; j < PLAIT_MAX_PARAMETERS; j++)
+            PLAIT_TRY(
+                copy_setting(&copy->entries[i].settings[j], &pipeline->entries[i].settings[j]));
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_pipeline_copy(const plait_pipeline *pipeline, plait_pipeline **copy) {
+    if (!pipeline || !copy)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_copy was given NULL");
+    PLAIT_TRY(plait_pipeline_create(copy));
+    plait_status status = copy_entries(*copy, pipeline);
+    if (status != PLAIT_OK) {
+        plait_pipeline_release(*copy);
+        *copy = NULL;
+    }
+    return status;
 }
 
 void plait_pipeline_release(plait_pipeline *pipeline) {
@@ -28,11 +70,59 @@ void plait_pipeline_release(plait_pipeline *pipeline) {
     plait_free(pipeline);
 }
 
+static plait_status check_finite(const plait_stage_parameter *parameter,
+                                 const plait_setting *array) {
+    for (int64_t i = 0; i < array->rows * array->columns; i++)
+        if (!isfinite(array->values[i]))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the %s has %g in row %" PRId64 ", column %" PRId64,
+                              parameter->name, array->values[i], i / array->columns,
+                              i % array->columns);
+    return PLAIT_OK;
+}
+
+static plait_status parse_numbers(const plait_stage_parameter *parameter, char *text,
+                                  plait_setting *setting) {
+    setting->rows = 1;
+    setting->values = plait_allocate(strlen(text) + 1, sizeof(double));
+    if (!setting->values)
+        return PLAIT_ERROR_MEMORY;
+    while (text) {
+        const char *item = strsep(&text, ",");
+        if (!plait_parse_double(item, &setting->values[setting->columns++]))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be numbers, and '%s' is not one",
+                              parameter->name, item);
+    }
+    return PLAIT_OK;
+}
+
+static bool is_numeric(const char *text) {
+    double number = 0;
+    return strchr(text, ',') || plait_parse_double(text, &number);
+}
+
+static plait_status parse_array(const plait_stage_parameter *parameter, const char *text,
+                                plait_setting *setting) {
+    if (!is_numeric(text)) {
+        PLAIT_TRY(plait_matrix_load(text, &setting->values, &setting->rows, &setting->columns));
+        return check_finite(parameter, setting);
+    }
+    char *copy = plait_copy_string(text);
+    plait_status status = copy ? parse_numbers(parameter, copy, setting) : PLAIT_ERROR_MEMORY;
+    plait_free(copy);
+    return status;
+}
+
 static plait_status parse_value(const plait_stage_parameter *parameter, const char *text,
                                 plait_setting *setting) {
     int64_t count = 0;
     const char *wanted = parameter->help;
+    setting->present = true;
     switch (parameter->type) {
+    case PLAIT_TAKES_REAL:
+        if (plait_parse_double(text, &setting->number))
+            return PLAIT_OK;
+        wanted = "a number";
+        break;
     case PLAIT_TAKES_NUMBER:
         if (plait_parse_double(text, &setting->number) && setting->number > 0)
             return PLAIT_OK;
@@ -52,19 +142,33 @@ static plait_status parse_value(const plait_stage_parameter *parameter, const ch
                 return PLAIT_OK;
         }
         break;
-    case PLAIT_TAKES_MATRIX:
-        return plait_matrix_load(text, &setting->values, &setting->rows, &setting->columns);
+    case PLAIT_TAKES_CHANNELS:
+        setting->text = plait_copy_string(text);
+        return setting->text ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    case PLAIT_TAKES_ARRAY:
+        return parse_array(parameter, text, setting);
     }
     return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be %s, not '%s'", parameter->name, wanted,
                       text);
 }
 
+/* Gives a list back the items that follow it, up to the next key. */
+static void extend_list(const plait_stage_parameter *parameter, const char *value, char **rest) {
+    if (parameter->type != PLAIT_TAKES_CHANNELS &&
+        !(parameter->type == PLAIT_TAKES_ARRAY && is_numeric(value)))
+        return;
+    while (*rest && (*rest)[strcspn(*rest, ",=")] != '=') {
+        (*rest)[-1] = ',';
+        strsep(rest, ",");
+    }
+}
+
 /* Only required values may go without a name: otherwise a decimal comma, as in highpass:1,5, would
  * pass for a second value. */
-static plait_status assign(const plait_stage_row *row, char *item, int position,
+static plait_status assign(const plait_stage_row *row, char **items, int position,
                            const char *texts[PLAIT_MAX_PARAMETERS]) {
     int index = position;
-    char *equals = strchr(item, '=');
+    char *item = strsep(items, ","), *equals = strchr(item, '=');
     if (equals) {
         *equals = '\0';
         PLAIT_TRY(plait_stage_find_parameter(row, item, &index));
@@ -77,6 +181,7 @@ static plait_status assign(const plait_stage_row *row, char *item, int position,
     if (texts[index])
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s is given twice", row->parameters[index]->name);
     texts[index] = item;
+    extend_list(row->parameters[index], item, items);
     return PLAIT_OK;
 }
 
@@ -85,7 +190,7 @@ static plait_status parse_settings(plait_entry *entry, char *items) {
     const plait_stage_row *row = entry->row;
     const char *texts[PLAIT_MAX_PARAMETERS] = {0};
     for (int position = 0; items; position++)
-        PLAIT_TRY(assign(row, strsep(&items, ","), position, texts));
+        PLAIT_TRY(assign(row, &items, position, texts));
     for (int i = 0; i < plait_stage_count_parameters(row); i++) {
         const plait_stage_parameter *parameter = row->parameters[i];
         const char *text = texts[i] ? texts[i] : parameter->default_value;
@@ -123,27 +228,42 @@ plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage) {
     return status;
 }
 
-plait_status plait_pipeline_set_matrix(plait_pipeline *pipeline, const char *parameter,
-                                       const double *values, int64_t rows, int64_t columns) {
+plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *parameter,
+                                      const double *values, int64_t rows, int64_t columns) {
     int64_t count = 0;
     if (!pipeline || !parameter || !values)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_set_matrix was given NULL");
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_set_array was given NULL");
     if (rows < 1 || columns < 1 || !plait_checked_multiply(rows, columns, &count))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a matrix needs a row and a column");
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "an array needs a row and a column");
     if (pipeline->count == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "add a stage before giving it a matrix");
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "add a stage before giving it an array");
     plait_entry *entry = &pipeline->entries[pipeline->count - 1];
     int index = 0;
     PLAIT_TRY(plait_stage_find_parameter(entry->row, parameter, &index));
-    if (entry->row->parameters[index]->type != PLAIT_TAKES_MATRIX)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s of %s is not a matrix", parameter,
+    if (entry->row->parameters[index]->type != PLAIT_TAKES_ARRAY)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s of %s is not an array", parameter,
                           entry->row->stage.name);
 
-    double *copy = plait_allocate((size_t)count, sizeof *copy);
-    if (!copy)
+    plait_setting given = {true, .values = (double *)values, .rows = rows, .columns = columns};
+    plait_setting copy;
+    PLAIT_TRY(check_finite(entry->row->parameters[index], &given));
+    PLAIT_TRY(copy_setting(&copy, &given));
+    clear_setting(&entry->settings[index]);
+    entry->settings[index] = copy;
+    return PLAIT_OK;
+}
+
+plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted) {
+    int index = 0;
+    int64_t count = fitted.rows * fitted.columns;
+    PLAIT_TRY(plait_stage_find_parameter(entry->row, fitted.name, &index));
+    double *values = plait_allocate((size_t)count, sizeof *values);
+    if (!values)
         return PLAIT_ERROR_MEMORY;
-    memcpy(copy, values, (size_t)count * sizeof *copy);
-    plait_free(entry->settings[index].values);
-    entry->settings[index] = (plait_setting){.values = copy, .rows = rows, .columns = columns};
+    for (int64_t i = 0; i < count; i++)
+        values[i] = fitted.values[i];
+    clear_setting(&entry->settings[index]);
+    entry->settings[index] = (plait_setting){true, .fitted = true, .values = values,
+                                             .rows = fitted.rows, .columns = fitted.columns};
     return PLAIT_OK;
 }

@@ -16,4 +16,7 @@ struct plait_pipeline {
     plait_entry entries[PLAIT_MAX_STAGES];
 };
 
+/* Gives the array parameter of that name a copy of an operator's fitted values. */
+plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted);
+
 #endif

@@ -1,6 +1,5 @@
-#include <plait/plan.h>
+#include "pipeline/plan.h"
 
-#include <plait/file.h>
 #include <plait/pin.h>
 
 #include "base/error.h"
@@ -12,25 +11,14 @@
 #include "pipeline/fit.h"
 #include "pipeline/output.h"
 #include "pipeline/piped.h"
-#include "pipeline/record.h"
 #include "recording/description.h"
+#include "recording/fraction.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
 
 #include <fenv.h>
 #include <inttypes.h>
 #include <string.h>
-
-struct plait_plan {
-    plait_plan_options options; /* holds a reference to the device, or none without stages */
-    plait_recording *input;
-    plait_description *output;
-    plait_chain chain;
-    plait_engine engine; /* unused without stages */
-    plait_pipe *pipe;    /* NULL unless the input is one */
-    plait_demand demand; /* on the pipe */
-    plait_summary summary;
-};
 
 /* What is in force while a plan works, here and on the threads that inherit it: a pin, and the
  * default floating-point mode in place of the caller's. */
@@ -62,19 +50,25 @@ static plait_status check_options(const plait_plan_options *options) {
     return PLAIT_OK;
 }
 
-static plait_status start_engine(plait_plan *plan, plait_device *device) {
-    if (device)
-        plan->options.device = plait_device_retain(device);
-    else
+static plait_status choose_device(plait_plan *plan) {
+    if (!plan->options.device)
         PLAIT_TRY(plait_device_open(NULL, NULL, &plan->options.device));
     const plait_device_info *info = plait_device_describe(plan->options.device);
-    plan->summary.device = info->id;
-    if (!info->same_bytes)
+    if (!info->same_bytes && plan->summary.device != info->id)
         plait_observer_warn(plan->options.observer,
                             "%s may not give the same bytes as other devices: %s", info->id,
                             info->reason);
-    return plait_engine_make(&plan->engine, &plan->chain, plan->input, plan->output,
-                             &plan->options);
+    plan->summary.device = info->id;
+    return PLAIT_OK;
+}
+
+static plait_status start_engine(plait_plan *plan) {
+    PLAIT_TRY(choose_device(plan));
+    plait_status status =
+        plait_engine_make(&plan->engine, &plan->chain, plan->input, plan->output, &plan->options);
+    if (status != PLAIT_OK)
+        plait_engine_release(&plan->engine);
+    return status;
 }
 
 static plait_status refuse_fitting(const plait_chain *chain) {
@@ -89,8 +83,8 @@ static plait_status refuse_fitting(const plait_chain *chain) {
 
 /* Without stages, the pipe and the copier each get half of the memory. */
 static plait_status reserve_pipe(plait_plan *plan) {
-    if (plan->chain.count > 0) {
-        plan->demand = plait_chain_demand(&plan->chain, plan->engine.chunk);
+    if (plan->engine.chain) {
+        plan->demand = plait_chain_demand(&plan->chain, 0, plan->engine.chunk);
     } else {
         plan->options.memory = plait_divide_up(plan->options.memory, 2);
         plan->demand =
@@ -99,24 +93,44 @@ static plait_status reserve_pipe(plait_plan *plan) {
     return plait_piped_reserve(plan->pipe, plan->demand);
 }
 
+static plait_status assemble(plait_plan *plan) {
+    const plait_description *input = plait_recording_describe(plan->input);
+    plait_chain *chain = &plan->chain;
+    PLAIT_TRY(plait_chain_make(chain, plan->pipeline, input, plan->options.observer));
+    plait_dtype dtype = plan->options.dtype ? plan->options.dtype : plait_description_dtype(input);
+    PLAIT_TRY(
+        plait_output_describe(chain->output.description, &chain->output, dtype, &plan->output));
+    if (plan->pipe)
+        PLAIT_TRY(refuse_fitting(chain));
+    return chain->count > 0 ? start_engine(plan) : PLAIT_OK;
+}
+
+static void dismantle(plait_plan *plan) {
+    plait_engine_release(&plan->engine);
+    plait_chain_release(&plan->chain);
+    plait_description_release(plan->output);
+    plan->output = NULL;
+}
+
 static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plait_recording *input,
                           plait_plan_options options) {
-    const plait_description *description = plait_recording_describe(input);
     plan->options = options;
-    plan->options.device = NULL;
+    plan->options.device = options.device ? plait_device_retain(options.device) : NULL;
     plan->options.fast = !plait_pin_is_held(); /* a pin of the caller's lasts as long as the plan */
     plan->input = plait_recording_retain(input);
     plan->summary.device = plait_target_name(PLAIT_TARGET_CPU);
     plan->pipe = plait_recording_traits(input).pipe;
-    if (plait_description_frames(description) == 0)
+    if (plait_description_frames(plait_recording_describe(input)) == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no frames");
-    PLAIT_TRY(plait_chain_make(&plan->chain, pipeline, description, options.observer));
-    plait_dtype dtype = options.dtype ? options.dtype : plait_description_dtype(description);
-    PLAIT_TRY(plait_output_describe(description, &plan->chain.output, dtype, &plan->output));
-    if (plan->pipe)
-        PLAIT_TRY(refuse_fitting(&plan->chain));
-    if (plan->chain.count > 0)
-        PLAIT_TRY(start_engine(plan, options.device));
+    PLAIT_TRY(plait_pipeline_copy(pipeline, &plan->pipeline));
+    PLAIT_TRY(assemble(plan));
+    while (plait_chain_ends_early(&plan->chain)) {
+        int fitted = plan->chain.count;
+        PLAIT_TRY(plait_fit_chain(&plan->engine, options.observer));
+        dismantle(plan);
+        plan->chain.muted = fitted;
+        PLAIT_TRY(assemble(plan));
+    }
     return plan->pipe ? reserve_pipe(plan) : PLAIT_OK;
 }
 
@@ -143,9 +157,8 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
 void plait_plan_release(plait_plan *plan) {
     if (!plan)
         return;
-    plait_engine_release(&plan->engine);
-    plait_chain_release(&plan->chain);
-    plait_description_release(plan->output);
+    dismantle(plan);
+    plait_pipeline_release(plan->pipeline);
     plait_recording_release(plan->input);
     plait_device_release(plan->options.device);
     plait_free(plan);
@@ -159,8 +172,12 @@ const plait_summary *plait_plan_summary(const plait_plan *plan) {
     return &plan->summary;
 }
 
-static plait_status check_range(const plait_plan *plan, plait_range range) {
-    int64_t frames = plait_description_frames(plan->output);
+const plait_signal *plait_plan_signal(const plait_plan *plan) {
+    return &plan->chain.output;
+}
+
+static plait_status check_range(const plait_description *description, plait_range range) {
+    int64_t frames = plait_description_frames(description);
     if (range.start > range.stop && range.start <= frames)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the start, sample %" PRId64 ", is after the stop, %" PRId64, range.start,
@@ -173,30 +190,98 @@ static plait_status check_range(const plait_plan *plan, plait_range range) {
     return PLAIT_OK;
 }
 
+plait_status plait_plan_check_range(const plait_plan *plan, plait_range range) {
+    return check_range(plan->output, range);
+}
+
+static int64_t map_frame(const plait_plan *plan, int64_t frame) {
+    const plait_description *input = plan->chain.input.description;
+    if (frame == plait_description_frames(input))
+        return plait_description_frames(plan->output);
+    int64_t index = plait_description_find_segment(input, frame);
+    int64_t offset = frame - plait_description_segment(input, index)->frames.start;
+    plait_range segment = plait_description_segment(plan->output, index)->frames;
+    return segment.start +
+           plait_min(plait_scale_up(offset, plan->chain.ratio), segment.stop - segment.start);
+}
+
+plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, plait_range *output) {
+    if (!plan || !output)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_map_range was given NULL");
+    PLAIT_TRY(check_range(plan->chain.input.description, input));
+    *output = (plait_range){map_frame(plan, input.start), map_frame(plan, input.stop)};
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline) {
+    if (!plan || !pipeline)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_get_pipeline was given NULL");
+    *pipeline = NULL;
+    conditions entered = enter(&plan->options);
+    plait_status status =
+        plan->chain.count > 0 ? plait_fit_chain(&plan->engine, plan->options.observer) : PLAIT_OK;
+    leave(&entered);
+    return status == PLAIT_OK ? plait_pipeline_copy(plan->pipeline, pipeline) : status;
+}
+
 static plait_status run_job(void *context, plait_job *job) {
     plait_plan *plan = context;
     const plait_plan_options *options = &plan->options;
-    if (plan->chain.count == 0)
+    if (plan->chain.count == 0 && !job->scanner)
         return plait_copy_run(plan->input, plan->output, options->chunk, options->memory, job);
     PLAIT_TRY(plait_fit_chain(&plan->engine, job->observer));
     return plait_engine_run(&plan->engine, job);
 }
 
-/* `job` says where the result goes; the rest is filled in here. */
-static plait_status run(plait_plan *plan, plait_range range, plait_job job) {
-    double started = plait_clock_seconds();
-    job.activity = "running";
-    job.observer = plan->options.observer;
-    job.ranges = &range;
-    job.range_count = range.start < range.stop;
+/* `*stop` is changed only if the input is a pipe that ends sooner. */
+static plait_status dispatch(plait_plan *plan, plait_job *job, int64_t *stop) {
+    job->observer = plan->options.observer;
     conditions entered = enter(&plan->options);
     plait_status status =
-        plan->pipe ? plait_piped_run(plan->pipe, plan->demand, &job, run_job, plan, &range.stop)
-                   : run_job(plan, &job);
+        plan->pipe && job->range_count > 0
+            ? plait_piped_run(plan->pipe, &plan->chain, plan->demand, job, run_job, plan, stop)
+            : run_job(plan, job);
     leave(&entered);
+    return status;
+}
+
+plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job) {
+    double started = plait_clock_seconds();
+    job.activity = "running";
+    job.ranges = &range;
+    job.range_count = range.start < range.stop;
+    plait_status status = dispatch(plan, &job, &range.stop);
     plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
                                     plait_clock_seconds() - started};
     return status;
+}
+
+plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream) {
+    if (plan->chain.output.columns.analogue == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "every channel is digital");
+    if (!plan->engine.chain) {
+        PLAIT_TRY(start_engine(plan));
+        if (plan->pipe) {
+            plait_pipe_unreserve(plan->pipe);
+            PLAIT_TRY(reserve_pipe(plan));
+        }
+    }
+    *stream = plan->engine.compute;
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_scan(plait_plan *plan, const char *activity, const plait_range *ranges,
+                             int range_count, plait_scanner *scanner, void *context) {
+    for (int i = 0; i < range_count; i++)
+        PLAIT_TRY(plait_plan_check_range(plan, ranges[i]));
+    if (plan->pipe && range_count > 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipe cannot be sampled: read a file");
+    plait_stream *stream = NULL;
+    PLAIT_TRY(plait_plan_stream(plan, &stream));
+    plait_job job = {activity, .ranges = ranges, .range_count = range_count, .scanner = scanner,
+                     .context = context};
+    int64_t stop = 0;
+    return dispatch(plan, &job, &stop);
 }
 
 typedef struct memory_sink {
@@ -214,80 +299,9 @@ static plait_status sink_to_memory(void *context, const void *frames, int64_t co
 plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) {
     if (!plan || !frames)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_read was given NULL");
-    PLAIT_TRY(check_range(plan, range));
+    PLAIT_TRY(plait_plan_check_range(plan, range));
     memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
-    return run(plan, range, (plait_job){.sink = sink_to_memory, .context = &sink});
-}
-
-typedef struct file_sink {
-    plait_writer *writer;
-    int64_t frame_bytes;
-    bool all_zero;
-} file_sink;
-
-static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
-    file_sink *sink = context;
-    for (int64_t i = 0; sink->all_zero && i < count * sink->frame_bytes; i++)
-        sink->all_zero = ((const char *)frames)[i] == 0;
-    return plait_writer_write(sink->writer, frames, count);
-}
-
-/* Integers keep the input's gain, which for floats in volts is far too coarse. */
-static void warn_of_zeros(const plait_plan *plan) {
-    plait_dtype from = plait_description_dtype(plait_recording_describe(plan->input));
-    plait_dtype to = plait_description_dtype(plan->output);
-    if (plait_dtype_is_float(from) && !plait_dtype_is_float(to))
-        plait_observer_warn(plan->options.observer,
-                            "every sample rounds to 0 as %s: write floats to keep small values",
-                            plait_dtype_name(to));
-}
-
-static plait_status create_writer(const plait_plan *plan, plait_range range, const char *path,
-                                  const plait_write_options *options, plait_writer **writer) {
-    plait_description *part = NULL;
-    plait_status status = plait_description_copy(plan->output, &part);
-    if (status == PLAIT_OK)
-        status = plait_description_slice(part, range);
-    if (status == PLAIT_OK)
-        status = plait_writer_create(
-            path, part,
-            PLAIT_WRITER_OPTIONS(.force = options->force, .threads = options->threads,
-                                 .source = plan->input, .observer = plan->options.observer),
-            writer);
-    plait_description_release(part);
-    return status;
-}
-
-plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
-                              const plait_write_options *options) {
-    if (!plan || !path)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_write was given NULL");
-    plait_write_options chosen = {0};
-    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
-    PLAIT_TRY(check_range(plan, range));
-    if (range.start == range.stop)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the range from sample %" PRId64 " to %" PRId64 " is empty", range.start,
-                          range.stop);
-
-    double started = plait_clock_seconds();
-    file_sink sink = {NULL, (int64_t)plait_description_frame_bytes(plan->output), true};
-    plait_text record = {0};
-    plait_status status = create_writer(plan, range, path, &chosen, &sink.writer);
-    if (status == PLAIT_OK)
-        status = run(plan, range, (plait_job){.sink = sink_to_file, .context = &sink});
-    range.stop = range.start + plan->summary.frames;
-    if (status == PLAIT_OK && sink.all_zero)
-        warn_of_zeros(plan);
-    if (status == PLAIT_OK)
-        status = plait_record_write(&plan->chain, plait_recording_describe(plan->input), range,
-                                    &plan->options, plan->summary.clipped, &record);
-    if (status == PLAIT_OK)
-        status = plait_writer_finish(sink.writer, record.data);
-    plait_text_release(&record);
-    plait_writer_release(sink.writer);
-    plan->summary.seconds = plait_clock_seconds() - started;
-    return status;
+    return plait_plan_run(plan, range, (plait_job){.sink = sink_to_memory, .context = &sink});
 }
 
 static plait_status check_span(const plait_plan *plan, plait_span span, const plait_port *port,
@@ -320,5 +334,5 @@ plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span in
         output.first < input.first + input.count)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the output overlaps the input");
     plait_range all = {0, plait_description_frames(plan->output)};
-    return run(plan, all, (plait_job){.input = input, .output = output});
+    return plait_plan_run(plan, all, (plait_job){.input = input, .output = output});
 }

@@ -29,7 +29,7 @@ static json_t *encode_base64(const unsigned char *bytes, size_t count) {
     return string;
 }
 
-static json_t *describe_arrays(plait_array array) {
+static json_t *describe_arrays(plait_coefficients array) {
     if (!array.name)
         return json_object();
     size_t bytes = (size_t)(array.rows * array.columns) * sizeof(float);
@@ -39,17 +39,22 @@ static json_t *describe_arrays(plait_array array) {
 }
 
 static json_t *describe_setting(const plait_stage_parameter *parameter, plait_setting setting) {
+    if (!setting.present)
+        return json_null();
     switch (parameter->type) {
+    case PLAIT_TAKES_REAL:
     case PLAIT_TAKES_NUMBER:
         return json_real(setting.number);
     case PLAIT_TAKES_COUNT:
         return json_integer((json_int_t)setting.number);
     case PLAIT_TAKES_CHOICE:
         return json_string(parameter->choices[(int)setting.number]);
-    case PLAIT_TAKES_MATRIX:
+    case PLAIT_TAKES_CHANNELS:
+        return json_string(setting.text);
+    case PLAIT_TAKES_ARRAY:
         break;
     }
-    return json_string(setting.rows > 0 ? "given" : "fitted");
+    return json_string(setting.fitted ? "fitted" : "given");
 }
 
 static json_t *describe_settings(const plait_entry *entry) {
@@ -72,7 +77,7 @@ static json_t *describe_stages(const plait_chain *chain) {
         json_t *item =
             json_pack("{s:s, s:i, s:o, s:o}", "name", stage->name, "arithmetic", stage->arithmetic,
                       "settings", describe_settings(&chain->entries[i]), "arrays",
-                      describe_arrays(chain->operators[i]->array));
+                      describe_arrays(chain->operators[i]->coefficients));
         if (json_array_append_new(stages, item) != 0) {
             json_decref(stages);
             return NULL;
@@ -103,10 +108,10 @@ plait_status plait_record_write(const plait_chain *chain, const plait_descriptio
                   plait_dtype_name(plait_description_dtype(input)), "samples",
                   frames == PLAIT_UNKNOWN_FRAMES ? json_null() : json_integer(frames), "start",
                   (json_int_t)range.start, "stop", (json_int_t)range.stop);
-    json_t *record =
-        json_pack("{s:s, s:b, s:o, s:o, s:o, s:I}", "plait", plait_version(), "pinned",
-                  !options->fast, "device", describe_device(options->device), "input", of_input,
-                  "stages", describe_stages(chain), "clipped", (json_int_t)clipped);
+    json_t *record = json_pack(
+        "{s:s, s:b, s:o, s:o, s:o, s:I}", "plait", plait_version(), "pinned", !options->fast,
+        "device", describe_device(chain->count ? options->device : NULL), "input", of_input,
+        "stages", describe_stages(chain), "clipped", (json_int_t)clipped);
     int failed = json_dump_callback(record, append, text, JSON_COMPACT);
     json_decref(record);
     return failed ? PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for the run's record")

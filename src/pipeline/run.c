@@ -13,9 +13,12 @@
 typedef struct run {
     plait_engine *engine;
     plait_job *job;
-    plait_range segment;
-    int range;    /* of the job, being planned */
-    int64_t next; /* frame to plan */
+    int depth;     /* operators that take part */
+    int64_t chunk; /* at that depth */
+    const plait_segment *segment;
+    plait_range source, target; /* the segment's frames, in the recording and at that depth */
+    int range;                  /* of the job, being planned */
+    int64_t next;               /* frame to plan */
     plait_progress progress;
 } run;
 
@@ -23,9 +26,9 @@ static int64_t length(plait_range range) {
     return range.stop - range.start;
 }
 
-/* From the segment's frame numbers to the recording's. */
-static plait_range absolute(const run *self, plait_range range) {
-    return (plait_range){range.start + self->segment.start, range.stop + self->segment.start};
+/* From the frame numbers of a segment to those of the whole. */
+static plait_range absolute(plait_range segment, plait_range range) {
+    return (plait_range){range.start + segment.start, range.stop + segment.start};
 }
 
 /* Moves on to the next frame that the job wants, and returns whether it is in this segment. */
@@ -36,7 +39,7 @@ static bool find_work(run *self) {
     if (self->range == job->range_count)
         return false;
     self->next = plait_max(self->next, job->ranges[self->range].start);
-    return self->next < self->segment.stop;
+    return self->next < self->target.stop;
 }
 
 static bool plan(void *context, int index) {
@@ -48,28 +51,31 @@ static bool plan(void *context, int index) {
     plait_range range = self->job->ranges[self->range];
 
     /* Chunks end on multiples of their length, as the filters' blocks do. */
-    int64_t origin = self->segment.start, start = self->next - origin;
-    int64_t stop = plait_min(range.stop, self->segment.stop) - origin;
-    if (stop - start > engine->chunk)
-        stop = plait_round_down(start, engine->chunk) + engine->chunk;
+    int64_t origin = self->target.start, start = self->next - origin;
+    int64_t stop = plait_min(range.stop, self->target.stop) - origin;
+    if (stop - start > self->chunk)
+        stop = plait_round_down(start, self->chunk) + self->chunk;
     slot->wanted = (plait_range){start, stop};
 
-    const int *fitting = self->job->fitting;
-    plait_chain_plan(engine->chain, fitting ? *fitting : engine->chain->count, slot->wanted,
-                     &slot->pass);
+    plait_chain_plan(engine->chain, self->depth, slot->wanted, &slot->pass);
     if (slot->pass.delivers)
         self->next = origin + stop;
     return true;
 }
 
 /* Where a pass's frames are on the host: in the job's own span if it has one, else in the slot. */
-static plait_span host_span(const run *self, plait_span of_job, const plait_mirror *of_slot,
+static plait_span host_span(const plait_port *port, plait_span of_job, const plait_mirror *of_slot,
                             plait_range range) {
-    int64_t channels = plait_description_channels(self->engine->input.stored);
+    int64_t channels = plait_description_channels(port->stored);
     if (!of_job.buffer)
         return (plait_span){of_slot->host, 0, length(range) * channels};
-    return (plait_span){of_job.buffer, of_job.first + absolute(self, range).start * channels,
+    return (plait_span){of_job.buffer, of_job.first + range.start * channels,
                         length(range) * channels};
+}
+
+static plait_span input_span(const run *self, const plait_slot *slot) {
+    return host_span(&self->engine->input, self->job->input, &slot->input,
+                     absolute(self->source, slot->pass.input));
 }
 
 /* Where kernels find what is in `span`: the span itself, if it needs no copy. */
@@ -89,7 +95,7 @@ static plait_status load(void *context, int index) {
         return PLAIT_OK;
     const plait_slot *slot = &engine->slots[index];
     const plait_port *port = &engine->input;
-    plait_range range = absolute(self, slot->pass.input);
+    plait_range range = absolute(self->source, slot->pass.input);
     void *staged = plait_span_data(plait_buffer_span(slot->input.host));
     if (!port->unconverted)
         return plait_recording_read(engine->recording, range, staged);
@@ -103,14 +109,14 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
                             plait_span output, plait_span tally) {
     const plait_engine *engine = self->engine;
     plait_stream *stream = engine->compute;
-    plait_frames frames;
-    PLAIT_TRY(plait_codec_decode(engine->codec, stream, input, slot->pass.input, tally, &frames));
+    plait_frames frames = plait_chain_entrance(engine->chain, &slot->pass);
+    PLAIT_TRY(plait_codec_decode(engine->codec, stream, input, tally, frames));
     PLAIT_TRY(plait_chain_run(engine->chain, stream, &slot->pass, &frames));
     if (!slot->pass.delivers)
         return PLAIT_OK;
-    if (!self->job->fitting)
+    if (!self->job->scanner)
         return plait_codec_encode(engine->codec, stream, frames, tally, output);
-    return plait_chain_observe(engine->chain, *self->job->fitting, stream, frames);
+    return self->job->scanner(self->job->context, stream, frames, self->segment);
 }
 
 static plait_status hand_over(plait_stream *from, plait_event *event, plait_stream *to) {
@@ -122,8 +128,9 @@ static plait_status launch(void *context, int index) {
     run *self = context;
     const plait_engine *engine = self->engine;
     const plait_slot *slot = &engine->slots[index];
-    plait_span input = host_span(self, self->job->input, &slot->input, slot->pass.input);
-    plait_span output = host_span(self, self->job->output, &slot->output, slot->wanted);
+    plait_span input = input_span(self, slot);
+    plait_span output = host_span(&engine->output, self->job->output, &slot->output,
+                                  absolute(self->target, slot->wanted));
     plait_span tally = plait_buffer_span(slot->tally.host);
     plait_span device_input = device_span(&slot->input, input);
     plait_span device_output = device_span(&slot->output, output);
@@ -133,7 +140,7 @@ static plait_status launch(void *context, int index) {
     PLAIT_TRY(hand_over(engine->upload, slot->uploaded, engine->compute));
     PLAIT_TRY(compute(self, slot, device_input, device_output, device_tally));
     PLAIT_TRY(hand_over(engine->compute, slot->computed, engine->download));
-    if (slot->pass.delivers && !self->job->fitting)
+    if (slot->pass.delivers && !self->job->scanner)
         PLAIT_TRY(copy_if_apart(engine->download, output, device_output));
     PLAIT_TRY(copy_if_apart(engine->download, tally, device_tally));
     PLAIT_TRY(plait_event_record(slot->downloaded, engine->download));
@@ -146,8 +153,7 @@ static plait_status launch(void *context, int index) {
 static plait_status refuse_sample(const run *self, const plait_slot *slot, int64_t index) {
     const plait_description *input = self->engine->input.staged;
     int channels = plait_description_channels(input);
-    const float *values =
-        plait_span_data(host_span(self, self->job->input, &slot->input, slot->pass.input));
+    const float *values = plait_span_data(input_span(self, slot));
     bool floats = plait_description_dtype(input) == PLAIT_FLOAT32;
     const char *fault = floats && !values          ? "not finite, or beyond 7e16"
                         : !floats                  ? "beyond 7e16"
@@ -156,7 +162,7 @@ static plait_status refuse_sample(const run *self, const plait_slot *slot, int64
                                                    : "beyond 7e16";
     return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %s is %s at sample %" PRId64,
                       plait_description_channel(input, (int)(index % channels))->name, fault,
-                      absolute(self, slot->pass.input).start + index / channels);
+                      absolute(self->source, slot->pass.input).start + index / channels);
 }
 
 static plait_status retire(void *context, int index) {
@@ -176,7 +182,7 @@ static plait_status retire(void *context, int index) {
     const void *staged = plait_span_data(plait_buffer_span(slot->output.host));
     if (port->unconverted)
         PLAIT_TRY(plait_convert_frames(port->stored, port->unconverted, port->staged, staged,
-                                       absolute(self, slot->wanted), &job->clipped));
+                                       absolute(self->target, slot->wanted), &job->clipped));
     return job->sink(job->context, port->unconverted ? port->unconverted : staged,
                      length(slot->wanted));
 }
@@ -192,19 +198,31 @@ static plait_status clear_tallies(plait_engine *engine) {
     return PLAIT_OK;
 }
 
+/* Returns the recording's segment. */
+static const plait_segment *enter_segment(run *self, int64_t index) {
+    const plait_chain *chain = self->engine->chain;
+    const plait_segment *source = plait_description_segment(chain->input.description, index);
+    self->segment =
+        plait_description_segment(plait_chain_signal(chain, self->depth)->description, index);
+    self->source = self->job->length ? (plait_range){0, self->job->length} : source->frames;
+    self->target.start = self->segment->frames.start;
+    self->target.stop =
+        self->target.start + plait_chain_length(chain, self->depth, length(self->source));
+    return source;
+}
+
 static plait_status run_segments(run *self) {
     plait_engine *engine = self->engine;
     if (!engine->segment)
         PLAIT_TRY(clear_tallies(engine));
     for (int64_t i = 0; i < plait_description_segment_count(engine->input.stored); i++) {
-        const plait_segment *segment = plait_description_segment(engine->input.stored, i);
-        self->segment = self->job->length ? (plait_range){0, self->job->length} : segment->frames;
+        const plait_segment *segment = enter_segment(self, i);
         if (!find_work(self))
             continue;
         /* What the chain has studied holds only for the same segment of the same samples. */
         if (segment != engine->segment || self->job->length != engine->length ||
             self->job->input.buffer || engine->studied_stand_in)
-            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, length(self->segment)));
+            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, length(self->source)));
         engine->length = self->job->length;
         engine->segment = segment;
         engine->studied_stand_in = self->job->input.buffer != NULL;
@@ -215,7 +233,9 @@ static plait_status run_segments(run *self) {
 }
 
 plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
-    run self = {engine, job, .progress = {.activity = job->activity}};
+    int depth = engine->chain->count - job->skipped;
+    run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, engine->chunk).chunk,
+                .progress = {.activity = job->activity}};
     for (int i = 0; i < job->range_count; i++)
         self.progress.total += length(job->ranges[i]);
     plait_error error = {0};

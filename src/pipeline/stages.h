@@ -2,19 +2,7 @@
 #ifndef PLAIT_PIPELINE_STAGES_H
 #define PLAIT_PIPELINE_STAGES_H
 
-#include <plait/stage.h>
-
-#include "dsp/operator.h"
-
-enum {
-    PLAIT_MAX_PARAMETERS = 6
-};
-
-typedef struct plait_stage_row {
-    plait_stage stage;
-    plait_operator_create *create;
-    const plait_stage_parameter *parameters[PLAIT_MAX_PARAMETERS]; /* up to the first NULL */
-} plait_stage_row;
+#include "dsp/stage.h"
 
 /* The error suggests a name that is close, or lists them all. */
 plait_status plait_stage_find(const char *name, const plait_stage_row **row);

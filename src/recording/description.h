@@ -35,6 +35,10 @@ size_t plait_description_frame_bytes(const plait_description *description);
 /* Fails unless the description has all of those frames. */
 plait_status plait_description_check_range(const plait_description *description, plait_range range);
 
+/* Multiplies the rate by a ratio, and each segment's length too, rounding up. After a failure the
+ * description can only be released. */
+plait_status plait_description_resample(plait_description *description, plait_fraction ratio);
+
 /* The index of the last segment that starts at or before a frame that is not negative. */
 int64_t plait_description_find_segment(const plait_description *description, int64_t frame);
 

@@ -36,6 +36,19 @@ bool plait_fraction_reduce(plait_wide numerator, plait_wide denominator, plait_f
     return true;
 }
 
+static int64_t scale(int64_t count, plait_fraction ratio, int64_t bias) {
+    plait_wide scaled = ((plait_wide)count * ratio.numerator + bias) / ratio.denominator;
+    return scaled < INT64_MAX ? (int64_t)scaled : INT64_MAX;
+}
+
+int64_t plait_scale_down(int64_t count, plait_fraction ratio) {
+    return scale(count, ratio, 0);
+}
+
+int64_t plait_scale_up(int64_t count, plait_fraction ratio) {
+    return scale(count, ratio, ratio.denominator - 1);
+}
+
 plait_status plait_rate_check(plait_fraction rate) {
     if (rate.numerator <= 0 || rate.denominator <= 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a sample rate must be positive, not %s",

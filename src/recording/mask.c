@@ -1,3 +1,5 @@
+#include "recording/mask.h"
+
 #include <plait/mask.h>
 
 #include "base/error.h"
@@ -31,15 +33,15 @@ void plait_mask_release(plait_mask *mask) {
     plait_free(mask);
 }
 
-static plait_status check_index(const plait_mask *mask, int64_t channel) {
-    if (channel < 0 || channel >= mask->channels)
+static plait_status check_index(int channels, int64_t channel) {
+    if (channel < 0 || channel >= channels)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "there is no channel %" PRId64 ": the last is %d",
-                          channel, mask->channels - 1);
+                          channel, channels - 1);
     return PLAIT_OK;
 }
 
 plait_status plait_mask_set(plait_mask *mask, int channel, bool included) {
-    PLAIT_TRY(check_index(mask, channel));
+    PLAIT_TRY(check_index(mask->channels, channel));
     mask->included[channel] = included;
     return PLAIT_OK;
 }
@@ -55,33 +57,46 @@ int plait_mask_count(const plait_mask *mask) {
     return count;
 }
 
-static plait_status add_range(plait_mask *mask, char *item) {
+typedef struct listing {
+    const plait_description *description;
+    int *channels; /* has room for PLAIT_MAX_CHANNELS */
+    int count;
+} listing;
+
+static plait_status add_channel(listing *list, int channel) {
+    if (list->count == PLAIT_MAX_CHANNELS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the list has more than %d channels",
+                          PLAIT_MAX_CHANNELS);
+    list->channels[list->count++] = channel;
+    return PLAIT_OK;
+}
+
+static plait_status add_range(listing *list, char *item) {
     int64_t first = 0, last = 0;
     const char *from = plait_cut_word(&item, "-"), *to = item ? plait_cut_word(&item, "") : from;
     if (!plait_parse_integer(from, &first) || !plait_parse_integer(to, &last))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s-%s' is not a range of channels such as 0-63",
                           from, to);
-    PLAIT_TRY(check_index(mask, first));
-    PLAIT_TRY(check_index(mask, last));
+    PLAIT_TRY(check_index(list->description->channels, first));
+    PLAIT_TRY(check_index(list->description->channels, last));
     if (last < first)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the channels %s-%s run backwards", from, to);
     for (int64_t channel = first; channel <= last; channel++)
-        mask->included[channel] = true;
+        PLAIT_TRY(add_channel(list, (int)channel));
     return PLAIT_OK;
 }
 
-static plait_status add_name(plait_mask *mask, const char *name,
-                             const plait_description *description) {
+static plait_status add_name(listing *list, const char *name) {
     plait_suggestion suggestion = {.word = name};
-    bool found = false;
-    for (int channel = 0; channel < mask->channels; channel++) {
-        const char *candidate = description->columns[channel].channel.name;
+    int before = list->count;
+    for (int channel = 0; channel < list->description->channels; channel++) {
+        const char *candidate = list->description->columns[channel].channel.name;
         if (strcmp(candidate, name) == 0)
-            found = mask->included[channel] = true;
-        else if (!found)
+            PLAIT_TRY(add_channel(list, channel));
+        else if (list->count == before)
             plait_suggestion_offer(&suggestion, candidate);
     }
-    if (found)
+    if (list->count > before)
         return PLAIT_OK;
     if (suggestion.best && !strchr(name, ':'))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "no channel is named '%s': did you mean '%s'?",
@@ -90,27 +105,37 @@ static plait_status add_name(plait_mask *mask, const char *name,
                       "no channel is named '%s': give names, indices or ranges such as 0-63", name);
 }
 
-static plait_status add_item(plait_mask *mask, char *item, const plait_description *description) {
+static plait_status add_item(listing *list, char *item) {
     if (*item == '\0')
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the list of channels has an empty item: write it as 0-63,100");
     bool numeric = item[strspn(item, "0123456789- ")] == '\0';
-    return numeric ? add_range(mask, item) : add_name(mask, item, description);
+    return numeric ? add_range(list, item) : add_name(list, item);
+}
+
+plait_status plait_channel_list_parse(const char *text, const plait_description *description,
+                                      int **channels, int *count) {
+    listing list = {description, plait_allocate(PLAIT_MAX_CHANNELS, sizeof(int)), 0};
+    char *copy = plait_copy_string(text);
+    plait_status status = copy && list.channels ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    for (char *rest = copy; status == PLAIT_OK && rest;)
+        status = add_item(&list, plait_cut_word(&rest, ","));
+    plait_free(copy);
+    *channels = list.channels;
+    *count = list.count;
+    return status;
 }
 
 plait_status plait_mask_parse(const char *text, const plait_description *description,
                               plait_mask **mask) {
     *mask = NULL;
-    char *copy = plait_copy_string(text);
-    plait_status status =
-        copy ? plait_mask_create(description->channels, mask) : PLAIT_ERROR_MEMORY;
-    for (char *rest = copy; status == PLAIT_OK && rest;)
-        status = add_item(*mask, plait_cut_word(&rest, ","), description);
-    plait_free(copy);
-    if (status != PLAIT_OK) {
-        plait_mask_release(*mask);
-        *mask = NULL;
-    }
+    int *channels = NULL, count = 0;
+    plait_status status = plait_channel_list_parse(text, description, &channels, &count);
+    if (status == PLAIT_OK)
+        status = plait_mask_create(description->channels, mask);
+    for (int i = 0; status == PLAIT_OK && i < count; i++)
+        (*mask)->included[channels[i]] = true;
+    plait_free(channels);
     return status;
 }
 

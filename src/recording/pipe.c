@@ -76,6 +76,13 @@ plait_status plait_pipe_reserve(plait_pipe *pipe, int64_t head, int64_t window) 
     return pipe->held ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
+void plait_pipe_unreserve(plait_pipe *pipe) {
+    if (pipe->front > 0)
+        return;
+    plait_free(pipe->held);
+    pipe->held = NULL;
+}
+
 static plait_status skip_header(plait_pipe *pipe) {
     for (size_t got = 1; pipe->header_bytes > 0 && got > 0; pipe->header_bytes -= (int64_t)got)
         PLAIT_TRY(plait_standard_read(

@@ -20,6 +20,9 @@ int64_t plait_pipe_frame_bytes(const plait_pipe *pipe);
 /* Allocates for that many frames of each part. It fails once a frame has been taken in. */
 plait_status plait_pipe_reserve(plait_pipe *pipe, int64_t head, int64_t window);
 
+/* Undoes that, unless a frame has been read. */
+void plait_pipe_unreserve(plait_pipe *pipe);
+
 /* Takes in the frames before `stop`, or as many as there are. `*length` is PLAIT_UNKNOWN_FRAMES
  * until the end has been met. */
 plait_status plait_pipe_advance(plait_pipe *pipe, int64_t stop, plait_observer observer,

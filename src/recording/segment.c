@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "recording/description.h"
+#include "recording/fraction.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -90,4 +91,33 @@ plait_status plait_description_slice(plait_description *description, plait_range
         range.stop == PLAIT_UNKNOWN_FRAMES ? range.stop : range.stop - range.start;
     description->segments[last - first].frames.stop = description->frames;
     return PLAIT_OK;
+}
+
+static plait_status resample_segments(plait_description *description, plait_fraction ratio) {
+    int64_t frames = 0, most = plait_most_frames(description->channels);
+    for (int64_t i = 0; i < description->segment_count; i++) {
+        plait_segment *segment = &description->segments[i];
+        int64_t length = plait_scale_up(segment->frames.stop - segment->frames.start, ratio);
+        int64_t first = plait_scale_up(imaxabs(segment->first_sample), ratio);
+        if (length > most - frames || first > INT64_MAX / 2)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording would have too many samples");
+        *segment =
+            (plait_segment){{frames, frames + length}, segment->first_sample < 0 ? -first : first};
+        frames += length;
+    }
+    description->frames = frames;
+    return PLAIT_OK;
+}
+
+plait_status plait_description_resample(plait_description *description, plait_fraction ratio) {
+    plait_fraction rate = description->rate;
+    if (!plait_fraction_reduce((plait_wide)rate.numerator * ratio.numerator,
+                               (plait_wide)rate.denominator * ratio.denominator,
+                               &description->rate))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s Hz times %s is too fine a fraction for 64 bits",
+                          plait_fraction_format(rate).text, plait_fraction_format(ratio).text);
+    for (int i = 0; i < description->channels; i++)
+        description->columns[i].channel.shift *= plait_fraction_to_double(ratio);
+    return description->frames == PLAIT_UNKNOWN_FRAMES ? PLAIT_OK
+                                                       : resample_segments(description, ratio);
 }

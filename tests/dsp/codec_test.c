@@ -17,7 +17,8 @@ static void transcode(const test_device *on, float input[FRAMES][CHANNELS],
     plait_fraction rate = {1, 1};
     assert_ok(plait_description_create(CHANNELS, FRAMES, rate, PLAIT_FLOAT32, &from));
     assert_ok(plait_description_create(CHANNELS, FRAMES, rate, PLAIT_INT16, &to));
-    assert_ok(plait_codec_create(on->stream, from, to, FRAMES, &codec));
+    assert_ok(plait_codec_create(on->stream, &(plait_codec_route){from, to, NULL, {1, 1}, FRAMES},
+                                 &codec));
     tally[PLAIT_TALLY_CLIPPED] = 0;
     tally[PLAIT_TALLY_FAULT] = PLAIT_TALLY_NO_FAULT;
     int64_t count = (int64_t)FRAMES * CHANNELS;
@@ -25,12 +26,15 @@ static void transcode(const test_device *on, float input[FRAMES][CHANNELS],
     plait_span out = plait_buffer_span(upload(on, PLAIT_INT16, output, count));
     plait_span counts = plait_buffer_span(upload(on, PLAIT_UINT32, tally, PLAIT_TALLY_COUNT));
 
-    plait_frames frames;
-    assert_ok(plait_codec_decode(codec, on->stream, in, (plait_range){0, FRAMES}, counts, &frames));
+    plait_frames frames = {.range = {0, FRAMES}, .columns = plait_description_columns(from)};
+    assert_ok(plait_buffer_create(on->device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  (int64_t)FRAMES * frames.columns.pitch, &frames.buffer));
+    assert_ok(plait_codec_decode(codec, on->stream, in, counts, frames));
     assert_ok(plait_codec_encode(codec, on->stream, frames, counts, out));
     assert_ok(plait_stream_read(on->stream, output, out));
     assert_ok(plait_stream_read(on->stream, tally, counts));
 
+    plait_buffer_release(frames.buffer);
     plait_buffer_release(in.buffer);
     plait_buffer_release(out.buffer);
     plait_buffer_release(counts.buffer);

@@ -30,16 +30,17 @@ static void filter_on_grid(const test_device *on, const plait_cascade *cascade, 
         result[i][0] = (float)signal[i];
     plait_signal input = {.frames = FRAMES, .columns = plait_columns_make(1, 1)};
     plait_buffer *buffer = upload(on, PLAIT_FLOAT32, result, (int64_t)FRAMES * PLAIT_STRIP);
-    plait_frames frames = {buffer, 0, {0, FRAMES}, input.columns};
+    plait_frames frames = {buffer, 0, {0, FRAMES}, .columns = input.columns};
     plait_operator *filter = NULL;
     assert_ok(plait_filter_from_cascade(cascade, causal, &input, &filter));
     assert_ok(filter->type->prepare(filter, on->stream,
                                     (plait_demand){.chunk = FRAMES, .frames = FRAMES}));
-    assert_ok(filter->type->begin(filter, on->stream, FRAMES));
+    filter->length = FRAMES;
+    assert_ok(filter->type->begin(filter, on->stream));
     plait_step step = filter->type->plan(filter, frames.range);
     assert_ok(filter->type->run(filter, on->stream, &step, &frames));
     assert_ok(plait_stream_read(on->stream, result, plait_buffer_span(buffer)));
-    filter->type->release(filter);
+    plait_operator_release(filter);
     plait_buffer_release(buffer);
 }
 

@@ -122,7 +122,7 @@ static void takes_a_matrix_from_memory(void **state) {
     made_up input = {.channels = 2, .frames = 50, .dtype = PLAIT_FLOAT32};
     plait_recording *recording = make_recording(&input);
     plait_pipeline *pipeline = make_pipeline("whiten");
-    assert_ok(plait_pipeline_set_matrix(pipeline, "matrix", (double[]){0, 1, -2, 0}, 2, 2));
+    assert_ok(plait_pipeline_set_array(pipeline, "matrix", (double[]){0, 1, -2, 0}, 2, 2));
     plait_plan *plan = NULL;
     assert_ok(
         plait_plan_create(pipeline, recording, PLAIT_PLAN_OPTIONS(.device = on->device), &plan));

@@ -6,6 +6,7 @@
 #include "dsp/codec/codec.plk.h"
 #include "dsp/codec/codec_vector.h"
 #include "dsp/routine.h"
+#include "recording/fraction.h"
 
 #include <float.h>
 #include <math.h>
@@ -13,52 +14,48 @@
 typedef struct direction {
     plait_routine routine;
     plait_buffer *map;
+    int channels;
 } direction;
 
 struct plait_codec {
-    plait_columns columns;
-    int channels;
     direction decoding, encoding;
-    plait_buffer *signal, *digital;
-    int64_t first_frame; /* of the latest decode */
+    plait_buffer *digital;
+    int digital_count;
+    plait_fraction ratio; /* by which the digital channels are sampled */
+    plait_range decoded;  /* by the latest decode */
 };
 
-bool plait_codec_is_spatial(const plait_channel *channel) {
-    return channel->kind == PLAIT_CHANNEL_SIGNAL && channel->used;
+static int count_digital(const plait_description *description) {
+    return plait_description_channels(description) -
+           plait_description_columns(description).analogue;
 }
 
-plait_columns plait_codec_columns(const plait_description *description) {
-    int spatial = 0, analogue = 0;
-    for (int i = 0; i < plait_description_channels(description); i++) {
-        const plait_channel *channel = plait_description_channel(description, i);
-        spatial += plait_codec_is_spatial(channel);
-        analogue += channel->kind != PLAIT_CHANNEL_DIGITAL;
-    }
-    return plait_columns_make(spatial, analogue);
+int64_t plait_codec_frame_bytes(const plait_description *input) {
+    return count_digital(input) * (int64_t)sizeof(float);
 }
 
-int64_t plait_codec_frame_bytes(const plait_description *description) {
-    plait_columns columns = plait_codec_columns(description);
-    int digital = plait_description_channels(description) - columns.analogue;
-    return (columns.pitch + digital) * (int64_t)sizeof(float);
-}
-
-static void place_channels(const plait_description *description, float *places, float *runs) {
-    plait_columns columns = plait_codec_columns(description);
+/* The digital channels stay in the input's order, so the output's must be found there. */
+static plait_status place_channels(const plait_codec_route *route, bool encoding, float *places,
+                                   float *runs) {
+    const plait_description *description = encoding ? route->output : route->input;
     int channels = plait_description_channels(description);
-    int spatial = 0, other = columns.spatial, digital = columns.width;
-    for (int i = 0; i < channels; i++) {
-        const plait_channel *channel = plait_description_channel(description, i);
-        int *next = channel->kind == PLAIT_CHANNEL_DIGITAL ? &digital
-                    : plait_codec_is_spatial(channel)      ? &spatial
-                                                           : &other;
-        places[i] = (float)(*next)++;
-    }
+    int *own = plait_allocate((size_t)channels + (size_t)plait_description_channels(route->input),
+                              sizeof *own);
+    if (!own)
+        return PLAIT_ERROR_MEMORY;
+    int *decoded = own + channels, width = plait_description_columns(description).width;
+    int moved = width - plait_description_columns(route->input).width;
+    plait_description_place(description, own);
+    plait_description_place(route->input, decoded);
     for (int i = channels - 1; i >= 0; i--) {
-        bool continues = i + 1 < channels && places[i + 1] == places[i] + 1 &&
-                         places[i + 1] != (float)columns.width;
+        if (encoding && route->origins && own[i] >= width)
+            own[i] = decoded[route->origins[i]] + moved;
+        bool continues = i + 1 < channels && own[i + 1] == own[i] + 1 && own[i + 1] != width;
+        places[i] = (float)own[i];
         runs[i] = continues ? runs[i + 1] + 1 : 1;
     }
+    plait_free(own);
+    return PLAIT_OK;
 }
 
 static plait_status scale_channels(const plait_description *description, bool encoding,
@@ -78,15 +75,18 @@ static plait_status scale_channels(const plait_description *description, bool en
     return PLAIT_OK;
 }
 
-static plait_status upload_map(plait_stream *stream, const plait_description *description,
-                               bool encoding, plait_buffer **buffer) {
+static plait_status upload_map(plait_stream *stream, const plait_codec_route *route, bool encoding,
+                               plait_buffer **buffer) {
+    const plait_description *description = encoding ? route->output : route->input;
     int64_t channels = plait_description_channels(description);
     float *map = plait_allocate((size_t)(PLAIT_MAP_ROWS * channels), sizeof *map);
     if (!map)
         return PLAIT_ERROR_MEMORY;
-    place_channels(description, map + PLAIT_MAP_PLACE * channels, map + PLAIT_MAP_RUN * channels);
-    plait_status status = scale_channels(description, encoding, map + PLAIT_MAP_SCALE * channels,
-                                         map + PLAIT_MAP_BIAS * channels);
+    plait_status status = place_channels(route, encoding, map + PLAIT_MAP_PLACE * channels,
+                                         map + PLAIT_MAP_RUN * channels);
+    if (status == PLAIT_OK)
+        status = scale_channels(description, encoding, map + PLAIT_MAP_SCALE * channels,
+                                map + PLAIT_MAP_BIAS * channels);
     if (status == PLAIT_OK)
         status = plait_upload(stream, PLAIT_FLOAT32, map, PLAIT_MAP_ROWS * channels, buffer);
     plait_free(map);
@@ -94,7 +94,8 @@ static plait_status upload_map(plait_stream *stream, const plait_description *de
 }
 
 static plait_status make_direction(direction *made, plait_stream *stream,
-                                   const plait_description *description, bool encoding) {
+                                   const plait_codec_route *route, bool encoding) {
+    const plait_description *description = encoding ? route->output : route->input;
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
     const plait_routine_source sources[2][2] = {
@@ -107,31 +108,31 @@ static plait_status make_direction(direction *made, plait_stream *stream,
         sources[encoding][plait_description_dtype(description) == PLAIT_INT16];
     source.text = codec_source;
     source.file_name = "codec.plk";
-    PLAIT_TRY(upload_map(stream, description, encoding, &made->map));
+    made->channels = plait_description_channels(description);
+    PLAIT_TRY(upload_map(stream, route, encoding, &made->map));
     return plait_routine_make(&made->routine, device, &source);
 }
 
-static plait_status build(plait_codec *codec, plait_stream *stream, const plait_description *input,
-                          const plait_description *output, int64_t frames) {
-    plait_device *device = plait_stream_device(stream);
-    codec->columns = plait_codec_columns(input);
-    codec->channels = plait_description_channels(input);
-    PLAIT_TRY(make_direction(&codec->decoding, stream, input, false));
-    PLAIT_TRY(make_direction(&codec->encoding, stream, output, true));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  frames * codec->columns.pitch, &codec->signal));
-    return plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                               frames * (codec->channels - codec->columns.analogue),
-                               &codec->digital);
+static plait_status build(plait_codec *codec, plait_stream *stream,
+                          const plait_codec_route *route) {
+    codec->digital_count = count_digital(route->input);
+    codec->ratio = count_digital(route->output) > 0 ? route->ratio : (plait_fraction){1, 1};
+    if ((plait_wide)codec->ratio.numerator * (codec->ratio.denominator + 1) > INT32_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "digital channels cannot be sampled by so fine a ratio as %s: drop them",
+                          plait_fraction_format(codec->ratio).text);
+    PLAIT_TRY(make_direction(&codec->decoding, stream, route, false));
+    PLAIT_TRY(make_direction(&codec->encoding, stream, route, true));
+    return plait_buffer_create(plait_stream_device(stream), PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                               route->frames * codec->digital_count, &codec->digital);
 }
 
-plait_status plait_codec_create(plait_stream *stream, const plait_description *input,
-                                const plait_description *output, int64_t frames,
+plait_status plait_codec_create(plait_stream *stream, const plait_codec_route *route,
                                 plait_codec **codec) {
     *codec = plait_allocate(1, sizeof **codec);
     if (!*codec)
         return PLAIT_ERROR_MEMORY;
-    plait_status status = build(*codec, stream, input, output, frames);
+    plait_status status = build(*codec, stream, route);
     if (status != PLAIT_OK) {
         plait_codec_release(*codec);
         *codec = NULL;
@@ -146,34 +147,45 @@ void plait_codec_release(plait_codec *codec) {
     plait_routine_release(&codec->encoding.routine);
     plait_buffer_release(codec->decoding.map);
     plait_buffer_release(codec->encoding.map);
-    plait_buffer_release(codec->signal);
     plait_buffer_release(codec->digital);
     plait_free(codec);
+}
+
+static plait_codec_sampling find_sampling(const plait_codec *codec, plait_fraction ratio,
+                                          int64_t start) {
+    plait_wide position = (plait_wide)start * ratio.denominator;
+    int64_t first = (int64_t)(position / ratio.numerator), last = codec->decoded.stop - 1;
+    return (plait_codec_sampling){
+        .first = (int32_t)(plait_clamp(first, codec->decoded.start, last) - codec->decoded.start),
+        .last = (int32_t)(last - codec->decoded.start),
+        .phase = (int32_t)(position % ratio.numerator),
+        .up = (int32_t)ratio.numerator,
+        .down = (int32_t)ratio.denominator};
 }
 
 static plait_status launch(const plait_codec *codec, const direction *way, plait_stream *stream,
                            plait_span stored, plait_frames frames, plait_span tally) {
     int64_t count = plait_frames_count(frames);
     plait_columns columns = frames.columns;
-    plait_codec_shape shape = {(int32_t)count, codec->channels, columns.analogue,
-                               columns.width,  columns.pitch,   codec->channels - columns.analogue};
-    plait_span digital = {codec->digital, (frames.range.start - codec->first_frame) * shape.digital,
-                          count * shape.digital};
+    plait_codec_shape shape = {(int32_t)count, way->channels, columns.analogue,
+                               columns.width,  columns.pitch, .digital = codec->digital_count};
+    if (way == &codec->encoding)
+        shape.sampling = find_sampling(codec, codec->ratio, frames.range.start);
     plait_routine_call call = {
-        .spans = {stored, plait_frames_span(frames), digital, plait_buffer_span(way->map), tally},
+        .spans = {stored, plait_frames_span(frames), plait_buffer_span(codec->digital),
+                  plait_buffer_span(way->map), tally},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * codec->channels,
+        .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * way->channels,
         .tasks = plait_divide_up(count, PLAIT_CODEC_TASK_FRAMES),
     };
     return plait_routine_launch(&way->routine, stream, &call);
 }
 
 plait_status plait_codec_decode(plait_codec *codec, plait_stream *stream, plait_span stored,
-                                plait_range range, plait_span tally, plait_frames *frames) {
-    codec->first_frame = range.start;
-    *frames = (plait_frames){codec->signal, 0, range, codec->columns};
-    return launch(codec, &codec->decoding, stream, stored, *frames, tally);
+                                plait_span tally, plait_frames frames) {
+    codec->decoded = frames.range;
+    return launch(codec, &codec->decoding, stream, stored, frames, tally);
 }
 
 plait_status plait_codec_encode(plait_codec *codec, plait_stream *stream, plait_frames frames,

@@ -11,8 +11,9 @@
 typedef struct run {
     int64_t frames, count;
     int64_t stored, stored_pitch; /* the index of its first stored value */
-    float *values;
-    int64_t pitch;
+    float *values;                /* in the frame numbered 0 */
+    int64_t first, pitch;
+    const plait_codec_sampling *sampling; /* NULL unless it is digital */
     const float *scale, *bias;
 } run;
 
@@ -29,7 +30,9 @@ static run find_run(const plait_routine_job *job, int64_t task, int64_t channel)
         .count = (int64_t)map[PLAIT_MAP_RUN * channels],
         .stored = frame * channels + channel,
         .stored_pitch = channels,
-        .values = values + frame * pitch + (digital ? place - shape->width : place),
+        .values = values + (digital ? place - shape->width : place),
+        .first = frame,
+        .sampling = digital ? &shape->sampling : NULL,
         .pitch = pitch,
         .scale = map + PLAIT_MAP_SCALE * channels,
         .bias = map + PLAIT_MAP_BIAS * channels,
@@ -71,7 +74,8 @@ PLAIT_INLINE bool decode_run(const void *stored, run of, bool int16, int lanes) 
                      load(of.scale + i, lanes), load(of.bias + i, lanes));
             vint fits = vabs(value) < PLAIT_SIGNAL_CEILING;
             accepted &= fits;
-            store(of.values + frame * of.pitch + i, (vfloat)((vint)vflush(value) & fits), lanes);
+            store(of.values + (of.first + frame) * of.pitch + i,
+                  (vfloat)((vint)vflush(value) & fits), lanes);
         }
     }
     return vsum_int(accepted) == -PLAIT_LANES;
@@ -133,15 +137,22 @@ PLAIT_INLINE vint store_int16(int16_t *to, vfloat values, int lanes) {
     return kept != rounded;
 }
 
+PLAIT_INLINE int64_t row_to_encode(run of, int64_t frame) {
+    const plait_codec_sampling *by = of.sampling;
+    frame += of.first;
+    return by ? plait_min(by->first + (by->phase + frame * by->down) / by->up, by->last) : frame;
+}
+
 /* Returns how many values were clamped. */
 PLAIT_INLINE int32_t encode_run(void *stored, run of, bool int16, int lanes) {
     vint clipped = {0};
     for (int64_t frame = 0; frame < of.frames; frame++) {
+        const float *values = of.values + row_to_encode(of, frame) * of.pitch;
         for (int64_t next = 0; next < of.count; next += lanes) {
             int64_t i = plait_min(next, of.count - lanes);
             int64_t at = of.stored + frame * of.stored_pitch + i;
-            vfloat value = vfma(load(of.values + frame * of.pitch + i, lanes),
-                                load(of.scale + i, lanes), load(of.bias + i, lanes));
+            vfloat value =
+                vfma(load(values + i, lanes), load(of.scale + i, lanes), load(of.bias + i, lanes));
             if (!int16)
                 store((float *)stored + at, vflush(value), lanes);
             else if (i == next)

@@ -1,24 +1,13 @@
 #include "dsp/iir/design.h"
 
+#include "base/elementary.h"
+
 #include <math.h>
 #include <stdbool.h>
 
-/* sin(pi x) for |x| up to 1/2, by Taylor's series. */
-static double sin_pi(double x) {
-    double angle = M_PI * x, sum = 1;
-    for (int power = 27; power > 1; power -= 2)
-        sum = 1 - sum * angle * angle / (power * (power - 1));
-    return angle * sum;
-}
-
-/* For x from 0 to 1. */
-static double cos_pi(double x) {
-    return sin_pi(0.5 - x);
-}
-
 /* The analogue frequency that the bilinear transform takes to this one. */
 static double warp(double frequency) {
-    return sin_pi(frequency) / cos_pi(frequency);
+    return plait_sin_pi(frequency) / plait_cos_pi(frequency);
 }
 
 /* s2 s^2 + s1 s + s0 */
@@ -91,7 +80,7 @@ static void add_band_poles(plait_design *design, bool pass, double low, double h
 plait_design plait_design_butterworth(plait_band band, int order, double low, double high) {
     plait_design design = {0};
     for (int pole = order - 1 + order % 2; pole > 0; pole -= 2) {
-        double damping = sin_pi(0.5 * pole / order);
+        double damping = plait_sin_pi(0.5 * pole / order);
         if (band == PLAIT_LOWPASS || band == PLAIT_HIGHPASS)
             add_edge_poles(&design, band == PLAIT_LOWPASS, warp(low), damping, pole == order);
         else

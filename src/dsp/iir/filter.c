@@ -122,8 +122,9 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                         plait_tables_for_blocks(&self->cascade, self->causal, tables));
 }
 
-static plait_status begin(plait_operator *base, plait_stream *stream, int64_t frames) {
+static plait_status begin(plait_operator *base, plait_stream *stream) {
     filter *self = (filter *)base;
+    int64_t frames = base->length;
     if (frames != self->schedule.frames) {
         plait_table tables[PLAIT_TABLE_COUNT] = {0};
         self->schedule.frames = 0;
@@ -317,7 +318,6 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->ends);
     plait_buffer_release(self->starts);
     plait_buffer_release(self->anchor);
-    plait_free(self);
 }
 
 plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal,
@@ -330,18 +330,18 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
                                              .commit = commit,
                                              .run = run,
                                              .release = release};
-    filter *self = plait_allocate(1, sizeof *self);
+    filter *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    *self =
-        (filter){.base = {.type = &type, .output = *input}, .cascade = *cascade, .causal = causal};
+    self->cascade = *cascade;
+    self->causal = causal;
     self->base.grain = cascade->block;
-    self->base.array = (plait_array){"sections", (const float *)self->cascade.sections,
-                                     cascade->count, PLAIT_SECTION_COEFFICIENTS};
+    self->base.coefficients =
+        (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,
+                             PLAIT_SECTION_COEFFICIENTS};
     double steady[PLAIT_MAX_STATES];
     if (plait_cascade_settle(cascade, steady) == 0)
         self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
-    *created = &self->base;
     return PLAIT_OK;
 }
 

@@ -59,10 +59,12 @@ static plait_status prepare(void *context, plait_stream *stream) {
 static plait_status run(void *context, plait_stream *stream, size_t candidate) {
     const contest *self = context;
     plait_operator *filter = self->filters[candidate];
-    plait_frames frames = {self->work, 0, {0, self->signal.frames}, self->signal.columns};
+    plait_frames frames = {
+        self->work, 0, {0, self->signal.frames}, .columns = self->signal.columns};
     PLAIT_TRY(
         plait_stream_copy(stream, plait_buffer_span(self->work), plait_buffer_span(self->noise)));
-    PLAIT_TRY(filter->type->begin(filter, stream, self->signal.frames));
+    filter->length = self->signal.frames;
+    PLAIT_TRY(filter->type->begin(filter, stream));
     plait_step step = filter->type->plan(filter, frames.range);
     return filter->type->run(filter, stream, &step, &frames);
 }
@@ -80,8 +82,7 @@ static plait_status check(void *context, plait_stream *stream, size_t candidate,
 static void finish(void *context) {
     contest *self = context;
     for (size_t i = 0; i < self->count; i++)
-        if (self->filters[i])
-            self->filters[i]->type->release(self->filters[i]);
+        plait_operator_release(self->filters[i]);
     plait_buffer_release(self->noise);
     plait_buffer_release(self->work);
     plait_free(self->expected);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "base/memory.h"
 #include "dsp/reference/reference.plk.h"
 #include "dsp/reference/reference_vector.h"
 #include "dsp/routine.h"
@@ -55,31 +54,35 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     plait_routine_release(&((reference *)base)->routine);
-    plait_free(base);
 }
 
 static plait_status create(bool median, const plait_signal *input, plait_operator **created) {
     static const plait_operator_type type = {.prepare = prepare, .run = run, .release = release};
     if (input->columns.spatial == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording has no signal channel in use");
-    reference *self = plait_allocate(1, sizeof *self);
+    reference *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    *self = (reference){.base = {.type = &type, .output = *input}, .median = median};
+    self->median = median;
     if (input->centred == PLAIT_CENTRED_NOWHERE)
         self->base.output.centred = PLAIT_CENTRED_SPATIAL;
-    *created = &self->base;
     return PLAIT_OK;
 }
 
-plait_status plait_car_create(const plait_setting *settings, const plait_signal *input,
-                              plait_operator **created) {
+static plait_status create_car(const plait_setting *settings, const plait_signal *input,
+                               plait_operator **created) {
     (void)settings;
     return create(false, input, created);
 }
 
-plait_status plait_cmr_create(const plait_setting *settings, const plait_signal *input,
-                              plait_operator **created) {
+static plait_status create_cmr(const plait_setting *settings, const plait_signal *input,
+                               plait_operator **created) {
     (void)settings;
     return create(true, input, created);
 }
+
+const plait_stage_row plait_car_stage = {
+    {"car", "Subtract each frame's mean over the channels", "car", 1}, create_car, {NULL}};
+
+const plait_stage_row plait_cmr_stage = {
+    {"cmr", "Subtract each frame's median over the channels", "cmr", 1}, create_cmr, {NULL}};

@@ -6,8 +6,8 @@
 #ifndef PLAIT_DSP_REFERENCE_REFERENCE_H
 #define PLAIT_DSP_REFERENCE_REFERENCE_H
 
-#include "dsp/operator.h"
+#include "dsp/stage.h"
 
-plait_operator_create plait_car_create, plait_cmr_create;
+extern const plait_stage_row plait_car_stage, plait_cmr_stage;
 
 #endif

@@ -22,7 +22,7 @@ typedef struct whitener {
     int64_t observed;
     plait_matmul *matmul;
     plait_buffer *matrix; /* width x pitch: a piece's X'X, and then the weights */
-    plait_buffer *output, *ones;
+    plait_buffer *totals, *ones;
 } whitener;
 
 static int64_t weight_count(const whitener *self) {
@@ -32,8 +32,8 @@ static int64_t weight_count(const whitener *self) {
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
     plait_columns columns = base->output.columns;
-    int64_t floats = (demand.frames + 2 * (int64_t)columns.width) * columns.pitch +
-                     3 * weight_count((const whitener *)base);
+    int64_t floats =
+        2 * (int64_t)columns.width * columns.pitch + 3 * weight_count((const whitener *)base);
     demand.bytes += floats * (int64_t)sizeof(float);
     return demand;
 }
@@ -55,16 +55,17 @@ static plait_status upload_weights(whitener *self, plait_stream *stream) {
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    (void)demand;
     whitener *self = (whitener *)base;
     plait_device *device = plait_stream_device(stream);
     plait_columns columns = base->output.columns;
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   (int64_t)columns.width * columns.pitch, &self->matrix));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  demand.frames * columns.pitch, &self->output));
     if (!base->unfitted)
         return upload_weights(self, stream);
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, columns.spatial,
+                                  &self->totals));
     float ones[PIECE_FRAMES];
     for (int i = 0; i < PIECE_FRAMES; i++)
         ones[i] = 1;
@@ -75,10 +76,10 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
                         plait_frames *frames) {
     whitener *self = (whitener *)base;
     plait_columns columns = frames->columns;
-    plait_matrix input = plait_frames_matrix(*frames, columns.analogue);
+    plait_matrix input =
+        plait_frames_matrix(plait_operator_turn(base, step, frames), columns.analogue);
     plait_matrix weights = {plait_buffer_span(self->matrix), columns.analogue, columns.width,
                             columns.pitch};
-    *frames = (plait_frames){self->output, 0, step->output, columns};
     return plait_matmul_launch(self->matmul, stream, plait_frames_matrix(*frames, columns.width),
                                input, weights, NULL);
 }
@@ -88,10 +89,9 @@ static plait_matrix piece_product(const whitener *self) {
     return (plait_matrix){{self->matrix, 0, weight_count(self)}, size, size, size};
 }
 
-/* Nothing is output while fitting, so the totals borrow that buffer. */
 static plait_matrix column_totals(const whitener *self) {
     int size = self->base.output.columns.spatial;
-    return (plait_matrix){{self->output, 0, size}, 1, size, size};
+    return (plait_matrix){{self->totals, 0, size}, 1, size, size};
 }
 
 static plait_status add_piece(whitener *self, plait_stream *stream) {
@@ -162,11 +162,10 @@ static void release(plait_operator *base) {
     whitener *self = (whitener *)base;
     plait_matmul_release(self->matmul);
     plait_buffer_release(self->matrix);
-    plait_buffer_release(self->output);
+    plait_buffer_release(self->totals);
     plait_buffer_release(self->ones);
     plait_free(self->weights);
     plait_free(self->sums);
-    plait_free(self);
 }
 
 static plait_status take_matrix(whitener *self, const plait_setting *given) {
@@ -178,18 +177,10 @@ static plait_status take_matrix(whitener *self, const plait_setting *given) {
                           given->rows, given->columns, size);
     double largest = 0;
     for (int64_t i = 0; i < weight_count(self); i++) {
-        if (!isfinite(given->values[i]))
-            return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                              "the matrix has %g in row %" PRId64 ", column %" PRId64,
-                              given->values[i], i / size, i % size);
         largest = fmax(largest, fabs(given->values[i]));
         self->weights[i] = plait_signal_round(given->values[i]);
     }
-    self->base.output.growth *= fmax(largest * size, 1);
-    if (self->base.output.growth > PLAIT_SIGNAL_CEILING)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "with values up to %g, the matrix could overflow float32", largest);
-    return PLAIT_OK;
+    return plait_signal_grow(&self->base.output, largest * size);
 }
 
 static plait_status set_up(whitener *self, const plait_setting *matrix) {
@@ -198,7 +189,8 @@ static plait_status set_up(whitener *self, const plait_setting *matrix) {
     if (!self->weights)
         return PLAIT_ERROR_MEMORY;
     self->base.output.whitened = true;
-    self->base.array = (plait_array){"matrix", self->weights, size, size};
+    self->base.out_of_place = true;
+    self->base.coefficients = (plait_coefficients){"matrix", self->weights, size, size};
     if (matrix->values)
         return take_matrix(self, matrix);
     self->base.unfitted = true;
@@ -206,8 +198,8 @@ static plait_status set_up(whitener *self, const plait_setting *matrix) {
     return self->sums ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-plait_status plait_whiten_create(const plait_setting *settings, const plait_signal *input,
-                                 plait_operator **created) {
+static plait_status create(const plait_setting *settings, const plait_signal *input,
+                           plait_operator **created) {
     static const plait_operator_type type = {.demand = find_demand,
                                              .prepare = prepare,
                                              .run = run,
@@ -220,10 +212,15 @@ plait_status plait_whiten_create(const plait_setting *settings, const plait_sign
     if (input->columns.width > MOST_CHANNELS)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%d channels are too many: the limit is %d",
                           input->columns.analogue, MOST_CHANNELS);
-    whitener *self = plait_allocate(1, sizeof *self);
-    if (!self)
-        return PLAIT_ERROR_MEMORY;
-    self->base = (plait_operator){.type = &type, .output = *input};
-    *created = &self->base;
-    return set_up(self, &settings[0]);
+    whitener *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    return self ? set_up(self, &settings[0]) : PLAIT_ERROR_MEMORY;
 }
+
+static const plait_stage_parameter matrix = {
+    "matrix", PLAIT_TAKES_ARRAY,
+    .help = "a .npy or text file with W, for frames x W, in place of a fitted one"};
+
+const plait_stage_row plait_whiten_stage = {
+    {"whiten", "Decorrelate the channels and give each unit variance (ZCA)", "whiten", 1},
+    create,
+    {&matrix}};

@@ -5,9 +5,8 @@
 #ifndef PLAIT_DSP_WHITEN_WHITEN_H
 #define PLAIT_DSP_WHITEN_WHITEN_H
 
-#include "dsp/operator.h"
+#include "dsp/stage.h"
 
-/* Settings: matrix. */
-plait_operator_create plait_whiten_create;
+extern const plait_stage_row plait_whiten_stage;
 
 #endif

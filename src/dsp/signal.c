@@ -1,0 +1,76 @@
+#include "dsp/signal.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <math.h>
+
+bool plait_channel_is_spatial(const plait_channel *channel) {
+    return channel->kind == PLAIT_CHANNEL_SIGNAL && channel->used;
+}
+
+plait_columns plait_description_columns(const plait_description *description) {
+    int spatial = 0, analogue = 0;
+    for (int i = 0; i < plait_description_channels(description); i++) {
+        const plait_channel *channel = plait_description_channel(description, i);
+        spatial += plait_channel_is_spatial(channel);
+        analogue += channel->kind != PLAIT_CHANNEL_DIGITAL;
+    }
+    return plait_columns_make(spatial, analogue);
+}
+
+void plait_description_place(const plait_description *description, int *places) {
+    plait_columns columns = plait_description_columns(description);
+    int spatial = 0, other = columns.spatial, digital = columns.width;
+    for (int i = 0; i < plait_description_channels(description); i++) {
+        const plait_channel *channel = plait_description_channel(description, i);
+        int *next = channel->kind == PLAIT_CHANNEL_DIGITAL ? &digital
+                    : plait_channel_is_spatial(channel)    ? &spatial
+                                                           : &other;
+        places[i] = (*next)++;
+    }
+}
+
+plait_status plait_signal_describe(plait_signal *signal, const plait_description *description,
+                                   int **tables) {
+    int count = plait_description_channels(description);
+    int *places = plait_reallocate(*tables, 2 * (size_t)count, sizeof *places);
+    if (!places)
+        return PLAIT_ERROR_MEMORY;
+    int *channels = places + count;
+    signal->description = description;
+    signal->places = *tables = places;
+    signal->channels = channels;
+    signal->rate = plait_description_rate(description);
+    signal->frames = plait_min(plait_description_frames(description), PLAIT_ENDLESS_FRAMES);
+    signal->columns = plait_description_columns(description);
+    plait_description_place(description, places);
+    for (int i = 0; i < count; i++)
+        if (places[i] < signal->columns.analogue)
+            channels[places[i]] = i;
+    return PLAIT_OK;
+}
+
+const plait_channel *plait_signal_channel(const plait_signal *signal, int column) {
+    return plait_description_channel(signal->description, signal->channels[column]);
+}
+
+plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles) {
+    double rate = plait_fraction_to_double(signal->rate);
+    *cycles = hertz / rate;
+    if (*cycles >= 0.5)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "%s Hz is not below the Nyquist frequency, %s Hz (half the sample rate)",
+                          plait_format_double(hertz).text, plait_format_double(rate / 2).text);
+    return PLAIT_OK;
+}
+
+plait_status plait_signal_grow(plait_signal *signal, double factor) {
+    signal->growth *= fmax(factor, 1);
+    if (signal->growth > PLAIT_SIGNAL_CEILING)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "with a gain of up to %g, it could overflow float32",
+                          signal->growth);
+    return PLAIT_OK;
+}

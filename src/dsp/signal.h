@@ -1,0 +1,52 @@
+/* What is known of the signal at one point of a chain. */
+#ifndef PLAIT_DSP_SIGNAL_H
+#define PLAIT_DSP_SIGNAL_H
+
+#include <plait/description.h>
+
+#include "dsp/frames.h"
+
+/* The length that a signal is taken to have until its end is seen. */
+#define PLAIT_ENDLESS_FRAMES (INT64_C(1) << 46)
+
+typedef struct plait_signal {
+    const plait_description *description; /* its channels and segments; its dtype means nothing */
+    const int *channels;                  /* for each analogue column, the index of its channel */
+    const int *places;                    /* for each channel, as plait_description_place says */
+    const int *origins; /* for each channel, its index in the recording; NULL if that is its own */
+    plait_fraction rate;
+    int64_t frames; /* in all its segments */
+    plait_columns columns;
+
+    enum {
+        PLAIT_CENTRED_NOWHERE,
+        PLAIT_CENTRED_SPATIAL,
+        PLAIT_CENTRED_ANALOGUE
+    } centred;     /* which columns have lost their offset */
+    bool whitened; /* the spatial columns have unit variance and no unit */
+    double growth; /* the most by which given weights have multiplied it */
+} plait_signal;
+
+/* Makes `signal` borrow the description, and sets the fields that follow from it. The caller frees
+ * `*tables`, which starts as NULL, and which the signal borrows too. */
+plait_status plait_signal_describe(plait_signal *signal, const plait_description *description,
+                                   int **tables);
+
+/* Whether a channel is among the spatial columns. */
+bool plait_channel_is_spatial(const plait_channel *channel);
+
+/* The columns that a recording's channels become. */
+plait_columns plait_description_columns(const plait_description *description);
+
+/* Gives each channel's column. Digital channels are numbered from the columns' `width` up. */
+void plait_description_place(const plait_description *description, int *places);
+
+const plait_channel *plait_signal_channel(const plait_signal *signal, int column);
+
+/* A frequency in cycles per sample. Fails unless it is below the Nyquist frequency. */
+plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles);
+
+/* Notes that values may grow by a factor, and fails if float32 could then overflow. */
+plait_status plait_signal_grow(plait_signal *signal, double factor);
+
+#endif

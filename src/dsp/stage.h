@@ -1,0 +1,42 @@
+/* What a family tells the stage table about each of its stages. */
+#ifndef PLAIT_DSP_STAGE_H
+#define PLAIT_DSP_STAGE_H
+
+#include <plait/stage.h>
+
+#include "dsp/operator.h"
+
+enum {
+    PLAIT_MAX_PARAMETERS = 12
+};
+
+/* The value of a parameter. */
+typedef struct plait_setting {
+    bool present;   /* it was given, or has a default */
+    bool fitted;    /* its values came from a plan that fitted them */
+    double number;  /* or the index of a choice */
+    char *text;     /* a list of channels, as plait_channel_list_parse takes it */
+    double *values; /* of an array, row after row; all finite */
+    int64_t rows, columns;
+} plait_setting;
+
+/* Checks the settings, which come in the order of the row's parameters, against the signal. It
+ * touches no device. The caller releases an operator that was created, also after a failure. */
+typedef plait_status plait_operator_create(const plait_setting *settings, const plait_signal *input,
+                                           plait_operator **created);
+
+typedef struct plait_stage_row {
+    plait_stage stage;
+    plait_operator_create *create;
+    const plait_stage_parameter *parameters[PLAIT_MAX_PARAMETERS]; /* up to the first NULL */
+} plait_stage_row;
+
+/* The parameter `phase`, which every kind of filter has, and its choices. */
+extern const plait_stage_parameter plait_phase_parameter;
+
+enum {
+    PLAIT_PHASE_ZERO,
+    PLAIT_PHASE_CAUSAL
+};
+
+#endif

@@ -1,0 +1,39 @@
+/* The inside of a plan. */
+#ifndef PLAIT_PIPELINE_PLAN_H
+#define PLAIT_PIPELINE_PLAN_H
+
+#include <plait/plan.h>
+
+#include "pipeline/engine.h"
+
+struct plait_plan {
+    plait_plan_options options; /* holds a reference to the device, if one was given or opened */
+    plait_pipeline *pipeline;   /* a copy, which gains the values that are fitted */
+    plait_recording *input;
+    plait_description *output;
+    plait_chain chain;
+    plait_engine engine;     /* without stages, it is made only for a scan */
+    struct plait_pipe *pipe; /* NULL unless the input is one */
+    plait_demand demand;     /* on the pipe */
+    plait_summary summary;
+};
+
+/* Fails unless the output has all of those frames. */
+plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
+
+/* Runs one range. `job` says where the result goes; the rest is filled in. */
+plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job);
+
+/* What the stages make of the recording. */
+const plait_signal *plait_plan_signal(const plait_plan *plan);
+
+/* The stream that a scanner will be given, for setting it up and for collecting its results. */
+plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream);
+
+/* Fits the stages, and gives `scanner` ranges of the output, which are in ascending order and do
+ * not overlap. A pipe has one range. It works without stages too. No part is longer than
+ * plan->engine.chunk. */
+plait_status plait_plan_scan(plait_plan *plan, const char *activity, const plait_range *ranges,
+                             int range_count, plait_scanner *scanner, void *context);
+
+#endif

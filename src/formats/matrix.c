@@ -23,8 +23,8 @@ static plait_status convert_elements(const plait_npy *npy, char *elements, matri
     int64_t rows = npy->dimensions == 2 ? npy->shape[0] : 1;
     int64_t columns = npy->shape[npy->dimensions == 2];
     size_t count = (size_t)(rows * columns);
-    if (npy->dimensions < 1 || npy->dimensions > 2 || count == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a 1-D or 2-D array with a value in it");
+    if (npy->dimensions < 1 || npy->dimensions > 2 || count == 0 || !npy->element.dtype)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a 1-D or 2-D array of numbers");
     *of = (matrix){plait_allocate(count, sizeof *of->values), rows, columns};
     if (!of->values)
         return PLAIT_ERROR_MEMORY;

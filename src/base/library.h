@@ -13,6 +13,8 @@
 #include "base/text.h"
 #include "base/thread.h"
 
+#include <stdatomic.h>
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration */
 #define PLAIT_FUNCTION_FIELD(result, name, parameters) result(*name) parameters;
 #define PLAIT_FUNCTION_NAME(result, name, parameters) #name,
@@ -48,7 +50,9 @@ plait_status plait_library_load(const plait_library_search *search, const char *
 /* The start of a driver, which is tried once in the life of the process. */
 typedef struct plait_once {
     plait_monitor monitor;
-    long process; /* that tried; 0 until one has */
+    bool survives_fork;  /* the library has no threads */
+    atomic_long process; /* that tries; 0 until one does */
+    atomic_bool tried;
     plait_error error;
 } plait_once;
 
@@ -56,7 +60,8 @@ typedef struct plait_once {
     { .monitor = PLAIT_MONITOR_INIT }
 
 /* Calls `attempt` if no thread has yet, and returns what it did, with its message. In the child
- * of a fork, the parent's success is PLAIT_ERROR_UNAVAILABLE: the driver's threads are gone. */
+ * of a fork, the parent's success is PLAIT_ERROR_UNAVAILABLE unless it `survives_fork`, and so is
+ * an attempt that it had not finished. */
 plait_status plait_once_run(plait_once *once, plait_status (*attempt)(void *context),
                             void *context);
 

@@ -86,6 +86,10 @@ void plait_thread_detach(plait_thread *thread) {
     thread->started = false;
 }
 
+void plait_after_fork(void (*repair)(void)) {
+    pthread_atfork(NULL, NULL, repair);
+}
+
 double plait_clock_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -52,6 +52,12 @@ bool plait_thread_is_current(const plait_thread *thread);
 /* Lets a running thread end without being joined. Its struct may then be freed. */
 void plait_thread_detach(plait_thread *thread);
 
+/* Has `repair` called in the child of every later fork, which has only the thread that forked. */
+void plait_after_fork(void (*repair)(void));
+
+/* Marks a function that runs when the library is loaded. */
+#define PLAIT_AT_LOAD __attribute__((constructor))
+
 /* Seconds on a clock that never goes back. */
 double plait_clock_seconds(void);
 

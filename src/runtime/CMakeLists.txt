@@ -6,6 +6,7 @@ target_sources(plait-objects PRIVATE
     default.c
     device.c
     event.c
+    fork.c
     kernel.c
     launch.c
     list.c

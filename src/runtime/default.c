@@ -22,6 +22,15 @@ static struct {
     [PLAIT_TARGET_WEBGPU] = {"PLAIT_WEBGPU_DEVICE", PLAIT_MONITOR_INIT, NULL},
 };
 
+static void unlock_defaults(void) {
+    for (int target = 0; target < PLAIT_TARGET_COUNT; target++)
+        plait_monitor_init(&defaults[target].monitor);
+}
+
+PLAIT_AT_LOAD static void watch_forks(void) {
+    plait_after_fork(unlock_defaults);
+}
+
 typedef enum rank {
     SAME_BYTES_GPU,
     OTHER_GPU,

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
+#include "runtime/fork.h"
 #include "runtime/winners.h"
 
 #include <stdio.h>
@@ -43,7 +44,10 @@ plait_status plait_device_examine(plait_device *device) {
 }
 
 plait_status plait_device_connect(plait_device *device) {
-    return device->context ? PLAIT_OK : device->backend->open(&device->facts, &device->context);
+    if (device->context)
+        return PLAIT_OK;
+    device->backend = plait_fork_guard(device->facts.target);
+    return device->backend->open(&device->facts, &device->context);
 }
 
 void plait_device_disconnect(plait_device *device) {

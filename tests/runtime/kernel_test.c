@@ -381,6 +381,30 @@ static void opens_only_the_cpu_after_a_fork(void **state) {
     assert_int_equal(status, 0);
 }
 
+static void uses_only_the_cpu_after_a_fork(void **state) {
+    plait_device *device = ((test_device *)*state)->device;
+    plait_stream *stream = NULL;
+    plait_buffer *buffer = NULL;
+    assert_ok(plait_stream_create(device, &stream));
+    assert_ok(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_INT32, 1, &buffer));
+    pid_t child = fork();
+    if (child == 0) {
+        int32_t given = 7, got = 0;
+        plait_stream_write(stream, plait_buffer_span(buffer), &given);
+        plait_stream_read(stream, &got, plait_buffer_span(buffer));
+        plait_status status = plait_stream_wait(stream);
+        bool refused = status == PLAIT_ERROR_UNAVAILABLE && strstr(plait_last_error(), "fork");
+        plait_buffer_release(buffer);
+        plait_stream_release(stream);
+        _exit(plait_device_describe(device)->target == PLAIT_TARGET_CPU ? got != given : !refused);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    plait_buffer_release(buffer);
+    plait_stream_release(stream);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(takes_spans_at_any_offset),
@@ -394,6 +418,7 @@ int main(void) {
         cmocka_unit_test(lets_spans_overlap_only_to_be_read),
         cmocka_unit_test(refuses_what_it_cannot_build),
         cmocka_unit_test(opens_only_the_cpu_after_a_fork),
+        cmocka_unit_test(uses_only_the_cpu_after_a_fork),
         sandboxed_test(never_runs_a_stale_kernel),
         sandboxed_test(mends_a_damaged_cache),
     };

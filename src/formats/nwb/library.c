@@ -24,7 +24,12 @@ static struct {
     hid_t held[MOST_HELD];
     int held_count;
     bool met_external_link;
+    bool under_way; /* if it is on entering, a fork has left that thread behind */
 } visit = {.turns = PLAIT_MONITOR_INIT};
+
+static void unlock(void) {
+    plait_monitor_init(&visit.turns);
+}
 
 static plait_status load(void *context) {
     (void)context;
@@ -34,6 +39,7 @@ static plait_status load(void *context) {
     const plait_library_search search = {"PLAIT_HDF5_LIBRARY", files,
                                          .remedy = "install the HDF5 that Plait was built with"};
     PLAIT_TRY(plait_library_load(&search, names, &plait_h5));
+    plait_after_fork(unlock);
     unsigned major = 0, minor = 0, release = 0;
     plait_h5.H5get_libversion(&major, &minor, &release);
     if (major != H5_VERS_MAJOR || minor != H5_VERS_MINOR)
@@ -45,9 +51,16 @@ static plait_status load(void *context) {
 }
 
 plait_status plait_hdf5_enter(void) {
-    static plait_once once = PLAIT_ONCE_INIT;
+    static plait_once once = {.monitor = PLAIT_MONITOR_INIT, .survives_fork = true};
     PLAIT_TRY(plait_once_run(&once, load, NULL));
     plait_monitor_enter(&visit.turns);
+    if (visit.under_way) {
+        plait_monitor_leave(&visit.turns);
+        return PLAIT_FAIL(
+            PLAIT_ERROR_UNAVAILABLE,
+            "this process was forked while another thread was using HDF5: start it afresh");
+    }
+    visit.under_way = true;
     plait_h5.H5Eget_auto2(H5E_DEFAULT, &visit.printer, &visit.printer_context);
     plait_h5.H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     visit.met_external_link = false;
@@ -60,6 +73,7 @@ plait_status plait_hdf5_leave(plait_status status) {
     /* A damaged file makes HDF5 lose track of objects, of which it would complain at exit. */
     if (status == PLAIT_OK)
         plait_h5.H5Eset_auto2(H5E_DEFAULT, visit.printer, visit.printer_context);
+    visit.under_way = false;
     plait_monitor_leave(&visit.turns);
     return status;
 }

@@ -1,0 +1,106 @@
+#include "runtime/fork.h"
+
+#include "backend/blas.h"
+
+#include <stdatomic.h>
+
+/* The functions below use none of their parameters. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters): likewise */
+
+static plait_status refuse(void) {
+    return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
+                      "this device was opened before a fork, and does not survive one: start this "
+                      "process afresh, or use the CPU");
+}
+
+static plait_status allocate(void *context, plait_placement placement, size_t bytes,
+                             plait_memory *memory) {
+    return refuse();
+}
+
+static plait_status create(void *context, void **created) {
+    return refuse();
+}
+
+static plait_status finish(void *context, void *queue) {
+    return refuse();
+}
+
+static plait_status copy(void *context, void *queue, plait_region to, plait_region from) {
+    return refuse();
+}
+
+static plait_status create_in_queue(void *context, void *queue, void **created) {
+    return refuse();
+}
+
+static plait_status await(void *context, void *queue, void *mark) {
+    return refuse();
+}
+
+static plait_status load(void *context, const plait_program *program, const plait_text *binary,
+                         void **kernel) {
+    return refuse();
+}
+
+static plait_status launch(void *context, void *queue, void *kernel, const plait_launch *given) {
+    return refuse();
+}
+
+static plait_status multiply(void *handle, void *queue, const plait_blas_product *product) {
+    return refuse();
+}
+
+static void keep_context(void *context) {
+}
+static void keep_memory(void *context, plait_memory memory) {
+}
+static void keep_object(void *context, void *object) {
+}
+
+/* NOLINTEND(misc-unused-parameters) */
+
+static struct {
+    plait_backend backend;
+    plait_blas_backend blas;
+    atomic_bool in_use;
+} tables[PLAIT_TARGET_COUNT];
+
+/* The child cannot get as far as describing or opening a device: plait_once_run refuses. */
+static void strand(plait_backend *backend, plait_blas_backend *blas) {
+    if (backend->blas)
+        *blas = (plait_blas_backend){backend->blas->search, create, keep_context, create_in_queue,
+                                     multiply};
+    *backend = (plait_backend){.close = keep_context,
+                               .allocate = allocate,
+                               .deallocate = keep_memory,
+                               .create_queue = create,
+                               .destroy_queue = keep_object,
+                               .finish = finish,
+                               .copy = copy,
+                               .mark = create_in_queue,
+                               .await = await,
+                               .unmark = keep_object,
+                               .load = load,
+                               .unload = keep_object,
+                               .launch = launch,
+                               .blas = backend->blas ? blas : NULL};
+}
+
+static void strand_drivers(void) {
+    for (int target = 0; target < PLAIT_TARGET_COUNT; target++)
+        if (target != PLAIT_TARGET_CPU && tables[target].in_use)
+            strand(&tables[target].backend, &tables[target].blas);
+}
+
+PLAIT_AT_LOAD static void watch_forks(void) {
+    for (int target = 0; target < PLAIT_TARGET_COUNT; target++)
+        tables[target].backend = *plait_target_backend((plait_target)target);
+    plait_after_fork(strand_drivers);
+}
+
+const plait_backend *plait_fork_guard(plait_target target) {
+    tables[target].in_use = true;
+    return &tables[target].backend;
+}

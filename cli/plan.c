@@ -18,7 +18,7 @@ static plait_status read_options(const arguments *parsed, planning *self) {
     plait_plan_options *options = &self->options;
     *options = *PLAIT_PLAN_OPTIONS(.fast = self->fast || parsed->options[OPTION_FAST],
                                    .observer = progress_observer(&self->shown));
-    plait_status status = dtype ? plait_dtype_parse(dtype, &options->dtype) : PLAIT_OK;
+    plait_status status = dtype ? plait_dtype_parse_sample(dtype, &options->dtype) : PLAIT_OK;
     if (status == PLAIT_OK)
         status = arguments_integer(parsed, OPTION_CHUNK, 1, INT64_MAX, &options->chunk);
     if (status == PLAIT_OK)

@@ -17,6 +17,9 @@ typedef struct plait_buffer plait_buffer;
 PLAIT_API plait_status plait_buffer_create(plait_device *device, plait_placement placement,
                                            plait_dtype dtype, int64_t count, plait_buffer **buffer);
 
+/* Takes another reference and returns `buffer`. */
+PLAIT_API plait_buffer *plait_buffer_retain(plait_buffer *buffer);
+
 /* Work that is already queued keeps the memory for as long as it needs it: this may block until
  * the device has done that work. */
 PLAIT_API void plait_buffer_release(plait_buffer *buffer);

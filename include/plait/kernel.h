@@ -30,6 +30,13 @@ PLAIT_API plait_status plait_kernel_create(plait_device *device, const char *sou
                                            const char *name, const plait_kernel_options *options,
                                            plait_kernel **kernel);
 
+/* Likewise, but the device keeps the kernel, and gives it again for the same source, name and
+ * constants at the cost of hashing them. It lasts as long as the device, holds no reference to it,
+ * and releasing it does nothing. This is thread-safe. */
+PLAIT_API plait_status plait_device_kernel(plait_device *device, const char *source,
+                                           const char *name, const plait_kernel_options *options,
+                                           plait_kernel **kernel);
+
 /* Launches that are already queued still run, and this may block until they have. */
 PLAIT_API void plait_kernel_release(plait_kernel *kernel);
 
@@ -40,6 +47,7 @@ typedef struct plait_argument {
         PLAIT_ARGUMENT_INTEGER = 2,
         PLAIT_ARGUMENT_FLOAT = 3,
         PLAIT_ARGUMENT_STRUCT = 4,
+        PLAIT_ARGUMENT_BITS = 5,
     } kind;
     union {
         plait_span span;
@@ -56,6 +64,10 @@ typedef struct plait_argument {
  * Two spans of one launch may overlap only if both pointers are const. One of more than the
  * device's `max_buffer_bytes` is PLAIT_ERROR_UNSUPPORTED. */
 PLAIT_API plait_argument plait_argument_span(plait_span span);
+
+/* Likewise, for a pointer to any type whose size divides that of the span's: the kernel sees the
+ * bytes as they lie. So it reaches float16 as ushort, complex64 as float, or a struct as uint. */
+PLAIT_API plait_argument plait_argument_bits(plait_span span);
 
 /* For an int, uint or bool that can hold the value. */
 PLAIT_API plait_argument plait_argument_integer(int64_t value);

@@ -12,6 +12,9 @@ typedef struct plait_stream plait_stream;
 
 PLAIT_API plait_status plait_stream_create(plait_device *device, plait_stream **stream);
 
+/* The device's default stream, which lasts as long as the device. Releasing it does nothing. */
+PLAIT_API plait_stream *plait_device_stream(plait_device *device);
+
 /* Blocks until the stream's work is done. */
 PLAIT_API void plait_stream_release(plait_stream *stream);
 

@@ -31,6 +31,10 @@ PLAIT_API plait_status plait_target_from_environment(plait_target *target);
  * plait_target_check does, and a failure is not remembered. */
 PLAIT_API plait_status plait_target_default_device(plait_target target, plait_device **device);
 
+/* Likewise for the target that PLAIT_DEVICE names, whichever that is, or else for the first that
+ * has a real GPU. Without either, this is PLAIT_ERROR_UNAVAILABLE. */
+PLAIT_API plait_status plait_target_default_gpu(plait_device **device);
+
 /* Calls `task` on this thread with a new stream of the default device, and then waits for the work
  * that it queued. Returns the first failure. */
 PLAIT_API plait_status plait_target_run(plait_target target,

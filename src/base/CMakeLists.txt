@@ -1,4 +1,4 @@
-target_sources(plait-objects PRIVATE dtype.c pin.c status.c version.c)
+target_sources(plait-objects PRIVATE composite.c dtype.c pin.c scalar.c status.c version.c)
 target_sources(plait-base PRIVATE
     cache.c
     draft.c

@@ -30,7 +30,7 @@ static plait_status read_rate(const char *value, plait_raw_spec *spec) {
 }
 
 static plait_status read_dtype(const char *value, plait_raw_spec *spec) {
-    return plait_dtype_parse(value, &spec->dtype);
+    return plait_dtype_parse_sample(value, &spec->dtype);
 }
 
 static plait_status read_order(const char *value, plait_raw_spec *spec) {

@@ -43,8 +43,8 @@ static void leave(const conditions *entered) {
 }
 
 static plait_status check_options(const plait_plan_options *options) {
-    if (options->dtype != PLAIT_DTYPE_NONE && !plait_dtype_name(options->dtype))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%d is not a dtype", (int)options->dtype);
+    if (options->dtype != PLAIT_DTYPE_NONE)
+        PLAIT_TRY(plait_dtype_check_sample(options->dtype));
     if (options->chunk < 0 || options->memory < 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the chunk and the memory cannot be negative");
     return PLAIT_OK;

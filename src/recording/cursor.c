@@ -115,6 +115,8 @@ static plait_status settle_options(plait_cursor_options *options,
     if (options->read_ahead < 0 || options->read_ahead > MOST_READ_AHEAD)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a cursor reads from 0 to %d windows ahead, not %d",
                           MOST_READ_AHEAD, options->read_ahead);
+    if (options->physical)
+        PLAIT_TRY(plait_dtype_check_sample(options->physical));
     if (options->physical && !plait_dtype_is_float(options->physical))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "physical values are float32 or float64");
     if (options->frames == 0)

@@ -210,8 +210,7 @@ plait_status plait_description_set_channel(plait_description *description, int i
 }
 
 plait_status plait_description_set_dtype(plait_description *description, plait_dtype dtype) {
-    if (plait_dtype_size(dtype) == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%d is not a type of sample", (int)dtype);
+    PLAIT_TRY(plait_dtype_check_sample(dtype));
     description->dtype = dtype;
     return PLAIT_OK;
 }

@@ -163,7 +163,7 @@ plait_status plait_description_from_json(json_t *json, plait_description **descr
     PLAIT_TRY(plait_fraction_parse(rate_text, &rate));
     if (fabs(rounded_rate / plait_fraction_to_double(rate) - 1) > 1e-12)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its rate and its exact_rate disagree");
-    PLAIT_TRY(plait_dtype_parse(dtype_name, &dtype));
+    PLAIT_TRY(plait_dtype_parse_sample(dtype_name, &dtype));
     PLAIT_TRY(plait_description_create((int)channels, frames, rate, dtype, description));
     (*description)->may_be_shifted = json_is_true(json_object_get(json, "may_be_shifted"));
     for (int i = 0; i < channels; i++)

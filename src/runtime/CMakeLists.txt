@@ -1,5 +1,11 @@
 target_sources(plait-objects PRIVATE
     argument.c
+    array/array.c
+    array/copy.c
+    array/dlpack.c
+    array/move.c
+    array/shape.c
+    array/view.c
     blas.c
     buffer.c
     cuda.c
@@ -10,6 +16,8 @@ target_sources(plait-objects PRIVATE
     kernel.c
     launch.c
     list.c
+    memo.c
+    native.c
     open.c
     pool/desk.c
     pool/lease.c

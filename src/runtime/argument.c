@@ -11,6 +11,10 @@ plait_argument plait_argument_span(plait_span span) {
     return (plait_argument){.kind = PLAIT_ARGUMENT_SPAN, .as.span = span};
 }
 
+plait_argument plait_argument_bits(plait_span span) {
+    return (plait_argument){.kind = PLAIT_ARGUMENT_BITS, .as.span = span};
+}
+
 plait_argument plait_argument_integer(int64_t value) {
     return (plait_argument){.kind = PLAIT_ARGUMENT_INTEGER, .as.integer = value};
 }
@@ -37,12 +41,29 @@ static const struct {
     [PLAIT_PARAMETER_STRUCT] = {PLAIT_ARGUMENT_STRUCT, "struct", 0, 0},
 };
 
+static bool kernels_compute_in(plait_dtype dtype) {
+    return dtype == PLAIT_FLOAT32 ||
+           (dtype >= PLAIT_INT8 && dtype <= PLAIT_UINT32 && dtype != PLAIT_INT24);
+}
+
+static plait_status check_dtype(plait_dtype given, plait_dtype wanted, bool as_bits) {
+    if (as_bits ? plait_dtype_size(given) % plait_dtype_size(wanted) == 0 : given == wanted)
+        return PLAIT_OK;
+    const char *reason = as_bits ? ", nor a whole number of them"
+                         : kernels_compute_in(given)
+                             ? ""
+                             : ", and kernels cannot compute in that type: convert it, or pass "
+                               "it with plait_argument_bits";
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "its span holds %s, not %s%s", plait_dtype_name(given),
+                      plait_dtype_name(wanted), reason);
+}
+
 static plait_status check_span(const plait_device *device, const plait_parameter *parameter,
-                               plait_span span) {
+                               plait_span span, bool as_bits) {
     PLAIT_TRY(plait_span_check(span, device, "it"));
-    if (span.buffer->dtype != parameter->dtype)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "its span holds %s, not %s",
-                          plait_dtype_name(span.buffer->dtype), plait_dtype_name(parameter->dtype));
+    PLAIT_TRY(check_dtype(span.buffer->dtype, parameter->dtype, as_bits));
+    if (parameter->writable)
+        PLAIT_TRY(plait_span_check_writable(span, "it"));
     if (span.buffer->pieces[0].host && device->facts.target != PLAIT_TARGET_CPU)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "its span is on the host: copy it to a buffer on the device");
@@ -76,12 +97,14 @@ static plait_status pack_struct(const plait_parameter *parameter, const void *da
 
 static plait_status pack(const plait_device *device, const plait_parameter *parameter,
                          const plait_argument *argument, void *place) {
-    if (argument->kind != takes[parameter->kind].kind)
+    unsigned kind = plait_argument_has_span(argument) ? PLAIT_ARGUMENT_SPAN : argument->kind;
+    if (kind != takes[parameter->kind].kind)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it must be made with plait_argument_%s",
                           takes[parameter->kind].maker);
-    switch (argument->kind) {
+    switch (kind) {
     case PLAIT_ARGUMENT_SPAN:
-        return check_span(device, parameter, argument->as.span);
+        return check_span(device, parameter, argument->as.span,
+                          argument->kind == PLAIT_ARGUMENT_BITS);
     case PLAIT_ARGUMENT_INTEGER:
         return pack_integer(parameter, argument->as.integer, place);
     case PLAIT_ARGUMENT_FLOAT:
@@ -94,10 +117,10 @@ static plait_status pack(const plait_device *device, const plait_parameter *para
 /* Checks argument `last` against those before it. */
 static plait_status check_overlap(const plait_parameter *parameters,
                                   const plait_argument *arguments, size_t last) {
-    if (arguments[last].kind != PLAIT_ARGUMENT_SPAN)
+    if (!plait_argument_has_span(&arguments[last]))
         return PLAIT_OK;
     for (size_t i = 0; i < last; i++)
-        if (arguments[i].kind == PLAIT_ARGUMENT_SPAN &&
+        if (plait_argument_has_span(&arguments[i]) &&
             (parameters[i].writable || parameters[last].writable) &&
             plait_spans_overlap(arguments[i].as.span, arguments[last].as.span))
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,

@@ -15,9 +15,12 @@ static const int64_t largest_buffer = INT64_C(1) << 48;
 
 static void destroy(plait_buffer *buffer) {
     plait_device *device = buffer->device;
-    for (size_t i = 0; i < buffer->piece_count; i++)
+    for (size_t i = 0; i < buffer->piece_count && buffer->pieces != &buffer->loan.memory; i++)
         device->backend->deallocate(device->context, buffer->pieces[i]);
-    plait_free(buffer);
+    if (buffer->loan.end)
+        buffer->loan.end(buffer->loan.context);
+    if (!buffer->embedded)
+        plait_free(buffer);
     plait_device_release(device);
 }
 
@@ -68,7 +71,9 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
     plait_buffer *made = plait_allocate(1, sizeof *made + pieces * sizeof(plait_memory));
     if (!made)
         return PLAIT_ERROR_MEMORY;
-    *made = (plait_buffer){plait_device_retain(device), dtype, count, (size_t)piece_bytes, 0};
+    *made =
+        (plait_buffer){1,     plait_device_retain(device), dtype,
+                       count, (size_t)piece_bytes,         .pieces = (plait_memory *)(made + 1)};
     plait_status status = allocate_pieces(made, placement, bytes);
     if (status == PLAIT_OK)
         *buffer = made;
@@ -77,8 +82,37 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
     return status;
 }
 
+void plait_buffer_embed(plait_buffer *buffer, plait_device *device, plait_dtype dtype,
+                        int64_t count, plait_loan loan) {
+    *buffer = (plait_buffer){.references = 1,
+                             .device = plait_device_retain(device),
+                             .dtype = dtype,
+                             .count = count,
+                             .piece_bytes = (size_t)plait_max(count, 1) * plait_dtype_size(dtype),
+                             .piece_count = 1,
+                             .pieces = &buffer->loan.memory,
+                             .loan = loan,
+                             .embedded = true};
+}
+
+plait_status plait_buffer_borrow(plait_device *device, plait_dtype dtype, int64_t count,
+                                 plait_loan loan, plait_buffer **buffer) {
+    *buffer = plait_allocate(1, sizeof **buffer);
+    if (!*buffer)
+        return PLAIT_ERROR_MEMORY;
+    plait_buffer_embed(*buffer, device, dtype, count, loan);
+    (*buffer)->embedded = false;
+    return PLAIT_OK;
+}
+
+plait_buffer *plait_buffer_retain(plait_buffer *buffer) {
+    if (buffer)
+        buffer->references++;
+    return buffer;
+}
+
 void plait_buffer_release(plait_buffer *buffer) {
-    if (!buffer)
+    if (!buffer || --buffer->references > 0)
         return;
     plait_device_drain(buffer->device);
     destroy(buffer);
@@ -122,6 +156,12 @@ plait_status plait_span_check(plait_span span, const plait_device *device, const
                           "the span for %s, %" PRId64 " values from %" PRId64
                           ", is outside its buffer of %" PRId64,
                           role, span.count, span.first, span.buffer->count);
+    return PLAIT_OK;
+}
+
+plait_status plait_span_check_writable(plait_span span, const char *role) {
+    if (span.buffer->loan.read_only)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the memory for %s is read-only", role);
     return PLAIT_OK;
 }
 

@@ -2,20 +2,47 @@
 #ifndef PLAIT_RUNTIME_BUFFER_H
 #define PLAIT_RUNTIME_BUFFER_H
 
+#include <plait/native.h>
+
 #include "runtime/device.h"
+
+/* Memory that is someone else's, and how to tell them that it is no longer in use. */
+typedef struct plait_loan {
+    plait_memory memory;
+    bool read_only;
+    void (*end)(void *context); /* may be NULL */
+    void *context;
+} plait_loan;
 
 /* One allocation, or several where the device's limit on one is lower than the buffer's size. */
 struct plait_buffer {
+    atomic_int references;
     plait_device *device;
     plait_dtype dtype;
     int64_t count;
-    size_t piece_bytes; /* of each but the last; no value straddles two */
+    size_t piece_bytes; /* of each but the last */
     size_t piece_count;
-    plait_memory pieces[];
+    plait_memory *pieces;
+    plait_loan loan; /* all zero if the memory is the buffer's own */
+    bool embedded;   /* this struct is not the buffer's to free */
 };
+
+/* Makes a buffer of lent memory. On failure the loan is not ended. */
+plait_status plait_buffer_borrow(plait_device *device, plait_dtype dtype, int64_t count,
+                                 plait_loan loan, plait_buffer **buffer);
+
+/* Likewise, in the caller's struct. */
+void plait_buffer_embed(plait_buffer *buffer, plait_device *device, plait_dtype dtype,
+                        int64_t count, plait_loan loan);
 
 /* Checks that a span lies within a buffer of `device`. `role` names it in the message. */
 plait_status plait_span_check(plait_span span, const plait_device *device, const char *role);
+
+/* Fails if the span may only be read. */
+plait_status plait_span_check_writable(plait_span span, const char *role);
+
+/* For memory that another library is about to use unseen. `consumer_stream` is as in dlpack.h. */
+plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream);
 
 size_t plait_span_bytes(plait_span span);
 bool plait_spans_overlap(plait_span a, plait_span b);

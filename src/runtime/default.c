@@ -120,17 +120,42 @@ plait_status plait_target_list_usable(plait_target *targets, size_t capacity, si
     return PLAIT_OK;
 }
 
+/* NULL if PLAIT_DEVICE leaves the choice open. */
+static const char *named_device(void) {
+    const char *id = plait_environment("PLAIT_DEVICE");
+    return id && !plait_equal_ignoring_case(id, "auto") ? id : NULL;
+}
+
 plait_status plait_target_from_environment(plait_target *target) {
     PLAIT_REQUIRE(target);
-    const char *id = plait_environment("PLAIT_DEVICE");
+    const char *id = named_device();
     int64_t index = -1;
-    if (id && !plait_equal_ignoring_case(id, "auto"))
+    if (id)
         return plait_device_parse_id(id, " (from PLAIT_DEVICE)", target, &index);
     plait_device *best = NULL;
     PLAIT_TRY(plait_device_open("auto", NULL, &best));
     *target = best->facts.target;
     plait_device_release(best);
     return PLAIT_OK;
+}
+
+plait_status plait_target_default_gpu(plait_device **device) {
+    PLAIT_REQUIRE(device);
+    *device = NULL;
+    plait_target target = PLAIT_TARGET_CUDA;
+    if (named_device()) {
+        PLAIT_TRY(plait_target_from_environment(&target));
+        return find_default(target, true, device);
+    }
+    for (; target <= plait_last_gpu_target(); target++) {
+        plait_status status = find_default(target, true, device);
+        if (status == PLAIT_OK ? (*device)->info.gpu : status != PLAIT_ERROR_UNAVAILABLE)
+            return status;
+        plait_device_release(*device);
+        *device = NULL;
+    }
+    return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE, "no GPU is usable: `plait devices` says why, and "
+                                               "PLAIT_DEVICE can name another device in its place");
 }
 
 plait_status plait_target_run(plait_target target,

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "runtime/fork.h"
+#include "runtime/stream.h"
 #include "runtime/winners.h"
 
 #include <stdio.h>
@@ -44,6 +45,9 @@ plait_status plait_device_examine(plait_device *device) {
 }
 
 plait_status plait_device_connect(plait_device *device) {
+    plait_stream_close(device->stream);
+    device->stream = NULL;
+    plait_memo_clear(&device->memo);
     if (device->context)
         return PLAIT_OK;
     device->backend = plait_fork_guard(device->facts.target);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/thread.h"
+#include "runtime/memo.h"
 #include "runtime/target.h"
 
 #include <stdatomic.h>
@@ -17,6 +18,8 @@ struct plait_device {
     plait_device_info info;
     char id[24];
     char reason[PLAIT_MESSAGE_BYTES];
+    plait_stream *stream; /* the default one; NULL until the device is opened */
+    plait_memo memo;
     plait_monitor monitor; /* guards these two lists */
     plait_stream *streams;
     struct plait_winner *winners;
@@ -31,13 +34,17 @@ plait_status plait_device_create(plait_target target, int index, plait_device **
 plait_status plait_device_parse_id(const char *id, const char *origin, plait_target *target,
                                    int64_t *index);
 
+/* The targets from CUDA up to this one are worth asking for a real GPU. */
+plait_target plait_last_gpu_target(void);
+
 /* Fills in the facts, without connecting. A failure is the reason why the device is not usable. */
 plait_status plait_device_examine(plait_device *device);
 
 /* Makes the back end's context, unless there is one. */
 plait_status plait_device_connect(plait_device *device);
 
-/* Closes the context, if there is one. The device must have no buffer, stream, event or kernel. */
+/* Closes the context, if there is one, and what the device itself keeps in it. The device must
+ * have no other buffer, stream, event or kernel. */
 void plait_device_disconnect(plait_device *device);
 
 /* The key under which to cache what this device, driver and compiler make of `text`. */

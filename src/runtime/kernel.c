@@ -68,15 +68,23 @@ static plait_status build(plait_kernel *kernel, const plait_program_request *req
     return PLAIT_OK;
 }
 
+plait_status plait_kernel_read_options(plait_kernel_options *options,
+                                       const plait_kernel_options *given) {
+    *options = *PLAIT_KERNEL_OPTIONS();
+    PLAIT_TRY(plait_options_read(options, sizeof *options, given));
+    for (size_t i = 0; i < options->constant_count; i++)
+        if (!options->constants || !options->constants[i].name)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a kernel was given NULL for constant %zu", i);
+    return PLAIT_OK;
+}
+
 plait_status plait_kernel_create(plait_device *device, const char *source, const char *name,
                                  const plait_kernel_options *options, plait_kernel **kernel) {
     PLAIT_REQUIRE(kernel);
     *kernel = NULL;
-    plait_kernel_options chosen = *PLAIT_KERNEL_OPTIONS();
-    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
-    PLAIT_REQUIRE(device && source && name && (chosen.constants || !chosen.constant_count));
-    for (size_t i = 0; i < chosen.constant_count; i++)
-        PLAIT_REQUIRE(chosen.constants[i].name);
+    PLAIT_REQUIRE(device && source && name);
+    plait_kernel_options chosen;
+    PLAIT_TRY(plait_kernel_read_options(&chosen, options));
     plait_kernel *made = plait_allocate(1, sizeof *made);
     if (!made)
         return PLAIT_ERROR_MEMORY;
@@ -95,16 +103,21 @@ plait_status plait_kernel_create(plait_device *device, const char *source, const
     return status;
 }
 
-void plait_kernel_release(plait_kernel *kernel) {
-    if (!kernel)
-        return;
-    plait_device *device = kernel->device;
-    if (kernel->loaded) {
-        plait_device_drain(device);
+void plait_kernel_destroy(plait_kernel *kernel) {
+    const plait_device *device = kernel->device;
+    if (kernel->loaded)
         device->backend->unload(device->context, kernel->loaded);
-    }
     plait_program_release(kernel->program);
     plait_free(kernel);
+}
+
+void plait_kernel_release(plait_kernel *kernel) {
+    if (!kernel || kernel->kept)
+        return;
+    plait_device *device = kernel->device;
+    if (kernel->loaded)
+        plait_device_drain(device);
+    plait_kernel_destroy(kernel);
     plait_device_release(device);
 }
 

@@ -9,7 +9,22 @@ struct plait_kernel {
     plait_program *program;
     const plait_signature *signature;
     void *loaded; /* the back end's */
+    bool kept;    /* by the device's memo, which the rest is for */
+    plait_digest key;
+    plait_kernel *next;
 };
+
+/* Lays `given` over the defaults, and checks it. */
+plait_status plait_kernel_read_options(plait_kernel_options *options,
+                                       const plait_kernel_options *given);
+
+/* Frees a kernel that no queued work uses, and leaves its device's references alone. */
+void plait_kernel_destroy(plait_kernel *kernel);
+
+/* Whether the argument is for a pointer. */
+static inline bool plait_argument_has_span(const plait_argument *argument) {
+    return argument->kind == PLAIT_ARGUMENT_SPAN || argument->kind == PLAIT_ARGUMENT_BITS;
+}
 
 /* Checks a launch's arguments against the kernel's signature. It puts the values in the launch
  * block, and leaves the spans to the caller. */

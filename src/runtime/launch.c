@@ -45,7 +45,7 @@ static plait_status make_stand_in(plait_stream *stream, const plait_parameter *p
                           parameter->name, plait_span_bytes(span), device->id,
                           span.buffer->piece_bytes);
     *made = (stand_in){{NULL, span.first % WIDEST_ACCESS, span.count}, span, parameter->writable};
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, parameter->dtype,
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, span.buffer->dtype,
                                   made->copy.first + span.count, &made->copy.buffer));
     return plait_stream_copy(stream, made->copy, span);
 }

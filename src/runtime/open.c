@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/options.h"
 #include "runtime/probe.h"
+#include "runtime/stream.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,7 +30,8 @@ static plait_status prepare(plait_device *device, standard wanted,
     PLAIT_TRY(plait_device_probe(device));
     if (wanted >= SAME_BYTES && !device->info.same_bytes)
         return PLAIT_ERROR_UNAVAILABLE;
-    return plait_device_connect(device);
+    PLAIT_TRY(plait_device_connect(device));
+    return plait_stream_open(device, &device->stream);
 }
 
 static plait_status open_index(plait_target target, int index, standard wanted,
@@ -54,10 +56,13 @@ static plait_status open_first(plait_target target, standard wanted,
     return *device ? PLAIT_OK : plait_error_raise(&first);
 }
 
+/* OpenCL and WebGPU may load a whole compiler, only to offer the CPU again. */
+plait_target plait_last_gpu_target(void) {
+    return plait_machine_may_have_gpu() ? PLAIT_TARGET_WEBGPU : PLAIT_TARGET_HIP;
+}
+
 static plait_status open_best(const plait_device_options *options, plait_device **device) {
-    /* OpenCL and WebGPU may load a whole compiler, only to offer the CPU again. */
-    plait_target last = plait_machine_may_have_gpu() ? PLAIT_TARGET_WEBGPU : PLAIT_TARGET_HIP;
-    for (plait_target target = PLAIT_TARGET_CUDA; target <= last; target++)
+    for (plait_target target = PLAIT_TARGET_CUDA; target <= plait_last_gpu_target(); target++)
         if (open_first(target, SAME_BYTES, options, device) == PLAIT_OK)
             return PLAIT_OK;
     return open_first(PLAIT_TARGET_CPU, USABLE, options, device);

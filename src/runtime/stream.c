@@ -1,6 +1,7 @@
 #include "runtime/stream.h"
 
 #include "backend/cpu/cpu.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "runtime/blas.h"
 #include "runtime/buffer.h"
@@ -8,10 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-plait_status plait_stream_create(plait_device *device, plait_stream **stream) {
-    PLAIT_REQUIRE(stream);
-    *stream = NULL;
-    PLAIT_REQUIRE(device);
+plait_status plait_stream_open(plait_device *device, plait_stream **stream) {
     plait_stream *made = plait_allocate(1, sizeof *made);
     if (!made)
         return PLAIT_ERROR_MEMORY;
@@ -20,13 +18,26 @@ plait_status plait_stream_create(plait_device *device, plait_stream **stream) {
         plait_free(made);
         return status;
     }
-    made->device = plait_device_retain(device);
+    made->device = device;
     plait_monitor_enter(&device->monitor);
     made->next = device->streams;
     device->streams = made;
     plait_monitor_leave(&device->monitor);
     *stream = made;
     return PLAIT_OK;
+}
+
+plait_status plait_stream_create(plait_device *device, plait_stream **stream) {
+    PLAIT_REQUIRE(stream);
+    *stream = NULL;
+    PLAIT_REQUIRE(device);
+    PLAIT_TRY(plait_stream_open(device, stream));
+    plait_device_retain(device);
+    return PLAIT_OK;
+}
+
+plait_stream *plait_device_stream(plait_device *device) {
+    return device ? device->stream : NULL;
 }
 
 static void finish_quietly(const plait_stream *stream) {
@@ -44,7 +55,7 @@ void plait_device_drain(plait_device *device) {
     plait_monitor_leave(&device->monitor);
 }
 
-void plait_stream_release(plait_stream *stream) {
+void plait_stream_close(plait_stream *stream) {
     if (!stream)
         return;
     plait_device *device = stream->device;
@@ -58,6 +69,13 @@ void plait_stream_release(plait_stream *stream) {
     plait_blas_close(device, stream->blas);
     device->backend->destroy_queue(device->context, stream->queue);
     plait_free(stream);
+}
+
+void plait_stream_release(plait_stream *stream) {
+    if (!stream || stream == stream->device->stream)
+        return;
+    plait_device *device = stream->device;
+    plait_stream_close(stream);
     plait_device_release(device);
 }
 
@@ -83,11 +101,12 @@ plait_status plait_stream_wait(plait_stream *stream) {
 /* One end of a copy: a span, or without one, the caller's memory. */
 typedef struct end {
     plait_span span;
+    size_t skip; /* bytes at the start of the span */
     char *memory;
 } end;
 
 static plait_region region_of(end side, size_t skip, size_t bytes) {
-    return side.span.buffer ? plait_span_region(side.span, skip)
+    return side.span.buffer ? plait_span_region(side.span, side.skip + skip)
                             : (plait_region){{NULL, side.memory}, skip, bytes - skip};
 }
 
@@ -105,7 +124,8 @@ static plait_status copy(plait_stream *stream, end to, end from, size_t bytes) {
     PLAIT_TRY(plait_error_raise(&stream->error));
     for (size_t done = 0; done < bytes;) {
         plait_region target = region_of(to, done, bytes), source = region_of(from, done, bytes);
-        target.bytes = source.bytes = target.bytes < source.bytes ? target.bytes : source.bytes;
+        int64_t room = plait_min((int64_t)target.bytes, (int64_t)source.bytes);
+        target.bytes = source.bytes = (size_t)plait_min(room, (int64_t)(bytes - done));
         PLAIT_TRY(copy_region(stream, target, source));
         done += target.bytes;
     }
@@ -115,6 +135,7 @@ static plait_status copy(plait_stream *stream, end to, end from, size_t bytes) {
 plait_status plait_stream_copy(plait_stream *stream, plait_span to, plait_span from) {
     PLAIT_REQUIRE(stream);
     PLAIT_TRY(plait_span_check(to, stream->device, "a copy's destination"));
+    PLAIT_TRY(plait_span_check_writable(to, "a copy's destination"));
     PLAIT_TRY(plait_span_check(from, stream->device, "a copy's source"));
     if (to.buffer->dtype != from.buffer->dtype || to.count != from.count)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -135,6 +156,7 @@ static plait_status copy_and_wait(plait_stream *stream, end to, end from, size_t
 plait_status plait_stream_write(plait_stream *stream, plait_span to, const void *from) {
     PLAIT_REQUIRE(stream && (from || to.count == 0));
     PLAIT_TRY(plait_span_check(to, stream->device, "a write"));
+    PLAIT_TRY(plait_span_check_writable(to, "a write"));
     return copy_and_wait(stream, (end){.span = to}, (end){.memory = (char *)from},
                          plait_span_bytes(to));
 }
@@ -143,6 +165,21 @@ plait_status plait_stream_read(plait_stream *stream, void *to, plait_span from) 
     PLAIT_REQUIRE(stream && (to || from.count == 0));
     PLAIT_TRY(plait_span_check(from, stream->device, "a read"));
     return copy_and_wait(stream, (end){.memory = to}, (end){.span = from}, plait_span_bytes(from));
+}
+
+plait_status plait_stream_zero(plait_stream *stream, plait_span span) {
+    static char zeros[1 << 16]; /* never written; not const, so that it takes no room in the file */
+    size_t bytes = plait_span_bytes(span), done = bytes < sizeof zeros ? bytes : sizeof zeros;
+    if (plait_span_data(span)) {
+        PLAIT_TRY(plait_stream_wait(stream));
+        memset(plait_span_data(span), 0, bytes);
+        return PLAIT_OK;
+    }
+    PLAIT_TRY(copy(stream, (end){.span = span}, (end){.memory = zeros}, done));
+    for (; done < bytes; done *= 2)
+        PLAIT_TRY(copy(stream, (end){.span = span, .skip = done}, (end){.span = span},
+                       done < bytes - done ? done : bytes - done));
+    return PLAIT_OK;
 }
 
 plait_status plait_stream_for_each(plait_stream *stream, int64_t count,

@@ -12,6 +12,13 @@ struct plait_stream {
     plait_error error;  /* its first failure */
 };
 
+/* Make and end a stream that holds no reference to its device. */
+plait_status plait_stream_open(plait_device *device, plait_stream **stream);
+void plait_stream_close(plait_stream *stream);
+
+/* Queues the zeroing of a span that has been checked. */
+plait_status plait_stream_zero(plait_stream *stream, plait_span span);
+
 /* Makes the failure of a back end's call stick to the stream, and returns the stream's status. */
 plait_status plait_stream_note(plait_stream *stream, plait_status status);
 

@@ -41,7 +41,7 @@ plait_status plait_element_parse(const char *name, plait_element *element) {
     *element = (plait_element){0};
     const char *code = strcmp(name, "bool") == 0 ? "b1" : name + (*name && strchr("<>|=", *name));
     plait_dtype dtype = PLAIT_DTYPE_NONE;
-    if (!parse_code(code, element) && plait_dtype_parse(name, &dtype) == PLAIT_OK)
+    if (!parse_code(code, element) && plait_dtype_parse_sample(name, &dtype) == PLAIT_OK)
         *element = plait_element_number(dtype);
     element->big_endian = *name == '>';
     if (*code == 'O')

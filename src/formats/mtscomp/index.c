@@ -62,7 +62,7 @@ static plait_status unpack(json_t *json, plait_mtscomp *self) {
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its chunk_order is '%s', not F or C", order);
     PLAIT_TRY(plait_metadata_check_channels(channels));
     PLAIT_TRY(plait_metadata_rate(rate, &self->rate));
-    PLAIT_TRY(plait_dtype_parse(dtype, &self->dtype));
+    PLAIT_TRY(plait_dtype_parse_sample(dtype, &self->dtype));
     if (self->dtype == PLAIT_INT24)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "NumPy has no int24");
     self->channels = (int)channels;

@@ -1,0 +1,150 @@
+/* The life of an array, and its facts. */
+#include "runtime/array/array.h"
+
+#include <plait/target.h>
+
+#include "base/memory.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+plait_status plait_device_or_cpu(plait_device *given, plait_device **device) {
+    *device = plait_device_retain(given);
+    return given ? PLAIT_OK : plait_target_default_device(PLAIT_TARGET_CPU, device);
+}
+
+plait_status plait_array_from_span(plait_span span, plait_shape shape, plait_array **array) {
+    PLAIT_REQUIRE(array);
+    *array = NULL;
+    PLAIT_REQUIRE(span.buffer);
+    int64_t count = 0;
+    PLAIT_TRY(plait_span_check(span, span.buffer->device, "an array"));
+    PLAIT_TRY(plait_shape_check(shape, span.buffer->dtype, &count));
+    if (count != span.count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%" PRId64 " values cannot have shape %s",
+                          span.count, plait_shape_format(shape).text);
+    if (plait_span_data(span) && span.buffer->device->facts.target != PLAIT_TARGET_CPU)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "the span for an array is on the host: copy it to a buffer on the device");
+    *array = plait_allocate(1, sizeof **array);
+    if (!*array)
+        return PLAIT_ERROR_MEMORY;
+    **array = (plait_array){.references = 1, .span = span, .shape = shape};
+    plait_buffer_retain(span.buffer);
+    return PLAIT_OK;
+}
+
+plait_status plait_array_create(plait_device *device, plait_dtype dtype, plait_shape shape,
+                                plait_array **array) {
+    PLAIT_REQUIRE(array);
+    *array = NULL;
+    int64_t count = 0;
+    PLAIT_TRY(plait_shape_check(shape, dtype, &count));
+    PLAIT_TRY(plait_device_or_cpu(device, &device));
+    plait_buffer *buffer = NULL;
+    plait_status status = plait_buffer_create(device, PLAIT_ON_DEVICE, dtype, count, &buffer);
+    if (status == PLAIT_OK)
+        status = plait_array_from_span(plait_buffer_span(buffer), shape, array);
+    plait_buffer_release(buffer);
+    plait_device_release(device);
+    return status;
+}
+
+plait_status plait_array_borrow(plait_device *device, plait_dtype dtype, plait_shape shape,
+                                plait_loan loan, int64_t first, plait_array **array) {
+    int64_t count = 0;
+    plait_buffer *buffer = NULL;
+    PLAIT_TRY(plait_shape_check(shape, dtype, &count));
+    PLAIT_TRY(plait_buffer_borrow(device, dtype, first + count, loan, &buffer));
+    plait_status status = plait_array_from_span((plait_span){buffer, first, count}, shape, array);
+    if (status != PLAIT_OK)
+        buffer->loan.end = NULL;
+    plait_buffer_release(buffer);
+    return status;
+}
+
+typedef struct wrapping {
+    plait_array array;
+    plait_buffer buffer;
+} wrapping;
+
+static_assert(sizeof(wrapping) <= sizeof(plait_array_storage) &&
+                  alignof(wrapping) <= alignof(plait_array_storage),
+              "the size of the storage is public");
+
+plait_status plait_array_wrap(plait_array_storage *storage, plait_device *device, plait_dtype dtype,
+                              plait_shape shape, void *values, plait_array **array) {
+    PLAIT_REQUIRE(array);
+    *array = NULL;
+    int64_t count = 0;
+    PLAIT_TRY(plait_shape_check(shape, dtype, &count));
+    PLAIT_REQUIRE(storage && (values || count == 0));
+    if (device && device->facts.target != PLAIT_TARGET_CPU)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "%s cannot use the caller's memory: wrap it on the CPU, and move it",
+                          device->id);
+    PLAIT_TRY(plait_device_or_cpu(device, &device));
+    wrapping *made = (wrapping *)storage;
+    void *address = values ? values : storage; /* no memory of the CPU's is at NULL */
+    plait_buffer_embed(&made->buffer, device, dtype, count,
+                       (plait_loan){.memory = {address, address}});
+    plait_device_release(device);
+    made->array = (plait_array){1, .embedded = true, plait_buffer_span(&made->buffer), shape};
+    *array = &made->array;
+    return PLAIT_OK;
+}
+
+plait_array *plait_array_retain(plait_array *array) {
+    if (array)
+        array->references++;
+    return array;
+}
+
+void plait_array_release(plait_array *array) {
+    if (!array || --array->references > 0)
+        return;
+    plait_buffer_release(array->span.buffer);
+    if (!array->embedded)
+        plait_free(array);
+}
+
+plait_status plait_array_keep_if_ok(plait_status status, plait_array **array) {
+    if (status != PLAIT_OK) {
+        plait_array_release(*array);
+        *array = NULL;
+    }
+    return status;
+}
+
+plait_device *plait_array_device(const plait_array *array) {
+    return array->span.buffer->device;
+}
+
+plait_dtype plait_array_dtype(const plait_array *array) {
+    return array->span.buffer->dtype;
+}
+
+plait_shape plait_array_shape(const plait_array *array) {
+    return array->shape;
+}
+
+int64_t plait_array_count(const plait_array *array) {
+    return array->span.count;
+}
+
+size_t plait_array_bytes(const plait_array *array) {
+    return plait_span_bytes(array->span);
+}
+
+bool plait_array_is_read_only(const plait_array *array) {
+    return array->span.buffer->loan.read_only;
+}
+
+plait_span plait_array_span(const plait_array *array) {
+    return array ? array->span : (plait_span){0};
+}
+
+void *plait_array_data(const plait_array *array) {
+    return plait_span_data(plait_array_span(array));
+}

@@ -1,0 +1,330 @@
+#include <plait/target.h>
+
+#include "base/integer.h"
+#include "base/memory.h"
+#include "runtime/array/array.h"
+#include "runtime/array/dlpack_api.h"
+#include "runtime/stream.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    ALIGNMENT = 64 /* of a buffer's first value, which kernels rely on */
+};
+
+/* The first row for a target is what its arrays are lent as. */
+static const struct {
+    int32_t type;
+    plait_target target;
+} places[] = {
+    {PLAIT_DL_CPU, PLAIT_TARGET_CPU},       {PLAIT_DL_CUDA, PLAIT_TARGET_CUDA},
+    {PLAIT_DL_ROCM, PLAIT_TARGET_HIP},      {PLAIT_DL_OPENCL, PLAIT_TARGET_OPENCL},
+    {PLAIT_DL_WEBGPU, PLAIT_TARGET_WEBGPU}, {PLAIT_DL_CUDA_MANAGED, PLAIT_TARGET_CUDA},
+    {PLAIT_DL_CUDA_HOST, PLAIT_TARGET_CPU}, {PLAIT_DL_ROCM_HOST, PLAIT_TARGET_CPU},
+};
+
+static const struct {
+    plait_dtype dtype;
+    uint8_t code;
+} codes[] = {
+    {PLAIT_BOOL, PLAIT_DL_BOOL},          {PLAIT_INT8, PLAIT_DL_INT},
+    {PLAIT_INT16, PLAIT_DL_INT},          {PLAIT_INT32, PLAIT_DL_INT},
+    {PLAIT_INT64, PLAIT_DL_INT},          {PLAIT_INT128, PLAIT_DL_INT},
+    {PLAIT_UINT8, PLAIT_DL_UINT},         {PLAIT_UINT16, PLAIT_DL_UINT},
+    {PLAIT_UINT32, PLAIT_DL_UINT},        {PLAIT_UINT64, PLAIT_DL_UINT},
+    {PLAIT_UINT128, PLAIT_DL_UINT},       {PLAIT_FLOAT16, PLAIT_DL_FLOAT},
+    {PLAIT_FLOAT32, PLAIT_DL_FLOAT},      {PLAIT_FLOAT64, PLAIT_DL_FLOAT},
+    {PLAIT_BFLOAT16, PLAIT_DL_BFLOAT},    {PLAIT_COMPLEX64, PLAIT_DL_COMPLEX},
+    {PLAIT_COMPLEX128, PLAIT_DL_COMPLEX},
+};
+
+/* On these targets a handle is an address. */
+static bool has_addresses(const plait_device *device) {
+    return device->facts.target <= PLAIT_TARGET_HIP;
+}
+
+/* Devices */
+
+plait_dlpack_device plait_dlpack_device_of(const plait_device *device) {
+    size_t i = 0;
+    while (places[i].target != device->facts.target)
+        i++;
+    return (plait_dlpack_device){places[i].type, device->facts.index};
+}
+
+static plait_status find_target(plait_dlpack_device named, plait_target *target) {
+    for (size_t i = 0; i < PLAIT_COUNT(places); i++)
+        if (places[i].type == named.type) {
+            *target = places[i].target;
+            return PLAIT_OK;
+        }
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                      "DLPack's device type %d is no target of Plait's: move the tensor to the CPU",
+                      named.type);
+}
+
+static bool is_device(const plait_device *device, plait_target target, int index) {
+    return device->facts.target == target &&
+           (target == PLAIT_TARGET_CPU || device->facts.index == index);
+}
+
+plait_status plait_dlpack_device_open(plait_dlpack_device named, plait_device **device) {
+    PLAIT_REQUIRE(device);
+    *device = NULL;
+    plait_target target = PLAIT_TARGET_CPU;
+    PLAIT_TRY(find_target(named, &target));
+    PLAIT_TRY(plait_target_default_device(target, device));
+    if (is_device(*device, target, named.id))
+        return PLAIT_OK;
+    plait_device_release(*device);
+    char id[32];
+    snprintf(id, sizeof id, "%s:%d", plait_target_name(target), named.id);
+    return plait_device_open(id, NULL, device);
+}
+
+/* Lending */
+
+/* A consumer is given its start, in one form or the other. */
+typedef struct lent {
+    union {
+        plait_dl_versioned versioned;
+        plait_dl_legacy legacy;
+    } as;
+    plait_array *array;
+    int64_t shape[PLAIT_MAX_RANK], strides[PLAIT_MAX_RANK];
+} lent;
+
+static void take_back(lent *self) {
+    plait_array_release(self->array);
+    plait_free(self);
+}
+
+static void delete_versioned(struct DLManagedTensorVersioned *tensor) {
+    take_back((lent *)tensor);
+}
+
+static void delete_legacy(struct DLManagedTensor *tensor) {
+    take_back((lent *)tensor);
+}
+
+static plait_status write_dtype(plait_dtype dtype, plait_dl_dtype *written) {
+    for (size_t i = 0; i < PLAIT_COUNT(codes); i++)
+        if (codes[i].dtype == dtype) {
+            *written = (plait_dl_dtype){codes[i].code, (uint8_t)(8 * plait_dtype_size(dtype)), 1};
+            return PLAIT_OK;
+        }
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "DLPack has no type for %s",
+                      plait_dtype_name(dtype));
+}
+
+static plait_status lend(plait_array *array, intptr_t consumer_stream, plait_dl_tensor *tensor,
+                         lent **made) {
+    const plait_device *device = plait_array_device(array);
+    plait_native_memory native;
+    PLAIT_TRY(write_dtype(plait_array_dtype(array), &tensor->dtype));
+    PLAIT_TRY(plait_span_native(array->span, &native));
+    PLAIT_TRY(plait_span_hand_out(array->span, consumer_stream));
+    lent *self = *made = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->array = plait_array_retain(array);
+    int64_t stride = 1;
+    for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
+        self->shape[axis] = array->shape.extents[axis];
+        self->strides[axis] = stride;
+        stride *= plait_max(self->shape[axis], 1);
+    }
+    /* Some consumers ignore the offset, so it is used only where it must be. */
+    size_t folded = has_addresses(device) ? native.offset : 0;
+    *tensor = (plait_dl_tensor){(char *)native.handle + folded,
+                                plait_dlpack_device_of(device),
+                                array->shape.rank,
+                                tensor->dtype,
+                                self->shape,
+                                self->strides,
+                                native.offset - folded};
+    return PLAIT_OK;
+}
+
+plait_status plait_array_to_dlpack(plait_array *array, intptr_t consumer_stream,
+                                   struct DLManagedTensorVersioned **tensor) {
+    PLAIT_REQUIRE(tensor);
+    *tensor = NULL;
+    PLAIT_REQUIRE(array);
+    plait_dl_tensor described;
+    lent *self = NULL;
+    PLAIT_TRY(lend(array, consumer_stream, &described, &self));
+    self->as.versioned =
+        (plait_dl_versioned){{PLAIT_DL_MAJOR, 0},
+                             self,
+                             delete_versioned,
+                             plait_array_is_read_only(array) ? PLAIT_DL_READ_ONLY : 0,
+                             described};
+    *tensor = (struct DLManagedTensorVersioned *)self;
+    return PLAIT_OK;
+}
+
+plait_status plait_array_to_legacy_dlpack(plait_array *array, intptr_t consumer_stream,
+                                          struct DLManagedTensor **tensor) {
+    PLAIT_REQUIRE(tensor);
+    *tensor = NULL;
+    PLAIT_REQUIRE(array);
+    if (plait_array_is_read_only(array))
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "DLPack before 1.0 cannot say that an array is read-only: lend a clone");
+    plait_dl_tensor described;
+    lent *self = NULL;
+    PLAIT_TRY(lend(array, consumer_stream, &described, &self));
+    self->as.legacy = (plait_dl_legacy){described, self, delete_legacy};
+    *tensor = (struct DLManagedTensor *)self;
+    return PLAIT_OK;
+}
+
+/* Borrowing */
+
+static void end_versioned(void *tensor) {
+    const plait_dl_versioned *managed = tensor;
+    if (managed && managed->deleter)
+        managed->deleter(tensor);
+}
+
+static void end_legacy(void *tensor) {
+    const plait_dl_legacy *managed = tensor;
+    if (managed && managed->deleter)
+        managed->deleter(tensor);
+}
+
+void plait_dlpack_release(struct DLManagedTensorVersioned *tensor) {
+    end_versioned(tensor);
+}
+
+void plait_dlpack_release_legacy(struct DLManagedTensor *tensor) {
+    end_legacy(tensor);
+}
+
+static plait_status read_dtype(plait_dl_dtype given, plait_dtype *dtype) {
+    for (size_t i = 0; i < PLAIT_COUNT(codes); i++) {
+        *dtype = codes[i].dtype;
+        if (given.code == codes[i].code && given.bits == 8 * plait_dtype_size(*dtype) &&
+            given.lanes == 1)
+            return PLAIT_OK;
+    }
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                      "Plait has no type for DLPack's code %d with %d bits and %d lanes",
+                      given.code, given.bits, given.lanes);
+}
+
+static plait_status read_shape(const plait_dl_tensor *tensor, plait_dtype dtype,
+                               plait_shape *shape) {
+    if (tensor->ndim > 0 && !tensor->shape)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the tensor has no shape");
+    *shape = (plait_shape){.rank = tensor->ndim};
+    for (int axis = 0; axis < shape->rank && axis < PLAIT_MAX_RANK; axis++)
+        shape->extents[axis] = tensor->shape[axis];
+    int64_t count = 0, stride = 1;
+    PLAIT_TRY(plait_shape_check(*shape, dtype, &count));
+    for (int axis = shape->rank - 1; axis >= 0 && tensor->strides && count > 0; axis--) {
+        if (shape->extents[axis] > 1 && tensor->strides[axis] != stride)
+            return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                              "the tensor's axis %d has stride %" PRId64 ", not %" PRId64
+                              ": make it contiguous, in C's order",
+                              axis, tensor->strides[axis], stride);
+        stride *= shape->extents[axis];
+    }
+    return PLAIT_OK;
+}
+
+/* Finds the memory, and how many values into it the tensor starts. */
+static plait_status read_place(const plait_dl_tensor *tensor, const plait_device *device,
+                               plait_dtype dtype, plait_memory *memory, int64_t *first) {
+    if (!tensor->data)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the tensor has no data");
+    bool on_cpu = device->facts.target == PLAIT_TARGET_CPU;
+    size_t size = plait_dtype_size(dtype), offset = tensor->byte_offset;
+    char *handle = tensor->data;
+    if (has_addresses(device)) {
+        handle += offset;
+        offset = (uintptr_t)handle % ALIGNMENT;
+    }
+    bool is_complex = dtype == PLAIT_COMPLEX64 || dtype == PLAIT_COMPLEX128;
+    if (offset % (on_cpu && is_complex ? size / 2 : size) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "the tensor is not aligned for %s: copy it",
+                          plait_dtype_name(dtype));
+    *memory = on_cpu ? (plait_memory){handle, handle}
+                     : (plait_memory){handle - (has_addresses(device) ? offset : 0), NULL};
+    *first = on_cpu ? 0 : (int64_t)(offset / size);
+    return PLAIT_OK;
+}
+
+static plait_status borrow_on(plait_device *device, const plait_dl_tensor *tensor, plait_loan loan,
+                              plait_array **array) {
+    plait_target target = PLAIT_TARGET_CPU;
+    plait_dtype dtype = PLAIT_DTYPE_NONE;
+    plait_shape shape;
+    int64_t first = 0;
+    PLAIT_TRY(find_target(tensor->device, &target));
+    if (!is_device(device, target, tensor->device.id))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the tensor is on %s:%d, not on %s",
+                          plait_target_name(target), tensor->device.id, device->id);
+    PLAIT_TRY(read_dtype(tensor->dtype, &dtype));
+    PLAIT_TRY(read_shape(tensor, dtype, &shape));
+    if (plait_shape_count(shape) == 0) { /* it need have no memory */
+        PLAIT_TRY(plait_array_create(device, dtype, shape, array));
+        loan.end(loan.context);
+        return PLAIT_OK;
+    }
+    if (target == PLAIT_TARGET_WEBGPU)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_UNSUPPORTED,
+            "a WebGPU buffer serves only the device that made it: move it to the CPU");
+    PLAIT_TRY(read_place(tensor, device, dtype, &loan.memory, &first));
+    PLAIT_TRY(plait_array_borrow(device, dtype, shape, loan, first, array));
+    plait_stream_end_use(device->stream, (*array)->span, PLAIT_WRITES);
+    return PLAIT_OK;
+}
+
+static plait_status borrow(plait_device *device, const plait_dl_tensor *tensor, plait_loan loan,
+                           plait_array **array) {
+    if (!plait_device_retain(device))
+        PLAIT_TRY(plait_dlpack_device_open(tensor->device, &device));
+    plait_status status = borrow_on(device, tensor, loan, array);
+    plait_device_release(device);
+    return status;
+}
+
+/* An array that comes home is itself again, so that work on the two stays ordered. */
+static bool comes_home(lent *self, const plait_device *device, plait_array **array) {
+    if (device && device != plait_array_device(self->array))
+        return false;
+    *array = plait_array_retain(self->array);
+    take_back(self);
+    return true;
+}
+
+plait_status plait_array_from_dlpack(struct DLManagedTensorVersioned *tensor, plait_device *device,
+                                     plait_array **array) {
+    PLAIT_REQUIRE(array);
+    *array = NULL;
+    PLAIT_REQUIRE(tensor);
+    const plait_dl_versioned *managed = (const plait_dl_versioned *)tensor;
+    if (managed->version.major != PLAIT_DL_MAJOR)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "the tensor is of DLPack %u.%u: Plait reads %d.x", managed->version.major,
+                          managed->version.minor, PLAIT_DL_MAJOR);
+    if (managed->deleter == delete_versioned && comes_home(managed->manager_ctx, device, array))
+        return PLAIT_OK;
+    plait_loan loan = {.read_only = managed->flags & PLAIT_DL_READ_ONLY, end_versioned, tensor};
+    return borrow(device, &managed->dl_tensor, loan, array);
+}
+
+plait_status plait_array_from_legacy_dlpack(struct DLManagedTensor *tensor, plait_device *device,
+                                            plait_array **array) {
+    PLAIT_REQUIRE(array);
+    *array = NULL;
+    PLAIT_REQUIRE(tensor);
+    const plait_dl_legacy *managed = (const plait_dl_legacy *)tensor;
+    if (managed->deleter == delete_legacy && comes_home(managed->manager_ctx, device, array))
+        return PLAIT_OK;
+    return borrow(device, &managed->dl_tensor, (plait_loan){.end = end_legacy, tensor}, array);
+}

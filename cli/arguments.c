@@ -29,6 +29,11 @@ const char *option_word(option_name name) {
         [OPTION_PROBE] = "--probe",
         [OPTION_THEN] = "--then",
         [OPTION_CONTIGUOUS] = "--contiguous",
+        [OPTION_SCHEMA] = "--schema",
+        [OPTION_SPEC] = "--spec",
+        [OPTION_PRESET] = "--preset",
+        [OPTION_DRY_RUN] = "--dry-run",
+        [OPTION_INPUT] = "--input",
     };
     return words[name];
 }

@@ -24,6 +24,11 @@ typedef enum option_name {
     OPTION_FORCE,
     OPTION_QUIET,
     OPTION_JSON,
+    OPTION_SCHEMA,
+    OPTION_SPEC,
+    OPTION_PRESET,
+    OPTION_DRY_RUN,
+    OPTION_INPUT,
     OPTION_COUNT
 } option_name;
 

@@ -39,7 +39,18 @@ static json_t *describe_stage(const plait_stage *stage) {
                      parameters);
 }
 
+static plait_status print_schema(void) {
+    char *schema = NULL;
+    plait_status status = plait_spec_schema(&schema);
+    if (status == PLAIT_OK)
+        puts(schema);
+    plait_json_release(schema);
+    return status;
+}
+
 static plait_status run(const arguments *parsed) {
+    if (parsed->options[OPTION_SCHEMA])
+        return print_schema();
     if (parsed->options[OPTION_JSON]) {
         json_t *stages = json_array();
         for (size_t i = 0; plait_stage_get(i); i++)
@@ -52,7 +63,8 @@ static plait_status run(const arguments *parsed) {
     return PLAIT_OK;
 }
 
-static const option options[] = {JSON_OPTION, {0}};
+static const option options[] = {
+    JSON_OPTION, {OPTION_SCHEMA, NULL, "print the JSON Schema of a spec"}, {0}};
 
 const command stages_command = {
     .name = "stages",

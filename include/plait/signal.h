@@ -17,6 +17,7 @@
 #include <plait/reader.h>
 #include <plait/record.h>
 #include <plait/recording.h>
+#include <plait/spec.h>
 #include <plait/stage.h>
 #include <plait/synth.h>
 #include <plait/time.h>

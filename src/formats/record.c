@@ -15,12 +15,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define RECORD_NAME "plait-record"
-
 enum {
     DEEPEST_FOLDER = 3, /* an output has none this deep, and a loop of links ends here */
-    RECORD_VERSION = 1,
-    LARGEST_RECORD = 256 << 20 /* a run's fitted matrices are in it */
+    RECORD_VERSION = 1
 };
 
 plait_digest_text plait_record_hash_header(const plait_description *description) {
@@ -65,7 +62,7 @@ plait_status plait_record_format(const plait_record *record, const char *provena
         PLAIT_TRY(check_provenance(provenance));
     plait_text_format(text,
                       "{\n"
-                      "  \"format\": \"" RECORD_NAME "\",\n"
+                      "  \"format\": \"" PLAIT_RECORD_NAME "\",\n"
                       "  \"version\": %d,\n"
                       "  \"written_by\": \"plait %s\",\n"
                       "  \"bytes\": %" PRId64 ",\n"
@@ -97,9 +94,9 @@ static plait_status unpack(json_t *json, plait_record *record) {
     const char *name = NULL, *samples = NULL, *first_block = NULL, *header = NULL, *format = NULL;
     json_int_t version = 0, bytes = 0;
     if (json_unpack(json, "{s:s, s:I}", "format", &name, "version", &version) != 0 ||
-        strcmp(name, RECORD_NAME) != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "it needs \"format\": \"" RECORD_NAME "\" and an integer \"version\"");
+        strcmp(name, PLAIT_RECORD_NAME) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it needs \"format\": \"" PLAIT_RECORD_NAME
+                                            "\" and an integer \"version\"");
     if (version != RECORD_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "it has version %" PRId64 ", and this Plait reads version %d",
@@ -129,7 +126,7 @@ static plait_status parse(const plait_text *text, plait_record *record) {
 
 plait_status plait_record_load(const char *path, plait_record *record) {
     plait_text text = {0};
-    plait_status status = plait_file_load(path, LARGEST_RECORD, &text);
+    plait_status status = plait_file_load(path, PLAIT_LARGEST_RECORD, &text);
     if (status == PLAIT_OK) {
         status = parse(&text, record);
         if (status != PLAIT_OK)

@@ -10,6 +10,11 @@
 #include <jansson.h>
 
 #define PLAIT_RECORD_SUFFIX ".plait.json"
+#define PLAIT_RECORD_NAME "plait-record"
+
+enum {
+    PLAIT_LARGEST_RECORD = 256 << 20 /* a run's fitted matrices are in it */
+};
 
 /* macOS leaves this in a folder on a mere look, so it counts as no change. */
 #define PLAIT_FINDER_FILE ".DS_Store"

@@ -3,12 +3,17 @@ target_sources(plait-signal-objects PRIVATE
     conveyor.c
     copy.c
     engine.c
+    entry_json.c
     fit.c
+    json.c
+    json_array.c
     output.c
     piped.c
     pipeline.c
     plan.c
     record.c
     run.c
+    schema.c
+    spec.c
     stages.c
     write.c)

@@ -18,7 +18,7 @@ plait_status plait_pipeline_create(plait_pipeline **pipeline) {
     return *pipeline ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-static void clear_setting(plait_setting *setting) {
+void plait_setting_clear(plait_setting *setting) {
     plait_free(setting->text);
     plait_free(setting->values);
     *setting = (plait_setting){0};
@@ -26,13 +26,14 @@ static void clear_setting(plait_setting *setting) {
 
 static void clear_entry(plait_entry *entry) {
     for (int i = 0; i < PLAIT_MAX_PARAMETERS; i++)
-        clear_setting(&entry->settings[i]);
+        plait_setting_clear(&entry->settings[i]);
     entry->row = NULL;
 }
 
 static plait_status copy_setting(plait_setting *copy, const plait_setting *setting) {
     size_t count = (size_t)(setting->rows * setting->columns);
     *copy = *setting;
+    copy->fitted = false;
     copy->text = setting->text ? plait_copy_string(setting->text) : NULL;
     copy->values = setting->values ? plait_allocate(count, sizeof(double)) : NULL;
     if (!copy->text != !setting->text || !copy->values != !setting->values)
@@ -112,8 +113,11 @@ static plait_status parse_array(const plait_stage_parameter *parameter, const ch
     return status;
 }
 
-static plait_status parse_value(const plait_stage_parameter *parameter, const char *text,
-                                plait_setting *setting) {
+plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
+                                 plait_setting *setting) {
+    text = text ? text : parameter->default_value;
+    if (!text)
+        return PLAIT_OK;
     int64_t count = 0;
     const char *wanted = parameter->help;
     setting->present = true;
@@ -185,46 +189,49 @@ static plait_status assign(const plait_stage_row *row, char **items, int positio
     return PLAIT_OK;
 }
 
-/* `items` is cut up in place, and is NULL for a bare name. */
-static plait_status parse_settings(plait_entry *entry, char *items) {
+/* `text` is cut up in place, and is NULL for a bare name. */
+static plait_status parse_settings(plait_entry *entry, void *text) {
     const plait_stage_row *row = entry->row;
     const char *texts[PLAIT_MAX_PARAMETERS] = {0};
+    char *items = text;
     for (int position = 0; items; position++)
         PLAIT_TRY(assign(row, &items, position, texts));
     for (int i = 0; i < plait_stage_count_parameters(row); i++) {
         const plait_stage_parameter *parameter = row->parameters[i];
-        const char *text = texts[i] ? texts[i] : parameter->default_value;
-        if (text)
-            PLAIT_TRY(parse_value(parameter, text, &entry->settings[i]));
-        else if (parameter->required)
+        if (!texts[i] && parameter->required)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s (%s) is missing: write it like %s",
                               parameter->name, parameter->help, row->stage.example);
+        PLAIT_TRY(plait_setting_parse(parameter, texts[i], &entry->settings[i]));
     }
     return PLAIT_OK;
 }
 
-static plait_status parse_stage(plait_entry *entry, char *text) {
-    PLAIT_TRY(plait_stage_find(strsep(&text, ":,"), &entry->row));
-    plait_status status = parse_settings(entry, text);
-    if (status != PLAIT_OK)
+plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
+                                   plait_status (*fill)(plait_entry *entry, void *source),
+                                   void *source) {
+    if (pipeline->count == PLAIT_MAX_STAGES)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipeline has at most %d stages",
+                          PLAIT_MAX_STAGES);
+    plait_entry *entry = &pipeline->entries[pipeline->count];
+    PLAIT_TRY(plait_stage_find(name, &entry->row));
+    plait_status status = fill(entry, source);
+    if (status == PLAIT_OK) {
+        pipeline->count++;
+    } else {
         plait_fail(status, "%s: %s", entry->row->stage.name, plait_last_error());
+        clear_entry(entry);
+    }
     return status;
 }
 
 plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage) {
     if (!pipeline || !stage)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_add was given NULL");
-    if (pipeline->count == PLAIT_MAX_STAGES)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipeline has at most %d stages",
-                          PLAIT_MAX_STAGES);
-    plait_entry *entry = &pipeline->entries[pipeline->count];
-    char *text = plait_copy_string(stage);
-    plait_status status = text ? parse_stage(entry, text) : PLAIT_ERROR_MEMORY;
+    char *text = plait_copy_string(stage), *items = text;
+    const char *name = strsep(&items, ":,");
+    plait_status status =
+        text ? plait_pipeline_append(pipeline, name, parse_settings, items) : PLAIT_ERROR_MEMORY;
     plait_free(text);
-    if (status == PLAIT_OK)
-        pipeline->count++;
-    else
-        clear_entry(entry);
     return status;
 }
 
@@ -248,7 +255,7 @@ plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *para
     plait_setting copy;
     PLAIT_TRY(check_finite(entry->row->parameters[index], &given));
     PLAIT_TRY(copy_setting(&copy, &given));
-    clear_setting(&entry->settings[index]);
+    plait_setting_clear(&entry->settings[index]);
     entry->settings[index] = copy;
     return PLAIT_OK;
 }
@@ -262,7 +269,7 @@ plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted) {
         return PLAIT_ERROR_MEMORY;
     for (int64_t i = 0; i < count; i++)
         values[i] = fitted.values[i];
-    clear_setting(&entry->settings[index]);
+    plait_setting_clear(&entry->settings[index]);
     entry->settings[index] = (plait_setting){true, .fitted = true, .values = values,
                                              .rows = fitted.rows, .columns = fitted.columns};
     return PLAIT_OK;

@@ -16,6 +16,17 @@ struct plait_pipeline {
     plait_entry entries[PLAIT_MAX_STAGES];
 };
 
+/* Appends the stage of that name, whose settings `fill` reads from `source`. */
+plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
+                                   plait_status (*fill)(plait_entry *entry, void *source),
+                                   void *source);
+
+/* Reads a value as the command line has it. NULL stands for the default, if there is one. The
+ * setting starts as all zero, and is cleared also after a failure. */
+plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
+                                 plait_setting *setting);
+void plait_setting_clear(plait_setting *setting);
+
 /* Gives the array parameter of that name a copy of an operator's fitted values. */
 plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted);
 

@@ -40,8 +40,8 @@ int plait_stage_count_parameters(const plait_stage_row *row) {
     return count;
 }
 
-static plait_status find_name(const char *what, const char *name, const char *const *names,
-                              int count, int *index) {
+plait_status plait_find_name(const char *what, const char *name, const char *const *names,
+                             int count, int *index) {
     plait_suggestion suggestion = {.word = name};
     for (*index = 0; *index < count; ++*index) {
         if (plait_equal_ignoring_case(name, names[*index]))
@@ -65,7 +65,7 @@ plait_status plait_stage_find(const char *name, const plait_stage_row **row) {
     for (size_t i = 0; i < PLAIT_COUNT(rows); i++)
         names[i] = rows[i]->stage.name;
     int index = 0;
-    PLAIT_TRY(find_name("stage", name, names, PLAIT_COUNT(rows), &index));
+    PLAIT_TRY(plait_find_name("stage", name, names, PLAIT_COUNT(rows), &index));
     *row = rows[index];
     return PLAIT_OK;
 }
@@ -75,5 +75,5 @@ plait_status plait_stage_find_parameter(const plait_stage_row *row, const char *
     int count = plait_stage_count_parameters(row);
     for (int i = 0; i < count; i++)
         names[i] = row->parameters[i]->name;
-    return find_name("option", name, names, count, index);
+    return plait_find_name("option", name, names, count, index);
 }

@@ -4,7 +4,9 @@
 
 #include "dsp/stage.h"
 
-/* The error suggests a name that is close, or lists them all. */
+/* In any letter case. The error suggests a name that is close, or lists them all. */
+plait_status plait_find_name(const char *what, const char *name, const char *const *names,
+                             int count, int *index);
 plait_status plait_stage_find(const char *name, const plait_stage_row **row);
 plait_status plait_stage_find_parameter(const plait_stage_row *row, const char *name, int *index);
 

@@ -1,0 +1,157 @@
+/* Arrays in JSON. Base64 keeps a matrix of 384 channels under a megabyte. */
+#include "pipeline/json.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_LISTED = 512,
+    PADDING = 64
+};
+
+static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+
+static size_t count_digits(size_t bytes) {
+    return (bytes + 2) / 3 * 4;
+}
+
+static json_t *encode_base64(const unsigned char *bytes, size_t count) {
+    char *text = plait_allocate(count_digits(count), 1);
+    if (!text)
+        return NULL;
+    for (size_t at = 0; at < count; at += 3) {
+        uint32_t bits = 0;
+        for (size_t i = 0; i < 3; i++)
+            bits = bits << 8 | (at + i < count ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            text[at / 3 * 4 + i] = digits[at + i <= count ? bits >> (18 - 6 * i) & 63 : PADDING];
+    }
+    json_t *string = json_stringn_nocheck(text, count_digits(count));
+    plait_free(text);
+    return string;
+}
+
+/* The text has as many digits as the bytes need. */
+static bool decode_base64(const char *text, unsigned char *bytes, size_t count) {
+    for (size_t at = 0; at < count; at += 3) {
+        uint32_t bits = 0;
+        for (size_t i = 0; i < 4; i++) {
+            const char *digit = memchr(digits, text[at / 3 * 4 + i], PADDING + 1);
+            if (!digit || (digit - digits == PADDING) != (at + i > count))
+                return false;
+            bits = bits << 6 | (uint32_t)(digit - digits) % PADDING;
+        }
+        for (size_t i = 0; i < 3 && at + i < count; i++)
+            bytes[at + i] = (unsigned char)(bits >> (16 - 8 * i));
+    }
+    return true;
+}
+
+static double get_value(const void *values, plait_dtype dtype, int64_t index) {
+    return dtype == PLAIT_FLOAT32 ? (double)((const float *)values)[index]
+                                  : ((const double *)values)[index];
+}
+
+static json_t *encode(const void *values, plait_dtype dtype, int64_t rows, int64_t columns) {
+    if (rows * columns > MOST_LISTED)
+        return json_pack("{s:[I,I], s:s, s:o}", "shape", (json_int_t)rows, (json_int_t)columns,
+                         "dtype", plait_dtype_name(dtype), "base64",
+                         encode_base64(values, (size_t)(rows * columns) * plait_dtype_size(dtype)));
+    json_t *list = json_array();
+    for (int64_t i = 0; i < rows; i++) {
+        json_t *row = json_array();
+        for (int64_t j = 0; j < columns; j++)
+            row = plait_json_append(row, json_real(get_value(values, dtype, i * columns + j)));
+        list = plait_json_append(list, row);
+    }
+    return list;
+}
+
+json_t *plait_json_from_floats(const float *values, int64_t rows, int64_t columns) {
+    return encode(values, PLAIT_FLOAT32, rows, columns);
+}
+
+json_t *plait_json_from_doubles(const double *values, int64_t rows, int64_t columns) {
+    for (int64_t i = 0; i < rows * columns; i++)
+        if (fabs(values[i]) > (double)FLT_MAX || (double)(float)values[i] != values[i])
+            return encode(values, PLAIT_FLOAT64, rows, columns);
+    float *narrow = plait_allocate((size_t)(rows * columns), sizeof *narrow);
+    for (int64_t i = 0; narrow && i < rows * columns; i++)
+        narrow[i] = (float)values[i];
+    json_t *json = narrow ? plait_json_from_floats(narrow, rows, columns) : NULL;
+    plait_free(narrow);
+    return json;
+}
+
+static plait_status make_room(plait_setting *setting, int64_t rows, int64_t columns) {
+    *setting = (plait_setting){.present = true, .rows = rows, .columns = columns};
+    setting->values = plait_allocate((size_t)(rows * columns), sizeof *setting->values);
+    return setting->values ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+static plait_status read_lists(const json_t *list, plait_setting *setting) {
+    const json_t *first = json_array_get(list, 0);
+    bool nested = json_is_array(first);
+    size_t rows = nested ? json_array_size(list) : 1;
+    size_t columns = json_array_size(nested ? first : list);
+    bool even = columns > 0;
+    for (size_t i = 1; i < rows; i++)
+        even &= json_array_size(json_array_get(list, i)) == columns;
+    if (!even)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "an array's rows must be equally long, and not empty");
+    PLAIT_TRY(make_room(setting, (int64_t)rows, (int64_t)columns));
+    for (size_t i = 0; i < rows * columns; i++) {
+        json_t *item =
+            json_array_get(nested ? json_array_get(list, i / columns) : list, i % columns);
+        if (!json_is_number(item))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "value %zu of row %zu is not a finite number",
+                              i % columns + 1, i / columns + 1);
+        setting->values[i] = json_number_value(item);
+    }
+    return PLAIT_OK;
+}
+
+static plait_status read_values(const char *text, plait_dtype dtype, plait_setting *setting) {
+    int64_t count = setting->rows * setting->columns;
+    unsigned char *bytes = plait_allocate((size_t)count, plait_dtype_size(dtype));
+    if (!bytes)
+        return PLAIT_ERROR_MEMORY;
+    bool sound = decode_base64(text, bytes, (size_t)count * plait_dtype_size(dtype));
+    for (int64_t i = 0; sound && i < count; i++) {
+        setting->values[i] = get_value(bytes, dtype, i);
+        sound = isfinite(setting->values[i]);
+    }
+    plait_free(bytes);
+    return sound ? PLAIT_OK
+                 : PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it is not the base64 of finite numbers");
+}
+
+static plait_status read_packed(json_t *json, plait_setting *setting) {
+    PLAIT_TRY(plait_json_check_keys(json, "an array",
+                                    (const char *const[]){"shape", "dtype", "base64", NULL}));
+    json_int_t rows = 0, columns = 0;
+    const char *name = NULL, *text = NULL;
+    plait_dtype dtype = PLAIT_DTYPE_NONE;
+    if (json_unpack(json, "{s:[I,I!], s:s, s:s}", "shape", &rows, &columns, "dtype", &name,
+                    "base64", &text) != 0 ||
+        plait_dtype_parse(name, &dtype) != PLAIT_OK ||
+        (dtype != PLAIT_FLOAT32 && dtype != PLAIT_FLOAT64))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "an array needs a shape of [rows, columns], a "
+                                                "dtype of float32 or float64, and base64");
+    int64_t count = 0, length = (int64_t)strlen(text);
+    if (rows < 1 || columns < 1 || !plait_checked_multiply(rows, columns, &count) ||
+        count > length || count_digits((size_t)count * plait_dtype_size(dtype)) != (size_t)length)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the base64 does not have the length of the shape");
+    PLAIT_TRY(make_room(setting, rows, columns));
+    return read_values(text, dtype, setting);
+}
+
+plait_status plait_json_to_array(json_t *json, plait_setting *setting) {
+    return json_is_array(json) ? read_lists(json, setting) : read_packed(json, setting);
+}

@@ -8,8 +8,9 @@ json_t *plait_setting_to_json(const plait_stage_parameter *parameter,
     switch (parameter->type) {
     case PLAIT_TAKES_REAL:
     case PLAIT_TAKES_NUMBER:
-    case PLAIT_TAKES_COUNT:
         return json_real(setting->number);
+    case PLAIT_TAKES_COUNT: /* the largest round up to 2^63 */
+        return json_integer(setting->number < 0x1p63 ? (json_int_t)setting->number : INT64_MAX);
     case PLAIT_TAKES_CHOICE:
         return json_string(parameter->choices[(int)setting->number]);
     case PLAIT_TAKES_CHANNELS:

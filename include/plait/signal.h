@@ -8,6 +8,7 @@
 #include <plait/catalog.h>
 #include <plait/cursor.h>
 #include <plait/description.h>
+#include <plait/fft.h>
 #include <plait/file.h>
 #include <plait/join.h>
 #include <plait/mask.h>

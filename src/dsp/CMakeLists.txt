@@ -1,5 +1,10 @@
 target_sources(plait-signal-objects PRIVATE
     codec/codec.c
+    fft/chirp.c
+    fft/dft.c
+    fft/fft.c
+    fft/radix.c
+    fft/roots.c
     frames.c
     iir/cascade.c
     iir/design.c
@@ -21,6 +26,9 @@ target_sources(plait-signal-objects PRIVATE
 
 plait_add_vector_sources(plait-signal-objects
     codec/codec_vector.c
+    fft/arrange_vector.c
+    fft/fold_vector.c
+    fft/radix_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
     reference/reference_vector.c
@@ -28,6 +36,9 @@ plait_add_vector_sources(plait-signal-objects
 
 plait_add_kernels(
     codec/codec.plk
+    fft/arrange.plk
+    fft/fold.plk
+    fft/radix.plk
     iir/project.plk
     iir/sweep.plk
     maths/maths.plk

@@ -1,0 +1,96 @@
+#include "dsp/fft/fold_vector.h"
+
+#include "base/integer.h"
+#include "dsp/fft/points_vector.h"
+#include "dsp/routine.h"
+
+#define POWER_FLOOR 0x1p-100F
+
+/* A bin and its mirror. */
+typedef struct vpair {
+    vpoint near, far;
+} vpair;
+
+PLAIT_INLINE vpair join(vpoint even, vpoint odd) {
+    return (vpair){vplus(even, odd), {even.x - odd.x, odd.y - even.y}};
+}
+
+PLAIT_INLINE vpair unfold_pair(vpair pair, const float *root) {
+    vpoint a = pair.near, b = pair.far;
+    return join((vpoint){0.5F * (a.x + b.x), 0.5F * (a.y - b.y)},
+                vtimes((vpoint){0.5F * (a.y + b.y), 0.5F * (b.x - a.x)}, root[0], root[1]));
+}
+
+PLAIT_INLINE vpair fold_pair(vpair pair, const float *root) {
+    vpoint a = pair.near, b = pair.far;
+    return join((vpoint){a.x + b.x, a.y - b.y},
+                vtimes((vpoint){-(a.y + b.y), a.x - b.x}, root[0], -root[1]));
+}
+
+static void fold_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
+    const plait_fold_shape shape = *(const plait_fold_shape *)job->shape;
+    const float *root = (const float *)job->data[1] + 2 * bin, *response = job->data[2];
+    int64_t mirror = shape.points - bin, pitch = shape.pitch;
+    float *start = (float *)job->data[0] + block * shape.stride;
+    float *near = start + 2 * bin * pitch, *far = start + 2 * mirror * pitch;
+    const float *other = shape.unfold && bin == 0 ? near : far;
+    for (int column = 0; column < shape.width; column += PLAIT_LANES) {
+        vpair pair = {vload_point(near + column, pitch), vload_point(other + column, pitch)};
+        if (shape.unfold)
+            pair = unfold_pair(pair, root);
+        if (shape.unfold && shape.fold)
+            pair = (vpair){vtimes(pair.near, response[2 * bin], response[2 * bin + 1]),
+                           vtimes(pair.far, response[2 * mirror], response[2 * mirror + 1])};
+        if (shape.fold && bin == 0)
+            pair.near.y = pair.far.y = vsplat(0);
+        if (shape.fold)
+            pair = fold_pair(pair, root);
+        vstore_point(far + column, pitch, pair.far);
+        vstore_point(near + column, pitch, pair.near);
+    }
+}
+
+void PLAIT_VECTOR_NAME(plait_fold)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_fold_shape *shape = job->shape;
+    int64_t bins = shape->points / 2 + 1, first = index * PLAIT_FOLD_TASK_BINS;
+    for (int64_t i = first; i < plait_min(first + PLAIT_FOLD_TASK_BINS, bins * shape->blocks); i++)
+        fold_bin(job, i / bins, i % bins);
+}
+
+/* `sum` is a row of sums, and then one of what they have lost. */
+PLAIT_INLINE void add_square(float *sum, int width, vpoint point) {
+    vfloat real = vflush_below(point.x, PLAIT_SIGNAL_FLOOR);
+    vfloat imaginary = vflush_below(point.y, PLAIT_SIGNAL_FLOOR);
+    vfloat square = vflush_below(vfma(real, real, imaginary * imaginary), POWER_FLOOR);
+    vfloat term = square + vload(sum + width), before = vload(sum), total = before + term;
+    vstore(sum, total);
+    vstore(sum + width, term - (total - before));
+}
+
+static void add_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
+    const plait_fold_shape shape = *(const plait_fold_shape *)job->shape;
+    const float *root = (const float *)job->data[1] + 2 * bin;
+    int64_t mirror = shape.unfold ? shape.points - bin : bin, pitch = shape.pitch;
+    const float *start = (const float *)job->data[2] + block * shape.stride;
+    const float *near = start + 2 * bin * pitch, *far = bin ? start + 2 * mirror * pitch : near;
+    float *sums = job->data[0];
+    for (int column = 0; column < shape.width; column += PLAIT_LANES) {
+        vpair pair = {vload_point(near + column, pitch), vload_point(far + column, pitch)};
+        if (shape.unfold)
+            pair = unfold_pair(pair, root);
+        add_square(sums + 2 * bin * shape.width + column, shape.width, pair.near);
+        if (mirror != bin)
+            add_square(sums + 2 * mirror * shape.width + column, shape.width, pair.far);
+    }
+}
+
+void PLAIT_VECTOR_NAME(plait_fold_add_power)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_fold_shape *shape = job->shape;
+    int64_t first = index * PLAIT_FOLD_TASK_BINS;
+    int64_t stop = plait_min(first + PLAIT_FOLD_TASK_BINS, shape->points / 2 + 1);
+    for (int64_t block = 0; block < shape->blocks; block++)
+        for (int64_t bin = first; bin < stop; bin++)
+            add_bin(job, block, bin);
+}

@@ -1,0 +1,149 @@
+#include "dsp/fft/radix.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "dsp/fft/radix.plk.h"
+#include "dsp/fft/roots.h"
+
+#include <string.h>
+
+enum {
+    LARGEST_EXPONENT = 5,
+    LARGEST_PRIME = 7
+};
+
+bool plait_radix_suits(int64_t points) {
+    for (int factor = 2; factor <= LARGEST_PRIME; factor++)
+        while (points % factor == 0)
+            points /= factor;
+    return points == 1;
+}
+
+static void factorise(plait_radix *self) {
+    int64_t rest = self->points;
+    int twos = 0;
+    for (; rest % 2 == 0; rest /= 2)
+        twos++;
+    for (int64_t left = plait_divide_up(twos, LARGEST_EXPONENT); left > 0; left--) {
+        int exponent = (int)plait_divide_up(twos, left);
+        self->radices[self->passes++] = 1 << exponent;
+        twos -= exponent;
+    }
+    for (int prime = 3; prime <= LARGEST_PRIME; prime += 2)
+        for (; rest % prime == 0; rest /= prime)
+            self->radices[self->passes++] = prime;
+    if (self->passes == 0)
+        self->radices[self->passes++] = 1;
+}
+
+static plait_radix_roots find_roots(int radix) {
+    plait_radix_roots roots = {0};
+    for (int i = 0; i < (radix % 2 ? radix : radix / 2); i++) {
+        plait_point root = plait_root_of_unity(i, radix);
+        roots.cosines[i] = (float)root.real;
+        roots.sines[i] = (float)root.imaginary;
+    }
+    return roots;
+}
+
+static plait_status make_routine(plait_routine *routine, plait_device *device, plait_task *task,
+                                 const char *name, int radix) {
+    plait_constant constant = {"RADIX", radix};
+    plait_routine_source source = {task, radix_source, "radix.plk", name, &constant, 1};
+    return plait_routine_make(routine, device, &source);
+}
+
+plait_status plait_radix_make(plait_radix *radix, plait_stream *stream, int64_t points) {
+    plait_device *device = plait_stream_device(stream);
+    plait_isa isa = plait_routine_isa(device);
+    *radix = (plait_radix){.points = points};
+    factorise(radix);
+    for (int pass = 0; pass < radix->passes; pass++)
+        radix->inner_roots[pass] = find_roots(radix->radices[pass]);
+    PLAIT_TRY(make_routine(&radix->routines[0], device, PLAIT_VECTOR_PICK(plait_radix_first, isa),
+                           "first_pass", radix->radices[0]));
+    for (int pass = 1; pass < radix->passes; pass++)
+        PLAIT_TRY(make_routine(&radix->routines[pass], device,
+                               PLAIT_VECTOR_PICK(plait_radix_next, isa), "next_pass",
+                               radix->radices[pass]));
+    return plait_roots_upload(stream, points, points, &radix->roots);
+}
+
+void plait_radix_release(plait_radix *radix) {
+    for (int pass = 0; pass < radix->passes; pass++)
+        plait_routine_release(&radix->routines[pass]);
+    plait_buffer_release(radix->roots);
+    *radix = (plait_radix){0};
+}
+
+static plait_radix_shape make_shape(plait_blocks output, const plait_dft_input *input,
+                                    int64_t points, plait_dft_reading reading) {
+    bool swapped = reading == PLAIT_DFT_SWAPPED, singles = reading == PLAIT_DFT_SINGLES;
+    return (plait_radix_shape){
+        .blocks = (int32_t)output.count,
+        .width = output.width,
+        .points = (int32_t)points,
+        .done = 1,
+        .stride = (int32_t)(output.stride * output.pitch),
+        .pitch = output.pitch,
+        .swapped = swapped,
+        .input_stride = (int32_t)(input->blocks.stride * input->blocks.pitch),
+        .input_pitch = input->blocks.pitch,
+        .rows = (int32_t)input->rows,
+        .step = singles ? 1 : 2,
+        .real = swapped,
+        .imaginary = singles ? (int32_t)input->rows : !swapped,
+        .tapered = input->taper.buffer != NULL,
+    };
+}
+
+/* A kernel must be given every span, so the roots stand in for those that it will not read. */
+static plait_routine_call make_call(plait_blocks output, const plait_dft_input *input,
+                                    plait_buffer *roots) {
+    plait_span table = plait_buffer_span(roots);
+    bool tapered = input->taper.buffer;
+    return (plait_routine_call){.spans = {output.span, table, input->blocks.span,
+                                          tapered ? input->taper : table,
+                                          tapered ? input->trends : table}};
+}
+
+static plait_status launch(const plait_routine *routine, plait_stream *stream,
+                           plait_routine_call call, plait_radix_shape shape, int radix) {
+    shape.radix = radix;
+    shape.butterflies = shape.points / radix;
+    shape.task_butterflies =
+        (int32_t)plait_divide_up(PLAIT_RADIX_TASK_VALUES, 2 * (int64_t)radix * shape.width);
+    int64_t butterflies = (int64_t)shape.blocks * shape.butterflies;
+    call.shape = &shape;
+    call.shape_size = sizeof shape;
+    call.items = butterflies * shape.width;
+    call.tasks = plait_divide_up(butterflies, shape.task_butterflies);
+    return plait_routine_launch(routine, stream, &call);
+}
+
+plait_status plait_radix_run(const plait_radix *radix, plait_stream *stream, plait_blocks output,
+                             const plait_dft_input *input, plait_dft_reading reading) {
+    plait_radix_shape shape = make_shape(output, input, radix->points, reading);
+    shape.passes = radix->passes;
+    memcpy(shape.radices, radix->radices, sizeof shape.radices);
+    plait_routine_call call = make_call(output, input, radix->roots);
+    for (int pass = 0; pass < radix->passes; pass++) {
+        shape.roots = radix->inner_roots[pass];
+        PLAIT_TRY(launch(&radix->routines[pass], stream, call, shape, radix->radices[pass]));
+        shape.done *= radix->radices[pass];
+        call = (plait_routine_call){.spans = {call.spans[0], call.spans[1]}};
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_weigh_make(plait_routine *routine, plait_device *device) {
+    plait_task *task = PLAIT_VECTOR_PICK(plait_radix_weigh, plait_routine_isa(device));
+    return make_routine(routine, device, task, "weigh", 1);
+}
+
+plait_status plait_weigh(const plait_routine *routine, plait_stream *stream, plait_blocks output,
+                         const plait_dft_input *input, plait_weighing weighing) {
+    plait_radix_shape shape = make_shape(output, input, weighing.points, weighing.reading);
+    shape.swapped = weighing.swap_output;
+    return launch(routine, stream, make_call(output, input, weighing.factors), shape, 1);
+}

@@ -11,6 +11,7 @@
 #include <plait/fft.h>
 #include <plait/file.h>
 #include <plait/join.h>
+#include <plait/live.h>
 #include <plait/mask.h>
 #include <plait/observer.h>
 #include <plait/pipeline.h>
@@ -18,6 +19,7 @@
 #include <plait/reader.h>
 #include <plait/record.h>
 #include <plait/recording.h>
+#include <plait/resident.h>
 #include <plait/spec.h>
 #include <plait/stage.h>
 #include <plait/synth.h>

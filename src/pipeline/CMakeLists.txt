@@ -7,11 +7,13 @@ target_sources(plait-signal-objects PRIVATE
     fit.c
     json.c
     json_array.c
+    live.c
     output.c
     piped.c
     pipeline.c
     plan.c
     record.c
+    resident.c
     run.c
     schema.c
     spec.c

@@ -75,7 +75,18 @@ static void plan_and_launch(belt *self) {
     }
 }
 
+static plait_status run_in_turn(const plait_conveyor *conveyor) {
+    while (conveyor->plan(conveyor->context, 0)) {
+        PLAIT_TRY(conveyor->load(conveyor->context, 0));
+        PLAIT_TRY(conveyor->launch(conveyor->context, 0));
+        PLAIT_TRY(conveyor->retire(conveyor->context, 0));
+    }
+    return PLAIT_OK;
+}
+
 plait_status plait_conveyor_run(const plait_conveyor *conveyor) {
+    if (conveyor->slots == 1)
+        return run_in_turn(conveyor);
     belt self = {.conveyor = conveyor};
     plait_thread loader = {0}, retirer = {0};
     plait_monitor_init(&self.monitor);

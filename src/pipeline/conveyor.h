@@ -10,7 +10,7 @@
 typedef plait_status plait_station(void *context, int slot);
 
 typedef struct plait_conveyor {
-    int slots;
+    int slots; /* with only one, every station works on the calling thread */
     void *context;
     bool (*plan)(void *context, int slot); /* on the calling thread; false if nothing is left */
     plait_station *load;                   /* on a thread of its own */

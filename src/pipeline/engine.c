@@ -1,5 +1,7 @@
 #include "pipeline/engine.h"
 
+#include <plait/array.h>
+
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -132,6 +134,9 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     engine->output.stored = output;
     engine->slot_count = is_cpu(device) ? CPU_SLOTS : PLAIT_MAX_SLOTS;
     PLAIT_TRY(describe_ports(engine));
+    const plait_array *resident = plait_recording_traits(input).resident;
+    if (resident && plait_array_device(resident) == device && !converts(&engine->input))
+        engine->resident = plait_array_span(resident);
     PLAIT_TRY(plait_chain_tune(chain, device));
     PLAIT_TRY(choose_chunk(engine, options));
 

@@ -38,6 +38,7 @@ typedef struct plait_engine {
     plait_recording *recording;
     plait_chain *chain;
     plait_port input, output;
+    plait_span resident; /* the recording's samples, if kernels can read them where they are */
     int64_t chunk;
     plait_stream *upload, *compute, *download;
     plait_codec *codec;

@@ -6,7 +6,7 @@
 
 #include "dsp/signal.h"
 
-/* Takes packed frames of the output, in order, on a thread of the run's own. */
+/* Takes packed frames of the output, in order, perhaps on a thread of the run's own. */
 typedef plait_status plait_sink(void *context, const void *frames, int64_t count);
 
 /* Takes float32 frames on the device, in order and in parts of any length, on the caller's thread.
@@ -25,7 +25,7 @@ typedef struct plait_job {
 
     /* Exactly one of these three takes the result. */
     plait_sink *sink;
-    plait_span output;
+    plait_span output; /* for the first range, which is the only one */
     plait_scanner *scanner;
 
     void *context;   /* of the sink or the scanner */

@@ -1,5 +1,6 @@
 #include "pipeline/plan.h"
 
+#include <plait/array.h>
 #include <plait/pin.h>
 
 #include "base/error.h"
@@ -50,7 +51,10 @@ static plait_status check_options(const plait_plan_options *options) {
     return PLAIT_OK;
 }
 
-static plait_status choose_device(plait_plan *plan) {
+plait_status plait_plan_choose_device(plait_plan *plan) {
+    const plait_array *resident = plait_recording_traits(plan->input).resident;
+    if (!plan->options.device && resident)
+        plan->options.device = plait_device_retain(plait_array_device(resident));
     if (!plan->options.device)
         PLAIT_TRY(plait_device_open(NULL, NULL, &plan->options.device));
     const plait_device_info *info = plait_device_describe(plan->options.device);
@@ -63,7 +67,7 @@ static plait_status choose_device(plait_plan *plan) {
 }
 
 static plait_status start_engine(plait_plan *plan) {
-    PLAIT_TRY(choose_device(plan));
+    PLAIT_TRY(plait_plan_choose_device(plan));
     plait_status status =
         plait_engine_make(&plan->engine, &plan->chain, plan->input, plan->output, &plan->options);
     if (status != PLAIT_OK)
@@ -75,8 +79,8 @@ static plait_status refuse_fitting(const plait_chain *chain) {
     for (int i = 0; i < chain->count; i++)
         if (chain->operators[i]->unfitted)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                              "%s is fitted to the whole recording, which a pipe does not give at "
-                              "once: read a file",
+                              "%s is fitted to the whole recording, which a pipe or a live source "
+                              "does not give at once: read a file, or give the fitted values",
                               chain->entries[i].row->stage.name);
     return PLAIT_OK;
 }
@@ -100,7 +104,7 @@ static plait_status assemble(plait_plan *plan) {
     plait_dtype dtype = plan->options.dtype ? plan->options.dtype : plait_description_dtype(input);
     PLAIT_TRY(
         plait_output_describe(chain->output.description, &chain->output, dtype, &plan->output));
-    if (plan->pipe)
+    if (plait_description_frames(input) == PLAIT_UNKNOWN_FRAMES)
         PLAIT_TRY(refuse_fitting(chain));
     return chain->count > 0 ? start_engine(plan) : PLAIT_OK;
 }

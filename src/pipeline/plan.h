@@ -18,6 +18,9 @@ struct plait_plan {
     plait_summary summary;
 };
 
+/* Sets options.device, unless it is set. */
+plait_status plait_plan_choose_device(plait_plan *plan);
+
 /* Fails unless the output has all of those frames. */
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 

@@ -13,8 +13,10 @@
 typedef struct run {
     plait_engine *engine;
     plait_job *job;
-    int depth;     /* operators that take part */
-    int64_t chunk; /* at that depth */
+    int depth;        /* operators that take part */
+    int64_t chunk;    /* at that depth */
+    bool overlaps;    /* false: passes take turns, on one thread and one stream */
+    plait_span input; /* if it has a buffer, the recording is not read */
     const plait_segment *segment;
     plait_range source, target; /* the segment's frames, in the recording and at that depth */
     int range;                  /* of the job, being planned */
@@ -74,8 +76,14 @@ static plait_span host_span(const plait_port *port, plait_span of_job, const pla
 }
 
 static plait_span input_span(const run *self, const plait_slot *slot) {
-    return host_span(&self->engine->input, self->job->input, &slot->input,
+    return host_span(&self->engine->input, self->input, &slot->input,
                      absolute(self->source, slot->pass.input));
+}
+
+static plait_span output_span(const run *self, const plait_slot *slot) {
+    plait_range segment = {self->target.start - self->job->ranges->start, 0};
+    return host_span(&self->engine->output, self->job->output, &slot->output,
+                     absolute(segment, slot->wanted));
 }
 
 /* Where kernels find what is in `span`: the span itself, if it needs no copy. */
@@ -91,7 +99,7 @@ static plait_status copy_if_apart(plait_stream *stream, plait_span to, plait_spa
 static plait_status load(void *context, int index) {
     const run *self = context;
     const plait_engine *engine = self->engine;
-    if (self->job->input.buffer)
+    if (self->input.buffer)
         return PLAIT_OK;
     const plait_slot *slot = &engine->slots[index];
     const plait_port *port = &engine->input;
@@ -120,6 +128,8 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
 }
 
 static plait_status hand_over(plait_stream *from, plait_event *event, plait_stream *to) {
+    if (from == to)
+        return PLAIT_OK;
     PLAIT_TRY(plait_event_record(event, from));
     return plait_stream_follow(to, event);
 }
@@ -129,21 +139,23 @@ static plait_status launch(void *context, int index) {
     const plait_engine *engine = self->engine;
     const plait_slot *slot = &engine->slots[index];
     plait_span input = input_span(self, slot);
-    plait_span output = host_span(&engine->output, self->job->output, &slot->output,
-                                  absolute(self->target, slot->wanted));
+    plait_span output = output_span(self, slot);
     plait_span tally = plait_buffer_span(slot->tally.host);
     plait_span device_input = device_span(&slot->input, input);
     plait_span device_output = device_span(&slot->output, output);
     plait_span device_tally = device_span(&slot->tally, tally);
+    plait_stream *upload = self->overlaps ? engine->upload : engine->compute;
+    plait_stream *download = self->overlaps ? engine->download : engine->compute;
 
-    PLAIT_TRY(copy_if_apart(engine->upload, device_input, input));
-    PLAIT_TRY(hand_over(engine->upload, slot->uploaded, engine->compute));
+    PLAIT_TRY(copy_if_apart(upload, device_input, input));
+    PLAIT_TRY(hand_over(upload, slot->uploaded, engine->compute));
     PLAIT_TRY(compute(self, slot, device_input, device_output, device_tally));
-    PLAIT_TRY(hand_over(engine->compute, slot->computed, engine->download));
+    PLAIT_TRY(hand_over(engine->compute, slot->computed, download));
     if (slot->pass.delivers && !self->job->scanner)
-        PLAIT_TRY(copy_if_apart(engine->download, output, device_output));
-    PLAIT_TRY(copy_if_apart(engine->download, tally, device_tally));
-    PLAIT_TRY(plait_event_record(slot->downloaded, engine->download));
+        PLAIT_TRY(copy_if_apart(download, output, device_output));
+    PLAIT_TRY(copy_if_apart(download, tally, device_tally));
+    if (self->overlaps)
+        PLAIT_TRY(plait_event_record(slot->downloaded, download));
 
     if (slot->pass.delivers)
         self->progress.done += length(slot->wanted);
@@ -169,7 +181,8 @@ static plait_status retire(void *context, int index) {
     const run *self = context;
     plait_job *job = self->job;
     plait_slot *slot = &self->engine->slots[index];
-    PLAIT_TRY(plait_event_wait(slot->downloaded));
+    PLAIT_TRY(self->overlaps ? plait_event_wait(slot->downloaded)
+                             : plait_stream_wait(self->engine->compute));
     const uint32_t *tally = plait_span_data(plait_buffer_span(slot->tally.host));
     if (tally[PLAIT_TALLY_FAULT] != PLAIT_TALLY_NO_FAULT)
         return refuse_sample(self, slot, tally[PLAIT_TALLY_FAULT]);
@@ -205,6 +218,8 @@ static const plait_segment *enter_segment(run *self, int64_t index) {
     self->segment =
         plait_description_segment(plait_chain_signal(chain, self->depth)->description, index);
     self->source = self->job->length ? (plait_range){0, self->job->length} : source->frames;
+    if (self->source.stop == PLAIT_UNKNOWN_FRAMES)
+        self->source.stop = PLAIT_ENDLESS_FRAMES;
     self->target.start = self->segment->frames.start;
     self->target.stop =
         self->target.start + plait_chain_length(chain, self->depth, length(self->source));
@@ -213,6 +228,7 @@ static const plait_segment *enter_segment(run *self, int64_t index) {
 
 static plait_status run_segments(run *self) {
     plait_engine *engine = self->engine;
+    int slots = self->overlaps ? engine->slot_count : 1;
     if (!engine->segment)
         PLAIT_TRY(clear_tallies(engine));
     for (int64_t i = 0; i < plait_description_segment_count(engine->input.stored); i++) {
@@ -226,8 +242,7 @@ static plait_status run_segments(run *self) {
         engine->length = self->job->length;
         engine->segment = segment;
         engine->studied_stand_in = self->job->input.buffer != NULL;
-        PLAIT_TRY(plait_conveyor_run(
-            &(plait_conveyor){engine->slot_count, self, plan, load, launch, retire}));
+        PLAIT_TRY(plait_conveyor_run(&(plait_conveyor){slots, self, plan, load, launch, retire}));
     }
     return PLAIT_OK;
 }
@@ -236,8 +251,10 @@ plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
     int depth = engine->chain->count - job->skipped;
     run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, engine->chunk).chunk,
                 .progress = {.activity = job->activity}};
+    self.input = job->input.buffer ? job->input : engine->resident;
     for (int i = 0; i < job->range_count; i++)
         self.progress.total += length(job->ranges[i]);
+    self.overlaps = self.progress.total > self.chunk;
     plait_error error = {0};
     plait_error_keep(&error, run_segments(&self));
     if (error.status != PLAIT_OK) {

@@ -9,8 +9,9 @@
 /* What the library's own readers say of themselves. All zero is a plain one. */
 typedef struct plait_traits {
     struct plait_pipe *pipe;
-    int64_t cache_bytes;         /* the most that the reader holds */
-    void (*rest)(void *context); /* frees those until the next read */
+    int64_t cache_bytes;          /* the most that the reader holds */
+    void (*rest)(void *context);  /* frees those until the next read */
+    struct plait_array *resident; /* that holds all its samples */
 } plait_traits;
 
 /* A view has the pipe and the bytes of its source. */

@@ -94,9 +94,13 @@ result read_range(plait_plan *plan, plait_range range) {
     return read;
 }
 
+result read_all(plait_plan *plan) {
+    return read_range(plan, (plait_range){0, plait_description_frames(plait_plan_describe(plan))});
+}
+
 result run_stages(made_up *input, const char *stages, const plait_plan_options *options) {
     plait_plan *plan = make_plan(input, stages, options);
-    result whole = read_range(plan, (plait_range){0, input->frames});
+    result whole = read_all(plan);
     plait_plan_release(plan);
     return whole;
 }

@@ -41,6 +41,7 @@ typedef struct result {
 } result;
 
 result read_range(plait_plan *plan, plait_range range);
+result read_all(plait_plan *plan);
 
 /* Makes a plan, reads all of its output, and releases it. */
 result run_stages(made_up *input, const char *stages, const plait_plan_options *options);

@@ -235,8 +235,9 @@ def test_devices_lists_every_target(plait):
 
 def test_every_listed_stage_runs_as_its_example_says(plait, rec):
     stages = plait.json("stages")
-    assert len(stages) == 8
-    plait("run", rec, "out.bin", *(stage["example"] for stage in stages))
+    assert {"bandpass", "select"} < {stage["name"] for stage in stages}
+    for stage in stages:
+        plait("run", rec, "out.bin", stage["example"], "--force")
     assert all(stage["help"] in plait("stages").stdout for stage in stages)
 
 

@@ -245,7 +245,9 @@ static plait_status study_tail(const filter *self, plait_stream *stream, plait_f
 static plait_status study(const filter *self, plait_stream *stream, const plait_step *step,
                           plait_frames frames) {
     plait_range whole = {step->study.start, plait_min(step->study.stop, last_block(self))};
-    if (whole.start == 0)
+    if (self->causal)
+        whole = (plait_range){plait_max(step->study.start - 1, 0), step->study.stop - 1};
+    if (step->study.start == 0)
         PLAIT_TRY(
             from_samples(self, stream, PLAIT_TABLE_HEAD, END, (plait_range){-1, 0}, frames, 0));
     PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_ENDS, END, whole, frames,
@@ -303,8 +305,9 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     if (step->output.start == step->output.stop)
         return PLAIT_OK;
     plait_range blocks = plait_schedule_blocks(&self->schedule, step->output);
-    PLAIT_TRY(deliver(self, stream, blocks,
-                      plait_frames_part(*frames, plait_schedule_frames(&self->schedule, blocks))));
+    plait_range swept = plait_schedule_frames(&self->schedule, blocks);
+    swept.stop = plait_min(swept.stop, frames->range.stop);
+    PLAIT_TRY(deliver(self, stream, blocks, plait_frames_part(*frames, swept)));
     *frames = plait_frames_part(*frames, step->output);
     return PLAIT_OK;
 }
@@ -334,7 +337,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->cascade = *cascade;
-    self->causal = causal;
+    self->causal = self->base.causal = causal;
     self->base.grain = cascade->block;
     self->base.coefficients =
         (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,

@@ -17,9 +17,10 @@ plait_schedule plait_schedule_make(const plait_cascade *cascade, bool causal, in
     /* After a step back, a short reach is simply studied again. A long one must still be there. */
     int64_t kept = short_reach ? 0 : plait_divide_up(demand->rewind, block);
     plait_schedule schedule = {
+        .causal = causal,
         .block = block,
         .padding = cascade->padding,
-        .behind = reach,
+        .behind = reach - causal,
         .ahead = ahead,
         .capacity = plait_min(kept + reach + pass + 1, blocks + 1),
         .pass_frames = plait_min(pass * block + cascade->padding, frames),
@@ -50,6 +51,9 @@ plait_range plait_schedule_frames(const plait_schedule *schedule, plait_range bl
 
 /* The last block may be shorter than the padding that is made from it. */
 static plait_range input_to_study(const plait_schedule *schedule, plait_range blocks) {
+    if (schedule->causal)
+        return (plait_range){plait_max(blocks.start - 1, 0) * schedule->block,
+                             plait_max((blocks.stop - 1) * schedule->block, 1)};
     plait_range input = plait_schedule_frames(schedule, blocks);
     if (input.stop == schedule->frames)
         input.start = plait_clamp(schedule->frames - 1 - schedule->padding, 0, input.start);
@@ -59,12 +63,15 @@ static plait_range input_to_study(const plait_schedule *schedule, plait_range bl
 plait_step plait_schedule_plan(const plait_schedule *schedule, plait_range wanted) {
     plait_range blocks = plait_schedule_blocks(schedule, wanted);
     int64_t first = plait_max(blocks.start - schedule->behind, 0);
-    int64_t stop = plait_min(blocks.stop + schedule->ahead,
+    int64_t stop = plait_min(schedule->causal ? wanted.stop / schedule->block + 1
+                                              : blocks.stop + schedule->ahead,
                              plait_divide_up(schedule->frames, schedule->block));
     plait_step step = {.input = plait_schedule_frames(schedule, blocks),
                        .output = wanted,
                        .study = {schedule->front, plait_max(stop, schedule->front)},
                        .settled = schedule->settled};
+    if (schedule->causal)
+        step.input.stop = wanted.stop;
 
     int64_t oldest = plait_max(schedule->settled, schedule->front - schedule->capacity);
     if (blocks.start < oldest || first > schedule->front) {

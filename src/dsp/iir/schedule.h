@@ -2,7 +2,9 @@
  *
  * To study a block is to reduce its samples to a few states, which are kept in a ring. A filter of
  * short reach studies and delivers in one pass. One of long reach studies far ahead in passes of
- * their own, and has its input made again when it comes to deliver: no samples are held. */
+ * their own, and has its input made again when it comes to deliver: no samples are held.
+ *
+ * A causal filter studies a block from the samples of the one before, and so never reads ahead. */
 #ifndef PLAIT_DSP_IIR_SCHEDULE_H
 #define PLAIT_DSP_IIR_SCHEDULE_H
 
@@ -10,6 +12,7 @@
 #include "dsp/operator.h"
 
 typedef struct plait_schedule {
+    bool causal;
     int64_t block, padding; /* frames */
     int64_t behind, ahead;  /* blocks that bear on a block */
     int64_t capacity;       /* blocks in the ring */

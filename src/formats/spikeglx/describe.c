@@ -75,6 +75,8 @@ static plait_status describe_channels(const plait_meta *meta, const plait_spikeg
 /* CatGT makes up for the shifts unless it is told not to, and leaves no trace but its command
  * lines. */
 static bool may_be_shifted(const plait_meta *meta) {
+    if (plait_meta_get(meta, PLAIT_SPIKEGLX_SHIFTED))
+        return true;
     for (size_t i = 0; i < meta->count; i++) {
         char start[sizeof "catGTCmdline"];
         snprintf(start, sizeof start, "%.*s", (int)sizeof start - 1, meta->entries[i].key);

@@ -154,6 +154,8 @@ static plait_status rewrite(rewriting *job, const char *path, plait_text *text) 
     PLAIT_TRY(rewrite_time(job));
     /* As CatGT does: SHA-1 would be slower than the rest of a run. The record has a checksum. */
     PLAIT_TRY(plait_meta_set(&job->meta, "fileSHA1", "0"));
+    if (job->description->may_be_shifted)
+        PLAIT_TRY(plait_meta_set(&job->meta, PLAIT_SPIKEGLX_SHIFTED, "true"));
     if (job->description->channels != job->stream.channels)
         PLAIT_TRY(rewrite_channels(job));
     plait_meta_format(&job->meta, text);

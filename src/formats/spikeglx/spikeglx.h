@@ -6,6 +6,9 @@
 
 #include <plait/observer.h>
 
+/* A key of our own, so that a .meta without its record still warns against shifting twice. */
+#define PLAIT_SPIKEGLX_SHIFTED "plaitMayBeShifted"
+
 /* The formats whose descriptions may keep a .meta. */
 #define PLAIT_SPIKEGLX "spikeglx"
 #define PLAIT_MTSCOMP "mtscomp"

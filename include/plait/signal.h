@@ -10,6 +10,7 @@
 #include <plait/description.h>
 #include <plait/fft.h>
 #include <plait/file.h>
+#include <plait/fir.h>
 #include <plait/join.h>
 #include <plait/live.h>
 #include <plait/mask.h>

@@ -5,6 +5,14 @@ target_sources(plait-signal-objects PRIVATE
     fft/fft.c
     fft/radix.c
     fft/roots.c
+    fir/design.c
+    fir/direct.c
+    fir/filter.c
+    fir/overlap.c
+    fir/resample.c
+    fir/shift.c
+    fir/sinc.c
+    fir/stages.c
     frames.c
     iir/cascade.c
     iir/design.c
@@ -29,6 +37,9 @@ plait_add_vector_sources(plait-signal-objects
     fft/arrange_vector.c
     fft/fold_vector.c
     fft/radix_vector.c
+    fir/direct_vector.c
+    fir/overlap_vector.c
+    fir/shift_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
     reference/reference_vector.c
@@ -39,6 +50,8 @@ plait_add_kernels(
     fft/arrange.plk
     fft/fold.plk
     fft/radix.plk
+    fir/fir.plk
+    fir/shift.plk
     iir/project.plk
     iir/sweep.plk
     maths/maths.plk

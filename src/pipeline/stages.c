@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/text.h"
+#include "dsp/fir/stages.h"
 #include "dsp/iir/stages.h"
 #include "dsp/reference/reference.h"
 #include "dsp/select/select.h"
@@ -15,6 +16,13 @@ static const plait_stage_row *const rows[] = {
     &plait_bandpass_stage,
     &plait_bandstop_stage,
     &plait_notch_stage,
+    /* Filters of finite response */
+    &plait_fir_stage,
+    &plait_firwin_stage,
+    &plait_firband_stage,
+    &plait_gaussian_stage,
+    &plait_resample_stage,
+    &plait_shift_stage,
     /* Across channels */
     &plait_car_stage,
     &plait_cmr_stage,

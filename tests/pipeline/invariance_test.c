@@ -31,6 +31,10 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
                                          "notch:1000",
                                          "highpass:30,order=1,phase=causal",
                                          "lowpass:5000,order=2,phase=causal",
+                                         "firwin:40,high=3000,edges=odd",
+                                         "firwin:301,low=900,method=fft,edges=reflect",
+                                         "fir:1,-2,0.5,phase=causal",
+                                         "gaussian:2.5",
                                          "car",
                                          "cmr",
                                          "whiten"};

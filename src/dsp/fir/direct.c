@@ -1,0 +1,142 @@
+#include "dsp/fir/direct.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "dsp/fir/direct_vector.h"
+#include "dsp/fir/fir.plk.h"
+#include "dsp/routine.h"
+
+enum {
+    LONG_PERIOD = 8 * PLAIT_FIR_TILE /* beside which one short tile costs little */
+};
+
+typedef struct convolver {
+    plait_fir_operator fir;
+    plait_fir_tiling tiling;
+    plait_buffer *bands;
+    plait_routine routine;
+} convolver;
+
+/* The members that are the same in every pass. */
+static plait_fir_tiling choose_tiling(const plait_operator *base, const plait_fir *fir) {
+    int64_t period = fir->up;
+    while (period % PLAIT_FIR_TILE != 0 && period < LONG_PERIOD)
+        period += fir->up;
+    int64_t spread = plait_divide_up((PLAIT_FIR_TILE - 1) * fir->down, fir->up);
+    plait_columns columns = base->input.columns;
+    return (plait_fir_tiling){
+        .source = {.pitch = columns.pitch, .edges = (int32_t)fir->edges},
+        .analogue = columns.analogue,
+        .width = columns.width,
+        .up = (int32_t)fir->up,
+        .down = (int32_t)fir->down,
+        .rows =
+            (int32_t)plait_round_up(base->before + 1 + spread + base->after, PLAIT_FIR_ROW_STEP),
+        .period_outputs = (int32_t)period,
+        .period_inputs = (int32_t)(period / fir->up * fir->down),
+        .period_tiles = (int32_t)plait_divide_up(period, PLAIT_FIR_TILE),
+    };
+}
+
+static int64_t count_band_values(const convolver *self) {
+    return (int64_t)self->tiling.period_tiles * self->tiling.rows * PLAIT_FIR_TILE;
+}
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    demand.bytes += count_band_values((const convolver *)base) * (int64_t)sizeof(float);
+    return plait_operator_demand(base, demand);
+}
+
+static void fill_band(const convolver *self, int64_t tile, float *band) {
+    const plait_fir_operator *fir = &self->fir;
+    int64_t up = self->tiling.up, down = self->tiling.down, first_output = tile * PLAIT_FIR_TILE;
+    int64_t first_input = first_output * down / up - fir->base.before;
+    for (int64_t row = 0; row < self->tiling.rows; row++)
+        for (int64_t k = 0; k < PLAIT_FIR_TILE; k++) {
+            int64_t tap = fir->delay + (first_output + k) * down - (first_input + row) * up;
+            band[row * PLAIT_FIR_TILE + k] = tap >= 0 && tap < fir->length ? fir->taps[tap] : 0;
+        }
+}
+
+static plait_status upload_bands(convolver *self, plait_stream *stream) {
+    float *bands = plait_allocate((size_t)count_band_values(self), sizeof *bands);
+    if (!bands)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t tile = 0; tile < self->tiling.period_tiles; tile++)
+        fill_band(self, tile, bands + tile * self->tiling.rows * PLAIT_FIR_TILE);
+    plait_status status =
+        plait_upload(stream, PLAIT_FLOAT32, bands, count_band_values(self), &self->bands);
+    plait_free(bands);
+    return status;
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    (void)demand;
+    convolver *self = (convolver *)base;
+    plait_device *device = plait_stream_device(stream);
+    plait_routine_source source = {
+        .task = PLAIT_VECTOR_PICK(plait_fir_convolve, plait_routine_isa(device)),
+        .text = fir_source,
+        .file_name = "fir.plk",
+        .kernel_name = "convolve",
+    };
+    PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
+    return upload_bands(self, stream);
+}
+
+static int32_t tile_of(const plait_fir_tiling *tiling, int64_t frame) {
+    return (int32_t)(frame / tiling->period_outputs * tiling->period_tiles +
+                     frame % tiling->period_outputs / PLAIT_FIR_TILE);
+}
+
+static plait_fir_tiling tile_step(const convolver *self, const plait_step *step) {
+    plait_fir_tiling tiling = self->tiling;
+    int64_t periods = step->output.start / tiling.period_outputs;
+    int64_t origin = periods * tiling.period_outputs;
+    tiling.source.frames = (int32_t)(step->input.stop - step->input.start);
+    tiling.frames = (int32_t)(step->output.stop - step->output.start);
+    tiling.first_tile = tile_of(&tiling, step->output.start - origin);
+    tiling.stop_tile = tile_of(&tiling, step->output.stop - 1 - origin) + 1;
+    tiling.output_origin = (int32_t)(origin - step->output.start);
+    tiling.input_origin =
+        (int32_t)(periods * tiling.period_inputs - self->fir.base.before - step->input.start);
+    return tiling;
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    convolver *self = (convolver *)base;
+    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_fir_tiling tiling = tile_step(self, step);
+    int64_t tiles = tiling.stop_tile - tiling.first_tile;
+    plait_routine_call call = {
+        .spans = {[PLAIT_FIR_OUTPUT] = plait_frames_span(*frames),
+                  [PLAIT_FIR_INPUT] = plait_frames_span(input),
+                  [PLAIT_FIR_BANDS] = plait_buffer_span(self->bands)},
+        .shape = &tiling,
+        .shape_size = sizeof tiling,
+        .items = plait_round_up(tiles, PLAIT_FIR_GROUP_TILES) *
+                 plait_round_up(tiling.width / 4, PLAIT_FIR_GROUP_QUADS),
+        .tasks = plait_divide_up(tiles, PLAIT_FIR_TASK_TILES),
+    };
+    return plait_routine_launch(&self->routine, stream, &call);
+}
+
+static void release(plait_operator *base) {
+    convolver *self = (convolver *)base;
+    plait_routine_release(&self->routine);
+    plait_buffer_release(self->bands);
+    plait_free(self->fir.taps);
+}
+
+plait_status plait_fir_direct_create(const plait_fir *fir, const plait_signal *input,
+                                     plait_operator **created) {
+    static const plait_operator_type type = {
+        .demand = find_demand, .prepare = prepare, .run = run, .release = release};
+    convolver *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
+    self->tiling = choose_tiling(&self->fir.base, fir);
+    return PLAIT_OK;
+}

@@ -1,0 +1,36 @@
+#ifndef PLAIT_DSP_FIR_DIRECT_VECTOR_H
+#define PLAIT_DSP_FIR_DIRECT_VECTOR_H
+
+#include "base/dispatch.h"
+#include "dsp/fir/source.h"
+
+/* fir.plk repeats the first four. */
+enum {
+    PLAIT_FIR_TILE = 16,        /* output frames */
+    PLAIT_FIR_ROW_STEP = 4,     /* a band's rows are a multiple of this */
+    PLAIT_FIR_GROUP_TILES = 8,  /* of a kernel's group, */
+    PLAIT_FIR_GROUP_QUADS = 16, /* which has an item for each four columns of each */
+    PLAIT_FIR_TASK_TILES = 8
+};
+
+/* The spans. `BANDS` has a matrix of `rows` x TILE taps for each tile of a period. */
+enum {
+    PLAIT_FIR_OUTPUT,
+    PLAIT_FIR_INPUT,
+    PLAIT_FIR_BANDS
+};
+
+/* `Tiling` in fir.plk. The taps repeat after a period, whose last tile may be short. Tiles are
+ * numbered from the start of the period that holds the first output frame. */
+typedef struct plait_fir_tiling {
+    plait_fir_source source;
+    int32_t frames, analogue, width;
+    int32_t up, down, rows;
+    int32_t period_outputs, period_inputs, period_tiles;
+    int32_t first_tile, stop_tile;
+    int32_t output_origin, input_origin; /* the rows at which tile 0 would start */
+} plait_fir_tiling;
+
+PLAIT_VECTOR_DECLARE(plait_fir_convolve);
+
+#endif

@@ -1,0 +1,45 @@
+#include "dsp/fir/filter.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+
+#include <math.h>
+
+/* A filter that leaves less than this of an offset is taken to remove it. */
+static const double NEGLIGIBLE_GAIN = 0.01;
+
+float plait_tap_round(double tap) {
+    return (float)(rint(tap * 0x1p47) * 0x1p-47);
+}
+
+static plait_status note_gains(plait_signal *output, const plait_fir *fir) {
+    double sum = 0, magnitude = 0;
+    for (int64_t i = 0; i < fir->length; i++) {
+        sum += fir->taps[i];
+        magnitude += fabs(fir->taps[i]);
+    }
+    if (fabs(sum) < NEGLIGIBLE_GAIN)
+        output->centred = PLAIT_CENTRED_ANALOGUE;
+    return plait_signal_grow(output, magnitude / (double)fir->up);
+}
+
+plait_status plait_fir_operator_set_up(plait_fir_operator *self, const plait_fir *fir) {
+    plait_operator *base = &self->base;
+    PLAIT_TRY(note_gains(&base->output, fir));
+    self->taps = plait_allocate((size_t)fir->length, sizeof *self->taps);
+    if (!self->taps)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t i = 0; i < fir->length; i++)
+        self->taps[i] = plait_tap_round(fir->taps[i]);
+    self->length = fir->length;
+    self->delay = fir->delay;
+    self->edges = fir->edges;
+    base->coefficients = (plait_coefficients){"taps", self->taps, 1, fir->length};
+    base->out_of_place = true;
+    base->before = plait_divide_up(fir->length - 1 - fir->delay, fir->up);
+    /* A mirror image reaches as far into the segment as the filter reaches out of it. */
+    bool mirrored = fir->edges == PLAIT_EDGES_ODD || fir->edges == PLAIT_EDGES_REFLECT;
+    base->after = mirrored ? base->before : plait_divide_up(fir->delay, fir->up);
+    return fir->up == fir->down ? PLAIT_OK : plait_operator_resample(base, fir->up, fir->down);
+}

@@ -1,0 +1,40 @@
+/* A filter of finite response, which may change the rate too:
+ *
+ *     y[k] = sum over n of x[n] x taps[delay + k x down - n x up] */
+#ifndef PLAIT_DSP_FIR_FILTER_H
+#define PLAIT_DSP_FIR_FILTER_H
+
+#include "dsp/operator.h"
+
+/* What a segment a b c d is taken to be beyond its ends. fir.plk repeats these numbers. */
+typedef enum plait_edges {
+    PLAIT_EDGES_ZERO,
+    PLAIT_EDGES_ODD,     /* 2d - c, 2d - b, 2d - a, and then zeros */
+    PLAIT_EDGES_REFLECT, /* d c b a a b c d, and so on */
+    PLAIT_EDGES_NEAREST
+} plait_edges;
+
+typedef struct plait_fir {
+    const double *taps;
+    int64_t length;
+    int64_t delay;    /* 0 for a causal filter; at most half the length */
+    int64_t up, down; /* in lowest terms, and at most PLAIT_MOST_RATIO_TERM */
+    plait_edges edges;
+} plait_fir;
+
+/* What the two ways of computing it have in common. */
+typedef struct plait_fir_operator {
+    plait_operator base;
+    float *taps;
+    int64_t length, delay;
+    plait_edges edges;
+} plait_fir_operator;
+
+/* Gives a new operator its rounded taps, its halo and its output. The operator frees `taps`. */
+plait_status plait_fir_operator_set_up(plait_fir_operator *self, const plait_fir *fir);
+
+/* Rounds to a float that is a multiple of 2^-47. A signal's values are multiples of 2^-79, so no
+ * sum of their products is subnormal. */
+float plait_tap_round(double tap);
+
+#endif

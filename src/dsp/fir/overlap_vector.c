@@ -1,0 +1,78 @@
+#include "dsp/fir/overlap_vector.h"
+
+#include "dsp/fir/source_vector.h"
+#include "dsp/routine.h"
+
+typedef struct piece {
+    float *strip; /* its first lane, in row 0 */
+    float *signal;
+    int64_t frame; /* of its block, from the first block's */
+    int64_t lanes;
+} piece;
+
+static piece find_piece(const plait_routine_job *job, int64_t index) {
+    const plait_overlap_batch *batch = job->shape;
+    int64_t number = batch->first_piece + index, lanes = PLAIT_STRIP / batch->packing;
+    int64_t strip = index / batch->packing * batch->length * PLAIT_STRIP;
+    return (piece){
+        .strip = (float *)job->data[PLAIT_OVERLAP_STRIPS] + strip + index % batch->packing * lanes,
+        .signal =
+            (float *)job->data[PLAIT_OVERLAP_SIGNAL] + number % batch->block_pieces * PLAIT_STRIP,
+        .frame = number / batch->block_pieces * batch->hop,
+        .lanes = lanes,
+    };
+}
+
+PLAIT_INLINE void copy_lanes(float *to, const float *from, int64_t lanes) {
+    if (lanes == PLAIT_STRIP) {
+        memcpy(to, from, PLAIT_STRIP * sizeof *to);
+        return;
+    }
+    PLAIT_UNROLL
+    for (int64_t lane = 0; lane < PLAIT_STRIP / 2; lane++)
+        if (lane < lanes)
+            to[lane] = from[lane];
+}
+
+static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t first_row) {
+    int64_t origin = batch->input_origin + of.frame;
+    int64_t stop = plait_min(plait_min(batch->hop + batch->taps - 1, batch->input_stop - origin),
+                             first_row + PLAIT_OVERLAP_TASK_ROWS);
+    for (int64_t row = first_row; row < stop; row++) {
+        float values[PLAIT_STRIP];
+        for (int64_t lane = 0; lane < PLAIT_STRIP; lane += PLAIT_LANES)
+            vstore(values + lane,
+                   plait_fir_source_load(batch->source, of.signal + lane, origin + row));
+        copy_lanes(of.strip + row * PLAIT_STRIP, values, of.lanes);
+    }
+}
+
+/* A task of either routine takes the same rows of every piece. */
+void PLAIT_VECTOR_NAME(plait_overlap_gather)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_overlap_batch *batch = job->shape;
+    int64_t row = index * PLAIT_OVERLAP_TASK_ROWS;
+    for (int64_t i = 0; i < batch->pieces; i++) {
+        piece each = find_piece(job, i);
+        if (i % batch->packing == 0)
+            memset(each.strip + row * PLAIT_STRIP, 0,
+                   sizeof(float) * PLAIT_OVERLAP_TASK_ROWS * PLAIT_STRIP);
+        gather_piece(batch, each, row);
+    }
+}
+
+void PLAIT_VECTOR_NAME(plait_overlap_scatter)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_overlap_batch *batch = job->shape;
+    int64_t first_row = index * PLAIT_OVERLAP_TASK_ROWS;
+    for (int64_t i = 0; i < batch->pieces; i++) {
+        piece each = find_piece(job, i);
+        int64_t origin = batch->output_origin + each.frame;
+        int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->frames - origin);
+        for (int64_t row = plait_max(first_row, -origin); row < stop; row++) {
+            float *to = each.signal + (origin + row) * batch->source.pitch;
+            memset(to, 0, PLAIT_STRIP * sizeof *to);
+            copy_lanes(to, each.strip + (batch->taps - 1 + row) * PLAIT_STRIP, each.lanes);
+        }
+    }
+}

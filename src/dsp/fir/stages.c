@@ -1,0 +1,209 @@
+#include "dsp/fir/stages.h"
+
+#include <plait/fir.h>
+
+#include "base/elementary.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "dsp/fir/direct.h"
+#include "dsp/fir/overlap.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    MOST_DIRECT_TAPS = 1025,
+    GAUSSIAN_DEVIATIONS = 4 /* at which it is cut off */
+};
+
+enum {
+    METHOD_AUTO,
+    METHOD_DIRECT,
+    METHOD_FFT
+};
+
+static const char *const edge_names[] = {[PLAIT_EDGES_ZERO] = "zero",
+                                         [PLAIT_EDGES_ODD] = "odd",
+                                         [PLAIT_EDGES_REFLECT] = "reflect",
+                                         [PLAIT_EDGES_NEAREST] = "nearest",
+                                         NULL};
+
+/* How a stage applies its taps. */
+typedef struct manner {
+    bool causal;
+    plait_edges edges;
+    int method;
+} manner;
+
+/* From the parameters `phase`, `edges` and `method`, which come together. */
+static manner read_manner(const plait_setting *settings, plait_edges usual) {
+    bool causal = settings[0].number == PLAIT_PHASE_CAUSAL;
+    plait_edges otherwise = causal ? PLAIT_EDGES_ZERO : usual;
+    return (manner){causal, settings[1].present ? (plait_edges)settings[1].number : otherwise,
+                    (int)settings[2].number};
+}
+
+static plait_status create_filter(const double *taps, int64_t length, manner how,
+                                  const plait_signal *input, plait_operator **created) {
+    if (how.causal && how.edges != PLAIT_EDGES_ZERO && how.edges != PLAIT_EDGES_NEAREST)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "edges=%s reads ahead: with phase=causal, use zero or nearest",
+                          edge_names[how.edges]);
+    plait_fir fir = {taps, length, how.causal ? 0 : (length - 1) / 2, 1, 1, how.edges};
+    if (how.method == METHOD_FFT || (how.method == METHOD_AUTO && length > MOST_DIRECT_TAPS))
+        return plait_fir_overlap_create(&fir, input, created);
+    return plait_fir_direct_create(&fir, input, created);
+}
+
+static plait_status check_length(double length) {
+    if (length > PLAIT_MAX_TAPS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the filter has %.15g taps, and may have at most %d", length,
+                          PLAIT_MAX_TAPS);
+    return PLAIT_OK;
+}
+
+static plait_status allocate_taps(double length, double **taps) {
+    PLAIT_TRY(check_length(length));
+    *taps = plait_allocate((size_t)length, sizeof **taps);
+    return *taps ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+static plait_status create_fir(const plait_setting *settings, const plait_signal *input,
+                               plait_operator **created) {
+    const plait_setting *given = &settings[0];
+    if (given->rows != 1 && given->columns != 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the taps are %" PRId64 " x %" PRId64 ", but must be one row or column",
+                          given->rows, given->columns);
+    int64_t length = given->rows * given->columns;
+    PLAIT_TRY(check_length((double)length));
+    return create_filter(given->values, length, read_manner(settings + 1, PLAIT_EDGES_ZERO), input,
+                         created);
+}
+
+static plait_status create_firwin(const plait_setting *settings, const plait_signal *input,
+                                  plait_operator **created) {
+    double *taps = NULL;
+    PLAIT_TRY(allocate_taps(settings[0].number, &taps));
+    int64_t length = (int64_t)settings[0].number;
+    plait_status status = plait_firwin_design(
+        plait_fraction_to_double(input->rate),
+        PLAIT_FIRWIN_OPTIONS(.low = settings[1].number, .high = settings[2].number,
+                             .window = (plait_fir_window)settings[3].number,
+                             .beta = settings[4].number),
+        taps, length);
+    if (status == PLAIT_OK)
+        status = create_filter(taps, length, read_manner(settings + 5, PLAIT_EDGES_ZERO), input,
+                               created);
+    plait_free(taps);
+    return status;
+}
+
+static plait_status create_firband(const plait_setting *settings, const plait_signal *input,
+                                   plait_operator **created) {
+    const plait_firband_options *band =
+        PLAIT_FIRBAND_OPTIONS(.low = settings[0].number, .high = settings[1].number,
+                              .low_transition = settings[2].number,
+                              .high_transition = settings[3].number,
+                              .window = (plait_fir_window)settings[4].number);
+    double rate = plait_fraction_to_double(input->rate), *taps = NULL;
+    int64_t length = 0;
+    PLAIT_TRY(plait_firband_design(rate, band, NULL, 0, &length));
+    PLAIT_TRY(allocate_taps((double)length, &taps));
+    plait_status status = plait_firband_design(rate, band, taps, length, &length);
+    if (status == PLAIT_OK)
+        status =
+            create_filter(taps, length, read_manner(settings + 5, PLAIT_EDGES_ODD), input, created);
+    plait_free(taps);
+    return status;
+}
+
+static plait_status create_gaussian(const plait_setting *settings, const plait_signal *input,
+                                    plait_operator **created) {
+    double deviation = settings[0].number, *taps = NULL, sum = 0;
+    double radius = floor(GAUSSIAN_DEVIATIONS * deviation + 0.5);
+    PLAIT_TRY(allocate_taps(2 * radius + 1, &taps));
+    int64_t length = 2 * (int64_t)radius + 1;
+    for (int64_t i = 0; i < length; i++) {
+        double place = ((double)i - radius) / deviation;
+        taps[i] = plait_exp(-place * place / 2);
+        sum += taps[i];
+    }
+    for (int64_t i = 0; i < length; i++)
+        taps[i] /= sum;
+    manner how = {.edges = (plait_edges)settings[1].number, .method = METHOD_AUTO};
+    plait_status status = create_filter(taps, length, how, input, created);
+    plait_free(taps);
+    return status;
+}
+
+static const char *const methods[] = {
+    [METHOD_AUTO] = "auto", [METHOD_DIRECT] = "direct", [METHOD_FFT] = "fft", NULL};
+static const char *const windows[] = {
+    [PLAIT_FIR_HAMMING] = "hamming",   [PLAIT_FIR_HANN] = "hann",
+    [PLAIT_FIR_BLACKMAN] = "blackman", [PLAIT_FIR_BLACKMANHARRIS] = "blackmanharris",
+    [PLAIT_FIR_BARTLETT] = "bartlett", [PLAIT_FIR_BOXCAR] = "boxcar",
+    [PLAIT_FIR_KAISER] = "kaiser",     NULL};
+static const char *const band_windows[] = {[PLAIT_FIR_HAMMING] = "hamming",
+                                           [PLAIT_FIR_HANN] = "hann",
+                                           [PLAIT_FIR_BLACKMAN] = "blackman",
+                                           NULL};
+
+static const plait_stage_parameter given_taps = {
+    "taps", PLAIT_TAKES_ARRAY, .required = true,
+    .help = "the impulse response: numbers, or a .npy or text file"};
+static const plait_stage_parameter tap_count = {"length", PLAIT_TAKES_COUNT, .required = true,
+                                                .help = "the number of taps"};
+static const plait_stage_parameter low = {
+    "low", PLAIT_TAKES_NUMBER,
+    .help = "pass what is above this, in Hz; above `high` for a stop band"};
+static const plait_stage_parameter high = {"high", PLAIT_TAKES_NUMBER,
+                                           .help = "pass what is below this, in Hz"};
+static const plait_stage_parameter low_transition = {
+    "low_transition", PLAIT_TAKES_NUMBER, .help = "the width of the slope below `low`, in Hz"};
+static const plait_stage_parameter high_transition = {
+    "high_transition", PLAIT_TAKES_NUMBER, .help = "the width of the slope above `high`, in Hz"};
+static const plait_stage_parameter window = {"window", PLAIT_TAKES_CHOICE,
+                                             .default_value = "hamming", .choices = windows,
+                                             .help = "the window, by SciPy's name"};
+static const plait_stage_parameter band_window = {
+    "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = band_windows,
+    .help = "the window, by SciPy's name"};
+static const plait_stage_parameter beta = {"beta", PLAIT_TAKES_NUMBER,
+                                           .help = "the shape of the Kaiser window"};
+const plait_stage_parameter plait_edges_parameter = {"edges", PLAIT_TAKES_CHOICE,
+                                                     .default_value = "zero", .choices = edge_names,
+                                                     .help = "what lies beyond a segment's ends"};
+static const plait_stage_parameter band_edges = {
+    "edges", PLAIT_TAKES_CHOICE, .choices = edge_names,
+    .help = "what lies beyond a segment's ends; unless given, odd, or zero if causal"};
+static const plait_stage_parameter reflected_edges = {
+    "edges", PLAIT_TAKES_CHOICE, .default_value = "reflect", .choices = edge_names,
+    .help = "what lies beyond a segment's ends"};
+static const plait_stage_parameter method = {
+    "method", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = methods,
+    .help = "auto is direct up to 1025 taps, and fft beyond"};
+static const plait_stage_parameter sigma = {"sigma", PLAIT_TAKES_NUMBER, .required = true,
+                                            .help = "the deviation, in samples"};
+
+const plait_stage_row plait_fir_stage = {
+    {"fir", "FIR filter with given taps", "fir:0.25,0.5,0.25", 1},
+    create_fir,
+    {&given_taps, &plait_phase_parameter, &plait_edges_parameter, &method}};
+
+const plait_stage_row plait_firwin_stage = {
+    {"firwin", "Windowed-sinc FIR filter of a given length", "firwin:129,low=300,high=6000", 1},
+    create_firwin,
+    {&tap_count, &low, &high, &window, &beta, &plait_phase_parameter, &plait_edges_parameter,
+     &method}};
+
+const plait_stage_row plait_firband_stage = {
+    {"firband", "FIR filter for a pass band, designed as MNE does", "firband:low=1,high=40", 1},
+    create_firband,
+    {&low, &high, &low_transition, &high_transition, &band_window, &plait_phase_parameter,
+     &band_edges, &method}};
+
+const plait_stage_row plait_gaussian_stage = {{"gaussian", "Gaussian smoothing", "gaussian:2.5", 1},
+                                              create_gaussian,
+                                              {&sigma, &reflected_edges}};

@@ -1,0 +1,13 @@
+/* The stages that are filters of finite response. */
+#ifndef PLAIT_DSP_FIR_STAGES_H
+#define PLAIT_DSP_FIR_STAGES_H
+
+#include "dsp/stage.h"
+
+extern const plait_stage_row plait_fir_stage, plait_firwin_stage, plait_firband_stage;
+extern const plait_stage_row plait_gaussian_stage, plait_resample_stage, plait_shift_stage;
+
+/* The parameter `edges`: a choice of plait_edges, zero by default. */
+extern const plait_stage_parameter plait_edges_parameter;
+
+#endif

@@ -20,6 +20,8 @@ endif()
 add_custom_target(plait-wheel
     COMMAND ${CMAKE_COMMAND} -E rm -rf "${wheel}"
     COMMAND Python::Interpreter bundle.py "${wheel}/lib" ${binaries}
+    COMMAND ${CMAKE_COMMAND} -E env "PLAIT_BUILD=${wheel}/lib" "${Python_EXECUTABLE}" -B -c
+        "import sys, plait._table as table; table.write_stub(sys.argv[1])" "${wheel}/_stages.pyi"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/python" VERBATIM)
 add_dependencies(plait-wheel plait-cli plait-signal)
 install(DIRECTORY "${wheel}/" DESTINATION plait USE_SOURCE_PERMISSIONS)

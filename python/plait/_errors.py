@@ -35,6 +35,18 @@ EXCEPTIONS: dict[int, type[Exception]] = {
     12: TimeoutError,
 }
 
+
+def status_of(error: BaseException) -> int:
+    """For a callback's failure, which the library hands back as this status."""
+    nearest = (
+        status
+        for kind in type(error).__mro__
+        for status in EXCEPTIONS
+        if EXCEPTIONS[status] is kind
+    )
+    return next(nearest, 5)
+
+
 _FLAG = re.compile(r"(?<= )--(force|contiguous)\b")
 _OPTION = re.compile(r"(?<= )--(raw|stream|probe|channels|memory|dtype)\b")
 

@@ -102,7 +102,7 @@ def json_maker(name: str, *parameters: Any) -> Callable[..., str]:
 
 
 class Struct(ctypes.Structure):
-    """The class FooBar is the C struct plait_foo_bar, or the first of its fields."""
+    """The class FooBar is the C struct plait_foo_bar, or `c_name`, or the first of its fields."""
 
     def __init__(self, *values: Any, **named: Any) -> None:
         super().__init__(*values, **named)

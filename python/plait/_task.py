@@ -63,9 +63,10 @@ def _on_warning(context: object, message: bytes) -> None:
 OBSERVER = Observer(ProgressCallback(_on_progress), WarningCallback(_on_warning))
 
 
-def is_cancelled() -> bool:
+def check_cancelled() -> None:
     """For work within `run` that waits for something other than the library."""
-    return _current.get().failure is not None
+    if _current.get().failure:
+        raise InterruptedError
 
 
 def warn(message: str) -> None:
@@ -106,14 +107,12 @@ def _await_elsewhere(task: _Task, perform: Callable[[], T]) -> T:
     return outcome.result()
 
 
-def run(work: Callable[[], T], report: Reporter | None = None, warned: set[str] | None = None) -> T:
+def run(work: Callable[[], T], report: Reporter | None = None) -> T:
     """Does `work`, which passes OBSERVER to the library, and then gives its warnings.
 
-    An exception from `report` or from a signal's handler stops the work, and is raised. Warnings
-    that are in `warned` are left out, and the others are added to it.
+    An exception from `report` or from a signal's handler stops the work, and is raised.
     """
     task, context, pin = _Task(report), copy_context(), is_pinned()
-    warned = set() if warned is None else warned
 
     def perform() -> T:
         return context.run(_perform, task, work, pin)
@@ -122,7 +121,5 @@ def run(work: Callable[[], T], report: Reporter | None = None, warned: set[str] 
         on_main = threading.current_thread() is threading.main_thread()
         return _await_elsewhere(task, perform) if on_main else perform()
     finally:
-        for message in task.warnings:
-            if message not in warned:
-                warned.add(message)
-                warn(message)
+        for message in dict.fromkeys(task.warnings):
+            warn(message)

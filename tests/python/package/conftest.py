@@ -33,7 +33,12 @@ def script(tmp_path):
         done = subprocess.run(
             [*([BUILD / "tests/run-on", stand_in] if stand_in else []), sys.executable, path],
             cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": str(ROOT / "python"), "PLAIT_BUILD": str(BUILD)},
+            env=os.environ
+            | {
+                "PYTHONPATH": str(ROOT / "python"),
+                "PLAIT_BUILD": str(BUILD),
+                "PYTHONUNBUFFERED": "1",
+            },
             capture_output=True,
             text=True,
             timeout=300,
@@ -42,3 +47,12 @@ def script(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """A SpikeGLX file of 2 s, with 8 electrodes and a sync channel."""
+    path = tmp_path_factory.mktemp("small") / "small.ap.bin"
+    words = ["synth", path, "--channels=8", "--seconds=2", "--quiet"]
+    subprocess.run([BUILD / "plait", *words], check=True)
+    return path

@@ -48,7 +48,8 @@ def claims():
     for name, function in _native.declared.items():
         yield claim_signature(name, function.restype, function.argtypes)
     for struct in _native.Struct.__subclasses__():
-        name = "plait" + re.sub("([A-Z])", r"_\1", struct.__name__).lower()
+        usual = "plait" + re.sub("([A-Z])", r"_\1", struct.__name__).lower()
+        name = getattr(struct, "c_name", usual)
         for field, ctype in struct._fields_:
             yield f"offsetof({name}, {field}) == {getattr(struct, field).offset}"
             yield f"code<decltype({name}::{field})>() == {code(ctype)}"

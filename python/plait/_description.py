@@ -1,0 +1,159 @@
+"""Everything about a recording but its samples, to and from plait_description."""
+
+import json
+import math
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from dataclasses import dataclass
+from fractions import Fraction as Exact
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._native import Handle, Struct, constructor, encode, fallible, function, json_maker, releaser
+
+Kind = Literal["signal", "aux", "digital"]  # in the order of plait_channel_kind
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One column of a recording. Its physical value is sample x gain + offset."""
+
+    name: str
+    kind: Kind = "signal"  # aux is filtered but never mixed; digital is never changed
+    gain: float = 1.0
+    offset: float = 0.0
+    unit: str = ""
+    shift: float = 0.0  # how late it is sampled within its frame, in samples
+    x: float | None = None  # micrometres
+    y: float | None = None
+    shank: int = 0
+    used: bool = True  # false for a reference site, which stays out of spatial stages
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Frames that were recorded without a gap. Nothing is filtered across one."""
+
+    start: int
+    stop: int
+    first_sample: int  # the recorder's own number for the first of them
+
+
+@dataclass(frozen=True)
+class Description:
+    rate: Exact
+    dtype: str
+    channels: tuple[Channel, ...]
+    segments: tuple[Segment, ...]
+    may_be_shifted: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.segments[-1].stop, len(self.channels)
+
+
+class Range(Struct):
+    _fields_ = (("start", c_int64), ("stop", c_int64))
+
+
+class Fraction(Struct):
+    _fields_ = (("numerator", c_int64), ("denominator", c_int64))
+
+
+class ChannelFacts(Struct):
+    c_name = "plait_channel"
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("kind", c_int),
+        ("gain", c_double),
+        ("offset", c_double),
+        ("unit", c_char_p),
+        ("shift", c_double),
+        ("x", c_double),
+        ("y", c_double),
+        ("shank", c_int),
+        ("used", c_bool),
+    )
+
+
+_parse_dtype = fallible("plait_dtype_parse", c_char_p, POINTER(c_int))
+_parse_fraction = fallible("plait_fraction_parse", c_char_p, POINTER(Fraction))
+_release = releaser("plait_description_release")
+_create = constructor("plait_description_create", _release, c_int, c_int64, Fraction, c_int)
+_set_channel = fallible("plait_description_set_channel", c_void_p, c_int, POINTER(ChannelFacts))
+_start_segment = fallible("plait_description_start_segment", c_void_p, c_int64, c_int64)
+_set_may_be_shifted = function("plait_description_set_may_be_shifted", None, c_void_p, c_bool)
+_to_json = json_maker("plait_description_to_json", c_void_p)
+
+
+def dtype_name(dtype: DTypeLike) -> str:
+    """The name of a type that the library knows. NumPy has all but "int24"."""
+    if isinstance(dtype, str) and dtype == "int24":
+        return dtype
+    found = np.dtype(dtype)
+    name = found.name if found.isnative else found.str
+    dtype_number(name)
+    return name
+
+
+def dtype_number(name: str) -> int:
+    number = c_int()
+    _parse_dtype(encode(name), number)
+    return number.value
+
+
+def to_fraction(number: float | Exact | str) -> Fraction:
+    """A float counts as the decimals that it prints, so 30000.12 is exactly that."""
+    fraction = Fraction()
+    _parse_fraction(encode(str(number)), fraction)
+    return fraction
+
+
+def exact_rate(rate: float | Exact | str) -> Exact:
+    fraction = to_fraction(rate)
+    return Exact(fraction.numerator, fraction.denominator)
+
+
+def read_description(address: int) -> Description:
+    facts = json.loads(_to_json(address))
+    return Description(
+        rate=Exact(facts["exact_rate"]),
+        dtype=facts["dtype"],
+        channels=tuple(_read_channel(channel) for channel in facts["channel_info"]),
+        segments=tuple(
+            Segment(each["start"], each["start"] + each["samples"], each["first_sample"])
+            for each in facts["segments"]
+        ),
+        may_be_shifted=facts["may_be_shifted"],
+    )
+
+
+def _read_channel(facts: dict[str, object]) -> Channel:
+    return Channel(**{name: facts[name] for name in Channel.__dataclass_fields__})  # type: ignore[arg-type]
+
+
+def _channel_facts(channel: Channel) -> ChannelFacts:
+    if channel.kind not in get_args(Kind):
+        raise ValueError(f"a channel's kind is one of {get_args(Kind)}, not {channel.kind!r}")
+    converted = {
+        "name": encode(channel.name),
+        "kind": get_args(Kind).index(channel.kind),
+        "unit": encode(channel.unit),
+        "x": math.nan if channel.x is None else channel.x,
+        "y": math.nan if channel.y is None else channel.y,
+    }
+    return ChannelFacts(**vars(channel) | converted)
+
+
+def make_description(description: Description) -> Handle:
+    frames, channels = description.shape
+    made = _create(channels, frames, to_fraction(description.rate), dtype_number(description.dtype))
+    for index, channel in enumerate(description.channels):
+        _set_channel(made, index, _channel_facts(channel))
+    for segment in description.segments:
+        if segment.start < segment.stop:
+            _start_segment(made, segment.start, segment.first_sample)
+    _set_may_be_shifted(made, description.may_be_shifted)
+    return made

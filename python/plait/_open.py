@@ -1,0 +1,137 @@
+"""The ways to get a recording, and to check one that was saved."""
+
+import os
+from collections.abc import Iterable, Mapping
+from ctypes import POINTER, c_char_p, c_int, c_size_t
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._description import Channel, Description, Segment, dtype_name, exact_rate
+from ._native import Struct, encode, fallible
+from ._pipeline import Pipeline
+from ._plan import Options
+from ._progress import Progress, reporting
+from ._recording import Recording, check_count
+from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic
+from ._table import Channels, format_channels
+from ._task import OBSERVER, Observer, run
+
+
+class VerifyOptions(Struct):
+    _fields_ = (("size", c_size_t), ("threads", c_int), ("observer", Observer))
+
+
+_verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
+
+
+def from_recipe(recipe: Recipe) -> Recording:
+    return Recording(Source(recipe), Pipeline(), Options())
+
+
+def _format_raw(raw: Mapping[str, Any]) -> str:
+    values = {key: dtype_name(value) if key == "dtype" else value for key, value in raw.items()}
+    return ",".join(f"{key}={value}" for key, value in values.items())
+
+
+def open(
+    path: StrPath | Iterable[StrPath],
+    *,
+    stream: str | None = None,
+    raw: Mapping[str, Any] | str | None = None,
+    probe: StrPath | None = None,
+    channels: Channels | None = None,
+    contiguous: bool = False,
+) -> Recording:
+    """Opens a file or a folder, or several that follow one another in time. It reads no sample.
+
+    stream: one of `plait.streams(path)`, or words from its name
+    raw: describes a headerless file: channels, rate and dtype, and perhaps order, gain, offset,
+        unit and header
+    probe: a file of the electrodes' positions
+    channels: indices and names, or text such as "0-63,SY0"; they keep the recording's order
+    contiguous: no sample was lost between the files, so filters run across the joins
+    """
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if not paths:
+        raise ValueError("there is no path to open")
+    files = Files(
+        paths=[Path(each).absolute() for each in paths],
+        raw=_format_raw(raw) if isinstance(raw, Mapping) else raw,
+        stream=stream,
+        probe=None if probe is None else Path(probe).absolute(),
+        channels=None if channels is None else format_channels(channels),
+        contiguous=contiguous,
+    )
+    return from_recipe(files)
+
+
+def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
+    """Each fact is None, one value, or one for each channel."""
+    columns = {"name": [str(index) for index in range(count)]}
+    for key, values in facts.items():
+        if np.shape(values) not in [(), (count,)]:
+            raise ValueError(f"{key} has shape {np.shape(values)}, but there are {count} channels")
+        if values is not None:
+            columns[key] = np.broadcast_to(values, count).tolist()
+    columns["name"] = [str(name) for name in columns["name"]]
+    rows: list[dict[str, Any]] = [{key: columns[key][i] for key in columns} for i in range(count)]
+    return tuple(Channel(**row) for row in rows)
+
+
+def from_numpy(
+    array: ArrayLike,
+    rate: float | Fraction,
+    *,
+    name: ArrayLike | None = None,
+    kind: ArrayLike = "signal",
+    gain: ArrayLike = 1.0,
+    offset: ArrayLike = 0.0,
+    unit: ArrayLike = "",
+    shift: ArrayLike = 0.0,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    shank: ArrayLike = 0,
+    used: ArrayLike = True,
+) -> Recording:
+    """A recording of frames x channels, or of one channel, at `rate` Hz.
+
+    The array is not copied if either of its axes is contiguous, so do not change it afterwards. The
+    keywords are the fields of `Channel`: one value for all, or one for each channel.
+    """
+    frames = np.asarray(array)
+    frames = frames[:, None] if frames.ndim == 1 else frames
+    if frames.ndim != 2 or frames.size == 0:
+        raise ValueError(f"an array of shape {frames.shape} is not frames x channels")
+    if frames.shape[1] > 65536:
+        raise ValueError(f"{frames.shape[1]} channels are too many: time runs along the first axis")
+    scale = {"gain": gain, "offset": offset, "unit": unit}
+    place = {"x": x, "y": y, "shank": shank}
+    channels = make_channels(
+        frames.shape[1], name=name, kind=kind, shift=shift, used=used, **scale, **place
+    )
+    segments = (Segment(0, len(frames), 0),)
+    description = Description(exact_rate(rate), dtype_name(frames.dtype.name), channels, segments)
+    return from_recipe(Memory(frames, description))
+
+
+def from_spikeinterface(recording: Any) -> Recording:
+    """Any of SpikeInterface's recordings, with its gains, shifts, probe and segments."""
+    from .spikeinterface import Foreign
+
+    return from_recipe(Foreign(recording))
+
+
+def synthesize(channels: int = 384, seconds: float = 10, seed: int = 0) -> Recording:
+    """A made-up Neuropixels recording at 30 kHz, with a sync channel after the electrodes."""
+    channels, seed = check_count("channels", channels, 1, 65536), check_count("seed", seed, 0)
+    return from_recipe(Synthetic(channels, seconds, seed))
+
+
+def verify(path: StrPath, *, progress: Progress = None) -> None:
+    """Reads all of an output, and raises DataError unless it is as its record says."""
+    with reporting(progress) as report:
+        run(lambda: _verify(encode(path), VerifyOptions(observer=OBSERVER)), report)

@@ -1,0 +1,47 @@
+"""A list of stages, as a value that never changes."""
+
+import json
+from collections.abc import Mapping
+from ctypes import POINTER, c_char_p, c_double, c_int64, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._native import Handle, constructor, encode, fallible, json_maker, releaser
+
+release_pipeline = releaser("plait_pipeline_release")
+_create = constructor("plait_pipeline_create", release_pipeline)
+_copy = constructor("plait_pipeline_copy", release_pipeline, c_void_p)
+_from_json = constructor("plait_pipeline_from_json", release_pipeline, c_char_p)
+_to_json = json_maker("plait_pipeline_to_json", c_void_p)
+_add = fallible("plait_pipeline_add", c_void_p, c_char_p)
+_set_array = fallible(
+    "plait_pipeline_set_array", c_void_p, c_char_p, POINTER(c_double), c_int64, c_int64
+)
+
+
+class Pipeline:
+    def __init__(self, handle: Handle | None = None, labels: tuple[str, ...] = ()) -> None:
+        self.handle = handle or _create()
+        self.labels = labels  # the stages, for people
+
+    def add(
+        self, text: str, arrays: Mapping[str, NDArray[np.float64]] = {}, label: str = ""
+    ) -> "Pipeline":
+        """`text` is as on the command line. The arrays are contiguous, and have two dimensions."""
+        longer = _copy(self.handle)
+        _add(longer, encode(text))
+        for name, array in arrays.items():
+            _set_array(longer, encode(name), array.ctypes.data_as(POINTER(c_double)), *array.shape)
+        return Pipeline(longer, (*self.labels, label or text))
+
+    def names(self) -> list[str]:
+        return [stage["stage"] for stage in json.loads(_to_json(self.handle))["stages"]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (_to_json(self.handle), self.labels)
+
+
+def _unpickle(spec: str, labels: tuple[str, ...]) -> Pipeline:
+    return Pipeline(_from_json(spec.encode()), labels)

@@ -1,0 +1,154 @@
+"""A pipeline bound to a source and a device. Everything here is for work within `run`."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from numpy.typing import NDArray
+
+from ._description import Description, Range, dtype_number, read_description
+from ._device import is_pinned, open_device
+from ._native import PerProcess, Struct, constructor, encode, fallible, function, releaser
+from ._pipeline import Pipeline, release_pipeline
+from ._source import Source, StrPath
+from ._task import OBSERVER, Observer, check_cancelled
+
+_MOST_KEPT = 8  # plans in a process: each holds buffers of some hundred megabytes
+
+
+class PlanOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("device", c_void_p),
+        ("dtype", c_int),
+        ("chunk", c_int64),
+        ("memory", c_int64),
+        ("fast", c_bool),
+        ("observer", Observer),
+    )
+
+
+class WriteOptions(Struct):
+    _fields_ = (("size", c_size_t), ("force", c_bool), ("threads", c_int))
+
+
+class SummaryFacts(Struct):
+    c_name = "plait_summary"
+    _fields_ = (
+        ("device", c_char_p),
+        ("frames", c_int64),
+        ("clipped", c_int64),
+        ("seconds", c_double),
+    )
+
+
+_create = constructor(
+    "plait_plan_create", releaser("plait_plan_release"), c_void_p, c_void_p, POINTER(PlanOptions)
+)
+_describe = function("plait_plan_describe", c_void_p, c_void_p)
+_get_pipeline = constructor("plait_plan_get_pipeline", release_pipeline, c_void_p)
+_read = fallible("plait_plan_read", c_void_p, Range, c_void_p)
+_write = fallible("plait_plan_write", c_void_p, Range, c_char_p, POINTER(WriteOptions))
+_summarize = function("plait_plan_summary", POINTER(SummaryFacts), c_void_p)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """About a recording that was saved."""
+
+    device: str
+    samples: int  # of each channel
+    clipped: int  # samples that were clamped to the output's type
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Options:
+    """How the work is done. The numbers are 0 for what suits the machine."""
+
+    device: str | None = None
+    threads: int = 0
+    chunk: int = 0
+    memory: int = 0
+    fast: bool = False
+
+
+class Plan:
+    """One thread at a time may use it."""
+
+    def __init__(self, source: Source, pipeline: Pipeline, dtype: str, options: Options) -> None:
+        # Converting needs no device, but one that was asked for must still exist.
+        wanted = pipeline.labels or options.device
+        device = open_device(options.device, options.threads) if wanted else None
+        settings = PlanOptions(
+            device=device and device._as_parameter_,
+            dtype=dtype_number(dtype),
+            chunk=options.chunk,
+            memory=options.memory,
+            fast=options.fast,
+            observer=OBSERVER,
+        )
+        self.handle = _create(pipeline.handle, source.handle(), settings)
+        self.handle.borrowed = source.handle()
+        self.pinned = is_pinned() or not options.fast
+        self._labels, self._threads = pipeline.labels, options.threads
+
+    def describe(self) -> Description:
+        return read_description(_describe(self.handle))
+
+    def fit(self) -> Pipeline:
+        return Pipeline(_get_pipeline(self.handle), self._labels)
+
+    def read(self, start: int, frames: NDArray[Any]) -> None:
+        """`frames` is contiguous, and of the plan's type and channels."""
+        _read(self.handle, Range(start, start + len(frames)), frames.ctypes.data)
+
+    def write_options(self, force: bool) -> WriteOptions:
+        return WriteOptions(force=force, threads=self._threads)
+
+    def write(self, frames: range, path: StrPath, force: bool) -> Summary:
+        _write(
+            self.handle, Range(frames.start, frames.stop), encode(path), self.write_options(force)
+        )
+        return self.summarize()
+
+    def summarize(self) -> Summary:
+        facts = _summarize(self.handle).contents
+        return Summary(facts.device.decode(), facts.frames, facts.clipped, facts.seconds)
+
+
+class Desk:
+    """Keeps a plan between calls, for threads to take turns with."""
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self.plan: Plan | None = None
+
+    @contextmanager
+    def take_turn(self, make: Callable[[], Plan]) -> Iterator[Plan]:
+        while not self._turn.acquire(timeout=0.05):
+            check_cancelled()
+        try:
+            _note_use(self)
+            plan = self.plan
+            if not plan or (is_pinned() and not plan.pinned):
+                plan = self.plan = make()
+            yield plan
+        finally:
+            self._turn.release()
+
+
+_recent: "PerProcess[tuple[threading.Lock, WeakKeyDictionary[Desk, None]]]" = PerProcess()
+
+
+def _note_use(desk: Desk) -> None:
+    """Clears the desks that have gone unused for longest."""
+    lock, desks = _recent.get(lambda: (threading.Lock(), WeakKeyDictionary()))
+    with lock:
+        desks[desk] = desks.pop(desk, None)
+        for idle in list(desks)[:-_MOST_KEPT]:
+            idle.plan = desks.pop(idle)

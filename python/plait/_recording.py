@@ -1,0 +1,223 @@
+"""The lazy recording."""
+
+import dataclasses
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _index
+from ._description import Channel, Description, Segment, dtype_name
+from ._device import Device
+from ._native import PerProcess
+from ._pipeline import Pipeline
+from ._plan import Desk, Options, Plan, Summary
+from ._progress import Progress, reporting
+from ._source import Source, StrPath
+from ._stages import Stages
+from ._task import Reporter, run, warn
+
+if TYPE_CHECKING:
+    from dask.array.core import Array as DaskArray
+
+    from .spikeinterface import PlaitRecording
+
+T = TypeVar("T")
+
+
+class Recording(Stages):
+    """Frames x channels that are computed when they are asked for.
+
+    It never changes: each stage gives a new recording. Index it like a NumPy array to get physical
+    values as float32, which are bit for bit that part of the whole result. Threads may share it,
+    and it can be pickled. `plait.open` and `plait.from_numpy` make one.
+    """
+
+    ndim = 2
+
+    def __init__(
+        self, source: Source, pipeline: Pipeline, options: Options, dtype: str | None = None
+    ) -> None:
+        self._source, self._pipeline, self._options, self._asked = source, pipeline, options, dtype
+        self._desk: PerProcess[Desk] = PerProcess()
+        self._known: Description | None = None
+
+    def _with_pipeline(self, pipeline: Pipeline) -> Self:
+        return type(self)(self._source, pipeline, self._options, self._asked)
+
+    def _make_plan(self, dtype: str | None = None) -> Plan:
+        return Plan(self._source, self._pipeline, dtype or self.dtype.name, self._options)
+
+    def _use_plan(self, work: Callable[[Plan], T], report: Reporter | None = None) -> T:
+        def take_turn() -> T:
+            with self._desk.get(Desk).take_turn(self._make_plan) as plan:
+                return work(plan)
+
+        return run(take_turn, report)
+
+    @property
+    def _description(self) -> Description:
+        self._known = self._known or self._use_plan(Plan.describe)
+        return self._known
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._description.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of what indexing gives."""
+        return np.dtype(self._asked or np.float32)
+
+    @property
+    def stored_dtype(self) -> str:
+        """What `save` writes by default: the type given to `astype`, or else the input's."""
+        return self._asked or self._source.description.dtype
+
+    @property
+    def rate(self) -> float:
+        """In Hz."""
+        return float(self.exact_rate)
+
+    @property
+    def exact_rate(self) -> Fraction:
+        return self._description.rate
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        """Their gains and offsets are those of `dtype`, and so 1 and 0 for floats."""
+        return self._description.channels
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        return self._description.segments
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        frames, channels = self._source.description.shape
+        rate = float(self._source.description.rate)
+        start = f"{self._source.recipe}, {frames} x {channels} at {rate:.10g} Hz"
+        return f"<plait.Recording {' | '.join([start, *self._pipeline.labels, self.dtype.name])}>"
+
+    def apply(self, *stages: str) -> Self:
+        """Adds stages that are written as on the command line, such as "bandpass:300,6000"."""
+        pipeline = self._pipeline
+        for stage in stages:
+            pipeline = pipeline.add(stage)
+        return self._with_pipeline(pipeline)
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        """Makes indexing and `save` give this type, rounding once, after the last stage.
+
+        Integers are stored values, whose gains and offsets are in `channels`.
+        """
+        return type(self)(self._source, self._pipeline, self._options, dtype_name(np.dtype(dtype)))
+
+    def to(self, device: Device | str | None) -> Self:
+        """Makes it compute on a device such as "cuda:1". None is PLAIT_DEVICE, or else "auto"."""
+        options = dataclasses.replace(self._options, device=str(device) if device else None)
+        return type(self)(self._source, self._pipeline, options, self._asked)
+
+    def with_options(
+        self,
+        *,
+        threads: int | None = None,
+        chunk: int | None = None,
+        memory: int | None = None,
+        fast: bool | None = None,
+    ) -> Self:
+        """Changes how the work is done. Only `fast` can change the result, and 0 is each default.
+
+        threads: that compute on the CPU, or that compress
+        chunk: the most frames to process at a time
+        memory: the most bytes for buffers, host and device together
+        fast: choose by speed, even where that changes the last bits
+        """
+        counts = {"threads": threads, "chunk": chunk, "memory": memory}
+        given: dict[str, Any] = {} if fast is None else {"fast": bool(fast)}
+        for name, count in counts.items():
+            if count is not None:
+                given[name] = check_count(name, count, 0, 2**31 if name == "threads" else 2**63)
+        options = dataclasses.replace(self._options, **given)
+        return type(self)(self._source, self._pipeline, options, self._asked)
+
+    def fit(self, *, progress: Progress = False) -> Self:
+        """Fits stages such as `whiten` now, and gives a recording that carries the fitted values.
+
+        Its results are the same, but no process that it is sent to has to fit again.
+        """
+        with reporting(progress) as report:
+            fitted = self._with_pipeline(self._use_plan(Plan.fit, report))
+        fitted._known = self._description
+        return fitted
+
+    def __getitem__(self, key: Any) -> Any:
+        rows, columns, rest = _index.split(key, self.shape)
+        out, channels = np.empty((len(rows), len(columns)), self.dtype), self.shape[1]
+        self._use_plan(lambda plan: _index.gather(plan.read, channels, rows, columns, out))
+        return out[rest]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a recording is computed, so it cannot be viewed without a copy")
+        return np.asarray(self[:], dtype)
+
+    def save(
+        self,
+        path: StrPath,
+        *,
+        dtype: DTypeLike | None = None,
+        start: int | None = None,
+        stop: int | None = None,
+        force: bool = False,
+        progress: Progress = None,
+    ) -> Summary:
+        """Streams it to a file, whose extension picks the format, and PATH.plait.json beside it.
+
+        Nothing is left after a failure or Ctrl-C.
+
+        dtype: by default `stored_dtype`
+        start, stop: the frames to write, as in a slice
+        force: replace files that exist, but never the input's
+        progress: whether to show a bar, which by default appears on a terminal or in a notebook; or
+            a function of (activity, done, total), which is called on another thread
+        """
+        name = self.stored_dtype if dtype is None else dtype_name(dtype)
+        self._source.protect(path)
+
+        def write() -> Summary:
+            plan = self._make_plan(name)
+            return plan.write(range(plan.describe().shape[0])[start:stop], path, force)
+
+        with reporting(progress) as report:
+            return warn_of_clipping(run(write, report), path)
+
+    def to_dask(self, frames: int | None = None) -> "DaskArray":
+        """A Dask array whose chunks have all channels and that many frames: by default 64 MB."""
+        from .dask import to_array
+
+        return to_array(self, frames)
+
+    def to_spikeinterface(self) -> "PlaitRecording":
+        """The same as one of SpikeInterface's recordings, of its signal channels."""
+        from .spikeinterface import PlaitRecording
+
+        return PlaitRecording(self.fit())
+
+
+def check_count(name: str, count: int, least: int, limit: int = 2**63) -> int:
+    """ctypes would wrap a number that is too large."""
+    if not least <= operator.index(count) < limit:
+        raise ValueError(f"{name} must be from {least} to {limit - 1}, not {count}")
+    return int(count)
+
+
+def warn_of_clipping(summary: Summary, path: StrPath) -> Summary:
+    if summary.clipped:
+        warn(f"{summary.clipped} samples of '{path}' were clipped: dtype='float32' keeps them")
+    return summary

@@ -1,0 +1,227 @@
+"""SpikeInterface, both ways: see `Recording.to_spikeinterface` and `plait.from_spikeinterface`.
+
+Facts go under the same names as in the folders that the library reads and writes.
+"""
+
+import contextlib
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from probeinterface import Probe
+from spikeinterface.core import BaseRecording, BaseRecordingSegment
+
+from ._description import Channel, Description, Segment, dtype_name, exact_rate
+from ._native import Handle
+from ._open import make_channels
+from ._recording import Recording
+from ._source import Recipe, open_reader
+from ._task import Observer, warn
+
+__all__ = ["PlaitRecording"]
+
+_MICROVOLTS = {"nv": 1e-3, "uv": 1.0, "mv": 1e3, "v": 1e6}
+_CONTACT_RADIUS = 10  # probeinterface requires a shape, and this is its own default
+_MOST_SEGMENTS = 65536
+
+
+class _Segment(BaseRecordingSegment):  # type: ignore[misc]
+    def __init__(self, recording: Recording, segment: Segment, columns: list[int]) -> None:
+        rate = recording.rate
+        super().__init__(sampling_frequency=rate, t_start=segment.first_sample / rate)
+        self._recording, self._columns = recording, np.array(columns)
+        self._frames = range(segment.start, segment.stop)
+
+    def get_num_samples(self) -> int:
+        return len(self._frames)
+
+    def get_traces(
+        self, start_frame: int | None, end_frame: int | None, channel_indices: Any
+    ) -> Any:
+        frames = self._frames[start_frame:end_frame]
+        columns = self._columns[slice(None) if channel_indices is None else channel_indices]
+        run = range(columns[0], columns[-1] + 1) if len(columns) else range(0)
+        picked = slice(run.start, run.stop) if np.array_equal(columns, run) else columns
+        return np.ascontiguousarray(self._recording[frames.start : frames.stop, picked])
+
+
+class PlaitRecording(BaseRecording):  # type: ignore[misc]
+    """The signal channels of a Plait recording, or all of them if it has none of that kind."""
+
+    def __init__(self, recording: Recording) -> None:
+        columns = [i for i, channel in enumerate(recording.channels) if channel.kind == "signal"]
+        columns = columns or list(range(recording.shape[1]))
+        channels = [recording.channels[i] for i in columns]
+        names = [channel.name for channel in channels]
+        ids = names if len(set(names)) == len(names) else [str(i) for i in columns]
+        super().__init__(recording.rate, ids, recording.dtype)
+        for segment in recording.segments:
+            self.add_recording_segment(_Segment(recording, segment, columns))
+        self._attach_probe(channels)
+        for key, values in _list_properties(channels).items():
+            self.set_property(key, values)
+        if ids is not names:
+            self.set_property("plait_name", names)
+        self.annotate(
+            is_filtered=any(name.endswith("pass") for name in recording._pipeline.names()),
+            plait_exact_rate=str(recording.exact_rate),
+            plait_may_be_shifted=recording._description.may_be_shifted,
+        )
+        self._kwargs = {"recording": recording}
+        self._serializability["json"] = False
+
+    def _attach_probe(self, channels: Sequence[Channel]) -> None:
+        places = [(each.x, each.y) for each in channels if None not in (each.x, each.y)]
+        if len(set(places)) == len(channels):
+            probe = Probe(ndim=2, si_units="um")
+            shanks = [str(channel.shank) for channel in channels]
+            probe.set_contacts(places, shape_params={"radius": _CONTACT_RADIUS}, shank_ids=shanks)
+            probe.set_device_channel_indices(np.arange(len(channels)))
+            self.set_probe(probe)
+        elif places:
+            warn("SpikeInterface gets no probe, as not every channel has a position of its own")
+
+
+def _list_properties(channels: Sequence[Channel]) -> dict[str, Any]:
+    def column(field: str) -> NDArray[Any]:
+        return np.array([getattr(channel, field) for channel in channels])
+
+    factors = [_MICROVOLTS.get(channel.unit.lower(), 1.0) for channel in channels]
+    properties = {
+        "gain_to_uV": column("gain").astype(float) * factors,
+        "offset_to_uV": column("offset").astype(float) * factors,
+        "group": column("shank"),
+        "plait_kind": column("kind"),
+        "plait_used": column("used"),
+    }
+    if column("shift").any():
+        properties["inter_sample_shift"] = column("shift")
+    if (column("unit") != "uV").any():
+        properties["gain_to_physical_unit"] = column("gain")
+        properties["offset_to_physical_unit"] = column("offset")
+        properties["physical_unit"] = column("unit")
+    return properties
+
+
+def _find_scale(theirs: Any) -> dict[str, Any]:
+    """Their own steps change only the scale in microvolts, and leave the other behind. So that one
+    counts only where it stands alone, or where it is Plait's and the two still agree."""
+    get = theirs.get_property
+    microvolts = {"gain": get("gain_to_uV"), "offset": get("offset_to_uV"), "unit": "uV"}
+    gain, unit = get("gain_to_physical_unit"), get("physical_unit")
+    physical = {"gain": gain, "offset": get("offset_to_physical_unit"), "unit": unit}
+    if microvolts["gain"] is None:
+        return {} if gain is None else physical
+    if any(value is None for value in [*physical.values(), get("plait_kind")]):
+        return microvolts
+    factors = [_MICROVOLTS.get(each.lower(), 1.0) for each in unit]
+    agree = all(
+        np.array_equal(physical[key] * factors, microvolts[key]) for key in ("gain", "offset")
+    )
+    return physical if agree else microvolts
+
+
+def _find_places(theirs: Any) -> dict[str, Any]:
+    """Attaching a probe makes a group of each shank."""
+    places, groups = {}, theirs.get_property("group")
+    if theirs.has_probe() and theirs.has_3d_probe():
+        warn("the probe has three dimensions, so its positions are left out: planarize it")
+    elif theirs.has_probe():
+        units = [{"um": 1, "mm": 1e3, "m": 1e6}[probe.si_units] for probe in theirs.get_probes()]
+        places["x"], places["y"] = theirs.get_channel_locations().T * units[0]
+    if groups is not None:
+        numbered = groups.dtype.kind in "iu" and groups.min() >= 0 and groups.max() < 2**31
+        places["shank"] = groups if numbered else np.unique(groups, return_inverse=True)[1]
+    return places
+
+
+def _find_channels(theirs: Any) -> tuple[Channel, ...]:
+    get = theirs.get_property
+    names, shifts = get("plait_name"), get("inter_sample_shift")
+    return make_channels(
+        theirs.get_num_channels(),
+        name=theirs.channel_ids if names is None else names,
+        kind=get("plait_kind"),
+        used=get("plait_used"),
+        shift=None if shifts is None else np.nan_to_num(shifts),
+        **_find_scale(theirs),
+        **_find_places(theirs),
+    )
+
+
+def _find_segments(theirs: Any, index: int, origin: int) -> list[Segment]:
+    """A step in a time vector that is wrong by more than half a sample starts another."""
+    rate, frames = theirs.sampling_frequency, theirs.get_num_samples(index)
+    if frames == 0:
+        return []
+    cuts = np.zeros(0, int)
+    if theirs.has_time_vector(index):
+        cuts = 1 + np.flatnonzero(np.abs(np.diff(theirs.get_times(index)) * rate - 1) > 0.5)
+    if len(cuts) >= _MOST_SEGMENTS:
+        warn(f"segment {index} is taken to have no gap, as its times are too irregular")
+        cuts = cuts[:0]
+    return [
+        Segment(
+            origin + start, origin + stop, round(theirs.sample_index_to_time(start, index) * rate)
+        )
+        for start, stop in pairwise([0, *cuts.tolist(), frames])
+    ]
+
+
+def _find_rate(theirs: Any) -> Fraction:
+    with contextlib.suppress(ValueError):
+        exact = exact_rate(theirs.get_annotation("plait_exact_rate"))
+        if float(exact) == theirs.sampling_frequency:  # annotations outlive resampling
+            return exact
+    return exact_rate(theirs.sampling_frequency)
+
+
+def _find_paths(value: Any, key: str = "") -> list[Path]:
+    if isinstance(value, dict):
+        return [path for key in value for path in _find_paths(value[key], str(key))]
+    if isinstance(value, list | tuple):
+        return [path for item in value for path in _find_paths(item, key)]
+    return [Path(value)] if "path" in key and isinstance(value, str | Path) else []
+
+
+class Foreign(Recipe):
+    """One of SpikeInterface's recordings as a source, with its segments one after another."""
+
+    def __init__(self, theirs: Any) -> None:
+        if not isinstance(theirs, BaseRecording):
+            raise TypeError(f"{type(theirs).__name__} is not one of SpikeInterface's recordings")
+        indices = range(theirs.get_num_segments())
+        self._theirs = theirs
+        self._origins = [0, *accumulate(theirs.get_num_samples(index) for index in indices)]
+        if self._origins[-1] == 0:
+            raise ValueError("the recording has no samples")
+        self._description = Description(
+            rate=_find_rate(theirs),
+            dtype=dtype_name(theirs.get_dtype().name),
+            channels=_find_channels(theirs),
+            segments=tuple(
+                each for i in indices for each in _find_segments(theirs, i, self._origins[i])
+            ),
+            may_be_shifted=bool(theirs.get_annotation("plait_may_be_shifted")),
+        )
+
+    def _read(self, start: int, stop: int) -> NDArray[Any]:
+        parts = [
+            self._theirs.get_traces(index, max(start, first) - first, min(stop, last) - first)
+            for index, (first, last) in enumerate(pairwise(self._origins))
+            if max(start, first) < min(stop, last)
+        ]
+        return np.asarray(parts[0]) if len(parts) == 1 else np.concatenate(parts)
+
+    def open(self, observer: Observer) -> Handle:
+        return open_reader(self._description, self._read)
+
+    def find_hidden_inputs(self) -> list[Path]:
+        return _find_paths(self._theirs.to_dict(recursive=True))
+
+    def __str__(self) -> str:
+        return type(self._theirs).__name__

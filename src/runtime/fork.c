@@ -67,6 +67,8 @@ static struct {
     atomic_bool in_use;
 } tables[PLAIT_TARGET_COUNT];
 
+static bool lost_driver;
+
 /* The child cannot get as far as describing or opening a device: plait_once_run refuses. */
 static void strand(plait_backend *backend, plait_blas_backend *blas) {
     if (backend->blas)
@@ -90,8 +92,10 @@ static void strand(plait_backend *backend, plait_blas_backend *blas) {
 
 static void strand_drivers(void) {
     for (int target = 0; target < PLAIT_TARGET_COUNT; target++)
-        if (target != PLAIT_TARGET_CPU && tables[target].in_use)
+        if (target != PLAIT_TARGET_CPU && tables[target].in_use) {
             strand(&tables[target].backend, &tables[target].blas);
+            lost_driver = true;
+        }
 }
 
 PLAIT_AT_LOAD static void watch_forks(void) {
@@ -103,4 +107,8 @@ PLAIT_AT_LOAD static void watch_forks(void) {
 const plait_backend *plait_fork_guard(plait_target target) {
     tables[target].in_use = true;
     return &tables[target].backend;
+}
+
+bool plait_fork_lost_driver(void) {
+    return lost_driver;
 }

@@ -8,4 +8,7 @@
  * child of a later fork finds in its place one that refuses all work and releases nothing. */
 const plait_backend *plait_fork_guard(plait_target target);
 
+/* Whether this process is such a child. */
+bool plait_fork_lost_driver(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "base/number.h"
 #include "base/options.h"
+#include "runtime/fork.h"
 #include "runtime/probe.h"
 #include "runtime/stream.h"
 
@@ -58,6 +59,8 @@ static plait_status open_first(plait_target target, standard wanted,
 
 /* OpenCL and WebGPU may load a whole compiler, only to offer the CPU again. */
 plait_target plait_last_gpu_target(void) {
+    if (plait_fork_lost_driver()) /* another target could lead to the same one */
+        return PLAIT_TARGET_CPU;
     return plait_machine_may_have_gpu() ? PLAIT_TARGET_WEBGPU : PLAIT_TARGET_HIP;
 }
 

@@ -248,6 +248,8 @@ static plait_status run_segments(run *self) {
 }
 
 plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
+    /* The child of a fork lacks the page-locked memory, so it must fail before it loads. */
+    PLAIT_TRY(plait_stream_wait(engine->upload));
     int depth = engine->chain->count - job->skipped;
     run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, engine->chunk).chunk,
                 .progress = {.activity = job->activity}};

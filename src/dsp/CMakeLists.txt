@@ -14,6 +14,7 @@ target_sources(plait-signal-objects PRIVATE
     fir/sinc.c
     fir/stages.c
     frames.c
+    geometry.c
     iir/cascade.c
     iir/design.c
     iir/filter.c

@@ -40,6 +40,18 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
     return PLAIT_OK;
 }
 
+/* Two shanks of two columns, which take turns every three rows. */
+static void place_channels(plait_description *description) {
+    for (int i = 0; i < plait_description_channels(description); i++) {
+        plait_channel channel = *plait_description_channel(description, i);
+        int row = i / 12 * 3 + i % 6 / 2;
+        channel.shank = i / 6 % 2;
+        channel.x = 250 * channel.shank + 32 * (i % 2);
+        channel.y = 15 * row;
+        assert_ok(plait_description_set_channel(description, i, &channel));
+    }
+}
+
 plait_recording *make_recording(made_up *what) {
     plait_description *description = NULL;
     assert_ok(plait_description_create(what->channels, what->frames, (plait_fraction){30000, 1},
@@ -51,6 +63,7 @@ plait_recording *make_recording(made_up *what) {
         channel.gain = i % 5 ? 2.34375 : 0.195;
         assert_ok(plait_description_set_channel(description, i, &channel));
     }
+    place_channels(description);
     if (what->gap)
         assert_ok(plait_description_start_segment(description, what->gap, 2 * what->gap));
     plait_recording *recording = NULL;

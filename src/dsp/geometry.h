@@ -1,0 +1,66 @@
+/* Where a signal's spatial columns lie, and which are near each other. Distances are in
+ * micrometres, and every tie goes to the lower column. */
+#ifndef PLAIT_DSP_GEOMETRY_H
+#define PLAIT_DSP_GEOMETRY_H
+
+#include "dsp/stage.h"
+
+/* Lists of spatial columns. All zero is none. */
+typedef struct plait_groups {
+    int count;
+    int longest;
+    int *starts; /* group i is columns[starts[i]] up to columns[starts[i + 1]] */
+    int *columns;
+} plait_groups;
+
+static inline int plait_group_size(const plait_groups *groups, int index) {
+    return groups->starts[index + 1] - groups->starts[index];
+}
+
+static inline const int *plait_group_columns(const plait_groups *groups, int index) {
+    return groups->columns + groups->starts[index];
+}
+
+void plait_groups_release(plait_groups *groups);
+
+/* Fails unless there is a spatial column. */
+plait_status plait_geometry_require_columns(const plait_signal *signal);
+
+/* Whether every spatial column has a position. */
+bool plait_geometry_is_known(const plait_signal *signal);
+
+/* Fails, saying how to supply them, unless there are spatial columns and each has a position. */
+plait_status plait_geometry_require(const plait_signal *signal);
+
+double plait_geometry_distance(const plait_signal *signal, int a, int b);
+
+/* A flag for each spatial column: whether a list such as "0-63,AP100" names its channel. Other
+ * channels are passed over, but the list must name one of these. The caller frees `*chosen`, also
+ * after a failure. */
+plait_status plait_geometry_choose(const plait_signal *signal, const char *list, bool **chosen);
+
+/* A group for each shank, from the lowest number up. Each is in depth order: by y from the tip, and
+ * then by x. Without positions it is in the order of the columns. The caller releases the groups,
+ * also after a failure. */
+plait_status plait_geometry_shanks(const plait_signal *signal, plait_groups *shanks);
+
+/* The other columns at inner < distance <= outer from a centre. A ring with no hole has a negative
+ * `inner`, and so takes in those that share the centre's position. */
+typedef struct plait_ring {
+    double inner, outer;
+    double least;      /* if it holds fewer, it grows to the nearest so many that there are */
+    bool own_shank;    /* only columns on the centre's shank count */
+    const bool *among; /* only the columns with this flag count; NULL: all */
+    bool with_centre;  /* the centre is added, and does not count towards `least` */
+} plait_ring;
+
+/* Sets `least` and `outer` from a stage's number of nearest channels or its radius, if it was given
+ * either. Fails if it was given both. */
+plait_status plait_ring_read(const plait_setting *nearest, const plait_setting *radius,
+                             plait_ring *ring);
+
+/* A group for each spatial column: the ring around it, in ascending order. Fails as
+ * plait_geometry_require does. The caller releases the groups, also after a failure. */
+plait_status plait_geometry_rings(const plait_signal *signal, plait_ring ring, plait_groups *rings);
+
+#endif

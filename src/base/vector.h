@@ -54,6 +54,23 @@ PLAIT_INLINE void vstore(float *to, vfloat vector) {
     memcpy(to, &vector, sizeof vector);
 }
 
+PLAIT_INLINE vint vload_int(const int32_t *from) {
+    vint vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+/* Lane i is from[indices[i]]. */
+PLAIT_INLINE vfloat vgather(const float *from, const int32_t *indices) {
+#if defined(PLAIT_VECTOR_AVX512)
+    return _mm512_i32gather_ps((__m512i)vload_int(indices), from, sizeof *from);
+#elif defined(PLAIT_VECTOR_AVX2)
+    return _mm256_i32gather_ps(from, (__m256i)vload_int(indices), sizeof *from);
+#else
+    return (vfloat){from[indices[0]], from[indices[1]], from[indices[2]], from[indices[3]]};
+#endif
+}
+
 PLAIT_INLINE vint vload_int16(const int16_t *from) {
 #if defined(PLAIT_VECTOR_AVX512)
     return (vint)_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)from));

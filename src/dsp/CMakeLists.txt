@@ -24,10 +24,13 @@ target_sources(plait-signal-objects PRIVATE
     iir/trial.c
     iir/tune.c
     operator.c
+    reference/common.c
+    reference/local.c
     reference/reference.c
     routine.c
     select/select.c
     signal.c
+    sparse/sparse.c
     stage.c
     whiten/eigen.c
     whiten/whiten.c
@@ -43,7 +46,9 @@ plait_add_vector_sources(plait-signal-objects
     fir/shift_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
-    reference/reference_vector.c
+    reference/common_vector.c
+    reference/local_vector.c
+    sparse/sparse_vector.c
     select/select_vector.c)
 
 plait_add_kernels(
@@ -56,5 +61,7 @@ plait_add_kernels(
     iir/project.plk
     iir/sweep.plk
     maths/maths.plk
-    reference/reference.plk
+    reference/common.plk
+    reference/local.plk
+    sparse/sparse.plk
     select/select.plk)

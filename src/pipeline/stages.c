@@ -26,6 +26,7 @@ static const plait_stage_row *const rows[] = {
     /* Across channels */
     &plait_car_stage,
     &plait_cmr_stage,
+    &plait_laplacian_stage,
     &plait_whiten_stage,
     /* Choosing channels */
     &plait_select_stage,

@@ -34,6 +34,11 @@ static golden small_cases[] = {
      "d3c30c01cdd7dc09",
      0},
     {{18, 40, LOUD, .probe = true}, "cmr", PLAIT_INT16, "ddd4a6806991f849", 45},
+    {{21, 19, .probe = true},
+     "cmr:scope=shank car:scope=shank,channels=1-17 cmr:outer=40 laplacian",
+     PLAIT_FLOAT32,
+     "69b8951a9a1242a8",
+     0},
 };
 
 static golden large_cases[] = {
@@ -89,6 +94,16 @@ static golden large_cases[] = {
      0},
     {{64, 300, .pattern = TIES}, "cmr", PLAIT_FLOAT32, "849152daf0d67a78", 0},
     {{1601, 50, .pattern = NOISE}, "cmr car", PLAIT_FLOAT32, "79a216ccc01ccf03", 0},
+    {{130, 70, TIES, .probe = true},
+     "cmr:inner=20,outer=150 cmr:channels=3-99 car:outer=55,scope=shank",
+     PLAIT_FLOAT32,
+     "731621461abf7498",
+     0},
+    {{70, 600, .probe = true},
+     "car whiten:nearest=32 whiten:radius=40",
+     PLAIT_FLOAT32,
+     "e050b2f4da3fb075",
+     0},
     {{45, 1000, LOUD, .probe = true}, "highpass:3000", PLAIT_INT16, "c2a392306573930c", 1117},
     {{5, 1000, LOUD, PLAIT_INT32, .probe = true},
      "highpass:3000",

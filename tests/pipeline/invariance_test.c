@@ -37,6 +37,10 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
                                          "gaussian:2.5",
                                          "car",
                                          "cmr",
+                                         "car:scope=shank",
+                                         "cmr:outer=40",
+                                         "laplacian",
+                                         "whiten:nearest=4",
                                          "whiten"};
     static const int64_t chunks[] = {97, 256, 1000, 4099, 0};
     uint64_t first_seed = seed;

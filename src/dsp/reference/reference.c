@@ -1,88 +1,119 @@
 #include "dsp/reference/reference.h"
 
 #include "base/error.h"
-#include "base/integer.h"
-#include "dsp/reference/reference.plk.h"
-#include "dsp/reference/reference_vector.h"
-#include "dsp/routine.h"
+#include "base/memory.h"
+#include "dsp/reference/common.h"
+#include "dsp/reference/local.h"
 
-typedef struct reference {
-    plait_operator base;
-    bool median;
-    plait_routine routine;
-} reference;
+enum {
+    SCOPE,
+    CHANNELS,
+    OUTER,
+    INNER,
+    LEAST
+};
 
-static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
-    (void)demand;
-    reference *self = (reference *)base;
-    plait_device *device = plait_stream_device(stream);
-    plait_isa isa = plait_routine_isa(device);
-    plait_constant columns = {"COLUMNS", base->output.columns.spatial};
-    plait_routine_source source = {
-        .task = self->median ? PLAIT_VECTOR_PICK(plait_subtract_median, isa)
-                             : PLAIT_VECTOR_PICK(plait_subtract_mean, isa),
-        .text = reference_source,
-        .file_name = "reference.plk",
-        .kernel_name = self->median ? "subtract_median" : "subtract_mean",
-        .constants = &columns,
-        .constant_count = 1,
-    };
-    return plait_routine_make(&self->routine, device, &source);
-}
+enum {
+    SCOPE_ALL,
+    SCOPE_SHANK
+};
 
-static int subgroup_size(const plait_stream *stream) {
-    return plait_device_describe(plait_stream_device(stream))->subgroup_size;
-}
+enum {
+    DEFAULT_LEAST = 5,
+    DEFAULT_NEAREST = 4
+};
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
-    (void)step;
-    reference *self = (reference *)base;
-    int64_t count = plait_frames_count(*frames);
-    int columns = frames->columns.spatial;
-    plait_reference_shape shape = {(int32_t)count, columns, frames->columns.pitch,
-                                   1 / (float)columns};
-    plait_routine_call call = {
-        .spans = {plait_frames_span(*frames)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = count * (self->median ? subgroup_size(stream) : PLAIT_STRIP),
-        .tasks = plait_divide_up(count, PLAIT_REFERENCE_TASK_FRAMES),
-    };
-    return plait_routine_launch(&self->routine, stream, &call);
-}
+static const char *const scopes[] = {[SCOPE_ALL] = "all", [SCOPE_SHANK] = "shank", NULL};
 
-static void release(plait_operator *base) {
-    plait_routine_release(&((reference *)base)->routine);
-}
+static const plait_stage_parameter scope = {
+    "scope", PLAIT_TAKES_CHOICE, .default_value = "all", .choices = scopes,
+    .help = "all, or shank: each channel's reference comes from its own shank"};
+static const plait_stage_parameter channels = {
+    "channels", PLAIT_TAKES_CHANNELS, .help = "the reference comes only from these channels"};
+static const plait_stage_parameter outer = {
+    "outer", PLAIT_TAKES_NUMBER,
+    .help = "each channel's reference comes from a ring around it of this radius, in um"};
+static const plait_stage_parameter inner = {
+    "inner", PLAIT_TAKES_REAL, .help = "the radius of the ring's hole, in um; 0 unless given"};
+static const plait_stage_parameter least = {
+    "least", PLAIT_TAKES_COUNT,
+    .help = "a ring grows until it has this many channels; 5 unless given"};
+static const plait_stage_parameter nearest = {
+    "nearest", PLAIT_TAKES_COUNT, .help = "how many neighbours a channel has; 4 unless given"};
+static const plait_stage_parameter radius = {
+    "radius", PLAIT_TAKES_NUMBER, .help = "or: its neighbours are those within this many um"};
 
-static plait_status create(bool median, const plait_signal *input, plait_operator **created) {
-    static const plait_operator_type type = {.prepare = prepare, .run = run, .release = release};
-    if (input->columns.spatial == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording has no signal channel in use");
-    reference *self = plait_operator_allocate(sizeof *self, &type, input, created);
-    if (!self)
-        return PLAIT_ERROR_MEMORY;
-    self->median = median;
-    if (input->centred == PLAIT_CENTRED_NOWHERE)
-        self->base.output.centred = PLAIT_CENTRED_SPATIAL;
+static plait_status mark_centred(plait_operator *created) {
+    if (created->output.centred == PLAIT_CENTRED_NOWHERE && !created->warning)
+        created->output.centred = PLAIT_CENTRED_SPATIAL;
     return PLAIT_OK;
+}
+
+static plait_status create_local(plait_reference reference, const plait_setting *settings,
+                                 const plait_signal *input, plait_operator **created) {
+    plait_ring ring = {
+        .inner = settings[INNER].present ? settings[INNER].number : 0,
+        .outer = settings[OUTER].number,
+        .least = settings[LEAST].present ? settings[LEAST].number : DEFAULT_LEAST,
+        .own_shank = reference.by_shank,
+        .among = reference.among,
+    };
+    if (ring.inner < 0 || ring.inner >= ring.outer)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the inner radius, %g, must be at least 0 and below the outer one, %g",
+                          ring.inner, ring.outer);
+    return reference.median ? plait_local_median_create(ring, input, created)
+                            : plait_local_mean_create(ring, false, input, created);
+}
+
+static plait_status create_reference(bool median, const plait_setting *settings,
+                                     const plait_signal *input, plait_operator **created) {
+    PLAIT_TRY(plait_geometry_require_columns(input));
+    if (!settings[OUTER].present && (settings[INNER].present || settings[LEAST].present))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "a ring needs its outer radius: write it as inner=30,outer=55");
+    bool *among = NULL;
+    plait_status status = settings[CHANNELS].present
+                              ? plait_geometry_choose(input, settings[CHANNELS].text, &among)
+                              : PLAIT_OK;
+    plait_reference reference = {median, settings[SCOPE].number == SCOPE_SHANK, among};
+    if (status == PLAIT_OK)
+        status = settings[OUTER].present ? create_local(reference, settings, input, created)
+                                         : plait_common_reference_create(reference, input, created);
+    plait_free(among);
+    return status == PLAIT_OK ? mark_centred(*created) : status;
 }
 
 static plait_status create_car(const plait_setting *settings, const plait_signal *input,
                                plait_operator **created) {
-    (void)settings;
-    return create(false, input, created);
+    return create_reference(false, settings, input, created);
 }
 
 static plait_status create_cmr(const plait_setting *settings, const plait_signal *input,
                                plait_operator **created) {
-    (void)settings;
-    return create(true, input, created);
+    return create_reference(true, settings, input, created);
+}
+
+static plait_status create_laplacian(const plait_setting *settings, const plait_signal *input,
+                                     plait_operator **created) {
+    plait_ring ring = {.least = DEFAULT_NEAREST, .own_shank = true};
+    PLAIT_TRY(plait_ring_read(&settings[0], &settings[1], &ring));
+    PLAIT_TRY(plait_local_mean_create(ring, true, input, created));
+    return mark_centred(*created);
 }
 
 const plait_stage_row plait_car_stage = {
-    {"car", "Subtract each frame's mean over the channels", "car", 1}, create_car, {NULL}};
+    {"car", "Subtract each frame's mean over the channels", "car:scope=shank", 1},
+    create_car,
+    {&scope, &channels, &outer, &inner, &least}};
 
 const plait_stage_row plait_cmr_stage = {
-    {"cmr", "Subtract each frame's median over the channels", "cmr", 1}, create_cmr, {NULL}};
+    {"cmr", "Subtract each frame's median over the channels", "cmr", 1},
+    create_cmr,
+    {&scope, &channels, &outer, &inner, &least}};
+
+const plait_stage_row plait_laplacian_stage = {
+    {"laplacian", "Subtract the neighbours' mean, weighted by inverse distance (Hjorth)",
+     "laplacian:nearest=4", 1},
+    create_laplacian,
+    {&nearest, &radius}};

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/routine.h"
+#include "dsp/sparse/sparse.h"
 #include "dsp/whiten/zca.h"
 
 #include <inttypes.h>
@@ -15,8 +15,17 @@ enum {
     MOST_CHANNELS = 8192 /* fitting takes time as the cube of this, and memory as its square */
 };
 
+enum {
+    MATRIX,
+    NEAREST,
+    RADIUS
+};
+
 typedef struct whitener {
-    plait_operator base;
+    union {
+        plait_operator base;
+        plait_sparse local; /* it has no terms unless the whitening is local */
+    };
     float *weights; /* spatial x spatial: the whitening matrix, or a piece's X'X on its way */
     double *sums;   /* of the pieces' X'X, while fitting */
     int64_t observed;
@@ -30,16 +39,32 @@ static int64_t weight_count(const whitener *self) {
     return size * size;
 }
 
+static bool is_local(const whitener *self) {
+    return self->local.terms.count > 0;
+}
+
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
     plait_columns columns = base->output.columns;
     int64_t floats =
         2 * (int64_t)columns.width * columns.pitch + 3 * weight_count((const whitener *)base);
     demand.bytes += floats * (int64_t)sizeof(float);
-    return demand;
+    return is_local((const whitener *)base) ? plait_sparse_demand(base, demand) : demand;
+}
+
+static plait_status upload_local_weights(whitener *self, plait_stream *stream) {
+    const plait_groups *terms = &self->local.terms;
+    for (int column = 0; column < terms->count; column++)
+        for (int i = 0; i < plait_group_size(terms, column); i++)
+            plait_sparse_weights(&self->local, column)[i] =
+                self->weights[(int64_t)plait_group_columns(terms, column)[i] * terms->count +
+                              column];
+    return plait_sparse_load(&self->local, stream);
 }
 
 /* The columns that are not spatial come through an identity, which is exact. */
 static plait_status upload_weights(whitener *self, plait_stream *stream) {
+    if (is_local(self))
+        return upload_local_weights(self, stream);
     plait_columns columns = self->base.output.columns;
     float *padded = plait_allocate((size_t)plait_buffer_count(self->matrix), sizeof *padded);
     if (!padded)
@@ -59,6 +84,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     whitener *self = (whitener *)base;
     plait_device *device = plait_stream_device(stream);
     plait_columns columns = base->output.columns;
+    if (is_local(self) && !base->unfitted)
+        return upload_local_weights(self, stream);
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   (int64_t)columns.width * columns.pitch, &self->matrix));
@@ -75,6 +102,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     whitener *self = (whitener *)base;
+    if (is_local(self))
+        return plait_sparse_run(base, stream, step, frames);
     plait_columns columns = frames->columns;
     plait_matrix input =
         plait_frames_matrix(plait_operator_turn(base, step, frames), columns.analogue);
@@ -154,18 +183,41 @@ static plait_status fit(plait_operator *base, plait_stream *stream, plait_observ
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal is too large to whiten in float32");
     }
     PLAIT_TRY(check_means(self, stream));
-    PLAIT_TRY(plait_zca_solve(self->sums, base->output.columns.spatial, self->weights, observer));
+    if (is_local(self))
+        PLAIT_TRY(plait_zca_solve_locally(self->sums, &self->local.terms, self->weights, observer));
+    else
+        PLAIT_TRY(
+            plait_zca_solve(self->sums, base->output.columns.spatial, self->weights, observer));
     return upload_weights(self, stream);
 }
 
 static void release(plait_operator *base) {
     whitener *self = (whitener *)base;
+    plait_sparse_release(base);
     plait_matmul_release(self->matmul);
     plait_buffer_release(self->matrix);
     plait_buffer_release(self->totals);
     plait_buffer_release(self->ones);
     plait_free(self->weights);
     plait_free(self->sums);
+}
+
+static plait_status check_locality(const whitener *self) {
+    const plait_groups *terms = &self->local.terms;
+    for (int column = 0; column < terms->count; column++) {
+        const int *term = plait_group_columns(terms, column);
+        const int *end = term + plait_group_size(terms, column);
+        for (int row = 0; row < terms->count; row++) {
+            if (term < end && *term == row)
+                term++;
+            else if (self->weights[(int64_t)row * terms->count + column] != 0)
+                return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                                  "the matrix mixes '%s' into '%s', which is not near enough",
+                                  plait_signal_channel(&self->base.input, row)->name,
+                                  plait_signal_channel(&self->base.input, column)->name);
+        }
+    }
+    return PLAIT_OK;
 }
 
 static plait_status take_matrix(whitener *self, const plait_setting *given) {
@@ -180,10 +232,21 @@ static plait_status take_matrix(whitener *self, const plait_setting *given) {
         largest = fmax(largest, fabs(given->values[i]));
         self->weights[i] = plait_signal_round(given->values[i]);
     }
+    PLAIT_TRY(check_locality(self));
     return plait_signal_grow(&self->base.output, largest * size);
 }
 
-static plait_status set_up(whitener *self, const plait_setting *matrix) {
+static plait_status find_neighbourhoods(whitener *self, const plait_setting *settings) {
+    if (!settings[NEAREST].present && !settings[RADIUS].present)
+        return PLAIT_OK;
+    plait_ring ring = {.inner = -1, .with_centre = true};
+    PLAIT_TRY(plait_ring_read(&settings[NEAREST], &settings[RADIUS], &ring));
+    ring.least--; /* a channel is the nearest to itself */
+    return plait_sparse_set_rings(&self->local, ring);
+}
+
+static plait_status set_up(whitener *self, const plait_setting *settings) {
+    PLAIT_TRY(find_neighbourhoods(self, settings));
     int size = self->base.output.columns.spatial;
     self->weights = plait_allocate((size_t)weight_count(self), sizeof *self->weights);
     if (!self->weights)
@@ -191,8 +254,8 @@ static plait_status set_up(whitener *self, const plait_setting *matrix) {
     self->base.output.whitened = true;
     self->base.out_of_place = true;
     self->base.coefficients = (plait_coefficients){"matrix", self->weights, size, size};
-    if (matrix->values)
-        return take_matrix(self, matrix);
+    if (settings[MATRIX].values)
+        return take_matrix(self, &settings[MATRIX]);
     self->base.unfitted = true;
     self->sums = plait_allocate((size_t)weight_count(self), sizeof *self->sums);
     return self->sums ? PLAIT_OK : PLAIT_ERROR_MEMORY;
@@ -207,20 +270,24 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
                                              .forget = forget,
                                              .fit = fit,
                                              .release = release};
-    if (input->columns.spatial == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording has no signal channel in use");
+    PLAIT_TRY(plait_geometry_require_columns(input));
     if (input->columns.width > MOST_CHANNELS)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%d channels are too many: the limit is %d",
                           input->columns.analogue, MOST_CHANNELS);
     whitener *self = plait_operator_allocate(sizeof *self, &type, input, created);
-    return self ? set_up(self, &settings[0]) : PLAIT_ERROR_MEMORY;
+    return self ? set_up(self, settings) : PLAIT_ERROR_MEMORY;
 }
 
 static const plait_stage_parameter matrix = {
     "matrix", PLAIT_TAKES_ARRAY,
     .help = "a .npy or text file with W, for frames x W, in place of a fitted one"};
+static const plait_stage_parameter nearest = {
+    "nearest", PLAIT_TAKES_COUNT,
+    .help = "whiten each channel among this many nearest ones, itself included"};
+static const plait_stage_parameter radius = {"radius", PLAIT_TAKES_NUMBER,
+                                             .help = "or: among those within this many um"};
 
 const plait_stage_row plait_whiten_stage = {
     {"whiten", "Decorrelate the channels and give each unit variance (ZCA)", "whiten", 1},
     create,
-    {&matrix}};
+    {&matrix, &nearest, &radius}};

@@ -43,3 +43,43 @@ plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening,
     plait_free(scales);
     return status;
 }
+
+static bool repeats_previous(const plait_groups *groups, int index) {
+    int size = plait_group_size(groups, index);
+    return index > 0 && size == plait_group_size(groups, index - 1) &&
+           memcmp(plait_group_columns(groups, index), plait_group_columns(groups, index - 1),
+                  (size_t)size * sizeof *groups->columns) == 0;
+}
+
+static plait_status solve_each(const double *covariance, const plait_groups *groups, double *part,
+                               float *solution, float *whitening, plait_observer observer) {
+    int64_t count = groups->count;
+    memset(whitening, 0, (size_t)(count * count) * sizeof *whitening);
+    for (int centre = 0; centre < count; centre++) {
+        const int *columns = plait_group_columns(groups, centre);
+        int64_t size = plait_group_size(groups, centre), own = 0;
+        if (!repeats_previous(groups, centre)) {
+            for (int64_t i = 0; i < size * size; i++)
+                part[i] = covariance[columns[i / size] * count + columns[i % size]];
+            PLAIT_TRY(plait_zca_solve(part, size, solution, observer));
+        }
+        while (columns[own] != centre)
+            own++;
+        for (int64_t i = 0; i < size; i++)
+            whitening[columns[i] * count + centre] = solution[own * size + i];
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_zca_solve_locally(const double *covariance, const plait_groups *groups,
+                                     float *whitening, plait_observer observer) {
+    size_t most = (size_t)groups->longest * (size_t)groups->longest;
+    double *part = plait_allocate(most, sizeof *part);
+    float *solution = plait_allocate(most, sizeof *solution);
+    plait_status status = part && solution
+                              ? solve_each(covariance, groups, part, solution, whitening, observer)
+                              : PLAIT_ERROR_MEMORY;
+    plait_free(part);
+    plait_free(solution);
+    return status;
+}

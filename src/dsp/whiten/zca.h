@@ -2,12 +2,18 @@
 #define PLAIT_DSP_WHITEN_ZCA_H
 
 #include <plait/observer.h>
-#include <plait/status.h>
+
+#include "dsp/geometry.h"
 
 /* The symmetric inverse square root of a size x size covariance, which is overwritten. 1e-6 of the
  * mean eigenvalue is added to each, so flat and duplicate channels stay finite in any unit. The
  * covariance of silence gives the identity. */
 plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening,
                              plait_observer observer);
+
+/* Column c of `whitening` is zero, but for the weights that c has in the solution for the columns
+ * of group c, which holds it. */
+plait_status plait_zca_solve_locally(const double *covariance, const plait_groups *groups,
+                                     float *whitening, plait_observer observer);
 
 #endif

@@ -1,4 +1,4 @@
-#include "dsp/reference/reference_vector.h"
+#include "dsp/reference/common_vector.h"
 
 #include "base/integer.h"
 #include "dsp/frames_vector.h"
@@ -17,7 +17,7 @@ PLAIT_INLINE vfloat last_vector(const row *of, float filler) {
     return vselect(of->in_last, vload(of->values + of->last), vsplat(filler));
 }
 
-static float find_mean(const row *of, float reciprocal) {
+PLAIT_INLINE float find_mean(const row *of, float reciprocal) {
     vfloat sums[PLAIT_STRIP_VECTORS] = {0};
     for (int strip = 0; strip < of->count; strip += PLAIT_STRIP) {
         PLAIT_UNROLL
@@ -109,7 +109,7 @@ enum {
 
 /* Searches for a pivot that has half of the values below it. Only the time depends on the guesses:
  * the result is exact. */
-static float find_median(const row *of, float reciprocal) {
+PLAIT_INLINE float find_median(const row *of, float reciprocal) {
     int rank = of->count / 2;
     bool odd = of->count % 2;
     float goal = 0.5F * (float)of->count;
@@ -149,20 +149,51 @@ static float find_median(const row *of, float reciprocal) {
     }
 }
 
-PLAIT_INLINE void subtract(const plait_routine_job *job, int64_t task,
-                           float find(const row *, float)) {
-    const plait_reference_shape *shape = job->shape;
-    int last = (int)plait_round_down(shape->columns - 1, PLAIT_LANES);
-    row of = {NULL, shape->columns, last, vfirst(shape->columns - last)};
-    int64_t first = task * PLAIT_REFERENCE_TASK_FRAMES;
-    int64_t stop = plait_min(first + PLAIT_REFERENCE_TASK_FRAMES, shape->frames);
+typedef float finder(const row *of, float reciprocal);
+
+PLAIT_INLINE row make_row(float *values, int count) {
+    int last = (int)plait_round_down(count - 1, PLAIT_LANES);
+    return (row){values, count, last, vfirst(count - last)};
+}
+
+PLAIT_INLINE void subtract_within(const row *of, float reference) {
+    for (int at = 0; at < of->last; at += PLAIT_LANES)
+        vstore(of->values + at, vflush(vload(of->values + at) - reference));
+    vfloat values = vload(of->values + of->last);
+    vstore(of->values + of->last, vselect(of->in_last, vflush(values - reference), values));
+}
+
+PLAIT_INLINE void subtract_listed(float *frame, const int32_t *lists, int64_t groups, float *spare,
+                                  finder find) {
+    const int32_t *owners = lists + groups * PLAIT_GROUP_FIELDS, *fields = lists;
+    for (int32_t group = 0; group < groups; group++, fields += PLAIT_GROUP_FIELDS) {
+        const int32_t *sources = lists + fields[PLAIT_GROUP_SOURCES];
+        row of = make_row(spare, fields[PLAIT_GROUP_COUNT]);
+        for (int i = 0; i < of.count; i++)
+            spare[i] = frame[sources[i]];
+        float reciprocal = 0;
+        memcpy(&reciprocal, &fields[PLAIT_GROUP_RECIPROCAL], sizeof reciprocal);
+        float reference = find(&of, reciprocal);
+        for (int at = fields[PLAIT_GROUP_START]; at < fields[PLAIT_GROUP_STOP]; at += PLAIT_LANES) {
+            vint owned = vload_int(owners + at) == group;
+            vfloat values = vload(frame + at);
+            vstore(frame + at, vselect(owned, vflush(values - reference), values));
+        }
+    }
+}
+
+PLAIT_INLINE void subtract(const plait_routine_job *job, int64_t task, finder find) {
+    const plait_common_shape *shape = job->shape;
+    row of = make_row(NULL, shape->columns);
+    int64_t first = task * PLAIT_COMMON_TASK_FRAMES;
+    int64_t stop = plait_min(first + PLAIT_COMMON_TASK_FRAMES, shape->frames);
     for (int64_t frame = first; frame < stop; frame++) {
         of.values = (float *)job->data[0] + frame * shape->pitch;
-        float reference = find(&of, shape->reciprocal);
-        for (int at = 0; at < last; at += PLAIT_LANES)
-            vstore(of.values + at, vflush(vload(of.values + at) - reference));
-        vfloat values = vload(of.values + last);
-        vstore(of.values + last, vselect(of.in_last, vflush(values - reference), values));
+        if (shape->groups)
+            subtract_listed(of.values, job->data[1], shape->groups,
+                            (float *)job->data[2] + task * shape->pitch, find);
+        else
+            subtract_within(&of, find(&of, shape->reciprocal));
     }
 }
 

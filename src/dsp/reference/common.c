@@ -1,0 +1,147 @@
+#include "dsp/reference/common.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "dsp/geometry.h"
+#include "dsp/reference/common.plk.h"
+#include "dsp/reference/common_vector.h"
+#include "dsp/routine.h"
+
+#include <string.h>
+
+typedef struct common {
+    plait_operator base;
+    bool median;
+    int groups;  /* 0 if nothing is listed */
+    int longest; /* list of sources */
+    int length;
+    int32_t *lists;
+    plait_routine routine;
+    plait_buffer *device_lists, *spare;
+} common;
+
+static int64_t spare_count(const common *self, int64_t frames) {
+    int64_t tasks = plait_divide_up(frames, PLAIT_COMMON_TASK_FRAMES);
+    return self->groups ? tasks * self->base.input.columns.pitch : 0;
+}
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    const common *self = (const common *)base;
+    demand.bytes += (self->length + spare_count(self, demand.frames)) * (int64_t)sizeof(float);
+    return plait_operator_demand(base, demand);
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    common *self = (common *)base;
+    plait_device *device = plait_stream_device(stream);
+    plait_isa isa = plait_routine_isa(device);
+    plait_constant constants[] = {{"SOURCES", self->longest}, {"LISTED", self->groups > 0}};
+    plait_routine_source source = {
+        .task = self->median ? PLAIT_VECTOR_PICK(plait_subtract_median, isa)
+                             : PLAIT_VECTOR_PICK(plait_subtract_mean, isa),
+        .text = common_source,
+        .file_name = "common.plk",
+        .kernel_name = self->median ? "subtract_median" : "subtract_mean",
+        .constants = constants,
+        .constant_count = PLAIT_COUNT(constants),
+    };
+    PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
+    if (self->groups && !self->routine.kernel)
+        PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                      spare_count(self, demand.frames), &self->spare));
+    return plait_upload(stream, PLAIT_INT32, self->lists, self->length, &self->device_lists);
+}
+
+static int subgroup_size(const plait_stream *stream) {
+    return plait_device_describe(plait_stream_device(stream))->subgroup_size;
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    (void)step;
+    common *self = (common *)base;
+    int64_t count = plait_frames_count(*frames);
+    int columns = frames->columns.spatial;
+    plait_common_shape shape = {(int32_t)count, columns, frames->columns.pitch, 1 / (float)columns,
+                                self->groups};
+    plait_routine_call call = {
+        .spans = {plait_frames_span(*frames), plait_buffer_span(self->device_lists),
+                  plait_buffer_span(self->spare)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = count * (self->median ? subgroup_size(stream) : PLAIT_STRIP),
+        .tasks = plait_divide_up(count, PLAIT_COMMON_TASK_FRAMES),
+    };
+    return plait_routine_launch(&self->routine, stream, &call);
+}
+
+static void release(plait_operator *base) {
+    common *self = (common *)base;
+    plait_routine_release(&self->routine);
+    plait_buffer_release(self->device_lists);
+    plait_buffer_release(self->spare);
+    plait_free(self->lists);
+}
+
+static int32_t *owners_of(const common *self) {
+    return self->lists + (int64_t)self->groups * PLAIT_GROUP_FIELDS;
+}
+
+static plait_status list_group(common *self, int group, const bool *among) {
+    int32_t *fields = self->lists + (int64_t)group * PLAIT_GROUP_FIELDS;
+    int first = -1, sources = self->length;
+    for (int column = 0; column < self->base.input.columns.spatial; column++) {
+        if (owners_of(self)[column] != group)
+            continue;
+        first = first < 0 ? column : first;
+        fields[PLAIT_GROUP_STOP] = column + 1;
+        if (!among || among[column])
+            self->lists[self->length++] = column;
+    }
+    int count = self->length - sources;
+    if (count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "none of the chosen channels is on shank %d",
+                          plait_signal_channel(&self->base.input, first)->shank);
+    fields[PLAIT_GROUP_SOURCES] = sources;
+    fields[PLAIT_GROUP_COUNT] = count;
+    memcpy(&fields[PLAIT_GROUP_RECIPROCAL], &(float){1 / (float)count}, sizeof(float));
+    fields[PLAIT_GROUP_START] = (int32_t)plait_round_down(first, PLAIT_STRIP);
+    self->longest = (int)plait_max(self->longest, count);
+    return PLAIT_OK;
+}
+
+/* With no shanks, all the columns are one group. */
+static plait_status make_lists(common *self, const plait_groups *shanks, const bool *among) {
+    plait_columns columns = self->base.input.columns;
+    self->groups = shanks->count > 1 ? shanks->count : among != NULL;
+    self->longest = self->groups ? 0 : columns.spatial;
+    self->length = self->groups * PLAIT_GROUP_FIELDS + columns.width;
+    self->lists = plait_allocate((size_t)self->length + (size_t)columns.spatial, sizeof(int32_t));
+    if (!self->lists)
+        return PLAIT_ERROR_MEMORY;
+    for (int column = columns.spatial; column < columns.width; column++)
+        owners_of(self)[column] = -1;
+    for (int shank = 0; shank < shanks->count; shank++)
+        for (int i = 0; i < plait_group_size(shanks, shank); i++)
+            owners_of(self)[plait_group_columns(shanks, shank)[i]] = shank;
+    for (int group = 0; group < self->groups; group++)
+        PLAIT_TRY(list_group(self, group, among));
+    return PLAIT_OK;
+}
+
+plait_status plait_common_reference_create(plait_reference reference, const plait_signal *input,
+                                           plait_operator **created) {
+    static const plait_operator_type type = {
+        .demand = find_demand, .prepare = prepare, .run = run, .release = release};
+    common *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->median = reference.median;
+    plait_groups shanks = {0};
+    plait_status status = reference.by_shank ? plait_geometry_shanks(input, &shanks) : PLAIT_OK;
+    if (status == PLAIT_OK)
+        status = make_lists(self, &shanks, reference.among);
+    plait_groups_release(&shanks);
+    return status;
+}

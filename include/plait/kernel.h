@@ -69,7 +69,7 @@ PLAIT_API plait_argument plait_argument_span(plait_span span);
  * bytes as they lie. So it reaches float16 as ushort, complex64 as float, or a struct as uint. */
 PLAIT_API plait_argument plait_argument_bits(plait_span span);
 
-/* For an int, uint or bool that can hold the value. */
+/* For an int, uint, long or bool that can hold the value, or a ulong, which takes its bits. */
 PLAIT_API plait_argument plait_argument_integer(int64_t value);
 PLAIT_API plait_argument plait_argument_float(double value);
 

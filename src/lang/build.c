@@ -13,7 +13,11 @@ plk_expression *plk_node(plk_parser *parser, plk_expression node) {
 }
 
 plk_expression *plk_constant(plk_parser *parser, const plk_type *type, uint32_t bits) {
-    return plk_node(parser, (plk_expression){EXPRESSION_CONSTANT, .type = type, .value = {bits}});
+    return plk_constant_of(parser, type, (plk_value){.wide_bits = bits});
+}
+
+plk_expression *plk_constant_of(plk_parser *parser, const plk_type *type, plk_value value) {
+    return plk_node(parser, (plk_expression){EXPRESSION_CONSTANT, .type = type, .value = value});
 }
 
 plk_expression *plk_variable_create(plk_parser *parser, const char *name, const plk_type *type,
@@ -38,8 +42,7 @@ plk_expression *plk_operate(plk_parser *parser, plk_operation operation, const p
         if (node->operands[i]->kind != EXPRESSION_CONSTANT)
             return node;
     plk_value value;
-    return node->count > 0 && plk_fold(node, &value) ? plk_constant(parser, type, value.bits)
-                                                     : node;
+    return node->count > 0 && plk_fold(node, &value) ? plk_constant_of(parser, type, value) : node;
 }
 
 plk_expression *plk_not(plk_parser *parser, plk_expression *condition) {
@@ -51,6 +54,8 @@ bool plk_may_be(const plk_expression *condition, bool truth) {
 }
 
 plk_expression *plk_vector(plk_parser *parser, int count, plk_expression *const *lanes) {
+    if (plk_is_wide(lanes[0]->type))
+        plk_reject(parser, "there are no vectors of %s", lanes[0]->type->name);
     plk_expression node = {EXPRESSION_OPERATION, OP_VECTOR,
                            .type = plk_vector_type(lanes[0]->type, count)};
     for (int i = 0; i < count; i++)

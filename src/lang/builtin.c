@@ -54,6 +54,34 @@ static plk_expression *as_int(plk_parser *parser, plk_operation operation,
     return plk_cast(parser, bits, lanes ? plk_vector_type(&plk_int, lanes) : &plk_int);
 }
 
+/* The 64 bits of a value, as `type`. */
+static plk_expression *reinterpret(plk_parser *parser, plk_operation operation,
+                                   plk_expression *value, const plk_type *type) {
+    if (!plk_is_scalar(value->type) || !plk_is_wide(value->type))
+        reject_type(parser, value);
+    if (plk_is_real(value->type) == plk_is_real(type))
+        return plk_cast(parser, value, type);
+    if (type == &plk_double)
+        return plk_operate(parser, operation, type, plk_cast(parser, value, &plk_ulong), NULL,
+                           NULL);
+    return plk_cast(parser, plk_operate(parser, operation, &plk_ulong, value, NULL, NULL), type);
+}
+
+static plk_expression *as_long(plk_parser *parser, plk_operation operation,
+                               plk_expression *const *arguments) {
+    return reinterpret(parser, operation, arguments[0], &plk_long);
+}
+
+static plk_expression *as_ulong(plk_parser *parser, plk_operation operation,
+                                plk_expression *const *arguments) {
+    return reinterpret(parser, operation, arguments[0], &plk_ulong);
+}
+
+static plk_expression *as_double(plk_parser *parser, plk_operation operation,
+                                 plk_expression *const *arguments) {
+    return reinterpret(parser, operation, arguments[0], &plk_double);
+}
+
 static int dimension(plk_parser *parser, const plk_expression *value) {
     bool constant = value->kind == EXPRESSION_CONSTANT;
     if (plk_is_integer(value->type) && constant && value->value.bits < 3)
@@ -110,7 +138,7 @@ static plk_expression *barrier(plk_parser *parser, plk_operation operation,
 static plk_expression *element(plk_parser *parser, plk_expression *const *arguments) {
     const plk_type *type = arguments[0]->type;
     if ((type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY) ||
-        type->element->dtype == PLAIT_DTYPE_NONE)
+        type->element->dtype == PLAIT_DTYPE_NONE || plk_is_wide(type->element))
         reject_type(parser, arguments[0]);
     plk_storage storage = arguments[0]->variable->storage;
     if (storage != STORAGE_BUFFER && storage != STORAGE_SHARED)
@@ -166,7 +194,7 @@ static plk_expression *subgroup_lane(plk_parser *parser, plk_operation operation
 
 static plk_expression *reduce(plk_parser *parser, plk_operation operation,
                               plk_expression *const *arguments) {
-    if (!plk_is_integer(arguments[0]->type))
+    if (!plk_is_integer(arguments[0]->type) || plk_is_wide(arguments[0]->type))
         reject_type(parser, arguments[0]);
     const plk_type *type = plk_common_type(parser, arguments[0]->type, &plk_int);
     plk_expression *value =
@@ -180,7 +208,7 @@ static plk_expression *shuffle(plk_parser *parser, plk_operation operation,
                                plk_expression *const *arguments) {
     plk_expression *value = arguments[0], *lane = plk_convert(parser, arguments[1], &plk_uint);
     const plk_type *type = value->type;
-    if (!plk_is_scalar(type))
+    if (!plk_is_scalar(type) || plk_is_wide(type))
         reject_type(parser, value);
     if (lone_lane(parser))
         return value;
@@ -217,6 +245,9 @@ static const plk_builtin builtins[] = {
     {"as_int", 1, OP_FLOAT_TO_BITS, as_int},
     {"as_uint", 1, OP_FLOAT_TO_BITS, arithmetic},
     {"as_float", 1, OP_BITS_TO_FLOAT, arithmetic},
+    {"as_long", 1, OP_FLOAT_TO_BITS, as_long},
+    {"as_ulong", 1, OP_FLOAT_TO_BITS, as_ulong},
+    {"as_double", 1, OP_BITS_TO_FLOAT, as_double},
     {"popcount", 1, OP_POPCOUNT, arithmetic},
     {"count_leading_zeros", 1, OP_LEADING_ZEROS, arithmetic},
     {"floor", 1, OP_FLOOR, arithmetic},

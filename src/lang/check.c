@@ -37,7 +37,7 @@ plk_expression *plk_cast(plk_parser *parser, plk_expression *value, const plk_ty
 
 plk_expression *plk_convert(plk_parser *parser, plk_expression *value, const plk_type *type) {
     plk_expression *result = plk_cast(parser, value, type);
-    if (lane_type(value->type) != &plk_float || lane_type(type) == &plk_float)
+    if (!plk_is_real(lane_type(value->type)) || plk_is_real(lane_type(type)))
         return result;
     if (type == &plk_bool)
         plk_reject(parser, "a float is not a condition; compare it with 0");
@@ -51,6 +51,8 @@ const plk_type *plk_common_type(plk_parser *parser, const plk_type *a, const plk
         plk_reject(parser, "cannot combine %s and %s", a->name, b->name);
     const plk_type *lane = lane_type(a)->kind > lane_type(b)->kind ? lane_type(a) : lane_type(b);
     int count = a->count ? a->count : b->count;
+    if (count && plk_is_wide(lane))
+        plk_reject(parser, "there are no vectors of %s", lane->name);
     return count ? plk_vector_type(lane, count) : lane;
 }
 
@@ -71,20 +73,22 @@ static plk_expression *shift(plk_parser *parser, plk_operation operation, plk_ex
                              plk_expression *count) {
     const plk_type *type = plk_common_type(parser, value->type, &plk_int);
     count = plk_operate(parser, OP_BIT_AND, &plk_uint, plk_cast(parser, count, &plk_uint),
-                        plk_constant(parser, &plk_uint, 31), NULL);
+                        plk_constant(parser, &plk_uint, 8 * (uint32_t)type->size - 1), NULL);
     return plk_operate(parser, operation, type, plk_cast(parser, value, type), count, NULL);
 }
 
 /* The operations that the tree has for one type only, on a value of any. */
 static plk_expression *apply_unary(plk_parser *parser, plk_operation operation, plk_expression *a) {
     const plk_type *type = a->type;
-    bool is_float = type == &plk_float;
-    if (operation == OP_ABS && type == &plk_int) {
+    bool is_float = plk_is_real(type);
+    if (plk_is_wide(type) && operation >= OP_FLOAT_TO_BITS && operation <= OP_LEADING_ZEROS)
+        plk_reject(parser, "'%s' cannot take %s", parser->blamed->text, type->name);
+    if (operation == OP_ABS && (type == &plk_int || type == &plk_long)) {
         a = plk_hold(parser, a);
         return plk_apply(parser, OP_MAX, a, plk_apply(parser, OP_NEGATE, a, NULL, NULL), NULL);
     }
     if ((operation == OP_ABS || operation == OP_FLOAT_TO_BITS) && !is_float)
-        return plk_cast(parser, a, &plk_uint);
+        return type == &plk_ulong ? a : plk_cast(parser, a, &plk_uint);
     if (operation == OP_FLOAT_TO_BITS)
         return plk_operate(parser, operation, &plk_uint, a, NULL, NULL);
     if (operation == OP_BITS_TO_FLOAT)
@@ -107,8 +111,8 @@ static plk_expression *apply_to_scalars(plk_parser *parser, plk_operation operat
     a = plk_cast(parser, a, type);
     b = plk_cast(parser, b, type);
     c = c ? plk_cast(parser, c, type) : NULL;
-    if ((operation == OP_DIVIDE || operation == OP_REMAINDER) && type != &plk_float &&
-        b->kind == EXPRESSION_CONSTANT && b->value.bits == 0 && plk_is_live(parser))
+    if ((operation == OP_DIVIDE || operation == OP_REMAINDER) && !plk_is_real(type) &&
+        b->kind == EXPRESSION_CONSTANT && b->value.wide_bits == 0 && plk_is_live(parser))
         plk_reject(parser, "division by zero");
     return plk_operate(parser, operation, is_comparison(operation) ? &plk_bool : type, a, b, c);
 }
@@ -134,7 +138,7 @@ plk_expression *plk_apply(plk_parser *parser, plk_operation operation, plk_expre
     const plk_type *type = takes_floats(operation) ? &plk_float : &plk_int;
     for (int i = 0; i < 3 && operands[i]; i++) {
         const plk_type *given = operands[i]->type;
-        if (!is_number(given) || (takes_integers(operation) && lane_type(given) == &plk_float) ||
+        if (!is_number(given) || (takes_integers(operation) && plk_is_real(lane_type(given))) ||
             (is_comparison(operation) && !plk_is_scalar(given)))
             plk_reject(parser, "'%s' cannot take %s", parser->blamed->text, given->name);
         type = plk_common_type(parser, type, given);

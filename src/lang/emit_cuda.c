@@ -30,7 +30,8 @@ static const plk_spellings spellings = {
 };
 
 static const char preamble[] = PLK_UNSIGNED_TYPES "#define INLINE static __device__ inline\n"
-                                                  "#define MATH(name) name##f\n";
+                                                  "#define MATH_float(name) name##f\n"
+                                                  "#define MATH_double(name) name\n";
 
 /* CUDA has no pragma against contraction: compile with --fmad=false. */
 static const char cuda_preamble[] =

@@ -30,13 +30,19 @@ static const plk_spellings spellings = {
 static const char preamble[] = "#pragma OPENCL FP_CONTRACT OFF\n"
                                "#pragma clang diagnostic ignored \"-Weverything\"\n"
                                "#define INLINE static inline\n"
-                               "#define MATH(name) name\n"
+                               "#define MATH_float(name) name\n"
+                               "#define MATH_double(name) name\n"
                                "#define min_int min\n"
                                "#define max_int max\n"
                                "#define min_uint min\n"
                                "#define max_uint max\n"
                                "#define min_float fmin\n"
                                "#define max_float fmax\n";
+
+static const char doubles[] = "#ifndef cl_khr_fp64\n"
+                              "#error this device cannot compute in double\n"
+                              "#endif\n"
+                              "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
 /* Macros rather than functions, so that the compiler sees each exchange where it stands. */
 static const char nvidia_subgroups[] =
@@ -53,7 +59,7 @@ static const char nvidia_subgroups[] =
 static void emit(const plait_program *program, const char *subgroups, plait_text *text) {
     plk_printer *printer = &(plk_printer){program, text, .spellings = spellings};
     const int *size = program->signature.group_size;
-    plk_print(printer, "%s%s", preamble, subgroups);
+    plk_print(printer, "%s%s%s", preamble, program->uses_double ? doubles : "", subgroups);
     plk_print_definitions(printer);
     plk_print(printer, "__kernel __attribute__((reqd_work_group_size(%d, %d, %d))) void ", size[0],
               size[1], size[2]);

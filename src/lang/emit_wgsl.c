@@ -3,6 +3,8 @@
 #include "lang/print_wgsl.h"
 #include "lang/wgsl.h"
 
+#include "base/error.h"
+
 #include <stdio.h>
 
 /* Vulkan leaves the remainder of a negative number undefined, and wgpu passes `%` on as it is. */
@@ -152,6 +154,9 @@ static void print_buffers(const plait_program *program, const plait_wgsl_windows
 
 plait_status plait_program_emit_wgsl(const plait_program *program,
                                      const plait_wgsl_windows *windows, plait_text *text) {
+    if (program->uses_long || program->uses_double)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "WebGPU cannot compute in %s",
+                          program->uses_double ? "double" : "64-bit integers");
     const int *size = program->signature.group_size;
     plait_text_append(text, remainders);
     plait_text_append(text, float_functions);

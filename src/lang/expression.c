@@ -77,8 +77,8 @@ static plk_expression *construct(plk_parser *parser, const plk_type *type,
 }
 
 _Noreturn static void reject_unknown(plk_parser *parser, plait_suggestion *suggestion) {
-    static const char *const foreign[] = {"do",     "double", "enum",   "goto",    "long",
-                                          "sizeof", "static", "switch", "typedef", "unsigned"};
+    static const char *const foreign[] = {"do",     "enum",   "goto",    "sizeof",
+                                          "static", "switch", "typedef", "unsigned"};
     const char *name = suggestion->word;
     for (size_t i = 0; i < PLAIT_COUNT(foreign); i++)
         if (strcmp(name, foreign[i]) == 0)

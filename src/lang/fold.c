@@ -2,34 +2,69 @@
 
 #include <math.h>
 
-/* Exact for every scalar. */
-static double number(const plk_expression *constant) {
-    plk_value value = constant->value;
-    if (constant->type == &plk_float)
-        return value.real;
-    return constant->type == &plk_uint ? (double)value.bits : (double)value.integer;
+static bool is_negative(const plk_type *type, uint64_t bits) {
+    return plait_dtype_is_signed(type->dtype) && bits >> 63;
 }
 
-static bool fold_comparison(plk_operation operation, double a, double b) {
+/* The low bits of an integer, as many as its type has, extended by its sign or by zeros. */
+static uint64_t extend(const plk_type *type, uint64_t bits) {
+    uint64_t sign = UINT64_C(1) << (8 * type->size - 1);
+    bits &= 2 * sign - 1;
+    return plait_dtype_is_signed(type->dtype) ? (bits ^ sign) - sign : bits;
+}
+
+static uint64_t integer_of(const plk_expression *constant) {
+    return constant ? extend(constant->type, constant->value.wide_bits) : 0;
+}
+
+static double real_of(const plk_expression *constant) {
+    if (!constant)
+        return 0;
+    return constant->type == &plk_float ? constant->value.real : constant->value.wide_real;
+}
+
+static plk_value real_value(const plk_type *type, double real) {
+    plk_value value = {.wide_real = type == &plk_double ? real : 0};
+    if (type == &plk_float)
+        value.real = (float)real;
+    return value;
+}
+
+static plk_value integer_value(const plk_type *type, uint64_t bits) {
+    return (plk_value){.wide_bits = plk_is_wide(type) ? bits : (uint32_t)extend(type, bits)};
+}
+
+static bool is_less(const plk_expression *a, const plk_expression *b) {
+    if (plk_is_real(a->type))
+        return real_of(a) < real_of(b);
+    uint64_t flip = (uint64_t)plait_dtype_is_signed(a->type->dtype) << 63;
+    return (integer_of(a) ^ flip) < (integer_of(b) ^ flip);
+}
+
+static bool fold_comparison(plk_operation operation, const plk_expression *a,
+                            const plk_expression *b) {
+    bool equal = plk_is_real(a->type) ? real_of(a) == real_of(b) : integer_of(a) == integer_of(b);
     switch (operation) {
     case OP_EQUAL:
-        return a == b;
+        return equal;
     case OP_NOT_EQUAL:
-        return a != b;
+        return !equal;
     case OP_LESS:
-        return a < b;
+        return is_less(a, b);
     case OP_LESS_EQUAL:
-        return a <= b;
+        return equal || is_less(a, b);
     case OP_GREATER:
-        return a > b;
+        return is_less(b, a);
     default:
-        return a >= b;
+        return equal || is_less(b, a);
     }
 }
 
-/* NaN for what is left to the device. */
-static float fold_float(plk_operation operation, float a, float b, float c) {
-    switch (operation) {
+/* NaN for what is left to the device. Of floats, only fma could suffer from being rounded twice. */
+static double fold_real(const plk_expression *node) {
+    double a = real_of(node->operands[0]), b = real_of(node->operands[1]);
+    double c = real_of(node->operands[2]);
+    switch (node->operation) {
     case OP_ADD:
         return a + b;
     case OP_SUBTRACT:
@@ -41,43 +76,49 @@ static float fold_float(plk_operation operation, float a, float b, float c) {
     case OP_NEGATE:
         return -a;
     case OP_FMA:
-        return fmaf(a, b, c);
+        return node->type == &plk_float ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
     case OP_MIN:
         return a < b || isnan(b) ? a : b;
     case OP_MAX:
         return a > b || isnan(b) ? a : b;
     case OP_ABS:
-        return fabsf(a);
+        return fabs(a);
     case OP_FLOOR:
-        return floorf(a);
+        return floor(a);
     case OP_CEIL:
-        return ceilf(a);
+        return ceil(a);
     case OP_RINT:
-        return rintf(a);
+        return rint(a);
     case OP_TRUNC:
-        return truncf(a);
+        return trunc(a);
     case OP_SQRT:
-        return sqrtf(a);
+        return sqrt(a);
     default:
         return NAN;
     }
 }
 
-/* The low 32 bits are the result. */
-static int64_t fold_integer(plk_operation operation, int64_t a, int64_t b) {
-    switch (operation) {
+static uint64_t quotient(const plk_type *type, uint64_t a, uint64_t b) {
+    bool a_negative = is_negative(type, a), b_negative = is_negative(type, b);
+    uint64_t size = (a_negative ? 0 - a : a) / (b_negative ? 0 - b : b);
+    return a_negative != b_negative ? 0 - size : size;
+}
+
+static uint64_t fold_integer(const plk_expression *node) {
+    uint64_t a = integer_of(node->operands[0]), b = integer_of(node->operands[1]);
+    switch (node->operation) {
     case OP_ADD:
         return a + b;
     case OP_SUBTRACT:
         return a - b;
     case OP_MULTIPLY:
-        return (uint32_t)((uint64_t)a * (uint64_t)b);
+        return a * b;
     case OP_DIVIDE:
-        return b == 0 ? a : a / b;
+        return b == 0 ? a : quotient(node->type, a, b);
     case OP_REMAINDER:
-        return b == 0 ? 0 : a % b;
+        return b == 0 ? 0 : a - quotient(node->type, a, b) * b;
     case OP_NEGATE:
-        return -a;
+        return 0 - a;
     case OP_BIT_AND:
         return a & b;
     case OP_BIT_OR:
@@ -87,51 +128,57 @@ static int64_t fold_integer(plk_operation operation, int64_t a, int64_t b) {
     case OP_BIT_NOT:
         return ~a;
     case OP_SHIFT_LEFT:
-        return (uint32_t)((uint64_t)a << b);
+        return a << b;
     case OP_SHIFT_RIGHT:
-        return a >> b;
+        return is_negative(node->type, a) ? ~(~a >> b) : a >> b;
     case OP_NOT:
         return !a;
     case OP_MIN:
-        return a < b ? a : b;
+        return is_less(node->operands[0], node->operands[1]) ? a : b;
     case OP_MAX:
-        return a > b ? a : b;
+        return is_less(node->operands[0], node->operands[1]) ? b : a;
     case OP_POPCOUNT:
-        return __builtin_popcount((uint32_t)a);
+        return (uint64_t)__builtin_popcount((uint32_t)a);
     default:
-        return a == 0 ? 32 : __builtin_clz((uint32_t)a);
+        return a == 0 ? 32 : (uint64_t)__builtin_clz((uint32_t)a);
     }
 }
 
-static plk_value fold_conversion(double value, const plk_type *type) {
+static plk_value fold_conversion(const plk_expression *from, const plk_type *type) {
+    uint64_t bits = integer_of(from);
+    bool negative = is_negative(from->type, bits);
+    if (plk_is_real(from->type)) {
+        double real = real_of(from);
+        if (plk_is_real(type))
+            return real_value(type, real);
+        /* The language leaves a float that is out of range open; C would leave it undefined. */
+        uint64_t size = fabs(real) < 0x1p64 ? (uint64_t)fabs(real) : 0;
+        return integer_value(type, real < 0 ? 0 - size : size);
+    }
     if (type == &plk_float)
-        return (plk_value){.real = (float)value};
-    /* The language leaves a float that is out of range open; C would leave it undefined. */
-    uint32_t bits = fabs(value) < 0x1p32 ? (uint32_t)(int64_t)value : 0;
-    uint32_t sign = 1U << (8 * type->size - 1);
-    bits &= 2 * sign - 1;
-    return (plk_value){plait_dtype_is_signed(type->dtype) ? (bits ^ sign) - sign : bits};
+        return real_value(type, negative ? (float)(int64_t)bits : (float)bits);
+    if (type == &plk_double)
+        return real_value(type, negative ? (double)(int64_t)bits : (double)bits);
+    return integer_value(type, bits);
 }
 
 bool plk_fold(const plk_expression *node, plk_value *result) {
     plk_operation operation = node->operation;
-    double operands[4] = {0};
-    for (int i = 0; i < node->count; i++)
-        operands[i] = number(node->operands[i]);
-    double a = operands[0], b = operands[1];
+    const plk_expression *a = node->operands[0];
     if (operation > OP_POW)
         return false;
     if (operation == OP_CONVERT) {
         *result = fold_conversion(a, node->type);
     } else if (operation == OP_FLOAT_TO_BITS || operation == OP_BITS_TO_FLOAT) {
-        *result = node->operands[0]->value;
+        *result = a->value;
     } else if (operation >= OP_EQUAL && operation <= OP_GREATER_EQUAL) {
-        result->bits = fold_comparison(operation, a, b);
-    } else if (node->type == &plk_float) {
-        result->real = fold_float(operation, (float)a, (float)b, (float)operands[2]);
-        return !isnan(result->real);
+        result->wide_bits = fold_comparison(operation, a, node->operands[1]);
+    } else if (plk_is_real(node->type)) {
+        double real = fold_real(node);
+        *result = real_value(node->type, real);
+        return !isnan(real);
     } else {
-        result->bits = (uint32_t)fold_integer(operation, (int64_t)a, (int64_t)b);
+        *result = integer_value(node->type, fold_integer(node));
     }
     return true;
 }

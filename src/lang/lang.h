@@ -32,6 +32,9 @@ typedef struct plait_parameter {
         PLAIT_PARAMETER_BOOL,
         PLAIT_PARAMETER_FLOAT,
         PLAIT_PARAMETER_STRUCT,
+        PLAIT_PARAMETER_LONG,
+        PLAIT_PARAMETER_ULONG,
+        PLAIT_PARAMETER_DOUBLE,
     } kind;
     plait_dtype dtype; /* what a pointer points to */
     bool writable;     /* a pointer without `const` */

@@ -132,6 +132,9 @@ typedef struct plk_parameter {
 
 bool plk_is_scalar(const plk_type *type);
 bool plk_is_integer(const plk_type *type);
+
+/* The first offset from `offset` on at which a value of the type may lie. */
+size_t plk_align(size_t offset, const plk_type *type);
 const plk_type *plk_builtin_type(const char *name);
 const plk_type *plk_vector_type(const plk_type *element, int count);
 bool plk_starts_type(const plk_parser *parser, const plk_token *token);
@@ -150,6 +153,7 @@ int plk_parse_parameters(plk_parser *parser, plk_parameter **parameters);
 /* build.c: nodes, with no check of types. */
 
 plk_expression *plk_constant(plk_parser *parser, const plk_type *type, uint32_t bits);
+plk_expression *plk_constant_of(plk_parser *parser, const plk_type *type, plk_value value);
 plk_expression *plk_variable_create(plk_parser *parser, const char *name, const plk_type *type,
                                     plk_storage storage);
 plk_expression *plk_node(plk_parser *parser, plk_expression node);

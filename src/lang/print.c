@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -30,21 +31,21 @@ const plk_spellings plk_common_spellings = {
     [OP_NOT] = "!$0",
     [OP_SELECT] = "($0 ? $1 : $2)",
     [OP_CONVERT] = "($T)$0",
-    [OP_FMA] = "MATH(fma)($L)",
+    [OP_FMA] = "MATH_$T(fma)($L)",
     [OP_MIN] = "min_$T($L)",
     [OP_MAX] = "max_$T($L)",
-    [OP_ABS] = "MATH(fabs)($0)",
-    [OP_FLOOR] = "MATH(floor)($0)",
-    [OP_CEIL] = "MATH(ceil)($0)",
-    [OP_RINT] = "MATH(rint)($0)",
-    [OP_TRUNC] = "MATH(trunc)($0)",
-    [OP_SQRT] = "MATH(sqrt)($0)",
-    [OP_EXP] = "MATH(exp)($0)",
-    [OP_LOG] = "MATH(log)($0)",
-    [OP_SIN] = "MATH(sin)($0)",
-    [OP_COS] = "MATH(cos)($0)",
-    [OP_TANH] = "MATH(tanh)($0)",
-    [OP_POW] = "MATH(pow)($L)",
+    [OP_ABS] = "MATH_$T(fabs)($0)",
+    [OP_FLOOR] = "MATH_$T(floor)($0)",
+    [OP_CEIL] = "MATH_$T(ceil)($0)",
+    [OP_RINT] = "MATH_$T(rint)($0)",
+    [OP_TRUNC] = "MATH_$T(trunc)($0)",
+    [OP_SQRT] = "MATH_$T(sqrt)($0)",
+    [OP_EXP] = "MATH_$T(exp)($0)",
+    [OP_LOG] = "MATH_$T(log)($0)",
+    [OP_SIN] = "MATH_$T(sin)($0)",
+    [OP_COS] = "MATH_$T(cos)($0)",
+    [OP_TANH] = "MATH_$T(tanh)($0)",
+    [OP_POW] = "MATH_$T(pow)($L)",
     [OP_GROUP_COUNT] = "(int)launch.group_count[$0]",
     [OP_SUBGROUP_ADD] = "$R = $0; REDUCE(add, $T, $R);",
     [OP_SUBGROUP_MIN] = "$R = $0; REDUCE(min, $T, $R);",
@@ -60,6 +61,37 @@ static const plk_spellings wrapping = {
     [OP_MULTIPLY] = "(int)((uint)$0 * (uint)$1)", [OP_NEGATE] = "(int)(0u - (uint)$0)",
     [OP_SHIFT_LEFT] = "(int)((uint)$0 << $1)",
 };
+
+static const plk_spellings long_spellings = {
+    [OP_ADD] = "(long)((ulong)$0 + (ulong)$1)",
+    [OP_SUBTRACT] = "(long)((ulong)$0 - (ulong)$1)",
+    [OP_MULTIPLY] = "(long)((ulong)$0 * (ulong)$1)",
+    [OP_NEGATE] = "(long)(0ul - (ulong)$0)",
+    [OP_SHIFT_LEFT] = "(long)((ulong)$0 << $1)",
+};
+
+/* For any result of 64 bits, in every dialect. */
+static const plk_spellings wide_spellings = {
+    [OP_MIN] = "least_$T($L)",
+    [OP_MAX] = "most_$T($L)",
+    [OP_FLOAT_TO_BITS] = "bits_of_double($0)",
+    [OP_BITS_TO_FLOAT] = "double_of_bits($0)",
+};
+
+static const char long_definitions[] =
+    "#define WIDE(type) \\\n"
+    "    INLINE type least_##type(type a, type b) { return a < b || b != b ? a : b; } \\\n"
+    "    INLINE type most_##type(type a, type b) { return a > b || b != b ? a : b; }\n"
+    "WIDE(long) WIDE(ulong)\n"
+    "DIVISION(long, (b == 0) | ((b == -1) & (a == -9223372036854775807l - 1)))\n"
+    "DIVISION(ulong, b == 0)\n";
+
+static const char double_definitions[] =
+    "WIDE(double)\n"
+    "typedef union { ulong bits; double real; } wide_word;\n"
+    "INLINE ulong bits_of_double(double a) { wide_word w; w.real = a; return w.bits; }\n"
+    "INLINE double double_of_bits(ulong a) { wide_word w; w.bits = a; return w.real; }\n"
+    "INLINE double divide_double(double a, double b) { return a / b; }\n";
 
 /* Where C's division is undefined, and traps on x86, the divisor is 1. WGSL has the same rule. */
 static const char division[] =
@@ -143,6 +175,8 @@ static void print_struct(plk_printer *printer, const plk_type *type) {
 void plk_print_definitions(plk_printer *printer) {
     const plait_program *program = printer->program;
     plk_print(printer, "#define SUBGROUP_SIZE %d\n%s", program->subgroup_size, division);
+    put(printer, program->uses_long || program->uses_double ? long_definitions : "");
+    put(printer, program->uses_double ? double_definitions : "");
     for (const plk_type *type = program->structs; type; type = type->next)
         print_struct(printer, type);
     put(printer, "struct block {\n    uint first_group[3], group_count[3];\n");
@@ -205,6 +239,10 @@ static const char *spelling(const plk_printer *printer, const plk_expression *no
     plk_operation operation = node->operation;
     if (node->type == &plk_int && !node->bounded && wrapping[operation])
         return wrapping[operation];
+    if (node->type == &plk_long && long_spellings[operation])
+        return long_spellings[operation];
+    if (plk_is_wide(node->type) && wide_spellings[operation])
+        return wide_spellings[operation];
     return printer->spellings[operation] ? printer->spellings[operation]
                                          : plk_common_spellings[operation];
 }
@@ -245,7 +283,11 @@ static void print_operation(plk_printer *printer, const plk_expression *node) {
 }
 
 static void print_constant(plk_printer *printer, const plk_type *type, plk_value value) {
-    if (type == &plk_float && isfinite(value.real)) {
+    if (plk_is_wide(type)) {
+        plk_print(printer,
+                  type == &plk_double ? "%s_of_bits(0x%" PRIX64 "ul)" : "(%s)0x%" PRIX64 "ul",
+                  type->name, value.wide_bits);
+    } else if (type == &plk_float && isfinite(value.real)) {
         plk_print(printer, signbit(value.real) ? "(%#.9gf)" : "%#.9gf", (double)value.real);
     } else if (type == &plk_float) {
         plk_expression bits = {EXPRESSION_CONSTANT, .type = &plk_uint, .value = value};

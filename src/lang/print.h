@@ -39,9 +39,10 @@ typedef struct plk_printer {
     "        value = combine(value, other); \\\n"                                                  \
     "    }\n"
 
-/* Names uint, uchar and ushort, for the dialects that lack them. */
+/* Names the unsigned types, for the dialects that lack them. */
 #define PLK_UNSIGNED_TYPES                                                                         \
     "typedef unsigned int uint;\n"                                                                 \
+    "typedef unsigned long ulong;\n"                                                               \
     "typedef unsigned short ushort;\n"                                                             \
     "typedef unsigned char uchar;\n"
 

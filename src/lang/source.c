@@ -7,8 +7,10 @@
 #include <string.h>
 
 static bool fits(double value, const plk_type *type) {
-    if (type == &plk_float)
-        return fabs(value) <= FLT_MAX;
+    if (plk_is_real(type))
+        return fabs(value) <= (type == &plk_float ? FLT_MAX : DBL_MAX);
+    if (plk_is_wide(type))
+        return fabs(value) <= 0x1p53 && value == floor(value) && (value >= 0 || type == &plk_long);
     double least = type == &plk_int ? INT32_MIN : 0;
     double most = type == &plk_int ? INT32_MAX : type == &plk_uint ? UINT32_MAX : 1;
     return value >= least && value <= most && value == floor(value);
@@ -26,9 +28,8 @@ static plk_expression * override(plk_parser *parser, const char *name, plk_expre
             plk_abandon(parser, plait_fail(PLAIT_ERROR_ARGUMENT,
                                            "the constant '%s' is of type %s, which cannot hold %s",
                                            name, type->name, plait_format_double(given).text));
-        plk_value bits = type == &plk_float ? (plk_value){.real = (float)given}
-                                            : (plk_value){(uint32_t)(int64_t)given};
-        value = plk_constant(parser, type, bits.bits);
+        value = plk_cast(
+            parser, plk_constant_of(parser, &plk_double, (plk_value){.wide_real = given}), type);
     }
     return value;
 }
@@ -39,7 +40,7 @@ static void parse_constants(plk_parser *parser) {
     do {
         const plk_token *name = plk_expect_name(parser);
         if (!plk_is_scalar(type) || plk_token_is(parser->token, "["))
-            plk_reject(parser, "a constant outside a function must be bool, int, uint or float");
+            plk_reject(parser, "a constant outside a function must be a scalar");
         plk_expect(parser, "=");
         plk_expression *value = plk_parse_constant(parser, type);
         plk_symbol *symbol = plk_define(parser, name);
@@ -89,6 +90,15 @@ static plait_parameter describe(plk_parser *parser, const plk_parameter *paramet
     case TYPE_FLOAT:
         result.kind = PLAIT_PARAMETER_FLOAT;
         break;
+    case TYPE_LONG:
+        result.kind = PLAIT_PARAMETER_LONG;
+        break;
+    case TYPE_ULONG:
+        result.kind = PLAIT_PARAMETER_ULONG;
+        break;
+    case TYPE_DOUBLE:
+        result.kind = PLAIT_PARAMETER_DOUBLE;
+        break;
     case TYPE_STRUCT:
         result.kind = PLAIT_PARAMETER_STRUCT;
         break;
@@ -113,14 +123,17 @@ static void lay_out(plk_parser *parser, const plk_parameter *parameters, int cou
     signature->launch_bytes = sizeof(plait_launch_header);
     for (int i = 0, pointers = 0; i < count; i++) {
         parser->blamed = parameters[i].name;
-        described[i] = describe(parser, &parameters[i], signature->launch_bytes);
-        signature->launch_bytes += described[i].size;
+        size_t offset = plk_align(signature->launch_bytes, parameters[i].type);
+        described[i] = describe(parser, &parameters[i], offset);
+        signature->launch_bytes = offset + described[i].size;
         if (described[i].kind == PLAIT_PARAMETER_POINTER && ++pointers > PLAIT_MAX_POINTERS)
             plk_reject(parser, "a kernel takes at most %d pointers", PLAIT_MAX_POINTERS);
         if (signature->launch_bytes > PLAIT_MAX_LAUNCH_BYTES)
             plk_reject(parser, "a kernel's parameters have at most %zu bytes",
                        PLAIT_MAX_LAUNCH_BYTES - sizeof(plait_launch_header));
     }
+    for (int i = 0; i < count; i++)
+        signature->launch_bytes = plk_align(signature->launch_bytes, parameters[i].type);
 }
 
 /* The launch block holds a bool as a uint, and cannot be written: such a parameter becomes a

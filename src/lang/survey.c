@@ -25,10 +25,29 @@ static bool any_waits(const plk_list *list) {
     return false;
 }
 
+/* The fields of every struct are noted on their own. */
+static void count_type(plait_program *program, const plk_type *type) {
+    while (type->element)
+        type = type->element;
+    program->uses_long |= type == &plk_long || type == &plk_ulong;
+    program->uses_double |= type == &plk_double;
+}
+
+static void count_declared_types(plait_program *program) {
+    for (const plk_type *type = program->structs; type; type = type->next)
+        for (const plk_field *field = type->fields; field; field = field->next)
+            count_type(program, field->type);
+    for (const plk_variable *value = program->parameters; value; value = value->next)
+        count_type(program, value->type);
+    for (const plk_variable *shared = program->shared; shared; shared = shared->next)
+        count_type(program, shared->type);
+}
+
 static void count_expression(const census *seen, const plk_expression *node) {
     if (!node)
         return;
     plait_program *program = seen->parser->program;
+    count_type(program, node->type);
     if (node->kind == EXPRESSION_VARIABLE && node->variable->storage == STORAGE_PRIVATE)
         node->variable->kept |= node->variable->region != seen->region;
     if (node->kind == EXPRESSION_OPERATION) {
@@ -149,6 +168,7 @@ static int trace_list(trace *tracing, const plk_list *list, bool partial) {
 
 void plk_survey(plk_parser *parser) {
     const plait_program *program = parser->program;
+    count_declared_types(parser->program);
     count_list(&(census){.parser = parser}, &program->body);
     trace tracing = {parser, .learnt = true};
     for (int pass = 0; pass < MAX_PASSES && tracing.learnt; pass++) {

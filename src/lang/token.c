@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/number.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,6 +113,26 @@ const plk_token *plk_tokenize(plk_parser *parser) {
     return first;
 }
 
+static plk_expression *double_literal(plk_parser *parser, const char *text, bool negative) {
+    plk_value value;
+    if (!plait_parse_double(plk_format(parser, "%.*s", (int)strlen(text) - 1, text),
+                            &value.wide_real))
+        plk_reject(parser, "'%s' is not a number that a double can hold", text);
+    value.wide_real = negative ? -value.wide_real : value.wide_real;
+    return plk_constant_of(parser, &plk_double, value);
+}
+
+static plk_expression *long_literal(plk_parser *parser, const char *text, bool is_unsigned,
+                                    bool negative) {
+    errno = 0;
+    uint64_t value = strtoull(text, NULL, 0);
+    bool fits_long = value <= (uint64_t)INT64_MAX + negative;
+    if (errno != 0 || (!fits_long && !is_unsigned))
+        plk_reject(parser, "'%s' does not fit in a %s", text, is_unsigned ? "ulong" : "long");
+    return plk_constant_of(parser, is_unsigned ? &plk_ulong : &plk_long,
+                           (plk_value){.wide_bits = negative ? 0 - value : value});
+}
+
 static plk_expression *float_literal(plk_parser *parser, const char *text, bool negative) {
     int length = (int)strlen(text);
     length -= is_one_of(text[length - 1], "fF");
@@ -124,15 +145,20 @@ static plk_expression *float_literal(plk_parser *parser, const char *text, bool 
 
 plk_expression *plk_literal(plk_parser *parser, const char *text, bool negative) {
     bool hexadecimal = is_hexadecimal(text);
+    if (!hexadecimal && is_one_of(text[strlen(text) - 1], "dD"))
+        return double_literal(parser, text, negative);
     if (strpbrk(text, hexadecimal ? "pP" : ".eE"))
         return float_literal(parser, text, negative);
     const char *digits = hexadecimal ? text + 2 : text;
     size_t length = strspn(digits, hexadecimal ? HEX_DIGITS : DIGITS);
     bool suffix = is_one_of(digits[length], "uU");
-    if (length == 0 || digits[length + suffix] != '\0')
+    bool is_long = is_one_of(digits[length + suffix], "lL");
+    if (length == 0 || digits[length + suffix + is_long] != '\0')
         plk_reject(parser, "'%s' is not a number", text);
     if (!hexadecimal && length > 1 && digits[0] == '0')
         plk_reject(parser, "'%s' would be octal in C; leave out the leading zero", text);
+    if (is_long)
+        return long_literal(parser, text, suffix, negative);
     unsigned long long value = strtoull(digits, NULL, hexadecimal ? 16 : 10);
     if (value > UINT32_MAX)
         plk_reject(parser, "'%s' does not fit in 32 bits", text);

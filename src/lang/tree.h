@@ -29,7 +29,10 @@ typedef enum plk_type_kind {
     TYPE_BOOL,
     TYPE_INT,
     TYPE_UINT,
+    TYPE_LONG,
+    TYPE_ULONG,
     TYPE_FLOAT,
+    TYPE_DOUBLE,
     TYPE_NARROW, /* 8 or 16 bits in a buffer; only ever converted from or to int */
     TYPE_VECTOR,
     TYPE_STRUCT,
@@ -42,6 +45,7 @@ struct plk_field {
     const char *name;
     const plk_type *type;
     const plk_field *next;
+    size_t offset; /* in a struct */
 };
 
 /* Types other than arrays and pointers are equal only if their addresses are. */
@@ -54,9 +58,15 @@ struct plk_type {
     plait_dtype dtype;       /* of what a buffer can hold */
     const plk_field *fields; /* of a struct or vector */
     const plk_type *next;    /* the struct that is declared after this one */
+    bool wide;               /* a struct that holds a wide type */
 };
 
-extern const plk_type plk_bool, plk_int, plk_uint, plk_float, plk_void;
+extern const plk_type plk_bool, plk_int, plk_uint, plk_long, plk_ulong, plk_float, plk_double,
+    plk_void;
+
+/* Whether it is, or holds, a scalar of 64 bits. Such a type is aligned to 8 bytes. */
+bool plk_is_wide(const plk_type *type);
+bool plk_is_real(const plk_type *type);
 
 typedef enum plk_storage {
     STORAGE_PRIVATE,
@@ -82,6 +92,8 @@ typedef union plk_value {
     uint32_t bits; /* a bool is 0 or 1 */
     int32_t integer;
     float real; /* may be infinite or NaN */
+    uint64_t wide_bits;
+    double wide_real;
 } plk_value;
 
 /* Unless it says otherwise, the operands of an operation are scalars of one type. */
@@ -96,7 +108,7 @@ typedef enum plk_operation {
     OP_BIT_OR,
     OP_BIT_XOR,
     OP_BIT_NOT,
-    OP_SHIFT_LEFT, /* the count is a uint below 32 */
+    OP_SHIFT_LEFT, /* the count is a uint below the number of bits */
     OP_SHIFT_RIGHT,
     OP_EQUAL,
     OP_NOT_EQUAL,
@@ -113,10 +125,10 @@ typedef enum plk_operation {
     OP_FMA,
     OP_MIN,
     OP_MAX,
-    OP_ABS, /* of a float */
+    OP_ABS, /* of a float or a double */
     OP_FLOAT_TO_BITS,
     OP_BITS_TO_FLOAT,
-    OP_POPCOUNT, /* these four take or give the bits as a uint */
+    OP_POPCOUNT, /* these four take or give the bits as a uint, or a double's as a ulong */
     OP_LEADING_ZEROS,
     OP_FLOOR,
     OP_CEIL,
@@ -213,7 +225,7 @@ struct plait_program {
     plk_variable *shared;
     plk_list body;
     bool uses[OP_COUNT];
-    bool uses_subgroups;
+    bool uses_subgroups, uses_long, uses_double;
     struct plk_chunk *memory;
 };
 

@@ -8,9 +8,12 @@ const plk_type plk_bool = {TYPE_BOOL, "bool", .size = 4};
 const plk_type plk_int = {TYPE_INT, "int", .size = 4, .dtype = PLAIT_INT32};
 const plk_type plk_uint = {TYPE_UINT, "uint", .size = 4, .dtype = PLAIT_UINT32};
 const plk_type plk_float = {TYPE_FLOAT, "float", .size = 4, .dtype = PLAIT_FLOAT32};
+const plk_type plk_long = {TYPE_LONG, "long", .size = 8, .dtype = PLAIT_INT64};
+const plk_type plk_ulong = {TYPE_ULONG, "ulong", .size = 8, .dtype = PLAIT_UINT64};
+const plk_type plk_double = {TYPE_DOUBLE, "double", .size = 8, .dtype = PLAIT_FLOAT64};
 const plk_type plk_void = {TYPE_VOID, "void", .size = 0};
 
-#define LANE(name, type, next) (&(const plk_field){name, type, next})
+#define LANE(name, type, next) (&(const plk_field){name, type, next, 0})
 #define TWO_LANES(type, rest) LANE("x", type, LANE("y", type, rest))
 #define FOUR_LANES(type) TWO_LANES(type, LANE("z", type, LANE("w", type, NULL)))
 
@@ -31,18 +34,32 @@ static const plk_type narrow[] = {
 };
 
 bool plk_is_scalar(const plk_type *type) {
-    return type->kind <= TYPE_FLOAT;
+    return type->kind <= TYPE_DOUBLE;
 }
 
 bool plk_is_integer(const plk_type *type) {
     return type->kind < TYPE_FLOAT;
 }
 
+bool plk_is_real(const plk_type *type) {
+    return type == &plk_float || type == &plk_double;
+}
+
+bool plk_is_wide(const plk_type *type) {
+    if (type->kind == TYPE_ARRAY)
+        return plk_is_wide(type->element);
+    return type->kind == TYPE_STRUCT ? type->wide : plk_is_scalar(type) && type->size == 8;
+}
+
+size_t plk_align(size_t offset, const plk_type *type) {
+    return plk_is_wide(type) ? (offset + 7) / 8 * 8 : offset;
+}
+
 const plk_type *plk_builtin_type(const char *name) {
-    static const plk_type *const types[] = {&plk_bool,   &plk_int,    &plk_uint,   &plk_float,
-                                            &plk_void,   &narrow[0],  &narrow[1],  &narrow[2],
-                                            &narrow[3],  &vectors[0], &vectors[1], &vectors[2],
-                                            &vectors[3], &vectors[4], &vectors[5]};
+    static const plk_type *const types[] = {
+        &plk_bool,   &plk_int,    &plk_uint,   &plk_float,  &plk_void,   &narrow[0],
+        &narrow[1],  &narrow[2],  &narrow[3],  &vectors[0], &vectors[1], &vectors[2],
+        &vectors[3], &vectors[4], &vectors[5], &plk_long,   &plk_ulong,  &plk_double};
     for (size_t i = 0; i < PLAIT_COUNT(types); i++)
         if (strcmp(types[i]->name, name) == 0)
             return types[i];
@@ -135,7 +152,9 @@ static plk_field *parse_field(plk_parser *parser, plk_type *owner, const plk_typ
     if (++owner->count > PLK_MAX_NAMES)
         plk_reject(parser, "a struct has at most %d fields", PLK_MAX_NAMES);
     field->type = plk_parse_dimensions(parser, element);
-    owner->size = checked_size(parser, owner->size + field->type->size);
+    field->offset = plk_align(owner->size, element);
+    owner->size = checked_size(parser, field->offset + field->type->size);
+    owner->wide |= plk_is_wide(element);
     return field;
 }
 
@@ -149,8 +168,7 @@ void plk_parse_struct(plk_parser *parser) {
     do {
         const plk_type *element = plk_parse_value_type(parser);
         if (element->kind == TYPE_BOOL || element->kind == TYPE_VECTOR)
-            plk_reject(parser, "a struct holds int, uint, float, arrays and structs, not %s",
-                       element->name);
+            plk_reject(parser, "a struct holds numbers, arrays and structs, not %s", element->name);
         do {
             plk_field *field = parse_field(parser, type, element);
             *end = field;
@@ -159,6 +177,7 @@ void plk_parse_struct(plk_parser *parser) {
         plk_expect(parser, ";");
     } while (!plk_accept(parser, "}"));
     plk_expect(parser, ";");
+    type->size = plk_align(type->size, type);
     plk_define(parser, name)->type = type;
     *parser->structs_end = type;
     parser->structs_end = &type->next;
@@ -166,8 +185,7 @@ void plk_parse_struct(plk_parser *parser) {
 
 static const plk_type *pointer_to(plk_parser *parser, const plk_type *element) {
     if (element->dtype == PLAIT_DTYPE_NONE)
-        plk_reject(parser, "a buffer holds char, uchar, short, ushort, int, uint or float, not %s",
-                   element->name);
+        plk_reject(parser, "a buffer holds integers, floats or doubles, not %s", element->name);
     plk_type *type = plk_allocate(parser, sizeof *type);
     *type = (plk_type){TYPE_POINTER, plk_format(parser, "%s *", element->name), sizeof(uint64_t),
                        .element = element};

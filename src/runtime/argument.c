@@ -39,11 +39,13 @@ static const struct {
     [PLAIT_PARAMETER_BOOL] = {PLAIT_ARGUMENT_INTEGER, "integer", 0, 1},
     [PLAIT_PARAMETER_FLOAT] = {PLAIT_ARGUMENT_FLOAT, "float", 0, 0},
     [PLAIT_PARAMETER_STRUCT] = {PLAIT_ARGUMENT_STRUCT, "struct", 0, 0},
+    [PLAIT_PARAMETER_LONG] = {PLAIT_ARGUMENT_INTEGER, "integer", INT64_MIN, INT64_MAX},
+    [PLAIT_PARAMETER_ULONG] = {PLAIT_ARGUMENT_INTEGER, "integer", INT64_MIN, INT64_MAX},
+    [PLAIT_PARAMETER_DOUBLE] = {PLAIT_ARGUMENT_FLOAT, "float", 0, 0},
 };
 
 static bool kernels_compute_in(plait_dtype dtype) {
-    return dtype == PLAIT_FLOAT32 ||
-           (dtype >= PLAIT_INT8 && dtype <= PLAIT_UINT32 && dtype != PLAIT_INT24);
+    return dtype >= PLAIT_INT8 && dtype <= PLAIT_FLOAT64 && dtype != PLAIT_INT24;
 }
 
 static plait_status check_dtype(plait_dtype given, plait_dtype wanted, bool as_bits) {
@@ -73,11 +75,15 @@ static plait_status check_span(const plait_device *device, const plait_parameter
 static plait_status pack_integer(const plait_parameter *parameter, int64_t value, void *place) {
     if (value < takes[parameter->kind].least || value > takes[parameter->kind].most)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it cannot hold %" PRId64, value);
-    memcpy(place, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+    memcpy(place, &value, parameter->size); /* the low bytes come first */
     return PLAIT_OK;
 }
 
-static plait_status pack_float(double value, void *place) {
+static plait_status pack_float(const plait_parameter *parameter, double value, void *place) {
+    if (parameter->kind == PLAIT_PARAMETER_DOUBLE) {
+        memcpy(place, &value, sizeof value);
+        return PLAIT_OK;
+    }
     if (isfinite(value) && fabs(value) > FLT_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it cannot hold %g", value);
     memcpy(place, &(float){(float)value}, sizeof(float));
@@ -108,7 +114,7 @@ static plait_status pack(const plait_device *device, const plait_parameter *para
     case PLAIT_ARGUMENT_INTEGER:
         return pack_integer(parameter, argument->as.integer, place);
     case PLAIT_ARGUMENT_FLOAT:
-        return pack_float(argument->as.real, place);
+        return pack_float(parameter, argument->as.real, place);
     default:
         return pack_struct(parameter, argument->as.bytes.data, argument->as.bytes.size, place);
     }

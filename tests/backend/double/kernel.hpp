@@ -24,6 +24,15 @@ extern "C" float sqrtf(float), expf(float), logf(float), sinf(float), cosf(float
 #define fmaf __builtin_fmaf
 #endif
 
+#define fma __builtin_fma
+#define fabs __builtin_fabs
+#define floor __builtin_floor
+#define ceil __builtin_ceil
+#define rint __builtin_rint
+#define trunc __builtin_trunc
+extern "C" double sqrt(double), exp(double), log(double), sin(double), cos(double), tanh(double),
+    pow(double, double);
+
 template <class T> static T min(T a, T b) {
     return b < a || a != a ? b : a;
 }

@@ -14,6 +14,7 @@
 #include <plait/lease.h>
 #include <plait/matmul.h>
 #include <plait/native.h>
+#include <plait/operations.h>
 #include <plait/pin.h>
 #include <plait/scalar.h>
 #include <plait/status.h>

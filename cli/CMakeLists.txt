@@ -2,12 +2,14 @@
 add_executable(plait-cli
     arguments.c
     devices.c
+    explain.c
     info.c
     input.c
     main.c
     plan.c
     print.c
     progress.c
+    replay.c
     run.c
     stages.c
     synth.c

@@ -14,8 +14,8 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command devices_command, info_command, run_command, stages_command, synth_command,
-    tune_command, verify_command;
+extern const command devices_command, info_command, replay_command, run_command, stages_command,
+    synth_command, tune_command, verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \
@@ -52,12 +52,10 @@ extern const command devices_command, info_command, run_command, stages_command,
 plait_status open_input(const arguments *parsed, plait_observer observer,
                         plait_recording **recording);
 
+/* The `threads` and `memory` of plait_open_options, from --threads and --memory. */
+plait_status read_reader_options(const arguments *parsed, int *threads, int64_t *memory);
+
 /* Heeds --device and --threads. */
 plait_status open_device(const arguments *parsed, plait_device **device);
-
-/* Writes a range of the plan's output, heeding --force, and prints the summary that --quiet and
- * --json ask for. `shown` is the plan's observer. */
-plait_status write_output(const arguments *parsed, plait_plan *plan, plait_range range,
-                          const char *path, progress *shown);
 
 #endif

@@ -14,18 +14,23 @@ static plait_status select_channels(const char *list, plait_recording *whole,
     return status == PLAIT_OK ? status : plait_fail(status, "--channels: %s", plait_last_error());
 }
 
+plait_status read_reader_options(const arguments *parsed, int *threads, int64_t *memory) {
+    int64_t count = 0, bytes = 0;
+    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &count);
+    if (status == PLAIT_OK)
+        status = arguments_bytes(parsed, OPTION_MEMORY, &bytes);
+    *threads = (int)count;
+    *memory = bytes > 0 ? bytes / READERS_SHARE + 1 : 0;
+    return status;
+}
+
 static plait_status open_parts(const arguments *parsed, plait_observer observer,
                                plait_recording **parts) {
-    int64_t threads = 0, memory = 0;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
-    if (status == PLAIT_OK)
-        status = arguments_bytes(parsed, OPTION_MEMORY, &memory);
-    const plait_open_options *options =
+    plait_open_options *options =
         PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW],
                            .stream = parsed->options[OPTION_STREAM],
-                           .probe = parsed->options[OPTION_PROBE], .threads = (int)threads,
-                           .memory = memory > 0 ? memory / READERS_SHARE + 1 : 0,
-                           .observer = observer);
+                           .probe = parsed->options[OPTION_PROBE], .observer = observer);
+    plait_status status = read_reader_options(parsed, &options->threads, &options->memory);
     for (int i = 0; i <= parsed->sequel_count && status == PLAIT_OK; i++)
         status = plait_recording_open(i ? parsed->sequels[i - 1] : parsed->operands[0], options,
                                       &parts[i]);

@@ -1,16 +1,86 @@
 #include "plan.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 typedef plait_status step(const arguments *parsed, planning *self);
 
-static plait_status read_stages(const arguments *parsed, planning *self) {
-    plait_status status = plait_pipeline_create(&self->pipeline);
-    bool given = parsed->operand_count > self->first_stage;
+static void take_default(planning *self, option_name name, const char *value) {
+    if (!self->given.options[name])
+        self->given.options[name] = value;
+}
+
+static plait_status read_spec(const arguments *parsed, planning *self) {
+    const char *path = parsed->options[OPTION_SPEC];
+    plait_status status = path ? plait_spec_load(path, &self->spec)
+                               : plait_spec_parse("{\"version\": 1}", &self->spec);
+    if (status != PLAIT_OK)
+        return status;
+    const plait_spec_input *input = plait_spec_get_input(self->spec);
+    take_default(self, OPTION_RAW, input->raw);
+    take_default(self, OPTION_STREAM, input->stream);
+    take_default(self, OPTION_PROBE, input->probe);
+    take_default(self, OPTION_CHANNELS, input->channels);
+    take_default(self, OPTION_START, input->start);
+    take_default(self, OPTION_STOP, input->stop);
+    while (plait_spec_get_output(self->spec, (size_t)self->all.count))
+        self->all.count++;
+    if (self->all.count > 1 && !self->writes)
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "the spec has %d outputs, and only plait run takes more than one",
+                          self->all.count);
+    return PLAIT_OK;
+}
+
+/* Either the operands name every output, or the spec does. */
+static plait_status name_outputs(const arguments *parsed, planning *self) {
+    int count = self->writes ? self->all.count : 0,
+        left = parsed->operand_count - self->first_stage;
+    for (int i = 0; i < count; i++) {
+        self->all.paths[i] = left >= count ? parsed->operands[self->first_stage++]
+                             : left == 0   ? plait_spec_get_output(self->spec, (size_t)i)->path
+                                           : NULL;
+        if (!self->all.paths[i] && count == 1)
+            return plait_fail(PLAIT_ERROR_ARGUMENT, "too few arguments: use plait run %s",
+                              run_command.operands);
+        if (!self->all.paths[i])
+            return plait_fail(PLAIT_ERROR_ARGUMENT,
+                              "the spec has %d outputs: name all of them after IN, or give each a "
+                              "path in the spec",
+                              count);
+    }
+    return PLAIT_OK;
+}
+
+static plait_status add_stages(const arguments *parsed, planning *self, plait_pipeline *pipeline) {
+    bool given = parsed->operand_count > self->first_stage || parsed->options[OPTION_SPEC];
+    plait_status status = PLAIT_OK;
     for (int i = self->first_stage; i < parsed->operand_count && status == PLAIT_OK; i++)
-        status = plait_pipeline_add(self->pipeline, parsed->operands[i]);
+        status = plait_pipeline_add(pipeline, parsed->operands[i]);
     for (int i = 0; !given && self->usual && self->usual[i] && status == PLAIT_OK; i++)
-        status = plait_pipeline_add(self->pipeline, self->usual[i]);
+        status = plait_pipeline_add(pipeline, self->usual[i]);
     self->needs_device |= given || self->usual;
     return status;
+}
+
+static plait_status read_stages(const arguments *parsed, planning *self) {
+    plait_status status = PLAIT_OK;
+    for (int i = 0; i < self->all.count && status == PLAIT_OK; i++)
+        status = add_stages(parsed, self, plait_spec_get_output(self->spec, (size_t)i)->pipeline);
+    return status;
+}
+
+plait_status read_limits(const arguments *parsed, int64_t *chunk, int64_t *memory) {
+    plait_status status = arguments_integer(parsed, OPTION_CHUNK, 1, INT64_MAX, chunk);
+    return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, memory) : status;
+}
+
+/* Each of several outputs gets an equal share of the memory, and so does the input that they share.
+ */
+static void share_memory(planning *self) {
+    self->options.memory = (self->options.memory - 1) / (self->all.count + 1) + 1;
+    snprintf(self->memory, sizeof self->memory, "%" PRId64, self->options.memory);
+    self->given.options[OPTION_MEMORY] = self->memory;
 }
 
 static plait_status read_options(const arguments *parsed, planning *self) {
@@ -20,9 +90,9 @@ static plait_status read_options(const arguments *parsed, planning *self) {
                                    .observer = progress_observer(&self->shown));
     plait_status status = dtype ? plait_dtype_parse_sample(dtype, &options->dtype) : PLAIT_OK;
     if (status == PLAIT_OK)
-        status = arguments_integer(parsed, OPTION_CHUNK, 1, INT64_MAX, &options->chunk);
-    if (status == PLAIT_OK)
-        status = arguments_bytes(parsed, OPTION_MEMORY, &options->memory);
+        status = read_limits(parsed, &options->chunk, &options->memory);
+    if (options->memory > 0 && self->all.count > 1)
+        share_memory(self);
     return status;
 }
 
@@ -42,9 +112,9 @@ static plait_status read_position(const arguments *parsed, option_name name, pla
 static plait_status read_range(const arguments *parsed, planning *self) {
     const plait_description *input = plait_recording_describe(self->input);
     plait_fraction rate = plait_description_rate(input);
-    self->range = (plait_range){0, plait_description_frames(input)};
-    plait_status status = read_position(parsed, OPTION_START, rate, &self->range.start);
-    return status == PLAIT_OK ? read_position(parsed, OPTION_STOP, rate, &self->range.stop)
+    self->all.input = (plait_range){0, plait_description_frames(input)};
+    plait_status status = read_position(parsed, OPTION_START, rate, &self->all.input.start);
+    return status == PLAIT_OK ? read_position(parsed, OPTION_STOP, rate, &self->all.input.stop)
                               : status;
 }
 
@@ -54,26 +124,44 @@ static plait_status choose_device(const arguments *parsed, planning *self) {
     return asked || self->needs_device ? open_device(parsed, &self->options.device) : PLAIT_OK;
 }
 
-static plait_status make_plan(const arguments *parsed, planning *self) {
-    (void)parsed;
+static plait_status make_plan(planning *self, int index) {
+    const plait_spec_output *output = plait_spec_get_output(self->spec, (size_t)index);
+    plait_plan_options options = self->options;
+    options.dtype = options.dtype ? options.dtype : output->dtype;
     plait_status status =
-        plait_plan_create(self->pipeline, self->input, &self->options, &self->plan);
-    return status == PLAIT_OK ? plait_plan_map_range(self->plan, self->range, &self->range)
+        plait_plan_create(output->pipeline, self->input, &options, &self->all.plans[index]);
+    if (status == PLAIT_OK || self->all.count == 1)
+        return status;
+    if (options.memory > 0)
+        return plait_fail(status, "output %d, which has 1/%d of --memory: %s", index + 1,
+                          self->all.count + 1, plait_last_error());
+    return plait_fail(status, "output %d: %s", index + 1, plait_last_error());
+}
+
+static plait_status make_plans(const arguments *parsed, planning *self) {
+    (void)parsed;
+    plait_status status = PLAIT_OK;
+    for (int i = 0; i < self->all.count && status == PLAIT_OK; i++)
+        status = make_plan(self, i);
+    self->plan = self->all.plans[0];
+    return status == PLAIT_OK ? plait_plan_map_range(self->plan, self->all.input, &self->range)
                               : status;
 }
 
 plait_status planning_make(const arguments *parsed, planning *self) {
-    static step *const steps[] = {read_stages, read_options,  open_recording,
-                                  read_range,  choose_device, make_plan};
+    static step *const steps[] = {read_spec,      name_outputs, read_stages,   read_options,
+                                  open_recording, read_range,   choose_device, make_plans};
     plait_status status = PLAIT_OK;
+    self->given = *parsed;
     for (size_t i = 0; i < sizeof steps / sizeof *steps && status == PLAIT_OK; i++)
-        status = steps[i](parsed, self);
+        status = steps[i](&self->given, self);
     return status;
 }
 
 void planning_release(planning *self) {
-    plait_plan_release(self->plan);
+    for (int i = 0; i < self->all.count; i++)
+        plait_plan_release(self->all.plans[i]);
     plait_device_release(self->options.device);
     plait_recording_release(self->input);
-    plait_pipeline_release(self->pipeline);
+    plait_spec_release(self->spec);
 }

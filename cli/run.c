@@ -3,15 +3,16 @@
 #include <limits.h>
 
 static plait_status run(const arguments *parsed) {
-    planning self = {.first_stage = 2};
+    planning self = {.first_stage = 1, .writes = true};
     plait_status status = planning_make(parsed, &self);
     if (status == PLAIT_OK)
-        status = write_output(parsed, self.plan, self.range, parsed->operands[1], &self.shown);
+        status = write_outputs(&self.given, &self.all, &self.shown);
     planning_release(&self);
     return status;
 }
 
 static const option options[] = {
+    SPEC_OPTION,
     DEVICE_OPTION,
     RAW_OPTION,
     STREAM_OPTION,
@@ -24,6 +25,7 @@ static const option options[] = {
      "of the output, such as int16 or float32 (default: the input's);\n"
      "floats hold physical values"},
     TUNING_OPTIONS,
+    {OPTION_DRY_RUN, NULL, "print the plan, its halos and its memory, and write nothing"},
     FORCE_OPTION,
     QUIET_OPTION,
     JSON_OPTION,
@@ -35,7 +37,7 @@ const command run_command = {
     .operands = "IN OUT [STAGE...]",
     .help = "Stream a recording through stages into a new file",
     .example = "plait run rec.ap.bin clean.ap.bin bandpass:300,6000 cmr whiten",
-    .least_operands = 2,
+    .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,
     .run = run,

@@ -1,4 +1,4 @@
-#include "command.h"
+#include "write.h"
 
 static plait_status synthesize(const arguments *parsed, plait_recording **recording) {
     plait_synth_options options = *PLAIT_SYNTH_OPTIONS();
@@ -29,8 +29,8 @@ static plait_status run(const arguments *parsed) {
         status = plait_plan_create(
             nothing, recording, PLAIT_PLAN_OPTIONS(.observer = progress_observer(&shown)), &plan);
     if (status == PLAIT_OK) {
-        plait_range all = {0, plait_description_frames(plait_plan_describe(plan))};
-        status = write_output(parsed, plan, all, parsed->operands[0], &shown);
+        plait_range whole = {0, plait_description_frames(plait_plan_describe(plan))};
+        status = write_outputs(parsed, &(outputs){1, {plan}, {parsed->operands[0]}, whole}, &shown);
     }
     plait_plan_release(plan);
     plait_pipeline_release(nothing);

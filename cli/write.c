@@ -1,13 +1,36 @@
-#include "command.h"
+#include "write.h"
+
 #include "print.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-static void print_summary(const plait_description *output, const plait_summary *summary,
-                          double frame_bytes) {
-    double frames = (double)summary->frames, bytes = frames * frame_bytes;
+static double count_frame_bytes(const plait_plan *plan) {
+    const plait_description *output = plait_plan_describe(plan);
+    return plait_description_channels(output) *
+           (double)plait_dtype_size(plait_description_dtype(output));
+}
+
+plait_status start_writing(const arguments *parsed, const outputs *all, progress *shown,
+                           plait_write_options *options) {
+    for (int i = 0; i < all->count && !parsed->options[OPTION_DRY_RUN]; i++)
+        if (parsed->options[OPTION_JSON] && strcmp(all->paths[i], "-") == 0)
+            return plait_fail(PLAIT_ERROR_ARGUMENT,
+                              "--json and the samples cannot both go to standard output");
+    int64_t threads = 0;
+    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, INT32_MAX, &threads);
+    *options =
+        *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = (int)threads);
+    progress_start(shown, !parsed->options[OPTION_QUIET],
+                   all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
+    return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
+}
+
+static void print_line(const plait_plan *plan) {
+    const plait_description *output = plait_plan_describe(plan);
+    const plait_summary *summary = plait_plan_summary(plan);
+    double frames = (double)summary->frames, bytes = frames * count_frame_bytes(plan);
     double duration = frames / plait_fraction_to_double(plait_description_rate(output));
     int channels = plait_description_channels(output);
     fprintf(stderr, "Wrote %s of %d channel%s (%s) in %s on %s: %s/s, %.*fx real time",
@@ -21,33 +44,47 @@ static void print_summary(const plait_description *output, const plait_summary *
     fputc('\n', stderr);
 }
 
-plait_status write_output(const arguments *parsed, plait_plan *plan, plait_range range,
-                          const char *path, progress *shown) {
-    const plait_description *output = plait_plan_describe(plan);
-    double frame_bytes = plait_description_channels(output) *
-                         (double)plait_dtype_size(plait_description_dtype(output));
-    bool quiet = parsed->options[OPTION_QUIET], force = parsed->options[OPTION_FORCE];
-    if (parsed->options[OPTION_JSON] && strcmp(path, "-") == 0)
-        return plait_fail(PLAIT_ERROR_ARGUMENT,
-                          "--json and the samples cannot both go to standard output");
-    int64_t threads = 0;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, INT32_MAX, &threads);
-    progress_start(shown, !quiet, frame_bytes);
-    if (status == PLAIT_OK)
-        status = plait_plan_write(plan, range, path,
-                                  PLAIT_WRITE_OPTIONS(.force = force, .threads = (int)threads));
-    progress_erase(shown);
-    if (status != PLAIT_OK)
-        return status;
-
+static json_t *describe_summary(const plait_plan *plan) {
     const plait_summary *summary = plait_plan_summary(plan);
+    return json_pack("{s:s, s:I, s:I, s:f}", "device", summary->device, "samples",
+                     (json_int_t)summary->frames, "clipped", (json_int_t)summary->clipped,
+                     "seconds", summary->seconds);
+}
+
+/* With several outputs it is still the first one's, so that one reader serves for any run. */
+static json_t *describe_summaries(const outputs *all) {
+    json_t *first = describe_summary(all->plans[0]);
+    if (all->count == 1)
+        return first;
+    json_t *list = json_array();
+    for (int i = 0; i < all->count; i++)
+        list = append_json(list, describe_summary(all->plans[i]));
+    if (json_object_set_new(first, "outputs", list) == 0)
+        return first;
+    json_decref(first);
+    return NULL;
+}
+
+plait_status print_summary(const arguments *parsed, const outputs *all) {
     if (parsed->options[OPTION_JSON])
-        return print_json(json_pack("{s:s, s:I, s:I, s:f}", "device", summary->device, "samples",
-                                    (json_int_t)summary->frames, "clipped",
-                                    (json_int_t)summary->clipped, "seconds", summary->seconds));
-    if (!quiet)
-        print_summary(output, summary, frame_bytes);
-    else if (summary->clipped > 0)
-        fprintf(stderr, "plait: warning: %" PRId64 " samples were clipped\n", summary->clipped);
+        return print_json(describe_summaries(all));
+    for (int i = 0; i < all->count; i++) {
+        int64_t clipped = plait_plan_summary(all->plans[i])->clipped;
+        if (!parsed->options[OPTION_QUIET])
+            print_line(all->plans[i]);
+        else if (clipped > 0)
+            fprintf(stderr, "plait: warning: %" PRId64 " samples were clipped\n", clipped);
+    }
     return PLAIT_OK;
+}
+
+plait_status write_outputs(const arguments *parsed, const outputs *all, progress *shown) {
+    plait_write_options options;
+    plait_status status = start_writing(parsed, all, shown, &options);
+    if (status == PLAIT_OK && parsed->options[OPTION_DRY_RUN])
+        return explain_outputs(parsed, all, &options);
+    if (status == PLAIT_OK)
+        status = plait_plans_write(all->plans, all->paths, all->count, all->input, &options);
+    progress_erase(shown);
+    return status == PLAIT_OK ? print_summary(parsed, all) : status;
 }

@@ -26,7 +26,7 @@ typedef struct plait_open_options {
  * record PATH.plait.json, if that matches the file; else from the format's own metadata.
  *
  * The path "-" is standard input, which `raw` describes. Its length is PLAIT_UNKNOWN_FRAMES, and
- * only one plan can read it, in order. */
+ * it can be read once, in order: by one plan, or by those of one plait_plans_write. */
 PLAIT_API plait_status plait_recording_open(const char *path, const plait_open_options *options,
                                             plait_recording **recording);
 

@@ -52,8 +52,9 @@ PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void
 
 typedef struct plait_write_options {
     size_t size;
-    bool force;  /* replace files that exist, but never the input's */
-    int threads; /* that compress; 0: one for each core */
+    bool force;     /* replace files that exist, but never the input's */
+    int threads;    /* that compress; 0: one for each core */
+    int64_t memory; /* the most bytes of a file to hold for several plans; 0: 512 MiB */
 } plait_write_options;
 
 #define PLAIT_WRITE_OPTIONS(...)                                                                   \
@@ -63,6 +64,23 @@ typedef struct plait_write_options {
  * its record, as plait/file.h describes. Nothing is left after a failure. `options` may be NULL. */
 PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
                                         const plait_write_options *options);
+
+#define PLAIT_MAX_OUTPUTS 16
+
+/* Writes what each of `count` plans makes of a range of the input, to its own path. The plans were
+ * made for the same recording, which they read once between them, fitting apart. Each gets the
+ * bytes that it would alone, and its own summary; the first one's observer gets the progress. No
+ * file has its name until all of the samples are written. */
+PLAIT_API plait_status plait_plans_write(plait_plan *const *plans, const char *const *paths,
+                                         int count, plait_range input,
+                                         const plait_write_options *options);
+
+/* Says what plait_plans_write would do, and reads and writes nothing: the stages, their halos and
+ * the memory, as JSON for plait_json_release (see docs/pipelines.md). It fails for a range or a
+ * name that the write would refuse. `paths` may be NULL. */
+PLAIT_API plait_status plait_plans_explain(plait_plan *const *plans, const char *const *paths,
+                                           int count, plait_range input,
+                                           const plait_write_options *options, char **json);
 
 /* Computes the whole output between buffers of the plan's device, of either placement. `input`
  * stands in for the recording's samples, though fitted stages keep what the recording gave them.

@@ -5,10 +5,7 @@
 #ifndef PLAIT_SPEC_H
 #define PLAIT_SPEC_H
 
-#include <plait/dtype.h>
-#include <plait/pipeline.h>
-
-#define PLAIT_MAX_OUTPUTS 16
+#include <plait/plan.h>
 
 /* How to read the input. Each is NULL, or text as the command's option of that name takes it. */
 typedef struct plait_spec_input {
@@ -31,7 +28,8 @@ PLAIT_API plait_status plait_spec_parse(const char *json, plait_spec **spec);
 PLAIT_API plait_status plait_spec_load(const char *path, plait_spec **spec);
 PLAIT_API void plait_spec_release(plait_spec *spec);
 
-/* Valid as long as the spec. It has at least one output, and NULL comes past the last. */
+/* Valid as long as the spec. It has from 1 to PLAIT_MAX_OUTPUTS outputs, and NULL comes past the
+ * last. */
 PLAIT_API const plait_spec_input *plait_spec_get_input(const plait_spec *spec);
 PLAIT_API const plait_spec_output *plait_spec_get_output(const plait_spec *spec, size_t index);
 

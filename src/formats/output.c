@@ -37,7 +37,7 @@ static plait_status add_file(plait_output *output, const char *path,
     *file = (plait_output_file){.path = plait_copy_string(path)};
     if (!file->path)
         return PLAIT_ERROR_MEMORY;
-    if (draft) {
+    if (draft && !output->pretending) {
         PLAIT_TRY(create(path, &file->draft));
         *draft = file->draft;
     }
@@ -125,6 +125,26 @@ plait_status plait_output_put_json(plait_output *output, const char *name, const
                                : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for '%s'", name);
     plait_text_release(&text);
     return status;
+}
+
+static plait_status check_paths_apart(const char *one, const char *other) {
+    char *first = plait_path_resolve_folder(one), *second = plait_path_resolve_folder(other);
+    plait_status status = first && second ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK &&
+        (strcmp(first, second) == 0 || plait_path_is_within(one, plait_path_inspect(other)) ||
+         plait_path_is_within(other, plait_path_inspect(one))))
+        status = PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "two outputs would both write '%s'", other);
+    plait_free(second);
+    plait_free(first);
+    return status;
+}
+
+plait_status plait_output_check_apart(const plait_output *one, const plait_output *other) {
+    for (size_t i = 0; i < one->file_count; i++)
+        for (size_t j = 0; j < other->file_count; j++)
+            if (one->files[i].draft || other->files[j].draft)
+                PLAIT_TRY(check_paths_apart(one->files[i].path, other->files[j].path));
+    return PLAIT_OK;
 }
 
 static plait_status publish_file(plait_output_file file, bool force) {

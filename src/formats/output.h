@@ -25,6 +25,7 @@ typedef struct plait_output {
     void *state;        /* the encoder's */
     plait_output_file *files;
     size_t file_count;
+    bool pretending; /* names are checked, but no file is made */
 } plait_output;
 
 /* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
@@ -40,6 +41,9 @@ plait_status plait_output_add_folder(plait_output *output, const char *path,
 /* Makes a whole file within such a folder, and counts and hashes its bytes. */
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents);
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json);
+
+/* Fails if a name that one has claimed is also the other's, or inside its folder. */
+plait_status plait_output_check_apart(const plait_output *one, const plait_output *other);
 
 /* Syncs every file, and then names them in the order in which they were added. */
 plait_status plait_output_publish(plait_output *output);

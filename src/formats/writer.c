@@ -1,3 +1,5 @@
+#include "formats/writer.h"
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/options.h"
@@ -44,6 +46,8 @@ static plait_status claim(plait_output *output, const char *path) {
     plait_status status = folder ? plait_output_add_folder(output, name, format->encoder.entries)
                                  : plait_output_add(output, path, &output->draft);
     plait_free(name);
+    if (status == PLAIT_OK)
+        output->path = output->files[0].path;
     return status;
 }
 
@@ -74,7 +78,6 @@ static plait_status start(plait_writer *writer, const char *path,
     if (plait_path_is_standard(path))
         return start_standard(writer, description);
     PLAIT_TRY(claim(output, path));
-    output->path = output->files[0].path;
     const plait_format *format = NULL;
     PLAIT_TRY(plait_format_for_output(output->path, &format));
     if (description->frames == 0)
@@ -99,6 +102,26 @@ plait_status plait_writer_create(const char *path, const plait_description *desc
         *writer = NULL;
     }
     return status;
+}
+
+plait_status plait_writer_check_path(const char *path, const plait_writer_options *options) {
+    if (plait_path_is_standard(path))
+        return PLAIT_OK;
+    plait_writer writer = {.output = {.options = *options, .pretending = true}};
+    const plait_format *format = NULL;
+    plait_status status = claim(&writer.output, path);
+    if (status == PLAIT_OK)
+        status = plait_format_for_output(writer.output.path, &format);
+    if (status == PLAIT_OK)
+        status = add_record(&writer);
+    plait_output_release(&writer.output);
+    return status;
+}
+
+plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other) {
+    if (!one->record && !other->record)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "only one output can go to standard output");
+    return plait_output_check_apart(&one->output, &other->output);
 }
 
 static plait_status append(plait_writer *writer, const void *frames, int64_t count) {

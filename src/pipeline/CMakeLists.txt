@@ -4,6 +4,7 @@ target_sources(plait-signal-objects PRIVATE
     copy.c
     engine.c
     entry_json.c
+    explain.c
     fit.c
     json.c
     json_array.c
@@ -14,8 +15,13 @@ target_sources(plait-signal-objects PRIVATE
     plan.c
     record.c
     resident.c
+    reopen.c
+    replay.c
     run.c
     schema.c
+    share.c
     spec.c
+    spool.c
     stages.c
+    witness.c
     write.c)

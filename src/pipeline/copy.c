@@ -56,25 +56,35 @@ static plait_status retire(void *context, int slot) {
     return self->job->sink(self->job->context, self->converted[slot], range.stop - range.start);
 }
 
-plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
-                            int64_t memory, plait_job *job) {
-    int64_t in_bytes = (int64_t)plait_description_frame_bytes(plait_recording_describe(input));
-    int64_t frame_bytes = SLOTS * (in_bytes + (int64_t)plait_description_frame_bytes(output));
+plait_status plait_copy_measure(const plait_recording *input, const plait_description *output,
+                                int64_t memory, int64_t *chunk, int64_t *bytes) {
+    int64_t frame_bytes =
+        SLOTS * (int64_t)(plait_description_frame_bytes(plait_recording_describe(input)) +
+                          plait_description_frame_bytes(output));
     int64_t held = plait_recording_traits(input).cache_bytes;
     if (memory > 0 && memory < held + frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%" PRId64 " bytes of memory are too few: this run needs %" PRId64,
                           memory, held + frame_bytes);
-    int64_t bytes = memory > 0 ? plait_min(memory - held, USUAL_BYTES) : USUAL_BYTES;
-    chunk = plait_min(chunk > 0 ? chunk : INT64_MAX, bytes / frame_bytes);
+    int64_t most = memory > 0 ? plait_min(memory - held, USUAL_BYTES) : USUAL_BYTES;
+    *chunk = plait_min(*chunk > 0 ? *chunk : INT64_MAX, most / frame_bytes);
+    *bytes = *chunk * frame_bytes;
+    return PLAIT_OK;
+}
 
-    copier self = {input, output, job, .chunk = chunk, .next = job->ranges->start};
-    char *space = plait_allocate_aligned((size_t)(chunk * frame_bytes));
+plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
+                            int64_t memory, plait_job *job) {
+    int64_t in_bytes = (int64_t)plait_description_frame_bytes(plait_recording_describe(input));
+    int64_t bytes = 0;
+    PLAIT_TRY(plait_copy_measure(input, output, memory, &chunk, &bytes));
+    copier self = {job->source ? job->source : input, output, job, .chunk = chunk,
+                   .next = job->ranges->start};
+    char *space = plait_allocate_aligned((size_t)bytes);
     if (!space)
         return PLAIT_ERROR_MEMORY;
     bool in_place = plait_convert_changes_nothing(output, plait_recording_describe(input));
     for (int slot = 0; slot < SLOTS; slot++) {
-        self.read[slot] = space + slot * chunk * (frame_bytes / SLOTS);
+        self.read[slot] = space + slot * (bytes / SLOTS);
         self.converted[slot] = self.read[slot] + (in_place ? 0 : chunk * in_bytes);
     }
     plait_status status =

@@ -93,6 +93,7 @@ static plait_status choose_chunk(plait_engine *engine, const plait_plan_options 
                           memory, plait_divide_up(count_bytes(engine, device, chunk), 1 << 20),
                           piped ? " on a pipe: give that as --memory, or read a file" : "");
     engine->chunk = chunk;
+    engine->bytes = count_bytes(engine, device, chunk);
     return PLAIT_OK;
 }
 

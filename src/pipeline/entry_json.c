@@ -18,7 +18,7 @@ json_t *plait_setting_to_json(const plait_stage_parameter *parameter,
     case PLAIT_TAKES_ARRAY:
         break;
     }
-    return plait_json_from_doubles(setting->values, setting->rows, setting->columns);
+    return plait_json_from_array(setting);
 }
 
 json_t *plait_entry_to_json(const plait_entry *entry) {

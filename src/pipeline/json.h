@@ -16,9 +16,13 @@ plait_status plait_json_check_keys(json_t *json, const char *what, const char *c
 /* A member of an object; NULL if it is absent or null. */
 json_t *plait_json_member(const json_t *object, const char *key);
 
-/* An array, to the bit: a list of rows if it is small, and else {shape, dtype, base64}. */
-json_t *plait_json_from_doubles(const double *values, int64_t rows, int64_t columns);
-json_t *plait_json_from_floats(const float *values, int64_t rows, int64_t columns);
+/* An array to the bit, as {shape, dtype, base64}. A setting is packed as float32 if that is exact.
+ */
+json_t *plait_json_pack_array(const void *values, plait_dtype dtype, int64_t rows, int64_t columns);
+json_t *plait_json_pack_setting(const plait_setting *array);
+
+/* Likewise, but a small one is a list of rows. */
+json_t *plait_json_from_array(const plait_setting *array);
 
 /* Reads either form, or a list of numbers as one row. The caller frees the setting's values, also
  * after a failure. */

@@ -52,40 +52,39 @@ static bool decode_base64(const char *text, unsigned char *bytes, size_t count) 
     return true;
 }
 
-static double get_value(const void *values, plait_dtype dtype, int64_t index) {
-    return dtype == PLAIT_FLOAT32 ? (double)((const float *)values)[index]
-                                  : ((const double *)values)[index];
+json_t *plait_json_pack_array(const void *values, plait_dtype dtype, int64_t rows,
+                              int64_t columns) {
+    return json_pack("{s:[I,I], s:s, s:o}", "shape", (json_int_t)rows, (json_int_t)columns, "dtype",
+                     plait_dtype_name(dtype), "base64",
+                     encode_base64(values, (size_t)(rows * columns) * plait_dtype_size(dtype)));
 }
 
-static json_t *encode(const void *values, plait_dtype dtype, int64_t rows, int64_t columns) {
-    if (rows * columns > MOST_LISTED)
-        return json_pack("{s:[I,I], s:s, s:o}", "shape", (json_int_t)rows, (json_int_t)columns,
-                         "dtype", plait_dtype_name(dtype), "base64",
-                         encode_base64(values, (size_t)(rows * columns) * plait_dtype_size(dtype)));
+json_t *plait_json_pack_setting(const plait_setting *array) {
+    const double *values = array->values;
+    int64_t count = array->rows * array->columns;
+    for (int64_t i = 0; i < count; i++)
+        if (fabs(values[i]) > (double)FLT_MAX || (double)(float)values[i] != values[i])
+            return plait_json_pack_array(values, PLAIT_FLOAT64, array->rows, array->columns);
+    float *narrow = plait_allocate((size_t)count, sizeof *narrow);
+    for (int64_t i = 0; narrow && i < count; i++)
+        narrow[i] = (float)values[i];
+    json_t *json =
+        narrow ? plait_json_pack_array(narrow, PLAIT_FLOAT32, array->rows, array->columns) : NULL;
+    plait_free(narrow);
+    return json;
+}
+
+json_t *plait_json_from_array(const plait_setting *array) {
+    if (array->rows * array->columns > MOST_LISTED)
+        return plait_json_pack_setting(array);
     json_t *list = json_array();
-    for (int64_t i = 0; i < rows; i++) {
+    for (int64_t i = 0; i < array->rows; i++) {
         json_t *row = json_array();
-        for (int64_t j = 0; j < columns; j++)
-            row = plait_json_append(row, json_real(get_value(values, dtype, i * columns + j)));
+        for (int64_t j = 0; j < array->columns; j++)
+            row = plait_json_append(row, json_real(array->values[i * array->columns + j]));
         list = plait_json_append(list, row);
     }
     return list;
-}
-
-json_t *plait_json_from_floats(const float *values, int64_t rows, int64_t columns) {
-    return encode(values, PLAIT_FLOAT32, rows, columns);
-}
-
-json_t *plait_json_from_doubles(const double *values, int64_t rows, int64_t columns) {
-    for (int64_t i = 0; i < rows * columns; i++)
-        if (fabs(values[i]) > (double)FLT_MAX || (double)(float)values[i] != values[i])
-            return encode(values, PLAIT_FLOAT64, rows, columns);
-    float *narrow = plait_allocate((size_t)(rows * columns), sizeof *narrow);
-    for (int64_t i = 0; narrow && i < rows * columns; i++)
-        narrow[i] = (float)values[i];
-    json_t *json = narrow ? plait_json_from_floats(narrow, rows, columns) : NULL;
-    plait_free(narrow);
-    return json;
 }
 
 static plait_status make_room(plait_setting *setting, int64_t rows, int64_t columns) {
@@ -119,12 +118,13 @@ static plait_status read_lists(const json_t *list, plait_setting *setting) {
 
 static plait_status read_values(const char *text, plait_dtype dtype, plait_setting *setting) {
     int64_t count = setting->rows * setting->columns;
-    unsigned char *bytes = plait_allocate((size_t)count, plait_dtype_size(dtype));
+    void *bytes = plait_allocate((size_t)count, plait_dtype_size(dtype));
     if (!bytes)
         return PLAIT_ERROR_MEMORY;
     bool sound = decode_base64(text, bytes, (size_t)count * plait_dtype_size(dtype));
     for (int64_t i = 0; sound && i < count; i++) {
-        setting->values[i] = get_value(bytes, dtype, i);
+        setting->values[i] =
+            dtype == PLAIT_FLOAT32 ? (double)((float *)bytes)[i] : ((double *)bytes)[i];
         sound = isfinite(setting->values[i]);
     }
     plait_free(bytes);

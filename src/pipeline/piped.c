@@ -8,7 +8,6 @@
 #include <inttypes.h>
 
 enum {
-    BATCH_CHUNKS = 4,
     PLAIN_BATCH_BYTES = 32 << 20
 };
 
@@ -19,12 +18,12 @@ typedef struct margins {
 
 static margins measure(plait_demand demand) {
     return (margins){demand.head + demand.frames, demand.behind + demand.frames,
-                     BATCH_CHUNKS * demand.chunk, demand.ahead + demand.frames};
+                     PLAIT_PIPE_BATCH_CHUNKS * demand.chunk, demand.ahead + demand.frames};
 }
 
 plait_demand plait_piped_plain_demand(const plait_pipe *pipe, int64_t chunk, int64_t memory) {
     int64_t bytes = memory > 0 ? plait_min(memory, PLAIN_BATCH_BYTES) : PLAIN_BATCH_BYTES;
-    int64_t most = plait_max(bytes / BATCH_CHUNKS / plait_pipe_frame_bytes(pipe), 1);
+    int64_t most = plait_max(bytes / PLAIT_PIPE_BATCH_CHUNKS / plait_pipe_frame_bytes(pipe), 1);
     return (plait_demand){.chunk = chunk > 0 ? plait_min(chunk, most) : most};
 }
 

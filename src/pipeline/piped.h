@@ -12,6 +12,7 @@
 #include "recording/pipe.h"
 
 enum {
+    PLAIT_PIPE_BATCH_CHUNKS = 4,
     PLAIT_PIPE_MEMORY = 512 << 20 /* unless the caller gives a limit */
 };
 

@@ -240,6 +240,8 @@ static plait_status run_job(void *context, plait_job *job) {
 /* `*stop` is changed only if the input is a pipe that ends sooner. */
 static plait_status dispatch(plait_plan *plan, plait_job *job, int64_t *stop) {
     job->observer = plan->options.observer;
+    if (job->silent)
+        job->observer.progress = NULL;
     conditions entered = enter(&plan->options);
     plait_status status =
         plan->pipe && job->range_count > 0

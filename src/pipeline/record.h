@@ -1,15 +1,13 @@
-/* The part of an output's record that says how it was made. docs/stages.md lists the fields. */
+/* The part of an output's record that says how it was made. docs/pipelines.md lists the members. */
 #ifndef PLAIT_PIPELINE_RECORD_H
 #define PLAIT_PIPELINE_RECORD_H
 
-#include <plait/plan.h>
+#include "base/hash.h"
+#include "pipeline/plan.h"
 
-#include "base/text.h"
-#include "pipeline/chain.h"
-
-/* Appends a JSON object. The device is NULL for a run without stages. */
-plait_status plait_record_write(const plait_chain *chain, const plait_description *input,
-                                plait_range range, const plait_plan_options *options,
-                                int64_t clipped, plait_text *text);
+/* A JSON object, for plait_json_release, about the plan's latest run: that started at `start` of
+ * its output, and stands for the `input` range, whose checksum is `digest`. */
+plait_status plait_record_describe_run(const plait_plan *plan, int64_t start, plait_range input,
+                                       plait_digest digest, char **json);
 
 #endif

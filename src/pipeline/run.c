@@ -105,10 +105,11 @@ static plait_status load(void *context, int index) {
     const plait_port *port = &engine->input;
     plait_range range = absolute(self->source, slot->pass.input);
     void *staged = plait_span_data(plait_buffer_span(slot->input.host));
+    plait_recording *source = self->job->source ? self->job->source : engine->recording;
     if (!port->unconverted)
-        return plait_recording_read(engine->recording, range, staged);
+        return plait_recording_read(source, range, staged);
     int64_t clipped = 0; /* such a value is beyond the ceiling, and decoding refuses it */
-    PLAIT_TRY(plait_recording_read(engine->recording, range, port->unconverted));
+    PLAIT_TRY(plait_recording_read(source, range, port->unconverted));
     return plait_convert_frames(port->staged, staged, port->stored, port->unconverted, range,
                                 &clipped);
 }

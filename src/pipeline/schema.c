@@ -100,7 +100,7 @@ static json_t *describe_word(void) {
 
 static json_t *describe_dtype(void) {
     json_t *names = json_array();
-    for (plait_dtype each = PLAIT_INT8; plait_dtype_name(each); each++)
+    for (plait_dtype each = PLAIT_INT8; each <= PLAIT_FLOAT64; each++)
         names = plait_json_append(names, json_string(plait_dtype_name(each)));
     return json_pack("{s:o}", "enum", names);
 }

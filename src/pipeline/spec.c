@@ -75,7 +75,7 @@ static plait_status read_work(const json_t *object, plait_spec_output *output) {
     const char *dtype = NULL;
     PLAIT_TRY(read_string(object, "dtype", &dtype));
     if (dtype)
-        PLAIT_TRY(plait_dtype_parse(dtype, &output->dtype));
+        PLAIT_TRY(plait_dtype_parse_sample(dtype, &output->dtype));
     const json_t *stages = plait_json_member(object, "stages");
     if (stages && !json_is_array(stages))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "stages must be a list");

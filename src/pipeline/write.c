@@ -1,28 +1,128 @@
-/* Streaming a plan's output to a file. */
-#include "pipeline/plan.h"
-
-#include <plait/file.h>
+#include "pipeline/write.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/options.h"
 #include "base/thread.h"
+#include "formats/writer.h"
 #include "pipeline/record.h"
 #include "recording/description.h"
+#include "recording/fraction.h"
 #include "recording/observer.h"
+#include "recording/pipe.h"
 
 #include <inttypes.h>
 
-typedef struct file_sink {
-    plait_writer *writer;
-    int64_t frame_bytes;
-    bool all_zero;
-} file_sink;
-
 static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
-    file_sink *sink = context;
-    for (int64_t i = 0; sink->all_zero && i < count * sink->frame_bytes; i++)
-        sink->all_zero = ((const char *)frames)[i] == 0;
-    return plait_writer_write(sink->writer, frames, count);
+    plait_outlet *outlet = context;
+    for (int64_t i = 0; outlet->all_zero && i < count * outlet->frame_bytes; i++)
+        outlet->all_zero = ((const char *)frames)[i] == 0;
+    if (outlet->checksum)
+        plait_checksum_add(outlet->checksum, frames, (size_t)(count * outlet->frame_bytes));
+    return plait_writer_write(outlet->writer, frames, count);
+}
+
+static plait_status add_output(plait_writing *self, plait_plan *plan, plait_range range,
+                               const char *path) {
+    if (range.start == range.stop)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the range from sample %" PRId64 " to %" PRId64 " is empty%s",
+                          self->input.start, self->input.stop,
+                          self->input.start < self->input.stop ? " at the output's rate" : "");
+    plait_outlet *outlet = &self->outlets[self->count];
+    *outlet =
+        (plait_outlet){path, .frame_bytes = (int64_t)plait_description_frame_bytes(plan->output),
+                       .all_zero = true};
+    self->turns[self->count++] = (plait_turn){plan, range, sink_to_file, outlet};
+    return PLAIT_OK;
+}
+
+static plait_status read_options(plait_writing *self, const plait_write_options *options) {
+    self->started = plait_clock_seconds();
+    PLAIT_TRY(plait_options_read(&self->options, sizeof self->options, options));
+    return self->options.memory < 0
+               ? PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the memory cannot be negative")
+               : PLAIT_OK;
+}
+
+/* The last frame of the input that is no later than a frame of the output. */
+static int64_t trace_frame(const plait_plan *plan, int64_t frame) {
+    const plait_description *input = plait_recording_describe(plan->input);
+    if (frame == plan->output->frames)
+        return input->frames;
+    int64_t index = plait_description_find_segment(plan->output, frame);
+    plait_range segment = input->segments[index].frames;
+    plait_fraction back = {plan->chain.ratio.denominator, plan->chain.ratio.numerator};
+    int64_t offset = plait_scale_down(frame - plan->output->segments[index].frames.start, back);
+    return segment.start + plait_min(offset, segment.stop - segment.start);
+}
+
+plait_status plait_writing_for_plan(plait_writing *self, plait_plan *plan, plait_range range,
+                                    const char *path, const plait_write_options *options) {
+    PLAIT_TRY(read_options(self, options));
+    PLAIT_TRY(plait_plan_check_range(plan, range));
+    self->input = (plait_range){trace_frame(plan, range.start), trace_frame(plan, range.stop)};
+    return add_output(self, plan, range, path);
+}
+
+static plait_status check_plan(plait_plan *const *plans, const char *const *paths, int index) {
+    if (!plans[index] || (paths && !paths[index]))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "output %d has no plan, or no path", index + 1);
+    for (int i = 0; i < index; i++)
+        if (plans[i] == plans[index] || plans[i]->input != plans[index]->input)
+            return PLAIT_FAIL(
+                PLAIT_ERROR_ARGUMENT,
+                "each output needs a plan of its own, and all of those the same recording");
+    return PLAIT_OK;
+}
+
+plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *plans,
+                                     const char *const *paths, int count, plait_range input,
+                                     const plait_write_options *options) {
+    if (!plans || count < 1 || count > PLAIT_MAX_OUTPUTS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give 1 to %d plans", PLAIT_MAX_OUTPUTS);
+    PLAIT_TRY(read_options(self, options));
+    self->input = input;
+    for (int i = 0; i < count; i++) {
+        plait_range range = {0};
+        PLAIT_TRY(check_plan(plans, paths, i));
+        PLAIT_TRY(plait_plan_map_range(plans[i], input, &range));
+        PLAIT_TRY(add_output(self, plans[i], range, paths ? paths[i] : NULL));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status create_writer(plait_writing *self, int index) {
+    const plait_plan *plan = self->turns[index].plan;
+    plait_outlet *outlet = &self->outlets[index];
+    plait_description *part = NULL;
+    plait_status status = plait_description_copy(plan->output, &part);
+    if (status == PLAIT_OK)
+        status = plait_description_slice(part, self->turns[index].range);
+    if (status == PLAIT_OK)
+        status = plait_writer_create(
+            outlet->path, part,
+            PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = self->options.threads,
+                                 .source = plan->input, .observer = plan->options.observer),
+            &outlet->writer);
+    plait_description_release(part);
+    for (int i = 0; i < index && status == PLAIT_OK; i++)
+        status = plait_writer_check_apart(self->outlets[i].writer, outlet->writer);
+    return status;
+}
+
+plait_status plait_writing_run(plait_writing *self) {
+    const plait_plan *first = self->turns->plan;
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(create_writer(self, i));
+    PLAIT_TRY(plait_witness_start(&self->witness, first->input, self->input));
+    PLAIT_TRY(plait_share_run(self->turns, self->count, self->witness.view, self->input,
+                              self->options.memory));
+    int64_t length = PLAIT_UNKNOWN_FRAMES;
+    if (first->pipe)
+        PLAIT_TRY(plait_pipe_advance(first->pipe, 0, first->options.observer, &length));
+    self->input.stop = plait_min(self->input.stop, length);
+    return plait_witness_finish(&self->witness, self->input.stop, &self->input_digest);
 }
 
 /* Integers keep the input's gain, which for floats in volts is far too coarse. */
@@ -35,19 +135,41 @@ static void warn_of_zeros(const plait_plan *plan) {
                             plait_dtype_name(to));
 }
 
-static plait_status create_writer(const plait_plan *plan, plait_range range, const char *path,
-                                  const plait_write_options *options, plait_writer **writer) {
-    plait_description *part = NULL;
-    plait_status status = plait_description_copy(plan->output, &part);
+static plait_status finish_output(plait_writing *self, int index) {
+    const plait_turn *turn = &self->turns[index];
+    if (self->outlets[index].all_zero)
+        warn_of_zeros(turn->plan);
+    char *run = NULL;
+    plait_status status = plait_record_describe_run(turn->plan, turn->range.start, self->input,
+                                                    self->input_digest, &run);
     if (status == PLAIT_OK)
-        status = plait_description_slice(part, range);
+        status = plait_writer_finish(self->outlets[index].writer, run);
+    plait_json_release(run);
+    return status;
+}
+
+plait_status plait_writing_finish(plait_writing *self) {
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(finish_output(self, i));
+    double seconds = plait_clock_seconds() - self->started;
+    for (int i = 0; i < self->count; i++)
+        self->turns[i].plan->summary.seconds = seconds;
+    return PLAIT_OK;
+}
+
+void plait_writing_release(plait_writing *self) {
+    for (int i = 0; i < self->count; i++)
+        plait_writer_release(self->outlets[i].writer);
+    plait_witness_release(&self->witness);
+}
+
+/* `status` is that of setting it up. */
+static plait_status complete(plait_writing *self, plait_status status) {
     if (status == PLAIT_OK)
-        status = plait_writer_create(
-            path, part,
-            PLAIT_WRITER_OPTIONS(.force = options->force, .threads = options->threads,
-                                 .source = plan->input, .observer = plan->options.observer),
-            writer);
-    plait_description_release(part);
+        status = plait_writing_run(self);
+    if (status == PLAIT_OK)
+        status = plait_writing_finish(self);
+    plait_writing_release(self);
     return status;
 }
 
@@ -55,30 +177,14 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
                               const plait_write_options *options) {
     if (!plan || !path)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_write was given NULL");
-    plait_write_options chosen = {0};
-    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
-    PLAIT_TRY(plait_plan_check_range(plan, range));
-    if (range.start == range.stop)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the range from sample %" PRId64 " to %" PRId64 " is empty", range.start,
-                          range.stop);
+    plait_writing self = {0};
+    return complete(&self, plait_writing_for_plan(&self, plan, range, path, options));
+}
 
-    double started = plait_clock_seconds();
-    file_sink sink = {NULL, (int64_t)plait_description_frame_bytes(plan->output), true};
-    plait_text record = {0};
-    plait_status status = create_writer(plan, range, path, &chosen, &sink.writer);
-    if (status == PLAIT_OK)
-        status = plait_plan_run(plan, range, (plait_job){.sink = sink_to_file, .context = &sink});
-    range.stop = range.start + plan->summary.frames;
-    if (status == PLAIT_OK && sink.all_zero)
-        warn_of_zeros(plan);
-    if (status == PLAIT_OK)
-        status = plait_record_write(&plan->chain, plait_recording_describe(plan->input), range,
-                                    &plan->options, plan->summary.clipped, &record);
-    if (status == PLAIT_OK)
-        status = plait_writer_finish(sink.writer, record.data);
-    plait_text_release(&record);
-    plait_writer_release(sink.writer);
-    plan->summary.seconds = plait_clock_seconds() - started;
-    return status;
+plait_status plait_plans_write(plait_plan *const *plans, const char *const *paths, int count,
+                               plait_range input, const plait_write_options *options) {
+    if (!paths)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plans_write was given NULL");
+    plait_writing self = {0};
+    return complete(&self, plait_writing_for_plans(&self, plans, paths, count, input, options));
 }

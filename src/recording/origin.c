@@ -77,8 +77,10 @@ plait_status plait_origin_note_view(plait_recording *view, const plait_recording
                     "contiguous", &contiguous, "slice", &slice, "channels", &list) != 0)
         return PLAIT_OK;
     const plait_description *shown = plait_recording_describe(view);
-    slice = channels ? json_incref(slice)
-                     : narrow_slice(slice, first_frame, plait_description_frames(shown));
+    bool whole = plait_description_frames(shown) ==
+                 plait_description_frames(plait_recording_describe(source));
+    slice = whole ? json_incref(slice)
+                  : narrow_slice(slice, first_frame, plait_description_frames(shown));
     list = channels ? narrow_channels(list, channels, plait_description_channels(shown))
                     : json_incref(list);
     return plait_recording_set_origin(view,

@@ -68,8 +68,13 @@ int64_t plait_pipe_frame_bytes(const plait_pipe *pipe) {
 }
 
 plait_status plait_pipe_reserve(plait_pipe *pipe, int64_t head, int64_t window) {
-    if (pipe->held)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "standard input can serve only one plan");
+    if (pipe->front > 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "standard input has been read already");
+    if (pipe->held) {
+        head = plait_max(head, pipe->head);
+        window = plait_max(window, pipe->window);
+        plait_free(pipe->held);
+    }
     pipe->held = plait_allocate_aligned((size_t)((head + window) * pipe->frame_bytes));
     pipe->head = head;
     pipe->window = window;

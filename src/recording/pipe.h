@@ -17,7 +17,8 @@ plait_status plait_pipe_open(const plait_description *description, int64_t heade
 /* With every channel, even if the recording is a view of some. */
 int64_t plait_pipe_frame_bytes(const plait_pipe *pipe);
 
-/* Allocates for that many frames of each part. It fails once a frame has been taken in. */
+/* Allocates for that many frames of each part, or for more if it already had. It fails once a frame
+ * has been taken in. */
 plait_status plait_pipe_reserve(plait_pipe *pipe, int64_t head, int64_t window);
 
 /* Undoes that, unless a frame has been read. */

@@ -22,6 +22,9 @@ void plait_recording_rest(plait_recording *recording);
 plait_status plait_recording_create_any(const plait_description *description,
                                         const plait_reader *reader, plait_recording **recording);
 
+/* A view of all of it, which can then be described anew. */
+plait_status plait_recording_show(plait_recording *recording, plait_recording **view);
+
 /* The next four are for a recording that no other thread knows yet. */
 
 void plait_recording_set_traits(plait_recording *recording, plait_traits traits);

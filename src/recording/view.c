@@ -70,6 +70,10 @@ static plait_status create_view(plait_recording *source, const plait_description
     return status;
 }
 
+plait_status plait_recording_show(plait_recording *recording, plait_recording **view) {
+    return create_view(recording, plait_recording_describe(recording), 0, NULL, 0, view);
+}
+
 plait_status plait_recording_slice(plait_recording *recording, plait_range range,
                                    plait_recording **view) {
     *view = NULL;

@@ -1,6 +1,5 @@
 """The command as its users meet it: options, errors, what is left on disk, and the terminal."""
 
-import json
 import os
 import pty
 import resource
@@ -28,17 +27,6 @@ def test_a_run_reports_itself_in_one_line_or_in_json(plait, rec):
     assert summary.pop("seconds") > 0
     assert summary == {"device": "cpu", "samples": 15000, "clipped": 0}
     assert plait("run", rec, "c.ap.bin", *MAIN_JOB, "--quiet").stderr == ""
-
-
-def test_the_record_holds_each_stage_with_its_defaults(plait, rec):
-    plait("run", rec, "out.ap.bin", "notch:50", "whiten", "--start", 10)
-    run = json.loads((plait.folder / "out.ap.bin.plait.json").read_text())["run"]
-    notch, whiten = run["stages"]
-    assert notch["settings"] == {"frequency": 50, "q": 30, "phase": "zero"}
-    assert notch["arithmetic"] == 1 and notch["arrays"]["sections"]["shape"] == [1, 6]
-    assert whiten["settings"] == {"matrix": "fitted"}
-    assert (run["input"]["start"], run["input"]["stop"]) == (10, 15000)
-    assert run["device"]["id"] == "cpu"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,71 @@
+#include "plan.h"
+
+#include <stdio.h>
+
+static plait_status read_options(const arguments *parsed, const char **paths,
+                                 plait_replay_options *options) {
+    if (parsed->sequel_count > 0 && !parsed->options[OPTION_INPUT])
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "--then needs --input for the first part");
+    paths[0] = parsed->options[OPTION_INPUT];
+    for (int i = 0; i < parsed->sequel_count; i++)
+        paths[i + 1] = parsed->sequels[i];
+    options->paths = paths[0] ? paths : NULL;
+    plait_status status = read_reader_options(parsed, &options->threads, &options->reader_memory);
+    if (status == PLAIT_OK)
+        status = read_limits(parsed, &options->chunk, &options->memory);
+    return status == PLAIT_OK ? open_device(parsed, &options->device) : status;
+}
+
+static plait_status write_again(const arguments *parsed, plait_replay *replay, progress *shown) {
+    outputs all = {1, {plait_replay_plan(replay)}, .paths = {parsed->operands[1]}};
+    plait_write_options options;
+    bool identical = false;
+    plait_status status = start_writing(parsed, &all, shown, &options);
+    if (status == PLAIT_OK)
+        status = plait_replay_write(replay, all.paths[0], &options, &identical);
+    progress_erase(shown);
+    if (status == PLAIT_OK && !identical)
+        fputs("plait: warning: the samples are not the same as the recorded ones\n", stderr);
+    else if (status == PLAIT_OK && !parsed->options[OPTION_QUIET] && !parsed->options[OPTION_JSON])
+        fputs("The samples are the same as the recorded ones\n", stderr);
+    return status == PLAIT_OK ? print_summary(parsed, &all) : status;
+}
+
+static plait_status run(const arguments *parsed) {
+    progress shown = {0};
+    const char *paths[MOST_SEQUELS + 2] = {0};
+    plait_replay_options options = *PLAIT_REPLAY_OPTIONS(.observer = progress_observer(&shown));
+    plait_replay *replay = NULL;
+    plait_status status = read_options(parsed, paths, &options);
+    if (status == PLAIT_OK)
+        status = plait_replay_create(parsed->operands[0], &options, &replay);
+    if (status == PLAIT_OK)
+        status = write_again(parsed, replay, &shown);
+    plait_replay_release(replay);
+    plait_device_release(options.device);
+    return status;
+}
+
+static const option options[] = {
+    {OPTION_INPUT, "IN", "where the run's input is now, if it has moved"},
+    {OPTION_THEN, "IN", "and each of those that followed it in time"},
+    DEVICE_OPTION,
+    THREADS_OPTION,
+    CHUNK_OPTION,
+    MEMORY_OPTION,
+    FORCE_OPTION,
+    QUIET_OPTION,
+    JSON_OPTION,
+    {0},
+};
+
+const command replay_command = {
+    .name = "replay",
+    .operands = "RECORD OUT",
+    .help = "Run again what a record describes, and check that the bytes are the same",
+    .example = "plait replay clean.ap.bin.plait.json again.ap.bin",
+    .least_operands = 2,
+    .most_operands = 2,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,45 @@
+/* Streaming the outputs of plans to files, in steps between which a replay can check them. */
+#ifndef PLAIT_PIPELINE_WRITE_H
+#define PLAIT_PIPELINE_WRITE_H
+
+#include <plait/file.h>
+
+#include "pipeline/share.h"
+#include "pipeline/witness.h"
+
+typedef struct plait_outlet {
+    const char *path;
+    plait_writer *writer;
+    plait_checksum *checksum; /* NULL, or one that is to get the samples too */
+    int64_t frame_bytes;
+    bool all_zero;
+} plait_outlet;
+
+/* It starts as all zero, must not move, and is released also after a failure. */
+typedef struct plait_writing {
+    plait_write_options options;
+    int count;
+    plait_turn turns[PLAIT_MAX_OUTPUTS];
+    plait_outlet outlets[PLAIT_MAX_OUTPUTS];
+    plait_range input; /* that the outputs stand for */
+    plait_witness witness;
+    plait_digest input_digest;
+    double started;
+} plait_writing;
+
+/* These check the arguments of plait_plan_write and of plait_plans_write, and make no file. The
+ * latter's `paths` may be NULL. */
+plait_status plait_writing_for_plan(plait_writing *self, plait_plan *plan, plait_range range,
+                                    const char *path, const plait_write_options *options);
+plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *plans,
+                                     const char *const *paths, int count, plait_range input,
+                                     const plait_write_options *options);
+
+/* Writes the samples, under temporary names, and sets `input_digest`. */
+plait_status plait_writing_run(plait_writing *self);
+
+/* Adds the records, and gives the files their names. */
+plait_status plait_writing_finish(plait_writing *self);
+void plait_writing_release(plait_writing *self);
+
+#endif

@@ -64,6 +64,9 @@ plait_recording *make_recording(made_up *what) {
         assert_ok(plait_description_set_channel(description, i, &channel));
     }
     place_channels(description);
+    plait_channel late = *plait_description_channel(description, 0);
+    late.shift = 0.25;
+    assert_ok(plait_description_set_channel(description, 0, &late));
     if (what->gap)
         assert_ok(plait_description_start_segment(description, what->gap, 2 * what->gap));
     plait_recording *recording = NULL;

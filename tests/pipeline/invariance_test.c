@@ -35,6 +35,8 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
                                          "firwin:301,low=900,method=fft,edges=reflect",
                                          "fir:1,-2,0.5,phase=causal",
                                          "gaussian:2.5",
+                                         "resample:up=3,down=2",
+                                         "shift",
                                          "car",
                                          "cmr",
                                          "car:scope=shank",
@@ -59,12 +61,13 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
     plait_plan *plan =
         make_plan(&input, chain,
                   PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32, .chunk = chunk));
+    int64_t frames = plait_description_frames(plait_plan_describe(plan));
     for (int i = 0; i < 4; i++) {
-        int64_t start = pick(&seed, input.frames);
-        int64_t length = pick(&seed, 1 + (input.frames - start < 999 ? input.frames - start : 999));
+        int64_t start = pick(&seed, frames);
+        int64_t length = pick(&seed, 1 + (frames - start < 999 ? frames - start : 999));
         check_part(whole, start, read_range(plan, (plait_range){start, start + length}));
     }
-    check_part(whole, 0, read_range(plan, (plait_range){0, input.frames}));
+    check_part(whole, 0, read_range(plan, (plait_range){0, frames}));
     plait_plan_release(plan);
     free(whole.bytes);
 }

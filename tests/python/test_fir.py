@@ -182,6 +182,13 @@ def test_the_new_rate_is_exact(plait, rate, stage, new_rate, samples):
     assert (info["rate"], info["samples"]) == (new_rate, samples)
 
 
+def test_kept_blocks_give_the_bytes_of_new_ones(plait):
+    data = noise(30000, 17)
+    stages = ["firwin:601,high=90,edges=odd", "firwin:40,high=900,method=fft", "highpass:3,order=1"]
+    part = plait.process(data, *stages, "--chunk=700", "--start=9000")
+    assert part.tobytes() == plait.process(data, *stages)[9000:].tobytes()
+
+
 def test_a_pipe_gives_the_bytes_of_a_file(plait):
     data = noise(5000)
     stages = ["firwin:301,high=900,method=fft,edges=odd", "resample:up=2,down=3", "gaussian:3"]

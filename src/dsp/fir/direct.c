@@ -137,6 +137,7 @@ plait_status plait_fir_direct_create(const plait_fir *fir, const plait_signal *i
     if (!self)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
+    self->fir.base.out_of_place = true;
     self->tiling = choose_tiling(&self->fir.base, fir);
     return PLAIT_OK;
 }

@@ -1,8 +1,9 @@
 /* A long filter computed by the FFT, in overlapping blocks. The rate does not change.
  *
  * Block b gives `hop` results from frame b x hop of the segment. They are cut from the circular
- * convolution (dsp/fft/dft.h) of the taps with just the frames that those results need, followed by
- * zeros. The hop and the transform's length depend on the number of taps alone. */
+ * convolution (dsp/fft/dft.h) of the taps with the frames that those results need, and zeros for
+ * any that only results beyond the segment's end would need. The hop and the transform's length
+ * depend on the number of taps alone. */
 #ifndef PLAIT_DSP_FIR_OVERLAP_H
 #define PLAIT_DSP_FIR_OVERLAP_H
 

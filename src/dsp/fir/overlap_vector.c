@@ -6,8 +6,7 @@
 typedef struct piece {
     float *strip; /* its first lane, in row 0 */
     float *signal;
-    int64_t frame; /* of its block, from the first block's */
-    int64_t lanes;
+    int64_t block, lanes;
 } piece;
 
 static piece find_piece(const plait_routine_job *job, int64_t index) {
@@ -18,7 +17,7 @@ static piece find_piece(const plait_routine_job *job, int64_t index) {
         .strip = (float *)job->data[PLAIT_OVERLAP_STRIPS] + strip + index % batch->packing * lanes,
         .signal =
             (float *)job->data[PLAIT_OVERLAP_SIGNAL] + number % batch->block_pieces * PLAIT_STRIP,
-        .frame = number / batch->block_pieces * batch->hop,
+        .block = number / batch->block_pieces,
         .lanes = lanes,
     };
 }
@@ -35,9 +34,8 @@ PLAIT_INLINE void copy_lanes(float *to, const float *from, int64_t lanes) {
 }
 
 static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t first_row) {
-    int64_t origin = batch->input_origin + of.frame;
-    int64_t stop = plait_min(plait_min(batch->hop + batch->taps - 1, batch->input_stop - origin),
-                             first_row + PLAIT_OVERLAP_TASK_ROWS);
+    int64_t origin = batch->input_origin + of.block * batch->hop;
+    int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->input_stop - origin);
     for (int64_t row = first_row; row < stop; row++) {
         float values[PLAIT_STRIP];
         for (int64_t lane = 0; lane < PLAIT_STRIP; lane += PLAIT_LANES)
@@ -67,9 +65,9 @@ void PLAIT_VECTOR_NAME(plait_overlap_scatter)(void *context, int64_t index) {
     int64_t first_row = index * PLAIT_OVERLAP_TASK_ROWS;
     for (int64_t i = 0; i < batch->pieces; i++) {
         piece each = find_piece(job, i);
-        int64_t origin = batch->output_origin + each.frame;
-        int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->frames - origin);
-        for (int64_t row = plait_max(first_row, -origin); row < stop; row++) {
+        int64_t origin = (batch->first_slot + each.block) % batch->slots * batch->hop;
+        int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->hop);
+        for (int64_t row = first_row; row < stop; row++) {
             float *to = each.signal + (origin + row) * batch->source.pitch;
             memset(to, 0, PLAIT_STRIP * sizeof *to);
             copy_lanes(to, each.strip + (batch->taps - 1 + row) * PLAIT_STRIP, each.lanes);

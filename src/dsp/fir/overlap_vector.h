@@ -1,4 +1,4 @@
-/* Copying blocks of a signal into the strips that are transformed, and back.
+/* Copying blocks of a signal into the strips that are transformed, and from there to a ring.
  *
  * A piece is one strip of columns of one block; pieces are numbered block after block. A signal of
  * few columns has `packing` pieces side by side in a strip, so that lanes are not wasted. */
@@ -9,7 +9,7 @@
 #include "dsp/fir/source.h"
 
 enum {
-    PLAIT_OVERLAP_TASK_ROWS = 256 /* the hop and the length are multiples of this */
+    PLAIT_OVERLAP_TASK_ROWS = 256 /* the length is a multiple of this */
 };
 
 /* The spans. */
@@ -25,7 +25,7 @@ typedef struct plait_overlap_batch {
     int32_t block_pieces, packing;
     int32_t first_piece, pieces;
     int32_t input_origin, input_stop; /* the row that starts block 0; the first that no one needs */
-    int32_t output_origin, frames;
+    int32_t first_slot, slots;        /* block 0 has this place in a ring of so many blocks */
 } plait_overlap_batch;
 
 PLAIT_VECTOR_DECLARE(plait_overlap_gather);

@@ -12,7 +12,7 @@
 #include <math.h>
 
 enum {
-    MOST_DIRECT_TAPS = 1025,
+    MOST_DIRECT_TAPS = 513,
     GAUSSIAN_DEVIATIONS = 4 /* at which it is cut off */
 };
 
@@ -183,7 +183,7 @@ static const plait_stage_parameter reflected_edges = {
     .help = "what lies beyond a segment's ends"};
 static const plait_stage_parameter method = {
     "method", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = methods,
-    .help = "auto is direct up to 1025 taps, and fft beyond"};
+    .help = "auto is direct up to 513 taps, and fft beyond"};
 static const plait_stage_parameter sigma = {"sigma", PLAIT_TAKES_NUMBER, .required = true,
                                             .help = "the deviation, in samples"};
 

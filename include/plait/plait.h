@@ -13,6 +13,7 @@
 #include <plait/kernel.h>
 #include <plait/lease.h>
 #include <plait/matmul.h>
+#include <plait/memory.h>
 #include <plait/native.h>
 #include <plait/operations.h>
 #include <plait/pin.h>

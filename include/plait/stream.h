@@ -1,8 +1,12 @@
 /* Ordered queues of work on a device, and the events that order one against another.
  *
- * One thread at a time may use a stream. A call that queues work may return before it is done; a
- * failure of that work sticks to the stream, and every later wait returns it. A stream of the CPU
- * target does its work within the call. */
+ * A call that queues work may return before it is done; a failure of that work sticks to the
+ * stream, and every later wait returns it. A stream of the CPU target does its work within the
+ * call. Threads may share a stream.
+ *
+ * Work on the same values runs in the order of the calls that queued it, whatever their streams,
+ * unless both only read. For that, the later stream waits for all that the earlier has queued by
+ * then. An event can name an earlier point, and no wait is added where one has seen to it. */
 #ifndef PLAIT_STREAM_H
 #define PLAIT_STREAM_H
 
@@ -52,7 +56,7 @@ PLAIT_API void plait_event_release(plait_event *event);
 /* Moves the event to the end of the work queued so far. Earlier waits for it are not affected. */
 PLAIT_API plait_status plait_event_record(plait_event *event, plait_stream *stream);
 
-/* Blocks until the event is reached. Any thread may wait, while another uses the stream. */
+/* Blocks until the event is reached. */
 PLAIT_API plait_status plait_event_wait(plait_event *event);
 
 /* Makes the stream's later work start after the event, without blocking. */

@@ -159,7 +159,8 @@ plait_status plait_matmul_by_blas(void *handle, plait_stream *stream,
         .transpose_a = task->transpose_a,
         .accumulate = task->accumulate,
     };
-    return plait_blas_multiply(handle, stream, &product);
+    const plait_span spans[] = {task->product.span, task->a.span, task->b.span};
+    return plait_blas_multiply(handle, stream, &product, spans);
 }
 
 static bool may_use_blas(const plait_matmul_task *task) {

@@ -15,6 +15,7 @@ typedef struct plait_device_facts {
     char name[256], driver[256];
     char compiler[512]; /* what a binary depends on, besides its text and the two names above */
     bool gpu;
+    bool unified; /* its memory is the host's, and the back end can `share` it */
     uint64_t memory_bytes;
     uint64_t max_buffer_bytes; /* of one allocation on the device, or one pointer of a launch */
     uint32_t max_groups[3];    /* in one launch */
@@ -37,6 +38,13 @@ typedef struct plait_region {
     plait_memory memory;
     size_t offset, bytes;
 } plait_region;
+
+/* Memory that has both a handle and an address, of which one was given and one is made. */
+typedef struct plait_sharing {
+    plait_memory memory;
+    size_t bytes;
+    bool from_host; /* the address was given */
+} plait_sharing;
 
 typedef struct plait_launch {
     const plait_signature *signature;
@@ -69,9 +77,14 @@ typedef struct plait_backend {
                              plait_memory *memory);
     void (*deallocate)(void *context, plait_memory memory);
 
-    /* Work in a queue runs in order. One thread at a time adds to it, but others may be in `finish`
-     * meanwhile, which blocks until the work that was queued before it is done. A back
-     * end with no queues of its own gives its context. */
+    /* Lets the other side use memory that no work is using, until `unshare` hands it back with what
+     * was written. A failure does no harm. Both may be NULL. */
+    plait_status (*share)(void *context, plait_sharing *sharing);
+    void (*unshare)(void *context, const plait_sharing *sharing);
+
+    /* Work in a queue runs in order. Threads may add to it at once, and be in `finish` meanwhile,
+     * which blocks until the work that was queued before it is done. A back end with no queues of
+     * its own gives its context. */
     plait_status (*create_queue)(void *context, void **queue);
     void (*destroy_queue)(void *context, void *queue);
     plait_status (*finish)(void *context, void *queue);
@@ -95,7 +108,7 @@ typedef struct plait_backend {
                          void **kernel);
     void (*unload)(void *context, void *kernel);
 
-    /* Threads may launch one kernel at once, each on its own queue. */
+    /* Threads may launch one kernel at once. */
     plait_status (*launch)(void *context, void *queue, void *kernel, const plait_launch *launch);
 
     const plait_blas_backend *blas; /* may be NULL */

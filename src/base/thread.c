@@ -90,6 +90,10 @@ void plait_after_fork(void (*repair)(void)) {
     pthread_atfork(NULL, NULL, repair);
 }
 
+void plait_around_fork(void (*enter)(void), void (*leave)(void)) {
+    pthread_atfork(enter, leave, leave);
+}
+
 double plait_clock_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

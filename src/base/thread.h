@@ -55,6 +55,9 @@ void plait_thread_detach(plait_thread *thread);
 /* Has `repair` called in the child of every later fork, which has only the thread that forked. */
 void plait_after_fork(void (*repair)(void));
 
+/* Has `enter` called before every later fork, and `leave` after it in both processes. */
+void plait_around_fork(void (*enter)(void), void (*leave)(void));
+
 /* Marks a function that runs when the library is loaded. */
 #define PLAIT_AT_LOAD __attribute__((constructor))
 

@@ -1,4 +1,5 @@
 target_sources(plait-objects PRIVATE
+    allocator.c
     argument.c
     array/array.c
     array/copy.c
@@ -7,6 +8,7 @@ target_sources(plait-objects PRIVATE
     array/shape.c
     array/view.c
     blas.c
+    books.c
     buffer.c
     cuda.c
     default.c
@@ -14,7 +16,9 @@ target_sources(plait-objects PRIVATE
     event.c
     fork.c
     kernel.c
+    lane.c
     launch.c
+    ledger.c
     list.c
     memo.c
     native.c
@@ -28,6 +32,7 @@ target_sources(plait-objects PRIVATE
     probe.c
     stream.c
     target.c
+    transfer.c
     tuner.c
     winners.c)
 plait_add_kernels(probe.plk)

@@ -23,11 +23,35 @@ void plait_blas_close(const plait_device *device, void *handle) {
         device->backend->blas->close(handle);
 }
 
-plait_status plait_blas_multiply(void *handle, plait_stream *stream,
-                                 const plait_blas_product *product) {
-    const plait_device *device = stream->device;
-    PLAIT_TRY(plait_error_raise(&stream->error));
+static plait_status open_own(plait_stream *stream) {
+    void *made = NULL, *none = NULL;
+    PLAIT_TRY(plait_blas_open(stream->device, &made));
+    if (!atomic_compare_exchange_strong(&stream->blas, &none, made))
+        plait_blas_close(stream->device, made);
+    return PLAIT_OK;
+}
+
+static plait_status multiply(void *handle, plait_stream *stream,
+                             const plait_blas_product *product) {
+    const plait_blas_backend *blas = stream->device->backend->blas;
     if (!handle && !stream->blas)
-        PLAIT_TRY(plait_blas_open(device, &stream->blas));
-    return device->backend->blas->multiply(handle ? handle : stream->blas, stream->queue, product);
+        PLAIT_TRY(open_own(stream));
+    if (handle || !blas->expose) /* the handle is the caller's alone, or holds nothing */
+        return blas->multiply(handle ? handle : stream->blas, stream->queue, product);
+    plait_monitor_enter(&stream->monitor);
+    plait_status status = blas->multiply(stream->blas, stream->queue, product);
+    plait_monitor_leave(&stream->monitor);
+    return status;
+}
+
+plait_status plait_blas_multiply(void *handle, plait_stream *stream,
+                                 const plait_blas_product *product, const plait_span spans[3]) {
+    const plait_access access[] = {PLAIT_WRITES, PLAIT_READS, PLAIT_READS};
+    PLAIT_TRY(plait_span_check_writable(spans[0], "the product"));
+    for (int i = 0; i < 3; i++)
+        PLAIT_TRY(plait_stream_order(stream, spans[i], access[i]));
+    plait_status status = multiply(handle, stream, product);
+    for (int i = 0; i < 3; i++)
+        plait_stream_used(stream, spans[i], access[i]);
+    return status;
 }

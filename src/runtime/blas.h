@@ -12,9 +12,10 @@ plait_status plait_blas_open(const plait_device *device, void **handle);
 
 void plait_blas_close(const plait_device *device, void *handle);
 
-/* Queues a product. Without a handle it uses the stream's own, which it makes on first use. A
- * refusal does not stick to the stream, so another routine can still be tried there. */
+/* Queues a product. `spans` hold its result and then its two factors, and have been checked.
+ * Without a handle it uses the stream's own, which it makes on first use. A refusal does not stick
+ * to the stream, so another routine can still be tried there. */
 plait_status plait_blas_multiply(void *handle, plait_stream *stream,
-                                 const plait_blas_product *product);
+                                 const plait_blas_product *product, const plait_span spans[3]);
 
 #endif

@@ -1,52 +1,12 @@
 #include "runtime/buffer.h"
 
+#include "base/dtype.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "runtime/stream.h"
 
 #include <inttypes.h>
 
-enum {
-    ALIGNMENT = 64,
-    PIECE_STEP = 3 * ALIGNMENT /* a multiple of every type's size */
-};
-
 static const int64_t largest_buffer = INT64_C(1) << 48;
-
-static void destroy(plait_buffer *buffer) {
-    plait_device *device = buffer->device;
-    for (size_t i = 0; i < buffer->piece_count && buffer->pieces != &buffer->loan.memory; i++)
-        device->backend->deallocate(device->context, buffer->pieces[i]);
-    if (buffer->loan.end)
-        buffer->loan.end(buffer->loan.context);
-    if (!buffer->embedded)
-        plait_free(buffer);
-    plait_device_release(device);
-}
-
-static plait_status allocate_pieces(plait_buffer *buffer, plait_placement placement,
-                                    int64_t bytes) {
-    const plait_device *device = buffer->device;
-    for (int64_t left = bytes; left > 0; left -= (int64_t)buffer->piece_bytes) {
-        size_t size = (size_t)plait_min(left, (int64_t)buffer->piece_bytes);
-        PLAIT_TRY(device->backend->allocate(device->context, placement, size,
-                                            &buffer->pieces[buffer->piece_count]));
-        buffer->piece_count++;
-    }
-    return PLAIT_OK;
-}
-
-/* Some drivers grant any allocation, and fail only when it is first used. */
-static plait_status check_size(const plait_device *device, plait_placement placement,
-                               plait_dtype dtype, int64_t count, int64_t *bytes) {
-    uint64_t memory = placement == PLAIT_ON_DEVICE ? device->facts.memory_bytes : 0;
-    if (plait_checked_multiply(count, (int64_t)plait_dtype_size(dtype), bytes) &&
-        *bytes <= (memory ? (int64_t)memory : largest_buffer))
-        return PLAIT_OK;
-    return PLAIT_FAIL(
-        PLAIT_ERROR_MEMORY, "out of memory: %" PRId64 " values of %s are more than %s can hold",
-        count, plait_dtype_name(dtype), placement == PLAIT_ON_HOST ? "the host" : device->id);
-}
 
 plait_status plait_buffer_create(plait_device *device, plait_placement placement, plait_dtype dtype,
                                  int64_t count, plait_buffer **buffer) {
@@ -55,31 +15,31 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
     PLAIT_REQUIRE(device);
     if (placement != PLAIT_ON_DEVICE && placement != PLAIT_ON_HOST)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%d is not a placement", (int)placement);
-    if (!plait_dtype_size(dtype))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%d is not a type", (int)dtype);
+    PLAIT_TRY(plait_dtype_check(dtype));
     if (count < 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a buffer cannot hold %" PRId64 " values", count);
-    int64_t bytes = 0;
-    PLAIT_TRY(check_size(device, placement, dtype, count, &bytes));
-    bytes = plait_round_up(plait_max(bytes, 1), ALIGNMENT);
-    int64_t limit = (int64_t)device->facts.max_buffer_bytes;
-    /* A launch may need a copy of a piece's worth of values, with a few more before them. */
-    int64_t piece_bytes = placement == PLAIT_ON_HOST || bytes <= limit
-                              ? bytes
-                              : plait_round_down(limit - ALIGNMENT, PIECE_STEP);
-    size_t pieces = (size_t)plait_divide_up(bytes, piece_bytes);
-    plait_buffer *made = plait_allocate(1, sizeof *made + pieces * sizeof(plait_memory));
-    if (!made)
+    int64_t size = (int64_t)plait_dtype_size(dtype);
+    if (count > largest_buffer / size)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_MEMORY, "out of memory: %" PRId64 " values of %s are more than %s can hold",
+            count, plait_dtype_name(dtype), placement == PLAIT_ON_HOST ? "the host" : device->id);
+    plait_allocation *taken = NULL;
+    PLAIT_TRY(plait_allocator_take(device, placement, (size_t)plait_max(count * size, 1), &taken));
+    *buffer = plait_allocate(1, sizeof **buffer);
+    if (!*buffer) {
+        plait_allocator_give(device, taken);
         return PLAIT_ERROR_MEMORY;
-    *made =
-        (plait_buffer){1,     plait_device_retain(device), dtype,
-                       count, (size_t)piece_bytes,         .pieces = (plait_memory *)(made + 1)};
-    plait_status status = allocate_pieces(made, placement, bytes);
-    if (status == PLAIT_OK)
-        *buffer = made;
-    else
-        destroy(made);
-    return status;
+    }
+    **buffer = (plait_buffer){.references = 1,
+                              .device = plait_device_retain(device),
+                              .dtype = dtype,
+                              .count = count,
+                              .piece_bytes = taken->piece_bytes,
+                              .piece_count = taken->piece_count,
+                              .pieces = taken->pieces,
+                              .ledger = &taken->ledger,
+                              .allocation = taken};
+    return PLAIT_OK;
 }
 
 void plait_buffer_embed(plait_buffer *buffer, plait_device *device, plait_dtype dtype,
@@ -91,6 +51,7 @@ void plait_buffer_embed(plait_buffer *buffer, plait_device *device, plait_dtype 
                              .piece_bytes = (size_t)plait_max(count, 1) * plait_dtype_size(dtype),
                              .piece_count = 1,
                              .pieces = &buffer->loan.memory,
+                             .ledger = &buffer->loan.ledger,
                              .loan = loan,
                              .embedded = true};
 }
@@ -114,8 +75,15 @@ plait_buffer *plait_buffer_retain(plait_buffer *buffer) {
 void plait_buffer_release(plait_buffer *buffer) {
     if (!buffer || --buffer->references > 0)
         return;
-    plait_device_drain(buffer->device);
-    destroy(buffer);
+    plait_device *device = buffer->device;
+    if (buffer->allocation)
+        plait_allocator_give(device, buffer->allocation);
+    plait_ledger_close(device, &buffer->loan.ledger);
+    if (buffer->loan.end)
+        buffer->loan.end(buffer->loan.context);
+    if (!buffer->embedded)
+        plait_free(buffer);
+    plait_device_release(device);
 }
 
 plait_device *plait_buffer_device(const plait_buffer *buffer) {
@@ -167,6 +135,11 @@ plait_status plait_span_check_writable(plait_span span, const char *role) {
 
 size_t plait_span_bytes(plait_span span) {
     return (size_t)span.count * plait_dtype_size(span.buffer->dtype);
+}
+
+plait_use plait_span_use(plait_span span, plait_access access) {
+    size_t start = (size_t)span.first * plait_dtype_size(span.buffer->dtype);
+    return (plait_use){start, start + plait_span_bytes(span), access != PLAIT_READS};
 }
 
 bool plait_spans_overlap(plait_span a, plait_span b) {

@@ -12,9 +12,10 @@ typedef struct plait_loan {
     bool read_only;
     void (*end)(void *context); /* may be NULL */
     void *context;
+    plait_ledger ledger;
 } plait_loan;
 
-/* One allocation, or several where the device's limit on one is lower than the buffer's size. */
+/* Its memory is an allocation, or else a loan. */
 struct plait_buffer {
     atomic_int references;
     plait_device *device;
@@ -22,9 +23,11 @@ struct plait_buffer {
     int64_t count;
     size_t piece_bytes; /* of each but the last */
     size_t piece_count;
-    plait_memory *pieces;
-    plait_loan loan; /* all zero if the memory is the buffer's own */
-    bool embedded;   /* this struct is not the buffer's to free */
+    const plait_memory *pieces;
+    plait_ledger *ledger;
+    plait_allocation *allocation;
+    plait_loan loan;
+    bool embedded; /* this struct is not the buffer's to free */
 };
 
 /* Makes a buffer of lent memory. On failure the loan is not ended. */
@@ -45,6 +48,7 @@ plait_status plait_span_check_writable(plait_span span, const char *role);
 plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream);
 
 size_t plait_span_bytes(plait_span span);
+plait_use plait_span_use(plait_span span, plait_access access);
 bool plait_spans_overlap(plait_span a, plait_span b);
 
 /* The part of a span that starts `skip` bytes into it, and ends where the span or its piece does.

@@ -33,6 +33,8 @@ plait_status plait_device_create(plait_target target, int index, plait_device **
 plait_status plait_device_examine(plait_device *device) {
     plait_device_facts *facts = &device->facts;
     plait_status status = device->backend->describe(facts);
+    if (status == PLAIT_OK)
+        status = plait_allocator_configure(device);
     plait_make_printable(facts->name);
     plait_make_printable(facts->driver);
     device->info.gpu = facts->gpu;
@@ -45,9 +47,6 @@ plait_status plait_device_examine(plait_device *device) {
 }
 
 plait_status plait_device_connect(plait_device *device) {
-    plait_stream_close(device->stream);
-    device->stream = NULL;
-    plait_memo_clear(&device->memo);
     if (device->context)
         return PLAIT_OK;
     device->backend = plait_fork_guard(device->facts.target);
@@ -55,6 +54,11 @@ plait_status plait_device_connect(plait_device *device) {
 }
 
 void plait_device_disconnect(plait_device *device) {
+    plait_stream_close(device->stream);
+    device->stream = NULL;
+    plait_memo_clear(&device->memo);
+    plait_device_trim_memory(device);
+    plait_lanes_release(device);
     if (device->context)
         device->backend->close(device->context);
     device->context = NULL;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/thread.h"
+#include "runtime/allocator.h"
 #include "runtime/memo.h"
 #include "runtime/target.h"
 
@@ -20,8 +21,9 @@ struct plait_device {
     char reason[PLAIT_MESSAGE_BYTES];
     plait_stream *stream; /* the default one; NULL until the device is opened */
     plait_memo memo;
-    plait_monitor monitor; /* guards these two lists */
-    plait_stream *streams;
+    plait_lane *lanes;         /* the newest; the books guard it */
+    plait_account accounts[2]; /* for each placement */
+    plait_monitor monitor;     /* guards the winners */
     struct plait_winner *winners;
 };
 

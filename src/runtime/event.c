@@ -6,6 +6,7 @@
 typedef struct point {
     atomic_int references;
     void *mark;
+    plait_moment moment;
     plait_error error; /* of the stream, up to this point */
 } point;
 
@@ -69,7 +70,7 @@ plait_status plait_event_record(plait_event *event, plait_stream *stream) {
         return PLAIT_ERROR_MEMORY;
     made->references = 1;
     plait_status status = plait_stream_note(
-        stream, device->backend->mark(device->context, stream->queue, &made->mark));
+        stream, plait_lane_mark(device, stream->lane, &made->moment, &made->mark));
     plait_error_keep(&made->error, status);
     plait_monitor_enter(&event->monitor);
     point *previous = event->point;
@@ -79,13 +80,14 @@ plait_status plait_event_record(plait_event *event, plait_stream *stream) {
     return status;
 }
 
-static plait_status await(plait_event *event, void *queue) {
+static plait_status await(plait_event *event, plait_lane *follower, void *queue) {
     const plait_device *device = event->device;
     point *current = retain_point(event);
     if (!current)
         return PLAIT_OK;
     plait_status status =
-        current->mark ? device->backend->await(device->context, queue, current->mark) : PLAIT_OK;
+        current->mark ? plait_lane_await(device, follower, queue, &current->moment, current->mark)
+                      : PLAIT_OK;
     if (current->error.status != PLAIT_OK)
         status = plait_error_raise(&current->error);
     release_point(device, current);
@@ -94,11 +96,11 @@ static plait_status await(plait_event *event, void *queue) {
 
 plait_status plait_event_wait(plait_event *event) {
     PLAIT_REQUIRE(event);
-    return await(event, NULL);
+    return await(event, NULL, NULL);
 }
 
 plait_status plait_stream_follow(plait_stream *stream, plait_event *event) {
     PLAIT_REQUIRE(stream && event);
     PLAIT_TRY(check_same_device(event, stream));
-    return plait_stream_note(stream, await(event, stream->queue));
+    return plait_stream_note(stream, await(event, stream->lane, stream->queue));
 }

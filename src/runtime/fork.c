@@ -56,6 +56,8 @@ static void keep_context(void *context) {
 }
 static void keep_memory(void *context, plait_memory memory) {
 }
+static void keep_sharing(void *context, const plait_sharing *sharing) {
+}
 static void keep_object(void *context, void *object) {
 }
 
@@ -77,6 +79,7 @@ static void strand(plait_backend *backend, plait_blas_backend *blas) {
     *backend = (plait_backend){.close = keep_context,
                                .allocate = allocate,
                                .deallocate = keep_memory,
+                               .unshare = keep_sharing,
                                .create_queue = create,
                                .destroy_queue = keep_object,
                                .finish = finish,

@@ -30,8 +30,12 @@ static plait_status check_limits(const plait_signature *signature, const plait_d
 }
 
 static plait_status load(plait_kernel *kernel, const plait_text *binary) {
-    const plait_device *device = kernel->device;
-    return device->backend->load(device->context, kernel->program, binary, &kernel->loaded);
+    plait_device *device = kernel->device;
+    plait_status status = PLAIT_OK;
+    do
+        status = device->backend->load(device->context, kernel->program, binary, &kernel->loaded);
+    while (plait_allocator_relieve(device, status));
+    return status;
 }
 
 /* A cached binary that the driver refuses is a miss like any other. */

@@ -35,6 +35,10 @@ static plait_status set_grid(plait_launch *launch, plait_grid grid) {
     return PLAIT_OK;
 }
 
+static plait_access access_of(const plait_parameter *parameter) {
+    return parameter->writable ? PLAIT_WRITES : PLAIT_READS;
+}
+
 static plait_status make_stand_in(plait_stream *stream, const plait_parameter *parameter,
                                   plait_span span, stand_in *made) {
     plait_device *device = stream->device;
@@ -44,10 +48,14 @@ static plait_status make_stand_in(plait_stream *stream, const plait_parameter *p
                           "through one pointer: launch it on parts of the span",
                           parameter->name, plait_span_bytes(span), device->id,
                           span.buffer->piece_bytes);
-    *made = (stand_in){{NULL, span.first % WIDEST_ACCESS, span.count}, span, parameter->writable};
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, span.buffer->dtype,
-                                  made->copy.first + span.count, &made->copy.buffer));
-    return plait_stream_copy(stream, made->copy, span);
+    size_t size = plait_dtype_size(parameter->dtype);
+    plait_use use = plait_span_use(span, access_of(parameter));
+    plait_span copy = {NULL, (int64_t)(use.start / size % WIDEST_ACCESS),
+                       (int64_t)((use.stop - use.start) / size)};
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, parameter->dtype,
+                                  copy.first + copy.count, &copy.buffer));
+    *made = (stand_in){copy, span, parameter->writable};
+    return plait_stream_copy_bytes(stream, copy, span);
 }
 
 static plait_status bind_spans(plait_launch *launch, plait_stream *stream,
@@ -57,6 +65,7 @@ static plait_status bind_spans(plait_launch *launch, plait_stream *stream,
         if (parameter->kind != PLAIT_PARAMETER_POINTER)
             continue;
         plait_span span = arguments[i].as.span;
+        PLAIT_TRY(plait_stream_order(stream, span, access_of(parameter)));
         plait_region region = plait_span_region(span, 0);
         if (region.bytes < plait_span_bytes(span)) {
             stand_in *made = &stand_ins[launch->pointer_count];
@@ -93,9 +102,16 @@ static plait_status run(const plait_kernel *kernel, plait_stream *stream, plait_
     plait_status status = bind_spans(launch, stream, arguments, stand_ins);
     if (status == PLAIT_OK)
         status = launch_parts(kernel, stream, launch, 2);
+    for (size_t i = 0; i < kernel->signature->parameter_count; i++)
+        if (plait_argument_has_span(&arguments[i]))
+            plait_stream_used(stream, arguments[i].as.span,
+                              access_of(&kernel->signature->parameters[i]));
     for (const stand_in *used = stand_ins; used < stand_ins + PLAIT_MAX_POINTERS; used++) {
+        if (!used->copy.buffer)
+            continue;
+        plait_stream_used(stream, used->copy, PLAIT_WRITES);
         if (status == PLAIT_OK && used->writable)
-            status = plait_stream_copy(stream, used->original, used->copy);
+            status = plait_stream_copy_bytes(stream, used->original, used->copy);
         plait_buffer_release(used->copy.buffer);
     }
     return status;
@@ -111,6 +127,6 @@ plait_status plait_kernel_launch(plait_kernel *kernel, plait_stream *stream, pla
     plait_launch launch = {.signature = kernel->signature};
     PLAIT_TRY(plait_arguments_pack(kernel, arguments, argument_count, &launch));
     PLAIT_TRY(set_grid(&launch, grid));
-    PLAIT_TRY(plait_error_raise(&stream->error));
+    PLAIT_TRY(plait_stream_note(stream, PLAIT_OK));
     return grid.x && grid.y && grid.z ? run(kernel, stream, &launch, arguments) : PLAIT_OK;
 }

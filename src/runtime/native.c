@@ -24,16 +24,29 @@ plait_status plait_stream_begin_use(plait_stream *stream, plait_span span, plait
     PLAIT_TRY(plait_span_check(span, stream->device, "native work"));
     if (access != PLAIT_READS)
         PLAIT_TRY(plait_span_check_writable(span, "native work"));
-    plait_device_drain(stream->device);
-    return PLAIT_OK;
+    return plait_stream_order(stream, span, access);
 }
 
 void plait_stream_end_use(plait_stream *stream, plait_span span, plait_access access) {
-    (void)stream, (void)span, (void)access;
+    if (stream && plait_span_check(span, stream->device, "native work") == PLAIT_OK)
+        plait_stream_used(stream, span, access);
+}
+
+/* NULL where it is the host that must wait. */
+static void *queue_of(const plait_device *device, intptr_t stream) {
+    plait_target target = device->facts.target;
+    intptr_t least = target == PLAIT_TARGET_CUDA ? 1 : 3; /* 1 and 2 are CUDA's default streams */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack passes a stream as an integer */
+    return target == PLAIT_TARGET_WEBGPU || stream < least ? NULL : (void *)stream;
 }
 
 plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream) {
-    if (consumer_stream != PLAIT_DLPACK_UNORDERED)
-        plait_device_drain(span.buffer->device);
-    return PLAIT_OK;
+    const plait_buffer *buffer = span.buffer;
+    if (buffer->allocation && buffer->device->facts.target != PLAIT_TARGET_CPU)
+        buffer->allocation->handed_out = true;
+    if (consumer_stream == PLAIT_DLPACK_UNORDERED)
+        return PLAIT_OK;
+    return plait_ledger_order(buffer->device, buffer->ledger, NULL,
+                              queue_of(buffer->device, consumer_stream),
+                              plait_span_use(span, PLAIT_WRITES));
 }

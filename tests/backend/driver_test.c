@@ -7,6 +7,7 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/integer.h"
+#include "runtime/stream.h"
 
 #include <dlfcn.h>
 #include <spawn.h>
@@ -179,29 +180,47 @@ static plait_status run_job(const char *id, bool follow, int32_t *answer) {
     return status;
 }
 
+/* The upload goes straight to the driver, so nothing but the event can order it. */
 static void shows_up_a_missing_wait(void **state) {
     for (int i = 0; i < 8; i++) {
+        job all = {0};
         int32_t answer = 0;
-        assert_ok(run_job(id_of(state), i % 2, &answer));
-        assert_int_equal(answer == 42, i % 2);
+        assert_ok(prepare(&all, id_of(state)));
+        plait_span work = plait_buffer_span(all.work);
+        plait_region source = {{NULL, (char *)&(int32_t){21}}, 0, sizeof answer};
+        assert_ok(all.device->backend->copy(all.device->context, all.streams[0]->queue,
+                                            plait_span_region(work, 0), source));
+        assert_ok(plait_event_record(all.event, all.streams[0]));
+        if (i % 2)
+            assert_ok(plait_stream_follow(all.streams[1], all.event));
+        assert_ok(plait_stream_read(all.streams[1], &answer, work));
+        assert_int_equal(answer == 21, i % 2);
+        plait_device_drain(all.device);
+        clean_up(&all);
     }
 }
 
-static void survives_the_failure_of_any_call(void **state) {
+static void fail_each_call(void **state, bool follow) {
     int live = controls()->live_objects, failures = 0;
     for (int nth = 1; controls()->calls_until_failure == 0; nth++) {
         int32_t answer = 0;
         controls()->calls_until_failure = nth;
-        plait_status status = run_job(id_of(state), true, &answer);
+        plait_status status = run_job(id_of(state), follow, &answer);
         if (status == PLAIT_OK)
             assert_int_equal(answer, 42);
-        else
-            assert_fails(status, PLAIT_ERROR_DEVICE, "(error 999)");
+        else /* the first call opens the device */
+            assert_fails(status, nth == 1 ? PLAIT_ERROR_UNAVAILABLE : PLAIT_ERROR_DEVICE,
+                         "(error 999)");
         failures += status != PLAIT_OK;
         assert_int_equal(controls()->live_objects, live);
     }
     controls()->calls_until_failure = 0;
     assert_true(failures >= 10);
+}
+
+static void survives_the_failure_of_any_call(void **state) {
+    fail_each_call(state, true);
+    fail_each_call(state, false);
 }
 
 static void keeps_the_failure_of_a_stream(void **state) {

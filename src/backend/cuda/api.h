@@ -25,6 +25,10 @@
     X(device_free, cuMemFree_v2, hipFree, (void *))                                                \
     X(host_allocate, cuMemHostAlloc, hipHostMalloc, (void **, size_t, unsigned))                   \
     X(host_free, cuMemFreeHost, hipHostFree, (void *))                                             \
+    X(host_register, cuMemHostRegister_v2, hipHostRegister, (void *, size_t, unsigned))            \
+    X(host_unregister, cuMemHostUnregister, hipHostUnregister, (void *))                           \
+    X(host_address, cuMemHostGetDevicePointer_v2, hipHostGetDevicePointer,                         \
+      (void **, void *, unsigned))                                                                 \
     X(upload, cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync, (void *, const void *, size_t, void *))    \
     X(download, cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync, (void *, void *, size_t, void *))        \
     X(copy, cuMemcpyDtoDAsync_v2, hipMemcpyDtoDAsync, (void *, void *, size_t, void *))            \
@@ -65,6 +69,7 @@
     X(STREAM_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking)                        \
     X(EVENT_SLEEPS, 1, CU_EVENT_BLOCKING_SYNC, hipEventBlockingSync)                               \
     X(EVENT_UNTIMED, 2, CU_EVENT_DISABLE_TIMING, hipEventDisableTiming)                            \
+    X(REGISTER_MAPPED, 2, CU_MEMHOSTREGISTER_DEVICEMAP, hipHostRegisterMapped)                     \
     X(COMPILER_BAD_OPTION, 5, NVRTC_ERROR_INVALID_OPTION, HIPRTC_ERROR_INVALID_OPTION)
 
 /* X(our name, CUDA's value, HIP's value, CUDA's name, HIP's name), each name without its prefix. */
@@ -76,7 +81,8 @@
     X(SHARED_BYTES, 8, 74, MAX_SHARED_MEMORY_PER_BLOCK, MaxSharedMemoryPerBlock)                   \
     X(SUBGROUP_SIZE, 10, 87, WARP_SIZE, WarpSize)                                                  \
     X(MAJOR, 75, 23, COMPUTE_CAPABILITY_MAJOR, ComputeCapabilityMajor)                             \
-    X(MINOR, 76, 61, COMPUTE_CAPABILITY_MINOR, ComputeCapabilityMinor)
+    X(MINOR, 76, 61, COMPUTE_CAPABILITY_MINOR, ComputeCapabilityMinor)                             \
+    X(INTEGRATED, 18, 16, INTEGRATED, Integrated)
 
 #define PLAIT_CUDA_CONSTANT(name, value, cuda, hip) PLAIT_CUDA_##name = (value),
 #define PLAIT_CUDA_ATTRIBUTE(name, cuda_value, hip_value, cuda, hip) PLAIT_CUDA_##name,

@@ -52,6 +52,27 @@ static void cuda_deallocate(void *context, plait_memory memory) {
     dispose(self, memory.host ? self->driver->host_free : self->driver->device_free, memory.handle);
 }
 
+static plait_status cuda_share(void *context, plait_sharing *sharing) {
+    const session *self = context;
+    plait_memory *memory = &sharing->memory;
+    if (!sharing->from_host)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "the host cannot reach the GPU's allocations");
+    void *previous = enter(self);
+    int result =
+        self->driver->host_register(memory->host, sharing->bytes, PLAIT_CUDA_REGISTER_MAPPED);
+    if (result == 0) {
+        result = self->driver->host_address(&memory->handle, memory->host, 0);
+        if (result != 0)
+            self->driver->host_unregister(memory->host);
+    }
+    return leave(self, previous, result, "share memory with the host");
+}
+
+static void cuda_unshare(void *context, const plait_sharing *sharing) {
+    const session *self = context;
+    dispose(self, self->driver->host_unregister, sharing->memory.host);
+}
+
 static plait_status cuda_create_queue(void *context, void **queue) {
     const session *self = context;
     void *previous = enter(self);
@@ -168,6 +189,8 @@ const plait_backend plait_cuda_backend = {
     .close = cuda_close,
     .allocate = cuda_allocate,
     .deallocate = cuda_deallocate,
+    .share = cuda_share,
+    .unshare = cuda_unshare,
     .create_queue = cuda_create_queue,
     .destroy_queue = cuda_destroy_queue,
     .finish = cuda_finish,

@@ -159,6 +159,7 @@ plait_status plait_cuda_describe(plait_device_facts *facts) {
     facts->memory_bytes = facts->max_buffer_bytes = memory;
     for (int axis = 0; axis < 3; axis++)
         facts->max_groups[axis] = (uint32_t)got.attributes[PLAIT_CUDA_GROUPS_X + axis];
+    facts->unified = got.attributes[PLAIT_CUDA_INTEGRATED];
     facts->max_group_items = got.attributes[PLAIT_CUDA_GROUP_ITEMS];
     facts->max_shared_bytes = (size_t)got.attributes[PLAIT_CUDA_SHARED_BYTES];
     facts->subgroup_size = got.attributes[PLAIT_CUDA_SUBGROUP_SIZE];

@@ -69,12 +69,14 @@
     X(DEVICE_NAME, 0x102B)                                                                         \
     X(DRIVER_VERSION, 0x102D)                                                                      \
     X(DEVICE_VERSION, 0x102F)                                                                      \
+    X(DEVICE_HOST_UNIFIED_MEMORY, 0x1035)                                                          \
     X(DEVICE_TYPE_CPU, 2)                                                                          \
     X(DEVICE_TYPE_GPU, 4)                                                                          \
     X(DEVICE_TYPE_ACCELERATOR, 8)                                                                  \
     X(FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 128)                                                       \
     X(MEM_READ_WRITE, 1)                                                                           \
     X(MEM_ALLOC_HOST_PTR, 16)                                                                      \
+    X(MEM_USE_HOST_PTR, 8)                                                                         \
     X(MAP_READ, 1)                                                                                 \
     X(MAP_WRITE, 2)                                                                                \
     X(PROGRAM_BINARY_SIZES, 0x1165)                                                                \

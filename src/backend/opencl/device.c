@@ -108,6 +108,7 @@ plait_status plait_opencl_describe(plait_device_facts *facts) {
              version.text, build_options(device));
     uint64_t kind = ask_number(device, PLAIT_CL_DEVICE_TYPE);
     facts->gpu = (kind & PLAIT_CL_DEVICE_TYPE_GPU) && !(kind & PLAIT_CL_DEVICE_TYPE_CPU);
+    facts->unified = ask_number(device, PLAIT_CL_DEVICE_HOST_UNIFIED_MEMORY);
     facts->memory_bytes = ask_number(device, PLAIT_CL_DEVICE_GLOBAL_MEM_SIZE);
     facts->max_groups[0] = INT32_MAX;
     facts->max_groups[1] = facts->max_groups[2] = MOST_GROUPS_IN_Y_AND_Z;

@@ -21,17 +21,26 @@ plait_status plait_opencl_submit(const plait_opencl *self, void *queue, int resu
     return plait_opencl_check(result == 0 ? self->call->clFlush(queue) : result, action);
 }
 
+static char *map(const plait_opencl *self, void *handle, size_t bytes, int *result) {
+    return self->call->clEnqueueMapBuffer(self->chores, handle, BLOCKING,
+                                          PLAIT_CL_MAP_READ | PLAIT_CL_MAP_WRITE, 0, bytes, 0, NULL,
+                                          NULL, result);
+}
+
+static void unmap(const plait_opencl *self, plait_memory memory) {
+    if (!memory.host)
+        return;
+    self->call->clEnqueueUnmapMemObject(self->chores, memory.handle, memory.host, 0, NULL, NULL);
+    self->call->clFinish(self->chores);
+}
+
 static void opencl_deallocate(void *context, plait_memory memory) {
     const plait_opencl *self = context;
     if (!memory.handle) {
         plait_free(memory.host);
         return;
     }
-    if (memory.host) {
-        self->call->clEnqueueUnmapMemObject(self->chores, memory.handle, memory.host, 0, NULL,
-                                            NULL);
-        self->call->clFinish(self->chores);
-    }
+    unmap(self, memory);
     self->call->clReleaseMemObject(memory.handle);
 }
 
@@ -42,9 +51,7 @@ static bool pin(plait_opencl *self, size_t bytes, plait_memory *memory) {
     memory->handle = self->call->clCreateBuffer(
         self->context, PLAIT_CL_MEM_READ_WRITE | PLAIT_CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
     if (result == 0)
-        memory->host = self->call->clEnqueueMapBuffer(self->chores, memory->handle, BLOCKING,
-                                                      PLAIT_CL_MAP_READ | PLAIT_CL_MAP_WRITE, 0,
-                                                      bytes, 0, NULL, NULL, &result);
+        memory->host = map(self, memory->handle, bytes, &result);
     if (result == 0 && (uintptr_t)memory->host % 64 == 0)
         return true;
     opencl_deallocate(self, *memory);
@@ -78,6 +85,29 @@ static plait_status opencl_allocate(void *context, plait_placement placement, si
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes on %s",
                           bytes, self->facts->name);
     return plait_opencl_check(result, "allocate");
+}
+
+static plait_status opencl_share(void *context, plait_sharing *sharing) {
+    const plait_opencl *self = context;
+    plait_memory *memory = &sharing->memory;
+    int result = 0;
+    if (sharing->from_host)
+        memory->handle = self->call->clCreateBuffer(
+            self->context, PLAIT_CL_MEM_READ_WRITE | PLAIT_CL_MEM_USE_HOST_PTR, sharing->bytes,
+            memory->host, &result);
+    else
+        memory->host = map(self, memory->handle, sharing->bytes, &result);
+    return plait_opencl_check(result, "share memory with the host");
+}
+
+static void opencl_unshare(void *context, const plait_sharing *sharing) {
+    void *handle = sharing->memory.handle;
+    int result = 0;
+    if (sharing->from_host) /* only a map makes sure that the host sees what the device wrote */
+        opencl_deallocate(context,
+                          (plait_memory){handle, map(context, handle, sharing->bytes, &result)});
+    else
+        unmap(context, sharing->memory);
 }
 
 static plait_status opencl_create_queue(void *context, void **queue) {
@@ -145,6 +175,8 @@ const plait_backend plait_opencl_backend = {
     .close = plait_opencl_close,
     .allocate = opencl_allocate,
     .deallocate = opencl_deallocate,
+    .share = opencl_share,
+    .unshare = opencl_unshare,
     .create_queue = opencl_create_queue,
     .destroy_queue = opencl_destroy_queue,
     .finish = opencl_finish,

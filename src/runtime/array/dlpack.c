@@ -280,7 +280,7 @@ static plait_status borrow_on(plait_device *device, const plait_dl_tensor *tenso
             "a WebGPU buffer serves only the device that made it: move it to the CPU");
     PLAIT_TRY(read_place(tensor, device, dtype, &loan.memory, &first));
     PLAIT_TRY(plait_array_borrow(device, dtype, shape, loan, first, array));
-    plait_stream_end_use(device->stream, (*array)->span, PLAIT_WRITES);
+    plait_stream_used(device->stream, (*array)->span, PLAIT_WRITES);
     return PLAIT_OK;
 }
 
@@ -314,7 +314,8 @@ plait_status plait_array_from_dlpack(struct DLManagedTensorVersioned *tensor, pl
                           managed->version.minor, PLAIT_DL_MAJOR);
     if (managed->deleter == delete_versioned && comes_home(managed->manager_ctx, device, array))
         return PLAIT_OK;
-    plait_loan loan = {.read_only = managed->flags & PLAIT_DL_READ_ONLY, end_versioned, tensor};
+    plait_loan loan = {
+        .read_only = managed->flags & PLAIT_DL_READ_ONLY, .end = end_versioned, .context = tensor};
     return borrow(device, &managed->dl_tensor, loan, array);
 }
 

@@ -32,6 +32,7 @@ void plait_lease_release(plait_lease *lease) {
         return;
     plait_berth *berth = lease->berth;
     plait_monitor *monitor = &berth->lender->monitor;
+    berth->stream->failed = false;
     berth->stream->error.status = PLAIT_OK;
     plait_monitor_enter(monitor);
     if (berth->watcher.started) {

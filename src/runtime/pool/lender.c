@@ -43,8 +43,8 @@ static void destroy_lender(plait_lender *lender) {
         plait_stream_release(berth->stream);
         plait_monitor_destroy(&berth->monitor);
     }
-    if (lender->spare_queue)
-        device->backend->destroy_queue(device->context, lender->spare_queue);
+    if (lender->spare_lane)
+        plait_lane_let_go(device, lender->spare_lane);
     plait_monitor_destroy(&lender->monitor);
     plait_free(lender);
     plait_device_release(device);
@@ -61,7 +61,7 @@ static plait_status equip_lender(plait_lender *lender, int streams) {
         if (device->facts.target != PLAIT_TARGET_CPU)
             PLAIT_TRY(plait_thread_start(&berth->watcher, plait_berth_watch, berth));
     }
-    PLAIT_TRY(device->backend->create_queue(device->context, &lender->spare_queue));
+    PLAIT_TRY(plait_lane_open(device, &lender->spare_lane));
     return plait_thread_start(&lender->courier, plait_lender_attend, lender);
 }
 

@@ -55,7 +55,7 @@ struct plait_lender {
     plait_ticket last_ticket;
     plait_error lost;
     plait_thread courier;
-    void *spare_queue; /* the courier's, for trying the device */
+    plait_lane *spare_lane; /* the courier's, for trying the device */
     bool stopping;
     int stream_count, idle_count;
     plait_berth *idle[PLAIT_POOL_MOST];

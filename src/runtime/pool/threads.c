@@ -5,22 +5,13 @@
 /* How often the device is tried while anyone waits. The holders of its streams may never tell. */
 static const double patrol_seconds = 0.1;
 
-/* Marks the end of `queue` and awaits the mark, as the back end's `await` does with `follower`. */
-static plait_status await_end(const plait_device *device, void *queue, void *follower) {
-    void *mark = NULL;
-    PLAIT_TRY(device->backend->mark(device->context, queue, &mark));
-    plait_status status = device->backend->await(device->context, follower, mark);
-    device->backend->unmark(device->context, mark);
-    return status;
-}
-
 /* Waiting for a mark sleeps where finishing would spin, but a mark takes memory. */
 static plait_status wait_out(const plait_stream *stream) {
     const plait_device *device = stream->device;
-    plait_status status = await_end(device, stream->queue, NULL);
+    plait_status status = plait_lane_await_end(device, NULL, NULL, stream->lane);
     if (status == PLAIT_OK)
         return PLAIT_OK;
-    plait_status finished = device->backend->finish(device->context, stream->queue);
+    plait_status finished = plait_lane_finish(device, stream->lane);
     return status == PLAIT_ERROR_MEMORY ? finished : status;
 }
 
@@ -68,7 +59,8 @@ static bool deliver(plait_lender *lender) {
 
 static void patrol(plait_lender *lender) {
     plait_monitor_leave(&lender->monitor);
-    plait_status status = await_end(lender->device, lender->spare_queue, lender->spare_queue);
+    plait_lane *spare = lender->spare_lane;
+    plait_status status = plait_lane_await_end(lender->device, spare, spare->queue, spare);
     plait_monitor_enter(&lender->monitor);
     if (status == PLAIT_ERROR_DEVICE)
         plait_lender_lose_device(lender);

@@ -42,6 +42,8 @@ typedef struct double_controls_type {
     int device_error;        /* if not 0, the device is lost: every call on it returns this */
     int live_objects;        /* contexts, allocations, streams, events and modules */
     int version;             /* if not 0, what the driver gives as its version */
+    int events_recorded, streams_held_back, host_waits; /* so far */
+    bool integrated; /* a device that is opened now shares the host's memory */
 } double_controls_type;
 
 /* What the driver exports as `double_hooks`. Unlike the controls, these are thread-safe. */

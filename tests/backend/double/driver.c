@@ -43,6 +43,7 @@ typedef struct object {
     char *start; /* what the caller holds: memory, a library, or else this object */
     size_t bytes;
     position recorded; /* of an event */
+    bool registered;   /* memory that is the caller's own */
 } object;
 
 EXPORTED double_controls_type double_controls;
@@ -75,7 +76,8 @@ static object *add(kind type, void *start, size_t bytes) {
     object *made = malloc(sizeof *made);
     if (!made)
         abort();
-    *made = (object){objects, type, ++last_number, start ? start : (void *)made, bytes, {0, 0}};
+    *made =
+        (object){objects, type, ++last_number, start ? start : (void *)made, bytes, {0, 0}, false};
     double_controls.live_objects++;
     return objects = made;
 }
@@ -101,10 +103,10 @@ static int destroy(kind type, void *handle) {
     while (*link != found)
         link = &(*link)->next;
     *link = found->next;
-    device_bytes -= type == DEVICE_MEMORY ? found->bytes : 0;
+    device_bytes -= type == DEVICE_MEMORY && !found->registered ? found->bytes : 0;
     if (type == MODULE)
         dlclose(handle);
-    else if (found->bytes)
+    else if (found->bytes && !found->registered)
         free(handle);
     free(found);
     double_controls.live_objects--;
@@ -173,7 +175,8 @@ static int device_memory(size_t *bytes, int device) {
 static int device_attribute(int *value, int attribute, int device) {
 #define NUMBERS(name, cuda_value, hip_value, cuda, hip) {cuda_value, hip_value},
     static const int numbers[][2] = {PLAIT_CUDA_ATTRIBUTES(NUMBERS)};
-    static const int values[] = {1024, INT32_MAX, 65535, 65535, 48 << 10, 32, 9, 0};
+    const int values[] = {
+        1024, INT32_MAX, 65535, 65535, 48 << 10, 32, 9, 0, double_controls.integrated};
     for (int i = 0; i < PLAIT_CUDA_ATTRIBUTE_COUNT && !device; i++)
         if (attribute == numbers[i][0] || attribute == numbers[i][1]) {
             *value = attribute == numbers[PLAIT_CUDA_SUBGROUP_SIZE][1] ? 64 : values[i];
@@ -246,6 +249,23 @@ static int host_free(void *address) {
     return destroy(HOST_MEMORY, address);
 }
 
+static int host_register(void *address, size_t bytes, unsigned flags) {
+    int result = begin(true);
+    if (result == 0 && flags == PLAIT_CUDA_REGISTER_MAPPED)
+        add(DEVICE_MEMORY, address, bytes)->registered = true;
+    return end(result);
+}
+
+static int host_address(void **on_device, void *address, unsigned flags) {
+    int result = begin(true);
+    *on_device = address;
+    return end(flags || !find(DEVICE_MEMORY, address, 0) ? INVALID_VALUE : result);
+}
+
+static int host_unregister(void *address) {
+    return destroy(DEVICE_MEMORY, address);
+}
+
 /* Streams and events */
 
 static int create(kind type, void **handle) {
@@ -271,6 +291,7 @@ static int stream_destroy(void *stream) {
 }
 
 static void reach(position target) {
+    double_controls.host_waits++;
     while (stalled_stream && target.stream == stalled_stream && !double_controls.device_error) {
         pthread_mutex_unlock(&lock);
         usleep(200);
@@ -300,6 +321,7 @@ static int event_record(void *event, void *stream) {
     uint64_t number = 0;
     int result = begin_on(stream, &number);
     object *found = find(EVENT, event, 0);
+    double_controls.events_recorded++;
     if (result == 0 && found)
         found->recorded = schedule_end(number);
     return end(found ? result : INVALID_HANDLE);
@@ -318,6 +340,7 @@ static int stream_follow(void *stream, void *event, unsigned flags) {
     uint64_t number = 0;
     int result = begin_on(stream, &number);
     const object *found = flags ? NULL : find(EVENT, event, 0);
+    double_controls.streams_held_back++;
     if (result == 0 && found)
         schedule_add(number, found->recorded, NULL, NULL, 0);
     return end(found ? result : INVALID_HANDLE);

@@ -1,0 +1,249 @@
+#include "runtime/allocator.h"
+
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "runtime/books.h"
+#include "runtime/device.h"
+
+#include <inttypes.h>
+
+enum {
+    ALIGNMENT = 64,
+    PIECE_STEP = 3 * ALIGNMENT, /* a multiple of every scalar's size */
+    FREE_SLACK = 16 << 20,
+    MOST_CACHED_ON_HOST = 256 << 20, /* as nothing tells when the host runs short */
+    MOST_CACHED_COUNT = 512          /* so that a search stays short */
+};
+
+static bool is_cpu(const plait_device *device) {
+    return device->facts.target == PLAIT_TARGET_CPU;
+}
+
+/* The CPU's two placements are one. */
+static plait_placement true_placement(const plait_device *device, plait_placement placement) {
+    return is_cpu(device) ? PLAIT_ON_DEVICE : placement;
+}
+
+static uint64_t least(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+/* The driver */
+
+static void deallocate(const plait_device *device, plait_allocation *list) {
+    for (plait_allocation *each; (each = list);) {
+        list = each->older;
+        plait_ledger_close(device, &each->ledger);
+        for (size_t i = 0; i < each->piece_count; i++)
+            device->backend->deallocate(device->context, each->pieces[i]);
+        plait_free(each);
+    }
+}
+
+static plait_status allocate(const plait_device *device, plait_placement placement, int64_t bytes,
+                             plait_allocation **allocation) {
+    int64_t limit = (int64_t)device->facts.max_buffer_bytes;
+    /* A launch may need a copy of a piece's worth of values, with a few more before them. */
+    int64_t piece_bytes = placement == PLAIT_ON_HOST || bytes <= limit
+                              ? bytes
+                              : plait_round_down(limit - ALIGNMENT, PIECE_STEP);
+    size_t pieces = (size_t)plait_divide_up(bytes, piece_bytes);
+    plait_allocation *made = plait_allocate(1, sizeof *made + pieces * sizeof(plait_memory));
+    if (!made)
+        return PLAIT_ERROR_MEMORY;
+    *made = (plait_allocation){NULL, placement, (size_t)bytes, .piece_bytes = (size_t)piece_bytes};
+    plait_status status = PLAIT_OK;
+    for (int64_t left = bytes; left > 0 && status == PLAIT_OK; left -= piece_bytes) {
+        status = device->backend->allocate(device->context, placement,
+                                           (size_t)plait_min(left, piece_bytes),
+                                           &made->pieces[made->piece_count]);
+        made->piece_count += status == PLAIT_OK;
+    }
+    if (status == PLAIT_OK)
+        *allocation = made;
+    else
+        deallocate(device, made);
+    return status;
+}
+
+/* The cache. These need the books. */
+
+/* Takes the oldest entries out, to leave at most `bytes` in at most `count`, and returns them. */
+static plait_allocation *evict(plait_account *account, uint64_t bytes, size_t count) {
+    if (account->cached <= bytes && account->cached_count <= count)
+        return NULL;
+    plait_allocation **link = &account->newest;
+    account->cached = account->cached_count = 0;
+    for (; account->cached + (*link)->bytes <= bytes && account->cached_count < count;
+         link = &(*link)->older) {
+        account->cached += (*link)->bytes;
+        account->cached_count++;
+    }
+    plait_allocation *evicted = *link;
+    *link = NULL;
+    return evicted;
+}
+
+/* One that is idle is best, since it makes no stream wait for another. */
+static plait_allocation *reuse(plait_account *account, size_t bytes) {
+    plait_allocation **best = NULL;
+    for (plait_allocation **link = &account->newest; *link; link = &(*link)->older) {
+        if ((*link)->bytes < bytes || (*link)->bytes > bytes + bytes / 8)
+            continue;
+        bool idle = plait_ledger_is_idle(&(*link)->ledger);
+        if (idle || !best)
+            best = link;
+        if (idle)
+            break;
+    }
+    if (!best)
+        return NULL;
+    plait_allocation *found = *best;
+    *best = found->older;
+    found->older = NULL;
+    account->cached -= found->bytes;
+    account->cached_count--;
+    return found;
+}
+
+static uint64_t room(const plait_account *account) {
+    return !account->limit ? UINT64_MAX : account->limit - least(account->used, account->limit);
+}
+
+/* How much may stay cached beside what is used. */
+static uint64_t allowance(const plait_account *account) {
+    uint64_t peak = account->peak > account->used ? account->peak : account->used;
+    return least(peak + peak / 2 + FREE_SLACK - account->used, room(account));
+}
+
+/* Taking and giving */
+
+/* Counts `bytes` as used, and finds either an allocation to reuse or those that must make way. */
+static plait_status claim(const plait_device *device, plait_account *account, size_t bytes,
+                          plait_allocation **found, plait_allocation **evicted) {
+    if (bytes > room(account))
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY,
+                          "out of memory: cannot allocate %zu bytes on %s, where %" PRIu64
+                          " of %" PRIu64 " are in use",
+                          bytes, device->id, account->used, account->limit);
+    *found = reuse(account, bytes);
+    account->used += *found ? (*found)->bytes : bytes;
+    if (!*found)
+        *evicted = evict(account, allowance(account), SIZE_MAX);
+    return PLAIT_OK;
+}
+
+plait_status plait_allocator_take(plait_device *device, plait_placement placement, size_t bytes,
+                                  plait_allocation **allocation) {
+    placement = true_placement(device, placement);
+    int64_t whole = plait_round_up((int64_t)bytes, ALIGNMENT);
+    plait_account *account = &device->accounts[placement];
+    plait_allocation *found = NULL, *evicted = NULL;
+    plait_books_enter();
+    plait_status status = claim(device, account, (size_t)whole, &found, &evicted);
+    plait_books_leave();
+    PLAIT_TRY(status);
+
+    deallocate(device, evicted);
+    *allocation = found;
+    if (found && placement == PLAIT_ON_HOST) /* its new owner may write to it at once */
+        plait_ledger_close(device, &found->ledger);
+    if (!found)
+        status = allocate(device, placement, whole, allocation);
+    if (plait_allocator_relieve(device, status))
+        status = allocate(device, placement, whole, allocation);
+
+    plait_books_enter();
+    account->used -= status == PLAIT_OK ? 0 : (uint64_t)whole;
+    account->peak = account->peak > account->used ? account->peak : account->used;
+    *(found ? &account->reuses : &account->allocations) += status == PLAIT_OK;
+    plait_books_leave();
+    return status;
+}
+
+void plait_allocator_give(plait_device *device, plait_allocation *allocation) {
+    plait_account *account = &device->accounts[allocation->placement];
+    bool on_host = is_cpu(device) || allocation->placement == PLAIT_ON_HOST;
+    plait_books_enter();
+    account->used -= allocation->bytes;
+    uint64_t most = least(room(account), on_host ? MOST_CACHED_ON_HOST : UINT64_MAX);
+    plait_allocation *evicted = allocation;
+    if (!allocation->handed_out && allocation->bytes <= most) {
+        allocation->older = account->newest;
+        account->newest = allocation;
+        account->cached += allocation->bytes;
+        account->cached_count++;
+        evicted = evict(account, most, MOST_CACHED_COUNT);
+    }
+    plait_books_leave();
+    deallocate(device, evicted);
+}
+
+/* Returns whether anything was cached. */
+static bool empty_caches(plait_device *device) {
+    bool any = false;
+    for (size_t i = 0; i < PLAIT_COUNT(device->accounts); i++) {
+        plait_books_enter();
+        plait_allocation *evicted = evict(&device->accounts[i], 0, 0);
+        plait_books_leave();
+        any |= evicted != NULL;
+        deallocate(device, evicted);
+    }
+    return any;
+}
+
+bool plait_allocator_relieve(plait_device *device, plait_status status) {
+    return status == PLAIT_ERROR_MEMORY && empty_caches(device);
+}
+
+/* Settings and figures */
+
+void plait_device_trim_memory(plait_device *device) {
+    if (!device)
+        return;
+    empty_caches(device);
+    plait_books_enter();
+    for (size_t i = 0; i < PLAIT_COUNT(device->accounts); i++)
+        device->accounts[i].peak = device->accounts[i].used;
+    plait_books_leave();
+}
+
+/* 0 is no limit. */
+static uint64_t tighter(uint64_t a, uint64_t b) {
+    return a && b ? least(a, b) : a | b;
+}
+
+void plait_device_limit_memory(plait_device *device, uint64_t bytes) {
+    if (!device)
+        return;
+    plait_books_enter();
+    device->accounts[PLAIT_ON_DEVICE].limit = tighter(bytes, device->facts.memory_bytes);
+    plait_books_leave();
+    plait_device_trim_memory(device);
+}
+
+/* Some drivers grant any allocation and fail only when it is used, so there is always a limit. */
+plait_status plait_allocator_configure(plait_device *device) {
+    const char *text = plait_environment("PLAIT_MEMORY_LIMIT");
+    int64_t bytes = 0;
+    if (text && !plait_parse_bytes(text, &bytes))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "PLAIT_MEMORY_LIMIT is '%s': give a size such as 512M or 2G", text);
+    device->facts.memory_bytes = tighter((uint64_t)bytes, device->facts.memory_bytes);
+    plait_device_limit_memory(device, 0);
+    return PLAIT_OK;
+}
+
+uint64_t plait_device_memory(const plait_device *device, plait_placement placement,
+                             plait_memory_figure figure) {
+    if ((size_t)placement >= PLAIT_COUNT(device->accounts))
+        return 0;
+    plait_books_enter();
+    plait_account now = device->accounts[true_placement(device, placement)];
+    plait_books_leave();
+    const uint64_t figures[] = {now.used,  now.cached,      now.peak,
+                                now.limit, now.allocations, now.reuses};
+    return (size_t)figure < PLAIT_COUNT(figures) ? figures[figure] : 0;
+}

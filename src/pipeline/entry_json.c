@@ -39,9 +39,9 @@ static plait_status append_word(const json_t *json, const char *name, plait_text
     else if (json_is_real(json))
         plait_text_append(words, plait_format_double(json_real_value(json)).text);
     else
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "%s must be a number or a string, or a list of those that is not empty",
-                          name);
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "%s has no value: it needs a finite number or a string, or a list of those", name);
     return plait_text_status(words);
 }
 
@@ -89,11 +89,11 @@ static plait_status read_settings(plait_entry *entry, void *json) {
     const char *keys[PLAIT_MAX_PARAMETERS + 3] = {"stage", "arithmetic"};
     for (int i = 0; i < count; i++)
         keys[2 + i] = row->parameters[i]->name;
-    PLAIT_TRY(check_arithmetic(&row->stage, plait_json_member(json, "arithmetic")));
+    PLAIT_TRY(check_arithmetic(&row->stage, json_object_get(json, "arithmetic")));
     PLAIT_TRY(plait_json_check_keys(json, "a stage", keys));
     for (int i = 0; i < count; i++) {
         const plait_stage_parameter *parameter = row->parameters[i];
-        json_t *value = plait_json_member(json, parameter->name);
+        json_t *value = json_object_get(json, parameter->name);
         if (!value && parameter->required)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the field '%s' (%s) is missing",
                               parameter->name, parameter->help);

@@ -91,8 +91,3 @@ plait_status plait_json_check_keys(json_t *json, const char *what, const char *c
     }
     return PLAIT_OK;
 }
-
-json_t *plait_json_member(const json_t *object, const char *key) {
-    json_t *member = json_object_get(object, key);
-    return json_is_null(member) ? NULL : member;
-}

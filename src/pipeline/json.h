@@ -13,9 +13,6 @@ plait_status plait_json_lay_out(json_t *json, char **text);
 /* Fails unless `json` is an object whose keys are all among `keys`, which end with NULL. */
 plait_status plait_json_check_keys(json_t *json, const char *what, const char *const *keys);
 
-/* A member of an object; NULL if it is absent or null. */
-json_t *plait_json_member(const json_t *object, const char *key);
-
 /* An array to the bit, as {shape, dtype, base64}. A setting is packed as float32 if that is exact.
  */
 json_t *plait_json_pack_array(const void *values, plait_dtype dtype, int64_t rows, int64_t columns);

@@ -53,7 +53,7 @@ static plait_status read_input(json_t *json, plait_spec *spec) {
                                        &input->channels, &input->start,  &input->stop};
     PLAIT_TRY(plait_json_check_keys(json, "input", keys));
     for (int i = 0; i < INPUT_KEYS; i++) {
-        const json_t *value = plait_json_member(json, keys[i]);
+        const json_t *value = json_object_get(json, keys[i]);
         if (!value)
             continue;
         PLAIT_TRY(plait_json_to_words(value, keys[i], &spec->input_words[i]));
@@ -64,7 +64,7 @@ static plait_status read_input(json_t *json, plait_spec *spec) {
 
 /* `*string` becomes NULL if there is no such member. */
 static plait_status read_string(const json_t *object, const char *key, const char **string) {
-    const json_t *member = plait_json_member(object, key);
+    const json_t *member = json_object_get(object, key);
     *string = json_string_value(member);
     return *string || !member ? PLAIT_OK
                               : PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be a string", key);
@@ -76,7 +76,7 @@ static plait_status read_work(const json_t *object, plait_spec_output *output) {
     PLAIT_TRY(read_string(object, "dtype", &dtype));
     if (dtype)
         PLAIT_TRY(plait_dtype_parse_sample(dtype, &output->dtype));
-    const json_t *stages = plait_json_member(object, "stages");
+    const json_t *stages = json_object_get(object, "stages");
     if (stages && !json_is_array(stages))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "stages must be a list");
     for (size_t i = 0; i < json_array_size(stages); i++) {
@@ -98,7 +98,7 @@ static plait_status read_output(json_t *json, plait_spec_output *output) {
 
 static plait_status read_spec(json_t *json, plait_spec *spec) {
     PLAIT_TRY(check_version(json));
-    json_t *input = plait_json_member(json, "input"), *outputs = plait_json_member(json, "outputs");
+    json_t *input = json_object_get(json, "input"), *outputs = json_object_get(json, "outputs");
     size_t count = json_array_size(outputs);
     if (input)
         PLAIT_TRY(read_input(input, spec));

@@ -90,7 +90,7 @@ typedef struct plait_operator_type {
 struct plait_operator {
     const plait_operator_type *type;
     plait_signal input, output;
-    int64_t length; /* input frames in the segment being run; set before `begin` */
+    int64_t origin, length; /* input frames before and in the segment being run; set for `begin` */
 
     /* Output frame k lies at input frame k x down / up, and needs the input from `before` frames
      * before that to `after` frames after it. plait_operator_resample sets the ratio. */

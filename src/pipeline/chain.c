@@ -166,9 +166,11 @@ plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64
     return PLAIT_OK;
 }
 
-plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t frames) {
+plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t segment,
+                               int64_t frames) {
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
+        each->origin = plait_description_segment(each->input.description, segment)->frames.start;
         each->length = plait_chain_length(chain, i, frames);
         if (!each->type->begin)
             continue;

@@ -53,7 +53,8 @@ plait_demand plait_chain_demand(const plait_chain *chain, int depth, int64_t chu
 int64_t plait_chain_room(const plait_chain *chain, int64_t chunk);
 
 plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64_t chunk);
-plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t frames);
+plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t segment,
+                               int64_t frames);
 
 /* Commits to the next pass towards `wanted`, at the output of the first `depth` operators. */
 void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_pass *pass);

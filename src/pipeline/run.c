@@ -239,7 +239,7 @@ static plait_status run_segments(run *self) {
         /* What the chain has studied holds only for the same segment of the same samples. */
         if (segment != engine->segment || self->job->length != engine->length ||
             self->job->input.buffer || engine->studied_stand_in)
-            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, length(self->source)));
+            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, i, length(self->source)));
         engine->length = self->job->length;
         engine->segment = segment;
         engine->studied_stand_in = self->job->input.buffer != NULL;

@@ -11,6 +11,7 @@
 #include <plait/fft.h>
 #include <plait/file.h>
 #include <plait/fir.h>
+#include <plait/iir.h>
 #include <plait/join.h>
 #include <plait/live.h>
 #include <plait/mask.h>
@@ -21,6 +22,7 @@
 #include <plait/record.h>
 #include <plait/recording.h>
 #include <plait/resident.h>
+#include <plait/response.h>
 #include <plait/spec.h>
 #include <plait/stage.h>
 #include <plait/synth.h>

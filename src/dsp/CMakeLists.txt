@@ -1,5 +1,6 @@
 target_sources(plait-signal-objects PRIVATE
     codec/codec.c
+    decimate/decimate.c
     fft/chirp.c
     fft/dft.c
     fft/fft.c
@@ -15,9 +16,14 @@ target_sources(plait-signal-objects PRIVATE
     fir/stages.c
     frames.c
     geometry.c
+    iir/balance.c
     iir/cascade.c
     iir/design.c
     iir/filter.c
+    iir/iir.c
+    iir/prototype.c
+    iir/request.c
+    iir/response.c
     iir/schedule.c
     iir/stages.c
     iir/tables.c
@@ -38,6 +44,7 @@ target_sources(plait-signal-objects PRIVATE
 
 plait_add_vector_sources(plait-signal-objects
     codec/codec_vector.c
+    decimate/decimate_vector.c
     fft/arrange_vector.c
     fft/fold_vector.c
     fft/radix_vector.c
@@ -48,11 +55,12 @@ plait_add_vector_sources(plait-signal-objects
     iir/sweep_vector.c
     reference/common_vector.c
     reference/local_vector.c
-    sparse/sparse_vector.c
-    select/select_vector.c)
+    select/select_vector.c
+    sparse/sparse_vector.c)
 
 plait_add_kernels(
     codec/codec.plk
+    decimate/decimate.plk
     fft/arrange.plk
     fft/fold.plk
     fft/radix.plk
@@ -63,5 +71,5 @@ plait_add_kernels(
     maths/maths.plk
     reference/common.plk
     reference/local.plk
-    sparse/sparse.plk
-    select/select.plk)
+    select/select.plk
+    sparse/sparse.plk)

@@ -58,7 +58,10 @@ const plait_channel *plait_signal_channel(const plait_signal *signal, int column
 }
 
 plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles) {
-    double rate = plait_fraction_to_double(signal->rate);
+    return plait_hertz_to_cycles(hertz, plait_fraction_to_double(signal->rate), cycles);
+}
+
+plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles) {
     *cycles = hertz / rate;
     if (*cycles >= 0.5)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,

@@ -45,6 +45,7 @@ const plait_channel *plait_signal_channel(const plait_signal *signal, int column
 
 /* A frequency in cycles per sample. Fails unless it is below the Nyquist frequency. */
 plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles);
+plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles);
 
 /* Notes that values may grow by a factor, and fails if float32 could then overflow. */
 plait_status plait_signal_grow(plait_signal *signal, double factor);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/text.h"
+#include "dsp/decimate/decimate.h"
 #include "dsp/fir/stages.h"
 #include "dsp/iir/stages.h"
 #include "dsp/reference/reference.h"
@@ -16,6 +17,8 @@ static const plait_stage_row *const rows[] = {
     &plait_bandpass_stage,
     &plait_bandstop_stage,
     &plait_notch_stage,
+    &plait_sos_stage,
+    &plait_decimate_stage,
     /* Filters of finite response */
     &plait_fir_stage,
     &plait_firwin_stage,

@@ -51,7 +51,8 @@ static void every_grid_gives_the_same_filter(void **state) {
     uint64_t seed = 3;
     for (int i = 0; i < FRAMES; i++)
         exact[i] = noise[i] = (float)(2000 + 170 * random_float(&seed));
-    plait_design design = plait_design_butterworth(PLAIT_BANDPASS, 2, 0.002, 0.2);
+    plait_prototype prototype = plait_prototype_make(2, &(plait_iir_options){0});
+    plait_design design = plait_design_band(PLAIT_BANDPASS, &prototype, 0.002, 0.2);
     filter_exactly(&design, exact);
     plait_cascade cascade;
     assert_ok(plait_cascade_make(&design, &cascade));

@@ -12,6 +12,16 @@ def noise(frames, channels=3, offset=2000, seed=1):
     return values.round().astype(np.int16)
 
 
+def filtered(sos, frames, phase="zero"):
+    frames = frames.astype(np.float64)
+    if phase == "causal":
+        return signal.sosfilt(sos, frames, axis=0)
+    try:
+        return signal.sosfiltfilt(sos, frames, axis=0)
+    except ValueError:  # shorter than the default padding
+        return signal.sosfiltfilt(sos, frames, axis=0, padlen=len(frames) - 1)
+
+
 def reference(frames, stage, rate=30000):
     name, items = stage.split(":")
     values = [float(item) for item in items.split(",") if "=" not in item]
@@ -19,15 +29,17 @@ def reference(frames, stage, rate=30000):
     if name == "notch":
         sos = np.hstack(signal.iirnotch(values[0], float(named.get("q", 30)), fs=rate))[None]
     else:
-        corners = values if len(values) == 2 else values[0]
-        sos = signal.butter(int(named.get("order", 5)), corners, name, fs=rate, output="sos")
-    frames = frames.astype(np.float64)
-    if named.get("phase") == "causal":
-        return signal.sosfilt(sos, frames, axis=0)
-    try:
-        return signal.sosfiltfilt(sos, frames, axis=0)
-    except ValueError:  # shorter than the default padding
-        return signal.sosfiltfilt(sos, frames, axis=0, padlen=len(frames) - 1)
+        sos = signal.iirfilter(
+            int(named.get("order", 5)),
+            values if len(values) == 2 else values[0],
+            rp=float(named.get("ripple", 0)),
+            rs=float(named.get("attenuation", 0)),
+            btype=name,
+            ftype=named.get("design", "butter"),
+            fs=rate,
+            output="sos",
+        )
+    return filtered(sos, frames, named.get("phase"))
 
 
 def error(plait, frames, stages, *words, rate=30000):
@@ -149,3 +161,128 @@ def test_silence_after_an_impulse_is_exactly_zero(plait, stage):
 def test_a_real_tetrode(plait, data, stage):
     frames = np.fromfile(data / "raw/locust/locust_trial_01.raw", np.int16).reshape(-1, 4)
     assert error(plait, frames, stage, rate=15000) < TOLERANCE
+
+
+DESIGNS = [
+    "cheby1,ripple=0.5",
+    "cheby2,attenuation=60",
+    "ellip,ripple=0.1,attenuation=80",
+    "bessel",
+]
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "lowpass:1000,order=1",
+        "lowpass:30,order=8,phase=causal",
+        "highpass:300,order=4",
+        "highpass:2,order=3",
+        "bandpass:300,6000",
+        "bandpass:5,200,order=2,phase=causal",
+        "bandpass:300,6000,order=12",
+        "bandstop:900,1100,order=6",
+        "bandstop:30,6000,order=3",
+    ],
+)
+def test_designs(plait, stage, design):
+    assert error(plait, noise(40_000), f"{stage},design={design}") < TOLERANCE
+
+
+def test_a_design_that_only_attenuates_the_offset_is_still_centred(plait):
+    frames = noise(1000).astype(np.uint16)
+    stored = plait.process(
+        frames, "highpass:300,order=4,design=cheby2,attenuation=40", dtype="uint16"
+    )
+    assert abs(stored.mean() - 32768) < 10
+
+
+def butter(*arguments):
+    return signal.butter(*arguments, fs=30000, output="sos")
+
+
+SECTIONS = {
+    "a tiny gain in the first": butter(12, 20),
+    "a wide stop band": butter(5, [3, 14000], "bandstop"),
+    "a slow band": butter(5, [2, 300], "bandpass"),
+    "first order": np.array([[0.1, 0, 0, 1, -0.9, 0], [1, -1, 0, 1, 0.5, 0]]),
+    "taps": signal.tf2sos(signal.firwin(31, 0.2), [1]),
+    "a gain alone": np.array([[-2.0, 0, 0, 1, 0, 0]]),
+    "nothing passes": np.array([[0.0, 0, 0, 1, 0, 0], [1, 0, 0, 1, -0.5, 0]]),
+    "a delay": np.array([[0.0, 0, 1, 1, 0, 0]] * 16),
+    "a repeated pole": np.array([[0.07**2, 0, 0, 1, -2 * 0.93, 0.93**2]] * 8),
+    "all pass": np.array([[0.9, -1.8, 1, 1, -1.8, 0.9]] * 3),
+    "hum": np.array([np.hstack(signal.iirnotch(50 * k, 10, fs=30000)) for k in range(1, 9)]),
+}
+
+
+@pytest.mark.parametrize("phase", ["zero", "causal"])
+@pytest.mark.parametrize("kind", SECTIONS)
+def test_given_sections(plait, kind, phase):
+    frames = noise(40_000)
+    np.save(plait.folder / "sos.npy", SECTIONS[kind])
+    output = plait.process(frames, f"sos:sos.npy,phase={phase}")
+    assert np.abs(output - filtered(SECTIONS[kind], frames, phase)).max() < TOLERANCE
+
+
+def test_sections_in_line_are_divided_by_their_a0(plait):
+    frames = noise(1000)
+    expected = filtered(SECTIONS["first order"], frames)
+    output = plait.process(frames, "sos:0.2,0,0,2,-1.8,0,1,-1,0,1,0.5,0")
+    assert np.abs(output - expected).max() < TOLERANCE
+
+
+@pytest.mark.parametrize(
+    ("stage", "words"),
+    [
+        ("lowpass:300,design=cheby1", "needs ripple="),
+        ("lowpass:300,design=ellip,ripple=1", "needs attenuation="),
+        ("lowpass:300,ripple=1", "takes no ripple"),
+        ("lowpass:300,design=ellip,ripple=3,attenuation=2", "above the ripple"),
+        ("lowpass:300,design=ellip,ripple=3,attenuation=3.001,order=16", "rings"),
+        ("sos:1,0,0,1,0", "needs six"),
+        ("sos:1,0,0,1,-1,0", "unstable"),
+        ("sos:1,0,0,0,0,0", "a0"),
+        ("sos:1e300,1e300,0,1e-300,0,0", "overflow"),
+        ("sos:1e12,0,0,1,0,0", "overflow"),
+        ("sos:" + ",".join(["1,0,0,1,0,0"] * 17), "at most 16"),
+        ("decimate:99999999999", "at most"),
+    ],
+)
+def test_wrong_designs_are_refused(plait, stage, words):
+    path, raw = plait.save(noise(100))
+    assert words in plait.refuses("run", path, "out.bin", raw, stage)
+
+
+@pytest.mark.parametrize(
+    ("factor", "frames"), [(1, 500), (2, 1001), (12, 30_000), (12, 30), (125, 70_001), (3000, 9000)]
+)
+def test_decimate(plait, factor, frames):
+    frames = noise(frames)
+    expected = signal.decimate(frames.astype(np.float64), factor, axis=0)
+    output = plait.process(frames, f"decimate:{factor}")
+    assert output.shape == expected.shape and np.abs(output - expected).max() < TOLERANCE
+    assert np.array_equal(output, plait.process(frames, f"decimate:{factor}", "--chunk", 7))
+
+
+def test_decimate_within_a_chain(plait):
+    frames = noise(60_000)
+    expected = signal.decimate(reference(frames, "highpass:3"), 5, 4, zero_phase=False, axis=0)
+    expected = signal.decimate(reference(expected, "notch:50", 6000), 3, axis=0)
+    stages = "highpass:3", "decimate:5,order=4,phase=causal", "notch:50", "decimate:3"
+    assert np.abs(plait.process(frames, *stages, "--chunk", 500) - expected).max() < TOLERANCE
+
+
+def test_decimate_keeps_the_rate_exact_and_samples_the_sync_word(plait):
+    plait("synth", "in.ap.bin", "--channels=4", "--seconds=1.2")
+    plait("run", "in.ap.bin", "out.bin", "decimate:12")
+    assert plait.json("info", "out.bin")["rate"] == plait.json("info", "in.ap.bin")["rate"] / 12
+    sync = plait.load("in.ap.bin")[::12, -1]
+    assert sync.any() and np.array_equal(plait.load("out.bin")[:, -1], sync)
+
+
+def test_decimate_a_real_tetrode(plait, data):
+    frames = np.fromfile(data / "raw/locust/locust_trial_01.raw", np.int16).reshape(-1, 4)
+    expected = signal.decimate(frames.astype(np.float64), 6, axis=0)
+    assert np.abs(plait.process(frames, "decimate:6") - expected).max() < TOLERANCE

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "dsp/frames.h"
+#include "dsp/iir/phasor.h"
 
 #include <math.h>
 
@@ -37,10 +38,30 @@ static plait_section make_section(plait_biquad b) {
     };
 }
 
-/* The larger magnitude of the two poles. */
-static double pole_radius(plait_biquad biquad) {
-    double discriminant = biquad.a1 * biquad.a1 - 4 * biquad.a2;
-    return discriminant < 0 ? sqrt(biquad.a2) : (fabs(biquad.a1) + sqrt(discriminant)) / 2;
+static plait_phasor find_pole(const plait_design *design, int index) {
+    plait_biquad of = design->sections[index / 2];
+    double discriminant = of.a1 * of.a1 - 4 * of.a2;
+    double apart = sqrt(fabs(discriminant)) / (index % 2 ? -2 : 2);
+    return discriminant < 0 ? (plait_phasor){-of.a1 / 2, apart}
+                            : (plait_phasor){apart - of.a1 / 2, 0};
+}
+
+/* Poles that lie nearer to each other than to the unit circle die away as one repeated pole does:
+ * each adds at most a fifth to the time that a single one takes to reach float32's resolution. */
+static double find_radius(const plait_design *design) {
+    double slowest = 0;
+    for (int i = 0; i < 2 * design->count; i++) {
+        if (!plait_biquad_is_stable(design->sections[i / 2]))
+            return 1;
+        plait_phasor pole = find_pole(design, i);
+        double margin = 1 - sqrt(plait_phasor_norm(pole)), stretch = 1;
+        for (int j = 0; j < 2 * design->count; j++) {
+            double distance = plait_phasor_norm(plait_phasor_subtract(find_pole(design, j), pole));
+            stretch += j != i && distance < margin * margin ? 0.2 : 0;
+        }
+        slowest = fmax(slowest, 1 - margin / stretch);
+    }
+    return slowest;
 }
 
 /* More than LONGEST_REACH if it is not found. */
@@ -69,24 +90,19 @@ static plait_status choose_grid(plait_cascade *cascade, double radius) {
         block *= 2;
     if (!plait_cascade_set_block(cascade, block))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the filter rings for more than %d samples: widen the band, move it "
-                          "away from 0 Hz and Nyquist, or lower the order",
+                          "the filter rings for more than %d samples: " PLAIT_RING_ADVICE,
                           LONGEST_BLOCK * LONGEST_REACH);
     return PLAIT_OK;
 }
 
 plait_status plait_cascade_make(const plait_design *design, plait_cascade *cascade) {
     *cascade = (plait_cascade){.count = design->count};
-    double radius = 0;
     int short_tops = 0, short_bottoms = 0;
     for (int i = 0; i < design->count; i++) {
-        plait_biquad biquad = design->sections[i];
-        bool stable = 1 + biquad.a2 > fabs(biquad.a1) && biquad.a2 < 1;
-        radius = fmax(radius, stable ? pole_radius(biquad) : 1);
-        short_tops += biquad.b2 == 0;
-        short_bottoms += biquad.a2 == 0;
+        short_tops += design->sections[i].b2 == 0;
+        short_bottoms += design->sections[i].a2 == 0;
     }
-    PLAIT_TRY(choose_grid(cascade, radius));
+    PLAIT_TRY(choose_grid(cascade, find_radius(design)));
     cascade->padding = 3 * (2 * design->count + 1 - (int)plait_min(short_tops, short_bottoms));
     for (int i = 0; i < design->count; i++)
         cascade->sections[i] = make_section(design->sections[i]);

@@ -44,7 +44,7 @@ typedef struct plait_section {
 typedef struct plait_cascade {
     int count;
     plait_section sections[PLAIT_MAX_SECTIONS];
-    double radius; /* of the slowest pole */
+    double radius; /* of the slowest pole, or of one as slow as the slowest cluster */
     int padding;   /* frames by which sosfiltfilt extends each end */
     int block;     /* frames in a block: a power of two, above `padding` */
     int reach;     /* blocks over which the slowest pole decays to float32's resolution */

@@ -35,29 +35,21 @@ static void add_section(plait_design *design, quadratic top, quadratic bottom) {
     design->sections[design->count++] = transform(top, bottom);
 }
 
-/* The prototype's poles are -damping +- i sqrt(1 - damping^2), or a single one at -1. */
-static void add_edge_poles(plait_design *design, bool lowpass, double corner, double damping,
-                           bool single) {
-    double square = corner * corner;
-    if (single)
+static void add_edge_poles(plait_design *design, bool lowpass, double edge, plait_resonance of) {
+    double corner = lowpass ? edge * of.radius : edge / of.radius, square = corner * corner;
+    quadratic bottom = {1, 2 * of.damping * corner, square};
+    if (of.single)
         add_section(design, lowpass ? (quadratic){.s0 = corner} : (quadratic){.s1 = 1},
                     (quadratic){0, 1, corner});
+    else if (lowpass)
+        add_section(design, (quadratic){of.notch * of.radius * of.radius, 0, square}, bottom);
     else
-        add_section(design, lowpass ? (quadratic){.s0 = square} : (quadratic){.s2 = 1},
-                    (quadratic){1, 2 * damping * corner, square});
+        add_section(design, (quadratic){1, 0, of.notch * edge * edge}, bottom);
 }
 
-/* A band turns each prototype pole p into the two roots of s^2 - p width s + low high. One pair
- * lies above the centre and one below, and each takes the zeros on its own side. */
-static void add_band_poles(plait_design *design, bool pass, double low, double high, double damping,
-                           bool single) {
-    double width = high - low, centre_square = low * high;
-    if (single) {
-        add_section(design, pass ? (quadratic){.s1 = width} : (quadratic){1, 0, centre_square},
-                    (quadratic){1, width, centre_square});
-        return;
-    }
-    /* The outer root is q + sqrt(q^2 - centre^2), with q = p width / 2. */
+/* A band turns a pole p, of magnitude 1, into the roots of s^2 - p width s + centre^2. This is the
+ * pair above the centre: q + sqrt(q^2 - centre^2) with q = p width / 2, and its conjugate. */
+static quadratic find_outer_poles(double damping, double width, double centre_square) {
     double real = damping * width / 2, imaginary = sqrt(1 - damping * damping) * width / 2;
     double under_real = real * real - imaginary * imaginary - centre_square;
     double under_imaginary = 2 * real * imaginary;
@@ -65,28 +57,59 @@ static void add_band_poles(plait_design *design, bool pass, double low, double h
     double larger = sqrt((modulus + fabs(under_real)) / 2), smaller = under_imaginary / larger / 2;
     real += under_real < 0 ? smaller : larger;
     imaginary += under_real < 0 ? larger : smaller;
+    return (quadratic){1, 2 * real, real * real + imaginary * imaginary};
+}
 
-    double square = real * real + imaginary * imaginary, ratio = centre_square / square;
-    quadratic outer = {1, 2 * real, square}, inner = {1, 2 * real * ratio, centre_square * ratio};
+/* One pair of poles lies above the centre and one below, and each takes the zeros on its own side.
+ * The frequencies of either's two pairs have the centre for their geometric mean. */
+static void add_band_poles(plait_design *design, bool pass, double low, double high,
+                           plait_resonance of) {
+    double half = (high - low) / 2, centre_square = low * high;
+    double width = pass ? 2 * half * of.radius : 2 * half / of.radius;
+    if (of.single) {
+        add_section(design, pass ? (quadratic){.s1 = width} : (quadratic){1, 0, centre_square},
+                    (quadratic){1, width, centre_square});
+        return;
+    }
+    quadratic outer = find_outer_poles(of.damping, width, centre_square);
+    double ratio = centre_square / outer.s0;
+    quadratic inner = {1, outer.s1 * ratio, centre_square * ratio};
     if (pass) {
-        add_section(design, (quadratic){.s0 = square}, outer);
-        add_section(design, (quadratic){.s2 = width * width / square}, inner);
+        double reach = half + sqrt(half * half + of.notch * centre_square);
+        double over_zero = of.notch / (reach * reach); /* the upper one's inverse square */
+        double gain = of.radius * reach * of.radius * reach / outer.s0;
+        add_section(design, (quadratic){outer.s0 * over_zero, 0, outer.s0}, outer);
+        add_section(design, (quadratic){gain, 0, gain * over_zero * centre_square * centre_square},
+                    inner);
     } else {
-        add_section(design, (quadratic){1 / ratio, 0, square}, outer);
-        add_section(design, (quadratic){ratio, 0, inner.s0}, inner);
+        double apart = half * sqrt(of.notch / centre_square);
+        double zero = apart + sqrt(apart * apart + 1); /* the upper one, over the centre */
+        add_section(design, (quadratic){1 / (ratio * zero * zero), 0, outer.s0}, outer);
+        add_section(design, (quadratic){ratio * zero * zero, 0, inner.s0}, inner);
     }
 }
 
-plait_design plait_design_butterworth(plait_band band, int order, double low, double high) {
+void plait_biquad_scale(plait_biquad *biquad, double gain) {
+    biquad->b0 *= gain;
+    biquad->b1 *= gain;
+    biquad->b2 *= gain;
+}
+
+bool plait_biquad_is_stable(plait_biquad biquad) {
+    return 1 + biquad.a2 > fabs(biquad.a1) && biquad.a2 < 1;
+}
+
+plait_design plait_design_band(plait_iir_band band, const plait_prototype *prototype, double low,
+                               double high) {
     plait_design design = {0};
-    for (int pole = order - 1 + order % 2; pole > 0; pole -= 2) {
-        double damping = plait_sin_pi(0.5 * pole / order);
-        if (band == PLAIT_LOWPASS || band == PLAIT_HIGHPASS)
-            add_edge_poles(&design, band == PLAIT_LOWPASS, warp(low), damping, pole == order);
+    for (int i = 0; i < prototype->count; i++) {
+        plait_resonance resonance = prototype->resonances[i];
+        if (plait_band_corners(band) == 1)
+            add_edge_poles(&design, band == PLAIT_LOWPASS, warp(low), resonance);
         else
-            add_band_poles(&design, band == PLAIT_BANDPASS, warp(low), warp(high), damping,
-                           pole == order);
+            add_band_poles(&design, band == PLAIT_BANDPASS, warp(low), warp(high), resonance);
     }
+    plait_biquad_scale(&design.sections[0], prototype->gain);
     return design;
 }
 

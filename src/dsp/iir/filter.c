@@ -12,7 +12,11 @@
 #include "dsp/iir/tune.h"
 #include "dsp/routine.h"
 
+#include <math.h>
 #include <string.h>
+
+/* At 0 Hz, which some designs only attenuate. */
+#define CENTRING_GAIN 0.25
 
 /* Of one pass, as shares of the signal's deviation. */
 #define USUAL_ERROR 1e-4
@@ -345,7 +349,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
         (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,
                              PLAIT_SECTION_COEFFICIENTS};
     double steady[PLAIT_MAX_STATES];
-    if (plait_cascade_settle(cascade, steady) == 0)
+    if (fabs(plait_cascade_settle(cascade, steady)) < CENTRING_GAIN)
         self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
     return PLAIT_OK;
 }

@@ -1,57 +1,70 @@
 #include "dsp/iir/stages.h"
 
 #include "base/error.h"
-#include "base/number.h"
+#include "dsp/iir/balance.h"
 #include "dsp/iir/filter.h"
+#include "dsp/iir/request.h"
 
-static plait_status create_butterworth(plait_band band, const plait_setting *settings,
-                                       const plait_signal *input, plait_operator **created) {
-    int edges = band == PLAIT_LOWPASS || band == PLAIT_HIGHPASS ? 1 : 2;
-    double cycles[2] = {0}, order = settings[edges].number, phase = settings[edges + 1].number;
-    for (int i = 0; i < edges; i++)
-        PLAIT_TRY(plait_signal_cycles(input, settings[i].number, &cycles[i]));
-    if (edges == 2 && cycles[0] >= cycles[1])
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the low cutoff, %s Hz, must be below the high cutoff, %s Hz",
-                          plait_format_double(settings[0].number).text,
-                          plait_format_double(settings[1].number).text);
-    if (order > PLAIT_MAX_SECTIONS)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the order is %.0f, and may be at most %d", order,
-                          PLAIT_MAX_SECTIONS);
-    plait_design design = plait_design_butterworth(band, (int)order, cycles[0], cycles[1]);
-    return plait_filter_create(&design, phase == PLAIT_PHASE_CAUSAL, input, created);
+#include <inttypes.h>
+
+static plait_status create_band(plait_iir_band band, const plait_setting *settings,
+                                const plait_signal *input, plait_operator **created) {
+    const double corners[2] = {settings[0].number, settings[1].number};
+    const plait_setting *rest = settings + plait_band_corners(band);
+    plait_iir_options options = {.family = (plait_iir_family)rest[2].number,
+                                 .ripple = rest[3].number,
+                                 .attenuation = rest[4].number};
+    plait_design design = {0};
+    PLAIT_TRY(plait_design_request(band, rest[0].number, corners,
+                                   plait_fraction_to_double(input->rate), &options, &design));
+    return plait_filter_create(&design, rest[1].number == PLAIT_PHASE_CAUSAL, input, created);
 }
 
 static plait_status create_lowpass(const plait_setting *settings, const plait_signal *input,
                                    plait_operator **created) {
-    return create_butterworth(PLAIT_LOWPASS, settings, input, created);
+    return create_band(PLAIT_LOWPASS, settings, input, created);
 }
 
 static plait_status create_highpass(const plait_setting *settings, const plait_signal *input,
                                     plait_operator **created) {
-    return create_butterworth(PLAIT_HIGHPASS, settings, input, created);
+    return create_band(PLAIT_HIGHPASS, settings, input, created);
 }
 
 static plait_status create_bandpass(const plait_setting *settings, const plait_signal *input,
                                     plait_operator **created) {
-    return create_butterworth(PLAIT_BANDPASS, settings, input, created);
+    return create_band(PLAIT_BANDPASS, settings, input, created);
 }
 
 static plait_status create_bandstop(const plait_setting *settings, const plait_signal *input,
                                     plait_operator **created) {
-    return create_butterworth(PLAIT_BANDSTOP, settings, input, created);
+    return create_band(PLAIT_BANDSTOP, settings, input, created);
 }
 
 static plait_status create_notch(const plait_setting *settings, const plait_signal *input,
                                  plait_operator **created) {
-    double cycles = 0, quality = settings[1].number, phase = settings[2].number;
-    PLAIT_TRY(plait_signal_cycles(input, settings[0].number, &cycles));
-    if (cycles / quality >= 0.5)
+    plait_design design = {0};
+    PLAIT_TRY(plait_design_request_notch(settings[0].number, settings[1].number,
+                                         plait_fraction_to_double(input->rate), &design));
+    return plait_filter_create(&design, settings[2].number == PLAIT_PHASE_CAUSAL, input, created);
+}
+
+static plait_status create_sos(const plait_setting *settings, const plait_signal *input,
+                               plait_operator **created) {
+    const plait_setting *given = &settings[0];
+    int64_t values = given->rows * given->columns;
+    bool flat = given->rows == 1 || given->columns == 1;
+    if (flat ? values % PLAIT_SECTION_VALUES != 0 : given->columns != PLAIT_SECTION_VALUES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "with q=%s the notch is wider than the Nyquist frequency: raise q",
-                          plait_format_double(quality).text);
-    plait_design design = plait_design_notch(cycles, quality);
-    return plait_filter_create(&design, phase == PLAIT_PHASE_CAUSAL, input, created);
+                          "the coefficients are %" PRId64 " x %" PRId64
+                          ", and each section needs six: b0, b1, b2, a0, a1, a2",
+                          given->rows, given->columns);
+    plait_design design = {0};
+    PLAIT_TRY(plait_design_request_sections(given->values, values / PLAIT_SECTION_VALUES, &design));
+    bool causal = settings[1].number == PLAIT_PHASE_CAUSAL;
+    double peak = plait_design_peak(&design);
+    plait_signal grown = *input;
+    PLAIT_TRY(plait_signal_grow(&grown, causal ? peak : peak * peak));
+    return plait_filter_create(&design, causal, &grown, created);
 }
 
 static const plait_stage_parameter cutoff = {"cutoff", PLAIT_TAKES_NUMBER, .required = true,
@@ -62,32 +75,47 @@ static const plait_stage_parameter high = {"high", PLAIT_TAKES_NUMBER, .required
                                            .help = "the upper corner, in Hz"};
 static const plait_stage_parameter order = {"order", PLAIT_TAKES_COUNT, .default_value = "5",
                                             .help = "of one pass, up to 16"};
+static const plait_stage_parameter design = {
+    "design", PLAIT_TAKES_CHOICE, .default_value = "butter", .choices = plait_iir_family_names,
+    .help = "butter, cheby1, cheby2, ellip or bessel"};
+static const plait_stage_parameter ripple = {"ripple", PLAIT_TAKES_NUMBER,
+                                             .help = "in the pass band, in dB: cheby1 and ellip"};
+static const plait_stage_parameter attenuation = {
+    "attenuation", PLAIT_TAKES_NUMBER, .help = "in the stop band, in dB: cheby2 and ellip"};
+static const plait_stage_parameter coefficients = {
+    "coefficients", PLAIT_TAKES_ARRAY, .required = true,
+    .help = "b0, b1, b2, a0, a1 and a2 of each of up to 16 sections"};
 static const plait_stage_parameter frequency = {"frequency", PLAIT_TAKES_NUMBER, .required = true,
                                                 .help = "the centre, in Hz"};
 static const plait_stage_parameter quality = {"q", PLAIT_TAKES_NUMBER, .default_value = "30",
                                               .help = "the centre divided by the width"};
 
 const plait_stage_row plait_lowpass_stage = {
-    {"lowpass", "Butterworth low-pass filter", "lowpass:300", 1},
+    {"lowpass", "Recursive low-pass filter", "lowpass:300", 1},
     create_lowpass,
-    {&cutoff, &order, &plait_phase_parameter}};
+    {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
 
 const plait_stage_row plait_highpass_stage = {
-    {"highpass", "Butterworth high-pass filter", "highpass:300,phase=causal", 1},
+    {"highpass", "Recursive high-pass filter", "highpass:300,phase=causal", 1},
     create_highpass,
-    {&cutoff, &order, &plait_phase_parameter}};
+    {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
 
 const plait_stage_row plait_bandpass_stage = {
-    {"bandpass", "Butterworth band-pass filter", "bandpass:300,6000,order=3", 1},
+    {"bandpass", "Recursive band-pass filter", "bandpass:300,6000,order=3", 1},
     create_bandpass,
-    {&low, &high, &order, &plait_phase_parameter}};
+    {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
 
 const plait_stage_row plait_bandstop_stage = {
-    {"bandstop", "Butterworth band-stop filter", "bandstop:45,55", 1},
+    {"bandstop", "Recursive band-stop filter", "bandstop:45,55", 1},
     create_bandstop,
-    {&low, &high, &order, &plait_phase_parameter}};
+    {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
 
 const plait_stage_row plait_notch_stage = {
     {"notch", "Second-order notch filter", "notch:50,q=30", 1},
     create_notch,
     {&frequency, &quality, &plait_phase_parameter}};
+
+const plait_stage_row plait_sos_stage = {
+    {"sos", "Recursive filter from given second-order sections", "sos:0.1,0,0,1,-0.9,0", 1},
+    create_sos,
+    {&coefficients, &plait_phase_parameter}};

@@ -1,6 +1,7 @@
 #include "dsp/iir/trial.h"
 
 #include "base/integer.h"
+#include "dsp/iir/balance.h"
 
 #include <math.h>
 
@@ -47,5 +48,5 @@ double plait_cascade_try(const plait_cascade *cascade, const plait_design *desig
         }
         worst = fmax(worst, fabs(narrow - wide));
     }
-    return worst * sqrt(3);
+    return worst == 0 ? 0 : worst * sqrt(3) / plait_design_peak(design);
 }

@@ -9,7 +9,7 @@
 float plait_trial_noise(uint64_t *seed);
 
 /* Runs one pass over noise in float32 and, from the design, in double precision. Returns the
- * largest difference, in deviations of the noise. */
+ * largest difference, in deviations of the noise times the design's peak gain. */
 double plait_cascade_try(const plait_cascade *cascade, const plait_design *design);
 
 #endif

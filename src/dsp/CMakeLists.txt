@@ -30,6 +30,9 @@ target_sources(plait-signal-objects PRIVATE
     iir/trial.c
     iir/tune.c
     operator.c
+    pointwise/pointwise.c
+    pointwise/stages.c
+    pointwise/units.c
     reference/common.c
     reference/local.c
     reference/reference.c
@@ -38,6 +41,7 @@ target_sources(plait-signal-objects PRIVATE
     signal.c
     sparse/sparse.c
     stage.c
+    teager/teager.c
     whiten/eigen.c
     whiten/whiten.c
     whiten/zca.c)
@@ -53,10 +57,12 @@ plait_add_vector_sources(plait-signal-objects
     fir/shift_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
+    pointwise/pointwise_vector.c
     reference/common_vector.c
     reference/local_vector.c
     select/select_vector.c
-    sparse/sparse_vector.c)
+    sparse/sparse_vector.c
+    teager/teager_vector.c)
 
 plait_add_kernels(
     codec/codec.plk
@@ -69,7 +75,9 @@ plait_add_kernels(
     iir/project.plk
     iir/sweep.plk
     maths/maths.plk
+    pointwise/pointwise.plk
     reference/common.plk
     reference/local.plk
     select/select.plk
-    sparse/sparse.plk)
+    sparse/sparse.plk
+    teager/teager.plk)

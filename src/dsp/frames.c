@@ -29,3 +29,7 @@ plait_matrix plait_frames_matrix(plait_frames frames, int columns) {
 float plait_signal_round(double value) {
     return fabs(value) < PLAIT_SIGNAL_FLOOR ? 0 : (float)value;
 }
+
+float plait_signal_confine(double value) {
+    return plait_signal_round(fmin(fmax(value, -PLAIT_SIGNAL_CEILING), PLAIT_SIGNAL_CEILING));
+}

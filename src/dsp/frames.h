@@ -48,4 +48,7 @@ plait_matrix plait_frames_matrix(plait_frames frames, int columns);
 /* Rounds to float32, with the floor applied. */
 float plait_signal_round(double value);
 
+/* Likewise, with the ceiling in place of anything beyond it. */
+float plait_signal_confine(double value);
+
 #endif

@@ -13,4 +13,10 @@ PLAIT_INLINE vfloat vflush(vfloat values) {
     return (vfloat)((vint)values & (vabs(values) >= PLAIT_SIGNAL_FLOOR));
 }
 
+/* Keeps values below the ceiling. */
+PLAIT_INLINE vfloat vconfine(vfloat values) {
+    const vfloat most = vsplat(PLAIT_SIGNAL_CEILING * 0x1.fffffep-1F);
+    return vmin(vmax(values, -most), most);
+}
+
 #endif

@@ -6,8 +6,10 @@
 #include "dsp/decimate/decimate.h"
 #include "dsp/fir/stages.h"
 #include "dsp/iir/stages.h"
+#include "dsp/pointwise/stages.h"
 #include "dsp/reference/reference.h"
 #include "dsp/select/select.h"
+#include "dsp/teager/teager.h"
 #include "dsp/whiten/whiten.h"
 
 static const plait_stage_row *const rows[] = {
@@ -26,6 +28,16 @@ static const plait_stage_row *const rows[] = {
     &plait_gaussian_stage,
     &plait_resample_stage,
     &plait_shift_stage,
+    /* Each value alone */
+    &plait_scale_stage,
+    &plait_offset_stage,
+    &plait_clamp_stage,
+    &plait_rectify_stage,
+    &plait_square_stage,
+    &plait_root_stage,
+    &plait_log_stage,
+    /* Artefacts and energy */
+    &plait_teager_stage,
     /* Across channels */
     &plait_car_stage,
     &plait_cmr_stage,

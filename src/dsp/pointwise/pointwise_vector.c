@@ -1,0 +1,42 @@
+#include "dsp/pointwise/pointwise_vector.h"
+
+#include "base/integer.h"
+#include "dsp/frames_vector.h"
+#include "dsp/maths/maths_vector.h"
+#include "dsp/routine.h"
+
+PLAIT_INLINE vfloat apply(plait_action action, vfloat x) {
+    switch ((int)action.code) {
+    case PLAIT_ACTION_AFFINE:
+        return vfma(x, vsplat(action.a), vsplat(action.b));
+    case PLAIT_ACTION_CLAMP:
+        return vmin(vmax(x, vsplat(action.a)), vsplat(action.b));
+    case PLAIT_ACTION_RECTIFY:
+        return vabs(x);
+    case PLAIT_ACTION_SQUARE:
+        return x * x;
+    case PLAIT_ACTION_ROOT:
+        return vsquare_root(x);
+    default:
+        return vlogarithm(vmax(x, vsplat(PLAIT_SIGNAL_FLOOR)));
+    }
+}
+
+/* A frame stays in the nearest cache while each action goes along it. */
+static void act_on_frame(plait_action action, float *frame, int columns) {
+    for (int column = 0; column < columns; column += PLAIT_LANES) {
+        vfloat x = vflush(vconfine(apply(action, vconfine(vload(frame + column)))));
+        vstore(frame + column, (vfloat)((vint)x & vfirst(columns - column)));
+    }
+}
+
+void PLAIT_VECTOR_NAME(plait_act)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_pointwise_shape *shape = job->shape;
+    const plait_action *actions = job->data[1];
+    int64_t first = index * PLAIT_POINTWISE_TASK_FRAMES;
+    int64_t stop = plait_min(first + PLAIT_POINTWISE_TASK_FRAMES, shape->frames);
+    for (int64_t frame = first; frame < stop; frame++)
+        for (int i = 0; i < shape->actions; i++)
+            act_on_frame(actions[i], (float *)job->data[0] + frame * shape->pitch, shape->columns);
+}

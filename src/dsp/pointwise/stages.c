@@ -1,0 +1,100 @@
+#include "dsp/pointwise/stages.h"
+
+#include "base/error.h"
+#include "base/number.h"
+#include "dsp/pointwise/pointwise.h"
+#include "dsp/pointwise/units.h"
+
+#include <math.h>
+
+static plait_status create_affine(double factor, double addend, const plait_signal *input,
+                                  plait_operator **created) {
+    if (fmax(fabs(factor), fabs(addend)) >= PLAIT_SIGNAL_CEILING)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "its value must be within 2^56 (7e16) of 0");
+    if (factor != 0 && plait_signal_round(factor) == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a factor below 2^-56 (1.4e-17) would give zeros");
+    plait_action action = {PLAIT_ACTION_AFFINE, (float)factor, plait_signal_round(addend)};
+    PLAIT_TRY(plait_pointwise_create(action, input, created));
+    /* An unsigned type then needs room below zero. */
+    if (factor < 0 || addend < 0)
+        (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
+    return PLAIT_OK;
+}
+
+static plait_status create_scale(const plait_setting *settings, const plait_signal *input,
+                                 plait_operator **created) {
+    return create_affine(settings[0].number, 0, input, created);
+}
+
+static plait_status create_offset(const plait_setting *settings, const plait_signal *input,
+                                  plait_operator **created) {
+    return create_affine(1, settings[0].number, input, created);
+}
+
+static plait_status create_clamp(const plait_setting *settings, const plait_signal *input,
+                                 plait_operator **created) {
+    double low = settings[0].number, high = settings[1].number;
+    if (low > high)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the low limit, %s, is above the high limit, %s",
+                          plait_format_double(low).text, plait_format_double(high).text);
+    plait_action action = {PLAIT_ACTION_CLAMP, plait_signal_confine(low),
+                           plait_signal_confine(high)};
+    return plait_pointwise_create(action, input, created);
+}
+
+static plait_status create_rectify(const plait_setting *settings, const plait_signal *input,
+                                   plait_operator **created) {
+    (void)settings;
+    return plait_pointwise_create((plait_action){.code = PLAIT_ACTION_RECTIFY}, input, created);
+}
+
+static plait_status create_square(const plait_setting *settings, const plait_signal *input,
+                                  plait_operator **created) {
+    (void)settings;
+    PLAIT_TRY(plait_pointwise_create((plait_action){.code = PLAIT_ACTION_SQUARE}, input, created));
+    return plait_operator_change_units(*created, PLAIT_UNIT_SQUARE);
+}
+
+static plait_status create_root(const plait_setting *settings, const plait_signal *input,
+                                plait_operator **created) {
+    (void)settings;
+    PLAIT_TRY(plait_pointwise_create((plait_action){.code = PLAIT_ACTION_ROOT}, input, created));
+    return plait_operator_change_units(*created, PLAIT_UNIT_ROOT);
+}
+
+static plait_status create_log(const plait_setting *settings, const plait_signal *input,
+                               plait_operator **created) {
+    (void)settings;
+    PLAIT_TRY(plait_pointwise_create((plait_action){.code = PLAIT_ACTION_LOG}, input, created));
+    return plait_operator_change_units(*created, PLAIT_UNIT_LOG);
+}
+
+static const plait_stage_parameter factor = {"factor", PLAIT_TAKES_REAL, .required = true,
+                                             .help = "what to multiply by"};
+static const plait_stage_parameter addend = {"value", PLAIT_TAKES_REAL, .required = true,
+                                             .help = "what to add, in each channel's unit"};
+static const plait_stage_parameter low = {"low", PLAIT_TAKES_REAL, .required = true,
+                                          .help = "the least value, in each channel's unit"};
+static const plait_stage_parameter high = {"high", PLAIT_TAKES_REAL, .required = true,
+                                           .help = "the greatest value, in each channel's unit"};
+
+const plait_stage_row plait_scale_stage = {
+    {"scale", "Multiply each value by a number", "scale:0.5", 1}, create_scale, {&factor}};
+const plait_stage_row plait_offset_stage = {
+    {"offset", "Add a number to each value", "offset:-100", 1}, create_offset, {&addend}};
+const plait_stage_row plait_clamp_stage = {
+    {"clamp", "Keep each value between two limits", "clamp:-500,500", 1},
+    create_clamp,
+    {&low, &high}};
+const plait_stage_row plait_rectify_stage = {
+    {"rectify", "Take each value's magnitude", "rectify", 1}, create_rectify, {NULL}};
+const plait_stage_row plait_square_stage = {
+    {"square", "Square each value", "square", 1}, create_square, {NULL}};
+const plait_stage_row plait_root_stage = {
+    {"root", "Take each value's square root, or 0 if it is negative", "root", 1},
+    create_root,
+    {NULL}};
+const plait_stage_row plait_log_stage = {
+    {"log", "Take each value's natural logarithm, which is at least -38.8", "log", 1},
+    create_log,
+    {NULL}};

@@ -1,0 +1,73 @@
+#include "dsp/teager/teager.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "dsp/pointwise/units.h"
+#include "dsp/routine.h"
+#include "dsp/teager/teager.plk.h"
+#include "dsp/teager/teager_vector.h"
+
+enum {
+    LONGEST_LAG = 4096
+};
+
+typedef struct teager {
+    plait_operator base;
+    plait_routine routine;
+} teager;
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    (void)demand;
+    plait_device *device = plait_stream_device(stream);
+    plait_routine_source source = {PLAIT_VECTOR_PICK(plait_find_energy, plait_routine_isa(device)),
+                                   teager_source, "teager.plk", .kernel_name = "find_energy"};
+    return plait_routine_make(&((teager *)base)->routine, device, &source);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    plait_frames input = plait_operator_turn(base, step, frames);
+    int64_t count = plait_frames_count(*frames);
+    plait_teager_shape shape = {
+        .frames = (int32_t)count,
+        .width = input.columns.width,
+        .pitch = input.columns.pitch,
+        .lead = (int32_t)(frames->range.start - input.range.start),
+        .inputs = (int32_t)plait_frames_count(input),
+        .lag = (int32_t)base->before,
+    };
+    plait_routine_call call = {
+        .spans = {plait_frames_span(*frames), plait_frames_span(input)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = count * (shape.width / 4),
+        .tasks = plait_divide_up(count, PLAIT_TEAGER_TASK_FRAMES),
+    };
+    return plait_routine_launch(&((teager *)base)->routine, stream, &call);
+}
+
+static void release(plait_operator *base) {
+    plait_routine_release(&((teager *)base)->routine);
+}
+
+static plait_status create(const plait_setting *settings, const plait_signal *input,
+                           plait_operator **created) {
+    static const plait_operator_type type = {.prepare = prepare, .run = run, .release = release};
+    if (settings[0].number > LONGEST_LAG)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the lag may be at most %d", LONGEST_LAG);
+    teager *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->base.before = self->base.after = (int64_t)settings[0].number;
+    self->base.out_of_place = true;
+    return plait_operator_change_units(&self->base, PLAIT_UNIT_SQUARE);
+}
+
+static const plait_stage_parameter lag = {"lag", PLAIT_TAKES_COUNT, .default_value = "1",
+                                          .help = "samples from each value to its two neighbours"};
+
+const plait_stage_row plait_teager_stage = {
+    {"teager", "Teager-Kaiser energy: each value squared, less its neighbours' product", "teager",
+     1},
+    create,
+    {&lag}};

@@ -1,0 +1,100 @@
+"""Stages that take each value alone, and Teager-Kaiser energy, against NumPy."""
+
+import numpy as np
+import pytest
+
+FLOOR = 2.0**-56
+CEILING = float(np.nextafter(np.float32(2.0**56), np.float32(0)))
+
+DEFINITIONS = {
+    "scale:-0.375": lambda x: x * -0.375,
+    "scale:1099511627776": lambda x: x * 2.0**40,
+    "scale:0": lambda x: x * 0,
+    "offset:-12.5": lambda x: x - 12.5,
+    "clamp:-3,1e300": lambda x: np.maximum(x, -3),
+    "clamp:0.25,100": lambda x: np.clip(x, 0.25, 100),
+    "rectify": np.abs,
+    "square": np.square,
+    "root": lambda x: np.sqrt(np.maximum(x, 0)),
+    "log": lambda x: np.log(np.maximum(x, FLOOR)),
+}
+
+
+def every_size(frames=500, channels=19):
+    rng = np.random.default_rng(2)
+    values = 2.0 ** rng.uniform(-56, 55.9, (frames, channels)) * rng.choice([-1, 1], (frames, 1))
+    values[:4] = [[0], [1], [FLOOR], [-CEILING]]
+    return values.astype(np.float32)
+
+
+def stored(values):
+    return np.where(np.abs(values) < FLOOR, 0, np.clip(values, -CEILING, CEILING))
+
+
+@pytest.mark.parametrize("stage", DEFINITIONS)
+def test_each_is_within_its_last_bit(plait, stage):
+    frames = every_size()
+    expected = stored(DEFINITIONS[stage](frames.astype(np.float64)))
+    output = plait.process(frames, stage)
+    units = 1 if stage == "log" else 0.501
+    assert (np.abs(output - expected) <= units * np.spacing(np.abs(output))).all()
+    assert not np.signbit(output[output == 0]).any()
+
+
+def test_fused_stages_give_the_bytes_of_separate_runs(plait):
+    stages = ["square", "scale:-0.3", "offset:7", "rectify", "root", "log", "clamp:-20,9"]
+    separate = frames = every_size()
+    for stage in stages:
+        separate = plait.process(separate, stage)
+    assert len(np.unique(separate)) > 1000
+    assert np.array_equal(plait.process(frames, *stages), separate)
+    assert np.array_equal(plait.process(frames, *stages, *["scale:-1"] * 30), separate)
+
+
+@pytest.mark.parametrize(
+    ("stages", "unit", "gain", "expected"),
+    [
+        ("scale:2", "uV", 0.25, [-128, 8, 200]),
+        ("square", "uV^2", 0.0625, [4096, 16, 10000]),
+        ("square root", "uV", 0.25, [64, 4, 100]),
+        ("root", "sqrt(uV)", 0.5, [0, 2, 10]),
+        ("log", "log(uV)", 1 / 512, [-19874, 0, 1648]),
+        ("teager", "uV^2", 0.0625, [0, 6416, 0]),
+    ],
+)
+def test_units_and_integer_scales(plait, stages, unit, gain, expected):
+    path, raw = plait.save(np.int16([[-64], [4], [100]]), more=",gain=0.25,unit=uV")
+    plait("run", path, "out.bin", raw, *stages.split())
+    channel = plait.json("info", "out.bin")["channel_info"][0]
+    assert (channel["unit"], channel["gain"], channel["offset"]) == (unit, gain, 0)
+    assert plait.load("out.bin")[:, 0].tolist() == expected
+
+
+def test_an_unsigned_type_makes_room_below_zero(plait):
+    output = plait.process(np.uint16([[5], [20]]), "offset:-10", dtype="uint16")
+    assert output[:, 0].tolist() == [32763, 32778]
+
+
+@pytest.mark.parametrize(("lag", "frames"), [(1, 700), (4, 700), (1, 1), (3, 6), (3, 7)])
+def test_teager(plait, lag, frames):
+    x = every_size()[:frames] if frames < 10 else np.cumsum(every_size() % 1, axis=0) + 1000
+    wide = x.astype(np.float64)
+    expected = np.zeros_like(wide)
+    expected[lag:-lag] = wide[lag:-lag] ** 2 - wide[: -2 * lag] * wide[2 * lag :]
+    output = plait.process(x, f"teager:lag={lag}", "--chunk", 50)
+    np.testing.assert_allclose(output, stored(expected), rtol=2e-7)
+
+
+@pytest.mark.parametrize(
+    ("stage", "words"),
+    [
+        ("scale:1e20", "2^56"),
+        ("scale:1e-20", "zeros"),
+        ("offset:-1e20", "2^56"),
+        ("clamp:2,1", "above the high limit"),
+        ("teager:lag=5000", "at most"),
+    ],
+)
+def test_wrong_values_are_refused(plait, stage, words):
+    path, raw = plait.save(every_size())
+    assert words in plait.refuses("run", path, "out.bin", raw, stage)

@@ -29,6 +29,8 @@ target_sources(plait-signal-objects PRIVATE
     iir/tables.c
     iir/trial.c
     iir/tune.c
+    median/median.c
+    mute/mute.c
     operator.c
     pointwise/pointwise.c
     pointwise/stages.c
@@ -41,6 +43,8 @@ target_sources(plait-signal-objects PRIVATE
     signal.c
     sparse/sparse.c
     stage.c
+    subtract/events.c
+    subtract/subtract.c
     teager/teager.c
     whiten/eigen.c
     whiten/whiten.c
@@ -57,11 +61,14 @@ plait_add_vector_sources(plait-signal-objects
     fir/shift_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
+    median/median_vector.c
+    mute/mute_vector.c
     pointwise/pointwise_vector.c
     reference/common_vector.c
     reference/local_vector.c
     select/select_vector.c
     sparse/sparse_vector.c
+    subtract/subtract_vector.c
     teager/teager_vector.c)
 
 plait_add_kernels(
@@ -75,9 +82,12 @@ plait_add_kernels(
     iir/project.plk
     iir/sweep.plk
     maths/maths.plk
+    median/median.plk
+    mute/mute.plk
     pointwise/pointwise.plk
     reference/common.plk
     reference/local.plk
     select/select.plk
     sparse/sparse.plk
+    subtract/subtract.plk
     teager/teager.plk)

@@ -6,9 +6,12 @@
 #include "dsp/decimate/decimate.h"
 #include "dsp/fir/stages.h"
 #include "dsp/iir/stages.h"
+#include "dsp/median/median.h"
+#include "dsp/mute/mute.h"
 #include "dsp/pointwise/stages.h"
 #include "dsp/reference/reference.h"
 #include "dsp/select/select.h"
+#include "dsp/subtract/subtract.h"
 #include "dsp/teager/teager.h"
 #include "dsp/whiten/whiten.h"
 
@@ -37,7 +40,10 @@ static const plait_stage_row *const rows[] = {
     &plait_root_stage,
     &plait_log_stage,
     /* Artefacts and energy */
+    &plait_median_stage,
     &plait_teager_stage,
+    &plait_subtract_stage,
+    &plait_mute_stage,
     /* Across channels */
     &plait_car_stage,
     &plait_cmr_stage,

@@ -39,9 +39,33 @@ static golden small_cases[] = {
      PLAIT_FLOAT32,
      "69b8951a9a1242a8",
      0},
+    {{7, 300, .probe = true}, "median:5 teager:lag=2 root", PLAIT_FLOAT32, "b129afb674b5240f", 0},
+    {{3, 100, .probe = true},
+     "median:65 offset:-2000 clamp:-9,9 scale:0.3 rectify square log",
+     PLAIT_INT16,
+     "8aa93f4eef7adb15",
+     0},
+    {{9, 300, .probe = true},
+     "mute:jump=150,share=0.1 subtract:0.1,50,-7,events=0,40,41,amplitudes=1,0.3,-2,before=1 "
+     "decimate:3,order=2",
+     PLAIT_FLOAT32,
+     "5a6756e65281e5cd",
+     0},
 };
 
 static golden large_cases[] = {
+    {{3, 3000, .pattern = NOISE},
+     "bandpass:300,6000,design=ellip,ripple=0.1,attenuation=60 highpass:100,order=9,design=bessel "
+     "bandstop:900,1100,design=cheby2,attenuation=40 sos:0.1,0,0,1,-0.9,0 decimate:12,order=10",
+     PLAIT_FLOAT32,
+     "91576b7bbcf3a0bb",
+     0},
+    {{17, 5000, .pattern = TIES}, "offset:-1 median:513", PLAIT_FLOAT32, "f1eff9ef2e1a581e", 0},
+    {{35, 2000, .probe = true},
+     "highpass:3000 median:129 median:5 log",
+     PLAIT_FLOAT32,
+     "862f1d305ee3c710",
+     0},
     {{385, 1500, .probe = true}, MAIN_JOB, PLAIT_INT16, "323712663842b5f9", 0},
     {{385, 700, .probe = true}, MAIN_JOB, PLAIT_FLOAT32, "dc2b9e2a17565430", 0},
     {{1, 1, .pattern = NOISE}, MAIN_JOB, PLAIT_FLOAT32, "2a33816ed7e0c373", 0},

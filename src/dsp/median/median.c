@@ -1,0 +1,126 @@
+#include "dsp/median/median.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "dsp/median/median.plk.h"
+#include "dsp/median/median_vector.h"
+#include "dsp/routine.h"
+
+enum {
+    WIDEST_WINDOW = 65535,
+    MOST_IN_REGISTERS = 63, /* of a kernel's item */
+    SHORTEST_RUN = 64,
+    WINDOWS_IN_A_RUN = 8 /* each run starts by filling its window */
+};
+
+typedef struct median {
+    plait_operator base;
+    int window;
+    bool on_cpu, sorted;
+    plait_routine routine;
+    plait_buffer *trees;
+} median;
+
+static int64_t run_frames(const median *self) {
+    return plait_max((int64_t)WINDOWS_IN_A_RUN * self->window, SHORTEST_RUN);
+}
+
+/* The tasks or the items that take so many frames. */
+static int64_t count_workers(const median *self, int64_t frames) {
+    int width = self->base.output.columns.width;
+    return plait_divide_up(frames, run_frames(self)) * (self->on_cpu ? width / PLAIT_STRIP : width);
+}
+
+static int64_t tree_values(const median *self, int64_t frames) {
+    return self->sorted ? 0 : count_workers(self, frames) * PLAIT_MEDIAN_TREE_VALUES * self->window;
+}
+
+static plait_status tune(plait_operator *base, plait_device *device) {
+    median *self = (median *)base;
+    self->on_cpu = plait_device_describe(device)->target == PLAIT_TARGET_CPU;
+    self->sorted = self->window <= (self->on_cpu ? PLAIT_MEDIAN_MOST_SORTED : MOST_IN_REGISTERS);
+    return PLAIT_OK;
+}
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    demand.bytes += tree_values((const median *)base, demand.frames) * (int64_t)sizeof(float);
+    return plait_operator_demand(base, demand);
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    median *self = (median *)base;
+    plait_device *device = plait_stream_device(stream);
+    plait_isa isa = plait_routine_isa(device);
+    plait_constant window = {"WINDOW", self->window};
+    plait_routine_source source = {
+        .task = self->sorted ? PLAIT_VECTOR_PICK(plait_slide_sorted, isa)
+                             : PLAIT_VECTOR_PICK(plait_slide_trees, isa),
+        .text = median_source,
+        .file_name = "median.plk",
+        .kernel_name = self->sorted ? "slide_sorted" : "slide_trees",
+        .constants = &window,
+        .constant_count = self->sorted,
+    };
+    PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
+    if (self->sorted)
+        return PLAIT_OK;
+    int64_t values = tree_values(self, demand.frames);
+    if (values > INT32_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "the window is too wide for so many channels: select fewer at a time");
+    return plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->trees);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    const median *self = (const median *)base;
+    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_median_shape shape = {
+        .frames = (int32_t)plait_frames_count(*frames),
+        .width = input.columns.width,
+        .pitch = input.columns.pitch,
+        .lead = (int32_t)(frames->range.start - input.range.start),
+        .inputs = (int32_t)plait_frames_count(input),
+        .window = self->window,
+        .run = (int32_t)run_frames(self),
+    };
+    plait_routine_call call = {
+        .spans = {plait_frames_span(*frames), plait_frames_span(input)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+    };
+    call.items = call.tasks = count_workers(self, shape.frames);
+    if (self->trees)
+        call.spans[2] = plait_buffer_span(self->trees);
+    return plait_routine_launch(&self->routine, stream, &call);
+}
+
+static void release(plait_operator *base) {
+    median *self = (median *)base;
+    plait_routine_release(&self->routine);
+    plait_buffer_release(self->trees);
+}
+
+static plait_status create(const plait_setting *settings, const plait_signal *input,
+                           plait_operator **created) {
+    static const plait_operator_type type = {
+        .tune = tune, .demand = find_demand, .prepare = prepare, .run = run, .release = release};
+    double window = settings[0].number;
+    if (window > WIDEST_WINDOW || (int)window % 2 == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the window is %.0f samples, and must be odd and at most %d", window,
+                          WIDEST_WINDOW);
+    median *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->window = (int)window;
+    self->base.before = self->base.after = self->window / 2;
+    self->base.out_of_place = true;
+    return PLAIT_OK;
+}
+
+static const plait_stage_parameter window = {"window", PLAIT_TAKES_COUNT, .required = true,
+                                             .help = "an odd number of samples"};
+
+const plait_stage_row plait_median_stage = {
+    {"median", "Running median of each channel", "median:5", 1}, create, {&window}};

@@ -1,0 +1,17 @@
+/* The running median of an odd number of samples, with zeros beyond a segment's ends.
+ *
+ * It only compares, so any method gives the same bytes. The output is cut into runs, and for each
+ * column a window starts full of zeros and slides into the run, one sample at a time.
+ *
+ * A narrow window is kept sorted, by a network without branches that drops the oldest value and
+ * inserts the newest. A wide one is kept in a ring, each of whose slots is in the lower half, which
+ * has one slot more, or in the upper. Two tournament trees give the greatest of the one, which is
+ * the median, and the least of the other. If those are out of order, their slots change halves. */
+#ifndef PLAIT_DSP_MEDIAN_MEDIAN_H
+#define PLAIT_DSP_MEDIAN_MEDIAN_H
+
+#include "dsp/stage.h"
+
+extern const plait_stage_row plait_median_stage;
+
+#endif

@@ -1,0 +1,167 @@
+#include "dsp/subtract/subtract.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "dsp/routine.h"
+#include "dsp/subtract/events.h"
+#include "dsp/subtract/subtract.plk.h"
+#include "dsp/subtract/subtract_vector.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct subtract {
+    plait_operator base;
+    plait_occurrences events;
+    float *values;      /* of the template, with the signal's width */
+    int64_t rows, lead; /* `lead` of them come before an event */
+    plait_routine routine;
+    plait_buffer *waveform, *samples, *amplitudes;
+} subtract;
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    const subtract *self = (const subtract *)base;
+    int64_t values = self->rows * base->input.columns.width + 2 * self->events.count;
+    demand.bytes += values * (int64_t)sizeof(float);
+    return plait_operator_demand(base, demand);
+}
+
+static plait_status upload_events(subtract *self, plait_stream *stream) {
+    int64_t count = self->events.count;
+    uint32_t *samples = plait_allocate((size_t)count, sizeof *samples);
+    float *amplitudes = plait_allocate((size_t)count, sizeof *amplitudes);
+    plait_status status = samples && amplitudes ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    for (int64_t i = 0; status == PLAIT_OK && i < count; i++) {
+        samples[i] = (uint32_t)self->events.at[i].sample;
+        amplitudes[i] = self->events.at[i].amplitude;
+    }
+    if (status == PLAIT_OK)
+        status = plait_upload(stream, PLAIT_UINT32, samples, count, &self->samples);
+    if (status == PLAIT_OK)
+        status = plait_upload(stream, PLAIT_FLOAT32, amplitudes, count, &self->amplitudes);
+    plait_free(samples);
+    plait_free(amplitudes);
+    return status;
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    (void)demand;
+    subtract *self = (subtract *)base;
+    plait_device *device = plait_stream_device(stream);
+    plait_routine_source source = {
+        PLAIT_VECTOR_PICK(plait_subtract_events, plait_routine_isa(device)), subtract_source,
+        "subtract.plk", .kernel_name = "subtract_events"};
+    PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
+    PLAIT_TRY(plait_upload(stream, PLAIT_FLOAT32, self->values,
+                           self->rows * base->input.columns.width, &self->waveform));
+    return upload_events(self, stream);
+}
+
+/* How many events lie before a frame of the segment being run, or before its nearest end. */
+static int64_t count_before(const subtract *self, int64_t frame) {
+    return plait_occurrences_before(&self->events,
+                                    self->base.origin + plait_clamp(frame, 0, self->base.length));
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    (void)step;
+    const subtract *self = (const subtract *)base;
+    int64_t first = count_before(self, frames->range.start + self->lead + 1 - self->rows);
+    int64_t events = count_before(self, frames->range.stop + self->lead) - first;
+    if (events == 0)
+        return PLAIT_OK;
+    int64_t count = plait_frames_count(*frames);
+    plait_subtract_shape shape = {
+        .frames = (int32_t)count,
+        .width = frames->columns.width,
+        .pitch = frames->columns.pitch,
+        .rows = (int32_t)self->rows,
+        .events = (int32_t)events,
+        .origin = (uint32_t)(base->origin + frames->range.start + self->lead),
+    };
+    plait_routine_call call = {
+        .spans = {plait_frames_span(*frames),
+                  plait_buffer_span(self->waveform),
+                  {self->samples, first, events},
+                  {self->amplitudes, first, events}},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = count * (shape.width / 4),
+        .tasks = plait_divide_up(count, PLAIT_SUBTRACT_TASK_FRAMES),
+    };
+    return plait_routine_launch(&self->routine, stream, &call);
+}
+
+static void release(plait_operator *base) {
+    subtract *self = (subtract *)base;
+    plait_routine_release(&self->routine);
+    plait_buffer_release(self->waveform);
+    plait_buffer_release(self->samples);
+    plait_buffer_release(self->amplitudes);
+    plait_free(self->events.at);
+    plait_free(self->values);
+}
+
+static plait_status read_template(subtract *self, const plait_setting *given) {
+    const plait_signal *input = &self->base.input;
+    int channels = plait_description_channels(input->description);
+    int64_t columns = given->rows == 1 ? 1 : given->columns, width = input->columns.width;
+    self->rows = given->rows * given->columns / columns;
+    if (columns != 1 && columns != channels && columns != input->columns.spatial)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the template has %" PRId64 " columns: give it one for each of the %d "
+                          "channels, or for each of the %d signal channels in use, or just one",
+                          columns, channels, input->columns.spatial);
+    if (self->rows > INT32_MAX / width)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the template is too long for so many channels");
+    self->values = plait_allocate((size_t)(self->rows * width), sizeof(float));
+    if (!self->values)
+        return PLAIT_ERROR_MEMORY;
+    int filled = columns == channels ? input->columns.analogue : input->columns.spatial;
+    for (int64_t row = 0; row < self->rows; row++) {
+        for (int column = 0; column < filled; column++) {
+            int64_t from = columns == channels ? input->channels[column] : column % columns;
+            double value = given->values[row * columns + from];
+            if (fmax(self->events.weight, 1) * fmax(fabs(value), 1) >= PLAIT_SIGNAL_CEILING)
+                return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                                  "the template or the amplitudes are too large for float32");
+            self->values[row * width + column] = plait_signal_round(value);
+        }
+    }
+    return PLAIT_OK;
+}
+
+static plait_status create(const plait_setting *settings, const plait_signal *input,
+                           plait_operator **created) {
+    static const plait_operator_type type = {
+        .demand = find_demand, .prepare = prepare, .run = run, .release = release};
+    subtract *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    PLAIT_TRY(plait_occurrences_read(&settings[1], &settings[2], input->frames, &self->events));
+    PLAIT_TRY(read_template(self, &settings[0]));
+    double lead = settings[3].number;
+    if (lead < 0 || lead >= (double)self->rows || lead != floor(lead))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "'before' must be a row of the template, from 0 to %" PRId64,
+                          self->rows - 1);
+    self->lead = (int64_t)lead;
+    return PLAIT_OK;
+}
+
+static const plait_stage_parameter waveform = {
+    "template", PLAIT_TAKES_ARRAY, .required = true,
+    .help = "frames x channels in their units, or one waveform for all the signal channels"};
+static const plait_stage_parameter events = {"events", PLAIT_TAKES_ARRAY, .required = true,
+                                             .help = "their samples, in any order"};
+static const plait_stage_parameter amplitudes = {"amplitudes", PLAIT_TAKES_ARRAY,
+                                                 .help = "a factor for each event, in place of 1"};
+static const plait_stage_parameter before = {"before", PLAIT_TAKES_REAL, .default_value = "0",
+                                             .help = "frames of the template before each event"};
+
+const plait_stage_row plait_subtract_stage = {{"subtract", "Subtract a template at given events",
+                                               "subtract:template=40,20,10,events=5,90", 1},
+                                              create,
+                                              {&waveform, &events, &amplitudes, &before}};

@@ -174,6 +174,8 @@ def test_resample_with_other_edges(plait, edges, padtype):
         (24414.0625, "rate=1000", 1000, 5),
         (30000.39, "down=12", 2500.0325, 9),
         (30000.39, "rate=2500.0325", 2500.0325, 9),
+        (30000.39, "about=2500", 2500.0325, 9),
+        (1000, "about=2500", 1000, 100),
     ],
 )
 def test_the_new_rate_is_exact(plait, rate, stage, new_rate, samples):

@@ -14,6 +14,7 @@ enum {
     UP,
     DOWN,
     RATE,
+    ABOUT,
     EDGES
 };
 
@@ -52,12 +53,20 @@ static ratio approximate(double factor, double tolerance) {
     return best;
 }
 
+static double find_factor(const plait_setting *settings, double rate) {
+    if (settings[ABOUT].present)
+        return 1 / fmax(round(rate / settings[ABOUT].number), 1);
+    if (settings[RATE].present)
+        return settings[RATE].number / rate;
+    return fmax(settings[UP].number, 1) / fmax(settings[DOWN].number, 1);
+}
+
 static plait_status find_ratio(const plait_setting *settings, double rate, ratio *found) {
-    if (settings[RATE].present == (settings[UP].present || settings[DOWN].present))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give either rate=HZ, or up=N and down=N");
-    double factor = settings[RATE].present
-                        ? settings[RATE].number / rate
-                        : fmax(settings[UP].number, 1) / fmax(settings[DOWN].number, 1);
+    bool by_terms = settings[UP].present || settings[DOWN].present;
+    if (settings[RATE].present + settings[ABOUT].present + by_terms != 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "give either rate=HZ, or about=HZ, or up=N and down=N");
+    double factor = find_factor(settings, rate);
     if (factor > MOST_FACTOR || factor * MOST_FACTOR < 1)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the rate may rise or fall at most %d times in one stage: use two",
@@ -99,8 +108,15 @@ static const plait_stage_parameter down = {"down", PLAIT_TAKES_COUNT,
                                            .help = "divide the rate by this"};
 static const plait_stage_parameter new_rate = {
     "rate", PLAIT_TAKES_NUMBER, .help = "the new rate in Hz, in place of `up` and `down`"};
+static const plait_stage_parameter about = {
+    "about", PLAIT_TAKES_NUMBER,
+    .help = "or: divide the rate by a whole number, to about this many Hz"};
 
 const plait_stage_row plait_resample_stage = {
     {"resample", "Change the rate by a ratio, with a polyphase filter", "resample:up=2,down=3", 1},
     create,
-    {[UP] = &up, [DOWN] = &down, [RATE] = &new_rate, [EDGES] = &plait_edges_parameter}};
+    {[UP] = &up,
+     [DOWN] = &down,
+     [RATE] = &new_rate,
+     [ABOUT] = &about,
+     [EDGES] = &plait_edges_parameter}};

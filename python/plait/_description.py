@@ -79,6 +79,7 @@ class ChannelFacts(Struct):
 
 
 _parse_dtype = fallible("plait_dtype_parse", c_char_p, POINTER(c_int))
+_size_dtype = function("plait_dtype_size", c_size_t, c_int)
 _parse_fraction = fallible("plait_fraction_parse", c_char_p, POINTER(Fraction))
 _release = releaser("plait_description_release")
 _create = constructor("plait_description_create", _release, c_int, c_int64, Fraction, c_int)
@@ -102,6 +103,10 @@ def dtype_number(name: str) -> int:
     number = c_int()
     _parse_dtype(encode(name), number)
     return number.value
+
+
+def dtype_size(name: str) -> int:
+    return int(_size_dtype(dtype_number(name)))
 
 
 def to_fraction(number: float | Exact | str) -> Fraction:

@@ -66,9 +66,12 @@ class Handle:
         self._process = os.getpid()
         self.borrowed: object = None
 
-    def __del__(self, getpid: Callable[[], int] = os.getpid) -> None:  # `os` is gone at exit
+    def close(self, getpid: Callable[[], int] = os.getpid) -> None:  # `os` is gone at exit
         if self._process == getpid():
             self._release(self)
+        self._as_parameter_.value = None
+
+    __del__ = close
 
 
 def releaser(name: str) -> Callable[..., Any]:

@@ -42,21 +42,36 @@ class Recording(Stages):
         self, source: Source, pipeline: Pipeline, options: Options, dtype: str | None = None
     ) -> None:
         self._source, self._pipeline, self._options, self._asked = source, pipeline, options, dtype
-        self._desk: PerProcess[Desk] = PerProcess()
+        self._desks: PerProcess[dict[str, Desk]] = PerProcess()
         self._known: Description | None = None
 
     def _with_pipeline(self, pipeline: Pipeline) -> Self:
         return type(self)(self._source, pipeline, self._options, self._asked)
 
-    def _make_plan(self, dtype: str | None = None) -> Plan:
-        return Plan(self._source, self._pipeline, dtype or self.dtype.name, self._options)
+    def _with_fit(self, pipeline: Pipeline, known: Description) -> Self:
+        fitted = self._with_pipeline(pipeline)
+        fitted._known = known
+        return fitted
 
-    def _use_plan(self, work: Callable[[Plan], T], report: Reporter | None = None) -> T:
+    def _make_plan(self, dtype: str) -> Plan:
+        return Plan(self._source, self._pipeline, dtype, self._options)
+
+    def _use_plan(
+        self, work: Callable[[Plan], T], report: Reporter | None = None, dtype: str = ""
+    ) -> T:
+        name = dtype or self.dtype.name
+        desk = self._desks.get(dict).setdefault(name, Desk())
+
         def take_turn() -> T:
-            with self._desk.get(Desk).take_turn(self._make_plan) as plan:
+            with desk.take_turn(lambda: self._make_plan(name)) as plan:
                 return work(plan)
 
         return run(take_turn, report)
+
+    def _write(self, path: StrPath, dtype: str, frames: slice, force: bool) -> Summary:
+        """A plan of its own leaves the recording free to be read meanwhile."""
+        plan = self._make_plan(dtype)
+        return plan.write(range(plan.describe().shape[0])[frames], path, force)
 
     @property
     def _description(self) -> Description:
@@ -152,9 +167,7 @@ class Recording(Stages):
         Its results are the same, but no process that it is sent to has to fit again.
         """
         with reporting(progress) as report:
-            fitted = self._with_pipeline(self._use_plan(Plan.fit, report))
-        fitted._known = self._description
-        return fitted
+            return self._with_fit(self._use_plan(Plan.fit, report), self._description)
 
     def __getitem__(self, key: Any) -> Any:
         rows, columns, rest = _index.split(key, self.shape)
@@ -189,13 +202,9 @@ class Recording(Stages):
         """
         name = self.stored_dtype if dtype is None else dtype_name(dtype)
         self._source.protect(path)
-
-        def write() -> Summary:
-            plan = self._make_plan(name)
-            return plan.write(range(plan.describe().shape[0])[start:stop], path, force)
-
         with reporting(progress) as report:
-            return warn_of_clipping(run(write, report), path)
+            summary = run(lambda: self._write(path, name, slice(start, stop), force), report)
+        return warn_of_clipping(summary, path)
 
     def to_dask(self, frames: int | None = None) -> "DaskArray":
         """A Dask array whose chunks have all channels and that many frames: by default 64 MB."""

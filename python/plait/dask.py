@@ -1,13 +1,42 @@
-"""Many machines, through Dask."""
+"""Many machines, through Dask. Each must see the input and the output under the same paths."""
 
+import dataclasses
+import fcntl
+import hashlib
+import os
+import socket
+import threading
 import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
 from dask.array.core import Array, from_array
+from distributed import Client, Future, Worker, WorkerPlugin, default_client
+from numpy.typing import DTypeLike
 
-from ._recording import Recording, check_count
+from ._assembly import Assembly, write_part
+from ._description import Description, dtype_name, dtype_size
+from ._device import Device
+from ._device import devices as list_devices
+from ._pipeline import Pipeline
+from ._plan import Summary
+from ._progress import Progress, reporting
+from ._recording import Recording, check_count, warn_of_clipping
+from ._source import StrPath
+from ._task import Reporter, run, warn
+
+__all__ = ["assign_devices", "save"]
 
 _CHUNK_BYTES = 64 << 20
+_LARGEST_PART = 1 << 30
+_SMALLEST_PART = 32 << 20
+_PARTS_PER_WORKER = 4
+_MOST_AT_ONCE = 64  # outputs, each of which has a few files open
 
 
 def to_array(recording: Recording, frames: int | None = None) -> Array:
@@ -19,3 +48,218 @@ def to_array(recording: Recording, frames: int | None = None) -> Array:
     meta = np.empty((0, 0), fitted.dtype)
     array: Array = from_array(fitted, chunks, name, asarray=False, meta=meta)
     return array
+
+
+def _find_gpus() -> list[str]:
+    """Those of the best target, since another would offer the same cards again."""
+    gpus = [device for device in list_devices() if device.gpu and device.same_bytes]
+    return [device.id for device in gpus if device.target == gpus[0].target]
+
+
+class _DevicePlugin(WorkerPlugin):
+    """A worker takes the first seat of its machine that is free. A seat is a lock on a file, so a
+    worker that dies leaves its own to the one that replaces it."""
+
+    name = "plait-devices"
+
+    def __init__(self, devices: list[str] | None, idempotent: bool) -> None:
+        self.devices, self.idempotent = devices, idempotent
+
+    def _take_seat(self, folder: Path) -> int:
+        view = [os.environ.get(name) for name in ("SLURM_JOB_ID", "CUDA_VISIBLE_DEVICES")]
+        machine = hashlib.sha256(repr([socket.gethostname(), view]).encode()).hexdigest()[:16]
+        for seat in count():
+            self._seat = (folder / f"plait-{machine}-{seat}.seat").open("a")
+            try:
+                fcntl.flock(self._seat, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                self._seat.close()
+        return seat
+
+    def setup(self, worker: Worker) -> None:
+        self._before = os.environ.get("PLAIT_DEVICE")
+        if devices := self.devices or ([] if self._before else _find_gpus()):
+            seat = self._take_seat(Path(worker.local_directory).parent)
+            os.environ["PLAIT_DEVICE"] = devices[seat % len(devices)]
+
+    def teardown(self, worker: Worker) -> None:
+        if hasattr(self, "_seat"):
+            self._seat.close()
+            os.environ.pop("PLAIT_DEVICE", None)
+            os.environ.update({"PLAIT_DEVICE": self._before} if self._before else {})
+
+
+def assign_devices(client: Client, devices: Sequence[Device | str] | None = None) -> None:
+    """Shares out each machine's devices among its worker processes, also those that come later.
+
+    By default they are its GPUs, and a worker that has PLAIT_DEVICE keeps that. A recording that
+    was given a device with `to` still uses that one. `save` does this by itself.
+    """
+    ids = None if devices is None else [str(device) for device in devices]
+    client.register_plugin(_DevicePlugin(ids, idempotent=False))
+
+
+def _fit(recording: Recording) -> tuple[Pipeline, Description]:
+    return recording.fit()._pipeline, recording._description
+
+
+def _write_part(recording: Recording, dtype: str, assignment: str) -> tuple[str, Summary]:
+    return recording._use_plan(lambda plan: write_part(plan, assignment), dtype=dtype)
+
+
+def _write_whole(recording: Recording, path: Path, dtype: str, force: bool) -> Summary:
+    return run(lambda: recording._write(path, dtype, slice(None), force))
+
+
+class _Saving:
+    """One call of `save`. Each output has a thread of its own, which mostly waits."""
+
+    def __init__(self, client: Client, force: bool, part_bytes: int | None) -> None:
+        self.client, self.force, self.part_bytes = client, force, part_bytes
+        self.workers = max(1, len(client.nthreads()))
+        self.stopped = threading.Event()
+        self.frames: dict[Path, tuple[int, int]] = {}  # done, and in all
+        self.warnings: list[str] = []
+
+    def _submit(self, *call: Any) -> Future[Any]:
+        future: Future[Any] = self.client.submit(*call, pure=False)
+        return future
+
+    def _await(self, futures: list[Future[Any]]) -> Iterator[tuple[int, Any]]:
+        """Gives each one's place and result. Those that are left unfinished are cancelled."""
+        pending = {future: place for place, future in enumerate(futures)}
+        try:
+            while pending:
+                if self.stopped.wait(0.02):
+                    raise CancelledError
+                for future in [future for future in pending if future.done()]:
+                    yield pending.pop(future), future.result()
+        finally:
+            self.client.cancel(list(pending))
+
+    def _choose_part_bytes(self, recording: Recording, dtype: str) -> int:
+        size = recording.shape[0] * recording.shape[1] * dtype_size(dtype)
+        even = size // (_PARTS_PER_WORKER * self.workers)
+        return self.part_bytes or min(max(even, _SMALLEST_PART), _LARGEST_PART)
+
+    def _write_parts(
+        self, recording: Recording, dtype: str, assembly: Assembly, path: Path
+    ) -> Summary:
+        assignments, total = assembly.list_assignments(), len(recording)
+        shared = self._submit(lambda: recording)  # one copy, and so one plan, for each worker
+        futures = [self._submit(_write_part, shared, dtype, each) for each in assignments]
+        parts: dict[int, tuple[str, Summary]] = {}
+        for place, part in self._await(futures):
+            parts[place] = part
+            self.frames[path] = total * len(parts) // len(futures), total
+        whole = run(lambda: assembly.finish([parts[place][0] for place in range(len(parts))]))
+        devices = sorted({summary.device for _, summary in parts.values()})
+        return dataclasses.replace(whole, device=",".join(devices))
+
+    def save(self, recording: Recording, path: Path, dtype: str) -> Summary:
+        recording._source.protect(path)
+        ((_, (pipeline, known)),) = self._await([self._submit(_fit, recording)])
+        fitted = recording._with_fit(pipeline, known)
+        here = fitted.to("cpu").with_options(threads=1)
+        part_bytes = self._choose_part_bytes(fitted, dtype)
+        self.frames[path] = 0, len(fitted)
+        try:
+            assembly = run(lambda: Assembly(here._make_plan(dtype), path, self.force, part_bytes))
+        except NotImplementedError as reason:
+            whole = self._submit(_write_whole, fitted, path, dtype, self.force)
+            summary: Summary = dict(self._await([whole]))[0]
+            self.frames[path] = len(fitted), len(fitted)
+            self.warnings.append(f"{reason}: one worker wrote all of it")
+            return summary
+        with closing(assembly):
+            return self._write_parts(fitted, dtype, assembly, path)
+
+    def save_all(
+        self, jobs: list[tuple[Recording, Path, str]], report: Reporter | None
+    ) -> list[Summary]:
+        with ThreadPoolExecutor(_MOST_AT_ONCE) as threads:
+            try:
+                outcomes = [threads.submit(self.save, *job) for job in jobs]
+                while wait(outcomes, timeout=0.1).not_done:
+                    self._report(report, len(jobs))
+                self._report(report, len(jobs))
+            finally:
+                self.stopped.set()
+                threads.shutdown(cancel_futures=True)
+        errors = [
+            (path, outcome.exception())
+            for (_, path, _), outcome in zip(jobs, outcomes, strict=True)
+        ]
+        if failures := [(path, error) for path, error in errors if error]:
+            for path, error in failures if len(jobs) > 1 else []:
+                failures[0][1].add_note(f"'{path}' was not written: {error}")
+            raise failures[0][1]
+        return [outcome.result() for outcome in outcomes]
+
+    def _report(self, report: Reporter | None, outputs: int) -> None:
+        """An output whose length is not known yet is taken to be like the others."""
+        if report and (known := list(self.frames.values())):
+            done, total = map(sum, zip(*known, strict=True))
+            report("running", done, total * outputs // len(known))
+
+
+@overload
+def save(
+    recording: Recording,
+    path: StrPath,
+    *,
+    client: Client | None = None,
+    dtype: DTypeLike | None = None,
+    force: bool = False,
+    part_bytes: int | None = None,
+    progress: Progress = None,
+) -> Summary: ...
+@overload
+def save(
+    recording: Sequence[Recording],
+    path: Sequence[StrPath],
+    *,
+    client: Client | None = None,
+    dtype: DTypeLike | None = None,
+    force: bool = False,
+    part_bytes: int | None = None,
+    progress: Progress = None,
+) -> list[Summary]: ...
+def save(
+    recording: Any,
+    path: Any,
+    *,
+    client: Client | None = None,
+    dtype: DTypeLike | None = None,
+    force: bool = False,
+    part_bytes: int | None = None,
+    progress: Progress = None,
+) -> Summary | list[Summary]:
+    """`Recording.save` on a cluster, to the same bytes: of one recording, or of a list of them.
+
+    Each is fitted once, by one worker. Then all of them write parts of it, and a part whose worker
+    is lost is written again. If one of a list fails, the others are still finished.
+
+    client: by default the current one
+    part_bytes: of the output, for each task; by default 32 MiB to 1 GiB, to keep the workers busy
+    """
+    single = isinstance(recording, Recording)
+    recordings, given = ([recording], [path]) if single else (list(recording), list(path))
+    paths = [Path(each).absolute() for each in given]
+    if len({each.resolve() for each in paths}) != len(paths) or len(paths) != len(recordings):
+        raise ValueError("each recording needs a path of its own")
+    if any(each._options.fast for each in recordings):
+        raise ValueError("parts must agree to the bit, so a cluster cannot save with fast=True")
+    names = [each.stored_dtype if dtype is None else dtype_name(dtype) for each in recordings]
+    client = client or default_client()
+    client.register_plugin(_DevicePlugin(None, idempotent=True))
+    saving = _Saving(client, force, part_bytes and check_count("part_bytes", part_bytes, 1))
+    with reporting(progress) as report:
+        summaries = saving.save_all(list(zip(recordings, paths, names, strict=True)), report)
+    if len(recordings) < saving.workers:
+        for message in saving.warnings:
+            warn(message)
+    for summary, each in zip(summaries, paths, strict=True):
+        warn_of_clipping(summary, each)
+    return summaries[0] if single else summaries

@@ -22,7 +22,7 @@ enum {
 
 struct plait_draft {
     int descriptor;
-    bool folder, published;
+    bool folder, kept;
     char *path;
     plait_text temporary;
 };
@@ -52,14 +52,30 @@ static plait_status open_temporary(plait_draft *draft) {
     return plait_fail_system(errno, "create", draft->path);
 }
 
-static plait_status create(const char *path, bool folder, plait_draft **draft) {
+static plait_status open_joined(plait_draft *draft, const char *temporary) {
+    const char *extension = strrchr(temporary, '.');
+    if (!extension || strcmp(extension, ".partial") != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' is not an unfinished output", temporary);
+    draft->kept = true;
+    draft->descriptor = open(temporary, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (draft->descriptor < 0 && errno == ENOENT)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_NOT_FOUND,
+            "cannot write '%s': it was given up, or this machine does not share its folder",
+            draft->path);
+    return draft->descriptor < 0 ? plait_fail_system(errno, "write", draft->path) : PLAIT_OK;
+}
+
+static plait_status create(const char *path, bool folder, const char *joined, plait_draft **draft) {
     *draft = plait_allocate(1, sizeof **draft);
     if (!*draft)
         return PLAIT_ERROR_MEMORY;
     (*draft)->descriptor = -1;
     (*draft)->folder = folder;
     (*draft)->path = plait_copy_string(path);
-    plait_status status = (*draft)->path ? open_temporary(*draft) : PLAIT_ERROR_MEMORY;
+    plait_status status = !(*draft)->path ? PLAIT_ERROR_MEMORY
+                          : joined        ? open_joined(*draft, joined)
+                                          : open_temporary(*draft);
     if (status != PLAIT_OK) {
         plait_draft_release(*draft);
         *draft = NULL;
@@ -68,11 +84,19 @@ static plait_status create(const char *path, bool folder, plait_draft **draft) {
 }
 
 plait_status plait_draft_create(const char *path, plait_draft **draft) {
-    return create(path, false, draft);
+    return create(path, false, NULL, draft);
 }
 
 plait_status plait_draft_create_folder(const char *path, plait_draft **draft) {
-    return create(path, true, draft);
+    return create(path, true, NULL, draft);
+}
+
+const char *plait_draft_temporary(const plait_draft *draft) {
+    return draft->temporary.data;
+}
+
+plait_status plait_draft_join(const char *path, const char *temporary, plait_draft **draft) {
+    return create(path, false, temporary, draft);
 }
 
 static plait_status write_all(const plait_draft *draft, int descriptor, int64_t offset,
@@ -170,7 +194,7 @@ static plait_status replace_folder(plait_draft *draft, const char *aside) {
         rename(aside, draft->path);
         return plait_fail_system(cause, "replace", draft->path);
     }
-    draft->published = true;
+    draft->kept = true;
     walk(aside, remove_entry); /* the output is whole, even if some of this stays */
     return PLAIT_OK;
 }
@@ -186,7 +210,7 @@ plait_status plait_draft_publish(plait_draft *draft, bool replace) {
     const char *from = draft->temporary.data;
     if ((replace ? rename(from, draft->path) : rename_unless_taken(from, draft->path)) != 0)
         return plait_fail_system(errno, "create", draft->path);
-    draft->published = true;
+    draft->kept = true;
     return PLAIT_OK;
 }
 
@@ -199,7 +223,7 @@ void plait_draft_release(plait_draft *draft) {
         return;
     if (draft->descriptor >= 0) {
         close(draft->descriptor);
-        if (!draft->published)
+        if (!draft->kept)
             walk(draft->temporary.data, remove_entry);
     }
     plait_text_release(&draft->temporary);

@@ -11,6 +11,12 @@ plait_status plait_draft_create(const char *path, plait_draft **draft);
 
 plait_status plait_draft_create_folder(const char *path, plait_draft **draft);
 
+/* The name that it has meanwhile. */
+const char *plait_draft_temporary(const plait_draft *draft);
+
+/* Opens the file of another process's draft, to write and sync. Releasing leaves it there. */
+plait_status plait_draft_join(const char *path, const char *temporary, plait_draft **draft);
+
 /* Writes to the file `name` within a folder, making it and the folders above it as needed. The
  * name is the program's own, never one from a file. Threads may write at once. */
 plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,

@@ -34,6 +34,18 @@ plait_digest_text plait_digest_format(plait_digest digest) {
     return hex;
 }
 
+bool plait_digest_parse(const char *text, plait_digest *digest) {
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < 2 * sizeof digest->bytes; i++) {
+        const char *digit = memchr(digits, text[i], sizeof digits - 1);
+        if (!digit)
+            return false;
+        digest->bytes[i / 2] =
+            (unsigned char)((i % 2 ? digest->bytes[i / 2] << 4 : 0) | (digit - digits));
+    }
+    return true;
+}
+
 bool plait_digest_is(plait_digest digest, const char *text) {
     return strcmp(plait_digest_format(digest).text, text) == 0;
 }

@@ -16,6 +16,9 @@ typedef struct plait_digest_text {
 plait_digest plait_hash(const void *bytes, size_t count);
 plait_digest_text plait_digest_format(plait_digest digest);
 
+/* Whether `text` starts as plait_digest_format would write it. */
+bool plait_digest_parse(const char *text, plait_digest *digest);
+
 /* Whether `text` is what plait_digest_format gives. */
 bool plait_digest_is(plait_digest digest, const char *text);
 

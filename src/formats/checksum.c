@@ -8,28 +8,46 @@ plait_status plait_checksum_start(plait_checksum *checksum) {
     return plait_hasher_create(&checksum->blocks);
 }
 
-static void end_block(plait_checksum *checksum) {
-    plait_digest digest = plait_hasher_finish(checksum->block);
+static void end_block(plait_checksum *checksum, plait_digest digest) {
     plait_hasher_add(checksum->blocks, digest.bytes, sizeof digest.bytes);
+    checksum->ended = checksum->bytes;
     if (checksum->bytes <= PLAIT_CHECKSUM_BLOCK_BYTES)
         checksum->first_block = digest;
+    if (checksum->listing)
+        plait_text_append(checksum->listing, plait_digest_format(digest).text);
 }
 
 void plait_checksum_add(plait_checksum *checksum, const void *bytes, size_t count) {
-    for (size_t done = 0; done < count;) {
+    int64_t done = plait_min(checksum->skipped, (int64_t)count), stop = (int64_t)count;
+    checksum->skipped -= done;
+    if (checksum->limit > 0)
+        stop = plait_min(stop, done + checksum->limit - checksum->bytes);
+    while (done < stop) {
         int64_t room = PLAIT_CHECKSUM_BLOCK_BYTES - checksum->bytes % PLAIT_CHECKSUM_BLOCK_BYTES;
-        int64_t taken = plait_min(room, (int64_t)(count - done));
+        int64_t taken = plait_min(room, stop - done);
         plait_hasher_add(checksum->block, (const char *)bytes + done, (size_t)taken);
         checksum->bytes += taken;
-        done += (size_t)taken;
+        done += taken;
         if (taken == room)
-            end_block(checksum);
+            end_block(checksum, plait_hasher_finish(checksum->block));
     }
 }
 
+plait_status plait_checksum_add_listing(plait_checksum *checksum, const char *listing,
+                                        int64_t stop) {
+    for (plait_digest digest; checksum->bytes < stop && plait_digest_parse(listing, &digest);
+         listing += 2 * sizeof digest.bytes) {
+        checksum->bytes = plait_min(checksum->bytes + PLAIT_CHECKSUM_BLOCK_BYTES, stop);
+        end_block(checksum, digest);
+    }
+    if (checksum->bytes != stop || *listing)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a part does not have one hash for each block");
+    return PLAIT_OK;
+}
+
 plait_digest plait_checksum_finish(plait_checksum *checksum) {
-    if (checksum->bytes % PLAIT_CHECKSUM_BLOCK_BYTES != 0)
-        end_block(checksum);
+    if (checksum->bytes > checksum->ended)
+        end_block(checksum, plait_hasher_finish(checksum->block));
     return plait_hasher_finish(checksum->blocks);
 }
 

@@ -8,6 +8,7 @@
 #include "formats/checksum.h"
 #include "formats/format.h"
 #include "formats/geometry/geometry.h"
+#include "formats/raw.h"
 #include "formats/record.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
@@ -122,6 +123,27 @@ plait_status plait_writer_check_apart(const plait_writer *one, const plait_write
     if (!one->record && !other->record)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "only one output can go to standard output");
     return plait_output_check_apart(&one->output, &other->output);
+}
+
+plait_status plait_writer_check_parts(const char *path) {
+    const plait_format *format = NULL;
+    PLAIT_TRY(plait_format_for_output(path, &format));
+    if (format->encoder.write != plait_raw_write)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "'%s' cannot be written in parts, as .bin, .dat, .raw and .npy can",
+                          path);
+    return PLAIT_OK;
+}
+
+const char *plait_writer_share(const plait_writer *writer, int64_t *header_bytes) {
+    *header_bytes = writer->output.bytes;
+    return plait_draft_temporary(writer->output.draft);
+}
+
+plait_status plait_writer_add_part(plait_writer *writer, const char *listing, int64_t stop) {
+    writer->output.bytes += stop - writer->checksum.bytes;
+    writer->frames = stop / (int64_t)plait_description_frame_bytes(writer->output.description);
+    return plait_checksum_add_listing(&writer->checksum, listing, stop);
 }
 
 static plait_status append(plait_writer *writer, const void *frames, int64_t count) {

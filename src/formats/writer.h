@@ -11,4 +11,14 @@ plait_status plait_writer_check_path(const char *path, const plait_writer_option
 /* Fails if the two would write the same file. */
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other);
 
+/* Other processes can write the samples of a format that stores them as they are, in one file. This
+ * is PLAIT_ERROR_UNSUPPORTED for any other. */
+plait_status plait_writer_check_parts(const char *path);
+
+/* For such a writer, before it has any samples: the file's temporary name, and where they start. */
+const char *plait_writer_share(const plait_writer *writer, int64_t *header_bytes);
+
+/* Counts the samples up to byte `stop` as written, as plait_checksum_add_listing takes them. */
+plait_status plait_writer_add_part(plait_writer *writer, const char *listing, int64_t stop);
+
 #endif

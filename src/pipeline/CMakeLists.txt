@@ -1,4 +1,6 @@
 target_sources(plait-signal-objects PRIVATE
+    assembly.c
+    assignment.c
     chain.c
     conveyor.c
     copy.c
@@ -10,6 +12,7 @@ target_sources(plait-signal-objects PRIVATE
     json_array.c
     live.c
     output.c
+    part.c
     piped.c
     pipeline.c
     plan.c

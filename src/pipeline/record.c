@@ -30,7 +30,7 @@ static json_t *describe_stages(const plait_chain *chain) {
     return stages;
 }
 
-static json_t *describe_device(const plait_plan *plan) {
+json_t *plait_record_describe_device(const plait_plan *plan) {
     if (plan->chain.count == 0)
         return json_null();
     const plait_device_info *info = plait_device_describe(plan->options.device);
@@ -50,13 +50,13 @@ static json_t *describe_input(const plait_recording *input, plait_range range,
 }
 
 plait_status plait_record_describe_run(const plait_plan *plan, int64_t start, plait_range input,
-                                       plait_digest digest, char **json) {
+                                       plait_digest digest, json_t *device, char **json) {
     json_t *output = json_pack("{s:I, s:I, s:I}", "start", (json_int_t)start, "stop",
                                (json_int_t)start + plan->summary.frames, "clipped",
                                (json_int_t)plan->summary.clipped);
     return plait_json_lay_out(
         json_pack("{s:b, s:o, s:o, s:o, s:o, s:o}", "pinned", !plan->options.fast, "device",
-                  describe_device(plan), "spec",
+                  device ? json_incref(device) : plait_record_describe_device(plan), "spec",
                   plait_spec_to_json(plan->pipeline, plan->options.dtype), "output", output,
                   "input", describe_input(plan->input, input, digest), "stages",
                   describe_stages(&plan->chain)),

@@ -3,11 +3,16 @@
 #define PLAIT_PIPELINE_RECORD_H
 
 #include "base/hash.h"
+#include "pipeline/json.h"
 #include "pipeline/plan.h"
 
+/* JSON's null for a plan without stages. */
+json_t *plait_record_describe_device(const plait_plan *plan);
+
 /* A JSON object, for plait_json_release, about the plan's latest run: that started at `start` of
- * its output, and stands for the `input` range, whose checksum is `digest`. */
+ * its output, and stands for the `input` range, whose checksum is `digest`. The `device` is NULL
+ * for the plan's own. */
 plait_status plait_record_describe_run(const plait_plan *plan, int64_t start, plait_range input,
-                                       plait_digest digest, char **json);
+                                       plait_digest digest, json_t *device, char **json);
 
 #endif

@@ -111,10 +111,15 @@ static plait_status create_writer(plait_writing *self, int index) {
     return status;
 }
 
-plait_status plait_writing_run(plait_writing *self) {
-    const plait_plan *first = self->turns->plan;
+plait_status plait_writing_open(plait_writing *self) {
     for (int i = 0; i < self->count; i++)
         PLAIT_TRY(create_writer(self, i));
+    return PLAIT_OK;
+}
+
+plait_status plait_writing_run(plait_writing *self) {
+    const plait_plan *first = self->turns->plan;
+    PLAIT_TRY(plait_writing_open(self));
     PLAIT_TRY(plait_witness_start(&self->witness, first->input, self->input));
     PLAIT_TRY(plait_share_run(self->turns, self->count, self->witness.view, self->input,
                               self->options.memory));
@@ -140,8 +145,9 @@ static plait_status finish_output(plait_writing *self, int index) {
     if (self->outlets[index].all_zero)
         warn_of_zeros(turn->plan);
     char *run = NULL;
-    plait_status status = plait_record_describe_run(turn->plan, turn->range.start, self->input,
-                                                    self->input_digest, &run);
+    plait_status status =
+        plait_record_describe_run(turn->plan, turn->range.start, self->input, self->input_digest,
+                                  self->outlets[index].device, &run);
     if (status == PLAIT_OK)
         status = plait_writer_finish(self->outlets[index].writer, run);
     plait_json_release(run);
@@ -158,8 +164,10 @@ plait_status plait_writing_finish(plait_writing *self) {
 }
 
 void plait_writing_release(plait_writing *self) {
-    for (int i = 0; i < self->count; i++)
+    for (int i = 0; i < self->count; i++) {
         plait_writer_release(self->outlets[i].writer);
+        json_decref(self->outlets[i].device);
+    }
     plait_witness_release(&self->witness);
 }
 

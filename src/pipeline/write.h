@@ -4,6 +4,7 @@
 
 #include <plait/file.h>
 
+#include "pipeline/json.h"
 #include "pipeline/share.h"
 #include "pipeline/witness.h"
 
@@ -11,6 +12,7 @@ typedef struct plait_outlet {
     const char *path;
     plait_writer *writer;
     plait_checksum *checksum; /* NULL, or one that is to get the samples too */
+    json_t *device;           /* NULL, or what the record is to say in place of the plan's */
     int64_t frame_bytes;
     bool all_zero;
 } plait_outlet;
@@ -35,7 +37,10 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
                                      const char *const *paths, int count, plait_range input,
                                      const plait_write_options *options);
 
-/* Writes the samples, under temporary names, and sets `input_digest`. */
+/* Makes the files, under temporary names. */
+plait_status plait_writing_open(plait_writing *self);
+
+/* Opens them, writes the samples, and sets `input_digest`. */
 plait_status plait_writing_run(plait_writing *self);
 
 /* Adds the records, and gives the files their names. */

@@ -10,6 +10,7 @@ target_sources(plait-base PRIVATE
     library.c
     listing.c
     machine.c
+    median.c
     memory.c
     module.c
     number.c

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/median.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -10,7 +11,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     PIECE = 1 << 15, /* times that are read at once */
@@ -30,17 +30,12 @@ static plait_status read_times(plait_recording *times, int64_t start, int64_t co
     return plait_recording_read_physical(times, start, block);
 }
 
-static int compare(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 static plait_status find_usual_step(plait_recording *times, double *seconds, double *step) {
     int64_t steps = plait_min(plait_recording_describe(times)->frames, FIRST_TIMES) - 1;
     PLAIT_TRY(read_times(times, 0, steps + 1, seconds));
     for (int64_t i = 0; i < steps; i++)
         seconds[i] = fmax(seconds[i + 1] - seconds[i], 0); /* which is never NaN */
-    qsort(seconds, (size_t)steps, sizeof *seconds, compare);
+    plait_sort(seconds, steps);
     *step = steps > 0 ? seconds[(steps - 1) / 2] : 0;
     return *step > 0
                ? PLAIT_OK

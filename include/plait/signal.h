@@ -19,6 +19,7 @@
 #include <plait/observer.h>
 #include <plait/pipeline.h>
 #include <plait/plan.h>
+#include <plait/quality.h>
 #include <plait/reader.h>
 #include <plait/record.h>
 #include <plait/recording.h>

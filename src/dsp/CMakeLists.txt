@@ -35,6 +35,10 @@ target_sources(plait-signal-objects PRIVATE
     pointwise/pointwise.c
     pointwise/stages.c
     pointwise/units.c
+    quality/bad_channels.c
+    quality/interpolation.c
+    quality/labels.c
+    quality/survey.c
     reference/common.c
     reference/local.c
     reference/reference.c
@@ -64,6 +68,7 @@ plait_add_vector_sources(plait-signal-objects
     median/median_vector.c
     mute/mute_vector.c
     pointwise/pointwise_vector.c
+    quality/survey_vector.c
     reference/common_vector.c
     reference/local_vector.c
     select/select_vector.c
@@ -85,6 +90,7 @@ plait_add_kernels(
     median/median.plk
     mute/mute.plk
     pointwise/pointwise.plk
+    quality/survey.plk
     reference/common.plk
     reference/local.plk
     select/select.plk

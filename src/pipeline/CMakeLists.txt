@@ -16,6 +16,7 @@ target_sources(plait-signal-objects PRIVATE
     piped.c
     pipeline.c
     plan.c
+    quality.c
     record.c
     resident.c
     reopen.c

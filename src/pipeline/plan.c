@@ -217,15 +217,20 @@ plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, pla
     return PLAIT_OK;
 }
 
-plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline) {
-    if (!plan || !pipeline)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_get_pipeline was given NULL");
-    *pipeline = NULL;
+plait_status plait_plan_fit(plait_plan *plan) {
     conditions entered = enter(&plan->options);
     plait_status status =
         plan->chain.count > 0 ? plait_fit_chain(&plan->engine, plan->options.observer) : PLAIT_OK;
     leave(&entered);
-    return status == PLAIT_OK ? plait_pipeline_copy(plan->pipeline, pipeline) : status;
+    return status;
+}
+
+plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline) {
+    if (!plan || !pipeline)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_get_pipeline was given NULL");
+    *pipeline = NULL;
+    PLAIT_TRY(plait_plan_fit(plan));
+    return plait_pipeline_copy(plan->pipeline, pipeline);
 }
 
 static plait_status run_job(void *context, plait_job *job) {

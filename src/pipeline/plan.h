@@ -24,6 +24,9 @@ plait_status plait_plan_choose_device(plait_plan *plan);
 /* Fails unless the output has all of those frames. */
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 
+/* Fits the stages that are not fitted yet. */
+plait_status plait_plan_fit(plait_plan *plan);
+
 /* Runs one range. `job` says where the result goes; the rest is filled in. */
 plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job);
 

@@ -9,6 +9,7 @@
 #include "dsp/median/median.h"
 #include "dsp/mute/mute.h"
 #include "dsp/pointwise/stages.h"
+#include "dsp/quality/bad_channels.h"
 #include "dsp/reference/reference.h"
 #include "dsp/select/select.h"
 #include "dsp/subtract/subtract.h"
@@ -49,6 +50,7 @@ static const plait_stage_row *const rows[] = {
     &plait_cmr_stage,
     &plait_laplacian_stage,
     &plait_whiten_stage,
+    &plait_bad_channels_stage,
     /* Choosing channels */
     &plait_select_stage,
     &plait_drop_stage,

@@ -50,6 +50,7 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
                                          "car:scope=shank",
                                          "cmr:outer=40",
                                          "laplacian",
+                                         "bad_channels:interpolate",
                                          "whiten:nearest=4",
                                          "whiten"};
     static const int64_t chunks[] = {97, 256, 1000, 4099, 0};

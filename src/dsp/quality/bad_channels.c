@@ -1,0 +1,272 @@
+#include "dsp/quality/bad_channels.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "dsp/quality/interpolation.h"
+#include "dsp/quality/labels.h"
+#include "dsp/select/select.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    ACTION,
+    CHANNELS,
+    LABELS,
+    SIGMA,
+    NOISE,
+    DEAD,
+    NOISY,
+    OUTSIDE
+};
+
+typedef enum action {
+    INTERPOLATE,
+    REMOVE,
+    KEEP
+} action;
+
+typedef struct inspector {
+    union {
+        plait_operator base;
+        plait_sparse product; /* it has terms only to interpolate */
+    };
+    action action;
+    double sigma;
+    plait_thresholds thresholds;
+    float *table; /* as labels.h says, with the labels first */
+    bool measured;
+    plait_survey *survey;     /* NULL if the labels were given */
+    plait_operator *selector; /* that removes, once the labels are known */
+    plait_text warning;
+    plait_quality *report;
+} inspector;
+
+static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
+    const inspector *self = (const inspector *)base;
+    if (self->survey)
+        demand = plait_survey_demand(self->survey, demand);
+    return (self->action == INTERPOLATE ? plait_sparse_demand : plait_operator_demand)(base,
+                                                                                       demand);
+}
+
+static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
+    inspector *self = (inspector *)base;
+    if (base->unfitted)
+        return plait_survey_prepare(self->survey, stream, demand);
+    if (self->selector)
+        return self->selector->type->prepare(self->selector, stream, demand);
+    return self->action == INTERPOLATE ? plait_sparse_load(&self->product, stream) : PLAIT_OK;
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    inspector *self = (inspector *)base;
+    if (self->selector)
+        return self->selector->type->run(self->selector, stream, step, frames);
+    return self->action == INTERPOLATE ? plait_sparse_run(base, stream, step, frames) : PLAIT_OK;
+}
+
+static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
+    return plait_survey_observe(((inspector *)base)->survey, stream, frames);
+}
+
+static void forget(plait_operator *base) {
+    plait_survey_forget(((inspector *)base)->survey);
+}
+
+/* Weighs, if it interpolates, and passes on what the warning then holds. */
+static plait_status conclude(inspector *self) {
+    int stranded = self->action == INTERPOLATE
+                       ? plait_interpolation_weigh(&self->product, self->sigma, self->table)
+                       : 0;
+    if (stranded > 0) {
+        plait_findings_add(&self->warning);
+        plait_text_format(&self->warning, "%d with no good channel nearby became zero", stranded);
+    }
+    self->base.warning = self->warning.length ? self->warning.data : NULL;
+    return plait_text_status(&self->warning);
+}
+
+static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
+    (void)observer;
+    inspector *self = (inspector *)base;
+    plait_text_release(&self->warning);
+    PLAIT_TRY(plait_labels_judge(&base->input, self->survey, self->thresholds, self->table,
+                                 &self->warning));
+    PLAIT_TRY(conclude(self));
+    return self->action == INTERPOLATE ? plait_sparse_load(&self->product, stream) : PLAIT_OK;
+}
+
+static void release(plait_operator *base) {
+    inspector *self = (inspector *)base;
+    plait_sparse_release(base);
+    plait_survey_release(self->survey);
+    plait_operator_release(self->selector);
+    plait_text_release(&self->warning);
+    plait_free(self->table);
+    plait_free(self->report);
+}
+
+static plait_status take_list(inspector *self, const char *list) {
+    bool *listed = NULL;
+    plait_status status = plait_geometry_choose(&self->base.input, list, &listed);
+    for (int column = 0; status == PLAIT_OK && column < self->base.input.columns.spatial; column++)
+        self->table[column] = listed[column] ? PLAIT_LABEL_LISTED : PLAIT_LABEL_GOOD;
+    plait_free(listed);
+    return status;
+}
+
+/* Labels alone may also be a column, as a text file has them. */
+static plait_status take_labels(inspector *self, const plait_setting *given) {
+    int count = self->base.input.columns.spatial;
+    bool alone = given->rows * given->columns == count && (given->rows == 1 || given->columns == 1);
+    self->measured = given->rows == PLAIT_QUALITY_ROWS && given->columns == count;
+    if (!alone && !self->measured)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the labels are %" PRId64 " x %" PRId64
+                          ", but the recording has %d signal channels in use",
+                          given->rows, given->columns, count);
+    for (int64_t i = 0; i < given->rows * given->columns; i++) {
+        double value = given->values[i];
+        if (i < count && (value != floor(value) || value < 0 || value > PLAIT_LABEL_LISTED))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "%g is not a label: use 0 (good), 1 (dead), 2 (noisy) or 3 (outside)",
+                              value);
+        self->table[i] = (float)fmin(fmax(value, -FLT_MAX), FLT_MAX);
+    }
+    return PLAIT_OK;
+}
+
+static plait_status select_good(inspector *self) {
+    const plait_signal *input = &self->base.input;
+    int available = plait_description_channels(input->description), count = 0;
+    int *kept = plait_allocate((size_t)available, sizeof *kept);
+    if (!kept)
+        return PLAIT_ERROR_MEMORY;
+    for (int i = 0; i < available; i++)
+        if (input->places[i] >= input->columns.spatial ||
+            self->table[input->places[i]] == PLAIT_LABEL_GOOD)
+            kept[count++] = i;
+    plait_status status =
+        available - count == input->columns.spatial
+            ? PLAIT_FAIL(PLAIT_ERROR_DATA, "every channel is bad, so none would be left")
+            : plait_select_create(kept, count, input, &self->selector);
+    plait_free(kept);
+    if (status == PLAIT_OK)
+        self->base.output = self->selector->output;
+    self->base.out_of_place = true;
+    return status;
+}
+
+static plait_status set_up_interpolation(inspector *self, const plait_setting *sigma) {
+    self->sigma = sigma->number;
+    if (!sigma->present)
+        PLAIT_TRY(plait_interpolation_choose_sigma(&self->base.input, &self->sigma));
+    return plait_interpolation_set_terms(&self->product, self->sigma);
+}
+
+static plait_status set_up_detection(inspector *self, const plait_setting *settings) {
+    self->thresholds =
+        (plait_thresholds){settings[DEAD].number, settings[NOISY].number, settings[OUTSIDE].number,
+                           settings[NOISE].present ? settings[NOISE].number : 0};
+    self->measured = self->base.unfitted = true;
+    self->base.fitted_early = self->action == REMOVE;
+    return plait_survey_create(&self->base, &self->survey);
+}
+
+static plait_status set_up(inspector *self, const plait_setting *settings) {
+    int count = self->base.input.columns.spatial;
+    self->action = (action)settings[ACTION].number;
+    self->table = plait_allocate(PLAIT_QUALITY_ROWS * (size_t)count, sizeof *self->table);
+    self->report = plait_allocate((size_t)count, sizeof *self->report);
+    if (!self->table || !self->report)
+        return PLAIT_ERROR_MEMORY;
+    if (self->action == INTERPOLATE)
+        PLAIT_TRY(set_up_interpolation(self, &settings[SIGMA]));
+    if (settings[CHANNELS].present) {
+        PLAIT_TRY(take_list(self, settings[CHANNELS].text));
+    } else {
+        PLAIT_TRY(settings[LABELS].values ? take_labels(self, &settings[LABELS])
+                                          : set_up_detection(self, settings));
+        self->base.coefficients = (plait_coefficients){
+            "labels", self->table, self->measured ? PLAIT_QUALITY_ROWS : 1, count};
+    }
+    if (self->base.unfitted)
+        return PLAIT_OK;
+    return self->action == REMOVE ? select_good(self) : conclude(self);
+}
+
+static plait_status create(const plait_setting *settings, const plait_signal *input,
+                           plait_operator **created) {
+    static const plait_operator_type type = {.demand = find_demand,
+                                             .prepare = prepare,
+                                             .run = run,
+                                             .observe = observe,
+                                             .forget = forget,
+                                             .fit = fit,
+                                             .release = release};
+    PLAIT_TRY(plait_geometry_require_columns(input));
+    if (settings[CHANNELS].present && settings[LABELS].values)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give channels or labels, but not both");
+    inspector *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    return self ? set_up(self, settings) : PLAIT_ERROR_MEMORY;
+}
+
+static double measure_of(const inspector *self, int row, int column) {
+    return self->measured ? plait_quality_row(&self->base.input, self->table, row)[column] : NAN;
+}
+
+const plait_quality *plait_bad_channels_report(plait_operator *base, int stage) {
+    inspector *self = (inspector *)base;
+    const plait_signal *input = &base->input;
+    if (self->report[0].channel)
+        return self->report;
+    for (int column = 0; column < input->columns.spatial; column++) {
+        int index = input->channels[column];
+        self->report[column] = (plait_quality){
+            .stage = stage,
+            .index = input->origins ? input->origins[index] : index,
+            .channel = plait_signal_channel(input, column),
+            .label = (plait_label)self->table[column],
+            .similarity = measure_of(self, PLAIT_ROW_SIMILARITY, column),
+            .trend = measure_of(self, PLAIT_ROW_TREND, column),
+            .noise = measure_of(self, PLAIT_ROW_NOISE, column),
+            .rms = measure_of(self, PLAIT_ROW_RMS, column),
+        };
+    }
+    return self->report;
+}
+
+static const char *const actions[] = {
+    [INTERPOLATE] = "interpolate", [REMOVE] = "remove", [KEEP] = "keep", NULL};
+
+static const plait_stage_parameter what = {"action", PLAIT_TAKES_CHOICE, .required = true,
+                                           .choices = actions,
+                                           .help = "interpolate, remove, or keep and only report"};
+static const plait_stage_parameter channels = {"channels", PLAIT_TAKES_CHANNELS,
+                                               .help = "the bad ones, in place of detecting them"};
+static const plait_stage_parameter labels = {
+    "labels", PLAIT_TAKES_ARRAY,
+    .help = "or: for each signal channel in use, 0 (good), 1 (dead), 2 (noisy) or 3 (outside)"};
+static const plait_stage_parameter sigma = {
+    "sigma", PLAIT_TAKES_NUMBER,
+    .help = "the scale of interpolation, in um; the step between rows unless given"};
+static const plait_stage_parameter noise = {
+    "noise", PLAIT_TAKES_NUMBER,
+    .help = "the most power above 0.8 of Nyquist, in unit^2/Hz; chosen unless given"};
+static const plait_stage_parameter dead = {
+    "dead", PLAIT_TAKES_NUMBER, .default_value = "0.5",
+    .help = "how far below its neighbours' a channel's similarity to the median may be"};
+static const plait_stage_parameter noisy = {"noisy", PLAIT_TAKES_NUMBER, .default_value = "1",
+                                            .help = "how far above"};
+static const plait_stage_parameter outside = {
+    "outside", PLAIT_TAKES_REAL, .default_value = "0.25",
+    .help = "below this similarity, the top of a shank is outside the brain; 0: never"};
+
+const plait_stage_row plait_bad_channels_stage = {
+    {"bad_channels", "Find dead, noisy and outside channels, and interpolate or remove them",
+     "bad_channels:interpolate", 1},
+    create,
+    {&what, &channels, &labels, &sigma, &noise, &dead, &noisy, &outside}};

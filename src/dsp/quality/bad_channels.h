@@ -1,0 +1,15 @@
+/* The stage that labels channels, or is given their labels, and interpolates or removes bad ones.
+ */
+#ifndef PLAIT_DSP_QUALITY_BAD_CHANNELS_H
+#define PLAIT_DSP_QUALITY_BAD_CHANNELS_H
+
+#include <plait/quality.h>
+
+#include "dsp/stage.h"
+
+extern const plait_stage_row plait_bad_channels_stage;
+
+/* One item for each spatial column of the input of this stage's operator, which is not unfitted. */
+const plait_quality *plait_bad_channels_report(plait_operator *base, int stage);
+
+#endif

@@ -1,0 +1,102 @@
+#include "dsp/quality/interpolation.h"
+
+#include <plait/quality.h>
+
+#include "base/elementary.h"
+#include "base/median.h"
+#include "base/memory.h"
+
+#include <math.h>
+
+#define POWER 1.3
+#define LEAST_WEIGHT 0.005
+
+/* Of steps that are equally common, the smallest. 0 if there is one row. */
+static double commonest_row_step(const plait_signal *signal, double *values) {
+    int count = signal->columns.spatial, steps = 0;
+    for (int column = 0; column < count; column++)
+        values[column] = plait_signal_channel(signal, column)->y;
+    plait_sort(values, count);
+    for (int i = 0; i + 1 < count; i++)
+        if (values[i + 1] > values[i])
+            values[steps++] = values[i + 1] - values[i];
+    plait_sort(values, steps);
+    double commonest = 0;
+    for (int i = 0, run = 0, longest = 0; i < steps; i++) {
+        run = i > 0 && values[i] == values[i - 1] ? run + 1 : 1;
+        if (run > longest) {
+            longest = run;
+            commonest = values[i];
+        }
+    }
+    return commonest;
+}
+
+static double usual_spacing(const plait_signal *signal, const plait_groups *nearest,
+                            double *values) {
+    int count = 0;
+    for (int column = 0; column < nearest->count; column++)
+        if (plait_group_size(nearest, column) > 0)
+            values[count++] =
+                plait_geometry_distance(signal, column, *plait_group_columns(nearest, column));
+    return plait_median(values, count);
+}
+
+plait_status plait_interpolation_choose_sigma(const plait_signal *signal, double *sigma) {
+    plait_groups nearest = {0};
+    double *values = plait_allocate((size_t)signal->columns.spatial, sizeof *values);
+    plait_status status = values ? plait_geometry_rings(signal, (plait_ring){.least = 1}, &nearest)
+                                 : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK) {
+        double step = commonest_row_step(signal, values);
+        *sigma = fmax(step, usual_spacing(signal, &nearest, values) / 2);
+    }
+    plait_groups_release(&nearest);
+    plait_free(values);
+    return status;
+}
+
+plait_status plait_interpolation_set_terms(plait_sparse *product, double sigma) {
+    double reach = sigma * plait_pow(-plait_log(LEAST_WEIGHT), 1 / POWER);
+    return plait_sparse_set_rings(product,
+                                  (plait_ring){.inner = -1, .outer = reach, .with_centre = true});
+}
+
+static bool is_sound(float label) {
+    return label == PLAIT_LABEL_GOOD || label == PLAIT_LABEL_OUTSIDE;
+}
+
+static double closeness(const plait_sparse *product, double sigma, int centre, int column) {
+    double distance = plait_geometry_distance(&product->base.input, centre, column);
+    return distance > 0 ? plait_exp(-plait_pow(distance / sigma, POWER)) : 1;
+}
+
+/* Returns whether there is a sound neighbour. */
+static bool weigh_neighbours(plait_sparse *product, double sigma, const float *labels, int centre) {
+    const int *columns = plait_group_columns(&product->terms, centre);
+    int size = plait_group_size(&product->terms, centre);
+    double total = 0;
+    for (int i = 0; i < size; i++)
+        total += is_sound(labels[columns[i]]) ? closeness(product, sigma, centre, columns[i]) : 0;
+    for (int i = 0; i < size; i++) {
+        double weight = is_sound(labels[columns[i]])
+                            ? closeness(product, sigma, centre, columns[i]) / total
+                            : 0;
+        plait_sparse_weights(product, centre)[i] = weight >= LEAST_WEIGHT ? (float)weight : 0;
+    }
+    return total > 0;
+}
+
+int plait_interpolation_weigh(plait_sparse *product, double sigma, const float *labels) {
+    int stranded = 0;
+    for (int centre = 0; centre < product->terms.count; centre++) {
+        if (!is_sound(labels[centre])) {
+            stranded += !weigh_neighbours(product, sigma, labels, centre);
+            continue;
+        }
+        for (int i = 0; i < plait_group_size(&product->terms, centre); i++)
+            plait_sparse_weights(product, centre)[i] =
+                plait_group_columns(&product->terms, centre)[i] == centre ? 1 : 0;
+    }
+    return stranded;
+}

@@ -17,19 +17,11 @@
 #include "recording/observer.h"
 #include "recording/recording.h"
 
-#include <fenv.h>
 #include <inttypes.h>
 #include <string.h>
 
-/* What is in force while a plan works, here and on the threads that inherit it: a pin, and the
- * default floating-point mode in place of the caller's. */
-typedef struct conditions {
-    fenv_t callers_mode;
-    bool pinned;
-} conditions;
-
-static conditions enter(const plait_plan_options *options) {
-    conditions entered = {.pinned = !options->fast};
+plait_conditions plait_conditions_enter(const plait_plan_options *options) {
+    plait_conditions entered = {.pinned = !options->fast};
     fegetenv(&entered.callers_mode);
     fesetenv(FE_DFL_ENV);
     if (entered.pinned)
@@ -37,7 +29,7 @@ static conditions enter(const plait_plan_options *options) {
     return entered;
 }
 
-static void leave(const conditions *entered) {
+void plait_conditions_leave(const plait_conditions *entered) {
     if (entered->pinned)
         plait_pin_drop();
     fesetenv(&entered->callers_mode);
@@ -148,9 +140,9 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
     PLAIT_TRY(check_options(&chosen));
     plait_plan *made = plait_allocate(1, sizeof *made);
-    conditions entered = enter(&chosen);
+    plait_conditions entered = plait_conditions_enter(&chosen);
     plait_status status = made ? build(made, pipeline, input, chosen) : PLAIT_ERROR_MEMORY;
-    leave(&entered);
+    plait_conditions_leave(&entered);
     if (status == PLAIT_OK)
         *plan = made;
     else
@@ -218,10 +210,10 @@ plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, pla
 }
 
 plait_status plait_plan_fit(plait_plan *plan) {
-    conditions entered = enter(&plan->options);
+    plait_conditions entered = plait_conditions_enter(&plan->options);
     plait_status status =
         plan->chain.count > 0 ? plait_fit_chain(&plan->engine, plan->options.observer) : PLAIT_OK;
-    leave(&entered);
+    plait_conditions_leave(&entered);
     return status;
 }
 
@@ -247,12 +239,12 @@ static plait_status dispatch(plait_plan *plan, plait_job *job, int64_t *stop) {
     job->observer = plan->options.observer;
     if (job->silent)
         job->observer.progress = NULL;
-    conditions entered = enter(&plan->options);
+    plait_conditions entered = plait_conditions_enter(&plan->options);
     plait_status status =
         plan->pipe && job->range_count > 0
             ? plait_piped_run(plan->pipe, &plan->chain, plan->demand, job, run_job, plan, stop)
             : run_job(plan, job);
-    leave(&entered);
+    plait_conditions_leave(&entered);
     return status;
 }
 

@@ -6,6 +6,8 @@
 
 #include "pipeline/engine.h"
 
+#include <fenv.h>
+
 struct plait_plan {
     plait_plan_options options; /* holds a reference to the device, if one was given or opened */
     plait_pipeline *pipeline;   /* a copy, which gains the values that are fitted */
@@ -20,6 +22,16 @@ struct plait_plan {
 
 /* Sets options.device, unless it is set. */
 plait_status plait_plan_choose_device(plait_plan *plan);
+
+/* What is in force while a plan works, here and on the threads that inherit it: a pin, and the
+ * default floating-point mode in place of the caller's. */
+typedef struct plait_conditions {
+    fenv_t callers_mode;
+    bool pinned;
+} plait_conditions;
+
+plait_conditions plait_conditions_enter(const plait_plan_options *options);
+void plait_conditions_leave(const plait_conditions *entered);
 
 /* Fails unless the output has all of those frames. */
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);

@@ -1,16 +1,19 @@
 # The command sees the public headers alone. It is linked statically, so the one file can be moved.
 add_executable(plait-cli
     arguments.c
+    detect.c
     devices.c
     explain.c
     info.c
     input.c
     main.c
+    measure.c
     plan.c
     print.c
     progress.c
     replay.c
     run.c
+    spectrum.c
     stages.c
     synth.c
     tune.c

@@ -34,6 +34,21 @@ const char *option_word(option_name name) {
         [OPTION_PRESET] = "--preset",
         [OPTION_DRY_RUN] = "--dry-run",
         [OPTION_INPUT] = "--input",
+        [OPTION_THRESHOLD] = "--threshold",
+        [OPTION_LEVEL] = "--level",
+        [OPTION_SIGN] = "--sign",
+        [OPTION_CROSSINGS] = "--crossings",
+        [OPTION_EXCLUSION] = "--exclusion",
+        [OPTION_RADIUS] = "--radius",
+        [OPTION_SAMPLE] = "--sample",
+        [OPTION_COVARIANCE] = "--covariance",
+        [OPTION_COMPONENTS] = "--components",
+        [OPTION_LENGTH] = "--length",
+        [OPTION_STEP] = "--step",
+        [OPTION_PADDED] = "--padded",
+        [OPTION_WINDOW] = "--window",
+        [OPTION_DETREND] = "--detrend",
+        [OPTION_SCALING] = "--scaling",
     };
     return words[name];
 }
@@ -107,6 +122,34 @@ plait_status arguments_integer(const arguments *parsed, option_name name, int64_
     return plait_fail(PLAIT_ERROR_ARGUMENT,
                       "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
                       option_word(name), least, most, text);
+}
+
+plait_status arguments_number(const arguments *parsed, option_name name, double *value) {
+    const char *text = parsed->options[name];
+    if (!text)
+        return PLAIT_OK;
+    char *end = NULL;
+    *value = strtod(text, &end);
+    if (end != text && *end == '\0' && isfinite(*value) && *value >= 0)
+        return PLAIT_OK;
+    return plait_fail(PLAIT_ERROR_ARGUMENT, "%s must be a number that is not negative, not '%s'",
+                      option_word(name), text);
+}
+
+plait_status arguments_choice(const arguments *parsed, option_name name, const char *choices,
+                              int *value) {
+    const char *text = parsed->options[name], *choice = choices;
+    if (!text)
+        return PLAIT_OK;
+    for (*value = 0; *choice; ++*value) {
+        size_t length = strcspn(choice, ", ");
+        if (strlen(text) == length && strncmp(text, choice, length) == 0)
+            return PLAIT_OK;
+        choice += length;
+        choice += strncmp(choice, " or ", 4) == 0 ? 4 : strspn(choice, ", ");
+    }
+    return plait_fail(PLAIT_ERROR_ARGUMENT, "%s must be %s, not '%s'", option_word(name), choices,
+                      text);
 }
 
 plait_status arguments_bytes(const arguments *parsed, option_name name, int64_t *value) {

@@ -29,6 +29,21 @@ typedef enum option_name {
     OPTION_PRESET,
     OPTION_DRY_RUN,
     OPTION_INPUT,
+    OPTION_THRESHOLD,
+    OPTION_LEVEL,
+    OPTION_SIGN,
+    OPTION_CROSSINGS,
+    OPTION_EXCLUSION,
+    OPTION_RADIUS,
+    OPTION_SAMPLE,
+    OPTION_COVARIANCE,
+    OPTION_COMPONENTS,
+    OPTION_LENGTH,
+    OPTION_STEP,
+    OPTION_PADDED,
+    OPTION_WINDOW,
+    OPTION_DETREND,
+    OPTION_SCALING,
     OPTION_COUNT
 } option_name;
 
@@ -63,6 +78,13 @@ plait_status arguments_parse(char **words, int count, const option *accepted, ar
 /* These leave `*value` alone if the option was not given. */
 plait_status arguments_integer(const arguments *parsed, option_name name, int64_t least,
                                int64_t most, int64_t *value);
+
+/* A finite number that is not negative. */
+plait_status arguments_number(const arguments *parsed, option_name name, double *value);
+
+/* The index of one of `choices`, which are written as "a, b or c". */
+plait_status arguments_choice(const arguments *parsed, option_name name, const char *choices,
+                              int *value);
 
 /* A number of bytes, with K, M, G or T for powers of 1024. */
 plait_status arguments_bytes(const arguments *parsed, option_name name, int64_t *value);

@@ -14,8 +14,8 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command devices_command, info_command, replay_command, run_command, stages_command,
-    synth_command, tune_command, verify_command;
+extern const command detect_command, devices_command, info_command, measure_command, replay_command,
+    run_command, spectrum_command, stages_command, synth_command, tune_command, verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \

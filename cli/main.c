@@ -9,9 +9,10 @@ enum {
     HELP_COLUMN = 22
 };
 
-static const command *const commands[] = {&run_command,    &replay_command, &verify_command,
-                                          &info_command,   &synth_command,  &devices_command,
-                                          &stages_command, &tune_command,   NULL};
+static const command *const commands[] = {&run_command,     &replay_command,   &verify_command,
+                                          &measure_command, &spectrum_command, &detect_command,
+                                          &info_command,    &synth_command,    &devices_command,
+                                          &stages_command,  &tune_command,     NULL};
 
 static void print_overview(FILE *to) {
     fputs("Usage: plait COMMAND [ARGUMENT...]\n\n"

@@ -165,3 +165,16 @@ void planning_release(planning *self) {
     plait_recording_release(self->input);
     plait_spec_release(self->spec);
 }
+
+plait_status planning_analyse(const arguments *parsed, int first_stage,
+                              plait_status work(const arguments *parsed, planning *made)) {
+    planning self = {.first_stage = first_stage, .needs_device = true};
+    plait_status status = planning_make(parsed, &self);
+    if (status == PLAIT_OK) {
+        progress_start(&self.shown, !parsed->options[OPTION_QUIET], 0);
+        status = work(parsed, &self);
+        progress_erase(&self.shown);
+    }
+    planning_release(&self);
+    return status;
+}

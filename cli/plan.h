@@ -37,6 +37,10 @@ typedef struct planning {
     { OPTION_FAST, NULL, "choose by speed, even where that changes the last bits" }
 #define TUNING_OPTIONS THREADS_OPTION, CHUNK_OPTION, MEMORY_OPTION, FAST_OPTION
 
+#define ANALYSIS_OPTIONS                                                                           \
+    DEVICE_OPTION, RAW_OPTION, STREAM_OPTION, PROBE_OPTION, THEN_OPTION, CONTIGUOUS_OPTION,        \
+        CHANNELS_OPTION, RANGE_OPTIONS, SPEC_OPTION, TUNING_OPTIONS, QUIET_OPTION, JSON_OPTION
+
 /* Heeds the options above, those of open_input and open_device, and --dtype. Release `self` also
  * after a failure. */
 plait_status planning_make(const arguments *parsed, planning *self);
@@ -44,5 +48,9 @@ void planning_release(planning *self);
 
 /* Heeds --chunk and --memory. */
 plait_status read_limits(const arguments *parsed, int64_t *chunk, int64_t *memory);
+
+/* Makes a plan on a device, and does `work` with it, which may show progress. */
+plait_status planning_analyse(const arguments *parsed, int first_stage,
+                              plait_status work(const arguments *parsed, planning *made));
 
 #endif

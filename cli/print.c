@@ -1,5 +1,6 @@
 #include "print.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -27,14 +28,43 @@ phrase say_duration(double seconds) {
     return said;
 }
 
-plait_status print_json(json_t *value) {
+static plait_status print_digits(json_t *value, size_t digits) {
     if (!value)
         return plait_fail(PLAIT_ERROR_MEMORY, "out of memory for JSON");
-    int failed = json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    int failed = json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(digits));
     json_decref(value);
     if (failed || putchar('\n') == EOF)
         return plait_fail(PLAIT_ERROR_IO, "cannot write to standard output");
     return PLAIT_OK;
+}
+
+plait_status print_json(json_t *value) {
+    return print_digits(value, 6);
+}
+
+plait_status print_exact_json(json_t *value) {
+    return print_digits(value, DBL_DECIMAL_DIG);
+}
+
+json_t *numbers_json(const double *values, int64_t count) {
+    json_t *array = json_array();
+    for (int64_t i = 0; array && i < count; i++)
+        array = append_json(array, isnan(values[i]) ? json_null() : json_real(values[i]));
+    return array;
+}
+
+json_t *rows_json(const double *values, int64_t rows, int64_t columns) {
+    json_t *array = json_array();
+    for (int64_t i = 0; array && i < rows; i++)
+        array = append_json(array, numbers_json(values + i * columns, columns));
+    return array;
+}
+
+json_t *names_json(const plait_description *description) {
+    json_t *array = json_array();
+    for (int i = 0; array && i < plait_description_channels(description); i++)
+        array = append_json(array, json_string(plait_description_channel(description, i)->name));
+    return array;
 }
 
 json_t *append_json(json_t *array, json_t *item) {

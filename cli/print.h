@@ -2,7 +2,7 @@
 #ifndef PLAIT_CLI_PRINT_H
 #define PLAIT_CLI_PRINT_H
 
-#include <plait/status.h>
+#include <plait/description.h>
 
 #include <jansson.h>
 
@@ -18,6 +18,16 @@ phrase say_duration(double seconds);
 
 /* Prints and releases `value`, which is NULL if memory ran out while it was built. */
 plait_status print_json(json_t *value);
+
+/* The same, with numbers that read back as they were. */
+plait_status print_exact_json(json_t *value);
+
+/* A list of numbers, with null for NaN, and a list of such lists. NULL if memory runs out. */
+json_t *numbers_json(const double *values, int64_t count);
+json_t *rows_json(const double *values, int64_t rows, int64_t columns);
+
+/* The list of the channels' names. */
+json_t *names_json(const plait_description *description);
 
 /* Returns `array` with `item` added. If either is NULL, both are released and NULL comes back. */
 json_t *append_json(json_t *array, json_t *item);

@@ -9,6 +9,8 @@
 #include <plait/catalog.h>
 #include <plait/cursor.h>
 #include <plait/description.h>
+#include <plait/detect.h>
+#include <plait/eigen.h>
 #include <plait/fft.h>
 #include <plait/file.h>
 #include <plait/fir.h>
@@ -16,6 +18,7 @@
 #include <plait/join.h>
 #include <plait/live.h>
 #include <plait/mask.h>
+#include <plait/measure.h>
 #include <plait/observer.h>
 #include <plait/pipeline.h>
 #include <plait/plan.h>
@@ -26,6 +29,7 @@
 #include <plait/resident.h>
 #include <plait/response.h>
 #include <plait/spec.h>
+#include <plait/spectrum.h>
 #include <plait/stage.h>
 #include <plait/synth.h>
 #include <plait/time.h>

@@ -29,6 +29,15 @@ target_sources(plait-signal-objects PRIVATE
     iir/tables.c
     iir/trial.c
     iir/tune.c
+    measure/blocker.c
+    measure/centring.c
+    measure/gram.c
+    measure/median.c
+    measure/moments.c
+    measure/peaks.c
+    measure/rivals.c
+    measure/summary.c
+    measure/welch.c
     median/median.c
     mute/mute.c
     operator.c
@@ -50,6 +59,7 @@ target_sources(plait-signal-objects PRIVATE
     subtract/events.c
     subtract/subtract.c
     teager/teager.c
+    whiten/decompose.c
     whiten/eigen.c
     whiten/whiten.c
     whiten/zca.c)
@@ -65,6 +75,8 @@ plait_add_vector_sources(plait-signal-objects
     fir/shift_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
+    measure/peaks_vector.c
+    measure/summary_vector.c
     median/median_vector.c
     mute/mute_vector.c
     pointwise/pointwise_vector.c
@@ -87,6 +99,8 @@ plait_add_kernels(
     iir/project.plk
     iir/sweep.plk
     maths/maths.plk
+    measure/peaks.plk
+    measure/summary.plk
     median/median.plk
     mute/mute.plk
     pointwise/pointwise.plk

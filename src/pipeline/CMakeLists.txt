@@ -1,4 +1,12 @@
 target_sources(plait-signal-objects PRIVATE
+    analysis/analysis.c
+    analysis/covariance.c
+    analysis/detect.c
+    analysis/detections.c
+    analysis/measure.c
+    analysis/noise.c
+    analysis/project.c
+    analysis/spectrum.c
     assembly.c
     assignment.c
     chain.c
@@ -18,9 +26,9 @@ target_sources(plait-signal-objects PRIVATE
     plan.c
     quality.c
     record.c
-    resident.c
     reopen.c
     replay.c
+    resident.c
     run.c
     schema.c
     share.c

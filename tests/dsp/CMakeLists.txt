@@ -1,5 +1,7 @@
 plait_add_device_test(codec)
 plait_add_device_test(dft ALSO_ON cuda-double lavapipe)
+plait_add_test(eigen)
+plait_add_device_test(fft ALSO_ON lavapipe)
 plait_add_device_test(filter ALSO_ON cuda-double lavapipe)
 plait_add_test(fir_design)
 plait_add_device_test(maths ALSO_ON cuda-double lavapipe)

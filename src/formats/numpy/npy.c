@@ -8,6 +8,7 @@
 #include "recording/words.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MAGIC "\x93NUMPY"
@@ -162,16 +163,26 @@ plait_status plait_npy_load_list(const char *path, json_t **list) {
     return status;
 }
 
-void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
-                             plait_text *text) {
+static void format_header(const char *type, int64_t rows, int64_t columns, plait_text *text) {
     size_t start = text->length;
     plait_text_append(text, MAGIC);
     plait_text_append_bytes(text, (const char[]){1, 0, PLAIT_NPY_HEADER_BYTES - LENGTH_AT - 2, 0},
                             4);
-    plait_text_format(text, "{'descr': '%s', 'fortran_order': False, 'shape': (%" PRId64 ",",
-                      plait_element_format(element).text, rows);
+    plait_text_format(text, "{'descr': %s, 'fortran_order': False, 'shape': (%" PRId64 ",", type,
+                      rows);
     if (columns > 0)
         plait_text_format(text, " %" PRId64, columns);
     plait_text_append(text, "), }");
     plait_text_format(text, "%*s", (int)(start + PLAIT_NPY_HEADER_BYTES - text->length), "\n");
+}
+
+void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
+                             plait_text *text) {
+    char type[sizeof(plait_element_name) + 2];
+    snprintf(type, sizeof type, "'%s'", plait_element_format(element).text);
+    format_header(type, rows, columns, text);
+}
+
+void plait_npy_format_records(const char *fields, int64_t count, plait_text *text) {
+    format_header(fields, count, 0, text);
 }

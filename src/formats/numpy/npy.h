@@ -42,4 +42,7 @@ plait_status plait_npy_load_list(const char *path, json_t **list);
 void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
                              plait_text *text);
 
+/* The same for a list of records. `fields` is NumPy's description, in up to 52 characters. */
+void plait_npy_format_records(const char *fields, int64_t count, plait_text *text);
+
 #endif

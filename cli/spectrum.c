@@ -1,0 +1,104 @@
+#include "plan.h"
+#include "print.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define WINDOWS "hann, hamming, blackman or boxcar"
+#define DETRENDS "constant, linear or none"
+#define SCALINGS "density or spectrum"
+
+enum {
+    USUAL_LENGTH = 256,
+    LONGEST = 1 << 24
+};
+
+static plait_status read_options(const arguments *parsed, plait_welch_options *options) {
+    int window = 0, detrend = 0, scaling = 0;
+    *options = *PLAIT_WELCH_OPTIONS(.length = USUAL_LENGTH);
+    plait_status status = arguments_integer(parsed, OPTION_LENGTH, 1, LONGEST, &options->length);
+    options->padded = options->length;
+    if (status == PLAIT_OK)
+        status = arguments_integer(parsed, OPTION_STEP, 1, options->length, &options->step);
+    if (status == PLAIT_OK)
+        status =
+            arguments_integer(parsed, OPTION_PADDED, options->length, LONGEST, &options->padded);
+    if (status == PLAIT_OK)
+        status = arguments_choice(parsed, OPTION_WINDOW, WINDOWS, &window);
+    if (status == PLAIT_OK)
+        status = arguments_choice(parsed, OPTION_DETREND, DETRENDS, &detrend);
+    if (status == PLAIT_OK)
+        status = arguments_choice(parsed, OPTION_SCALING, SCALINGS, &scaling);
+    options->window = (plait_taper)window;
+    options->detrend = (plait_detrend)detrend;
+    options->scaling = (plait_scaling)scaling;
+    return status;
+}
+
+static void print_table(const double *frequencies, const double *power, int64_t bins,
+                        int channels) {
+    fputs("Hz", stdout);
+    for (int i = 0; i < channels; i++)
+        printf(",%d", i);
+    for (int64_t bin = 0; bin < bins; bin++) {
+        printf("\n%.9g", frequencies[bin]);
+        for (int i = 0; i < channels; i++)
+            printf(",%.7g", *power++);
+    }
+    putchar('\n');
+}
+
+static plait_status estimate(const arguments *parsed, planning *made) {
+    plait_welch_options options;
+    plait_status status = read_options(parsed, &options);
+    if (status != PLAIT_OK)
+        return status;
+    const plait_description *output = plait_plan_describe(made->plan);
+    int channels = plait_description_channels(output);
+    int64_t bins = options.padded / 2 + 1;
+    double *frequencies = calloc((size_t)(bins * (1 + channels)), sizeof *frequencies);
+    if (!frequencies)
+        return plait_fail(PLAIT_ERROR_MEMORY, "out of memory for the spectra");
+    double *power = frequencies + bins;
+    double rate = plait_fraction_to_double(plait_description_rate(output));
+    for (int64_t bin = 0; bin < bins; bin++)
+        frequencies[bin] = (double)bin * rate / (double)options.padded;
+
+    status = plait_plan_welch(made->plan, made->range, &options, power);
+    progress_erase(&made->shown);
+    if (status == PLAIT_OK && parsed->options[OPTION_JSON])
+        status = print_exact_json(json_pack("{s:o, s:o, s:o}", "names", names_json(output),
+                                            "frequencies", numbers_json(frequencies, bins), "power",
+                                            rows_json(power, bins, channels)));
+    else if (status == PLAIT_OK)
+        print_table(frequencies, power, bins, channels);
+    free(frequencies);
+    return status;
+}
+
+static plait_status run(const arguments *parsed) {
+    return planning_analyse(parsed, 1, estimate);
+}
+
+static const option options[] = {
+    {OPTION_LENGTH, "SAMPLES", "of a window (default: 256)"},
+    {OPTION_STEP, "SAMPLES", "from one window to the next (default: half of one)"},
+    {OPTION_PADDED, "SAMPLES", "pad each window with zeros to this length"},
+    {OPTION_WINDOW, "NAME", WINDOWS " (default: hann)"},
+    {OPTION_DETREND, "NAME", DETRENDS " (default: constant)"},
+    {OPTION_SCALING, "NAME", SCALINGS " (default: density)"},
+    ANALYSIS_OPTIONS,
+    {0},
+};
+
+const command spectrum_command = {
+    .name = "spectrum",
+    .operands = "IN [STAGE...]",
+    .help = "Print each channel's power spectrum as CSV, by Welch's method",
+    .example = "plait spectrum rec.ap.bin cmr --length 1024",
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .options = options,
+    .run = run,
+};

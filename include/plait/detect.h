@@ -1,0 +1,73 @@
+/* Peaks and threshold crossings in a plan's output.
+ *
+ * Each is found once, and those of a range are that part of the whole recording's. Nothing is
+ * compared across the end of a segment. What plait/measure.h says of plans and channels holds here
+ * too. The rules below are for the positive sign; for the negative, turn the signal over. */
+#ifndef PLAIT_DETECT_H
+#define PLAIT_DETECT_H
+
+#include <plait/plan.h>
+
+typedef enum plait_detect_kind {
+    /* Above the threshold, above the `exclusion` samples before it, and below none of as many after
+     * it. */
+    PLAIT_DETECT_PEAKS = 0,
+    /* Above the threshold, where the `exclusion` samples before it are not. The first sample of a
+     * segment is never one. */
+    PLAIT_DETECT_CROSSINGS = 1,
+} plait_detect_kind;
+
+typedef enum plait_sign {
+    PLAIT_SIGN_NEGATIVE = 0,
+    PLAIT_SIGN_POSITIVE = 1,
+    PLAIT_SIGN_BOTH = 2,
+} plait_sign;
+
+typedef struct plait_detect_options {
+    size_t size;
+    plait_detect_kind kind;
+    plait_sign sign;
+
+    /* A multiple of each channel's noise, which plait_plan_measure finds from the whole recording;
+     * 0: 5. A channel without noise is left out, with a warning. */
+    double threshold;
+    /* NULL, or in its place a threshold for each channel, in its unit and not negative. Infinity
+     * leaves the channel out. A pipe needs these. */
+    const double *levels;
+
+    int64_t exclusion; /* frames, up to 2^16; 0: those of 1 ms, rounded down, but at least 1 */
+
+    /* If not 0, peaks are found with an exclusion of 1, and one is kept only if no other of either
+     * sign, within `exclusion` frames and this many micrometres, is a greater multiple of its
+     * threshold. Of equals, the first is kept. */
+    double radius;
+} plait_detect_options;
+
+#define PLAIT_DETECT_OPTIONS(...)                                                                  \
+    (&(plait_detect_options){.size = sizeof(plait_detect_options), __VA_ARGS__})
+
+typedef struct plait_detection {
+    int64_t frame; /* of the plan's output */
+    int32_t channel;
+    float value;
+} plait_detection;
+
+/* Gets one or more, in order of frame and then of channel, on the thread that made the call. They
+ * are valid until it returns. A failure stops the call, which returns it. */
+typedef plait_status plait_detection_sink(void *context, const plait_detection *detections,
+                                          int64_t count);
+
+/* `options` may be NULL. */
+PLAIT_API plait_status plait_plan_detect(plait_plan *plan, plait_range range,
+                                         const plait_detect_options *options,
+                                         plait_detection_sink *sink, void *context);
+
+/* Writes them to a .csv or .npy file, as docs/analysis.md describes, or for "-" as CSV to standard
+ * output. No file is left after a failure. Both options and `count` may be NULL. */
+PLAIT_API plait_status plait_plan_write_detections(plait_plan *plan, plait_range range,
+                                                   const plait_detect_options *options,
+                                                   const char *path,
+                                                   const plait_write_options *writing,
+                                                   int64_t *count);
+
+#endif

@@ -1,0 +1,212 @@
+#include "dsp/measure/welch.h"
+
+#include "base/elementary.h"
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "dsp/measure/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    USUAL_LENGTH = 256,
+    /* Values in a batch of spectra: what a cache holds, or what keeps a GPU busy. */
+    CPU_ROOM = 1 << 21,
+    GPU_ROOM = 1 << 25
+};
+
+/* Each window is a0 - a1 cos(x) + a2 cos(2x), over one period. */
+static const double cosine_terms[][3] = {
+    [PLAIT_TAPER_HANN] = {0.5, 0.5, 0},
+    [PLAIT_TAPER_HAMMING] = {0.54, 0.46, 0},
+    [PLAIT_TAPER_BLACKMAN] = {0.42, 0.5, 0.08},
+    [PLAIT_TAPER_BOXCAR] = {1, 0, 0},
+};
+
+plait_status plait_welch_complete(plait_welch_options *options) {
+    if (options->weights && options->length == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a window's weights need its length");
+    int64_t length = options->length = options->length ? options->length : USUAL_LENGTH;
+    options->step = options->step ? options->step : length - length / 2;
+    options->padded = options->padded ? options->padded : length;
+    if (length < 1 || length > options->padded || options->padded > PLAIT_DFT_LONGEST)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "a window of %" PRId64 " samples, padded to %" PRId64
+                          ", will not do: both must be from 1 to %d, and in that order",
+                          length, options->padded, PLAIT_DFT_LONGEST);
+    if (options->step < 1 || options->step > length)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the step, %" PRId64 ", must be from 1 to the window's length, %" PRId64,
+                          options->step, length);
+    if ((size_t)options->window >= PLAIT_COUNT(cosine_terms) ||
+        (size_t)options->detrend > PLAIT_DETREND_NONE ||
+        (size_t)options->scaling > PLAIT_SCALING_SPECTRUM)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the window, detrend or scaling is unknown");
+    return PLAIT_OK;
+}
+
+static plait_dft_size choose_size(const plait_welch_options *options, int width, int64_t room) {
+    plait_dft_size size = {options->padded, true, 1, width};
+    int64_t each = plait_dft_rows(size) * width + plait_dft_bytes(size) / (int64_t)sizeof(float);
+    size.blocks = plait_divide_up(room, each);
+    return size;
+}
+
+static int64_t sum_count(const plait_welch_options *options, int width) {
+    return 2 * plait_welch_bins(options) * width;
+}
+
+int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns) {
+    plait_dft_size size = choose_size(options, columns.width, GPU_ROOM);
+    int64_t values = (plait_dft_rows(size) + PLAIT_TREND_ROWS) * size.blocks * size.width +
+                     sum_count(options, size.width) + options->length;
+    return values * (int64_t)sizeof(float) + plait_dft_bytes(size) +
+           plait_blocker_bytes(options->length, columns);
+}
+
+static plait_status find_trends(plait_welch *self, plait_stream *stream, plait_frames frames,
+                                int64_t count) {
+    double length = (double)self->options.length;
+    bool sloped = self->options.detrend == PLAIT_DETREND_LINEAR && length > 1;
+    plait_summary_shape shape = {(int32_t)count, (int32_t)length, (int32_t)self->options.step,
+                                 .mean_scale = (float)(1 / length),
+                                 .slope_scale =
+                                     sloped ? (float)(12 / (length * (length * length - 1))) : 0};
+    return plait_summary_launch(&self->find_trends, stream, self->trends, frames, NULL, shape);
+}
+
+static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_frames frames,
+                         int64_t count) {
+    plait_welch *self = (plait_welch *)blocker;
+    if (count == 0)
+        return PLAIT_OK;
+    if (self->options.detrend != PLAIT_DETREND_NONE)
+        PLAIT_TRY(find_trends(self, stream, frames, count));
+    int width = frames.columns.width;
+    plait_dft_input input = {
+        {plait_frames_span(frames), count, blocker->step, width, frames.columns.pitch},
+        blocker->length,
+        plait_buffer_span(self->taper),
+        plait_buffer_span(self->trends)};
+    int64_t rows = plait_dft_rows((plait_dft_size){self->options.padded, .real = true});
+    plait_blocks room = {plait_buffer_span(self->room), count, rows, width, width};
+    self->windows += count;
+    return plait_dft_add_power(self->dft, stream, plait_buffer_span(self->sums), &input, room);
+}
+
+static double weight_at(const plait_welch_options *options, int64_t index) {
+    if (options->weights)
+        return options->weights[index];
+    const double *terms = cosine_terms[options->length > 1 ? options->window : PLAIT_TAPER_BOXCAR];
+    double half_turns = 2 * (double)index / (double)options->length;
+    return terms[0] - terms[1] * plait_cos_pi(half_turns) + terms[2] * plait_cos_pi(2 * half_turns);
+}
+
+/* The taper's size cancels in the result, so it is scaled to suit float32. */
+static plait_status fill_taper(plait_welch *self, float *taper) {
+    double largest = 0;
+    for (int64_t i = 0; i < self->options.length; i++)
+        largest = fmax(largest, fabs(weight_at(&self->options, i)));
+    for (int64_t i = 0; i < self->options.length; i++) {
+        double weight = taper[i] = plait_signal_round(weight_at(&self->options, i) / largest);
+        self->taper_sum += weight;
+        self->taper_squares += weight * weight;
+    }
+    if (!isfinite(self->taper_sum) ||
+        (self->options.scaling == PLAIT_SCALING_SPECTRUM && self->taper_sum == 0))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the window's weights must be finite, and must not come to nothing");
+    return PLAIT_OK;
+}
+
+static plait_status upload_taper(plait_welch *self, plait_stream *stream) {
+    float *taper = plait_allocate((size_t)self->options.length, sizeof *taper);
+    plait_status status = taper ? fill_taper(self, taper) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = plait_upload(stream, PLAIT_FLOAT32, taper, self->options.length, &self->taper);
+    plait_free(taper);
+    return status;
+}
+
+static plait_status fill_with_zeros(plait_stream *stream, plait_buffer *buffer) {
+    float *zeros = plait_allocate((size_t)plait_buffer_count(buffer), sizeof *zeros);
+    plait_status status =
+        zeros ? plait_stream_write(stream, plait_buffer_span(buffer), zeros) : PLAIT_ERROR_MEMORY;
+    plait_free(zeros);
+    return status;
+}
+
+plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
+                              const plait_welch_options *options, plait_columns columns) {
+    plait_device *device = plait_stream_device(stream);
+    plait_dft_size size = choose_size(options, columns.width,
+                                      plait_device_describe(device)->gpu ? GPU_ROOM : CPU_ROOM);
+    int64_t all_columns = size.blocks * size.width;
+    *welch = (plait_welch){.blocker = {take, options->length, options->step, .most = size.blocks},
+                           .options = *options};
+    PLAIT_TRY(plait_blocker_make(&welch->blocker, device, columns));
+    PLAIT_TRY(upload_taper(welch, stream));
+    PLAIT_TRY(plait_dft_create(stream, size, &welch->dft));
+    PLAIT_TRY(plait_summary_make(&welch->find_trends, device, PLAIT_SUMMARY_TRENDS));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  PLAIT_TREND_ROWS * all_columns, &welch->trends));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  plait_dft_rows(size) * all_columns, &welch->room));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  sum_count(options, size.width), &welch->sums));
+    if (options->detrend == PLAIT_DETREND_NONE)
+        PLAIT_TRY(fill_with_zeros(stream, welch->trends));
+    return plait_welch_clear(welch, stream);
+}
+
+void plait_welch_release(plait_welch *welch) {
+    plait_blocker_release(&welch->blocker);
+    plait_dft_release(welch->dft);
+    plait_routine_release(&welch->find_trends);
+    plait_buffer_release(welch->taper);
+    plait_buffer_release(welch->trends);
+    plait_buffer_release(welch->room);
+    plait_buffer_release(welch->sums);
+}
+
+plait_status plait_welch_clear(plait_welch *welch, plait_stream *stream) {
+    PLAIT_TRY(plait_blocker_end_run(&welch->blocker, stream));
+    welch->windows = 0;
+    return fill_with_zeros(stream, welch->sums);
+}
+
+static plait_status scale_sums(const plait_welch *self, const float *sums, double rate,
+                               double *power) {
+    plait_columns columns = self->blocker.held.columns;
+    double divisor = (double)self->windows * (self->options.scaling == PLAIT_SCALING_DENSITY
+                                                  ? rate * self->taper_squares
+                                                  : self->taper_sum * self->taper_sum);
+    for (int64_t bin = 0; bin < plait_welch_bins(&self->options); bin++) {
+        const float *row = sums + 2 * bin * columns.width;
+        double sides = bin == 0 || 2 * bin == self->options.padded ? 1 : 2;
+        for (int column = 0; column < columns.analogue; column++) {
+            double sum = (double)row[column] + row[column + columns.width];
+            if (!isfinite(sum))
+                return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal's power is too large for float32");
+            *power++ = sum * (sides / divisor);
+        }
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_welch_read(const plait_welch *welch, plait_stream *stream, double rate,
+                              double *power) {
+    if (welch->windows == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "no stretch of the signal is as long as the window of %" PRId64
+                          " samples: choose a shorter one",
+                          welch->options.length);
+    float *sums = plait_allocate((size_t)plait_buffer_count(welch->sums), sizeof *sums);
+    plait_status status =
+        sums ? plait_stream_read(stream, sums, plait_buffer_span(welch->sums)) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = scale_sums(welch, sums, rate, power);
+    plait_free(sums);
+    return status;
+}

@@ -1,0 +1,49 @@
+/* Welch's estimate of each column's power spectrum: the mean of its windows' squared spectra.
+ *
+ * summary_vector.h states how a window's trend is found, dsp/fft/blocks.h how it is removed, and
+ * dsp/fft/dft.h how the squares are added. The scaling is done on the host, in double precision. */
+#ifndef PLAIT_DSP_MEASURE_WELCH_H
+#define PLAIT_DSP_MEASURE_WELCH_H
+
+#include <plait/spectrum.h>
+
+#include "dsp/fft/dft.h"
+#include "dsp/measure/blocker.h"
+#include "dsp/routine.h"
+
+/* Frames go to its blocker; no window spans two runs. */
+typedef struct plait_welch {
+    plait_blocker blocker;
+    int64_t windows; /* so far */
+
+    plait_welch_options options;
+    double taper_sum, taper_squares;
+    plait_dft *dft;
+    plait_routine find_trends;
+    plait_buffer *taper, *trends, *room, *sums;
+} plait_welch;
+
+/* Checks the options and fills in their defaults. The functions below take only the result. */
+plait_status plait_welch_complete(plait_welch_options *options);
+
+static inline int64_t plait_welch_bins(const plait_welch_options *options) {
+    return options->padded / 2 + 1;
+}
+
+/* The most device memory that it holds. */
+int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns);
+
+/* Blocks. The caller releases it after a failure too. */
+plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
+                              const plait_welch_options *options, plait_columns columns);
+void plait_welch_release(plait_welch *welch);
+
+/* Starts afresh. */
+plait_status plait_welch_clear(plait_welch *welch, plait_stream *stream);
+
+/* The one-sided spectrum so far, as bins x analogue columns. It fails if there was no window.
+ * `rate` is in Hz. Blocks. */
+plait_status plait_welch_read(const plait_welch *welch, plait_stream *stream, double rate,
+                              double *power);
+
+#endif

@@ -1,0 +1,53 @@
+#include "pipeline/analysis/analysis.h"
+
+#include "base/error.h"
+
+#include <math.h>
+
+plait_status plait_analysis_run(plait_plan *plan, plait_range range,
+                                plait_status work(const plait_analysis *analysis, void *context),
+                                void *context) {
+    if (!plan)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the plan is NULL");
+    PLAIT_TRY(plait_plan_check_range(plan, range));
+    plait_analysis analysis = {plan, range, plait_plan_signal(plan),
+                               .channels = plait_description_channels(plan->output)};
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = plait_plan_stream(plan, &analysis.stream);
+    if (status == PLAIT_OK)
+        status = work(&analysis, context);
+    plait_conditions_leave(&entered);
+    return status;
+}
+
+static plait_status feed(void *context, plait_stream *stream, plait_frames frames,
+                         const plait_segment *segment) {
+    if (frames.range.start == 0)
+        PLAIT_TRY(plait_blocker_end_run(context, stream));
+    frames.range.start += segment->frames.start;
+    frames.range.stop += segment->frames.start;
+    return plait_blocker_add(context, stream, frames);
+}
+
+plait_status plait_analysis_feed(const plait_analysis *analysis, const char *activity,
+                                 plait_range range, plait_blocker *blocker) {
+    PLAIT_TRY(
+        plait_plan_scan(analysis->plan, activity, &range, range.start < range.stop, feed, blocker));
+    return plait_blocker_end_run(blocker, analysis->stream);
+}
+
+plait_status plait_analysis_need_file(const plait_analysis *analysis, const char *what) {
+    if (analysis->plan->pipe)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "%s needs the whole recording, which a pipe does not give at once: read "
+                          "a file",
+                          what);
+    return PLAIT_OK;
+}
+
+void plait_analysis_report(const plait_analysis *analysis, double *to, const double *columns) {
+    for (int channel = 0; to && channel < analysis->channels; channel++)
+        to[channel] = NAN;
+    for (int column = 0; to && column < analysis->signal->columns.analogue; column++)
+        to[analysis->signal->channels[column]] = columns[column];
+}

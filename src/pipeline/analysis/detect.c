@@ -1,0 +1,150 @@
+#include <plait/detect.h>
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "dsp/geometry.h"
+#include "dsp/measure/rivals.h"
+#include "pipeline/analysis/analysis.h"
+#include "recording/observer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    USUAL_THRESHOLD = 5,
+    LONGEST_EXCLUSION = 1 << 16
+};
+
+typedef struct detector {
+    plait_detect_options options;
+    plait_range range;
+    plait_detection_sink *sink;
+    void *context;
+
+    double *measured; /* the levels, and then the medians */
+    plait_peaks peaks;
+    plait_rivals rivals;
+} detector;
+
+static bool is_a_size(double value) {
+    return isfinite(value) && value >= 0;
+}
+
+static plait_status check_options(const plait_detect_options *options) {
+    if ((size_t)options->kind > PLAIT_DETECT_CROSSINGS || (size_t)options->sign > PLAIT_SIGN_BOTH)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the kind or the sign is unknown");
+    if (!is_a_size(options->threshold) || !is_a_size(options->radius))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the threshold and the radius must be finite, and not negative");
+    if (options->threshold > 0 && options->levels)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give a threshold or a level, but not both");
+    if (options->exclusion < 0 || options->exclusion > LONGEST_EXCLUSION)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the exclusion, %" PRId64 " samples, must be from 1 to %d",
+                          options->exclusion, LONGEST_EXCLUSION);
+    if (options->radius > 0 && options->kind == PLAIT_DETECT_CROSSINGS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a radius is for peaks, and not for crossings");
+    return PLAIT_OK;
+}
+
+static plait_status check_levels(const plait_signal *signal, const double *levels) {
+    for (int column = 0; column < signal->columns.analogue; column++)
+        if (!(levels[signal->channels[column]] >= 0))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "a level of %g will not do: it is a distance from zero, and the sign "
+                              "gives its side",
+                              levels[signal->channels[column]]);
+    return PLAIT_OK;
+}
+
+static plait_status measure_levels(detector *self, const plait_analysis *analysis) {
+    if (analysis->plan->pipe)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "a pipe's noise cannot be measured first: give a level, or read a file");
+    double *levels = self->measured =
+        plait_allocate((size_t)analysis->channels, 2 * sizeof *levels);
+    if (!levels)
+        return PLAIT_ERROR_MEMORY;
+    double *medians = levels + analysis->channels;
+    plait_range all = {0, plait_description_frames(analysis->plan->output)};
+    PLAIT_TRY(plait_plan_measure(analysis->plan, all,
+                                 PLAIT_MEASURES(.median = medians, .noise = levels)));
+    double multiple = self->options.threshold > 0 ? self->options.threshold : USUAL_THRESHOLD;
+    int flat = 0, offset = 0;
+    for (int i = 0; i < analysis->channels; i++) {
+        flat += levels[i] == 0;
+        offset += levels[i] > 0 && fabs(medians[i]) > levels[i];
+        levels[i] = levels[i] > 0 ? multiple * levels[i] : INFINITY;
+    }
+    plait_observer observer = analysis->plan->options.observer;
+    if (flat > 0)
+        plait_observer_warn(observer, "channels without noise are left out (%d): give a level",
+                            flat);
+    if (offset > 0)
+        plait_observer_warn(observer,
+                            "thresholds count from zero, but some channels (%d) have an offset "
+                            "above their noise: put a high-pass filter first",
+                            offset);
+    self->options.levels = levels;
+    return PLAIT_OK;
+}
+
+/* Leaves out what lies in the margins. */
+static plait_status deliver(void *context, const plait_detection *detections, int64_t count,
+                            int64_t known) {
+    (void)known;
+    const detector *self = context;
+    for (; count > 0 && detections->frame < self->range.start; count--)
+        detections++;
+    while (count > 0 && detections[count - 1].frame >= self->range.stop)
+        count--;
+    return count > 0 ? self->sink(self->context, detections, count) : PLAIT_OK;
+}
+
+static plait_status connect(detector *self, const plait_analysis *analysis) {
+    bool rivalry = self->options.radius > 0;
+    plait_detect_options by_channel = self->options;
+    by_channel.exclusion = rivalry ? 1 : by_channel.exclusion;
+    PLAIT_TRY(plait_peaks_make(&self->peaks, analysis->stream, analysis->signal, &by_channel));
+    self->rivals =
+        (plait_rivals){analysis->signal->description, &self->options, deliver, .context = self};
+    self->peaks.taker = rivalry ? plait_rivals_take : deliver;
+    self->peaks.context = rivalry ? (void *)&self->rivals : self;
+    return PLAIT_OK;
+}
+
+static plait_status detect(const plait_analysis *analysis, void *context) {
+    detector *self = context;
+    plait_detect_options *options = &self->options;
+    plait_fraction rate = analysis->signal->rate;
+    if (options->exclusion == 0)
+        options->exclusion =
+            plait_clamp(rate.numerator / rate.denominator / 1000, 1, LONGEST_EXCLUSION);
+    if (options->radius > 0)
+        PLAIT_TRY(plait_geometry_require(analysis->signal));
+    PLAIT_TRY(options->levels ? check_levels(analysis->signal, options->levels)
+                              : measure_levels(self, analysis));
+    PLAIT_TRY(connect(self, analysis));
+    int64_t margin = options->exclusion + 1;
+    int64_t after = plait_description_frames(analysis->plan->output) - self->range.stop;
+    plait_range wider = {plait_max(self->range.start - margin, 0),
+                         self->range.stop + plait_min(margin, after)};
+    return plait_analysis_feed(analysis, "detecting", wider, &self->peaks.blocker);
+}
+
+plait_status plait_plan_detect(plait_plan *plan, plait_range range,
+                               const plait_detect_options *options, plait_detection_sink *sink,
+                               void *context) {
+    if (!sink)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_detect was given NULL");
+    detector self = {.range = range, .sink = sink, .context = context};
+    PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
+    PLAIT_TRY(check_options(&self.options));
+    plait_status status = plait_analysis_run(plan, range, detect, &self);
+    plait_peaks_release(&self.peaks);
+    plait_rivals_release(&self.rivals);
+    plait_free(self.measured);
+    return status;
+}

@@ -1,0 +1,112 @@
+/* Files of detections. */
+#include <plait/detect.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "base/path.h"
+#include "base/standard.h"
+#include "formats/numpy/npy.h"
+#include "formats/output.h"
+#include "pipeline/plan.h"
+#include "recording/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct listing {
+    const plait_description *description;
+    plait_output output; /* without a draft for standard output */
+    bool npy;
+    plait_text text; /* that is yet to be written */
+    int64_t count;
+} listing;
+
+static plait_status write_text(listing *self) {
+    plait_output *output = &self->output;
+    size_t length = self->text.length;
+    PLAIT_TRY(plait_text_status(&self->text));
+    PLAIT_TRY(output->draft
+                  ? plait_draft_write(output->draft, output->bytes, self->text.data, length)
+                  : plait_standard_write(self->text.data, length));
+    output->bytes += (int64_t)length;
+    plait_text_release(&self->text);
+    return PLAIT_OK;
+}
+
+/* A spreadsheet would run a name that starts as a formula does, but for an apostrophe before it. */
+static void append_name(plait_text *text, const char *name) {
+    char first = name[strspn(name, " ")];
+    plait_text_append(text, first && strchr("=+-@", first) ? "\"'" : "\"");
+    for (; *name; name++)
+        plait_text_append_bytes(text, *name == '"' ? "\"\"" : name, *name == '"' ? 2 : 1);
+    plait_text_append(text, "\"");
+}
+
+static void append_line(listing *self, plait_detection found, double rate) {
+    plait_text_format(&self->text, "%" PRId64 ",%.9f,%" PRId32 ",", found.frame,
+                      (double)found.frame / rate, found.channel);
+    append_name(&self->text, plait_description_channel(self->description, found.channel)->name);
+    plait_text_format(&self->text, ",%.9g\n", found.value);
+}
+
+static plait_status add(void *context, const plait_detection *detections, int64_t count) {
+    listing *self = context;
+    double rate = plait_fraction_to_double(plait_description_rate(self->description));
+    if (self->npy)
+        plait_text_append_bytes(&self->text, detections, (size_t)count * sizeof *detections);
+    for (int64_t i = 0; !self->npy && i < count; i++)
+        append_line(self, detections[i], rate);
+    self->count += count;
+    return write_text(self);
+}
+
+static void append_header(listing *self) {
+    if (self->npy)
+        plait_npy_format_records("[('sample','<i8'),('channel','<i4'),('value','<f4')]",
+                                 self->count, &self->text);
+    else
+        plait_text_append(&self->text, "sample,seconds,channel,name,value\n");
+}
+
+static plait_status claim(listing *self, const char *path) {
+    if (plait_path_is_standard(path))
+        return plait_path_inspect(PLAIT_STANDARD_OUTPUT_PATH).kind == PLAIT_PATH_FILE
+                   ? plait_recording_protect(self->output.options.source,
+                                             PLAIT_STANDARD_OUTPUT_PATH)
+                   : PLAIT_OK;
+    self->npy = plait_ends_with_ignoring_case(path, ".npy");
+    if (!self->npy && !plait_ends_with_ignoring_case(path, ".csv"))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "cannot write '%s': detections go to a .csv or a .npy file", path);
+    return plait_output_add(&self->output, path, &self->output.draft);
+}
+
+static plait_status list(listing *self, plait_plan *plan, plait_range range,
+                         const plait_detect_options *options, const char *path) {
+    PLAIT_TRY(claim(self, path));
+    append_header(self);
+    PLAIT_TRY(plait_plan_detect(plan, range, options, add, self));
+    if (self->npy && self->count > 0) {
+        self->output.bytes = 0;
+        append_header(self);
+    }
+    PLAIT_TRY(write_text(self));
+    return plait_output_publish(&self->output);
+}
+
+plait_status plait_plan_write_detections(plait_plan *plan, plait_range range,
+                                         const plait_detect_options *options, const char *path,
+                                         const plait_write_options *writing, int64_t *count) {
+    if (!plan || !path)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_write_detections was given NULL");
+    plait_write_options chosen = {0};
+    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, writing));
+    listing self = {plan->output, .output.options = *PLAIT_WRITER_OPTIONS(.force = chosen.force,
+                                                                          .source = plan->input)};
+    plait_status status = list(&self, plan, range, options, path);
+    if (count)
+        *count = status == PLAIT_OK ? self.count : 0;
+    plait_text_release(&self.text);
+    plait_output_release(&self.output);
+    return status;
+}

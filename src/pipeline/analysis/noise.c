@@ -1,0 +1,108 @@
+/* Medians need all of their values at once. A sample of the frames is held on the host, for as many
+ * columns at a time as fit a fixed room. */
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "dsp/measure/median.h"
+#include "pipeline/analysis/analysis.h"
+
+#include <inttypes.h>
+
+enum {
+    WINDOWS = 32,
+    USUAL_SAMPLE = 1 << 16,
+    ROOM_VALUES = 1 << 25,
+    STAGED_VALUES = 1 << 18
+};
+
+typedef struct sampler {
+    plait_range windows[WINDOWS];
+    int window_count;
+    int64_t frames, seen;
+    int64_t first, columns; /* that are held */
+    float *held, *staged;
+    double *medians, *noises;
+    plait_pool *pool;
+} sampler;
+
+static void place_windows(sampler *self, plait_range range, int64_t sample) {
+    int64_t all = range.stop - range.start;
+    self->window_count = all > sample ? WINDOWS : 1;
+    int64_t length = all > sample ? sample / WINDOWS : all, slack = all - length,
+            gaps = WINDOWS - 1;
+    for (int i = 0; i < self->window_count; i++) {
+        int64_t start = range.start + slack / gaps * i + slack % gaps * i / gaps;
+        self->windows[i] = (plait_range){start, start + length};
+    }
+    self->frames = length * self->window_count;
+}
+
+static plait_status keep(void *context, plait_stream *stream, plait_frames frames,
+                         const plait_segment *segment) {
+    (void)segment;
+    sampler *self = context;
+    int64_t pitch = frames.columns.pitch, most = STAGED_VALUES / pitch;
+    for (int64_t start = frames.range.start; start < frames.range.stop; start += most) {
+        int64_t count = plait_min(most, frames.range.stop - start);
+        plait_frames part = plait_frames_part(frames, (plait_range){start, start + count});
+        PLAIT_TRY(plait_stream_read(stream, self->staged, plait_frames_span(part)));
+        for (int64_t column = 0; column < self->columns; column++) {
+            float *to = self->held + column * self->frames + self->seen;
+            for (int64_t i = 0; i < count; i++)
+                to[i] = self->staged[i * pitch + self->first + column];
+        }
+        self->seen += count;
+    }
+    return PLAIT_OK;
+}
+
+static void judge_column(void *context, int64_t index) {
+    const sampler *self = context;
+    plait_dispersion found = plait_find_dispersion(self->held + index * self->frames, self->frames);
+    self->medians[self->first + index] = found.median;
+    self->noises[self->first + index] = found.noise;
+}
+
+static plait_status sample_columns(const plait_analysis *analysis, sampler *self) {
+    int64_t all = analysis->signal->columns.analogue;
+    int64_t most = plait_min(ROOM_VALUES / self->frames, all);
+    self->held = plait_allocate_aligned((size_t)(most * self->frames) * sizeof *self->held);
+    self->staged = plait_allocate(STAGED_VALUES, sizeof *self->staged);
+    self->medians = plait_allocate(2 * (size_t)all, sizeof *self->medians);
+    if (!self->held || !self->staged || !self->medians)
+        return PLAIT_ERROR_MEMORY;
+    self->noises = self->medians + all;
+    int threads = plait_device_describe(plait_stream_device(analysis->stream))->threads;
+    PLAIT_TRY(plait_pool_create((int)plait_min(threads ? threads : plait_machine_threads(), most),
+                                &self->pool));
+    for (; self->first < all; self->first += most) {
+        self->columns = plait_min(most, all - self->first);
+        self->seen = 0;
+        PLAIT_TRY(plait_plan_scan(analysis->plan, "finding the noise", self->windows,
+                                  self->window_count, keep, self));
+        plait_pool_run(self->pool, self->columns, judge_column, self);
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_measure_noise(const plait_analysis *analysis, const plait_measures *measures) {
+    int64_t sample = measures->sample ? measures->sample : USUAL_SAMPLE;
+    if (sample < WINDOWS || sample > ROOM_VALUES)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the sample, %" PRId64 ", must be from %d to %d",
+                          sample, WINDOWS, ROOM_VALUES);
+    PLAIT_TRY(plait_analysis_need_file(analysis, "the noise"));
+    sampler self = {0};
+    place_windows(&self, analysis->range, sample);
+    plait_status status = sample_columns(analysis, &self);
+    if (status == PLAIT_OK) {
+        plait_analysis_report(analysis, measures->median, self.medians);
+        plait_analysis_report(analysis, measures->noise, self.noises);
+    }
+    plait_pool_release(self.pool);
+    plait_free(self.held);
+    plait_free(self.staged);
+    plait_free(self.medians);
+    return status;
+}

@@ -1,0 +1,49 @@
+#include <plait/spectrum.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "dsp/measure/welch.h"
+#include "pipeline/analysis/analysis.h"
+
+typedef struct request {
+    plait_welch_options options;
+    double *power;
+} request;
+
+static plait_status collect(const plait_analysis *analysis, const plait_welch *welch,
+                            double *power) {
+    int64_t bins = plait_welch_bins(&welch->options), columns = analysis->signal->columns.analogue;
+    double *found = plait_allocate((size_t)(bins * columns), sizeof *found);
+    if (!found)
+        return PLAIT_ERROR_MEMORY;
+    double rate = plait_fraction_to_double(analysis->signal->rate);
+    plait_status status = plait_welch_read(welch, analysis->stream, rate, found);
+    for (int64_t bin = 0; status == PLAIT_OK && bin < bins; bin++)
+        plait_analysis_report(analysis, power + bin * analysis->channels, found + bin * columns);
+    plait_free(found);
+    return status;
+}
+
+static plait_status estimate(const plait_analysis *analysis, void *context) {
+    const request *asked = context;
+    plait_welch welch;
+    plait_status status =
+        plait_welch_make(&welch, analysis->stream, &asked->options, analysis->signal->columns);
+    if (status == PLAIT_OK)
+        status = plait_analysis_feed(analysis, "finding spectra", analysis->range, &welch.blocker);
+    if (status == PLAIT_OK)
+        status = collect(analysis, &welch, asked->power);
+    plait_welch_release(&welch);
+    return status;
+}
+
+plait_status plait_plan_welch(plait_plan *plan, plait_range range,
+                              const plait_welch_options *options, double *power) {
+    if (!power)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_welch was given NULL");
+    request asked = {.power = power};
+    PLAIT_TRY(plait_options_read(&asked.options, sizeof asked.options, options));
+    PLAIT_TRY(plait_welch_complete(&asked.options));
+    return plait_analysis_run(plan, range, estimate, &asked);
+}

@@ -4,6 +4,10 @@
 
 #include <plait/stream.h>
 
+/* The CUcontext or hipCtx_t, which is the primary one; the cl_context; or the WGPUDevice. NULL on
+ * the CPU. It stays the device's own. */
+PLAIT_API void *plait_device_native(const plait_device *device);
+
 /* Where a span starts. The memory stays the buffer's own. */
 typedef struct plait_native_memory {
     void *handle;  /* a cl_mem or a WGPUBuffer; on the host and the other targets, an address */

@@ -72,6 +72,9 @@ typedef struct plait_backend {
     plait_status (*open)(const plait_device_facts *facts, void **context);
     void (*close)(void *context);
 
+    /* The vendor's own handle for the context. This may be NULL. */
+    void *(*native)(void *context);
+
     /* `bytes` is a positive multiple of 64. Running out is PLAIT_ERROR_MEMORY, and does no harm. */
     plait_status (*allocate)(void *context, plait_placement placement, size_t bytes,
                              plait_memory *memory);

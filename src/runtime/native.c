@@ -4,6 +4,10 @@
 #include "runtime/buffer.h"
 #include "runtime/stream.h"
 
+void *plait_device_native(const plait_device *device) {
+    return device->backend->native ? device->backend->native(device->context) : NULL;
+}
+
 plait_status plait_span_native(plait_span span, plait_native_memory *memory) {
     PLAIT_REQUIRE(memory && span.buffer);
     const plait_device *device = span.buffer->device;

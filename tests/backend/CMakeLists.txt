@@ -1,6 +1,6 @@
 add_subdirectory(double)
 
-foreach(program compile_kernels driver_test pool_test race webgpu_test)
+foreach(program compile_kernels driver_test pool_test race traffic_test webgpu_test)
     add_executable(backend_${program} ${program}.c)
     target_link_libraries(backend_${program} PRIVATE plait-test-support)
 endforeach()
@@ -8,8 +8,10 @@ endforeach()
 add_dependencies(backend_driver_test stand-ins)
 add_dependencies(backend_pool_test stand-ins)
 add_dependencies(backend_race stand-ins)
+add_dependencies(backend_traffic_test stand-ins)
+target_sources(backend_traffic_test PRIVATE ../pipeline/fixture.c)
 foreach(target cuda hip)
-    foreach(stem driver pool)
+    foreach(stem driver pool traffic)
         add_test(NAME backend.${stem}.${target}-double
             COMMAND "${run_on}" ${target}-double $<TARGET_FILE:backend_${stem}_test>)
         set_tests_properties(backend.${stem}.${target}-double PROPERTIES
@@ -42,7 +44,9 @@ add_test(NAME backend.declarations
     COMMAND "${PLAIT_TEST_CXX}" -std=c++17 -fsyntax-only -w "-I${PROJECT_SOURCE_DIR}/src"
         "-I${cuda}/include" "-I${PLAIT_VENDORS}/hip-headers" "-I${PLAIT_VENDORS}/webgpu/include"
         "-I${PLAIT_VENDORS}/cublas-headers/include" "-I${PLAIT_VENDORS}/hipblas-headers/include"
+        "-I${PLAIT_VENDORS}/dlpack/include" "-I${PROJECT_SOURCE_DIR}/include"
         "${CMAKE_CURRENT_SOURCE_DIR}/declarations.cpp"
+        "${CMAKE_CURRENT_SOURCE_DIR}/dlpack_declarations.cpp"
         "${CMAKE_CURRENT_SOURCE_DIR}/cublas_declarations.cpp")
 set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 

@@ -120,8 +120,23 @@ static void json_holds_everything_and_any_name(void **state) {
     plait_description_release(again);
 }
 
+static void takes_only_the_types_of_samples(void **state) {
+    (void)state;
+    for (plait_dtype dtype = PLAIT_INT8; dtype <= PLAIT_UINT128; dtype++) {
+        const char *name = plait_dtype_name(dtype);
+        plait_status status = dtype <= PLAIT_FLOAT64 ? PLAIT_OK : PLAIT_ERROR_ARGUMENT;
+        const char *words = status == PLAIT_OK ? "" : name;
+        plait_description *made = NULL;
+        assert_fails(plait_description_create(1, 1, (plait_fraction){1, 1}, dtype, &made), status,
+                     words);
+        assert_fails(plait_dtype_parse_sample(name, &(plait_dtype){0}), status, words);
+        plait_description_release(made);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(takes_only_the_types_of_samples),
         cmocka_unit_test(a_new_description_has_the_defaults),
         cmocka_unit_test(nonsense_is_refused_and_changes_nothing),
         cmocka_unit_test(slices_keep_segments_right),

@@ -1,4 +1,4 @@
 target_sources(plait-test-support PRIVATE
-    check.c
+    arrays.c check.c
     devices.c leases.c
     sandbox.c)

@@ -33,6 +33,11 @@ static void cuda_close(void *context) {
     plait_free(self);
 }
 
+static void *cuda_native(void *context) {
+    const session *self = context;
+    return self->primary;
+}
+
 static plait_status cuda_allocate(void *context, plait_placement placement, size_t bytes,
                                   plait_memory *memory) {
     const session *self = context;
@@ -187,6 +192,7 @@ const plait_backend plait_cuda_backend = {
     .describe = plait_cuda_describe,
     .open = cuda_open,
     .close = cuda_close,
+    .native = cuda_native,
     .allocate = cuda_allocate,
     .deallocate = cuda_deallocate,
     .share = cuda_share,

@@ -21,6 +21,11 @@ plait_status plait_opencl_submit(const plait_opencl *self, void *queue, int resu
     return plait_opencl_check(result == 0 ? self->call->clFlush(queue) : result, action);
 }
 
+static void *opencl_native(void *context) {
+    const plait_opencl *self = context;
+    return self->context;
+}
+
 static char *map(const plait_opencl *self, void *handle, size_t bytes, int *result) {
     return self->call->clEnqueueMapBuffer(self->chores, handle, BLOCKING,
                                           PLAIT_CL_MAP_READ | PLAIT_CL_MAP_WRITE, 0, bytes, 0, NULL,
@@ -173,6 +178,7 @@ const plait_backend plait_opencl_backend = {
     .describe = plait_opencl_describe,
     .open = plait_opencl_open,
     .close = plait_opencl_close,
+    .native = opencl_native,
     .allocate = opencl_allocate,
     .deallocate = opencl_deallocate,
     .share = opencl_share,

@@ -57,6 +57,11 @@ static plait_status webgpu_open(const plait_device_facts *facts, void **context)
     return status;
 }
 
+static void *webgpu_native(void *context) {
+    const plait_webgpu *self = context;
+    return self->device;
+}
+
 static plait_status webgpu_allocate(void *context, plait_placement placement, size_t bytes,
                                     plait_memory *memory) {
     *memory = (plait_memory){0};
@@ -163,6 +168,7 @@ const plait_backend plait_webgpu_backend = {
     .describe = plait_webgpu_describe,
     .open = webgpu_open,
     .close = webgpu_close,
+    .native = webgpu_native,
     .allocate = webgpu_allocate,
     .deallocate = webgpu_deallocate,
     .create_queue = webgpu_create_queue,

@@ -12,6 +12,7 @@ from harness import plait
 PEERS = {
     "files": "spikeinterface",
     "memory": "numpy",
+    "live": "scipy",
     "gpu": "torch",
     "reading": "mtscomp",
     "products": "torch",
@@ -26,7 +27,7 @@ def run(name: str, folder: Path, gpus: list[str]) -> None:
         print("not measured: no GPU is usable")
     elif PEERS[name] == "torch":
         importlib.import_module(name).main(folder, gpus)
-    elif name == "memory":
+    elif name in ("memory", "live"):
         importlib.import_module(name).main(folder, ["cpu", *gpus[:1]])
     else:
         importlib.import_module(name).main(folder)

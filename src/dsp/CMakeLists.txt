@@ -1,6 +1,8 @@
 target_sources(plait-signal-objects PRIVATE
     codec/codec.c
     decimate/decimate.c
+    destripe/across.c
+    destripe/destripe.c
     fft/chirp.c
     fft/dft.c
     fft/fft.c
@@ -67,6 +69,7 @@ target_sources(plait-signal-objects PRIVATE
 plait_add_vector_sources(plait-signal-objects
     codec/codec_vector.c
     decimate/decimate_vector.c
+    destripe/envelope_vector.c
     fft/arrange_vector.c
     fft/fold_vector.c
     fft/radix_vector.c
@@ -91,6 +94,7 @@ plait_add_vector_sources(plait-signal-objects
 plait_add_kernels(
     codec/codec.plk
     decimate/decimate.plk
+    destripe/envelope.plk
     fft/arrange.plk
     fft/fold.plk
     fft/radix.plk

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "dsp/decimate/decimate.h"
+#include "dsp/destripe/destripe.h"
 #include "dsp/fir/stages.h"
 #include "dsp/iir/stages.h"
 #include "dsp/median/median.h"
@@ -49,6 +50,7 @@ static const plait_stage_row *const rows[] = {
     &plait_car_stage,
     &plait_cmr_stage,
     &plait_laplacian_stage,
+    &plait_destripe_stage,
     &plait_whiten_stage,
     &plait_bad_channels_stage,
     /* Choosing channels */

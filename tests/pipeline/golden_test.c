@@ -21,6 +21,11 @@ typedef struct golden {
 #define MAIN_JOB "bandpass:300,6000 cmr whiten"
 
 static golden small_cases[] = {
+    {{9, 300, .probe = true},
+     "select:8,7,0-5,8 destripe:window=0.005",
+     PLAIT_FLOAT32,
+     "dd83d6bace4961f6",
+     0},
     {{7, 530, .probe = true}, MAIN_JOB, PLAIT_INT16, "0fa4ada7d063d7e7", 0},
     {{19, 300, .dtype = PLAIT_FLOAT32},
      "notch:3000,q=2,phase=causal car",
@@ -59,6 +64,7 @@ static golden small_cases[] = {
 };
 
 static golden large_cases[] = {
+    {{70, 4000, .probe = true}, "highpass:300 destripe", PLAIT_FLOAT32, "b5d083dcb1a3c2b2", 0},
     {{3, 3000, .pattern = NOISE},
      "bandpass:300,6000,design=ellip,ripple=0.1,attenuation=60 highpass:100,order=9,design=bessel "
      "bandstop:900,1100,design=cheby2,attenuation=40 sos:0.1,0,0,1,-0.9,0 decimate:12,order=10",

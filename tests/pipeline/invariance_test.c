@@ -51,6 +51,9 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
                                          "cmr:outer=40",
                                          "laplacian",
                                          "bad_channels:interpolate",
+                                         "destripe:window=0.01",
+                                         "decimate:3",
+                                         "select:2,0-2",
                                          "whiten:nearest=4",
                                          "whiten"};
     static const int64_t chunks[] = {97, 256, 1000, 4099, 0};

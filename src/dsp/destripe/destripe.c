@@ -194,8 +194,10 @@ static plait_status set_matrix(destriper *self, const plait_setting *settings) {
     if (settings[CUTOFF].number < 1e-4)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "a cutoff below 0.0001 takes off no more than the mean: use car");
-    plait_design design = plait_design_butterworth(PLAIT_HIGHPASS, (int)settings[ORDER].number,
-                                                   settings[CUTOFF].number / 2, 0);
+    plait_prototype prototype =
+        plait_prototype_make((int)settings[ORDER].number, &(plait_iir_options){0});
+    plait_design design =
+        plait_design_band(PLAIT_HIGHPASS, &prototype, settings[CUTOFF].number / 2, 0);
     bool *skipped = NULL;
     self->matrix =
         plait_allocate((size_t)input->columns.width * (size_t)input->columns.pitch, sizeof(float));
@@ -203,9 +205,9 @@ static plait_status set_matrix(destriper *self, const plait_setting *settings) {
     if (status == PLAIT_OK && settings[SKIP].present)
         status = plait_geometry_choose(input, settings[SKIP].text, &skipped);
     if (status == PLAIT_OK)
-        status = plait_filter_across(input, &design,
-                                     (int)fmin(settings[MIRROR].number, MOST_CHANNELS), skipped,
-                                     self->matrix);
+        status =
+            plait_filter_across(input, &design, (int)fmin(settings[MIRROR].number, MOST_CHANNELS),
+                                skipped, self->matrix);
     plait_free(skipped);
     return status;
 }

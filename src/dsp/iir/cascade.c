@@ -97,13 +97,8 @@ static plait_status choose_grid(plait_cascade *cascade, double radius) {
 
 plait_status plait_cascade_make(const plait_design *design, plait_cascade *cascade) {
     *cascade = (plait_cascade){.count = design->count};
-    int short_tops = 0, short_bottoms = 0;
-    for (int i = 0; i < design->count; i++) {
-        short_tops += design->sections[i].b2 == 0;
-        short_bottoms += design->sections[i].a2 == 0;
-    }
     PLAIT_TRY(choose_grid(cascade, find_radius(design)));
-    cascade->padding = 3 * (2 * design->count + 1 - (int)plait_min(short_tops, short_bottoms));
+    cascade->padding = plait_design_padding(design);
     for (int i = 0; i < design->count; i++)
         cascade->sections[i] = make_section(design->sections[i]);
     return PLAIT_OK;

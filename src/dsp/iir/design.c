@@ -120,3 +120,12 @@ plait_design plait_design_notch(double frequency, double quality) {
     add_section(&design, (quadratic){1, 0, centre_square}, (quadratic){1, width, centre_square});
     return design;
 }
+
+int plait_design_padding(const plait_design *design) {
+    int short_tops = 0, short_bottoms = 0;
+    for (int i = 0; i < design->count; i++) {
+        short_tops += design->sections[i].b2 == 0;
+        short_bottoms += design->sections[i].a2 == 0;
+    }
+    return 3 * (2 * design->count + 1 - (short_tops < short_bottoms ? short_tops : short_bottoms));
+}

@@ -40,4 +40,7 @@ plait_design plait_design_band(plait_iir_band band, const plait_prototype *proto
 /* SciPy's iirnotch. The width, frequency / quality, is below 1/2. */
 plait_design plait_design_notch(double frequency, double quality);
 
+/* The frames by which sosfiltfilt extends each end. */
+int plait_design_padding(const plait_design *design);
+
 #endif

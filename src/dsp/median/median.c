@@ -9,8 +9,7 @@
 enum {
     WIDEST_WINDOW = 65535,
     MOST_IN_REGISTERS = 63, /* of a kernel's item */
-    SHORTEST_RUN = 64,
-    WINDOWS_IN_A_RUN = 8 /* each run starts by filling its window */
+    SHORTEST_RUN = 64
 };
 
 typedef struct median {
@@ -21,8 +20,9 @@ typedef struct median {
     plait_buffer *trees;
 } median;
 
+/* Each run starts by filling its window, so long ones waste less, but a GPU needs many. */
 static int64_t run_frames(const median *self) {
-    return plait_max((int64_t)WINDOWS_IN_A_RUN * self->window, SHORTEST_RUN);
+    return plait_max((int64_t)self->window * (self->on_cpu ? 8 : 2), SHORTEST_RUN);
 }
 
 /* The tasks or the items that take so many frames. */

@@ -39,6 +39,7 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
                                          "shift",
                                          "lowpass:900,design=cheby2,attenuation=40",
                                          "sos:0.5,0.5,0,1,0,0",
+                                         "decimate:3,order=2 resample:up=3",
                                          "median:5",
                                          "median:65",
                                          "teager:lag=3",

@@ -88,6 +88,7 @@ static void blocks_of_any_size_give_the_offline_bytes(void **state) {
     check_chain(*state, "bandpass:300,6000,order=2,phase=causal cmr whiten", 0, 90);
     check_chain(*state, "firwin:70,high=3000,phase=causal,edges=nearest fir:1,-1,phase=causal", 0,
                 90);
+    check_chain(*state, "rectify decimate:7,order=2,phase=causal log", 0, 90);
     check_chain(*state,
                 "highpass:5,order=1,phase=causal drop:3 lowpass:3000,order=2,phase=causal "
                 "notch:50,phase=causal",

@@ -25,6 +25,7 @@ def pipe(plait, given, *words):
         "bandpass:300,6000 cmr",
         "bandpass:300,6000 --chunk=256 --channels=1-3",
         "highpass:20 notch:1000 lowpass:3000 --chunk=1000",
+        "mute:share=0.1 median:9 decimate:12 teager --chunk=100",
         "highpass:10,phase=causal car highpass:300 --chunk=512",
     ],
 )

@@ -33,6 +33,13 @@ static plait_step filter_step(const plait_operator *base, plait_step step) {
     return step;
 }
 
+/* Without the halo, which the filter adds for itself. */
+static plait_demand filter_demand(const plait_operator *base, plait_demand demand) {
+    plait_operator keeping = *base;
+    keeping.before = keeping.after = 0;
+    return plait_operator_demand(&keeping, demand);
+}
+
 static plait_status tune(plait_operator *base, plait_device *device) {
     plait_operator *filter = filter_of(base);
     PLAIT_TRY(filter->type->tune(filter, device));
@@ -44,7 +51,7 @@ static plait_status tune(plait_operator *base, plait_device *device) {
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
     const plait_operator *filter = filter_of(base);
-    return filter->type->demand(filter, plait_operator_demand(base, demand));
+    return filter->type->demand(filter, filter_demand(base, demand));
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
@@ -53,7 +60,7 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     plait_routine_source source = {PLAIT_VECTOR_PICK(plait_keep_frames, plait_routine_isa(device)),
                                    decimate_source, "decimate.plk", .kernel_name = "keep_frames"};
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
-    return self->filter->type->prepare(self->filter, stream, plait_operator_demand(base, demand));
+    return self->filter->type->prepare(self->filter, stream, filter_demand(base, demand));
 }
 
 static plait_status begin(plait_operator *base, plait_stream *stream) {
@@ -127,6 +134,8 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->base.causal = settings[2].number == PLAIT_PHASE_CAUSAL;
     PLAIT_TRY(plait_filter_create(&design, self->base.causal, input, &self->filter));
     self->base.out_of_place = true;
+    self->base.before = self->filter->before;
+    self->base.after = self->filter->after;
     self->base.warning = self->filter->warning;
     self->base.coefficients = self->filter->coefficients;
     return plait_operator_resample(&self->base, 1, (int64_t)factor);

@@ -8,6 +8,7 @@ enum {
     SUBNORMALS_ARE_ZERO = 1 << 6,
     NO_TRAPS = 0x3F << 7,
     FLUSH_TO_ZERO = 1 << 15,
+    GRADUAL = NO_TRAPS,
     STRICT = SUBNORMALS_ARE_ZERO | NO_TRAPS | FLUSH_TO_ZERO
 };
 
@@ -23,6 +24,7 @@ static void write_mode(plait_float_mode mode) {
 
 enum {
     FLUSH_TO_ZERO = 1 << 24,
+    GRADUAL = 0,
     STRICT = FLUSH_TO_ZERO
 };
 
@@ -49,4 +51,8 @@ plait_float_mode plait_float_mode_set(plait_float_mode mode) {
 
 plait_float_mode plait_float_mode_strict(void) {
     return STRICT;
+}
+
+plait_float_mode plait_float_mode_gradual(void) {
+    return GRADUAL;
 }

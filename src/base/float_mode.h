@@ -14,4 +14,7 @@ plait_float_mode plait_float_mode_set(plait_float_mode mode);
 /* Rounding to nearest, no traps, and subnormals taken and given as zero. */
 plait_float_mode plait_float_mode_strict(void);
 
+/* Likewise, but subnormals are kept. */
+plait_float_mode plait_float_mode_gradual(void);
+
 #endif

@@ -9,9 +9,7 @@ struct plait_kernel {
     plait_program *program;
     const plait_signature *signature;
     void *loaded; /* the back end's */
-    bool kept;    /* by the device's memo, which the rest is for */
-    plait_digest key;
-    plait_kernel *next;
+    bool kept;    /* by the device's memo */
 };
 
 /* Lays `given` over the defaults, and checks it. */

@@ -1,33 +1,46 @@
 #include "runtime/memo.h"
 
 #include "base/integer.h"
+#include "base/memory.h"
 #include "runtime/kernel.h"
 
 #include <string.h>
 
-static plait_kernel *find_in(plait_kernel *chain, plait_digest key) {
+struct plait_keepsake {
+    plait_digest key;
+    void *thing;
+    void (*destroy)(void *thing);
+    plait_keepsake *next;
+};
+
+static void *find_in(const plait_keepsake *chain, plait_digest key) {
     while (chain && memcmp(&chain->key, &key, sizeof key) != 0)
         chain = chain->next;
-    return chain;
+    return chain ? chain->thing : NULL;
 }
 
-plait_kernel *plait_memo_find(plait_device *device, plait_digest key) {
+void *plait_memo_find(plait_device *device, plait_digest key) {
     return find_in(device->memo.chains[key.bytes[0]], key);
 }
 
-/* Returns `made`, or what another thread has kept under its key meanwhile. */
-static plait_kernel *keep(plait_memo *memo, plait_kernel *made) {
-    _Atomic(plait_kernel *) *chain = &memo->chains[made->key.bytes[0]];
-    plait_kernel *head = *chain;
-    do {
-        plait_kernel *rival = find_in(head, made->key);
-        if (rival) {
-            plait_kernel_destroy(made);
-            return rival;
-        }
-        made->next = head;
-    } while (!atomic_compare_exchange_weak(chain, &head, made));
-    return made;
+plait_status plait_memo_keep(plait_device *device, plait_digest key, void **thing,
+                             void (*destroy)(void *thing)) {
+    _Atomic(plait_keepsake *) *chain = &device->memo.chains[key.bytes[0]];
+    plait_keepsake *made = plait_allocate(1, sizeof *made), *head = *chain;
+    void *rival = NULL;
+    while (made && !(rival = find_in(head, key))) {
+        *made = (plait_keepsake){key, *thing, destroy, head};
+        if (atomic_compare_exchange_weak(chain, &head, made))
+            return PLAIT_OK;
+    }
+    plait_free(made);
+    destroy(*thing);
+    *thing = rival;
+    return rival ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+static void destroy_kernel(void *kernel) {
+    plait_kernel_destroy(kernel);
 }
 
 plait_status plait_memo_build(plait_device *device, plait_digest key, const char *source,
@@ -35,17 +48,19 @@ plait_status plait_memo_build(plait_device *device, plait_digest key, const char
                               plait_kernel **kernel) {
     PLAIT_TRY(plait_kernel_create(device, source, name, options, kernel));
     (*kernel)->kept = true;
-    (*kernel)->key = key;
     plait_device_release(device); /* the kernel's reference; the caller has another */
-    *kernel = keep(&device->memo, *kernel);
-    return PLAIT_OK;
+    void *kept = *kernel;
+    plait_status status = plait_memo_keep(device, key, &kept, destroy_kernel);
+    *kernel = kept;
+    return status;
 }
 
 void plait_memo_clear(plait_memo *memo) {
     for (size_t i = 0; i < PLAIT_COUNT(memo->chains); i++)
-        for (plait_kernel *kernel; (kernel = memo->chains[i]);) {
-            memo->chains[i] = kernel->next;
-            plait_kernel_destroy(kernel);
+        for (plait_keepsake *first; (first = memo->chains[i]);) {
+            memo->chains[i] = first->next;
+            first->destroy(first->thing);
+            plait_free(first);
         }
 }
 

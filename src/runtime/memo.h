@@ -1,7 +1,8 @@
-/* The kernels that a device keeps. They hold no reference to it, and end when it does.
+/* The kernels, and other code, that a device keeps. They hold no reference to it, and end when it
+ * does.
  *
- * plait_device_kernel is the usual way in. The two functions here serve a caller that would have to
- * generate the source first, and has a cheaper key that determines it. Both are thread-safe. */
+ * plait_device_kernel is the usual way in. The functions here serve a caller that would have to
+ * generate the source first, and has a cheaper key that determines it. They are thread-safe. */
 #ifndef PLAIT_RUNTIME_MEMO_H
 #define PLAIT_RUNTIME_MEMO_H
 
@@ -9,13 +10,19 @@
 
 #include "base/hash.h"
 
+typedef struct plait_keepsake plait_keepsake;
+
 /* All zero is an empty one. Each chain only grows at its head, so readers need no lock. */
 typedef struct plait_memo {
-    _Atomic(plait_kernel *) chains[256];
+    _Atomic(plait_keepsake *) chains[256];
 } plait_memo;
 
 /* NULL if nothing is kept under `key`. */
-plait_kernel *plait_memo_find(plait_device *device, plait_digest key);
+void *plait_memo_find(plait_device *device, plait_digest key);
+
+/* Takes over `*thing`. If another thread has kept one meanwhile, that replaces it. */
+plait_status plait_memo_keep(plait_device *device, plait_digest key, void **thing,
+                             void (*destroy)(void *thing));
 
 /* plait_kernel_create, for a kernel that the device then keeps under `key`. */
 plait_status plait_memo_build(plait_device *device, plait_digest key, const char *source,

@@ -63,7 +63,7 @@ endfunction()
 
 # plait_add_kernels(FILE.plk...) compiles each file's text into the library. The file
 # src/dsp/iir/cascade.plk becomes "dsp/iir/cascade.plk.h", which defines `cascade_source`.
-# The global property PLAIT_KERNELS lists copies of the texts, for the tests.
+# The global property PLAIT_KERNELS lists copies of the .plk files, for the tests.
 function(plait_add_kernels)
     foreach(kernel ${ARGN})
         set(source "${CMAKE_CURRENT_SOURCE_DIR}/${kernel}")
@@ -71,7 +71,9 @@ function(plait_add_kernels)
         set(copy "${PROJECT_BINARY_DIR}/generated/${name}")
         plait_read_kernel("${source}" text)
         file(WRITE "${copy}" "${text}")
-        set_property(GLOBAL APPEND PROPERTY PLAIT_KERNELS "${copy}")
+        if(kernel MATCHES "[.]plk$")
+            set_property(GLOBAL APPEND PROPERTY PLAIT_KERNELS "${copy}")
+        endif()
         cmake_path(GET source STEM stem)
         string(HEX "${text}" hex)
         string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")

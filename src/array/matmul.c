@@ -18,32 +18,51 @@ enum {
     KERNEL_SQUARE = 128 /* SQUARE in matmul.plk */
 };
 
+/* Makes one that holds no reference to the device. */
+static plait_status make(plait_device *device, plait_matmul **matmul) {
+    plait_kernel *kernel = NULL;
+    if (plait_device_describe(device)->target != PLAIT_TARGET_CPU)
+        PLAIT_TRY(plait_device_kernel(device, matmul_source, "matmul",
+                                      PLAIT_KERNEL_OPTIONS(.file_name = "matmul.plk"), &kernel));
+    *matmul = plait_allocate(1, sizeof **matmul);
+    if (!*matmul)
+        return PLAIT_ERROR_MEMORY;
+    **matmul = (plait_matmul){device, kernel, matmul_source, .monitor = PLAIT_MONITOR_INIT};
+    return PLAIT_OK;
+}
+
+static void destroy(void *matmul) {
+    plait_monitor_destroy(&((plait_matmul *)matmul)->monitor);
+    plait_free(matmul);
+}
+
 plait_status plait_matmul_create(plait_device *device, plait_matmul **matmul) {
     if (matmul)
         *matmul = NULL;
-    if (!device || !matmul)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_matmul_create was given NULL");
-    plait_kernel *kernel = NULL;
-    if (plait_device_describe(device)->target != PLAIT_TARGET_CPU)
-        PLAIT_TRY(plait_kernel_create(device, matmul_source, "matmul",
-                                      PLAIT_KERNEL_OPTIONS(.file_name = "matmul.plk"), &kernel));
-    *matmul = plait_allocate(1, sizeof **matmul);
-    if (!*matmul) {
-        plait_kernel_release(kernel);
-        return PLAIT_ERROR_MEMORY;
-    }
-    **matmul = (plait_matmul){plait_device_retain(device), kernel, matmul_source,
-                              .monitor = PLAIT_MONITOR_INIT};
+    PLAIT_REQUIRE(device && matmul);
+    PLAIT_TRY(make(device, matmul));
+    plait_device_retain(device);
     return PLAIT_OK;
 }
 
 void plait_matmul_release(plait_matmul *matmul) {
     if (!matmul)
         return;
-    plait_kernel_release(matmul->kernel);
-    plait_device_release(matmul->device);
-    plait_monitor_destroy(&matmul->monitor);
-    plait_free(matmul);
+    plait_device *device = matmul->device;
+    destroy(matmul);
+    plait_device_release(device);
+}
+
+plait_status plait_device_matmul(plait_device *device, plait_matmul **matmul) {
+    plait_digest key = plait_hash(__func__, sizeof __func__);
+    *matmul = plait_memo_find(device, key);
+    if (*matmul)
+        return PLAIT_OK;
+    PLAIT_TRY(make(device, matmul));
+    void *kept = *matmul;
+    plait_status status = plait_memo_keep(device, key, &kept, destroy);
+    *matmul = kept;
+    return status;
 }
 
 static bool is_index(int64_t value) {

@@ -18,6 +18,9 @@ struct plait_matmul {
     char identity[128]; /* of the source and the BLAS; empty without a BLAS */
 };
 
+/* The device's own, which lasts as long as it does. */
+plait_status plait_device_matmul(plait_device *device, plait_matmul **matmul);
+
 /* A product that has been checked. No pitch is left to its default. */
 typedef struct plait_matmul_task {
     plait_matrix product, a, b;

@@ -1,2 +1,5 @@
 plait_add_device_test(matmul)
 plait_add_device_test(crowd ALSO_ON cuda-double hip-double lavapipe)
+plait_add_device_test(operations
+    arrays.c convert_cases.c expression_cases.c maths_cases.c product_cases.c reduce_cases.c
+    ALSO_ON cuda-double oclgrind lavapipe)

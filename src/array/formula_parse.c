@@ -1,0 +1,323 @@
+/* Python's syntax for arithmetic. */
+#include "array/formula.h"
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <string.h>
+
+enum {
+    MOST_DEPTH = 64,
+    MOST_WORD_BYTES = 64,
+    COMPARISON = 1, /* the precedence of each of these */
+    UNARY = 8,
+    MOST_EXPONENT = 64,
+};
+
+typedef struct token {
+    enum {
+        TOKEN_END,
+        TOKEN_WORD,
+        TOKEN_NUMBER,
+        TOKEN_MARK
+    } kind;
+    int column;
+    char text[MOST_WORD_BYTES + 1];
+} token;
+
+typedef struct parser {
+    plait_formula *formula;
+    const plait_operand *operands;
+    size_t operand_count;
+    const char *start, *rest;
+    token next;
+    int depth;
+} parser;
+
+plait_status plait_formula_reject(int column, const char *format, ...) {
+    char message[PLAIT_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    plait_format_list(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "column %d: %s", column, message);
+}
+
+static bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
+static bool is_letter(char character) {
+    return ((character | ' ') >= 'a' && (character | ' ') <= 'z') || character == '_';
+}
+
+static bool is_hexadecimal(const char *number) {
+    return number[0] == '0' && (number[1] | ' ') == 'x';
+}
+
+static size_t word_length(const char *text, bool number) {
+    size_t length = 1;
+    for (;; length++) {
+        char next = text[length];
+        bool sign = (next == '+' || next == '-') && (text[length - 1] | ' ') == 'e';
+        if (!is_letter(next) && !is_digit(next) &&
+            !(number && (next == '.' || (sign && !is_hexadecimal(text)))))
+            return length;
+    }
+}
+
+static size_t mark_length(const char *text) {
+    if ((text[1] == '=' && strchr("<>=!", text[0])) ||
+        (text[1] == text[0] && strchr("*/<>", text[0])))
+        return 2;
+    return strchr("+-*/%&|^~<>(),", text[0]) != NULL;
+}
+
+static plait_status advance(parser *self) {
+    const char *text = self->rest + strspn(self->rest, " \t\r\n");
+    token *next = &self->next;
+    next->column = (int)(text - self->start) + 1;
+    next->kind = !*text                         ? TOKEN_END
+                 : is_letter(*text)             ? TOKEN_WORD
+                 : is_digit(text[*text == '.']) ? TOKEN_NUMBER
+                                                : TOKEN_MARK;
+    size_t length = next->kind == TOKEN_END    ? 0
+                    : next->kind == TOKEN_MARK ? mark_length(text)
+                                               : word_length(text, next->kind == TOKEN_NUMBER);
+    if (*text && length == 0)
+        return plait_formula_reject(next->column, "unexpected character '%c'", *text);
+    if (length > MOST_WORD_BYTES)
+        return plait_formula_reject(next->column, "a name or number has at most %d characters",
+                                    MOST_WORD_BYTES);
+    memcpy(next->text, text, length);
+    next->text[length] = '\0';
+    self->rest = text + length;
+    return PLAIT_OK;
+}
+
+static bool comes(const parser *self, char mark) {
+    return self->next.text[0] == mark && self->next.text[1] == '\0';
+}
+
+static plait_status reject_token(const parser *self, const char *expected) {
+    if (self->next.kind == TOKEN_END)
+        return plait_formula_reject(self->next.column, "expected %s, not the end", expected);
+    return plait_formula_reject(self->next.column, "expected %s, not '%s'", expected,
+                                self->next.text);
+}
+
+static plait_status expect(parser *self, char mark) {
+    return comes(self, mark) ? advance(self) : reject_token(self, (char[]){'\'', mark, '\'', 0});
+}
+
+static uint8_t latest(const parser *self) {
+    return (uint8_t)(self->formula->count - 1);
+}
+
+static plait_status add(parser *self, int column, plait_node node) {
+    plait_formula *formula = self->formula;
+    if (formula->count == PLAIT_FORMULA_MOST_NODES)
+        return plait_formula_reject(column, "an expression has at most %d terms: split it",
+                                    PLAIT_FORMULA_MOST_NODES);
+    formula->notes[formula->count].column = column;
+    formula->nodes[formula->count++] = node;
+    return PLAIT_OK;
+}
+
+static plait_status add_number(parser *self, int column, plait_operand number) {
+    PLAIT_TRY(add(self, column, (plait_node){.form = NODE_NUMBER}));
+    self->formula->notes[latest(self)].number = number;
+    return PLAIT_OK;
+}
+
+/* The value of the latest node, if it is a literal. */
+static plait_operand *latest_literal(const parser *self) {
+    plait_operand *number = &self->formula->notes[latest(self)].number;
+    return self->formula->nodes[latest(self)].form == NODE_NUMBER && !number->name ? number : NULL;
+}
+
+static bool read_hexadecimal(const char *digits, int64_t *value) {
+    *value = 0;
+    for (const char *next = digits; *next; next++) {
+        int digit = is_digit(*next) ? *next - '0' : (*next | ' ') - 'a' + 10;
+        if (digit < 0 || digit > 15 || *value > INT64_MAX / 16)
+            return false;
+        *value = *value * 16 + digit;
+    }
+    return *digits != '\0';
+}
+
+static plait_status parse_literal(parser *self) {
+    token written = self->next;
+    char *text = written.text, *last = text + strlen(text) - 1;
+    plait_operand number = {.kind = PLAIT_OPERAND_INTEGER};
+    bool valid;
+    if (is_hexadecimal(text)) {
+        valid = read_hexadecimal(text + 2, &number.as.integer);
+    } else if (!strpbrk(text, ".eEj")) {
+        valid = plait_parse_integer(text, &number.as.integer);
+    } else {
+        bool imaginary = *last == 'j';
+        last[!imaginary] = '\0';
+        number = (plait_operand){.kind = imaginary ? PLAIT_OPERAND_COMPLEX : PLAIT_OPERAND_FLOAT,
+                                 .as.parts = {0, 0}};
+        valid = plait_parse_double(text, &number.as.parts[imaginary]);
+    }
+    if (!valid)
+        return plait_formula_reject(written.column, "'%s' is not a number that fits in 64 bits",
+                                    self->next.text);
+    PLAIT_TRY(add_number(self, written.column, number));
+    return advance(self);
+}
+
+static plait_status reject_name(const token *name, const char *what, const char *best) {
+    if (best)
+        return plait_formula_reject(name->column, "there is no %s '%s'; did you mean '%s'?", what,
+                                    name->text, best);
+    return plait_formula_reject(name->column, "there is no %s '%s'", what, name->text);
+}
+
+static plait_status add_array(parser *self, int column, const plait_operand *operand) {
+    plait_formula *formula = self->formula;
+    uint8_t place = 0;
+    while (place < formula->array_count && formula->arrays[place] != operand)
+        place++;
+    if (place == PLAIT_FORMULA_MOST_ARRAYS)
+        return plait_formula_reject(column, "an expression uses at most %d arrays: split it",
+                                    PLAIT_FORMULA_MOST_ARRAYS);
+    formula->array_count += place == formula->array_count;
+    formula->arrays[place] = operand;
+    return add(self, column, (plait_node){NODE_ARRAY, .detail = place});
+}
+
+static plait_status add_operand(parser *self, const token *name) {
+    for (size_t i = 0; i < self->operand_count; i++) {
+        const plait_operand *operand = &self->operands[i];
+        if (strcmp(operand->name, name->text) == 0)
+            return operand->kind == PLAIT_OPERAND_ARRAY ? add_array(self, name->column, operand)
+                                                        : add_number(self, name->column, *operand);
+    }
+    plait_suggestion suggestion = {.word = name->text};
+    for (size_t i = 0; i < self->operand_count && strlen(name->text) > 2; i++)
+        plait_suggestion_offer(&suggestion, self->operands[i].name);
+    return reject_name(name, "operand", suggestion.best);
+}
+
+/* One that takes `arity` operands, or any number if that is 0. */
+static const plait_function *find_function(const char *name, int arity) {
+    for (const plait_function *row = plait_functions; row->name; row++)
+        if (row->name[0] == name[0] && (!arity || row->arity == arity) &&
+            strcmp(row->name, name) == 0)
+            return row;
+    return NULL;
+}
+
+static plait_node call_of(const plait_function *function, uint8_t a, uint8_t b) {
+    return (plait_node){NODE_FUNCTION, (uint8_t)(function - plait_functions), .operands = {a, b}};
+}
+
+static plait_status find_callee(const token *name, plait_node *node) {
+    const plait_function *function = find_function(name->text, 0);
+    *node = function ? call_of(function, 0, 0) : (plait_node){.form = NODE_WHERE};
+    if (function || strcmp(name->text, "where") == 0)
+        return PLAIT_OK;
+    for (plait_dtype dtype = PLAIT_INT8; dtype <= PLAIT_COMPLEX128; dtype++) {
+        *node = (plait_node){NODE_CAST, .dtype = (uint8_t)dtype};
+        if (plait_kind_of(dtype) != KIND_NONE && strcmp(plait_dtype_name(dtype), name->text) == 0)
+            return PLAIT_OK;
+    }
+    plait_suggestion suggestion = {.word = name->text};
+    for (const plait_function *row = plait_functions; row->name; row++)
+        if (is_letter(row->name[0]))
+            plait_suggestion_offer(&suggestion, row->name);
+    return reject_name(name, "function", suggestion.best);
+}
+
+static plait_status parse_binary(parser *self, int precedence);
+
+static plait_status parse_call(parser *self, const token *name) {
+    plait_node node;
+    PLAIT_TRY(find_callee(name, &node));
+    int arity = plait_node_arity(&node), count = 0;
+    do {
+        PLAIT_TRY(advance(self));
+        PLAIT_TRY(parse_binary(self, COMPARISON));
+        node.operands[count++] = latest(self);
+    } while (count < arity && comes(self, ','));
+    if (comes(self, count < arity ? ')' : ','))
+        return plait_formula_reject(name->column, "'%s' takes %d argument%s", name->text, arity,
+                                    arity == 1 ? "" : "s");
+    PLAIT_TRY(expect(self, count < arity ? ',' : ')'));
+    return add(self, name->column, node);
+}
+
+static plait_status parse_primary(parser *self) {
+    const token first = self->next;
+    if (first.kind == TOKEN_NUMBER)
+        return parse_literal(self);
+    if (first.kind != TOKEN_WORD && !comes(self, '('))
+        return reject_token(self, "a name, a number or '('");
+    PLAIT_TRY(advance(self));
+    if (first.kind == TOKEN_WORD)
+        return comes(self, '(') ? parse_call(self, &first) : add_operand(self, &first);
+    PLAIT_TRY(parse_binary(self, COMPARISON));
+    return expect(self, ')');
+}
+
+static plait_status parse_unary(parser *self) {
+    const token mark = self->next;
+    if (!comes(self, '-') && !comes(self, '+') && !comes(self, '~'))
+        return parse_primary(self);
+    PLAIT_TRY(advance(self));
+    PLAIT_TRY(parse_binary(self, UNARY));
+    plait_operand *literal = latest_literal(self);
+    if (mark.text[0] == '-' && literal && literal->kind == PLAIT_OPERAND_INTEGER)
+        literal->as.integer = -literal->as.integer; /* so that -128 is an int8 */
+    else if (mark.text[0] != '+')
+        return add(self, mark.column, call_of(find_function(mark.text, 1), latest(self), 0));
+    return PLAIT_OK;
+}
+
+static plait_status add_binary(parser *self, int column, const plait_function *function,
+                               uint8_t left) {
+    const plait_operand *literal = function->precedence > UNARY ? latest_literal(self) : NULL;
+    if (!literal || literal->kind != PLAIT_OPERAND_INTEGER || literal->as.integer < 0 ||
+        literal->as.integer > MOST_EXPONENT)
+        return add(self, column, call_of(function, left, latest(self)));
+    self->formula->count--;
+    return add(self, column,
+               (plait_node){NODE_POWER, (uint8_t)literal->as.integer, .operands = {left}});
+}
+
+static plait_status parse_binary(parser *self, int precedence) {
+    if (++self->depth > MOST_DEPTH)
+        return plait_formula_reject(self->next.column, "this is nested more than %d deep",
+                                    MOST_DEPTH);
+    PLAIT_TRY(parse_unary(self));
+    for (bool compared = false; self->next.kind == TOKEN_MARK;) {
+        const plait_function *function = find_function(self->next.text, 2);
+        int column = self->next.column;
+        uint8_t left = latest(self);
+        if (!function || function->precedence < precedence)
+            break;
+        if (compared)
+            return plait_formula_reject(column,
+                                        "comparisons do not chain: write (a < b) & (b < c)");
+        compared = function->precedence == COMPARISON;
+        PLAIT_TRY(advance(self));
+        PLAIT_TRY(
+            parse_binary(self, function->precedence > UNARY ? UNARY : function->precedence + 1));
+        PLAIT_TRY(add_binary(self, column, function, left));
+    }
+    self->depth--;
+    return PLAIT_OK;
+}
+
+plait_status plait_formula_parse(plait_formula *formula, const char *text,
+                                 const plait_operand *operands, size_t operand_count) {
+    parser self = {formula, operands, operand_count, text, text, .depth = 0};
+    formula->count = formula->array_count = 0;
+    PLAIT_TRY(advance(&self));
+    PLAIT_TRY(parse_binary(&self, COMPARISON));
+    return self.next.kind == TOKEN_END ? PLAIT_OK : reject_token(&self, "an operator");
+}

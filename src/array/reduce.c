@@ -1,0 +1,159 @@
+#include "array/reduce.h"
+
+#include "array/map.h"
+#include "array/reduce.plk.in.h"
+#include "array/reduce_vector.h"
+#include "base/integer.h"
+#include "runtime/stream.h"
+
+#include <inttypes.h>
+
+enum {
+    GROUP = 256, /* as in reduce.plk.in */
+    FEW = 8,
+    TASK_VALUES = 1 << 16
+};
+
+typedef struct recipe {
+    uint8_t kind, reduction, from, to, lanes, team;
+} recipe;
+
+static void write_kernel(plait_source *source, const void *key) {
+    const recipe *self = key;
+    plait_reduction reduction = self->reduction;
+    const char *value = plait_source_type(source, self->to);
+    const char *stored = plait_number_type_of(self->from)->stored;
+    bool locates = reduction >= PLAIT_REDUCE_ARGMIN;
+    plait_text_format(
+        &source->text,
+        "const int CHUNK = %d, LANES = %d, TEAM = %d;\n"
+        "const bool ALONG = TEAM == LANES, ADDS = %d, SEEKS_LEAST = %d, LOCATES = %d;\n"
+        "%s load(const %s *in, int at) {\n",
+        PLAIT_REDUCE_CHUNK, self->lanes, self->team, reduction == PLAIT_REDUCE_SUM,
+        reduction == PLAIT_REDUCE_MIN || reduction == PLAIT_REDUCE_ARGMIN, locates, value, stored);
+    plait_term loaded = plait_source_load(source, self->from, "in", "at");
+    loaded = plait_source_convert(source, loaded, self->to, false);
+    plait_text_format(&source->text, "    return %s;\n}\nvoid store(%s *out, int at, %s x) {\n",
+                      loaded.name, value, value);
+    plait_source_store(source, (plait_term){self->to, "x"}, self->to, "out", "at");
+    plait_text_append(&source->text, "}\n");
+    plait_source_expand(&source->text, reduce_source,
+                        (const char *[]){"$VALUE", value, "$STORED", stored, NULL});
+}
+
+/* For a view with no buffer, an empty span of `other`'s. */
+static plait_argument argument_of(const plait_view *view, const plait_view *other) {
+    return plait_argument_bits(view->buffer ? plait_view_span(view)
+                                            : (plait_span){other->buffer, 0, 0});
+}
+
+static plait_status launch(plait_stream *stream, const plait_pass *pass, int64_t first) {
+    int64_t length = pass->in.extents[1], inner = pass->in.extents[2];
+    int64_t count = plait_view_count(&pass->results);
+    recipe self = {PLAIT_SOURCE_REDUCE,
+                   (uint8_t)pass->reduction,
+                   (uint8_t)pass->in.dtype,
+                   (uint8_t)pass->results.dtype,
+                   .lanes = length <= FEW ? FEW : PLAIT_REDUCE_LANES,
+                   .team = length <= FEW                                    ? 1
+                           : inner < FEW && length > 4 * PLAIT_REDUCE_LANES ? PLAIT_REDUCE_LANES
+                                                                            : FEW};
+    void *kernel = NULL;
+    PLAIT_TRY(plait_source_build(stream->device, write_kernel, &self, sizeof self, &kernel));
+    int32_t sizes[] = {(int32_t)length, (int32_t)inner, (int32_t)pass->results.extents[1],
+                       (int32_t)count, pass->earlier.buffer ? -1 : (int32_t)first};
+    plait_argument arguments[] = {
+        argument_of(&pass->results, NULL), argument_of(&pass->positions, &pass->results),
+        argument_of(&pass->in, NULL), argument_of(&pass->earlier, &pass->results),
+        plait_argument_struct(sizes, sizeof sizes)};
+    return plait_kernel_launch(kernel, stream,
+                               (plait_grid){plait_divide_up(count, GROUP / self.team), 1, 1},
+                               arguments, PLAIT_COUNT(arguments));
+}
+
+/* `first` is where this part starts along the axis. */
+static plait_status launch_parts(plait_stream *stream, const plait_pass *pass, int64_t first) {
+    if (plait_view_is_within_reach(&pass->in) && plait_view_is_within_reach(&pass->results))
+        return launch(stream, pass, first);
+    int axis = pass->results.extents[0] == 1;
+    int64_t extent = pass->results.extents[axis], ends[] = {0, extent / 2, extent};
+    int64_t scale = axis ? PLAIT_REDUCE_CHUNK : 1;
+    if (extent == 1)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "%" PRId64 " values after each position of the axis are too many for %s",
+                          pass->in.extents[2], stream->device->id);
+    for (int half = 0; half < 2; half++) {
+        plait_pass part = *pass;
+        int64_t start = ends[half] * scale,
+                stop = plait_min(ends[half + 1] * scale, pass->in.extents[axis]);
+        plait_view_cut(&part.in, axis, start, stop - start);
+        plait_view_cut(&part.earlier, axis, start, stop - start);
+        plait_view_cut(&part.results, axis, ends[half], ends[half + 1] - ends[half]);
+        plait_view_cut(&part.positions, axis, ends[half], ends[half + 1] - ends[half]);
+        PLAIT_TRY(launch_parts(stream, &part, first + axis * start));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status run_tiles(plait_stream *stream, plait_pass *pass) {
+    PLAIT_TRY(plait_map_find_conversion(stream->device, pass->results.dtype, pass->in.dtype,
+                                        &pass->conversion));
+    int64_t length = plait_min(pass->in.extents[1], PLAIT_REDUCE_CHUNK);
+    bool short_lines = length * pass->in.extents[2] < 2 * PLAIT_REDUCE_LANES;
+    plait_reduce_job job = {pass, .across = short_lines ? 0 : 2};
+    int64_t lines = pass->results.extents[job.across];
+    job.width =
+        plait_min(lines, PLAIT_REDUCE_ROW_BYTES / (int64_t)plait_dtype_size(pass->results.dtype));
+    job.tiles = plait_view_count(&pass->results) / lines * plait_divide_up(lines, job.width);
+    job.batch = plait_divide_up(TASK_VALUES, job.width * length);
+    return plait_stream_for_each(stream, plait_divide_up(job.tiles, job.batch),
+                                 PLAIT_VECTOR_PICK(plait_reduce_tiles, stream->device->facts.isa),
+                                 &job);
+}
+
+static plait_status finish(plait_stream *stream, const plait_pass *pass, plait_view out,
+                           int64_t divisor) {
+    plait_view from = pass->positions.buffer ? pass->positions : pass->results;
+    return plait_map_one(stream, out, divisor == 1 ? "x" : "x / n", from,
+                         plait_operand_integer("n", divisor));
+}
+
+static plait_status reduce_from(plait_stream *stream, plait_pass pass, plait_dtype work,
+                                plait_view out, int64_t divisor) {
+    plait_device *device = stream->device;
+    const int64_t *extents = pass.in.extents;
+    plait_shape shape =
+        PLAIT_SHAPE(extents[0], plait_divide_up(extents[1], PLAIT_REDUCE_CHUNK), extents[2]);
+    bool on_cpu = device->facts.target == PLAIT_TARGET_CPU, last = shape.extents[1] == 1;
+    bool locates = pass.reduction >= PLAIT_REDUCE_ARGMIN;
+
+    /* The CPU leaves the tidying of NaNs to the last conversion. */
+    if (last && !on_cpu && !locates && divisor == 1 && out.dtype == work) {
+        pass.results = out;
+        return launch_parts(stream, &pass, 0);
+    }
+    plait_status status = plait_view_create(device, work, shape, &pass.results);
+    if (status == PLAIT_OK && locates)
+        status = plait_view_create(device, PLAIT_INT32, shape, &pass.positions);
+    if (status == PLAIT_OK)
+        status = on_cpu ? run_tiles(stream, &pass) : launch_parts(stream, &pass, 0);
+    plait_pass next = {pass.reduction, .in = pass.results, .earlier = pass.positions};
+    if (status == PLAIT_OK)
+        status = last ? finish(stream, &pass, out, divisor)
+                      : reduce_from(stream, next, work, out, divisor);
+    plait_buffer_release(pass.results.buffer);
+    plait_buffer_release(pass.positions.buffer);
+    return status;
+}
+
+plait_status plait_reduce(plait_stream *stream, plait_reduction reduction, plait_view out,
+                          plait_view in, plait_dtype work) {
+    bool mean = reduction == PLAIT_REDUCE_MEAN;
+    if (plait_view_count(&in) == 0)
+        return plait_map_one(stream, out, mean ? "0 / 0" : "0", out, (plait_operand){0});
+    if (reduction >= PLAIT_REDUCE_ARGMIN && in.extents[1] > INT32_MAX)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "positions are sought among fewer than 2^31 values");
+    return reduce_from(stream, (plait_pass){mean ? PLAIT_REDUCE_SUM : reduction, .in = in}, work,
+                       out, mean ? in.extents[1] : 1);
+}

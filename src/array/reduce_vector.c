@@ -1,0 +1,180 @@
+#include "array/reduce_vector.h"
+
+#include "array/player.h"
+#include "base/float_mode.h"
+#include "base/integer.h"
+
+enum {
+    LANES = PLAIT_REDUCE_LANES,
+    SLAB_BYTES = LANES * PLAIT_REDUCE_ROW_BYTES,
+    MOST_VALUES = SLAB_BYTES / 4
+};
+
+/* Folds `count` values into as many that are kept. The values' positions are `base` more than those
+ * in `at`. */
+typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_t *at, int32_t base,
+                    int64_t count);
+
+#define FOLDER(name, T, BODY)                                                                      \
+    static void name##_##T(void *kept, __attribute__((unused)) int32_t *kept_at, const void *next, \
+                           __attribute__((unused)) const int32_t *at,                              \
+                           __attribute__((unused)) int32_t base, int64_t count) {                  \
+        PLAIT_INDEPENDENT                                                                          \
+        for (int64_t i = 0; i < count; i++) {                                                      \
+            T *to = (T *)kept + i, old = *to, new = ((const T *)next)[i];                          \
+            BODY                                                                                   \
+        }                                                                                          \
+    }
+
+#define BEATS(a, b, ORDER) ((a ORDER b) | ((a != a) & (b == b)))
+#define KEEP(ORDER) *to = BEATS(new, old, ORDER) ? new : old;
+#define LOCATE(ORDER)                                                                              \
+    int32_t old_at = kept_at[i], new_at = at[i] + base;                                            \
+    int wins = BEATS(new, old, ORDER) | ((new_at < old_at) & !BEATS(old, new, ORDER));             \
+    *to = wins ? new : old;                                                                        \
+    kept_at[i] = wins ? new_at : old_at;
+
+#define SEEKERS(T)                                                                                 \
+    FOLDER(least, T, KEEP(<))                                                                      \
+    FOLDER(most, T, KEEP(>))                                                                       \
+    FOLDER(least_at, T, LOCATE(<))                                                                 \
+    FOLDER(most_at, T, LOCATE(>))
+#define FOLDERS(T) SEEKERS(T) FOLDER(add, T, *to = old + new;)
+#define ROW(T, ADDED)                                                                              \
+    [PLAIT_##T] = {NULL, add_##ADDED, NULL, least_##T, most_##T, least_at_##T, most_at_##T}
+
+// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+SEEKERS(INT32)
+SEEKERS(INT64)
+FOLDERS(UINT32)
+FOLDERS(UINT64)
+FOLDERS(FLOAT32)
+FOLDERS(FLOAT64)
+// NOLINTEND
+
+static folder *const folders[][PLAIT_REDUCE_ARGMAX + 1] = {
+    ROW(INT32, UINT32),  ROW(UINT32, UINT32),   ROW(INT64, UINT64),
+    ROW(UINT64, UINT64), ROW(FLOAT32, FLOAT32), ROW(FLOAT64, FLOAT64)};
+
+typedef struct worker {
+    plait_player player;
+    _Alignas(64) char lanes[SLAB_BYTES], slab[SLAB_BYTES]; /* lane after lane, `width` in each */
+    int32_t positions[MOST_VALUES], lane_of[MOST_VALUES];
+    const plait_pass *pass;
+    folder *fold;
+    int64_t size, width;
+} worker;
+
+/* `height` rows of a tile, without gaps and in the type of the results. */
+static const char *fetch(worker *self, plait_patch rows, int64_t height) {
+    plait_patch patches[] = {{self->slab, self->width * self->size, self->size}, rows};
+    int64_t size = (int64_t)plait_dtype_size(self->pass->in.dtype);
+    if (rows.row_step != self->width * size || (self->width > 1 && rows.column_step != size)) {
+        plait_player_run(&self->player, patches, height, self->width);
+    } else if (self->pass->in.dtype != self->pass->results.dtype) {
+        patches[1].column_step = size;
+        plait_player_run(&self->player, patches, 1, height * self->width);
+    } else {
+        return rows.data;
+    }
+    return self->slab;
+}
+
+static void start_lanes(worker *self, const char *first_row, int64_t lanes) {
+    size_t bytes = (size_t)(lanes * self->width * self->size),
+           done = (size_t)(self->width * self->size);
+    if (self->pass->reduction == PLAIT_REDUCE_SUM) {
+        memset(self->lanes, 0, bytes);
+        return;
+    }
+    memcpy(self->lanes, first_row, done);
+    for (; done < bytes; done *= 2)
+        memcpy(self->lanes + done, self->lanes, done);
+    if (self->pass->positions.buffer)
+        memset(self->positions, 0, (size_t)(lanes * self->width) * sizeof *self->positions);
+}
+
+/* Leaves the results in the first lane. A lane that gets no value would change nothing. */
+static void reduce_tile(worker *self, plait_patch tile, int64_t length) {
+    int64_t width = self->width, row_bytes = width * self->size, lanes = LANES;
+    int64_t slab_rows = plait_round_down(SLAB_BYTES / row_bytes, LANES);
+    while (lanes / 2 >= length)
+        lanes /= 2;
+    for (int64_t first = 0; first < length; first += slab_rows) {
+        int64_t height = plait_min(slab_rows, length - first);
+        const char *rows = fetch(self, tile, height);
+        if (first == 0)
+            start_lanes(self, rows, lanes);
+        for (int64_t row = 0; row < height; row += LANES)
+            self->fold(self->lanes, self->positions, rows + row * row_bytes, self->lane_of,
+                       (int32_t)(first + row), plait_min(LANES, height - row) * width);
+        tile.data += height * tile.row_step;
+    }
+    for (int64_t half = lanes / 2; half > 0; half /= 2)
+        self->fold(self->lanes, self->positions, self->lanes + half * row_bytes,
+                   self->positions + half * width, 0, half * width);
+}
+
+static int64_t index_of(const plait_view *view, const int64_t at[3]) {
+    return at[0] * view->steps[0] + at[1] * view->steps[1] + at[2] * view->steps[2];
+}
+
+/* `at` is where the tile's first result goes. */
+static void run_tile(worker *self, int across, const int64_t at[3]) {
+    const plait_pass *pass = self->pass;
+    const plait_view *in = &pass->in;
+    int64_t first = at[1] * PLAIT_REDUCE_CHUNK, size = (int64_t)plait_dtype_size(in->dtype);
+    int64_t from = index_of(in, (int64_t[]){at[0], first, at[2]}),
+            to = index_of(&pass->results, at);
+    reduce_tile(self,
+                (plait_patch){plait_view_data(in) + from * size, in->steps[1] * size,
+                              in->steps[across] * size},
+                plait_min(PLAIT_REDUCE_CHUNK, in->extents[1] - first));
+
+    char *results = plait_view_data(&pass->results);
+    int32_t *positions = pass->positions.buffer ? (void *)plait_view_data(&pass->positions) : NULL;
+    const int32_t *earlier = pass->earlier.buffer ? (void *)plait_view_data(&pass->earlier) : NULL;
+    for (int64_t i = 0; i < self->width;
+         i++, from += in->steps[across], to += pass->results.steps[across]) {
+        if (self->size == 4)
+            memcpy(results + to * 4, self->lanes + i * 4, 4);
+        else
+            memcpy(results + to * 8, self->lanes + i * 8, 8);
+        if (positions)
+            positions[to] = earlier ? earlier[from + self->positions[i] * in->steps[1]]
+                                    : (int32_t)first + self->positions[i];
+    }
+}
+
+static void set_width(worker *self, int64_t width) {
+    if (width != self->width && self->pass->positions.buffer)
+        for (int32_t lane = 0; lane < LANES; lane++)
+            for (int64_t i = 0; i < width; i++)
+                self->lane_of[lane * width + i] = lane;
+    self->width = width;
+}
+
+void PLAIT_VECTOR_NAME(plait_reduce_tiles)(void *context, int64_t index) {
+    const plait_reduce_job *job = context;
+    const plait_view *results = &job->pass->results;
+    plait_float_mode previous = plait_float_mode_set(plait_float_mode_gradual());
+    worker self;
+    self.pass = job->pass;
+    self.fold = folders[results->dtype][job->pass->reduction];
+    self.size = (int64_t)plait_dtype_size(results->dtype);
+    self.width = 0;
+    plait_player_start(&self.player, job->pass->conversion, NULL);
+
+    int64_t lines = results->extents[job->across], strips = plait_divide_up(lines, job->width);
+    for (int64_t tile = index * job->batch; tile < plait_min((index + 1) * job->batch, job->tiles);
+         tile++) {
+        int64_t at[3], rest = tile / strips;
+        at[job->across] = tile % strips * job->width;
+        at[1] = rest % results->extents[1];
+        at[2 - job->across] = rest / results->extents[1];
+        set_width(&self, plait_min(job->width, lines - at[job->across]));
+        run_tile(&self, job->across, at);
+    }
+    plait_float_mode_set(previous);
+}

@@ -1,0 +1,190 @@
+#include "array/source.h"
+
+#include "array/complex.plk.in.h"
+#include "array/numbers.plk.h"
+#include "array/real.plk.in.h"
+#include "array/tape.h"
+#include "array/whole.plk.in.h"
+#include "base/integer.h"
+#include "runtime/device.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *plait_source_type(plait_source *source, plait_dtype dtype) {
+    const plait_number_type *type = plait_number_type_of(dtype);
+    source->dtypes |= 1U << type->widened | 1U << plait_number_type_of(type->part)->widened;
+    return type->held;
+}
+
+void plait_source_expand(plait_text *to, const char *text, const char *const *words) {
+    while (*text) {
+        const char *const *word = words;
+        while (*word && (**word != *text || !plait_starts_with(text, *word)))
+            word += 2;
+        plait_text_append_bytes(to, *word ? word[1] : text, *word ? strlen(word[1]) : 1);
+        text += *word ? strlen(*word) : 1;
+    }
+}
+
+plait_term plait_source_define(plait_source *source, plait_dtype dtype, const char *format, ...) {
+    plait_term term = {.dtype = dtype};
+    snprintf(term.name, sizeof term.name, "v%hu", (unsigned short)++source->variable_count);
+    plait_text_format(&source->text, "    %s %s = ", plait_source_type(source, dtype), term.name);
+    va_list arguments;
+    va_start(arguments, format);
+    plait_text_format_list(&source->text, format, arguments);
+    va_end(arguments);
+    plait_text_append(&source->text, ";\n");
+    return term;
+}
+
+static bool is_short_float(plait_dtype dtype) {
+    return dtype == PLAIT_FLOAT16 || dtype == PLAIT_BFLOAT16;
+}
+
+plait_term plait_source_load(plait_source *source, plait_dtype dtype, const char *pointer,
+                             const char *index) {
+    if (plait_kind_of(dtype) == KIND_COMPLEX)
+        return plait_source_define(source, dtype, "{%s[2 * %s], %s[2 * %s + 1]}", pointer, index,
+                                   pointer, index);
+    if (is_short_float(dtype))
+        return plait_source_define(source, dtype, "from_%s(%s[%s])", plait_dtype_name(dtype),
+                                   pointer, index);
+    return plait_source_define(source, dtype, "%s[%s]", pointer, index);
+}
+
+/* The cast itself sees only values that are in range. */
+static plait_term clamp_to_whole(plait_source *source, plait_term from, plait_dtype dtype) {
+    const char *real = plait_source_type(source, from.dtype), *x = from.name;
+    const char *whole = plait_source_type(source, dtype);
+    int64_t least = plait_least_whole(dtype);
+    uint64_t greatest = plait_greatest_whole(dtype);
+    double beyond = 2 * (double)(greatest / 2 + 1);
+    double below =
+        from.dtype == PLAIT_FLOAT64 ? nextafter(beyond, 0) : nextafterf((float)beyond, 0);
+    return plait_source_define(source, dtype,
+                               "%s >= %s(%.17gd) ? %s(%" PRIu64
+                               "ul) : %s(%s == %s ? clamp(%s, %s(%" PRId64 "l), %s(%.17gd)) : 0)",
+                               x, real, beyond, whole, greatest, whole, x, x, x, real, least, real,
+                               below);
+}
+
+/* The bits of a float16 or bfloat16. */
+static plait_term shorten(plait_source *source, plait_term from, plait_dtype dtype) {
+    bool wide = plait_dtype_size(plait_number_type_of(from.dtype)->part) == 8;
+    from = plait_source_convert(source, from, wide ? PLAIT_FLOAT64 : PLAIT_FLOAT32, false);
+    return plait_source_define(source, PLAIT_INT32, "to_%s(%s(%s))", plait_dtype_name(dtype),
+                               wide ? "odd_float" : "", from.name);
+}
+
+static plait_term convert_complex(plait_source *source, plait_term from, plait_dtype dtype) {
+    const char *z = from.name;
+    if (dtype == PLAIT_BOOL)
+        return plait_source_define(source, dtype, "%s.re != 0 || %s.im != 0", z, z);
+    if (plait_kind_of(dtype) == KIND_COMPLEX)
+        return plait_source_define(source, dtype, "{%s.re, %s.im}", z, z);
+    return plait_source_define(source, plait_number_type_of(from.dtype)->part, "%s.re", z);
+}
+
+plait_term plait_source_convert(plait_source *source, plait_term from, plait_dtype dtype,
+                                bool rounds) {
+    const plait_number_type *type = plait_number_type_of(dtype);
+    if (rounds && is_short_float(dtype))
+        return plait_source_define(source, dtype, "from_%s(%s)", plait_dtype_name(dtype),
+                                   shorten(source, from, dtype).name);
+    if (from.dtype != dtype && plait_kind_of(from.dtype) == KIND_COMPLEX)
+        from = convert_complex(source, from, dtype);
+    if (from.dtype == dtype)
+        return from;
+    if (type->kind == KIND_COMPLEX)
+        return plait_source_define(source, dtype, "{%s, 0.0}", from.name);
+    if (type->kind == KIND_WHOLE && plait_kind_of(from.dtype) == KIND_REAL)
+        return clamp_to_whole(source, from, dtype);
+    return plait_source_define(source, dtype, "%s(%s)",
+                               type->kind == KIND_WHOLE ? type->stored : type->held, from.name);
+}
+
+void plait_source_store(plait_source *source, plait_term from, plait_dtype dtype,
+                        const char *pointer, const char *index) {
+    const plait_number_type *type = plait_number_type_of(dtype);
+    from = is_short_float(dtype) ? shorten(source, from, dtype)
+                                 : plait_source_convert(source, from, dtype, true);
+    const char *pattern = "    $P[$I] = $V;\n";
+    if (type->kind == KIND_COMPLEX)
+        pattern = "    $P[2 * $I] = tidy_$T($V.re), $P[2 * $I + 1] = tidy_$T($V.im);\n";
+    else if (plait_kind_of(from.dtype) == KIND_REAL)
+        pattern = "    $P[$I] = tidy_$T($V);\n";
+    plait_source_expand(
+        &source->text, pattern,
+        (const char *[]){"$P", pointer, "$I", index, "$V", from.name, "$T", type->stored, NULL});
+}
+
+plait_status plait_source_complete(const plait_source *source, plait_text *whole) {
+    static const char *const functions[KIND_COUNT] = {
+        [KIND_WHOLE] = whole_source, [KIND_REAL] = real_source, [KIND_COMPLEX] = complex_source};
+    plait_text_append(whole, numbers_source);
+    for (plait_dtype dtype = PLAIT_INT32; dtype <= PLAIT_COMPLEX128; dtype++) {
+        const plait_number_type *type = plait_number_type_of(dtype);
+        const char *name = type->stored, *word = type->part == PLAIT_FLOAT64 ? "long" : "int";
+        if (source->dtypes >> dtype & 1)
+            plait_source_expand(whole, functions[type->kind],
+                                type->kind == KIND_WHOLE
+                                    ? (const char *[]){"whole", name, NULL}
+                                    : (const char *[]){"real", name, "word", word, NULL});
+    }
+    plait_text_append(whole, plait_text_string(&source->text));
+    PLAIT_TRY(plait_text_status(&source->text));
+    return plait_text_status(whole);
+}
+
+static void release_tape(void *tape) {
+    plait_tape_release(tape);
+}
+
+static plait_status keep_tape(plait_device *device, plait_digest key, const char *text,
+                              void **code) {
+    plait_program *program = NULL;
+    plait_tape *tape = NULL;
+    PLAIT_TRY(plait_program_create(
+        &(plait_program_request){text, "generated", "run", .subgroup_size = 1}, &program));
+    plait_status status = plait_tape_create(program, device->facts.isa, &tape);
+    plait_program_release(program);
+    *code = tape;
+    return status == PLAIT_OK ? plait_memo_keep(device, key, code, release_tape) : status;
+}
+
+static plait_status keep_kernel(plait_device *device, plait_digest key, const char *text,
+                                void **code) {
+    plait_target target = device->facts.target;
+    plait_constant rough = {"ROUGH",
+                            target == PLAIT_TARGET_OPENCL || target == PLAIT_TARGET_WEBGPU};
+    plait_kernel *kernel = NULL;
+    PLAIT_TRY(plait_memo_build(
+        device, key, text, "run",
+        PLAIT_KERNEL_OPTIONS(.file_name = "generated", .constants = &rough, .constant_count = 1),
+        &kernel));
+    *code = kernel;
+    return PLAIT_OK;
+}
+
+plait_status plait_source_build(plait_device *device, plait_source_writer *write, const void *key,
+                                size_t key_bytes, void **code) {
+    plait_digest digest = plait_hash(key, key_bytes);
+    *code = plait_memo_find(device, digest);
+    if (*code)
+        return PLAIT_OK;
+    plait_source source = {0};
+    plait_text whole = {0};
+    write(&source, key);
+    plait_status status = plait_source_complete(&source, &whole);
+    if (status == PLAIT_OK && device->facts.target == PLAIT_TARGET_CPU)
+        status = keep_tape(device, digest, whole.data, code);
+    else if (status == PLAIT_OK)
+        status = keep_kernel(device, digest, whole.data, code);
+    plait_text_release(&source.text);
+    plait_text_release(&whole);
+    return status;
+}

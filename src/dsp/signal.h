@@ -24,6 +24,8 @@ typedef struct plait_signal {
         PLAIT_CENTRED_ANALOGUE
     } centred;     /* which columns have lost their offset */
     bool whitened; /* the spatial columns have unit variance and no unit */
+    /* NULL, or a plait_label for each spatial column. They may not be known until a step is run. */
+    const float *labels;
     double growth; /* the most by which given weights have multiplied it */
 } plait_signal;
 

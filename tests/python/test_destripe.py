@@ -62,6 +62,14 @@ def test_each_shank_goes_alone_in_depth_order_without_the_skipped(plait):
     np.testing.assert_allclose(got[:, [4, 7]], frames[:, [4, 7]], rtol=1e-6)
 
 
+def test_channels_outside_the_brain_are_skipped(plait):
+    frames, given = striped(1000, 9), probe(plait, np.arange(9))
+    labelled = plait.process(
+        frames, "bad_channels:keep,labels=0,0,0,0,0,0,0,3,3", "destripe", given
+    )
+    assert np.array_equal(labelled, plait.process(frames, "destripe:skip=7-8", given))
+
+
 def test_against_the_peers(plait):
     import ibldsp.voltage
     import spikeinterface.core as si

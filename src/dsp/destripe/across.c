@@ -64,7 +64,7 @@ plait_status plait_filter_across(const plait_signal *signal, const plait_design 
     for (int shank = 0; status == PLAIT_OK && shank < shanks.count; shank++) {
         int *columns = shanks.columns + shanks.starts[shank], count = 0;
         for (int i = 0; i < plait_group_size(&shanks, shank); i++)
-            if (!skipped || !skipped[columns[i]])
+            if (!skipped[columns[i]])
                 columns[count++] = columns[i];
         fill_shank(design, (int)plait_min(mirrored, count), columns, count, line + padding, of,
                    weights);

@@ -1,5 +1,7 @@
 #include "dsp/destripe/destripe.h"
 
+#include <plait/quality.h>
+
 #include "base/elementary.h"
 #include "base/error.h"
 #include "base/integer.h"
@@ -32,7 +34,10 @@ typedef struct destriper {
     plait_operator base;
     int half, block, reach; /* the window has 2 half + 1 taps, and covers 2 reach blocks */
     float least;
-    float *matrix;
+    plait_design design;
+    int mirrored;
+    bool *skipped;
+    bool loaded; /* the matrix, which waits for the labels of a stage before */
     plait_routine sum, smooth, scale;
     plait_matmul *matmul;
     plait_buffer *across, *weights, *sums, *knots;
@@ -94,9 +99,24 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                                   &self->knots));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, sums * columns.pitch,
                                   &self->sums));
-    PLAIT_TRY(upload_weights(self, stream));
-    return plait_upload(stream, PLAIT_FLOAT32, self->matrix, (int64_t)columns.width * columns.pitch,
-                        &self->across);
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  (int64_t)columns.width * columns.pitch, &self->across));
+    return upload_weights(self, stream);
+}
+
+static plait_status load_matrix(destriper *self, plait_stream *stream) {
+    const plait_signal *input = &self->base.input;
+    for (int i = 0; input->labels && i < input->columns.spatial; i++)
+        self->skipped[i] |= input->labels[i] == PLAIT_LABEL_OUTSIDE;
+    float *matrix = plait_allocate((size_t)plait_buffer_count(self->across), sizeof *matrix);
+    plait_status status =
+        matrix ? plait_filter_across(input, &self->design, self->mirrored, self->skipped, matrix)
+               : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = plait_stream_write(stream, plait_buffer_span(self->across), matrix);
+    plait_free(matrix);
+    self->loaded = status == PLAIT_OK;
+    return status;
 }
 
 /* `call` has only its spans. It gets a row for each of `blocks`. */
@@ -144,7 +164,9 @@ static plait_status scale(const destriper *self, plait_stream *stream, plait_fra
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    const destriper *self = (const destriper *)base;
+    destriper *self = (destriper *)base;
+    if (!self->loaded)
+        PLAIT_TRY(load_matrix(self, stream));
     plait_columns columns = frames->columns;
     plait_range blocks = {step->output.start / self->block,
                           plait_divide_up(step->output.stop, self->block)};
@@ -168,7 +190,7 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->weights);
     plait_buffer_release(self->sums);
     plait_buffer_release(self->knots);
-    plait_free(self->matrix);
+    plait_free(self->skipped);
 }
 
 static plait_status set_window(destriper *self, double seconds) {
@@ -185,7 +207,7 @@ static plait_status set_window(destriper *self, double seconds) {
     return plait_signal_grow(&self->base.output, 4 * half);
 }
 
-static plait_status set_matrix(destriper *self, const plait_setting *settings) {
+static plait_status set_filter(destriper *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
     if (settings[CUTOFF].number >= 1 || settings[ORDER].number > PLAIT_MAX_SECTIONS)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -196,20 +218,12 @@ static plait_status set_matrix(destriper *self, const plait_setting *settings) {
                           "a cutoff below 0.0001 takes off no more than the mean: use car");
     plait_prototype prototype =
         plait_prototype_make((int)settings[ORDER].number, &(plait_iir_options){0});
-    plait_design design =
-        plait_design_band(PLAIT_HIGHPASS, &prototype, settings[CUTOFF].number / 2, 0);
-    bool *skipped = NULL;
-    self->matrix =
-        plait_allocate((size_t)input->columns.width * (size_t)input->columns.pitch, sizeof(float));
-    plait_status status = self->matrix ? PLAIT_OK : PLAIT_ERROR_MEMORY;
-    if (status == PLAIT_OK && settings[SKIP].present)
-        status = plait_geometry_choose(input, settings[SKIP].text, &skipped);
-    if (status == PLAIT_OK)
-        status =
-            plait_filter_across(input, &design, (int)fmin(settings[MIRROR].number, MOST_CHANNELS),
-                                skipped, self->matrix);
-    plait_free(skipped);
-    return status;
+    self->design = plait_design_band(PLAIT_HIGHPASS, &prototype, settings[CUTOFF].number / 2, 0);
+    self->mirrored = (int)fmin(settings[MIRROR].number, MOST_CHANNELS);
+    if (settings[SKIP].present)
+        return plait_geometry_choose(input, settings[SKIP].text, &self->skipped);
+    self->skipped = plait_allocate((size_t)input->columns.spatial, sizeof *self->skipped);
+    return self->skipped ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
@@ -227,7 +241,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->least =
         (float)fmin(fmax(settings[FLOOR].number, PLAIT_SIGNAL_FLOOR), PLAIT_SIGNAL_CEILING);
     PLAIT_TRY(set_window(self, settings[WINDOW].number));
-    return set_matrix(self, settings);
+    return set_filter(self, settings);
 }
 
 static const plait_stage_parameter parameters[] = {
@@ -242,7 +256,7 @@ static const plait_stage_parameter parameters[] = {
     [FLOOR] = {"floor", PLAIT_TAKES_NUMBER,
                .help = "the least envelope to divide by, in the channels' unit"},
     [SKIP] = {"skip", PLAIT_TAKES_CHANNELS,
-              .help = "channels that neither feed nor receive it, as those outside the brain"},
+              .help = "channels to leave out, besides those found outside the brain"},
 };
 
 const plait_stage_row plait_destripe_stage = {

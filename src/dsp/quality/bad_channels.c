@@ -183,6 +183,8 @@ static plait_status set_up(inspector *self, const plait_setting *settings) {
     self->report = plait_allocate((size_t)count, sizeof *self->report);
     if (!self->table || !self->report)
         return PLAIT_ERROR_MEMORY;
+    if (!settings[CHANNELS].present)
+        self->base.output.labels = self->table;
     if (self->action == INTERPOLATE)
         PLAIT_TRY(set_up_interpolation(self, &settings[SIGMA]));
     if (settings[CHANNELS].present) {

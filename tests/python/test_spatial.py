@@ -131,7 +131,7 @@ def test_a_given_matrix_multiplies_from_the_right(plait, name):
         (np.eye(4), "4 x 4, but the recording has 5"),
         (np.full((5, 5), np.nan), "nan in row 0"),
         (np.eye(5) * 1e20, "could overflow"),
-        (np.ones(5), "2-D array"),
+        (np.ones(5), "1 x 5, but the recording has 5"),
         (np.eye(5, dtype=object), "a pickle is never loaded"),
         (b"1,2\n3\n", "line 2 has 1 values"),
         (b"1,x\n", "line 1 has 'x'"),

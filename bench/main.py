@@ -15,6 +15,7 @@ PEERS = {
     "live": "scipy",
     "gpu": "torch",
     "reading": "mtscomp",
+    "operations": "numpy",
     "products": "torch",
     "zarr_reading": "zarr",
 }
@@ -25,7 +26,7 @@ def run(name: str, folder: Path, gpus: list[str]) -> None:
         print(f"not measured: {PEERS[name]} is not installed")
     elif PEERS[name] == "torch" and not gpus:
         print("not measured: no GPU is usable")
-    elif PEERS[name] == "torch":
+    elif PEERS[name] == "torch" or name == "operations":
         importlib.import_module(name).main(folder, gpus)
     elif name in ("memory", "live"):
         importlib.import_module(name).main(folder, ["cpu", *gpus[:1]])

@@ -31,7 +31,10 @@ void large_arrays_are_taken_in_parts(void **state) {
 
 #define LIST_CASE(name) cmocka_unit_test(name),
 
-int main(void) {
+/* An argument is a pattern for the names of the cases to run. */
+int main(int count, char **arguments) {
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
     const struct CMUnitTest tests[] = {OPERATION_CASES(LIST_CASE)};
     int status = run_on_devices(tests, PLAIT_COUNT(tests));
     plait_shutdown();

@@ -16,7 +16,8 @@ typedef struct plait_stream plait_stream;
 
 PLAIT_API plait_status plait_stream_create(plait_device *device, plait_stream **stream);
 
-/* The device's default stream, which lasts as long as the device. Releasing it does nothing. */
+/* The device's default stream, which lasts as long as the device. Releasing it does nothing.
+ * As it cannot be replaced, a failure does not stick to it: the call that meets one returns it. */
 PLAIT_API plait_stream *plait_device_stream(plait_device *device);
 
 /* Blocks until the stream's work is done. */

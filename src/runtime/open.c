@@ -32,6 +32,7 @@ static plait_status prepare(plait_device *device, standard wanted,
     if (wanted >= SAME_BYTES && !device->info.same_bytes)
         return PLAIT_ERROR_UNAVAILABLE;
     PLAIT_TRY(plait_device_connect(device));
+    plait_device_trim_memory(device); /* of what the probe used */
     return plait_stream_open(device, &device->stream);
 }
 

@@ -64,6 +64,8 @@ void *plait_stream_native(const plait_stream *stream) {
 }
 
 plait_status plait_stream_note(plait_stream *stream, plait_status status) {
+    if (stream == stream->device->stream)
+        return status;
     if (status != PLAIT_OK) {
         plait_books_enter();
         plait_error_keep(&stream->error, status);

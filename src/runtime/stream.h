@@ -24,7 +24,8 @@ plait_status plait_stream_copy_bytes(plait_stream *stream, plait_span to, plait_
 /* Queues the zeroing of a span that has been checked. */
 plait_status plait_stream_zero(plait_stream *stream, plait_span span);
 
-/* Makes the failure of a back end's call stick to the stream, and returns the stream's status. */
+/* Makes the failure of a back end's call stick to the stream, unless that is the default one, and
+ * returns the stream's status. */
 plait_status plait_stream_note(plait_stream *stream, plait_status status);
 
 /* Work on a span that has been checked is queued between these two, which order it with other

@@ -72,8 +72,8 @@ plait_status plait_stream_copy(plait_stream *stream, plait_span to, plait_span f
 
 /* It waits even after a failure, as part of the copy may be using the caller's memory. */
 static plait_status copy_and_wait(plait_stream *stream, end to, end from, size_t bytes) {
-    plait_stream_note(stream, copy(stream, to, from, bytes));
-    return plait_stream_wait(stream);
+    plait_status copied = copy(stream, to, from, bytes), waited = plait_stream_wait(stream);
+    return waited != PLAIT_OK ? waited : copied;
 }
 
 plait_status plait_stream_write(plait_stream *stream, plait_span to, const void *from) {

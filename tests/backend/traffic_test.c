@@ -63,6 +63,15 @@ static void adds_no_wait_to_a_pipeline(void **state) {
     plait_plan_release(plan);
 }
 
+static void goes_on_after_a_failure_on_the_default_stream(void **state) {
+    const test_device *on = *state;
+    plait_array *array = make_ramp(on->device, PLAIT_SHAPE(1));
+    start_counting()->calls_until_failure = 1;
+    assert_fails(plait_array_write(array, &(int32_t){5}, 4), PLAIT_ERROR_DEVICE, "cannot copy");
+    assert_true(holds_ramp(array, 0));
+    plait_array_release(array);
+}
+
 static void write_seven(void *argument) {
     **(int32_t **)argument = 7;
 }
@@ -128,6 +137,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waits_only_for_a_conflict),
         cmocka_unit_test(adds_no_wait_to_a_pipeline),
+        cmocka_unit_test(goes_on_after_a_failure_on_the_default_stream),
         cmocka_unit_test(orders_native_work),
         cmocka_unit_test(gives_its_cache_back_when_the_driver_runs_out),
         cmocka_unit_test(lends_host_memory_to_an_integrated_gpu),

@@ -30,6 +30,7 @@ static plait_status leave(plait_float_mode previous, const plait_chain *chain, i
 
 static plait_status create_operator(plait_chain *chain, int index) {
     const plait_entry *entry = &chain->entries[index];
+    PLAIT_TRY(plait_entry_check(entry));
     PLAIT_TRY(entry->row->create(entry->settings, &chain->output, &chain->operators[index]));
     plait_operator *made = chain->operators[index];
     if (made->description)

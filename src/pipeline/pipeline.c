@@ -167,6 +167,19 @@ static void extend_list(const plait_stage_parameter *parameter, const char *valu
     }
 }
 
+static plait_status refuse_missing(const plait_stage_row *row,
+                                   const plait_stage_parameter *parameter) {
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s (%s) is missing: write it like %s", parameter->name,
+                      parameter->help, row->stage.example);
+}
+
+plait_status plait_entry_check(const plait_entry *entry) {
+    for (int i = 0; i < plait_stage_count_parameters(entry->row); i++)
+        if (entry->row->parameters[i]->required && !entry->settings[i].present)
+            return refuse_missing(entry->row, entry->row->parameters[i]);
+    return PLAIT_OK;
+}
+
 /* Only required values may go without a name: otherwise a decimal comma, as in highpass:1,5, would
  * pass for a second value. */
 static plait_status assign(const plait_stage_row *row, char **items, int position,
@@ -198,9 +211,8 @@ static plait_status parse_settings(plait_entry *entry, void *text) {
         PLAIT_TRY(assign(row, &items, position, texts));
     for (int i = 0; i < plait_stage_count_parameters(row); i++) {
         const plait_stage_parameter *parameter = row->parameters[i];
-        if (!texts[i] && parameter->required)
-            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s (%s) is missing: write it like %s",
-                              parameter->name, parameter->help, row->stage.example);
+        if (!texts[i] && parameter->required && parameter->type != PLAIT_TAKES_ARRAY)
+            return refuse_missing(row, parameter);
         PLAIT_TRY(plait_setting_parse(parameter, texts[i], &entry->settings[i]));
     }
     return PLAIT_OK;

@@ -27,6 +27,9 @@ plait_status plait_setting_parse(const plait_stage_parameter *parameter, const c
                                  plait_setting *setting);
 void plait_setting_clear(plait_setting *setting);
 
+/* Fails if a required array, which may follow the stage's text, has not been given. */
+plait_status plait_entry_check(const plait_entry *entry);
+
 /* Gives the array parameter of that name a copy of an operator's fitted values. */
 plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted);
 

@@ -124,9 +124,9 @@ static const plait_stage_parameter list = {"channels", PLAIT_TAKES_CHANNELS, .re
                                            .help = "indices, ranges or names"};
 
 const plait_stage_row plait_select_stage = {
-    {"select", "Keep these channels, in this order", "select:64-127,0-63,SY0", 1},
+    {"select", "Keep these channels, in this order", "select:8-15,0-7,SY0", 1},
     create_select,
     {&list}};
 
 const plait_stage_row plait_drop_stage = {
-    {"drop", "Leave out these channels", "drop:191,300-383", 1}, create_drop, {&list}};
+    {"drop", "Leave out these channels", "drop:3,10-15", 1}, create_drop, {&list}};

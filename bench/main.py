@@ -11,6 +11,7 @@ from harness import plait
 
 PEERS = {
     "files": "spikeinterface",
+    "window": "spikeinterface",
     "memory": "numpy",
     "live": "scipy",
     "gpu": "torch",

@@ -9,7 +9,7 @@ from ._description import Channel, Segment
 from ._device import Device, devices, is_pinned, pinned
 from ._errors import DataError, DeviceError, KernelError, PlaitWarning
 from ._native import version
-from ._open import from_numpy, from_spikeinterface, open, synthesize, verify
+from ._open import from_numpy, from_spikeinterface, open, replay, synthesize, verify
 from ._plan import Summary
 from ._recording import Recording
 from ._source import streams
@@ -32,6 +32,7 @@ __all__ = [
     "is_pinned",
     "open",
     "pinned",
+    "replay",
     "streams",
     "synthesize",
     "verify",

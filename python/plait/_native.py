@@ -5,6 +5,7 @@ against the headers. ctypes releases the GIL during each call.
 """
 
 import ctypes
+import operator
 import os
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_char_p, c_int, c_void_p
@@ -119,6 +120,13 @@ def encode(text: str | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise ValueError(f"{text!r} has a NUL character")
     return encoded
+
+
+def check_count(name: str, count: int, least: int, limit: int = 2**63) -> int:
+    """ctypes would wrap a number that is too large."""
+    if not least <= operator.index(count) < limit:
+        raise ValueError(f"{name} must be from {least} to {limit - 1}, not {count}")
+    return int(count)
 
 
 class PerProcess(Generic[T]):

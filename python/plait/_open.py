@@ -1,8 +1,8 @@
-"""The ways to get a recording, and to check one that was saved."""
+"""The ways to get a recording, and to check or replay one that was saved."""
 
 import os
 from collections.abc import Iterable, Mapping
-from ctypes import POINTER, c_char_p, c_int, c_size_t
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._description import Channel, Description, Segment, dtype_name, exact_rate
-from ._native import Struct, encode, fallible
+from ._device import Device, open_device
+from ._native import Struct, check_count, constructor, encode, fallible, releaser
 from ._pipeline import Pipeline
-from ._plan import Options
+from ._plan import Options, WriteOptions
 from ._progress import Progress, reporting
-from ._recording import Recording, check_count
+from ._recording import Recording
 from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic
 from ._table import Channels, format_channels
 from ._task import OBSERVER, Observer, run
@@ -25,6 +26,26 @@ class VerifyOptions(Struct):
     _fields_ = (("size", c_size_t), ("threads", c_int), ("observer", Observer))
 
 
+class ReplayOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("paths", c_void_p),
+        ("recording", c_void_p),
+        ("threads", c_int),
+        ("reader_memory", c_int64),
+        ("device", c_void_p),
+        ("chunk", c_int64),
+        ("memory", c_int64),
+        ("observer", Observer),
+    )
+
+
+_create_replay = constructor(
+    "plait_replay_create", releaser("plait_replay_release"), c_char_p, POINTER(ReplayOptions)
+)
+_write_replay = fallible(
+    "plait_replay_write", c_void_p, c_char_p, POINTER(WriteOptions), POINTER(c_bool)
+)
 _verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
 
 
@@ -135,3 +156,37 @@ def verify(path: StrPath, *, progress: Progress = None) -> None:
     """Reads all of an output, and raises DataError unless it is as its record says."""
     with reporting(progress) as report:
         run(lambda: _verify(encode(path), VerifyOptions(observer=OBSERVER)), report)
+
+
+def replay(
+    record: StrPath,
+    path: StrPath,
+    *,
+    input: Recording | None = None,
+    device: Device | str | None = None,
+    force: bool = False,
+    progress: Progress = None,
+) -> bool:
+    """Writes a recorded run again, and raises DataError unless its samples are the same.
+
+    Only for a run that was not pinned are others kept, and then this returns False.
+
+    record: an output, or its PATH.plait.json
+    input: the run's input without any stage, if that has moved or was no file
+    """
+    if input is not None:
+        if input._pipeline.labels:
+            raise ValueError("the input must have no stage, as the record has those")
+        input._source.protect(path)
+
+    def write() -> bool:
+        source = None if input is None else input._source.handle()._as_parameter_
+        options = ReplayOptions(
+            recording=source, device=open_device(device)._as_parameter_, observer=OBSERVER
+        )
+        identical, replaying = c_bool(), _create_replay(encode(record), options)
+        _write_replay(replaying, encode(path), WriteOptions(force=force), identical)
+        return identical.value
+
+    with reporting(progress) as report:
+        return run(write, report)

@@ -1,7 +1,6 @@
 """The lazy recording."""
 
 import dataclasses
-import operator
 from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -12,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _index
 from ._description import Channel, Description, Segment, dtype_name
 from ._device import Device
-from ._native import PerProcess
+from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
 from ._plan import Desk, Options, Plan, Summary
 from ._progress import Progress, reporting
@@ -217,13 +216,6 @@ class Recording(Stages):
         from .spikeinterface import PlaitRecording
 
         return PlaitRecording(self.fit())
-
-
-def check_count(name: str, count: int, least: int, limit: int = 2**63) -> int:
-    """ctypes would wrap a number that is too large."""
-    if not least <= operator.index(count) < limit:
-        raise ValueError(f"{name} must be from {least} to {limit - 1}, not {count}")
-    return int(count)
 
 
 def warn_of_clipping(summary: Summary, path: StrPath) -> Summary:

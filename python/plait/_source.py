@@ -31,9 +31,9 @@ from ._description import (
     read_description,
     to_fraction,
 )
-from ._errors import DataError, status_of
+from ._errors import DataError
 from ._native import Handle, PerProcess, Struct, constructor, encode, function, releaser
-from ._task import OBSERVER, Observer, run
+from ._task import OBSERVER, Observer, run, shielded
 
 StrPath = str | os.PathLike[str]
 ReadCallback = CFUNCTYPE(c_int, c_void_p, Range, c_void_p)
@@ -88,7 +88,6 @@ _parse_mask = constructor("plait_mask_parse", releaser("plait_mask_release"), c_
 _create_catalog = constructor("plait_catalog_create", releaser("plait_catalog_release"), c_char_p)
 _count_streams = function("plait_catalog_count", c_int, c_void_p)
 _name_stream = function("plait_catalog_name", c_char_p, c_void_p, c_int)
-_fail = function("plait_fail", c_int, c_int, c_char_p)
 
 
 class Recipe(ABC):
@@ -209,19 +208,14 @@ class Memory(Recipe):
 def open_reader(description: Description, read: Callable[[int, int], NDArray[Any]]) -> Handle:
     """A plait_recording that gets its frames from `read`, on a thread of the library's."""
 
-    def on_read(context: object, wanted: Range, address: int) -> int:
-        try:
-            frames = np.ascontiguousarray(read(wanted.start, wanted.stop), description.dtype)
-            shape = (wanted.stop - wanted.start, len(description.channels))
-            if frames.shape != shape:
-                raise DataError(f"it gave an array of shape {frames.shape}, not {shape}")
-            memmove(address, frames.ctypes.data, frames.nbytes)
-            return 0
-        except BaseException as error:
-            message = f"cannot read frames {wanted.start} to {wanted.stop}: {error!r}"
-            return int(_fail(status_of(error), message.replace("%", "%%").encode(errors="replace")))
+    def on_read(context: object, wanted: Range, address: int) -> None:
+        frames = np.ascontiguousarray(read(wanted.start, wanted.stop), description.dtype)
+        shape = (wanted.stop - wanted.start, len(description.channels))
+        if frames.shape != shape:
+            raise DataError(f"the input gave an array of shape {frames.shape}, not {shape}")
+        memmove(address, frames.ctypes.data, frames.nbytes)
 
-    reader = Reader(read=ReadCallback(on_read))
+    reader = Reader(read=ReadCallback(shielded(on_read)))
     handle = _from_reader(make_description(description), reader)
     handle.borrowed = reader
     return handle

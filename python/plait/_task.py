@@ -11,13 +11,13 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import nullcontext
 from contextvars import ContextVar, copy_context
-from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int, c_int64, c_void_p
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ._device import is_pinned, pinned
-from ._errors import PlaitWarning, reword
-from ._native import Struct
+from ._errors import PlaitWarning, reword, status_of
+from ._native import Struct, function
 
 T = TypeVar("T")
 Reporter = Callable[[str, int, int], object]
@@ -67,6 +67,23 @@ def check_cancelled() -> None:
     """For work within `run` that waits for something other than the library."""
     if _current.get().failure:
         raise InterruptedError
+
+
+_fail = function("plait_fail", c_int, c_int, c_char_p)
+
+
+def shielded(callback: Callable[..., None]) -> Callable[..., int]:
+    """Makes a callback return a status, so that an exception fails the call that it serves."""
+
+    def call(*arguments: Any) -> int:
+        try:
+            callback(*arguments)
+        except BaseException as error:
+            message = f"{type(error).__name__}: {error}".replace("%", "%%")
+            return int(_fail(status_of(error), message.encode(errors="replace")))
+        return 0
+
+    return call
 
 
 def warn(message: str) -> None:

@@ -23,10 +23,11 @@ from ._assembly import Assembly, write_part
 from ._description import Description, dtype_name, dtype_size
 from ._device import Device
 from ._device import devices as list_devices
+from ._native import check_count
 from ._pipeline import Pipeline
 from ._plan import Summary
 from ._progress import Progress, reporting
-from ._recording import Recording, check_count, warn_of_clipping
+from ._recording import Recording, warn_of_clipping
 from ._source import StrPath
 from ._task import Reporter, run, warn
 

@@ -206,6 +206,20 @@ def test_nothing_is_replaced_without_force_and_the_input_never(tmp_path):
     assert path.read_bytes() == (-noise()).tobytes()
 
 
+def test_a_run_is_replayed_and_damage_is_found(chain, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    array = plait.from_numpy(noise(), 1000)
+    for recording, given in (chain, None), (array.highpass(9).whiten(), array):
+        recording.save("first.dat", force=True)
+        assert plait.replay("first.dat", "again.dat", input=given, force=True)
+        assert (tmp_path / "again.dat").read_bytes() == (tmp_path / "first.dat").read_bytes()
+    with pytest.raises(plait.DataError, match="input"):
+        plait.replay("first.dat", "other.dat", input=plait.from_numpy(-noise(), 1000))
+    np.memmap("first.dat", np.int16)[999] += 1
+    with pytest.raises(plait.DataError):
+        plait.verify("first.dat")
+
+
 def test_progress_is_shown_or_reported(chain, tmp_path, capsys):
     chain.save(tmp_path / "quiet.dat")
     assert capsys.readouterr().err == ""

@@ -3,17 +3,13 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "dsp/measure/gram.h"
 #include "dsp/sparse/sparse.h"
 #include "dsp/whiten/zca.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-enum {
-    PIECE_FRAMES = 512,
-    MOST_CHANNELS = 8192 /* fitting takes time as the cube of this, and memory as its square */
-};
 
 enum {
     MATRIX,
@@ -26,9 +22,8 @@ typedef struct whitener {
         plait_operator base;
         plait_sparse local; /* it has no terms unless the whitening is local */
     };
-    float *weights; /* spatial x spatial: the whitening matrix, or a piece's X'X on its way */
-    double *sums;   /* of the pieces' X'X, while fitting */
-    int64_t observed;
+    float *weights;  /* spatial x spatial: the whitening matrix, or a piece's X'X on its way */
+    plait_gram gram; /* while fitting; its sums belong to the whitener */
     plait_matmul *matmul;
     plait_buffer *matrix; /* width x pitch: a piece's X'X, and then the weights */
     plait_buffer *totals, *ones;
@@ -91,12 +86,14 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                                   (int64_t)columns.width * columns.pitch, &self->matrix));
     if (!base->unfitted)
         return upload_weights(self, stream);
+    self->gram = (plait_gram){columns.spatial, self->matmul, self->matrix, self->weights,
+                              .sums = self->gram.sums};
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, columns.spatial,
                                   &self->totals));
-    float ones[PIECE_FRAMES];
-    for (int i = 0; i < PIECE_FRAMES; i++)
+    float ones[PLAIT_GRAM_PIECE];
+    for (int i = 0; i < PLAIT_GRAM_PIECE; i++)
         ones[i] = 1;
-    return plait_upload(stream, PLAIT_FLOAT32, ones, PIECE_FRAMES, &self->ones);
+    return plait_upload(stream, PLAIT_FLOAT32, ones, PLAIT_GRAM_PIECE, &self->ones);
 }
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
@@ -113,39 +110,21 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
                                input, weights, NULL);
 }
 
-static plait_matrix piece_product(const whitener *self) {
-    int size = self->base.output.columns.spatial;
-    return (plait_matrix){{self->matrix, 0, weight_count(self)}, size, size, size};
-}
-
 static plait_matrix column_totals(const whitener *self) {
     int size = self->base.output.columns.spatial;
     return (plait_matrix){{self->totals, 0, size}, 1, size, size};
 }
 
-static plait_status add_piece(whitener *self, plait_stream *stream) {
-    PLAIT_TRY(plait_stream_read(stream, self->weights, piece_product(self).span));
-    for (int64_t i = 0; i < weight_count(self); i++)
-        self->sums[i] += self->weights[i];
-    return PLAIT_OK;
-}
-
 static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
     whitener *self = (whitener *)base;
     for (int64_t start = frames.range.start; start < frames.range.stop;) {
-        int64_t seen = self->observed % PIECE_FRAMES;
-        plait_range range = {start, plait_min(start + PIECE_FRAMES - seen, frames.range.stop)};
+        plait_range range = {start, plait_min(start + PLAIT_GRAM_PIECE, frames.range.stop)};
         plait_matrix part =
             plait_frames_matrix(plait_frames_part(frames, range), frames.columns.spatial);
-        PLAIT_TRY(
-            plait_matmul_launch(self->matmul, stream, piece_product(self), part, part,
-                                PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = seen > 0)));
         plait_matrix ones = {plait_buffer_span(self->ones), 1, part.rows, part.rows};
         PLAIT_TRY(plait_matmul_launch(self->matmul, stream, column_totals(self), ones, part,
-                                      PLAIT_MATMUL_OPTIONS(.accumulate = self->observed > 0)));
-        self->observed += part.rows;
-        if (self->observed % PIECE_FRAMES == 0)
-            PLAIT_TRY(add_piece(self, stream));
+                                      PLAIT_MATMUL_OPTIONS(.accumulate = self->gram.rows > 0)));
+        PLAIT_TRY(plait_gram_add(&self->gram, stream, part));
         start = range.stop;
     }
     return PLAIT_OK;
@@ -153,8 +132,8 @@ static plait_status observe(plait_operator *base, plait_stream *stream, plait_fr
 
 static void forget(plait_operator *base) {
     whitener *self = (whitener *)base;
-    memset(self->sums, 0, (size_t)weight_count(self) * sizeof *self->sums);
-    self->observed = 0;
+    memset(self->gram.sums, 0, (size_t)weight_count(self) * sizeof *self->gram.sums);
+    self->gram.rows = 0;
 }
 
 /* Offsets would be taken for signal, and the result would not be white. */
@@ -163,9 +142,9 @@ static plait_status check_means(whitener *self, plait_stream *stream) {
     PLAIT_TRY(plait_stream_read(stream, self->weights, column_totals(self).span));
     double of_means = 0, of_all = 0;
     for (int64_t i = 0; i < size; i++) {
-        double mean = self->weights[i] / (double)self->observed;
+        double mean = self->weights[i] / (double)self->gram.rows;
         of_means += mean * mean;
-        of_all += self->sums[i * size + i];
+        of_all += self->gram.sums[i * size + i];
     }
     if (of_means > of_all / 4)
         self->base.warning =
@@ -175,19 +154,16 @@ static plait_status check_means(whitener *self, plait_stream *stream) {
 
 static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
     whitener *self = (whitener *)base;
-    if (self->observed % PIECE_FRAMES != 0)
-        PLAIT_TRY(add_piece(self, stream));
-    for (int64_t i = 0; i < weight_count(self); i++) {
-        self->sums[i] /= (double)self->observed;
-        if (!isfinite(self->sums[i]))
-            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal is too large to whiten in float32");
-    }
+    PLAIT_TRY(plait_gram_finish(&self->gram, stream));
+    for (int64_t i = 0; i < weight_count(self); i++)
+        self->gram.sums[i] /= (double)self->gram.rows;
     PLAIT_TRY(check_means(self, stream));
     if (is_local(self))
-        PLAIT_TRY(plait_zca_solve_locally(self->sums, &self->local.terms, self->weights, observer));
-    else
         PLAIT_TRY(
-            plait_zca_solve(self->sums, base->output.columns.spatial, self->weights, observer));
+            plait_zca_solve_locally(self->gram.sums, &self->local.terms, self->weights, observer));
+    else
+        PLAIT_TRY(plait_zca_solve(self->gram.sums, base->output.columns.spatial, self->weights,
+                                  observer));
     return upload_weights(self, stream);
 }
 
@@ -199,7 +175,7 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->totals);
     plait_buffer_release(self->ones);
     plait_free(self->weights);
-    plait_free(self->sums);
+    plait_free(self->gram.sums);
 }
 
 static plait_status check_locality(const whitener *self) {
@@ -257,8 +233,8 @@ static plait_status set_up(whitener *self, const plait_setting *settings) {
     if (settings[MATRIX].values)
         return take_matrix(self, &settings[MATRIX]);
     self->base.unfitted = true;
-    self->sums = plait_allocate((size_t)weight_count(self), sizeof *self->sums);
-    return self->sums ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    self->gram.sums = plait_allocate((size_t)weight_count(self), sizeof *self->gram.sums);
+    return self->gram.sums ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
@@ -271,9 +247,9 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
                                              .fit = fit,
                                              .release = release};
     PLAIT_TRY(plait_geometry_require_columns(input));
-    if (input->columns.width > MOST_CHANNELS)
+    if (input->columns.width > PLAIT_GRAM_MOST_COLUMNS)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%d channels are too many: the limit is %d",
-                          input->columns.analogue, MOST_CHANNELS);
+                          input->columns.analogue, PLAIT_GRAM_MOST_COLUMNS);
     whitener *self = plait_operator_allocate(sizeof *self, &type, input, created);
     return self ? set_up(self, settings) : PLAIT_ERROR_MEMORY;
 }

@@ -2,20 +2,19 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "dsp/measure/summary.h"
 
 plait_status plait_centring_make(plait_centring *centring, plait_stream *stream,
                                  plait_columns columns, const float *centres, int64_t most) {
     plait_device *device = plait_stream_device(stream);
     *centring = (plait_centring){.most = most};
-    PLAIT_TRY(plait_summary_make(&centring->routine, device, PLAIT_SUMMARY_CENTRED));
+    PLAIT_TRY(plait_summariser_make(&centring->summariser, device, PLAIT_SUMMARY_CENTRED));
     PLAIT_TRY(plait_upload(stream, PLAIT_FLOAT32, centres, columns.width, &centring->centres));
     return plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, most * columns.width,
                                &centring->room);
 }
 
 void plait_centring_release(plait_centring *centring) {
-    plait_routine_release(&centring->routine);
+    plait_routine_release(&centring->summariser.routine);
     plait_buffer_release(centring->centres);
     plait_buffer_release(centring->room);
 }
@@ -27,6 +26,6 @@ plait_status plait_centring_take(const plait_centring *centring, plait_stream *s
     *frames = plait_frames_part(all, (plait_range){all.range.start + count, all.range.stop});
     *centred = (plait_matrix){plait_buffer_span(centring->room), count, all.columns.analogue,
                               all.columns.width};
-    return plait_summary_launch(&centring->routine, stream, centring->room, all, centring->centres,
-                                (plait_summary_shape){.blocks = (int32_t)count});
+    return plait_summarise(&centring->summariser, stream, centring->room, all, centring->centres,
+                           (plait_summary_shape){.blocks = (int32_t)count});
 }

@@ -3,11 +3,11 @@
 #define PLAIT_DSP_MEASURE_CENTRING_H
 
 #include "dsp/frames.h"
-#include "dsp/routine.h"
+#include "dsp/measure/summary.h"
 
 typedef struct plait_centring {
     int64_t most; /* frames at a time */
-    plait_routine routine;
+    plait_summariser summariser;
     plait_buffer *centres, *room;
 } plait_centring;
 

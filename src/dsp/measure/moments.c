@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/measure/summary.h"
 
 #include <math.h>
 
@@ -32,7 +31,7 @@ static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_fra
     int32_t length = (int32_t)(plait_frames_count(frames) / blocks);
     int64_t width = frames.columns.width, each = PLAIT_MOMENT_ROWS * width;
     plait_summary_shape shape = {blocks, length, length, .mean_scale = 1 / (float)length};
-    PLAIT_TRY(plait_summary_launch(&self->routine, stream, self->summaries, frames, NULL, shape));
+    PLAIT_TRY(plait_summarise(&self->summariser, stream, self->summaries, frames, NULL, shape));
     PLAIT_TRY(
         plait_stream_read(stream, self->fetched, (plait_span){self->summaries, 0, blocks * each}));
     for (int64_t block = 0; block < blocks; block++, self->frames += length)
@@ -55,14 +54,14 @@ plait_status plait_moments_make(plait_moments *moments, plait_device *device,
     for (int column = 0; column < columns.analogue; column++)
         moments->columns[column] = (plait_column_moments){.least = INFINITY, .most = -INFINITY};
     PLAIT_TRY(plait_blocker_make(&moments->blocker, device, columns));
-    PLAIT_TRY(plait_summary_make(&moments->routine, device, PLAIT_SUMMARY_MOMENTS));
+    PLAIT_TRY(plait_summariser_make(&moments->summariser, device, PLAIT_SUMMARY_MOMENTS));
     return plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, most * each,
                                &moments->summaries);
 }
 
 void plait_moments_release(plait_moments *moments) {
     plait_blocker_release(&moments->blocker);
-    plait_routine_release(&moments->routine);
+    plait_routine_release(&moments->summariser.routine);
     plait_buffer_release(moments->summaries);
     plait_free(moments->columns);
     plait_free(moments->fetched);

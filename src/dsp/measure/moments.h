@@ -6,7 +6,7 @@
 #define PLAIT_DSP_MEASURE_MOMENTS_H
 
 #include "dsp/measure/blocker.h"
-#include "dsp/routine.h"
+#include "dsp/measure/summary.h"
 
 typedef struct plait_column_moments {
     double mean, squares; /* the sum of squared differences from the mean */
@@ -19,7 +19,7 @@ typedef struct plait_moments {
     int64_t frames;
     plait_column_moments *columns; /* the analogue ones */
 
-    plait_routine routine;
+    plait_summariser summariser;
     plait_buffer *summaries;
     float *fetched;
 } plait_moments;

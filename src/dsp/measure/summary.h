@@ -12,12 +12,17 @@ typedef enum plait_summary_kind {
     PLAIT_SUMMARY_CENTRED
 } plait_summary_kind;
 
-plait_status plait_summary_make(plait_routine *routine, plait_device *device,
-                                plait_summary_kind kind);
+typedef struct plait_summariser {
+    plait_summary_kind kind;
+    plait_routine routine; /* for its owner to release */
+} plait_summariser;
+
+plait_status plait_summariser_make(plait_summariser *summariser, plait_device *device,
+                                   plait_summary_kind kind);
 
 /* The shape's width and pitch are taken from the frames. `centres` is NULL but for that kind. */
-plait_status plait_summary_launch(const plait_routine *routine, plait_stream *stream,
-                                  plait_buffer *output, plait_frames frames, plait_buffer *centres,
-                                  plait_summary_shape shape);
+plait_status plait_summarise(const plait_summariser *summariser, plait_stream *stream,
+                             plait_buffer *output, plait_frames frames, plait_buffer *centres,
+                             plait_summary_shape shape);
 
 #endif

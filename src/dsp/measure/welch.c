@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/measure/summary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -73,7 +72,7 @@ static plait_status find_trends(plait_welch *self, plait_stream *stream, plait_f
                                  .mean_scale = (float)(1 / length),
                                  .slope_scale =
                                      sloped ? (float)(12 / (length * (length * length - 1))) : 0};
-    return plait_summary_launch(&self->find_trends, stream, self->trends, frames, NULL, shape);
+    return plait_summarise(&self->find_trends, stream, self->trends, frames, NULL, shape);
 }
 
 static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_frames frames,
@@ -148,7 +147,7 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
     PLAIT_TRY(plait_blocker_make(&welch->blocker, device, columns));
     PLAIT_TRY(upload_taper(welch, stream));
     PLAIT_TRY(plait_dft_create(stream, size, &welch->dft));
-    PLAIT_TRY(plait_summary_make(&welch->find_trends, device, PLAIT_SUMMARY_TRENDS));
+    PLAIT_TRY(plait_summariser_make(&welch->find_trends, device, PLAIT_SUMMARY_TRENDS));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   PLAIT_TREND_ROWS * all_columns, &welch->trends));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
@@ -163,7 +162,7 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
 void plait_welch_release(plait_welch *welch) {
     plait_blocker_release(&welch->blocker);
     plait_dft_release(welch->dft);
-    plait_routine_release(&welch->find_trends);
+    plait_routine_release(&welch->find_trends.routine);
     plait_buffer_release(welch->taper);
     plait_buffer_release(welch->trends);
     plait_buffer_release(welch->room);

@@ -9,7 +9,7 @@
 
 #include "dsp/fft/dft.h"
 #include "dsp/measure/blocker.h"
-#include "dsp/routine.h"
+#include "dsp/measure/summary.h"
 
 /* Frames go to its blocker; no window spans two runs. */
 typedef struct plait_welch {
@@ -19,7 +19,7 @@ typedef struct plait_welch {
     plait_welch_options options;
     double taper_sum, taper_squares;
     plait_dft *dft;
-    plait_routine find_trends;
+    plait_summariser find_trends;
     plait_buffer *taper, *trends, *room, *sums;
 } plait_welch;
 

@@ -73,7 +73,7 @@ static void fetch(bench *self, plait_blocks from, int64_t count, uint64_t *hash)
 
 static double complex point(rows *of, int64_t n, bool real) {
     float(*last)[PITCH] = (*of)[BLOCKS - 1];
-    return real ? last[n][CHECKED] : CMPLX(last[2 * n][CHECKED], last[2 * n + 1][CHECKED]);
+    return real ? last[n][CHECKED] : last[2 * n][CHECKED] + I * last[2 * n + 1][CHECKED];
 }
 
 static void check_length(void **state, int64_t length, bool real, uint64_t *hash) {

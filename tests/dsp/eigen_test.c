@@ -20,7 +20,7 @@ static void check_scale(double scale) {
     uint64_t seed = 1;
     for (int i = 0; i < SIZE; i++)
         for (int j = 0; j <= i; j++) {
-            whole[i][j] = whole[j][i] = i < 3 ? i == j : random_float(&seed);
+            whole[i][j] = whole[j][i] = i < 3 ? (float)(i == j) : random_float(&seed);
             lower[j][i] = NAN;
             lower[i][j] = scale * whole[i][j];
         }

@@ -15,7 +15,7 @@ enum {
 static double complex value_at(const float *values, int64_t rows, bool real, int64_t lane,
                                int64_t row) {
     int64_t at = (lane / COLUMNS * rows + row) * COLUMNS + lane % COLUMNS;
-    return real ? values[at] : CMPLX(values[2 * at], values[2 * at + 1]);
+    return real ? values[at] : values[2 * at] + I * values[2 * at + 1];
 }
 
 /* Both transforms are done in place. */

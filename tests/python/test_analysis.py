@@ -92,6 +92,8 @@ def test_no_window_spans_a_gap(plait):
     ]
     expected = np.concatenate(parts, 2).mean(2).T
     np.testing.assert_allclose(found["power"], expected, rtol=1e-5, atol=1e-12)
+    words = [*plait.save(first), "--then", plait.save(second)[0], "--length=1200"]
+    assert "shorter" in plait("spectrum", *words, status=2).stderr
 
 
 def test_the_tables_agree_with_the_json(plait):

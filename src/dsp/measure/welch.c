@@ -194,13 +194,17 @@ static plait_status scale_sums(const plait_welch *self, const float *sums, doubl
     return PLAIT_OK;
 }
 
+plait_status plait_welch_refuse(const plait_welch_options *options) {
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      "no stretch of the signal is as long as the window of %" PRId64
+                      " samples: choose a shorter one",
+                      options->length);
+}
+
 plait_status plait_welch_read(const plait_welch *welch, plait_stream *stream, double rate,
                               double *power) {
     if (welch->windows == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "no stretch of the signal is as long as the window of %" PRId64
-                          " samples: choose a shorter one",
-                          welch->options.length);
+        return plait_welch_refuse(&welch->options);
     float *sums = plait_allocate((size_t)plait_buffer_count(welch->sums), sizeof *sums);
     plait_status status =
         sums ? plait_stream_read(stream, sums, plait_buffer_span(welch->sums)) : PLAIT_ERROR_MEMORY;

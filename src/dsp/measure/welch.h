@@ -41,6 +41,9 @@ void plait_welch_release(plait_welch *welch);
 /* Starts afresh. */
 plait_status plait_welch_clear(plait_welch *welch, plait_stream *stream);
 
+/* Fails, saying that the signal has no whole window. */
+plait_status plait_welch_refuse(const plait_welch_options *options);
+
 /* The one-sided spectrum so far, as bins x analogue columns. It fails if there was no window.
  * `rate` is in Hz. Blocks. */
 plait_status plait_welch_read(const plait_welch *welch, plait_stream *stream, double rate,

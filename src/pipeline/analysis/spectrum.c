@@ -27,6 +27,8 @@ static plait_status collect(const plait_analysis *analysis, const plait_welch *w
 
 static plait_status estimate(const plait_analysis *analysis, void *context) {
     const request *asked = context;
+    if (analysis->range.stop - analysis->range.start < asked->options.length)
+        return plait_welch_refuse(&asked->options);
     plait_welch welch;
     plait_status status =
         plait_welch_make(&welch, analysis->stream, &asked->options, analysis->signal->columns);

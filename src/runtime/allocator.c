@@ -138,7 +138,7 @@ static plait_status claim(const plait_device *device, plait_account *account, si
 plait_status plait_allocator_take(plait_device *device, plait_placement placement, size_t bytes,
                                   plait_allocation **allocation) {
     placement = true_placement(device, placement);
-    int64_t whole = plait_round_up((int64_t)bytes, ALIGNMENT);
+    int64_t whole = plait_max(plait_round_up((int64_t)bytes, ALIGNMENT), ALIGNMENT);
     plait_account *account = &device->accounts[placement];
     plait_allocation *found = NULL, *evicted = NULL;
     plait_books_enter();

@@ -32,7 +32,7 @@ typedef struct plait_account {
 /* Applies PLAIT_MEMORY_LIMIT to the device's facts, and sets the first limit. */
 plait_status plait_allocator_configure(plait_device *device);
 
-/* Gives at least `bytes`, which is positive and at most 2^48. */
+/* Gives at least `bytes`, which is at most 2^48 and may be 0. */
 plait_status plait_allocator_take(plait_device *device, plait_placement placement, size_t bytes,
                                   plait_allocation **allocation);
 void plait_allocator_give(plait_device *device, plait_allocation *allocation);

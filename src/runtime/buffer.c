@@ -24,7 +24,7 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
             PLAIT_ERROR_MEMORY, "out of memory: %" PRId64 " values of %s are more than %s can hold",
             count, plait_dtype_name(dtype), placement == PLAIT_ON_HOST ? "the host" : device->id);
     plait_allocation *taken = NULL;
-    PLAIT_TRY(plait_allocator_take(device, placement, (size_t)plait_max(count * size, 1), &taken));
+    PLAIT_TRY(plait_allocator_take(device, placement, (size_t)(count * size), &taken));
     *buffer = plait_allocate(1, sizeof **buffer);
     if (!*buffer) {
         plait_allocator_give(device, taken);

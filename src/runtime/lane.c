@@ -24,7 +24,6 @@ plait_status plait_lane_open(plait_device *device, plait_lane **lane) {
     if (*lane) {
         (*lane)->holders = 1;
         (*lane)->queue = queue;
-        (*lane)->followed = (plait_clock){0};
     }
     plait_books_leave();
     if (!*lane)

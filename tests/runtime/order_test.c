@@ -120,6 +120,45 @@ static void orders_random_work(void **state) {
         check_random_work(on->device, stream_counts[i]);
 }
 
+/* More scattered uses than a ledger keeps apart. */
+static void remembers_the_oldest_of_many_uses(void **state) {
+    const test_device *on = *state;
+    for (int32_t turn = 0; turn < 4; turn++) {
+        plait_array *array = make_ramp(on->device, PLAIT_SHAPE(40)), *oldest = NULL;
+        for (int at = 0; at < 40; at += 2)
+            assert_ok(
+                stir(on->stream, (plait_span){plait_array_span(array).buffer, at, 1}, turn + 1));
+        assert_ok(plait_array_index(array, 0, &oldest));
+        assert_true(holds_ramp(oldest, turn + 1));
+        plait_array_release(oldest);
+        plait_array_release(array);
+    }
+}
+
+static void check_reuse(const test_device *on, plait_placement placement) {
+    plait_array *copy = make_ramp(on->device, PLAIT_SHAPE(1));
+    plait_device_trim_memory(on->device);
+    for (int32_t owner = 1; owner <= 2; owner++) {
+        plait_buffer *buffer = NULL;
+        assert_ok(plait_buffer_create(on->device, placement, PLAIT_INT32, 1, &buffer));
+        plait_span span = plait_buffer_span(buffer);
+        if (placement == PLAIT_ON_HOST)
+            *(int32_t *)plait_span_data(span) = owner;
+        else
+            assert_ok(plait_stream_write(plait_device_stream(on->device), span, &owner));
+        if (owner == 1)
+            assert_ok(plait_stream_copy(on->stream, plait_array_span(copy), span));
+        plait_buffer_release(buffer);
+    }
+    assert_true(holds_ramp(copy, 1));
+    plait_array_release(copy);
+}
+
+static void orders_memorys_next_owner_after_its_last(void **state) {
+    for (int turn = 0; turn < 8; turn++)
+        check_reuse(*state, turn % 2 ? PLAIT_ON_HOST : PLAIT_ON_DEVICE);
+}
+
 typedef struct worker {
     plait_thread thread;
     const plait_array *original;
@@ -164,6 +203,8 @@ static void lets_threads_share_arrays_and_the_default_stream(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(orders_random_work),
+        cmocka_unit_test(remembers_the_oldest_of_many_uses),
+        cmocka_unit_test(orders_memorys_next_owner_after_its_last),
         cmocka_unit_test(lets_threads_share_arrays_and_the_default_stream),
     };
     return run_on_devices(tests, PLAIT_COUNT(tests));

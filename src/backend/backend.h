@@ -23,8 +23,9 @@ typedef struct plait_device_facts {
     size_t max_shared_bytes;
     plait_dialect dialect;
     int subgroup_size;
-    plait_isa isa; /* the CPU target only */
-    int threads;   /* likewise */
+    bool rough_floats; /* its quotients and roots of floats may be off, or it may overlook a NaN */
+    plait_isa isa;     /* the CPU target only */
+    int threads;       /* likewise */
 } plait_device_facts;
 
 /* An allocation, or the caller's own memory, which has no handle. */

@@ -76,11 +76,14 @@ static words ask_words(int (*ask)(void *, unsigned, size_t, void *, size_t *), v
     return answer;
 }
 
-static const char *build_options(void *device) {
+static bool divides_exactly(void *device) {
     return ask_number(device, PLAIT_CL_DEVICE_SINGLE_FP_CONFIG) &
-                   PLAIT_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
-               ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-               : "-cl-std=CL1.2 -w";
+           PLAIT_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+}
+
+static const char *build_options(void *device) {
+    return divides_exactly(device) ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                                   : "-cl-std=CL1.2 -w";
 }
 
 static plait_status check_fitness(void *device, const char *version) {
@@ -110,6 +113,7 @@ plait_status plait_opencl_describe(plait_device_facts *facts) {
     facts->gpu = (kind & PLAIT_CL_DEVICE_TYPE_GPU) && !(kind & PLAIT_CL_DEVICE_TYPE_CPU);
     facts->unified = ask_number(device, PLAIT_CL_DEVICE_HOST_UNIFIED_MEMORY);
     facts->memory_bytes = ask_number(device, PLAIT_CL_DEVICE_GLOBAL_MEM_SIZE);
+    facts->rough_floats = !divides_exactly(device);
     facts->max_groups[0] = INT32_MAX;
     facts->max_groups[1] = facts->max_groups[2] = MOST_GROUPS_IN_Y_AND_Z;
     facts->max_group_items = (int)ask_number(device, PLAIT_CL_DEVICE_MAX_WORK_GROUP_SIZE);

@@ -109,6 +109,7 @@ plait_status plait_webgpu_describe(plait_device_facts *facts) {
     snprintf(facts->compiler, sizeof facts->compiler, "wgpu-native " PLAIT_WGPU_RELEASE);
     facts->gpu = info.adapterType != PLAIT_WGPU_AdapterType_CPU;
     facts->memory_bytes = facts->gpu ? 0 : plait_machine_memory();
+    facts->rough_floats = true;
     facts->dialect = PLAIT_DIALECT_WGSL;
     facts->subgroup_size = subgroup_size(adapter, info.vendorID, facts->name);
     found.call.wgpuAdapterInfoFreeMembers(info);

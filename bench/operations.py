@@ -9,7 +9,7 @@ from typing import Any
 
 from harness import BUILD, CHANNELS, FRAMES, median_seconds
 
-LAUNCHES = 2000
+LAUNCHES = 300
 TINY = "x + y"
 
 Operations = dict[str, Callable[[], object]]
@@ -75,10 +75,7 @@ def compare(devices: list[str], peers: list[Any], calls: int) -> None:
             cells.append(f"{1e3 * seconds:.3f} ({moved / seconds * copy_seconds / copied:4.0%})")
         cells += [f"{1e3 * time_peer(peer, theirs[peer][name], calls):.3f}" for peer in peers]
         print(f"{name:<24}", *(f"{cell:>20}" for cell in cells), flush=True)
-    tiny = [
-        time_plait(device, 1, LAUNCHES if i == 0 else 200)[TINY][1]
-        for i, device in enumerate(devices)
-    ]
+    tiny = [time_plait(device, 1, LAUNCHES)[TINY][1] for device in devices]
     tiny += [time_peer(peer, peer_operations(peer, 1)[TINY], LAUNCHES) for peer in peers]
     print(f"{'us, for one row of ' + TINY:<24}", *(f"{1e6 * seconds:>20.2f}" for seconds in tiny))
 

@@ -1,18 +1,11 @@
 #include "array/formula.h"
 
-#define BOTH(pattern) pattern, pattern
-#define ORDER(mark)                                                                                \
-    {                                                                                              \
-#mark, 2, 1, GIVES_BOOL, {                                                                 \
-            "$0 " #mark " $1", BOTH("$0 " #mark " $1")                                             \
-        }                                                                                          \
-    }
-#define ROUNDING(name)                                                                             \
-    {                                                                                              \
-#name, 1, .patterns = { BOTH("$0"), #name "($0)" }                                         \
-    }
-
 /* clang-format off */
+#define BOTH(pattern) pattern, pattern
+#define COMPARISON(mark) BOTH("$0 " #mark " $1"), "are_ordered_$T($0, $1) && $0 " #mark " $1"
+#define ORDER(mark) {#mark, 2, 1, GIVES_BOOL, {COMPARISON(mark)}}
+#define ROUNDING(name) {#name, 1, .patterns = {BOTH("$0"), #name "($0)"}}
+
 const plait_function plait_functions[] = {
     {"+", 2, 6, .patterns = {"$0 || $1", BOTH("$0 + $1"), "{$0.re + $1.re, $0.im + $1.im}"}},
     {"-", 2, 6, .patterns = {NULL, BOTH("$0 - $1"), "{$0.re - $1.re, $0.im - $1.im}"}},
@@ -28,8 +21,9 @@ const plait_function plait_functions[] = {
     {"&", 2, 4, .patterns = {"$0 && $1", "$0 & $1"}},
     {"<<", 2, 5, .patterns = {NULL, "shift_left_$T($0, $1)"}},
     {">>", 2, 5, .patterns = {NULL, "shift_right_$T($0, $1)"}},
-    {"==", 2, 1, GIVES_BOOL, {"$0 == $1", BOTH("$0 == $1"), "$0.re == $1.re && $0.im == $1.im"}},
-    {"!=", 2, 1, GIVES_BOOL, {"$0 != $1", BOTH("$0 != $1"), "$0.re != $1.re || $0.im != $1.im"}},
+    {"==", 2, 1, GIVES_BOOL, {COMPARISON(==), "are_equal_$T($0, $1)"}},
+    {"!=", 2, 1, GIVES_BOOL, {BOTH("$0 != $1"), "!are_ordered_$T($0, $1) || $0 != $1",
+                              "!are_equal_$T($0, $1)"}},
     ORDER(<), ORDER(<=), ORDER(>), ORDER(>=),
     {"minimum", 2, .patterns = {BOTH("min($0, $1)"), "least_$T($0, $1)"}},
     {"maximum", 2, .patterns = {BOTH("max($0, $1)"), "most_$T($0, $1)"}},
@@ -38,7 +32,7 @@ const plait_function plait_functions[] = {
     {"real", 1, 0, GIVES_PART, {"$0", BOTH("$0"), "$0.re"}},
     {"imag", 1, 0, GIVES_PART, {"0", BOTH("0"), "$0.im"}},
     {"conj", 1, .patterns = {"$0", BOTH("$0"), "conjugate_$T($0)"}},
-    {"isnan", 1, 0, GIVES_BOOL, {BOTH("false"), "$0 != $0", "$0.re != $0.re || $0.im != $0.im"}},
+    {"isnan", 1, 0, GIVES_BOOL, {BOTH("false"), BOTH("is_nan_$T($0)")}},
     ROUNDING(floor), ROUNDING(ceil), ROUNDING(rint), ROUNDING(trunc),
     {"sqrt", 1, .patterns = {NULL, NULL, BOTH("sqrt_$T($0)")}},
     {"exp", 1, .patterns = {NULL, NULL, BOTH("exp_$T($0)")}},

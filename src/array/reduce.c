@@ -36,7 +36,11 @@ static void write_kernel(plait_source *source, const void *key) {
     plait_text_format(&source->text, "    return %s;\n}\nvoid store(%s *out, int at, %s x) {\n",
                       loaded.name, value, value);
     plait_source_store(source, (plait_term){self->to, "x"}, self->to, "out", "at");
-    plait_text_append(&source->text, "}\n");
+    plait_source_expand(&source->text,
+                        plait_dtype_is_float(self->to)
+                            ? "}\nbool is_nan($T x) { return is_nan_$T(x); }\n"
+                            : "}\nbool is_nan($T x) { return false; }\n",
+                        (const char *[]){"$T", value, NULL});
     plait_source_expand(&source->text, reduce_source,
                         (const char *[]){"$VALUE", value, "$STORED", stored, NULL});
 }

@@ -58,18 +58,19 @@ plait_term plait_source_load(plait_source *source, plait_dtype dtype, const char
 
 /* The cast itself sees only values that are in range. */
 static plait_term clamp_to_whole(plait_source *source, plait_term from, plait_dtype dtype) {
-    const char *real = plait_source_type(source, from.dtype), *x = from.name;
+    const char *real = plait_source_type(source, from.dtype);
     const char *whole = plait_source_type(source, dtype);
     int64_t least = plait_least_whole(dtype);
     uint64_t greatest = plait_greatest_whole(dtype);
     double beyond = 2 * (double)(greatest / 2 + 1);
     double below =
         from.dtype == PLAIT_FLOAT64 ? nextafter(beyond, 0) : nextafterf((float)beyond, 0);
-    return plait_source_define(source, dtype,
-                               "%s >= %s(%.17gd) ? %s(%" PRIu64
-                               "ul) : %s(%s == %s ? clamp(%s, %s(%" PRId64 "l), %s(%.17gd)) : 0)",
-                               x, real, beyond, whole, greatest, whole, x, x, x, real, least, real,
-                               below);
+    from = plait_source_define(source, from.dtype, "is_nan_%s(%s) ? 0 : %s", real, from.name,
+                               from.name);
+    return plait_source_define(
+        source, dtype,
+        "%s >= %s(%.17gd) ? %s(%" PRIu64 "ul) : %s(clamp(%s, %s(%" PRId64 "l), %s(%.17gd)))",
+        from.name, real, beyond, whole, greatest, whole, from.name, real, least, real, below);
 }
 
 /* The bits of a float16 or bfloat16. */
@@ -158,9 +159,7 @@ static plait_status keep_tape(plait_device *device, plait_digest key, const char
 
 static plait_status keep_kernel(plait_device *device, plait_digest key, const char *text,
                                 void **code) {
-    plait_target target = device->facts.target;
-    plait_constant rough = {"ROUGH",
-                            target == PLAIT_TARGET_OPENCL || target == PLAIT_TARGET_WEBGPU};
+    plait_constant rough = {"ROUGH", device->facts.rough_floats};
     plait_kernel *kernel = NULL;
     PLAIT_TRY(plait_memo_build(
         device, key, text, "run",

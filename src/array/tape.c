@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 enum {
+    FOR_GOOD = PLAIT_TRACE_MOST_VALUES, /* a last use that never comes */
     NEAREST_CACHE_BYTES = 24 << 10,
     LEAST_ITEMS = 256 /* with fewer, going from step to step costs more than missing that cache */
 };
@@ -22,24 +23,32 @@ typedef struct planner {
     plait_tape *tape;
 } planner;
 
-static void find_uses(planner *self) {
-    const plait_traced *values = self->trace.values;
-    for (int number = self->trace.end - 1; number > 0; number--) {
-        if (values[number].kind == TRACED_STORE)
-            self->values[number].last_use = PLAIT_TRACE_MOST_VALUES;
-        for (int i = 0; i < 3 && self->values[number].last_use; i++)
-            if (!self->values[values[number].operands[i]].last_use)
-                self->values[values[number].operands[i]].last_use = number;
-    }
+static void find_what_varies(planner *self) {
     for (int number = 1; number < self->trace.end; number++) {
-        bool varies = values[number].kind == TRACED_LOAD || values[number].kind == TRACED_STORE;
+        const plait_traced *value = &self->trace.values[number];
+        bool varies = value->kind == TRACED_LOAD || value->kind == TRACED_STORE;
         for (int i = 0; i < 3; i++)
-            varies |= self->values[values[number].operands[i]].varies;
+            varies |= self->values[value->operands[i]].varies;
         self->values[number].varies = varies;
     }
 }
 
-/* A port has a slot to itself, which may be pointed at the caller's memory. */
+/* What the setup leaves for the blocks is needed for good. */
+static void find_uses(planner *self) {
+    for (int number = self->trace.end - 1; number > 0; number--) {
+        const plait_traced *value = &self->trace.values[number];
+        if (value->kind == TRACED_STORE)
+            self->values[number].last_use = FOR_GOOD;
+        for (int i = 0; i < 3 && self->values[number].last_use; i++) {
+            int operand = value->operands[i], *last_use = &self->values[operand].last_use;
+            bool lasts = self->values[number].varies && !self->values[operand].varies;
+            *last_use = (int)plait_max(*last_use, lasts ? FOR_GOOD : number);
+        }
+    }
+}
+
+/* A seed has a slot to itself, and so has a port, whose slot may be pointed at the caller's memory.
+ */
 static int take_slot(planner *self, int number, bool alone) {
     plait_tape *tape = self->tape;
     int slot = alone ? tape->slot_count : tape->uniform_count;
@@ -48,7 +57,7 @@ static int take_slot(planner *self, int number, bool alone) {
     if (slot == PLAIT_TAPE_MOST_SLOTS)
         return -1;
     tape->slot_count += slot == tape->slot_count;
-    self->busy_until[slot] = alone ? PLAIT_TRACE_MOST_VALUES : self->values[number].last_use;
+    self->busy_until[slot] = alone ? FOR_GOOD : self->values[number].last_use;
     return self->values[number].slot = slot;
 }
 
@@ -78,8 +87,7 @@ static void add_store(planner *self, int number, int slot) {
 static bool place(planner *self, int number) {
     plait_tape *tape = self->tape;
     const plait_traced *value = &self->trace.values[number];
-    int slot =
-        take_slot(self, number, value->kind != TRACED_OPERATION || !self->values[number].varies);
+    int slot = take_slot(self, number, value->kind != TRACED_OPERATION);
     int size = (int)plait_dtype_size(value->to);
     if (slot < 0)
         return false;
@@ -107,8 +115,9 @@ static bool place_all(planner *self, bool varying) {
 
 static bool lay_out(planner *self) {
     plait_tape *tape = self->tape;
+    find_what_varies(self);
     find_uses(self);
-    tape->slot_count = 1;
+    tape->slot_count = tape->uniform_count = 1;
     bool fits = place_all(self, false);
     tape->setup_count = tape->step_count;
     tape->uniform_count = tape->slot_count;

@@ -1,14 +1,21 @@
 #include "arrays.h"
 
 #include "array/types.h"
+#include "runtime/device.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 bool runs(const test_device *on, bool usual) {
-    return usual || plait_device_describe(on->device)->target == PLAIT_TARGET_CPU ||
+    bool slow = strstr(on->device->facts.compiler, "PoCL");
+    return (usual && !slow) || plait_device_describe(on->device)->target == PLAIT_TARGET_CPU ||
            getenv("PLAIT_TEST_THOROUGH");
+}
+
+void need(const test_device *on, bool usual) {
+    if (!runs(on, usual))
+        skip();
 }
 
 bool computes_in(const test_device *on, plait_dtype dtype) {

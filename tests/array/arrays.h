@@ -14,8 +14,12 @@
 typedef long double complex number;
 
 /* Each kernel takes a GPU's compiler a while, so only the CPU runs every case, unless
- * PLAIT_TEST_THOROUGH is set. The others run those that are marked as usual. */
+ * PLAIT_TEST_THOROUGH is set. The others run those that are marked as usual, but for PoCL, whose
+ * compiler is the slowest by far. */
 bool runs(const test_device *on, bool usual);
+
+/* Skips the test if the device does not run such cases. */
+void need(const test_device *on, bool usual);
 
 /* False for a type with parts of 64 bits on WebGPU. */
 bool computes_in(const test_device *on, plait_dtype dtype);

@@ -39,6 +39,7 @@ static void check_conversion(const test_device *on, plait_dtype from, plait_dtyp
 }
 
 void every_type_converts_to_every_other(void **state) {
+    need(*state, true);
     const test_device *on = *state;
     for (plait_dtype from = PLAIT_INT8; from <= PLAIT_COMPLEX128; from++)
         for (plait_dtype to = PLAIT_INT8; to <= PLAIT_COMPLEX128; to++)
@@ -75,8 +76,7 @@ static void check_short_float(const test_device *on, plait_dtype dtype, plait_dt
 }
 
 void short_floats_round_to_nearest_even(void **state) {
-    if (!runs(*state, false))
-        skip();
+    need(*state, false);
     check_short_float(*state, PLAIT_FLOAT16, PLAIT_FLOAT32);
     check_short_float(*state, PLAIT_BFLOAT16, PLAIT_FLOAT32);
     if (computes_in(*state, PLAIT_FLOAT64))
@@ -84,6 +84,7 @@ void short_floats_round_to_nearest_even(void **state) {
 }
 
 void fill_sets_every_value(void **state) {
+    need(*state, true);
     static const struct {
         plait_dtype dtype;
         double value;
@@ -139,6 +140,7 @@ static void check_transpose(const test_device *on, plait_dtype dtype, const int6
 }
 
 void transposes_move_any_type(void **state) {
+    need(*state, true);
     check_transpose(*state, PLAIT_FLOAT32, (int64_t[]){33, 2, 35}, (int[]){2, 1, 0});
     if (!runs(*state, false))
         return;

@@ -46,6 +46,8 @@ static const struct {
     {"x + y", {F16, {1, 2, 3, 4}}, {BF16, {0x1p-20, 0, 0, 0}}, {F32, {1 + 0x1p-20, 2, 3, 4}}, false},
     {"~x & y | (x ^ y) * x + (int8(n) < 2)", {B, {0, 0, 1, 1}}, {B, {0, 1, 0, 1}}, {B, {0, 1, 1, 0}}, false},
     {"where(x, y, 0) + where(y >= 2, 1, 0.5)", {F32, {0, NAN, -1, 0}}, {F32, {1, 2, 3, NAN}}, {F32, {0.5, 3, 4, 0.5}}, false},
+    {"where(abs(x) <= y, x, 9) + (x != y) + (x == x) + ~(x > 1)", {F32, {NAN, 1, 2, -1}}, {F32, {0, NAN, 2, 3}}, {F32, {11, 12, 3, 2}}, true},
+    {"x * 4 ** r + y * 16 ** r + 9 ** -r * 0 + exp(r - r) + cos(0) + log(1) + sin(r - 0.5)", {F64, {1, 2, 0, 0}}, {F64, {0, 1, 2, 0}}, {F64, {4, 10, 10, 2}}, false},
     {"minimum(x, y) + maximum(x, 2) * 10", {F32, {1, NAN, 3, 4}}, {F32, {2, 1, NAN, -1}}, {F32, {21, NAN, NAN, 39}}, false},
     {"floor(x) + 10 * ceil(x) + 100 * rint(x) + 1000 * trunc(y)", {F32, {0.5, 1.5, -2.5, 2}}, {F32, {-0.9F, 1.9F, 0, 0}}, {F32, {10, 1221, -223, 222}}, false},
     {"fma(x, x, y) + isnan(x) + abs(-y) * 0", {F32, {1 + 0x1p-12, 2, 3, 4}}, {F32, {-1, 0, 1, 2}}, {F32, {0x1p-11 + 0x1p-24, 4, 10, 18}}, false},
@@ -57,6 +59,7 @@ static const struct {
 /* clang-format on */
 
 void expressions_mean_what_they_do_in_numpy(void **state) {
+    need(*state, true);
     const test_device *on = *state;
     for (size_t i = 0; i < PLAIT_COUNT(meanings); i++) {
         const column *expected = &meanings[i].expected;
@@ -114,6 +117,7 @@ static void check_broadcast(const test_device *on, int64_t layers, int64_t rows,
 }
 
 void expressions_broadcast_and_work_in_place(void **state) {
+    need(*state, true);
     static const int64_t shapes[][4] = {{2, 3, 171, true}, {300, 2, 2, true}, {2, 0, 3, true},
                                         {1, 1, 1},         {1, 1, 33001},     {1, 35, 1024},
                                         {2, 17, 32},       {1, 1025, 1}};

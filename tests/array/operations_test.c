@@ -8,6 +8,7 @@
 /* Both a stack of squares and one long row, on a device that claims to reach only a little. */
 void large_arrays_are_taken_in_parts(void **state) {
     const test_device *on = *state;
+    need(on, true);
     plait_array *in = make_random(on->device, PLAIT_FLOAT32, PLAIT_SHAPE(9, 25, 25), 9, false, 1);
     plait_array *results[2][4] = {0};
     uint64_t reach = on->device->info.max_buffer_bytes;

@@ -62,6 +62,7 @@ static void check_product(const test_device *on, const product_case *job) {
 }
 
 void products_are_right_and_the_same_everywhere(void **state) {
+    need(*state, true);
     static const product_case cases[] = {
         {PLAIT_FLOAT32, PLAIT_FLOAT32, 3, 1, 5, 7, 9, 4e-7, false, false},
         {PLAIT_FLOAT32, PLAIT_FLOAT32, 2, 2, 17, 40, 33, 4e-7, true, true},

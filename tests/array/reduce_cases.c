@@ -74,6 +74,7 @@ static void check_reduction(const test_device *on, const reduction_case *job,
 }
 
 void reductions_are_right_and_the_same_everywhere(void **state) {
+    need(*state, true);
     static const reduction_case cases[] = {
         {SUM, PLAIT_FLOAT32, PLAIT_FLOAT32, 2e-7, true},
         {ARGMAX, PLAIT_FLOAT32, PLAIT_INT32, 0, true},

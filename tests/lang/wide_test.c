@@ -1,31 +1,11 @@
 /* The 64-bit types, on every device that has them. */
+#include "sources.h"
 #include "support/devices.h"
 
 #include "base/integer.h"
 
-#include <plait/kernel.h>
-
 #include <math.h>
 #include <string.h>
-
-/* `compute` runs twice: on the launch's values, and on the same as constants, which are folded. */
-static const char source[] =
-    "struct Mixed { int small; double real; int last; };"
-    "void compute(long *out, long a, ulong b, double x) {"
-    "    out[0] = a * a + 1;"
-    "    out[1] = a / 7 + a % 7 * 1000 + (a >> 35) + (1l << 104);"
-    "    out[2] = long(b / 3ul + (b >> 63)) + (b > 5) + (a < 5);"
-    "    out[3] = min(a, 3) + abs(a) * 2 + max(b, 1u);"
-    "    out[4] = as_long(fma(x, x, -0.01d));"
-    "    out[5] = as_long(sqrt(x) / 3 + floor(-x) + double(b));"
-    "    out[6] = long(x * 1e15d) + int(a) + as_int(float(a));"
-    "    out[7] = as_long(max(as_double(a >> 60 << 60 & 0x3FFFFFFFFFFFFFFFl), x) + 0.1);"
-    "}"
-    "kernel(1) void wide(long *out, int odd, long a, ulong b, Mixed mixed, double x, int end) {"
-    "    compute(out, a, b, x);"
-    "    compute(out + 8, -123456789012345l, 0xF000000000000001ul, 0.1d);"
-    "    out[16] = odd + mixed.small + long(mixed.real) + mixed.last + end;"
-    "}";
 
 static int64_t bits_of(double value) {
     int64_t bits;
@@ -36,12 +16,13 @@ static int64_t bits_of(double value) {
 static void arithmetic_is_as_in_c(void **state) {
     const test_device *on = *state;
     plait_kernel *kernel = NULL;
-    plait_status status = plait_kernel_create(on->device, source, "wide", NULL, &kernel);
     if (plait_device_describe(on->device)->target == PLAIT_TARGET_WEBGPU) {
-        assert_fails(status, PLAIT_ERROR_UNSUPPORTED, "WebGPU cannot compute in double");
+        assert_fails(
+            plait_kernel_create(on->device, "kernel void f(double x) {}", "f", NULL, &kernel),
+            PLAIT_ERROR_UNSUPPORTED, "WebGPU cannot compute in double");
         return;
     }
-    assert_ok(status);
+    kernel = create_kernel(on->device, "wide.plk", "wide");
     const int64_t a = -123456789012345;
     const uint64_t b = 0xF000000000000001;
     const double x = 0.1;

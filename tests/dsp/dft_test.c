@@ -100,6 +100,16 @@ static void check_length(void **state, int64_t length, bool real, uint64_t *hash
 
 static void matches_the_definition_with_the_same_bytes(void **state) {
     uint64_t hash = 0;
+    check_length(state, 48, true, &hash); /* 8 x 3 */
+    assert_int_equal(hash, 0xb71ec59824d0d3a9);
+}
+
+/* Each radix is a kernel, which a GPU interface that runs on the CPU is slow to compile. */
+static void takes_every_radix_and_larger_primes(void **state) {
+    const plait_device_info *info = plait_device_describe(((test_device *)*state)->device);
+    if (info->target != PLAIT_TARGET_CPU && !info->gpu)
+        skip();
+    uint64_t hash = 0;
     check_length(state, 1024, true, &hash); /* 32 x 16 */
     check_length(state, 105, true, &hash);  /* 3 x 5 x 7 */
     check_length(state, 22, true, &hash);   /* a chirp of 32 */
@@ -107,11 +117,9 @@ static void matches_the_definition_with_the_same_bytes(void **state) {
     assert_int_equal(hash, 0x6324650d41632a76);
 }
 
-/* Each radix is a kernel to compile, so the rest are left to the CPU. */
-static void takes_every_short_length(void **state) {
-    const test_device *on = *state;
-    if (plait_device_describe(on->device)->target != PLAIT_TARGET_CPU)
-        return;
+static void takes_every_short_length_on_the_cpu(void **state) {
+    if (plait_device_describe(((test_device *)*state)->device)->target != PLAIT_TARGET_CPU)
+        skip();
     uint64_t hash = 0;
     for (int64_t length = 1; length <= 20; length++)
         check_length(state, length, length % 3 != 1, &hash);
@@ -150,7 +158,8 @@ static void convolves_a_padded_block(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_the_definition_with_the_same_bytes),
-        cmocka_unit_test(takes_every_short_length),
+        cmocka_unit_test(takes_every_radix_and_larger_primes),
+        cmocka_unit_test(takes_every_short_length_on_the_cpu),
         cmocka_unit_test(convolves_a_padded_block),
     };
     return run_on_devices(tests, sizeof tests / sizeof *tests);

@@ -7,7 +7,8 @@
 enum {
     LANES = PLAIT_REDUCE_LANES,
     SLAB_BYTES = LANES * PLAIT_REDUCE_ROW_BYTES,
-    MOST_VALUES = SLAB_BYTES / 4
+    MOST_VALUES = SLAB_BYTES / 4,
+    AHEAD = 8 /* rows that are fetched early */
 };
 
 /* Folds `count` values into as many that are kept. The values' positions are `base` more than those
@@ -66,19 +67,35 @@ typedef struct worker {
     int64_t size, width;
 } worker;
 
-/* `height` rows of a tile, without gaps and in the type of the results. */
-static const char *fetch(worker *self, plait_patch rows, int64_t height) {
-    plait_patch patches[] = {{self->slab, self->width * self->size, self->size}, rows};
-    int64_t size = (int64_t)plait_dtype_size(self->pass->in.dtype);
-    if (rows.row_step != self->width * size || (self->width > 1 && rows.column_step != size)) {
-        plait_player_run(&self->player, patches, height, self->width);
-    } else if (self->pass->in.dtype != self->pass->results.dtype) {
+/* `height` rows of a tile, in the type of the results. Wide ones may have gaps between them. */
+static plait_patch fetch(worker *self, plait_patch rows, int64_t height) {
+    int64_t size = (int64_t)plait_dtype_size(self->pass->in.dtype), width = self->width;
+    bool whole_rows = width == 1 || rows.column_step == size;
+    bool gapless = whole_rows && rows.row_step == width * size;
+    if (self->pass->in.dtype == self->pass->results.dtype &&
+        (gapless || (whole_rows && width >= LANES)))
+        return rows;
+    plait_patch patches[] = {{self->slab, width * self->size, self->size}, rows};
+    if (gapless)
         patches[1].column_step = size;
-        plait_player_run(&self->player, patches, 1, height * self->width);
-    } else {
-        return rows.data;
+    plait_player_run(&self->player, patches, gapless ? 1 : height,
+                     gapless ? height * width : width);
+    return patches[0];
+}
+
+/* The first of the rows is at `first` in the chunk, which is in the first lane. */
+static void fold_rows(worker *self, plait_patch rows, int64_t first, int64_t height) {
+    int64_t width = self->width, row_bytes = width * self->size;
+    int64_t together = rows.row_step == row_bytes ? LANES : 1;
+    for (int64_t row = 0; row < height; row += together, rows.data += together * rows.row_step) {
+        /* The processor does not foresee a jump from row to row. */
+        for (int64_t byte = 0; together == 1 && row + AHEAD < height && byte < row_bytes;
+             byte += 64)
+            __builtin_prefetch(rows.data + AHEAD * rows.row_step + byte);
+        self->fold(self->lanes + row % LANES * row_bytes, self->positions + row % LANES * width,
+                   rows.data, self->lane_of, (int32_t)(first + row),
+                   plait_min(together, height - row) * width);
     }
-    return self->slab;
 }
 
 static void start_lanes(worker *self, const char *first_row, int64_t lanes) {
@@ -101,14 +118,14 @@ static void reduce_tile(worker *self, plait_patch tile, int64_t length) {
     int64_t slab_rows = plait_round_down(SLAB_BYTES / row_bytes, LANES);
     while (lanes / 2 >= length)
         lanes /= 2;
-    for (int64_t first = 0; first < length; first += slab_rows) {
-        int64_t height = plait_min(slab_rows, length - first);
-        const char *rows = fetch(self, tile, height);
+    for (int64_t first = 0, height; first < length; first += height) {
+        height = plait_min(slab_rows, length - first);
+        plait_patch rows = fetch(self, tile, height);
         if (first == 0)
-            start_lanes(self, rows, lanes);
-        for (int64_t row = 0; row < height; row += LANES)
-            self->fold(self->lanes, self->positions, rows + row * row_bytes, self->lane_of,
-                       (int32_t)(first + row), plait_min(LANES, height - row) * width);
+            start_lanes(self, rows.data, lanes);
+        if (rows.data != self->slab)
+            height = length;
+        fold_rows(self, rows, first, height);
         tile.data += height * tile.row_step;
     }
     for (int64_t half = lanes / 2; half > 0; half /= 2)

@@ -9,6 +9,7 @@ target_sources(plait-signal-objects PRIVATE
     analysis/spectrum.c
     assembly.c
     assignment.c
+    budget.c
     chain.c
     conveyor.c
     copy.c

@@ -34,6 +34,10 @@ typedef struct plait_port {
     void *unconverted; /* NULL if the two are the same */
 } plait_port;
 
+static inline bool plait_port_converts(const plait_port *port) {
+    return plait_description_dtype(port->staged) != plait_description_dtype(port->stored);
+}
+
 typedef struct plait_engine {
     plait_recording *recording;
     plait_chain *chain;

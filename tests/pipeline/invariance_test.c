@@ -2,6 +2,8 @@
  * ranges are asked for, and the caller's floating-point mode. */
 #include "pipeline/fixture.h"
 
+#include <plait/memory.h>
+
 #include <fenv.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -106,6 +108,39 @@ static void threads_and_memory(void **state) {
     free(whole.bytes);
 }
 
+static uint64_t device_bytes(const test_device *on, plait_memory_figure figure) {
+    return plait_device_memory(on->device, PLAIT_ON_DEVICE, figure);
+}
+
+static void a_device_with_little_memory(void **state) {
+    const test_device *on = *state;
+    const char *chain = "bandpass:300,6000,order=1 car";
+    made_up input = {.channels = 1540, .frames = 20000};
+    plait_range range = {9000, 9100};
+    plait_plan *plan = make_plan(&input, chain, PLAIT_PLAN_OPTIONS(.device = on->device));
+    result expected = read_range(plan, range);
+    plait_plan_release(plan);
+
+    uint64_t used = device_bytes(on, PLAIT_MEMORY_USED);
+    plait_device_limit_memory(on->device, used + (64 << 20));
+    for (int i = 0; i < 3; i++) {
+        plan = make_plan(&input, chain, PLAIT_PLAN_OPTIONS(.device = on->device));
+        check_part(expected, 0, read_range(plan, range));
+        plait_plan_release(plan);
+        assert_int_equal(device_bytes(on, PLAIT_MEMORY_USED), used);
+    }
+    plait_device_limit_memory(on->device, used + (1 << 20));
+    plait_pipeline *pipeline = make_pipeline(chain);
+    plait_recording *recording = make_recording(&input);
+    plait_status status =
+        plait_plan_create(pipeline, recording, PLAIT_PLAN_OPTIONS(.device = on->device), &plan);
+    plait_device_limit_memory(on->device, 0);
+    assert_fails(status, PLAIT_ERROR_MEMORY, "has 1M of memory left, and this run needs");
+    plait_recording_release(recording);
+    plait_pipeline_release(pipeline);
+    free(expected.bytes);
+}
+
 static void a_chunk_of_one_frame(void **state) {
     const test_device *on = *state;
     const char *chain = "highpass:3000,order=1 whiten";
@@ -167,6 +202,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_chains_chunks_and_ranges),
         cmocka_unit_test(threads_and_memory),
+        cmocka_unit_test(a_device_with_little_memory),
         cmocka_unit_test(a_chunk_of_one_frame),
         cmocka_unit_test(nothing_is_filtered_across_a_gap),
         cmocka_unit_test(positions_beyond_32_bits),

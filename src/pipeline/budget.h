@@ -1,0 +1,11 @@
+/* Fitting an engine into the memory that the caller allows, and that its device has left. */
+#ifndef PLAIT_PIPELINE_BUDGET_H
+#define PLAIT_PIPELINE_BUDGET_H
+
+#include "pipeline/engine.h"
+
+/* Sets the engine's chunk and bytes, from its chain, ports and slot count. If not even the shortest
+ * chunk fits, the error states the minimum. */
+plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_options *options);
+
+#endif

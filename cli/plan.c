@@ -53,8 +53,10 @@ static plait_status name_outputs(const arguments *parsed, planning *self) {
 }
 
 static plait_status add_stages(const arguments *parsed, planning *self, plait_pipeline *pipeline) {
-    bool given = parsed->operand_count > self->first_stage || parsed->options[OPTION_SPEC];
-    plait_status status = PLAIT_OK;
+    const char *preset = parsed->options[OPTION_PRESET];
+    bool given =
+        parsed->operand_count > self->first_stage || parsed->options[OPTION_SPEC] || preset;
+    plait_status status = preset ? plait_pipeline_add_preset(pipeline, preset) : PLAIT_OK;
     for (int i = self->first_stage; i < parsed->operand_count && status == PLAIT_OK; i++)
         status = plait_pipeline_add(pipeline, parsed->operands[i]);
     for (int i = 0; !given && self->usual && self->usual[i] && status == PLAIT_OK; i++)

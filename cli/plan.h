@@ -25,6 +25,8 @@ typedef struct planning {
 
 #define SPEC_OPTION                                                                                \
     { OPTION_SPEC, "FILE", "stages and more from JSON, before any that are given here" }
+#define PRESET_OPTION                                                                              \
+    { OPTION_PRESET, "NAME", "a named chain of stages, which plait stages lists" }
 #define RANGE_OPTIONS                                                                              \
     {OPTION_START, "AT", "start at this sample of the input, or time such as 1.5s"}, {             \
         OPTION_STOP, "AT", "stop before this sample or time"                                       \
@@ -39,7 +41,8 @@ typedef struct planning {
 
 #define ANALYSIS_OPTIONS                                                                           \
     DEVICE_OPTION, RAW_OPTION, STREAM_OPTION, PROBE_OPTION, THEN_OPTION, CONTIGUOUS_OPTION,        \
-        CHANNELS_OPTION, RANGE_OPTIONS, SPEC_OPTION, TUNING_OPTIONS, QUIET_OPTION, JSON_OPTION
+        CHANNELS_OPTION, RANGE_OPTIONS, SPEC_OPTION, PRESET_OPTION, TUNING_OPTIONS, QUIET_OPTION,  \
+        JSON_OPTION
 
 /* Heeds the options above, those of open_input and open_device, and --dtype. Release `self` also
  * after a failure. */

@@ -13,6 +13,7 @@ static plait_status run(const arguments *parsed) {
 
 static const option options[] = {
     SPEC_OPTION,
+    PRESET_OPTION,
     DEVICE_OPTION,
     RAW_OPTION,
     STREAM_OPTION,

@@ -16,6 +16,13 @@ static void print_stage(const plait_stage *stage) {
         printf("          for example %s\n", stage->example);
 }
 
+static void print_preset(const plait_preset *preset) {
+    printf("%-9s %s\n         ", preset->name, preset->help);
+    for (const char *const *stage = preset->stages; *stage; stage++)
+        printf(" %s", *stage);
+    putchar('\n');
+}
+
 static json_t *describe_parameter(const plait_stage_parameter *parameter) {
     static const char *const types[] = {
         [PLAIT_TAKES_NUMBER] = "number", [PLAIT_TAKES_COUNT] = "count",
@@ -60,6 +67,9 @@ static plait_status run(const arguments *parsed) {
     puts("A stage is written name[:value,...][,key=value...].\n");
     for (size_t i = 0; plait_stage_get(i); i++)
         print_stage(plait_stage_get(i));
+    puts("\n--preset NAME stands for a chain of them.\n");
+    for (size_t i = 0; plait_preset_get(i); i++)
+        print_preset(plait_preset_get(i));
     return PLAIT_OK;
 }
 
@@ -69,7 +79,7 @@ static const option options[] = {
 const command stages_command = {
     .name = "stages",
     .operands = "",
-    .help = "List the stages and their parameters",
+    .help = "List the stages, their parameters and the presets",
     .example = "plait stages",
     .options = options,
     .run = run,

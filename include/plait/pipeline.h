@@ -18,6 +18,9 @@ PLAIT_API void plait_pipeline_release(plait_pipeline *pipeline);
  * channels or numbers goes on up to the next key. A file that it names is read now. */
 PLAIT_API plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage);
 
+/* Appends the stages of a preset, such as "ibl". plait_preset_get lists them. */
+PLAIT_API plait_status plait_pipeline_add_preset(plait_pipeline *pipeline, const char *name);
+
 /* Gives an array parameter of the last stage a copy of `values`, row after row. The stage's text
  * may have left it out, even if it is required. */
 PLAIT_API plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *parameter,

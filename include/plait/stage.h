@@ -38,4 +38,14 @@ PLAIT_API const plait_stage *plait_stage_get(size_t index);
 PLAIT_API const plait_stage_parameter *plait_stage_get_parameter(const plait_stage *stage,
                                                                  size_t index);
 
+/* A named chain of stages, for plait_pipeline_add_preset. */
+typedef struct plait_preset {
+    const char *name;
+    const char *help;
+    const char *const *stages; /* as plait_pipeline_add takes them, up to a NULL */
+} plait_preset;
+
+/* NULL past the last. */
+PLAIT_API const plait_preset *plait_preset_get(size_t index);
+
 #endif

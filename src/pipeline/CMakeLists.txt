@@ -25,6 +25,7 @@ target_sources(plait-signal-objects PRIVATE
     piped.c
     pipeline.c
     plan.c
+    preset.c
     quality.c
     record.c
     reopen.c

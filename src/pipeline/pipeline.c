@@ -65,9 +65,14 @@ plait_status plait_pipeline_copy(const plait_pipeline *pipeline, plait_pipeline 
     return status;
 }
 
+void plait_pipeline_cut(plait_pipeline *pipeline, int count) {
+    while (pipeline->count > count)
+        clear_entry(&pipeline->entries[--pipeline->count]);
+}
+
 void plait_pipeline_release(plait_pipeline *pipeline) {
-    for (int i = 0; pipeline && i < pipeline->count; i++)
-        clear_entry(&pipeline->entries[i]);
+    if (pipeline)
+        plait_pipeline_cut(pipeline, 0);
     plait_free(pipeline);
 }
 

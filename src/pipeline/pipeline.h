@@ -21,6 +21,9 @@ plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
                                    plait_status (*fill)(plait_entry *entry, void *source),
                                    void *source);
 
+/* Leaves only the first `count` stages. */
+void plait_pipeline_cut(plait_pipeline *pipeline, int count);
+
 /* Reads a value as the command line has it. NULL stands for the default, if there is one. The
  * setting starts as all zero, and is cleared also after a failure. */
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,

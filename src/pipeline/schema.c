@@ -105,6 +105,13 @@ static json_t *describe_dtype(void) {
     return json_pack("{s:o}", "enum", names);
 }
 
+static json_t *describe_preset(void) {
+    json_t *names = json_array();
+    for (size_t i = 0; plait_preset_get(i); i++)
+        names = plait_json_append(names, json_string(plait_preset_get(i)->name));
+    return json_pack("{s:o}", "enum", names);
+}
+
 static json_t *describe_input(void) {
     return closed(json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "raw", of_type("string"), "stream",
                             of_type("string"), "probe", of_type("string"), "channels",
@@ -115,7 +122,7 @@ static json_t *describe_input(void) {
 
 /* Adds what both the whole spec and an output can have. */
 static json_t *add_work(json_t *properties) {
-    static const char *const keys[] = {"stages", "dtype", NULL};
+    static const char *const keys[] = {"preset", "stages", "dtype", NULL};
     for (const char *const *key = keys; *key; key++)
         properties = plait_json_set(properties, *key, refer_to(*key));
     return properties;
@@ -129,9 +136,10 @@ plait_status plait_spec_schema(char **json) {
         add_work(json_pack("{s:o, s:{s:i}, s:o, s:o}", "$schema", of_type("string"), "version",
                            "const", PLAIT_SPEC_VERSION, "input", describe_input(), "outputs",
                            list_of(output, 1, PLAIT_MAX_OUTPUTS)));
-    json_t *definitions = json_pack("{s:o, s:o, s:{s:[o,o]}, s:o}", "dtype", describe_dtype(),
-                                    "array", describe_array(), "channels", "anyOf", describe_word(),
-                                    list_of(describe_word(), 1, 0), "stages", describe_stages());
+    json_t *definitions =
+        json_pack("{s:o, s:o, s:o, s:{s:[o,o]}, s:o}", "preset", describe_preset(), "dtype",
+                  describe_dtype(), "array", describe_array(), "channels", "anyOf", describe_word(),
+                  list_of(describe_word(), 1, 0), "stages", describe_stages());
     return plait_json_lay_out(
         json_pack("{s:s, s:s, s:[o], s:o}", "$schema",
                   "https://json-schema.org/draft/2020-12/schema", "title", "A Plait spec", "allOf",

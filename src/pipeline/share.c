@@ -46,7 +46,7 @@ static int64_t count_frames(const plait_sharing *sharing) {
 plait_sharing plait_share_measure(const plait_turn *turns, int count, int64_t memory) {
     const plait_description *input = plait_recording_describe(turns->plan->input);
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(input);
-    plait_sharing sharing = {.holds_halos = true};
+    plait_sharing sharing = {.demand.chunk = 1, .holds_halos = true};
     for (int i = 0; i < count; i++)
         sharing.demand = merge(sharing.demand, find_demand(turns[i].plan, frame_bytes));
     if (turns->plan->pipe) {

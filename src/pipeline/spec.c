@@ -37,11 +37,12 @@ static plait_status check_version(json_t *json) {
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "it has version %g, and this Plait reads version %d",
                           json_number_value(version), PLAIT_SPEC_VERSION);
-    PLAIT_TRY(plait_json_check_keys(
-        json, "a spec",
-        (const char *const[]){"version", "input", "stages", "dtype", "outputs", "$schema", NULL}));
+    PLAIT_TRY(plait_json_check_keys(json, "a spec",
+                                    (const char *const[]){"version", "input", "preset", "stages",
+                                                          "dtype", "outputs", "$schema", NULL}));
     if (json_number_value(version) != PLAIT_SPEC_VERSION)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a spec needs \"version\": %d", PLAIT_SPEC_VERSION);
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a spec needs \"version\": %d, as a number",
+                          PLAIT_SPEC_VERSION);
     return PLAIT_OK;
 }
 
@@ -72,7 +73,10 @@ static plait_status read_string(const json_t *object, const char *key, const cha
 
 /* Adds what the spec as a whole, or one of its outputs, asks for. */
 static plait_status read_work(const json_t *object, plait_spec_output *output) {
-    const char *dtype = NULL;
+    const char *dtype = NULL, *preset = NULL;
+    PLAIT_TRY(read_string(object, "preset", &preset));
+    if (preset)
+        PLAIT_TRY(plait_pipeline_add_preset(output->pipeline, preset));
     PLAIT_TRY(read_string(object, "dtype", &dtype));
     if (dtype)
         PLAIT_TRY(plait_dtype_parse_sample(dtype, &output->dtype));
@@ -89,8 +93,8 @@ static plait_status read_work(const json_t *object, plait_spec_output *output) {
 
 static plait_status read_output(json_t *json, plait_spec_output *output) {
     const char *path = NULL;
-    PLAIT_TRY(plait_json_check_keys(json, "an output",
-                                    (const char *const[]){"path", "stages", "dtype", NULL}));
+    PLAIT_TRY(plait_json_check_keys(
+        json, "an output", (const char *const[]){"path", "preset", "stages", "dtype", NULL}));
     PLAIT_TRY(read_string(json, "path", &path));
     output->path = path ? plait_copy_string(path) : NULL;
     return path && !output->path ? PLAIT_ERROR_MEMORY : read_work(json, output);

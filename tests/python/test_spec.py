@@ -98,6 +98,7 @@ WRONG = [
     ({"stages": [{"stage": "notch", "frequency": 9, "q": None}]}, "q has no value"),
     (whiten([[1, "2"]]), "value 2 of row 1"),
     (whiten([]), "not empty"),
+    ({"preset": "ilb"}, "did you mean 'ibl'?"),
     ({"outputs": []}, "1 to 16"),
     ({"outputs": [{}, {"dtpye": "int16"}]}, "output 2: unknown field 'dtpye'"),
     ({"dtype": "int17"}, "int17"),
@@ -135,9 +136,9 @@ def test_other_specs_that_are_refused(plait, fields, cause):
     [
         (1, ""),
         (16_384, "--chunk=256"),
-        (150_001, "--chunk=300"),
-        (150_001, "--chunk=512 --start=70001 --stop=140003"),
-        (150_001, "--memory=20M"),
+        (90_001, "--chunk=300"),
+        (90_001, "--chunk=512 --start=40001 --stop=80003"),
+        (90_001, "--memory=20M"),
     ],
 )
 def test_each_of_several_outputs_is_its_own_run(plait, frames, words):

@@ -1,9 +1,9 @@
-/* What an output's record, OUT.plait.json, is for. docs/pipelines.md describes it. Wherever a
- * function takes a `path`, that may name the record or its output. */
+/* Checking an output against its record, OUT.plait.json. */
 #ifndef PLAIT_RECORD_H
 #define PLAIT_RECORD_H
 
-#include <plait/plan.h>
+#include <plait/observer.h>
+#include <plait/status.h>
 
 typedef struct plait_verify_options {
     size_t size;
@@ -15,44 +15,8 @@ typedef struct plait_verify_options {
     (&(plait_verify_options){.size = sizeof(plait_verify_options), __VA_ARGS__})
 
 /* Reads all of an output, and fails with PLAIT_ERROR_DATA unless its size, its shape, its metadata
- * files and every sample are as its record says. `options` may be NULL. */
+ * files and every sample are as its record says. `path` names either of the two. `options` may be
+ * NULL. */
 PLAIT_API plait_status plait_record_verify(const char *path, const plait_verify_options *options);
-
-typedef struct plait_replay_options {
-    size_t size;
-    /* Where the input is now: a path for each that the run joined, up to a NULL. NULL: where it
-     * was. */
-    const char *const *paths;
-    /* In place of files: the input as the run's plan had it, after any choice of channels. */
-    plait_recording *recording;
-    int threads;           /* that decompress, as in plait_open_options */
-    int64_t reader_memory; /* and its `memory` */
-    plait_device *device;  /* the rest are as in plait_plan_options */
-    int64_t chunk, memory;
-    plait_observer observer;
-} plait_replay_options;
-
-#define PLAIT_REPLAY_OPTIONS(...)                                                                  \
-    (&(plait_replay_options){.size = sizeof(plait_replay_options), __VA_ARGS__})
-
-/* A recorded run, ready to be run again. One thread at a time may use it. */
-typedef struct plait_replay plait_replay;
-
-/* Opens the input and makes a pinned plan, which is given whatever the run fitted. An input of
- * another shape is PLAIT_ERROR_DATA, and arithmetic that this library lacks is
- * PLAIT_ERROR_UNSUPPORTED. `options` may be NULL. */
-PLAIT_API plait_status plait_replay_create(const char *path, const plait_replay_options *options,
-                                           plait_replay **replay);
-PLAIT_API void plait_replay_release(plait_replay *replay);
-
-/* The replay's own, for its description and its summary. */
-PLAIT_API plait_plan *plait_replay_plan(plait_replay *replay);
-
-/* Writes the recorded range to `output`, in any format, as plait_plan_write does. It fails with
- * PLAIT_ERROR_DATA, and leaves no file, if the input's samples or the result do not have the
- * recorded checksums. Only for a run that was `fast`, or on a device without `same_bytes`, is
- * another result kept: `*identical` is then false. */
-PLAIT_API plait_status plait_replay_write(plait_replay *replay, const char *output,
-                                          const plait_write_options *options, bool *identical);
 
 #endif

@@ -26,6 +26,7 @@
 #include <plait/reader.h>
 #include <plait/record.h>
 #include <plait/recording.h>
+#include <plait/replay.h>
 #include <plait/resident.h>
 #include <plait/response.h>
 #include <plait/spec.h>

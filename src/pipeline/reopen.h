@@ -2,7 +2,7 @@
 #ifndef PLAIT_PIPELINE_REOPEN_H
 #define PLAIT_PIPELINE_REOPEN_H
 
-#include <plait/record.h>
+#include <plait/replay.h>
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
 /* Running again from a record. */
-#include <plait/record.h>
+#include <plait/replay.h>
 
 #include "base/error.h"
 #include "base/memory.h"

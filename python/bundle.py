@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # What every Linux has, as the manylinux policy lists it.
@@ -32,10 +33,14 @@ def rename(name: str) -> str:
 
 def copy(file: Path, to: Path, needs: dict[str, Path]) -> None:
     shutil.copy(file, to)
-    # One change at a time, as patchelf has damaged files in which it made several.
     direct = ask("patchelf", "--print-needed", to).split()
-    for name in needs.keys() & direct:
-        ask("patchelf", "--replace-needed", name, rename(name), to)
+    if changes := [
+        word
+        for name in direct
+        if name in needs
+        for word in ("--replace-needed", name, rename(name))
+    ]:
+        ask("patchelf", *changes, to)
     if ".so" in to.name:
         ask("patchelf", "--set-soname", to.name, to)
     ask("patchelf", "--set-rpath", "$ORIGIN", to)
@@ -75,14 +80,20 @@ def copy_notices(library: Path, folder: Path) -> str:
 def main(folder: Path, *files: Path) -> None:
     needs = {name: path for file in files for name, path in find_needs(file).items()}
     copies = {file.name: file for file in files} | {rename(name): needs[name] for name in needs}
-    (folder / "licenses").mkdir(parents=True, exist_ok=True)
-    sources = ["Each library's licence is in the folder of its name. Their source packages:\n"]
-    for name, file in sorted(copies.items()):
-        copy(file, folder / name, needs)
-        if not name.startswith((OURS, "plait")):
-            notices = folder / "licenses" / name.partition(".so")[0]
-            sources.append(f"{name}: {copy_notices(file.resolve(), notices)}")
-    (folder / "licenses" / "README").write_text("\n".join(sources) + "\n")
+    licenses = folder / "licenses"
+    licenses.mkdir(parents=True)
+
+    def add(name: str) -> str:
+        copy(copies[name], folder / name, needs)
+        if name.startswith((OURS, "plait")):
+            return ""
+        notices = licenses / name.partition(".so")[0]
+        return f"{name}: {copy_notices(copies[name].resolve(), notices)}\n"
+
+    with ThreadPoolExecutor() as threads:
+        sources = "".join(threads.map(add, sorted(copies)))
+    heading = "Each library's licence is in the folder of its name. Their source packages:"
+    (licenses / "README").write_text(f"{heading}\n\n{sources}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 >>> clean.save("clean.ap.bin")
 """
 
+from ._analysis import Components, Quality, Statistics
 from ._description import Channel, Segment
 from ._device import Device, devices, is_pinned, pinned
 from ._errors import DataError, DeviceError, KernelError, PlaitWarning
@@ -18,13 +19,16 @@ __version__ = version
 
 __all__ = [
     "Channel",
+    "Components",
     "DataError",
     "Device",
     "DeviceError",
     "KernelError",
     "PlaitWarning",
+    "Quality",
     "Recording",
     "Segment",
+    "Statistics",
     "Summary",
     "devices",
     "from_numpy",

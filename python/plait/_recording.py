@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _index
+from ._analysis import Analyses
 from ._description import Channel, Description, Segment, dtype_name
 from ._device import Device
 from ._native import PerProcess, check_count
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Recording(Stages):
+class Recording(Stages, Analyses):
     """Frames x channels that are computed when they are asked for.
 
     It never changes: each stage gives a new recording. Index it like a NumPy array to get physical

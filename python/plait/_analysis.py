@@ -1,0 +1,340 @@
+"""What can be learnt of a recording without keeping it: measures, spectra, peaks and quality."""
+
+import ctypes
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from dataclasses import dataclass
+from itertools import count as count_up
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._description import ChannelFacts, Description, Range
+from ._native import Struct, check_count, fallible, function
+from ._plan import Plan
+from ._progress import Progress, reporting
+from ._task import Reporter, shielded
+
+T = TypeVar("T")
+Values = NDArray[np.float64]
+
+# Each is in the order of its enum in C.
+Taper = Literal["hann", "hamming", "blackman", "boxcar"]
+Detrend = Literal["constant", "linear", "none"]
+Scaling = Literal["density", "spectrum"]
+Events = Literal["peaks", "crossings"]
+Sign = Literal["negative", "positive", "both"]
+
+DETECTION = np.dtype([("frame", np.int64), ("channel", np.int32), ("value", np.float32)])
+DetectionSink = CFUNCTYPE(c_int, c_void_p, c_void_p, c_int64)
+
+
+class Measures(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        *((name, c_void_p) for name in ("mean", "deviation", "rms", "minimum", "maximum")),
+        ("median", c_void_p),
+        ("noise", c_void_p),
+        ("sample", c_int64),
+        ("covariance", c_void_p),
+        ("components", c_void_p),
+        ("variances", c_void_p),
+        ("count", c_int),
+    )
+
+
+class WelchOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("length", c_int64),
+        ("step", c_int64),
+        ("padded", c_int64),
+        ("weights", c_void_p),
+        ("window", c_int),
+        ("detrend", c_int),
+        ("scaling", c_int),
+    )
+
+
+class DetectOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("kind", c_int),
+        ("sign", c_int),
+        ("threshold", c_double),
+        ("levels", c_void_p),
+        ("exclusion", c_int64),
+        ("radius", c_double),
+    )
+
+
+class Detection(Struct):
+    _fields_ = tuple(
+        (name, np.ctypeslib.as_ctypes_type(DETECTION[name])) for name in DETECTION.names or ()
+    )
+
+
+class QualityFacts(Struct):
+    c_name = "plait_quality"
+    _fields_ = (
+        ("stage", c_int),
+        ("index", c_int),
+        ("channel", POINTER(ChannelFacts)),
+        ("label", c_int),
+        *((name, c_double) for name in ("similarity", "trend", "noise", "rms")),
+    )
+
+
+_measure = fallible("plait_plan_measure", c_void_p, Range, POINTER(Measures))
+_project = fallible("plait_plan_project", c_void_p, Range, c_void_p, c_void_p, c_int, c_void_p)
+_welch = fallible("plait_plan_welch", c_void_p, Range, POINTER(WelchOptions), c_void_p)
+_detect = fallible(
+    "plait_plan_detect", c_void_p, Range, POINTER(DetectOptions), DetectionSink, c_void_p
+)
+_get_quality = fallible(
+    "plait_plan_get_quality", c_void_p, c_size_t, POINTER(POINTER(QualityFacts))
+)
+_label_name = function("plait_label_name", c_char_p, c_int)
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """A value for each channel, or NaN for a digital one."""
+
+    mean: Values
+    deviation: Values
+    rms: Values
+    minimum: Values
+    maximum: Values
+    median: Values  # these two are from windows that are spread over the range
+    noise: Values  # the median distance from the median, scaled to a normal deviation
+
+
+@dataclass(frozen=True)
+class Components:
+    """Principal components, from the greatest variance down."""
+
+    mean: Values  # of each channel
+    components: Values  # count x channels
+    variances: Values
+
+
+@dataclass(frozen=True)
+class Quality:
+    """What a `bad_channels` stage found of one channel."""
+
+    stage: int  # its place in the chain
+    index: int  # of the channel, before any stage selected among them
+    name: str
+    label: str  # "good", "dead", "noisy", "outside" or "listed"
+    similarity: float
+    trend: float
+    noise: float
+    rms: float
+
+
+def _choose(name: str, choice: str, choices: Any) -> int:
+    options: Sequence[str] = get_args(choices)
+    if choice not in options:
+        raise ValueError(f"{name} must be one of {options}, not {choice!r}")
+    return options.index(choice)
+
+
+def _as_values(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Values:
+    array = np.asarray(values).astype(np.float64, casting="same_kind")
+    if array.shape not in [(), shape]:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    return np.ascontiguousarray(np.broadcast_to(array, shape))
+
+
+def _address(array: NDArray[Any] | None) -> int | None:
+    """Take it within the work itself, which then keeps the array alive, even if abandoned."""
+    return None if array is None else array.ctypes.data
+
+
+class Analyses(ABC):
+    """Each streams over the physical values from `start` to `stop`, as in a slice."""
+
+    @property
+    @abstractmethod
+    def _description(self) -> Description: ...
+
+    @abstractmethod
+    def _use_plan(self, work: Callable[[Plan], T], report: Reporter | None = None) -> T: ...
+
+    def _find_range(self, start: int | None, stop: int | None) -> Range:
+        frames = range(self._description.shape[0])[start:stop]
+        return Range(frames.start, frames.start + len(frames))
+
+    def _scan(self, work: Callable[[Plan], T], progress: Progress) -> T:
+        with reporting(progress) as report:
+            return self._use_plan(work, report)
+
+    def _measure(
+        self, shapes: dict[str, Any], frames: Range, progress: Progress, **more: int
+    ) -> dict[str, Values]:
+        results = {name: np.empty(shape) for name, shape in shapes.items()}
+
+        def work(plan: Plan) -> None:
+            addresses = {name: _address(array) for name, array in results.items()}
+            _measure(plan.handle, frames, Measures(**addresses, **more))
+
+        self._scan(work, progress)
+        return results
+
+    def statistics(
+        self, *, start: int | None = None, stop: int | None = None, progress: Progress = None
+    ) -> Statistics:
+        """The mean, the deviation, the extremes and the noise of each channel."""
+        shapes = dict.fromkeys(Statistics.__dataclass_fields__, self._description.shape[1])
+        return Statistics(**self._measure(shapes, self._find_range(start, stop), progress))
+
+    def noise(self, *, start: int | None = None, stop: int | None = None) -> Values:
+        """The `noise` of `statistics` alone, which reads only a few windows."""
+        shapes = {"noise": self._description.shape[1]}
+        return self._measure(shapes, self._find_range(start, stop), False)["noise"]
+
+    def covariance(
+        self, *, start: int | None = None, stop: int | None = None, progress: Progress = None
+    ) -> Values:
+        """Channels x channels, as np.cov(frames, rowvar=False) has it."""
+        shapes = {"covariance": 2 * self._description.shape[1:]}
+        return self._measure(shapes, self._find_range(start, stop), progress)["covariance"]
+
+    def pca(
+        self,
+        count: int,
+        *,
+        start: int | None = None,
+        stop: int | None = None,
+        progress: Progress = None,
+    ) -> Components:
+        """The first principal components of the signal channels that are in use."""
+        channels = self._description.shape[1]
+        count = check_count("count", count, 1, channels + 1)
+        shapes = {"mean": channels, "components": (count, channels), "variances": count}
+        return Components(
+            **self._measure(shapes, self._find_range(start, stop), progress, count=count)
+        )
+
+    def project(
+        self,
+        components: ArrayLike,
+        mean: ArrayLike = 0,
+        *,
+        start: int | None = None,
+        stop: int | None = None,
+        progress: Progress = None,
+    ) -> NDArray[np.float32]:
+        """(frames - mean) @ components.T, with digital channels passed over."""
+        frames, channels = self._find_range(start, stop), self._description.shape[1]
+        rows = np.atleast_2d(components)
+        rows = _as_values("components", rows, (len(rows), channels))
+        centre = _as_values("mean", mean, (channels,))
+        scores = np.empty((frames.stop - frames.start, len(rows)), np.float32)
+
+        def work(plan: Plan) -> None:
+            _project(
+                plan.handle, frames, _address(centre), _address(rows), len(rows), _address(scores)
+            )
+
+        self._scan(work, progress)
+        return scores
+
+    def welch(
+        self,
+        nperseg: int = 256,
+        *,
+        noverlap: int | None = None,
+        nfft: int | None = None,
+        window: Taper | ArrayLike = "hann",
+        detrend: Detrend = "constant",
+        scaling: Scaling = "density",
+        start: int | None = None,
+        stop: int | None = None,
+        progress: Progress = None,
+    ) -> tuple[Values, Values]:
+        """The frequencies, and frequencies x channels of power, as scipy.signal.welch has them."""
+        length = check_count("nperseg", nperseg, 1, 2**24 + 1)
+        overlap = length // 2 if noverlap is None else check_count("noverlap", noverlap, 0, length)
+        padded = length if nfft is None else check_count("nfft", nfft, length, 2**24 + 1)
+        weights = None if isinstance(window, str) else _as_values("window", window, (length,))
+        options = WelchOptions(
+            length=length,
+            step=length - overlap,
+            padded=padded,
+            window=_choose("window", window, Taper) if isinstance(window, str) else 0,
+            detrend=_choose("detrend", detrend, Detrend),
+            scaling=_choose("scaling", scaling, Scaling),
+        )
+        frames = self._find_range(start, stop)
+        power = np.empty((padded // 2 + 1, self._description.shape[1]))
+
+        def work(plan: Plan) -> None:
+            options.weights = _address(weights)
+            _welch(plan.handle, frames, options, _address(power))
+
+        self._scan(work, progress)
+        return np.linspace(0, float(self._description.rate), padded + 1)[: len(power)], power
+
+    def detect(
+        self,
+        threshold: float = 5,
+        *,
+        levels: ArrayLike | None = None,
+        kind: Events = "peaks",
+        sign: Sign = "negative",
+        exclusion: int | None = None,
+        radius: float = 0,
+        start: int | None = None,
+        stop: int | None = None,
+        progress: Progress = None,
+    ) -> NDArray[np.void]:
+        """Peaks or threshold crossings, as an array with the fields frame, channel and value.
+
+        threshold: a multiple of each channel's noise
+        levels: in its place, a threshold in the channels' unit, for all or for each
+        exclusion: the frames on either side that a peak must stand above; by default 1 ms
+        radius: if not 0, keep only the greatest peak within that many micrometres
+        """
+        if not threshold > 0:
+            raise ValueError(f"threshold must be above 0, not {threshold}")
+        frames, channels = self._find_range(start, stop), self._description.shape[1:]
+        given = None if levels is None else _as_values("levels", levels, channels)
+        options = DetectOptions(
+            kind=_choose("kind", kind, Events),
+            sign=_choose("sign", sign, Sign),
+            threshold=threshold if given is None else 0,
+            exclusion=0 if exclusion is None else check_count("exclusion", exclusion, 1),
+            radius=radius,
+        )
+        found = bytearray()
+
+        def collect(context: object, address: int, count: int) -> None:
+            found.extend(ctypes.string_at(address, count * DETECTION.itemsize))
+
+        def work(plan: Plan) -> None:
+            options.levels = _address(given)
+            _detect(plan.handle, frames, options, DetectionSink(shielded(collect)), None)
+
+        self._scan(work, progress)
+        return np.frombuffer(found, DETECTION)
+
+    def quality(self, *, progress: Progress = None) -> list[Quality]:
+        """What the chain's `bad_channels` stages found, for each signal channel in use."""
+        return self._scan(_list_qualities, progress)
+
+
+def _list_qualities(plan: Plan) -> list[Quality]:
+    qualities, pointer = [], POINTER(QualityFacts)()
+    for index in count_up():
+        _get_quality(plan.handle, index, pointer)
+        if not pointer:
+            break
+        found = pointer.contents
+        words = found.channel.contents.name.decode(), _label_name(found.label).decode()
+        measures = found.similarity, found.trend, found.noise, found.rms
+        qualities.append(Quality(found.stage, found.index, *words, *measures))
+    return qualities

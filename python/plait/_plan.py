@@ -126,19 +126,24 @@ class Desk:
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
+        self._user: threading.Thread | None = None
         self.plan: Plan | None = None
 
     @contextmanager
     def take_turn(self, make: Callable[[], Plan]) -> Iterator[Plan]:
+        if self._user is threading.current_thread():
+            raise RuntimeError("a recording cannot be read by its own progress function")
         while not self._turn.acquire(timeout=0.05):
             check_cancelled()
         try:
+            self._user = threading.current_thread()
             _note_use(self)
             plan = self.plan
             if not plan or (is_pinned() and not plan.pinned):
                 plan = self.plan = make()
             yield plan
         finally:
+            self._user = None
             self._turn.release()
 
 

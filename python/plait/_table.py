@@ -166,7 +166,6 @@ class Row:
                 if array.ndim > 2:
                     raise ValueError(f"{self.name}: {setting.name} has more than two dimensions")
                 arrays[setting.name] = np.atleast_2d(array)
-                texts.append(f"{setting.name}=0")  # a required one cannot be left out
                 labels.append(f"{setting.name}=<{'x'.join(map(str, array.shape))}>")
             else:
                 texts.append(f"{setting.name}={setting.format(value)}")

@@ -82,7 +82,8 @@ def test_quality_names_a_dead_channel():
     frames[:, 9] = 0
     places = {axis: [getattr(channel, axis) for channel in source.channels] for axis in "xy"}
     recording = plait.from_numpy(frames, source.rate, unit="uV", name=range(100, 132), **places)
-    qualities = recording.highpass(300).bad_channels().quality()
+    with pytest.warns(plait.PlaitWarning, match="dead .109"):
+        qualities = recording.highpass(300).bad_channels("keep").quality()
     assert [(each.stage, each.index) for each in qualities] == [(1, i) for i in range(32)]
     assert (qualities[9].name, qualities[9].label, qualities[9].rms) == ("109", "dead", 0)
     assert recording.quality() == []

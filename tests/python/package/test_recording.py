@@ -152,6 +152,7 @@ def test_stages_take_arrays_paths_and_channels(tmp_path):
     np.save(tmp_path / "w.npy", matrix)
     for given in np.asfortranarray(matrix), matrix.tolist(), tmp_path / "w.npy":
         assert np.array_equal(recording.whiten(matrix=given), noise() @ matrix)
+    assert np.array_equal(recording.fir([0, 1], phase="causal")[1:], noise()[:-1])
     for given in [3, "a"], "3,0", np.array([3, 0]):
         assert np.array_equal(recording.select(given), noise()[:, [3, 0]])
 
@@ -170,6 +171,7 @@ def test_stages_take_arrays_paths_and_channels(tmp_path):
         (lambda r: r.astype(complex)[0], ValueError, "complex128"),
         (lambda r: r.with_options(threads=2**32 + 1), ValueError, "threads"),
         (lambda r: r.with_options(memory=10).car()[0], ValueError, "too few"),
+        (lambda r: r.statistics(progress=lambda *_: r[0]), RuntimeError, "its own progress"),
         (lambda r: r.to("cuda:99")[0], plait.DeviceError, "cuda:99"),
         (lambda r: plait.open("no such.bin"), FileNotFoundError, "no such.bin"),
         (lambda r: plait.open("a\0b"), ValueError, "NUL"),

@@ -1,12 +1,15 @@
 """SpikeInterface, both ways."""
 
+import json
 import pickle
+import shutil
 
 import numpy as np
 import pytest
 import spikeinterface.core as si
 import spikeinterface.extractors
 import spikeinterface.preprocessing
+from test_openephys import complete
 
 import plait
 
@@ -31,6 +34,25 @@ def test_ours_has_the_gains_shifts_and_probe_of_their_own_reader(command, tmp_pa
     assert back.bandpass(300, 6000).cmr()[:].tobytes() == (
         recording.bandpass(300, 6000).cmr()[:, :-1].tobytes()
     )
+
+
+@pytest.mark.filterwarnings("ignore")  # both readers remark on these cut-down files
+@pytest.mark.parametrize("name", ["np_with_sync_v0.6", "OE_Neuropix-PXI-NP2-4shank-binary"])
+def test_a_real_session_is_the_same_through_their_reader(command, data, name):
+    structure = complete(command, data, name)
+    shutil.rmtree(structure.parent / "events", ignore_errors=True)
+    structure.write_text(json.dumps(json.loads(structure.read_text()) | {"events": []}))
+    ours = plait.open(structure, stream=plait.streams(structure)[0]).to_spikeinterface()
+    streams, _ = spikeinterface.extractors.get_neo_streams("openephysbinary", command.folder / name)
+    probe = next(stream for stream in streams if "Probe" in stream)
+    theirs = spikeinterface.extractors.read_openephys(command.folder / name, stream_name=probe)
+    back = plait.from_spikeinterface(theirs).to_spikeinterface()
+    assert np.array_equal(back.get_traces(), ours.get_traces()) and back.get_traces().any()
+    assert back.get_start_time() == pytest.approx(theirs.get_start_time(), abs=1 / 30_000)
+    assert back.has_probe() == theirs.has_probe()
+    if theirs.has_probe():
+        assert np.array_equal(back.get_channel_locations(), theirs.get_channel_locations())
+        assert np.array_equal(back.get_channel_groups(), theirs.get_channel_groups())
 
 
 @pytest.mark.parametrize("context", ["fork", "spawn", "thread"])

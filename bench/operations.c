@@ -13,7 +13,8 @@
 #include <math.h>
 
 enum {
-    COLUMNS = 384
+    COLUMNS = 384,
+    PERIOD = 8191 /* of the values */
 };
 
 typedef struct data {
@@ -24,7 +25,7 @@ typedef struct data {
 } data;
 
 static double value_at(int64_t index) {
-    return (double)(index * 2654435761 % 8191 % 17 - 8);
+    return (double)(index * 2654435761 % PERIOD % 17 - 8);
 }
 
 static plait_array *make_array(const data *on, plait_dtype dtype, int64_t rows, int64_t salt) {
@@ -32,7 +33,7 @@ static plait_array *make_array(const data *on, plait_dtype dtype, int64_t rows, 
     plait_array *floats = NULL, *array = NULL;
     float *values = malloc((size_t)rows * COLUMNS * sizeof *values);
     for (int64_t i = 0; values && i < rows * COLUMNS; i++)
-        values[i] = (float)value_at(i + salt);
+        values[i] = i < PERIOD ? (float)value_at(i + salt) : values[i - PERIOD];
     check(plait_array_create_from(device, PLAIT_FLOAT32, PLAIT_SHAPE(rows, COLUMNS), values,
                                   &floats));
     check(plait_array_create(device, dtype, PLAIT_SHAPE(rows, COLUMNS), &array));

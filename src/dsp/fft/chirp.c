@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "dsp/fft/roots.h"
 
 int64_t plait_chirp_length(int64_t points) {
     int64_t length = 1;
@@ -11,18 +10,26 @@ int64_t plait_chirp_length(int64_t points) {
     return length;
 }
 
-/* `table` is zeros, as long as the convolution. */
-static plait_status upload_tables(plait_chirp *self, plait_stream *stream, plait_point *table) {
-    int64_t length = self->radix.points;
-    for (int64_t n = 0; n < self->points; n++)
-        table[n] = plait_root_of_unity(n * n, 2 * self->points);
-    PLAIT_TRY(plait_points_upload(stream, table, self->points, &self->chirp));
-    for (int64_t n = 1; n < self->points; n++) {
+void plait_chirp_fill(plait_point *table, int64_t points) {
+    for (int64_t n = 0; n < points; n++)
+        table[n] = plait_root_of_unity(n * n, 2 * points);
+}
+
+void plait_chirp_respond(plait_point *table, int64_t points) {
+    int64_t length = plait_chirp_length(points);
+    for (int64_t n = 1; n < points; n++) {
         table[n].imaginary = -table[n].imaginary;
         table[length - n] = table[n];
     }
     plait_points_transform(table, length);
-    return plait_points_upload(stream, table, length, &self->response);
+}
+
+/* `table` is zeros, as long as the convolution. */
+static plait_status upload_tables(plait_chirp *self, plait_stream *stream, plait_point *table) {
+    plait_chirp_fill(table, self->points);
+    PLAIT_TRY(plait_points_upload(stream, table, self->points, &self->chirp));
+    plait_chirp_respond(table, self->points);
+    return plait_points_upload(stream, table, self->radix.points, &self->response);
 }
 
 plait_status plait_chirp_make(plait_chirp *chirp, plait_stream *stream, int64_t points,

@@ -7,6 +7,7 @@
 #define PLAIT_DSP_FFT_CHIRP_H
 
 #include "dsp/fft/radix.h"
+#include "dsp/fft/roots.h"
 
 /* All zero is one that was never made. */
 typedef struct plait_chirp {
@@ -18,6 +19,11 @@ typedef struct plait_chirp {
 
 /* The points of the convolution. */
 int64_t plait_chirp_length(int64_t points);
+
+/* The first stores the chirp. The second replaces it, padded with zeros to that length, with the
+ * spectrum of the convolution's kernel. */
+void plait_chirp_fill(plait_point *table, int64_t points);
+void plait_chirp_respond(plait_point *table, int64_t points);
 
 /* `columns` is the most in a batch, all blocks counted. The caller releases it after a failure
  * too. */

@@ -94,7 +94,7 @@ static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_fra
     return plait_dft_add_power(self->dft, stream, plait_buffer_span(self->sums), &input, room);
 }
 
-static double weight_at(const plait_welch_options *options, int64_t index) {
+double plait_welch_weight(const plait_welch_options *options, int64_t index) {
     if (options->weights)
         return options->weights[index];
     const double *terms = cosine_terms[options->length > 1 ? options->window : PLAIT_TAPER_BOXCAR];
@@ -106,9 +106,10 @@ static double weight_at(const plait_welch_options *options, int64_t index) {
 static plait_status fill_taper(plait_welch *self, float *taper) {
     double largest = 0;
     for (int64_t i = 0; i < self->options.length; i++)
-        largest = fmax(largest, fabs(weight_at(&self->options, i)));
+        largest = fmax(largest, fabs(plait_welch_weight(&self->options, i)));
     for (int64_t i = 0; i < self->options.length; i++) {
-        double weight = taper[i] = plait_signal_round(weight_at(&self->options, i) / largest);
+        double weight = taper[i] =
+            plait_signal_round(plait_welch_weight(&self->options, i) / largest);
         self->taper_sum += weight;
         self->taper_squares += weight * weight;
     }

@@ -30,6 +30,9 @@ static inline int64_t plait_welch_bins(const plait_welch_options *options) {
     return options->padded / 2 + 1;
 }
 
+/* The window's value at a frame. */
+double plait_welch_weight(const plait_welch_options *options, int64_t index);
+
 /* The most device memory that it holds. */
 int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns);
 

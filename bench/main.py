@@ -19,6 +19,7 @@ PEERS = {
     "operations": "numpy",
     "products": "torch",
     "zarr_reading": "zarr",
+    "stand_in": "scipy",
 }
 
 

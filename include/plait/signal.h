@@ -29,6 +29,7 @@
 #include <plait/replay.h>
 #include <plait/resident.h>
 #include <plait/response.h>
+#include <plait/series.h>
 #include <plait/spec.h>
 #include <plait/spectrum.h>
 #include <plait/stage.h>

@@ -55,6 +55,12 @@ target_sources(plait-signal-objects PRIVATE
     reference/reference.c
     routine.c
     select/select.c
+    series/medfilt.c
+    series/pieces.c
+    series/series.c
+    series/sosfilt.c
+    series/upfirdn.c
+    series/welch.c
     signal.c
     sparse/sparse.c
     stage.c
@@ -87,6 +93,11 @@ plait_add_vector_sources(plait-signal-objects
     reference/common_vector.c
     reference/local_vector.c
     select/select_vector.c
+    series/lanes_vector.c
+    series/medfilt_vector.c
+    series/sosfilt_vector.c
+    series/upfirdn_vector.c
+    series/welch_vector.c
     sparse/sparse_vector.c
     subtract/subtract_vector.c
     teager/teager_vector.c)

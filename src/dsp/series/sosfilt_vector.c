@@ -1,0 +1,94 @@
+#include "dsp/series/sosfilt_vector.h"
+
+#include "base/integer.h"
+#include "dsp/series/lanes_vector.h"
+
+#include <stdlib.h>
+
+enum {
+    TILE_FRAMES = 64,
+    MOST_AT_ONCE = 6, /* sections, whose states stay in registers */
+    LINE_BYTES = 64
+};
+
+/* A tile's frames in the order of the sweep. */
+typedef struct walk {
+    vdouble *first;
+    int64_t step, frames;
+} walk;
+
+PLAIT_INLINE void filter_at_once(walk tile, const double *restrict sections, int count,
+                                 vdouble *states) {
+    vdouble z[MOST_AT_ONCE][2];
+    PLAIT_UNROLL
+    for (int i = 0; i < 2 * count; i++)
+        z[i / 2][i % 2] = states[i];
+    for (int64_t frame = 0; frame < tile.frames; frame++) {
+        vdouble x = tile.first[frame * tile.step];
+        PLAIT_UNROLL
+        for (ptrdiff_t i = 0; i < count; i++) {
+            const double *b = sections + i * PLAIT_SECTION_VALUES, *a = b + 3;
+            vdouble y = b[0] * x + z[i][0];
+            z[i][0] = (b[1] * x - a[1] * y) + z[i][1];
+            z[i][1] = b[2] * x - a[2] * y;
+            x = y;
+        }
+        tile.first[frame * tile.step] = x;
+    }
+    PLAIT_UNROLL
+    for (int i = 0; i < 2 * count; i++)
+        states[i] = z[i / 2][i % 2];
+}
+
+/* Sections that run together hide each other's latency, so they go in batches of even sizes. */
+static void filter(walk tile, const double *sections, int64_t count, vdouble *states) {
+    while (count > 0) {
+        int64_t batch = count <= MOST_AT_ONCE ? count : plait_min(count / 2, MOST_AT_ONCE);
+        PLAIT_UNROLL
+        for (int size = 1; size <= MOST_AT_ONCE; size++)
+            if (size == batch)
+                filter_at_once(tile, sections, size, states);
+        sections += batch * PLAIT_SECTION_VALUES;
+        states += 2 * batch;
+        count -= batch;
+    }
+}
+
+/* The processor's own guesses stop while a tile is being filtered. */
+PLAIT_INLINE void prefetch(const plait_lanes *lanes, int64_t start) {
+    if (start < 0 || start + TILE_FRAMES > lanes->length)
+        return;
+    const int64_t stride = lanes->stride;
+    int64_t step = plait_max(1, LINE_BYTES / plait_max(1, llabs(stride)));
+    for (int lane = 0; lane < (lanes->adjacent ? 1 : lanes->count); lane++) {
+        const char *samples = lanes->data + lanes->offsets[lane] + start * stride;
+        for (int64_t frame = 0; frame < TILE_FRAMES; frame += step)
+            __builtin_prefetch(samples + frame * stride, 0, 2);
+    }
+}
+
+void PLAIT_VECTOR_NAME(plait_sosfilt_run)(void *context, int64_t task) {
+    const plait_sosfilt_sweep *sweep = context;
+    int64_t first = task * sweep->group, vectors = plait_min(sweep->group, sweep->vectors - first);
+    plait_lanes inputs[PLAIT_SOSFILT_MOST_VECTORS], outputs[PLAIT_SOSFILT_MOST_VECTORS];
+    for (int64_t i = 0; i < vectors; i++) {
+        inputs[i] = plait_lanes_find(sweep->call, sweep->input, first + i, 1, 0);
+        outputs[i] = plait_lanes_find(sweep->call, sweep->output, first + i, 1, 0);
+    }
+    vdouble tile[TILE_FRAMES];
+    for (int64_t done = 0, total = sweep->stop - sweep->start; done < total; done += TILE_FRAMES) {
+        int64_t frames = plait_min(TILE_FRAMES, total - done);
+        int64_t start = sweep->backward ? sweep->stop - done - frames : sweep->start + done;
+        walk way =
+            sweep->backward ? (walk){tile + frames - 1, -1, frames} : (walk){tile, 1, frames};
+        for (int64_t i = 0; i < vectors; i++) {
+            plait_lanes_load(&inputs[i], start, frames, tile);
+            prefetch(&inputs[i], start + way.step * TILE_FRAMES);
+            if (sweep->output != sweep->input)
+                prefetch(&outputs[i], start + way.step * TILE_FRAMES);
+            filter(way, sweep->sections, sweep->count,
+                   (vdouble *)sweep->states + (first + i) * sweep->count * 2);
+            plait_lanes_store(&outputs[i], start, frames, tile);
+        }
+    }
+}

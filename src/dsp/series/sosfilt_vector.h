@@ -1,0 +1,29 @@
+/* Second-order sections in transposed direct form II, rounded as SciPy rounds them:
+ *
+ *     y = b0 x + z0,   z0 = (b1 x - a1 y) + z1,   z1 = b2 x - a2 y */
+#ifndef PLAIT_DSP_SERIES_SOSFILT_VECTOR_H
+#define PLAIT_DSP_SERIES_SOSFILT_VECTOR_H
+
+#include "base/dispatch.h"
+#include "dsp/iir/design.h"
+#include "dsp/series/series.h"
+
+enum {
+    PLAIT_SOSFILT_MOST_VECTORS = 32 /* for one task */
+};
+
+/* A run over some frames of every channel. Each task has `group` of the vectors. */
+typedef struct plait_sosfilt_sweep {
+    const plait_series_call *call;
+    const double *sections;
+    int count;
+    double *states; /* vectors x count x 2 x lanes */
+    int64_t vectors, group;
+    const plait_series *output, *input; /* which may be the same */
+    int64_t start, stop;
+    bool backward;
+} plait_sosfilt_sweep;
+
+PLAIT_VECTOR_DECLARE(plait_sosfilt_run);
+
+#endif

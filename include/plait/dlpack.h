@@ -50,4 +50,8 @@ PLAIT_API plait_status plait_array_from_legacy_dlpack(struct DLManagedTensor *te
 PLAIT_API void plait_dlpack_release(struct DLManagedTensorVersioned *tensor);
 PLAIT_API void plait_dlpack_release_legacy(struct DLManagedTensor *tensor);
 
+/* The destructor for a Python capsule of either form, which releases the tensor unless a consumer
+ * took it. One written in Python could not run at exit, or while an exception is being raised. */
+PLAIT_API void plait_dlpack_release_capsule(void *capsule);
+
 #endif

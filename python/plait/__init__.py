@@ -5,39 +5,61 @@
 >>> clean.save("clean.ap.bin")
 """
 
+from . import signal
 from ._analysis import Components, Quality, Statistics
+from ._array import Array, array, empty, evaluate, from_dlpack, matmul, zeros
 from ._description import Channel, Segment
 from ._device import Device, devices, is_pinned, pinned
 from ._errors import DataError, DeviceError, KernelError, PlaitWarning
+from ._kernel import Bits, Kernel
+from ._live import Live
+from ._memory import MemoryStats, limit_memory, memory_stats, trim_memory
 from ._native import version
 from ._open import from_numpy, from_spikeinterface, open, replay, synthesize, verify
 from ._plan import Summary
 from ._recording import Recording
+from ._resident import from_array
 from ._source import streams
 
 __version__ = version
 
 __all__ = [
+    "Array",
+    "Bits",
     "Channel",
     "Components",
     "DataError",
     "Device",
     "DeviceError",
+    "Kernel",
     "KernelError",
+    "Live",
+    "MemoryStats",
     "PlaitWarning",
     "Quality",
     "Recording",
     "Segment",
     "Statistics",
     "Summary",
+    "array",
     "devices",
+    "empty",
+    "evaluate",
+    "from_array",
+    "from_dlpack",
     "from_numpy",
     "from_spikeinterface",
     "is_pinned",
+    "limit_memory",
+    "matmul",
+    "memory_stats",
     "open",
     "pinned",
     "replay",
+    "signal",
     "streams",
     "synthesize",
+    "trim_memory",
     "verify",
+    "zeros",
 ]

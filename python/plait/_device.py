@@ -93,7 +93,7 @@ def devices() -> list[Device]:
     return [_from_info(_get_listed(listed, i).contents) for i in range(_count_listed(listed))]
 
 
-def describe_device(handle: Handle) -> Device:
+def describe_device(handle: Handle | int) -> Device:
     return _from_info(_describe(handle).contents)
 
 

@@ -10,8 +10,10 @@ from weakref import WeakKeyDictionary
 
 from numpy.typing import NDArray
 
+from ._array import Array
 from ._description import Description, Range, dtype_number, read_description
 from ._device import is_pinned, open_device
+from ._dlpack import release_array
 from ._native import PerProcess, Struct, constructor, encode, fallible, function, releaser
 from ._pipeline import Pipeline, release_pipeline
 from ._source import Source, StrPath
@@ -52,6 +54,7 @@ _create = constructor(
 _describe = function("plait_plan_describe", c_void_p, c_void_p)
 _get_pipeline = constructor("plait_plan_get_pipeline", release_pipeline, c_void_p)
 _read = fallible("plait_plan_read", c_void_p, Range, c_void_p)
+_read_array = constructor("plait_plan_read_array", release_array, c_void_p, Range)
 _write = fallible("plait_plan_write", c_void_p, Range, c_char_p, POINTER(WriteOptions))
 _summarize = function("plait_plan_summary", POINTER(SummaryFacts), c_void_p)
 
@@ -106,6 +109,9 @@ class Plan:
     def read(self, start: int, frames: NDArray[Any]) -> None:
         """`frames` is contiguous, and of the plan's type and channels."""
         _read(self.handle, Range(start, start + len(frames)), frames.ctypes.data)
+
+    def read_array(self, frames: range) -> Array:
+        return Array(_read_array(self.handle, Range(frames.start, frames.start + len(frames))))
 
     def write_options(self, force: bool) -> WriteOptions:
         return WriteOptions(force=force, threads=self._threads)

@@ -10,8 +10,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _index
 from ._analysis import Analyses
+from ._array import Array
 from ._description import Channel, Description, Segment, dtype_name
 from ._device import Device
+from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
 from ._plan import Desk, Options, Plan, Summary
@@ -205,6 +207,19 @@ class Recording(Stages, Analyses):
         with reporting(progress) as report:
             summary = run(lambda: self._write(path, name, slice(start, stop), force), report)
         return warn_of_clipping(summary, path)
+
+    def to_array(self, start: int | None = None, stop: int | None = None) -> Array:
+        """What that slice of frames gives, but left on the device."""
+        frames = range(len(self))[start:stop]
+        return self._use_plan(lambda plan: plan.read_array(frames)).to(self._options.device)
+
+    def live(self) -> Live:
+        """Its stages, for further samples of the input's channels, as those are acquired.
+
+        The stages must be causal. Any that need fitting are fitted to this recording.
+        """
+        fitted = self.fit()
+        return Live(fitted._pipeline, self._source.description, fitted._description, self._options)
 
     def to_dask(self, frames: int | None = None) -> "DaskArray":
         """A Dask array whose chunks have all channels and that many frames: by default 64 MB."""

@@ -87,7 +87,7 @@ def _real(name: str, values: ArrayLike) -> Values:
 
 
 def _doubles(name: str, values: ArrayLike) -> Values:
-    return np.require(_real(name, values), np.float64, "CA")
+    return np.require(_real(name, values), np.float64, ["C", "A"])
 
 
 def _float_type(*types: Any) -> type:
@@ -135,7 +135,7 @@ def sosfilt(
     shape = (count, *signal.shape[: lines.axis], 2, *signal.shape[lines.axis + 1 :])
     if initial.shape != shape:
         raise ValueError(f"zi must have the shape {shape}, not {initial.shape}")
-    final = initial.astype(_float_type(sections, signal, initial))
+    final: Values = initial.astype(_float_type(sections, signal, initial))
     arranged = lines.arrange(np.moveaxis(final, 0, -1)).swapaxes(-1, -2)
     states = np.array(arranged, np.float64, order="C")
     filtered = apply(states, final.dtype.type)
@@ -259,7 +259,7 @@ def medfilt(volume: ArrayLike, kernel_size: ArrayLike | None = None) -> Values:
         raise ValueError(f"medfilt does not take {signal.dtype}")
     sizes = np.asarray(3 if kernel_size is None else kernel_size)
     if sizes.shape not in [(), (signal.ndim,)] or np.any((sizes % 2 != 1) | (sizes < 1)):
-        raise ValueError(f"kernel_size must be odd, for each of {signal.ndim} axes: {kernel_size}")
+        raise ValueError(f"kernel_size must be odd, for each of {signal.ndim} axes: {sizes}")
     sizes = np.broadcast_to(sizes, signal.ndim)
     if np.count_nonzero(sizes > 1) > 1:
         raise NotImplementedError("the median runs along one axis: give a kernel_size like (5, 1)")

@@ -2,6 +2,7 @@ target_sources(plait-objects PRIVATE
     allocator.c
     argument.c
     array/array.c
+    array/capsule.c
     array/copy.c
     array/dlpack.c
     array/move.c

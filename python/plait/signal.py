@@ -8,11 +8,12 @@ import math
 import operator
 from collections.abc import Mapping
 from ctypes import POINTER, byref, c_double, c_int, c_int64, c_size_t, c_void_p
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, get_args, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._analysis import Scaling, Taper, WelchOptions
 from ._native import Struct, fallible
 from ._series import Lines, routine
 from ._shape import to_integer
@@ -35,9 +36,9 @@ _FIR_WINDOWS = {
     "boxcar": 5,
     "kaiser": 6,
 }
-_TAPERS = {"hann": 0, "hamming": 1, "blackman": 2, "boxcar": 3}
+_TAPERS = {name: number for number, name in enumerate(get_args(Taper))}
 _DETRENDS = {"constant": 0, "linear": 1, False: 2, None: 2}
-_SCALINGS = {"density": 0, "spectrum": 1}
+_SCALINGS = {name: number for number, name in enumerate(get_args(Scaling))}
 _LOWPASS, _CHEBYSHEV_1, _MOST_ORDER = 0, 1, 16
 
 
@@ -52,19 +53,6 @@ class FirwinOptions(Struct):
         ("high", c_double),
         ("window", c_int),
         ("beta", c_double),
-    )
-
-
-class WelchOptions(Struct):
-    _fields_ = (
-        ("size", c_size_t),
-        ("length", c_int64),
-        ("step", c_int64),
-        ("padded", c_int64),
-        ("weights", c_void_p),
-        ("window", c_int),
-        ("detrend", c_int),
-        ("scaling", c_int),
     )
 
 

@@ -10,6 +10,7 @@
 enum {
     ROUND_SAMPLES = 1 << 21, /* for each thread, between reports */
     LEAST_ROUND_FRAMES = 1024,
+    LEAST_LANES = 4, /* even for one channel, AVX2 is faster than the baseline */
     HUGE_PAGE_BYTES = 2 << 20
 };
 
@@ -39,7 +40,7 @@ static plait_status prepare(filter *self, const double *sections, int count) {
     plait_series_call *call = &self->call;
     PLAIT_TRY(check_sections(sections, count));
     PLAIT_TRY(plait_series_check_length(call, plait_series_length(&call->input)));
-    plait_series_narrow(call, call->channels);
+    plait_series_narrow(call, plait_max(call->channels, LEAST_LANES));
     int64_t vectors = plait_divide_up(call->channels, call->lanes), group = 1, bytes = 0;
     if (is_time_major(&call->input) && vectors > 0) { /* a task reads long runs of each frame */
         int64_t tasks = plait_divide_up(vectors, PLAIT_SOSFILT_MOST_VECTORS);

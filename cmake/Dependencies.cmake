@@ -36,7 +36,7 @@ plait_find_compressor(LIBDEFLATE libdeflate libdeflate-dev)
 plait_find_compressor(ZSTD libzstd libzstd-dev)
 
 # HDF5 is not linked, but loaded when an NWB file is met, under the name that linking would record.
-pkg_search_module(HDF5 hdf5-serial>=1.10.3 hdf5>=1.10.3)
+pkg_search_module(HDF5 hdf5-serial>=1.10.5 hdf5>=1.10.5)
 if(HDF5_FOUND)
     list(FILTER HDF5_LINK_LIBRARIES INCLUDE REGEX "libhdf5[^/]*\\.so$")
 endif()

@@ -20,4 +20,5 @@ target_sources(plait-base PRIVATE
     path.c
     standard.c
     text.c
-    thread.c)
+    thread.c
+    trial.c)

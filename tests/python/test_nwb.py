@@ -1,6 +1,11 @@
 """NWB files, written by pynwb."""
 
+import ctypes
+import os
+import re
 import shutil
+import struct
+import subprocess
 from datetime import UTC, datetime
 
 import h5py
@@ -203,3 +208,45 @@ def test_hdf5_is_loaded_only_for_nwb(plait, original):
     assert "PLAIT_HDF5_LIBRARY" in plait.refuses("info", original, env=missing)
     loaded = plait("info", *plait.save(FRAMES), env={"LD_DEBUG": "files"}).stderr
     assert "libjansson" in loaded and "hdf5" not in loaded
+
+
+def test_edge_chunks_that_skip_the_filters(plait, copy):
+    storage = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    storage.set_chunk((128, 2))
+    storage.set_shuffle()
+    dont_filter_partial_chunks = 2  # for which h5py has no call
+    hdf5 = ctypes.CDLL(h5py.h5p.__file__)
+    assert hdf5.H5Pset_chunk_opts(ctypes.c_int64(storage.id), dont_filter_partial_chunks) == 0
+    replace(copy, SERIES + "/data", data=FRAMES, dcpl=storage)
+    assert_reads(plait, copy, FRAMES, "--stream", SERIES)
+
+
+def test_a_file_that_shrinks_gives_no_zeros(plait, copy):
+    replace(copy, SERIES + "/data", data=np.ones((8_000_000, 3), "i2"))
+    words = [plait.command, "run", copy, "-", "--device=cpu", "--threads=1", "--memory=16M"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        first = os.read(run.stdout.fileno(), 2)  # the run now waits for the pipe
+        os.truncate(copy, 1 << 20)
+        rest, message = run.communicate(timeout=600)
+    assert run.returncode == 1 and b"has become shorter" in message
+    assert first and np.frombuffer(first + rest, "i2").all()
+
+
+@pytest.mark.parametrize("kind", [0, 1], ids=["groups", "chunks"])
+def test_an_index_that_leads_to_itself_gets_one_line(plait, copy, kind):
+    """HDF5 1.10 follows it until the stack overflows."""
+    replace(copy, SERIES + "/data", data=FRAMES, **CHUNKS)
+    stored = bytearray(copy.read_bytes())
+    first_child = 24 + (32 if kind else 8)  # after the node's heading and a key
+    for node in re.finditer(b"TREE" + bytes([kind, 0]), bytes(stored)):
+        stored[node.start() + 5] = 1  # its level: it has nodes for children
+        struct.pack_into("<Q", stored, node.start() + first_child, node.start())
+    copy.write_bytes(stored)
+    assert "HDF5" in plait.refuses("run", copy, "out.dat", "--stream", SERIES)
+
+
+def test_a_length_beyond_its_own_maximum_is_damage(plait, copy):
+    replace(copy, SERIES + "/data", data=FRAMES, **CHUNKS)
+    shapes = struct.pack("<4Q", *FRAMES.shape, *FRAMES.shape)
+    copy.write_bytes(copy.read_bytes().replace(shapes, struct.pack("<Q", 5000) + shapes[8:]))
+    assert "cannot read" in plait.refuses("info", copy, "--stream", SERIES)

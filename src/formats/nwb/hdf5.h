@@ -11,6 +11,11 @@
 
 typedef struct plait_hdf5 plait_hdf5;
 
+/* HDF5 can crash or loop on a damaged file. This runs a task on the file in a child process, where
+ * that is only an error. If it succeeds, the caller does the same work in earnest. */
+plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
+                                 void *context);
+
 /* Close it even after a failure. */
 plait_status plait_hdf5_open(const char *path, plait_hdf5 **file);
 void plait_hdf5_close(plait_hdf5 *file);
@@ -29,5 +34,8 @@ plait_status plait_hdf5_load_list(const plait_hdf5 *file, const char *name, cons
 plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, const char *path,
                                      const plait_open_options *options,
                                      plait_recording **recording);
+
+/* For a rehearsal: meets what opening that dataset would, its index of chunks, and its first. */
+plait_status plait_hdf5_survey_samples(const plait_hdf5 *file, const char *name);
 
 #endif

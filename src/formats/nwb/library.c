@@ -2,8 +2,10 @@
 
 #include "base/library.h"
 #include "base/memory.h"
+#include "base/path.h"
+#include "base/trial.h"
 
-#include <stdio.h>
+#include <math.h>
 
 /* Twice, so that a name which HDF5 defines as one of several versions becomes that version's. */
 #define QUOTE(name) #name,
@@ -11,6 +13,12 @@
 
 enum {
     MOST_HELD = 16,
+    /* A rehearsal has this much processor time, and more for a larger file. */
+    WORK_SECONDS = 5,
+    BYTES_PER_SECOND = 10 << 20,
+    MOST_WORK_SECONDS = 60,
+    /* It has this long in all: the disk may be slow, or the fork have met a lock of HDF5's. */
+    WAIT_SECONDS = 120,
     READ_ONLY = 0 /* HDF5's macro for this calls the library */
 };
 
@@ -76,6 +84,26 @@ plait_status plait_hdf5_leave(plait_status status) {
     visit.under_way = false;
     plait_monitor_leave(&visit.turns);
     return status;
+}
+
+typedef struct rehearsal {
+    plait_status (*task)(void *context);
+    void *context;
+} rehearsal;
+
+static plait_status rehearse(void *context) {
+    const rehearsal *self = context;
+    visit.under_way = false;
+    return self->task(self->context);
+}
+
+plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
+                                 void *context) {
+    double seconds = WORK_SECONDS + (double)plait_path_inspect(path).bytes / BYTES_PER_SECOND;
+    plait_trial trial = {rehearse, &(rehearsal){task, context}, fmin(seconds, MOST_WORK_SECONDS),
+                         WAIT_SECONDS, "it is damaged: HDF5 crashes or never ends on it"};
+    PLAIT_TRY(plait_hdf5_enter()); /* so that the fork finds no other thread half way through */
+    return plait_hdf5_leave(plait_trial_run(trial));
 }
 
 hid_t plait_hdf5_hold(hid_t id) {

@@ -10,8 +10,9 @@
 #define H5_USE_110_API
 #include <hdf5.h>
 
-#if !H5_VERSION_GE(1, 10, 3)
-#error "HDF5 1.10.3 or later is needed"
+/* Older ones seek before they read, and a rehearsal shares the offsets of open files. */
+#if !H5_VERSION_GE(1, 10, 5)
+#error "HDF5 1.10.5 or later is needed"
 #endif
 
 /* clang-format off */
@@ -21,6 +22,7 @@
     X(H5Aopen) X(H5Aget_type) X(H5Aget_space) X(H5Aread) X(H5Dget_type) X(H5Dget_space) \
     X(H5Dget_create_plist) X(H5Dread) X(H5Dread_chunk) X(H5Dget_chunk_storage_size) X(H5Pcreate) \
     X(H5Pset_elink_cb) X(H5Pget_layout) X(H5Pget_external_count) X(H5Pget_chunk) X(H5Pget_nfilters) \
+    X(H5Pget_chunk_opts) X(H5Dget_storage_size) \
     X(H5Pget_filter2) X(H5Zfilter_avail) X(H5Screate_simple) X(H5Sselect_hyperslab) \
     X(H5Sget_simple_extent_ndims) X(H5Sget_simple_extent_dims) X(H5Sget_simple_extent_npoints) \
     X(H5Tcopy) X(H5Tequal) X(H5Tget_class) X(H5Tget_size) X(H5Tget_sign) X(H5Tget_order) \

@@ -3,6 +3,7 @@
  * HDF5 works for one thread at a time, so it only fetches the chunks, and they are decoded outside
  * it. It is left the rest: other filters and types, chunks never written, and unchunked data. */
 #include "base/error.h"
+#include "base/file.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "formats/array/coding.h"
@@ -17,11 +18,13 @@ enum {
 
 typedef struct dataset {
     char *path, *name;
+    plait_file *file; /* the one that HDF5 reads */
     hid_t id, native_type;
     int dimensions;
     plait_element element;
     plait_grid grid;
     bool decoded_here;
+    bool plain_edges; /* chunks that reach beyond the edge skip the filters, and do not say so */
     plait_coding coding;
 } dataset;
 
@@ -46,9 +49,16 @@ static plait_status read_with_library(const dataset *self, const hsize_t start[2
     return PLAIT_OK;
 }
 
+static bool is_decoded_here(const dataset *self, const hsize_t start[2]) {
+    const plait_grid *grid = &self->grid;
+    bool partial = (int64_t)start[0] + grid->chunk.frames > grid->whole.frames ||
+                   (int64_t)start[1] + grid->chunk.channels > grid->whole.channels;
+    return self->decoded_here && !(partial && self->plain_edges);
+}
+
 static plait_status fetch(const dataset *self, const hsize_t start[2], void *chunk,
                           stored_chunk *stored) {
-    if (!self->decoded_here ||
+    if (!is_decoded_here(self, start) ||
         plait_h5.H5Dget_chunk_storage_size(self->id, start, &stored->count) < 0 || !stored->count)
         return read_with_library(self, start, chunk);
     PLAIT_TRY(plait_coding_check_stored(stored->count, plait_grid_chunk_bytes(&self->grid)));
@@ -71,6 +81,11 @@ static plait_status unpack(const dataset *self, stored_chunk stored, void *chunk
     return PLAIT_OK;
 }
 
+/* HDF5 gives zeros for what lies beyond the end of a file that has shrunk. */
+static plait_status check_length(const dataset *self) {
+    return plait_file_read(self->file, plait_file_size(self->file) - 1, &(char){0}, 1);
+}
+
 static plait_status load(void *context, int64_t row, int64_t column, void *chunk) {
     const dataset *self = context;
     hsize_t start[2] = {(hsize_t)(row * self->grid.chunk.frames),
@@ -81,6 +96,7 @@ static plait_status load(void *context, int64_t row, int64_t column, void *chunk
     if (status == PLAIT_OK && stored.bytes)
         status = unpack(self, stored, chunk);
     plait_free(stored.bytes);
+    PLAIT_TRY(check_length(self));
     if (status != PLAIT_OK)
         plait_fail(status, "the chunk at sample %llu: %s", (unsigned long long)start[0],
                    plait_last_error());
@@ -102,6 +118,7 @@ static void close_dataset(void *context) {
         plait_hdf5_hold(self->id);
         plait_hdf5_leave(PLAIT_OK);
     }
+    plait_file_close(self->file);
     plait_free(self->path);
     plait_free(self->name);
     plait_free(self);
@@ -146,6 +163,9 @@ static const char *name_codec(H5Z_filter_t filter) {
 }
 
 static plait_status find_filters(dataset *self, hid_t storage) {
+    unsigned options = 0;
+    plait_h5.H5Pget_chunk_opts(storage, &options);
+    self->plain_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
     self->decoded_here = true;
     for (int i = 0; i < plait_h5.H5Pget_nfilters(storage); i++) {
         char label[48] = "";
@@ -179,8 +199,11 @@ static plait_status inspect(dataset *self, const plait_hdf5 *file) {
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "'%s' has %d dimensions, not one or two",
                           self->name, self->dimensions);
     PLAIT_TRY(find_type(self));
-    hsize_t whole[2] = {0, 1}, chunk[2] = {0, 1};
-    plait_h5.H5Sget_simple_extent_dims(space, whole, NULL);
+    hsize_t whole[2] = {0, 1}, most[2] = {0, 1}, chunk[2] = {0, 1};
+    plait_h5.H5Sget_simple_extent_dims(space, whole, most);
+    if (whole[0] > most[0] || whole[1] > most[1])
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' is damaged: its shape is beyond its own maximum",
+                          self->name);
     PLAIT_TRY(plait_metadata_check_channels((int64_t)whole[1]));
     hid_t storage = plait_hdf5_hold(plait_h5.H5Dget_create_plist(self->id));
     if (plait_h5.H5Pget_layout(storage) != H5D_CHUNKED) {
@@ -200,6 +223,7 @@ static plait_status describe(dataset *self, const plait_hdf5 *file,
                              plait_description **description) {
     if (!self->path || !self->name)
         return PLAIT_ERROR_MEMORY;
+    PLAIT_TRY(plait_file_open(self->path, &self->file));
     PLAIT_TRY(plait_hdf5_enter());
     PLAIT_TRY(plait_hdf5_leave(inspect(self, file)));
     plait_block whole = self->grid.whole;
@@ -229,4 +253,25 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
         close_dataset(self);
     plait_description_release(description);
     return status;
+}
+
+/* A chunk that merely fails is no reason to refuse the others. */
+static plait_status survey(dataset *self, const plait_hdf5 *file) {
+    PLAIT_TRY(inspect(self, file));
+    plait_h5.H5Dget_storage_size(self->id);
+    stored_chunk stored = {0};
+    void *chunk = plait_allocate_aligned(plait_grid_chunk_bytes(&self->grid));
+    if (chunk)
+        fetch(self, (hsize_t[2]){0}, chunk, &stored);
+    plait_free(stored.bytes);
+    plait_free(chunk);
+    return PLAIT_OK;
+}
+
+plait_status plait_hdf5_survey_samples(const plait_hdf5 *file, const char *name) {
+    PLAIT_TRY(plait_hdf5_enter());
+    dataset self = {.name = (char *)name};
+    plait_status status = survey(&self, file);
+    plait_hdf5_hold(self.id);
+    return plait_hdf5_leave(status);
 }

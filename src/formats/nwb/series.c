@@ -31,7 +31,14 @@ static plait_status add_if_electrical(const plait_hdf5 *file, const char *path, 
     return status;
 }
 
-plait_status plait_nwb_list(const char *path, plait_catalog *catalog) {
+typedef struct listing {
+    const char *path;
+    plait_catalog *catalog;
+} listing;
+
+static plait_status list_series(void *context) {
+    const char *path = ((listing *)context)->path;
+    plait_catalog *catalog = ((listing *)context)->catalog;
     int before = catalog->count;
     plait_hdf5 *file = NULL;
     json_t *names = json_array();
@@ -44,7 +51,13 @@ plait_status plait_nwb_list(const char *path, plait_catalog *catalog) {
         status = PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no ElectricalSeries");
     json_decref(names);
     plait_hdf5_close(file);
-    return plait_metadata_blame(status, path);
+    return status;
+}
+
+plait_status plait_nwb_list(const char *path, plait_catalog *catalog) {
+    listing job = {path, catalog};
+    plait_status status = plait_hdf5_rehearse(path, list_series, &job);
+    return plait_metadata_blame(status == PLAIT_OK ? list_series(&job) : status, path);
 }
 
 typedef enum fact {
@@ -174,7 +187,22 @@ static plait_status describe_channel(series *self, size_t index) {
     return plait_description_set_channel(self->description, (int)index, &channel);
 }
 
+static plait_status survey_member(series *self, const char *member) {
+    PLAIT_TRY(name_member(self, self->location->stream, member));
+    return plait_hdf5_survey_samples(self->file, self->name.data);
+}
+
+/* What open_series and reading ask of HDF5. All that this holds ends with its process. */
+static plait_status survey_series(void *context) {
+    series *self = context;
+    PLAIT_TRY(plait_hdf5_open(self->location->samples, &self->file));
+    PLAIT_TRY(survey_member(self, "data"));
+    PLAIT_TRY(load_facts(self));
+    return self->facts[STARTING_TIME] ? PLAIT_OK : survey_member(self, "timestamps");
+}
+
 static plait_status open_series(series *self, plait_recording **recording) {
+    PLAIT_TRY(plait_hdf5_rehearse(self->location->samples, survey_series, self));
     PLAIT_TRY(plait_hdf5_open(self->location->samples, &self->file));
     PLAIT_TRY(open_member(self, "data", recording));
     PLAIT_TRY(plait_description_copy(plait_recording_describe(*recording), &self->description));

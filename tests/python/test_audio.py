@@ -111,3 +111,9 @@ def test_other_containers_warn_of_a_stale_size(plait, ending):
     with path.open("ab") as file:
         file.write(bytes(200_000))
     assert "only the first 100 samples are read" in plait("info", path).stderr
+
+
+@pytest.mark.parametrize("tag", [b"", b"ID3\3\0\0\0\0\1\2" + bytes(130)], ids=["bare", "tagged"])
+def test_a_damaged_mp3_gets_one_line(plait, tag):
+    (plait.folder / "in.mp3").write_bytes(tag + b"\xff\xfb\x90\0" + bytes(range(200)) * 40)
+    assert "MPEG, is not supported" in plait.refuses("info", "in.mp3")

@@ -96,11 +96,30 @@ static plait_status describe(const plait_sound *sound, plait_description **descr
     return plait_description_set_source(*description, plait_sound_container(info.format), NULL);
 }
 
+/* libsndfile would hand it to a decoder that prints what it dislikes. */
+static plait_status refuse_mpeg(const audio_file *audio) {
+    unsigned char head[10] = {0};
+    int64_t last = plait_file_size(audio->file) - (int64_t)sizeof head, tag_bytes = 0;
+    if (last >= 0)
+        PLAIT_TRY(plait_file_read(audio->file, 0, head, sizeof head));
+    for (int i = 6; i < 10 && memcmp(head, "ID3", 3) == 0; i++)
+        tag_bytes = tag_bytes << 7 | (head[i] & 0x7F);
+    if (tag_bytes > 0 && tag_bytes <= last - 2)
+        PLAIT_TRY(plait_file_read(audio->file, (int64_t)sizeof head + tag_bytes, head, 2));
+    if (head[0] == 0xFF && head[1] >= 0xE0)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_UNSUPPORTED,
+            "cannot read '%s': its encoding, MPEG, is not supported; convert it to PCM",
+            audio->path);
+    return PLAIT_OK;
+}
+
 static plait_status start(audio_file *audio, const char *path, plait_description **description) {
     audio->path = plait_copy_string(path);
     if (!audio->path)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_file_open(path, &audio->file));
+    PLAIT_TRY(refuse_mpeg(audio));
     audio->sound = (plait_sound){.path = audio->path, .file = audio->file};
     PLAIT_TRY(plait_metadata_blame(plait_riff_find_patch(audio->file, &audio->sound.patch), path));
     PLAIT_TRY(plait_sound_open(&audio->sound));

@@ -8,7 +8,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     LARGEST_ENTRY = 256 << 20
@@ -41,19 +40,12 @@ static void make_folders(char *path) {
     mkdir(path, S_IRWXU);
 }
 
-/* Whether `path` belongs to this user, and nobody else can write it. */
-static bool is_private(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && facts.st_uid == geteuid() &&
-           !(facts.st_mode & (S_IWGRP | S_IWOTH));
-}
-
 static bool name_entry(const char *kind, plait_digest key, bool create, plait_text *path) {
     if (!name_folder(path))
         return false;
     if (create)
         make_folders(path->data);
-    if (!is_private(path->data))
+    if (!plait_path_is_private(path->data))
         return false;
     plait_text_format(path, "/%s.%s", plait_digest_format(key).text, kind);
     return !path->failed;
@@ -71,8 +63,8 @@ static bool unseal(plait_digest key, plait_text *bytes) {
 
 bool plait_cache_load(const char *kind, plait_digest key, plait_text *bytes) {
     plait_text path = {0};
-    bool hit = name_entry(kind, key, false, &path) && is_private(path.data) &&
-               plait_file_load(path.data, LARGEST_ENTRY, bytes) == PLAIT_OK && unseal(key, bytes);
+    bool hit = name_entry(kind, key, false, &path) &&
+               plait_file_load_private(path.data, LARGEST_ENTRY, bytes) && unseal(key, bytes);
     plait_text_release(&path);
     if (!hit)
         plait_text_release(bytes);
@@ -91,9 +83,9 @@ static plait_status write_entry(plait_draft *draft, plait_digest key, const void
 void plait_cache_store(const char *kind, plait_digest key, const void *bytes, size_t count) {
     plait_text path = {0};
     plait_draft *draft = NULL;
-    if (name_entry(kind, key, true, &path) && plait_draft_create(path.data, &draft) == PLAIT_OK &&
-        write_entry(draft, key, bytes, count) == PLAIT_OK)
-        chmod(path.data, S_IRUSR | S_IWUSR);
+    if (name_entry(kind, key, true, &path) &&
+        plait_draft_create_private(path.data, &draft) == PLAIT_OK)
+        write_entry(draft, key, bytes, count);
     plait_draft_release(draft);
     plait_text_release(&path);
 }

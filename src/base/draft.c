@@ -27,13 +27,14 @@ struct plait_draft {
     plait_text temporary;
 };
 
-static int create_new(const char *path, bool folder) {
-    if (!folder)
-        return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return mkdir(path, 0777) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+static int create_new(const char *path, mode_t mode) {
+    if (!S_ISDIR(mode))
+        return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return mkdir(path, mode & ACCESSPERMS) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                                                : -1;
 }
 
-static plait_status open_temporary(plait_draft *draft) {
+static plait_status open_temporary(plait_draft *draft, mode_t mode) {
     const char *slash = strrchr(draft->path, '/');
     int folder_length = slash ? (int)(slash - draft->path) + 1 : 0;
     for (int attempt = 0; attempt < NAMING_TRIES; attempt++) {
@@ -43,7 +44,7 @@ static plait_status open_temporary(plait_draft *draft) {
         plait_text_format(&draft->temporary, "%.*splait-%.12s.partial", folder_length, draft->path,
                           name.text);
         PLAIT_TRY(plait_text_status(&draft->temporary));
-        draft->descriptor = create_new(draft->temporary.data, draft->folder);
+        draft->descriptor = create_new(draft->temporary.data, mode);
         if (draft->descriptor >= 0)
             return PLAIT_OK;
         if (errno != EEXIST)
@@ -66,16 +67,16 @@ static plait_status open_joined(plait_draft *draft, const char *temporary) {
     return draft->descriptor < 0 ? plait_fail_system(errno, "write", draft->path) : PLAIT_OK;
 }
 
-static plait_status create(const char *path, bool folder, const char *joined, plait_draft **draft) {
+static plait_status create(const char *path, mode_t mode, const char *joined, plait_draft **draft) {
     *draft = plait_allocate(1, sizeof **draft);
     if (!*draft)
         return PLAIT_ERROR_MEMORY;
     (*draft)->descriptor = -1;
-    (*draft)->folder = folder;
+    (*draft)->folder = S_ISDIR(mode);
     (*draft)->path = plait_copy_string(path);
     plait_status status = !(*draft)->path ? PLAIT_ERROR_MEMORY
                           : joined        ? open_joined(*draft, joined)
-                                          : open_temporary(*draft);
+                                          : open_temporary(*draft, mode);
     if (status != PLAIT_OK) {
         plait_draft_release(*draft);
         *draft = NULL;
@@ -84,11 +85,15 @@ static plait_status create(const char *path, bool folder, const char *joined, pl
 }
 
 plait_status plait_draft_create(const char *path, plait_draft **draft) {
-    return create(path, false, NULL, draft);
+    return create(path, 0666, NULL, draft);
+}
+
+plait_status plait_draft_create_private(const char *path, plait_draft **draft) {
+    return create(path, 0600, NULL, draft);
 }
 
 plait_status plait_draft_create_folder(const char *path, plait_draft **draft) {
-    return create(path, true, NULL, draft);
+    return create(path, S_IFDIR | 0777, NULL, draft);
 }
 
 const char *plait_draft_temporary(const plait_draft *draft) {
@@ -96,7 +101,7 @@ const char *plait_draft_temporary(const plait_draft *draft) {
 }
 
 plait_status plait_draft_join(const char *path, const char *temporary, plait_draft **draft) {
-    return create(path, false, temporary, draft);
+    return create(path, 0, temporary, draft);
 }
 
 static plait_status write_all(const plait_draft *draft, int descriptor, int64_t offset,

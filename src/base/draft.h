@@ -9,6 +9,9 @@ typedef struct plait_draft plait_draft;
 
 plait_status plait_draft_create(const char *path, plait_draft **draft);
 
+/* A file that no other user can ever open. */
+plait_status plait_draft_create_private(const char *path, plait_draft **draft);
+
 plait_status plait_draft_create_folder(const char *path, plait_draft **draft);
 
 /* The name that it has meanwhile. */

@@ -16,6 +16,10 @@ struct plait_file {
     char *path;
 };
 
+static bool is_private(const struct stat *facts) {
+    return facts->st_uid == geteuid() && !(facts->st_mode & (S_IWGRP | S_IWOTH));
+}
+
 static plait_status open_regular(plait_file *file, const char *path) {
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -91,6 +95,21 @@ plait_status plait_file_load(const char *path, int64_t limit, plait_text *text) 
         status = load(file, limit, text);
     plait_file_close(file);
     return status;
+}
+
+bool plait_file_load_private(const char *path, int64_t limit, plait_text *text) {
+    plait_file *file = NULL;
+    struct stat facts;
+    bool loaded = plait_file_open(path, &file) == PLAIT_OK &&
+                  fstat(file->descriptor, &facts) == 0 && is_private(&facts) &&
+                  load(file, limit, text) == PLAIT_OK;
+    plait_file_close(file);
+    return loaded;
+}
+
+bool plait_path_is_private(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && is_private(&facts);
 }
 
 bool plait_path_exists(const char *path) {

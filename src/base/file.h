@@ -19,6 +19,12 @@ plait_status plait_file_read(const plait_file *file, int64_t offset, void *bytes
 /* Appends a whole file to `text`, refusing one of more than `limit` bytes. */
 plait_status plait_file_load(const char *path, int64_t limit, plait_text *text);
 
+/* Whether `path` belongs to this user, and nobody else can write it. */
+bool plait_path_is_private(const char *path);
+
+/* plait_file_load, if the file is private. It asks the open file, which cannot be swapped. */
+bool plait_file_load_private(const char *path, int64_t limit, plait_text *text);
+
 /* A link counts, even one that leads nowhere. */
 bool plait_path_exists(const char *path);
 

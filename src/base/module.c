@@ -14,7 +14,8 @@ static plait_status load_through(const plait_text *path, const plait_text *bytes
     *module = dlopen(path->data, RTLD_NOW | RTLD_LOCAL);
     if (!*module)
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
-                          "cannot load %s; TMPDIR must name a folder where programs may run",
+                          "cannot load %s; TMPDIR must name a folder where programs may run, and "
+                          "that others cannot write",
                           dlerror());
     return PLAIT_OK;
 }

@@ -9,7 +9,8 @@
  * 128 plus the signal that ended it. A program that does not exist is PLAIT_ERROR_NOT_FOUND. */
 plait_status plait_process_run(const char *const *arguments, plait_text *output, int *result);
 
-/* Makes a folder in TMPDIR, else /tmp, that only this user can enter. `path` must be empty. */
+/* Makes a folder that only this user can enter: in TMPDIR, unless others could replace it there,
+ * else in /tmp. `path` must be empty. */
 plait_status plait_temporary_folder_create(plait_text *path);
 
 /* Removes the folder with the files in it, if it was made, and releases `path`. */

@@ -1,6 +1,7 @@
 #include "support/sandbox.h"
 
 #include "base/cache.h"
+#include "base/process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -73,6 +74,46 @@ static void shuns_what_others_can_write(void **state) {
     }
 }
 
+static void keeps_entries_private_under_any_umask(void **state) {
+    (void)state;
+    mode_t before = umask(0);
+    struct stat facts;
+    assert_int_equal(stat(store_first("a").text, &facts), 0);
+    umask(before);
+    assert_int_equal(facts.st_mode & ACCESSPERMS, S_IRUSR | S_IWUSR);
+}
+
+static void misses_what_is_no_file(void **state) {
+    (void)state;
+    sandbox_path entry = store_first("a");
+    unlink(entry.text);
+    assert_int_equal(mkfifo(entry.text, S_IRWXU), 0);
+    assert_false(hits("a"));
+    store_first("a");
+}
+
+static bool loads_code_from(const char *folder) {
+    plait_text made = {0};
+    setenv("TMPDIR", folder, 1);
+    assert_ok(plait_temporary_folder_create(&made));
+    unsetenv("TMPDIR");
+    bool within = strstr(made.data, folder) == made.data;
+    plait_temporary_folder_release(&made);
+    return within;
+}
+
+static void loads_no_code_from_where_others_could_swap_it(void **state) {
+    (void)state;
+    sandbox_path outer = sandbox_file("outer"), inner = sandbox_file("outer/inner");
+    assert_int_equal(mkdir(outer.text, S_IRWXU) | mkdir(inner.text, S_IRWXU), 0);
+    assert_true(loads_code_from(inner.text));
+    chmod(outer.text, S_IRWXU | S_IRWXG);
+    assert_false(loads_code_from(outer.text));
+    assert_false(loads_code_from(inner.text));
+    chmod(outer.text, ACCESSPERMS | S_ISVTX);
+    assert_true(loads_code_from(inner.text));
+}
+
 static void finds_its_folder(void **state) {
     (void)state;
     sandbox_write("file", "in the way");
@@ -94,6 +135,9 @@ int main(void) {
         sandboxed_test(misses_a_damaged_entry),
         sandboxed_test(misses_an_entry_under_another_name),
         sandboxed_test(shuns_what_others_can_write),
+        sandboxed_test(keeps_entries_private_under_any_umask),
+        sandboxed_test(misses_what_is_no_file),
+        sandboxed_test(loads_no_code_from_where_others_could_swap_it),
         sandboxed_test(finds_its_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

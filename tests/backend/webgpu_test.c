@@ -174,21 +174,25 @@ static void survives_a_full_card(void **state) {
 }
 
 /* A lost device is never released, which a leak checker accepts if something points to it. */
-static volatile plait_webgpu abandoned[3];
+static volatile plait_webgpu abandoned[4];
 
-static void survives_losing_the_device(void **state) {
+static void lose(const test_device *on, int place) {
     void (*destroy)(void *device) = NULL;
     const plait_library_search search = {"PLAIT_WGPU_LIBRARY",
                                          (const char *[]){"libwgpu_native.so", NULL}, .remedy = ""};
     assert_ok(plait_library_load(&search, (const char *[]){"wgpuDeviceDestroy", NULL}, &destroy));
+    abandoned[place] = *context(on);
+    destroy(context(on)->device);
+}
+
+static void survives_losing_the_device(void **state) {
     for (int first = 0; first < 3; first++) {
         test_device lost = open_another(*state);
         plait_kernel *kernel = build(&lost, "first");
         plait_span span = plait_buffer_span(upload(&lost, PLAIT_INT32, &first, 1));
         plait_argument argument = plait_argument_span(span);
         assert_ok(plait_kernel_launch(kernel, lost.stream, (plait_grid){1, 1, 1}, &argument, 1));
-        abandoned[first] = *context(&lost);
-        destroy(context(&lost)->device);
+        lose(&lost, first);
         int32_t value = 0;
         assert_fails(first == 0   ? plait_stream_read(lost.stream, &value, span)
                      : first == 1 ? plait_stream_write(lost.stream, span, &value)
@@ -204,6 +208,18 @@ static void survives_losing_the_device(void **state) {
     }
 }
 
+static void survives_a_loss_during_a_download(void **state) {
+    test_device lost = open_another(*state);
+    plait_span from = plait_buffer_span(upload(&lost, PLAIT_INT32, &(int32_t){1}, 1));
+    plait_span to = make(&lost, PLAIT_ON_HOST, PLAIT_INT32, 1);
+    assert_ok(plait_stream_copy(lost.stream, to, from));
+    lose(&lost, 3);
+    assert_fails(plait_stream_wait(lost.stream), PLAIT_ERROR_DEVICE, "has lost");
+    plait_buffer_release(from.buffer);
+    plait_buffer_release(to.buffer);
+    close_device(&lost);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reaches_beyond_one_binding),
@@ -214,6 +230,7 @@ int main(void) {
         cmocka_unit_test(survives_what_wgpu_refuses),
         cmocka_unit_test(survives_a_full_card),
         cmocka_unit_test(survives_losing_the_device),
+        cmocka_unit_test(survives_a_loss_during_a_download),
     };
     setenv("PLAIT_TEST_TARGETS", "webgpu", 1);
     return run_on_devices(tests, PLAIT_COUNT(tests));

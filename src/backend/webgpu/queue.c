@@ -29,6 +29,15 @@ plait_status plait_webgpu_submit(plait_webgpu *self, void *encoder) {
     return plait_webgpu_check(self);
 }
 
+/* Polling a lost device destroys its buffers and says nothing, and to read one then ends the
+ * process. Making an encoder does tell. */
+plait_status plait_webgpu_poll(plait_webgpu *self, uint64_t submission) {
+    self->call->wgpuDevicePoll(self->device, true, &submission);
+    self->call->wgpuCommandEncoderRelease(
+        self->call->wgpuDeviceCreateCommandEncoder(self->device, NULL));
+    return plait_webgpu_check(self);
+}
+
 plait_status plait_webgpu_copy_words(plait_webgpu *self, plait_region to, plait_region from) {
     void *encoder = self->call->wgpuDeviceCreateCommandEncoder(self->device, NULL);
     self->call->wgpuCommandEncoderCopyBufferToBuffer(encoder, from.memory.handle, from.offset,

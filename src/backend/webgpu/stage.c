@@ -62,8 +62,7 @@ static plait_status deliver(plait_webgpu *self, plait_webgpu_stage *stage) {
 plait_status plait_webgpu_wait(plait_webgpu *self, uint64_t submission) {
     if (submission <= self->finished)
         return PLAIT_OK;
-    self->call->wgpuDevicePoll(self->device, true, &submission);
-    PLAIT_TRY(plait_webgpu_check(self));
+    PLAIT_TRY(plait_webgpu_poll(self, submission));
     self->finished = submission;
     plait_error first = {0};
     for (plait_webgpu_stage *stage;

@@ -72,6 +72,9 @@ plait_status plait_webgpu_create_buffer(plait_webgpu *self, uint64_t usage, size
 /* Submits an encoder's commands, unless a failure has been noted, and releases it. */
 plait_status plait_webgpu_submit(plait_webgpu *self, void *encoder);
 
+/* Blocks until a submission is done, and makes sure that the device is not lost. */
+plait_status plait_webgpu_poll(plait_webgpu *self, uint64_t submission);
+
 /* Queues a copy of whole words from one buffer to another. */
 plait_status plait_webgpu_copy_words(plait_webgpu *self, plait_region to, plait_region from);
 

@@ -12,7 +12,8 @@ target_sources(plait-objects PRIVATE
     cuda/status.c
     opencl/device.c
     opencl/kernel.c
-    opencl/opencl.c)
+    opencl/opencl.c
+    opencl/watch.c)
 target_sources(plait-objects PRIVATE
     webgpu/device.c
     webgpu/kernel.c

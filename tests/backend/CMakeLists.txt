@@ -1,6 +1,6 @@
 add_subdirectory(double)
 
-foreach(program compile_kernels driver_test pool_test race traffic_test webgpu_test)
+foreach(program compile_kernels driver_test opencl_test pool_test race traffic_test webgpu_test)
     add_executable(backend_${program} ${program}.c)
     target_link_libraries(backend_${program} PRIVATE plait-test-support)
 endforeach()
@@ -20,6 +20,10 @@ foreach(target cuda hip)
 endforeach()
 
 if(OCLGRIND_LIBRARY)
+    add_dependencies(backend_opencl_test stand-ins)
+    add_test(NAME backend.opencl.oclgrind
+        COMMAND "${run_on}" oclgrind $<TARGET_FILE:backend_opencl_test>)
+    set_tests_properties(backend.opencl.oclgrind PROPERTIES LABELS "oclgrind;opencl")
     add_test(NAME backend.race-is-caught COMMAND "${run_on}" oclgrind $<TARGET_FILE:backend_race>)
     set_tests_properties(backend.race-is-caught PROPERTIES
         LABELS "oclgrind;opencl" PASS_REGULAR_EXPRESSION "FAILED: Oclgrind reports:.*data race")

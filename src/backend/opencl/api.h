@@ -32,6 +32,7 @@
     X(int, clEnqueueMarkerWithWaitList, (void *, PLAIT_OPENCL_EVENTS))                             \
     X(int, clEnqueueBarrierWithWaitList, (void *, PLAIT_OPENCL_EVENTS))                            \
     X(int, clWaitForEvents, (unsigned, void *const *))                                             \
+    X(int, clGetEventInfo, (void *, unsigned, size_t, void *, size_t *))                           \
     X(int, clReleaseEvent, (void *))                                                               \
     X(void *, clCreateProgramWithSource, (void *, unsigned, const char **, const size_t *, int *)) \
     X(void *, clCreateProgramWithBinary,                                                           \
@@ -79,6 +80,8 @@
     X(MEM_USE_HOST_PTR, 8)                                                                         \
     X(MAP_READ, 1)                                                                                 \
     X(MAP_WRITE, 2)                                                                                \
+    X(EVENT_COMMAND_EXECUTION_STATUS, 0x11D3)                                                      \
+    X(COMPLETE, 0)                                                                                 \
     X(PROGRAM_BINARY_SIZES, 0x1165)                                                                \
     X(PROGRAM_BINARIES, 0x1166)                                                                    \
     X(PROGRAM_BUILD_LOG, 0x1183)

@@ -134,10 +134,13 @@ plait_status plait_opencl_describe(plait_device_facts *facts) {
 
 void plait_opencl_close(void *context) {
     plait_opencl *self = context;
+    for (int i = 0; i < self->watched_count; i++)
+        self->call->clReleaseEvent(self->watched[i]);
     if (self->chores)
         self->call->clReleaseCommandQueue(self->chores);
     if (self->context)
         self->call->clReleaseContext(self->context);
+    plait_monitor_destroy(&self->monitor);
     plait_free(self);
 }
 
@@ -145,6 +148,7 @@ plait_status plait_opencl_open(const plait_device_facts *facts, void **context) 
     plait_opencl *self = plait_allocate(1, sizeof *self);
     if (!self)
         return PLAIT_ERROR_MEMORY;
+    plait_monitor_init(&self->monitor);
     self->call = &found.call;
     self->facts = facts;
     self->device = found.devices[facts->index];

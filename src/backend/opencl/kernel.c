@@ -100,8 +100,9 @@ static int set_arguments(const plait_opencl *self, void *kernel, const plait_lau
 
 plait_status plait_opencl_launch(void *context, void *queue, void *kernel,
                                  const plait_launch *launch) {
-    const plait_opencl *self = context;
+    plait_opencl *self = context;
     loaded *code = kernel;
+    void *event = NULL;
     size_t group[3], items[3];
     for (int axis = 0; axis < 3; axis++) {
         group[axis] = (size_t)launch->signature->group_size[axis];
@@ -111,7 +112,7 @@ plait_status plait_opencl_launch(void *context, void *queue, void *kernel,
     int result = set_arguments(self, code->kernel, launch);
     if (result == 0)
         result = self->call->clEnqueueNDRangeKernel(queue, code->kernel, 3, NULL, items, group, 0,
-                                                    NULL, NULL);
+                                                    NULL, &event);
     plait_monitor_leave(&code->monitor);
-    return plait_opencl_submit(self, queue, result, "launch a kernel");
+    return plait_opencl_submit(self, queue, result, event, "launch a kernel");
 }

@@ -16,11 +16,6 @@ plait_status plait_opencl_check(int result, const char *action) {
     return PLAIT_FAIL(PLAIT_ERROR_DEVICE, "OpenCL cannot %s (error %d)", action, result);
 }
 
-plait_status plait_opencl_submit(const plait_opencl *self, void *queue, int result,
-                                 const char *action) {
-    return plait_opencl_check(result == 0 ? self->call->clFlush(queue) : result, action);
-}
-
 static void *opencl_native(void *context) {
     const plait_opencl *self = context;
     return self->context;
@@ -128,25 +123,26 @@ static void opencl_destroy_queue(void *context, void *queue) {
 }
 
 static plait_status opencl_finish(void *context, void *queue) {
-    const plait_opencl *self = context;
-    return plait_opencl_check(self->call->clFinish(queue), "finish its work");
+    plait_opencl *self = context;
+    return plait_opencl_review(self, self->call->clFinish(queue), "finish its work");
 }
 
 static plait_status opencl_copy(void *context, void *queue, plait_region to, plait_region from) {
-    const plait_opencl *self = context;
+    plait_opencl *self = context;
+    void *event = NULL;
     int result = 0;
     if (from.memory.host)
         result = self->call->clEnqueueWriteBuffer(queue, to.memory.handle, NOT_BLOCKING, to.offset,
                                                   to.bytes, from.memory.host + from.offset, 0, NULL,
-                                                  NULL);
+                                                  &event);
     else if (to.memory.host)
         result =
             self->call->clEnqueueReadBuffer(queue, from.memory.handle, NOT_BLOCKING, from.offset,
-                                            to.bytes, to.memory.host + to.offset, 0, NULL, NULL);
+                                            to.bytes, to.memory.host + to.offset, 0, NULL, &event);
     else
         result = self->call->clEnqueueCopyBuffer(queue, from.memory.handle, to.memory.handle,
-                                                 from.offset, to.offset, to.bytes, 0, NULL, NULL);
-    return plait_opencl_submit(self, queue, result, "copy");
+                                                 from.offset, to.offset, to.bytes, 0, NULL, &event);
+    return plait_opencl_submit(self, queue, result, event, "copy");
 }
 
 static void opencl_unmark(void *context, void *mark) {
@@ -158,19 +154,22 @@ static plait_status opencl_mark(void *context, void *queue, void **mark) {
     const plait_opencl *self = context;
     void *event = NULL;
     int result = self->call->clEnqueueMarkerWithWaitList(queue, 0, NULL, &event);
-    plait_status status = plait_opencl_submit(self, queue, result, "record an event");
-    if (status == PLAIT_OK)
+    if (result == 0) /* another queue may wait only for what has been sent on */
+        result = self->call->clFlush(queue);
+    if (result == 0)
         *mark = event;
     else if (event)
         opencl_unmark(context, event);
-    return status;
+    return plait_opencl_check(result, "record an event");
 }
 
 static plait_status opencl_await(void *context, void *queue, void *mark) {
-    const plait_opencl *self = context;
-    int result = queue ? self->call->clEnqueueBarrierWithWaitList(queue, 1, &mark, NULL)
-                       : self->call->clWaitForEvents(1, &mark);
-    return plait_opencl_check(result, "wait for an event");
+    plait_opencl *self = context;
+    const char *action = "wait for an event";
+    if (queue)
+        return plait_opencl_check(self->call->clEnqueueBarrierWithWaitList(queue, 1, &mark, NULL),
+                                  action);
+    return plait_opencl_review(self, self->call->clWaitForEvents(1, &mark), action);
 }
 
 const plait_backend plait_opencl_backend = {

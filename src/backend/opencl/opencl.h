@@ -10,6 +10,10 @@ typedef struct plait_opencl_functions {
     PLAIT_OPENCL_FUNCTIONS(PLAIT_FUNCTION_FIELD)
 } plait_opencl_functions;
 
+enum {
+    PLAIT_OPENCL_WATCHED = 2048 /* commands under way, beyond which queuing one waits for it */
+};
+
 /* The context. */
 typedef struct plait_opencl {
     const plait_opencl_functions *call;
@@ -17,14 +21,23 @@ typedef struct plait_opencl {
     const char *build_options;
     void *device, *context;
     void *chores; /* a queue for setting memory up and taking it down */
+
+    plait_monitor monitor;               /* guards the rest */
+    void *watched[PLAIT_OPENCL_WATCHED]; /* events */
+    int watched_count;
+    int failure; /* of the first command that was terminated, after which no result is trusted */
 } plait_opencl;
 
 /* Turns the driver's result into a status. `action` completes "OpenCL cannot ...". */
 plait_status plait_opencl_check(int result, const char *action);
 
-/* The same for a command that was put in a queue, which it also sends on to the device. */
-plait_status plait_opencl_submit(const plait_opencl *self, void *queue, int result,
+/* In watch.c: the same for a command that was put in a queue. It sends that on to the device, and
+ * takes over its event. */
+plait_status plait_opencl_submit(plait_opencl *self, void *queue, int result, void *event,
                                  const char *action);
+
+/* The same for a wait on the host, which also fails if any command has been terminated. */
+plait_status plait_opencl_review(plait_opencl *self, int result, const char *action);
 
 /* The table's slots: in device.c, */
 plait_status plait_opencl_count(plait_target target, int *count);

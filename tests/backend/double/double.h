@@ -3,7 +3,8 @@
  * The driver is as unhelpful as the real ones are allowed to be: work waits until something waits
  * for it, streams overtake each other, new memory holds rubbish, and freeing does not wait. A
  * missing wait in the code above therefore gives wrong bytes or an error. Kernels really run: the
- * compiler builds their text as C++ for the host, adding any flags in PLAIT_DOUBLE_FLAGS. */
+ * compiler builds their text as C++ for the host, adding any flags in PLAIT_DOUBLE_FLAGS. With
+ * PLAIT_DOUBLE_LOSS=N, the device is lost at the Nth call that can fail. */
 #ifndef PLAIT_TESTS_DOUBLE_H
 #define PLAIT_TESTS_DOUBLE_H
 

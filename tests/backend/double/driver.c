@@ -54,6 +54,7 @@ static object *objects;
 static uint64_t last_number, stalled_stream;
 static size_t device_bytes;
 static int primary_references;
+static long calls_until_loss;
 static _Thread_local void *current;
 
 /* Every call on the device starts with `begin`, and if that gives 0, does its work. */
@@ -64,6 +65,8 @@ static int begin(bool may_fail) {
     if (may_fail && double_controls.calls_until_failure > 0 &&
         --double_controls.calls_until_failure == 0)
         return UNKNOWN;
+    if (may_fail && calls_until_loss > 0 && --calls_until_loss == 0)
+        double_controls.device_error = ILLEGAL_ADDRESS;
     return may_fail ? double_controls.device_error : 0;
 }
 
@@ -132,6 +135,8 @@ static bool all_live(const uint64_t *numbers, int count) {
 /* The driver and its device */
 
 static int init(unsigned flags) {
+    const char *calls = getenv("PLAIT_DOUBLE_LOSS");
+    calls_until_loss = calls ? strtol(calls, NULL, 10) : 0;
     return flags ? INVALID_VALUE : 0;
 }
 

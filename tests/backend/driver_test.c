@@ -128,6 +128,18 @@ static void leaves_the_callers_context_alone(void **state) {
     assert_ptr_equal(current, &theirs);
 }
 
+static void leaves_no_error_in_hip_for_the_caller(void **state) {
+    plait_device *device = ((test_device *)*state)->device;
+    int (*take_error)(void) = NULL;
+    void *address = dlsym(loaded("PLAIT_HIP_LIBRARY"), "hipGetLastError");
+    memcpy(&take_error, &address, sizeof address);
+    plait_memory memory;
+    assert_fails(device->backend->allocate(device->context, PLAIT_ON_DEVICE,
+                                           (size_t)2 * DOUBLE_MEMORY_BYTES, &memory),
+                 PLAIT_ERROR_MEMORY, "out of memory");
+    assert_int_equal(take_error() == 0, device->facts.target == PLAIT_TARGET_HIP);
+}
+
 typedef struct job {
     plait_device *device;
     plait_stream *streams[2];
@@ -251,6 +263,7 @@ int main(int count, char **arguments) {
         sandboxed_test(probes_the_arithmetic),
         sandboxed_test(is_unusable_without_its_compiler),
         cmocka_unit_test(leaves_the_callers_context_alone),
+        cmocka_unit_test(leaves_no_error_in_hip_for_the_caller),
         cmocka_unit_test(shows_up_a_missing_wait),
         cmocka_unit_test(survives_the_failure_of_any_call),
         cmocka_unit_test(keeps_the_failure_of_a_stream),

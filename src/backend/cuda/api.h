@@ -103,6 +103,7 @@ typedef struct plait_hip_properties {
 } plait_hip_properties;
 
 #define PLAIT_HIP_EXTRAS(X)                                                                        \
-    X(properties, none, hipGetDevicePropertiesR0600, (plait_hip_properties *, int))
+    X(properties, none, hipGetDevicePropertiesR0600, (plait_hip_properties *, int))                \
+    X(take_error, none, hipGetLastError, (void))
 
 #endif

@@ -70,6 +70,10 @@ const plait_cuda_driver *plait_cuda_driver_of(plait_target target) {
 static plait_status check(const vendor *from, int result, const char *action) {
     if (result == 0)
         return PLAIT_OK;
+    /* HIP also keeps it for the thread, where the program's next check would take it for its own.
+     */
+    if (from->extras.take_error)
+        from->extras.take_error();
     const char *words = NULL;
     from->driver.error_text(result, &words);
     return PLAIT_FAIL(result == PLAIT_CUDA_OUT_OF_MEMORY ? PLAIT_ERROR_MEMORY : PLAIT_ERROR_DEVICE,

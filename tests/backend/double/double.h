@@ -20,9 +20,9 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration */
 #define EXPORT_FOR_CUDA(name, cuda, hip, parameters)                                               \
     EXPORTED int cuda parameters __attribute__((alias(#name)));
+#define EXPORT_FOR_HIP(name, cuda, hip, parameters) EXPORT_FOR_CUDA(name, hip, cuda, parameters)
 #define EXPORT_FOR_BOTH(name, cuda, hip, parameters)                                               \
-    EXPORT_FOR_CUDA(name, cuda, hip, parameters)                                                   \
-    EXPORTED int hip parameters __attribute__((alias(#name)));
+    EXPORT_FOR_CUDA(name, cuda, hip, parameters) EXPORT_FOR_HIP(name, cuda, hip, parameters)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A compiled module is this header, and then a shared library. */

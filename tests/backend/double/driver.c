@@ -56,6 +56,7 @@ static size_t device_bytes;
 static int primary_references;
 static long calls_until_loss;
 static _Thread_local void *current;
+static _Thread_local int last_error;
 
 /* Every call on the device starts with `begin`, and if that gives 0, does its work. */
 static int begin(bool may_fail) {
@@ -71,6 +72,7 @@ static int begin(bool may_fail) {
 }
 
 static int end(int result) {
+    last_error = result ? result : last_error;
     pthread_mutex_unlock(&lock);
     return result;
 }
@@ -149,6 +151,12 @@ static int version(int *number) {
 static int error_text(int error, const char **text) {
     *text = error == ILLEGAL_ADDRESS ? "illegal address" : "the double refuses";
     return 0;
+}
+
+static int take_error(void) {
+    int taken = last_error;
+    last_error = 0;
+    return taken;
 }
 
 static int error_name(int error, const char **name) {
@@ -487,4 +495,4 @@ EXPORTED const double_hooks_type double_hooks = {enqueue, stall, lose};
 
 EXPORT_FOR_CUDA(error_name, cuGetErrorName, none, (int, const char **))
 PLAIT_CUDA_DRIVER(EXPORT_FOR_BOTH)
-PLAIT_HIP_EXTRAS(EXPORT_FOR_BOTH)
+PLAIT_HIP_EXTRAS(EXPORT_FOR_HIP)

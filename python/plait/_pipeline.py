@@ -16,6 +16,7 @@ _copy = constructor("plait_pipeline_copy", release_pipeline, c_void_p)
 _from_json = constructor("plait_pipeline_from_json", release_pipeline, c_char_p)
 _to_json = json_maker("plait_pipeline_to_json", c_void_p)
 _add = fallible("plait_pipeline_add", c_void_p, c_char_p)
+_add_preset = fallible("plait_pipeline_add_preset", c_void_p, c_char_p)
 _set_array = fallible(
     "plait_pipeline_set_array", c_void_p, c_char_p, POINTER(c_double), c_int64, c_int64
 )
@@ -35,6 +36,11 @@ class Pipeline:
         for name, array in arrays.items():
             _set_array(longer, encode(name), array.ctypes.data_as(POINTER(c_double)), *array.shape)
         return Pipeline(longer, (*self.labels, label or text))
+
+    def add_preset(self, name: str) -> "Pipeline":
+        longer = _copy(self.handle)
+        _add_preset(longer, encode(name))
+        return Pipeline(longer, (*self.labels, f"preset {name}"))
 
     def names(self) -> list[str]:
         return [stage["stage"] for stage in json.loads(_to_json(self.handle))["stages"]]

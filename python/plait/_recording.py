@@ -128,6 +128,10 @@ class Recording(Stages, Analyses):
             pipeline = pipeline.add(stage)
         return self._with_pipeline(pipeline)
 
+    def preset(self, name: str) -> Self:
+        """Adds a named chain of stages, such as "ibl"."""
+        return self._with_pipeline(self._pipeline.add_preset(name))
+
     def astype(self, dtype: DTypeLike) -> Self:
         """Makes indexing and `save` give this type, rounding once, after the last stage.
 

@@ -42,6 +42,14 @@ def test_slices_and_files_are_the_commands(command, small, chain, tmp_path, dtyp
     plait.verify(tmp_path / "ours.dat")
 
 
+@pytest.mark.filterwarnings("ignore::plait.PlaitWarning")  # of the bad channels
+def test_a_preset_is_the_commands(command, tmp_path):
+    command("synth", "in.ap.bin", "--channels=32", "--seconds=0.5")
+    command("run", "in.ap.bin", "out.dat", "--preset=ibl", "--dtype=float32")
+    ours = plait.open(tmp_path / "in.ap.bin").preset("ibl")
+    assert ours[:].tobytes() == command.load("out.dat").tobytes()
+
+
 def test_values_are_physical_and_scipys():
     frames = noise()
     recording = plait.from_numpy(frames, 30000, gain=[1, 2, 3, 4, 0.5], offset=7, unit="uV")

@@ -45,7 +45,7 @@ static plait_array *make_array(const data *on, plait_dtype dtype, int64_t rows, 
 
 typedef struct operation {
     const char *name; /* which is the expression, for one that has no other way to run */
-    int bytes;        /* for each value of x */
+    int64_t bytes;    /* for each value of x */
     double expected;
     enum {
         EVALUATE,
@@ -105,7 +105,8 @@ static void measure(data *on, const operation *job, long calls) {
         check(plait_stream_wait(on->stream));
         seconds[round] = (now() - start) / (double)calls;
     }
-    printf("%s\t%.0f\t%.4g\n", job->name, (double)on->rows * COLUMNS * job->bytes, median(seconds));
+    printf("%s\t%.0f\t%.4g\n", job->name, (double)on->rows * COLUMNS * (double)job->bytes,
+           median(seconds));
     plait_array_release(on->out);
     on->out = NULL;
 }

@@ -100,6 +100,7 @@ static void start_recipe(recipe *self, const plait_formula *formula, const plait
     self->node_count = (uint8_t)formula->count;
     memcpy(self->nodes, formula->nodes, (size_t)formula->count * sizeof *self->nodes);
     for (uint8_t view = 0, pointers = 0; view < self->view_count; view++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): there is a view for each array
         bool in_place = views[view].buffer && views[view].buffer == views[0].buffer &&
                         views[view].offset == views[0].offset;
         self->dtypes[view] = (uint8_t)views[view].dtype;
@@ -237,10 +238,12 @@ plait_status plait_map(plait_stream *stream, const plait_formula *formula, plait
                : run_kernel(stream, &self, formula, views);
 }
 
+/* The formula's `arrays` do not outlast this call, but their count does. */
 static plait_status read_formula(plait_formula *formula, const char *expression,
-                                 const plait_view views[2], const plait_operand *operands) {
+                                 const plait_view *views, plait_operand number) {
+    const plait_operand operands[] = {plait_operand_array("x", NULL), number};
     PLAIT_TRY(plait_check_number(views[0].dtype));
-    PLAIT_TRY(plait_formula_parse(formula, expression, operands, operands[1].name ? 2 : 1));
+    PLAIT_TRY(plait_formula_parse(formula, expression, operands, number.name ? 2 : 1));
     return plait_formula_check(formula, &views[1].dtype, views[0].dtype);
 }
 
@@ -248,8 +251,7 @@ plait_status plait_map_one(plait_stream *stream, plait_view to, const char *expr
                            plait_view from, plait_operand number) {
     plait_formula formula;
     plait_view views[] = {to, from};
-    plait_operand operands[] = {plait_operand_array("x", NULL), number};
-    PLAIT_TRY(read_formula(&formula, expression, views, operands));
+    PLAIT_TRY(read_formula(&formula, expression, views, number));
     return plait_map(stream, &formula, views);
 }
 
@@ -269,8 +271,7 @@ plait_status plait_map_find_conversion(plait_device *device, plait_dtype to, pla
                                        const plait_tape **tape) {
     plait_formula formula;
     plait_view views[] = {{.dtype = to}, {.dtype = from}};
-    plait_operand operands[] = {plait_operand_array("x", NULL), {0}};
-    PLAIT_TRY(read_formula(&formula, "x", views, operands));
+    PLAIT_TRY(read_formula(&formula, "x", views, (plait_operand){0}));
     recipe self;
     start_recipe(&self, &formula, views);
     void *code = NULL;

@@ -118,9 +118,8 @@ plait_status plait_array_fill(plait_stream *stream, plait_array *out, double val
     } else if (view.dtype == PLAIT_BOOL) {
         number = plait_operand_integer("n", value != 0);
     } else if (plait_kind_of(view.dtype) == KIND_WHOLE) {
-        uint64_t half_range = plait_greatest_whole(view.dtype) / 2 + 1;
         if (value != floor(value) || value < (double)plait_least_whole(view.dtype) ||
-            value >= 2 * (double)half_range)
+            value >= (double)plait_greatest_whole(view.dtype) + 1)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s cannot hold %s",
                               plait_dtype_name(view.dtype), plait_format_double(value).text);
         view.dtype = view.dtype == PLAIT_UINT64 ? PLAIT_INT64 : view.dtype;

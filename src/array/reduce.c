@@ -11,6 +11,8 @@
 enum {
     GROUP = 256, /* as in reduce.plk.in */
     FEW = 8,
+    SHORT_LINE = 2 * PLAIT_REDUCE_LANES,
+    LONG_LINE = 4 * PLAIT_REDUCE_LANES,
     TASK_VALUES = 1 << 16
 };
 
@@ -45,10 +47,17 @@ static void write_kernel(plait_source *source, const void *key) {
                         (const char *[]){"$VALUE", value, "$STORED", stored, NULL});
 }
 
-/* For a view with no buffer, an empty span of `other`'s. */
-static plait_argument argument_of(const plait_view *view, const plait_view *other) {
+/* For a view with no buffer, an empty span of the results'. */
+static plait_argument argument_of(const plait_pass *pass, const plait_view *view) {
     return plait_argument_bits(view->buffer ? plait_view_span(view)
-                                            : (plait_span){other->buffer, 0, 0});
+                                            : (plait_span){pass->results.buffer, 0, 0});
+}
+
+/* How many items share a chunk. */
+static uint8_t team_for(int64_t length, int64_t inner) {
+    if (length <= FEW)
+        return 1;
+    return inner < FEW && length > LONG_LINE ? PLAIT_REDUCE_LANES : FEW;
 }
 
 static plait_status launch(plait_stream *stream, const plait_pass *pass, int64_t first) {
@@ -59,17 +68,15 @@ static plait_status launch(plait_stream *stream, const plait_pass *pass, int64_t
                    (uint8_t)pass->in.dtype,
                    (uint8_t)pass->results.dtype,
                    .lanes = length <= FEW ? FEW : PLAIT_REDUCE_LANES,
-                   .team = length <= FEW                                    ? 1
-                           : inner < FEW && length > 4 * PLAIT_REDUCE_LANES ? PLAIT_REDUCE_LANES
-                                                                            : FEW};
+                   .team = team_for(length, inner)};
     void *kernel = NULL;
     PLAIT_TRY(plait_source_build(stream->device, write_kernel, &self, sizeof self, &kernel));
     int32_t sizes[] = {(int32_t)length, (int32_t)inner, (int32_t)pass->results.extents[1],
                        (int32_t)count, pass->earlier.buffer ? -1 : (int32_t)first};
-    plait_argument arguments[] = {
-        argument_of(&pass->results, NULL), argument_of(&pass->positions, &pass->results),
-        argument_of(&pass->in, NULL), argument_of(&pass->earlier, &pass->results),
-        plait_argument_struct(sizes, sizeof sizes)};
+    plait_argument arguments[] = {argument_of(pass, &pass->results),
+                                  argument_of(pass, &pass->positions), argument_of(pass, &pass->in),
+                                  argument_of(pass, &pass->earlier),
+                                  plait_argument_struct(sizes, sizeof sizes)};
     return plait_kernel_launch(kernel, stream,
                                (plait_grid){plait_divide_up(count, GROUP / self.team), 1, 1},
                                arguments, PLAIT_COUNT(arguments));
@@ -103,7 +110,7 @@ static plait_status run_tiles(plait_stream *stream, plait_pass *pass) {
     PLAIT_TRY(plait_map_find_conversion(stream->device, pass->results.dtype, pass->in.dtype,
                                         &pass->conversion));
     int64_t length = plait_min(pass->in.extents[1], PLAIT_REDUCE_CHUNK);
-    bool short_lines = length * pass->in.extents[2] < 2 * PLAIT_REDUCE_LANES;
+    bool short_lines = length * pass->in.extents[2] < SHORT_LINE;
     plait_reduce_job job = {pass, .across = short_lines ? 0 : 2};
     int64_t lines = pass->results.extents[job.across];
     job.width =

@@ -62,7 +62,7 @@ static plait_term clamp_to_whole(plait_source *source, plait_term from, plait_dt
     const char *whole = plait_source_type(source, dtype);
     int64_t least = plait_least_whole(dtype);
     uint64_t greatest = plait_greatest_whole(dtype);
-    double beyond = 2 * (double)(greatest / 2 + 1);
+    double beyond = (double)greatest + 1;
     double below =
         from.dtype == PLAIT_FLOAT64 ? nextafter(beyond, 0) : nextafterf((float)beyond, 0);
     from = plait_source_define(source, from.dtype, "is_nan_%s(%s) ? 0 : %s", real, from.name,

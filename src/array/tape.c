@@ -123,7 +123,8 @@ static bool lay_out(planner *self) {
     tape->uniform_count = tape->slot_count;
     if (!fits || !place_all(self, true))
         return false;
-    int item_bytes = (tape->slot_count - tape->uniform_count) * tape->value_bytes;
+    int64_t item_bytes =
+        plait_max((int64_t)(tape->slot_count - tape->uniform_count) * tape->value_bytes, 1);
     int room = PLAIT_TAPE_ROOM - tape->uniform_count * PLAIT_TAPE_STRIP * tape->value_bytes;
     int64_t items =
         plait_clamp(NEAREST_CACHE_BYTES / item_bytes, LEAST_ITEMS, PLAIT_TAPE_MOST_ITEMS);

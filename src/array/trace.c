@@ -63,9 +63,9 @@ static int *cell_of(tracer *self, const plk_expression *place) {
     return &self->cells[(size_t)first + offset_of(place) / CELL_BYTES];
 }
 
-static int access(tracer *self, const plk_expression *place, int stored) {
+static int reach(tracer *self, const plk_expression *place, int stored) {
     int pointer = 0;
-    for (const plk_variable *other = self->program->parameters; other != place->variable;
+    for (const plk_variable *other = self->program->parameters; other && other != place->variable;
          other = other->next)
         pointer++;
     return add(self, (plait_traced){stored ? TRACED_STORE : TRACED_LOAD, .to = place->type->dtype,
@@ -100,7 +100,7 @@ static int value_of(tracer *self, const plk_expression *node) {
     if (node->kind == EXPRESSION_OPERATION)
         return result_of(self, node);
     if (node->variable->storage == STORAGE_BUFFER)
-        return access(self, node, 0);
+        return reach(self, node, 0);
     if (node->variable->storage == STORAGE_LAUNCH)
         return add(self, (plait_traced){TRACED_ARGUMENT, .to = dtype, .bits = offset_of(node)});
     return *cell_of(self, node);
@@ -119,7 +119,7 @@ static void assign(tracer *self, const plk_expression *target, const plk_express
         return;
     int result = value_of(self, value);
     if (target->variable->storage == STORAGE_BUFFER) {
-        access(self, target, result);
+        reach(self, target, result);
         return;
     }
     int *cell = cell_of(self, target);

@@ -49,6 +49,7 @@ struct plk_field {
 };
 
 /* Types other than arrays and pointers are equal only if their addresses are. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): its tables are written in this order
 struct plk_type {
     plk_type_kind kind;
     const char *name; /* as in the source */

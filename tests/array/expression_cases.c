@@ -26,6 +26,7 @@ typedef struct column {
 
 /* `n` is the integer 3, `r` the float 0.5, and `z` the complex number 2i. */
 /* clang-format off */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the table
 static const struct {
     const char *text;
     column x, y, expected;

@@ -15,7 +15,7 @@ enum {
 typedef struct reduction_case {
     int reduction;
     plait_dtype from, to;
-    double tolerance; /* as a share of the sum of the sizes */
+    float tolerance; /* as a share of the sum of the sizes */
     bool usual;
 } reduction_case;
 
@@ -76,13 +76,13 @@ static void check_reduction(const test_device *on, const reduction_case *job,
 void reductions_are_right_and_the_same_everywhere(void **state) {
     need(*state, true);
     static const reduction_case cases[] = {
-        {SUM, PLAIT_FLOAT32, PLAIT_FLOAT32, 2e-7, true},
+        {SUM, PLAIT_FLOAT32, PLAIT_FLOAT32, 2e-7F, true},
         {ARGMAX, PLAIT_FLOAT32, PLAIT_INT32, 0, true},
         {SUM, PLAIT_INT16, PLAIT_INT64, 0, false},
         {SUM, PLAIT_BOOL, PLAIT_INT32, 0, false},
-        {MEAN, PLAIT_FLOAT16, PLAIT_FLOAT32, 3e-7, false},
+        {MEAN, PLAIT_FLOAT16, PLAIT_FLOAT32, 3e-7F, false},
         {MEAN, PLAIT_INT8, PLAIT_FLOAT64, 0, false},
-        {SUM, PLAIT_COMPLEX64, PLAIT_COMPLEX128, 1e-15, false},
+        {SUM, PLAIT_COMPLEX64, PLAIT_COMPLEX128, 1e-15F, false},
         {MIN, PLAIT_FLOAT64, PLAIT_FLOAT64, 0, false},
         {MAX, PLAIT_BFLOAT16, PLAIT_BFLOAT16, 0, false},
         {MAX, PLAIT_UINT32, PLAIT_UINT32, 0, false},

@@ -26,10 +26,9 @@ static _Noreturn void conclude(int signal_number) {
     _exit(0);
 }
 
-static void set_timer(int which, double seconds) {
+static struct itimerval once_after(double seconds) {
     time_t whole = (time_t)seconds;
-    struct itimerval timer = {.it_value = {whole, (suseconds_t)((seconds - (double)whole) * 1e6)}};
-    setitimer(which, &timer, NULL);
+    return (struct itimerval){.it_value = {whole, (suseconds_t)((seconds - (double)whole) * 1e6)}};
 }
 
 /* Leaves no handler of the program's, no core dump and no last words of the C library. */
@@ -52,8 +51,10 @@ static void isolate(void) {
 static _Noreturn void run_in_child(plait_trial trial, verdict *shared) {
     childs_verdict = shared;
     isolate();
-    set_timer(ITIMER_PROF, trial.work_seconds);
-    set_timer(ITIMER_REAL, trial.wait_seconds);
+    struct itimerval work = once_after(trial.work_seconds),
+                     patience = once_after(trial.wait_seconds);
+    setitimer(ITIMER_PROF, &work, NULL);
+    setitimer(ITIMER_REAL, &patience, NULL);
     plait_error_keep(&shared->error, trial.task(trial.context));
     conclude(0);
 }

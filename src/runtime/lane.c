@@ -116,8 +116,22 @@ plait_status plait_lane_await_end(const plait_device *device, plait_lane *follow
 plait_status plait_lane_finish(const plait_device *device, plait_lane *lane) {
     plait_moment moment = end_epoch(lane);
     plait_status status = device->backend->finish(device->context, lane->queue);
+    if (status != PLAIT_OK) {
+        plait_books_enter();
+        lane->faulted = true;
+        plait_books_leave();
+    }
     learn(device, NULL, &moment);
     return status;
+}
+
+bool plait_lanes_have_faulted(const plait_device *device) {
+    bool faulted = false;
+    plait_books_enter();
+    for (const plait_lane *lane = device->lanes; lane; lane = lane->older)
+        faulted |= lane->faulted;
+    plait_books_leave();
+    return faulted;
 }
 
 void plait_lane_finish_quietly(const plait_device *device, plait_lane *lane) {

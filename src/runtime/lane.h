@@ -24,6 +24,7 @@ typedef struct plait_lane {
     void *queue;
     uint64_t epoch, finished;
     plait_clock followed;
+    bool faulted; /* a wait for it has failed, perhaps unheard */
 } plait_lane;
 
 /* The end of an epoch, and all that comes before it. */
@@ -60,6 +61,9 @@ plait_status plait_lane_finish(const plait_device *device, plait_lane *lane);
 
 /* Likewise, but the thread's message is kept, since a caller may be cleaning up after a failure. */
 void plait_lane_finish_quietly(const plait_device *device, plait_lane *lane);
+
+/* Whether any work that counts as finished may in truth have failed. */
+bool plait_lanes_have_faulted(const plait_device *device);
 
 /* Marks the end of a lane and awaits the mark. */
 plait_status plait_lane_await_end(const plait_device *device, plait_lane *follower, void *queue,

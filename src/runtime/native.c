@@ -50,7 +50,11 @@ plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream) {
         buffer->allocation->handed_out = true;
     if (consumer_stream == PLAIT_DLPACK_UNORDERED)
         return PLAIT_OK;
-    return plait_ledger_order(buffer->device, buffer->ledger, NULL,
-                              queue_of(buffer->device, consumer_stream),
-                              plait_span_use(span, PLAIT_WRITES));
+    PLAIT_TRY(plait_ledger_order(buffer->device, buffer->ledger, NULL,
+                                 queue_of(buffer->device, consumer_stream),
+                                 plait_span_use(span, PLAIT_WRITES)));
+    /* The ledger waits for no work that has failed, but any wait tells of a lost device. */
+    if (plait_lanes_have_faulted(buffer->device))
+        return plait_lane_finish(buffer->device, buffer->device->stream->lane);
+    return PLAIT_OK;
 }

@@ -254,6 +254,21 @@ static void keeps_the_failure_of_a_stream(void **state) {
     assert_non_null(strstr(plait_last_error(), "cannot copy"));
 }
 
+static void hands_out_nothing_from_a_lost_device(void **state) {
+    test_device on = open_another(*state);
+    plait_buffer *from = upload(&on, PLAIT_INT32, &(int32_t){1}, 1), *to = NULL;
+    assert_ok(plait_buffer_create(on.device, PLAIT_ON_HOST, PLAIT_INT32, 1, &to));
+    assert_ok(plait_stream_copy(on.stream, plait_buffer_span(to), plait_buffer_span(from)));
+    controls()->device_error = 700;
+    plait_device_drain(on.device); /* as releasing a kernel does */
+    plait_status status = plait_span_hand_out(plait_buffer_span(to), 0);
+    controls()->device_error = 0;
+    assert_fails(status, PLAIT_ERROR_DEVICE, "illegal address");
+    plait_buffer_release(from);
+    plait_buffer_release(to);
+    close_device(&on);
+}
+
 int main(int count, char **arguments) {
     if (count > 1)
         return open_and_tell(arguments[1]);
@@ -267,6 +282,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(shows_up_a_missing_wait),
         cmocka_unit_test(survives_the_failure_of_any_call),
         cmocka_unit_test(keeps_the_failure_of_a_stream),
+        cmocka_unit_test(hands_out_nothing_from_a_lost_device),
     };
     return run_on_devices(tests, PLAIT_COUNT(tests));
 }

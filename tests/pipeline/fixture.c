@@ -120,3 +120,12 @@ result run_stages(made_up *input, const char *stages, const plait_plan_options *
     plait_plan_release(plan);
     return whole;
 }
+
+uint64_t first_seed(void) {
+    const char *text = getenv("PLAIT_TEST_SEED");
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+int64_t pick(uint64_t *seed, int64_t count) {
+    return (int64_t)(random_bits(seed) % (uint64_t)count);
+}

@@ -46,4 +46,12 @@ result read_all(plait_plan *plan);
 /* Makes a plan, reads all of its output, and releases it. */
 result run_stages(made_up *input, const char *stages, const plait_plan_options *options);
 
+/* For random chains: 0, unless PLAIT_TEST_SEED moves on to others. */
+uint64_t first_seed(void);
+
+/* From 0 up to `count`. */
+int64_t pick(uint64_t *seed, int64_t count);
+
+#define PICK(seed, table) ((table)[pick(seed, sizeof(table) / sizeof *(table))])
+
 #endif

@@ -6,8 +6,10 @@
 
 #include <fenv.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static result run_on_cpu(made_up *input, const char *stages, int threads, plait_dtype dtype) {
     plait_device *cpu = NULL;
@@ -22,57 +24,105 @@ static void check_part(result whole, int64_t start, result part) {
     free(part.bytes);
 }
 
-static int64_t pick(uint64_t *seed, int64_t count) {
-    return (int64_t)(random_bits(seed) % (uint64_t)count);
+static const char *const any_stage[] = {"bandpass:300,6000,order=2",
+                                        "bandstop:400,900,order=1",
+                                        "highpass:60,order=2",
+                                        "highpass:2,order=1",
+                                        "lowpass:2000,order=1",
+                                        "lowpass:900,design=cheby2,attenuation=40",
+                                        "notch:1000",
+                                        "highpass:30,order=1,phase=causal",
+                                        "lowpass:5000,order=2,phase=causal",
+                                        "sos:0.5,0.5,0,1,0,0",
+                                        "decimate:3",
+                                        "decimate:2,order=2,phase=causal",
+                                        "firwin:40,high=3000,edges=odd",
+                                        "firwin:301,low=900,method=fft,edges=reflect",
+                                        "firwin:90,high=200,method=fft,phase=causal,edges=nearest",
+                                        "firband:low=100,high=1000",
+                                        "fir:1,-2,0.5,phase=causal",
+                                        "gaussian:2.5",
+                                        "resample:up=3,down=2",
+                                        "resample:up=2,down=7,edges=odd",
+                                        "shift",
+                                        "median:5",
+                                        "median:65",
+                                        "teager:lag=3",
+                                        "scale:-0.3",
+                                        "offset:-1",
+                                        "clamp:-50,3000",
+                                        "rectify",
+                                        "square",
+                                        "root",
+                                        "log",
+                                        "mute:jump=100",
+                                        "subtract:3,-2,1,events=0,1,before=1",
+                                        "car",
+                                        "cmr",
+                                        "car:scope=shank",
+                                        "cmr:outer=40",
+                                        "laplacian",
+                                        "bad_channels:interpolate",
+                                        "bad_channels:remove,channels=0",
+                                        "bad_channels:remove,noise=1e30,dead=0.2",
+                                        "destripe:window=0.01",
+                                        "select:2,0-2",
+                                        "drop:1",
+                                        "whiten:nearest=4",
+                                        "whiten"};
+
+static void the_random_chains_have_every_stage(void **state) {
+    (void)state;
+    for (size_t i = 0; plait_stage_get(i); i++) {
+        const char *name = plait_stage_get(i)->name;
+        int uses = 0;
+        for (size_t k = 0; k < sizeof any_stage / sizeof *any_stage; k++)
+            uses += strcspn(any_stage[k], ":") == strlen(name) &&
+                    strncmp(any_stage[k], name, strlen(name)) == 0;
+        if (uses == 0)
+            fail_msg("no random chain has %s", name);
+    }
 }
 
-static void check_random_chain(const test_device *on, uint64_t seed) {
-    static const char *const stages[] = {"bandpass:300,6000,order=2",
-                                         "highpass:60,order=2",
-                                         "lowpass:2000,order=1",
-                                         "notch:1000",
-                                         "highpass:30,order=1,phase=causal",
-                                         "lowpass:5000,order=2,phase=causal",
-                                         "firwin:40,high=3000,edges=odd",
-                                         "firwin:301,low=900,method=fft,edges=reflect",
-                                         "fir:1,-2,0.5,phase=causal",
-                                         "gaussian:2.5",
-                                         "resample:up=3,down=2",
-                                         "shift",
-                                         "lowpass:900,design=cheby2,attenuation=40",
-                                         "sos:0.5,0.5,0,1,0,0",
-                                         "decimate:3,order=2 resample:up=3",
-                                         "median:5",
-                                         "median:65",
-                                         "teager:lag=3",
-                                         "offset:-1 root",
-                                         "mute:jump=100",
-                                         "subtract:3,-2,1,events=0,1,before=1",
-                                         "car",
-                                         "cmr",
-                                         "car:scope=shank",
-                                         "cmr:outer=40",
-                                         "laplacian",
-                                         "bad_channels:interpolate",
-                                         "destripe:window=0.01",
-                                         "decimate:3",
-                                         "select:2,0-2",
-                                         "whiten:nearest=4",
-                                         "whiten"};
+/* A stage may not suit the rate or the channels that those before it have left. */
+static bool is_accepted(made_up *input, const char *chain) {
+    plait_device *cpu = NULL;
+    plait_plan *plan = NULL;
+    assert_ok(plait_device_open("cpu", PLAIT_DEVICE_OPTIONS(.threads = 1), &cpu));
+    plait_recording *recording = make_recording(input);
+    plait_pipeline *pipeline = make_pipeline(chain);
+    plait_status status =
+        plait_plan_create(pipeline, recording, PLAIT_PLAN_OPTIONS(.device = cpu), &plan);
+    assert_true(status == PLAIT_OK || status == PLAIT_ERROR_ARGUMENT || status == PLAIT_ERROR_DATA);
+    plait_plan_release(plan);
+    plait_pipeline_release(pipeline);
+    plait_recording_release(recording);
+    plait_device_release(cpu);
+    return status == PLAIT_OK;
+}
+
+static void check_random_chain(const test_device *on, uint64_t seed, int most_stages) {
     static const int64_t chunks[] = {97, 256, 1000, 4099, 0};
-    uint64_t first_seed = seed;
-    char chain[256] = "";
-    for (int64_t left = 1 + pick(&seed, 3), length = 0; left > 0; left--)
-        length += snprintf(chain + length, sizeof chain - (size_t)length, "%s ",
-                           stages[pick(&seed, sizeof stages / sizeof *stages)]);
+    print_message("seed %" PRIu64 ": ", seed);
     made_up input = {.channels = 3 + (int)pick(&seed, 16), .frames = 2 + pick(&seed, 12000)};
     input.probe = pick(&seed, 2);
     input.gap = pick(&seed, 3) ? 0 : 1 + pick(&seed, input.frames - 1);
-    int64_t chunk = chunks[pick(&seed, sizeof chunks / sizeof *chunks)];
-    print_message("seed %" PRIu64 ": %son %" PRId64 " x %d, chunk %" PRId64 "\n", first_seed, chain,
-                  input.frames, input.channels, chunk);
+    char chain[512] = "";
+    for (int64_t left = 1 + pick(&seed, most_stages); left > 0;) {
+        size_t length = strlen(chain);
+        snprintf(chain + length, sizeof chain - length, "%s ", PICK(&seed, any_stage));
+        if (is_accepted(&input, chain))
+            left--;
+        else
+            chain[length] = '\0';
+    }
+    int64_t chunk = PICK(&seed, chunks);
+    print_message("%son %" PRId64 " x %d, chunk %" PRId64 "\n", chain, input.frames, input.channels,
+                  chunk);
 
     result whole = run_on_cpu(&input, chain, 1, PLAIT_FLOAT32);
+    for (size_t i = 0; i < whole.size / sizeof(float); i++)
+        assert_true(isfinite(((const float *)whole.bytes)[i]));
     plait_plan *plan =
         make_plan(&input, chain,
                   PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32, .chunk = chunk));
@@ -87,12 +137,13 @@ static void check_random_chain(const test_device *on, uint64_t seed) {
     free(whole.bytes);
 }
 
-/* PLAIT_TEST_SEED moves on to other chains. */
+/* Kernels take long to compile, so the long chains, which
+ * try the engine more than any one operator, are left to the CPU. */
 static void random_chains_chunks_and_ranges(void **state) {
-    const char *text = getenv("PLAIT_TEST_SEED");
-    uint64_t first = text ? strtoull(text, NULL, 10) : 0;
-    for (uint64_t seed = first; seed < first + 16; seed++)
-        check_random_chain(*state, seed);
+    const test_device *on = *state;
+    int most_stages = plait_device_describe(on->device)->target == PLAIT_TARGET_CPU ? 8 : 3;
+    for (uint64_t first = first_seed(), seed = first; seed < first + 16; seed++)
+        check_random_chain(on, seed, most_stages);
 }
 
 static void threads_and_memory(void **state) {
@@ -200,6 +251,7 @@ static void the_callers_rounding_mode(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_random_chains_have_every_stage),
         cmocka_unit_test(random_chains_chunks_and_ranges),
         cmocka_unit_test(threads_and_memory),
         cmocka_unit_test(a_device_with_little_memory),

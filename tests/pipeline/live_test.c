@@ -2,6 +2,7 @@
 #include "pipeline/fixture.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The linker sends the library's allocations, and the threads that it starts, through here. */
@@ -95,6 +96,37 @@ static void blocks_of_any_size_give_the_offline_bytes(void **state) {
                 100, 700);
 }
 
+/* Any five of these suit one another. */
+static void random_causal_chains(void **state) {
+    static const char *const stages[] = {"highpass:2,order=2,phase=causal",
+                                         "lowpass:60,order=1,phase=causal",
+                                         "sos:1,-1,0,1,-0.5,0,phase=causal",
+                                         "decimate:2,phase=causal",
+                                         "decimate:3,order=2,phase=causal",
+                                         "firwin:400,high=50,phase=causal,edges=nearest",
+                                         "fir:1,-2,phase=causal",
+                                         "square",
+                                         "offset:-9",
+                                         "root",
+                                         "cmr:outer=40",
+                                         "laplacian",
+                                         "whiten:nearest=3",
+                                         "bad_channels:interpolate",
+                                         "select:0,0-1,0,1,0,1,0",
+                                         "drop:1"};
+    const test_device *on = *state;
+    if (plait_device_describe(on->device)->target != PLAIT_TARGET_CPU)
+        return; /* they try the engine, which is the same on every device */
+    for (uint64_t first = first_seed(), i = 0; i < 6; i++) {
+        uint64_t seed = first + i;
+        char chain[512] = "";
+        for (int length = 0, left = 5; left > 0; left--)
+            length +=
+                snprintf(chain + length, sizeof chain - (size_t)length, "%s ", PICK(&seed, stages));
+        check_chain(on, chain, pick(&seed, 2) ? 0 : 1 + pick(&seed, 300), 30 + pick(&seed, 2000));
+    }
+}
+
 static void stages_that_cannot_run_live_are_named(void **state) {
     const test_device *on = *state;
     const char *cases[][2] = {{"car lowpass:3000,order=2", "lowpass needs later samples"},
@@ -132,6 +164,7 @@ static void a_bad_sample_stops_it_until_a_restart(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blocks_of_any_size_give_the_offline_bytes),
+        cmocka_unit_test(random_causal_chains),
         cmocka_unit_test(stages_that_cannot_run_live_are_named),
         cmocka_unit_test(a_bad_sample_stops_it_until_a_restart),
     };

@@ -21,6 +21,31 @@ static void check_array(const test_device *on, plait_array *array, result expect
     free(expected.bytes);
 }
 
+typedef struct analyses {
+    double deviation[19], noise[19], power[33][19];
+    int64_t peaks, places; /* the second is a sum over the first */
+} analyses;
+
+static plait_status count_peaks(void *context, const plait_detection *found, int64_t count) {
+    analyses *of = context;
+    of->peaks += count;
+    for (int64_t i = 0; i < count; i++)
+        of->places += found[i].frame * 19 + found[i].channel;
+    return PLAIT_OK;
+}
+
+static analyses analyse(plait_plan *plan, plait_range range) {
+    analyses of = {0};
+    assert_ok(plait_plan_measure(plan, range,
+                                 PLAIT_MEASURES(.deviation = of.deviation, .noise = of.noise)));
+    assert_ok(plait_plan_welch(plan, range, PLAIT_WELCH_OPTIONS(.length = 64), *of.power));
+    assert_ok(plait_plan_detect(plan, range,
+                                PLAIT_DETECT_OPTIONS(.sign = PLAIT_SIGN_BOTH, .threshold = 1),
+                                count_peaks, &of));
+    assert_true(of.peaks > 0);
+    return of;
+}
+
 static void check_plan(const test_device *on, plait_dtype dtype, const char *stages) {
     made_up input = {.channels = 19, .frames = 900, .dtype = dtype, .probe = true, .gap = 500};
     plait_array *array = upload_samples(on, &input, PLAIT_SHAPE(900, 19)), *output = NULL;
@@ -33,6 +58,11 @@ static void check_plan(const test_device *on, plait_dtype dtype, const char *sta
     assert_ok(plait_plan_create(pipeline, resident, PLAIT_PLAN_OPTIONS(.chunk = 300), &plan));
     assert_ok(plait_plan_read_array(plan, (plait_range){111, 888}, &output));
     check_array(on, output, read_range(usual, (plait_range){111, 888}));
+    if (plait_device_describe(on->device)->target == PLAIT_TARGET_CPU) {
+        analyses got = analyse(plan, (plait_range){111, 888});
+        analyses expected = analyse(usual, (plait_range){111, 888});
+        assert_memory_equal(&got, &expected, sizeof got);
+    }
     plait_plan_release(plan);
     plait_plan_release(usual);
     plait_pipeline_release(pipeline);
@@ -42,6 +72,7 @@ static void check_plan(const test_device *on, plait_dtype dtype, const char *sta
 
 static void a_plan_reads_and_makes_arrays(void **state) {
     check_plan(*state, PLAIT_INT16, "bandpass:300,6000,order=2 drop:2 whiten");
+    check_plan(*state, PLAIT_INT16, "resample:up=3,down=2 drop:2");
     check_plan(*state, PLAIT_INT32, "drop:2");
     check_plan(*state, PLAIT_INT16, "");
 }

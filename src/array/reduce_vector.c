@@ -62,7 +62,7 @@ typedef struct worker {
     plait_player player;
     _Alignas(64) char lanes[SLAB_BYTES], slab[SLAB_BYTES]; /* lane after lane, `width` in each */
     int32_t positions[MOST_VALUES], lane_of[MOST_VALUES];
-    const plait_pass *pass;
+    const plait_reduce_pass *pass;
     folder *fold;
     int64_t size, width;
 } worker;
@@ -139,7 +139,7 @@ static int64_t index_of(const plait_view *view, const int64_t at[3]) {
 
 /* `at` is where the tile's first result goes. */
 static void run_tile(worker *self, int across, const int64_t at[3]) {
-    const plait_pass *pass = self->pass;
+    const plait_reduce_pass *pass = self->pass;
     const plait_view *in = &pass->in;
     int64_t first = at[1] * PLAIT_REDUCE_CHUNK, size = (int64_t)plait_dtype_size(in->dtype);
     int64_t from = index_of(in, (int64_t[]){at[0], first, at[2]}),

@@ -9,10 +9,10 @@
 #include <plait/status.h>
 
 typedef enum plait_iir_band {
-    PLAIT_LOWPASS = 0,
-    PLAIT_HIGHPASS = 1,
-    PLAIT_BANDPASS = 2,
-    PLAIT_BANDSTOP = 3,
+    PLAIT_IIR_LOWPASS = 0,
+    PLAIT_IIR_HIGHPASS = 1,
+    PLAIT_IIR_BANDPASS = 2,
+    PLAIT_IIR_BANDSTOP = 3,
 } plait_iir_band;
 
 /* Each says what happens at a corner. */

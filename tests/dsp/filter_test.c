@@ -52,7 +52,7 @@ static void every_grid_gives_the_same_filter(void **state) {
     for (int i = 0; i < FRAMES; i++)
         exact[i] = noise[i] = (float)(2000 + 170 * random_float(&seed));
     plait_prototype prototype = plait_prototype_make(2, &(plait_iir_options){0});
-    plait_design design = plait_design_band(PLAIT_BANDPASS, &prototype, 0.002, 0.2);
+    plait_design design = plait_design_band(PLAIT_IIR_BANDPASS, &prototype, 0.002, 0.2);
     filter_exactly(&design, exact);
     plait_cascade cascade;
     assert_ok(plait_cascade_make(&design, &cascade));

@@ -19,8 +19,8 @@ static const double corners[2] = {2000, 6000};
 static double to_prototype(plait_iir_band band, double hertz) {
     double at = tan(M_PI * hertz / RATE), low = tan(M_PI * corners[0] / RATE);
     double high = tan(M_PI * corners[1] / RATE);
-    double passing = band <= PLAIT_HIGHPASS ? at / low : (at - low * high / at) / (high - low);
-    return band == PLAIT_LOWPASS || band == PLAIT_BANDPASS ? passing : -1 / passing;
+    double passing = band <= PLAIT_IIR_HIGHPASS ? at / low : (at - low * high / at) / (high - low);
+    return band == PLAIT_IIR_LOWPASS || band == PLAIT_IIR_BANDPASS ? passing : -1 / passing;
 }
 
 static double chebyshev(int order, double x) {
@@ -59,7 +59,7 @@ static void find_gains(plait_iir_band band, int order, const plait_iir_options *
     double sections[16][6];
     int count = 0;
     assert_ok(plait_iir_design(band, order, corners, RATE, options, *sections, &count));
-    assert_int_equal(count, band <= PLAIT_HIGHPASS ? (order + 1) / 2 : order);
+    assert_int_equal(count, band <= PLAIT_IIR_HIGHPASS ? (order + 1) / 2 : order);
     for (int i = 0; i < POINTS; i++)
         gains[i] = frequency_at(i);
     assert_ok(
@@ -93,7 +93,7 @@ static void elliptic_ripples_touch_their_limits(void **state) {
     (void)state;
     static double gains[POINTS];
     for (int order = 3; order <= 16; order++) {
-        find_gains(PLAIT_LOWPASS, order,
+        find_gains(PLAIT_IIR_LOWPASS, order,
                    PLAIT_IIR_OPTIONS(.family = PLAIT_IIR_ELLIPTIC, .ripple = 1, .attenuation = 60),
                    gains);
         double least = 1, most = 0, leak = 0;
@@ -141,15 +141,15 @@ static void wrong_requests_are_refused(void **state) {
     const plait_status wrong = PLAIT_ERROR_ARGUMENT;
     double out[16 * 6];
     int count = 0;
-    assert_fails(plait_iir_design(PLAIT_LOWPASS, 0, corners, RATE, NULL, out, &count), wrong,
+    assert_fails(plait_iir_design(PLAIT_IIR_LOWPASS, 0, corners, RATE, NULL, out, &count), wrong,
                  "at least 1");
-    assert_fails(plait_iir_design(PLAIT_LOWPASS, 2, corners, NAN, NULL, out, &count), wrong,
+    assert_fails(plait_iir_design(PLAIT_IIR_LOWPASS, 2, corners, NAN, NULL, out, &count), wrong,
                  "above 0");
-    assert_fails(plait_iir_design(PLAIT_BANDPASS, 2, corners, 12000, NULL, out, &count), wrong,
+    assert_fails(plait_iir_design(PLAIT_IIR_BANDPASS, 2, corners, 12000, NULL, out, &count), wrong,
                  "Nyquist");
-    assert_fails(plait_iir_design(PLAIT_LOWPASS, 2, &(double){1e-9}, RATE, NULL, out, &count),
+    assert_fails(plait_iir_design(PLAIT_IIR_LOWPASS, 2, &(double){1e-9}, RATE, NULL, out, &count),
                  wrong, "rings");
-    assert_fails(plait_iir_design(PLAIT_LOWPASS, 2, NULL, RATE, NULL, out, &count), wrong,
+    assert_fails(plait_iir_design(PLAIT_IIR_LOWPASS, 2, NULL, RATE, NULL, out, &count), wrong,
                  "missing");
     assert_fails(plait_iir_design_notch(50, -1, RATE, out), wrong, "raise q");
     assert_fails(plait_response_of_taps(corners, 0, RATE, corners, 1, out), wrong, "empty");

@@ -22,7 +22,7 @@ typedef struct golden {
 
 static golden small_cases[] = {
     {{9, 300, .probe = true},
-     "select:8,7,0-5,8 destripe:window=0.005",
+     "select:8,7,0-5,8 destripe:window_seconds=0.005",
      PLAIT_FLOAT32,
      "dd83d6bace4961f6",
      0},

@@ -40,7 +40,7 @@ def share(got, expected):
     [
         ("destripe", {}),
         (
-            "destripe:window=0.02,cutoff=0.1,order=2,mirror=9",
+            "destripe:window_seconds=0.02,cutoff=0.1,order=2,mirror=9",
             {"taps": 601, "cutoff": 0.1, "order": 2, "mirror": 9},
         ),
     ],
@@ -97,5 +97,9 @@ def test_refusals(plait):
     path, raw = plait.save(striped(100, 4))
     assert "--probe" in plait.refuses("run", path, "out.bin", raw, "destripe")
     given = probe(plait, np.arange(4))
-    for options, words in ("cutoff=1", "below 1"), ("window=100", "in seconds"), ("skip=9", "9"):
+    for options, words in (
+        ("cutoff=1", "below 1"),
+        ("window_seconds=100", "from 4"),
+        ("skip=9", "9"),
+    ):
         assert words in plait.refuses("run", path, "out.bin", raw, given, f"destripe:{options}")

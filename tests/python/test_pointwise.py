@@ -75,6 +75,26 @@ def test_an_unsigned_type_makes_room_below_zero(plait):
     assert output[:, 0].tolist() == [32763, 32778]
 
 
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "clamp:-9,-1",
+        "fir:-1",
+        "fir:1,-0.96",
+        "sos:-1,0,0,1,0,0,phase=causal",
+        "destripe",
+        "cmr:inner=35,outer=40",
+    ],
+)
+def test_no_stage_loses_negative_values_to_an_unsigned_type(plait, stage):
+    (plait.folder / "probe.csv").write_text("x,y\n0,0\n0,20\n0,40\n")
+    frames = np.random.default_rng(0).normal(2000, 100, (300, 3)).astype(np.uint16)
+    expected = plait.process(frames, stage, "--probe=probe.csv")
+    stored = plait.process(frames, stage, "--probe=probe.csv", dtype="uint16")
+    assert expected.min() < -0.5
+    assert np.array_equal(stored - 32768.0, expected.round())
+
+
 @pytest.mark.parametrize(("lag", "frames"), [(1, 700), (4, 700), (1, 1), (3, 6), (3, 7)])
 def test_teager(plait, lag, frames):
     x = every_size()[:frames] if frames < 10 else np.cumsum(every_size() % 1, axis=0) + 1000

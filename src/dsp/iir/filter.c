@@ -15,9 +15,6 @@
 #include <math.h>
 #include <string.h>
 
-/* At 0 Hz, which some designs only attenuate. */
-#define CENTRING_GAIN 0.25
-
 /* Of one pass, as shares of the signal's deviation. */
 #define USUAL_ERROR 1e-4
 #define USELESS_ERROR 1e-2
@@ -348,9 +345,8 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     self->base.coefficients =
         (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,
                              PLAIT_SECTION_COEFFICIENTS};
-    double steady[PLAIT_MAX_STATES];
-    if (fabs(plait_cascade_settle(cascade, steady)) < CENTRING_GAIN)
-        self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
+    double steady[PLAIT_MAX_STATES], gain = plait_cascade_settle(cascade, steady);
+    plait_signal_pass_offset(&self->base.output, causal ? gain : fabs(gain));
     return PLAIT_OK;
 }
 

@@ -88,6 +88,11 @@ def test_flat_and_duplicate_channels_stay_finite_and_small(plait):
     assert not plait.process(frames * 0, "whiten").any()
 
 
+def test_whitening_refuses_a_signal_whose_weights_would_vanish(plait):
+    path, raw = plait.save(np.random.default_rng(0).normal(0, 500, (900, 3)).astype(np.int16))
+    assert "too large to whiten" in plait.refuses("run", path, "out.bin", raw, "fir:1e15", "whiten")
+
+
 def test_whitening_warns_of_offsets(plait):
     path, raw = plait.save(mixed_noise(5000, 4) + np.int16(2000))
     assert "put a high-pass filter before it" in plait("run", path, "a.bin", raw, "whiten").stderr

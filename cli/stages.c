@@ -4,16 +4,16 @@
 #include <stdio.h>
 
 static void print_stage(const plait_stage *stage) {
-    printf("%-9s %s\n", stage->name, stage->help);
+    printf("%-12s %s\n", stage->name, stage->help);
     const plait_stage_parameter *parameter = NULL;
     for (size_t i = 0; (parameter = plait_stage_get_parameter(stage, i)); i++) {
-        printf("          %-10s %s", parameter->name, parameter->help);
+        printf("    %-15s %s", parameter->name, parameter->help);
         if (parameter->default_value)
             printf("; default %s", parameter->default_value);
         putchar('\n');
     }
     if (plait_stage_get_parameter(stage, 0))
-        printf("          for example %s\n", stage->example);
+        printf("    for example %s\n", stage->example);
 }
 
 static void print_preset(const plait_preset *preset) {

@@ -242,3 +242,10 @@ def test_help_and_version(plait):
 
 def test_control_characters_never_reach_the_terminal(plait):
     assert "\x1b" not in plait.refuses("info", "\x1b[2Jname\n.bin")
+
+
+def test_the_list_of_stages_names_every_choice(plait):
+    for stage in plait.json("stages"):
+        for parameter in stage["parameters"]:
+            for choice in parameter["choices"]:
+                assert choice in parameter["help"], (stage["name"], parameter["name"])

@@ -16,6 +16,7 @@ enum {
 typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_t *at, int32_t base,
                     int64_t count);
 
+// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
 #define FOLDER(name, T, BODY)                                                                      \
     static void name##_##T(void *kept, __attribute__((unused)) int32_t *kept_at, const void *next, \
                            __attribute__((unused)) const int32_t *at,                              \
@@ -44,7 +45,6 @@ typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_
 #define ROW(T, ADDED)                                                                              \
     [PLAIT_##T] = {NULL, add_##ADDED, NULL, least_##T, most_##T, least_at_##T, most_at_##T}
 
-// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 SEEKERS(INT32)
 SEEKERS(INT64)

@@ -79,7 +79,9 @@ PLAIT_INLINE void move_samples(move how, int64_t from, int64_t to) {
     for (int lane = 0; lane < how.lanes->count; lane++) {
         int64_t origin = -how.lanes->firsts[lane] - how.start;
         int64_t first = plait_max(from, origin), stop = plait_min(to, origin + how.lanes->length);
-        char *samples = first < stop ? find(how, lane, first) : NULL;
+        if (first >= stop)
+            continue;
+        char *samples = find(how, lane, first);
         for (int64_t i = 0; i < stop - first; i++) {
             double *value = (double *)&how.tile[first + i] + lane;
             if (how.stores)

@@ -44,5 +44,5 @@ def main(folder: Path) -> None:
     for name in list(WORK)[1:]:
         compare(name, block.astype(np.float32), 0, 1)
     for name in WORK:
-        for length in 1000, 1_000_000:
+        for length in 3000, 1_000_000:
             compare(name, block.ravel()[:length].astype(np.float64), 0, 15)

@@ -30,20 +30,28 @@ struct plait_draft {
 static int create_new(const char *path, mode_t mode) {
     if (!S_ISDIR(mode))
         return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return mkdir(path, mode & ACCESSPERMS) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                                                : -1;
+    if (mkdir(path, mode & ACCESSPERMS) != 0)
+        return -1;
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), cause = errno;
+    if (descriptor < 0)
+        rmdir(path);
+    errno = cause;
+    return descriptor;
+}
+
+static plait_status name_beside(const char *path, int attempt, const char *ending,
+                                plait_text *name) {
+    const char *slash = strrchr(path, '/');
+    double seed[] = {plait_clock_seconds(), getpid(), attempt};
+    plait_text_release(name);
+    plait_text_format(name, "%.*splait-%.12s%s", slash ? (int)(slash - path) + 1 : 0, path,
+                      plait_digest_format(plait_hash(seed, sizeof seed)).text, ending);
+    return plait_text_status(name);
 }
 
 static plait_status open_temporary(plait_draft *draft, mode_t mode) {
-    const char *slash = strrchr(draft->path, '/');
-    int folder_length = slash ? (int)(slash - draft->path) + 1 : 0;
     for (int attempt = 0; attempt < NAMING_TRIES; attempt++) {
-        double seed[] = {plait_clock_seconds(), getpid(), attempt};
-        plait_digest_text name = plait_digest_format(plait_hash(seed, sizeof seed));
-        plait_text_release(&draft->temporary);
-        plait_text_format(&draft->temporary, "%.*splait-%.12s.partial", folder_length, draft->path,
-                          name.text);
-        PLAIT_TRY(plait_text_status(&draft->temporary));
+        PLAIT_TRY(name_beside(draft->path, attempt, ".partial", &draft->temporary));
         draft->descriptor = create_new(draft->temporary.data, mode);
         if (draft->descriptor >= 0)
             return PLAIT_OK;
@@ -190,28 +198,7 @@ static int rename_unless_taken(const char *from, const char *to) {
     return -1;
 }
 
-/* The old folder is whole under another name until the new one is in its place. */
-static plait_status replace_folder(plait_draft *draft, const char *aside) {
-    if (rename(draft->path, aside) != 0)
-        return plait_fail_system(errno, "replace", draft->path);
-    if (rename(draft->temporary.data, draft->path) != 0) {
-        int cause = errno;
-        rename(aside, draft->path);
-        return plait_fail_system(cause, "replace", draft->path);
-    }
-    draft->kept = true;
-    walk(aside, remove_entry); /* the output is whole, even if some of this stays */
-    return PLAIT_OK;
-}
-
 plait_status plait_draft_publish(plait_draft *draft, bool replace) {
-    if (draft->folder && replace && plait_path_exists(draft->path)) {
-        plait_text aside = {0};
-        plait_text_format(&aside, "%s.old", draft->temporary.data);
-        plait_status status = aside.failed ? PLAIT_ERROR_MEMORY : replace_folder(draft, aside.data);
-        plait_text_release(&aside);
-        return status;
-    }
     const char *from = draft->temporary.data;
     if ((replace ? rename(from, draft->path) : rename_unless_taken(from, draft->path)) != 0)
         return plait_fail_system(errno, "create", draft->path);
@@ -220,7 +207,8 @@ plait_status plait_draft_publish(plait_draft *draft, bool replace) {
 }
 
 void plait_draft_retract(plait_draft *draft) {
-    walk(draft->path, remove_entry);
+    if (rename(draft->path, draft->temporary.data) == 0)
+        draft->kept = false;
 }
 
 void plait_draft_release(plait_draft *draft) {
@@ -245,4 +233,29 @@ plait_status plait_draft_save(const char *path, const void *bytes, size_t count)
         status = plait_draft_publish(draft, false);
     plait_draft_release(draft);
     return status;
+}
+
+plait_status plait_older_set_aside(const char *path, bool vacate, plait_text *aside) {
+    plait_status status = name_beside(path, 0, ".partial.old", aside);
+    if (status == PLAIT_OK) {
+        if ((!vacate && link(path, aside->data) == 0) || rename(path, aside->data) == 0)
+            return PLAIT_OK;
+        if (errno != ENOENT)
+            status = plait_fail_system(errno, "replace", path);
+    }
+    plait_text_release(aside);
+    return status;
+}
+
+/* Renaming one link of a file to another leaves both. */
+void plait_older_restore(const char *path, plait_text *aside) {
+    if (aside->data && rename(aside->data, path) == 0)
+        unlink(aside->data);
+    plait_text_release(aside);
+}
+
+void plait_older_discard(plait_text *aside) {
+    if (aside->data)
+        walk(aside->data, remove_entry);
+    plait_text_release(aside);
 }

@@ -3,7 +3,7 @@
 #ifndef PLAIT_BASE_DRAFT_H
 #define PLAIT_BASE_DRAFT_H
 
-#include <plait/status.h>
+#include "base/text.h"
 
 typedef struct plait_draft plait_draft;
 
@@ -33,10 +33,10 @@ plait_status plait_draft_sync(plait_draft *draft);
 
 /* Gives the file its name, atomically. Without `replace`, a file of that name is
  * PLAIT_ERROR_EXISTS. Sync first, unless a crash may leave the file damaged. A folder replaces
- * another in two steps, after which the other is removed with all that is in it. */
+ * only an empty one. */
 plait_status plait_draft_publish(plait_draft *draft, bool replace);
 
-/* Removes what was published. */
+/* Takes back the name that was published. */
 void plait_draft_retract(plait_draft *draft);
 
 /* Removes the file, unless it was published. */
@@ -44,5 +44,14 @@ void plait_draft_release(plait_draft *draft);
 
 /* Makes a new file of these bytes in one call, with no sync. */
 plait_status plait_draft_save(const char *path, const void *bytes, size_t count);
+
+/* What a draft is about to replace stays whole as plait-XXXX.partial.old, so that it can be put
+ * back. `*aside` gets that name, and stays empty if nothing is at the path. Unless `vacate` is set,
+ * a file keeps its own name too, where the file system has links. */
+plait_status plait_older_set_aside(const char *path, bool vacate, plait_text *aside);
+
+/* One of these ends it, and releases `aside`. A failure leaves that name in place. */
+void plait_older_restore(const char *path, plait_text *aside);
+void plait_older_discard(plait_text *aside);
 
 #endif

@@ -26,12 +26,6 @@ const char *plait_path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-plait_status plait_path_remove(const char *path) {
-    if (unlink(path) != 0 && errno != ENOENT)
-        return plait_fail_system(errno, "remove", path);
-    return PLAIT_OK;
-}
-
 char *plait_path_resolve(const char *path) {
     char resolved[PATH_MAX];
     return plait_copy_string(realpath(path, resolved) ? resolved : path);

@@ -22,9 +22,6 @@ plait_path_facts plait_path_inspect(const char *path);
 /* The part after the last slash. */
 const char *plait_path_name(const char *path);
 
-/* Removes a file or a link. That there is none is no failure. */
-plait_status plait_path_remove(const char *path);
-
 /* A copy of the path, absolute and without links if it exists, for plait_free; NULL without memory.
  */
 char *plait_path_resolve(const char *path);

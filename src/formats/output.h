@@ -12,6 +12,8 @@
 typedef struct plait_output_file {
     char *path;
     plait_draft *draft; /* NULL for a name that is only to be cleared */
+    plait_text older;   /* while it is being published: where its forerunner is, if it has one */
+    bool published;
 } plait_output_file;
 
 typedef struct plait_output {
@@ -45,8 +47,9 @@ plait_status plait_output_put_json(plait_output *output, const char *name, const
 /* Fails if a name that one has claimed is also the other's, or inside its folder. */
 plait_status plait_output_check_apart(const plait_output *one, const plait_output *other);
 
-/* Syncs every file, and then names them in the order in which they were added. */
-plait_status plait_output_publish(plait_output *output);
+/* Syncs every file, and then names them in the order in which they were added. After a failure,
+ * every name of every output means what it did before. */
+plait_status plait_outputs_publish(plait_output *const *outputs, int count);
 
 /* Removes the files, unless they were published, and releases the description. */
 void plait_output_release(plait_output *output);

@@ -194,22 +194,28 @@ static plait_status write_record(plait_writer *writer, const char *provenance) {
     return status;
 }
 
-static plait_status finish(plait_writer *writer, const char *provenance) {
+static plait_status seal(plait_writer *writer, const char *provenance) {
     PLAIT_TRY(settle_length(writer));
     if (writer->encoder->finish)
         PLAIT_TRY(writer->encoder->finish(&writer->output));
-    if (writer->record)
-        PLAIT_TRY(write_record(writer, provenance));
-    return plait_output_publish(&writer->output);
+    return writer->record ? write_record(writer, provenance) : PLAIT_OK;
 }
 
-plait_status plait_writer_finish(plait_writer *writer, const char *provenance) {
+plait_status plait_writer_seal(plait_writer *writer, const char *provenance,
+                               plait_output **output) {
+    *output = &writer->output;
     PLAIT_TRY(plait_error_raise(&writer->failure));
-    plait_status status = finish(writer, provenance);
+    plait_status status = seal(writer, provenance);
     if (status == PLAIT_OK)
         writer->failure = (plait_error){PLAIT_ERROR_ARGUMENT, "the writer has finished"};
     plait_error_keep(&writer->failure, status);
     return status;
+}
+
+plait_status plait_writer_finish(plait_writer *writer, const char *provenance) {
+    plait_output *output = NULL;
+    PLAIT_TRY(plait_writer_seal(writer, provenance, &output));
+    return plait_outputs_publish(&output, 1);
 }
 
 void plait_writer_release(plait_writer *writer) {

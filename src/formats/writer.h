@@ -2,7 +2,7 @@
 #ifndef PLAIT_FORMATS_WRITER_H
 #define PLAIT_FORMATS_WRITER_H
 
-#include <plait/file.h>
+#include "formats/output.h"
 
 /* Fails as plait_writer_create would for the name of the output or of its record, but makes no
  * file. What the format cannot hold is not found out. */
@@ -20,5 +20,9 @@ const char *plait_writer_share(const plait_writer *writer, int64_t *header_bytes
 
 /* Counts the samples up to byte `stop` as written, as plait_checksum_add_listing takes them. */
 plait_status plait_writer_add_part(plait_writer *writer, const char *listing, int64_t stop);
+
+/* plait_writer_finish, up to where `*output`, which stays the writer's, is ready to be published.
+ */
+plait_status plait_writer_seal(plait_writer *writer, const char *provenance, plait_output **output);
 
 #endif

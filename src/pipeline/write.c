@@ -140,7 +140,7 @@ static void warn_of_zeros(const plait_plan *plan) {
                             plait_dtype_name(to));
 }
 
-static plait_status finish_output(plait_writing *self, int index) {
+static plait_status seal_output(plait_writing *self, int index, plait_output **output) {
     const plait_turn *turn = &self->turns[index];
     if (self->outlets[index].all_zero)
         warn_of_zeros(turn->plan);
@@ -149,14 +149,16 @@ static plait_status finish_output(plait_writing *self, int index) {
         plait_record_describe_run(turn->plan, turn->range.start, self->input, self->input_digest,
                                   self->outlets[index].device, &run);
     if (status == PLAIT_OK)
-        status = plait_writer_finish(self->outlets[index].writer, run);
+        status = plait_writer_seal(self->outlets[index].writer, run, output);
     plait_json_release(run);
     return status;
 }
 
 plait_status plait_writing_finish(plait_writing *self) {
+    plait_output *outputs[PLAIT_MAX_OUTPUTS];
     for (int i = 0; i < self->count; i++)
-        PLAIT_TRY(finish_output(self, i));
+        PLAIT_TRY(seal_output(self, i, &outputs[i]));
+    PLAIT_TRY(plait_outputs_publish(outputs, self->count));
     double seconds = plait_clock_seconds() - self->started;
     for (int i = 0; i < self->count; i++)
         self->turns[i].plan->summary.seconds = seconds;

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* A filter that leaves less than this of an offset is taken to remove it. */
+static const double NEGLIGIBLE_GAIN = 0.01;
+
 float plait_tap_round(double tap) {
     return (float)(rint(tap * 0x1p47) * 0x1p-47);
 }
@@ -16,7 +19,8 @@ static plait_status note_gains(plait_signal *output, const plait_fir *fir) {
         sum += fir->taps[i];
         magnitude += fabs(fir->taps[i]);
     }
-    plait_signal_pass_offset(output, sum);
+    if (fabs(sum) < NEGLIGIBLE_GAIN)
+        output->centred = PLAIT_CENTRED_ANALOGUE;
     return plait_signal_grow(output, magnitude / (double)fir->up);
 }
 

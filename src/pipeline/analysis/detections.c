@@ -91,7 +91,7 @@ static plait_status list(listing *self, plait_plan *plan, plait_range range,
         append_header(self);
     }
     PLAIT_TRY(write_text(self));
-    return plait_output_publish(&self->output);
+    return plait_outputs_publish((plait_output *[]){&self->output}, 1);
 }
 
 plait_status plait_plan_write_detections(plait_plan *plan, plait_range range,

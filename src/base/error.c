@@ -14,6 +14,11 @@ plait_status plait_fail_system(int number, const char *action, const char *path)
                       strerror_r(number, words, sizeof words));
 }
 
+bool plait_error_is_about_path(int number) {
+    return number == ENOENT || number == ENOTDIR || number == ENAMETOOLONG || number == ELOOP ||
+           number == EACCES || number == EPERM || number == EINVAL || number == EILSEQ;
+}
+
 void plait_error_keep(plait_error *error, plait_status status) {
     if (status == PLAIT_OK || error->status != PLAIT_OK)
         return;

@@ -22,6 +22,9 @@ enum {
 /* Fails with "cannot ACTION 'PATH': " and the system's words for `number`, an errno. */
 plait_status plait_fail_system(int number, const char *action, const char *path);
 
+/* Whether an errno is an answer about a path, as against a failure of the disk or the network. */
+bool plait_error_is_about_path(int number);
+
 /* A failure that is kept for later or for another thread. All zero means none. */
 typedef struct plait_error {
     plait_status status;

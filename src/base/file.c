@@ -114,7 +114,7 @@ bool plait_path_is_private(const char *path) {
 
 bool plait_path_exists(const char *path) {
     struct stat facts;
-    return lstat(path, &facts) == 0;
+    return lstat(path, &facts) == 0 || !plait_error_is_about_path(errno);
 }
 
 bool plait_path_is_absent(const char *path) {

@@ -25,7 +25,8 @@ bool plait_path_is_private(const char *path);
 /* plait_file_load, if the file is private. It asks the open file, which cannot be swapped. */
 bool plait_file_load_private(const char *path, int64_t limit, plait_text *text);
 
-/* A link counts, even one that leads nowhere. */
+/* A link counts, even one that leads nowhere. So does a name at which the disk fails: opening it
+ * then says why, where doing without it would hide that. */
 bool plait_path_exists(const char *path);
 
 /* Whether the system says that nothing has that name, as against that it cannot tell. */

@@ -9,9 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static plait_status add_names(DIR *folder, plait_listing *listing) {
+/* At the end, errno is 0. */
+static const struct dirent *next_entry(DIR *folder) {
+    errno = 0;
+    return readdir(folder);
+}
+
+static plait_status add_names(DIR *folder, const char *path, plait_listing *listing) {
     size_t capacity = 0;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = next_entry(folder));) {
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         if (listing->count == capacity) {
@@ -27,7 +33,7 @@ static plait_status add_names(DIR *folder, plait_listing *listing) {
             return PLAIT_ERROR_MEMORY;
         listing->names[listing->count++] = name;
     }
-    return PLAIT_OK;
+    return errno ? plait_fail_system(errno, "list", path) : PLAIT_OK;
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -38,7 +44,7 @@ plait_status plait_listing_read(const char *folder, plait_listing *listing) {
     DIR *open = opendir(folder);
     if (!open)
         return plait_fail_system(errno, "list", folder);
-    plait_status status = add_names(open, listing);
+    plait_status status = add_names(open, folder, listing);
     closedir(open);
     if (listing->count > 0)
         qsort((void *)listing->names, listing->count, sizeof *listing->names, compare_names);

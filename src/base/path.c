@@ -11,14 +11,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-plait_path_facts plait_path_inspect(const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) != 0)
-        return (plait_path_facts){.kind = PLAIT_PATH_NOTHING};
-    plait_path_kind kind = S_ISREG(facts.st_mode)   ? PLAIT_PATH_FILE
-                           : S_ISDIR(facts.st_mode) ? PLAIT_PATH_FOLDER
+plait_status plait_path_examine(const char *path, plait_path_facts *facts) {
+    *facts = (plait_path_facts){.kind = PLAIT_PATH_NOTHING};
+    struct stat found;
+    if (stat(path, &found) != 0)
+        return plait_error_is_about_path(errno) ? PLAIT_OK
+                                                : plait_fail_system(errno, "examine", path);
+    plait_path_kind kind = S_ISREG(found.st_mode)   ? PLAIT_PATH_FILE
+                           : S_ISDIR(found.st_mode) ? PLAIT_PATH_FOLDER
                                                     : PLAIT_PATH_SPECIAL;
-    return (plait_path_facts){kind, facts.st_dev, facts.st_ino, facts.st_size};
+    *facts = (plait_path_facts){kind, found.st_dev, found.st_ino, found.st_size};
+    return PLAIT_OK;
+}
+
+plait_path_facts plait_path_inspect(const char *path) {
+    plait_path_facts facts;
+    plait_path_examine(path, &facts);
+    return facts;
+}
+
+bool plait_path_is_forbidden(const char *path) {
+    return access(path, R_OK) != 0 && (errno == EACCES || errno == EPERM);
 }
 
 const char *plait_path_name(const char *path) {
@@ -48,11 +61,12 @@ char *plait_path_resolve_folder(const char *path) {
 bool plait_path_is_within(const char *path, plait_path_facts folder) {
     char above[PATH_MAX];
     if (!resolve_parent(path, above))
-        return false;
+        return !plait_error_is_about_path(errno);
     for (char *slash = strchr(above, '\0'); slash; slash = strrchr(above, '/')) {
         *slash = '\0';
-        plait_path_facts facts = plait_path_inspect(*above ? above : "/");
-        if (facts.device == folder.device && facts.inode == folder.inode)
+        plait_path_facts facts;
+        if (plait_path_examine(*above ? above : "/", &facts) != PLAIT_OK ||
+            (facts.device == folder.device && facts.inode == folder.inode))
             return true;
     }
     return false;

@@ -17,7 +17,14 @@ typedef struct plait_path_facts {
     int64_t bytes;
 } plait_path_facts;
 
+/* Fails if the disk does. A path that is absent or forbidden is PLAIT_PATH_NOTHING. */
+plait_status plait_path_examine(const char *path, plait_path_facts *facts);
+
+/* Likewise, for where it does no harm to take a failure for PLAIT_PATH_NOTHING. */
 plait_path_facts plait_path_inspect(const char *path);
+
+/* Whether this user lacks the permission to read it. */
+bool plait_path_is_forbidden(const char *path);
 
 /* The part after the last slash. */
 const char *plait_path_name(const char *path);
@@ -30,7 +37,8 @@ char *plait_path_resolve(const char *path);
  * files beside it, and the path need not exist. */
 char *plait_path_resolve_folder(const char *path);
 
-/* Whether `folder` is somewhere above `path`, which need not exist. */
+/* Whether `folder` is somewhere above `path`, which need not exist. If the disk fails, it may be.
+ */
 bool plait_path_is_within(const char *path, plait_path_facts folder);
 
 #endif

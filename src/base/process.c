@@ -43,14 +43,16 @@ static int start(const char *const *arguments, int output, pid_t *child) {
     return error;
 }
 
-static void read_to_end(int input, plait_text *output) {
+/* Returns an errno. */
+static int read_to_end(int input, plait_text *output) {
     char bytes[4096];
     for (ssize_t count; (count = read(input, bytes, sizeof bytes)) != 0;) {
         if (count > 0)
             plait_text_append_bytes(output, bytes, (size_t)count);
         else if (errno != EINTR)
-            return;
+            return errno;
     }
+    return 0;
 }
 
 /* A program that ignores SIGCHLD leaves no status to collect, which counts as 0. */
@@ -68,11 +70,12 @@ plait_status plait_process_run(const char *const *arguments, plait_text *output,
     pid_t child = 0;
     int error = start(arguments, ends[1], &child);
     close(ends[1]);
-    if (error == 0) {
-        read_to_end(ends[0], output);
+    bool started = error == 0;
+    if (started)
+        error = read_to_end(ends[0], output);
+    close(ends[0]); /* first, or a child with more to say would never end */
+    if (started)
         *result = wait_for(child);
-    }
-    close(ends[0]);
     return error == 0 ? plait_text_status(output) : plait_fail_system(error, "run", arguments[0]);
 }
 

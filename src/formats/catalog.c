@@ -102,7 +102,7 @@ static plait_status search(plait_catalog *catalog, const char *path, int depth);
 static plait_status search_folder(plait_catalog *catalog, const char *folder, int depth) {
     plait_listing listing = {0};
     plait_status status = plait_listing_read(folder, &listing);
-    if (depth > 0 && status != PLAIT_ERROR_MEMORY)
+    if (depth > 0 && status != PLAIT_OK && plait_path_is_forbidden(folder))
         status = PLAIT_OK; /* such as a disk's lost+found */
     for (size_t i = 0; status == PLAIT_OK && i < listing.count; i++) {
         plait_text path = {0};
@@ -121,7 +121,9 @@ static plait_status search(plait_catalog *catalog, const char *path, int depth) 
     PLAIT_TRY(ask_formats(catalog, path));
     if (catalog->claimed)
         return PLAIT_OK;
-    if (plait_path_inspect(path).kind != PLAIT_PATH_FOLDER)
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(path, &facts));
+    if (facts.kind != PLAIT_PATH_FOLDER)
         return plait_catalog_add_bare(catalog, path);
     return depth < DEEPEST_FOLDER ? search_folder(catalog, path, depth) : PLAIT_OK;
 }

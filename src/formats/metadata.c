@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/number.h"
+#include "base/path.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -87,6 +88,11 @@ plait_status plait_metadata_blame(plait_status status, const char *path) {
         return status;
     status = status == PLAIT_ERROR_ARGUMENT ? PLAIT_ERROR_DATA : status;
     return PLAIT_FAIL(status, "cannot read '%s': %s", path, plait_last_error());
+}
+
+bool plait_metadata_is_unreadable(plait_status status, const char *path) {
+    return status == PLAIT_ERROR_MEMORY ||
+           (status == PLAIT_ERROR_IO && !plait_path_is_forbidden(path));
 }
 
 plait_status plait_metadata_rate(double hertz, plait_fraction *rate) {

@@ -27,6 +27,10 @@ plait_status plait_metadata_load_json(const char *path, json_t **json);
  * its message, and is no longer the fault of the caller's arguments. */
 plait_status plait_metadata_blame(plait_status status, const char *path);
 
+/* Whether a failure is the machine's, and says nothing of what a file holds. Doing without the file
+ * would then give a result that the next run does not. */
+bool plait_metadata_is_unreadable(plait_status status, const char *path);
+
 /* The rate that a double's shortest digits spell, or an error unless it is positive. */
 plait_status plait_metadata_rate(double hertz, plait_fraction *rate);
 

@@ -9,6 +9,7 @@
 #include "formats/checksum.h"
 #include "formats/format.h"
 #include "formats/geometry/geometry.h"
+#include "formats/metadata.h"
 #include "formats/raw.h"
 #include "formats/record.h"
 #include "recording/observer.h"
@@ -108,7 +109,7 @@ static plait_status open_with_record(opening *job) {
         PLAIT_TRY(open_by_format(job));
         status = adopt_record(job);
     }
-    if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
+    if (status == PLAIT_OK || plait_metadata_is_unreadable(status, job->record_path.data))
         return status;
     if (!job->format)
         return PLAIT_FAIL(status, "%s; " HOW_TO_DESCRIBE, plait_last_error());

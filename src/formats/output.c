@@ -11,14 +11,16 @@
 #include <string.h>
 
 static plait_status check_free(const plait_writer_options *options, const char *path) {
-    if (!options->force && plait_path_exists(path))
-        return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it",
-                          path);
-    return PLAIT_OK;
+    if (options->force || !plait_path_exists(path))
+        return PLAIT_OK;
+    PLAIT_TRY(plait_path_examine(path, &(plait_path_facts){0}));
+    return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it", path);
 }
 
 static plait_status check_name(const plait_writer_options *options, const char *path) {
-    plait_path_kind kind = plait_path_inspect(path).kind;
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(path, &facts));
+    plait_path_kind kind = facts.kind;
     PLAIT_TRY(plait_recording_protect(options->source, path));
     if (kind == PLAIT_PATH_FOLDER || kind == PLAIT_PATH_SPECIAL)
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it is %s", path,
@@ -81,7 +83,9 @@ static plait_status check_contents(const plait_listing *listing, const char *pat
 }
 
 static plait_status check_older_output(const char *path, const char *const *entries) {
-    if (plait_path_inspect(path).kind != PLAIT_PATH_FOLDER)
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(path, &facts));
+    if (facts.kind != PLAIT_PATH_FOLDER)
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it exists, and is not a folder",
                           path);
     plait_listing listing = {0};

@@ -93,7 +93,9 @@ plait_status plait_raw_open_described(const char *path, const plait_description 
 
 plait_status plait_raw_count_frames(const char *path, int64_t header_bytes, size_t frame_bytes,
                                     plait_observer observer, int64_t *frames) {
-    int64_t bytes = plait_max(plait_path_inspect(path).bytes - header_bytes, 0);
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(path, &facts));
+    int64_t bytes = plait_max(facts.bytes - header_bytes, 0);
     int64_t spare = bytes % (int64_t)frame_bytes;
     *frames = bytes / (int64_t)frame_bytes;
     if (*frames == 0)

@@ -170,7 +170,8 @@ plait_status plait_record_exists(const char *path, bool *exists) {
 }
 
 static plait_status add_bytes(const char *path, int depth, int64_t *bytes) {
-    plait_path_facts facts = plait_path_inspect(path);
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(path, &facts));
     if (facts.kind != PLAIT_PATH_FOLDER || depth == DEEPEST_FOLDER) {
         *bytes += facts.bytes;
         return PLAIT_OK;

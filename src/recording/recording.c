@@ -152,7 +152,8 @@ plait_status plait_recording_add_source(plait_recording *view, plait_recording *
 }
 
 plait_status plait_recording_add_file(plait_recording *recording, const char *path) {
-    dependency file = {.facts = plait_path_inspect(path)};
+    dependency file = {0};
+    PLAIT_TRY(plait_path_examine(path, &file.facts));
     if (file.facts.kind == PLAIT_PATH_NOTHING)
         return PLAIT_OK;
     dependency *files =
@@ -184,7 +185,8 @@ static const char *find_harm(dependency file, const char *path, plait_path_facts
 plait_status plait_recording_protect(const plait_recording *recording, const char *path) {
     if (!recording)
         return PLAIT_OK;
-    plait_path_facts target = plait_path_inspect(path);
+    plait_path_facts target;
+    PLAIT_TRY(plait_path_examine(path, &target));
     for (size_t i = 0; i < recording->file_count; i++) {
         const char *harm = find_harm(recording->files[i], path, target);
         if (harm)

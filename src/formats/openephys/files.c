@@ -57,8 +57,9 @@ static plait_status list_streams(files *self, const char *only, plait_catalog *c
         const json_t *stream = json_array_get(streams, i);
         PLAIT_TRY(plait_metadata_blame(find_samples(self, stream), self->structure.data));
         bool named = only && plait_path_same_file(only, self->samples.data);
-        if (only ? named || plait_path_same_file(only, self->stream.data)
-                 : plait_path_inspect(self->samples.data).bytes > 0)
+        plait_path_facts facts;
+        PLAIT_TRY(plait_path_examine(self->samples.data, &facts));
+        if (only ? named || plait_path_same_file(only, self->stream.data) : facts.bytes > 0)
             PLAIT_TRY(plait_catalog_add(
                 catalog, (plait_location){named ? only : self->samples.data, self->structure.data,
                                           plait_path_name(self->stream.data), (int64_t)i,
@@ -73,7 +74,9 @@ static plait_status list_streams(files *self, const char *only, plait_catalog *c
 
 /* The path may be a recording's folder, its .oebin, a stream's folder or its samples. */
 static plait_status find_streams(files *self, const char *path, plait_catalog *catalog) {
-    bool folder = plait_path_inspect(path).kind == PLAIT_PATH_FOLDER;
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(path, &facts));
+    bool folder = facts.kind == PLAIT_PATH_FOLDER;
     bool samples = plait_equal_ignoring_case(plait_path_name(path), SAMPLES);
     if (folder)
         plait_text_append(&self->folder, path);

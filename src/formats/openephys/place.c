@@ -138,8 +138,9 @@ plait_status plait_openephys_place(const char *folder, const json_t *stream, con
         status =
             place(probe, !plait_openephys_is_principal(stream), version, observer, description);
     plait_free(probe);
-    if (status != PLAIT_OK && status != PLAIT_ERROR_MEMORY)
-        plait_observer_warn(observer, "positions and shifts are unknown (see --probe): %s",
-                            plait_last_error());
-    return status == PLAIT_ERROR_MEMORY ? status : PLAIT_OK;
+    if (status == PLAIT_OK || plait_metadata_is_unreadable(status, path->data))
+        return status;
+    plait_observer_warn(observer, "positions and shifts are unknown (see --probe): %s",
+                        plait_last_error());
+    return PLAIT_OK;
 }

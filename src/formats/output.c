@@ -36,7 +36,8 @@ static plait_status add_file(plait_output *output, const char *path,
         return PLAIT_ERROR_MEMORY;
     output->files = files;
     plait_output_file *file = &files[output->file_count++];
-    *file = (plait_output_file){.path = plait_copy_string(path)};
+    *file = (plait_output_file){.path = plait_copy_string(path),
+                                .folder = create == plait_draft_create_folder};
     if (!file->path)
         return PLAIT_ERROR_MEMORY;
     if (draft && !output->pretending) {
@@ -164,7 +165,9 @@ static plait_status publish_files(plait_output *output) {
     bool force = output->options.force;
     for (size_t i = output->file_count; force && i-- > 0;) {
         plait_output_file *file = &output->files[i];
-        PLAIT_TRY(plait_older_set_aside(file->path, i > 0, &file->older));
+        /* A folder that has taken a file's name since the start is nobody's older output. */
+        if (file->folder || plait_path_inspect(file->path).kind != PLAIT_PATH_FOLDER)
+            PLAIT_TRY(plait_older_set_aside(file->path, i > 0, &file->older));
     }
     for (size_t i = 0; i < output->file_count; i++) {
         plait_output_file *file = &output->files[i];

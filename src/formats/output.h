@@ -13,7 +13,7 @@ typedef struct plait_output_file {
     char *path;
     plait_draft *draft; /* NULL for a name that is only to be cleared */
     plait_text older;   /* while it is being published: where its forerunner is, if it has one */
-    bool published;
+    bool folder, published;
 } plait_output_file;
 
 typedef struct plait_output {

@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "recording/json.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -63,12 +64,8 @@ plait_status plait_metadata_parse_json(const plait_text *contents, json_t **json
     PLAIT_TRY(plait_metadata_text(contents, &text));
     plait_text strict = {0};
     plait_status status = make_strict(text, &strict);
-    if (status == PLAIT_OK) {
-        json_error_t error;
-        *json = json_loads(plait_text_string(&strict), JSON_REJECT_DUPLICATES, &error);
-        if (!*json)
-            status = PLAIT_FAIL(PLAIT_ERROR_DATA, "line %d: %s", error.line, error.text);
-    }
+    if (status == PLAIT_OK)
+        status = plait_json_parse(plait_text_string(&strict), json);
     plait_text_release(&strict);
     return status;
 }

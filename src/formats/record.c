@@ -26,12 +26,11 @@ plait_digest_text plait_record_hash_header(const plait_description *description)
 }
 
 static plait_status check_provenance(const char *provenance) {
-    json_error_t error;
-    json_t *json = json_loads(provenance, JSON_REJECT_DUPLICATES, &error);
-    plait_status status = PLAIT_OK;
-    if (!json_is_object(json))
+    json_t *json = NULL;
+    plait_status status = plait_json_parse(provenance, &json);
+    if (status != PLAIT_ERROR_MEMORY && !json_is_object(json))
         status = PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the provenance is not a JSON object: %s",
-                            json ? "it is a list" : error.text);
+                            json ? "it is a list" : plait_last_error());
     json_decref(json);
     return status;
 }
@@ -91,21 +90,20 @@ static plait_digest_text copy_digest(const char *text) {
 }
 
 static plait_status unpack(json_t *json, plait_record *record) {
-    const char *name = NULL, *samples = NULL, *first_block = NULL, *header = NULL, *format = NULL;
-    json_int_t version = 0, bytes = 0;
-    if (json_unpack(json, "{s:s, s:I}", "format", &name, "version", &version) != 0 ||
-        strcmp(name, PLAIT_RECORD_NAME) != 0)
+    const char *samples = NULL, *first_block = NULL, *header = NULL, *format = NULL;
+    const json_t *given = json_object_get(json, "version");
+    json_int_t version = json_integer_value(given), bytes = 0;
+    if (!json_is_integer(given) ||
+        strcmp(plait_metadata_string(json, "format"), PLAIT_RECORD_NAME) != 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it needs \"format\": \"" PLAIT_RECORD_NAME
                                             "\" and an integer \"version\"");
     if (version != RECORD_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "it has version %" PRId64 ", and this Plait reads version %d",
                           (int64_t)version, RECORD_VERSION);
-    json_error_t error;
-    if (json_unpack_ex(json, &error, 0, "{s:I, s:{s:s, s:s, s:s}, s:{s:s}}", "bytes", &bytes,
-                       "checksum", "samples", &samples, "first_block", &first_block, "header",
-                       &header, "description", "format", &format) != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", error.text);
+    PLAIT_TRY(plait_json_unpack(json, "{s:I, s:{s:s, s:s, s:s}, s:{s:s}}", "bytes", &bytes,
+                                "checksum", "samples", &samples, "first_block", &first_block,
+                                "header", &header, "description", "format", &format));
     record->headerless = strcmp(format, "raw") == 0;
     record->bytes = bytes;
     record->checksum = copy_digest(samples);

@@ -12,6 +12,7 @@
 #include "recording/description.h"
 #include "recording/fraction.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
@@ -124,9 +125,11 @@ plait_status plait_assembly_get_assignment(const plait_assembly *assembly, int64
     if (part < 0 || part >= plait_assembly_part_count(assembly))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "there is no part %" PRId64, part);
     plait_assignment made = make_assignment(assembly, part);
+    errno = 0; /* which alone tells why jansson fails */
     json_t *json = plait_assignment_to_json(&made);
-    return json ? plait_json_lay_out(json, assignment)
-                : PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "the path of '%s' is not UTF-8", made.path);
+    if (!json && errno != ENOMEM)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "the path of '%s' is not UTF-8", made.path);
+    return plait_json_lay_out(json, assignment);
 }
 
 static plait_status accept(plait_assembly *self, int64_t part, json_t *json) {
@@ -134,6 +137,8 @@ static plait_status accept(plait_assembly *self, int64_t part, json_t *json) {
     PLAIT_TRY(plait_receipt_from_json(json, &receipt));
     plait_assignment assignment = make_assignment(self, part);
     json_t *expected = plait_assignment_to_json(&assignment);
+    if (!expected)
+        return PLAIT_JSON_OUT_OF_MEMORY;
     bool matches = json_equal(receipt.assignment, expected);
     json_decref(expected);
     if (!matches)
@@ -159,8 +164,10 @@ plait_status plait_assembly_finish(plait_assembly *assembly, const char *const *
     turn->plan->summary.frames = turn->range.stop - turn->range.start;
     turn->plan->summary.clipped = 0;
     for (int64_t part = 0; part < count; part++) {
-        json_t *json = json_loads(receipts[part], 0, NULL);
-        plait_status status = accept(assembly, part, json);
+        json_t *json = NULL;
+        plait_status status = plait_json_parse(receipts[part], &json);
+        if (status != PLAIT_ERROR_MEMORY)
+            status = accept(assembly, part, json);
         json_decref(json);
         PLAIT_TRY(status);
     }

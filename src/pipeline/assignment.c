@@ -3,6 +3,7 @@
 #include <plait/version.h>
 
 #include "base/error.h"
+#include "recording/json.h"
 
 static json_t *pack_portion(plait_portion portion) {
     return json_pack("[I,I,I]", (json_int_t)portion.first_frame, (json_int_t)portion.bytes.start,
@@ -26,11 +27,14 @@ json_t *plait_assignment_to_json(const plait_assignment *assignment) {
 plait_status plait_assignment_from_json(json_t *json, plait_assignment *assignment) {
     json_int_t header = 0;
     json_t *output = NULL, *input = NULL;
-    if (json_unpack(json, "{s:s, s:s, s:I, s:s, s:o, s:o}", "path", &assignment->path, "draft",
-                    &assignment->draft, "header", &header, "plan", &assignment->fingerprint,
-                    "output", &output, "input", &input) != 0 ||
-        header < 0 || header > INT32_MAX || !unpack_portion(output, &assignment->output) ||
-        !unpack_portion(input, &assignment->input))
+    plait_status status =
+        plait_json_unpack(json, "{s:s, s:s, s:I, s:s, s:o, s:o}", "path", &assignment->path,
+                          "draft", &assignment->draft, "header", &header, "plan",
+                          &assignment->fingerprint, "output", &output, "input", &input);
+    if (status == PLAIT_ERROR_MEMORY)
+        return status;
+    if (status != PLAIT_OK || header < 0 || header > INT32_MAX ||
+        !unpack_portion(output, &assignment->output) || !unpack_portion(input, &assignment->input))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "that is not an assignment of this version of Plait");
     assignment->header_bytes = header;
@@ -47,13 +51,15 @@ json_t *plait_receipt_to_json(const plait_receipt *receipt) {
 plait_status plait_receipt_from_json(json_t *json, plait_receipt *receipt) {
     json_int_t clipped = 0;
     int all_zero = 0;
-    if (json_unpack(json, "{s:o, s:o, s:s, s:s, s:I, s:b}", "assignment", &receipt->assignment,
-                    "device", &receipt->device, "output", &receipt->output_digests, "input",
-                    &receipt->input_digests, "clipped", &clipped, "all_zero", &all_zero) != 0)
+    plait_status status = plait_json_unpack(
+        json, "{s:o, s:o, s:s, s:s, s:I, s:b}", "assignment", &receipt->assignment, "device",
+        &receipt->device, "output", &receipt->output_digests, "input", &receipt->input_digests,
+        "clipped", &clipped, "all_zero", &all_zero);
+    if (status == PLAIT_ERROR_DATA)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "that is not a receipt of this version of Plait");
     receipt->clipped = clipped;
     receipt->all_zero = all_zero;
-    return PLAIT_OK;
+    return status;
 }
 
 plait_status plait_plan_fingerprint(plait_plan *plan, plait_digest_text *fingerprint) {

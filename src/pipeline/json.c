@@ -71,7 +71,7 @@ plait_status plait_json_lay_out(json_t *json, char **text) {
     if (made.failed)
         plait_text_release(&made);
     *text = made.data;
-    return *text ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+    return *text ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
 plait_status plait_json_check_keys(json_t *json, const char *what, const char *const *keys) {

@@ -138,9 +138,11 @@ static plait_status read_packed(json_t *json, plait_setting *setting) {
     json_int_t rows = 0, columns = 0;
     const char *name = NULL, *text = NULL;
     plait_dtype dtype = PLAIT_DTYPE_NONE;
-    if (json_unpack(json, "{s:[I,I!], s:s, s:s}", "shape", &rows, &columns, "dtype", &name,
-                    "base64", &text) != 0 ||
-        plait_dtype_parse_sample(name, &dtype) != PLAIT_OK ||
+    plait_status status = plait_json_unpack(json, "{s:[I,I!], s:s, s:s}", "shape", &rows, &columns,
+                                            "dtype", &name, "base64", &text);
+    if (status == PLAIT_ERROR_MEMORY)
+        return status;
+    if (status != PLAIT_OK || plait_dtype_parse_sample(name, &dtype) != PLAIT_OK ||
         (dtype != PLAIT_FLOAT32 && dtype != PLAIT_FLOAT64))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "an array needs a shape of [rows, columns], a "
                                                 "dtype of float32 or float64, and base64");

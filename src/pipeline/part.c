@@ -135,8 +135,10 @@ plait_status plait_plan_write_part(plait_plan *plan, const char *assignment, cha
     if (!plan || !assignment || !receipt)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_write_part was given NULL");
     *receipt = NULL;
-    part self = {plan, json_loads(assignment, 0, NULL), .all_zero = true};
-    plait_status status = write_part(&self, receipt);
+    part self = {plan, .all_zero = true};
+    plait_status status = plait_json_parse(assignment, &self.json);
+    if (status != PLAIT_ERROR_MEMORY)
+        status = write_part(&self, receipt);
     plait_text_release(&self.input_digests);
     plait_text_release(&self.output_digests);
     plait_witness_release(&self.witness);

@@ -123,11 +123,13 @@ static plait_status open_origin(const json_t *origin, const plait_replay_options
 static plait_status read_description(json_t *json, const plait_description *own,
                                      plait_description **recorded) {
     json_t *samples = json_object_get(json, "samples");
-    if (json_is_null(samples) || own->frames == PLAIT_UNKNOWN_FRAMES)
-        json_object_set_new(json, "samples", json_integer(own->frames));
-    if (plait_description_from_json(json, recorded) != PLAIT_OK)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the record's description of its input: %s",
-                          plait_last_error());
+    if ((json_is_null(samples) || own->frames == PLAIT_UNKNOWN_FRAMES) && json_is_object(json) &&
+        json_object_set_new(json, "samples", json_integer(own->frames)) != 0)
+        return PLAIT_JSON_OUT_OF_MEMORY;
+    plait_status status = plait_description_from_json(json, recorded);
+    if (status != PLAIT_OK)
+        return PLAIT_FAIL(status == PLAIT_ERROR_MEMORY ? status : PLAIT_ERROR_DATA,
+                          "the record's description of its input: %s", plait_last_error());
     const plait_description *then = *recorded;
     if (own->frames == PLAIT_UNKNOWN_FRAMES && then->segment_count > 1)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipe cannot hold the gaps of the run's input");

@@ -24,15 +24,13 @@ static plait_status read_run(plait_replay *self) {
     json_int_t first = 0, last = 0, start = 0, stop = 0;
     json_t *run = self->record.run, *device = NULL;
     int pinned = 0;
-    json_error_t error;
     if (!json_object_get(run, "spec"))
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "it has no spec, so its output did not come from a run");
-    if (json_unpack_ex(run, &error, 0, "{s:b, s:o, s:{s:I, s:I, s:s}, s:{s:I, s:I}, s:[]}",
-                       "pinned", &pinned, "device", &device, "input", "start", &first, "stop",
-                       &last, "checksum", &self->input_digest, "output", "start", &start, "stop",
-                       &stop, "stages") != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", error.text);
+    PLAIT_TRY(plait_json_unpack(run, "{s:b, s:o, s:{s:I, s:I, s:s}, s:{s:I, s:I}, s:[]}", "pinned",
+                                &pinned, "device", &device, "input", "start", &first, "stop", &last,
+                                "checksum", &self->input_digest, "output", "start", &start, "stop",
+                                &stop, "stages"));
     if (first < 0 || last < first || start < 0 || stop <= start)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its ranges of samples are damaged");
     self->input = (plait_range){first, last};
@@ -54,9 +52,11 @@ static plait_status give_fitted(const json_t *results, const json_t *stages) {
         for (size_t j = 0; j < json_array_size(names); j++) {
             const char *name = json_string_value(json_array_get(names, j));
             json_t *values = json_object_get(json_object_get(result, "arrays"), name);
-            if (json_object_set(json_array_get(stages, i), name, values) != 0)
+            if (!values || !json_is_object(json_array_get(stages, i)))
                 return PLAIT_FAIL(PLAIT_ERROR_DATA, "the fitted values of stage %zu are missing",
                                   i + 1);
+            if (json_object_set(json_array_get(stages, i), name, values) != 0)
+                return PLAIT_JSON_OUT_OF_MEMORY;
         }
     }
     return PLAIT_OK;

@@ -24,8 +24,8 @@ json_t *plait_spec_to_json(const plait_pipeline *pipeline, plait_dtype dtype) {
     json_t *stages = json_array();
     for (int i = 0; i < pipeline->count; i++)
         stages = plait_json_append(stages, plait_entry_to_json(&pipeline->entries[i]));
-    return json_pack("{s:i, s:o, s:s*}", "version", PLAIT_SPEC_VERSION, "stages", stages, "dtype",
-                     plait_dtype_name(dtype));
+    json_t *spec = json_pack("{s:i, s:o}", "version", PLAIT_SPEC_VERSION, "stages", stages);
+    return dtype ? plait_json_set(spec, "dtype", json_string(plait_dtype_name(dtype))) : spec;
 }
 
 static plait_status check_version(json_t *json) {

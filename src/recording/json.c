@@ -7,8 +7,10 @@
 #include "base/number.h"
 #include "recording/description.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
 /* A description's strings are valid UTF-8 without control characters. */
@@ -90,6 +92,27 @@ void plait_json_release(char *json) {
     plait_free(json);
 }
 
+/* Without memory, jansson blames the text or says nothing, but malloc has set errno. */
+plait_status plait_json_parse(const char *text, json_t **json) {
+    json_error_t error;
+    errno = 0;
+    *json = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    if (!*json && errno == ENOMEM)
+        return PLAIT_JSON_OUT_OF_MEMORY;
+    return *json ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_DATA, "line %d: %s", error.line, error.text);
+}
+
+plait_status plait_json_unpack(json_t *json, const char *format, ...) {
+    json_error_t error;
+    va_list places;
+    va_start(places, format);
+    int failed = json_vunpack_ex(json, &error, 0, format, places);
+    va_end(places);
+    if (failed && json_error_code(&error) == json_error_out_of_memory)
+        return PLAIT_JSON_OUT_OF_MEMORY;
+    return failed ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", error.text) : PLAIT_OK;
+}
+
 json_t *plait_json_append(json_t *list, json_t *item) {
     if (json_array_append_new(list, item) == 0)
         return list;
@@ -114,12 +137,12 @@ static plait_status read_channel(json_t *json, plait_description *description, i
     const char *kind = NULL;
     json_t *x = NULL, *y = NULL;
     int used = 0;
-    json_error_t error;
-    if (json_unpack_ex(json, &error, 0, "{s:s, s:s, s:F, s:F, s:s, s:F, s:o, s:o, s:i, s:b}",
-                       "name", &channel.name, "kind", &kind, "gain", &channel.gain, "offset",
-                       &channel.offset, "unit", &channel.unit, "shift", &channel.shift, "x", &x,
-                       "y", &y, "shank", &channel.shank, "used", &used) != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d: %s", index, error.text);
+    plait_status status = plait_json_unpack(
+        json, "{s:s, s:s, s:F, s:F, s:s, s:F, s:o, s:o, s:i, s:b}", "name", &channel.name, "kind",
+        &kind, "gain", &channel.gain, "offset", &channel.offset, "unit", &channel.unit, "shift",
+        &channel.shift, "x", &x, "y", &y, "shank", &channel.shank, "used", &used);
+    if (status != PLAIT_OK)
+        return PLAIT_FAIL(status, "channel %d: %s", index, plait_last_error());
     if (!read_coordinate(x, &channel.x) || !read_coordinate(y, &channel.y))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d: x and y must be numbers or null", index);
     channel.used = used;
@@ -133,9 +156,11 @@ static plait_status read_segments(const json_t *list, plait_description *descrip
     json_int_t previous = -1;
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_int_t start = 0, first_sample = 0;
-        if (json_unpack(json_array_get(list, i), "{s:I, s:I}", "start", &start, "first_sample",
-                        &first_sample) != 0 ||
-            start <= previous)
+        plait_status status = plait_json_unpack(json_array_get(list, i), "{s:I, s:I}", "start",
+                                                &start, "first_sample", &first_sample);
+        if (status == PLAIT_ERROR_MEMORY)
+            return status;
+        if (status != PLAIT_OK || start <= previous)
             return PLAIT_FAIL(PLAIT_ERROR_DATA,
                               "segment %zu needs a first_sample, and a start after the last", i);
         PLAIT_TRY(plait_description_start_segment(description, start, first_sample));
@@ -150,12 +175,10 @@ plait_status plait_description_from_json(json_t *json, plait_description **descr
     double rounded_rate = 0;
     const char *rate_text = NULL, *dtype_name = NULL;
     json_t *segments = NULL, *list = NULL;
-    json_error_t error;
-    if (json_unpack_ex(json, &error, 0, "{s:I, s:I, s:F, s:s, s:s, s:o, s:o}", "channels",
-                       &channels, "samples", &frames, "rate", &rounded_rate, "exact_rate",
-                       &rate_text, "dtype", &dtype_name, "segments", &segments, "channel_info",
-                       &list) != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", error.text);
+    PLAIT_TRY(plait_json_unpack(json, "{s:I, s:I, s:F, s:s, s:s, s:o, s:o}", "channels", &channels,
+                                "samples", &frames, "rate", &rounded_rate, "exact_rate", &rate_text,
+                                "dtype", &dtype_name, "segments", &segments, "channel_info",
+                                &list));
     if ((size_t)channels != json_array_size(list) || json_array_size(segments) == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it must list every channel, and a segment");
     plait_fraction rate;

@@ -2,11 +2,14 @@
 #ifndef PLAIT_RECORDING_JSON_H
 #define PLAIT_RECORDING_JSON_H
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <plait/description.h>
 
 #include <jansson.h>
+
+#define PLAIT_JSON_OUT_OF_MEMORY PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON")
 
 /* Every line but the first starts with `indent`. */
 void plait_description_append_json(const plait_description *description, const char *indent,
@@ -14,6 +17,11 @@ void plait_description_append_json(const plait_description *description, const c
 
 /* Reads all but the format. The caller releases `*description`, even after a failure. */
 plait_status plait_description_from_json(json_t *json, plait_description **description);
+
+/* json_loads and json_unpack, which tell a want of memory from PLAIT_ERROR_DATA. A key may not come
+ * twice. */
+plait_status plait_json_parse(const char *text, json_t **json);
+plait_status plait_json_unpack(json_t *json, const char *format, ...);
 
 /* These return the list or object with the item in it. If either is NULL, as when memory has run
  * out, both are released and NULL comes back. */

@@ -37,10 +37,11 @@ plait_status plait_origin_note_file(plait_recording *recording, const char *path
 
 /* NULL unless the recording is all of one file. */
 static json_t *find_only_file(const plait_recording *recording) {
-    json_t *file = NULL;
-    int failed = json_unpack(plait_recording_origin(recording), "{s:[o!], s:n, s:n}", "files",
-                             &file, "slice", "channels");
-    return failed ? NULL : file;
+    const json_t *origin = plait_recording_origin(recording);
+    const json_t *files = json_object_get(origin, "files");
+    bool whole = json_is_null(json_object_get(origin, "slice")) &&
+                 json_is_null(json_object_get(origin, "channels"));
+    return whole && json_array_size(files) == 1 ? json_array_get(files, 0) : NULL;
 }
 
 plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
@@ -73,9 +74,11 @@ plait_status plait_origin_note_view(plait_recording *view, const plait_recording
                                     int64_t first_frame, const int *channels) {
     json_t *files = NULL, *slice = NULL, *list = NULL;
     int contiguous = 0;
-    if (json_unpack(plait_recording_origin(source), "{s:o, s:b, s:o, s:o}", "files", &files,
-                    "contiguous", &contiguous, "slice", &slice, "channels", &list) != 0)
+    if (!plait_recording_origin(source))
         return PLAIT_OK;
+    PLAIT_TRY(plait_json_unpack(plait_recording_origin(source), "{s:o, s:b, s:o, s:o}", "files",
+                                &files, "contiguous", &contiguous, "slice", &slice, "channels",
+                                &list));
     const plait_description *shown = plait_recording_describe(view);
     bool whole = plait_description_frames(shown) ==
                  plait_description_frames(plait_recording_describe(source));

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "formats/metadata.h"
+#include "recording/json.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,12 +51,10 @@ static plait_status unpack(json_t *json, plait_mtscomp *self) {
     json_int_t channels = 0;
     double rate = 0;
     int in_time = 0, in_space = 0;
-    json_error_t error;
-    if (json_unpack_ex(json, &error, 0, "{s:s, s:s, s:s, s:I, s:F, s:b, s:b}", "algorithm",
-                       &algorithm, "dtype", &dtype, "chunk_order", &order, "n_channels", &channels,
-                       "sample_rate", &rate, "do_time_diff", &in_time, "do_spatial_diff",
-                       &in_space) != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", error.text);
+    PLAIT_TRY(plait_json_unpack(json, "{s:s, s:s, s:s, s:I, s:F, s:b, s:b}", "algorithm",
+                                &algorithm, "dtype", &dtype, "chunk_order", &order, "n_channels",
+                                &channels, "sample_rate", &rate, "do_time_diff", &in_time,
+                                "do_spatial_diff", &in_space));
     if (strcmp(algorithm, "zlib") != 0)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its algorithm is '%s', not zlib", algorithm);
     if (strcmp(order, "F") != 0 && strcmp(order, "C") != 0)

@@ -4,6 +4,7 @@
 #include "formats/array/timestamps.h"
 #include "formats/spikeinterface/facts.h"
 #include "recording/description.h"
+#include "recording/json.h"
 #include "recording/observer.h"
 
 #include <math.h>
@@ -176,7 +177,9 @@ static plait_status collect_names(const plait_description *description, plait_si
     PLAIT_TRY(collect_property(description, PLAIT_SI_NAME, &facts->channel_ids));
     json_t *distinct = json_object();
     for (int i = 0; i < description->channels; i++)
-        json_object_set_new(distinct, description->columns[i].channel.name, json_null());
+        distinct = plait_json_set(distinct, description->columns[i].channel.name, json_null());
+    if (!distinct)
+        return PLAIT_JSON_OUT_OF_MEMORY;
     bool repeats = json_object_size(distinct) < (size_t)description->channels;
     json_decref(distinct);
     if (!repeats)

@@ -48,7 +48,7 @@ static void write_kernel(plait_source *source, const void *key) {
 }
 
 /* For a view with no buffer, an empty span of the results'. */
-static plait_argument argument_of(const plait_pass *pass, const plait_view *view) {
+static plait_argument argument_of(const plait_reduce_pass *pass, const plait_view *view) {
     return plait_argument_bits(view->buffer ? plait_view_span(view)
                                             : (plait_span){pass->results.buffer, 0, 0});
 }
@@ -60,7 +60,7 @@ static uint8_t team_for(int64_t length, int64_t inner) {
     return inner < FEW && length > LONG_LINE ? PLAIT_REDUCE_LANES : FEW;
 }
 
-static plait_status launch(plait_stream *stream, const plait_pass *pass, int64_t first) {
+static plait_status launch(plait_stream *stream, const plait_reduce_pass *pass, int64_t first) {
     int64_t length = pass->in.extents[1], inner = pass->in.extents[2];
     int64_t count = plait_view_count(&pass->results);
     recipe self = {PLAIT_SOURCE_REDUCE,
@@ -83,7 +83,8 @@ static plait_status launch(plait_stream *stream, const plait_pass *pass, int64_t
 }
 
 /* `first` is where this part starts along the axis. */
-static plait_status launch_parts(plait_stream *stream, const plait_pass *pass, int64_t first) {
+static plait_status launch_parts(plait_stream *stream, const plait_reduce_pass *pass,
+                                 int64_t first) {
     if (plait_view_is_within_reach(&pass->in) && plait_view_is_within_reach(&pass->results))
         return launch(stream, pass, first);
     int axis = pass->results.extents[0] == 1;
@@ -94,7 +95,7 @@ static plait_status launch_parts(plait_stream *stream, const plait_pass *pass, i
                           "%" PRId64 " values after each position of the axis are too many for %s",
                           pass->in.extents[2], stream->device->id);
     for (int half = 0; half < 2; half++) {
-        plait_pass part = *pass;
+        plait_reduce_pass part = *pass;
         int64_t start = ends[half] * scale,
                 stop = plait_min(ends[half + 1] * scale, pass->in.extents[axis]);
         plait_view_cut(&part.in, axis, start, stop - start);
@@ -106,7 +107,7 @@ static plait_status launch_parts(plait_stream *stream, const plait_pass *pass, i
     return PLAIT_OK;
 }
 
-static plait_status run_tiles(plait_stream *stream, plait_pass *pass) {
+static plait_status run_tiles(plait_stream *stream, plait_reduce_pass *pass) {
     PLAIT_TRY(plait_map_find_conversion(stream->device, pass->results.dtype, pass->in.dtype,
                                         &pass->conversion));
     int64_t length = plait_min(pass->in.extents[1], PLAIT_REDUCE_CHUNK);
@@ -122,14 +123,14 @@ static plait_status run_tiles(plait_stream *stream, plait_pass *pass) {
                                  &job);
 }
 
-static plait_status finish(plait_stream *stream, const plait_pass *pass, plait_view out,
+static plait_status finish(plait_stream *stream, const plait_reduce_pass *pass, plait_view out,
                            int64_t divisor) {
     plait_view from = pass->positions.buffer ? pass->positions : pass->results;
     return plait_map_one(stream, out, divisor == 1 ? "x" : "x / n", from,
                          plait_operand_integer("n", divisor));
 }
 
-static plait_status reduce_from(plait_stream *stream, plait_pass pass, plait_dtype work,
+static plait_status reduce_from(plait_stream *stream, plait_reduce_pass pass, plait_dtype work,
                                 plait_view out, int64_t divisor) {
     plait_device *device = stream->device;
     const int64_t *extents = pass.in.extents;
@@ -148,7 +149,7 @@ static plait_status reduce_from(plait_stream *stream, plait_pass pass, plait_dty
         status = plait_view_create(device, PLAIT_INT32, shape, &pass.positions);
     if (status == PLAIT_OK)
         status = on_cpu ? run_tiles(stream, &pass) : launch_parts(stream, &pass, 0);
-    plait_pass next = {pass.reduction, .in = pass.results, .earlier = pass.positions};
+    plait_reduce_pass next = {pass.reduction, .in = pass.results, .earlier = pass.positions};
     if (status == PLAIT_OK)
         status = last ? finish(stream, &pass, out, divisor)
                       : reduce_from(stream, next, work, out, divisor);
@@ -165,6 +166,6 @@ plait_status plait_reduce(plait_stream *stream, plait_reduction reduction, plait
     if (reduction >= PLAIT_REDUCE_ARGMIN && in.extents[1] > INT32_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "positions are sought among fewer than 2^31 values");
-    return reduce_from(stream, (plait_pass){mean ? PLAIT_REDUCE_SUM : reduction, .in = in}, work,
-                       out, mean ? in.extents[1] : 1);
+    return reduce_from(stream, (plait_reduce_pass){mean ? PLAIT_REDUCE_SUM : reduction, .in = in},
+                       work, out, mean ? in.extents[1] : 1);
 }

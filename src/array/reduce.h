@@ -18,13 +18,13 @@ enum {
 };
 
 /* Takes each chunk along the middle axis of `in` to one value. Every view has three axes. */
-typedef struct plait_pass {
+typedef struct plait_reduce_pass {
     plait_reduction reduction; /* not a mean */
     plait_view in, results;
     plait_view positions; /* of the results, in int32; with no buffer if they are not wanted */
     plait_view earlier;   /* likewise, of `in`; with no buffer in the first pass */
     const plait_tape *conversion; /* on the CPU, from the type of `in` to that of `results` */
-} plait_pass;
+} plait_reduce_pass;
 
 /* Reduces the middle of the three axes of `in`, in the type `work`, and converts to `out`, which
  * has 1 in its place. Neither has gaps, and none of the types is complex. */

@@ -16,6 +16,7 @@ enum {
 typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_t *at, int32_t base,
                     int64_t count);
 
+// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
 #define FOLDER(name, T, BODY)                                                                      \
     static void name##_##T(void *kept, __attribute__((unused)) int32_t *kept_at, const void *next, \
                            __attribute__((unused)) const int32_t *at,                              \
@@ -44,7 +45,6 @@ typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_
 #define ROW(T, ADDED)                                                                              \
     [PLAIT_##T] = {NULL, add_##ADDED, NULL, least_##T, most_##T, least_at_##T, most_at_##T}
 
-// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 SEEKERS(INT32)
 SEEKERS(INT64)
@@ -62,7 +62,7 @@ typedef struct worker {
     plait_player player;
     _Alignas(64) char lanes[SLAB_BYTES], slab[SLAB_BYTES]; /* lane after lane, `width` in each */
     int32_t positions[MOST_VALUES], lane_of[MOST_VALUES];
-    const plait_pass *pass;
+    const plait_reduce_pass *pass;
     folder *fold;
     int64_t size, width;
 } worker;
@@ -139,7 +139,7 @@ static int64_t index_of(const plait_view *view, const int64_t at[3]) {
 
 /* `at` is where the tile's first result goes. */
 static void run_tile(worker *self, int across, const int64_t at[3]) {
-    const plait_pass *pass = self->pass;
+    const plait_reduce_pass *pass = self->pass;
     const plait_view *in = &pass->in;
     int64_t first = at[1] * PLAIT_REDUCE_CHUNK, size = (int64_t)plait_dtype_size(in->dtype);
     int64_t from = index_of(in, (int64_t[]){at[0], first, at[2]}),

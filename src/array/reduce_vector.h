@@ -10,7 +10,7 @@ enum {
 /* A tile is one chunk of `width` lines that are neighbours along the axis `across`, the first or
  * the last. A task takes `batch` tiles. */
 typedef struct plait_reduce_job {
-    const plait_pass *pass;
+    const plait_reduce_pass *pass;
     int across;
     int64_t width, batch, tiles;
 } plait_reduce_job;

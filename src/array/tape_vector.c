@@ -6,6 +6,7 @@
 
 #include <tgmath.h>
 
+// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
 /* Each list calls X(operation, type of `a`, type of `b` and `c`, type of the result, result). */
 
 #define SELECTION(X, T) X(SELECT, INT32, T, T, (a ? b : c))
@@ -29,8 +30,8 @@
 #define ORDERED(X, T)                                                                              \
     X(LESS, T, T, INT32, (a < b))                                                                  \
     X(LESS_EQUAL, T, T, INT32, (a <= b))                                                           \
-    X(MIN, T, T, T, ((a < b) | (b != b) ? a : b))                                                  \
-    X(MAX, T, T, T, ((a > b) | (b != b) ? a : b))
+    X(MIN, T, T, T, (((a < b) | (b != b)) ? a : b))                                                \
+    X(MAX, T, T, T, (((a > b) | (b != b)) ? a : b))
 
 #define WHOLE(X, T, UNDEFINED)                                                                     \
     ORDERED(X, T)                                                                                  \
@@ -103,7 +104,6 @@
 #define ROW(operation, A, B, TO, value)                                                            \
     {OP_##operation, PLAIT_##B, PLAIT_##TO, operation##_##A##_##B##_##TO},
 
-// NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 ROUTINES(DEFINE)
 // NOLINTEND

@@ -64,13 +64,13 @@ static int *cell_of(tracer *self, const plk_expression *place) {
 }
 
 static int reach(tracer *self, const plk_expression *place, int stored) {
+    uint64_t index = offset_of(place) / place->type->size;
     int pointer = 0;
-    for (const plk_variable *other = self->program->parameters; other && other != place->variable;
+    for (const plk_variable *other = self->program->parameters; other != place->variable;
          other = other->next)
         pointer++;
     return add(self, (plait_traced){stored ? TRACED_STORE : TRACED_LOAD, .to = place->type->dtype,
-                                    .pointer = pointer, .operands = {stored},
-                                    .bits = place->operands[1]->value.bits});
+                                    .pointer = pointer, .operands = {stored}, .bits = index});
 }
 
 static int value_of(tracer *self, const plk_expression *node);

@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#define CENTRING_GAIN 0.25
+
 bool plait_channel_is_spatial(const plait_channel *channel) {
     return channel->kind == PLAIT_CHANNEL_SIGNAL && channel->used;
 }
@@ -68,6 +70,16 @@ plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles) {
                           "%s Hz is not below the Nyquist frequency, %s Hz (half the sample rate)",
                           plait_format_double(hertz).text, plait_format_double(rate / 2).text);
     return PLAIT_OK;
+}
+
+void plait_signal_pass_offset(plait_signal *signal, double gain) {
+    if (gain < CENTRING_GAIN)
+        signal->centred = PLAIT_CENTRED_ANALOGUE;
+}
+
+void plait_signal_centre_spatial(plait_signal *signal) {
+    if (signal->centred == PLAIT_CENTRED_NOWHERE)
+        signal->centred = PLAIT_CENTRED_SPATIAL;
 }
 
 plait_status plait_signal_grow(plait_signal *signal, double factor) {

@@ -49,6 +49,13 @@ const plait_channel *plait_signal_channel(const plait_signal *signal, int column
 plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles);
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles);
 
+/* Notes that a filter multiplies an offset by `gain`. Some designs only attenuate one, so a small
+ * gain counts as removing it; and after a negative gain, too, values need room below zero. */
+void plait_signal_pass_offset(plait_signal *signal, double gain);
+
+/* Notes that the spatial columns have lost what they had in common. */
+void plait_signal_centre_spatial(plait_signal *signal);
+
 /* Notes that values may grow by a factor, and fails if float32 could then overflow. */
 plait_status plait_signal_grow(plait_signal *signal, double factor);
 

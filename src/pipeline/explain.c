@@ -86,7 +86,7 @@ static plait_status add_output(const plait_writing *self, int index, json_t **ou
 
 static plait_status explain(const plait_writing *self, json_t **outputs, char **json) {
     const plait_plan *first = self->turns->plan;
-    plait_sharing sharing = {.holds_halos = true};
+    plait_share_holding sharing = {.holds_halos = true};
     if (self->count > 1)
         sharing = plait_share_measure(self->turns, self->count, self->options.memory);
     int64_t held = sharing.bytes + (self->count > 1 && first->pipe ? 0 : count_held(first));

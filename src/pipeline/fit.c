@@ -13,15 +13,13 @@ typedef struct fitting {
     int index;
 } fitting;
 
-/* Evenly spaced from the first frame to the last. They cover a short recording exactly. */
-static int place_windows(const plait_operator *unfitted, plait_range *windows) {
-    int64_t frames = unfitted->input.frames, length = unfitted->window_frames;
-    int64_t spare = plait_max(frames - unfitted->windows * length, 0);
-    int64_t gaps = plait_max(unfitted->windows - 1, 1);
-    int count = (int)plait_min(unfitted->windows, plait_divide_up(frames, length));
+int plait_place_windows(plait_range range, int64_t most, int64_t length, plait_range *windows) {
+    int64_t frames = range.stop - range.start, spare = plait_max(frames - most * length, 0);
+    int64_t gaps = plait_max(most - 1, 1);
+    int count = (int)plait_min(most, plait_divide_up(frames, length));
     for (int64_t i = 0; i < count; i++) {
-        int64_t start = i * (length + spare / gaps) + i * (spare % gaps) / gaps;
-        windows[i] = (plait_range){start, plait_min(start + length, frames)};
+        int64_t start = range.start + i * (length + spare / gaps) + i * (spare % gaps) / gaps;
+        windows[i] = (plait_range){start, plait_min(start + length, range.stop)};
     }
     return count;
 }
@@ -39,13 +37,15 @@ static plait_status fit_one(plait_engine *engine, int index, plait_observer obse
     plait_range *windows = plait_allocate((size_t)unfitted->windows, sizeof *windows);
     if (!windows)
         return PLAIT_ERROR_MEMORY;
+    int count = plait_place_windows((plait_range){0, unfitted->input.frames}, unfitted->windows,
+                                    unfitted->window_frames, windows);
     char activity[64];
     snprintf(activity, sizeof activity, "fitting %s", chain->entries[index].row->stage.name);
     plait_job job = {activity,
                      observer,
                      chain->count - index,
                      windows,
-                     place_windows(unfitted, windows),
+                     count,
                      .scanner = observe,
                      .context = &(fitting){chain, index}};
     unfitted->type->forget(unfitted);

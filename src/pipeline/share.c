@@ -39,14 +39,14 @@ static plait_demand merge(plait_demand one, plait_demand other) {
 }
 
 /* A batch, a pass's length on either side of it, and the way ahead. */
-static int64_t count_frames(const plait_sharing *sharing) {
+static int64_t count_frames(const plait_share_holding *sharing) {
     return sharing->batch + 2 * sharing->demand.frames + sharing->demand.ahead;
 }
 
-plait_sharing plait_share_measure(const plait_turn *turns, int count, int64_t memory) {
+plait_share_holding plait_share_measure(const plait_turn *turns, int count, int64_t memory) {
     const plait_description *input = plait_recording_describe(turns->plan->input);
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(input);
-    plait_sharing sharing = {.demand.chunk = 1, .holds_halos = true};
+    plait_share_holding sharing = {.demand.chunk = 1, .holds_halos = true};
     for (int i = 0; i < count; i++)
         sharing.demand = merge(sharing.demand, find_demand(turns[i].plan, frame_bytes));
     if (turns->plan->pipe) {
@@ -95,7 +95,7 @@ static int64_t end_turn(const rota *self, int index, int64_t stop, int64_t lengt
     return mapped.stop;
 }
 
-static plait_status run_batches(rota *self, plait_range input, const plait_sharing *sharing) {
+static plait_status run_batches(rota *self, plait_range input, const plait_share_holding *sharing) {
     const plait_plan *first = self->turns->plan;
     plait_observer observer = first->options.observer;
     plait_progress progress = {
@@ -117,7 +117,7 @@ static plait_status run_batches(rota *self, plait_range input, const plait_shari
 }
 
 static plait_status share(rota *self, plait_range input, int64_t memory) {
-    plait_sharing sharing = plait_share_measure(self->turns, self->count, memory);
+    plait_share_holding sharing = plait_share_measure(self->turns, self->count, memory);
     plait_pipe *pipe = self->turns->plan->pipe;
     if (pipe) {
         PLAIT_TRY(plait_piped_reserve(pipe, sharing.demand));

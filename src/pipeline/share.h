@@ -16,15 +16,15 @@ typedef struct plait_turn {
 } plait_turn;
 
 /* How the input is held, in its frames. */
-typedef struct plait_sharing {
+typedef struct plait_share_holding {
     plait_demand demand; /* the most that any plan asks for */
     int64_t batch;
     int64_t bytes;
     bool holds_halos; /* if not, the plans that look far ahead read those frames for themselves */
-} plait_sharing;
+} plait_share_holding;
 
 /* `memory` is as in plait_write_options. A pipe is held within the limits of its plans instead. */
-plait_sharing plait_share_measure(const plait_turn *turns, int count, int64_t memory);
+plait_share_holding plait_share_measure(const plait_turn *turns, int count, int64_t memory);
 
 /* Runs the turns, whose ranges lie in the `input` range, reading `source` in place of their
  * recording. Each plan's summary is then of its whole range. */

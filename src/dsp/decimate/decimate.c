@@ -130,7 +130,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     plait_iir_options family = {.family = PLAIT_IIR_CHEBYSHEV_1, .ripple = RIPPLE};
     plait_design design = {0};
     PLAIT_TRY(
-        plait_design_request(PLAIT_LOWPASS, settings[1].number, &corner, 2, &family, &design));
+        plait_design_request(PLAIT_IIR_LOWPASS, settings[1].number, &corner, 2, &family, &design));
     self->base.causal = settings[2].number == PLAIT_PHASE_CAUSAL;
     PLAIT_TRY(plait_filter_create(&design, self->base.causal, input, &self->filter));
     self->base.out_of_place = true;

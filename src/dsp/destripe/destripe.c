@@ -197,8 +197,8 @@ static plait_status set_window(destriper *self, double seconds) {
     double half = floor(seconds * plait_fraction_to_double(self->base.input.rate) / 2 + 0.5);
     if (half < 2 || 2 * half > LONGEST_WINDOW)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the window is in seconds, and must cover from 4 to %d samples, not %.0f",
-                          LONGEST_WINDOW, 2 * half);
+                          "the window must cover from 4 to %d samples, not %.0f", LONGEST_WINDOW,
+                          2 * half);
     self->half = (int)half;
     for (self->block = LONGEST_BLOCK; self->block > 1 && self->block * LEAST_REACH > self->half;)
         self->block /= 2;
@@ -218,7 +218,8 @@ static plait_status set_filter(destriper *self, const plait_setting *settings) {
                           "a cutoff below 0.0001 takes off no more than the mean: use car");
     plait_prototype prototype =
         plait_prototype_make((int)settings[ORDER].number, &(plait_iir_options){0});
-    self->design = plait_design_band(PLAIT_HIGHPASS, &prototype, settings[CUTOFF].number / 2, 0);
+    self->design =
+        plait_design_band(PLAIT_IIR_HIGHPASS, &prototype, settings[CUTOFF].number / 2, 0);
     self->mirrored = (int)fmin(settings[MIRROR].number, MOST_CHANNELS);
     if (settings[SKIP].present)
         return plait_geometry_choose(input, settings[SKIP].text, &self->skipped);
@@ -238,6 +239,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.out_of_place = true;
+    plait_signal_centre_spatial(&self->base.output);
     self->least =
         (float)fmin(fmax(settings[FLOOR].number, PLAIT_SIGNAL_FLOOR), PLAIT_SIGNAL_CEILING);
     PLAIT_TRY(set_window(self, settings[WINDOW].number));
@@ -249,8 +251,8 @@ static const plait_stage_parameter parameters[] = {
                 .help = "the corner, as a share of the Nyquist frequency across channels"},
     [ORDER] = {"order", PLAIT_TAKES_COUNT, .default_value = "3",
                .help = "of the Butterworth filter, which runs both ways"},
-    [WINDOW] = {"window", PLAIT_TAKES_NUMBER, .default_value = "0.1",
-                .help = "of the gain control, in seconds"},
+    [WINDOW] = {"window_seconds", PLAIT_TAKES_NUMBER, .default_value = "0.1",
+                .help = "the length of the gain control's window"},
     [MIRROR] = {"mirror", PLAIT_TAKES_COUNT, .default_value = "60",
                 .help = "channels reflected at each end of a shank"},
     [FLOOR] = {"floor", PLAIT_TAKES_NUMBER,

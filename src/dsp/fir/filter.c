@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* A filter that leaves less than this of an offset is taken to remove it. */
-static const double NEGLIGIBLE_GAIN = 0.01;
-
 float plait_tap_round(double tap) {
     return (float)(rint(tap * 0x1p47) * 0x1p-47);
 }
@@ -19,8 +16,7 @@ static plait_status note_gains(plait_signal *output, const plait_fir *fir) {
         sum += fir->taps[i];
         magnitude += fabs(fir->taps[i]);
     }
-    if (fabs(sum) < NEGLIGIBLE_GAIN)
-        output->centred = PLAIT_CENTRED_ANALOGUE;
+    plait_signal_pass_offset(output, sum);
     return plait_signal_grow(output, magnitude / (double)fir->up);
 }
 

@@ -164,23 +164,24 @@ static const plait_stage_parameter low_transition = {
     "low_transition", PLAIT_TAKES_NUMBER, .help = "the width of the slope below `low`, in Hz"};
 static const plait_stage_parameter high_transition = {
     "high_transition", PLAIT_TAKES_NUMBER, .help = "the width of the slope above `high`, in Hz"};
-static const plait_stage_parameter window = {"window", PLAIT_TAKES_CHOICE,
-                                             .default_value = "hamming", .choices = windows,
-                                             .help = "the window, by SciPy's name"};
+static const plait_stage_parameter window = {
+    "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = windows,
+    .help = "hamming, hann, blackman, blackmanharris, bartlett, boxcar or kaiser"};
 static const plait_stage_parameter band_window = {
     "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = band_windows,
-    .help = "the window, by SciPy's name"};
+    .help = "hamming, hann or blackman"};
 static const plait_stage_parameter beta = {"beta", PLAIT_TAKES_NUMBER,
                                            .help = "the shape of the Kaiser window"};
+#define EDGES_HELP "what lies beyond a segment's ends: zero, odd, reflect or nearest"
 const plait_stage_parameter plait_edges_parameter = {"edges", PLAIT_TAKES_CHOICE,
                                                      .default_value = "zero", .choices = edge_names,
-                                                     .help = "what lies beyond a segment's ends"};
-static const plait_stage_parameter band_edges = {
-    "edges", PLAIT_TAKES_CHOICE, .choices = edge_names,
-    .help = "what lies beyond a segment's ends; unless given, odd, or zero if causal"};
-static const plait_stage_parameter reflected_edges = {
-    "edges", PLAIT_TAKES_CHOICE, .default_value = "reflect", .choices = edge_names,
-    .help = "what lies beyond a segment's ends"};
+                                                     .help = EDGES_HELP};
+static const plait_stage_parameter band_edges = {"edges", PLAIT_TAKES_CHOICE, .choices = edge_names,
+                                                 .help = EDGES_HELP
+                                                 "; unless given, odd, or zero if causal"};
+static const plait_stage_parameter reflected_edges = {"edges", PLAIT_TAKES_CHOICE,
+                                                      .default_value = "reflect",
+                                                      .choices = edge_names, .help = EDGES_HELP};
 static const plait_stage_parameter method = {
     "method", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = methods,
     .help = "auto is direct up to 513 taps, and fft beyond"};

@@ -105,9 +105,9 @@ plait_design plait_design_band(plait_iir_band band, const plait_prototype *proto
     for (int i = 0; i < prototype->count; i++) {
         plait_resonance resonance = prototype->resonances[i];
         if (plait_band_corners(band) == 1)
-            add_edge_poles(&design, band == PLAIT_LOWPASS, warp(low), resonance);
+            add_edge_poles(&design, band == PLAIT_IIR_LOWPASS, warp(low), resonance);
         else
-            add_band_poles(&design, band == PLAIT_BANDPASS, warp(low), warp(high), resonance);
+            add_band_poles(&design, band == PLAIT_IIR_BANDPASS, warp(low), warp(high), resonance);
     }
     plait_biquad_scale(&design.sections[0], prototype->gain);
     return design;

@@ -30,7 +30,7 @@ typedef struct plait_design {
 } plait_design;
 
 static inline int plait_band_corners(plait_iir_band band) {
-    return band == PLAIT_LOWPASS || band == PLAIT_HIGHPASS ? 1 : 2;
+    return band == PLAIT_IIR_LOWPASS || band == PLAIT_IIR_HIGHPASS ? 1 : 2;
 }
 
 /* SciPy's iirfilter. Only a band with two corners uses `high`. */

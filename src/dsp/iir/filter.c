@@ -15,9 +15,6 @@
 #include <math.h>
 #include <string.h>
 
-/* At 0 Hz, which some designs only attenuate. */
-#define CENTRING_GAIN 0.25
-
 /* Of one pass, as shares of the signal's deviation. */
 #define USUAL_ERROR 1e-4
 #define USELESS_ERROR 1e-2
@@ -151,14 +148,14 @@ static void commit(plait_operator *base, const plait_step *step) {
 /* Blocks of rows, from some block on. */
 typedef struct rows {
     plait_span span;
-    plait_ring ring;
+    plait_block_ring ring;
 } rows;
 
 static rows state_rows(const filter *self, state_name name, int64_t block) {
     int64_t capacity = self->schedule.capacity;
-    plait_ring ring = {(int32_t)(((block + 1) % capacity + capacity) % capacity), (int32_t)capacity,
-                       rows_per_block(self),
-                       name == BACK_END || name == BACK_START ? state_count(self) : 0};
+    plait_block_ring ring = {(int32_t)(((block + 1) % capacity + capacity) % capacity),
+                             (int32_t)capacity, rows_per_block(self),
+                             name == BACK_END || name == BACK_START ? state_count(self) : 0};
     return (rows){plait_buffer_span(name == END || name == BACK_END ? self->ends : self->starts),
                   ring};
 }
@@ -232,7 +229,7 @@ static plait_status from_states(const filter *self, plait_stream *stream, plait_
 static plait_span state_span(const filter *self, state_name name, int64_t block) {
     rows of = state_rows(self, name, block);
     int64_t pitch = self->base.output.columns.pitch;
-    return (plait_span){of.span.buffer, plait_ring_row(of.ring, 0) * pitch,
+    return (plait_span){of.span.buffer, plait_block_ring_row(of.ring, 0) * pitch,
                         state_count(self) * pitch};
 }
 
@@ -348,9 +345,8 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     self->base.coefficients =
         (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,
                              PLAIT_SECTION_COEFFICIENTS};
-    double steady[PLAIT_MAX_STATES];
-    if (fabs(plait_cascade_settle(cascade, steady)) < CENTRING_GAIN)
-        self->base.output.centred = PLAIT_CENTRED_ANALOGUE;
+    double steady[PLAIT_MAX_STATES], gain = plait_cascade_settle(cascade, steady);
+    plait_signal_pass_offset(&self->base.output, causal ? gain : fabs(gain));
     return PLAIT_OK;
 }
 

@@ -29,7 +29,7 @@ PLAIT_INLINE void accumulate(const plait_routine_job *job, tile at, int outputs,
     int64_t stop = plait_min(at.block + shape->reach, shape->high);
     for (int64_t from = plait_max(at.block, shape->low); from < stop; from++) {
         const float *row = (const float *)job->data[PLAIT_PROJECT_SOURCE] +
-                           plait_ring_row(shape->source, from) * pitch + at.column;
+                           plait_block_ring_row(shape->source, from) * pitch + at.column;
         const float *weights = (const float *)job->data[PLAIT_PROJECT_WEIGHTS] +
                                (from - at.block) * shape->depth * table_pitch + at.output;
         for (int left = shape->depth; left > 0; left--, row += pitch, weights += table_pitch) {
@@ -49,7 +49,7 @@ PLAIT_INLINE void project_tile(const plait_routine_job *job, tile at, int output
     const plait_project_shape *shape = job->shape;
     int64_t pitch = shape->pitch, wanted = shape->outputs - at.output;
     float *target = (float *)job->data[PLAIT_PROJECT_TARGET] +
-                    (plait_ring_row(shape->target, at.block) + at.output) * pitch + at.column;
+                    (plait_block_ring_row(shape->target, at.block) + at.output) * pitch + at.column;
     vfloat sums[MANY_OUTPUTS][VECTORS];
     PLAIT_UNROLL
     for (int64_t i = 0; i < outputs; i++)

@@ -12,14 +12,14 @@
 #include "base/dispatch.h"
 
 /* `Ring` in project.plk. Block b starts at row (slot + b) % capacity * rows + row. */
-typedef struct plait_ring {
+typedef struct plait_block_ring {
     int32_t slot, capacity, rows, row;
-} plait_ring;
+} plait_block_ring;
 
 /* `Shape` in project.plk. Target block b sums source blocks b to b + reach - 1, but only those from
  * `low` up to `high`. */
 typedef struct plait_project_shape {
-    plait_ring target, source;
+    plait_block_ring target, source;
     int32_t blocks, outputs, width, pitch;
     int32_t reach, depth, low, high;
     int32_t anchored, accumulate;
@@ -38,7 +38,7 @@ enum {
     PLAIT_IIR_PANEL = 128
 };
 
-static inline int64_t plait_ring_row(plait_ring ring, int64_t block) {
+static inline int64_t plait_block_ring_row(plait_block_ring ring, int64_t block) {
     return (ring.slot + block) % ring.capacity * ring.rows + ring.row;
 }
 

@@ -57,7 +57,7 @@ static plait_status check_designed(const plait_design *design) {
 plait_status plait_design_request(plait_iir_band band, double order, const double *corners,
                                   double rate, const plait_iir_options *options,
                                   plait_design *design) {
-    if ((unsigned)band > PLAIT_BANDSTOP)
+    if ((unsigned)band > PLAIT_IIR_BANDSTOP)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "there is no kind of band %d", (int)band);
     double cycles[2] = {0};
     for (int i = 0; i < plait_band_corners(band); i++)

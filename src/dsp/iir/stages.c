@@ -22,22 +22,22 @@ static plait_status create_band(plait_iir_band band, const plait_setting *settin
 
 static plait_status create_lowpass(const plait_setting *settings, const plait_signal *input,
                                    plait_operator **created) {
-    return create_band(PLAIT_LOWPASS, settings, input, created);
+    return create_band(PLAIT_IIR_LOWPASS, settings, input, created);
 }
 
 static plait_status create_highpass(const plait_setting *settings, const plait_signal *input,
                                     plait_operator **created) {
-    return create_band(PLAIT_HIGHPASS, settings, input, created);
+    return create_band(PLAIT_IIR_HIGHPASS, settings, input, created);
 }
 
 static plait_status create_bandpass(const plait_setting *settings, const plait_signal *input,
                                     plait_operator **created) {
-    return create_band(PLAIT_BANDPASS, settings, input, created);
+    return create_band(PLAIT_IIR_BANDPASS, settings, input, created);
 }
 
 static plait_status create_bandstop(const plait_setting *settings, const plait_signal *input,
                                     plait_operator **created) {
-    return create_band(PLAIT_BANDSTOP, settings, input, created);
+    return create_band(PLAIT_IIR_BANDSTOP, settings, input, created);
 }
 
 static plait_status create_notch(const plait_setting *settings, const plait_signal *input,

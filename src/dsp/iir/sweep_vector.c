@@ -81,7 +81,7 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
     const plait_sweep_shape *shape = job->shape;
     int64_t pitch = shape->pitch, first = block * shape->block;
     const float *starts = (const float *)job->data[PLAIT_SWEEP_STARTS] +
-                          plait_ring_row(shape->starts, block) * pitch + column;
+                          plait_block_ring_row(shape->starts, block) * pitch + column;
     vfloat anchor = vload((const float *)job->data[PLAIT_SWEEP_ANCHOR] + column);
     part of = {.length = plait_min(shape->block, shape->frames - first)};
     for (int pass = 0; pass < shape->passes; pass++, starts += 2 * pitch * shape->count) {

@@ -11,7 +11,7 @@
 
 /* `Shape` in sweep.plk. */
 typedef struct plait_sweep_shape {
-    plait_ring starts;
+    plait_block_ring starts;
     int32_t frames, block, width, pitch;
     int32_t count, passes;
     float gain; /* of all the passes, at 0 Hz */

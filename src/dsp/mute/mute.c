@@ -3,6 +3,7 @@
 #include "base/elementary.h"
 #include "base/error.h"
 #include "base/integer.h"
+#include "dsp/geometry.h"
 #include "dsp/mute/mute.plk.h"
 #include "dsp/mute/mute_vector.h"
 #include "dsp/routine.h"
@@ -95,8 +96,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         .demand = find_demand, .prepare = prepare, .run = run, .release = release};
     double level = settings[0].number, jump = settings[1].number;
     double share = settings[2].number, window = settings[3].number;
-    if (input->columns.spatial == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording has no signal channel in use");
+    PLAIT_TRY(plait_geometry_require_columns(input));
     if (level < 0 || jump < 0 || level + jump == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the level or the jump must be above 0, and neither below");

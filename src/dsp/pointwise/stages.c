@@ -39,7 +39,10 @@ static plait_status create_clamp(const plait_setting *settings, const plait_sign
                           plait_format_double(low).text, plait_format_double(high).text);
     plait_action action = {PLAIT_ACTION_CLAMP, plait_signal_confine(low),
                            plait_signal_confine(high)};
-    return plait_pointwise_create(action, input, created);
+    PLAIT_TRY(plait_pointwise_create(action, input, created));
+    if (high < 0)
+        (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
+    return PLAIT_OK;
 }
 
 static plait_status create_rectify(const plait_setting *settings, const plait_signal *input,

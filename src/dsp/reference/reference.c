@@ -43,12 +43,6 @@ static const plait_stage_parameter nearest = {
 static const plait_stage_parameter radius = {
     "radius", PLAIT_TAKES_NUMBER, .help = "or: its neighbours are those within this many um"};
 
-static plait_status mark_centred(plait_operator *created) {
-    if (created->output.centred == PLAIT_CENTRED_NOWHERE && !created->warning)
-        created->output.centred = PLAIT_CENTRED_SPATIAL;
-    return PLAIT_OK;
-}
-
 static plait_status create_local(plait_reference reference, const plait_setting *settings,
                                  const plait_signal *input, plait_operator **created) {
     plait_ring ring = {
@@ -81,7 +75,9 @@ static plait_status create_reference(bool median, const plait_setting *settings,
         status = settings[OUTER].present ? create_local(reference, settings, input, created)
                                          : plait_common_reference_create(reference, input, created);
     plait_free(among);
-    return status == PLAIT_OK ? mark_centred(*created) : status;
+    if (status == PLAIT_OK)
+        plait_signal_centre_spatial(&(*created)->output);
+    return status;
 }
 
 static plait_status create_car(const plait_setting *settings, const plait_signal *input,
@@ -99,7 +95,8 @@ static plait_status create_laplacian(const plait_setting *settings, const plait_
     plait_ring ring = {.least = DEFAULT_NEAREST, .own_shank = true};
     PLAIT_TRY(plait_ring_read(&settings[0], &settings[1], &ring));
     PLAIT_TRY(plait_local_mean_create(ring, true, input, created));
-    return mark_centred(*created);
+    plait_signal_centre_spatial(&(*created)->output);
+    return PLAIT_OK;
 }
 
 const plait_stage_row plait_car_stage = {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define RIDGE 1e-6
+#define MOST_POWER 0x1p96 /* beyond it, weights that matter fall below the floor */
 
 /* The sum over the eigenvectors v of scale x v v'. */
 static plait_status compose(const double *vectors, const double *scales, int64_t size, double *row,
@@ -26,12 +27,15 @@ static plait_status compose(const double *vectors, const double *scales, int64_t
 
 plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening,
                              plait_observer observer) {
-    double *scales = plait_allocate(2 * (size_t)size, sizeof *scales);
-    if (!scales)
-        return PLAIT_ERROR_MEMORY;
     double trace = 0;
     for (int64_t i = 0; i < size; i++)
         trace += covariance[i * size + i];
+    if (trace / (double)size > MOST_POWER)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "the signal is too large to whiten in float32: scale it down first");
+    double *scales = plait_allocate(2 * (size_t)size, sizeof *scales);
+    if (!scales)
+        return PLAIT_ERROR_MEMORY;
     double ridge = trace > 0 ? RIDGE * trace / (double)size : 1;
 
     plait_status status = plait_eigen_solve(covariance, size, scales, observer);

@@ -7,7 +7,7 @@
 
 /* The symmetric inverse square root of a size x size covariance, which is overwritten. 1e-6 of the
  * mean eigenvalue is added to each, so flat and duplicate channels stay finite in any unit. The
- * covariance of silence gives the identity. */
+ * covariance of silence gives the identity, and that of values beyond 2^48 is refused. */
 plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening,
                              plait_observer observer);
 

@@ -201,9 +201,9 @@ const char *plait_list_string(const json_t *list, size_t index) {
     return string ? string : "";
 }
 
-plait_label plait_list_label(const json_t *list, size_t index) {
+plait_short_name plait_list_label(const json_t *list, size_t index) {
     double number = plait_list_number(list, index);
-    plait_label label;
+    plait_short_name label;
     snprintf(label.text, sizeof label.text, "%s",
              isnan(number) ? plait_list_string(list, index) : plait_format_double(number).text);
     return label;

@@ -65,11 +65,11 @@ double plait_list_number(const json_t *list, size_t index);
 /* Empty unless there is a string at that index. */
 const char *plait_list_string(const json_t *list, size_t index);
 
-typedef struct plait_label {
+typedef struct plait_short_name {
     char text[256];
-} plait_label;
+} plait_short_name;
 
 /* A string or a number as a name. A longer one is cut. */
-plait_label plait_list_label(const json_t *list, size_t index);
+plait_short_name plait_list_label(const json_t *list, size_t index);
 
 #endif

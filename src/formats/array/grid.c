@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-plait_status plait_grid_set(plait_grid *grid, plait_dtype dtype, const int64_t whole[2],
+plait_status plait_grid_set(plait_chunk_grid *grid, plait_dtype dtype, const int64_t whole[2],
                             const int64_t chunk[2], plait_layout layout) {
     if (dtype == PLAIT_DTYPE_NONE)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its elements are not numbers");
@@ -28,21 +28,21 @@ plait_status plait_grid_set(plait_grid *grid, plait_dtype dtype, const int64_t w
     return PLAIT_OK;
 }
 
-size_t plait_grid_chunk_bytes(const plait_grid *grid) {
+size_t plait_grid_chunk_bytes(const plait_chunk_grid *grid) {
     return (size_t)(grid->chunk.frames * grid->chunk.channels) *
            plait_dtype_size(grid->chunk.dtype);
 }
 
-int plait_grid_parts(const plait_grid *grid) {
+int plait_grid_parts(const plait_chunk_grid *grid) {
     return (int)plait_divide_up(grid->whole.channels, grid->chunk.channels);
 }
 
-plait_band plait_grid_locate(const plait_grid *grid, int64_t frame) {
+plait_band plait_grid_locate(const plait_chunk_grid *grid, int64_t frame) {
     int64_t length = grid->chunk.frames, start = plait_round_down(frame, length);
     return (plait_band){frame / length, {start, plait_min(start + length, grid->whole.frames)}};
 }
 
-plait_status plait_grid_decode(const plait_grid *grid, int64_t row, int part,
+plait_status plait_grid_decode(const plait_chunk_grid *grid, int64_t row, int part,
                                plait_grid_loader *load, void *context, void *frames) {
     plait_block band = grid->whole, chunk = grid->chunk;
     if (chunk.channels == band.channels && chunk.layout == PLAIT_TIME_MAJOR)

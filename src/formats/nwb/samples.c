@@ -22,7 +22,7 @@ typedef struct dataset {
     hid_t id, native_type;
     int dimensions;
     plait_element element;
-    plait_grid grid;
+    plait_chunk_grid grid;
     bool decoded_here;
     bool plain_edges; /* chunks that reach beyond the edge skip the filters, and do not say so */
     plait_coding coding;
@@ -35,7 +35,7 @@ typedef struct stored_chunk {
 } stored_chunk;
 
 static plait_status read_with_library(const dataset *self, const hsize_t start[2], void *chunk) {
-    const plait_grid *grid = &self->grid;
+    const plait_chunk_grid *grid = &self->grid;
     hsize_t shape[2] = {(hsize_t)grid->chunk.frames, (hsize_t)grid->chunk.channels};
     hsize_t count[2] = {
         (hsize_t)plait_min(grid->chunk.frames, grid->whole.frames - (int64_t)start[0]),
@@ -50,7 +50,7 @@ static plait_status read_with_library(const dataset *self, const hsize_t start[2
 }
 
 static bool is_decoded_here(const dataset *self, const hsize_t start[2]) {
-    const plait_grid *grid = &self->grid;
+    const plait_chunk_grid *grid = &self->grid;
     bool partial = (int64_t)start[0] + grid->chunk.frames > grid->whole.frames ||
                    (int64_t)start[1] + grid->chunk.channels > grid->whole.channels;
     return self->decoded_here && !(partial && self->plain_edges);

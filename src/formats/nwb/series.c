@@ -169,7 +169,7 @@ static plait_status describe_channel(series *self, size_t index) {
     if (!json_is_integer(number) || row >= json_array_size(self->facts[IDS]))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %zu has no row in the table of electrodes",
                           index);
-    plait_label name = plait_list_label(self->facts[self->facts[NAMES] ? NAMES : IDS], row);
+    plait_short_name name = plait_list_label(self->facts[self->facts[NAMES] ? NAMES : IDS], row);
     plait_channel channel = *plait_description_channel(self->description, (int)index);
     channel.name = name.text;
     channel.unit = "uV";

@@ -81,7 +81,7 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
     plait_channel channel = *plait_description_channel(description, (int)index);
     const json_t *names =
         properties[PLAIT_SI_NAME] ? properties[PLAIT_SI_NAME] : facts->channel_ids;
-    plait_label name = plait_list_label(names, index);
+    plait_short_name name = plait_list_label(names, index);
     if (names)
         channel.name = name.text;
     choose_scale(properties, index, &channel);

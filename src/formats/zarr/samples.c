@@ -9,7 +9,7 @@
 typedef struct piece {
     plait_zarr_array *array;
     bool transposed;
-    plait_grid grid;
+    plait_chunk_grid grid;
     int64_t first_frame, first_band;
 } piece;
 

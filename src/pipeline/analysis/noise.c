@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "dsp/measure/median.h"
 #include "pipeline/analysis/analysis.h"
+#include "pipeline/fit.h"
 
 #include <inttypes.h>
 
@@ -29,13 +30,8 @@ typedef struct sampler {
 
 static void place_windows(sampler *self, plait_range range, int64_t sample) {
     int64_t all = range.stop - range.start;
-    self->window_count = all > sample ? WINDOWS : 1;
-    int64_t length = all > sample ? sample / WINDOWS : all, slack = all - length,
-            gaps = WINDOWS - 1;
-    for (int i = 0; i < self->window_count; i++) {
-        int64_t start = range.start + slack / gaps * i + slack % gaps * i / gaps;
-        self->windows[i] = (plait_range){start, start + length};
-    }
+    int64_t length = all > sample ? sample / WINDOWS : all;
+    self->window_count = plait_place_windows(range, WINDOWS, length, self->windows);
     self->frames = length * self->window_count;
 }
 

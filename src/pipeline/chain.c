@@ -104,6 +104,12 @@ int64_t plait_chain_length(const plait_chain *chain, int depth, int64_t frames) 
     return frames;
 }
 
+/* In output frames. Without a plan of its own, it has its halo computed again for each chunk. */
+static double shortest_worth_running(const plait_operator *each) {
+    int64_t halo = each->type->plan ? 0 : (each->before + each->after) * each->up / each->down;
+    return (double)plait_max(each->grain, halo);
+}
+
 int64_t plait_chain_fit_chunk(const plait_chain *chain, int64_t bytes) {
     double least = 1, most = INFINITY, rate = plait_fraction_to_double(chain->output.rate);
     for (int depth = 0; depth <= chain->count; depth++) {
@@ -111,7 +117,7 @@ int64_t plait_chain_fit_chunk(const plait_chain *chain, int64_t bytes) {
         double scale = rate / plait_fraction_to_double(signal->rate);
         most = fmin(most, scale * (double)bytes / (signal->columns.pitch * (double)sizeof(float)));
         if (depth > 0)
-            least = fmax(least, scale * (double)chain->operators[depth - 1]->grain);
+            least = fmax(least, scale * shortest_worth_running(chain->operators[depth - 1]));
     }
     int64_t chunk = 1;
     while ((double)chunk < least || 2 * (double)chunk <= most)

@@ -223,3 +223,9 @@ def test_nothing_beyond_a_filters_halo_bears_on_a_sample(plait):
     response = np.abs(plait.process(frames, stage)[:, 0])
     felt = np.flatnonzero(response > 1e-7 * response.max()) - 20_000
     assert -after <= felt[0] < -after / 4 and before / 4 < felt[-1] <= before
+
+
+def test_a_chunk_is_not_shorter_than_a_halo_that_is_computed_again(plait):
+    path, raw = plait.save(np.zeros((10, 384), np.int16))
+    plan = plait.json("run", path, "out.dat", raw, "--dry-run", "decimate:300", "median:101")
+    assert plan["outputs"][0]["chunk"] >= 100

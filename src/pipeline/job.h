@@ -21,9 +21,10 @@ typedef struct plait_job {
     int skipped; /* operators at the end of the chain that take no part; only for a scanner */
     const plait_range *ranges; /* in ascending order */
     int range_count;
-    plait_span input;        /* if it has a buffer, it stands in for the recording */
-    plait_recording *source; /* NULL, or a view through which to read the recording */
-    bool silent;             /* it is part of a larger job, which reports the progress */
+    const plait_range *required; /* NULL, or all that a pipe must reach: the rest is a margin */
+    plait_span input;            /* if it has a buffer, it stands in for the recording */
+    plait_recording *source;     /* NULL, or a view through which to read the recording */
+    bool silent;                 /* it is part of a larger job, which reports the progress */
     int64_t length; /* 0, or what to take for that of a recording that does not know its own */
 
     /* Exactly one of these three takes the result. */

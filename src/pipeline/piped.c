@@ -37,12 +37,16 @@ plait_status plait_piped_reserve(plait_pipe *pipe, plait_demand demand) {
     return plait_pipe_reserve(pipe, of.head, of.behind + of.batch + of.ahead);
 }
 
-static plait_status check_end(plait_range all, int64_t length) {
-    if (all.start >= length || (all.stop != PLAIT_UNKNOWN_FRAMES && all.stop > length))
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "standard input ended after %" PRId64 " samples, before sample %" PRId64,
-                          length, all.start >= length ? all.start : all.stop);
-    return PLAIT_OK;
+/* The range and `length` are of the output, but the message counts the input's `frames`. */
+static plait_status check_end(plait_range required, int64_t length, int64_t frames,
+                              plait_fraction back) {
+    bool started = required.start < length;
+    if (started && (required.stop == PLAIT_UNKNOWN_FRAMES || required.stop <= length))
+        return PLAIT_OK;
+    int64_t lacking = plait_min(started ? required.stop : required.start, PLAIT_ENDLESS_FRAMES);
+    return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                      "standard input ended after %" PRId64 " samples, before sample %" PRId64,
+                      frames, plait_scale_down(lacking, back));
 }
 
 plait_status plait_piped_run(plait_pipe *pipe, const plait_chain *chain, plait_demand demand,
@@ -68,7 +72,7 @@ plait_status plait_piped_run(plait_pipe *pipe, const plait_chain *chain, plait_d
         batch.length = plait_min(batch.length, PLAIT_ENDLESS_FRAMES);
         int64_t length = plait_chain_length(chain, chain->count, batch.length);
         if (batch.length < PLAIT_ENDLESS_FRAMES)
-            PLAIT_TRY(check_end(all, length));
+            PLAIT_TRY(check_end(job->required ? *job->required : all, length, batch.length, back));
         *stop = plait_min(*stop, length);
         range.stop = plait_min(range.stop, *stop);
         PLAIT_TRY(run(context, &batch));

@@ -273,16 +273,13 @@ plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream) {
     return PLAIT_OK;
 }
 
-plait_status plait_plan_scan(plait_plan *plan, const char *activity, const plait_range *ranges,
-                             int range_count, plait_scanner *scanner, void *context) {
-    for (int i = 0; i < range_count; i++)
-        PLAIT_TRY(plait_plan_check_range(plan, ranges[i]));
-    if (plan->pipe && range_count > 1)
+plait_status plait_plan_scan(plait_plan *plan, plait_job job) {
+    for (int i = 0; i < job.range_count; i++)
+        PLAIT_TRY(plait_plan_check_range(plan, job.ranges[i]));
+    if (plan->pipe && job.range_count > 1)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipe cannot be sampled: read a file");
     plait_stream *stream = NULL;
     PLAIT_TRY(plait_plan_stream(plan, &stream));
-    plait_job job = {activity, .ranges = ranges, .range_count = range_count, .scanner = scanner,
-                     .context = context};
     int64_t stop = 0;
     return dispatch(plan, &job, &stop);
 }

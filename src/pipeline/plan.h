@@ -48,10 +48,8 @@ const plait_signal *plait_plan_signal(const plait_plan *plan);
 /* The stream that a scanner will be given, for setting it up and for collecting its results. */
 plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream);
 
-/* Fits the stages, and gives `scanner` ranges of the output, which are in ascending order and do
- * not overlap. A pipe has one range. It works without stages too. No part is longer than
- * plan->engine.chunk. */
-plait_status plait_plan_scan(plait_plan *plan, const char *activity, const plait_range *ranges,
-                             int range_count, plait_scanner *scanner, void *context);
+/* Fits the stages, and gives the job's scanner its ranges of the output, which do not overlap. A
+ * pipe has one range. It works without stages too. No part is longer than plan->engine.chunk. */
+plait_status plait_plan_scan(plait_plan *plan, plait_job job);
 
 #endif

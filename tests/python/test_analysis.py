@@ -215,7 +215,13 @@ def test_names_stay_text_in_csv(plait):
 
 
 @pytest.mark.parametrize(
-    "words", ["detect - --level=25", "detect - highpass:300 --level=25", "spectrum"]
+    "words",
+    [
+        "detect - --level=25",
+        "detect - highpass:300 --level=25",
+        "detect - --level=25 --stop=19999",
+        "spectrum",
+    ],
 )
 def test_a_pipe_gives_what_a_file_does(plait, words):
     command, *rest = words.split()
@@ -223,6 +229,14 @@ def test_a_pipe_gives_what_a_file_does(plait, words):
     with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as source:
         piped = plait(command, "-", *rest, raw, "--chunk=999", stdin=source.stdout)
     assert piped.stdout == plait(command, path, *rest, raw).stdout
+
+
+@pytest.mark.parametrize("option", ["--start=1002", "--stop=1002"])
+def test_a_pipe_that_ends_too_soon_is_told_in_its_own_samples(plait, option):
+    path, raw = plait.save(noise(1000))
+    with path.open("rb") as source:
+        words = ["detect", "-", "a.csv", raw, "resample:up=3", "--level=25", option]
+        assert "after 1000 samples, before sample 1002" in plait.refuses(*words, stdin=source)
 
 
 def test_a_pipe_is_measured_without_its_noise(plait):

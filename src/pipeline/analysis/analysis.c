@@ -31,8 +31,13 @@ static plait_status feed(void *context, plait_stream *stream, plait_frames frame
 
 plait_status plait_analysis_feed(const plait_analysis *analysis, const char *activity,
                                  plait_range range, plait_blocker *blocker) {
-    PLAIT_TRY(
-        plait_plan_scan(analysis->plan, activity, &range, range.start < range.stop, feed, blocker));
+    plait_job job = {activity,
+                     .ranges = &range,
+                     .range_count = range.start < range.stop,
+                     .required = &analysis->range,
+                     .scanner = feed,
+                     .context = blocker};
+    PLAIT_TRY(plait_plan_scan(analysis->plan, job));
     return plait_blocker_end_run(blocker, analysis->stream);
 }
 

@@ -57,8 +57,9 @@ static plait_status prepare(summer *self, const plait_analysis *analysis, const 
 /* Leaves the covariance in the sums. */
 static plait_status sum_up(summer *self, const plait_analysis *analysis, const double *mean) {
     PLAIT_TRY(prepare(self, analysis, mean));
-    PLAIT_TRY(
-        plait_plan_scan(analysis->plan, "finding the covariance", &analysis->range, 1, add, self));
+    plait_job job = {"finding the covariance", .ranges = &analysis->range, .range_count = 1,
+                     .scanner = add, .context = self};
+    PLAIT_TRY(plait_plan_scan(analysis->plan, job));
     PLAIT_TRY(plait_gram_finish(&self->gram, analysis->stream));
     int64_t size = self->gram.size, frames = self->gram.rows;
     for (int64_t i = 0; i < size; i++)

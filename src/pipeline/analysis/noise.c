@@ -76,8 +76,9 @@ static plait_status sample_columns(const plait_analysis *analysis, sampler *self
     for (; self->first < all; self->first += most) {
         self->columns = plait_min(most, all - self->first);
         self->seen = 0;
-        PLAIT_TRY(plait_plan_scan(analysis->plan, "finding the noise", self->windows,
-                                  self->window_count, keep, self));
+        plait_job job = {"finding the noise", .ranges = self->windows,
+                         .range_count = self->window_count, .scanner = keep, .context = self};
+        PLAIT_TRY(plait_plan_scan(analysis->plan, job));
         plait_pool_run(self->pool, self->columns, judge_column, self);
     }
     return PLAIT_OK;

@@ -78,8 +78,9 @@ static plait_status project(const plait_analysis *analysis, void *context) {
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, most * self->count,
                                   &self->room));
-    return plait_plan_scan(analysis->plan, "projecting", &range, range.start < range.stop,
-                           project_part, self);
+    plait_job job = {"projecting", .ranges = &range, .range_count = range.start < range.stop,
+                     .scanner = project_part, .context = self};
+    return plait_plan_scan(analysis->plan, job);
 }
 
 plait_status plait_plan_project(plait_plan *plan, plait_range range, const double *mean,

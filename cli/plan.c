@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef plait_status step(const arguments *parsed, planning *self);
 
@@ -32,10 +33,22 @@ static plait_status read_spec(const arguments *parsed, planning *self) {
     return PLAIT_OK;
 }
 
+static bool is_stage(const char *word) {
+    size_t length = strcspn(word, ":,");
+    const plait_stage *stage = NULL;
+    for (size_t i = 0; (stage = plait_stage_get(i)); i++)
+        if (strncmp(stage->name, word, length) == 0 && stage->name[length] == '\0')
+            return true;
+    return false;
+}
+
 /* Either the operands name every output, or the spec does. */
 static plait_status name_outputs(const arguments *parsed, planning *self) {
     int count = self->writes ? self->all.count : 0,
         left = parsed->operand_count - self->first_stage;
+    if (left > 0 && plait_spec_get_output(self->spec, 0)->path &&
+        is_stage(parsed->operands[self->first_stage]))
+        left = 0;
     for (int i = 0; i < count; i++) {
         self->all.paths[i] = left >= count ? parsed->operands[self->first_stage++]
                              : left == 0   ? plait_spec_get_output(self->spec, (size_t)i)->path

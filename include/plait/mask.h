@@ -9,8 +9,9 @@ typedef struct plait_mask plait_mask;
 /* An empty set, out of that many channels. */
 PLAIT_API plait_status plait_mask_create(int channels, plait_mask **mask);
 
-/* Reads a list such as "0-63,100,SY0": indices, ranges that include both ends, and names. Digits
- * are always an index, and a name stands for every channel that has it. */
+/* Reads a list such as "0-63,100,SY0": indices, ranges that include both ends, and names. A name
+ * stands for every channel that has it. One that is digits, or has a comma, goes in double quotes.
+ */
 PLAIT_API plait_status plait_mask_parse(const char *text, const plait_description *description,
                                         plait_mask **mask);
 PLAIT_API void plait_mask_release(plait_mask *mask);

@@ -15,7 +15,8 @@ PLAIT_API plait_status plait_pipeline_copy(const plait_pipeline *pipeline, plait
 PLAIT_API void plait_pipeline_release(plait_pipeline *pipeline);
 
 /* Appends a stage, written as on the command line: name[:value,...][,key=value...]. A list of
- * channels or numbers goes on up to the next key. A file that it names is read now. */
+ * channels or numbers goes on up to the next key. A file that it names is read now; its path goes
+ * in double quotes if it has , or =. */
 PLAIT_API plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage);
 
 /* Appends the stages of a preset, such as "ibl". plait_preset_get lists them. */

@@ -22,8 +22,9 @@ typedef struct plait_spec_output {
 
 typedef struct plait_spec plait_spec;
 
-/* Files that its stages name are read now. A spec that is wrong is PLAIT_ERROR_ARGUMENT; one from a
- * later version of Plait is PLAIT_ERROR_UNSUPPORTED. */
+/* Files that its stages name are read now. Those and the probe are relative to a loaded spec's own
+ * folder, and outputs to the working directory. A spec that is wrong is PLAIT_ERROR_ARGUMENT; one
+ * from a later version of Plait is PLAIT_ERROR_UNSUPPORTED. */
 PLAIT_API plait_status plait_spec_parse(const char *json, plait_spec **spec);
 PLAIT_API plait_status plait_spec_load(const char *path, plait_spec **spec);
 PLAIT_API void plait_spec_release(plait_spec *spec);

@@ -39,6 +39,10 @@ const char *plait_path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+void plait_path_append(plait_text *text, const char *folder, const char *path) {
+    plait_text_format(text, "%s%s", *path == '/' ? "" : folder, path);
+}
+
 char *plait_path_resolve(const char *path) {
     char resolved[PATH_MAX];
     return plait_copy_string(realpath(path, resolved) ? resolved : path);

@@ -2,7 +2,7 @@
 #ifndef PLAIT_BASE_PATH_H
 #define PLAIT_BASE_PATH_H
 
-#include <plait/status.h>
+#include "base/text.h"
 
 typedef enum plait_path_kind {
     PLAIT_PATH_NOTHING = 0,
@@ -28,6 +28,9 @@ bool plait_path_is_forbidden(const char *path);
 
 /* The part after the last slash. */
 const char *plait_path_name(const char *path);
+
+/* Appends `path`, after `folder` unless it is absolute. `folder` is empty, or ends with a slash. */
+void plait_path_append(plait_text *text, const char *folder, const char *path);
 
 /* A copy of the path, absolute and without links if it exists, for plait_free; NULL without memory.
  */

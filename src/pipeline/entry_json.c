@@ -57,7 +57,7 @@ plait_status plait_json_to_words(const json_t *json, const char *name, plait_tex
 
 /* All but arrays go the way of the command line's text, so that both are checked alike. */
 static plait_status read_setting(const plait_stage_parameter *parameter, json_t *json,
-                                 plait_setting *setting) {
+                                 const char *folder, plait_setting *setting) {
     if (parameter->type == PLAIT_TAKES_ARRAY && (json_is_array(json) || json_is_object(json))) {
         plait_status status = plait_json_to_array(json, setting);
         return status == PLAIT_OK
@@ -67,7 +67,8 @@ static plait_status read_setting(const plait_stage_parameter *parameter, json_t 
     plait_text words = {0};
     plait_status status = json ? plait_json_to_words(json, parameter->name, &words) : PLAIT_OK;
     if (status == PLAIT_OK)
-        status = plait_setting_parse(parameter, json ? plait_text_string(&words) : NULL, setting);
+        status = plait_setting_parse(parameter, json ? plait_text_string(&words) : NULL, folder,
+                                     setting);
     plait_text_release(&words);
     return status;
 }
@@ -83,7 +84,7 @@ static plait_status check_arithmetic(const plait_stage *stage, const json_t *ver
     return PLAIT_OK;
 }
 
-static plait_status read_settings(plait_entry *entry, void *json) {
+static plait_status read_settings(plait_entry *entry, void *json, const char *folder) {
     const plait_stage_row *row = entry->row;
     int count = plait_stage_count_parameters(row);
     const char *keys[PLAIT_MAX_PARAMETERS + 3] = {"stage", "arithmetic"};
@@ -97,17 +98,17 @@ static plait_status read_settings(plait_entry *entry, void *json) {
         if (!value && parameter->required)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the field '%s' (%s) is missing",
                               parameter->name, parameter->help);
-        PLAIT_TRY(read_setting(parameter, value, &entry->settings[i]));
+        PLAIT_TRY(read_setting(parameter, value, folder, &entry->settings[i]));
     }
     return PLAIT_OK;
 }
 
-plait_status plait_pipeline_add_json(plait_pipeline *pipeline, json_t *stage) {
+plait_status plait_pipeline_add_json(plait_pipeline *pipeline, json_t *stage, const char *folder) {
     if (json_is_string(stage))
-        return plait_pipeline_add(pipeline, json_string_value(stage));
+        return plait_pipeline_add_text(pipeline, json_string_value(stage), folder);
     const char *name = json_string_value(json_object_get(stage, "stage"));
     if (!name)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "write a stage like \"highpass:300\", or like "
                                                 "{\"stage\": \"highpass\", \"cutoff\": 300}");
-    return plait_pipeline_append(pipeline, name, read_settings, stage);
+    return plait_pipeline_append(pipeline, name, read_settings, stage, folder);
 }

@@ -4,8 +4,10 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "formats/matrix.h"
+#include "recording/words.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -103,23 +105,35 @@ static plait_status parse_numbers(const plait_stage_parameter *parameter, char *
 
 static bool is_numeric(const char *text) {
     double number = 0;
-    return strchr(text, ',') || plait_parse_double(text, &number);
+    return strchr(text, ',') ? text[strspn(text, "+-.0123456789eE ")] == ','
+                             : plait_parse_double(text, &number);
 }
 
-static plait_status parse_array(const plait_stage_parameter *parameter, const char *text,
-                                plait_setting *setting) {
-    if (!is_numeric(text)) {
-        PLAIT_TRY(plait_matrix_load(text, &setting->values, &setting->rows, &setting->columns));
-        return check_finite(parameter, setting);
-    }
-    char *copy = plait_copy_string(text);
-    plait_status status = copy ? parse_numbers(parameter, copy, setting) : PLAIT_ERROR_MEMORY;
-    plait_free(copy);
+static plait_status load_array(const char *folder, const char *name, plait_setting *setting) {
+    plait_text path = {0};
+    plait_path_append(&path, folder, name);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK)
+        status = plait_matrix_load(plait_text_string(&path), &setting->values, &setting->rows,
+                                   &setting->columns);
+    plait_text_release(&path);
     return status;
 }
 
+static plait_status parse_array(const plait_stage_parameter *parameter, const char *text,
+                                const char *folder, plait_setting *setting) {
+    char *copy = plait_copy_string(text);
+    if (!copy)
+        return PLAIT_ERROR_MEMORY;
+    const char *quoted = plait_unquote(copy);
+    plait_status status = is_numeric(text) ? parse_numbers(parameter, copy, setting)
+                                           : load_array(folder, quoted ? quoted : text, setting);
+    plait_free(copy);
+    return status == PLAIT_OK ? check_finite(parameter, setting) : status;
+}
+
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
-                                 plait_setting *setting) {
+                                 const char *folder, plait_setting *setting) {
     text = text ? text : parameter->default_value;
     if (!text)
         return PLAIT_OK;
@@ -155,7 +169,7 @@ plait_status plait_setting_parse(const plait_stage_parameter *parameter, const c
         setting->text = plait_copy_string(text);
         return setting->text ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     case PLAIT_TAKES_ARRAY:
-        return parse_array(parameter, text, setting);
+        return parse_array(parameter, text, folder, setting);
     }
     return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be %s, not '%s'", parameter->name, wanted,
                       text);
@@ -166,9 +180,9 @@ static void extend_list(const plait_stage_parameter *parameter, const char *valu
     if (parameter->type != PLAIT_TAKES_CHANNELS &&
         !(parameter->type == PLAIT_TAKES_ARRAY && is_numeric(value)))
         return;
-    while (*rest && (*rest)[strcspn(*rest, ",=")] != '=') {
+    while (*rest && (*rest)[plait_span_unquoted(*rest, ",=")] != '=') {
         (*rest)[-1] = ',';
-        strsep(rest, ",");
+        plait_cut_item(rest);
     }
 }
 
@@ -190,8 +204,8 @@ plait_status plait_entry_check(const plait_entry *entry) {
 static plait_status assign(const plait_stage_row *row, char **items, int position,
                            const char *texts[PLAIT_MAX_PARAMETERS]) {
     int index = position;
-    char *item = strsep(items, ","), *equals = strchr(item, '=');
-    if (equals) {
+    char *item = plait_cut_item(items), *equals = item + plait_span_unquoted(item, "=");
+    if (*equals) {
         *equals = '\0';
         PLAIT_TRY(plait_stage_find_parameter(row, item, &index));
         item = equals + 1;
@@ -208,7 +222,7 @@ static plait_status assign(const plait_stage_row *row, char **items, int positio
 }
 
 /* `text` is cut up in place, and is NULL for a bare name. */
-static plait_status parse_settings(plait_entry *entry, void *text) {
+static plait_status parse_settings(plait_entry *entry, void *text, const char *folder) {
     const plait_stage_row *row = entry->row;
     const char *texts[PLAIT_MAX_PARAMETERS] = {0};
     char *items = text;
@@ -218,20 +232,19 @@ static plait_status parse_settings(plait_entry *entry, void *text) {
         const plait_stage_parameter *parameter = row->parameters[i];
         if (!texts[i] && parameter->required && parameter->type != PLAIT_TAKES_ARRAY)
             return refuse_missing(row, parameter);
-        PLAIT_TRY(plait_setting_parse(parameter, texts[i], &entry->settings[i]));
+        PLAIT_TRY(plait_setting_parse(parameter, texts[i], folder, &entry->settings[i]));
     }
     return PLAIT_OK;
 }
 
 plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
-                                   plait_status (*fill)(plait_entry *entry, void *source),
-                                   void *source) {
+                                   plait_entry_filler *fill, void *source, const char *folder) {
     if (pipeline->count == PLAIT_MAX_STAGES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipeline has at most %d stages",
                           PLAIT_MAX_STAGES);
     plait_entry *entry = &pipeline->entries[pipeline->count];
     PLAIT_TRY(plait_stage_find(name, &entry->row));
-    plait_status status = fill(entry, source);
+    plait_status status = fill(entry, source, folder);
     if (status == PLAIT_OK) {
         pipeline->count++;
     } else {
@@ -241,15 +254,21 @@ plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
     return status;
 }
 
+plait_status plait_pipeline_add_text(plait_pipeline *pipeline, const char *stage,
+                                     const char *folder) {
+    char *text = plait_copy_string(stage), *items = text;
+    const char *name = strsep(&items, ":,");
+    plait_status status = text
+                              ? plait_pipeline_append(pipeline, name, parse_settings, items, folder)
+                              : PLAIT_ERROR_MEMORY;
+    plait_free(text);
+    return status;
+}
+
 plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage) {
     if (!pipeline || !stage)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_add was given NULL");
-    char *text = plait_copy_string(stage), *items = text;
-    const char *name = strsep(&items, ":,");
-    plait_status status =
-        text ? plait_pipeline_append(pipeline, name, parse_settings, items) : PLAIT_ERROR_MEMORY;
-    plait_free(text);
-    return status;
+    return plait_pipeline_add_text(pipeline, stage, "");
 }
 
 plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *parameter,

@@ -16,10 +16,14 @@ struct plait_pipeline {
     plait_entry entries[PLAIT_MAX_STAGES];
 };
 
+/* A `folder` is where the paths of arrays start from, as plait_path_append takes it. */
+typedef plait_status plait_entry_filler(plait_entry *entry, void *source, const char *folder);
+
 /* Appends the stage of that name, whose settings `fill` reads from `source`. */
 plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
-                                   plait_status (*fill)(plait_entry *entry, void *source),
-                                   void *source);
+                                   plait_entry_filler *fill, void *source, const char *folder);
+plait_status plait_pipeline_add_text(plait_pipeline *pipeline, const char *stage,
+                                     const char *folder);
 
 /* Leaves only the first `count` stages. */
 void plait_pipeline_cut(plait_pipeline *pipeline, int count);
@@ -27,7 +31,7 @@ void plait_pipeline_cut(plait_pipeline *pipeline, int count);
 /* Reads a value as the command line has it. NULL stands for the default, if there is one. The
  * setting starts as all zero, and is cleared also after a failure. */
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
-                                 plait_setting *setting);
+                                 const char *folder, plait_setting *setting);
 void plait_setting_clear(plait_setting *setting);
 
 /* Fails if a required array, which may follow the stage's text, has not been given. */

@@ -67,7 +67,7 @@ static plait_status read_spec(plait_replay *self, plait_spec **spec) {
     json_t *json = json_object_get(self->record.run, "spec");
     PLAIT_TRY(
         give_fitted(json_object_get(self->record.run, "stages"), json_object_get(json, "stages")));
-    return plait_spec_from_json(json, spec);
+    return plait_spec_from_json(json, "", spec);
 }
 
 static plait_status load(plait_replay *self, const char *path, plait_spec **spec) {

@@ -48,7 +48,7 @@ static json_t *describe_parameter(const plait_stage_parameter *parameter) {
     json_t *json =
         plait_json_set(describe_type(parameter), "description", json_string(parameter->help));
     plait_setting usual = {0};
-    plait_status status = plait_setting_parse(parameter, NULL, &usual);
+    plait_status status = plait_setting_parse(parameter, NULL, "", &usual);
     if (usual.present)
         json = plait_json_set(json, "default",
                               status == PLAIT_OK ? plait_setting_to_json(parameter, &usual) : NULL);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
 #include "pipeline/entry_json.h"
@@ -46,7 +47,7 @@ static plait_status check_version(json_t *json) {
     return PLAIT_OK;
 }
 
-static plait_status read_input(json_t *json, plait_spec *spec) {
+static plait_status read_input(json_t *json, const char *folder, plait_spec *spec) {
     static const char *const keys[INPUT_KEYS + 1] = {"raw",      "stream", "probe",
                                                      "channels", "start",  "stop"};
     plait_spec_input *input = &spec->input;
@@ -57,7 +58,11 @@ static plait_status read_input(json_t *json, plait_spec *spec) {
         const json_t *value = json_object_get(json, keys[i]);
         if (!value)
             continue;
-        PLAIT_TRY(plait_json_to_words(value, keys[i], &spec->input_words[i]));
+        if (fields[i] == &input->probe && json_is_string(value))
+            plait_path_append(&spec->input_words[i], folder, json_string_value(value));
+        else
+            PLAIT_TRY(plait_json_to_words(value, keys[i], &spec->input_words[i]));
+        PLAIT_TRY(plait_text_status(&spec->input_words[i]));
         *fields[i] = plait_text_string(&spec->input_words[i]);
     }
     return PLAIT_OK;
@@ -72,7 +77,7 @@ static plait_status read_string(const json_t *object, const char *key, const cha
 }
 
 /* Adds what the spec as a whole, or one of its outputs, asks for. */
-static plait_status read_work(const json_t *object, plait_spec_output *output) {
+static plait_status read_work(const json_t *object, const char *folder, plait_spec_output *output) {
     const char *dtype = NULL, *preset = NULL;
     PLAIT_TRY(read_string(object, "preset", &preset));
     if (preset)
@@ -84,50 +89,51 @@ static plait_status read_work(const json_t *object, plait_spec_output *output) {
     if (stages && !json_is_array(stages))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "stages must be a list");
     for (size_t i = 0; i < json_array_size(stages); i++) {
-        plait_status status = plait_pipeline_add_json(output->pipeline, json_array_get(stages, i));
+        plait_status status =
+            plait_pipeline_add_json(output->pipeline, json_array_get(stages, i), folder);
         if (status != PLAIT_OK)
             return plait_fail(status, "stage %zu: %s", i + 1, plait_last_error());
     }
     return PLAIT_OK;
 }
 
-static plait_status read_output(json_t *json, plait_spec_output *output) {
+static plait_status read_output(json_t *json, const char *folder, plait_spec_output *output) {
     const char *path = NULL;
     PLAIT_TRY(plait_json_check_keys(
         json, "an output", (const char *const[]){"path", "preset", "stages", "dtype", NULL}));
     PLAIT_TRY(read_string(json, "path", &path));
     output->path = path ? plait_copy_string(path) : NULL;
-    return path && !output->path ? PLAIT_ERROR_MEMORY : read_work(json, output);
+    return path && !output->path ? PLAIT_ERROR_MEMORY : read_work(json, folder, output);
 }
 
-static plait_status read_spec(json_t *json, plait_spec *spec) {
+static plait_status read_spec(json_t *json, const char *folder, plait_spec *spec) {
     PLAIT_TRY(check_version(json));
     json_t *input = json_object_get(json, "input"), *outputs = json_object_get(json, "outputs");
     size_t count = json_array_size(outputs);
     if (input)
-        PLAIT_TRY(read_input(input, spec));
+        PLAIT_TRY(read_input(input, folder, spec));
     if (outputs && (count < 1 || count > PLAIT_MAX_OUTPUTS))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "outputs must be a list of 1 to %d",
                           PLAIT_MAX_OUTPUTS);
     plait_spec_output *first = &spec->outputs[spec->count++];
     PLAIT_TRY(plait_pipeline_create(&first->pipeline));
-    PLAIT_TRY(read_work(json, first));
+    PLAIT_TRY(read_work(json, folder, first));
     while (spec->count < count) {
         plait_spec_output *next = &spec->outputs[spec->count++];
         next->dtype = first->dtype;
         PLAIT_TRY(plait_pipeline_copy(first->pipeline, &next->pipeline));
     }
     for (size_t i = 0; i < count; i++) {
-        plait_status status = read_output(json_array_get(outputs, i), &spec->outputs[i]);
+        plait_status status = read_output(json_array_get(outputs, i), folder, &spec->outputs[i]);
         if (status != PLAIT_OK)
             return plait_fail(status, "output %zu: %s", i + 1, plait_last_error());
     }
     return PLAIT_OK;
 }
 
-plait_status plait_spec_from_json(json_t *json, plait_spec **spec) {
+plait_status plait_spec_from_json(json_t *json, const char *folder, plait_spec **spec) {
     *spec = plait_allocate(1, sizeof **spec);
-    plait_status status = *spec ? read_spec(json, *spec) : PLAIT_ERROR_MEMORY;
+    plait_status status = *spec ? read_spec(json, folder, *spec) : PLAIT_ERROR_MEMORY;
     if (status != PLAIT_OK) {
         plait_spec_release(*spec);
         *spec = NULL;
@@ -135,11 +141,11 @@ plait_status plait_spec_from_json(json_t *json, plait_spec **spec) {
     return status;
 }
 
-static plait_status parse(const plait_text *text, plait_spec **spec) {
+static plait_status parse(const plait_text *text, const char *folder, plait_spec **spec) {
     json_t *json = NULL;
     plait_status status = plait_metadata_parse_json(text, &json);
     if (status == PLAIT_OK)
-        status = plait_spec_from_json(json, spec);
+        status = plait_spec_from_json(json, folder, spec);
     else if (status == PLAIT_ERROR_DATA)
         status = PLAIT_ERROR_ARGUMENT;
     json_decref(json);
@@ -150,21 +156,24 @@ plait_status plait_spec_parse(const char *json, plait_spec **spec) {
     if (!json || !spec)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_spec_parse was given NULL");
     *spec = NULL;
-    return parse(&(plait_text){.data = (char *)json, .length = strlen(json)}, spec);
+    return parse(&(plait_text){.data = (char *)json, .length = strlen(json)}, "", spec);
 }
 
 plait_status plait_spec_load(const char *path, plait_spec **spec) {
     if (!path || !spec)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_spec_load was given NULL");
     *spec = NULL;
-    plait_text text = {0};
+    plait_text text = {0}, folder = {0};
+    plait_text_append_bytes(&folder, path, (size_t)(plait_path_name(path) - path));
+    PLAIT_TRY(plait_text_status(&folder));
     plait_status status = plait_file_load(path, PLAIT_LARGEST_RECORD, &text);
     if (status == PLAIT_OK) {
-        status = parse(&text, spec);
+        status = parse(&text, plait_text_string(&folder), spec);
         if (status != PLAIT_OK)
             plait_fail(status, "the spec '%s': %s", path, plait_last_error());
     }
     plait_text_release(&text);
+    plait_text_release(&folder);
     return status;
 }
 

@@ -13,6 +13,7 @@ enum {
 /* The spec of one output. NULL if memory runs out. */
 json_t *plait_spec_to_json(const plait_pipeline *pipeline, plait_dtype dtype);
 
-plait_status plait_spec_from_json(json_t *json, plait_spec **spec);
+/* The files that it reads are relative to `folder`, as plait_path_append takes it. */
+plait_status plait_spec_from_json(json_t *json, const char *folder, plait_spec **spec);
 
 #endif

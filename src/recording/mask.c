@@ -105,10 +105,14 @@ static plait_status add_name(listing *list, const char *name) {
                       "no channel is named '%s': give names, indices or ranges such as 0-63", name);
 }
 
-static plait_status add_item(listing *list, char *item) {
+static plait_status add_item(listing *list, char *padded) {
+    char *item = plait_cut_word(&padded, "");
     if (*item == '\0')
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the list of channels has an empty item: write it as 0-63,100");
+    const char *quoted = plait_unquote(item);
+    if (quoted)
+        return add_name(list, quoted);
     bool numeric = item[strspn(item, "0123456789- ")] == '\0';
     return numeric ? add_range(list, item) : add_name(list, item);
 }
@@ -119,7 +123,7 @@ plait_status plait_channel_list_parse(const char *text, const plait_description 
     char *copy = plait_copy_string(text);
     plait_status status = copy && list.channels ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     for (char *rest = copy; status == PLAIT_OK && rest;)
-        status = add_item(&list, plait_cut_word(&rest, ","));
+        status = add_item(&list, plait_cut_item(&rest));
     plait_free(copy);
     *channels = list.channels;
     *count = list.count;

@@ -33,7 +33,7 @@ static void assert_comes_back(plait_pipeline *pipeline) {
 }
 
 /* Every parameter gets a value, so that one named as a field of the spec's own would be noticed. */
-static plait_status fill_awkwardly(plait_entry *entry, void *source) {
+static plait_status fill_awkwardly(plait_entry *entry, void *source, const char *folder) {
     (void)source;
     static const char *const texts[] = {[PLAIT_TAKES_NUMBER] = "0.30000000000000004",
                                         [PLAIT_TAKES_COUNT] = "4000000000000000000",
@@ -43,7 +43,7 @@ static plait_status fill_awkwardly(plait_entry *entry, void *source) {
     for (int i = 0; i < plait_stage_count_parameters(entry->row); i++) {
         const plait_stage_parameter *parameter = entry->row->parameters[i];
         const char *text = parameter->choices ? parameter->choices[1] : texts[parameter->type];
-        assert_ok(plait_setting_parse(parameter, text, &entry->settings[i]));
+        assert_ok(plait_setting_parse(parameter, text, folder, &entry->settings[i]));
     }
     return PLAIT_OK;
 }
@@ -53,7 +53,8 @@ static void every_stage_comes_back(void **state) {
     assert_comes_back(make_pipeline(""));
     for (size_t i = 0; plait_stage_get(i); i++) {
         plait_pipeline *pipeline = make_pipeline("car");
-        assert_ok(plait_pipeline_append(pipeline, plait_stage_get(i)->name, fill_awkwardly, NULL));
+        assert_ok(
+            plait_pipeline_append(pipeline, plait_stage_get(i)->name, fill_awkwardly, NULL, ""));
         assert_comes_back(pipeline);
     }
 }

@@ -229,3 +229,23 @@ def test_a_chunk_is_not_shorter_than_a_halo_that_is_computed_again(plait):
     path, raw = plait.save(np.zeros((10, 384), np.int16))
     plan = plait.json("run", path, "out.dat", raw, "--dry-run", "decimate:300", "median:101")
     assert plan["outputs"][0]["chunk"] >= 100
+
+
+def test_a_spec_reads_from_its_own_folder_and_writes_to_the_working_one(plait):
+    save_noise(plait)
+    folder = plait.folder / "lab"
+    folder.mkdir()
+    np.save(folder / "w=1,2.npy", np.eye(5)[::-1])
+    np.save(folder / "one.npy", [1.0])
+    places = {"chanMap": [0, 1, 2, 3, 4], "xc": [0] * 5, "yc": [0, 9, 18, 27, 36]}
+    (folder / "probe.json").write_text(json.dumps(places | {"kcoords": [0] * 5, "n_chan": 5}))
+    stages = [{"stage": "whiten", "matrix": "w=1,2.npy"}, 'whiten:matrix="w=1,2.npy"']
+    stages += ["fir:one.npy", {"stage": "fir", "taps": str(folder / "one.npy")}]
+    outputs = [{"path": "out.dat", "dtype": "float32"}]
+    save_spec(plait, input={"raw": RAW, "probe": "probe.json"}, stages=stages, outputs=outputs)
+    (plait.folder / "spec.json").rename(folder / "spec.json")
+    plait("run", "in.raw", "--spec=lab/spec.json", "scale:0.5")
+    assert plait.json("info", "out.dat")["channel_info"][4]["y"] == 36
+    assert np.array_equal(
+        plait.load("out.dat").flat, np.fromfile(plait.folder / "in.raw", "i2") / 2
+    )

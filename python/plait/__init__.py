@@ -14,14 +14,12 @@ from ._errors import DataError, DeviceError, KernelError, PlaitWarning
 from ._kernel import Bits, Kernel
 from ._live import Live
 from ._memory import MemoryStats, limit_memory, memory_stats, trim_memory
-from ._native import version
+from ._native import version as __version__
 from ._open import from_numpy, from_spikeinterface, open, replay, synthesize, verify
 from ._plan import Summary
 from ._recording import Recording
 from ._resident import from_array
 from ._source import streams
-
-__version__ = version
 
 __all__ = [
     "Array",
@@ -41,6 +39,7 @@ __all__ = [
     "Segment",
     "Statistics",
     "Summary",
+    "__version__",
     "array",
     "devices",
     "empty",

@@ -5,12 +5,22 @@ import math
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
 from fractions import Fraction as Exact
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._native import Handle, Struct, constructor, encode, fallible, function, json_maker, releaser
+from ._native import (
+    Handle,
+    Struct,
+    check_count,
+    constructor,
+    encode,
+    fallible,
+    function,
+    json_maker,
+    releaser,
+)
 
 Kind = Literal["signal", "aux", "digital"]  # in the order of plait_channel_kind
 
@@ -135,8 +145,11 @@ def read_description(address: int) -> Description:
     )
 
 
-def _read_channel(facts: dict[str, object]) -> Channel:
-    return Channel(**{name: facts[name] for name in Channel.__dataclass_fields__})  # type: ignore[arg-type]
+def _read_channel(facts: dict[str, Any]) -> Channel:
+    """JSON has no point in a whole number, and NumPy would make integers of those."""
+    reals = [name for name in ("gain", "offset", "shift", "x", "y") if facts[name] is not None]
+    facts = facts | {name: float(facts[name]) for name in reals}
+    return Channel(**{name: facts[name] for name in Channel.__dataclass_fields__})
 
 
 def _channel_facts(channel: Channel) -> ChannelFacts:
@@ -146,6 +159,7 @@ def _channel_facts(channel: Channel) -> ChannelFacts:
         "name": encode(channel.name),
         "kind": get_args(Kind).index(channel.kind),
         "unit": encode(channel.unit),
+        "shank": check_count("shank", channel.shank, 0, 2**31),
         "x": math.nan if channel.x is None else channel.x,
         "y": math.nan if channel.y is None else channel.y,
     }

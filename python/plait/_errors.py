@@ -19,6 +19,9 @@ class PlaitWarning(UserWarning):
     """Something that did not stop the work."""
 
 
+for _public in DataError, KernelError, DeviceError, PlaitWarning:
+    _public.__module__ = "plait"  # as tracebacks name them
+
 # By the values of plait_status.
 EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -47,8 +50,8 @@ def status_of(error: BaseException) -> int:
     return next(nearest, 5)
 
 
-_FLAG = re.compile(r"(?<= )--(force|contiguous)\b")
-_OPTION = re.compile(r"(?<= )--(raw|stream|probe|channels|memory|dtype)\b")
+_FLAG = re.compile(r"(?<= )--(force|contiguous|fast)\b")
+_OPTION = re.compile(r"(?<= )--(input|raw|stream|probe|channels|memory|dtype)\b")
 
 
 def reword(message: bytes) -> str:

@@ -29,7 +29,7 @@ class VerifyOptions(Struct):
 class ReplayOptions(Struct):
     _fields_ = (
         ("size", c_size_t),
-        ("paths", c_void_p),
+        ("paths", POINTER(c_char_p)),
         ("recording", c_void_p),
         ("threads", c_int),
         ("reader_memory", c_int64),
@@ -58,6 +58,13 @@ def _format_raw(raw: Mapping[str, Any]) -> str:
     return ",".join(f"{key}={value}" for key, value in values.items())
 
 
+def _list_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+    paths = [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
+    if not paths or "" in paths:
+        raise ValueError("there is no path to open")
+    return [Path(os.fsdecode(each)).absolute() for each in paths]
+
+
 def open(
     path: StrPath | Iterable[StrPath],
     *,
@@ -76,11 +83,8 @@ def open(
     channels: indices and names, or text such as "0-63,SY0"; they keep the recording's order
     contiguous: no sample was lost between the files, so filters run across the joins
     """
-    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
-    if not paths:
-        raise ValueError("there is no path to open")
     files = Files(
-        paths=[Path(each).absolute() for each in paths],
+        paths=_list_paths(path),
         raw=_format_raw(raw) if isinstance(raw, Mapping) else raw,
         stream=stream,
         probe=None if probe is None else Path(probe).absolute(),
@@ -162,7 +166,7 @@ def replay(
     record: StrPath,
     path: StrPath,
     *,
-    input: Recording | None = None,
+    input: StrPath | Iterable[StrPath] | Recording | None = None,
     device: Device | str | None = None,
     force: bool = False,
     progress: Progress = None,
@@ -172,17 +176,25 @@ def replay(
     Only for a run that was not pinned are others kept, and then this returns False.
 
     record: an output, or its PATH.plait.json
-    input: the run's input without any stage, if that has moved or was no file
+    input: where the run's input is now, with a path for each part that it joined; or, if that was
+        no file, a recording of it without any stage
     """
-    if input is not None:
+    paths = None
+    if isinstance(input, Recording):
         if input._pipeline.labels:
             raise ValueError("the input must have no stage, as the record has those")
         input._source.protect(path)
+    elif input is not None:
+        names = [*map(encode, _list_paths(input)), None]
+        paths = (c_char_p * len(names))(*names)
 
     def write() -> bool:
-        source = None if input is None else input._source.handle()._as_parameter_
+        source = input._source.handle()._as_parameter_ if isinstance(input, Recording) else None
         options = ReplayOptions(
-            recording=source, device=open_device(device)._as_parameter_, observer=OBSERVER
+            paths=paths,
+            recording=source,
+            device=open_device(device)._as_parameter_,
+            observer=OBSERVER,
         )
         identical, replaying = c_bool(), _create_replay(encode(record), options)
         _write_replay(replaying, encode(path), WriteOptions(force=force), identical)

@@ -1,7 +1,7 @@
 """The lazy recording."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from .spikeinterface import PlaitRecording
 
 T = TypeVar("T")
+
+_ITERATED_SAMPLES = 1 << 20  # computed at a time
 
 
 class Recording(Stages, Analyses):
@@ -167,7 +169,7 @@ class Recording(Stages, Analyses):
         options = dataclasses.replace(self._options, **given)
         return type(self)(self._source, self._pipeline, options, self._asked)
 
-    def fit(self, *, progress: Progress = False) -> Self:
+    def fit(self, *, progress: Progress = None) -> Self:
         """Fits stages such as `whiten` now, and gives a recording that carries the fitted values.
 
         Its results are the same, but no process that it is sent to has to fit again.
@@ -180,6 +182,11 @@ class Recording(Stages, Analyses):
         out, channels = np.empty((len(rows), len(columns)), self.dtype), self.shape[1]
         self._use_plan(lambda plan: _index.gather(plan.read, channels, rows, columns, out))
         return out[rest]
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        step = max(1, _ITERATED_SAMPLES // self.shape[1])
+        for start in range(0, len(self), step):
+            yield from self[start : start + step]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

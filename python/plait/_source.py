@@ -95,8 +95,8 @@ class Recipe(ABC):
     def open(self, observer: Observer) -> Handle:
         """Makes a plait_recording."""
 
-    def find_hidden_inputs(self) -> list[Path]:
-        """Files and folders that are read without the library's knowledge."""
+    def find_inputs(self) -> list[Path]:
+        """The files and folders that it reads."""
         return []
 
 
@@ -120,8 +120,10 @@ class Source:
 
     def protect(self, path: StrPath) -> None:
         """The library itself refuses to replace the inputs that it knows of."""
+        if isinstance(self.recipe, Files):
+            return
         target = Path(path).resolve()
-        for hidden in map(Path.resolve, self.recipe.find_hidden_inputs()):
+        for hidden in map(Path.resolve, self.recipe.find_inputs()):
             if target.exists() and (target.is_relative_to(hidden) or hidden.is_relative_to(target)):
                 raise FileExistsError(f"cannot write '{path}': the input is never replaced")
 
@@ -154,6 +156,9 @@ class Files(Recipe):
         if self.channels is None:
             return whole
         return _select(whole, _parse_mask(encode(self.channels), _describe(whole)))
+
+    def find_inputs(self) -> list[Path]:
+        return list(self.paths)
 
     def __str__(self) -> str:
         return " + ".join(repr(str(path)) for path in self.paths)
@@ -195,7 +200,7 @@ class Memory(Recipe):
         handle.borrowed = array
         return handle
 
-    def find_hidden_inputs(self) -> list[Path]:
+    def find_inputs(self) -> list[Path]:
         owner: Any = self.array
         while isinstance(owner, np.ndarray) and not isinstance(owner, np.memmap):
             owner = owner.base

@@ -71,11 +71,18 @@ def _up_to_null(get: Callable[[int], Any]) -> Iterator[Any]:
     return takewhile(bool, map(get, count()))
 
 
-def _check_word(word: str, forbidden: str = ",=") -> str:
+def _check_word(word: str, forbidden: str) -> str:
     if not isinstance(word, str):
         raise TypeError(f"{word!r} is not a string")
     if any(mark in word for mark in forbidden):
         raise ValueError(f"{word!r} cannot be given, as it has {' or '.join(map(repr, forbidden))}")
+    return word
+
+
+def _quote(word: str) -> str:
+    """So that it is taken neither for a number nor for several values."""
+    if word.isdigit() or "," in word or "=" in word:
+        return '"' + _check_word(word, '"') + '"'
     return word
 
 
@@ -87,8 +94,7 @@ def format_channels(channels: Channels) -> str:
     if any(isinstance(item, bool | np.bool_) for item in items):
         raise TypeError("channels are indices or names: for a mask, give np.flatnonzero(mask)")
     return ",".join(
-        _check_word(item, ",") if isinstance(item, str) else str(operator.index(item))
-        for item in items
+        _quote(item) if isinstance(item, str) else str(operator.index(item)) for item in items
     )
 
 
@@ -124,11 +130,11 @@ class Setting:
     def format(self, value: Any) -> str:
         """The value as the command line has it. An array is given apart, unless it is a path."""
         if self.takes is Takes.CHANNELS:
-            return _check_word(format_channels(value), "=")
+            return _check_word(value, "=") if isinstance(value, str) else format_channels(value)
         if self.takes is Takes.ARRAY:
-            return _check_word(os.fspath(value), ",")
+            return _quote(os.fspath(value))
         if self.takes is Takes.CHOICE:
-            return _check_word(value)
+            return _check_word(value, ",=")
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise TypeError(f"{self.name} must be a number, not {value!r}")
         return repr(float(value)).removesuffix(".0")

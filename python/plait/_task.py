@@ -114,7 +114,10 @@ def _await_elsewhere(task: _Task, perform: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     try:
-        threading.Thread(target=serve, name="plait").start()
+        try:
+            threading.Thread(target=serve, name="plait").start()
+        except RuntimeError:  # Python 3.12 starts no thread for a function that runs at exit
+            serve()
         outcome.exception()
     except BaseException as interruption:
         task.failure = interruption

@@ -67,7 +67,7 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
         if ids is not names:
             self.set_property("plait_name", names)
         self.annotate(
-            is_filtered=any(name.endswith("pass") for name in recording._pipeline.names()),
+            is_filtered=_is_filtered(recording),
             plait_exact_rate=str(recording.exact_rate),
             plait_may_be_shifted=recording._description.may_be_shifted,
         )
@@ -86,14 +86,22 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
             warn("SpikeInterface gets no probe, as not every channel has a position of its own")
 
 
+def _is_filtered(recording: Recording) -> bool:
+    recipe = recording._source.recipe
+    return (isinstance(recipe, Foreign) and recipe.is_filtered) or any(
+        name.endswith("pass") or name in ("firwin", "firband")
+        for name in recording._pipeline.names()
+    )
+
+
 def _list_properties(channels: Sequence[Channel]) -> dict[str, Any]:
     def column(field: str) -> NDArray[Any]:
         return np.array([getattr(channel, field) for channel in channels])
 
     factors = [_MICROVOLTS.get(channel.unit.lower(), 1.0) for channel in channels]
     properties = {
-        "gain_to_uV": column("gain").astype(float) * factors,
-        "offset_to_uV": column("offset").astype(float) * factors,
+        "gain_to_uV": column("gain") * factors,
+        "offset_to_uV": column("offset") * factors,
         "group": column("shank"),
         "plait_kind": column("kind"),
         "plait_used": column("used"),
@@ -181,6 +189,8 @@ def _find_rate(theirs: Any) -> Fraction:
 
 
 def _find_paths(value: Any, key: str = "") -> list[Path]:
+    if isinstance(value, Recording):
+        return value._source.recipe.find_inputs()
     if isinstance(value, dict):
         return [path for key in value for path in _find_paths(value[key], str(key))]
     if isinstance(value, list | tuple):
@@ -195,7 +205,7 @@ class Foreign(Recipe):
         if not isinstance(theirs, BaseRecording):
             raise TypeError(f"{type(theirs).__name__} is not one of SpikeInterface's recordings")
         indices = range(theirs.get_num_segments())
-        self._theirs = theirs
+        self._theirs, self.is_filtered = theirs, bool(theirs.is_filtered())
         self._origins = [0, *accumulate(theirs.get_num_samples(index) for index in indices)]
         if self._origins[-1] == 0:
             raise ValueError("the recording has no samples")
@@ -220,7 +230,7 @@ class Foreign(Recipe):
     def open(self, observer: Observer) -> Handle:
         return open_reader(self._description, self._read)
 
-    def find_hidden_inputs(self) -> list[Path]:
+    def find_inputs(self) -> list[Path]:
         return _find_paths(self._theirs.to_dict(recursive=True))
 
     def __str__(self) -> str:

@@ -165,6 +165,50 @@ def test_stages_take_arrays_paths_and_channels(tmp_path):
         assert np.array_equal(recording.select(given), noise()[:, [3, 0]])
 
 
+def test_names_and_paths_are_never_taken_for_numbers_or_lists(tmp_path):
+    recording = plait.from_numpy(noise(), 1000, name=["1", "2", "Fp1,F3", "a=b", '5"'])
+    chosen = recording.select(["1", 1, '5"']), recording.select(["a=b", "Fp1,F3", "2"])
+    assert np.array_equal(np.hstack(chosen), noise()[:, [0, 1, 4, 3, 2, 1]])
+    recording.save(tmp_path / "in.dat")
+    assert plait.open(tmp_path / "in.dat", channels=["2"]).channels[0].name == "2"
+    np.save(tmp_path / "a=1,2.npy", [0, 1])
+    assert np.array_equal(recording.fir(tmp_path / "a=1,2.npy", phase="causal")[1:], noise()[:-1])
+
+
+def test_a_channels_whole_numbers_are_floats():
+    (channel,) = plait.from_numpy([1], 10, gain=2, x=3, y=4).channels
+    assert {type(getattr(channel, name)) for name in ("gain", "offset", "shift", "x")} == {float}
+
+
+def test_iterating_computes_many_frames_at_a_time(monkeypatch):
+    recording, reads = plait.from_numpy(noise(), 1000), []
+    monkeypatch.setattr("plait._recording._ITERATED_SAMPLES", 5 * (len(recording) - 1))
+    monkeypatch.setattr(
+        "plait._index.gather", lambda *given, real=plait._index.gather: reads.append(real(*given))
+    )
+    assert np.array_equal(list(recording), noise()) and len(reads) == 2
+
+
+def test_work_is_done_where_no_thread_can_start(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    assert np.array_equal(plait.from_numpy(noise(), 1000), noise())
+
+
+def test_a_replay_is_told_where_its_input_has_gone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "ab":
+        noise().tofile(name)
+    raw = {"channels": 5, "rate": 1000, "dtype": noise().dtype}
+    plait.open([b"a", "b"], raw=raw, channels=[1, 3], contiguous=True).car().save("first.dat")
+    (tmp_path / "a").rename("moved")
+    with pytest.raises(FileNotFoundError, match="name it with `input`"):
+        plait.replay("first.dat", "again.dat")
+    assert plait.replay("first.dat", "again.dat", input=["moved", "b"])
+
+
 @pytest.mark.parametrize(
     ("mistake", "kind", "words"),
     [
@@ -182,6 +226,8 @@ def test_stages_take_arrays_paths_and_channels(tmp_path):
         (lambda r: r.statistics(progress=lambda *_: r[0]), RuntimeError, "its own progress"),
         (lambda r: r.to("cuda:99")[0], plait.DeviceError, "cuda:99"),
         (lambda r: plait.open("no such.bin"), FileNotFoundError, "no such.bin"),
+        (lambda r: plait.open(""), ValueError, "no path"),
+        (lambda r: plait.from_numpy(noise(), 1, shank=2**32), ValueError, "shank"),
         (lambda r: plait.open("a\0b"), ValueError, "NUL"),
         (lambda r: plait.from_numpy(noise(), -1), ValueError, "rate"),
         (lambda r: plait.from_numpy(noise(), 1, gain=[1, 2]), ValueError, "5 channels"),

@@ -114,3 +114,12 @@ def test_their_failure_is_an_exception_and_their_file_is_never_replaced(tmp_path
     with pytest.raises(OSError, match="100%s unplugged"):
         ours.save(tmp_path / "out.dat")
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_our_own_input_is_protected_through_their_steps(tmp_path):
+    plait.from_numpy(np.ones((999, 2)), 1000).save(tmp_path / "in.dat")
+    theirs = plait.open(tmp_path / "in.dat").to_spikeinterface()
+    ours = plait.from_spikeinterface(spikeinterface.preprocessing.highpass_filter(theirs, 200))
+    with pytest.raises(FileExistsError, match="never replaced"):
+        ours.save(tmp_path / "in.dat", force=True)
+    assert ours.car().to_spikeinterface().is_filtered() and not theirs.is_filtered()

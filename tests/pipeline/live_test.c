@@ -116,7 +116,7 @@ static void random_causal_chains(void **state) {
                                          "drop:1"};
     const test_device *on = *state;
     if (plait_device_describe(on->device)->target != PLAIT_TARGET_CPU)
-        return; /* they try the engine, which is the same on every device */
+        skip(); /* they try the engine, which is the same on every device */
     for (uint64_t first = first_seed(), i = 0; i < 6; i++) {
         uint64_t seed = first + i;
         char chain[512] = "";

@@ -340,7 +340,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     self->cascade = *cascade;
     self->causal = self->base.causal = causal;
     self->base.grain = cascade->block;
-    self->base.before = cascade->reach * cascade->block;
+    self->base.before = (int64_t)cascade->reach * cascade->block;
     self->base.after = causal ? 0 : self->base.before;
     self->base.coefficients =
         (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,

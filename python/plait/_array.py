@@ -50,7 +50,7 @@ def _operation(name: str, *parameters: Any) -> Callable[..., "Array"]:
     call = fallible(f"plait_array_{name}", c_void_p, POINTER(c_void_p), *parameters)
 
     def operate(out: "Array | None", *arguments: Any) -> "Array":
-        handle = Handle(release_array) if out is None else _check(out).handle
+        handle = Handle(release_array) if out is None else _check(out)._handle
         call(None, byref(handle._as_parameter_), *arguments)
         return Array(handle) if out is None else out
 
@@ -118,11 +118,16 @@ def _arithmetic(symbol: str) -> tuple[Callable[["Array", Any], "Array"], ...]:
 
 
 def _reduction(name: str) -> Callable[..., "Array"]:
-    def reduce(self: "Array", axis: int | None = None, *, out: "Array | None" = None) -> "Array":
+    def reduce(
+        self: "Array", axis: int | None = None, *, dtype: None = None, out: "Array | None" = None
+    ) -> "Array":
+        if dtype is not None:  # numpy.mean passes it
+            raise NotImplementedError(f"{name} takes no dtype: use astype, or give `out`")
         along = _ALL_AXES if axis is None else to_integer(axis, 32)
-        return _reduce(out, 1 + _REDUCTIONS.index(name), self.handle, along)
+        return _reduce(out, 1 + _REDUCTIONS.index(name), self._handle, along)
 
-    reduce.__name__, reduce.__doc__ = name, f"NumPy's {name}, along an axis or of all the values."
+    reduce.__name__, reduce.__qualname__ = name, f"Array.{name}"
+    reduce.__doc__ = f"NumPy's {name}, along an axis or of all the values."
     return reduce
 
 
@@ -136,11 +141,11 @@ class Array:
     __array_priority__ = 100  # NumPy's arrays leave their operators to these
 
     def __init__(self, handle: Handle) -> None:
-        self.handle = handle
+        self._handle = handle
 
     @property
     def shape(self) -> tuple[int, ...]:
-        shape = _shape_of(self.handle)
+        shape = _shape_of(self._handle)
         return tuple(shape.extents[: shape.rank])
 
     @property
@@ -153,17 +158,17 @@ class Array:
 
     @property
     def nbytes(self) -> int:
-        return int(_bytes_of(self.handle))
+        return int(_bytes_of(self._handle))
 
     @property
     def dtype(self) -> np.dtype[Any] | str:
         """NumPy's, or the name of one that NumPy lacks, such as "bfloat16"."""
-        name: str = _dtype_name(_dtype_of(self.handle)).decode()
+        name: str = _dtype_name(_dtype_of(self._handle)).decode()
         return name if name in _NOT_NUMPYS else np.dtype(name)
 
     @property
     def device(self) -> Device:
-        return describe_device(_device_of(self.handle))
+        return describe_device(_device_of(self._handle))
 
     def __repr__(self) -> str:
         return f"<plait.Array {self.shape} of {self.dtype} on {self.device}>"
@@ -171,19 +176,19 @@ class Array:
     def to(self, device: DeviceLike) -> "Array":
         """A copy on that device, such as "cuda"; or the array itself, if it is there."""
         target = open_device(device)
-        if target._as_parameter_.value == _device_of(self.handle):
+        if target._as_parameter_.value == _device_of(self._handle):
             return self
-        moved = _create(target, _dtype_of(self.handle), _shape_of(self.handle))
-        _copy(None, moved, self.handle)
+        moved = _create(target, _dtype_of(self._handle), _shape_of(self._handle))
+        _copy(None, moved, self._handle)
         return Array(moved)
 
     def copy(self) -> "Array":
-        return Array(_clone(self.handle))
+        return Array(_clone(self._handle))
 
     def astype(self, dtype: DTypeLike) -> "Array":
         """Floats become integers by truncating and clamping."""
-        converted = _create(_device_of(self.handle), _number_dtype(dtype), _shape_of(self.handle))
-        _convert(None, converted, self.handle)
+        converted = _create(_device_of(self._handle), _number_dtype(dtype), _shape_of(self._handle))
+        _convert(None, converted, self._handle)
         return Array(converted)
 
     def numpy(self) -> NDArray[Any]:
@@ -191,7 +196,7 @@ class Array:
         if isinstance(self.dtype, str):
             raise TypeError(f"NumPy has no {self.dtype}: convert it with astype")
         values = np.empty(self.shape, self.dtype)
-        _read(self.handle, values.ctypes, values.nbytes)
+        _read(self._handle, values.ctypes, values.nbytes)
         return values
 
     def item(self) -> Any:
@@ -200,7 +205,7 @@ class Array:
 
     def wait(self) -> None:
         """Blocks until the work that is queued on its device is done."""
-        _wait(default_stream(_device_of(self.handle)))
+        _wait(default_stream(_device_of(self._handle)))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -212,7 +217,7 @@ class Array:
         return array, (values, self.dtype, self.device.id)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _dlpack.number_device(_device_of(self.handle))
+        return _dlpack.number_device(_device_of(self._handle))
 
     def __dlpack__(
         self,
@@ -231,7 +236,7 @@ class Array:
         if stream is None:  # CUDA's legacy default stream; elsewhere, this blocks
             stream = 1 if lent.device.target == "cuda" else 0
         versioned = max_version is not None and max_version[0] >= 1
-        return _dlpack.lend(lent.handle, to_integer(stream), versioned, lent is not self)
+        return _dlpack.lend(lent._handle, to_integer(stream), versioned, lent is not self)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -244,40 +249,50 @@ class Array:
     def __getitem__(self, key: int | slice) -> "Array":
         """A view of one position, or of consecutive ones, along the first axis."""
         step = key.step if isinstance(key, slice) else None
-        if not isinstance(key, int | np.integer | slice) or step not in (None, 1):
+        if (
+            type(key) is bool
+            or not isinstance(key, int | np.integer | slice)
+            or step not in (None, 1)
+        ):
             raise IndexError(f"only an integer or a slice without a step will do, not {key!r}")
+        if not isinstance(key, slice) and not -len(self) <= key < len(self):
+            raise IndexError(f"an array of shape {self.shape} has no index {key}")
         rows = range(len(self))[key]
         if isinstance(rows, int):
-            return Array(_index(self.handle, rows))
-        return Array(_slice(self.handle, rows.start, rows.start + len(rows)))
+            return Array(_index(self._handle, rows))
+        return Array(_slice(self._handle, rows.start, rows.start + len(rows)))
 
     def __setitem__(self, key: int | slice, values: "Array | ArrayLike") -> None:
         """Broadcasts the values, and converts them as `astype` does."""
         view = self[key]
         given = values if isinstance(values, Array) else np.asarray(values, _numpys(view.dtype))
-        _convert(None, view.handle, array(given, device=self.device).handle)
+        _convert(None, view._handle, array(given, device=self.device)._handle)
 
     def reshape(self, *shape: ShapeLike) -> "Array":
         """A view, in which one extent may be -1."""
         extents: Any = shape[0] if len(shape) == 1 else shape
-        return Array(_reshape(self.handle, to_shape(extents)))
+        return Array(_reshape(self._handle, to_shape(extents)))
 
-    def transpose(self, axes: Sequence[int] | None = None) -> "Array":
+    def transpose(self, *order: int | Sequence[int] | None) -> "Array":
         """A copy with its axes in that order; by default, reversed."""
+        axes: Any = order[0] if len(order) == 1 and not np.isscalar(order[0]) else order or None
         if axes is None:
-            return _transpose(None, self.handle, None)
+            return _transpose(None, self._handle, None)
         if len(axes) != self.ndim:
             raise ValueError(f"{axes} are not the axes of an array of shape {self.shape}")
         return _transpose(
-            None, self.handle, (c_int * len(axes))(*(to_integer(a, 32) for a in axes))
+            None, self._handle, (c_int * len(axes))(*(to_integer(a, 32) for a in axes))
         )
 
     T = property(transpose)
 
     sum, mean, min, max, argmin, argmax = map(_reduction, _REDUCTIONS)
 
-    def __matmul__(self, other: "Array") -> "Array":
-        return matmul(self, other)
+    def __matmul__(self, other: "Array | NDArray[Any]") -> "Array":
+        return matmul(self, _bring(other, self))
+
+    def __rmatmul__(self, other: NDArray[Any]) -> "Array":
+        return matmul(_bring(other, self), self)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -329,7 +344,7 @@ def array(
         host = np.require(host, host.dtype.newbyteorder("="), "C")
         number, shape = _number_dtype(host.dtype), to_shape(host.shape)
         made = Array(_create_from(open_device(device), number, shape, host.ctypes))
-    if dtype is not None and _number_dtype(dtype) != _dtype_of(made.handle):
+    if dtype is not None and _number_dtype(dtype) != _dtype_of(made._handle):
         return made.astype(dtype)
     return made.copy() if made is values else made
 
@@ -352,7 +367,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
 
 def _describe_operand(name: str, value: Array | complex) -> Operand:
     if isinstance(value, Array):
-        return Operand(encode(name), 1, _OperandValue(array=value.handle._as_parameter_))
+        return Operand(encode(name), 1, _OperandValue(array=value._handle._as_parameter_))
     if isinstance(value, int):
         return Operand(encode(name), 2, _OperandValue(integer=to_integer(value)))
     kind = 3 if isinstance(value, float) else 4
@@ -380,4 +395,4 @@ def evaluate(expression: str, /, *, out: Array | None = None, **operands: Any) -
 
 def matmul(a: Array, b: Array, /, *, out: Array | None = None) -> Array:
     """The products of the matrices in the last two axes. The axes before them are broadcast."""
-    return _matmul(out, _check(a).handle, _check(b).handle, None)
+    return _matmul(out, _check(a)._handle, _check(b)._handle, None)

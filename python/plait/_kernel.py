@@ -72,9 +72,9 @@ class Bits:
 def _describe(value: Any) -> Argument:
     """It points into `value`."""
     if isinstance(value, Array):
-        return Argument(_SPAN, _ArgumentValue(span=_span_of(value.handle)))
+        return Argument(_SPAN, _ArgumentValue(span=_span_of(value._handle)))
     if isinstance(value, Bits):
-        return Argument(_BITS, _ArgumentValue(span=_span_of(value.array.handle)))
+        return Argument(_BITS, _ArgumentValue(span=_span_of(value.array._handle)))
     if isinstance(value, int | np.integer | np.bool_):
         return Argument(_INTEGER, _ArgumentValue(integer=to_integer(int(value))))
     if isinstance(value, float | np.floating):

@@ -21,6 +21,8 @@ from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic
 from ._table import Channels, format_channels
 from ._task import OBSERVER, Observer, run
 
+_MOST_CHANNELS = 65536
+
 
 class VerifyOptions(Struct):
     _fields_ = (("size", c_size_t), ("threads", c_int), ("observer", Observer))
@@ -107,6 +109,19 @@ def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
     return tuple(Channel(**row) for row in rows)
 
 
+def describe_frames(
+    shape: tuple[int, ...], dtype: str, rate: float | Fraction, **facts: Any
+) -> Description:
+    """Of an array of frames x channels, or of one channel."""
+    if len(shape) not in (1, 2) or 0 in shape:
+        raise ValueError(f"an array of shape {shape} is not frames x channels")
+    frames, channels = (*shape, 1)[:2]
+    if channels > _MOST_CHANNELS:
+        raise ValueError(f"{channels} channels are too many: time runs along the first axis")
+    segments = (Segment(0, frames, 0),)
+    return Description(exact_rate(rate), dtype, make_channels(channels, **facts), segments)
+
+
 def from_numpy(
     array: ArrayLike,
     rate: float | Fraction,
@@ -128,19 +143,10 @@ def from_numpy(
     keywords are the fields of `Channel`: one value for all, or one for each channel.
     """
     frames = np.asarray(array)
-    frames = frames[:, None] if frames.ndim == 1 else frames
-    if frames.ndim != 2 or frames.size == 0:
-        raise ValueError(f"an array of shape {frames.shape} is not frames x channels")
-    if frames.shape[1] > 65536:
-        raise ValueError(f"{frames.shape[1]} channels are too many: time runs along the first axis")
-    scale = {"gain": gain, "offset": offset, "unit": unit}
-    place = {"x": x, "y": y, "shank": shank}
-    channels = make_channels(
-        frames.shape[1], name=name, kind=kind, shift=shift, used=used, **scale, **place
-    )
-    segments = (Segment(0, len(frames), 0),)
-    description = Description(exact_rate(rate), dtype_name(frames.dtype.name), channels, segments)
-    return from_recipe(Memory(frames, description))
+    facts = {"name": name, "kind": kind, "gain": gain, "offset": offset, "unit": unit}
+    facts |= {"shift": shift, "x": x, "y": y, "shank": shank, "used": used}
+    description = describe_frames(frames.shape, dtype_name(frames.dtype.name), rate, **facts)
+    return from_recipe(Memory(frames.reshape(description.shape), description))
 
 
 def from_spikeinterface(recording: Any) -> Recording:
@@ -152,7 +158,10 @@ def from_spikeinterface(recording: Any) -> Recording:
 
 def synthesize(channels: int = 384, seconds: float = 10, seed: int = 0) -> Recording:
     """A made-up Neuropixels recording at 30 kHz, with a sync channel after the electrodes."""
-    channels, seed = check_count("channels", channels, 1, 65536), check_count("seed", seed, 0)
+    channels, seed = (
+        check_count("channels", channels, 1, _MOST_CHANNELS),
+        check_count("seed", seed, 0),
+    )
     return from_recipe(Synthetic(channels, seconds, seed))
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ._array import Array, from_dlpack
-from ._description import Description, Segment, exact_rate, make_description
+from ._description import Description, make_description
 from ._native import Handle, constructor, releaser
-from ._open import from_recipe, make_channels
+from ._open import describe_frames, from_recipe
 from ._recording import Recording
 from ._source import Recipe
 from ._task import Observer
@@ -26,7 +26,7 @@ class Resident(Recipe):
     description: Description
 
     def open(self, observer: Observer) -> Handle:
-        return _from_array(make_description(self.description), self.array.handle)
+        return _from_array(make_description(self.description), self.array._handle)
 
     def __str__(self) -> str:
         return f"an array on {self.array.device}"
@@ -39,9 +39,5 @@ def from_array(array: Any, rate: float | Fraction, **channels: ArrayLike) -> Rec
     Do not change the array afterwards.
     """
     frames = from_dlpack(array)
-    if frames.ndim not in (1, 2) or frames.size == 0 or frames.size > 65536 * len(frames):
-        raise ValueError(f"an array of shape {frames.shape} is not frames x channels")
-    facts = make_channels(frames.size // len(frames), **channels)
-    segments = (Segment(0, len(frames), 0),)
-    description = Description(exact_rate(rate), str(frames.dtype), facts, segments)
+    description = describe_frames(frames.shape, str(frames.dtype), rate, **channels)
     return from_recipe(Resident(frames, description)).to(frames.device)

@@ -246,6 +246,8 @@ def save(
     part_bytes: of the output, for each task; by default 32 MiB to 1 GiB, to keep the workers busy
     """
     single = isinstance(recording, Recording)
+    if single != isinstance(path, str | os.PathLike):
+        raise TypeError("one recording takes one path, and a list of them a list of paths")
     recordings, given = ([recording], [path]) if single else (list(recording), list(path))
     paths = [Path(each).absolute() for each in given]
     if len({each.resolve() for each in paths}) != len(paths) or len(paths) != len(recordings):

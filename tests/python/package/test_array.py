@@ -209,3 +209,16 @@ def test_live_blocks_give_the_recordings_bytes():
         live.push(FRAMES / 2)
     with pytest.raises(ValueError, match="causal"):
         recording.lowpass(300).live()
+
+
+def test_numpys_habits_carry_over():
+    values = VALUES[0].astype(np.float32)
+    made = plait.array(values)
+    same(np.mean(made, axis=0), values.mean(0))
+    same(made.transpose(1, 0), values.T)
+    same(made[0].transpose(0), values[0])
+    same(made @ values.T, values @ values.T)
+    same(values.T @ made, values.T @ values)
+    for key, words in (True, "only an integer"), (3, "has no index 3"):
+        with pytest.raises(IndexError, match=words):
+            made[key]

@@ -121,6 +121,11 @@ def test_a_batch_finishes_what_it_can(chain, client, tmp_path):
     )
 
 
+def test_a_batch_does_not_take_the_letters_of_one_path(chain):
+    with pytest.raises(TypeError, match="list of paths"):
+        plait.dask.save([chain] * 5, "a.dat")
+
+
 def test_stopping_leaves_nothing(client, tmp_path):
     def interrupt(activity, done, total):
         if done:

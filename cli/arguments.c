@@ -22,6 +22,7 @@ const char *option_word(option_name name) {
         [OPTION_CHUNK] = "--chunk",
         [OPTION_MEMORY] = "--memory",
         [OPTION_FORCE] = "--force",
+        [OPTION_RESUME] = "--resume",
         [OPTION_QUIET] = "--quiet",
         [OPTION_JSON] = "--json",
         [OPTION_FAST] = "--fast",

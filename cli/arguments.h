@@ -22,6 +22,7 @@ typedef enum option_name {
     OPTION_MEMORY,
     OPTION_FAST,
     OPTION_FORCE,
+    OPTION_RESUME,
     OPTION_QUIET,
     OPTION_JSON,
     OPTION_SCHEMA,

@@ -28,6 +28,7 @@ static const option options[] = {
     TUNING_OPTIONS,
     {OPTION_DRY_RUN, NULL, "print the plan, its halos and its memory, and write nothing"},
     FORCE_OPTION,
+    {OPTION_RESUME, NULL, "continue from what an interrupted run saved, if there is any"},
     QUIET_OPTION,
     JSON_OPTION,
     {0},

@@ -20,8 +20,8 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
                               "--json and the samples cannot both go to standard output");
     int64_t threads = 0;
     plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, INT32_MAX, &threads);
-    *options =
-        *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = (int)threads);
+    *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = (int)threads,
+                                    .resume = parsed->options[OPTION_RESUME]);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
     return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
@@ -30,7 +30,8 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
 static void print_line(const plait_plan *plan) {
     const plait_description *output = plait_plan_describe(plan);
     const plait_summary *summary = plait_plan_summary(plan);
-    double frames = (double)summary->frames, bytes = frames * count_frame_bytes(plan);
+    double frames = (double)(summary->frames - summary->resumed),
+           bytes = frames * count_frame_bytes(plan);
     double duration = frames / plait_fraction_to_double(plait_description_rate(output));
     int channels = plait_description_channels(output);
     fprintf(stderr, "Wrote %s of %d channel%s (%s) in %s on %s: %s/s, %.*fx real time",
@@ -38,6 +39,9 @@ static void print_line(const plait_plan *plan) {
             say_duration(summary->seconds).text, summary->device,
             say_bytes(bytes / summary->seconds).text, duration < 10 * summary->seconds ? 2 : 0,
             duration / summary->seconds);
+    if (summary->resumed > 0)
+        fprintf(stderr, "; the first %d%% was resumed",
+                (int)(100 * (double)summary->resumed / (double)summary->frames));
     if (summary->clipped > 0)
         fprintf(stderr, "; %" PRId64 " samples clipped (--dtype float32 keeps them)",
                 summary->clipped);
@@ -46,9 +50,9 @@ static void print_line(const plait_plan *plan) {
 
 static json_t *describe_summary(const plait_plan *plan) {
     const plait_summary *summary = plait_plan_summary(plan);
-    return json_pack("{s:s, s:I, s:I, s:f}", "device", summary->device, "samples",
+    return json_pack("{s:s, s:I, s:I, s:f, s:I}", "device", summary->device, "samples",
                      (json_int_t)summary->frames, "clipped", (json_int_t)summary->clipped,
-                     "seconds", summary->seconds);
+                     "seconds", summary->seconds, "resumed", (json_int_t)summary->resumed);
 }
 
 /* With several outputs it is still the first one's, so that one reader serves for any run. */

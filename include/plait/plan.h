@@ -55,13 +55,19 @@ typedef struct plait_write_options {
     bool force;     /* replace files that exist, but never the input's */
     int threads;    /* that compress; 0: one for each core */
     int64_t memory; /* the most bytes of a file to hold for several plans; 0: 512 MiB */
+    bool resume;    /* continue from what an interrupted write saved, if there is any */
 } plait_write_options;
 
 #define PLAIT_WRITE_OPTIONS(...)                                                                   \
     (&(plait_write_options){.size = sizeof(plait_write_options), __VA_ARGS__})
 
 /* Streams a range of the output, which for a pipe may stop at PLAIT_UNKNOWN_FRAMES, to a file and
- * its record, as plait/file.h describes. Nothing is left after a failure. `options` may be NULL. */
+ * its record, as plait/file.h describes. `options` may be NULL.
+ *
+ * A write from files that is cancelled, killed or stopped by the system leaves PATH.partial. With
+ * `resume`, a plan of the same stages on any device goes on from there, to the same bytes; another
+ * input or pipeline is PLAIT_ERROR_DATA. Any other write of that path removes it, and any other
+ * failure leaves nothing. docs/guarantees.md has the limits. */
 PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
                                         const plait_write_options *options);
 
@@ -95,6 +101,7 @@ typedef struct plait_summary {
     int64_t frames;
     int64_t clipped; /* samples that were clamped to the output's type */
     double seconds;  /* any fitting included */
+    int64_t resumed; /* those of the frames that an interrupted write had computed */
 } plait_summary;
 
 /* Valid as long as the plan. */

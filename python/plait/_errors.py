@@ -50,7 +50,7 @@ def status_of(error: BaseException) -> int:
     return next(nearest, 5)
 
 
-_FLAG = re.compile(r"(?<= )--(force|contiguous|fast)\b")
+_FLAG = re.compile(r"(?<= )--(force|contiguous|fast|resume)\b")
 _OPTION = re.compile(r"(?<= )--(input|raw|stream|probe|channels|memory|dtype)\b")
 
 

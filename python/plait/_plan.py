@@ -35,7 +35,13 @@ class PlanOptions(Struct):
 
 
 class WriteOptions(Struct):
-    _fields_ = (("size", c_size_t), ("force", c_bool), ("threads", c_int))
+    _fields_ = (
+        ("size", c_size_t),
+        ("force", c_bool),
+        ("threads", c_int),
+        ("memory", c_int64),
+        ("resume", c_bool),
+    )
 
 
 class SummaryFacts(Struct):
@@ -45,6 +51,7 @@ class SummaryFacts(Struct):
         ("frames", c_int64),
         ("clipped", c_int64),
         ("seconds", c_double),
+        ("resumed", c_int64),
     )
 
 
@@ -67,6 +74,7 @@ class Summary:
     samples: int  # of each channel
     clipped: int  # samples that were clamped to the output's type
     seconds: float
+    resumed: int = 0  # those of the samples that an interrupted save had computed
 
 
 @dataclass(frozen=True)
@@ -113,18 +121,18 @@ class Plan:
     def read_array(self, frames: range) -> Array:
         return Array(_read_array(self.handle, Range(frames.start, frames.start + len(frames))))
 
-    def write_options(self, force: bool) -> WriteOptions:
-        return WriteOptions(force=force, threads=self._threads)
+    def write_options(self, force: bool, resume: bool = False) -> WriteOptions:
+        return WriteOptions(force=force, threads=self._threads, resume=resume)
 
-    def write(self, frames: range, path: StrPath, force: bool) -> Summary:
-        _write(
-            self.handle, Range(frames.start, frames.stop), encode(path), self.write_options(force)
-        )
+    def write(self, frames: range, path: StrPath, force: bool, resume: bool) -> Summary:
+        options = self.write_options(force, resume)
+        _write(self.handle, Range(frames.start, frames.stop), encode(path), options)
         return self.summarize()
 
     def summarize(self) -> Summary:
         facts = _summarize(self.handle).contents
-        return Summary(facts.device.decode(), facts.frames, facts.clipped, facts.seconds)
+        device = facts.device.decode()
+        return Summary(device, facts.frames, facts.clipped, facts.seconds, facts.resumed)
 
 
 class Desk:

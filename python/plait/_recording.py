@@ -72,10 +72,12 @@ class Recording(Stages, Analyses):
 
         return run(take_turn, report)
 
-    def _write(self, path: StrPath, dtype: str, frames: slice, force: bool) -> Summary:
+    def _write(
+        self, path: StrPath, dtype: str, frames: slice, force: bool, resume: bool = False
+    ) -> Summary:
         """A plan of its own leaves the recording free to be read meanwhile."""
         plan = self._make_plan(dtype)
-        return plan.write(range(plan.describe().shape[0])[frames], path, force)
+        return plan.write(range(plan.describe().shape[0])[frames], path, force, resume)
 
     @property
     def _description(self) -> Description:
@@ -201,22 +203,26 @@ class Recording(Stages, Analyses):
         start: int | None = None,
         stop: int | None = None,
         force: bool = False,
+        resume: bool = False,
         progress: Progress = None,
     ) -> Summary:
         """Streams it to a file, whose extension picks the format, and PATH.plait.json beside it.
 
-        Nothing is left after a failure or Ctrl-C.
+        From a file, a save that is interrupted leaves PATH.partial. Other failures leave nothing.
 
         dtype: by default `stored_dtype`
         start, stop: the frames to write, as in a slice
         force: replace files that exist, but never the input's
+        resume: continue from what an interrupted save of the same recording left, if anything
         progress: whether to show a bar, which by default appears on a terminal or in a notebook; or
             a function of (activity, done, total), which is called on another thread
         """
         name = self.stored_dtype if dtype is None else dtype_name(dtype)
         self._source.protect(path)
         with reporting(progress) as report:
-            summary = run(lambda: self._write(path, name, slice(start, stop), force), report)
+            summary = run(
+                lambda: self._write(path, name, slice(start, stop), force, resume), report
+            )
         return warn_of_clipping(summary, path)
 
     def to_array(self, start: int | None = None, stop: int | None = None) -> Array:

@@ -18,7 +18,9 @@ target_sources(plait-base PRIVATE
     pool.c
     process.c
     path.c
+    space.c
     standard.c
     text.c
+    workspace.c
     thread.c
     trial.c)

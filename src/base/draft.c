@@ -3,12 +3,13 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/integer.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@
 
 enum {
     NAMING_TRIES = 100,
-    OPEN_FOLDERS = 8, /* at once, in a walk */
+    LONGEST_NAME = 256, /* within a folder */
     WRITE_BACK_BYTES = 1 << 20
 };
 
@@ -25,6 +26,9 @@ struct plait_draft {
     bool folder, kept;
     char *path;
     plait_text temporary;
+    plait_monitor monitor; /* guards the rest */
+    plait_text unsynced;   /* names within a folder, each with its NUL */
+    size_t latest;         /* where the last of them starts */
 };
 
 static int create_new(const char *path, mode_t mode) {
@@ -49,9 +53,9 @@ static plait_status name_beside(const char *path, int attempt, const char *endin
     return plait_text_status(name);
 }
 
-static plait_status open_temporary(plait_draft *draft, mode_t mode) {
+static plait_status open_temporary(plait_draft *draft, mode_t mode, const char *beside) {
     for (int attempt = 0; attempt < NAMING_TRIES; attempt++) {
-        PLAIT_TRY(name_beside(draft->path, attempt, ".partial", &draft->temporary));
+        PLAIT_TRY(name_beside(beside, attempt, ".partial", &draft->temporary));
         draft->descriptor = create_new(draft->temporary.data, mode);
         if (draft->descriptor >= 0)
             return PLAIT_OK;
@@ -61,12 +65,13 @@ static plait_status open_temporary(plait_draft *draft, mode_t mode) {
     return plait_fail_system(errno, "create", draft->path);
 }
 
-static plait_status open_joined(plait_draft *draft, const char *temporary) {
-    const char *extension = strrchr(temporary, '.');
-    if (!extension || strcmp(extension, ".partial") != 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' is not an unfinished output", temporary);
+static plait_status open_again(plait_draft *draft, const char *temporary) {
+    plait_text_append(&draft->temporary, temporary);
+    PLAIT_TRY(plait_text_status(&draft->temporary));
     draft->kept = true;
-    draft->descriptor = open(temporary, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    draft->folder = plait_path_inspect(temporary).kind == PLAIT_PATH_FOLDER;
+    draft->descriptor =
+        open(temporary, (draft->folder ? O_RDONLY : O_WRONLY) | O_NOFOLLOW | O_CLOEXEC);
     if (draft->descriptor < 0 && errno == ENOENT)
         return PLAIT_FAIL(
             PLAIT_ERROR_NOT_FOUND,
@@ -75,41 +80,48 @@ static plait_status open_joined(plait_draft *draft, const char *temporary) {
     return draft->descriptor < 0 ? plait_fail_system(errno, "write", draft->path) : PLAIT_OK;
 }
 
-static plait_status create(const char *path, mode_t mode, const char *joined, plait_draft **draft) {
-    *draft = plait_allocate(1, sizeof **draft);
-    if (!*draft)
+/* Makes a draft beside `place`; without a mode, opens the one that is there. */
+static plait_status create(const char *path, mode_t mode, const char *place, plait_draft **draft) {
+    plait_draft *made = *draft = plait_allocate(1, sizeof *made);
+    if (!made)
         return PLAIT_ERROR_MEMORY;
-    (*draft)->descriptor = -1;
-    (*draft)->folder = S_ISDIR(mode);
-    (*draft)->path = plait_copy_string(path);
-    plait_status status = !(*draft)->path ? PLAIT_ERROR_MEMORY
-                          : joined        ? open_joined(*draft, joined)
-                                          : open_temporary(*draft, mode);
+    made->descriptor = -1;
+    made->folder = S_ISDIR(mode);
+    made->path = plait_copy_string(path);
+    plait_monitor_init(&made->monitor);
+    plait_status status = !made->path ? PLAIT_ERROR_MEMORY
+                          : mode      ? open_temporary(made, mode, place)
+                                      : open_again(made, place);
     if (status != PLAIT_OK) {
-        plait_draft_release(*draft);
+        plait_draft_release(made);
         *draft = NULL;
     }
     return status;
 }
 
 plait_status plait_draft_create(const char *path, plait_draft **draft) {
-    return create(path, 0666, NULL, draft);
+    return create(path, 0666, path, draft);
 }
 
 plait_status plait_draft_create_private(const char *path, plait_draft **draft) {
-    return create(path, 0600, NULL, draft);
+    return create(path, 0600, path, draft);
 }
 
-plait_status plait_draft_create_folder(const char *path, plait_draft **draft) {
-    return create(path, S_IFDIR | 0777, NULL, draft);
+plait_status plait_draft_create_in(const char *place, const char *path, bool folder,
+                                   plait_draft **draft) {
+    return create(path, folder ? S_IFDIR | 0777 : 0666, place, draft);
 }
 
 const char *plait_draft_temporary(const plait_draft *draft) {
     return draft->temporary.data;
 }
 
-plait_status plait_draft_join(const char *path, const char *temporary, plait_draft **draft) {
+plait_status plait_draft_reopen(const char *path, const char *temporary, plait_draft **draft) {
     return create(path, 0, temporary, draft);
+}
+
+void plait_draft_keep(plait_draft *draft, bool kept) {
+    draft->kept = kept;
 }
 
 static plait_status write_all(const plait_draft *draft, int descriptor, int64_t offset,
@@ -123,8 +135,10 @@ static plait_status write_all(const plait_draft *draft, int descriptor, int64_t 
             return plait_fail_system(errno, "write", draft->path);
     }
     /* Starting the disk now leaves little for the final sync, which reports any failure. */
-    if (count >= WRITE_BACK_BYTES)
-        sync_file_range(descriptor, offset, (int64_t)count, SYNC_FILE_RANGE_WRITE);
+    int64_t start = plait_round_down(offset, WRITE_BACK_BYTES);
+    int64_t stop = plait_round_down(offset + (int64_t)count, WRITE_BACK_BYTES);
+    if (start < stop)
+        sync_file_range(descriptor, start, stop - start, SYNC_FILE_RANGE_WRITE);
     return PLAIT_OK;
 }
 
@@ -133,56 +147,78 @@ plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *b
     return write_all(draft, draft->descriptor, offset, bytes, count);
 }
 
-static int open_within(int folder, const char *name) {
+static int open_within(int folder, const char *name, int flags) {
     for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
-        char above[256];
+        char above[LONGEST_NAME];
         snprintf(above, sizeof above, "%.*s", (int)(slash - name), name);
         if (mkdirat(folder, above, 0777) != 0 && errno != EEXIST)
             return -1;
     }
-    return openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    return openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
+}
+
+static plait_status note_unsynced(plait_draft *draft, const char *name) {
+    plait_text *names = &draft->unsynced;
+    plait_monitor_enter(&draft->monitor);
+    if (!names->failed && (names->length == 0 || strcmp(names->data + draft->latest, name) != 0)) {
+        draft->latest = names->length;
+        plait_text_append_bytes(names, name, strlen(name) + 1);
+    }
+    plait_status status = plait_text_status(names);
+    plait_monitor_leave(&draft->monitor);
+    return status;
 }
 
 plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
                                       const void *bytes, size_t count) {
-    int descriptor = open_within(draft->descriptor, name);
+    int descriptor = open_within(draft->descriptor, name, offset == 0 ? O_TRUNC : 0);
     if (descriptor < 0)
         return plait_fail_system(errno, "write", draft->path);
     plait_status status = write_all(draft, descriptor, offset, bytes, count);
     if (close(descriptor) != 0 && status == PLAIT_OK)
         status = plait_fail_system(errno, "write", draft->path);
+    return status == PLAIT_OK ? note_unsynced(draft, name) : status;
+}
+
+static plait_status sync_descriptor(const plait_draft *draft, int descriptor) {
+    return descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL)
+               ? PLAIT_OK
+               : plait_fail_system(errno, "write", draft->path);
+}
+
+/* Syncs what the first `length` bytes of a name stand for. */
+static plait_status sync_within(const plait_draft *draft, const char *name, size_t length) {
+    char part[LONGEST_NAME];
+    snprintf(part, sizeof part, "%.*s", (int)length, name);
+    int descriptor = openat(draft->descriptor, part, O_RDONLY | O_CLOEXEC);
+    plait_status status = sync_descriptor(draft, descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
     return status;
 }
 
-static int sync_descriptor(int descriptor) {
-    return fsync(descriptor) == 0 || errno == EINVAL ? 0 : -1;
-}
-
-static int sync_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts, (void)kind, (void)place;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return -1;
-    int result = sync_descriptor(descriptor);
-    close(descriptor);
-    return result;
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts, (void)kind, (void)place;
-    return remove(path);
-}
-
-/* Visits what is in a folder and then the folder, and follows no link. */
-static int walk(const char *path, __typeof__(sync_entry) *visit) {
-    return nftw(path, visit, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+/* Each file, and the folders above it that the one before does not share. */
+static plait_status sync_names(const plait_draft *draft, const plait_text *names) {
+    const char *previous = "";
+    for (size_t at = 0; at < names->length; at += strlen(previous) + 1) {
+        const char *name = names->data + at;
+        PLAIT_TRY(sync_within(draft, name, strlen(name)));
+        for (const char *slash = name; (slash = strchr(slash, '/')); slash++)
+            if (strncmp(name, previous, (size_t)(slash - name) + 1) != 0)
+                PLAIT_TRY(sync_within(draft, name, (size_t)(slash - name)));
+        previous = name;
+    }
+    return plait_text_status(names);
 }
 
 plait_status plait_draft_sync(plait_draft *draft) {
-    if (draft->folder ? walk(draft->temporary.data, sync_entry)
-                      : sync_descriptor(draft->descriptor))
-        return plait_fail_system(errno, "write", draft->path);
-    return PLAIT_OK;
+    plait_monitor_enter(&draft->monitor);
+    plait_text names = draft->unsynced;
+    draft->unsynced = (plait_text){0};
+    plait_monitor_leave(&draft->monitor);
+    plait_status status = sync_names(draft, &names);
+    plait_text_release(&names);
+    return status == PLAIT_OK ? sync_descriptor(draft, draft->descriptor) : status;
 }
 
 static int rename_unless_taken(const char *from, const char *to) {
@@ -217,8 +253,10 @@ void plait_draft_release(plait_draft *draft) {
     if (draft->descriptor >= 0) {
         close(draft->descriptor);
         if (!draft->kept)
-            walk(draft->temporary.data, remove_entry);
+            plait_path_remove_tree(draft->temporary.data);
     }
+    plait_monitor_destroy(&draft->monitor);
+    plait_text_release(&draft->unsynced);
     plait_text_release(&draft->temporary);
     plait_free(draft->path);
     plait_free(draft);
@@ -256,6 +294,6 @@ void plait_older_restore(const char *path, plait_text *aside) {
 
 void plait_older_discard(plait_text *aside) {
     if (aside->data)
-        walk(aside->data, remove_entry);
+        plait_path_remove_tree(aside->data);
     plait_text_release(aside);
 }

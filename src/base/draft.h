@@ -12,23 +12,29 @@ plait_status plait_draft_create(const char *path, plait_draft **draft);
 /* A file that no other user can ever open. */
 plait_status plait_draft_create_private(const char *path, plait_draft **draft);
 
-plait_status plait_draft_create_folder(const char *path, plait_draft **draft);
+/* A file or a folder that is meanwhile in the folder `place`, which ends with a slash. */
+plait_status plait_draft_create_in(const char *place, const char *path, bool folder,
+                                   plait_draft **draft);
 
 /* The name that it has meanwhile. */
 const char *plait_draft_temporary(const plait_draft *draft);
 
-/* Opens the file of another process's draft, to write and sync. Releasing leaves it there. */
-plait_status plait_draft_join(const char *path, const char *temporary, plait_draft **draft);
+/* Opens another process's draft, which is then kept. */
+plait_status plait_draft_reopen(const char *path, const char *temporary, plait_draft **draft);
+
+/* Says whether releasing is to leave it under its temporary name. */
+void plait_draft_keep(plait_draft *draft, bool kept);
 
 /* Writes to the file `name` within a folder, making it and the folders above it as needed. The
- * name is the program's own, never one from a file. Threads may write at once. */
+ * name is the program's own, never one from a file. A write at 0 starts the file anew. Threads may
+ * write at once. */
 plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
                                       const void *bytes, size_t count);
 
 /* Writes all `count` bytes or fails. */
 plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *bytes, size_t count);
 
-/* Puts what was written on the disk. */
+/* Puts what was written on the disk. Other threads may write meanwhile. */
 plait_status plait_draft_sync(plait_draft *draft);
 
 /* Gives the file its name, atomically. Without `replace`, a file of that name is
@@ -39,7 +45,7 @@ plait_status plait_draft_publish(plait_draft *draft, bool replace);
 /* Takes back the name that was published. */
 void plait_draft_retract(plait_draft *draft);
 
-/* Removes the file, unless it was published. */
+/* Removes the file, unless it was published or is kept. */
 void plait_draft_release(plait_draft *draft);
 
 /* Makes a new file of these bytes in one call, with no sync. */

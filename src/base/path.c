@@ -4,12 +4,22 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    OPEN_FOLDERS = 8 /* at once, in a walk */
+};
+
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
 
 plait_status plait_path_examine(const char *path, plait_path_facts *facts) {
     *facts = (plait_path_facts){.kind = PLAIT_PATH_NOTHING};
@@ -20,7 +30,12 @@ plait_status plait_path_examine(const char *path, plait_path_facts *facts) {
     plait_path_kind kind = S_ISREG(found.st_mode)   ? PLAIT_PATH_FILE
                            : S_ISDIR(found.st_mode) ? PLAIT_PATH_FOLDER
                                                     : PLAIT_PATH_SPECIAL;
-    *facts = (plait_path_facts){kind, found.st_dev, found.st_ino, found.st_size};
+    *facts = (plait_path_facts){kind,
+                                found.st_dev,
+                                found.st_ino,
+                                found.st_size,
+                                .written = nanoseconds(found.st_mtim),
+                                .changed = nanoseconds(found.st_ctim)};
     return PLAIT_OK;
 }
 
@@ -41,6 +56,36 @@ const char *plait_path_name(const char *path) {
 
 void plait_path_append(plait_text *text, const char *folder, const char *path) {
     plait_text_format(text, "%s%s", *path == '/' ? "" : folder, path);
+}
+
+size_t plait_path_trimmed_length(const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length;
+}
+
+plait_status plait_path_sync_name(const char *path) {
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s.", (int)(plait_path_name(path) - path), path);
+    int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int cause = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    /* A folder may be one that cannot be read, or on a file system that cannot sync it. */
+    return cause == 0 || cause == EACCES || cause == EINVAL
+               ? PLAIT_OK
+               : plait_fail_system(cause, "write", path);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void plait_path_remove_tree(const char *path) {
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 char *plait_path_resolve(const char *path) {

@@ -15,6 +15,7 @@ typedef struct plait_path_facts {
     plait_path_kind kind;
     uint64_t device, inode; /* the same for every name of one file */
     int64_t bytes;
+    uint64_t written, changed; /* in nanoseconds: its latest write, and change of any kind */
 } plait_path_facts;
 
 /* Fails if the disk does. A path that is absent or forbidden is PLAIT_PATH_NOTHING. */
@@ -31,6 +32,15 @@ const char *plait_path_name(const char *path);
 
 /* Appends `path`, after `folder` unless it is absolute. `folder` is empty, or ends with a slash. */
 void plait_path_append(plait_text *text, const char *folder, const char *path);
+
+/* Without the slashes at its end, which a shell adds to a folder's name. */
+size_t plait_path_trimmed_length(const char *path);
+
+/* Puts its folder's entry for it on the disk. */
+plait_status plait_path_sync_name(const char *path);
+
+/* Removes a file, or a folder with as much as can be of what is in it. It follows no link. */
+void plait_path_remove_tree(const char *path);
 
 /* A copy of the path, absolute and without links if it exists, for plait_free; NULL without memory.
  */

@@ -37,6 +37,7 @@ target_sources(plait-signal-objects PRIVATE
     raw.c
     raw_spec.c
     record.c
+    space.c
     spikeglx/describe.c
     spikeglx/files.c
     spikeglx/geometry.c

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/integer.h"
 
+#include <string.h>
+
 plait_status plait_checksum_start(plait_checksum *checksum) {
     PLAIT_TRY(plait_hasher_create(&checksum->block));
     return plait_hasher_create(&checksum->blocks);
@@ -11,6 +13,7 @@ plait_status plait_checksum_start(plait_checksum *checksum) {
 static void end_block(plait_checksum *checksum, plait_digest digest) {
     plait_hasher_add(checksum->blocks, digest.bytes, sizeof digest.bytes);
     checksum->ended = checksum->bytes;
+    checksum->latest_block = digest;
     if (checksum->bytes <= PLAIT_CHECKSUM_BLOCK_BYTES)
         checksum->first_block = digest;
     if (checksum->listing)
@@ -43,6 +46,12 @@ plait_status plait_checksum_add_listing(plait_checksum *checksum, const char *li
     if (checksum->bytes != stop || *listing)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a part does not have one hash for each block");
     return PLAIT_OK;
+}
+
+plait_status plait_checksum_add_blocks(plait_checksum *checksum, const char *listing) {
+    int64_t blocks = (int64_t)(strlen(listing) / (2 * sizeof(plait_digest)));
+    return plait_checksum_add_listing(checksum, listing,
+                                      checksum->bytes + blocks * PLAIT_CHECKSUM_BLOCK_BYTES);
 }
 
 plait_digest plait_checksum_finish(plait_checksum *checksum) {

@@ -14,6 +14,7 @@ typedef struct plait_checksum {
     plait_hasher *block, *blocks;
     int64_t bytes, ended;     /* in all, and in the blocks that were hashed */
     plait_digest first_block; /* known once the checksum is finished */
+    plait_digest latest_block;
 
     /* For a part of the samples, these may be set before any is added. */
     plait_text *listing; /* gets the hash of each block, as text */
@@ -28,6 +29,9 @@ void plait_checksum_add(plait_checksum *checksum, const void *bytes, size_t coun
 /* In place of adding samples: takes the listing of a part, which ends at byte `stop`. */
 plait_status plait_checksum_add_listing(plait_checksum *checksum, const char *listing,
                                         int64_t stop);
+
+/* Likewise, for a listing of whole blocks. */
+plait_status plait_checksum_add_blocks(plait_checksum *checksum, const char *listing);
 plait_digest plait_checksum_finish(plait_checksum *checksum);
 void plait_checksum_release(plait_checksum *checksum);
 

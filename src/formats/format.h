@@ -17,6 +17,9 @@ typedef struct plait_encoder {
     void (*release)(plait_output *output);
     /* NULL, unless the output is a folder: how the names at its top can start, up to a NULL. */
     const char *const *entries;
+    /* Goes on after so many frames, which an earlier run wrote; `bytes` is as it was then. NULL if
+     * that count says it all. */
+    plait_status (*seek)(plait_output *output, int64_t frames);
 } plait_encoder;
 
 /* How much of a description a format's own files give. */

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "formats/record.h"
+#include "recording/json.h"
+#include "recording/observer.h"
 #include "recording/recording.h"
 
 #include <string.h>
@@ -28,20 +30,39 @@ static plait_status check_name(const plait_writer_options *options, const char *
     return check_free(options, path);
 }
 
-static plait_status add_file(plait_output *output, const char *path,
-                             __typeof__(plait_draft_create) *create, plait_draft **draft) {
+static plait_status claim_workspace(plait_output *output, const char *path) {
+    plait_text folder = {0};
+    plait_text_format(&folder, "%s" PLAIT_WORKSPACE_SUFFIX, path);
+    plait_status status = folder.failed
+                              ? PLAIT_ERROR_MEMORY
+                              : plait_recording_protect(output->options.source, folder.data);
+    plait_text_release(&folder);
+    return status == PLAIT_OK ? plait_workspace_claim(path, &output->workspace) : status;
+}
+
+/* The first file is the output's own, after which the workspace is named. */
+static plait_status create_draft(plait_output *output, plait_output_file *file, bool folder) {
+    if (file == output->files)
+        PLAIT_TRY(claim_workspace(output, file->path));
+    if (file == output->files && output->resumed)
+        return plait_draft_reopen(file->path, output->resumed, &file->draft);
+    return plait_draft_create_in(plait_workspace_folder(output->workspace), file->path, folder,
+                                 &file->draft);
+}
+
+static plait_status add_file(plait_output *output, const char *path, bool folder,
+                             plait_draft **draft) {
     plait_output_file *files =
         plait_reallocate(output->files, output->file_count + 1, sizeof *files);
     if (!files)
         return PLAIT_ERROR_MEMORY;
     output->files = files;
     plait_output_file *file = &files[output->file_count++];
-    *file = (plait_output_file){.path = plait_copy_string(path),
-                                .folder = create == plait_draft_create_folder};
+    *file = (plait_output_file){.path = plait_copy_string(path), .folder = folder};
     if (!file->path)
         return PLAIT_ERROR_MEMORY;
     if (draft && !output->pretending) {
-        PLAIT_TRY(create(path, &file->draft));
+        PLAIT_TRY(create_draft(output, file, folder));
         *draft = file->draft;
     }
     return PLAIT_OK;
@@ -49,7 +70,7 @@ static plait_status add_file(plait_output *output, const char *path,
 
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft) {
     PLAIT_TRY(check_name(&output->options, path));
-    return add_file(output, path, plait_draft_create, draft);
+    return add_file(output, path, false, draft);
 }
 
 static bool is_expected(const char *name, const char *const *entries) {
@@ -103,7 +124,7 @@ plait_status plait_output_add_folder(plait_output *output, const char *path,
     if (plait_path_exists(path))
         PLAIT_TRY(check_older_output(path, entries));
     PLAIT_TRY(check_free(&output->options, path));
-    return add_file(output, path, plait_draft_create_folder, &output->draft);
+    return add_file(output, path, true, &output->draft);
 }
 
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents) {
@@ -116,15 +137,10 @@ plait_status plait_output_put(plait_output *output, const char *name, const plai
     return plait_draft_write_within(output->draft, name, 0, contents->data, contents->length);
 }
 
-static int append_piece(const char *piece, size_t bytes, void *text) {
-    plait_text_append_bytes(text, piece, bytes);
-    return 0;
-}
-
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json) {
     plait_text text = {0};
     /* Python reads these in the locale's encoding, with which only ASCII is safe. */
-    bool made = json_dump_callback(json, append_piece, &text, JSON_ENSURE_ASCII) == 0;
+    bool made = json_dump_callback(json, plait_json_append_piece, &text, JSON_ENSURE_ASCII) == 0;
     plait_text_append(&text, "\n");
     plait_status status = made ? plait_output_put(output, name, &text)
                                : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for '%s'", name);
@@ -132,7 +148,7 @@ plait_status plait_output_put_json(plait_output *output, const char *name, const
     return status;
 }
 
-static plait_status check_paths_apart(const char *one, const char *other) {
+plait_status plait_output_check_paths_apart(const char *one, const char *other) {
     char *first = plait_path_resolve_folder(one), *second = plait_path_resolve_folder(other);
     plait_status status = first && second ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK &&
@@ -148,8 +164,16 @@ plait_status plait_output_check_apart(const plait_output *one, const plait_outpu
     for (size_t i = 0; i < one->file_count; i++)
         for (size_t j = 0; j < other->file_count; j++)
             if (one->files[i].draft || other->files[j].draft)
-                PLAIT_TRY(check_paths_apart(one->files[i].path, other->files[j].path));
+                PLAIT_TRY(plait_output_check_paths_apart(one->files[i].path, other->files[j].path));
     return PLAIT_OK;
+}
+
+void plait_output_sweep(plait_output *output, const char *spared) {
+    const char *names[] = {output->resumed ? plait_path_name(output->resumed) : NULL, spared, NULL};
+    if (output->workspace && plait_workspace_sweep(output->workspace, names) && !output->resumed)
+        plait_observer_warn(output->options.observer,
+                            "starting '%s' afresh: what an interrupted run left of it was removed",
+                            output->files->path);
 }
 
 static plait_status sync_files(const plait_output *output) {
@@ -175,7 +199,7 @@ static plait_status publish_files(plait_output *output) {
             PLAIT_TRY(plait_draft_publish(file->draft, force));
         file->published = file->draft != NULL;
     }
-    return PLAIT_OK;
+    return output->workspace ? plait_path_sync_name(output->files->path) : PLAIT_OK;
 }
 
 static void take_back(plait_output *output) {
@@ -208,6 +232,7 @@ void plait_output_release(plait_output *output) {
         plait_free(output->files[i].path);
     }
     plait_free(output->files);
+    plait_workspace_release(output->workspace);
     json_decref(output->members);
     plait_description_release(output->description);
 }

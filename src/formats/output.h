@@ -4,6 +4,7 @@
 
 #include "base/draft.h"
 #include "base/text.h"
+#include "base/workspace.h"
 
 #include <plait/file.h>
 
@@ -24,7 +25,11 @@ typedef struct plait_output {
     plait_draft *draft; /* of `path` */
     int64_t bytes;      /* in that draft; the encoder keeps the count */
     json_t *members;    /* NULL, or the digest of each file that plait_output_put made */
-    void *state;        /* the encoder's */
+    int64_t held;       /* frames that the encoder has taken, but would need again to resume */
+    bool compressed, sequential; /* the encoder says: its size is not known; it cannot `seek` */
+    void *state;                 /* the encoder's */
+    plait_workspace *workspace;
+    const char *resumed; /* NULL, or an earlier run's draft, which is to be `draft` */
     plait_output_file *files;
     size_t file_count;
     bool pretending; /* names are checked, but no file is made */
@@ -46,6 +51,14 @@ plait_status plait_output_put_json(plait_output *output, const char *name, const
 
 /* Fails if a name that one has claimed is also the other's, or inside its folder. */
 plait_status plait_output_check_apart(const plait_output *one, const plait_output *other);
+plait_status plait_output_check_paths_apart(const char *one, const char *other);
+
+/* Removes what a run that is gone left in the workspace, with a warning unless it is resumed. In
+ * that case its draft stays, and so does the file named `spared`. */
+void plait_output_sweep(plait_output *output, const char *spared);
+
+/* Fails if it can be known that their disks, or the limit on a file's size, will not take them. */
+plait_status plait_outputs_check_space(plait_output *const *outputs, int count);
 
 /* Syncs every file, and then names them in the order in which they were added. After a failure,
  * every name of every output means what it did before. */

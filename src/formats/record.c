@@ -142,9 +142,7 @@ void plait_record_release(plait_record *record) {
 }
 
 plait_status plait_record_locate(const char *path, plait_text *output, plait_text *record) {
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
+    size_t length = plait_path_trimmed_length(path);
     bool named = plait_ends_with_ignoring_case(path, ".json");
     if (plait_ends_with_ignoring_case(path, PLAIT_RECORD_SUFFIX))
         length -= strlen(PLAIT_RECORD_SUFFIX);

@@ -1,11 +1,11 @@
 #include "formats/writer.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/path.h"
 #include "base/standard.h"
-#include "formats/checksum.h"
 #include "formats/format.h"
 #include "formats/geometry/geometry.h"
 #include "formats/raw.h"
@@ -22,6 +22,7 @@ struct plait_writer {
     plait_draft *record; /* NULL for standard output */
     plait_checksum checksum;
     int64_t frames;
+    int64_t stored; /* frames that an earlier run wrote, which only the checksum may need again */
     plait_error failure; /* once there is one, the files cannot be trusted */
 };
 
@@ -40,8 +41,7 @@ static plait_status claim(plait_output *output, const char *path) {
     char *name = plait_copy_string(path);
     if (!name)
         return PLAIT_ERROR_MEMORY;
-    for (size_t end = strlen(name); end > 1 && name[end - 1] == '/'; end--)
-        name[end - 1] = '\0';
+    name[plait_path_trimmed_length(name)] = '\0';
     const plait_format *format = NULL;
     bool folder = plait_format_for_output(name, &format) == PLAIT_OK && format->encoder.entries;
     plait_status status = folder ? plait_output_add_folder(output, name, format->encoder.entries)
@@ -62,6 +62,7 @@ static plait_status start_standard(plait_writer *writer, const plait_description
     plait_output *output = &writer->output;
     writer->encoder = &encoder;
     output->path = "-";
+    output->sequential = true;
     PLAIT_TRY(plait_standard_check_output());
     if (plait_path_inspect(PLAIT_STANDARD_OUTPUT_PATH).kind == PLAIT_PATH_FILE)
         PLAIT_TRY(plait_recording_protect(output->options.source, PLAIT_STANDARD_OUTPUT_PATH));
@@ -92,17 +93,30 @@ static plait_status start(plait_writer *writer, const char *path,
     return add_record(writer);
 }
 
-plait_status plait_writer_create(const char *path, const plait_description *description,
-                                 const plait_writer_options *options, plait_writer **writer) {
+plait_status plait_writer_open(const char *path, const plait_description *description,
+                               const plait_writer_options *options, const char *resumed,
+                               plait_writer **writer) {
     *writer = plait_allocate(1, sizeof **writer);
     if (!*writer)
         return PLAIT_ERROR_MEMORY;
+    (*writer)->output.resumed = resumed;
     plait_status status = start(*writer, path, description, options);
     if (status != PLAIT_OK) {
         plait_writer_release(*writer);
         *writer = NULL;
     }
     return status;
+}
+
+plait_status plait_writer_create(const char *path, const plait_description *description,
+                                 const plait_writer_options *options, plait_writer **writer) {
+    PLAIT_TRY(plait_writer_open(path, description, options, NULL, writer));
+    plait_output_sweep(&(*writer)->output, NULL);
+    return PLAIT_OK;
+}
+
+plait_output *plait_writer_output(plait_writer *writer) {
+    return &writer->output;
 }
 
 plait_status plait_writer_check_path(const char *path, const plait_writer_options *options) {
@@ -146,6 +160,29 @@ plait_status plait_writer_add_part(plait_writer *writer, const char *listing, in
     return plait_checksum_add_listing(&writer->checksum, listing, stop);
 }
 
+plait_checksum *plait_writer_checksum(plait_writer *writer) {
+    return &writer->checksum;
+}
+
+plait_writer_mark plait_writer_get_mark(const plait_writer *writer) {
+    return (plait_writer_mark){writer->frames, writer->frames - writer->output.held,
+                               writer->output.bytes};
+}
+
+plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark) {
+    plait_output *output = &writer->output;
+    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(output->description), present = 0;
+    PLAIT_TRY(plait_record_measure(output->resumed, &present));
+    if (mark.frames > output->description->frames || (mark.stored > 0 && present < mark.bytes) ||
+        writer->checksum.bytes > mark.frames * frame_bytes)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "some of the samples that it saved are gone");
+    writer->stored = mark.stored;
+    writer->frames = plait_min(mark.stored, writer->checksum.bytes / frame_bytes);
+    writer->checksum.skipped = writer->checksum.bytes - writer->frames * frame_bytes;
+    output->bytes = mark.bytes;
+    return writer->encoder->seek ? writer->encoder->seek(output, mark.stored) : PLAIT_OK;
+}
+
 static plait_status append(plait_writer *writer, const void *frames, int64_t count) {
     const plait_description *description = writer->output.description;
     if (count < 0 || count > description->frames - writer->frames)
@@ -153,11 +190,15 @@ static plait_status append(plait_writer *writer, const void *frames, int64_t cou
                           "cannot add %" PRId64 " frames to '%s': it has %" PRId64
                           " of its %" PRId64,
                           count, writer->output.path, writer->frames, description->frames);
+    size_t frame_bytes = plait_description_frame_bytes(description);
     if (writer->record)
-        plait_checksum_add(&writer->checksum, frames,
-                           (size_t)count * plait_description_frame_bytes(description));
+        plait_checksum_add(&writer->checksum, frames, (size_t)count * frame_bytes);
+    int64_t known = plait_clamp(writer->stored - writer->frames, 0, count);
     writer->frames += count;
-    return count > 0 ? writer->encoder->write(&writer->output, frames, count) : PLAIT_OK;
+    if (known == count)
+        return PLAIT_OK;
+    return writer->encoder->write(
+        &writer->output, (const char *)frames + (size_t)known * frame_bytes, count - known);
 }
 
 plait_status plait_writer_write(plait_writer *writer, const void *frames, int64_t count) {
@@ -201,9 +242,7 @@ static plait_status seal(plait_writer *writer, const char *provenance) {
     return writer->record ? write_record(writer, provenance) : PLAIT_OK;
 }
 
-plait_status plait_writer_seal(plait_writer *writer, const char *provenance,
-                               plait_output **output) {
-    *output = &writer->output;
+plait_status plait_writer_seal(plait_writer *writer, const char *provenance) {
     PLAIT_TRY(plait_error_raise(&writer->failure));
     plait_status status = seal(writer, provenance);
     if (status == PLAIT_OK)
@@ -213,8 +252,8 @@ plait_status plait_writer_seal(plait_writer *writer, const char *provenance,
 }
 
 plait_status plait_writer_finish(plait_writer *writer, const char *provenance) {
-    plait_output *output = NULL;
-    PLAIT_TRY(plait_writer_seal(writer, provenance, &output));
+    plait_output *output = &writer->output;
+    PLAIT_TRY(plait_writer_seal(writer, provenance));
     return plait_outputs_publish(&output, 1);
 }
 

@@ -2,7 +2,19 @@
 #ifndef PLAIT_FORMATS_WRITER_H
 #define PLAIT_FORMATS_WRITER_H
 
+#include "formats/checksum.h"
 #include "formats/output.h"
+
+/* As plait_writer_create, but what an interrupted run left stays until plait_output_sweep.
+ * `resumed` is NULL, or the path of that run's draft, which is then written further; it is
+ * borrowed. */
+plait_status plait_writer_open(const char *path, const plait_description *description,
+                               const plait_writer_options *options, const char *resumed,
+                               plait_writer **writer);
+
+/* These stay the writer's. */
+plait_output *plait_writer_output(plait_writer *writer);
+plait_checksum *plait_writer_checksum(plait_writer *writer);
 
 /* Fails as plait_writer_create would for the name of the output or of its record, but makes no
  * file. What the format cannot hold is not found out. */
@@ -21,8 +33,20 @@ const char *plait_writer_share(const plait_writer *writer, int64_t *header_bytes
 /* Counts the samples up to byte `stop` as written, as plait_checksum_add_listing takes them. */
 plait_status plait_writer_add_part(plait_writer *writer, const char *listing, int64_t stop);
 
-/* plait_writer_finish, up to where `*output`, which stays the writer's, is ready to be published.
- */
-plait_status plait_writer_seal(plait_writer *writer, const char *provenance, plait_output **output);
+/* plait_writer_finish, up to where its output is ready to be published. */
+plait_status plait_writer_seal(plait_writer *writer, const char *provenance);
+
+/* How far a writer has come. */
+typedef struct plait_writer_mark {
+    int64_t frames; /* that it has taken */
+    int64_t stored; /* those of them that are in its draft for good */
+    int64_t bytes;  /* that the draft then has */
+} plait_writer_mark;
+
+plait_writer_mark plait_writer_get_mark(const plait_writer *writer);
+
+/* For a writer of an earlier run's draft, whose checksum has been given that run's whole blocks:
+ * goes back from the mark to the first frame that it needs again, which its own mark then tells. */
+plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark);
 
 #endif

@@ -1,4 +1,5 @@
 target_sources(plait-signal-objects PRIVATE
+    adopt.c
     analysis/analysis.c
     analysis/covariance.c
     analysis/detect.c
@@ -17,8 +18,10 @@ target_sources(plait-signal-objects PRIVATE
     entry_json.c
     explain.c
     fit.c
+    journal.c
     json.c
     json_array.c
+    keeper.c
     live.c
     output.c
     part.c
@@ -31,11 +34,13 @@ target_sources(plait-signal-objects PRIVATE
     reopen.c
     replay.c
     resident.c
+    resume.c
     run.c
     schema.c
     share.c
     spec.c
     spool.c
     stages.c
+    state.c
     witness.c
     write.c)

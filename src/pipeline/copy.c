@@ -22,6 +22,7 @@ typedef struct copier {
     plait_job *job;
     int64_t chunk, next;
     plait_range ranges[SLOTS];
+    int64_t clipped[SLOTS];
     char *read[SLOTS], *converted[SLOTS];
 } copier;
 
@@ -29,6 +30,7 @@ static bool plan(void *context, int slot) {
     copier *self = context;
     int64_t count = plait_min(self->chunk, self->job->ranges->stop - self->next);
     self->ranges[slot] = (plait_range){self->next, self->next + count};
+    self->clipped[slot] = 0;
     self->next += count;
     return count > 0;
 }
@@ -44,7 +46,7 @@ static plait_status launch(void *context, int slot) {
     plait_range all = *job->ranges, range = self->ranges[slot];
     PLAIT_TRY(plait_convert_frames(self->output, self->converted[slot],
                                    plait_recording_describe(self->input), self->read[slot], range,
-                                   &job->clipped));
+                                   &self->clipped[slot]));
     return plait_observer_report(
         job->observer,
         (plait_progress){job->activity, range.stop - all.start, all.stop - all.start});
@@ -53,7 +55,8 @@ static plait_status launch(void *context, int slot) {
 static plait_status retire(void *context, int slot) {
     copier *self = context;
     plait_range range = self->ranges[slot];
-    return self->job->sink(self->job->context, self->converted[slot], range.stop - range.start);
+    return plait_job_deliver(self->job, self->converted[slot], range.stop - range.start,
+                             self->clipped[slot]);
 }
 
 plait_status plait_copy_measure(const plait_recording *input, const plait_description *output,

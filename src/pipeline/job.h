@@ -34,6 +34,15 @@ typedef struct plait_job {
 
     void *context;   /* of the sink or the scanner */
     int64_t clipped; /* counts up */
+    int64_t *tally;  /* NULL, or a count for the sink: it has the frames' clipped samples by then */
 } plait_job;
+
+static inline plait_status plait_job_deliver(plait_job *job, const void *frames, int64_t count,
+                                             int64_t clipped) {
+    job->clipped += clipped;
+    if (job->tally)
+        *job->tally += clipped;
+    return job->sink(job->context, frames, count);
+}
 
 #endif

@@ -7,16 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-static int append_piece(const char *piece, size_t bytes, void *text) {
-    plait_text_append_bytes(text, piece, bytes);
-    return 0;
-}
-
 static void append_scalar(plait_text *text, const json_t *json) {
     double number = json_real_value(json);
     if (json_is_real(json) && !(number == 0 && signbit(number)))
         plait_text_append(text, plait_format_double(number).text);
-    else if (json_dump_callback(json, append_piece, text, JSON_ENCODE_ANY) != 0)
+    else if (json_dump_callback(json, plait_json_append_piece, text, JSON_ENCODE_ANY) != 0)
         text->failed = true;
 }
 

@@ -105,7 +105,7 @@ static plait_status compute(part *self) {
     self->checksum.listing = &self->output_digests;
     PLAIT_TRY(plait_checksum_start(&self->checksum));
     PLAIT_TRY(start_witness(self, input));
-    PLAIT_TRY(plait_share_run(&(plait_turn){plan, output, sink_to_draft, self}, 1,
+    PLAIT_TRY(plait_share_run(&(plait_turn){plan, output, sink_to_draft, .context = self}, 1,
                               self->witness.view, input, 0));
     plait_checksum_finish(&self->checksum);
     PLAIT_TRY(plait_witness_finish(&self->witness, input.stop, &(plait_digest){0}));
@@ -117,7 +117,10 @@ static plait_status compute(part *self) {
 static plait_status write_part(part *self, char **text) {
     PLAIT_TRY(plait_assignment_from_json(self->json, &self->assignment));
     PLAIT_TRY(check_plan(self->plan, &self->assignment));
-    PLAIT_TRY(plait_draft_join(self->assignment.path, self->assignment.draft, &self->draft));
+    if (!plait_ends_with_ignoring_case(self->assignment.draft, ".partial"))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' is not an unfinished output",
+                          self->assignment.draft);
+    PLAIT_TRY(plait_draft_reopen(self->assignment.path, self->assignment.draft, &self->draft));
     PLAIT_TRY(compute(self));
     PLAIT_TRY(plait_draft_sync(self->draft));
     plait_receipt receipt = {.assignment = self->json,

@@ -209,10 +209,32 @@ plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, pla
     return PLAIT_OK;
 }
 
+plait_status plait_plan_remake_chain(plait_plan *plan) {
+    plait_chain chain = {.muted = PLAIT_MAX_STAGES};
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = plait_chain_make(
+        &chain, plan->pipeline, plait_recording_describe(plan->input), plan->options.observer);
+    plait_conditions_leave(&entered);
+    if (status != PLAIT_OK) {
+        plait_chain_release(&chain);
+        return status;
+    }
+    plait_engine_release(&plan->engine);
+    plait_chain_release(&plan->chain);
+    plan->chain = chain;
+    plan->chain.muted = 0;
+    return PLAIT_OK;
+}
+
+static plait_status fit(plait_plan *plan, plait_observer observer) {
+    if (!plan->engine.chain)
+        PLAIT_TRY(start_engine(plan));
+    return plait_fit_chain(&plan->engine, observer);
+}
+
 plait_status plait_plan_fit(plait_plan *plan) {
     plait_conditions entered = plait_conditions_enter(&plan->options);
-    plait_status status =
-        plan->chain.count > 0 ? plait_fit_chain(&plan->engine, plan->options.observer) : PLAIT_OK;
+    plait_status status = plan->chain.count > 0 ? fit(plan, plan->options.observer) : PLAIT_OK;
     plait_conditions_leave(&entered);
     return status;
 }
@@ -230,7 +252,7 @@ static plait_status run_job(void *context, plait_job *job) {
     const plait_plan_options *options = &plan->options;
     if (plan->chain.count == 0 && !job->scanner)
         return plait_copy_run(plan->input, plan->output, options->chunk, options->memory, job);
-    PLAIT_TRY(plait_fit_chain(&plan->engine, job->observer));
+    PLAIT_TRY(fit(plan, job->observer));
     return plait_engine_run(&plan->engine, job);
 }
 
@@ -255,7 +277,7 @@ plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job) 
     job.range_count = range.start < range.stop;
     plait_status status = dispatch(plan, &job, &range.stop);
     plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
-                                    plait_clock_seconds() - started};
+                                    .seconds = plait_clock_seconds() - started};
     return status;
 }
 

@@ -36,6 +36,10 @@ void plait_conditions_leave(const plait_conditions *entered);
 /* Fails unless the output has all of those frames. */
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 
+/* Makes the chain again from the pipeline, whose output is as it was. A failure changes nothing.
+ * The engine is made anew when it is next needed. */
+plait_status plait_plan_remake_chain(plait_plan *plan);
+
 /* Fits the stages that are not fitted yet. */
 plait_status plait_plan_fit(plait_plan *plan);
 

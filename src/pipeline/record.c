@@ -38,15 +38,20 @@ json_t *plait_record_describe_device(const plait_plan *plan) {
                      info->driver, "same_bytes", info->same_bytes);
 }
 
-static json_t *describe_input(const plait_recording *input, plait_range range,
-                              plait_digest digest) {
+json_t *plait_record_describe_recording(const plait_recording *recording) {
     char *text = NULL;
-    plait_description_to_json(plait_recording_describe(input), &text);
+    plait_description_to_json(plait_recording_describe(recording), &text);
     json_t *description = json_loads(text, 0, NULL);
     plait_json_release(text);
+    return description;
+}
+
+static json_t *describe_input(const plait_recording *input, plait_range range,
+                              plait_digest digest) {
     return json_pack("{s:O?, s:I, s:I, s:s, s:o}", "origin", plait_recording_origin(input), "start",
                      (json_int_t)range.start, "stop", (json_int_t)range.stop, "checksum",
-                     plait_digest_format(digest).text, "description", description);
+                     plait_digest_format(digest).text, "description",
+                     plait_record_describe_recording(input));
 }
 
 plait_status plait_record_describe_run(const plait_plan *plan, int64_t start, plait_range input,

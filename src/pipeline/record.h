@@ -9,6 +9,9 @@
 /* JSON's null for a plan without stages. */
 json_t *plait_record_describe_device(const plait_plan *plan);
 
+/* Its description. */
+json_t *plait_record_describe_recording(const plait_recording *recording);
+
 /* A JSON object, for plait_json_release, about the plan's latest run: that started at `start` of
  * its output, and stands for the `input` range, whose checksum is `digest`. The `device` is NULL
  * for the plan's own. */

@@ -187,18 +187,20 @@ static plait_status retire(void *context, int index) {
     const uint32_t *tally = plait_span_data(plait_buffer_span(slot->tally.host));
     if (tally[PLAIT_TALLY_FAULT] != PLAIT_TALLY_NO_FAULT)
         return refuse_sample(self, slot, tally[PLAIT_TALLY_FAULT]);
-    job->clipped += tally[PLAIT_TALLY_CLIPPED] - slot->clipped;
+    int64_t clipped = tally[PLAIT_TALLY_CLIPPED] - slot->clipped;
     slot->clipped = tally[PLAIT_TALLY_CLIPPED];
-    if (!slot->pass.delivers || !job->sink)
+    if (!slot->pass.delivers || !job->sink) {
+        job->clipped += clipped;
         return PLAIT_OK;
+    }
 
     const plait_port *port = &self->engine->output;
     const void *staged = plait_span_data(plait_buffer_span(slot->output.host));
     if (port->unconverted)
         PLAIT_TRY(plait_convert_frames(port->stored, port->unconverted, port->staged, staged,
-                                       absolute(self->target, slot->wanted), &job->clipped));
-    return job->sink(job->context, port->unconverted ? port->unconverted : staged,
-                     length(slot->wanted));
+                                       absolute(self->target, slot->wanted), &clipped));
+    return plait_job_deliver(job, port->unconverted ? port->unconverted : staged,
+                             length(slot->wanted), clipped);
 }
 
 static plait_status clear_tallies(plait_engine *engine) {

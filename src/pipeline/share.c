@@ -71,13 +71,17 @@ plait_share_holding plait_share_measure(const plait_turn *turns, int count, int6
 static plait_status take_turn(rota *self, int index, int64_t stop, bool silent) {
     const plait_turn *turn = &self->turns[index];
     plait_summary *total = &self->totals[index];
-    plait_job job = {
-        .source = self->source, .silent = silent, .sink = turn->sink, .context = turn->context};
-    PLAIT_TRY(
-        plait_plan_run(turn->plan, (plait_range){turn->range.start + total->frames, stop}, job));
+    plait_job job = {.source = self->source,
+                     .silent = silent,
+                     .sink = turn->sink,
+                     .context = turn->context,
+                     .tally = turn->tally};
+    int64_t start =
+        turn->range.start + total->frames; /* a resumed one may be ahead of the others */
+    PLAIT_TRY(plait_plan_run(turn->plan, (plait_range){start, plait_max(start, stop)}, job));
     plait_summary *latest = &turn->plan->summary;
     *total = (plait_summary){latest->device, total->frames + latest->frames,
-                             total->clipped + latest->clipped, 0};
+                             .clipped = total->clipped + latest->clipped};
     *latest = *total;
     return PLAIT_OK;
 }

@@ -13,6 +13,7 @@ typedef struct plait_turn {
     plait_range range; /* of its output */
     plait_sink *sink;
     void *context;
+    int64_t *tally; /* as in a job */
 } plait_turn;
 
 /* How the input is held, in its frames. */

@@ -9,7 +9,9 @@ static size_t count_bytes(const plait_witness *witness, int64_t frames) {
 }
 
 static void see(plait_witness *witness, const void *frames, int64_t count) {
+    plait_monitor_enter(&witness->monitor);
     plait_checksum_add(&witness->checksum, frames, count_bytes(witness, count));
+    plait_monitor_leave(&witness->monitor);
     witness->unseen.start += count;
 }
 
@@ -38,12 +40,42 @@ static plait_status read_watched(void *context, plait_range range, void *frames)
 
 plait_status plait_witness_start(plait_witness *witness, plait_recording *input,
                                  plait_range range) {
+    plait_monitor_init(&witness->monitor);
     witness->input = input;
     witness->unseen = range;
     PLAIT_TRY(plait_checksum_start(&witness->checksum));
     return plait_recording_create_any(plait_recording_describe(input),
                                       PLAIT_READER(.read = read_watched, .context = witness),
                                       &witness->view);
+}
+
+plait_status plait_witness_skip(plait_witness *witness, const char *listing) {
+    plait_checksum *checksum = &witness->checksum;
+    int64_t before = checksum->bytes - checksum->skipped;
+    int64_t frame_bytes = (int64_t)count_bytes(witness, 1);
+    PLAIT_TRY(plait_checksum_add_blocks(checksum, listing));
+    witness->unseen.start += (checksum->bytes - before) / frame_bytes;
+    checksum->skipped = checksum->bytes % frame_bytes;
+    return PLAIT_OK;
+}
+
+plait_status plait_witness_check_block(plait_witness *witness, plait_digest digest) {
+    const plait_checksum *checksum = &witness->checksum;
+    int64_t stop = checksum->ended + PLAIT_CHECKSUM_BLOCK_BYTES;
+    int64_t frames = plait_divide_up(stop - checksum->bytes, (int64_t)count_bytes(witness, 1));
+    PLAIT_TRY(catch_up(witness, witness->unseen.start + frames));
+    if (checksum->ended != stop ||
+        !plait_digest_is(checksum->latest_block, plait_digest_format(digest).text))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the input's samples have changed");
+    return PLAIT_OK;
+}
+
+plait_text plait_witness_take_listing(plait_witness *witness) {
+    plait_monitor_enter(&witness->monitor);
+    plait_text listing = *witness->checksum.listing;
+    *witness->checksum.listing = (plait_text){0};
+    plait_monitor_leave(&witness->monitor);
+    return listing;
 }
 
 plait_status plait_witness_finish(plait_witness *witness, int64_t stop, plait_digest *digest) {
@@ -53,6 +85,8 @@ plait_status plait_witness_finish(plait_witness *witness, int64_t stop, plait_di
 }
 
 void plait_witness_release(plait_witness *witness) {
+    if (witness->input)
+        plait_monitor_destroy(&witness->monitor);
     plait_recording_release(witness->view);
     plait_checksum_release(&witness->checksum);
 }

@@ -3,9 +3,10 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/options.h"
+#include "base/standard.h"
 #include "base/thread.h"
-#include "formats/writer.h"
 #include "pipeline/record.h"
+#include "pipeline/resume.h"
 #include "recording/description.h"
 #include "recording/fraction.h"
 #include "recording/observer.h"
@@ -19,7 +20,7 @@ static plait_status sink_to_file(void *context, const void *frames, int64_t coun
         outlet->all_zero = ((const char *)frames)[i] == 0;
     if (outlet->checksum)
         plait_checksum_add(outlet->checksum, frames, (size_t)(count * outlet->frame_bytes));
-    return plait_writer_write(outlet->writer, frames, count);
+    return plait_keeper_tick(outlet->keeper, plait_writer_write(outlet->writer, frames, count));
 }
 
 static plait_status add_output(plait_writing *self, plait_plan *plan, plait_range range,
@@ -30,10 +31,10 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
                           self->input.start, self->input.stop,
                           self->input.start < self->input.stop ? " at the output's rate" : "");
     plait_outlet *outlet = &self->outlets[self->count];
-    *outlet =
-        (plait_outlet){path, .frame_bytes = (int64_t)plait_description_frame_bytes(plan->output),
-                       .all_zero = true};
-    self->turns[self->count++] = (plait_turn){plan, range, sink_to_file, outlet};
+    *outlet = (plait_outlet){path, .keeper = &self->keeper,
+                             .frame_bytes = (int64_t)plait_description_frame_bytes(plan->output),
+                             .all_zero = true};
+    self->turns[self->count++] = (plait_turn){plan, range, sink_to_file, outlet, &outlet->clipped};
     return PLAIT_OK;
 }
 
@@ -95,16 +96,19 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
 static plait_status create_writer(plait_writing *self, int index) {
     const plait_plan *plan = self->turns[index].plan;
     plait_outlet *outlet = &self->outlets[index];
+    /* Or the second would take the first for another run. */
+    for (int i = 0; i < index && !plait_path_is_standard(outlet->path); i++)
+        PLAIT_TRY(plait_output_check_paths_apart(self->outlets[i].path, outlet->path));
     plait_description *part = NULL;
     plait_status status = plait_description_copy(plan->output, &part);
     if (status == PLAIT_OK)
         status = plait_description_slice(part, self->turns[index].range);
     if (status == PLAIT_OK)
-        status = plait_writer_create(
+        status = plait_writer_open(
             outlet->path, part,
             PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = self->options.threads,
                                  .source = plan->input, .observer = plan->options.observer),
-            &outlet->writer);
+            outlet->draft.data, &outlet->writer);
     plait_description_release(part);
     for (int i = 0; i < index && status == PLAIT_OK; i++)
         status = plait_writer_check_apart(self->outlets[i].writer, outlet->writer);
@@ -112,17 +116,58 @@ static plait_status create_writer(plait_writing *self, int index) {
 }
 
 plait_status plait_writing_open(plait_writing *self) {
-    for (int i = 0; i < self->count; i++)
+    plait_output *outputs[PLAIT_MAX_OUTPUTS];
+    for (int i = 0; i < self->count; i++) {
         PLAIT_TRY(create_writer(self, i));
+        outputs[i] = self->outlets[i].output = plait_writer_output(self->outlets[i].writer);
+    }
+    const char *obstacle = self->options.resume ? plait_resume_find_obstacle(self) : NULL;
+    if (obstacle)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "this run cannot have --resume: %s", obstacle);
+    for (int i = 0; i < self->count; i++)
+        plait_output_sweep(outputs[i], PLAIT_JOURNAL_NAME);
+    return plait_outputs_check_space(outputs, self->count);
+}
+
+double plait_writing_share(const plait_writing *self, int64_t frames) {
+    return (double)frames / (double)(self->turns->range.stop - self->turns->range.start);
+}
+
+/* Runs what earlier runs have not. */
+static plait_status run_the_rest(plait_writing *self) {
+    plait_turn turns[PLAIT_MAX_OUTPUTS];
+    plait_range input = {self->input.stop, self->input.stop};
+    for (int i = 0; i < self->count; i++) {
+        int64_t resumed = self->outlets[i].resumed;
+        turns[i] = self->turns[i];
+        turns[i].range.start += resumed;
+        input.start =
+            plait_min(input.start, resumed > 0 ? trace_frame(turns[i].plan, turns[i].range.start)
+                                               : self->input.start);
+    }
+    PLAIT_TRY(plait_share_run(turns, self->count, self->witness.view, input, self->options.memory));
+    for (int i = 0; i < self->count; i++) {
+        plait_summary *summary = &turns[i].plan->summary;
+        summary->resumed = self->outlets[i].resumed;
+        summary->frames += summary->resumed;
+        summary->clipped = self->outlets[i].clipped;
+    }
     return PLAIT_OK;
 }
 
 plait_status plait_writing_run(plait_writing *self) {
     const plait_plan *first = self->turns->plan;
+    if (self->options.resume && !self->resumable)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a replay cannot be resumed");
+    if (self->options.resume)
+        PLAIT_TRY(plait_resume_find(self));
     PLAIT_TRY(plait_writing_open(self));
     PLAIT_TRY(plait_witness_start(&self->witness, first->input, self->input));
-    PLAIT_TRY(plait_share_run(self->turns, self->count, self->witness.view, self->input,
-                              self->options.memory));
+    if (self->keeper.head)
+        PLAIT_TRY(plait_resume_take_up(self));
+    else if (self->resumable && !plait_resume_find_obstacle(self))
+        PLAIT_TRY(plait_keeper_start(&self->keeper, self));
+    PLAIT_TRY(plait_keeper_stop(&self->keeper, run_the_rest(self)));
     int64_t length = PLAIT_UNKNOWN_FRAMES;
     if (first->pipe)
         PLAIT_TRY(plait_pipe_advance(first->pipe, 0, first->options.observer, &length));
@@ -140,7 +185,7 @@ static void warn_of_zeros(const plait_plan *plan) {
                             plait_dtype_name(to));
 }
 
-static plait_status seal_output(plait_writing *self, int index, plait_output **output) {
+static plait_status seal_output(plait_writing *self, int index) {
     const plait_turn *turn = &self->turns[index];
     if (self->outlets[index].all_zero)
         warn_of_zeros(turn->plan);
@@ -149,15 +194,17 @@ static plait_status seal_output(plait_writing *self, int index, plait_output **o
         plait_record_describe_run(turn->plan, turn->range.start, self->input, self->input_digest,
                                   self->outlets[index].device, &run);
     if (status == PLAIT_OK)
-        status = plait_writer_seal(self->outlets[index].writer, run, output);
+        status = plait_writer_seal(self->outlets[index].writer, run);
     plait_json_release(run);
     return status;
 }
 
 plait_status plait_writing_finish(plait_writing *self) {
     plait_output *outputs[PLAIT_MAX_OUTPUTS];
-    for (int i = 0; i < self->count; i++)
-        PLAIT_TRY(seal_output(self, i, &outputs[i]));
+    for (int i = 0; i < self->count; i++) {
+        PLAIT_TRY(seal_output(self, i));
+        outputs[i] = self->outlets[i].output;
+    }
     PLAIT_TRY(plait_outputs_publish(outputs, self->count));
     double seconds = plait_clock_seconds() - self->started;
     for (int i = 0; i < self->count; i++)
@@ -166,19 +213,23 @@ plait_status plait_writing_finish(plait_writing *self) {
 }
 
 void plait_writing_release(plait_writing *self) {
+    plait_keeper_release(&self->keeper);
     for (int i = 0; i < self->count; i++) {
         plait_writer_release(self->outlets[i].writer);
         json_decref(self->outlets[i].device);
+        plait_text_release(&self->outlets[i].draft);
     }
     plait_witness_release(&self->witness);
 }
 
 /* `status` is that of setting it up. */
 static plait_status complete(plait_writing *self, plait_status status) {
+    self->resumable = true;
     if (status == PLAIT_OK)
         status = plait_writing_run(self);
     if (status == PLAIT_OK)
         status = plait_writing_finish(self);
+    status = plait_keeper_conclude(&self->keeper, status);
     plait_writing_release(self);
     return status;
 }

@@ -4,16 +4,23 @@
 
 #include <plait/file.h>
 
+#include "formats/writer.h"
 #include "pipeline/json.h"
+#include "pipeline/keeper.h"
 #include "pipeline/share.h"
 #include "pipeline/witness.h"
 
 typedef struct plait_outlet {
     const char *path;
     plait_writer *writer;
+    plait_output *output;     /* the writer's */
     plait_checksum *checksum; /* NULL, or one that is to get the samples too */
     json_t *device;           /* NULL, or what the record is to say in place of the plan's */
+    plait_keeper *keeper;
+    plait_text draft; /* empty, or the path of the one that is resumed */
     int64_t frame_bytes;
+    int64_t resumed; /* frames that earlier runs computed */
+    int64_t clipped; /* in those, and since */
     bool all_zero;
 } plait_outlet;
 
@@ -27,6 +34,9 @@ typedef struct plait_writing {
     plait_witness witness;
     plait_digest input_digest;
     double started;
+    plait_keeper keeper;
+    bool resumable;  /* the caller allows checkpoints */
+    bool same_files; /* the input's are the very ones that the resumed run read */
 } plait_writing;
 
 /* These check the arguments of plait_plan_write and of plait_plans_write, and make no file. The
@@ -42,6 +52,9 @@ plait_status plait_writing_open(plait_writing *self);
 
 /* Opens them, writes the samples, and sets `input_digest`. */
 plait_status plait_writing_run(plait_writing *self);
+
+/* So many frames of the first output, as a part of all. */
+double plait_writing_share(const plait_writing *self, int64_t frames);
 
 /* Adds the records, and gives the files their names. */
 plait_status plait_writing_finish(plait_writing *self);

@@ -15,6 +15,7 @@ target_sources(plait-signal-objects PRIVATE
     recording.c
     sample.c
     segment.c
+    stamp.c
     time.c
     view.c
     words.c)

@@ -193,3 +193,8 @@ plait_status plait_description_from_json(json_t *json, plait_description **descr
         PLAIT_TRY(read_channel(json_array_get(list, (size_t)i), *description, i));
     return read_segments(segments, *description);
 }
+
+int plait_json_append_piece(const char *piece, size_t bytes, void *text) {
+    plait_text_append_bytes(text, piece, bytes);
+    return 0;
+}

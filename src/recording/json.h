@@ -28,4 +28,7 @@ plait_status plait_json_unpack(json_t *json, const char *format, ...);
 json_t *plait_json_append(json_t *list, json_t *item);
 json_t *plait_json_set(json_t *object, const char *key, json_t *item);
 
+/* For json_dump_callback, with a plait_text. */
+int plait_json_append_piece(const char *piece, size_t bytes, void *text);
+
 #endif

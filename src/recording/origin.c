@@ -35,6 +35,16 @@ plait_status plait_origin_note_file(plait_recording *recording, const char *path
                                       make_origin(files, false, json_null(), json_null()));
 }
 
+json_t *plait_origin_without_paths(const plait_recording *recording) {
+    json_t *copy = json_deep_copy(plait_recording_origin(recording)), *file = NULL;
+    size_t index = 0;
+    json_array_foreach(json_object_get(copy, "files"), index, file) {
+        json_object_del(file, "path");
+        json_object_del(file, "probe");
+    }
+    return copy;
+}
+
 /* NULL unless the recording is all of one file. */
 static json_t *find_only_file(const plait_recording *recording) {
     const json_t *origin = plait_recording_origin(recording);

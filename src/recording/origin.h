@@ -13,6 +13,9 @@
 /* NULL if it has none. It is never changed. */
 json_t *plait_recording_origin(const plait_recording *recording);
 
+/* A copy of it that holds wherever the files are; NULL if it has none, or memory runs out. */
+json_t *plait_origin_without_paths(const plait_recording *recording);
+
 /* The rest are for a recording that no other thread knows yet. */
 
 /* Takes over the reference. NULL means that memory ran out. */

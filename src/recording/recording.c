@@ -196,3 +196,14 @@ plait_status plait_recording_protect(const plait_recording *recording, const cha
         PLAIT_TRY(plait_recording_protect(recording->sources[i], path));
     return PLAIT_OK;
 }
+
+/* The samples are noted before all else. Other folders may hold anything, such as a run's log. */
+plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp *stamp) {
+    for (size_t i = 0; i < recording->file_count; i++)
+        plait_stamp_add_file(stamp, recording->files[i].facts);
+    if (recording->file_count > 0 && recording->files->facts.kind == PLAIT_PATH_FOLDER)
+        PLAIT_TRY(plait_stamp_add_folder(stamp, recording->files->path));
+    for (size_t i = 0; i < recording->source_count; i++)
+        PLAIT_TRY(plait_recording_stamp(recording->sources[i], stamp));
+    return PLAIT_OK;
+}

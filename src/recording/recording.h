@@ -3,6 +3,7 @@
 #define PLAIT_RECORDING_RECORDING_H
 
 #include "recording/description.h"
+#include "recording/stamp.h"
 
 #include <plait/reader.h>
 
@@ -41,6 +42,9 @@ plait_status plait_recording_add_source(plait_recording *view, plait_recording *
 /* Fails if `path` is one of the recording's files or folders, under any name or link, or is inside
  * one, or holds one. `recording` may be NULL. */
 plait_status plait_recording_protect(const plait_recording *recording, const char *path);
+
+/* Adds its files as they were when it was opened, and a folder of samples as it is now. */
+plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp *stamp);
 
 /* Reads a range in pieces that fit the processor's cache. `take` gets each as a packed block, with
  * the number of frames before it in the range. */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "recording/description.h"
 
 #include <plait/cursor.h>
@@ -32,7 +33,7 @@ static plait_text list_files(bool removing) {
     for (int i = 0; i < count; i++) {
         plait_text_format(&names, "%s%s", i ? " " : "", entries[i]->d_name);
         if (removing)
-            remove(entries[i]->d_name);
+            plait_path_remove_tree(entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);

@@ -5,7 +5,6 @@ import pty
 import resource
 import signal
 import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -25,7 +24,7 @@ def test_a_run_reports_itself_in_one_line_or_in_json(plait, rec):
     assert "0.5 s of 21 channels (630 kB)" in done.stderr and "on cpu" in done.stderr
     summary = plait.json("run", rec, "b.ap.bin", *MAIN_JOB)
     assert summary.pop("seconds") > 0
-    assert summary == {"device": "cpu", "samples": 15000, "clipped": 0}
+    assert summary == {"device": "cpu", "samples": 15000, "clipped": 0, "resumed": 0}
     assert plait("run", rec, "c.ap.bin", *MAIN_JOB, "--quiet").stderr == ""
 
 
@@ -181,22 +180,10 @@ def start_endless_run(plait, **more):
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))  # so that a fault cannot hang the tests
 
     with (plait.folder / "long.raw").open("wb") as file:
-        file.truncate(1 << 40)
+        file.truncate(1 << 28)
     words = "run long.raw out.bin highpass:300 --chunk 1 --raw channels=4,rate=30000,dtype=int16"
     command = [plait.command, *words.split(), "--device=cpu"]
     return subprocess.Popen(command, cwd=plait.folder, preexec_fn=prepare, **more)
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_the_run_and_leaves_nothing(plait, number):
-    with start_endless_run(plait, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not any(plait.folder.glob("*.partial")):
-            time.sleep(0.01)
-        assert not (plait.folder / "out.bin").exists()
-        process.send_signal(number)
-        assert "cancelled" in process.stderr.read()
-    assert process.returncode == -number
-    assert [path.name for path in plait.folder.iterdir()] == ["long.raw"]
 
 
 def test_a_terminal_gets_a_bar_with_speed_and_time_left(plait):

@@ -39,7 +39,8 @@ const plait_format plait_audio_format = {
     .encoder = {.start = plait_audio_start,
                 .write = plait_audio_write,
                 .finish = plait_audio_finish,
-                .release = plait_audio_release},
+                .release = plait_audio_release,
+                .seek = plait_audio_seek},
 #else
     .open = refuse_input,
     .encoder = {.start = refuse_output},

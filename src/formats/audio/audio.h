@@ -9,6 +9,7 @@ plait_status plait_audio_open(const plait_location *location, const plait_open_o
                               plait_recording **recording);
 plait_status plait_audio_start(plait_output *output);
 plait_status plait_audio_write(plait_output *output, const void *frames, int64_t count);
+plait_status plait_audio_seek(plait_output *output, int64_t frames);
 plait_status plait_audio_finish(plait_output *output);
 void plait_audio_release(plait_output *output);
 

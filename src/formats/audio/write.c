@@ -95,7 +95,10 @@ plait_status plait_audio_start(plait_output *output) {
     PLAIT_TRY(choose_format(output, &sound->info));
     PLAIT_TRY(plait_sound_open(sound));
     /* The PEAK chunk holds the time of day. RF64 has none, and asking would add one. */
-    if ((sound->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_RF64)
+    int kind = sound->info.format & SF_FORMAT_TYPEMASK;
+    output->compressed = kind == SF_FORMAT_FLAC;
+    output->sequential = kind != SF_FORMAT_WAV && kind != SF_FORMAT_RF64;
+    if (kind != SF_FORMAT_RF64)
         sf_command(sound->handle, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
     warn_of_losses(output, sound->info.samplerate);
     return plait_description_set_source(output->description,
@@ -103,7 +106,18 @@ plait_status plait_audio_start(plait_output *output) {
 }
 
 plait_status plait_audio_write(plait_output *output, const void *frames, int64_t count) {
-    return plait_sound_write(output->state, frames, count);
+    plait_sound *sound = output->state;
+    PLAIT_TRY(plait_sound_write(sound, frames, count));
+    output->bytes = sound->size;
+    output->held = 1; /* libsndfile learns a file's length only from a write at its end */
+    return PLAIT_OK;
+}
+
+plait_status plait_audio_seek(plait_output *output, int64_t frames) {
+    const plait_sound *sound = output->state;
+    if (sf_seek(sound->handle, frames, SEEK_SET) != frames)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%s", sf_strerror(sound->handle));
+    return PLAIT_OK;
 }
 
 plait_status plait_audio_finish(plait_output *output) {

@@ -72,6 +72,7 @@ plait_status plait_si_binary_write(plait_output *output, const void *frames, int
 plait_status plait_si_binary_finish(plait_output *output);
 plait_status plait_si_zarr_start(plait_output *output);
 plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64_t count);
+plait_status plait_si_zarr_seek(plait_output *output, int64_t frames);
 plait_status plait_si_zarr_finish(plait_output *output);
 void plait_si_zarr_release(plait_output *output);
 

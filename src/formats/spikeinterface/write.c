@@ -143,6 +143,10 @@ plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64
     return plait_zarr_writer_write(output->state, frames, count);
 }
 
+plait_status plait_si_zarr_seek(plait_output *output, int64_t frames) {
+    return plait_zarr_writer_seek(output->state, frames);
+}
+
 static plait_status put_zarr_facts(plait_output *output, const plait_si_facts *facts) {
     PLAIT_TRY(plait_zarr_put_group(output, "properties", NULL));
     PLAIT_TRY(put_properties(output, facts, plait_zarr_put_list));

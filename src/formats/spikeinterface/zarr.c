@@ -144,5 +144,6 @@ const plait_format plait_spikeinterface_zarr_format = {
     .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish,
                 plait_si_zarr_release,
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
-                                                 "properties", NULL}},
+                                                 "properties", NULL},
+                .seek = plait_si_zarr_seek},
 };

@@ -64,6 +64,7 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
     const plait_description *description = output->description;
     self->output = output;
     self->stem = stem;
+    output->compressed = true;
     self->frame_bytes = (int64_t)plait_description_frame_bytes(description);
     for (int64_t i = 0; i < description->segment_count; i++) {
         plait_range frames = description->segments[i].frames;
@@ -99,6 +100,7 @@ static plait_status store_full_chunks(plait_zarr_writer *self) {
         self->output->bytes += self->chunks[i].coded_bytes;
     }
     self->full = 0;
+    self->output->held = 0;
     return PLAIT_OK;
 }
 
@@ -123,6 +125,7 @@ static plait_status fill_chunk(plait_zarr_writer *self, const char *frames, int6
            (size_t)(*count * self->frame_bytes));
     into->held += *count;
     self->written += *count;
+    self->output->held += *count;
     self->full += *count == room;
     return self->full == self->batch ? store_full_chunks(self) : PLAIT_OK;
 }
@@ -132,6 +135,16 @@ plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *fram
         taken = count - done;
         PLAIT_TRY(fill_chunk(writer, (const char *)frames + done * writer->frame_bytes, &taken));
     }
+    return PLAIT_OK;
+}
+
+plait_status plait_zarr_writer_seek(plait_zarr_writer *writer, int64_t frames) {
+    const plait_description *description = writer->output->description;
+    plait_range segment =
+        description->segments[plait_description_find_segment(description, frames)].frames;
+    if (frames < segment.stop && (frames - segment.start) % writer->chunk_frames != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its chunks have another length");
+    writer->written = frames;
     return PLAIT_OK;
 }
 

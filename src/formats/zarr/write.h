@@ -11,6 +11,7 @@ typedef struct plait_zarr_writer plait_zarr_writer;
 plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
                                       plait_zarr_writer **writer);
 plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *frames, int64_t count);
+plait_status plait_zarr_writer_seek(plait_zarr_writer *writer, int64_t frames);
 plait_status plait_zarr_writer_finish(plait_zarr_writer *writer);
 void plait_zarr_writer_release(plait_zarr_writer *writer);
 

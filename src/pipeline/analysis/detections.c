@@ -84,6 +84,7 @@ static plait_status claim(listing *self, const char *path) {
 static plait_status list(listing *self, plait_plan *plan, plait_range range,
                          const plait_detect_options *options, const char *path) {
     PLAIT_TRY(claim(self, path));
+    plait_output_sweep(&self->output, NULL);
     append_header(self);
     PLAIT_TRY(plait_plan_detect(plan, range, options, add, self));
     if (self->npy && self->count > 0) {

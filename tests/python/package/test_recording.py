@@ -292,6 +292,18 @@ def test_an_exception_in_progress_cancels(chain, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_cancelled_save_is_resumed(chain, tmp_path):
+    def stop_half_way(activity, done, total):
+        assert activity != "running" or done < total // 2
+
+    stepwise = chain.astype("float32").with_options(chunk=1000)
+    with pytest.raises(AssertionError):
+        stepwise.save(tmp_path / "out.dat", progress=stop_half_way)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.dat.partial"]
+    assert 0 < stepwise.save(tmp_path / "out.dat", resume=True).resumed < len(chain)
+    assert (tmp_path / "out.dat").read_bytes() == chain[:].tobytes()
+
+
 def test_ctrl_c_stops_days_of_work_and_other_threads_run_meanwhile(script):
     printed = script(
         """
@@ -299,7 +311,7 @@ def test_ctrl_c_stops_days_of_work_and_other_threads_run_meanwhile(script):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         endless = plait.synthesize(2, 1e7).bandpass(300, 6000)
         first = endless[:100].tobytes()
-        for work in lambda: endless.save("out.dat"), lambda: endless[::10**6, 0]:
+        for work in lambda: endless.save("out.dat", stop=10**8), lambda: endless[::10**6, 0]:
             threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
             try:
                 work()

@@ -1,0 +1,154 @@
+/* Runs that are cancelled at chosen places, and resumed. */
+#include "fixture.h"
+
+#include "formats/scratch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STAGES "highpass:300 whiten"
+
+enum {
+    FRAMES = 400000, /* as float32, they are three chunks of Zarr and a bit */
+    CHUNK = 2048
+};
+
+typedef struct attempt {
+    const char *paths[2];
+    const char *stages; /* of the first output; NULL: STAGES */
+    plait_dtype dtype;
+    int64_t stop_after; /* frames of progress; 0: never */
+    bool resume;
+
+    bool fitted;
+    plait_summary summary;
+} attempt;
+
+static bool watch(void *context, const plait_progress *progress) {
+    attempt *self = context;
+    self->fitted |= strstr(progress->activity, "fitting") != NULL;
+    return strcmp(progress->activity, "running") != 0 || self->stop_after == 0 ||
+           progress->done < self->stop_after;
+}
+
+static plait_status run(attempt *self) {
+    plait_recording *input = open_file("in.dat", NULL);
+    plait_plan *plans[2] = {0};
+    int count = self->paths[1] ? 2 : 1;
+    for (int i = 0; i < count; i++) {
+        plait_pipeline *pipeline = make_pipeline(i              ? "decimate:3"
+                                                 : self->stages ? self->stages
+                                                                : STAGES);
+        plait_plan_options *options = PLAIT_PLAN_OPTIONS(.dtype = self->dtype, .chunk = CHUNK,
+                                                         .observer = {watch, NULL, self});
+        assert_ok(plait_device_open("cpu", NULL, &options->device));
+        assert_ok(plait_plan_create(pipeline, input, options, &plans[i]));
+        plait_device_release(options->device);
+        plait_pipeline_release(pipeline);
+    }
+    plait_status status =
+        plait_plans_write(plans, self->paths, count, (plait_range){1001, FRAMES},
+                          PLAIT_WRITE_OPTIONS(.resume = self->resume, .force = true, .threads = 1));
+    self->summary = *plait_plan_summary(plans[0]);
+    for (int i = 0; i < count; i++)
+        plait_plan_release(plans[i]);
+    plait_recording_release(input);
+    return status;
+}
+
+static void make_input(void) {
+    made_up what = {.channels = 9, .frames = FRAMES, .pattern = LOUD, .gap = 150001};
+    plait_recording *input = make_recording(&what);
+    assert_ok(save(input, "in.dat", true));
+    plait_recording_release(input);
+}
+
+/* The record has the checksums of the samples, of the input and of a folder's other files. */
+static void expect_same_output(const char *path, const char *expected) {
+    char name[64];
+    assert_ok(plait_record_verify(path, NULL));
+    snprintf(name, sizeof name, "%s.plait.json", expected);
+    char *record = strdup(contents(name));
+    snprintf(name, sizeof name, "%s.plait.json", path);
+    assert_string_equal(contents(name), record);
+    free(record);
+    snprintf(name, sizeof name, "%s.partial", path);
+    assert_int_not_equal(access(name, F_OK), 0);
+}
+
+static void interrupt(attempt settings, int64_t frames) {
+    settings.stop_after = frames;
+    settings.resume = true;
+    assert_fails(run(&settings), PLAIT_ERROR_CANCELLED, "--resume");
+    assert_int_not_equal(access(settings.paths[0], F_OK), 0);
+}
+
+static void try_resuming(attempt whole, attempt broken) {
+    assert_ok(run(&whole));
+    interrupt(broken, FRAMES / 2);
+    interrupt(broken, FRAMES / 3);
+    broken.resume = true;
+    assert_ok(run(&broken));
+    assert_false(broken.fitted);
+    assert_in_range(broken.summary.resumed, FRAMES / 2, FRAMES - 1);
+    assert_int_equal(broken.summary.clipped, whole.summary.clipped);
+    for (int i = 0; i < 2 && whole.paths[i]; i++)
+        expect_same_output(broken.paths[i], whole.paths[i]);
+}
+
+static void each_format_resumes_to_the_same_record(void **state) {
+    (void)state;
+    static const attempt cases[] = {
+        {{".dat"}, .dtype = PLAIT_INT8},      {{".npy"}, .dtype = PLAIT_FLOAT32},
+        {{".zarr"}, .dtype = PLAIT_FLOAT32},  {{".si"}, "highpass:300", .dtype = PLAIT_INT16},
+        {{".wav"}, "", .dtype = PLAIT_UINT8}, {{"2.wav"}, "", .dtype = PLAIT_FLOAT32},
+        {{".rf64"}, "", .dtype = PLAIT_INT24}};
+    make_input();
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char one[32], other[32];
+        snprintf(one, sizeof one, "whole%s", cases[i].paths[0]);
+        snprintf(other, sizeof other, "broken%s", cases[i].paths[0]);
+        try_resuming((attempt){{one}, cases[i].stages, .dtype = cases[i].dtype},
+                     (attempt){{other}, cases[i].stages, .dtype = cases[i].dtype});
+    }
+}
+
+static void several_outputs_resume_together(void **state) {
+    (void)state;
+    make_input();
+    try_resuming((attempt){.paths = {"a.dat", "b.zarr"}}, (attempt){.paths = {"c.dat", "d.zarr"}});
+}
+
+/* A crash leaves the end of the journal cut off, or full of zeros. */
+static void a_spoilt_checkpoint_gives_way_to_the_one_before(void **state) {
+    (void)state;
+    const char *journal = "out.dat.partial/plait-state";
+    attempt broken = {{"out.dat"}, "highpass:300", .resume = true};
+    make_input();
+    assert_ok(run(&(attempt){{"whole.dat"}, .stages = broken.stages}));
+    for (int zeros = 0; zeros < 2; zeros++) {
+        interrupt(broken, FRAMES / 4);
+        interrupt(broken, FRAMES / 2);
+        char *bytes = strdup(contents(journal));
+        size_t size = strlen(bytes);
+        memset(bytes + size - 40, 0, 30);
+        put_bytes(journal, bytes, zeros ? size : size - 40);
+        free(bytes);
+        interrupt(broken, FRAMES / 8);
+        assert_ok(run(&broken));
+        assert_true(broken.summary.resumed > FRAMES / 8);
+        expect_same_output("out.dat", "whole.dat");
+        assert_int_equal(remove("out.dat"), 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(each_format_resumes_to_the_same_record),
+        scratch_test(several_outputs_resume_together),
+        scratch_test(a_spoilt_checkpoint_gives_way_to_the_one_before),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -12,6 +12,8 @@ plait_status plait_folder_load_json(const char *folder, const char *const *names
         status = plait_text_status(&path);
         if (status == PLAIT_OK && plait_path_exists(path.data))
             status = plait_metadata_load_json(path.data, json);
+        if (status == PLAIT_ERROR_NOT_FOUND && plait_path_is_absent(path.data))
+            status = PLAIT_OK; /* the disk failed only at the first question */
         plait_text_release(&path);
     }
     return status;

@@ -27,7 +27,8 @@ PLAIT_API int64_t plait_live_count(const plait_live *live, int64_t frames);
 
 /* Takes `frames` frames of stored values, without padding, and blocks until `output` has
  * plait_live_count of them. It starts no thread and allocates nothing, though a GPU's driver may.
- * After a failure, such as a sample that is not finite, only a restart makes it usable again. */
+ * After a failure, such as a sample that is not finite, only a restart makes it usable again.
+ * After PLAIT_ERROR_DEVICE, nothing does. */
 PLAIT_API plait_status plait_live_push(plait_live *live, const void *input, int64_t frames,
                                        void *output);
 

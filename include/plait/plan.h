@@ -3,7 +3,7 @@
  * Unless the plan is `fast`, the bytes depend on the recording, the pipeline and the output's type
  * alone: not on the device, its threads, the chunk, the memory, or the range that was asked for.
  * Memory does not grow with the recording's length. One thread at a time may use a plan. A plan
- * stays usable after a call fails or is cancelled, unless its device was lost. */
+ * stays usable after a call fails or is cancelled, unless that was PLAIT_ERROR_DEVICE. */
 #ifndef PLAIT_PLAN_H
 #define PLAIT_PLAN_H
 

@@ -1,5 +1,6 @@
 plait_add_test(assembly fixture.c)
 plait_add_device_test(analysis fixture.c ALSO_ON lavapipe)
+plait_add_device_test(far fixture.c ../formats/scratch.c ALSO_ON cuda-double lavapipe)
 plait_add_device_test(golden fixture.c)
 plait_add_device_test(invariance fixture.c ALSO_ON cuda-double lavapipe)
 plait_add_device_test(live fixture.c ALSO_ON lavapipe)

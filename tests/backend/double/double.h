@@ -40,6 +40,7 @@ enum {
 /* What the driver exports, as `double_controls`, for tests of failure. */
 typedef struct double_controls_type {
     int calls_until_failure; /* if positive, the call that counts it down to 0 fails */
+    long calls_until_loss;   /* likewise, but it loses the device. PLAIT_DOUBLE_LOSS sets it. */
     int device_error;        /* if not 0, the device is lost: every call on it returns this */
     int live_objects;        /* contexts, allocations, streams, events and modules */
     int version;             /* if not 0, what the driver gives as its version */

@@ -54,7 +54,6 @@ static object *objects;
 static uint64_t last_number, stalled_stream;
 static size_t device_bytes;
 static int primary_references;
-static long calls_until_loss;
 static _Thread_local void *current;
 static _Thread_local int last_error;
 
@@ -66,7 +65,7 @@ static int begin(bool may_fail) {
     if (may_fail && double_controls.calls_until_failure > 0 &&
         --double_controls.calls_until_failure == 0)
         return UNKNOWN;
-    if (may_fail && calls_until_loss > 0 && --calls_until_loss == 0)
+    if (may_fail && double_controls.calls_until_loss > 0 && --double_controls.calls_until_loss == 0)
         double_controls.device_error = ILLEGAL_ADDRESS;
     return may_fail ? double_controls.device_error : 0;
 }
@@ -138,7 +137,7 @@ static bool all_live(const uint64_t *numbers, int count) {
 
 static int init(unsigned flags) {
     const char *calls = getenv("PLAIT_DOUBLE_LOSS");
-    calls_until_loss = calls ? strtol(calls, NULL, 10) : 0;
+    double_controls.calls_until_loss = calls ? strtol(calls, NULL, 10) : 0;
     return flags ? INVALID_VALUE : 0;
 }
 

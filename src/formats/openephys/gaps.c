@@ -74,12 +74,13 @@ static plait_status search_file(numbering *self, const char *path, int64_t *coun
 plait_status plait_openephys_find_gaps(const char *folder, plait_observer observer,
                                        plait_description *description, plait_text *path) {
     PLAIT_TRY(plait_listing_find(folder, "sample_numbers.npy", path));
-    if (!plait_path_exists(path->data))
+    bool recent = plait_path_exists(path->data);
+    if (!recent)
         PLAIT_TRY(plait_listing_find(folder, "timestamps.npy", path)); /* up to version 0.5 */
     numbering self = {.description = description};
     int64_t count = 0;
     plait_status status =
-        plait_path_exists(path->data) ? search_file(&self, path->data, &count) : PLAIT_OK;
+        recent || plait_path_exists(path->data) ? search_file(&self, path->data, &count) : PLAIT_OK;
     plait_file_close(self.file);
     PLAIT_TRY(plait_metadata_blame(status, path->data));
     if (count < description->frames)

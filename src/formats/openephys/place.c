@@ -109,7 +109,9 @@ static plait_status find_settings(const char *folder, plait_observer observer, p
     plait_free(experiment);
     snprintf(name, sizeof name, "../../settings_%" PRId64 ".xml", number);
     PLAIT_TRY(plait_listing_find(folder, name, path));
-    if (later && plait_path_exists(path->data))
+    plait_path_facts own_settings;
+    PLAIT_TRY(plait_path_examine(path->data, &own_settings));
+    if (later && own_settings.kind != PLAIT_PATH_NOTHING)
         return PLAIT_OK;
     PLAIT_TRY(plait_listing_find(folder, "../../settings.xml", path));
     if (later && plait_path_exists(path->data))

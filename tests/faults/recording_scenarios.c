@@ -153,7 +153,7 @@ const scenario recording_scenarios[] = {
     {"read recorded NumPy", read_file, "in/a.npy", false},
     {"read EDF", read_file, "in/a.edf", false},
     {"read Open Ephys", read_catalog, "in/session", false},
-    {"read public EDF", read_public, "edf/mne/test_uneven_samp.edf", false},
+    {"read public EDF", read_public, "edf/mne/duplicate_channel_labels.edf", false},
     {"read public Open Ephys", read_public, "openephys/file_reader_v0.5", false},
     {"read SpikeInterface", read_file, "in/bare.si", false},
     {"read a table of positions", read_placed, "in/probe.csv", false},

@@ -20,7 +20,7 @@ typedef struct plait_shape {
     int64_t extents[PLAIT_MAX_RANK];
 } plait_shape;
 
-/* PLAIT_SHAPE(2, 3) has two rows of three values. */
+/* PLAIT_SHAPE(2, 3) has two rows of three values. Rank 0 is (plait_shape){0}. */
 #define PLAIT_SHAPE(...)                                                                           \
     ((plait_shape){(int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), {__VA_ARGS__}})
 
@@ -64,16 +64,19 @@ typedef struct plait_array_storage {
 } plait_array_storage;
 
 /* Makes an array of a CPU device out of the caller's own memory, with no copy and, once the device
- * is open, no use of the heap. `values` is aligned as C requires. It and `storage` must stay where
- * they are until the array and its views have been released. */
+ * is open, no use of the heap. `values` must be aligned as C requires. It and `storage` must stay
+ * where they are until the array and its views have been released. */
 PLAIT_API plait_status plait_array_wrap(plait_array_storage *storage, plait_device *device,
                                         plait_dtype dtype, plait_shape shape, void *values,
                                         plait_array **array);
 
-/* Wraps a C array of scalars, with rank 1, until the end of the enclosing block. For C alone. */
-#define PLAIT_ARRAY_WRAP(values, array)                                                            \
-    plait_array_wrap(&(plait_array_storage){{0}}, NULL, PLAIT_DTYPE_OF((values)[0]),               \
-                     PLAIT_SHAPE(sizeof(values) / sizeof((values)[0])), values, array)
+/* Likewise for a C array of scalars, with rank 1. A pointer does not compile. For C alone. */
+#define PLAIT_ARRAY_WRAP(storage, values, array)                                                   \
+    plait_array_wrap(storage, NULL, PLAIT_DTYPE_OF((values)[0]),                                   \
+                     PLAIT_SHAPE(sizeof(values) / sizeof((values)[0])),                            \
+                     _Generic(&(values), __typeof__((values)[0])(*)[]                              \
+                              : values),                                                           \
+                     array)
 
 /* Gives a shape to a span, and takes a reference to its buffer. The span has as many values as the
  * shape, and is not staging memory of a GPU. */

@@ -115,14 +115,18 @@ static void wraps_the_stack_without_the_heap(void **state) {
     plait_array *there = make_ramp(on->device, PLAIT_SHAPE(4)), *view = NULL;
     plait_array_release(make_ramp(NULL, PLAIT_SHAPE(1))); /* which opens the default device */
     int32_t values[4] = {0};
+    plait_array_storage storage;
+    assert_fails(
+        plait_array_wrap(&storage, NULL, PLAIT_INT32, PLAIT_SHAPE(2), (char *)values + 2, &view),
+        PLAIT_ERROR_ARGUMENT, "not aligned for int32");
     long before = allocations;
-    assert_ok(PLAIT_ARRAY_WRAP(values, &view));
+    assert_ok(PLAIT_ARRAY_WRAP(&storage, values, &view));
     assert_ok(plait_array_write(view, (int32_t[]){7, 8, 9, 10}, sizeof values));
     assert_ptr_equal(plait_array_data(view), values);
     plait_array_release(view);
     assert_true(allocations == before && before > 0 && values[3] == 10);
 
-    assert_ok(PLAIT_ARRAY_WRAP(values, &view));
+    assert_ok(PLAIT_ARRAY_WRAP(&storage, values, &view));
     assert_ok(plait_array_copy(NULL, view, there));
     assert_ok(plait_array_to_device(&view, on->device));
     values[0] = 99;

@@ -64,6 +64,11 @@ plait_status plait_array_borrow(plait_device *device, plait_dtype dtype, plait_s
     return status;
 }
 
+bool plait_is_aligned_on_cpu(const void *values, plait_dtype dtype) {
+    bool is_complex = dtype == PLAIT_COMPLEX64 || dtype == PLAIT_COMPLEX128;
+    return (uintptr_t)values % (plait_dtype_alignment(dtype) / (is_complex ? 2 : 1)) == 0;
+}
+
 typedef struct wrapping {
     plait_array array;
     plait_buffer buffer;
@@ -80,6 +85,9 @@ plait_status plait_array_wrap(plait_array_storage *storage, plait_device *device
     int64_t count = 0;
     PLAIT_TRY(plait_shape_check(shape, dtype, &count));
     PLAIT_REQUIRE(storage && (values || count == 0));
+    if (!plait_is_aligned_on_cpu(values, dtype))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the values are not aligned for %s",
+                          plait_dtype_name(dtype));
     if (device && device->facts.target != PLAIT_TARGET_CPU)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%s cannot use the caller's memory: wrap it on the CPU, and move it",

@@ -16,6 +16,9 @@ struct plait_array {
 /* Checks that values of a type can lie in a shape, and counts them. */
 plait_status plait_shape_check(plait_shape shape, plait_dtype dtype, int64_t *count);
 
+/* Whether the CPU can use values of a type at an address. C aligns a complex one as its parts. */
+bool plait_is_aligned_on_cpu(const void *values, plait_dtype dtype);
+
 /* Gives a reference to `given`, or to the CPU's default device if that is NULL. */
 plait_status plait_device_or_cpu(plait_device *given, plait_device **device);
 

@@ -247,8 +247,7 @@ static plait_status read_place(const plait_dl_tensor *tensor, const plait_device
         handle += offset;
         offset = (uintptr_t)handle % ALIGNMENT;
     }
-    bool is_complex = dtype == PLAIT_COMPLEX64 || dtype == PLAIT_COMPLEX128;
-    if (offset % (on_cpu && is_complex ? size / 2 : size) != 0)
+    if (on_cpu ? !plait_is_aligned_on_cpu(handle, dtype) : offset % size != 0)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "the tensor is not aligned for %s: copy it",
                           plait_dtype_name(dtype));
     *memory = on_cpu ? (plait_memory){handle, handle}

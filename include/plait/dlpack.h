@@ -16,7 +16,8 @@ typedef struct plait_dlpack_device {
 
 PLAIT_API plait_dlpack_device plait_dlpack_device_of(const plait_device *device);
 
-/* Gives a reference to that device: the target's default one, if it has that index. */
+/* Gives a reference to that device: the target's default one, if it has that index. Any other is
+ * opened afresh, so keep it for all the tensors that are to be used together. */
 PLAIT_API plait_status plait_dlpack_device_open(plait_dlpack_device named, plait_device **device);
 
 /* Besides these, a consumer's stream is a CUstream, hipStream_t or cl_command_queue. The values are
@@ -36,7 +37,8 @@ PLAIT_API plait_status plait_array_to_legacy_dlpack(plait_array *array, intptr_t
 
 /* Makes an array of a tensor's memory. On success the array owns the tensor: the release of its
  * last view waits for the work that is queued on it, and calls the deleter. On failure the caller
- * still owns it. Values that do not lie row after row are PLAIT_ERROR_UNSUPPORTED.
+ * still owns it. Work on two arrays that borrow the same memory is not ordered between streams.
+ * Values that do not lie row after row are PLAIT_ERROR_UNSUPPORTED.
  *
  * `device` must be the tensor's; NULL stands for what plait_dlpack_device_open gives. The values
  * must be ready for the device's default stream, so ask the producer for them on

@@ -4,6 +4,7 @@
 #include "array/map.h"
 #include "array/product.h"
 #include "array/reduce.h"
+#include "base/integer.h"
 #include "base/number.h"
 #include "base/options.h"
 #include "runtime/array/array.h"
@@ -41,6 +42,11 @@ static plait_status check_device(call *self, const plait_array *array, const cha
         self->stream = plait_device_stream(device);
     if (self->stream->device == device)
         return PLAIT_OK;
+    if (strcmp(device->id, self->stream->device->id) == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "'%s' is on another device than the work, as %s was opened twice: share "
+                          "one handle, or move the array",
+                          name, device->id);
     return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' is on %s, and the work on another device, %s",
                       name, device->id, self->stream->device->id);
 }
@@ -53,11 +59,22 @@ static plait_status begin(call *self, plait_stream *stream, plait_array *out) {
     return plait_span_check_writable(out->span, "'out'");
 }
 
+/* Memory that was wrapped or borrowed twice is in two buffers, so places are compared. */
+static plait_status check_apart(const plait_array *out, const plait_array *array, const char *name,
+                                bool may_coincide) {
+    int64_t gap = 0;
+    if (!out || !plait_spans_find_gap(out->span, array->span, &gap))
+        return PLAIT_OK;
+    int64_t written = (int64_t)plait_array_bytes(out), read = (int64_t)plait_array_bytes(array);
+    bool coincide = gap == 0 && written == read && out->span.count == array->span.count;
+    if (plait_max(gap, 0) >= plait_min(gap + read, written) || (coincide && may_coincide))
+        return PLAIT_OK;
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'out' overlaps '%s'", name);
+}
+
 static plait_status check_input(call *self, const plait_array *array, const char *name) {
     PLAIT_TRY(check_device(self, array, name));
-    if (self->out && plait_spans_overlap(self->out->span, array->span))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'out' overlaps '%s'", name);
-    return PLAIT_OK;
+    return check_apart(self->out, array, name, false);
 }
 
 /* Makes the result's array, or checks the shape of the caller's. */
@@ -174,18 +191,13 @@ static plait_status check_operands(const plait_operand *operands, size_t count) 
     return PLAIT_OK;
 }
 
-static bool is_in_place(const plait_array *out, const plait_array *array) {
-    return out && out->span.buffer == array->span.buffer && out->span.first == array->span.first &&
-           out->span.count == array->span.count;
-}
-
 static plait_status evaluate(call *self, plait_formula *formula) {
     plait_dtype dtypes[PLAIT_FORMULA_MOST_ARRAYS];
     plait_shape shape = {0};
     for (int i = 0; i < formula->array_count; i++) {
         const plait_array *array = formula->arrays[i]->as.array;
-        PLAIT_TRY((is_in_place(self->out, array) ? check_device : check_input)(
-            self, array, formula->arrays[i]->name));
+        PLAIT_TRY(check_device(self, array, formula->arrays[i]->name));
+        PLAIT_TRY(check_apart(self->out, array, formula->arrays[i]->name, true));
         dtypes[i] = plait_array_dtype(array);
         widen(&shape, array->shape);
     }

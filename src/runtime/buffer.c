@@ -157,3 +157,14 @@ plait_region plait_span_region(plait_span span, size_t skip) {
     size_t wanted = plait_span_bytes(span) - skip, room = buffer->piece_bytes - offset;
     return (plait_region){buffer->pieces[piece], offset, wanted < room ? wanted : room};
 }
+
+bool plait_spans_find_gap(plait_span a, plait_span b, int64_t *gap) {
+    *gap = b.first * (int64_t)plait_dtype_size(b.buffer->dtype) -
+           a.first * (int64_t)plait_dtype_size(a.buffer->dtype);
+    if (a.buffer == b.buffer || (a.buffer->allocation && b.buffer->allocation))
+        return a.buffer == b.buffer;
+    plait_region from = plait_span_region(a, 0), to = plait_span_region(b, 0);
+    *gap = (int64_t)(((uintptr_t)to.memory.handle + to.offset) -
+                     ((uintptr_t)from.memory.handle + from.offset));
+    return plait_device_has_addresses(a.buffer->device) || from.memory.handle == to.memory.handle;
+}

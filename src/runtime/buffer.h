@@ -51,6 +51,10 @@ size_t plait_span_bytes(plait_span span);
 plait_use plait_span_use(plait_span span, plait_access access);
 bool plait_spans_overlap(plait_span a, plait_span b);
 
+/* For spans of one device: sets `*gap` to the bytes from the start of `a` to that of
+ * `b`, if they may be the same memory. Two buffers may be, if one is a loan. */
+bool plait_spans_find_gap(plait_span a, plait_span b, int64_t *gap);
+
 /* The part of a span that starts `skip` bytes into it, and ends where the span or its piece does.
  */
 plait_region plait_span_region(plait_span span, size_t skip);

@@ -27,6 +27,11 @@ struct plait_device {
     struct plait_winner *winners;
 };
 
+/* Whether the handle of its memory is an address. */
+static inline bool plait_device_has_addresses(const plait_device *device) {
+    return device->facts.target <= PLAIT_TARGET_HIP;
+}
+
 /* Makes a device that is not connected, and so far only named. A negative index stands for a target
  * that has no device. */
 plait_status plait_device_create(plait_target target, int index, plait_device **device);

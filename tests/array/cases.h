@@ -10,6 +10,7 @@
     X(expressions_broadcast_and_work_in_place)                                                     \
     X(faults_have_a_column)                                                                        \
     X(unfit_operands_are_refused)                                                                  \
+    X(memory_that_is_borrowed_twice_still_overlaps)                                                \
     X(every_type_converts_to_every_other)                                                          \
     X(short_floats_round_to_nearest_even)                                                          \
     X(fill_sets_every_value)                                                                       \

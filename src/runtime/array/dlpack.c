@@ -39,11 +39,6 @@ static const struct {
     {PLAIT_COMPLEX128, PLAIT_DL_COMPLEX},
 };
 
-/* On these targets a handle is an address. */
-static bool has_addresses(const plait_device *device) {
-    return device->facts.target <= PLAIT_TARGET_HIP;
-}
-
 /* Devices */
 
 plait_dlpack_device plait_dlpack_device_of(const plait_device *device) {
@@ -136,7 +131,7 @@ static plait_status lend(plait_array *array, intptr_t consumer_stream, plait_dl_
         stride *= plait_max(self->shape[axis], 1);
     }
     /* Some consumers ignore the offset, so it is used only where it must be. */
-    size_t folded = has_addresses(device) ? native.offset : 0;
+    size_t folded = plait_device_has_addresses(device) ? native.offset : 0;
     *tensor = (plait_dl_tensor){(char *)native.handle + folded,
                                 plait_dlpack_device_of(device),
                                 array->shape.rank,
@@ -243,15 +238,16 @@ static plait_status read_place(const plait_dl_tensor *tensor, const plait_device
     bool on_cpu = device->facts.target == PLAIT_TARGET_CPU;
     size_t size = plait_dtype_size(dtype), offset = tensor->byte_offset;
     char *handle = tensor->data;
-    if (has_addresses(device)) {
+    if (plait_device_has_addresses(device)) {
         handle += offset;
         offset = (uintptr_t)handle % ALIGNMENT;
     }
     if (on_cpu ? !plait_is_aligned_on_cpu(handle, dtype) : offset % size != 0)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "the tensor is not aligned for %s: copy it",
                           plait_dtype_name(dtype));
-    *memory = on_cpu ? (plait_memory){handle, handle}
-                     : (plait_memory){handle - (has_addresses(device) ? offset : 0), NULL};
+    *memory =
+        on_cpu ? (plait_memory){handle, handle}
+               : (plait_memory){handle - (plait_device_has_addresses(device) ? offset : 0), NULL};
     *first = on_cpu ? 0 : (int64_t)(offset / size);
     return PLAIT_OK;
 }

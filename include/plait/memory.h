@@ -18,7 +18,7 @@ typedef enum plait_memory_figure {
     PLAIT_MEMORY_REUSES = 5,      /* and how many from the cache */
 } plait_memory_figure;
 
-/* 0 for a placement or a figure that this library does not know. */
+/* 0 for no device, and for a placement or a figure that this library does not know. */
 PLAIT_API uint64_t plait_device_memory(const plait_device *device, plait_placement placement,
                                        plait_memory_figure figure);
 

@@ -164,8 +164,8 @@ static plait_status parse_literal(parser *self) {
         valid = plait_parse_double(text, &number.as.parts[imaginary]);
     }
     if (!valid)
-        return plait_formula_reject(written.column, "'%s' is not a number that fits in 64 bits",
-                                    self->next.text);
+        return plait_formula_reject(
+            written.column, "'%s' is not a number that fits in int64 or float64", self->next.text);
     PLAIT_TRY(add_number(self, written.column, number));
     return advance(self);
 }

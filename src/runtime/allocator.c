@@ -238,7 +238,7 @@ plait_status plait_allocator_configure(plait_device *device) {
 
 uint64_t plait_device_memory(const plait_device *device, plait_placement placement,
                              plait_memory_figure figure) {
-    if ((size_t)placement >= PLAIT_COUNT(device->accounts))
+    if (!device || (size_t)placement >= PLAIT_COUNT(device->accounts))
         return 0;
     plait_books_enter();
     plait_account now = device->accounts[true_placement(device, placement)];

@@ -64,6 +64,7 @@ static void obeys_its_limit(void **state) {
     assert_int_equal(figure(device, PLAIT_MEMORY_LIMIT),
                      plait_device_describe(device)->memory_bytes);
     plait_buffer_release(make(device, 5 * mega));
+    assert_int_equal(figure(NULL, PLAIT_MEMORY_LIMIT), 0);
 }
 
 static void takes_its_limit_from_the_environment(void **state) {

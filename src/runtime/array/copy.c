@@ -106,6 +106,9 @@ plait_status plait_array_clone(const plait_array *array, plait_array **clone) {
 
 plait_status plait_array_create_from(plait_device *device, plait_dtype dtype, plait_shape shape,
                                      const void *values, plait_array **array) {
+    PLAIT_REQUIRE(array);
+    *array = NULL;
+    PLAIT_REQUIRE(values || plait_shape_count(shape) <= 0);
     PLAIT_TRY(plait_array_create(device, dtype, shape, array));
     return plait_array_keep_if_ok(plait_array_write(*array, values, plait_array_bytes(*array)),
                                   array);

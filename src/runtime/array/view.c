@@ -52,6 +52,8 @@ static plait_shape complete(plait_shape shape, int64_t count) {
 }
 
 plait_status plait_array_reshape(const plait_array *array, plait_shape shape, plait_array **view) {
-    plait_span span = plait_array_span(array);
-    return plait_array_from_span(span, complete(shape, span.count), view);
+    PLAIT_REQUIRE(view);
+    *view = NULL;
+    PLAIT_REQUIRE(array);
+    return plait_array_from_span(array->span, complete(shape, array->span.count), view);
 }

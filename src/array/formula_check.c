@@ -163,7 +163,10 @@ static plait_status pack_numbers(plait_formula *formula) {
     for (int i = 0; i < formula->count; i++) {
         if (formula->nodes[i].form != NODE_NUMBER)
             continue;
-        PLAIT_TRY(pack_number(formula, i));
+        plait_float_mode previous = plait_float_mode_set(plait_float_mode_gradual());
+        plait_status status = pack_number(formula, i);
+        plait_float_mode_set(previous);
+        PLAIT_TRY(status);
         wide |= plait_dtype_size(plait_number_type_of(formula->nodes[i].dtype)->part) == 8;
     }
     if (wide && formula->number_bytes % 8 != 0)
@@ -182,8 +185,5 @@ plait_status plait_formula_check(plait_formula *formula, const plait_dtype *dtyp
     for (int i = 0; i < formula->count; i++)
         PLAIT_TRY(check_node(&self, i, dtypes));
     settle(&self, formula->count - 1, out);
-    plait_float_mode previous = plait_float_mode_set(plait_float_mode_gradual());
-    plait_status status = pack_numbers(formula);
-    plait_float_mode_set(previous);
-    return status;
+    return pack_numbers(formula);
 }

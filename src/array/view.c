@@ -11,7 +11,7 @@ static int64_t size_of(plait_dtype dtype) {
 }
 
 plait_view plait_view_of_span(plait_span span, plait_dtype dtype, plait_shape shape) {
-    plait_view view = {span.buffer, span.first * size_of(span.buffer->dtype), dtype,
+    plait_view view = {span.buffer, span.first * (int64_t)span.buffer->value_bytes, dtype,
                        .rank = shape.rank};
     for (int64_t axis = shape.rank - 1, step = span.count > 0; axis >= 0; axis--) {
         view.extents[axis] = shape.extents[axis];
@@ -49,9 +49,10 @@ static int64_t values_covered(const plait_view *view) {
 }
 
 plait_span plait_view_span(const plait_view *view) {
-    int64_t size = size_of(view->buffer->dtype);
-    return (plait_span){view->buffer, view->offset / size,
-                        plait_divide_up(values_covered(view) * size_of(view->dtype), size)};
+    int64_t size = (int64_t)view->buffer->value_bytes, count = values_covered(view);
+    if (view->dtype != view->buffer->dtype)
+        count = plait_divide_up(count * size_of(view->dtype), size);
+    return (plait_span){view->buffer, view->offset / size, count};
 }
 
 char *plait_view_data(const plait_view *view) {

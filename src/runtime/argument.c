@@ -49,7 +49,7 @@ static bool kernels_compute_in(plait_dtype dtype) {
 }
 
 static plait_status check_dtype(plait_dtype given, plait_dtype wanted, bool as_bits) {
-    if (as_bits ? plait_dtype_size(given) % plait_dtype_size(wanted) == 0 : given == wanted)
+    if (given == wanted || (as_bits && plait_dtype_size(given) % plait_dtype_size(wanted) == 0))
         return PLAIT_OK;
     const char *reason = as_bits ? ", nor a whole number of them"
                          : kernels_compute_in(given)

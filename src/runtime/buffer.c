@@ -33,6 +33,7 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
     **buffer = (plait_buffer){.references = 1,
                               .device = plait_device_retain(device),
                               .dtype = dtype,
+                              .value_bytes = (size_t)size,
                               .count = count,
                               .piece_bytes = taken->piece_bytes,
                               .piece_count = taken->piece_count,
@@ -47,6 +48,7 @@ void plait_buffer_embed(plait_buffer *buffer, plait_device *device, plait_dtype 
     *buffer = (plait_buffer){.references = 1,
                              .device = plait_device_retain(device),
                              .dtype = dtype,
+                             .value_bytes = plait_dtype_size(dtype),
                              .count = count,
                              .piece_bytes = (size_t)plait_max(count, 1) * plait_dtype_size(dtype),
                              .piece_count = 1,
@@ -133,15 +135,6 @@ plait_status plait_span_check_writable(plait_span span, const char *role) {
     return PLAIT_OK;
 }
 
-size_t plait_span_bytes(plait_span span) {
-    return (size_t)span.count * plait_dtype_size(span.buffer->dtype);
-}
-
-plait_use plait_span_use(plait_span span, plait_access access) {
-    size_t start = (size_t)span.first * plait_dtype_size(span.buffer->dtype);
-    return (plait_use){start, start + plait_span_bytes(span), access != PLAIT_READS};
-}
-
 bool plait_spans_overlap(plait_span a, plait_span b) {
     return a.buffer == b.buffer &&
            plait_max(a.first, b.first) < plait_min(a.first + a.count, b.first + b.count);
@@ -149,8 +142,8 @@ bool plait_spans_overlap(plait_span a, plait_span b) {
 
 plait_region plait_span_region(plait_span span, size_t skip) {
     const plait_buffer *buffer = span.buffer;
-    size_t start = (size_t)span.first * plait_dtype_size(buffer->dtype) + skip;
-    size_t piece = start / buffer->piece_bytes;
+    size_t start = (size_t)span.first * buffer->value_bytes + skip;
+    size_t piece = buffer->piece_count > 1 ? start / buffer->piece_bytes : 0;
     if (piece == buffer->piece_count) /* an empty span at the very end */
         piece--;
     size_t offset = start - piece * buffer->piece_bytes;
@@ -159,8 +152,7 @@ plait_region plait_span_region(plait_span span, size_t skip) {
 }
 
 bool plait_spans_find_gap(plait_span a, plait_span b, int64_t *gap) {
-    *gap = b.first * (int64_t)plait_dtype_size(b.buffer->dtype) -
-           a.first * (int64_t)plait_dtype_size(a.buffer->dtype);
+    *gap = b.first * (int64_t)b.buffer->value_bytes - a.first * (int64_t)a.buffer->value_bytes;
     if (a.buffer == b.buffer || (a.buffer->allocation && b.buffer->allocation))
         return a.buffer == b.buffer;
     plait_region from = plait_span_region(a, 0), to = plait_span_region(b, 0);

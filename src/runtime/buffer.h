@@ -20,6 +20,7 @@ struct plait_buffer {
     atomic_int references;
     plait_device *device;
     plait_dtype dtype;
+    size_t value_bytes;
     int64_t count;
     size_t piece_bytes; /* of each but the last */
     size_t piece_count;
@@ -47,8 +48,15 @@ plait_status plait_span_check_writable(plait_span span, const char *role);
 /* For memory that another library is about to use unseen. `consumer_stream` is as in dlpack.h. */
 plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream);
 
-size_t plait_span_bytes(plait_span span);
-plait_use plait_span_use(plait_span span, plait_access access);
+static inline size_t plait_span_bytes(plait_span span) {
+    return (size_t)span.count * span.buffer->value_bytes;
+}
+
+static inline plait_use plait_span_use(plait_span span, plait_access access) {
+    size_t start = (size_t)span.first * span.buffer->value_bytes;
+    return (plait_use){start, start + plait_span_bytes(span), access != PLAIT_READS};
+}
+
 bool plait_spans_overlap(plait_span a, plait_span b);
 
 /* For spans of one device: sets `*gap` to the bytes from the start of `a` to that of

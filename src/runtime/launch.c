@@ -39,8 +39,9 @@ static plait_access access_of(const plait_parameter *parameter) {
     return parameter->writable ? PLAIT_WRITES : PLAIT_READS;
 }
 
-static plait_status make_stand_in(plait_stream *stream, const plait_parameter *parameter,
-                                  plait_span span, stand_in *made) {
+/* `*end` moves past it as soon as it has a buffer to release. */
+static plait_status add_stand_in(plait_stream *stream, const plait_parameter *parameter,
+                                 plait_span span, stand_in **end) {
     plait_device *device = stream->device;
     if (plait_span_bytes(span) > span.buffer->piece_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
@@ -54,12 +55,12 @@ static plait_status make_stand_in(plait_stream *stream, const plait_parameter *p
                        (int64_t)((use.stop - use.start) / size)};
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, parameter->dtype,
                                   copy.first + copy.count, &copy.buffer));
-    *made = (stand_in){copy, span, parameter->writable};
+    *(*end)++ = (stand_in){copy, span, parameter->writable};
     return plait_stream_copy_bytes(stream, copy, span);
 }
 
 static plait_status bind_spans(plait_launch *launch, plait_stream *stream,
-                               const plait_argument *arguments, stand_in *stand_ins) {
+                               const plait_argument *arguments, stand_in **stand_ins) {
     for (size_t i = 0; i < launch->signature->parameter_count; i++) {
         const plait_parameter *parameter = &launch->signature->parameters[i];
         if (parameter->kind != PLAIT_PARAMETER_POINTER)
@@ -68,8 +69,8 @@ static plait_status bind_spans(plait_launch *launch, plait_stream *stream,
         PLAIT_TRY(plait_stream_order(stream, span, access_of(parameter)));
         plait_region region = plait_span_region(span, 0);
         if (region.bytes < plait_span_bytes(span)) {
-            stand_in *made = &stand_ins[launch->pointer_count];
-            PLAIT_TRY(make_stand_in(stream, parameter, span, made));
+            const stand_in *made = *stand_ins;
+            PLAIT_TRY(add_stand_in(stream, parameter, span, stand_ins));
             region = plait_span_region(made->copy, 0);
         }
         uint64_t first = region.offset / plait_dtype_size(parameter->dtype);
@@ -98,17 +99,15 @@ static plait_status launch_parts(const plait_kernel *kernel, plait_stream *strea
 
 static plait_status run(const plait_kernel *kernel, plait_stream *stream, plait_launch *launch,
                         const plait_argument *arguments) {
-    stand_in stand_ins[PLAIT_MAX_POINTERS] = {0};
-    plait_status status = bind_spans(launch, stream, arguments, stand_ins);
+    stand_in stand_ins[PLAIT_MAX_POINTERS], *end = stand_ins;
+    plait_status status = bind_spans(launch, stream, arguments, &end);
     if (status == PLAIT_OK)
         status = launch_parts(kernel, stream, launch, 2);
     for (size_t i = 0; i < kernel->signature->parameter_count; i++)
         if (plait_argument_has_span(&arguments[i]))
             plait_stream_used(stream, arguments[i].as.span,
                               access_of(&kernel->signature->parameters[i]));
-    for (const stand_in *used = stand_ins; used < stand_ins + PLAIT_MAX_POINTERS; used++) {
-        if (!used->copy.buffer)
-            continue;
+    for (const stand_in *used = stand_ins; used < end; used++) {
         plait_stream_used(stream, used->copy, PLAIT_WRITES);
         if (status == PLAIT_OK && used->writable)
             status = plait_stream_copy_bytes(stream, used->original, used->copy);

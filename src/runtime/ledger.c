@@ -49,7 +49,8 @@ static bool hold_if_awaited(const plait_ledger *ledger, plait_lane *lane,
 
 plait_status plait_ledger_order(const plait_device *device, const plait_ledger *ledger,
                                 plait_lane *follower, void *queue, plait_use use) {
-    if (needs_no_order(device, use) || !hold_if_awaited(ledger, NULL, follower, use))
+    if (needs_no_order(device, use) || (follower && ledger->sole == follower) ||
+        !hold_if_awaited(ledger, NULL, follower, use))
         return PLAIT_OK;
     for (plait_lane *lane = plait_lanes_of(device); lane; lane = lane->older) {
         if (!hold_if_awaited(ledger, lane, follower, use))
@@ -131,10 +132,25 @@ static bool append(plait_ledger *ledger, entry made) {
         entry *entries = plait_reallocate(ledger->entries, capacity, sizeof *entries);
         if (!entries)
             return false;
-        *ledger = (plait_ledger){entries, ledger->count, capacity};
+        ledger->entries = entries;
+        ledger->capacity = capacity;
     }
     ledger->entries[ledger->count++] = made;
     return true;
+}
+
+/* Whether the latest entry says it all, as it does in a loop of like calls. */
+static bool repeats(const plait_ledger *ledger, const entry *made) {
+    const entry *last = ledger->count ? &ledger->entries[ledger->count - 1] : NULL;
+    return last && last->lane == made->lane && last->epoch == made->epoch && supersedes(last, made);
+}
+
+static bool record(plait_ledger *ledger, entry made) {
+    size_t own = prune(ledger, &made);
+    ledger->sole = own == ledger->count ? made.lane : NULL;
+    if (own >= MOST_FOR_A_LANE)
+        merge_oldest(ledger, made.lane);
+    return append(ledger, made);
 }
 
 void plait_ledger_note(const plait_device *device, plait_ledger *ledger, plait_lane *lane,
@@ -143,9 +159,7 @@ void plait_ledger_note(const plait_device *device, plait_ledger *ledger, plait_l
         return;
     plait_books_enter();
     entry made = {lane, lane->epoch, use};
-    if (prune(ledger, &made) >= MOST_FOR_A_LANE)
-        merge_oldest(ledger, lane);
-    bool noted = append(ledger, made);
+    bool noted = repeats(ledger, &made) || record(ledger, made);
     plait_books_leave();
     if (!noted) /* work that is done needs no entry */
         plait_lane_finish_quietly(device, lane);

@@ -7,6 +7,8 @@
 
 #include "runtime/lane.h"
 
+#include <stdatomic.h>
+
 /* The bytes from `start` up to `stop`. */
 typedef struct plait_use {
     size_t start, stop;
@@ -17,6 +19,8 @@ typedef struct plait_use {
 typedef struct plait_ledger {
     struct plait_entry *entries;
     size_t count, capacity;
+    _Atomic(const plait_lane *)
+        sole; /* that of every entry, or NULL; it is read without the books */
 } plait_ledger;
 
 /* Makes the next work in `queue` wait for whatever conflicts with `use`. `follower` and `queue` are

@@ -38,7 +38,8 @@ typedef struct plait_tuning {
 #define PLAIT_TUNING(...) (&(plait_tuning){.size = sizeof(plait_tuning), __VA_ARGS__})
 
 /* Gives the index of the candidate to use. Trying them blocks, on a stream of the tuner's own; a
- * known winner costs about a microsecond. Threads may tune at once. */
+ * known winner costs about a microsecond. Threads may tune at once. If memory runs out, the best so
+ * far wins, until the device is closed. */
 PLAIT_API plait_status plait_tune(plait_device *device, const plait_tuning *tuning, size_t *winner);
 
 #endif

@@ -94,6 +94,7 @@ static plait_status try_candidate(const plait_tuning *tuning, plait_stream *stre
     return PLAIT_OK;
 }
 
+/* Running out of memory ends it, with the best so far as the winner. */
 static plait_status race(const plait_tuning *tuning, plait_stream *stream, size_t *winner) {
     if (tuning->prepare)
         PLAIT_TRY(tuning->prepare(tuning->context, stream));
@@ -102,7 +103,10 @@ static plait_status race(const plait_tuning *tuning, plait_stream *stream, size_
     for (size_t i = 1; i < tuning->candidate_count; i++) {
         if (!is_allowed(tuning, i))
             continue;
-        if (try_candidate(tuning, stream, i, &seconds) != PLAIT_OK) {
+        plait_status status = try_candidate(tuning, stream, i, &seconds);
+        if (status == PLAIT_ERROR_MEMORY)
+            return status;
+        if (status != PLAIT_OK) {
             PLAIT_TRY(plait_stream_wait(stream)); /* a device that failed says nothing of speed */
         } else if (seconds < margin * best) {
             best = seconds;
@@ -135,5 +139,9 @@ plait_status plait_tune(plait_device *device, const plait_tuning *tuning, size_t
         chosen.finish(chosen.context);
     if (status == PLAIT_OK)
         plait_winners_keep(device, question, &chosen, *winner);
-    return status;
+    else if (status == PLAIT_ERROR_MEMORY)
+        plait_winners_remember(device, question, *winner);
+    else
+        return status;
+    return PLAIT_OK;
 }

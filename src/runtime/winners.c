@@ -23,10 +23,10 @@ static plait_digest disk_key(const plait_device *device, plait_digest question) 
     return plait_device_key(device, text);
 }
 
-static void remember(plait_device *device, plait_digest question, size_t index) {
+void plait_winners_remember(plait_device *device, plait_digest question, size_t index) {
     plait_winner *entry = plait_allocate(1, sizeof *entry);
     if (!entry)
-        return; /* the disk still has it */
+        return; /* which costs only time */
     plait_monitor_enter(&device->monitor);
     *entry = (plait_winner){question, index, device->winners};
     device->winners = entry;
@@ -58,7 +58,7 @@ bool plait_winners_find(plait_device *device, plait_digest question, const plait
     plait_text_release(&name);
     if (index == tuning->candidate_count)
         return false;
-    remember(device, question, index);
+    plait_winners_remember(device, question, index);
     *winner = index;
     return true;
 }
@@ -67,7 +67,7 @@ void plait_winners_keep(plait_device *device, plait_digest question, const plait
                         size_t winner) {
     const char *name = tuning->candidates[winner].name;
     plait_cache_store(cache_kind, disk_key(device, question), name, strlen(name));
-    remember(device, question, winner);
+    plait_winners_remember(device, question, winner);
 }
 
 void plait_winners_release(plait_winner *list) {

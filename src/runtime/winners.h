@@ -13,6 +13,9 @@ bool plait_winners_find(plait_device *device, plait_digest question, const plait
                         size_t *winner);
 void plait_winners_keep(plait_device *device, plait_digest question, const plait_tuning *tuning,
                         size_t winner);
+
+/* Keeps it off the disk, and so only as long as the device. */
+void plait_winners_remember(plait_device *device, plait_digest question, size_t index);
 void plait_winners_release(plait_winner *list);
 
 #endif

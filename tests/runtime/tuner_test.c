@@ -29,6 +29,7 @@ typedef struct fixture {
     plait_device *device;
     int races, finishes;
     size_t wrong;
+    bool full; /* no memory is left for the quickest */
 } fixture;
 
 static plait_status prepare(void *context, plait_stream *stream) {
@@ -38,8 +39,9 @@ static plait_status prepare(void *context, plait_stream *stream) {
 }
 
 static plait_status run(void *context, plait_stream *stream, size_t candidate) {
-    (void)context;
     (void)stream;
+    if (candidate == QUICKEST && ((fixture *)context)->full)
+        return plait_fail(PLAIT_ERROR_MEMORY, "no room");
     if (candidate <= QUICKER)
         nanosleep(&(struct timespec){.tv_nsec = candidate == SLOW ? 70000000 : 500000}, NULL);
     return candidate == BROKEN ? plait_fail(PLAIT_ERROR_UNSUPPORTED, "not here") : PLAIT_OK;
@@ -113,6 +115,26 @@ static void remembers_the_quickest_that_is_right(void **state) {
     expect(self, &tuning, QUICKEST, 1);
     reopen(self);
     expect(self, &tuning, QUICKEST, 1);
+}
+
+static plait_status find_no_room(void *context, plait_stream *stream) {
+    prepare(context, stream);
+    return plait_fail(PLAIT_ERROR_MEMORY, "no room");
+}
+
+static void a_want_of_memory_neither_fails_nor_lasts(void **state) {
+    fixture *self = *state;
+    plait_tuning tuning = make_tuning(self);
+    tuning.prepare = find_no_room;
+    expect(self, &tuning, SLOW, 1);
+    expect(self, &tuning, SLOW, 1);
+    reopen(self);
+    tuning.prepare = prepare;
+    self->full = true;
+    expect(self, &tuning, QUICKER, 2);
+    reopen(self);
+    self->full = false;
+    expect(self, &tuning, QUICKEST, 3);
 }
 
 static void starts_again_for_another_question(void **state) {
@@ -236,6 +258,8 @@ static void workers_keep_their_callers_setting(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(remembers_the_quickest_that_is_right, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_want_of_memory_neither_fails_nor_lasts, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(starts_again_for_another_question, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_spoilt_cache_costs_only_time, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_pin_rules_out_other_bytes, set_up, tear_down),

@@ -75,7 +75,7 @@ PLAIT_API plait_status plait_array_wrap(plait_array_storage *storage, plait_devi
 #define PLAIT_ARRAY_WRAP(storage, values, array)                                                   \
     plait_array_wrap(storage, NULL, PLAIT_DTYPE_OF((values)[0]),                                   \
                      PLAIT_SHAPE(sizeof(values) / sizeof((values)[0])),                            \
-                     _Generic(&(values), __typeof__((values)[0])(*)[]: values), array)
+                     _Generic(&(values), __typeof__((values)[0])(*)[]: (values)), array)
 /* clang-format on */
 
 /* Gives a shape to a span, and takes a reference to its buffer. The span has as many values as the

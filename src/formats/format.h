@@ -20,6 +20,7 @@ typedef struct plait_encoder {
     /* Goes on after so many frames, which an earlier run wrote; `bytes` is as it was then. NULL if
      * that count says it all. */
     plait_status (*seek)(plait_output *output, int64_t frames);
+    int64_t thread_bytes; /* that it holds for each of the options' threads */
 } plait_encoder;
 
 /* How much of a description a format's own files give. */

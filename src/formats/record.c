@@ -15,6 +15,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define OPENING "{\n  \"format\": \"" PLAIT_RECORD_NAME "\",\n"
+
 enum {
     DEEPEST_FOLDER = 3, /* an output has none this deep, and a loop of links ends here */
     RECORD_VERSION = 1
@@ -60,18 +62,16 @@ plait_status plait_record_format(const plait_record *record, const char *provena
     if (provenance)
         PLAIT_TRY(check_provenance(provenance));
     plait_text_format(text,
-                      "{\n"
-                      "  \"format\": \"" PLAIT_RECORD_NAME "\",\n"
-                      "  \"version\": %d,\n"
-                      "  \"written_by\": \"plait %s\",\n"
-                      "  \"bytes\": %" PRId64 ",\n"
-                      "  \"checksum\": {\n"
-                      "    \"algorithm\": \"xxh3-128-tree\",\n"
-                      "    \"block_bytes\": %d,\n"
-                      "    \"samples\": \"%s\",\n"
-                      "    \"first_block\": \"%s\",\n"
-                      "    \"header\": \"%s\",\n"
-                      "    \"members\": {",
+                      OPENING "  \"version\": %d,\n"
+                              "  \"written_by\": \"plait %s\",\n"
+                              "  \"bytes\": %" PRId64 ",\n"
+                              "  \"checksum\": {\n"
+                              "    \"algorithm\": \"xxh3-128-tree\",\n"
+                              "    \"block_bytes\": %d,\n"
+                              "    \"samples\": \"%s\",\n"
+                              "    \"first_block\": \"%s\",\n"
+                              "    \"header\": \"%s\",\n"
+                              "    \"members\": {",
                       RECORD_VERSION, plait_version(), record->bytes, PLAIT_CHECKSUM_BLOCK_BYTES,
                       record->checksum.text, record->first_block.text, record->header.text);
     append_members(text, record->members);
@@ -122,9 +122,23 @@ static plait_status parse(const plait_text *text, plait_record *record) {
     return status;
 }
 
+/* A fitted matrix grows as the square of the channels, so one that we wrote can have any size. */
+static plait_status find_limit(const char *path, int64_t *limit) {
+    char opening[sizeof OPENING] = "";
+    plait_file *file = NULL;
+    plait_status status = plait_file_open(path, &file);
+    if (status == PLAIT_OK && plait_file_size(file) > PLAIT_LARGEST_RECORD)
+        status = plait_file_read(file, 0, opening, sizeof opening - 1);
+    plait_file_close(file);
+    *limit = strcmp(opening, OPENING) == 0 ? INT64_MAX : PLAIT_LARGEST_RECORD;
+    return status;
+}
+
 plait_status plait_record_load(const char *path, plait_record *record) {
     plait_text text = {0};
-    plait_status status = plait_file_load(path, PLAIT_LARGEST_RECORD, &text);
+    int64_t limit = 0;
+    PLAIT_TRY(find_limit(path, &limit));
+    plait_status status = plait_file_load(path, limit, &text);
     if (status == PLAIT_OK) {
         status = parse(&text, record);
         if (status != PLAIT_OK)

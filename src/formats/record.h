@@ -13,7 +13,7 @@
 #define PLAIT_RECORD_NAME "plait-record"
 
 enum {
-    PLAIT_LARGEST_RECORD = 256 << 20 /* a run's fitted matrices are in it */
+    PLAIT_LARGEST_RECORD = 256 << 20 /* unless it starts as Plait's own do */
 };
 
 /* macOS leaves this in a folder on a mere look, so it counts as no change. */

@@ -133,6 +133,16 @@ plait_status plait_writer_check_path(const char *path, const plait_writer_option
     return status;
 }
 
+int64_t plait_writer_thread_bytes(const char *path) {
+    const plait_format *format = NULL;
+    char ending[32] = "";
+    size_t length = path ? plait_path_trimmed_length(path) : 0;
+    size_t count = (size_t)plait_min((int64_t)length, sizeof ending - 1);
+    if (count > 0)
+        memcpy(ending, path + length - count, count);
+    return plait_format_for_output(ending, &format) == PLAIT_OK ? format->encoder.thread_bytes : 0;
+}
+
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other) {
     if (!one->record && !other->record)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "only one output can go to standard output");

@@ -20,6 +20,9 @@ plait_checksum *plait_writer_checksum(plait_writer *writer);
  * file. What the format cannot hold is not found out. */
 plait_status plait_writer_check_path(const char *path, const plait_writer_options *options);
 
+/* The memory that a writer of that path, which may be NULL, would hold for each of its threads. */
+int64_t plait_writer_thread_bytes(const char *path);
+
 /* Fails if the two would write the same file. */
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other);
 

@@ -66,6 +66,12 @@ static int64_t megabytes(int64_t bytes) {
     return plait_divide_up(bytes, 1 << 20);
 }
 
+plait_status plait_budget_refuse(int64_t memory, int64_t needed, const char *advice) {
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      "%" PRId64 " bytes of memory are too few: this run needs %" PRId64 "M%s",
+                      memory, megabytes(needed), advice);
+}
+
 static plait_status check_fit(const plait_engine *engine, const plait_device_info *device,
                               sizes needed, sizes limits) {
     /* Kernels count values in 32 bits. */
@@ -74,12 +80,10 @@ static plait_status check_fit(const plait_engine *engine, const plait_device_inf
             PLAIT_ERROR_UNSUPPORTED,
             "these filters are too slow for so many channels: select fewer at a time");
     if (needed.total > limits.total)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "%" PRId64 " bytes of memory are too few: this run needs %" PRId64 "M%s",
-                          limits.total, megabytes(needed.total),
-                          plait_recording_traits(engine->recording).pipe
-                              ? " on a pipe: give that as --memory, or read a file"
-                              : "");
+        return plait_budget_refuse(limits.total, needed.total,
+                                   plait_recording_traits(engine->recording).pipe
+                                       ? " on a pipe: give that as --memory, or read a file"
+                                       : "");
     if (needed.on_device > limits.on_device)
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY,
                           "%s has %" PRId64 "M of memory left, and this run needs %" PRId64 "M",
@@ -104,5 +108,6 @@ plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_op
     }
     engine->chunk = chunk;
     engine->bytes = needed.total;
+    engine->least_bytes = count_bytes(engine, gpu, plait_min(chunk, shortest)).total;
     return check_fit(engine, device, needed, limits);
 }

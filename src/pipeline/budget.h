@@ -8,4 +8,7 @@
  * chunk fits, the error states the minimum. */
 plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_options *options);
 
+/* Fails, stating the minimum, and then the `advice`. */
+plait_status plait_budget_refuse(int64_t memory, int64_t needed, const char *advice);
+
 #endif

@@ -59,12 +59,16 @@ static plait_status retire(void *context, int slot) {
                              self->clipped[slot]);
 }
 
+int64_t plait_copy_least_bytes(const plait_recording *input, const plait_description *output) {
+    return plait_recording_traits(input).cache_bytes +
+           SLOTS * (int64_t)(plait_description_frame_bytes(plait_recording_describe(input)) +
+                             plait_description_frame_bytes(output));
+}
+
 plait_status plait_copy_measure(const plait_recording *input, const plait_description *output,
                                 int64_t memory, int64_t *chunk, int64_t *bytes) {
-    int64_t frame_bytes =
-        SLOTS * (int64_t)(plait_description_frame_bytes(plait_recording_describe(input)) +
-                          plait_description_frame_bytes(output));
     int64_t held = plait_recording_traits(input).cache_bytes;
+    int64_t frame_bytes = plait_copy_least_bytes(input, output) - held;
     if (memory > 0 && memory < held + frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%" PRId64 " bytes of memory are too few: this run needs %" PRId64,

@@ -14,4 +14,7 @@ plait_status plait_copy_run(plait_recording *input, const plait_description *out
 plait_status plait_copy_measure(const plait_recording *input, const plait_description *output,
                                 int64_t memory, int64_t *chunk, int64_t *bytes);
 
+/* The least `memory` that such a run accepts. */
+int64_t plait_copy_least_bytes(const plait_recording *input, const plait_description *output);
+
 #endif

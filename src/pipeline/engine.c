@@ -1,6 +1,7 @@
 #include "pipeline/engine.h"
 
 #include <plait/array.h>
+#include <plait/memory.h>
 
 #include "base/error.h"
 #include "base/integer.h"
@@ -74,6 +75,8 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     if (resident && plait_array_device(resident) == device && !plait_port_converts(&engine->input))
         engine->resident = plait_array_span(resident);
     PLAIT_TRY(plait_chain_tune(chain, device));
+    if (options->memory > 0)
+        plait_device_trim_memory(device); /* of the tuner's scratch, and of an engine before */
     PLAIT_TRY(plait_budget_choose_chunk(engine, options));
 
     int64_t input_frames = plait_chain_demand(chain, 0, engine->chunk).frames;

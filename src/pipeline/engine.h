@@ -44,7 +44,8 @@ typedef struct plait_engine {
     plait_port input, output;
     plait_span resident; /* the recording's samples, if kernels can read them where they are */
     int64_t chunk;
-    int64_t bytes; /* that count against the limit on memory */
+    int64_t bytes;       /* that count against the limit on memory */
+    int64_t least_bytes; /* that would, with the shortest chunk */
     plait_stream *upload, *compute, *download;
     plait_codec *codec;
     int slot_count;

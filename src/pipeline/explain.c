@@ -73,8 +73,9 @@ static plait_status add_output(const plait_writing *self, int index, json_t **ou
     if (plan->chain.count == 0) {
         chunk = plan->options.chunk;
         PLAIT_TRY(
-            plait_copy_measure(plan->input, plan->output, plan->options.memory, &chunk, &bytes));
+            plait_copy_measure(plan->input, plan->output, plait_plan_memory(plan), &chunk, &bytes));
     }
+    bytes += self->outlets[index].buffer_bytes;
     *memory += bytes;
     json_t *output =
         json_pack("{s:s, s:b, s:I, s:I}", "device", plan->summary.device, "pinned",

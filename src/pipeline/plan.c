@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/thread.h"
+#include "pipeline/budget.h"
 #include "pipeline/copy.h"
 #include "pipeline/fit.h"
 #include "pipeline/output.h"
@@ -60,8 +61,10 @@ plait_status plait_plan_choose_device(plait_plan *plan) {
 
 static plait_status start_engine(plait_plan *plan) {
     PLAIT_TRY(plait_plan_choose_device(plan));
+    plait_plan_options options = plan->options;
+    options.memory = plait_plan_memory(plan);
     plait_status status =
-        plait_engine_make(&plan->engine, &plan->chain, plan->input, plan->output, &plan->options);
+        plait_engine_make(&plan->engine, &plan->chain, plan->input, plan->output, &options);
     if (status != PLAIT_OK)
         plait_engine_release(&plan->engine);
     return status;
@@ -226,9 +229,39 @@ plait_status plait_plan_remake_chain(plait_plan *plan) {
     return PLAIT_OK;
 }
 
+static plait_status restart_engine(plait_plan *plan) {
+    if (plan->pipe)
+        plait_pipe_unreserve(plan->pipe);
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = start_engine(plan);
+    plait_conditions_leave(&entered);
+    return status == PLAIT_OK && plan->pipe ? reserve_pipe(plan) : status;
+}
+
+plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted) {
+    int64_t memory = plan->options.memory;
+    *granted = wanted;
+    if (memory == 0 || wanted == 0)
+        return PLAIT_OK;
+    if (!plan->engine.chain && plan->chain.count > 0)
+        PLAIT_TRY(restart_engine(plan));
+    int64_t own = plan->engine.chain ? plan->engine.least_bytes
+                                     : plait_copy_least_bytes(plan->input, plan->output);
+    int64_t halves = plan->pipe && plan->chain.count == 0 ? 2 : 1; /* as reserve_pipe parted it */
+    if (own > memory - least)
+        return plait_budget_refuse(halves * memory, halves * (own + least), "");
+    plan->lent = plait_clamp(plait_min(memory / 2, memory - own), least, wanted);
+    if (plan->engine.bytes > plait_plan_memory(plan)) {
+        PLAIT_TRY(plait_plan_remake_chain(plan));
+        PLAIT_TRY(restart_engine(plan));
+    }
+    *granted = plan->engine.chain ? plait_min(memory - plan->engine.bytes, wanted) : plan->lent;
+    return PLAIT_OK;
+}
+
 static plait_status fit(plait_plan *plan, plait_observer observer) {
     if (!plan->engine.chain)
-        PLAIT_TRY(start_engine(plan));
+        PLAIT_TRY(restart_engine(plan));
     return plait_fit_chain(&plan->engine, observer);
 }
 
@@ -251,7 +284,8 @@ static plait_status run_job(void *context, plait_job *job) {
     plait_plan *plan = context;
     const plait_plan_options *options = &plan->options;
     if (plan->chain.count == 0 && !job->scanner)
-        return plait_copy_run(plan->input, plan->output, options->chunk, options->memory, job);
+        return plait_copy_run(plan->input, plan->output, options->chunk, plait_plan_memory(plan),
+                              job);
     PLAIT_TRY(fit(plan, job->observer));
     return plait_engine_run(&plan->engine, job);
 }
@@ -284,13 +318,8 @@ plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job) 
 plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream) {
     if (plan->chain.output.columns.analogue == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "every channel is digital");
-    if (!plan->engine.chain) {
-        PLAIT_TRY(start_engine(plan));
-        if (plan->pipe) {
-            plait_pipe_unreserve(plan->pipe);
-            PLAIT_TRY(reserve_pipe(plan));
-        }
-    }
+    if (!plan->engine.chain)
+        PLAIT_TRY(restart_engine(plan));
     *stream = plan->engine.compute;
     return PLAIT_OK;
 }

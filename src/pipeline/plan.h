@@ -18,6 +18,7 @@ struct plait_plan {
     struct plait_pipe *pipe; /* NULL unless the input is one */
     plait_demand demand;     /* on the pipe */
     plait_summary summary;
+    int64_t lent; /* bytes of options.memory that its own buffers leave to what takes its output */
 };
 
 /* Sets options.device, unless it is set. */
@@ -39,6 +40,17 @@ plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 /* Makes the chain again from the pipeline, whose output is as it was. A failure changes nothing.
  * The engine is made anew when it is next needed. */
 plait_status plait_plan_remake_chain(plait_plan *plan);
+
+/* Lends some of the limit on memory to a writer or an analysis: at least `least` bytes, and up to
+ * `wanted` if that is no more than half. The chunk shrinks to suit, which may change the stream.
+ * `*granted` is from the one to the other. If `least` cannot be had, the error states the minimum.
+ */
+plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted);
+
+/* The limit for its own buffers; 0 without one. */
+static inline int64_t plait_plan_memory(const plait_plan *plan) {
+    return plan->options.memory - plan->lent;
+}
 
 /* Fits the stages that are not fitted yet. */
 plait_status plait_plan_fit(plait_plan *plan);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/machine.h"
 #include "base/options.h"
 #include "base/standard.h"
 #include "base/thread.h"
@@ -23,8 +24,18 @@ static plait_status sink_to_file(void *context, const void *frames, int64_t coun
     return plait_keeper_tick(outlet->keeper, plait_writer_write(outlet->writer, frames, count));
 }
 
+/* Fewer threads compress where the plan's memory does not allow more. */
+static plait_status make_room(plait_outlet *outlet, plait_plan *plan, int threads) {
+    int64_t each = plait_writer_thread_bytes(outlet->path), granted = 0;
+    outlet->threads = threads > 0 ? threads : plait_machine_threads();
+    PLAIT_TRY(plait_plan_lend(plan, each, each * outlet->threads, &granted));
+    outlet->threads = each > 0 ? (int)(granted / each) : outlet->threads;
+    outlet->buffer_bytes = each * outlet->threads;
+    return PLAIT_OK;
+}
+
 static plait_status add_output(plait_writing *self, plait_plan *plan, plait_range range,
-                               const char *path) {
+                               const char *path, int count) {
     if (range.start == range.stop)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the range from sample %" PRId64 " to %" PRId64 " is empty%s",
@@ -35,7 +46,11 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
                              .frame_bytes = (int64_t)plait_description_frame_bytes(plan->output),
                              .all_zero = true};
     self->turns[self->count++] = (plait_turn){plan, range, sink_to_file, outlet, &outlet->clipped};
-    return PLAIT_OK;
+    plait_status status = make_room(outlet, plan, self->options.threads);
+    if (status != PLAIT_OK && count > 1)
+        return plait_fail(status, "output %d, which has only its share of the memory: %s",
+                          self->count, plait_last_error());
+    return status;
 }
 
 static plait_status read_options(plait_writing *self, const plait_write_options *options) {
@@ -63,7 +78,7 @@ plait_status plait_writing_for_plan(plait_writing *self, plait_plan *plan, plait
     PLAIT_TRY(read_options(self, options));
     PLAIT_TRY(plait_plan_check_range(plan, range));
     self->input = (plait_range){trace_frame(plan, range.start), trace_frame(plan, range.stop)};
-    return add_output(self, plan, range, path);
+    return add_output(self, plan, range, path, 1);
 }
 
 static plait_status check_plan(plait_plan *const *plans, const char *const *paths, int index) {
@@ -88,7 +103,7 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
         plait_range range = {0};
         PLAIT_TRY(check_plan(plans, paths, i));
         PLAIT_TRY(plait_plan_map_range(plans[i], input, &range));
-        PLAIT_TRY(add_output(self, plans[i], range, paths ? paths[i] : NULL));
+        PLAIT_TRY(add_output(self, plans[i], range, paths ? paths[i] : NULL, count));
     }
     return PLAIT_OK;
 }
@@ -106,7 +121,7 @@ static plait_status create_writer(plait_writing *self, int index) {
     if (status == PLAIT_OK)
         status = plait_writer_open(
             outlet->path, part,
-            PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = self->options.threads,
+            PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = outlet->threads,
                                  .source = plan->input, .observer = plan->options.observer),
             outlet->draft.data, &outlet->writer);
     plait_description_release(part);

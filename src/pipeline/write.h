@@ -17,7 +17,9 @@ typedef struct plait_outlet {
     plait_checksum *checksum; /* NULL, or one that is to get the samples too */
     json_t *device;           /* NULL, or what the record is to say in place of the plan's */
     plait_keeper *keeper;
-    plait_text draft; /* empty, or the path of the one that is resumed */
+    plait_text draft;     /* empty, or the path of the one that is resumed */
+    int threads;          /* that the writer may have, */
+    int64_t buffer_bytes; /* and what they hold */
     int64_t frame_bytes;
     int64_t resumed; /* frames that earlier runs computed */
     int64_t clipped; /* in those, and since */

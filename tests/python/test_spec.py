@@ -193,7 +193,7 @@ def test_a_dry_run_gives_the_plan_and_writes_nothing(plait):
     taps = {"stage": "fir", "taps": [0.1] * 11, "phase": "causal"}
     stages = ["resample:up=1,down=3", taps, "drop:0", "whiten"]
     spec = save_spec(plait, input={"raw": RAW}, outputs=[{"stages": stages}, {"stages": ["car"]}])
-    words = ["run", "in.raw", "a.dat", "b.zarr", spec, "--dry-run", "--start=300", "--memory=1M"]
+    words = ["run", "in.raw", "a.dat", "b.zarr", spec, "--dry-run", "--start=300", "--memory=48M"]
     before = set(plait.folder.iterdir())
     plan, text = plait.json(*words), plait(*words).stdout
     assert set(plait.folder.iterdir()) == before
@@ -208,7 +208,8 @@ def test_a_dry_run_gives_the_plan_and_writes_nothing(plait):
     assert first["stages"][1]["halo"] == [10, 0] and second["halo"] == [0, 0]
     resampling = first["stages"][0]["halo"]
     assert first["halo"] == [resampling[0] + 30, resampling[1]] and min(resampling) >= 30
-    assert 2**20 >= plan["memory"] == first["memory"] + second["memory"] + plan["input"]["memory"]
+    parts = first["memory"] + second["memory"] + plan["input"]["memory"]
+    assert 48 * 2**20 >= plan["memory"] == parts and second["memory"] > 8 * 2**20
     assert "whiten (fitted)" in text and "Memory: " in text
     for name, cause in {"a.txt": "extension", "in.raw": "never replaced"}.items():
         assert cause in plait.refuses("run", "in.raw", name, "--raw", RAW, "--dry-run")

@@ -50,6 +50,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     demand.frames = most_blocks(self, demand) * self->hop;
     floats += demand.frames * base->input.columns.pitch;
     demand.bytes += floats * (int64_t)sizeof(float) + plait_dft_bytes(transform_size(self));
+    demand.bytes +=
+        4 * self->length * (int64_t)sizeof(double); /* the taps and their response, on the host */
     demand.rewind += 2 * self->hop;
     return plait_operator_demand(base, demand);
 }

@@ -23,7 +23,8 @@ int plait_table_pitch(int outputs) {
 int64_t plait_tables_bytes(const plait_cascade *cascade) {
     int count = 2 * cascade->count;
     int64_t rows = 5 * (int64_t)cascade->block + (2 * (int64_t)cascade->reach + 3) * count;
-    return rows * plait_table_pitch(count) * (int64_t)sizeof(float);
+    return 2 * rows * plait_table_pitch(count) * (int64_t)sizeof(float) +
+           ((int64_t)cascade->block + cascade->padding) * (int64_t)sizeof(states);
 }
 
 static plait_status make_table(plait_table *table, int inputs, int outputs) {

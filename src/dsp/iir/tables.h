@@ -44,7 +44,7 @@ plait_status plait_tables_for_blocks(const plait_cascade *cascade, bool causal,
 plait_status plait_tables_for_edges(const plait_cascade *cascade, bool causal, int64_t frames,
                                     plait_table tables[PLAIT_TABLE_COUNT]);
 
-/* An upper bound on the bytes of all the tables. */
+/* An upper bound on the bytes of all the tables, on the device and while the host makes them. */
 int64_t plait_tables_bytes(const plait_cascade *cascade);
 
 #endif

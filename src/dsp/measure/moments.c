@@ -41,6 +41,10 @@ static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_fra
     return PLAIT_OK;
 }
 
+int64_t plait_moments_bytes(plait_columns columns) {
+    return 2 * SUMMARY_VALUES * (int64_t)sizeof(float) + plait_blocker_bytes(BLOCK_FRAMES, columns);
+}
+
 plait_status plait_moments_make(plait_moments *moments, plait_device *device,
                                 plait_columns columns) {
     int64_t each = PLAIT_MOMENT_ROWS * (int64_t)columns.width, most = SUMMARY_VALUES / each;

@@ -24,6 +24,9 @@ typedef struct plait_moments {
     float *fetched;
 } plait_moments;
 
+/* What it holds, on the device and on the host. */
+int64_t plait_moments_bytes(plait_columns columns);
+
 /* The caller releases it after a failure too. */
 plait_status plait_moments_make(plait_moments *moments, plait_device *device,
                                 plait_columns columns);

@@ -105,6 +105,11 @@ static plait_status upload_bounds(plait_peaks *self, plait_stream *stream, plait
     return status;
 }
 
+int64_t plait_peaks_bytes(plait_columns columns, int64_t exclusion) {
+    return CAPACITY * (int64_t)(4 * sizeof(int32_t) + sizeof(plait_detection)) +
+           plait_blocker_bytes(2 * exclusion + 1, columns);
+}
+
 plait_status plait_peaks_make(plait_peaks *peaks, plait_stream *stream, const plait_signal *signal,
                               const plait_detect_options *options) {
     plait_device *device = plait_stream_device(stream);

@@ -45,10 +45,10 @@ plait_status plait_welch_complete(plait_welch_options *options) {
     return PLAIT_OK;
 }
 
-static plait_dft_size choose_size(const plait_welch_options *options, int width, int64_t room) {
+static plait_dft_size choose_size(const plait_welch_options *options, int width, bool roomy) {
     plait_dft_size size = {options->padded, true, 1, width};
     int64_t each = plait_dft_rows(size) * width + plait_dft_bytes(size) / (int64_t)sizeof(float);
-    size.blocks = plait_divide_up(room, each);
+    size.blocks = plait_divide_up(roomy ? GPU_ROOM : CPU_ROOM, each);
     return size;
 }
 
@@ -56,8 +56,8 @@ static int64_t sum_count(const plait_welch_options *options, int width) {
     return 2 * plait_welch_bins(options) * width;
 }
 
-int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns) {
-    plait_dft_size size = choose_size(options, columns.width, GPU_ROOM);
+int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns, bool roomy) {
+    plait_dft_size size = choose_size(options, columns.width, roomy);
     int64_t values = (plait_dft_rows(size) + PLAIT_TREND_ROWS) * size.blocks * size.width +
                      sum_count(options, size.width) + options->length;
     return values * (int64_t)sizeof(float) + plait_dft_bytes(size) +
@@ -138,10 +138,10 @@ static plait_status fill_with_zeros(plait_stream *stream, plait_buffer *buffer) 
 }
 
 plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
-                              const plait_welch_options *options, plait_columns columns) {
+                              const plait_welch_options *options, plait_columns columns,
+                              bool roomy) {
     plait_device *device = plait_stream_device(stream);
-    plait_dft_size size = choose_size(options, columns.width,
-                                      plait_device_describe(device)->gpu ? GPU_ROOM : CPU_ROOM);
+    plait_dft_size size = choose_size(options, columns.width, roomy);
     int64_t all_columns = size.blocks * size.width;
     *welch = (plait_welch){.blocker = {take, options->length, options->step, .most = size.blocks},
                            .options = *options};

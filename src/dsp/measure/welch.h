@@ -33,12 +33,14 @@ static inline int64_t plait_welch_bins(const plait_welch_options *options) {
 /* The window's value at a frame. */
 double plait_welch_weight(const plait_welch_options *options, int64_t index);
 
-/* The most device memory that it holds. */
-int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns);
+/* The most device memory that it holds. A `roomy` one takes as many windows at once as keep a GPU
+ * busy, for the same result. */
+int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns, bool roomy);
 
 /* Blocks. The caller releases it after a failure too. */
 plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
-                              const plait_welch_options *options, plait_columns columns);
+                              const plait_welch_options *options, plait_columns columns,
+                              bool roomy);
 void plait_welch_release(plait_welch *welch);
 
 /* Starts afresh. */

@@ -17,6 +17,12 @@ enum {
     RADIUS
 };
 
+enum {
+    /* The weights and their sums, the pipeline's copy, and the record's text in its several forms.
+     */
+    FLOATS_PER_WEIGHT = 11
+};
+
 typedef struct whitener {
     union {
         plait_operator base;
@@ -40,8 +46,8 @@ static bool is_local(const whitener *self) {
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
     plait_columns columns = base->output.columns;
-    int64_t floats =
-        2 * (int64_t)columns.width * columns.pitch + 3 * weight_count((const whitener *)base);
+    int64_t floats = 2 * (int64_t)columns.width * columns.pitch +
+                     FLOATS_PER_WEIGHT * weight_count((const whitener *)base);
     demand.bytes += floats * (int64_t)sizeof(float);
     return is_local((const whitener *)base) ? plait_sparse_demand(base, demand) : demand;
 }

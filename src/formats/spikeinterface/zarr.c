@@ -4,6 +4,7 @@
 #include "formats/array/timestamps.h"
 #include "formats/spikeinterface/facts.h"
 #include "formats/zarr/array.h"
+#include "formats/zarr/write.h"
 #include "recording/description.h"
 
 #include <stdio.h>
@@ -145,5 +146,5 @@ const plait_format plait_spikeinterface_zarr_format = {
                 plait_si_zarr_release,
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
                                                  "properties", NULL},
-                .seek = plait_si_zarr_seek},
+                .seek = plait_si_zarr_seek, .thread_bytes = PLAIT_ZARR_THREAD_BYTES},
 };

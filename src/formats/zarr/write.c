@@ -14,7 +14,6 @@
 #include <string.h>
 
 enum {
-    CHUNK_BYTES = 4 << 20,
     LARGEST_BATCH = 32, /* chunks */
     BLOSC_HEADER_BYTES = 16,
     BLOSC_LEVEL = 1,
@@ -69,7 +68,7 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
     for (int64_t i = 0; i < description->segment_count; i++) {
         plait_range frames = description->segments[i].frames;
         self->chunk_frames = plait_clamp(frames.stop - frames.start, self->chunk_frames,
-                                         CHUNK_BYTES / self->frame_bytes);
+                                         PLAIT_ZARR_CHUNK_BYTES / self->frame_bytes);
     }
     int threads = output->options.threads > 0 ? output->options.threads : plait_machine_threads();
     self->batch = (int)plait_min(threads, LARGEST_BATCH);

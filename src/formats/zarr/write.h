@@ -4,6 +4,12 @@
 
 #include "formats/output.h"
 
+enum {
+    PLAIT_ZARR_CHUNK_BYTES = 4 << 20,
+    /* A chunk before and after compression, and what c-blosc and zstd need for it. */
+    PLAIT_ZARR_THREAD_BYTES = 2 * PLAIT_ZARR_CHUNK_BYTES + (2 << 20)
+};
+
 /* Compresses frames into arrays, several chunks at a time. The bytes do not depend on how many. */
 typedef struct plait_zarr_writer plait_zarr_writer;
 

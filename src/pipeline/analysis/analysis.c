@@ -5,7 +5,7 @@
 #include <math.h>
 
 plait_status plait_analysis_run(plait_plan *plan, plait_range range,
-                                plait_status work(const plait_analysis *analysis, void *context),
+                                plait_status work(plait_analysis *analysis, void *context),
                                 void *context) {
     if (!plan)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the plan is NULL");
@@ -18,6 +18,11 @@ plait_status plait_analysis_run(plait_plan *plan, plait_range range,
         status = work(&analysis, context);
     plait_conditions_leave(&entered);
     return status;
+}
+
+plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int64_t wanted) {
+    PLAIT_TRY(plait_plan_lend(analysis->plan, least, wanted, &analysis->room));
+    return plait_plan_stream(analysis->plan, &analysis->stream);
 }
 
 static plait_status feed(void *context, plait_stream *stream, plait_frames frames,

@@ -12,13 +12,17 @@ typedef struct plait_analysis {
     plait_range range;
     const plait_signal *signal;
     plait_stream *stream;
+    int64_t room; /* bytes that it may hold */
     int channels; /* of the output, digital ones included */
 } plait_analysis;
 
 /* Checks the plan and the range, and does the work under the plan's conditions. */
 plait_status plait_analysis_run(plait_plan *plan, plait_range range,
-                                plait_status work(const plait_analysis *analysis, void *context),
+                                plait_status work(plait_analysis *analysis, void *context),
                                 void *context);
+
+/* Sets its room, as plait_plan_lend does. The work calls it before it makes anything. */
+plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int64_t wanted);
 
 /* Gives the blocker a run for each segment of `range`, with the frame numbers of the whole
  * output. */
@@ -35,5 +39,10 @@ void plait_analysis_report(const plait_analysis *analysis, double *to, const dou
 plait_status plait_measure_noise(const plait_analysis *analysis, const plait_measures *measures);
 plait_status plait_measure_covariance(const plait_analysis *analysis, const double *mean,
                                       const plait_measures *measures);
+
+/* What they hold. The noise takes as many columns at a time as the room allows, and the analysis
+ * reserves from the bytes of one to those of all. */
+int64_t plait_measure_noise_bytes(const plait_analysis *analysis, int64_t sample, int64_t columns);
+int64_t plait_measure_covariance_bytes(plait_columns columns);
 
 #endif

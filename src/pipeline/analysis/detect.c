@@ -14,7 +14,8 @@
 
 enum {
     USUAL_THRESHOLD = 5,
-    LONGEST_EXCLUSION = 1 << 16
+    LONGEST_EXCLUSION = 1 << 16,
+    TEXT_AND_RIVALS_BYTES = 4 << 20 /* an allowance for the detections on their way out */
 };
 
 typedef struct detector {
@@ -59,6 +60,22 @@ static plait_status check_levels(const plait_signal *signal, const double *level
     return PLAIT_OK;
 }
 
+/* The noise is that of all the output, whatever the range. */
+static plait_analysis widen(const plait_analysis *analysis) {
+    plait_analysis whole = *analysis;
+    whole.range = (plait_range){0, plait_description_frames(analysis->plan->output)};
+    return whole;
+}
+
+static plait_status reserve(const detector *self, plait_analysis *analysis) {
+    plait_columns columns = analysis->signal->columns;
+    plait_analysis whole = widen(analysis);
+    int64_t least = plait_peaks_bytes(columns, self->options.exclusion) + TEXT_AND_RIVALS_BYTES;
+    int64_t noise =
+        self->options.levels ? 0 : plait_measure_noise_bytes(&whole, 0, columns.analogue);
+    return plait_analysis_reserve(analysis, least, plait_max(least, noise));
+}
+
 static plait_status measure_levels(detector *self, const plait_analysis *analysis) {
     if (analysis->plan->pipe)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -68,9 +85,8 @@ static plait_status measure_levels(detector *self, const plait_analysis *analysi
     if (!levels)
         return PLAIT_ERROR_MEMORY;
     double *medians = levels + analysis->channels;
-    plait_range all = {0, plait_description_frames(analysis->plan->output)};
-    PLAIT_TRY(plait_plan_measure(analysis->plan, all,
-                                 PLAIT_MEASURES(.median = medians, .noise = levels)));
+    plait_analysis whole = widen(analysis);
+    PLAIT_TRY(plait_measure_noise(&whole, PLAIT_MEASURES(.median = medians, .noise = levels)));
     double multiple = self->options.threshold > 0 ? self->options.threshold : USUAL_THRESHOLD;
     int flat = 0, offset = 0;
     for (int i = 0; i < analysis->channels; i++) {
@@ -115,7 +131,7 @@ static plait_status connect(detector *self, const plait_analysis *analysis) {
     return PLAIT_OK;
 }
 
-static plait_status detect(const plait_analysis *analysis, void *context) {
+static plait_status detect(plait_analysis *analysis, void *context) {
     detector *self = context;
     plait_detect_options *options = &self->options;
     plait_fraction rate = analysis->signal->rate;
@@ -124,6 +140,7 @@ static plait_status detect(const plait_analysis *analysis, void *context) {
             plait_clamp(rate.numerator / rate.denominator / 1000, 1, LONGEST_EXCLUSION);
     if (options->radius > 0)
         PLAIT_TRY(plait_geometry_require(analysis->signal));
+    PLAIT_TRY(reserve(self, analysis));
     PLAIT_TRY(options->levels ? check_levels(analysis->signal, options->levels)
                               : measure_levels(self, analysis));
     PLAIT_TRY(connect(self, analysis));

@@ -1,6 +1,7 @@
 #include <plait/measure.h>
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "dsp/measure/gram.h"
@@ -91,12 +92,26 @@ static plait_status measure_all_frames(const plait_analysis *analysis,
     return status;
 }
 
-static plait_status measure(const plait_analysis *analysis, void *context) {
+/* The noise has given its memory back before the rest begin. */
+static plait_status reserve(plait_analysis *analysis, const plait_measures *measures) {
+    plait_columns columns = analysis->signal->columns;
+    int64_t least = (wants_moments(measures) ? plait_moments_bytes(columns) : 0) +
+                    (wants_covariance(measures) ? plait_measure_covariance_bytes(columns) : 0);
+    int64_t wanted = 0;
+    if (measures->median || measures->noise) {
+        least = plait_max(least, plait_measure_noise_bytes(analysis, measures->sample, 1));
+        wanted = plait_measure_noise_bytes(analysis, measures->sample, columns.analogue);
+    }
+    return plait_analysis_reserve(analysis, least, plait_max(least, wanted));
+}
+
+static plait_status measure(plait_analysis *analysis, void *context) {
     const plait_measures *measures = context;
     if (analysis->range.start == analysis->range.stop)
         return refuse_nothing();
     if (wants_covariance(measures))
         PLAIT_TRY(check_covariance(analysis, measures));
+    PLAIT_TRY(reserve(analysis, measures));
     if (measures->median || measures->noise)
         PLAIT_TRY(plait_measure_noise(analysis, measures));
     return wants_moments(measures) ? measure_all_frames(analysis, measures) : PLAIT_OK;

@@ -63,7 +63,8 @@ static void judge_column(void *context, int64_t index) {
 
 static plait_status sample_columns(const plait_analysis *analysis, sampler *self) {
     int64_t all = analysis->signal->columns.analogue;
-    int64_t most = plait_min(ROOM_VALUES / self->frames, all);
+    int64_t values = analysis->room / (int64_t)sizeof(float) - STAGED_VALUES;
+    int64_t most = plait_clamp(plait_min(values, ROOM_VALUES) / self->frames, 1, all);
     self->held = plait_allocate_aligned((size_t)(most * self->frames) * sizeof *self->held);
     self->staged = plait_allocate(STAGED_VALUES, sizeof *self->staged);
     self->medians = plait_allocate(2 * (size_t)all, sizeof *self->medians);
@@ -82,6 +83,12 @@ static plait_status sample_columns(const plait_analysis *analysis, sampler *self
         plait_pool_run(self->pool, self->columns, judge_column, self);
     }
     return PLAIT_OK;
+}
+
+int64_t plait_measure_noise_bytes(const plait_analysis *analysis, int64_t sample, int64_t columns) {
+    int64_t frames = plait_clamp(sample ? sample : USUAL_SAMPLE, 1, ROOM_VALUES);
+    frames = plait_min(frames, analysis->range.stop - analysis->range.start);
+    return (plait_min(frames * columns, ROOM_VALUES) + STAGED_VALUES) * (int64_t)sizeof(float);
 }
 
 plait_status plait_measure_noise(const plait_analysis *analysis, const plait_measures *measures) {

@@ -68,12 +68,16 @@ static plait_status upload(projector *self, const plait_analysis *analysis, int6
     return plait_centring_make(&self->centring, analysis->stream, columns, self->staged, most);
 }
 
-static plait_status project(const plait_analysis *analysis, void *context) {
+static plait_status project(plait_analysis *analysis, void *context) {
     projector *self = context;
     plait_device *device = plait_stream_device(analysis->stream);
     plait_range range = analysis->range;
     int64_t most = ROOM_VALUES / plait_max(analysis->signal->columns.width, self->count);
     PLAIT_TRY(plait_analysis_need_file(analysis, "a projection"));
+    int64_t width = analysis->signal->columns.width;
+    int64_t bytes =
+        (most * (width + self->count) + 3 * width * self->count) * (int64_t)sizeof(float);
+    PLAIT_TRY(plait_analysis_reserve(analysis, bytes, bytes));
     PLAIT_TRY(upload(self, analysis, most));
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, most * self->count,

@@ -25,13 +25,26 @@ static plait_status collect(const plait_analysis *analysis, const plait_welch *w
     return status;
 }
 
-static plait_status estimate(const plait_analysis *analysis, void *context) {
+/* With the result, as it comes from the device and as it is collected. */
+static int64_t count_bytes(const plait_analysis *analysis, const plait_welch_options *options,
+                           bool roomy) {
+    plait_columns columns = analysis->signal->columns;
+    return plait_welch_bytes(options, columns, roomy) +
+           2 * plait_welch_bins(options) * columns.width * (int64_t)sizeof(double);
+}
+
+static plait_status estimate(plait_analysis *analysis, void *context) {
     const request *asked = context;
     if (analysis->range.stop - analysis->range.start < asked->options.length)
         return plait_welch_refuse(&asked->options);
+    bool gpu = plait_device_describe(plait_stream_device(analysis->stream))->gpu;
+    int64_t wanted = count_bytes(analysis, &asked->options, gpu);
+    PLAIT_TRY(
+        plait_analysis_reserve(analysis, count_bytes(analysis, &asked->options, false), wanted));
     plait_welch welch;
     plait_status status =
-        plait_welch_make(&welch, analysis->stream, &asked->options, analysis->signal->columns);
+        plait_welch_make(&welch, analysis->stream, &asked->options, analysis->signal->columns,
+                         gpu && analysis->room == wanted);
     if (status == PLAIT_OK)
         status = plait_analysis_feed(analysis, "finding spectra", analysis->range, &welch.blocker);
     if (status == PLAIT_OK)

@@ -1,6 +1,7 @@
 plait_add_device_test(sweep folder.c holdings.c inject.c inputs.c pipeline_scenarios.c
     recording_scenarios.c runtime_scenarios.c sweep.c ../formats/scratch.c ALSO_ON cuda-double)
-target_compile_definitions(faults_sweep_test PRIVATE SANITIZED=$<BOOL:${PLAIT_SANITIZE}>
+string(LENGTH "${PLAIT_SANITIZE}" sanitizers)
+target_compile_definitions(faults_sweep_test PRIVATE SANITIZED=$<BOOL:${sanitizers}>
     $<TARGET_PROPERTY:plait-signal-objects,COMPILE_DEFINITIONS>
     $<$<BOOL:${SNDFILE_FOUND}>:PLAIT_HAVE_SNDFILE>)
 

@@ -22,6 +22,11 @@ SUITES = {
     "conformance": [
         "runtime/*_stream_test",
         "runtime/*_kernel_test",
+        "runtime/*_array_test",
+        "runtime/*_dlpack_test",
+        "runtime/*_memory_test",
+        "runtime/*_order_test",
+        "lang/*_wide_test",
         "lang/*_launch_test",
         "lang/*_rows_test",
         "lang/*_corners_test",
@@ -30,6 +35,7 @@ SUITES = {
 }
 JOBS = {
     "main job": "bandpass:300,6000 cmr whiten",
+    "probe chain": "shift highpass:300 bad_channels:interpolate destripe mute whiten:nearest=32",
     "0.5 Hz chain": "bandpass:0.5,300 notch:50,phase=causal car --dtype float32",
 }
 VARIANTS = ["--threads 1", "--threads 2 --chunk 9973", "--threads 7 --chunk 1001"]

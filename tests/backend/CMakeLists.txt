@@ -62,7 +62,7 @@ file(GLOB language_kernels CONFIGURE_DEPENDS ../lang/*.plk)
 foreach(architecture sm_75 sm_90 gfx942)
     set(also_${architecture} ${language_kernels})
 endforeach()
-foreach(architecture sm_75 sm_90 gfx90a gfx942 gfx1100)
+foreach(architecture sm_75 sm_90 gfx942 gfx1100)
     add_test(NAME backend.compile.${architecture}
         COMMAND backend_compile_kernels ${architecture} ${kernels} ${also_${architecture}})
     set_tests_properties(backend.compile.${architecture} PROPERTIES

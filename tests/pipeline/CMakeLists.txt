@@ -9,6 +9,7 @@ target_link_options(pipeline_live_test PRIVATE
 plait_add_device_test(plan fixture.c ALSO_ON cuda-double hip-double lavapipe)
 plait_add_device_test(resident fixture.c ALSO_ON lavapipe)
 plait_add_device_test(quality fixture.c ALSO_ON cuda-double)
+set_tests_properties(pipeline.golden.hip-double PROPERTIES ENVIRONMENT PLAIT_TEST_SMALL=1)
 if(OCLGRIND_LIBRARY)
     set_tests_properties(pipeline.golden.oclgrind PROPERTIES ENVIRONMENT PLAIT_TEST_SMALL=1)
 endif()

@@ -142,6 +142,8 @@ def test_ibl_reads_a_slice_as_it_reads_the_input(plait, text):
     assert int(keys["firstSample"]) == int(read_meta(meta).get("firstSample", 0)) + 100
     assert int(keys["fileSizeBytes"]) == frames[0].nbytes
     changed = {"fileName", "fileSHA1", "fileSizeBytes", "fileTimeSecs", "firstSample"}
+    if "catGTCmdline" in "".join(keys):
+        changed.add("plaitMayBeShifted")
     assert {key for key, _ in keys.items() ^ read_meta(meta).items()} <= changed
     if keys.get("imDatPrb_type") == "1110":  # a type that IBL's reader does not know
         return

@@ -187,6 +187,7 @@ plait_status planning_analyse(const arguments *parsed, int first_stage,
     plait_status status = planning_make(parsed, &self);
     if (status == PLAIT_OK) {
         progress_start(&self.shown, !parsed->options[OPTION_QUIET], 0);
+        progress_catch_signals();
         status = work(parsed, &self);
         progress_erase(&self.shown);
     }

@@ -2,6 +2,8 @@
 
 #include "print.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,8 +21,16 @@ enum {
 
 static volatile sig_atomic_t caught_signal;
 
+/* Ending standard input wakes a run that waits for it, which then sees that it is cancelled. */
 static void catch_signal(int number) {
+    int cause = errno;
     caught_signal = number;
+    int nothing = open("/dev/null", O_RDONLY);
+    if (nothing > STDIN_FILENO) {
+        dup2(nothing, STDIN_FILENO);
+        close(nothing);
+    }
+    errno = cause;
 }
 
 static double now(void) {
@@ -86,7 +96,10 @@ void progress_start(progress *self, bool wanted, double frame_bytes) {
     bool capable = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     *self = (progress){.enabled = wanted && capable, .frame_bytes = frame_bytes, .begun = now()};
     self->drawn = self->begun;
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
+}
 
+void progress_catch_signals(void) {
     /* A second signal is not caught. One that is being ignored, as under nohup, stays so. */
     const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction catching = {.sa_handler = catch_signal,
@@ -96,7 +109,6 @@ void progress_start(progress *self, bool wanted, double frame_bytes) {
         if (sigaction(stopping[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(stopping[i], &catching, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
 }
 
 void progress_erase(progress *self) {

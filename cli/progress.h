@@ -13,10 +13,12 @@ typedef struct progress {
 
 plait_observer progress_observer(progress *self);
 
-/* From here on, a signal to stop cancels the work, so that it can clean up. The bar appears only if
- * it is `wanted` and standard error is a terminal. */
+/* The bar appears only if it is `wanted` and standard error is a terminal. */
 void progress_start(progress *self, bool wanted, double frame_bytes);
 void progress_erase(progress *self);
+
+/* From here on, a signal to stop cancels the work, so that it can clean up. */
+void progress_catch_signals(void);
 
 /* If a signal cancelled the work, dies of it now, as the shell expects. */
 void progress_pass_on_signal(void);

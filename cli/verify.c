@@ -8,6 +8,7 @@ static plait_status run(const arguments *parsed) {
     progress shown = {0};
     plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
     progress_start(&shown, !quiet, 0);
+    progress_catch_signals();
     if (status == PLAIT_OK)
         status = plait_record_verify(
             parsed->operands[0],

@@ -24,6 +24,9 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
                                     .resume = parsed->options[OPTION_RESUME]);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
+    /* Standard output leaves nothing to clean up, and its reader may never let a write return. */
+    if (all->count > 1 || strcmp(all->paths[0], "-") != 0)
+        progress_catch_signals();
     return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
 }
 

@@ -41,7 +41,7 @@ static plait_digest hash_line(const plait_journal *journal, plait_text *line) {
 
 static plait_status accept(plait_journal *journal, plait_text *line, json_t **entry) {
     plait_digest digest;
-    if (!plait_digest_parse(plait_text_string(line), &digest) ||
+    if (!line->data || !plait_digest_parse(line->data, &digest) ||
         !plait_digest_is(hash_line(journal, line), plait_digest_format(digest).text))
         return PLAIT_OK;
     journal->bytes += (int64_t)line->length;
@@ -87,7 +87,7 @@ plait_status plait_journal_append(plait_journal *journal, json_t *entry) {
     bool made = json_dump_callback(entry, plait_json_append_piece, &line, JSON_COMPACT) == 0;
     plait_text_append(&line, "\n");
     json_decref(entry);
-    plait_status status = made && !line.failed
+    plait_status status = made && line.data && !line.failed
                               ? write_line(journal, &line)
                               : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
     plait_text_release(&line);

@@ -379,6 +379,8 @@ plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span in
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a plan with a stage");
     if (plan->pipe)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a known length");
+    if (!plan->engine.chain)
+        PLAIT_TRY(restart_engine(plan));
     PLAIT_TRY(check_span(plan, input, &plan->engine.input, "input"));
     PLAIT_TRY(check_span(plan, output, &plan->engine.output, "output"));
     if (input.buffer == output.buffer && input.first < output.first + output.count &&

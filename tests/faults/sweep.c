@@ -90,11 +90,13 @@ bool may_retry(plait_status status) {
 static void judge_files(bool succeeded) {
     const inventory *due = succeeded ? &right.after : &now.before;
     bool stuck = !succeeded && now.done.tidying && now.planned.persistent;
+    /* On a machine so busy that a run lasts until a checkpoint, its files stay too. */
+    bool may_stay = now.done.tidying || (!succeeded && strstr(now.failure.message, "--resume"));
     for (const entry *file = due->entries; file < due->entries + due->count; file++)
         if (!(stuck ? has_contents : has_entry)(&now.after, file))
             complain("a file is missing or wrong: ", file->path);
     for (const entry *file = now.after.entries; file < now.after.entries + now.after.count; file++)
-        if (!has_entry(due, file) && !(now.done.tidying && is_unfinished(file)) &&
+        if (!has_entry(due, file) && !(may_stay && is_unfinished(file)) &&
             !(stuck && has_entry(&right.after, file)))
             complain("a file was left: ", file->path);
 }

@@ -77,7 +77,8 @@ static plait_status try_within(int64_t memory, const char *stages, work *job, co
     plait_plan_options *options = PLAIT_PLAN_OPTIONS(.memory = memory);
     plait_plan *plan = NULL;
     assert_ok(plait_device_open("cpu", NULL, &options->device));
-    long long before = peak = held;
+    long long before = held;
+    peak = before;
     plait_status status = plait_plan_create(pipeline, input, options, &plan);
     if (status == PLAIT_OK)
         status =

@@ -19,10 +19,9 @@ typedef struct attempt {
     const char *paths[2];
     const char *stages; /* of the first output; NULL: STAGES */
     plait_dtype dtype;
-    int64_t stop_after; /* frames of progress; 0: never */
     bool resume;
-
-    bool fitted;
+    bool fitted;        /* whether it did; and the summary is the first output's */
+    int64_t stop_after; /* frames of progress; 0: never */
     plait_summary summary;
 } attempt;
 

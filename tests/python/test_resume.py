@@ -201,3 +201,22 @@ def test_a_link_to_the_input_is_never_written(plait, link, name):
     link(path, plait.folder / name)
     assert "input" in plait.refuses("run", path, "out.dat", raw, "car", "--force")
     assert path.read_bytes() == frames.tobytes()
+
+
+@pytest.mark.parametrize("ends", [("-", "out.dat"), ("in.raw", "-")])
+def test_a_signal_stops_a_run_that_waits_for_a_pipe(plait, source, ends):
+    with subprocess.Popen(
+        [plait.command, "run", *ends, RAW],
+        cwd=plait.folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as process:
+        if ends[0] == "-":
+            process.stdin.write(bytes(1 << 20))  # more than the pipe holds, so it has been read
+            process.stdin.flush()
+        else:
+            process.stdout.read(1)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert names(plait) == ["in.raw"]

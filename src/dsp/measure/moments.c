@@ -42,7 +42,7 @@ static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_fra
 }
 
 int64_t plait_moments_bytes(plait_columns columns) {
-    return 2 * SUMMARY_VALUES * (int64_t)sizeof(float) + plait_blocker_bytes(BLOCK_FRAMES, columns);
+    return 2 * (int64_t)sizeof(float) * SUMMARY_VALUES + plait_blocker_bytes(BLOCK_FRAMES, columns);
 }
 
 plait_status plait_moments_make(plait_moments *moments, plait_device *device,

@@ -108,7 +108,7 @@ static plait_status find_components(const plait_analysis *analysis, double *cova
 /* The product, on the device and on the host, its sums in double precision, and a packed copy. */
 int64_t plait_measure_covariance_bytes(plait_columns columns) {
     int64_t width = columns.width;
-    return (5 * width * width + 2 * CENTRED_FRAMES * width) * (int64_t)sizeof(float);
+    return (5 * width * width + 2 * width * CENTRED_FRAMES) * (int64_t)sizeof(float);
 }
 
 plait_status plait_measure_covariance(const plait_analysis *analysis, const double *mean,

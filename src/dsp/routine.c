@@ -6,12 +6,17 @@ plait_isa plait_routine_isa(const plait_device *device) {
     return plait_device_describe(device)->isa;
 }
 
+bool plait_routine_unrolls_far(const plait_device *device) {
+    const plait_device_info *info = plait_device_describe(device);
+    return info->gpu && info->target != PLAIT_TARGET_WEBGPU;
+}
+
 plait_status plait_routine_make(plait_routine *routine, plait_device *device,
                                 const plait_routine_source *source) {
     *routine = (plait_routine){.task = source->task};
     if (plait_device_describe(device)->target == PLAIT_TARGET_CPU)
         return PLAIT_OK;
-    return plait_kernel_create(device, source->text, source->kernel_name,
+    return plait_device_kernel(device, source->text, source->kernel_name,
                                PLAIT_KERNEL_OPTIONS(.file_name = source->file_name,
                                                     .constants = source->constants,
                                                     .constant_count = source->constant_count),
@@ -38,7 +43,6 @@ plait_status plait_routine_launch(const plait_routine *routine, plait_stream *st
 }
 
 void plait_routine_release(plait_routine *routine) {
-    plait_kernel_release(routine->kernel);
     *routine = (plait_routine){0};
 }
 

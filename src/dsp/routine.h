@@ -39,6 +39,12 @@ typedef struct plait_routine_job {
 } plait_routine_job;
 
 plait_isa plait_routine_isa(const plait_device *device);
+
+/* Whether a kernel should unroll thousands of operations. That pays only on a GPU, and WebGPU's
+ * drivers take many seconds to compile it. */
+bool plait_routine_unrolls_far(const plait_device *device);
+
+/* The device keeps the kernel, so making the same routine again costs little. */
 plait_status plait_routine_make(plait_routine *routine, plait_device *device,
                                 const plait_routine_source *source);
 plait_status plait_routine_launch(const plait_routine *routine, plait_stream *stream,

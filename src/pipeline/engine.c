@@ -78,6 +78,8 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     if (options->memory > 0)
         plait_device_trim_memory(device); /* of the tuner's scratch, and of an engine before */
     PLAIT_TRY(plait_budget_choose_chunk(engine, options));
+    if (engine->chunk >= chain->output.frames) /* no two passes then overlap */
+        engine->slot_count = 1;
 
     int64_t input_frames = plait_chain_demand(chain, 0, engine->chunk).frames;
     int64_t output_frames = plait_min(engine->chunk, chain->output.frames);

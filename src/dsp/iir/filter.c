@@ -20,6 +20,12 @@
 #define USELESS_ERROR 1e-2
 #define ADVICE "move its corners away from the Nyquist frequency, or lower its order"
 
+/* BATCH in sweep.plk. */
+enum {
+    LONG_BATCH = 16,
+    SHORT_BATCH = 4
+};
+
 /* The states that tables.h names, kept for each block in two rings. Block -1 has an `end`: the
  * states in which the signal is entered. */
 typedef enum state_name {
@@ -40,6 +46,7 @@ typedef struct filter {
     bool causal;
     plait_schedule schedule;
     plait_routine project, sweep;
+    int tile; /* TILE in project.plk */
     device_table tables[PLAIT_TABLE_COUNT];
     plait_buffer *ends, *starts, *anchor;
 } filter;
@@ -89,17 +96,34 @@ static plait_status adopt_tables(filter *self, plait_stream *stream, plait_table
     return status;
 }
 
+/* The outputs of one item of the kernel. With few tiles, the samples are read few times. */
+static int choose_tile(const filter *self, const plait_device *device) {
+    if (!plait_device_describe(device)->gpu)
+        return PLAIT_TABLE_TILE;
+    int64_t tiles = plait_divide_up(rows_per_block(self), PLAIT_PROJECT_MOST_TILE);
+    return plait_table_pitch((int)plait_divide_up(rows_per_block(self), tiles));
+}
+
 static plait_status make_routines(filter *self, plait_device *device) {
     plait_isa isa = plait_routine_isa(device);
-    plait_constant sections = {"SECTIONS", self->cascade.count};
-    plait_routine_source project = {PLAIT_VECTOR_PICK(plait_project_panel, isa), project_source,
-                                    "project.plk", .kernel_name = "project"};
+    self->tile = choose_tile(self, device);
+    plait_constant tile = {"TILE", self->tile};
+    plait_constant constants[] = {
+        {"SECTIONS", self->cascade.count},
+        {"CAUSAL", self->causal},
+        {"BATCH", plait_routine_unrolls_far(device) ? LONG_BATCH : SHORT_BATCH}};
+    plait_routine_source project = {PLAIT_VECTOR_PICK(plait_project_panel, isa),
+                                    project_source,
+                                    "project.plk",
+                                    "project",
+                                    &tile,
+                                    1};
     plait_routine_source sweep = {PLAIT_VECTOR_PICK(plait_sweep_panel, isa),
                                   sweep_source,
                                   "sweep.plk",
                                   "sweep",
-                                  &sections,
-                                  1};
+                                  constants,
+                                  PLAIT_COUNT(constants)};
     PLAIT_TRY(plait_routine_make(&self->project, device, &project));
     return plait_routine_make(&self->sweep, device, &sweep);
 }
@@ -189,7 +213,8 @@ static plait_status project(const filter *self, plait_stream *stream, plait_tabl
                   plait_buffer_span(self->anchor)},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = count * (columns.width / 4) * plait_divide_up(table->outputs, PLAIT_TABLE_TILE),
+        .items = plait_round_up(count * (columns.width / 4), PLAIT_PROJECT_GROUP) *
+                 plait_divide_up(table->outputs, self->tile),
         .tasks = count * count_panels(columns),
     };
     return plait_routine_launch(&self->project, stream, &call);

@@ -11,7 +11,7 @@
 
 #include "base/dispatch.h"
 
-/* `Ring` in project.plk. Block b starts at row (slot + b) % capacity * rows + row. */
+/* `Ring` in ring.plk. Block b starts at row (slot + b) % capacity * rows + row. */
 typedef struct plait_block_ring {
     int32_t slot, capacity, rows, row;
 } plait_block_ring;
@@ -31,6 +31,12 @@ enum {
     PLAIT_PROJECT_SOURCE,
     PLAIT_PROJECT_WEIGHTS,
     PLAIT_PROJECT_ANCHOR
+};
+
+/* Of the kernel: the items of a group, and the most outputs of an item. */
+enum {
+    PLAIT_PROJECT_GROUP = 64,
+    PLAIT_PROJECT_MOST_TILE = 20
 };
 
 /* A task of this routine, or of the sweep, takes this many columns of one block. */

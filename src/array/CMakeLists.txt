@@ -29,7 +29,7 @@ set_source_files_properties(reduce_vector.c tape_vector.c PROPERTIES
 plait_add_kernels(
     complex.plk.in
     map.plk.in
-    matmul.plk
+    matmul.plk matmul_wide.plk
     numbers.plk
     product.plk.in
     real.plk.in

@@ -5,6 +5,7 @@
 #include "array/matmul.plk.h"
 #include "array/matmul_tuning.h"
 #include "array/matmul_vector.h"
+#include "array/matmul_wide.plk.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
@@ -15,19 +16,25 @@
 #include <inttypes.h>
 
 enum {
-    KERNEL_SQUARE = 128 /* SQUARE in matmul.plk */
+    KERNEL_SQUARE = 128 /* SQUARE in both kernels */
 };
 
 /* Makes one that holds no reference to the device. */
 static plait_status make(plait_device *device, plait_matmul **matmul) {
-    plait_kernel *kernel = NULL;
-    if (plait_device_describe(device)->target != PLAIT_TARGET_CPU)
+    plait_kernel *kernel = NULL, *wide_kernel = NULL;
+    const plait_device_info *info = plait_device_describe(device);
+    if (info->target != PLAIT_TARGET_CPU)
         PLAIT_TRY(plait_device_kernel(device, matmul_source, "matmul",
                                       PLAIT_KERNEL_OPTIONS(.file_name = "matmul.plk"), &kernel));
+    if (info->gpu && info->target != PLAIT_TARGET_WEBGPU) /* which has no wide loads */
+        PLAIT_TRY(plait_device_kernel(device, matmul_wide_source, "matmul_wide",
+                                      PLAIT_KERNEL_OPTIONS(.file_name = "matmul_wide.plk"),
+                                      &wide_kernel));
     *matmul = plait_allocate(1, sizeof **matmul);
     if (!*matmul)
         return PLAIT_ERROR_MEMORY;
-    **matmul = (plait_matmul){device, kernel, matmul_source, .monitor = PLAIT_MONITOR_INIT};
+    **matmul =
+        (plait_matmul){device, kernel, wide_kernel, matmul_source, .monitor = PLAIT_MONITOR_INIT};
     return PLAIT_OK;
 }
 
@@ -128,6 +135,19 @@ static plait_status check_task(const plait_matmul *matmul, const plait_stream *s
     return check_shapes(task);
 }
 
+/* Whether its rows can be taken four values at a time, the last four included. */
+static bool has_aligned_fours(plait_matrix matrix) {
+    plait_span span = matrix.span;
+    return span.first % 4 == 0 && matrix.pitch % 4 == 0 &&
+           span.first + plait_round_up(span.count, 4) <= plait_buffer_count(span.buffer);
+}
+
+static bool is_wide(const plait_matmul_task *task) {
+    return !task->transpose_a && !task->accumulate && task->product.columns % 4 == 0 &&
+           has_aligned_fours(task->product) && has_aligned_fours(task->a) &&
+           has_aligned_fours(task->b);
+}
+
 plait_status plait_matmul_by_tiles(const plait_matmul *matmul, plait_stream *stream,
                                    const plait_matmul_task *task) {
     plait_span product = task->product.span, a = task->a.span, b = task->b.span;
@@ -151,10 +171,12 @@ plait_status plait_matmul_by_tiles(const plait_matmul *matmul, plait_stream *str
         return plait_stream_for_each(stream, grid.x * grid.y,
                                      PLAIT_VECTOR_PICK(plait_matmul_square, isa), &job);
     }
+    plait_kernel *kernel =
+        matmul->wide_kernel && is_wide(task) ? matmul->wide_kernel : matmul->kernel;
     plait_argument arguments[] = {plait_argument_span(product), plait_argument_span(a),
                                   plait_argument_span(b),
                                   plait_argument_struct(&shape, sizeof shape)};
-    return plait_kernel_launch(matmul->kernel, stream, grid, arguments, PLAIT_COUNT(arguments));
+    return plait_kernel_launch(kernel, stream, grid, arguments, PLAIT_COUNT(arguments));
 }
 
 /* A target that has a BLAS holds each buffer in one piece, whose handle is its address. */

@@ -10,7 +10,8 @@
 
 struct plait_matmul {
     plait_device *device;
-    plait_kernel *kernel; /* NULL on the CPU */
+    plait_kernel *kernel;      /* NULL on the CPU */
+    plait_kernel *wide_kernel; /* for aligned matrices; NULL where it would be no faster */
     const char *source;
 
     plait_monitor monitor; /* guards the rest, which the first launch without a pin fills in */

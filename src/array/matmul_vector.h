@@ -3,7 +3,7 @@
 
 #include "base/dispatch.h"
 
-/* `Shape` in matmul.plk. */
+/* `Shape` in matmul.plk and matmul_wide.plk. */
 typedef struct plait_matmul_shape {
     int32_t rows, columns, depth;
     int32_t a_row_step, a_depth_step, b_pitch, product_pitch;

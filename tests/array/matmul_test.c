@@ -10,7 +10,7 @@
 #define POISON 12345.0F
 
 enum {
-    MARGIN = 3 /* values before a matrix, and after each of its rows */
+    MARGIN = 3 /* the least values before a matrix, and after each of its rows */
 };
 
 typedef struct operand {
@@ -24,20 +24,20 @@ static float make_value(uint64_t *seed, float limit) {
     return plait_pin_is_held() ? random_float(seed) : rintf(limit * random_float(seed));
 }
 
-static operand make_operand(const test_device *on, int rows, int columns, float limit,
+static operand make_operand(const test_device *on, int rows, int columns, float limit, bool aligned,
                             uint64_t *seed) {
-    int64_t pitch = columns + MARGIN, count = MARGIN + rows * pitch;
+    int64_t first = aligned ? 4 : MARGIN, pitch = aligned ? columns / 4 * 4 + 8 : columns + MARGIN;
+    int64_t count = first + rows * pitch;
     float *values = malloc((size_t)count * sizeof *values);
     assert_non_null(values);
     for (int64_t i = 0; i < count; i++)
-        values[i] =
-            i >= MARGIN && (i - MARGIN) % pitch < columns ? make_value(seed, limit) : POISON;
-    plait_span span = {upload(on, PLAIT_FLOAT32, values, count), MARGIN, count - MARGIN};
+        values[i] = i >= first && (i - first) % pitch < columns ? make_value(seed, limit) : POISON;
+    plait_span span = {upload(on, PLAIT_FLOAT32, values, count), first, count - first};
     return (operand){values, {span, rows, columns, pitch}};
 }
 
 static float *at(operand of, int64_t row, int64_t column) {
-    return &of.values[MARGIN + row * of.matrix.pitch + column];
+    return &of.values[of.matrix.span.first + row * of.matrix.pitch + column];
 }
 
 static void release_operand(operand of) {
@@ -46,13 +46,14 @@ static void release_operand(operand of) {
 }
 
 static void check_product(const test_device *on, const plait_matmul *matmul, plait_lease *lease,
-                          const int sizes[3], const plait_matmul_options *options) {
+                          const int sizes[3], bool aligned, const plait_matmul_options *options) {
     int rows = sizes[0], depth = sizes[1], columns = sizes[2];
     uint64_t seed = 1;
     bool transposed = options->transpose_a;
-    operand a = make_operand(on, transposed ? depth : rows, transposed ? rows : depth, 4095, &seed);
-    operand b = make_operand(on, depth, columns, 4, &seed);
-    operand product = make_operand(on, rows, columns, 4, &seed);
+    operand a = make_operand(on, transposed ? depth : rows, transposed ? rows : depth, 4095,
+                             aligned, &seed);
+    operand b = make_operand(on, depth, columns, 4, aligned, &seed);
+    operand product = make_operand(on, rows, columns, 4, aligned, &seed);
     assert_ok(
         lease
             ? plait_matmul_launch_leased(matmul, lease, product.matrix, a.matrix, b.matrix, options)
@@ -85,11 +86,14 @@ static void check_products(const test_device *on, plait_lease *lease) {
         {6, 8, 16},    {7, 9, 17},   {3, 97, 65},   {2, 385, 9}, {2, 769, 3},
         {127, 2, 129}, {129, 3, 63}, {193, 2, 193},
     };
+    static const int in_fours[][3] = {{2, 0, 4}, {1, 1, 4}, {5, 8, 12}, {129, 23, 132}};
     plait_matmul *matmul = NULL;
     assert_ok(plait_matmul_create(on->device, &matmul));
+    for (size_t i = 0; i < sizeof in_fours / sizeof *in_fours; i++)
+        check_product(on, matmul, lease, in_fours[i], true, PLAIT_MATMUL_OPTIONS());
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        check_product(on, matmul, lease, sizes[i], PLAIT_MATMUL_OPTIONS());
-        check_product(on, matmul, lease, sizes[i],
+        check_product(on, matmul, lease, sizes[i], false, PLAIT_MATMUL_OPTIONS());
+        check_product(on, matmul, lease, sizes[i], false,
                       PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = true));
     }
     plait_matmul_release(matmul);
@@ -130,7 +134,8 @@ static void refuses_what_does_not_fit(void **state) {
     plait_matmul *matmul = NULL;
     assert_ok(plait_matmul_create(on->device, &matmul));
     uint64_t seed = 2;
-    operand a = make_operand(on, 2, 2, 1, &seed), b = make_operand(on, 2, 3, 1, &seed);
+    operand a = make_operand(on, 2, 2, 1, false, &seed),
+            b = make_operand(on, 2, 3, 1, false, &seed);
     plait_matrix square = a.matrix, wide = b.matrix, tall = a.matrix, absent = {0};
     tall.rows = 3;
     assert_fails(plait_matmul_launch(matmul, on->stream, square, wide, wide, NULL),

@@ -38,6 +38,13 @@ static plait_fir_tiling choose_tiling(const plait_operator *base, const plait_fi
     };
 }
 
+static plait_status tune(plait_operator *base, plait_device *device) {
+    plait_fir_tiling *tiling = &((convolver *)base)->tiling;
+    if (plait_device_describe(device)->target != PLAIT_TARGET_CPU)
+        tiling->rows = (int32_t)plait_round_up(tiling->rows, PLAIT_FIR_BATCH);
+    return PLAIT_OK;
+}
+
 static int64_t count_band_values(const convolver *self) {
     return (int64_t)self->tiling.period_tiles * self->tiling.rows * PLAIT_FIR_TILE;
 }
@@ -132,7 +139,7 @@ static void release(plait_operator *base) {
 plait_status plait_fir_direct_create(const plait_fir *fir, const plait_signal *input,
                                      plait_operator **created) {
     static const plait_operator_type type = {
-        .demand = find_demand, .prepare = prepare, .run = run, .release = release};
+        .tune = tune, .demand = find_demand, .prepare = prepare, .run = run, .release = release};
     convolver *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;

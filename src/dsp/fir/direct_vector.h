@@ -7,9 +7,10 @@
 /* fir.plk repeats the first four. */
 enum {
     PLAIT_FIR_TILE = 16,        /* output frames */
-    PLAIT_FIR_ROW_STEP = 4,     /* a band's rows are a multiple of this */
-    PLAIT_FIR_GROUP_TILES = 8,  /* of a kernel's group, */
-    PLAIT_FIR_GROUP_QUADS = 16, /* which has an item for each four columns of each */
+    PLAIT_FIR_GROUP_TILES = 4,  /* of a kernel's group, */
+    PLAIT_FIR_GROUP_QUADS = 32, /* which has an item for each four columns of each */
+    PLAIT_FIR_BATCH = 8,        /* a band's rows are a multiple of this for the kernel, */
+    PLAIT_FIR_ROW_STEP = 4,     /* and of this for the vector code */
     PLAIT_FIR_TASK_TILES = 8
 };
 

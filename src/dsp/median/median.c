@@ -8,7 +8,8 @@
 
 enum {
     WIDEST_WINDOW = 65535,
-    MOST_IN_REGISTERS = 63, /* of a kernel's item */
+    MOST_IN_REGISTERS = 191, /* of a kernel's item */
+    MOST_UNROLLED = 63,      /* where a kernel should be short */
     SHORTEST_RUN = 64
 };
 
@@ -38,7 +39,8 @@ static int64_t tree_values(const median *self, int64_t frames) {
 static plait_status tune(plait_operator *base, plait_device *device) {
     median *self = (median *)base;
     self->on_cpu = plait_device_describe(device)->target == PLAIT_TARGET_CPU;
-    self->sorted = self->window <= (self->on_cpu ? PLAIT_MEDIAN_MOST_SORTED : MOST_IN_REGISTERS);
+    int in_kernel = plait_routine_unrolls_far(device) ? MOST_IN_REGISTERS : MOST_UNROLLED;
+    self->sorted = self->window <= (self->on_cpu ? PLAIT_MEDIAN_MOST_SORTED : in_kernel);
     return PLAIT_OK;
 }
 

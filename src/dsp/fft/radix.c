@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/memory.h"
 #include "dsp/fft/radix.plk.h"
 #include "dsp/fft/roots.h"
 
@@ -53,19 +54,36 @@ static plait_status make_routine(plait_routine *routine, plait_device *device, p
     return plait_routine_make(routine, device, &source);
 }
 
-plait_status plait_radix_make(plait_radix *radix, plait_stream *stream, int64_t points) {
-    plait_device *device = plait_stream_device(stream);
+/* On a GPU, memory is what a pass waits for. An even number of points is always read in pairs. */
+static bool joins_passes(const plait_radix *self, const plait_device *device) {
+    return plait_device_describe(device)->gpu && self->passes == 2 && self->radices[1] % 2 == 0;
+}
+
+static plait_status make_routines(plait_radix *self, plait_device *device) {
+    if (joins_passes(self, device)) {
+        plait_constant constants[] = {{"RADIX", self->radices[0]}, {"SECOND", self->radices[1]}};
+        plait_routine_source source = {NULL,          radix_source, "radix.plk",
+                                       "both_passes", constants,    PLAIT_COUNT(constants)};
+        self->launches = 1;
+        return plait_routine_make(&self->routines[0], device, &source);
+    }
     plait_isa isa = plait_routine_isa(device);
+    self->launches = self->passes;
+    PLAIT_TRY(make_routine(&self->routines[0], device, PLAIT_VECTOR_PICK(plait_radix_first, isa),
+                           "first_pass", self->radices[0]));
+    for (int pass = 1; pass < self->passes; pass++)
+        PLAIT_TRY(make_routine(&self->routines[pass], device,
+                               PLAIT_VECTOR_PICK(plait_radix_next, isa), "next_pass",
+                               self->radices[pass]));
+    return PLAIT_OK;
+}
+
+plait_status plait_radix_make(plait_radix *radix, plait_stream *stream, int64_t points) {
     *radix = (plait_radix){.points = points};
     factorise(radix);
     for (int pass = 0; pass < radix->passes; pass++)
         radix->inner_roots[pass] = find_roots(radix->radices[pass]);
-    PLAIT_TRY(make_routine(&radix->routines[0], device, PLAIT_VECTOR_PICK(plait_radix_first, isa),
-                           "first_pass", radix->radices[0]));
-    for (int pass = 1; pass < radix->passes; pass++)
-        PLAIT_TRY(make_routine(&radix->routines[pass], device,
-                               PLAIT_VECTOR_PICK(plait_radix_next, isa), "next_pass",
-                               radix->radices[pass]));
+    PLAIT_TRY(make_routines(radix, plait_stream_device(stream)));
     return plait_roots_upload(stream, points, points, &radix->roots);
 }
 
@@ -127,7 +145,7 @@ plait_status plait_radix_run(const plait_radix *radix, plait_stream *stream, pla
     shape.passes = radix->passes;
     memcpy(shape.radices, radix->radices, sizeof shape.radices);
     plait_routine_call call = make_call(output, input, radix->roots);
-    for (int pass = 0; pass < radix->passes; pass++) {
+    for (int pass = 0; pass < radix->launches; pass++) {
         shape.roots = radix->inner_roots[pass];
         PLAIT_TRY(launch(&radix->routines[pass], stream, call, shape, radix->radices[pass]));
         shape.done *= radix->radices[pass];

@@ -18,6 +18,7 @@
 typedef struct plait_radix {
     int64_t points;
     int passes;
+    int launches; /* fewer, if a kernel makes two passes */
     int32_t radices[PLAIT_RADIX_PASSES];
     plait_routine routines[PLAIT_RADIX_PASSES];
     plait_radix_roots inner_roots[PLAIT_RADIX_PASSES];

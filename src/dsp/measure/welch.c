@@ -1,5 +1,7 @@
 #include "dsp/measure/welch.h"
 
+#include <plait/operations.h>
+
 #include "base/elementary.h"
 #include "base/error.h"
 #include "base/integer.h"
@@ -130,10 +132,11 @@ static plait_status upload_taper(plait_welch *self, plait_stream *stream) {
 }
 
 static plait_status fill_with_zeros(plait_stream *stream, plait_buffer *buffer) {
-    float *zeros = plait_allocate((size_t)plait_buffer_count(buffer), sizeof *zeros);
-    plait_status status =
-        zeros ? plait_stream_write(stream, plait_buffer_span(buffer), zeros) : PLAIT_ERROR_MEMORY;
-    plait_free(zeros);
+    plait_array *all = NULL;
+    PLAIT_TRY(plait_array_from_span(plait_buffer_span(buffer),
+                                    PLAIT_SHAPE(plait_buffer_count(buffer)), &all));
+    plait_status status = plait_array_fill(stream, all, 0);
+    plait_array_release(all);
     return status;
 }
 
@@ -206,11 +209,15 @@ plait_status plait_welch_read(const plait_welch *welch, plait_stream *stream, do
                               double *power) {
     if (welch->windows == 0)
         return plait_welch_refuse(&welch->options);
-    float *sums = plait_allocate((size_t)plait_buffer_count(welch->sums), sizeof *sums);
+    plait_buffer *sums = NULL;
+    PLAIT_TRY(plait_buffer_create(plait_stream_device(stream), PLAIT_ON_HOST, PLAIT_FLOAT32,
+                                  plait_buffer_count(welch->sums), &sums));
     plait_status status =
-        sums ? plait_stream_read(stream, sums, plait_buffer_span(welch->sums)) : PLAIT_ERROR_MEMORY;
+        plait_stream_copy(stream, plait_buffer_span(sums), plait_buffer_span(welch->sums));
     if (status == PLAIT_OK)
-        status = scale_sums(welch, sums, rate, power);
-    plait_free(sums);
+        status = plait_stream_wait(stream);
+    if (status == PLAIT_OK)
+        status = scale_sums(welch, plait_span_data(plait_buffer_span(sums)), rate, power);
+    plait_buffer_release(sums);
     return status;
 }

@@ -6,6 +6,8 @@
 #include "dsp/measure/welch.h"
 #include "pipeline/analysis/analysis.h"
 
+#include <string.h>
+
 typedef struct request {
     plait_welch_options options;
     double *power;
@@ -14,13 +16,16 @@ typedef struct request {
 static plait_status collect(const plait_analysis *analysis, const plait_welch *welch,
                             double *power) {
     int64_t bins = plait_welch_bins(&welch->options), columns = analysis->signal->columns.analogue;
-    double *found = plait_allocate((size_t)(bins * columns), sizeof *found);
+    double *found = plait_allocate((size_t)columns, sizeof *found);
     if (!found)
         return PLAIT_ERROR_MEMORY;
     double rate = plait_fraction_to_double(analysis->signal->rate);
-    plait_status status = plait_welch_read(welch, analysis->stream, rate, found);
-    for (int64_t bin = 0; status == PLAIT_OK && bin < bins; bin++)
-        plait_analysis_report(analysis, power + bin * analysis->channels, found + bin * columns);
+    plait_status status = plait_welch_read(welch, analysis->stream, rate, power);
+    /* The rows widen in place, so the last goes first. */
+    for (int64_t bin = bins - 1; status == PLAIT_OK && bin >= 0; bin--) {
+        memcpy(found, power + bin * columns, (size_t)columns * sizeof *found);
+        plait_analysis_report(analysis, power + bin * analysis->channels, found);
+    }
     plait_free(found);
     return status;
 }

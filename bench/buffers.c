@@ -1,9 +1,10 @@
 /* Times stages between buffers, where no file hides the device's own speed.
  *
- *     plait-bench-buffers DEVICE device|host IN RAW OUT STAGE...
+ *     plait-bench-buffers DEVICE device|host|welch IN RAW OUT STAGE...
  *
- * IN is headerless int16 that RAW describes. Writes the result's samples to OUT, and prints the
- * median time in seconds. On the device the recording is one chunk; from the host it is streamed.
+ * IN is headerless int16 that RAW describes. Writes the result's samples to OUT, or for `welch` its
+ * spectra as float64, and prints the median time in seconds. On the device the recording is one
+ * chunk; from the host it is streamed.
  */
 #include "timing.h"
 
@@ -11,77 +12,128 @@
 
 #include <string.h>
 
-static double time_plan(plait_plan *plan, plait_span output, plait_span input) {
-    double seconds[REPEATS];
-    check(plait_plan_apply(plan, output, input));
-    for (int i = 0; i < REPEATS; i++) {
+enum {
+    WINDOW = 1024,
+    BINS = WINDOW / 2 + 1
+};
+
+typedef struct job {
+    plait_device *device;
+    plait_stream *stream;
+    plait_plan *plan;
+    plait_span input, output;
+    double *power; /* NULL unless it finds spectra */
+} job;
+
+static int64_t count_values(const plait_description *description) {
+    return plait_description_frames(description) * plait_description_channels(description);
+}
+
+static void print_time(const job *self) {
+    plait_range all = {0, plait_description_frames(plait_plan_describe(self->plan))};
+    double seconds[1 + REPEATS];
+    for (int i = 0; i <= REPEATS; i++) {
         double started = now();
-        check(plait_plan_apply(plan, output, input));
+        check(self->power ? plait_plan_welch(self->plan, all, PLAIT_WELCH_OPTIONS(.length = WINDOW),
+                                             self->power)
+                          : plait_plan_apply(self->plan, self->output, self->input));
         seconds[i] = now() - started;
     }
-    return median(seconds);
+    printf("%.9f\n", median(seconds + 1));
 }
 
-static plait_span allocate(plait_device *device, plait_placement placement, int64_t count) {
-    plait_buffer *buffer = NULL;
-    check(plait_buffer_create(device, placement, PLAIT_INT16, count, &buffer));
-    return plait_buffer_span(buffer);
+static void *allocate(size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory)
+        fail("out of memory");
+    return memory;
 }
 
-static void save(plait_span span, const char *path) {
+static void save(const char *path, const void *data, size_t bytes) {
     FILE *file = fopen(path, "wb");
-    size_t count = (size_t)span.count;
-    if (!file || fwrite(plait_span_data(span), sizeof(int16_t), count, file) < count ||
-        fclose(file))
+    if (!file || fwrite(data, 1, bytes, file) < bytes || fclose(file))
         check(plait_fail(PLAIT_ERROR_IO, "cannot write '%s'", path));
 }
 
-static void measure(plait_device *device, plait_placement placement, plait_recording *recording,
-                    const plait_pipeline *pipeline, const char *path) {
-    const plait_description *description = plait_recording_describe(recording);
+static void measure_spectra(job *self, const char *path) {
+    size_t channels = (size_t)plait_description_channels(plait_plan_describe(self->plan));
+    self->power = allocate(BINS * channels * sizeof(double));
+    print_time(self);
+    save(path, self->power, BINS * channels * sizeof(double));
+    free(self->power);
+}
+
+static plait_span make_span(const job *self, plait_placement placement, int64_t count) {
+    plait_buffer *buffer = NULL;
+    check(plait_buffer_create(self->device, placement, PLAIT_INT16, count, &buffer));
+    return plait_buffer_span(buffer);
+}
+
+static void measure_stages(job *self, plait_placement placement, plait_span samples,
+                           const char *path) {
+    self->input = make_span(self, placement, samples.count);
+    self->output = make_span(self, placement, count_values(plait_plan_describe(self->plan)));
+    check(plait_stream_copy(self->stream, self->input, samples));
+    check(plait_stream_wait(self->stream));
+    print_time(self);
+
+    size_t bytes = (size_t)self->output.count * sizeof(int16_t);
+    void *result = allocate(bytes);
+    check(plait_stream_read(self->stream, result, self->output));
+    save(path, result, bytes);
+    free(result);
+    plait_buffer_release(self->input.buffer);
+    plait_buffer_release(self->output.buffer);
+}
+
+/* The file's samples on the device, as an array and as a recording. */
+static plait_recording *load(const job *self, const char *path, const char *raw,
+                             plait_array **array) {
+    plait_recording *file = NULL, *resident = NULL;
+    check(plait_recording_open(path, PLAIT_OPEN_OPTIONS(.raw = raw), &file));
+    const plait_description *description = plait_recording_describe(file);
+    if (plait_description_dtype(description) != PLAIT_INT16)
+        fail("the input must be int16");
     int64_t frames = plait_description_frames(description);
-    int64_t count = frames * plait_description_channels(description);
-    bool whole = placement == PLAIT_ON_DEVICE && plait_device_describe(device)->gpu;
-    plait_plan *plan = NULL;
-    plait_stream *stream = NULL;
-    check(plait_plan_create(pipeline, recording,
-                            PLAIT_PLAN_OPTIONS(.device = device, .chunk = whole ? frames : 0),
-                            &plan));
-    check(plait_stream_create(device, &stream));
-    plait_span host = allocate(device, PLAIT_ON_HOST, count);
-    plait_span input = allocate(device, placement, count);
-    plait_span output = allocate(device, placement, count);
-
-    check(plait_recording_read(recording, (plait_range){0, frames}, plait_span_data(host)));
-    check(plait_stream_write(stream, input, plait_span_data(host)));
-    printf("%.9f\n", time_plan(plan, output, input));
-    check(plait_stream_read(stream, plait_span_data(host), output));
-    save(host, path);
-
-    plait_buffer_release(host.buffer);
-    plait_buffer_release(input.buffer);
-    plait_buffer_release(output.buffer);
-    plait_stream_release(stream);
-    plait_plan_release(plan);
+    plait_shape shape = PLAIT_SHAPE(frames, plait_description_channels(description));
+    check(plait_array_create(self->device, PLAIT_INT16, shape, array));
+    void *samples = allocate(plait_array_bytes(*array));
+    check(plait_recording_read(file, (plait_range){0, frames}, samples));
+    check(plait_array_write(*array, samples, plait_array_bytes(*array)));
+    check(plait_recording_from_array(description, *array, &resident));
+    free(samples);
+    plait_recording_release(file);
+    return resident;
 }
 
 int main(int count, char **words) {
-    if (count < 7)
-        check(plait_fail(PLAIT_ERROR_ARGUMENT, "use: DEVICE device|host IN RAW OUT STAGE..."));
-    plait_device *device = NULL;
-    plait_recording *recording = NULL;
+    if (count < 6)
+        fail("use: DEVICE device|host|welch IN RAW OUT STAGE...");
+    job self = {0};
+    plait_array *samples = NULL;
     plait_pipeline *pipeline = NULL;
-    check(plait_device_open(words[1], NULL, &device));
-    check(plait_recording_open(words[3], PLAIT_OPEN_OPTIONS(.raw = words[4]), &recording));
-    if (plait_description_dtype(plait_recording_describe(recording)) != PLAIT_INT16)
-        check(plait_fail(PLAIT_ERROR_ARGUMENT, "the input must be int16"));
+    check(plait_device_open(words[1], NULL, &self.device));
+    check(plait_stream_create(self.device, &self.stream));
+    plait_recording *recording = load(&self, words[3], words[4], &samples);
     check(plait_pipeline_create(&pipeline));
     for (int i = 6; i < count; i++)
         check(plait_pipeline_add(pipeline, words[i]));
-    measure(device, strcmp(words[2], "host") == 0 ? PLAIT_ON_HOST : PLAIT_ON_DEVICE, recording,
-            pipeline, words[5]);
+
+    bool on_host = strcmp(words[2], "host") == 0;
+    bool whole = !on_host && plait_device_describe(self.device)->gpu;
+    int64_t chunk = whole ? plait_array_shape(samples).extents[0] : 0;
+    check(plait_plan_create(pipeline, recording, PLAIT_PLAN_OPTIONS(.chunk = chunk), &self.plan));
+    if (strcmp(words[2], "welch") == 0)
+        measure_spectra(&self, words[5]);
+    else
+        measure_stages(&self, on_host ? PLAIT_ON_HOST : PLAIT_ON_DEVICE, plait_array_span(samples),
+                       words[5]);
+
+    plait_plan_release(self.plan);
     plait_pipeline_release(pipeline);
     plait_recording_release(recording);
-    plait_device_release(device);
+    plait_array_release(samples);
+    plait_stream_release(self.stream);
+    plait_device_release(self.device);
     return 0;
 }

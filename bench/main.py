@@ -26,6 +26,8 @@ PEERS = {
 def run(name: str, folder: Path, gpus: list[str]) -> None:
     if not importlib.util.find_spec(PEERS[name]):
         print(f"not measured: {PEERS[name]} is not installed")
+    elif name == "gpu" and not importlib.util.find_spec("cupy"):
+        print("not measured: cupy is not installed")
     elif PEERS[name] == "torch" and not gpus:
         print("not measured: no GPU is usable")
     elif PEERS[name] == "torch" or name == "operations":

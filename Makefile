@@ -4,10 +4,12 @@
 #   make demo    make a recording, and clean it on the best device
 #   make test    every test, the comparisons with SciPy included
 #   make matrix  the suites and the main job on every device of this machine, as one table
+#   make fuzz    libFuzzer on each parser, for FUZZ_SECONDS
 #   make bench   each figure beside its peer
 
 BUILD ?= build
 CMAKE_OPTIONS ?=
+FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
 PYTHON := .deps/python/bin/python
 
@@ -15,7 +17,7 @@ export PLAIT_BUILD := $(abspath $(BUILD))
 export PLAIT_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tests demo test matrix bench clean
+.PHONY: all tests demo test matrix fuzz bench clean
 
 all:
 	@scripts/setup build
@@ -40,6 +42,14 @@ test: tests
 
 matrix: tests
 	python3 tests/matrix.py
+
+fuzz:
+	@scripts/setup build test fuzz
+	cmake -S . -B build-fuzz --log-level=NOTICE -DPLAIT_BUILD_TESTS=ON -DCMAKE_C_COMPILER=clang \
+	    -DPLAIT_SANITIZE=address,undefined,fuzzer-no-link -DCMAKE_BUILD_TYPE=None \
+	    '-DCMAKE_C_FLAGS=-O1 -gline-tables-only'
+	cmake --build build-fuzz --parallel $(JOBS) --target plait-cli plait-fuzz
+	tests/fuzz/run build-fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 bench: all
 	@scripts/setup python

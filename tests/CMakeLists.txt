@@ -21,7 +21,7 @@ endfunction()
 
 include(Devices.cmake)
 
-foreach(folder support base lang backend runtime array recording formats dsp pipeline faults)
+foreach(folder support base lang backend runtime array recording formats dsp pipeline faults fuzz)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,0 +1,64 @@
+/* Feeding arbitrary bytes to the parsers, under libFuzzer or the seeded test.
+ *
+ * An input is a text, and then any files, each after a line "==> NAME". */
+#ifndef PLAIT_TESTS_FUZZ_H
+#define PLAIT_TESTS_FUZZ_H
+
+#include <plait/signal.h>
+
+enum {
+    MEMORY = 16 << 20 /* the cap on a reader or a plan */
+};
+
+typedef struct fuzz_target {
+    const char *name;        /* also of its folder of seeds */
+    bool (*run)(char *text); /* in the folder of the input's files; true if it was accepted */
+} fuzz_target;
+
+/* Ends with a row that has no name. */
+extern const fuzz_target fuzz_targets[];
+
+/* Makes a temporary folder the working directory, until the process exits. */
+void fuzz_start(void);
+
+bool fuzz_run(const fuzz_target *target, const void *input, size_t size);
+
+/* Aborts, which is how a fuzzer learns of a broken promise. */
+#define REQUIRE(condition) fuzz_require(condition, #condition)
+void fuzz_require(bool holds, const char *condition);
+
+/* Whether a call succeeded. If not, it must have blamed the input: not the memory, or our kernels.
+ */
+bool accepted(plait_status status);
+
+/* Takes the first line off `*text`; NULL if that is empty. */
+const char *next_line(char **text);
+
+/* Whether any path in a text would stay within the working directory. */
+bool stays_inside(const char *text);
+
+/* With one thread. Each input gets its own, since a device keeps the code that it has built. */
+plait_device *open_cpu(void);
+
+/* The lines are a path, and then what --raw and --probe take. */
+bool fuzz_recording(char *text);
+
+/* The text is a path. */
+bool fuzz_matrix(char *text);
+
+/* The lines are an output that has a record, and the input of its run. */
+bool fuzz_record(char *text);
+
+/* The lines are a list of channels and a position. */
+bool fuzz_selection(char *text);
+
+/* Each line is a stage. */
+bool fuzz_stages(char *text);
+
+bool fuzz_spec(char *text);
+bool fuzz_kernel(char *text);
+
+/* The lines are an expression, whose arrays are named after their types, and the result's type. */
+bool fuzz_expression(char *text);
+
+#endif

@@ -132,6 +132,15 @@ static plait_status parse_array(const plait_stage_parameter *parameter, const ch
     return status == PLAIT_OK ? check_finite(parameter, setting) : status;
 }
 
+/* Made printable as the channels' own names are, which also fits it for JSON. */
+static plait_status parse_channels(const char *text, plait_setting *setting) {
+    setting->text = plait_copy_string(text);
+    if (!setting->text)
+        return PLAIT_ERROR_MEMORY;
+    plait_make_printable(setting->text);
+    return PLAIT_OK;
+}
+
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
                                  const char *folder, plait_setting *setting) {
     text = text ? text : parameter->default_value;
@@ -166,8 +175,7 @@ plait_status plait_setting_parse(const plait_stage_parameter *parameter, const c
         }
         break;
     case PLAIT_TAKES_CHANNELS:
-        setting->text = plait_copy_string(text);
-        return setting->text ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+        return parse_channels(text, setting);
     case PLAIT_TAKES_ARRAY:
         return parse_array(parameter, text, folder, setting);
     }

@@ -59,6 +59,11 @@ static void every_stage_comes_back(void **state) {
     }
 }
 
+static void channels_that_are_not_utf8_come_back(void **state) {
+    (void)state;
+    assert_comes_back(make_pipeline("drop:3,\xB5V"));
+}
+
 static void arrays_come_back_to_the_bit(void **state) {
     (void)state;
     double values[3 * 173];
@@ -86,6 +91,7 @@ static void a_pipeline_refuses_what_it_cannot_hold(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_stage_comes_back),
+        cmocka_unit_test(channels_that_are_not_utf8_come_back),
         cmocka_unit_test(arrays_come_back_to_the_bit),
         cmocka_unit_test(a_pipeline_refuses_what_it_cannot_hold),
     };

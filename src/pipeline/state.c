@@ -155,19 +155,22 @@ json_t *plait_checkpoint_to_json(const plait_checkpoint *checkpoint, int count) 
     return json_pack("{s:s, s:o}", "input_digests", checkpoint->input_digests, "outputs", outputs);
 }
 
-static bool read_milestone(json_t *json, plait_milestone *milestone) {
+static plait_status read_milestone(json_t *json, plait_milestone *milestone) {
     json_int_t frames = 0, stored = 0, bytes = 0, clipped = 0;
     int all_zero = 0;
     const char *digests = NULL;
-    bool sound = json_unpack(json, MILESTONE, "frames", &frames, "stored", &stored, "bytes", &bytes,
-                             "clipped", &clipped, "all_zero", &all_zero, "digests", &digests) == 0;
+    PLAIT_TRY(plait_json_unpack(json, MILESTONE, "frames", &frames, "stored", &stored, "bytes",
+                                &bytes, "clipped", &clipped, "all_zero", &all_zero, "digests",
+                                &digests));
     *milestone = (plait_milestone){{frames, stored, bytes}, clipped, all_zero, digests};
-    return sound && stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0;
+    return stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 ? PLAIT_OK
+                                                                         : PLAIT_ERROR_DATA;
 }
 
 plait_status plait_checkpoint_from_json(json_t *json, int count, plait_checkpoint *checkpoint) {
-    bool sound = json_unpack(json, "{s:s}", "input_digests", &checkpoint->input_digests) == 0;
-    for (int i = 0; sound && i < count; i++)
-        sound = read_milestone(find_output(json, i), &checkpoint->outputs[i]);
-    return sound ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_DATA, "its state is damaged");
+    plait_status status =
+        plait_json_unpack(json, "{s:s}", "input_digests", &checkpoint->input_digests);
+    for (int i = 0; status == PLAIT_OK && i < count; i++)
+        status = read_milestone(find_output(json, i), &checkpoint->outputs[i]);
+    return status == PLAIT_ERROR_DATA ? PLAIT_FAIL(status, "its state is damaged") : status;
 }

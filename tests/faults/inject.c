@@ -12,11 +12,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 static fault latest;
-static atomic_bool armed;
+static atomic_bool armed, hurried;
+static atomic_llong milliseconds;
 static atomic_long allocations, threads;
 static void *stack[24];
 static int stack_depth;
@@ -28,7 +30,7 @@ static struct tally {
     atomic_bool struck, tidying, inquiring;
 } * tally;
 
-/* Within json_loads, all allocations share one fate. */
+/* Within a parse of JSON, all allocations share one fate. */
 static _Thread_local enum {
     NOT_PARSING,
     PARSING,
@@ -122,11 +124,19 @@ WRAP(free, void, (void *memory)) {
 
 /* Jansson's lexer drops a byte if its buffer cannot grow, and goes on. No caller can tell, so a
  * parse counts as one allocation. */
-WRAP(json_loads, json_t *, (const char *text, size_t flags, json_error_t *error)) {
+WRAP(json_loadb, json_t *, (const char *text, size_t bytes, size_t flags, json_error_t *error)) {
     parser = strikes(FAULT_ALLOCATION) ? PARSING_IN_VAIN : PARSING;
-    json_t *json = __real_json_loads(text, flags, error);
+    json_t *json = __real_json_loadb(text, bytes, flags, error);
     parser = NOT_PARSING;
     return json;
+}
+
+WRAP(json_loads, json_t *, (const char *text, size_t flags, json_error_t *error)) {
+    return text ? __wrap_json_loadb(text, strlen(text), flags, error) : NULL;
+}
+
+WRAP(plait_clock_seconds, double, (void)) {
+    return 1e-3 * (double)(milliseconds += hurried ? 2000 : 1);
 }
 
 WRAP(pthread_create, int, (void *thread, void *attributes, void *(*run)(void *), void *argument)) {
@@ -193,6 +203,8 @@ WRAP_PLAIN(mkdir, int, (char *a, mode_t b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(mkdirat, int, (int a, char *b, mode_t c), (a, b, c), refuses_io(), -1)
 WRAP_PLAIN(mkdtemp, char *, (char *a), (a), refuses_io(), NULL)
 WRAP_PLAIN(chmod, int, (char *a, mode_t b), (a, b), refuses_io(), -1)
+WRAP_PLAIN(flock, int, (int a, int b), (a, b), refuses_io(), -1)
+WRAP_PLAIN(statvfs64, int, (char *a, void *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(link, int, (char *a, char *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(pipe2, int, (int *a, int b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(posix_spawnp, int, (void *a, char *b, void *c, void *d, void *e, void *f), (a, b, c, d, e, f), strikes(FAULT_THREAD), EAGAIN)
@@ -243,7 +255,12 @@ void inject(fault planned) {
     armed = true;
 }
 
+void inject_haste(void) {
+    hurried = true;
+}
+
 damage inject_stop(void) {
+    hurried = false;
     if (atomic_exchange(&armed, false) && is_for_driver()) {
         tally->struck = driver->calls_until_failure == 0 && driver->calls_until_loss == 0;
         driver->calls_until_loss = driver->calls_until_failure = 0;

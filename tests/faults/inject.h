@@ -33,6 +33,10 @@ void inject_start(void);
 /* Counts calls from now on, on every thread. */
 void inject(fault planned);
 
+/* The library's clock moves a millisecond each time it is read, so that the machine's load changes
+ * nothing. From this call until inject_stop it moves seconds, and a checkpoint is always due. */
+void inject_haste(void);
+
 /* Says what the latest fault has done. */
 damage inject_stop(void);
 

@@ -1,4 +1,5 @@
 /* Scenarios for pipelines, plans and the analyses. */
+#include "faults/inject.h"
 #include "faults/scenario.h"
 #include "formats/scratch.h"
 
@@ -141,6 +142,49 @@ static plait_status write_one(holdings *held, const char *stages) {
     return plait_plan_write(held->plans[0], all, "out/a.dat", NULL);
 }
 
+static plait_status write_resuming(holdings *held) {
+    return plait_plan_write(held->plans[0], (plait_range){0, 4}, "out/a.dat",
+                            PLAIT_WRITE_OPTIONS(.resume = true, .force = true));
+}
+
+static bool cancel_midway(void *wanted, const plait_progress *progress) {
+    return !*(bool *)wanted || strcmp(progress->activity, "running") != 0 || progress->done < 2;
+}
+
+static plait_status start_in_steps(holdings *held, const char *stages, bool *cancelling) {
+    PLAIT_TRY(open_input(held, "in/a.edf"));
+    PLAIT_TRY(make_pipeline(stages, &held->pipelines[0]));
+    return plait_plan_create(held->pipelines[0], held->recordings[0],
+                             PLAIT_PLAN_OPTIONS(.device = held->device, .chunk = 1,
+                                                .observer = {cancel_midway, NULL, cancelling}),
+                             &held->plans[0]);
+}
+
+/* Whatever a failed run has saved leads to the right bytes. */
+static plait_status save_checkpoints(holdings *held, const char *stages) {
+    PLAIT_TRY(start_in_steps(held, stages, &(bool){false}));
+    arm();
+    inject_haste();
+    RETRY(write_resuming(held));
+    return PLAIT_OK;
+}
+
+/* No failure costs what an earlier run has saved, unless it keeps the draft from getting its
+ * temporary name back. */
+static plait_status resume(holdings *held, const char *stages) {
+    bool cancelling = true;
+    PLAIT_TRY(start_in_steps(held, stages, &cancelling));
+    do /* until another thread has written something by then */
+        assert_int_equal(write_resuming(held), PLAIT_ERROR_CANCELLED);
+    while (!strstr(plait_last_error(), "--resume"));
+    cancelling = false;
+    arm();
+    RETRY(write_resuming(held));
+    bool kept = plait_plan_summary(held->plans[0])->resumed > 0 || inject_stop().tidying;
+    observe(&kept, sizeof kept);
+    return PLAIT_OK;
+}
+
 static plait_status write_two(holdings *held, const char *stages) {
     PLAIT_TRY(open_input(held, "in/a.edf"));
     PLAIT_TRY(make_plan(held, 0, stages));
@@ -278,6 +322,8 @@ const scenario pipeline_scenarios[] = {
     {"dry run", explain, "decimate:2", false},
     {"one output", write_one, "scale:2", true},
     {"two outputs", write_two, "scale:2", true},
+    {"checkpoints", save_checkpoints, "scale:2", false},
+    {"resume", resume, "whiten", false},
     {"parts", write_parts, "scale:2", false},
     {"replay", replay, "scale:2", false},
     {"pipes", pass_through_pipes, "fir:1,2,1", false},

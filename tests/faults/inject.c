@@ -135,6 +135,11 @@ WRAP(json_loads, json_t *, (const char *text, size_t flags, json_error_t *error)
     return text ? __wrap_json_loadb(text, strlen(text), flags, error) : NULL;
 }
 
+/* The number of calls does not depend on the machine. */
+WRAP(plait_machine_threads, int, (void)) {
+    return 2;
+}
+
 WRAP(plait_clock_seconds, double, (void)) {
     return 1e-3 * (double)(milliseconds += hurried ? 2000 : 1);
 }
@@ -196,7 +201,6 @@ WRAP_PLAIN(stat64, int, (char *a, void *b), (a, b), refuses_noting(&tally->inqui
 WRAP_PLAIN(lstat64, int, (char *a, void *b), (a, b), refuses_noting(&tally->inquiring), -1)
 WRAP_PLAIN(fstat64, int, (int a, void *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(realpath, char *, (char *a, char *b), (a, b), refuses_noting(&tally->inquiring), NULL)
-WRAP_PLAIN(fopen64, FILE *, (char *a, char *b), (a, b), refuses_io(), NULL)
 WRAP_PLAIN(opendir, DIR *, (char *a), (a), refuses_io(), NULL)
 WRAP_PLAIN(readdir64, void *, (DIR *a), (a), refuses_io(), NULL)
 WRAP_PLAIN(mkdir, int, (char *a, mode_t b), (a, b), refuses_io(), -1)

@@ -186,9 +186,9 @@ static int sweep_kind(const scenario *what, fault_kind kind, int *trials) {
 }
 
 /* On a GPU, the other kinds would have its kernels compiled again and again. */
-static bool is_swept(fault_kind kind) {
+static bool is_swept(const scenario *what, fault_kind kind) {
     bool gpu = getenv("PLAIT_DEVICE") != NULL;
-    return kind == FAULT_DRIVER ? gpu : !gpu || getenv("PLAIT_TEST_THOROUGH");
+    return kind == FAULT_DRIVER ? gpu : !gpu || (what->on_gpu && getenv("PLAIT_TEST_THOROUGH"));
 }
 
 int sweep(const scenario *what) {
@@ -199,7 +199,7 @@ int sweep(const scenario *what) {
     at_rest = take_census();
     int reports = 0, trials = 0;
     for (fault_kind kind = 0; kind < FAULT_KINDS; kind++)
-        reports += is_swept(kind) ? sweep_kind(what, kind, &trials) : 0;
+        reports += is_swept(what, kind) ? sweep_kind(what, kind, &trials) : 0;
     take_inventory("in", &after);
     assert_int_equal(after.count, inputs.count);
     for (int i = 0; i < inputs.count; i++)

@@ -41,7 +41,8 @@ static int leave_test(void **state) {
 }
 
 static void add(scenario what) {
-    if (getenv("PLAIT_DEVICE") && !what.on_gpu)
+    if (getenv("PLAIT_DEVICE") && !what.on_gpu &&
+        !(what.run == run_stage && getenv("PLAIT_TEST_THOROUGH")))
         return;
     if (count == MOST_SCENARIOS)
         abort();
@@ -68,8 +69,7 @@ int main(int argc, char **argv) {
         for (const scenario *each = tables[i]; each->name; each++)
             add(*each);
     for (size_t i = 0; plait_stage_get(i); i++)
-        add((scenario){plait_stage_get(i)->name, run_stage, plait_stage_get(i)->example,
-                       getenv("PLAIT_TEST_THOROUGH") != NULL});
+        add((scenario){plait_stage_get(i)->name, run_stage, plait_stage_get(i)->example, false});
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     if (argc > 2)

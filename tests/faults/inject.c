@@ -141,7 +141,7 @@ WRAP(plait_machine_threads, int, (void)) {
 }
 
 WRAP(plait_clock_seconds, double, (void)) {
-    return 1e-3 * (double)(milliseconds += hurried ? 2000 : 1);
+    return 1e-3 * (double)atomic_fetch_add(&milliseconds, hurried ? 2000 : 1);
 }
 
 WRAP(pthread_create, int, (void *thread, void *attributes, void *(*run)(void *), void *argument)) {

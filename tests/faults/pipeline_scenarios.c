@@ -147,22 +147,25 @@ static plait_status write_resuming(holdings *held) {
                             PLAIT_WRITE_OPTIONS(.resume = true, .force = true));
 }
 
-static bool cancel_midway(void *wanted, const plait_progress *progress) {
-    return !*(bool *)wanted || strcmp(progress->activity, "running") != 0 || progress->done < 2;
+static bool cancelling;
+
+static bool cancel_midway(void *context, const plait_progress *progress) {
+    (void)context;
+    return !cancelling || strcmp(progress->activity, "running") != 0 || progress->done < 2;
 }
 
-static plait_status start_in_steps(holdings *held, const char *stages, bool *cancelling) {
+static plait_status start_in_steps(holdings *held, const char *stages) {
     PLAIT_TRY(open_input(held, "in/a.edf"));
     PLAIT_TRY(make_pipeline(stages, &held->pipelines[0]));
     return plait_plan_create(held->pipelines[0], held->recordings[0],
                              PLAIT_PLAN_OPTIONS(.device = held->device, .chunk = 1,
-                                                .observer = {cancel_midway, NULL, cancelling}),
+                                                .observer = {.progress = cancel_midway}),
                              &held->plans[0]);
 }
 
 /* Whatever a failed run has saved leads to the right bytes. */
 static plait_status save_checkpoints(holdings *held, const char *stages) {
-    PLAIT_TRY(start_in_steps(held, stages, &(bool){false}));
+    PLAIT_TRY(start_in_steps(held, stages));
     arm();
     inject_haste();
     RETRY(write_resuming(held));
@@ -172,8 +175,8 @@ static plait_status save_checkpoints(holdings *held, const char *stages) {
 /* No failure costs what an earlier run has saved, unless it keeps the draft from getting its
  * temporary name back. */
 static plait_status resume(holdings *held, const char *stages) {
-    bool cancelling = true;
-    PLAIT_TRY(start_in_steps(held, stages, &cancelling));
+    cancelling = true;
+    PLAIT_TRY(start_in_steps(held, stages));
     do /* until another thread has written something by then */
         assert_int_equal(write_resuming(held), PLAIT_ERROR_CANCELLED);
     while (!strstr(plait_last_error(), "--resume"));

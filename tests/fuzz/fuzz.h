@@ -4,6 +4,8 @@
 #ifndef PLAIT_TESTS_FUZZ_H
 #define PLAIT_TESTS_FUZZ_H
 
+#include "base/text.h"
+
 #include <plait/signal.h>
 
 enum {
@@ -22,6 +24,9 @@ extern const fuzz_target fuzz_targets[];
 void fuzz_start(void);
 
 bool fuzz_run(const fuzz_target *target, const void *input, size_t size);
+
+/* A copy of an input that is not empty, with one change: most often, an extreme for a number. */
+plait_text fuzz_damage(const char *input, size_t size, uint64_t *seed);
 
 /* Aborts, which is how a fuzzer learns of a broken promise. */
 #define REQUIRE(condition) fuzz_require(condition, #condition)

@@ -5,6 +5,8 @@
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *input, size_t size, size_t room);
 
 static const fuzz_target *choose(void) {
     const char *name = getenv("PLAIT_FUZZ_TARGET");
@@ -23,4 +25,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     }
     fuzz_run(target, input, size);
     return 0;
+}
+
+/* libFuzzer's own changes seldom make a huge number out of digits. */
+size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size, size_t room, unsigned seed) {
+    if (size == 0 || seed % 2)
+        return LLVMFuzzerMutate(input, size, room);
+    plait_text damaged = fuzz_damage((const char *)input, size, &(uint64_t){seed});
+    size = damaged.length < room ? damaged.length : room;
+    memcpy(input, plait_text_string(&damaged), size);
+    plait_text_release(&damaged);
+    return size;
 }

@@ -6,14 +6,11 @@
 #include "support/check.h"
 
 #include "base/file.h"
-#include "base/integer.h"
 #include "base/listing.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define LATEST SEEDS "-latest"
 
@@ -22,36 +19,6 @@ enum {
 };
 
 static uint64_t seed = 1;
-
-static size_t below(size_t limit) {
-    return (size_t)(random_bits(&seed) % limit);
-}
-
-static plait_text damage(const plait_text *input) {
-    static const char *const extremes[] = {"0",          "-1",         "65537",
-                                           "2147483647", "4294967296", "9223372036854775807",
-                                           "1e308",      "1e-320",     "null"};
-    size_t start = below(input->length), stop = start + 1, kind = below(4);
-    plait_text text = {0};
-    if (kind == 0) {
-        while (start < input->length && !isdigit((unsigned char)input->data[start]))
-            start++;
-        stop = start + strspn(input->data + start, "0123456789.");
-    }
-    plait_text_append_bytes(&text, input->data, start);
-    size_t from = below(input->length), count = 1 + below(16);
-    if (kind == 0)
-        plait_text_append(&text, extremes[below(PLAIT_COUNT(extremes))]);
-    else if (kind == 1)
-        plait_text_append_bytes(&text, &(char){(char)below(256)}, 1);
-    else if (kind == 2)
-        plait_text_append_bytes(&text, input->data + from,
-                                1 + (count - 1) % (input->length - from));
-    else
-        stop = start + 1 + (count - 1) % (input->length - start);
-    plait_text_append_bytes(&text, input->data + stop, input->length - stop);
-    return text;
-}
 
 static bool try_input(const fuzz_target *target, const plait_text *input) {
     FILE *latest = fopen(LATEST, "we");
@@ -69,7 +36,7 @@ static int try_seed(const fuzz_target *target, const char *path, size_t attempts
         fail_msg("%s is refused: %s", path, plait_last_error());
     int refused = 0;
     for (size_t i = 0; i < attempts; i++) {
-        plait_text damaged = damage(&input);
+        plait_text damaged = fuzz_damage(input.data, input.length, &seed);
         refused += !try_input(target, &damaged);
         plait_text_release(&damaged);
     }

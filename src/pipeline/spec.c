@@ -200,6 +200,9 @@ const plait_spec_output *plait_spec_get_output(const plait_spec *spec, size_t in
 plait_status plait_pipeline_to_json(const plait_pipeline *pipeline, char **json) {
     if (!pipeline || !json)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_to_json was given NULL");
+    *json = NULL;
+    for (int i = 0; i < pipeline->count; i++)
+        PLAIT_TRY(plait_entry_check(&pipeline->entries[i]));
     return plait_json_lay_out(plait_spec_to_json(pipeline, PLAIT_DTYPE_NONE), json);
 }
 

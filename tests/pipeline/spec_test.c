@@ -64,6 +64,14 @@ static void channels_that_are_not_utf8_come_back(void **state) {
     assert_comes_back(make_pipeline("drop:3,\xB5V"));
 }
 
+static void an_unfinished_stage_is_not_written(void **state) {
+    (void)state;
+    char *json = NULL;
+    plait_pipeline *pipeline = make_pipeline("fir");
+    assert_fails(plait_pipeline_to_json(pipeline, &json), PLAIT_ERROR_ARGUMENT, "is missing");
+    plait_pipeline_release(pipeline);
+}
+
 static void arrays_come_back_to_the_bit(void **state) {
     (void)state;
     double values[3 * 173];
@@ -92,6 +100,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_stage_comes_back),
         cmocka_unit_test(channels_that_are_not_utf8_come_back),
+        cmocka_unit_test(an_unfinished_stage_is_not_written),
         cmocka_unit_test(arrays_come_back_to_the_bit),
         cmocka_unit_test(a_pipeline_refuses_what_it_cannot_hold),
     };

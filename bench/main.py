@@ -13,6 +13,7 @@ PEERS = {
     "files": "spikeinterface",
     "window": "spikeinterface",
     "memory": "numpy",
+    "cycles": "numpy",
     "live": "scipy",
     "gpu": "torch",
     "reading": "mtscomp",
@@ -32,7 +33,7 @@ def run(name: str, folder: Path, gpus: list[str]) -> None:
         print("not measured: no GPU is usable")
     elif PEERS[name] == "torch" or name == "operations":
         importlib.import_module(name).main(folder, gpus)
-    elif name in ("memory", "live"):
+    elif name in ("memory", "cycles", "live"):
         importlib.import_module(name).main(folder, ["cpu", *gpus[:1]])
     else:
         importlib.import_module(name).main(folder)

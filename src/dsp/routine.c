@@ -42,10 +42,6 @@ plait_status plait_routine_launch(const plait_routine *routine, plait_stream *st
     return plait_kernel_launch(routine->kernel, stream, grid, arguments, spans + 1);
 }
 
-void plait_routine_release(plait_routine *routine) {
-    *routine = (plait_routine){0};
-}
-
 plait_status plait_upload(plait_stream *stream, plait_dtype dtype, const void *values,
                           int64_t count, plait_buffer **buffer) {
     PLAIT_TRY(

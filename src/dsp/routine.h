@@ -49,7 +49,6 @@ plait_status plait_routine_make(plait_routine *routine, plait_device *device,
                                 const plait_routine_source *source);
 plait_status plait_routine_launch(const plait_routine *routine, plait_stream *stream,
                                   const plait_routine_call *call);
-void plait_routine_release(plait_routine *routine);
 
 /* A buffer on the stream's device that holds these values. Blocks. */
 plait_status plait_upload(plait_stream *stream, plait_dtype dtype, const void *values,

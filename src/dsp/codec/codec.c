@@ -143,8 +143,6 @@ plait_status plait_codec_create(plait_stream *stream, const plait_codec_route *r
 void plait_codec_release(plait_codec *codec) {
     if (!codec)
         return;
-    plait_routine_release(&codec->decoding.routine);
-    plait_routine_release(&codec->encoding.routine);
     plait_buffer_release(codec->decoding.map);
     plait_buffer_release(codec->encoding.map);
     plait_buffer_release(codec->digital);

@@ -106,7 +106,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     decimator *self = (decimator *)base;
-    plait_routine_release(&self->routine);
     plait_operator_release(self->filter);
 }
 

@@ -182,9 +182,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     destriper *self = (destriper *)base;
-    plait_routine_release(&self->sum);
-    plait_routine_release(&self->smooth);
-    plait_routine_release(&self->scale);
     plait_matmul_release(self->matmul);
     plait_buffer_release(self->across);
     plait_buffer_release(self->weights);

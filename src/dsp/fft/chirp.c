@@ -54,7 +54,6 @@ plait_status plait_chirp_make(plait_chirp *chirp, plait_stream *stream, int64_t 
 
 void plait_chirp_release(plait_chirp *chirp) {
     plait_radix_release(&chirp->radix);
-    plait_routine_release(&chirp->weigh);
     plait_buffer_release(chirp->chirp);
     plait_buffer_release(chirp->response);
     plait_buffer_release(chirp->room[0]);

@@ -66,8 +66,6 @@ void plait_dft_release(plait_dft *dft) {
         return;
     plait_radix_release(&dft->radix);
     plait_chirp_release(&dft->chirp);
-    plait_routine_release(&dft->fold);
-    plait_routine_release(&dft->add_power);
     plait_buffer_release(dft->roots);
     plait_free(dft);
 }

@@ -95,8 +95,6 @@ void plait_fft_release(plait_fft *fft) {
     if (!fft)
         return;
     plait_dft_release(fft->dft);
-    plait_routine_release(&fft->spread);
-    plait_routine_release(&fft->pack);
     plait_buffer_release(fft->room[0].span.buffer);
     plait_buffer_release(fft->room[1].span.buffer);
     plait_free(fft);

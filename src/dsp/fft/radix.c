@@ -88,8 +88,6 @@ plait_status plait_radix_make(plait_radix *radix, plait_stream *stream, int64_t 
 }
 
 void plait_radix_release(plait_radix *radix) {
-    for (int pass = 0; pass < radix->passes; pass++)
-        plait_routine_release(&radix->routines[pass]);
     plait_buffer_release(radix->roots);
     *radix = (plait_radix){0};
 }

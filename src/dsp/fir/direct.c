@@ -131,7 +131,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     convolver *self = (convolver *)base;
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->bands);
     plait_free(self->fir.taps);
 }

@@ -205,8 +205,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     overlapper *self = (overlapper *)base;
-    plait_routine_release(&self->gather);
-    plait_routine_release(&self->scatter);
     plait_dft_release(self->dft);
     plait_buffer_release(self->response);
     plait_buffer_release(self->strips);

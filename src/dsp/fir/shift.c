@@ -78,7 +78,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     shifter *self = (shifter *)base;
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->table);
     plait_free(self->taps);
     plait_free(self->shifts);

@@ -340,8 +340,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     filter *self = (filter *)base;
-    plait_routine_release(&self->project);
-    plait_routine_release(&self->sweep);
     for (int i = 0; i < PLAIT_TABLE_COUNT; i++)
         plait_buffer_release(self->tables[i].weights);
     plait_buffer_release(self->ends);

@@ -14,7 +14,6 @@ plait_status plait_centring_make(plait_centring *centring, plait_stream *stream,
 }
 
 void plait_centring_release(plait_centring *centring) {
-    plait_routine_release(&centring->summariser.routine);
     plait_buffer_release(centring->centres);
     plait_buffer_release(centring->room);
 }

@@ -65,7 +65,6 @@ plait_status plait_moments_make(plait_moments *moments, plait_device *device,
 
 void plait_moments_release(plait_moments *moments) {
     plait_blocker_release(&moments->blocker);
-    plait_routine_release(&moments->summariser.routine);
     plait_buffer_release(moments->summaries);
     plait_free(moments->columns);
     plait_free(moments->fetched);

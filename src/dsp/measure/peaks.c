@@ -134,7 +134,6 @@ plait_status plait_peaks_make(plait_peaks *peaks, plait_stream *stream, const pl
 
 void plait_peaks_release(plait_peaks *peaks) {
     plait_blocker_release(&peaks->blocker);
-    plait_routine_release(&peaks->routine);
     plait_buffer_release(peaks->count);
     plait_buffer_release(peaks->list);
     plait_buffer_release(peaks->bounds);

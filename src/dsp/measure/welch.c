@@ -166,7 +166,6 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
 void plait_welch_release(plait_welch *welch) {
     plait_blocker_release(&welch->blocker);
     plait_dft_release(welch->dft);
-    plait_routine_release(&welch->find_trends.routine);
     plait_buffer_release(welch->taper);
     plait_buffer_release(welch->trends);
     plait_buffer_release(welch->room);

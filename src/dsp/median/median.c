@@ -99,7 +99,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     median *self = (median *)base;
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->trees);
 }
 

@@ -71,8 +71,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     mute *self = (mute *)base;
-    plait_routine_release(&self->flag);
-    plait_routine_release(&self->apply);
     plait_buffer_release(self->flags);
     plait_buffer_release(self->weights);
 }

@@ -167,8 +167,6 @@ void plait_survey_release(plait_survey *survey) {
     if (!survey)
         return;
     plait_operator_release(survey->median);
-    plait_routine_release(&survey->filter);
-    plait_routine_release(&survey->correlate);
     plait_buffer_release(survey->state);
     plait_buffer_release(survey->firsts);
     plait_free(survey->sums);

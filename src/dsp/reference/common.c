@@ -78,7 +78,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     common *self = (common *)base;
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->device_lists);
     plait_buffer_release(self->spare);
     plait_free(self->lists);

@@ -119,7 +119,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 static void release(plait_operator *base) {
     local_median *self = (local_median *)base;
     plait_groups_release(&self->rings);
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->members);
 }
 

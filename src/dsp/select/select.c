@@ -50,7 +50,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     selector *self = (selector *)base;
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->device_sources);
     plait_free(self->sources);
     plait_free(self->origins);

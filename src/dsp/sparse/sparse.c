@@ -97,7 +97,6 @@ static plait_status pack_and_upload(plait_sparse *self, plait_stream *stream, pa
 }
 
 static void unload(plait_sparse *self) {
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->sources);
     plait_buffer_release(self->blocks);
     self->sources = self->blocks = NULL;

@@ -96,7 +96,6 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     subtract *self = (subtract *)base;
-    plait_routine_release(&self->routine);
     plait_buffer_release(self->waveform);
     plait_buffer_release(self->samples);
     plait_buffer_release(self->amplitudes);

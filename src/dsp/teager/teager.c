@@ -46,13 +46,9 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     return plait_routine_launch(&((teager *)base)->routine, stream, &call);
 }
 
-static void release(plait_operator *base) {
-    plait_routine_release(&((teager *)base)->routine);
-}
-
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
-    static const plait_operator_type type = {.prepare = prepare, .run = run, .release = release};
+    static const plait_operator_type type = {.prepare = prepare, .run = run};
     if (settings[0].number > LONGEST_LAG)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the lag may be at most %d", LONGEST_LAG);
     teager *self = plait_operator_allocate(sizeof *self, &type, input, created);

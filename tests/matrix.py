@@ -1,4 +1,4 @@
-"""Runs the test suites and two jobs on every device of this machine, and prints one table.
+"""Runs the test suites and three jobs on every device of this machine, and prints one table.
 
 Each job is run with several thread counts, chunks and slices, all of which must give the bytes of
 the CPU. PLAIT_TEST_TARGETS names the targets that must be usable, and PLAIT_BUILD the build folder.
@@ -47,7 +47,11 @@ Device = dict[str, Any]
 
 def plait(*words: object, isa: str = "") -> bytes:
     environment = os.environ | ({"PLAIT_ISA": isa} if isa else {})
-    return subprocess.check_output([BUILD / "plait", *map(str, words)], env=environment)
+    done = subprocess.run([BUILD / "plait", *map(str, words)], env=environment, capture_output=True)
+    if done.returncode != 0:
+        sys.stderr.buffer.write(done.stderr)
+    done.check_returncode()
+    return done.stdout
 
 
 def run_job(source: Path, words: str, isa: str = "") -> bytes:

@@ -91,7 +91,8 @@ static void check_products(const test_device *on, plait_lease *lease) {
     assert_ok(plait_matmul_create(on->device, &matmul));
     for (size_t i = 0; i < sizeof in_fours / sizeof *in_fours; i++)
         check_product(on, matmul, lease, in_fours[i], true, PLAIT_MATMUL_OPTIONS());
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+    size_t step = getenv("PLAIT_TEST_SMALL") ? 5 : 1; /* for a simulator, which is slow */
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i += step) {
         check_product(on, matmul, lease, sizes[i], false, PLAIT_MATMUL_OPTIONS());
         check_product(on, matmul, lease, sizes[i], false,
                       PLAIT_MATMUL_OPTIONS(.transpose_a = true, .accumulate = true));

@@ -3,8 +3,8 @@
  * Each channel is divided by its envelope, so that a loud one does not leak into its neighbours.
  * The frame is multiplied by the filter's matrix, and then by the envelope again.
  *
- * The envelope is |x| under a Hann window, with zeros beyond the segment. It is so smooth that it is
- * computed only at knots, between blocks that are anchored at frame 0:
+ * The envelope is |x| under a Hann window, with zeros beyond the segment. It is so smooth that it
+ * is computed only at knots, between blocks that are anchored at frame 0:
  *
  *     sum[b]   = the block's |x|, added in ascending order
  *     knot[b]  = a chain of fma(weight[i], sum[b - reach + i], .) for i from 0 to 2 reach - 1

@@ -1,7 +1,5 @@
 #include "dsp/measure/welch.h"
 
-#include <plait/operations.h>
-
 #include "base/elementary.h"
 #include "base/error.h"
 #include "base/integer.h"
@@ -9,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     USUAL_LENGTH = 256,
@@ -61,7 +60,7 @@ static int64_t sum_count(const plait_welch_options *options, int width) {
 int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns, bool roomy) {
     plait_dft_size size = choose_size(options, columns.width, roomy);
     int64_t values = (plait_dft_rows(size) + PLAIT_TREND_ROWS) * size.blocks * size.width +
-                     sum_count(options, size.width) + options->length;
+                     2 * sum_count(options, size.width) + options->length;
     return values * (int64_t)sizeof(float) + plait_dft_bytes(size) +
            plait_blocker_bytes(options->length, columns);
 }
@@ -132,11 +131,14 @@ static plait_status upload_taper(plait_welch *self, plait_stream *stream) {
 }
 
 static plait_status fill_with_zeros(plait_stream *stream, plait_buffer *buffer) {
-    plait_array *all = NULL;
-    PLAIT_TRY(plait_array_from_span(plait_buffer_span(buffer),
-                                    PLAIT_SHAPE(plait_buffer_count(buffer)), &all));
-    plait_status status = plait_array_fill(stream, all, 0);
-    plait_array_release(all);
+    plait_buffer *zeros = NULL;
+    int64_t count = plait_buffer_count(buffer);
+    PLAIT_TRY(plait_buffer_create(plait_stream_device(stream), PLAIT_ON_HOST, PLAIT_FLOAT32, count,
+                                  &zeros));
+    memset(plait_span_data(plait_buffer_span(zeros)), 0, (size_t)count * sizeof(float));
+    plait_status status =
+        plait_stream_copy(stream, plait_buffer_span(buffer), plait_buffer_span(zeros));
+    plait_buffer_release(zeros);
     return status;
 }
 

@@ -1,13 +1,16 @@
 # The command sees the public headers alone. It is linked statically, so the one file can be moved.
 add_executable(plait-cli
     arguments.c
+    complete.c
     detect.c
     devices.c
     explain.c
+    help.c
     info.c
     input.c
     main.c
     measure.c
+    page.c
     plan.c
     print.c
     progress.c

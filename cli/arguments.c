@@ -54,7 +54,8 @@ const char *option_word(option_name name) {
     return words[name];
 }
 
-static const option *find_option(const option *accepted, const char *word, size_t length) {
+const option *option_find(const option *accepted, const char *word) {
+    size_t length = strcspn(word, "=");
     for (; accepted->help; accepted++) {
         const char *known = option_word(accepted->name);
         if (strlen(known) == length && strncmp(known, word, length) == 0)
@@ -63,12 +64,21 @@ static const option *find_option(const option *accepted, const char *word, size_
     return NULL;
 }
 
+int choice_length(const char *choices) {
+    return (int)strcspn(choices, ", ");
+}
+
+const char *choice_next(const char *choices) {
+    const char *end = choices + choice_length(choices);
+    return end + (strncmp(end, " or ", 4) == 0 ? 4 : strspn(end, ", "));
+}
+
 /* Takes the option at words[*at], and its value. */
 static plait_status take_option(char **words, int count, int *at, const option *accepted,
                                 arguments *parsed) {
     const char *word = words[*at];
     size_t length = strcspn(word, "=");
-    const option *found = find_option(accepted, word, length);
+    const option *found = option_find(accepted, word);
     if (!found)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "unknown option '%.*s': --help lists the options",
                           (int)length, word);
@@ -142,13 +152,10 @@ plait_status arguments_choice(const arguments *parsed, option_name name, const c
     const char *text = parsed->options[name], *choice = choices;
     if (!text)
         return PLAIT_OK;
-    for (*value = 0; *choice; ++*value) {
-        size_t length = strcspn(choice, ", ");
-        if (strlen(text) == length && strncmp(text, choice, length) == 0)
+    for (*value = 0; *choice; ++*value, choice = choice_next(choice))
+        if (strlen(text) == (size_t)choice_length(choice) &&
+            strncmp(text, choice, strlen(text)) == 0)
             return PLAIT_OK;
-        choice += length;
-        choice += strncmp(choice, " or ", 4) == 0 ? 4 : strspn(choice, ", ");
-    }
     return plait_fail(PLAIT_ERROR_ARGUMENT, "%s must be %s, not '%s'", option_word(name), choices,
                       text);
 }

@@ -51,7 +51,9 @@ typedef enum option_name {
 /* An option as one command takes it. A list of them ends with one that has no help. */
 typedef struct option {
     option_name name;
-    const char *value; /* what the help calls its value; NULL for a flag */
+    /* NULL for a flag. Otherwise its choices, as "a, b or c", or a name in capitals, of which the
+     * shell completes FILE and IN as paths. */
+    const char *value;
     const char *help;
 } option;
 
@@ -71,6 +73,13 @@ typedef struct arguments {
 
 /* "--device" and so on. */
 const char *option_word(option_name name);
+
+/* The option that `word` names, before any = that it has; or NULL. */
+const option *option_find(const option *accepted, const char *word);
+
+/* In a list such as "a, b or c": the length of the first choice, and the list without it. */
+int choice_length(const char *choices);
+const char *choice_next(const char *choices);
 
 /* Takes "--name value" and "--name=value"; after "--" everything is an operand. The operands are
  * moved to the front of `words`. */

@@ -8,7 +8,10 @@
 #include "progress.h"
 
 typedef struct command {
-    const char *name, *operands, *help, *example;
+    const char *name, *operands;
+    const char *help;    /* one line */
+    const char *details; /* a paragraph, or NULL */
+    const char *example; /* lines for a shell, which the tests run beside a rec.ap.bin */
     int least_operands, most_operands;
     const option *options;
     plait_status (*run)(const arguments *parsed);

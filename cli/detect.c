@@ -78,7 +78,7 @@ static plait_status run(const arguments *parsed) {
 static const option options[] = {
     {OPTION_THRESHOLD, "N", "times each channel's noise (default: 5)"},
     {OPTION_LEVEL, "VALUE", "in its place, a distance from zero in the channels' unit"},
-    {OPTION_SIGN, "SIGN", SIGNS " (default: negative)"},
+    {OPTION_SIGN, SIGNS, "which side of zero to look on (default: negative)"},
     {OPTION_CROSSINGS, NULL, "find where the threshold is crossed, and not the peaks"},
     {OPTION_EXCLUSION, "SPAN",
      "samples or time on each side that a peak must top, or that\n"
@@ -93,7 +93,11 @@ const command detect_command = {
     .name = "detect",
     .operands = "IN OUT [STAGE...]",
     .help = "Write peaks or threshold crossings to a .csv or .npy file",
-    .example = "plait detect rec.ap.bin peaks.csv bandpass:300,6000 cmr --radius 50",
+    .details = "Filter first: the threshold is a distance from zero, after the stages.",
+    .example = "# Spikes, each on the channel where it is largest\n"
+               "plait detect rec.ap.bin peaks.csv bandpass:300,6000 cmr --radius 50\n"
+               "# Each fall through -60 uV\n"
+               "plait detect rec.ap.bin falls.npy highpass:300 --crossings --level 60",
     .least_operands = 2,
     .most_operands = INT_MAX,
     .options = options,

@@ -64,7 +64,9 @@ const command devices_command = {
     .name = "devices",
     .operands = "",
     .help = "List the devices, and say why any is not usable",
-    .example = "plait devices",
+    .example = "plait devices\n"
+               "# Then name one\n"
+               "plait run rec.ap.bin on-cpu.ap.bin cmr --device cpu",
     .options = options,
     .run = run,
 };

@@ -1,12 +1,12 @@
-#include "command.h"
+#include "complete.h"
+#include "help.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum {
     EXIT_FAILED = 1,
-    EXIT_USAGE = 2,
-    HELP_COLUMN = 22
+    EXIT_USAGE = 2
 };
 
 static const command *const commands[] = {&run_command,     &replay_command,   &verify_command,
@@ -14,38 +14,13 @@ static const command *const commands[] = {&run_command,     &replay_command,   &
                                           &info_command,    &synth_command,    &devices_command,
                                           &stages_command,  &tune_command,     NULL};
 
-static void print_overview(FILE *to) {
-    fputs("Usage: plait COMMAND [ARGUMENT...]\n\n"
-          "Filters, references and whitens multi-channel recordings, with the same bytes on\n"
-          "every device.\n\nCommands:\n",
-          to);
-    for (const command *const *each = commands; *each; each++)
-        fprintf(to, "  %-9s %s\n", (*each)->name, (*each)->help);
-    fprintf(to, "\nExample:\n  %s\n\n", run_command.example);
-    fputs("'plait COMMAND --help' says more, and 'plait --version' gives the version.\n", to);
-}
-
-static void print_help(const command *of) {
-    printf("Usage: plait %s %s%s[OPTION...]\n\n%s.\n\nOptions:\n", of->name, of->operands,
-           *of->operands ? " " : "", of->help);
-    for (const option *each = of->options; each->help; each++) {
-        int column = printf("  %s %s", option_word(each->name), each->value ? each->value : "");
-        for (const char *line = each->help; *line; column = 0) {
-            size_t length = strcspn(line, "\n");
-            printf("%*s%.*s\n", HELP_COLUMN - column, "", (int)length, line);
-            line += length + (line[length] == '\n');
-        }
-    }
-    printf("\nExample:\n  %s\n", of->example);
-}
-
 static plait_status run(const command *chosen, char **words, int count) {
     arguments parsed;
     plait_status status = arguments_parse(words, count, chosen->options, &parsed);
     if (status != PLAIT_OK)
         return status;
     if (parsed.help) {
-        print_help(chosen);
+        help_command(chosen);
         return PLAIT_OK;
     }
     if (parsed.operand_count < chosen->least_operands)
@@ -65,8 +40,12 @@ static plait_status dispatch(char **words, int count) {
             return help ? run(*each, (char *[]){"--help"}, 1) : run(*each, words + 1, count - 1);
     if (strcmp(name, "--version") == 0)
         printf("plait %s\n", plait_version());
+    else if (strcmp(name, "--man") == 0)
+        help_man_page(commands);
+    else if (strcmp(name, "--complete") == 0)
+        complete(commands, words + 1, count - 1);
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
-        print_overview(stdout);
+        help_overview(commands, stdout);
     else
         return plait_fail(PLAIT_ERROR_ARGUMENT,
                           "unknown command '%s': 'plait --help' lists the commands", name);
@@ -75,7 +54,7 @@ static plait_status dispatch(char **words, int count) {
 
 int main(int count, char **words) {
     if (count < 2) {
-        print_overview(stderr);
+        help_overview(commands, stderr);
         return EXIT_USAGE;
     }
     plait_status status = dispatch(words + 1, count - 1);

@@ -63,7 +63,10 @@ const command replay_command = {
     .name = "replay",
     .operands = "RECORD OUT",
     .help = "Run again what a record describes, and check that the bytes are the same",
-    .example = "plait replay clean.ap.bin.plait.json again.ap.bin",
+    .details = "RECORD is the .plait.json file beside an output. The replay needs the same input, "
+               "and may use any device.",
+    .example = "plait run rec.ap.bin first.ap.bin cmr\n"
+               "plait replay first.ap.bin.plait.json again.ap.bin",
     .least_operands = 2,
     .most_operands = 2,
     .options = options,

@@ -85,9 +85,9 @@ static const option options[] = {
     {OPTION_LENGTH, "SAMPLES", "of a window (default: 256)"},
     {OPTION_STEP, "SAMPLES", "from one window to the next (default: half of one)"},
     {OPTION_PADDED, "SAMPLES", "pad each window with zeros to this length"},
-    {OPTION_WINDOW, "NAME", WINDOWS " (default: hann)"},
-    {OPTION_DETREND, "NAME", DETRENDS " (default: constant)"},
-    {OPTION_SCALING, "NAME", SCALINGS " (default: density)"},
+    {OPTION_WINDOW, WINDOWS, "the taper (default: hann)"},
+    {OPTION_DETREND, DETRENDS, "the trend to take off each window (default: constant)"},
+    {OPTION_SCALING, SCALINGS, "power for each Hz, or in each bin (default: density)"},
     ANALYSIS_OPTIONS,
     {0},
 };
@@ -96,7 +96,11 @@ const command spectrum_command = {
     .name = "spectrum",
     .operands = "IN [STAGE...]",
     .help = "Print each channel's power spectrum as CSV, by Welch's method",
-    .example = "plait spectrum rec.ap.bin cmr --length 1024",
+    .details = "There is a row for each frequency, and a column for each channel. The defaults are "
+               "those of SciPy's welch.",
+    .example = "# Look for mains hum, before and after a notch\n"
+               "plait spectrum rec.ap.bin --length 16384 > before.csv\n"
+               "plait spectrum rec.ap.bin notch:50 --length 16384 > after.csv",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

@@ -1,27 +1,7 @@
-#include "command.h"
+#include "help.h"
 #include "print.h"
 
 #include <stdio.h>
-
-static void print_stage(const plait_stage *stage) {
-    printf("%-12s %s\n", stage->name, stage->help);
-    const plait_stage_parameter *parameter = NULL;
-    for (size_t i = 0; (parameter = plait_stage_get_parameter(stage, i)); i++) {
-        printf("    %-15s %s", parameter->name, parameter->help);
-        if (parameter->default_value)
-            printf("; default %s", parameter->default_value);
-        putchar('\n');
-    }
-    if (plait_stage_get_parameter(stage, 0))
-        printf("    for example %s\n", stage->example);
-}
-
-static void print_preset(const plait_preset *preset) {
-    printf("%-9s %s\n         ", preset->name, preset->help);
-    for (const char *const *stage = preset->stages; *stage; stage++)
-        printf(" %s", *stage);
-    putchar('\n');
-}
 
 static json_t *describe_parameter(const plait_stage_parameter *parameter) {
     static const char *const types[] = {
@@ -64,12 +44,7 @@ static plait_status run(const arguments *parsed) {
             stages = append_json(stages, describe_stage(plait_stage_get(i)));
         return print_json(stages);
     }
-    puts("A stage is written name[:value,...][,key=value...].\n");
-    for (size_t i = 0; plait_stage_get(i); i++)
-        print_stage(plait_stage_get(i));
-    puts("\n--preset NAME stands for a chain of them.\n");
-    for (size_t i = 0; plait_preset_get(i); i++)
-        print_preset(plait_preset_get(i));
+    help_stages();
     return PLAIT_OK;
 }
 
@@ -80,7 +55,9 @@ const command stages_command = {
     .name = "stages",
     .operands = "",
     .help = "List the stages, their parameters and the presets",
-    .example = "plait stages",
+    .example = "plait stages\n"
+               "# For an editor to check specs with\n"
+               "plait stages --schema > spec.schema.json",
     .options = options,
     .run = run,
 };

@@ -43,7 +43,11 @@ const command tune_command = {
     .name = "tune",
     .operands = "[IN [STAGE...]]",
     .help = "Make now the choices that the first run with --fast would stop to make",
-    .example = "plait tune rec.ap.bin bandpass:300,6000 cmr whiten",
+    .details = "It times the candidates for these stages on this shape of recording, and keeps the "
+               "winners in the cache. Without IN it tunes bandpass, cmr and whiten for a "
+               "Neuropixels probe.",
+    .example = "plait tune rec.ap.bin bandpass:300,6000 cmr whiten\n"
+               "plait run rec.ap.bin fast.ap.bin bandpass:300,6000 cmr whiten --fast",
     .most_operands = INT_MAX,
     .options = options,
     .run = run,

@@ -26,7 +26,10 @@ const command verify_command = {
     .name = "verify",
     .operands = "OUT",
     .help = "Check that an output still matches its record",
-    .example = "plait verify clean.ap.bin",
+    .details =
+        "It reads every sample, and exits with 1 if the output has changed since it was written.",
+    .example = "plait run rec.ap.bin kept.ap.bin cmr\n"
+               "plait verify kept.ap.bin",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

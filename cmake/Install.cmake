@@ -7,7 +7,21 @@ include(CMakePackageConfigHelpers)
 set_target_properties(plait-signal PROPERTIES INSTALL_RPATH "$ORIGIN")
 install(TARGETS plait-cli plait plait-static plait-signal plait-signal-static)
 install(DIRECTORY include/plait TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+install(FILES cli/completion/plait.bash RENAME plait
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES cli/completion/_plait DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+install(FILES cli/completion/plait.fish
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+
+# The command writes its own man page, so a build for another processor has none.
+if(NOT CMAKE_CROSSCOMPILING)
+    add_custom_command(OUTPUT plait.1 COMMAND plait-cli --man > plait.1 DEPENDS plait-cli)
+    add_custom_target(plait-man ALL DEPENDS plait.1)
+    install(FILES "${PROJECT_BINARY_DIR}/plait.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+endif()
 
 # What a program that links the static libraries must link as well.
 function(plait_link_flags variable)

@@ -1,0 +1,99 @@
+#include "page.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    WIDTH = 80,
+    ITEM_COLUMN = 24
+};
+
+/* Roff would make typographer's marks of these, and a pasted example would then fail. */
+static void put_roff(FILE *to, const char *text) {
+    static const char *const escapes[128] = {
+        ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
+        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti"};
+    for (const char *at = text; *at; at++) {
+        if (*at == '.' && (at == text || at[-1] == '\n'))
+            fputs("\\&", to);
+        const char *escape = isascii(*at) ? escapes[(int)*at] : NULL;
+        if (escape)
+            fputs(escape, to);
+        else
+            fputc(*at, to);
+    }
+}
+
+static void put_request(FILE *to, const char *before, const char *text, const char *after) {
+    fputs(before, to);
+    put_roff(to, text);
+    fputs(after, to);
+}
+
+/* The line already has `column` characters. */
+static void fill(FILE *to, int column, int margin, const char *text) {
+    while (*text) {
+        int length = (int)strcspn(text, " \n");
+        if (column > margin && column + 1 + length > WIDTH) {
+            fputc('\n', to);
+            column = 0;
+        }
+        column += fprintf(to, "%*s%.*s", column > margin ? 1 : margin - column, "", length, text);
+        text += length;
+        text += strspn(text, " \n");
+    }
+    fputc('\n', to);
+}
+
+void page_section(page self, const char *title) {
+    if (!self.roff) {
+        fprintf(self.to, "\n%s:\n", title);
+        return;
+    }
+    fputs(".SH ", self.to);
+    for (; *title; title++)
+        fputc(toupper((unsigned char)*title), self.to);
+    fputc('\n', self.to);
+}
+
+void page_subsection(page self, const char *title) {
+    if (self.roff)
+        put_request(self.to, ".SS \"", title, "\"\n");
+    else
+        fprintf(self.to, "\n%s\n", title);
+}
+
+void page_paragraph(page self, const char *text) {
+    if (self.roff) {
+        put_request(self.to, ".PP\n", text, "\n");
+        return;
+    }
+    fputc('\n', self.to);
+    fill(self.to, 0, 0, text);
+}
+
+void page_item(page self, const char *term, const char *text) {
+    if (self.roff) {
+        put_request(self.to, ".TP\n\\fB", term, "\\fR\n");
+        put_request(self.to, "", text, "\n");
+        return;
+    }
+    int column = fprintf(self.to, "  %s", term);
+    if (column + 2 > ITEM_COLUMN) {
+        fputc('\n', self.to);
+        column = 0;
+    }
+    fill(self.to, column, ITEM_COLUMN, text);
+}
+
+void page_code(page self, const char *lines) {
+    if (self.roff) {
+        put_request(self.to, ".IP\n.EX\n", lines, "\n.EE\n");
+        return;
+    }
+    while (*lines) {
+        int length = (int)strcspn(lines, "\n");
+        fprintf(self.to, "  %.*s\n", length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}

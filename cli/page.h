@@ -1,0 +1,23 @@
+/* Text in sections, laid out for a terminal or as the source of a man page. */
+#ifndef PLAIT_CLI_PAGE_H
+#define PLAIT_CLI_PAGE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct page {
+    FILE *to;
+    bool roff;
+} page;
+
+void page_section(page self, const char *title);
+void page_subsection(page self, const char *title);
+
+/* These two fill their lines anew, and take a newline in `text` for a space. */
+void page_paragraph(page self, const char *text);
+void page_item(page self, const char *term, const char *text);
+
+/* Keeps each line as it is. */
+void page_code(page self, const char *lines);
+
+#endif

@@ -15,7 +15,8 @@
 
 enum {
     LOOPS_AT_ONCE = 8,
-    CLAIMS_PER_THREAD = 64,
+    MOST_SHARES = 32,
+    CLAIMS_PER_SHARE = 64,
     PAUSES_PER_LOOK_AT_CLOCK = 32
 };
 
@@ -29,22 +30,32 @@ struct bell {
     plait_monitor monitor;
 };
 
+/* Consecutive turns. Each thread starts on a share of its own, and then helps with the others. So
+ * successive loops over the same data find it in that thread's cache, and threads seldom meet on a
+ * counter or on a fresh page, which each of them would have the system clear. */
+struct share {
+    _Alignas(64) _Atomic int64_t next;
+    int64_t stop;
+};
+
 struct loop {
     _Alignas(64) atomic_bool taken; /* by a caller */
     atomic_bool open;               /* to workers, who may then read the plain fields */
     atomic_int workers;
-    _Atomic int64_t next;
-    int64_t count, claim;
+    int share_count;
+    int64_t claim;
     void (*task)(void *context, int64_t index);
     void *context;
     plait_float_mode mode;
     bool pinned;
+    struct share shares[MOST_SHARES];
 };
 
 struct plait_pool {
     struct loop loops[LOOPS_AT_ONCE];
     struct bell opened, left;
     atomic_bool closing;
+    atomic_int started; /* workers, which take their numbers from it */
     bool spins;
     pid_t process;
     int worker_count;
@@ -84,19 +95,25 @@ static void await_ring(const plait_pool *pool, struct bell *bell, unsigned heard
     plait_monitor_leave(&bell->monitor);
 }
 
-static void take_turns(struct loop *loop) {
-    int64_t count = loop->count, claim = loop->claim;
-    for (int64_t first; (first = atomic_fetch_add(&loop->next, claim)) < count;)
-        for (int64_t index = first; index < plait_min(first + claim, count); index++)
-            loop->task(loop->context, index);
+static void take_turns(struct loop *loop, int thread) {
+    int64_t claim = loop->claim;
+    for (int i = 0; i < loop->share_count; i++) {
+        struct share *share = &loop->shares[(thread + i) % loop->share_count];
+        int64_t stop = share->stop;
+        while (share->next < stop) {
+            int64_t first = atomic_fetch_add(&share->next, claim);
+            for (int64_t index = first; index < plait_min(first + claim, stop); index++)
+                loop->task(loop->context, index);
+        }
+    }
 }
 
-static void help(plait_pool *pool, struct loop *loop) {
+static void help(plait_pool *pool, struct loop *loop, int thread) {
     loop->workers++;
     if (loop->open) { /* now the caller cannot leave without us */
         plait_float_mode_set(loop->mode);
         plait_thread_set_pinned(loop->pinned);
-        take_turns(loop);
+        take_turns(loop, thread);
     }
     if (--loop->workers == 0)
         ring(&pool->left);
@@ -104,13 +121,14 @@ static void help(plait_pool *pool, struct loop *loop) {
 
 static void work(void *context) {
     plait_pool *pool = context;
+    int thread = ++pool->started;
     for (;;) {
         unsigned heard = pool->opened.rings;
         if (pool->closing)
             return;
         for (int i = 0; i < LOOPS_AT_ONCE; i++)
             if (pool->loops[i].open)
-                help(pool, &pool->loops[i]);
+                help(pool, &pool->loops[i], thread);
         await_ring(pool, &pool->opened, heard);
     }
 }
@@ -160,6 +178,18 @@ static struct loop *take_loop(plait_pool *pool) {
     return NULL;
 }
 
+static void share_out(struct loop *loop, int64_t count, int threads) {
+    int64_t shares = plait_min(plait_min(threads, MOST_SHARES), count), first = 0;
+    loop->share_count = (int)shares;
+    loop->claim = plait_max(1, count / shares / CLAIMS_PER_SHARE);
+    for (int64_t i = 0; i < shares; i++) {
+        /* Opening the loop publishes it. */
+        atomic_store_explicit(&loop->shares[i].next, first, memory_order_relaxed);
+        first += count / shares + (i < count % shares);
+        loop->shares[i].stop = first;
+    }
+}
+
 void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context, int64_t index),
                     void *context) {
     struct loop *loop =
@@ -169,16 +199,14 @@ void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context,
             task(context, index);
         return;
     }
-    loop->next = 0;
-    loop->count = count;
-    loop->claim = plait_max(1, count / CLAIMS_PER_THREAD / (pool->worker_count + 1));
+    share_out(loop, count, pool->worker_count + 1);
     loop->task = task;
     loop->context = context;
     loop->mode = plait_float_mode_get();
     loop->pinned = plait_pin_is_held();
     loop->open = true;
     ring(&pool->opened);
-    take_turns(loop);
+    take_turns(loop, 0);
     loop->open = false;
     for (unsigned heard = pool->left.rings; loop->workers > 0; heard = pool->left.rings)
         await_ring(pool, &pool->left, heard);

@@ -1,6 +1,5 @@
 #include "pipeline/engine.h"
 
-#include <plait/array.h>
 #include <plait/memory.h>
 
 #include "base/error.h"
@@ -94,6 +93,19 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
                                chain->ratio, input_frames};
     PLAIT_TRY(plait_codec_create(engine->compute, &route, &engine->codec));
     return plait_chain_prepare(chain, engine->compute, engine->chunk);
+}
+
+plait_array *plait_engine_wrap(const plait_engine *engine, const plait_port *port, void *frames,
+                               int64_t count, plait_array_storage *storage) {
+    plait_device *device = plait_stream_device(engine->compute);
+    plait_dtype dtype = plait_description_dtype(port->stored);
+    plait_array *array = NULL;
+    if (frames && is_cpu(device) && !plait_port_converts(port) &&
+        (uintptr_t)frames % plait_dtype_size(dtype) == 0)
+        plait_array_wrap(storage, device, dtype,
+                         PLAIT_SHAPE(count, plait_description_channels(port->stored)), frames,
+                         &array);
+    return array;
 }
 
 static void release_mirror(plait_mirror *mirror) {

@@ -2,6 +2,7 @@
 #ifndef PLAIT_PIPELINE_ENGINE_H
 #define PLAIT_PIPELINE_ENGINE_H
 
+#include <plait/array.h>
 #include <plait/plan.h>
 
 #include "dsp/codec/codec.h"
@@ -59,6 +60,11 @@ typedef struct plait_engine {
 plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_recording *input,
                                const plait_description *output, const plait_plan_options *options);
 void plait_engine_release(plait_engine *engine);
+
+/* Makes an array of packed frames in the host's memory, if the kernels can use them at that port
+ * with no copy. Otherwise it returns NULL. */
+plait_array *plait_engine_wrap(const plait_engine *engine, const plait_port *port, void *frames,
+                               int64_t count, plait_array_storage *storage);
 
 /* Leaves no work queued. */
 plait_status plait_engine_run(plait_engine *engine, plait_job *job);

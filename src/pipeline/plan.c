@@ -352,7 +352,17 @@ plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) 
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_read was given NULL");
     PLAIT_TRY(plait_plan_check_range(plan, range));
     memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
-    return plait_plan_run(plan, range, (plait_job){.sink = sink_to_memory, .context = &sink});
+    plait_array_storage storage;
+    plait_array *in_place = plan->chain.count > 0 && plan->engine.chain && !plan->pipe
+                                ? plait_engine_wrap(&plan->engine, &plan->engine.output, frames,
+                                                    range.stop - range.start, &storage)
+                                : NULL;
+    plait_status status =
+        plait_plan_run(plan, range,
+                       in_place ? (plait_job){.output = plait_array_span(in_place)}
+                                : (plait_job){.sink = sink_to_memory, .context = &sink});
+    plait_array_release(in_place);
+    return status;
 }
 
 static plait_status check_span(const plait_plan *plan, plait_span span, const plait_port *port,

@@ -6,6 +6,7 @@
 #include "pipeline/conveyor.h"
 #include "recording/convert.h"
 #include "recording/observer.h"
+#include "recording/recording.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -256,7 +257,14 @@ plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
     int depth = engine->chain->count - job->skipped;
     run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, engine->chunk).chunk,
                 .progress = {.activity = job->activity}};
-    self.input = job->input.buffer ? job->input : engine->resident;
+    plait_array_storage storage;
+    plait_array *in_place =
+        plait_engine_wrap(engine, &engine->input,
+                          job->source ? NULL : plait_recording_traits(engine->recording).packed,
+                          plait_description_frames(engine->input.stored), &storage);
+    self.input = job->input.buffer ? job->input
+                 : in_place        ? plait_array_span(in_place)
+                                   : engine->resident;
     for (int i = 0; i < job->range_count; i++)
         self.progress.total += length(job->ranges[i]);
     self.overlaps = self.progress.total > self.chunk;
@@ -269,5 +277,6 @@ plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
         plait_stream_wait(engine->compute);
         plait_stream_wait(engine->download);
     }
+    plait_array_release(in_place);
     return plait_error_raise(&error);
 }

@@ -27,8 +27,11 @@ plait_status plait_recording_from_memory(const plait_description *description, p
     if (!kept)
         return PLAIT_ERROR_MEMORY;
     *kept = block;
-    return plait_recording_create(
+    PLAIT_TRY(plait_recording_create(
         description,
         PLAIT_READER(.read = read_memory, .close = plait_free, .context = kept, .concurrent = true),
-        recording);
+        recording));
+    if (plait_block_is_packed(block))
+        plait_recording_set_traits(*recording, (plait_traits){.packed = block.data});
+    return PLAIT_OK;
 }

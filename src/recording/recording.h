@@ -13,6 +13,7 @@ typedef struct plait_traits {
     int64_t cache_bytes;          /* the most that the reader holds */
     void (*rest)(void *context);  /* frees those until the next read */
     struct plait_array *resident; /* that holds all its samples */
+    void *packed;                 /* or where the host has them all, frame after frame */
 } plait_traits;
 
 /* A view has the pipe and the bytes of its source. */

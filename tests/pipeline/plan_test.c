@@ -117,6 +117,38 @@ static void each_slow_filter_reads_the_input_about_once_more(void **state) {
     assert_true(count_reads(*state, one, (plait_range){30000, 30001}) < 0.35);
 }
 
+/* The CPU works on the caller's memory itself, unless that is not aligned. */
+static void reads_memory_into_memory_at_any_address(void **state) {
+    const test_device *on = *state;
+    made_up input = {.channels = 19, .frames = 900, .pattern = NOISE};
+    const plait_plan_options *options = PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 256);
+    result expected = run_stages(&input, "cmr", options);
+    plait_recording *source = make_recording(&input);
+    plait_pipeline *pipeline = make_pipeline("cmr");
+    char *from = malloc(expected.size + 1), *to = malloc(expected.size + 1);
+    for (int skew = 0; skew < 2; skew++) {
+        plait_block block = {
+            .data = from, .dtype = PLAIT_INT16, .frames = input.frames, .channels = input.channels};
+        plait_recording *borrowed = NULL;
+        plait_plan *plan = NULL;
+        assert_ok(plait_recording_read(source, (plait_range){0, input.frames}, from));
+        assert_ok(plait_recording_from_memory(plait_recording_describe(source), block, &borrowed));
+        assert_ok(plait_plan_create(pipeline, borrowed, options, &plan));
+        size_t skipped = 100 * expected.frame_size;
+        memset(to, 0x55, expected.size + 1);
+        assert_ok(plait_plan_read(plan, (plait_range){100, input.frames}, to + skew));
+        assert_memory_equal(to + skew, expected.bytes + skipped, expected.size - skipped);
+        assert_int_equal(to[(size_t)skew + expected.size - skipped], 0x55);
+        plait_plan_release(plan);
+        plait_recording_release(borrowed);
+    }
+    free(from);
+    free(to);
+    free(expected.bytes);
+    plait_pipeline_release(pipeline);
+    plait_recording_release(source);
+}
+
 static void takes_a_matrix_from_memory(void **state) {
     const test_device *on = *state;
     made_up input = {.channels = 2, .frames = 50, .dtype = PLAIT_FLOAT32};
@@ -144,6 +176,7 @@ int main(void) {
         cmocka_unit_test(names_a_sample_that_is_not_finite_and_carries_on),
         cmocka_unit_test(can_be_cancelled_at_any_point_and_resumed),
         cmocka_unit_test(each_slow_filter_reads_the_input_about_once_more),
+        cmocka_unit_test(reads_memory_into_memory_at_any_address),
         cmocka_unit_test(takes_a_matrix_from_memory),
     };
     return run_on_devices(tests, sizeof tests / sizeof *tests);

@@ -5,13 +5,11 @@
 #include <stdarg.h>
 #include <string.h>
 
-#define PURPOSE "filter, reference and whiten multi-channel recordings"
-
 static const char introduction[] =
     "Plait streams long multi-channel recordings through filters, references and whitening, on "
     "the CPU or a GPU, and writes the same bytes on every device.";
 
-static const char first_steps[] = "plait synth rec.ap.bin\n"
+static const char first_steps[] = "plait synth rec.ap.bin --channels 32 --seconds 3\n"
                                   "plait run rec.ap.bin clean.ap.bin bandpass:300,6000 cmr whiten";
 
 static const char stage_syntax[] =
@@ -45,7 +43,7 @@ static line say_option(const option *of) {
     return said;
 }
 
-static void put_purpose(page out, const command *of) {
+static void put_purpose(page *out, const command *of) {
     line said = {""};
     append(&said, "%s.", of->help);
     page_paragraph(out, said.text);
@@ -53,12 +51,12 @@ static void put_purpose(page out, const command *of) {
         page_paragraph(out, of->details);
 }
 
-static void put_options(page out, const command *of) {
+static void put_options(page *out, const command *of) {
     for (const option *each = of->options; each->help; each++)
         page_item(out, say_option(each).text, each->help);
 }
 
-static void put_stage(page out, const plait_stage *stage) {
+static void put_stage(page *out, const plait_stage *stage) {
     line title = {""};
     append(&title, "%s - %s", stage->name, stage->help);
     page_subsection(out, title.text);
@@ -75,7 +73,7 @@ static void put_stage(page out, const plait_stage *stage) {
     page_code(out, example.text);
 }
 
-static void put_preset(page out, const plait_preset *preset) {
+static void put_preset(page *out, const plait_preset *preset) {
     line title = {""}, stages = {""};
     append(&title, "%s - %s", preset->name, preset->help);
     page_subsection(out, title.text);
@@ -84,7 +82,7 @@ static void put_preset(page out, const plait_preset *preset) {
     page_code(out, stages.text);
 }
 
-static void put_stages(page out) {
+static void put_stages(page *out) {
     page_paragraph(out, stage_syntax);
     for (size_t i = 0; plait_stage_get(i); i++)
         put_stage(out, plait_stage_get(i));
@@ -94,7 +92,7 @@ static void put_stages(page out) {
         put_preset(out, plait_preset_get(i));
 }
 
-static void put_overview(page out, const command *const *commands) {
+static void put_overview(page *out, const command *const *commands) {
     page_paragraph(out, introduction);
     page_section(out, "Commands");
     for (; *commands; commands++)
@@ -109,11 +107,11 @@ static void put_overview(page out, const command *const *commands) {
 
 void help_overview(const command *const *commands, FILE *to) {
     fputs("Usage: plait COMMAND [ARGUMENT...]\n", to);
-    put_overview((page){to, false}, commands);
+    put_overview(&(page){.to = to}, commands);
 }
 
 void help_command(const command *of) {
-    page out = {stdout, false};
+    page *out = &(page){.to = stdout};
     printf("Usage: %s\n", say_usage(of).text);
     put_purpose(out, of);
     page_section(out, "Options");
@@ -124,10 +122,10 @@ void help_command(const command *of) {
 
 void help_stages(void) {
     puts("Stages:");
-    put_stages((page){stdout, false});
+    put_stages(&(page){.to = stdout});
 }
 
-static void put_conventions(page out) {
+static void put_conventions(page *out) {
     page_section(out, "Environment");
     page_item(out, "PLAIT_DEVICE", "the device to use when there is no --device");
     page_item(out, "PLAIT_CACHE_DIR", "where compiled kernels and tuning results are kept");
@@ -140,12 +138,12 @@ static void put_conventions(page out) {
 }
 
 void help_man_page(const command *const *commands) {
-    page out = {stdout, true};
+    page *out = &(page){.to = stdout, .roff = true};
     printf(".TH PLAIT 1 \"\" \"Plait %s\" \"User Commands\"\n.nh\n.ad l\n"
-           ".SH NAME\nplait \\- " PURPOSE "\n"
-           ".SH SYNOPSIS\n.B plait\nCOMMAND [ARGUMENT...]\n"
-           ".SH DESCRIPTION\n",
+           ".SH NAME\nplait \\- filter, reference and whiten multi-channel recordings\n"
+           ".SH SYNOPSIS\n.B plait\nCOMMAND [ARGUMENT...]\n",
            plait_version());
+    page_section(out, "Description");
     put_overview(out, commands);
     page_section(out, "Each command");
     page_paragraph(out, "Options go anywhere after the command, as --name value or --name=value, "

@@ -24,10 +24,11 @@ static void put_roff(FILE *to, const char *text) {
     }
 }
 
-static void put_request(FILE *to, const char *before, const char *text, const char *after) {
-    fputs(before, to);
-    put_roff(to, text);
-    fputs(after, to);
+static void put_request(page *self, const char *before, const char *text, const char *after) {
+    fputs(before, self->to);
+    put_roff(self->to, text);
+    fputs(after, self->to);
+    self->after_heading = false;
 }
 
 /* The line already has `column` characters. */
@@ -45,55 +46,57 @@ static void fill(FILE *to, int column, int margin, const char *text) {
     fputc('\n', to);
 }
 
-void page_section(page self, const char *title) {
-    if (!self.roff) {
-        fprintf(self.to, "\n%s:\n", title);
+void page_section(page *self, const char *title) {
+    if (!self->roff) {
+        fprintf(self->to, "\n%s:\n", title);
         return;
     }
-    fputs(".SH ", self.to);
+    fputs(".SH ", self->to);
     for (; *title; title++)
-        fputc(toupper((unsigned char)*title), self.to);
-    fputc('\n', self.to);
+        fputc(toupper((unsigned char)*title), self->to);
+    fputc('\n', self->to);
+    self->after_heading = true;
 }
 
-void page_subsection(page self, const char *title) {
-    if (self.roff)
-        put_request(self.to, ".SS \"", title, "\"\n");
+void page_subsection(page *self, const char *title) {
+    if (self->roff)
+        put_request(self, ".SS \"", title, "\"\n");
     else
-        fprintf(self.to, "\n%s\n", title);
+        fprintf(self->to, "\n%s\n", title);
+    self->after_heading = true;
 }
 
-void page_paragraph(page self, const char *text) {
-    if (self.roff) {
-        put_request(self.to, ".PP\n", text, "\n");
+void page_paragraph(page *self, const char *text) {
+    if (self->roff) {
+        put_request(self, self->after_heading ? "" : ".PP\n", text, "\n");
         return;
     }
-    fputc('\n', self.to);
-    fill(self.to, 0, 0, text);
+    fputc('\n', self->to);
+    fill(self->to, 0, 0, text);
 }
 
-void page_item(page self, const char *term, const char *text) {
-    if (self.roff) {
-        put_request(self.to, ".TP\n\\fB", term, "\\fR\n");
-        put_request(self.to, "", text, "\n");
+void page_item(page *self, const char *term, const char *text) {
+    if (self->roff) {
+        put_request(self, ".TP\n\\fB", term, "\\fR\n");
+        put_request(self, "", text, "\n");
         return;
     }
-    int column = fprintf(self.to, "  %s", term);
+    int column = fprintf(self->to, "  %s", term);
     if (column + 2 > ITEM_COLUMN) {
-        fputc('\n', self.to);
+        fputc('\n', self->to);
         column = 0;
     }
-    fill(self.to, column, ITEM_COLUMN, text);
+    fill(self->to, column, ITEM_COLUMN, text);
 }
 
-void page_code(page self, const char *lines) {
-    if (self.roff) {
-        put_request(self.to, ".IP\n.EX\n", lines, "\n.EE\n");
+void page_code(page *self, const char *lines) {
+    if (self->roff) {
+        put_request(self, ".IP\n.EX\n", lines, "\n.EE\n");
         return;
     }
     while (*lines) {
         int length = (int)strcspn(lines, "\n");
-        fprintf(self.to, "  %.*s\n", length, lines);
+        fprintf(self->to, "  %.*s\n", length, lines);
         lines += length + (lines[length] == '\n');
     }
 }

@@ -8,16 +8,17 @@
 typedef struct page {
     FILE *to;
     bool roff;
+    bool after_heading; /* where roff starts a paragraph by itself */
 } page;
 
-void page_section(page self, const char *title);
-void page_subsection(page self, const char *title);
+void page_section(page *self, const char *title);
+void page_subsection(page *self, const char *title);
 
 /* These two fill their lines anew, and take a newline in `text` for a space. */
-void page_paragraph(page self, const char *text);
-void page_item(page self, const char *term, const char *text);
+void page_paragraph(page *self, const char *text);
+void page_item(page *self, const char *term, const char *text);
 
 /* Keeps each line as it is. */
-void page_code(page self, const char *lines);
+void page_code(page *self, const char *lines);
 
 #endif

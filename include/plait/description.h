@@ -95,7 +95,7 @@ PLAIT_API plait_status plait_description_slice(plait_description *description, p
 PLAIT_API plait_status plait_description_remap(plait_description *description, const int *channels,
                                                int count);
 
-/* A JSON object, with no newline at its end; docs/recordings.md lists its members. */
+/* A JSON object, with no newline at its end; docs/c/recordings.md lists its members. */
 PLAIT_API plait_status plait_description_to_json(const plait_description *description, char **json);
 PLAIT_API void plait_json_release(char *json);
 

@@ -1,4 +1,4 @@
-/* Operations on arrays, for every target. docs/operations.md has the details.
+/* Operations on arrays, for every target. docs/runtime/operations.md has the details.
  *
  * Each call queues its work on `stream`, or on the default stream if that is NULL. The arrays and
  * the stream belong to one device. The first call of a kind on a GPU blocks to compile a kernel.

@@ -1,8 +1,8 @@
 /* Pins: asking for the same bytes on every device, at some cost in speed.
  *
- * While a thread holds a pin, its calls make no choice that changes the numbers; docs/tuning.md
- * lists what they do instead. Pins nest, and belong to the thread that took them. Work that the
- * library hands to its own threads is pinned if its caller was. */
+ * While a thread holds a pin, its calls make no choice that changes the numbers;
+ * docs/runtime/tuning.md lists what they do instead. Pins nest, and belong to the thread that took
+ * them. Work that the library hands to its own threads is pinned if its caller was. */
 #ifndef PLAIT_PIN_H
 #define PLAIT_PIN_H
 

@@ -82,7 +82,7 @@ PLAIT_API plait_status plait_plans_write(plait_plan *const *plans, const char *c
                                          const plait_write_options *options);
 
 /* Says what plait_plans_write would do, and reads and writes nothing: the stages, their halos and
- * the memory, as JSON for plait_json_release (see docs/pipelines.md). It fails for a range or a
+ * the memory, as JSON for plait_json_release (see docs/command/specs.md). It fails for a range or a
  * name that the write would refuse. `paths` may be NULL. */
 PLAIT_API plait_status plait_plans_explain(plait_plan *const *plans, const char *const *paths,
                                            int count, plait_range input,

@@ -1,4 +1,4 @@
-/* What a plan's `bad_channels` stages found. docs/spatial.md explains the measures. */
+/* What a plan's `bad_channels` stages found. docs/stages/spatial.md explains the measures. */
 #ifndef PLAIT_QUALITY_H
 #define PLAIT_QUALITY_H
 

@@ -1,4 +1,4 @@
-/* Running again what an output's record describes. docs/pipelines.md has the rules. */
+/* Running again what an output's record describes. docs/reproducibility.md has the rules. */
 #ifndef PLAIT_REPLAY_H
 #define PLAIT_REPLAY_H
 

@@ -1,4 +1,4 @@
-/* A spec: what a command line asks for, as JSON. docs/pipelines.md describes the format.
+/* A spec: what a command line asks for, as JSON. docs/command/specs.md describes the format.
  *
  * Threads may share a spec whose pipelines none of them changes. The library owns the structs here,
  * and may append fields to them. */

@@ -1,7 +1,7 @@
 """Stand-ins for functions of scipy.signal, with their signatures, types and shapes.
 
 They compute in float64 on all of the CPU's cores. An argument that SciPy takes and these do not
-raises NotImplementedError. docs/python-signal.md lists those, and how the results differ.
+raises NotImplementedError. docs/python/signal.md lists those, and how the results differ.
 """
 
 import math

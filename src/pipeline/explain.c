@@ -1,4 +1,4 @@
-/* What a run would do, as JSON. docs/pipelines.md lists the members. */
+/* What a run would do, as JSON. docs/command/specs.md lists the members. */
 #include "pipeline/write.h"
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* Named chains of stages. docs/presets.md says how closely each follows its peer. */
+/* Named chains of stages. docs/stages/presets.md says how closely each follows its peer. */
 #include "pipeline/pipeline.h"
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-/* The part of an output's record that says how it was made. docs/pipelines.md lists the members. */
+/* The part of a record that says how its output was made, as docs/reproducibility.md lists it. */
 #ifndef PLAIT_PIPELINE_RECORD_H
 #define PLAIT_PIPELINE_RECORD_H
 

@@ -1,6 +1,6 @@
 """Each preset against the peer that it follows.
 
-With -s and PLAIT_TEST_LARGE=1, this prints the figures of docs/presets.md.
+With -s and PLAIT_TEST_LARGE=1, this prints the figures of docs/stages/presets.md.
 """
 
 import json

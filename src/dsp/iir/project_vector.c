@@ -5,6 +5,8 @@
 #include "dsp/iir/tables.h"
 #include "dsp/routine.h"
 
+#include <assert.h>
+
 /* As many outputs at once as leave a few registers free. */
 enum {
     VECTORS = PLAIT_STRIP_VECTORS > 2 ? 2 : PLAIT_STRIP_VECTORS,
@@ -13,8 +15,18 @@ enum {
     MANY_OUTPUTS = MOST_OUTPUTS > 12 ? 12 : MOST_OUTPUTS,
 };
 
+/* So many rows of a strip, and their weights, stay in the nearest cache for all the outputs. Only
+ * samples come in greater depth, and they have a reach of one block, so the order of a sum holds.
+ */
+enum {
+    BATCH = 64
+};
+
+static_assert((int)PLAIT_MAX_STATES <= BATCH, "the states of a block are one batch");
+
 typedef struct tile {
     int64_t block, column, output;
+    int64_t row; /* at which the batch starts */
 } tile;
 
 PLAIT_INLINE void accumulate(const plait_routine_job *job, tile at, int outputs,
@@ -29,10 +41,12 @@ PLAIT_INLINE void accumulate(const plait_routine_job *job, tile at, int outputs,
     int64_t stop = plait_min(at.block + shape->reach, shape->high);
     for (int64_t from = plait_max(at.block, shape->low); from < stop; from++) {
         const float *row = (const float *)job->data[PLAIT_PROJECT_SOURCE] +
-                           plait_block_ring_row(shape->source, from) * pitch + at.column;
+                           (plait_block_ring_row(shape->source, from) + at.row) * pitch + at.column;
         const float *weights = (const float *)job->data[PLAIT_PROJECT_WEIGHTS] +
-                               (from - at.block) * shape->depth * table_pitch + at.output;
-        for (int left = shape->depth; left > 0; left--, row += pitch, weights += table_pitch) {
+                               ((from - at.block) * shape->depth + at.row) * table_pitch +
+                               at.output;
+        for (int64_t left = plait_min(shape->depth - at.row, BATCH); left > 0;
+             left--, row += pitch, weights += table_pitch) {
             __builtin_prefetch(row + PLAIT_STRIP);
             PLAIT_UNROLL
             for (int64_t j = 0; j < VECTORS; j++) {
@@ -54,7 +68,7 @@ PLAIT_INLINE void project_tile(const plait_routine_job *job, tile at, int output
     PLAIT_UNROLL
     for (int64_t i = 0; i < outputs; i++)
         for (int64_t j = 0; j < VECTORS; j++)
-            sums[i][j] = shape->accumulate && i < wanted
+            sums[i][j] = (shape->accumulate || at.row > 0) && i < wanted
                              ? vload(target + i * pitch + j * PLAIT_LANES)
                              : vsplat(PLAIT_IIR_BIAS);
     accumulate(job, at, outputs, sums);
@@ -64,12 +78,9 @@ PLAIT_INLINE void project_tile(const plait_routine_job *job, tile at, int output
             vstore(target + i * pitch + j * PLAIT_LANES, sums[i][j]);
 }
 
-void PLAIT_VECTOR_NAME(plait_project_panel)(void *context, int64_t index) {
-    const plait_routine_job *job = context;
+static void project_batch(const plait_routine_job *job, tile at) {
     const plait_project_shape *shape = job->shape;
-    int64_t panels = plait_divide_up(shape->width, PLAIT_IIR_PANEL);
     int64_t outputs = plait_round_up(shape->outputs, PLAIT_TABLE_TILE);
-    tile at = {.block = index / panels, .column = index % panels * PLAIT_IIR_PANEL};
     int64_t stop = plait_min(at.column + PLAIT_IIR_PANEL, shape->width);
     for (; at.column < stop; at.column += COLUMNS) {
         for (at.output = 0; at.output + MANY_OUTPUTS <= outputs; at.output += MANY_OUTPUTS)
@@ -79,4 +90,13 @@ void PLAIT_VECTOR_NAME(plait_project_panel)(void *context, int64_t index) {
         else if (at.output < outputs)
             project_tile(job, at, PLAIT_TABLE_TILE);
     }
+}
+
+void PLAIT_VECTOR_NAME(plait_project_panel)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_project_shape *shape = job->shape;
+    int64_t panels = plait_divide_up(shape->width, PLAIT_IIR_PANEL);
+    tile at = {.block = index / panels, .column = index % panels * PLAIT_IIR_PANEL};
+    for (; at.row < shape->depth; at.row += BATCH)
+        project_batch(job, at);
 }

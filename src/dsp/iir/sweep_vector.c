@@ -4,9 +4,12 @@
 #include "dsp/frames_vector.h"
 #include "dsp/routine.h"
 
-/* The states of this many sections stay in registers. A longer cascade is run in parts. */
+/* A longer cascade is run in parts. Where a strip has several vectors, two share each load of a
+ * coefficient, and fill each other's waits. */
 enum {
-    PART_SECTIONS = 5
+    PART_SECTIONS = 5,
+    VECTORS = PLAIT_STRIP_VECTORS > 1 ? 2 : 1,
+    COLUMNS = VECTORS * PLAIT_LANES
 };
 
 typedef struct section {
@@ -14,46 +17,51 @@ typedef struct section {
     vfloat drive, decay, integrate;
 } section;
 
-/* One part of the cascade, run one way along one vector of columns. */
+/* One part of the cascade, run one way along COLUMNS columns. */
 typedef struct part {
-    vfloat taken, base;
+    vfloat taken[VECTORS], base[VECTORS];
     const section *sections;
-    const vfloat *bands, *lifts;
+    vfloat (*bands)[VECTORS], (*lifts)[VECTORS];
     float *signal;
     int64_t stride, length;
     bool first, last; /* of a pass, and of all the passes */
 } part;
 
-PLAIT_INLINE void run_sections(const part *of, int count) {
-    const vfloat bias = vsplat(PLAIT_IIR_BIAS);
-    vfloat bands[PART_SECTIONS], rises[PART_SECTIONS];
+PLAIT_INLINE vfloat run_section(const section *with, vfloat lift, vfloat x, vfloat *band,
+                                vfloat *rise) {
+    vfloat error = x - *rise;
+    vfloat y = vfma(with->from_error, error,
+                    vfma(with->from_band, *band, vfma(with->from_low, *rise, lift)));
+    vfloat next =
+        *band + vfma(with->drive, error, vfma(with->decay, *band, vsplat(PLAIT_IIR_BIAS)));
+    *rise = vfma(with->integrate, *band + next, *rise);
+    *band = next;
+    return y;
+}
+
+PLAIT_INLINE void run_sections(const part *given, int count) {
+    const part of = *given; /* which the stores cannot change */
+    vfloat bands[PART_SECTIONS][VECTORS], rises[PART_SECTIONS][VECTORS];
     PLAIT_UNROLL
-    for (int k = 0; k < count; k++) {
-        bands[k] = of->bands[k];
-        rises[k] = bias;
-    }
-    const section *sections = of->sections;
-    const vfloat *lifts = of->lifts;
-    float *signal = of->signal;
-    bool first = of->first, last = of->last;
-    int64_t stride = of->stride;
-    for (int64_t at = 0, left = of->length; left > 0; left--, at += stride) {
-        vfloat x = vload(signal + at);
-        if (first) {
-            __builtin_prefetch(signal + at + PLAIT_STRIP, 1);
-            x = x - of->taken - of->base;
+    for (int k = 0; k < count; k++)
+        for (int j = 0; j < VECTORS; j++) {
+            bands[k][j] = of.bands[k][j];
+            rises[k][j] = vsplat(PLAIT_IIR_BIAS);
+        }
+    for (int64_t at = 0, left = of.length; left > 0; left--, at += of.stride) {
+        vfloat x[VECTORS];
+        __builtin_prefetch(of.signal + at + PLAIT_STRIP, 1);
+        for (int64_t j = 0; j < VECTORS; j++) {
+            x[j] = vload(of.signal + at + j * PLAIT_LANES);
+            x[j] = of.first ? x[j] - of.taken[j] - of.base[j] : x[j];
         }
         PLAIT_UNROLL
-        for (int k = 0; k < count; k++) {
-            const section *with = &sections[k];
-            vfloat error = x - rises[k];
-            x = vfma(with->from_error, error,
-                     vfma(with->from_band, bands[k], vfma(with->from_low, rises[k], lifts[k])));
-            vfloat next = bands[k] + vfma(with->drive, error, vfma(with->decay, bands[k], bias));
-            rises[k] = vfma(with->integrate, bands[k] + next, rises[k]);
-            bands[k] = next;
-        }
-        vstore(signal + at, last ? vflush(x) : x);
+        for (int k = 0; k < count; k++)
+            for (int j = 0; j < VECTORS; j++)
+                x[j] =
+                    run_section(&of.sections[k], of.lifts[k][j], x[j], &bands[k][j], &rises[k][j]);
+        for (int64_t j = 0; j < VECTORS; j++)
+            vstore(of.signal + at + j * PLAIT_LANES, of.last ? vflush(x[j]) : x[j]);
     }
 }
 
@@ -82,22 +90,25 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
     int64_t pitch = shape->pitch, first = block * shape->block;
     const float *starts = (const float *)job->data[PLAIT_SWEEP_STARTS] +
                           plait_block_ring_row(shape->starts, block) * pitch + column;
-    vfloat anchor = vload((const float *)job->data[PLAIT_SWEEP_ANCHOR] + column);
+    const float *anchors = (const float *)job->data[PLAIT_SWEEP_ANCHOR] + column;
     part of = {.length = plait_min(shape->block, shape->frames - first)};
     for (int pass = 0; pass < shape->passes; pass++, starts += 2 * pitch * shape->count) {
         bool last = pass == shape->passes - 1;
-        vfloat bands[PLAIT_MAX_SECTIONS], lifts[PLAIT_MAX_SECTIONS];
-        of.base = last ? -(anchor * shape->gain) : vsplat(0);
-        for (int64_t k = shape->count - 1; k >= 0; k--) {
-            vfloat low = vload(starts + (2 * k + 1) * pitch);
-            bands[k] = vload(starts + 2 * k * pitch);
-            lifts[k] = vfma(sections[k].from_low, low, -of.base) + PLAIT_IIR_BIAS;
-            of.base = low;
+        vfloat bands[PLAIT_MAX_SECTIONS][VECTORS], lifts[PLAIT_MAX_SECTIONS][VECTORS];
+        for (int64_t j = 0; j < VECTORS; j++) {
+            vfloat anchor = vload(anchors + j * PLAIT_LANES);
+            of.taken[j] = pass == 0 ? anchor : vsplat(0);
+            of.base[j] = last ? -(anchor * shape->gain) : vsplat(0);
+            for (int64_t k = shape->count - 1; k >= 0; k--) {
+                vfloat low = vload(starts + (2 * k + 1) * pitch + j * PLAIT_LANES);
+                bands[k][j] = vload(starts + 2 * k * pitch + j * PLAIT_LANES);
+                lifts[k][j] = vfma(sections[k].from_low, low, -of.base[j]) + PLAIT_IIR_BIAS;
+                of.base[j] = low;
+            }
         }
         int64_t origin = pass == 0 ? first : first + of.length - 1;
         of.signal = (float *)job->data[PLAIT_SWEEP_SIGNAL] + origin * pitch + column;
         of.stride = pass == 0 ? pitch : -pitch;
-        of.taken = pass == 0 ? anchor : vsplat(0);
         for (int k = 0; k < shape->count; k += PART_SECTIONS) {
             of.sections = sections + k;
             of.bands = bands + k;
@@ -122,6 +133,6 @@ void PLAIT_VECTOR_NAME(plait_sweep_panel)(void *context, int64_t index) {
     int64_t panels = plait_divide_up(shape->width, PLAIT_IIR_PANEL);
     int64_t column = index % panels * PLAIT_IIR_PANEL;
     int64_t stop = plait_min(column + PLAIT_IIR_PANEL, shape->width);
-    for (; column < stop; column += PLAIT_LANES)
+    for (; column < stop; column += COLUMNS)
         sweep_columns(job, sections, index / panels, column);
 }

@@ -5,34 +5,62 @@
 #include "dsp/routine.h"
 
 enum {
-    SUMS = 8
+    SUMS = 8,
+    HELD_TAPS = 4 /* in registers, so that one load of a row serves as many sums */
 };
 
-/* Copies the rows that a task needs of one vector of columns, so that they lie together. */
-static void gather(const plait_routine_job *job, int64_t frame, int64_t column, vfloat *rows) {
+/* The rows of one vector of columns, from the first that some results need. */
+typedef struct rows {
+    const float *values;
+    int64_t pitch;
+} rows;
+
+enum {
+    MOST_ROWS = PLAIT_SHIFT_TASK_FRAMES + PLAIT_SHIFT_MOST_TAPS
+};
+
+/* A task's rows are read where they are. Near an end, they are copied to `room`. */
+static rows find_rows(const plait_routine_job *job, int64_t frame, int64_t column,
+                      float room[MOST_ROWS][PLAIT_LANES]) {
     const plait_shift_shape *shape = job->shape;
     const float *input = (const float *)job->data[PLAIT_SHIFT_INPUT] + column;
     int64_t first = shape->origin + frame, last = shape->input_frames - 1, pitch = shape->pitch;
-    for (int64_t i = 0, count = PLAIT_SHIFT_TASK_FRAMES + shape->taps - 1; i < count; i++)
-        rows[i] = vload(input + plait_clamp(first + i, 0, last) * pitch);
+    int64_t count = PLAIT_SHIFT_TASK_FRAMES + shape->taps - 1;
+    if (first >= 0 && first + count <= last + 1)
+        return (rows){input + first * pitch, pitch};
+    for (int64_t i = 0; i < count; i++)
+        vstore(room[i], vload(input + plait_clamp(first + i, 0, last) * pitch));
+    return (rows){(const float *)room, PLAIT_LANES};
 }
 
-static void filter(const plait_routine_job *job, int64_t frame, int64_t column,
-                   const vfloat *rows) {
+PLAIT_INLINE void add_taps(vfloat sums[SUMS], const float *taps, int64_t width, rows of) {
+    vfloat held[HELD_TAPS];
+    PLAIT_UNROLL
+    for (int64_t j = 0; j < HELD_TAPS; j++)
+        held[j] = vload(taps + j * width);
+    PLAIT_UNROLL
+    for (int row = 0; row < SUMS + HELD_TAPS - 1; row++) {
+        vfloat values = vload(of.values + row * of.pitch);
+        PLAIT_UNROLL
+        for (int j = 0; j < HELD_TAPS; j++)
+            if (row - j >= 0 && row - j < SUMS)
+                sums[row - j] = vfma(held[j], values, sums[row - j]);
+    }
+}
+
+static void filter(const plait_routine_job *job, int64_t frame, int64_t column, rows of) {
     const plait_shift_shape *shape = job->shape;
     const float *taps = (const float *)job->data[PLAIT_SHIFT_TAPS] + column;
     int64_t width = shape->width, pitch = shape->pitch, left = shape->frames - frame;
     float *output = (float *)job->data[PLAIT_SHIFT_OUTPUT] + frame * pitch + column;
-    vfloat sums[SUMS] = {0};
-    for (int64_t first = 0; first < shape->taps; first += PLAIT_SHIFT_TAP_STEP) {
-        PLAIT_UNROLL
-        for (int64_t j = first; j < first + PLAIT_SHIFT_TAP_STEP; j++) {
-            vfloat tap = vload(taps + j * width);
-            PLAIT_UNROLL
-            for (int k = 0; k < SUMS; k++)
-                sums[k] = vfma(tap, rows[j + k], sums[k]);
-        }
+    vfloat sums[SUMS];
+    PLAIT_UNROLL
+    for (int64_t k = 0; k < SUMS; k++) {
+        __builtin_prefetch(of.values + (shape->taps - 1 + k) * of.pitch + PLAIT_STRIP);
+        sums[k] = vsplat(0);
     }
+    for (int64_t j = 0; j < shape->taps; j += HELD_TAPS)
+        add_taps(sums, taps + j * width, width, (rows){of.values + j * of.pitch, of.pitch});
     PLAIT_UNROLL
     for (int64_t k = 0; k < SUMS; k++)
         if (k < left) {
@@ -46,10 +74,10 @@ void PLAIT_VECTOR_NAME(plait_shift_columns)(void *context, int64_t index) {
     const plait_shift_shape *shape = job->shape;
     int64_t first = index * PLAIT_SHIFT_TASK_FRAMES;
     int64_t count = plait_min(PLAIT_SHIFT_TASK_FRAMES, shape->frames - first);
-    vfloat rows[PLAIT_SHIFT_TASK_FRAMES + PLAIT_SHIFT_MOST_TAPS];
+    float room[MOST_ROWS][PLAIT_LANES];
     for (int64_t column = 0; column < shape->width; column += PLAIT_LANES) {
-        gather(job, first, column, rows);
+        rows of = find_rows(job, first, column, room);
         for (int64_t done = 0; done < count; done += SUMS)
-            filter(job, first + done, column, rows + done);
+            filter(job, first + done, column, (rows){of.values + done * of.pitch, of.pitch});
     }
 }

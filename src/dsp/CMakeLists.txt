@@ -28,6 +28,7 @@ target_sources(plait-signal-objects PRIVATE
     iir/response.c
     iir/schedule.c
     iir/stages.c
+    iir/sweep.c
     iir/tables.c
     iir/trial.c
     iir/tune.c
@@ -42,6 +43,8 @@ target_sources(plait-signal-objects PRIVATE
     measure/welch.c
     median/median.c
     mute/mute.c
+    narrow/packing.c
+    narrow/stretches.c
     operator.c
     pointwise/pointwise.c
     pointwise/stages.c
@@ -82,16 +85,19 @@ plait_add_vector_sources(plait-signal-objects
     fir/direct_vector.c
     fir/overlap_vector.c
     fir/shift_vector.c
+    iir/narrow_vector.c
     iir/project_vector.c
     iir/sweep_vector.c
     measure/peaks_vector.c
     measure/summary_vector.c
     median/median_vector.c
     mute/mute_vector.c
+    narrow/stretches_vector.c
     pointwise/pointwise_vector.c
     quality/survey_vector.c
     reference/common_vector.c
     reference/local_vector.c
+    reference/narrow_vector.c
     select/select_vector.c
     series/lanes_vector.c
     series/medfilt_vector.c

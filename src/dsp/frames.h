@@ -21,7 +21,7 @@ typedef struct plait_columns {
     int spatial;  /* the first columns: the electrodes in use, which spatial stages mix */
     int analogue; /* those and the other analogue channels, which temporal stages filter */
     int width;    /* `analogue` rounded up to strips; the spare columns hold zeros */
-    int pitch;    /* values from one frame to the next */
+    int pitch;    /* values from one frame to the next; but see narrow/packing.h */
 } plait_columns;
 
 plait_columns plait_columns_make(int spatial, int analogue);

@@ -84,6 +84,7 @@ plait_step plait_operator_plan(const plait_operator *self, plait_range wanted) {
 plait_frames plait_operator_turn(const plait_operator *self, const plait_step *step,
                                  plait_frames *frames) {
     plait_frames input = *frames;
-    *frames = (plait_frames){input.spare, 0, step->output, self->output.columns, input.buffer};
+    plait_columns columns = self->packs ? input.columns : self->output.columns;
+    *frames = (plait_frames){input.spare, 0, step->output, columns, input.buffer};
     return input;
 }

@@ -98,6 +98,7 @@ struct plait_operator {
     int64_t grain;     /* a power of two: it works on whole blocks of this many output frames */
     bool out_of_place; /* its `run` calls plait_operator_turn */
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
+    bool packs;        /* it keeps the columns, and takes them packed where narrow/packing.h says */
 
     bool unfitted;
     /* Its output's channels depend on what it fits. It is then fitted as the plan is made, and

@@ -4,6 +4,7 @@
 #include "base/float_mode.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "dsp/narrow/packing.h"
 #include "recording/fraction.h"
 #include "recording/observer.h"
 
@@ -85,6 +86,7 @@ void plait_chain_release(plait_chain *chain) {
 plait_status plait_chain_tune(plait_chain *chain, plait_device *device) {
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
+        chain->packed[i] = each->packs && plait_device_packs(device, each->input.columns);
         if (!each->type->tune)
             continue;
         plait_float_mode mode = enter();
@@ -144,7 +146,7 @@ int64_t plait_chain_room(const plait_chain *chain, int64_t chunk) {
 
 static bool needs_spare(const plait_chain *chain) {
     for (int i = 0; i < chain->count; i++)
-        if (chain->operators[i]->out_of_place)
+        if (chain->operators[i]->out_of_place || chain->packed[i])
             return true;
     return false;
 }
@@ -207,7 +209,9 @@ void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_p
 }
 
 plait_frames plait_chain_entrance(const plait_chain *chain, const plait_pass *pass) {
-    return (plait_frames){chain->main, 0, pass->input, chain->input.columns, chain->spare};
+    plait_columns columns =
+        plait_columns_arrange(chain->input.columns, pass->depth > 0 && chain->packed[0]);
+    return (plait_frames){chain->main, 0, pass->input, columns, chain->spare};
 }
 
 plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
@@ -216,6 +220,7 @@ plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const pla
         plait_operator *each = chain->operators[i];
         if (chain->absorbed[i])
             continue;
+        PLAIT_TRY(plait_frames_arrange(stream, frames, chain->packed[i]));
         plait_float_mode mode = enter();
         PLAIT_TRY(leave(mode, chain, i, each->type->run(each, stream, &pass->steps[i], frames)));
     }

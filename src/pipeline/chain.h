@@ -11,6 +11,7 @@ typedef struct plait_chain {
     plait_entry *entries; /* borrowed; they adopt what is fitted */
     plait_operator *operators[PLAIT_MAX_STAGES];
     bool absorbed[PLAIT_MAX_STAGES]; /* by an operator before */
+    bool packed[PLAIT_MAX_STAGES];   /* its input is, on the device that it was tuned for */
     plait_signal input, output;
     int *tables;
     plait_fraction ratio;       /* of the output's rate to the input's */

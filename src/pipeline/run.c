@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "dsp/narrow/packing.h"
 #include "pipeline/conveyor.h"
 #include "recording/convert.h"
 #include "recording/observer.h"
@@ -126,6 +127,7 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
         return PLAIT_OK;
     if (!self->job->scanner)
         return plait_codec_encode(engine->codec, stream, frames, tally, output);
+    PLAIT_TRY(plait_frames_arrange(stream, &frames, false));
     return self->job->scanner(self->job->context, stream, frames, self->segment);
 }
 

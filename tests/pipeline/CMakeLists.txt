@@ -13,6 +13,7 @@ set_tests_properties(pipeline.golden.hip-double PROPERTIES ENVIRONMENT PLAIT_TES
 if(OCLGRIND_LIBRARY)
     set_tests_properties(pipeline.golden.oclgrind PROPERTIES ENVIRONMENT PLAIT_TEST_SMALL=1)
 endif()
+plait_add_test(narrow fixture.c)
 plait_add_test(spec fixture.c)
 plait_add_test(share fixture.c ../formats/scratch.c)
 plait_add_device_test(subtract fixture.c)

@@ -175,7 +175,7 @@ static plait_status launch(const plait_codec *codec, const direction *way, plait
         .shape = &shape,
         .shape_size = sizeof shape,
         .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * way->channels,
-        .tasks = plait_divide_up(count, PLAIT_CODEC_TASK_FRAMES),
+        .tasks = plait_divide_up(count, plait_codec_task_frames(&shape)),
     };
     return plait_routine_launch(&way->routine, stream, &call);
 }

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "dsp/codec/codec.h"
 #include "dsp/frames_vector.h"
+#include "dsp/narrow/packing.h"
 #include "dsp/routine.h"
 
 #include <stdatomic.h>
@@ -20,13 +21,13 @@ typedef struct run {
 static run find_run(const plait_routine_job *job, int64_t task, int64_t channel) {
     const plait_codec_shape *shape = job->shape;
     const float *map = (const float *)job->data[PLAIT_CODEC_MAP] + channel;
-    int64_t channels = shape->channels, frame = task * PLAIT_CODEC_TASK_FRAMES;
+    int64_t channels = shape->channels, frame = task * plait_codec_task_frames(shape);
     int64_t place = (int64_t)map[PLAIT_MAP_PLACE * channels];
     bool digital = place >= shape->width;
     float *values = job->data[digital ? PLAIT_CODEC_DIGITAL : PLAIT_CODEC_SIGNAL];
     int64_t pitch = digital ? shape->digital : shape->pitch;
     return (run){
-        .frames = plait_min(PLAIT_CODEC_TASK_FRAMES, shape->frames - frame),
+        .frames = plait_min(plait_codec_task_frames(shape), shape->frames - frame),
         .count = (int64_t)map[PLAIT_MAP_RUN * channels],
         .stored = frame * channels + channel,
         .stored_pitch = channels,
@@ -37,6 +38,33 @@ static run find_run(const plait_routine_job *job, int64_t task, int64_t channel)
         .scale = map + PLAIT_MAP_SCALE * channels,
         .bias = map + PLAIT_MAP_BIAS * channels,
     };
+}
+
+enum {
+    MERGED_FRAMES = 4 * PLAIT_STRIP
+};
+
+typedef struct merged_map {
+    float scale[MERGED_FRAMES * PLAIT_MOST_PACKED], bias[MERGED_FRAMES * PLAIT_MOST_PACKED];
+} merged_map;
+
+/* Packed frames with no gap on either side are taken many at a time, as if they were one. */
+static run merge_frames(run of, merged_map *map) {
+    if (of.count > PLAIT_MOST_PACKED || of.count != of.pitch || of.count != of.stored_pitch ||
+        of.sampling || of.frames % MERGED_FRAMES != 0)
+        return of;
+    int64_t count = MERGED_FRAMES * of.count;
+    for (int64_t column = 0; column < of.count; column++)
+        for (int64_t i = column; i < count; i += of.count) {
+            map->scale[i] = of.scale[column];
+            map->bias[i] = of.bias[column];
+        }
+    of.frames /= MERGED_FRAMES;
+    of.first /= MERGED_FRAMES;
+    of.count = of.pitch = of.stored_pitch = count;
+    of.scale = map->scale;
+    of.bias = map->bias;
+    return of;
 }
 
 static atomic_uint *tally_of(const plait_routine_job *job, int which) {
@@ -101,13 +129,14 @@ PLAIT_INLINE void decode(const plait_routine_job *job, int64_t task, bool int16)
     const void *stored = job->data[PLAIT_CODEC_STORED];
     int64_t first = task * PLAIT_CODEC_TASK_FRAMES;
     int64_t stop = plait_min(first + PLAIT_CODEC_TASK_FRAMES, shape->frames);
-    if (shape->analogue < shape->width) {
+    if (shape->analogue < shape->width && shape->pitch >= shape->width) {
         float *last_strip = (float *)job->data[PLAIT_CODEC_SIGNAL] + shape->width - PLAIT_STRIP;
         for (int64_t frame = first; frame < stop; frame++)
             memset(last_strip + frame * shape->pitch, 0, PLAIT_STRIP * sizeof(float));
     }
     for (int64_t channel = 0; channel < shape->channels;) {
-        run of = find_run(job, task, channel);
+        merged_map map;
+        run of = merge_frames(find_run(job, task, channel), &map);
         if (!(of.count < PLAIT_LANES ? decode_run(stored, of, int16, 1)
                                      : decode_run(stored, of, int16, PLAIT_LANES)))
             note_fault(job, of, int16);
@@ -170,7 +199,8 @@ PLAIT_INLINE void encode(const plait_routine_job *job, int64_t task, bool int16)
     void *stored = job->data[PLAIT_CODEC_STORED];
     int32_t clipped = 0;
     for (int64_t channel = 0; channel < shape->channels;) {
-        run of = find_run(job, task, channel);
+        merged_map map;
+        run of = merge_frames(find_run(job, task, channel), &map);
         clipped += of.count < PLAIT_LANES ? encode_run(stored, of, int16, 1)
                                           : encode_run(stored, of, int16, PLAIT_LANES);
         channel += of.count;

@@ -40,6 +40,11 @@ enum {
     PLAIT_CODEC_ITEM_FRAMES = 8 /* FRAMES in codec.plk */
 };
 
+/* Packed frames are short, so a task takes more of them. */
+static inline int64_t plait_codec_task_frames(const plait_codec_shape *shape) {
+    return shape->pitch < shape->width ? 16 * PLAIT_CODEC_TASK_FRAMES : PLAIT_CODEC_TASK_FRAMES;
+}
+
 PLAIT_VECTOR_DECLARE(plait_decode_int16);
 PLAIT_VECTOR_DECLARE(plait_decode_float32);
 PLAIT_VECTOR_DECLARE(plait_encode_int16);

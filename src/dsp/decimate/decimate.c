@@ -132,7 +132,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         plait_design_request(PLAIT_IIR_LOWPASS, settings[1].number, &corner, 2, &family, &design));
     self->base.causal = settings[2].number == PLAIT_PHASE_CAUSAL;
     PLAIT_TRY(plait_filter_create(&design, self->base.causal, input, &self->filter));
-    self->base.out_of_place = true;
+    self->base.out_of_place = self->base.packs = true;
     self->base.before = self->filter->before;
     self->base.after = self->filter->after;
     self->base.warning = self->filter->warning;

@@ -11,7 +11,8 @@ void PLAIT_VECTOR_NAME(plait_keep_frames)(void *context, int64_t index) {
     const float *input = job->data[1];
     int64_t first = index * PLAIT_DECIMATE_TASK_FRAMES;
     int64_t stop = plait_min(first + PLAIT_DECIMATE_TASK_FRAMES, shape->frames);
+    int64_t columns = plait_min(shape->width, shape->pitch); /* the latter, if they are packed */
     for (int64_t frame = first; frame < stop; frame++)
         memcpy(output + frame * shape->pitch, input + frame * shape->factor * shape->pitch,
-               (size_t)shape->width * sizeof(float));
+               (size_t)columns * sizeof(float));
 }

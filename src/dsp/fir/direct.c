@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "dsp/fir/direct_vector.h"
 #include "dsp/fir/fir.plk.h"
+#include "dsp/narrow/stretches.h"
 #include "dsp/routine.h"
 
 enum {
@@ -23,11 +24,8 @@ static plait_fir_tiling choose_tiling(const plait_operator *base, const plait_fi
     while (period % PLAIT_FIR_TILE != 0 && period < LONG_PERIOD)
         period += fir->up;
     int64_t spread = plait_divide_up((PLAIT_FIR_TILE - 1) * fir->down, fir->up);
-    plait_columns columns = base->input.columns;
     return (plait_fir_tiling){
-        .source = {.pitch = columns.pitch, .edges = (int32_t)fir->edges},
-        .analogue = columns.analogue,
-        .width = columns.width,
+        .source = {.edges = (int32_t)fir->edges},
         .up = (int32_t)fir->up,
         .down = (int32_t)fir->down,
         .rows =
@@ -96,8 +94,12 @@ static int32_t tile_of(const plait_fir_tiling *tiling, int64_t frame) {
                      frame % tiling->period_outputs / PLAIT_FIR_TILE);
 }
 
-static plait_fir_tiling tile_step(const convolver *self, const plait_step *step) {
+static plait_fir_tiling tile_step(const convolver *self, const plait_step *step,
+                                  plait_columns columns) {
     plait_fir_tiling tiling = self->tiling;
+    tiling.source.pitch = columns.pitch;
+    tiling.analogue = columns.analogue;
+    tiling.width = columns.width;
     int64_t periods = step->output.start / tiling.period_outputs;
     int64_t origin = periods * tiling.period_outputs;
     tiling.source.frames = (int32_t)(step->input.stop - step->input.start);
@@ -110,11 +112,11 @@ static plait_fir_tiling tile_step(const convolver *self, const plait_step *step)
     return tiling;
 }
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
+static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
+                             plait_frames *frames) {
     convolver *self = (convolver *)base;
     plait_frames input = plait_operator_turn(base, step, frames);
-    plait_fir_tiling tiling = tile_step(self, step);
+    plait_fir_tiling tiling = tile_step(self, step, input.columns);
     int64_t tiles = tiling.stop_tile - tiling.first_tile;
     plait_routine_call call = {
         .spans = {[PLAIT_FIR_OUTPUT] = plait_frames_span(*frames),
@@ -127,6 +129,12 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
         .tasks = plait_divide_up(tiles, PLAIT_FIR_TASK_TILES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    return plait_stretches_run(base, stream, step, frames, ((convolver *)base)->fir.edges,
+                               run_wide);
 }
 
 static void release(plait_operator *base) {
@@ -143,7 +151,7 @@ plait_status plait_fir_direct_create(const plait_fir *fir, const plait_signal *i
     if (!self)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
-    self->fir.base.out_of_place = true;
+    self->fir.base.out_of_place = self->fir.base.packs = true;
     self->tiling = choose_tiling(&self->fir.base, fir);
     return PLAIT_OK;
 }

@@ -4,10 +4,7 @@
 #include "dsp/routine.h"
 
 enum {
-    SUMS = PLAIT_REGISTERS / 2, /* vectors of results that are kept in registers */
-    TILE_VECTORS = PLAIT_FIR_TILE / PLAIT_LANES,
-    NARROW_TILES = 4, /* that are computed together, to hide the latency of their sums */
-    NARROW_COLUMNS = PLAIT_LANES > 4 ? 4 : 2 /* up to which lanes run along time */
+    SUMS = PLAIT_REGISTERS / 2 /* vectors of results that are kept in registers */
 };
 
 typedef struct tile {
@@ -78,33 +75,6 @@ static void convolve_wide(const plait_routine_job *job, const tile *tiles, int64
             }
 }
 
-/* One column of NARROW_TILES tiles, which are all inside. */
-static void convolve_along(const plait_routine_job *job, const tile *tiles, int64_t column) {
-    const plait_fir_tiling *tiling = job->shape;
-    const float *input = (const float *)job->data[PLAIT_FIR_INPUT] + column;
-    int64_t pitch = tiling->source.pitch;
-    vfloat sums[NARROW_TILES][TILE_VECTORS] = {0};
-    for (int64_t row = 0; row < tiling->rows; row++) {
-        PLAIT_UNROLL
-        for (int t = 0; t < NARROW_TILES; t++) {
-            vfloat x = vsplat(input[(tiles[t].input_row + row) * pitch]);
-            const float *taps = tiles[t].band + row * PLAIT_FIR_TILE;
-            PLAIT_UNROLL
-            for (int64_t v = 0; v < TILE_VECTORS; v++)
-                sums[t][v] = vfma(vload(taps + v * PLAIT_LANES), x, sums[t][v]);
-        }
-    }
-    PLAIT_UNROLL
-    for (int t = 0; t < NARROW_TILES; t++) {
-        float results[PLAIT_FIR_TILE];
-        PLAIT_UNROLL
-        for (int64_t v = 0; v < TILE_VECTORS; v++)
-            vstore(results + v * PLAIT_LANES, vflush(sums[t][v]));
-        for (int64_t k = tiles[t].start; k < tiles[t].stop; k++)
-            output_at(job, &tiles[t], k)[column] = results[k];
-    }
-}
-
 static void clear_columns(const plait_routine_job *job, const tile *of, int64_t first) {
     const plait_fir_tiling *tiling = job->shape;
     for (int64_t column = first; column < tiling->width; column += PLAIT_LANES)
@@ -117,19 +87,10 @@ void PLAIT_VECTOR_NAME(plait_fir_convolve)(void *context, int64_t index) {
     const plait_fir_tiling *tiling = job->shape;
     int64_t first = tiling->first_tile + index * PLAIT_FIR_TASK_TILES;
     int64_t count = plait_min(PLAIT_FIR_TASK_TILES, tiling->stop_tile - first);
-    bool narrow = tiling->analogue <= NARROW_COLUMNS && count == PLAIT_FIR_TASK_TILES;
     tile tiles[PLAIT_FIR_TASK_TILES];
     for (int64_t t = 0; t < count; t++) {
         tiles[t] = find_tile(job, first + t);
-        narrow = narrow && tiles[t].inside;
+        clear_columns(job, &tiles[t], plait_round_up(tiling->analogue, PLAIT_LANES));
     }
-    for (int64_t t = 0; t < count; t++)
-        clear_columns(job, &tiles[t], narrow ? 0 : plait_round_up(tiling->analogue, PLAIT_LANES));
-    if (!narrow) {
-        convolve_wide(job, tiles, count);
-        return;
-    }
-    for (int64_t t = 0; t < count; t += NARROW_TILES)
-        for (int64_t column = 0; column < tiling->analogue; column++)
-            convolve_along(job, tiles + t, column);
+    convolve_wide(job, tiles, count);
 }

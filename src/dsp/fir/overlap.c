@@ -244,6 +244,7 @@ plait_status plait_fir_overlap_create(const plait_fir *fir, const plait_signal *
     if (!self)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
+    self->fir.base.packs = true;
     choose_blocks(self);
     /* A spectrum is larger than its signal, though only until it is transformed back. */
     plait_signal spectrum = self->fir.base.output;

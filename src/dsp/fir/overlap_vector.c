@@ -18,7 +18,7 @@ static piece find_piece(const plait_routine_job *job, int64_t index) {
         .signal =
             (float *)job->data[PLAIT_OVERLAP_SIGNAL] + number % batch->block_pieces * PLAIT_STRIP,
         .block = number / batch->block_pieces,
-        .lanes = lanes,
+        .lanes = plait_min(lanes, batch->source.pitch),
     };
 }
 
@@ -28,14 +28,18 @@ PLAIT_INLINE void copy_lanes(float *to, const float *from, int64_t lanes) {
         return;
     }
     PLAIT_UNROLL
-    for (int64_t lane = 0; lane < PLAIT_STRIP / 2; lane++)
-        if (lane < lanes)
-            to[lane] = from[lane];
+    for (int64_t lane = 0; lane < PLAIT_STRIP / 2 && lane < lanes; lane++)
+        to[lane] = from[lane];
 }
 
 static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t first_row) {
     int64_t origin = batch->input_origin + of.block * batch->hop;
     int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->input_stop - origin);
+    if (origin + first_row >= 0 && origin + stop <= batch->source.frames) {
+        for (int64_t row = first_row, pitch = batch->source.pitch; row < stop; row++)
+            copy_lanes(of.strip + row * PLAIT_STRIP, of.signal + (origin + row) * pitch, of.lanes);
+        return;
+    }
     for (int64_t row = first_row; row < stop; row++) {
         float values[PLAIT_STRIP];
         for (int64_t lane = 0; lane < PLAIT_STRIP; lane += PLAIT_LANES)
@@ -69,7 +73,8 @@ void PLAIT_VECTOR_NAME(plait_overlap_scatter)(void *context, int64_t index) {
         int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->hop);
         for (int64_t row = first_row; row < stop; row++) {
             float *to = each.signal + (origin + row) * batch->source.pitch;
-            memset(to, 0, PLAIT_STRIP * sizeof *to);
+            if (batch->source.pitch > each.lanes)
+                memset(to, 0, PLAIT_STRIP * sizeof *to);
             copy_lanes(to, each.strip + (batch->taps - 1 + row) * PLAIT_STRIP, each.lanes);
         }
     }

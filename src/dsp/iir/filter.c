@@ -3,14 +3,15 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "dsp/iir/narrow_vector.h"
 #include "dsp/iir/project.plk.h"
 #include "dsp/iir/schedule.h"
+#include "dsp/iir/sweep.h"
 #include "dsp/iir/sweep.plk.h"
-#include "dsp/iir/sweep_vector.h"
 #include "dsp/iir/tables.h"
 #include "dsp/iir/trial.h"
 #include "dsp/iir/tune.h"
-#include "dsp/routine.h"
+#include "dsp/narrow/packing.h"
 
 #include <math.h>
 #include <string.h>
@@ -44,11 +45,12 @@ typedef struct filter {
     plait_operator base;
     plait_cascade cascade;
     bool causal;
+    plait_columns columns; /* of the frames and the states, as the device arranges them */
     plait_schedule schedule;
     plait_routine project, sweep;
     int tile; /* TILE in project.plk */
     device_table tables[PLAIT_TABLE_COUNT];
-    plait_buffer *ends, *starts, *anchor;
+    plait_buffer *ends, *starts, *anchor, *scratch;
 } filter;
 
 static int state_count(const filter *self) {
@@ -60,13 +62,21 @@ static int rows_per_block(const filter *self) {
 }
 
 static int64_t ring_values(const filter *self, const plait_schedule *schedule) {
-    return schedule->capacity * rows_per_block(self) * self->base.output.columns.pitch;
+    return schedule->capacity * rows_per_block(self) * self->columns.pitch;
+}
+
+static int64_t scratch_values(const filter *self, const plait_schedule *schedule) {
+    int64_t blocks = plait_divide_up(schedule->pass_frames, schedule->block);
+    return plait_columns_are_packed(self->columns)
+               ? plait_sweep_scratch_values(blocks, rows_per_block(self))
+               : 0;
 }
 
 static plait_status tune(plait_operator *base, plait_device *device) {
     filter *self = (filter *)base;
     PLAIT_TRY(plait_cascade_tune(&self->cascade, self->causal, base->output.columns, device));
     base->grain = self->cascade.block;
+    self->columns = plait_columns_arrange(self->columns, plait_device_packs(device, self->columns));
     return PLAIT_OK;
 }
 
@@ -74,7 +84,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     const filter *self = (const filter *)base;
     plait_schedule schedule =
         plait_schedule_make(&self->cascade, self->causal, base->output.frames, &demand);
-    demand.bytes += 2 * ring_values(self, &schedule) * (int64_t)sizeof(float) +
+    demand.bytes += (2 * ring_values(self, &schedule) + scratch_values(self, &schedule)) *
+                        (int64_t)sizeof(float) +
                     plait_tables_bytes(&self->cascade);
     return demand;
 }
@@ -88,7 +99,7 @@ static plait_status adopt_tables(filter *self, plait_stream *stream, plait_table
             plait_buffer_release(self->tables[i].weights);
             self->tables[i] = (device_table){NULL, made.inputs, made.outputs};
             status = plait_upload(stream, PLAIT_FLOAT32, made.weights,
-                                  (int64_t)made.inputs * plait_table_pitch(made.outputs),
+                                  plait_table_values(made.inputs, made.outputs),
                                   &self->tables[i].weights);
         }
         plait_free(made.weights);
@@ -112,7 +123,9 @@ static plait_status make_routines(filter *self, plait_device *device) {
         {"SECTIONS", self->cascade.count},
         {"CAUSAL", self->causal},
         {"BATCH", plait_routine_unrolls_far(device) ? LONG_BATCH : SHORT_BATCH}};
-    plait_routine_source project = {PLAIT_VECTOR_PICK(plait_project_panel, isa),
+    plait_routine_source project = {plait_columns_are_packed(self->columns)
+                                        ? PLAIT_VECTOR_PICK(plait_project_pieces, isa)
+                                        : PLAIT_VECTOR_PICK(plait_project_panel, isa),
                                     project_source,
                                     "project.plk",
                                     "project",
@@ -142,6 +155,9 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->starts));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   base->output.columns.width, &self->anchor));
+    if (plait_columns_are_packed(self->columns))
+        PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                      scratch_values(self, &self->schedule), &self->scratch));
     plait_table tables[PLAIT_TABLE_COUNT] = {0};
     return adopt_tables(self, stream, tables,
                         plait_tables_for_blocks(&self->cascade, self->causal, tables));
@@ -188,8 +204,10 @@ static int64_t last_block(const filter *self) {
     return (self->schedule.frames - 1) / self->cascade.block;
 }
 
-static int64_t count_panels(plait_columns columns) {
-    return plait_divide_up(columns.width, PLAIT_IIR_PANEL);
+static int64_t count_project_tasks(plait_columns columns, int64_t blocks) {
+    return plait_columns_are_packed(columns)
+               ? plait_divide_up(blocks * columns.analogue, PLAIT_PROJECT_PIECES)
+               : blocks * plait_divide_up(columns.width, PLAIT_IIR_PANEL);
 }
 
 /* `shape` says how the source is read; the rest is filled in here. */
@@ -200,7 +218,7 @@ static plait_status project(const filter *self, plait_stream *stream, plait_tabl
     if (count <= 0)
         return PLAIT_OK;
     const device_table *table = &self->tables[name];
-    plait_columns columns = self->base.output.columns;
+    plait_columns columns = self->columns;
     rows to = state_rows(self, target, blocks.start);
     shape.target = to.ring;
     shape.blocks = (int32_t)count;
@@ -215,7 +233,7 @@ static plait_status project(const filter *self, plait_stream *stream, plait_tabl
         .shape_size = sizeof shape,
         .items = plait_round_up(count * (columns.width / 4), PLAIT_PROJECT_GROUP) *
                  plait_divide_up(table->outputs, self->tile),
-        .tasks = count * count_panels(columns),
+        .tasks = count_project_tasks(columns, count),
     };
     return plait_routine_launch(&self->project, stream, &call);
 }
@@ -253,7 +271,7 @@ static plait_status from_states(const filter *self, plait_stream *stream, plait_
 
 static plait_span state_span(const filter *self, state_name name, int64_t block) {
     rows of = state_rows(self, name, block);
-    int64_t pitch = self->base.output.columns.pitch;
+    int64_t pitch = self->columns.pitch;
     return (plait_span){of.span.buffer, plait_block_ring_row(of.ring, 0) * pitch,
                         state_count(self) * pitch};
 }
@@ -299,23 +317,15 @@ static plait_status deliver(const filter *self, plait_stream *stream, plait_rang
     rows starts = state_rows(self, START, blocks.start);
     plait_sweep_shape shape = {
         .starts = starts.ring,
-        .frames = (int32_t)plait_frames_count(frames),
         .block = self->cascade.block,
-        .width = frames.columns.analogue,
-        .pitch = frames.columns.pitch,
         .count = self->cascade.count,
         .passes = self->causal ? 1 : 2,
         .gain = plait_signal_round(self->causal ? gain : gain * gain),
     };
     memcpy(shape.sections, self->cascade.sections, sizeof shape.sections);
-    plait_routine_call call = {
-        .spans = {plait_frames_span(frames), starts.span, plait_buffer_span(self->anchor)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = (blocks.stop - blocks.start) * shape.width,
-        .tasks = (blocks.stop - blocks.start) * count_panels(frames.columns),
-    };
-    return plait_routine_launch(&self->sweep, stream, &call);
+    plait_sweep sweep = {&self->sweep, shape, starts.span, plait_buffer_span(self->anchor),
+                         plait_buffer_span(self->scratch)};
+    return plait_sweep_run(sweep, stream, frames);
 }
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
@@ -345,6 +355,7 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->ends);
     plait_buffer_release(self->starts);
     plait_buffer_release(self->anchor);
+    plait_buffer_release(self->scratch);
 }
 
 plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal,
@@ -362,6 +373,8 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
         return PLAIT_ERROR_MEMORY;
     self->cascade = *cascade;
     self->causal = self->base.causal = causal;
+    self->columns = input->columns;
+    self->base.packs = true;
     self->base.grain = cascade->block;
     self->base.before = (int64_t)cascade->reach * cascade->block;
     self->base.after = causal ? 0 : self->base.before;

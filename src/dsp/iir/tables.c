@@ -20,15 +20,20 @@ int plait_table_pitch(int outputs) {
     return (int)plait_round_up(outputs, PLAIT_TABLE_TILE);
 }
 
+int64_t plait_table_values(int inputs, int outputs) {
+    return (int64_t)inputs * plait_table_pitch(outputs) + PLAIT_STRIP;
+}
+
 int64_t plait_tables_bytes(const plait_cascade *cascade) {
     int count = 2 * cascade->count;
     int64_t rows = 5 * (int64_t)cascade->block + (2 * (int64_t)cascade->reach + 3) * count;
-    return 2 * rows * plait_table_pitch(count) * (int64_t)sizeof(float) +
+    return 2 * (rows * plait_table_pitch(count) + (int64_t)PLAIT_TABLE_COUNT * PLAIT_STRIP) *
+               (int64_t)sizeof(float) +
            ((int64_t)cascade->block + cascade->padding) * (int64_t)sizeof(states);
 }
 
 static plait_status make_table(plait_table *table, int inputs, int outputs) {
-    size_t weights = (size_t)inputs * (size_t)plait_table_pitch(outputs);
+    size_t weights = (size_t)plait_table_values(inputs, outputs);
     *table = (plait_table){plait_allocate(weights, sizeof(float)), inputs, outputs};
     return table->weights ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }

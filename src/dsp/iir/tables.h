@@ -37,6 +37,9 @@ typedef enum plait_table_name {
 
 int plait_table_pitch(int outputs);
 
+/* Its weights, and a strip of zeros after them into which a vector may reach. */
+int64_t plait_table_values(int inputs, int outputs);
+
 /* Each fills in its own group of `tables`. A causal filter has only the tables of the forward
  * pass. The caller frees the weights, also after a failure. */
 plait_status plait_tables_for_blocks(const plait_cascade *cascade, bool causal,

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "dsp/median/median.plk.h"
 #include "dsp/median/median_vector.h"
+#include "dsp/narrow/stretches.h"
 #include "dsp/routine.h"
 
 enum {
@@ -27,13 +28,16 @@ static int64_t run_frames(const median *self) {
 }
 
 /* The tasks or the items that take so many frames. */
-static int64_t count_workers(const median *self, int64_t frames) {
-    int width = self->base.output.columns.width;
+static int64_t count_workers(const median *self, int64_t frames, int width) {
     return plait_divide_up(frames, run_frames(self)) * (self->on_cpu ? width / PLAIT_STRIP : width);
 }
 
+/* Dealt frames may end with a short run for each channel. */
 static int64_t tree_values(const median *self, int64_t frames) {
-    return self->sorted ? 0 : count_workers(self, frames) * PLAIT_MEDIAN_TREE_VALUES * self->window;
+    plait_columns columns = self->base.output.columns;
+    int64_t workers =
+        count_workers(self, frames, columns.width) + plait_min(columns.analogue, PLAIT_MOST_PACKED);
+    return self->sorted ? 0 : workers * PLAIT_MEDIAN_TREE_VALUES * self->window;
 }
 
 static plait_status tune(plait_operator *base, plait_device *device) {
@@ -73,8 +77,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->trees);
 }
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
+static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
+                             plait_frames *frames) {
     const median *self = (const median *)base;
     plait_frames input = plait_operator_turn(base, step, frames);
     plait_median_shape shape = {
@@ -91,10 +95,15 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
         .shape = &shape,
         .shape_size = sizeof shape,
     };
-    call.items = call.tasks = count_workers(self, shape.frames);
+    call.items = call.tasks = count_workers(self, shape.frames, shape.width);
     if (self->trees)
         call.spans[2] = plait_buffer_span(self->trees);
     return plait_routine_launch(&self->routine, stream, &call);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    return plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
 }
 
 static void release(plait_operator *base) {
@@ -116,7 +125,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         return PLAIT_ERROR_MEMORY;
     self->window = (int)window;
     self->base.before = self->base.after = self->window / 2;
-    self->base.out_of_place = true;
+    self->base.out_of_place = self->base.packs = true;
     return PLAIT_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "dsp/narrow/stretches.h"
 #include "dsp/pointwise/pointwise.plk.h"
 #include "dsp/routine.h"
 
@@ -38,8 +39,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return plait_upload(stream, PLAIT_FLOAT32, self->actions, values, &self->table);
 }
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
+static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
+                             plait_frames *frames) {
     (void)step;
     const pointwise *self = (const pointwise *)base;
     int64_t count = plait_frames_count(*frames);
@@ -55,6 +56,11 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     return plait_routine_launch(&self->routine, stream, &call);
 }
 
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    return plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
+}
+
 static void release(plait_operator *base) {
     pointwise *self = (pointwise *)base;
     plait_buffer_release(self->table);
@@ -67,6 +73,7 @@ plait_status plait_pointwise_create(plait_action action, const plait_signal *inp
     pointwise *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
+    self->base.packs = true;
     self->actions[self->count++] = action;
     return PLAIT_OK;
 }

@@ -4,8 +4,9 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/geometry.h"
+#include "dsp/narrow/stretches.h"
 #include "dsp/reference/common.plk.h"
-#include "dsp/reference/common_vector.h"
+#include "dsp/reference/narrow_vector.h"
 #include "dsp/routine.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ typedef struct common {
     int longest; /* list of sources */
     int length;
     int32_t *lists;
-    plait_routine routine;
+    plait_routine routine, dealt;
     plait_buffer *device_lists, *spare;
 } common;
 
@@ -47,6 +48,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
         .constant_count = PLAIT_COUNT(constants),
     };
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
+    self->dealt.task = self->median ? PLAIT_VECTOR_PICK(plait_subtract_dealt_median, isa)
+                                    : PLAIT_VECTOR_PICK(plait_subtract_dealt_mean, isa);
     if (self->groups && !self->routine.kernel)
         PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                       spare_count(self, demand.frames), &self->spare));
@@ -57,12 +60,13 @@ static int subgroup_size(const plait_stream *stream) {
     return plait_device_describe(plait_stream_device(stream))->subgroup_size;
 }
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
+static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
+                             plait_frames *frames) {
     (void)step;
     common *self = (common *)base;
     int64_t count = plait_frames_count(*frames);
-    int columns = frames->columns.spatial;
+    int columns = base->input.columns.spatial;
+    bool dealt = frames->columns.spatial > columns;
     plait_common_shape shape = {(int32_t)count, columns, frames->columns.pitch, 1 / (float)columns,
                                 self->groups};
     plait_routine_call call = {
@@ -73,7 +77,12 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
         .items = count * (self->median ? subgroup_size(stream) : PLAIT_STRIP),
         .tasks = plait_divide_up(count, PLAIT_COMMON_TASK_FRAMES),
     };
-    return plait_routine_launch(&self->routine, stream, &call);
+    return plait_routine_launch(dealt ? &self->dealt : &self->routine, stream, &call);
+}
+
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    return plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
 }
 
 static void release(plait_operator *base) {
@@ -141,6 +150,7 @@ plait_status plait_common_reference_create(plait_reference reference, const plai
     plait_status status = reference.by_shank ? plait_geometry_shanks(input, &shanks) : PLAIT_OK;
     if (status == PLAIT_OK)
         status = make_lists(self, &shanks, reference.among);
+    self->base.packs = self->groups == 0;
     plait_groups_release(&shanks);
     return status;
 }

@@ -1,0 +1,98 @@
+/* A few channels are packed on the CPU, and their lanes run along time. They must come out as they
+ * do among many, whatever the instruction set, the chunk and the range. */
+#include "pipeline/fixture.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WIDE = 9, /* the fewest channels that are not packed */
+    FRAMES = 10007
+};
+
+static void check_columns(result wide, int64_t start, result narrow) {
+    for (size_t at = 0; at < narrow.size / narrow.frame_size; at++)
+        if (memcmp(narrow.bytes + at * narrow.frame_size,
+                   wide.bytes + ((size_t)start + at) * wide.frame_size, narrow.frame_size) != 0)
+            fail_msg("frame %zu of the range from %lld differs", at, (long long)start);
+    free(narrow.bytes);
+}
+
+/* The first channels of `wide`, whole and in odd pieces. */
+static void check_plans(const test_device *on, made_up *input, const char *stages, result wide) {
+    static const int64_t chunks[] = {0, 5003};
+    int64_t frames = (int64_t)(wide.size / wide.frame_size);
+    const plait_range ranges[] = {
+        {frames / 7, frames - 3}, {0, frames}, {frames / 2, frames / 2 + 5}};
+    for (size_t i = 0; i < sizeof chunks / sizeof *chunks; i++) {
+        plait_plan *plan = make_plan(
+            input, stages,
+            PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32, .chunk = chunks[i]));
+        for (size_t k = i; k < sizeof ranges / sizeof *ranges; k += 2)
+            check_columns(wide, ranges[k].start, read_range(plan, ranges[k]));
+        plait_plan_release(plan);
+    }
+}
+
+static void check_alone(const test_device *on, const char *stages, int64_t frames, int channels) {
+    print_message("%s on %d\n", stages, channels);
+    made_up input = {.channels = WIDE, .frames = frames, .pattern = LOUD};
+    result wide = run_stages(&input, stages,
+                             PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32));
+    input.channels = channels;
+    check_plans(on, &input, stages, wide);
+    free(wide.bytes);
+}
+
+static void a_channel_alone_is_as_among_many(void **state) {
+    static const char *const chains[] = {
+        "bandpass:300,6000",
+        "bandpass:300,6000,phase=causal",
+        "bandpass:500,3000,order=8",
+        "lowpass:2000,order=1,phase=causal",
+        "decimate:3",
+        "gaussian:2.5",
+        "firwin:40,high=3000,edges=odd",
+        "firwin:9,high=200,phase=causal,edges=nearest",
+        "firwin:301,low=900,method=fft,edges=reflect",
+        "resample:up=3,down=2",
+        "resample:up=2,down=7,edges=odd",
+        "resample:up=1,down=12",
+        "median:5",
+        "highpass:300,order=2 teager root median:3 offset:1",
+    };
+    static const int channels[] = {1, 2, 3, 4, 8, 5, 7, 6};
+    for (size_t i = 0; i < sizeof chains / sizeof *chains; i++) {
+        check_alone(*state, chains[i], FRAMES, channels[i % 2]);
+        check_alone(*state, chains[i], FRAMES, channels[2 + i % 6]);
+    }
+    check_alone(*state, "median:513", FRAMES, 3);
+    check_alone(*state, "highpass:20,order=2", 5 * (int64_t)FRAMES, 2);
+    check_alone(*state, "bandpass:300,6000 gaussian:3", 10, 1);
+}
+
+/* Short chunks are padded, and so take the way of a wide signal. */
+static void references_are_as_in_short_chunks(void **state) {
+    const test_device *on = *state;
+    for (int i = 0; i < 2 * (WIDE - 2); i++) {
+        const char *stage = i % 2 ? "car" : "cmr";
+        made_up input = {.channels = 2 + i / 2, .frames = 301, .pattern = i % 3 ? LOUD : TIES};
+        char stages[64];
+        snprintf(stages, sizeof stages, "scale:0.37 %s", stage);
+        result padded = run_stages(
+            &input, stages,
+            PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32, .chunk = 2));
+        check_plans(on, &input, stages, padded);
+        free(padded.bytes);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_channel_alone_is_as_among_many),
+        cmocka_unit_test(references_are_as_in_short_chunks),
+    };
+    setenv("PLAIT_TEST_TARGETS", "cpu", 1);
+    return run_on_devices(tests, sizeof tests / sizeof *tests);
+}

@@ -46,9 +46,23 @@ static void offer_devices(typed so_far) {
     plait_device_list_release(list);
 }
 
+/* Each word of the help that an = follows is a key. */
+static void offer_keys(typed so_far, const char *help) {
+    const char *comma = strrchr(so_far.part, ',');
+    so_far.part = comma ? comma + 1 : so_far.part;
+    for (const char *word = help; *word; word += strspn(word, " ,\n")) {
+        size_t length = strcspn(word, " ,\n=");
+        if (word[length] == '=')
+            offer_part(so_far, word, (int)length, "=", "");
+        word += strcspn(word, " ,\n");
+    }
+}
+
 static void offer_value(typed so_far, const option *of) {
     if (of->name == OPTION_DEVICE)
         offer_devices(so_far);
+    else if (of->name == OPTION_RAW)
+        offer_keys(so_far, of->help);
     else if (of->name == OPTION_PRESET)
         for (size_t i = 0; plait_preset_get(i); i++)
             offer(so_far, plait_preset_get(i)->name, plait_preset_get(i)->help);

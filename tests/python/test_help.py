@@ -51,6 +51,7 @@ def test_the_man_page_is_sound_and_has_all_of_the_help(plait):
         ("run --threads ", []),
         ("run --device c", ["cpu", "cuda"]),
         ("run --device=w", ["--device=webgpu"]),
+        ("info --raw rate=3,o", ["rate=3,order=", "rate=3,offset="]),
         ("run --preset k", ["kilosort"]),
         ("run --dtype f", ["float32", "float64"]),
         ("spectrum --window h", ["hann", "hamming"]),

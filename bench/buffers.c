@@ -2,9 +2,9 @@
  *
  *     plait-bench-buffers DEVICE device|host|welch IN RAW OUT STAGE...
  *
- * IN is headerless int16 that RAW describes. Writes the result's samples to OUT, or for `welch` its
- * spectra as float64, and prints the median time in seconds. On the device the recording is one
- * chunk; from the host it is streamed.
+ * IN is headerless int16 or float32 that RAW describes. Writes the result's samples to OUT in that
+ * type, or for `welch` its spectra as float64, and prints the median time in seconds. On a GPU the
+ * recording is one chunk; from the host, and on the CPU, it is streamed.
  */
 #include "timing.h"
 
@@ -21,6 +21,7 @@ typedef struct job {
     plait_device *device;
     plait_stream *stream;
     plait_plan *plan;
+    plait_dtype dtype;
     plait_span input, output;
     double *power; /* NULL unless it finds spectra */
 } job;
@@ -29,17 +30,22 @@ static int64_t count_values(const plait_description *description) {
     return plait_description_frames(description) * plait_description_channels(description);
 }
 
-static void print_time(const job *self) {
+static void run(const job *self) {
     plait_range all = {0, plait_description_frames(plait_plan_describe(self->plan))};
-    double seconds[1 + REPEATS];
-    for (int i = 0; i <= REPEATS; i++) {
+    check(self->power ? plait_plan_welch(self->plan, all, PLAIT_WELCH_OPTIONS(.length = WINDOW),
+                                         self->power)
+                      : plait_plan_apply(self->plan, self->output, self->input));
+}
+
+static void print_time(const job *self) {
+    rounds timed = {0};
+    run(self);
+    for (bool more = true; more;) {
         double started = now();
-        check(self->power ? plait_plan_welch(self->plan, all, PLAIT_WELCH_OPTIONS(.length = WINDOW),
-                                             self->power)
-                          : plait_plan_apply(self->plan, self->output, self->input));
-        seconds[i] = now() - started;
+        run(self);
+        more = rounds_add(&timed, started);
     }
-    printf("%.9f\n", median(seconds + 1));
+    printf("%.9f\n", rounds_median(&timed));
 }
 
 static void *allocate(size_t bytes) {
@@ -65,7 +71,7 @@ static void measure_spectra(job *self, const char *path) {
 
 static plait_span make_span(const job *self, plait_placement placement, int64_t count) {
     plait_buffer *buffer = NULL;
-    check(plait_buffer_create(self->device, placement, PLAIT_INT16, count, &buffer));
+    check(plait_buffer_create(self->device, placement, self->dtype, count, &buffer));
     return plait_buffer_span(buffer);
 }
 
@@ -77,7 +83,7 @@ static void measure_stages(job *self, plait_placement placement, plait_span samp
     check(plait_stream_wait(self->stream));
     print_time(self);
 
-    size_t bytes = (size_t)self->output.count * sizeof(int16_t);
+    size_t bytes = (size_t)self->output.count * plait_dtype_size(self->dtype);
     void *result = allocate(bytes);
     check(plait_stream_read(self->stream, result, self->output));
     save(path, result, bytes);
@@ -87,16 +93,14 @@ static void measure_stages(job *self, plait_placement placement, plait_span samp
 }
 
 /* The file's samples on the device, as an array and as a recording. */
-static plait_recording *load(const job *self, const char *path, const char *raw,
-                             plait_array **array) {
+static plait_recording *load(job *self, const char *path, const char *raw, plait_array **array) {
     plait_recording *file = NULL, *resident = NULL;
     check(plait_recording_open(path, PLAIT_OPEN_OPTIONS(.raw = raw), &file));
     const plait_description *description = plait_recording_describe(file);
-    if (plait_description_dtype(description) != PLAIT_INT16)
-        fail("the input must be int16");
+    self->dtype = plait_description_dtype(description);
     int64_t frames = plait_description_frames(description);
     plait_shape shape = PLAIT_SHAPE(frames, plait_description_channels(description));
-    check(plait_array_create(self->device, PLAIT_INT16, shape, array));
+    check(plait_array_create(self->device, self->dtype, shape, array));
     void *samples = allocate(plait_array_bytes(*array));
     check(plait_recording_read(file, (plait_range){0, frames}, samples));
     check(plait_array_write(*array, samples, plait_array_bytes(*array)));

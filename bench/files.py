@@ -1,47 +1,53 @@
-"""File to file on the CPU, beside SpikeInterface on the same cores. Start-up counts for Plait, and
-importing does not count for SpikeInterface."""
+"""What the parts that go from file to file share. Plait's start-up and checksums count."""
 
-import os
-import shutil
+import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
-import spikeinterface
-import spikeinterface.preprocessing
-from harness import (
-    BANDPASS,
-    CHANNELS,
-    RATE,
-    RAW,
-    check,
-    expected_start,
-    load,
-    make_block,
-    median_seconds,
-    plait,
-    report,
-)
+import numpy as np
+from harness import RATE, ROUNDED, Samples, Values, check, describe, load, median_seconds, plait
+from results import Limit
+
+PIECE, MARGIN = RATE // 10, RATE // 10  # frames that are checked together, and their reach
+
+Recipe = Callable[[Values], Values]
 
 
-def main(folder: Path) -> None:
-    block = make_block()
-    source, ours, theirs = folder / "block.raw", folder / "ours.raw", folder / "theirs"
-    block.tofile(source)
-    cores = len(os.sched_getaffinity(0))
+class Source:
+    """A headerless file that holds a block so many times over."""
 
-    def run_plait() -> None:
-        options = ["--raw", RAW, "--device", "cpu", "--force", "--quiet"]
-        plait("run", source, ours, BANDPASS, "cmr", *options)
+    def __init__(self, folder: Path, block: Samples, times: int = 1) -> None:
+        self.path, self.output, self.raw = folder / "in.raw", folder / "out.raw", describe(block)
+        with self.path.open("wb") as file:
+            for _ in range(times):
+                file.write(block.data)
+        self.samples = load(self.path, block.shape[1])
 
-    def run_peer() -> None:
-        chain = spikeinterface.read_binary(source, RATE, "int16", num_channels=CHANNELS)
-        chain = spikeinterface.preprocessing.bandpass_filter(chain, freq_min=300, freq_max=6000)
-        chain = spikeinterface.preprocessing.common_reference(chain, operator="median")
-        chain.save(folder=theirs, n_jobs=cores, progress_bar=False, verbose=False)
+    def check(self, name: str, path: Path, recipe: Recipe, tolerance: float, edge: int = 0) -> None:
+        """Compares the start, the middle and the end of an output with the recipe in float64."""
+        got, frames = load(path, self.samples.shape[1]), len(self.samples)
+        if len(got) != frames:
+            raise SystemExit(f"{name} wrote {len(got)} frames for {frames}")
+        for start in edge, (frames - PIECE) // 2, frames - PIECE - edge:
+            first = max(start - MARGIN, 0)
+            expected = recipe(self.samples[first : start + PIECE + MARGIN].astype(np.float64))
+            check(name, got[start:][:PIECE], expected[start - first :][:PIECE], tolerance)
 
-    our_seconds = median_seconds(run_plait, 7, lambda: ours.unlink(missing_ok=True))
-    their_seconds = median_seconds(run_peer, 3, lambda: shutil.rmtree(theirs, ignore_errors=True))
-    expected = expected_start(block, median=True)
-    check("Plait", load(ours), expected, 0.51)
-    check("SpikeInterface", load(next(theirs.glob("*.raw"))), expected, 1.6)  # it rounds twice
-    print(f"SpikeInterface {spikeinterface.__version__}")
-    report(f"band-pass, median; {cores} cores", our_seconds, "SpikeInterface", their_seconds)
+    def remove_output(self) -> None:
+        self.output.unlink(missing_ok=True)
+
+    def time_plait(self, recipe: Recipe, *words: object, edge: int = 0) -> float:
+        options = "--raw", self.raw, "--force", "--quiet"
+        return median_seconds(
+            lambda: plait("run", self.path, self.output, *words, *options),
+            lambda _: self.check("Plait", self.output, recipe, ROUNDED, edge),
+            self.remove_output,
+        )
+
+    def time_cp(self) -> Limit:
+        seconds = median_seconds(
+            lambda: subprocess.check_call(["cp", "--reflink=never", self.path, self.output]),
+            lambda _: self.check("cp", self.output, lambda values: values, 0),
+            self.remove_output,
+        )
+        return Limit("`cp`", seconds)

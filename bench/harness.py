@@ -1,75 +1,156 @@
-"""What the benchmarks share: the command, the standard block, timing and printing."""
+"""What the parts share: the options, the programs, the standard block, checking and timing."""
 
+import importlib
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from results import Limit
 from scipy import signal
 
-BUILD = Path(os.environ.get("PLAIT_BUILD", Path(__file__).resolve().parents[1] / "build"))
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("PLAIT_BUILD", ROOT / "build")).resolve()
+CORES = len(os.sched_getaffinity(0))
 RATE = 30_000
 CHANNELS = 384
-FRAMES = 10 * RATE
-RAW = f"channels={CHANNELS},rate={RATE},dtype=int16"
+SECONDS = 10
+FRAMES = SECONDS * RATE
 BANDPASS = "bandpass:300,6000"
 SECTIONS = signal.butter(5, [300, 6000], "bandpass", fs=RATE, output="sos")
+WHITE_GAIN = 200  # counts for each unit of whitened int16
+ROUNDED = 0.51  # counts by which int16 output may differ from float64
 
+# As in timing.h: rounds go on for so many seconds, within these bounds.
+LEAST_ROUNDS, MOST_ROUNDS, PATIENCE = 3, 15, 0.4
+
+T = TypeVar("T")
 Samples = NDArray[np.int16]
 Values = NDArray[np.float64]
+
+
+@dataclass
+class Bench:
+    folder: Path  # empty, and on a RAM disk
+    gpus: list[str]  # the best comes first
+    only: str
+    peers: bool
+    longest: int  # seconds of recording
+
+    def wants(self, work: str) -> bool:
+        return self.only.lower() in work.lower()
+
+    def time_peer(
+        self,
+        name: str,
+        work: Callable[[], T],
+        check: Callable[[T], object] = lambda _: None,
+        before: Callable[[], object] = lambda: None,
+    ) -> dict[str, float]:
+        return {name: median_seconds(work, check, before)} if self.peers else {}
+
+
+@dataclass
+class Rates:
+    """A device at its best: seconds for each byte read or written, and for each multiply-add."""
+
+    byte: float
+    multiply_add: float
+    blas: str
+
+    def limit(self, moved: float, fused: float = 0, values: int = FRAMES * CHANNELS) -> Limit:
+        """For so many bytes and multiply-adds to each value."""
+        copy = Limit("a copy", self.byte * moved * values)
+        product = Limit(self.blas, self.multiply_add * fused * values)
+        return max(copy, product, key=lambda limit: limit.seconds)
+
+
+def median_seconds(
+    work: Callable[[], T],
+    check: Callable[[T], object] = lambda _: None,
+    before: Callable[[], object] = lambda: None,
+) -> float:
+    """The first call warms up, and `check` gets its answer. `before` is not timed."""
+    before()
+    check(work())
+    seconds: list[float] = []
+    while len(seconds) < (MOST_ROUNDS if sum(seconds) < PATIENCE else LEAST_ROUNDS):
+        before()
+        started = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
 
 
 def command(*words: object) -> list[str]:
     return [str(BUILD / "plait"), *map(str, words)]
 
 
+def program(name: str, *words: object) -> list[str]:
+    """One of this folder's programs in C."""
+    return [str(BUILD / f"bench/plait-bench-{name}"), *map(str, words)]
+
+
 def plait(*words: object) -> str:
-    return subprocess.run(command(*words), check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.check_output(command(*words), text=True)
 
 
-def make_block() -> Samples:
-    """Ten seconds of noise on 384 channels."""
-    noise = np.random.default_rng(0).standard_normal((FRAMES, CHANNELS), np.float32)
-    return (100 * noise).astype(np.int16)
+def import_package() -> Any:
+    """The checkout's Python package."""
+    sys.path.insert(0, str(ROOT / "python"))
+    return importlib.import_module("plait")
 
 
-def load(path: Path) -> Samples:
-    return np.fromfile(path, np.int16).reshape(-1, CHANNELS)
+def describe(samples: NDArray[Any]) -> str:
+    """What --raw takes."""
+    return f"channels={samples.shape[1]},rate={RATE},dtype={samples.dtype}"
 
 
-def expected_start(block: Samples, median: bool) -> Values:
-    """The first half second after the band-pass, and perhaps the median, in float64."""
-    values: Values = signal.sosfiltfilt(SECTIONS, block[:RATE].astype(np.float64), axis=0)
-    values = values[: RATE // 2]
-    return values - np.median(values, axis=1, keepdims=True) if median else values
+def time_buffers(folder: Path, device: str, mode: str, raw: str, stages: list[str]) -> float:
+    """Runs stages from the samples of in.raw to those of out.raw, and times them in memory."""
+    words = program("buffers", device, mode, folder / "in.raw", raw, folder / "out.raw", *stages)
+    return float(subprocess.check_output(words))
 
 
-def check(name: str, got: Samples, expected: Values, tolerance: float) -> None:
-    error = np.abs(got[: len(expected)] - expected).max()
+def make_block(frames: int = FRAMES, channels: int = CHANNELS) -> Samples:
+    """Noise of 100 counts."""
+    noise = np.random.default_rng(0).standard_normal((frames, channels), np.float32)
+    return np.multiply(noise, 100, out=noise).astype(np.int16)
+
+
+def make_whitening(folder: Path) -> tuple[str, Values]:
+    """The stage that multiplies by a given dense matrix, and that matrix."""
+    matrix = (np.eye(CHANNELS) + np.random.default_rng(1).normal(0, 0.01, (CHANNELS,) * 2)) / 60
+    np.save(folder / "matrix.npy", matrix)
+    return f"whiten:matrix={folder / 'matrix.npy'}", matrix
+
+
+def load(path: Path, channels: int = CHANNELS, dtype: str = "int16") -> NDArray[Any]:
+    return np.memmap(path, dtype, "r").reshape(-1, channels)
+
+
+def bandpass(values: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(signal.sosfiltfilt(SECTIONS, values, axis=0))
+
+
+def reference(values: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(values - np.median(values, axis=1, keepdims=True))
+
+
+def clean(values: NDArray[Any]) -> NDArray[Any]:
+    return reference(bandpass(values))
+
+
+def check(name: str, got: NDArray[Any], expected: NDArray[Any], tolerance: float) -> None:
+    if got.shape != expected.shape:
+        raise SystemExit(f"{name} gave the shape {got.shape} for {expected.shape}")
+    error = np.abs(np.subtract(got, expected, dtype=np.float64)).max()
     if not error <= tolerance:
-        raise SystemExit(f"{name} is wrong by {error:.3g} counts, more than {tolerance}")
-
-
-def median_seconds(
-    work: Callable[[], object], repeats: int, before: Callable[[], object] = lambda: None
-) -> float:
-    """Warms up first. `before` is not timed."""
-    seconds = []
-    for _ in range(1 + repeats):
-        before()
-        started = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds[1:])
-
-
-def report(work: str, ours: float, peer: str, theirs: float) -> None:
-    print(
-        f"{work:<52} Plait {1e3 * ours:8.2f} ms   {peer:<15} {1e3 * theirs:8.2f} ms"
-        f"   {theirs / ours:5.1f}x",
-        flush=True,
-    )
+        raise SystemExit(f"{name} is wrong by {error:.3g}, more than {tolerance:.3g}")

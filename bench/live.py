@@ -2,17 +2,32 @@
 
 import subprocess
 import time
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
-from harness import BUILD, CHANNELS, RATE, Samples, Values, check, load, make_block
+from harness import (
+    CHANNELS,
+    RATE,
+    ROUNDED,
+    Bench,
+    Samples,
+    Values,
+    check,
+    load,
+    make_block,
+    program,
+)
+from results import Row
 from scipy import signal
 
 BLOCK = RATE // 1000
 BANDS = [(300, 6000), (0.5, 300)]
+RANKS = {"median": 50, "99th percentile": 99, "worst": 100}
+
+Band = tuple[float, float]
 
 
-def with_scipy(samples: Samples, band: tuple[float, float]) -> tuple[Values, Values]:
+def with_scipy(samples: Samples, band: Band) -> tuple[Values, Values]:
     sections = signal.butter(5, band, "bandpass", fs=RATE, output="sos")
     states = np.zeros((len(sections), 2, CHANNELS))
     blocks, seconds = [], []
@@ -25,21 +40,22 @@ def with_scipy(samples: Samples, band: tuple[float, float]) -> tuple[Values, Val
     return np.vstack(blocks), np.array(seconds)
 
 
-def describe(seconds: Values) -> str:
-    median, late, worst = 1e6 * np.percentile(seconds, [50, 99, 100])
-    return f"median {median:6.0f}, 99% {late:6.0f}, worst {worst:6.0f} us"
+def with_plait(bench: Bench, device: str, samples: Samples, band: Band, expected: Values) -> Values:
+    result = bench.folder / "live.bin"
+    words = program("live", device, 1, result, f"bandpass:{band[0]},{band[1]},phase=causal", "cmr")
+    times = subprocess.check_output(words, input=samples.tobytes())
+    check(device, load(result), expected, ROUNDED)
+    return np.array(times.split(), float)
 
 
-def main(folder: Path, devices: list[str]) -> None:
-    samples, result = make_block()[: 5 * RATE], folder / "live.bin"
+def measure(bench: Bench) -> Iterator[Row]:
+    samples = make_block(5 * RATE)
     for band in BANDS:
+        if not bench.wants(work := f"{band[0]} to {band[1]} Hz"):
+            continue
         expected, theirs = with_scipy(samples, band)
-        stages = [f"bandpass:{band[0]},{band[1]},phase=causal", "cmr"]
-        print(f"{' '.join(stages)}\n  {'SciPy':<10} {describe(theirs)}")
-        for device in devices:
-            words = [str(BUILD / "bench/plait-bench-live"), device, "1", str(result), *stages]
-            times = subprocess.run(
-                words, input=samples.tobytes(), check=True, stdout=subprocess.PIPE
-            )
-            check(device, load(result), expected, 0.51)
-            print(f"  {device:<10} {describe(np.array(times.stdout.split(), float))}", flush=True)
+        devices = ["cpu", *bench.gpus[:1]]
+        pushes = {device: with_plait(bench, device, samples, band, expected) for device in devices}
+        for name, rank in RANKS.items():
+            ours = {device: float(np.percentile(pushes[device], rank)) for device in devices}
+            yield Row(f"{work}, {name}", ours, {"SciPy": float(np.percentile(theirs, rank))})

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BANDPASS, command, plait
+from harness import BANDPASS, Bench, command, plait
+from results import Row, Target
 
 LENGTHS = (10, 100)
 CHAINS = (
@@ -24,21 +26,20 @@ sys.exit(status != 0)
 """
 
 
-def peak_megabytes(words: list[str]) -> float:
+def peak_bytes(source: Path, chain: str, device: str) -> float:
+    output = source.with_name("out.ap.bin")
+    words = command("run", source, output, *chain.split(), "--device", device, "--force", "--quiet")
     kilobytes = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *words])
-    return int(kilobytes) * 1024 / 1e6
+    output.unlink()
+    return int(kilobytes) * 1024
 
 
-def main(folder: Path, devices: list[str]) -> None:
-    output = folder / "out.ap.bin"
-    for seconds in LENGTHS:
-        plait("synth", folder / f"{seconds}.ap.bin", "--seconds", seconds, "--quiet")
-    for device in devices:
-        for chain in CHAINS:
-            line = f"{chain + '; ' + device:<52}"
-            for seconds in LENGTHS:
-                words = [folder / f"{seconds}.ap.bin", output, *chain.split(), "--device", device]
-                peak = peak_megabytes(command("run", *words, "--force", "--quiet"))
-                output.unlink()
-                line += f" {peak:5.0f} MB at {seconds:3} s  "
-            print(line.rstrip(), flush=True)
+def measure(bench: Bench) -> Iterator[Row]:
+    sources = {seconds: bench.folder / f"{seconds}.ap.bin" for seconds in LENGTHS}
+    for seconds, source in sources.items():
+        plait("synth", source, "--seconds", seconds, "--quiet")
+    for chain in CHAINS:
+        for seconds, source in sources.items():
+            if bench.wants(work := f"`{chain}`, {seconds} s"):
+                ours = {name: peak_bytes(source, chain, name) for name in ["cpu", *bench.gpus[:1]]}
+                yield Row(work, ours, target=Target("most", 512e6), unit="bytes")

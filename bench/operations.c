@@ -92,21 +92,21 @@ static void check_last(const data *on, const operation *job) {
 }
 
 static void measure(data *on, const operation *job, long calls) {
-    double seconds[REPEATS];
+    rounds timed = {0};
     if (job->reduction == PLAIT_REDUCE_ARGMAX)
         check(plait_array_create(plait_stream_device(on->stream), PLAIT_INT32,
                                  PLAIT_SHAPE(on->rows), &on->out));
     check(run(on, job));
     check_last(on, job);
-    for (int round = 0; round < REPEATS; round++) {
-        double start = now();
+    for (bool more = true; more;) {
+        double started = now();
         for (long i = 0; i < calls; i++)
             check(run(on, job));
         check(plait_stream_wait(on->stream));
-        seconds[round] = (now() - start) / (double)calls;
+        more = rounds_add(&timed, started);
     }
     printf("%s\t%.0f\t%.4g\n", job->name, (double)on->rows * COLUMNS * (double)job->bytes,
-           median(seconds));
+           rounds_median(&timed) / (double)calls);
     plait_array_release(on->out);
     on->out = NULL;
 }

@@ -3,22 +3,25 @@
 import importlib
 import importlib.util
 import subprocess
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from harness import BUILD, CHANNELS, FRAMES, median_seconds
+from harness import CHANNELS, FRAMES, Bench, median_seconds, program
+from results import Limit, Row, Target
 
 LAUNCHES = 300
 TINY = "x + y"
+NAMES = {"numpy": "NumPy", "torch": "PyTorch", "cupy": "CuPy"}
+NO_TARGET = ("copy", "transpose")
 
 Operations = dict[str, Callable[[], object]]
 
 
 def time_plait(device: str, rows: int, calls: int) -> dict[str, tuple[float, float]]:
     """The bytes and the seconds of each operation."""
-    words = [BUILD / "bench/plait-bench-operations", device, rows, calls]
-    lines = subprocess.check_output([*map(str, words)], text=True).splitlines()
+    lines = subprocess.check_output(
+        program("operations", device, rows, calls), text=True
+    ).splitlines()
     fields = (line.split("\t") for line in lines)
     return {name: (float(moved), float(seconds)) for name, moved, seconds in fields}
 
@@ -60,28 +63,43 @@ def time_peer(peer: Any, operation: Callable[[], object], calls: int) -> float:
         elif peer.__name__ == "cupy":
             peer.cuda.Device().synchronize()
 
-    return median_seconds(run, 5) / calls
+    return median_seconds(run) / calls
 
 
-def compare(devices: list[str], peers: list[Any], calls: int) -> None:
+def compare(bench: Bench, devices: list[str], modules: list[str], calls: int) -> Iterator[Row]:
+    peers = {NAMES[name]: importlib.import_module(name) for name in modules if bench.peers}
+    on_gpu = devices != ["cpu"]
+    place = "" if on_gpu else ", on the CPU"
+
+    def time_peers(operations: dict[str, Operations], work: str, calls: int) -> dict[str, float]:
+        return {
+            name: time_peer(peers[name], each[work], calls) for name, each in operations.items()
+        }
+
     ours = {device: time_plait(device, FRAMES, calls) for device in devices}
-    theirs = {peer: peer_operations(peer, FRAMES) for peer in peers}
-    names = [*devices, *(f"{peer.__name__} {peer.__version__}" for peer in peers)]
-    print(f"{'ms, and share of a copy':<24}", *(f"{name:>20}" for name in names))
-    for name in ours[devices[0]]:
-        cells = []
-        for times in ours.values():
-            (moved, seconds), (copied, copy_seconds) = times[name], times["copy"]
-            cells.append(f"{1e3 * seconds:.3f} ({moved / seconds * copy_seconds / copied:4.0%})")
-        cells += [f"{1e3 * time_peer(peer, theirs[peer][name], calls):.3f}" for peer in peers]
-        print(f"{name:<24}", *(f"{cell:>20}" for cell in cells), flush=True)
-    tiny = [time_plait(device, 1, LAUNCHES)[TINY][1] for device in devices]
-    tiny += [time_peer(peer, peer_operations(peer, 1)[TINY], LAUNCHES) for peer in peers]
-    print(f"{'us, for one row of ' + TINY:<24}", *(f"{1e6 * seconds:>20.2f}" for seconds in tiny))
+    theirs = {name: peer_operations(peer, FRAMES) for name, peer in peers.items()}
+    copied, copy_seconds = ours[devices[0]]["copy"]
+    for work, (moved, _) in ours[devices[0]].items():
+        if bench.wants(work + place):
+            yield Row(
+                (f"`{work}`" if {"+", "*"} & set(work) else work.capitalize()) + place,
+                {device: times[work][1] for device, times in ours.items()},
+                time_peers(theirs, work, calls),
+                Limit("a copy", copy_seconds * moved / copied),
+                Target("share", 0.85) if on_gpu and work not in NO_TARGET else None,
+            )
+    if bench.wants(work := f"`{TINY}` on one row{place}"):
+        theirs = {name: peer_operations(peer, 1) for name, peer in peers.items()}
+        yield Row(
+            work,
+            {device: time_plait(device, 1, LAUNCHES)[TINY][1] for device in devices},
+            time_peers(theirs, TINY, LAUNCHES),
+            target=Target("most", 4e-6) if on_gpu else None,
+        )
 
 
-def main(_folder: Path, gpus: list[str]) -> None:
-    compare(["cpu"], [importlib.import_module("numpy")], 1)
-    if gpus:
-        installed = filter(importlib.util.find_spec, ["torch", "cupy"])
-        compare(gpus, [*map(importlib.import_module, installed)], 20)
+def measure(bench: Bench) -> Iterator[Row]:
+    if bench.gpus:
+        installed = [*filter(importlib.util.find_spec, ["torch", "cupy"])]
+        yield from compare(bench, bench.gpus, installed, 20)
+    yield from compare(bench, ["cpu"], ["numpy"], 1)

@@ -88,6 +88,13 @@ static void run_on_stream(const worker *all, plait_stream *stream) {
     check(plait_stream_wait(stream));
 }
 
+static void run(const worker *all, plait_stream *stream, long threads) {
+    if (threads)
+        run_on_pool(all, threads);
+    else
+        run_on_stream(all, stream);
+}
+
 static void measure(worker *all, plait_stream *stream, long side, long threads) {
     all->a = make_matrix(stream, side, 0);
     all->b = make_matrix(stream, side, 1);
@@ -96,20 +103,19 @@ static void measure(worker *all, plait_stream *stream, long side, long threads) 
         fail("out of memory");
     for (long i = 0; i < all->leases; i++)
         all->products[i] = make_matrix(stream, side, 2);
-    double seconds[1 + REPEATS];
-    for (int i = 0; i <= REPEATS; i++) {
-        double started = now();
-        if (threads)
-            run_on_pool(all, threads);
-        else
-            run_on_stream(all, stream);
-        seconds[i] = now() - started;
-    }
+    rounds timed = {0};
+    double started = now();
+    run(all, stream, threads);
+    double first = now() - started;
+    do {
+        started = now();
+        run(all, stream, threads);
+    } while (rounds_add(&timed, started));
     for (long i = 0; i < all->leases; i++) {
         check_product(stream, all->products[i]);
         plait_buffer_release(all->products[i].span.buffer);
     }
-    printf("%.9f %.9f\n", seconds[0], median(seconds + 1));
+    printf("%.9f %.9f\n", first, rounds_median(&timed));
     free(all->products);
     plait_buffer_release(all->a.span.buffer);
     plait_buffer_release(all->b.span.buffer);

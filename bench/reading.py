@@ -1,43 +1,26 @@
 """Reading compressed and record-by-record files, beside mtscomp and MNE."""
 
-import resource
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from subprocess import DEVNULL, run
 
 import mne
 import mtscomp
 import numpy as np
-from harness import CHANNELS, RATE, Samples, check, command, load, median_seconds, plait, report
+from harness import CHANNELS, RATE, Bench, Samples, check, command, load, median_seconds, plait
+from results import Row
 
-REPEATS = 3
 EDF_CHANNELS, EDF_RATE, EDF_RECORDS = 64, 1000, 600
 
 
-def processor_seconds(work: Callable[[], object]) -> float:
-    def used() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    before = used()
-    work()
-    return used() - before
-
-
-def compare(
-    work: str, path: Path, words: list[str], peer: str, theirs: Callable[[], object]
-) -> None:
+def time_plait(path: Path, *words: str) -> dict[str, float]:
     """Both sides decode the whole file, and neither writes to a disk."""
-
-    def ours() -> None:
-        run(command("run", path, "-", "--quiet", *words), check=True, stdout=DEVNULL)
-
-    report(work, median_seconds(ours, REPEATS), peer, median_seconds(theirs, REPEATS))
-    report(f"{work}, CPU time", processor_seconds(ours), peer, processor_seconds(theirs))
+    reading = command("run", path, "-", "--quiet", *words)
+    return {"cpu": median_seconds(lambda: run(reading, check=True, stdout=DEVNULL))}
 
 
-def time_mtscomp(folder: Path) -> None:
+def compare_cbin(bench: Bench, work: str) -> Row:
+    folder = bench.folder
     plain, stored, index = (folder / f"rec.ap.{end}" for end in ("bin", "cbin", "ch"))
     plait("synth", plain, f"--channels={CHANNELS - 1}", "--seconds=6", "--quiet")
     mtscomp.compress(
@@ -52,10 +35,12 @@ def time_mtscomp(folder: Path) -> None:
         )
 
     plait("run", stored, folder / "back.raw", "--quiet")
-    check("Plait", load(folder / "back.raw"), load(plain).astype(np.float64), 0)
-    check("mtscomp", np.vstack(theirs()), load(plain).astype(np.float64), 0)
-    compare("read .cbin", stored, [], "mtscomp", theirs)
+    check("Plait", load(folder / "back.raw"), load(plain), 0)
+    peers = bench.time_peer(
+        "mtscomp", theirs, lambda chunks: check("mtscomp", np.vstack(chunks), load(plain), 0)
+    )
     reader.stop_thread_pool()
+    return Row(work, time_plait(stored), peers)
 
 
 def write_edf(path: Path) -> None:
@@ -81,7 +66,8 @@ def write_edf(path: Path) -> None:
     )
 
 
-def time_edf(folder: Path) -> None:
+def compare_edf(bench: Bench, work: str) -> Row:
+    folder = bench.folder
     path = folder / "rec.edf"
     write_edf(path)
 
@@ -89,12 +75,13 @@ def time_edf(folder: Path) -> None:
         return mne.io.read_raw_edf(path, preload=True, verbose="error")
 
     plait("run", path, folder / "values.raw", "--dtype=float64", "--quiet")
-    values = np.fromfile(folder / "values.raw").reshape(-1, EDF_CHANNELS)
-    if not np.allclose(values, 1e6 * theirs().get_data().T, rtol=0, atol=1e-9):
-        raise SystemExit("Plait and MNE disagree")
-    compare("read EDF as float64", path, ["--dtype=float64"], "MNE", theirs)
+    values = load(folder / "values.raw", EDF_CHANNELS, "float64")
+    check("Plait, beside MNE,", values, 1e6 * theirs().get_data().T, 1e-9)
+    return Row(work, time_plait(path, "--dtype=float64"), bench.time_peer("MNE", theirs))
 
 
-def main(folder: Path) -> None:
-    time_mtscomp(folder)
-    time_edf(folder)
+def measure(bench: Bench) -> Iterator[Row]:
+    if bench.wants(work := f"`.cbin`, 6 s of {CHANNELS} channels"):
+        yield compare_cbin(bench, work)
+    if bench.wants(work := f"EDF as float64, {EDF_RECORDS} s of {EDF_CHANNELS} channels"):
+        yield compare_edf(bench, work)

@@ -1,15 +1,13 @@
 """plait.signal beside scipy.signal, from NumPy array to NumPy array."""
 
-import importlib
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import RATE, SECTIONS, make_block, median_seconds, report
+from harness import RATE, SECTIONS, Bench, check, import_package, make_block, median_seconds
 from numpy.typing import NDArray
+from results import Row
 from scipy import signal as scipy
 
 Work = Callable[[Any, NDArray[Any], int], Any]  # of a module, a signal and its axis of time
@@ -24,25 +22,27 @@ WORK: dict[str, Work] = {
 }
 
 
-def compare(name: str, x: NDArray[Any], axis: int, repeats: int) -> None:
-    modules = importlib.import_module("plait.signal"), scipy
-    ours, theirs = (partial(WORK[name], module, x, axis) for module in modules)
+def compare(bench: Bench, name: str, x: NDArray[Any], axis: int) -> Iterator[Row]:
+    function, *arguments = name.split()
+    shape = " x ".join(map(str, x.shape))
+    if not bench.wants(work := " ".join([f"`{function}`", *arguments]) + f", {shape} {x.dtype}"):
+        return
+    ours, theirs = (partial(WORK[name], each, x, axis) for each in (import_package().signal, scipy))
     got, expected = ours(), theirs()
-    if got.dtype != expected.dtype or not np.abs(got - expected).max() <= 1e-3 * expected.max():
-        raise SystemExit(f"{name} differs from SciPy's")
+    if got.dtype != expected.dtype:
+        raise SystemExit(f"{name} gives {got.dtype}, and SciPy's {expected.dtype}")
+    check(name, got, expected, 1e-3 * expected.max())
     del got, expected
-    work = f"{name}, {x.dtype} {x.shape}"
-    report(work, median_seconds(ours, 3 * repeats), "SciPy", median_seconds(theirs, repeats))
+    yield Row(work, {"cpu": median_seconds(ours)}, bench.time_peer("SciPy", theirs))
 
 
-def main(folder: Path) -> None:
-    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
+def measure(bench: Bench) -> Iterator[Row]:
     block = make_block()
     for dtype in np.int16, np.float32, np.float64:
-        compare("sosfiltfilt", block.astype(dtype), 0, 3)
-        compare("sosfiltfilt", block.T.astype(dtype, order="C"), 1, 3)
+        yield from compare(bench, "sosfiltfilt", block.astype(dtype), 0)
+        yield from compare(bench, "sosfiltfilt", block.T.astype(dtype, order="C"), 1)
     for name in list(WORK)[1:]:
-        compare(name, block.astype(np.float32), 0, 1)
+        yield from compare(bench, name, block.astype(np.float32), 0)
     for name in WORK:
         for length in 3000, 1_000_000:
-            compare(name, block.ravel()[:length].astype(np.float64), 0, 15)
+            yield from compare(bench, name, block.ravel()[:length].astype(np.float64), 0)

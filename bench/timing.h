@@ -9,8 +9,14 @@
 #include <time.h>
 
 enum {
-    REPEATS = 15
+    LEAST_ROUNDS = 3,
+    MOST_ROUNDS = 15
 };
+
+typedef struct rounds {
+    double seconds[MOST_ROUNDS], total;
+    int count;
+} rounds;
 
 static inline _Noreturn void fail(const char *message) {
     fprintf(stderr, "%s\n", message);
@@ -32,10 +38,17 @@ static inline int compare(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Of REPEATS times, which it sorts. */
-static inline double median(double *seconds) {
-    qsort(seconds, REPEATS, sizeof *seconds, compare);
-    return seconds[REPEATS / 2];
+/* Ends a round, and says whether to run another: they go on for 0.4 s, within the bounds. */
+static inline bool rounds_add(rounds *self, double started) {
+    double seconds = now() - started;
+    self->seconds[self->count++] = seconds;
+    self->total += seconds;
+    return self->count < (self->total < 0.4 ? MOST_ROUNDS : LEAST_ROUNDS);
+}
+
+static inline double rounds_median(rounds *self) {
+    qsort(self->seconds, (size_t)self->count, sizeof *self->seconds, compare);
+    return (self->seconds[(self->count - 1) / 2] + self->seconds[self->count / 2]) / 2;
 }
 
 #endif

@@ -1,47 +1,42 @@
 """A window of one second from a lazy chain, on the CPU, beside SpikeInterface's."""
 
 import itertools
-import sys
-from pathlib import Path
+from collections.abc import Iterator
 
-import numpy as np
 import spikeinterface
-import spikeinterface.preprocessing
+from files import Source
 from harness import (
     BANDPASS,
     CHANNELS,
     RATE,
-    RAW,
-    SECTIONS,
+    Bench,
     check,
+    clean,
+    import_package,
     make_block,
     median_seconds,
-    report,
 )
-from scipy import signal
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
-import plait
+from results import Row
+from spikeinterface import preprocessing
 
 
-def main(folder: Path) -> None:
-    block, source = make_block(), folder / "block.raw"
-    block.tofile(source)
-    ours = plait.open(source, raw=RAW).to("cpu").apply(BANDPASS, "cmr")
-    theirs = spikeinterface.read_binary(source, RATE, "int16", num_channels=CHANNELS)
-    theirs = spikeinterface.preprocessing.bandpass_filter(theirs, 300, 6000, dtype="float32")
-    theirs = spikeinterface.preprocessing.common_reference(theirs, operator="median")
+def measure(bench: Bench) -> Iterator[Row]:
+    source = Source(bench.folder, make_block())
+    ours = import_package().open(source.path, raw=source.raw).to("cpu").apply(BANDPASS, "cmr")
+    theirs = spikeinterface.read_binary(source.path, RATE, "int16", num_channels=CHANNELS)
+    theirs = preprocessing.bandpass_filter(theirs, 300, 6000, dtype="float32")
+    theirs = preprocessing.common_reference(theirs, operator="median")
 
-    expected = signal.sosfiltfilt(SECTIONS, block[: 3 * RATE].astype(float), axis=0)[
-        RATE : 2 * RATE
-    ]
-    expected -= np.median(expected, axis=1, keepdims=True)
+    expected = clean(source.samples[: 3 * RATE].astype(float))[RATE : 2 * RATE]
     check("Plait", ours[RATE : 2 * RATE], expected, 0.01)
     check("SpikeInterface", theirs.get_traces(0, RATE, 2 * RATE), expected, 1)  # a short margin
 
     # No window follows on from the one before, so nothing that was kept of that can help.
     starts = itertools.cycle(second * RATE + 1234 for second in (4, 7, 1, 5, 8, 2, 6, 3))
-    our_seconds = median_seconds(lambda: ours[(at := next(starts)) : at + RATE], 15)
-    their_seconds = median_seconds(lambda: theirs.get_traces(0, at := next(starts), at + RATE), 7)
-    print(f"SpikeInterface {spikeinterface.__version__}")
-    report("band-pass, median; 1 s as float32", our_seconds, "SpikeInterface", their_seconds)
+    yield Row(
+        "Band-pass, median; 1 s as float32",
+        {"cpu": median_seconds(lambda: ours[(at := next(starts)) : at + RATE])},
+        bench.time_peer(
+            "SpikeInterface", lambda: theirs.get_traces(0, at := next(starts), at + RATE)
+        ),
+    )

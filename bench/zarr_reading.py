@@ -1,23 +1,21 @@
 """Reading a whole Zarr array into memory through the C library, beside zarr on the same cores."""
 
 import ctypes
-import os
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import zarr
-from harness import BUILD, CHANNELS, FRAMES, RATE, Samples, make_block, median_seconds, report
+from harness import BUILD, CHANNELS, FRAMES, RATE, Bench, Samples, make_block, median_seconds
+from results import Row
 from zarr.codecs import BloscCodec, GzipCodec, ZstdCodec
 
-REPEATS = 5
 SECOND = (RATE, CHANNELS)
 BLOSC = BloscCodec(cname="zstd", clevel=5, shuffle="bitshuffle")  # SpikeInterface's choice
 
 LAYOUTS: dict[str, dict[str, Any]] = {
-    "blosc": {"chunks": SECOND, "compressors": BLOSC},
+    "Blosc": {"chunks": SECOND, "compressors": BLOSC},
     "zstd": {"chunks": SECOND, "compressors": ZstdCodec()},
     "gzip": {"chunks": SECOND, "compressors": GzipCodec(level=1)},
     "zstd in shards": {"chunks": (RATE // 10, 64), "shards": SECOND, "compressors": ZstdCodec()},
@@ -26,13 +24,6 @@ LAYOUTS: dict[str, dict[str, Any]] = {
 
 class Range(ctypes.Structure):
     _fields_ = (("start", ctypes.c_int64), ("stop", ctypes.c_int64))
-
-
-def measure(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds on the clock, and of all processors together."""
-    before = time.process_time()
-    seconds = median_seconds(work, REPEATS)
-    return seconds, (time.process_time() - before) / (1 + REPEATS)
 
 
 def read_with_plait(path: Path) -> Samples:
@@ -46,24 +37,17 @@ def read_with_plait(path: Path) -> Samples:
     return samples
 
 
-def read_with_zarr(path: Path) -> Samples:
-    return np.asarray(zarr.open_array(path)[:])
+def measure(bench: Bench) -> Iterator[Row]:
+    block, path = make_block(), bench.folder / "block.zarr"
 
+    def check(got: Any) -> None:
+        if not np.array_equal(got, block):
+            raise SystemExit(f"the samples of '{work}' are wrong")
 
-def compare(path: Path, name: str, block: Samples) -> None:
-    zarr.create_array(
-        path, data=block, attributes={"sampling_frequency": RATE}, overwrite=True, **LAYOUTS[name]
-    )
-    for read in read_with_plait, read_with_zarr:
-        if not np.array_equal(read(path), block):
-            raise SystemExit(f"{read.__name__} is wrong for {name}")
-    ours, theirs = measure(lambda: read_with_plait(path)), measure(lambda: read_with_zarr(path))
-    report(f"read Zarr, {name}; {len(os.sched_getaffinity(0))} cores", ours[0], "zarr", theirs[0])
-    report("  processor time", ours[1], "zarr", theirs[1])
-
-
-def main(folder: Path) -> None:
-    print(f"zarr {zarr.__version__}")
-    block = make_block()
-    for name in LAYOUTS:
-        compare(folder / "block.zarr", name, block)
+    for name, layout in LAYOUTS.items():
+        if bench.wants(work := f"The block in Zarr, with {name}"):
+            attributes: dict[str, Any] = {"sampling_frequency": RATE}
+            zarr.create_array(path, data=block, attributes=attributes, overwrite=True, **layout)
+            ours = median_seconds(lambda: read_with_plait(path), check)
+            peers = bench.time_peer("zarr", lambda: zarr.open_array(path)[:], check)
+            yield Row(work, {"cpu": ours}, peers)

@@ -1,5 +1,6 @@
 target_sources(plait-objects PRIVATE composite.c dtype.c pin.c scalar.c status.c version.c)
 target_sources(plait-base PRIVATE
+    base64.c
     cache.c
     draft.c
     elementary.c

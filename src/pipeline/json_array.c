@@ -1,6 +1,7 @@
 /* Arrays in JSON. Base64 keeps a matrix of 384 channels under a megabyte. */
 #include "pipeline/json.h"
 
+#include "base/base64.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -10,46 +11,16 @@
 #include <string.h>
 
 enum {
-    MOST_LISTED = 512,
-    PADDING = 64
+    MOST_LISTED = 512
 };
 
-static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-
-static size_t count_digits(size_t bytes) {
-    return (bytes + 2) / 3 * 4;
-}
-
-static json_t *encode_base64(const unsigned char *bytes, size_t count) {
-    char *text = plait_allocate(count_digits(count), 1);
-    if (!text)
-        return NULL;
-    for (size_t at = 0; at < count; at += 3) {
-        uint32_t bits = 0;
-        for (size_t i = 0; i < 3; i++)
-            bits = bits << 8 | (at + i < count ? bytes[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            text[at / 3 * 4 + i] = digits[at + i <= count ? bits >> (18 - 6 * i) & 63 : PADDING];
-    }
-    json_t *string = json_stringn_nocheck(text, count_digits(count));
-    plait_free(text);
+static json_t *encode_base64(const void *bytes, size_t count) {
+    plait_text text = {0};
+    plait_base64_append(&text, bytes, count);
+    json_t *string =
+        text.failed ? NULL : json_stringn_nocheck(plait_text_string(&text), text.length);
+    plait_text_release(&text);
     return string;
-}
-
-/* The text has as many digits as the bytes need. */
-static bool decode_base64(const char *text, unsigned char *bytes, size_t count) {
-    for (size_t at = 0; at < count; at += 3) {
-        uint32_t bits = 0;
-        for (size_t i = 0; i < 4; i++) {
-            const char *digit = memchr(digits, text[at / 3 * 4 + i], PADDING + 1);
-            if (!digit || (digit - digits == PADDING) != (at + i > count))
-                return false;
-            bits = bits << 6 | (uint32_t)(digit - digits) % PADDING;
-        }
-        for (size_t i = 0; i < 3 && at + i < count; i++)
-            bytes[at + i] = (unsigned char)(bits >> (16 - 8 * i));
-    }
-    return true;
 }
 
 json_t *plait_json_pack_array(const void *values, plait_dtype dtype, int64_t rows,
@@ -121,7 +92,7 @@ static plait_status read_values(const char *text, plait_dtype dtype, plait_setti
     void *bytes = plait_allocate((size_t)count, plait_dtype_size(dtype));
     if (!bytes)
         return PLAIT_ERROR_MEMORY;
-    bool sound = decode_base64(text, bytes, (size_t)count * plait_dtype_size(dtype));
+    bool sound = plait_base64_decode(text, bytes, (size_t)count * plait_dtype_size(dtype));
     for (int64_t i = 0; sound && i < count; i++) {
         setting->values[i] =
             dtype == PLAIT_FLOAT32 ? (double)((float *)bytes)[i] : ((double *)bytes)[i];
@@ -148,7 +119,8 @@ static plait_status read_packed(json_t *json, plait_setting *setting) {
                                                 "dtype of float32 or float64, and base64");
     int64_t count = 0, length = (int64_t)strlen(text);
     if (rows < 1 || columns < 1 || !plait_checked_multiply(rows, columns, &count) ||
-        count > length || count_digits((size_t)count * plait_dtype_size(dtype)) != (size_t)length)
+        count > length ||
+        plait_base64_length((size_t)count * plait_dtype_size(dtype)) != (size_t)length)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the base64 does not have the length of the shape");
     PLAIT_TRY(make_room(setting, rows, columns));
     return read_values(text, dtype, setting);

@@ -5,6 +5,7 @@
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/standard.h"
 #include "formats/record.h"
 #include "recording/json.h"
 #include "recording/observer.h"
@@ -71,6 +72,26 @@ static plait_status add_file(plait_output *output, const char *path, bool folder
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft) {
     PLAIT_TRY(check_name(&output->options, path));
     return add_file(output, path, false, draft);
+}
+
+plait_status plait_output_claim_alone(plait_output *output, const char *path) {
+    if (plait_path_is_standard(path))
+        return plait_path_inspect(PLAIT_STANDARD_OUTPUT_PATH).kind == PLAIT_PATH_FILE
+                   ? plait_recording_protect(output->options.source, PLAIT_STANDARD_OUTPUT_PATH)
+                   : PLAIT_OK;
+    PLAIT_TRY(plait_output_add(output, path, &output->draft));
+    plait_output_sweep(output, NULL);
+    return PLAIT_OK;
+}
+
+plait_status plait_output_append(plait_output *output, plait_text *text) {
+    PLAIT_TRY(plait_text_status(text));
+    PLAIT_TRY(output->draft
+                  ? plait_draft_write(output->draft, output->bytes, text->data, text->length)
+                  : plait_standard_write(text->data, text->length));
+    output->bytes += (int64_t)text->length;
+    plait_text_release(text);
+    return PLAIT_OK;
 }
 
 static bool is_expected(const char *name, const char *const *entries) {

@@ -39,6 +39,12 @@ typedef struct plait_output {
  * publishing removes whatever has that name, since it would describe what was there before. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
+/* For an output of one file without a record, or "-": claims it as `draft`, and sweeps. */
+plait_status plait_output_claim_alone(plait_output *output, const char *path);
+
+/* Writes the text at `bytes` of such an output, and releases it. */
+plait_status plait_output_append(plait_output *output, plait_text *text);
+
 /* Claims the output's own name for a folder. One that exists can be replaced only if it is an older
  * output: it has no more bytes than its record says, and each name at its top starts as one of
  * `entries` does. */

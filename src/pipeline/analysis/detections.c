@@ -3,12 +3,10 @@
 
 #include "base/error.h"
 #include "base/options.h"
-#include "base/path.h"
 #include "base/standard.h"
 #include "formats/numpy/npy.h"
 #include "formats/output.h"
 #include "pipeline/plan.h"
-#include "recording/recording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,18 +18,6 @@ typedef struct listing {
     plait_text text; /* that is yet to be written */
     int64_t count;
 } listing;
-
-static plait_status write_text(listing *self) {
-    plait_output *output = &self->output;
-    size_t length = self->text.length;
-    PLAIT_TRY(plait_text_status(&self->text));
-    PLAIT_TRY(output->draft
-                  ? plait_draft_write(output->draft, output->bytes, self->text.data, length)
-                  : plait_standard_write(self->text.data, length));
-    output->bytes += (int64_t)length;
-    plait_text_release(&self->text);
-    return PLAIT_OK;
-}
 
 /* A spreadsheet would run a name that starts as a formula does, but for an apostrophe before it. */
 static void append_name(plait_text *text, const char *name) {
@@ -57,7 +43,7 @@ static plait_status add(void *context, const plait_detection *detections, int64_
     for (int64_t i = 0; !self->npy && i < count; i++)
         append_line(self, detections[i], rate);
     self->count += count;
-    return write_text(self);
+    return plait_output_append(&self->output, &self->text);
 }
 
 static void append_header(listing *self) {
@@ -69,29 +55,23 @@ static void append_header(listing *self) {
 }
 
 static plait_status claim(listing *self, const char *path) {
-    if (plait_path_is_standard(path))
-        return plait_path_inspect(PLAIT_STANDARD_OUTPUT_PATH).kind == PLAIT_PATH_FILE
-                   ? plait_recording_protect(self->output.options.source,
-                                             PLAIT_STANDARD_OUTPUT_PATH)
-                   : PLAIT_OK;
     self->npy = plait_ends_with_ignoring_case(path, ".npy");
-    if (!self->npy && !plait_ends_with_ignoring_case(path, ".csv"))
+    if (!self->npy && !plait_path_is_standard(path) && !plait_ends_with_ignoring_case(path, ".csv"))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "cannot write '%s': detections go to a .csv or a .npy file", path);
-    return plait_output_add(&self->output, path, &self->output.draft);
+    return plait_output_claim_alone(&self->output, path);
 }
 
 static plait_status list(listing *self, plait_plan *plan, plait_range range,
                          const plait_detect_options *options, const char *path) {
     PLAIT_TRY(claim(self, path));
-    plait_output_sweep(&self->output, NULL);
     append_header(self);
     PLAIT_TRY(plait_plan_detect(plan, range, options, add, self));
     if (self->npy && self->count > 0) {
         self->output.bytes = 0;
         append_header(self);
     }
-    PLAIT_TRY(write_text(self));
+    PLAIT_TRY(plait_output_append(&self->output, &self->text));
     return plait_outputs_publish((plait_output *[]){&self->output}, 1);
 }
 

@@ -15,7 +15,7 @@ typedef struct plait_setting {
     bool present;   /* it was given, or has a default */
     bool fitted;    /* its values came from a plan that fitted them */
     double number;  /* or the index of a choice */
-    char *text;     /* a list of channels, as plait_channel_list_parse takes it */
+    char *text;     /* channels, as plait_channel_list_parse takes them; or an array's file */
     double *values; /* of an array, row after row; all finite */
     int64_t rows, columns;
 } plait_setting;

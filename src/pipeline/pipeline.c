@@ -116,6 +116,8 @@ static plait_status load_array(const char *folder, const char *name, plait_setti
     if (status == PLAIT_OK)
         status = plait_matrix_load(plait_text_string(&path), &setting->values, &setting->rows,
                                    &setting->columns);
+    if (status == PLAIT_OK && !(setting->text = plait_path_resolve_folder(path.data)))
+        status = PLAIT_ERROR_MEMORY;
     plait_text_release(&path);
     return status;
 }

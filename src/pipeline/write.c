@@ -237,8 +237,7 @@ void plait_writing_release(plait_writing *self) {
     plait_witness_release(&self->witness);
 }
 
-/* `status` is that of setting it up. */
-static plait_status complete(plait_writing *self, plait_status status) {
+plait_status plait_writing_complete(plait_writing *self, plait_status status) {
     self->resumable = true;
     if (status == PLAIT_OK)
         status = plait_writing_run(self);
@@ -254,7 +253,7 @@ plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *p
     if (!plan || !path)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_write was given NULL");
     plait_writing self = {0};
-    return complete(&self, plait_writing_for_plan(&self, plan, range, path, options));
+    return plait_writing_complete(&self, plait_writing_for_plan(&self, plan, range, path, options));
 }
 
 plait_status plait_plans_write(plait_plan *const *plans, const char *const *paths, int count,
@@ -262,5 +261,6 @@ plait_status plait_plans_write(plait_plan *const *plans, const char *const *path
     if (!paths)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plans_write was given NULL");
     plait_writing self = {0};
-    return complete(&self, plait_writing_for_plans(&self, plans, paths, count, input, options));
+    return plait_writing_complete(
+        &self, plait_writing_for_plans(&self, plans, paths, count, input, options));
 }

@@ -62,4 +62,7 @@ double plait_writing_share(const plait_writing *self, int64_t frames);
 plait_status plait_writing_finish(plait_writing *self);
 void plait_writing_release(plait_writing *self);
 
+/* Runs, finishes and releases it, with checkpoints. `status` is that of setting it up. */
+plait_status plait_writing_complete(plait_writing *self, plait_status status);
+
 #endif

@@ -19,6 +19,7 @@ BELOW = {
     "formats": {"recording"},
     "dsp": {"recording"},
     "pipeline": {"recording", "formats", "dsp"},
+    "report": {"recording", "formats", "dsp", "pipeline"},
 }
 RUNTIME_LAYERS = {"base", "lang", "backend", "runtime", "array"}
 DEVICES = {"plait/device.h", "plait/buffer.h", "plait/stream.h", "plait/kernel.h"}

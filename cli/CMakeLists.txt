@@ -15,6 +15,7 @@ add_executable(plait-cli
     print.c
     progress.c
     replay.c
+    report.c
     run.c
     spectrum.c
     stages.c

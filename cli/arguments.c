@@ -50,11 +50,15 @@ const char *option_word(option_name name) {
         [OPTION_WINDOW] = "--window",
         [OPTION_DETREND] = "--detrend",
         [OPTION_SCALING] = "--scaling",
+        [OPTION_OUTPUT] = "--output",
+        [OPTION_REPORT] = "--report",
+        [OPTION_TITLE] = "--title",
     };
     return words[name];
 }
 
 const option *option_find(const option *accepted, const char *word) {
+    word = strcmp(word, "-o") == 0 ? option_word(OPTION_OUTPUT) : word;
     size_t length = strcspn(word, "=");
     for (; accepted->help; accepted++) {
         const char *known = option_word(accepted->name);

@@ -45,6 +45,9 @@ typedef enum option_name {
     OPTION_WINDOW,
     OPTION_DETREND,
     OPTION_SCALING,
+    OPTION_OUTPUT,
+    OPTION_REPORT,
+    OPTION_TITLE,
     OPTION_COUNT
 } option_name;
 

@@ -18,7 +18,8 @@ typedef struct command {
 } command;
 
 extern const command detect_command, devices_command, info_command, measure_command, replay_command,
-    run_command, spectrum_command, stages_command, synth_command, tune_command, verify_command;
+    report_command, run_command, spectrum_command, stages_command, synth_command, tune_command,
+    verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \

@@ -52,7 +52,7 @@ static void print_stage(const json_t *stage) {
 
 static void print_output(const json_t *output, const char *path) {
     const json_t *stages = json_object_get(output, "stages");
-    printf("\nOutput %s: ", path);
+    printf("\nOutput %s: ", say_printable(path));
     print_signal(output);
     printf("  On %s%s, in chunks of %.0f samples, with %s of memory\n",
            get_string(output, "device"),

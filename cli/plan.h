@@ -39,10 +39,10 @@ typedef struct planning {
     { OPTION_FAST, NULL, "choose by speed, even where that changes the last bits" }
 #define TUNING_OPTIONS THREADS_OPTION, CHUNK_OPTION, MEMORY_OPTION, FAST_OPTION
 
-#define ANALYSIS_OPTIONS                                                                           \
+#define PLANNING_OPTIONS                                                                           \
     DEVICE_OPTION, RAW_OPTION, STREAM_OPTION, PROBE_OPTION, THEN_OPTION, CONTIGUOUS_OPTION,        \
-        CHANNELS_OPTION, RANGE_OPTIONS, SPEC_OPTION, PRESET_OPTION, TUNING_OPTIONS, QUIET_OPTION,  \
-        JSON_OPTION
+        CHANNELS_OPTION, RANGE_OPTIONS, SPEC_OPTION, PRESET_OPTION, TUNING_OPTIONS, QUIET_OPTION
+#define ANALYSIS_OPTIONS PLANNING_OPTIONS, JSON_OPTION
 
 /* Heeds the options above, those of open_input and open_device, and --dtype. Release `self` also
  * after a failure. */

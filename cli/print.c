@@ -28,6 +28,11 @@ phrase say_duration(double seconds) {
     return said;
 }
 
+const char *say_printable(const char *text) {
+    plait_fail(PLAIT_OK, "%s", text);
+    return plait_last_error();
+}
+
 static plait_status print_digits(json_t *value, size_t digits) {
     if (!value)
         return plait_fail(PLAIT_ERROR_MEMORY, "out of memory for JSON");

@@ -16,6 +16,10 @@ phrase say_bytes(double bytes);
 /* "0.25 s", "3 min 20 s" or "2 h 5 min" */
 phrase say_duration(double seconds);
 
+/* A path or a name, with '?' for whatever a terminal would act on. It takes the place of the
+ * thread's error message, and lasts as long as that. */
+const char *say_printable(const char *text);
+
 /* Prints and releases `value`, which is NULL if memory ran out while it was built. */
 plait_status print_json(json_t *value);
 

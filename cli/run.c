@@ -26,6 +26,8 @@ static const option options[] = {
      "of the output, such as int16 or float32 (default: the input's);\n"
      "floats hold physical values"},
     TUNING_OPTIONS,
+    {OPTION_REPORT, "FILE",
+     "also write an HTML report, with the RMS and clipping of the whole run"},
     {OPTION_DRY_RUN, NULL, "print the plan, its halos and its memory, and write nothing"},
     FORCE_OPTION,
     {OPTION_RESUME, NULL, "continue from what an interrupted run saved, if there is any"},

@@ -85,13 +85,31 @@ plait_status print_summary(const arguments *parsed, const outputs *all) {
     return PLAIT_OK;
 }
 
+void name_report(const arguments *parsed, const char *path) {
+    if (!parsed->options[OPTION_QUIET] && !parsed->options[OPTION_JSON] && strcmp(path, "-") != 0)
+        fprintf(stderr, "Wrote a report: %s\n", say_printable(path));
+}
+
 plait_status write_outputs(const arguments *parsed, const outputs *all, progress *shown) {
     plait_write_options options;
     plait_status status = start_writing(parsed, all, shown, &options);
     if (status == PLAIT_OK && parsed->options[OPTION_DRY_RUN])
         return explain_outputs(parsed, all, &options);
-    if (status == PLAIT_OK)
+    const char *report = parsed->options[OPTION_REPORT];
+    if (status == PLAIT_OK && report && parsed->options[OPTION_JSON] && strcmp(report, "-") == 0)
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "--json and the report cannot both go to standard output");
+    if (status == PLAIT_OK && report)
+        status =
+            plait_plans_report(all->plans, all->count, all->input, report,
+                               PLAIT_REPORT_OPTIONS(.force = options.force, .outputs = all->paths,
+                                                    .writing = &options));
+    else if (status == PLAIT_OK)
         status = plait_plans_write(all->plans, all->paths, all->count, all->input, &options);
     progress_erase(shown);
-    return status == PLAIT_OK ? print_summary(parsed, all) : status;
+    if (status == PLAIT_OK)
+        status = print_summary(parsed, all);
+    if (status == PLAIT_OK && report)
+        name_report(parsed, report);
+    return status;
 }

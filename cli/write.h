@@ -22,6 +22,9 @@ plait_status print_summary(const arguments *parsed, const outputs *all);
 /* Those two, with the writing between them. */
 plait_status write_outputs(const arguments *parsed, const outputs *all, progress *shown);
 
+/* Says where a report is, unless --quiet or --json was given. */
+void name_report(const arguments *parsed, const char *path);
+
 /* For --dry-run. */
 plait_status explain_outputs(const arguments *parsed, const outputs *all,
                              const plait_write_options *options);

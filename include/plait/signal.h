@@ -27,6 +27,7 @@
 #include <plait/record.h>
 #include <plait/recording.h>
 #include <plait/replay.h>
+#include <plait/report.h>
 #include <plait/resident.h>
 #include <plait/response.h>
 #include <plait/series.h>

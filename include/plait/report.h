@@ -1,0 +1,30 @@
+/* One HTML page that shows a recording before and after its stages. docs/report.md describes it. */
+#ifndef PLAIT_REPORT_H
+#define PLAIT_REPORT_H
+
+#include <plait/plan.h>
+
+typedef struct plait_report_options {
+    size_t size;
+    bool force;        /* replace a page that exists, but never the input's files */
+    const char *title; /* NULL: the name of the input's file */
+
+    /* NULL, or a path for each plan. Those are first written as by plait_plans_write with
+     * `writing`, which may be NULL, and the page adds what was seen of every sample on its way.
+     * The page's name is checked before that; a later failure of the page leaves the outputs. */
+    const char *const *outputs;
+    const plait_write_options *writing;
+} plait_report_options;
+
+#define PLAIT_REPORT_OPTIONS(...)                                                                  \
+    (&(plait_report_options){.size = sizeof(plait_report_options), __VA_ARGS__})
+
+/* Samples a range of the input and what each of `count` plans makes of it, and blocks until the
+ * page is at `path`, which ends in .html or is "-" for standard output. A failure leaves no page.
+ * The input cannot be a pipe. If the stages refuse a sample, the page says so and shows the input
+ * alone, with a warning. Its buffers come on top of the plans', and do not grow with the range.
+ * `options` may be NULL. */
+PLAIT_API plait_status plait_plans_report(plait_plan *const *plans, int count, plait_range input,
+                                          const char *path, const plait_report_options *options);
+
+#endif

@@ -1,0 +1,23 @@
+target_sources(plait-signal-objects PRIVATE
+    draw/axis.c
+    draw/colour.c
+    draw/html.c
+    draw/plot.c
+    draw/png.c
+    page/command.c
+    page/facts.c
+    page/figure.c
+    page/findings.c
+    page/history.c
+    page/noise.c
+    page/page.c
+    page/signals.c
+    page/spectra.c
+    report.c
+    study/health.c
+    study/rows.c
+    study/side.c
+    study/study.c
+    study/tally.c
+    study/windows.c)
+plait_add_kernels(page/style.css)

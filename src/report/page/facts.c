@@ -1,0 +1,191 @@
+/* The recording's facts, and where it was sampled. */
+#include "base/integer.h"
+#include "recording/description.h"
+#include "recording/origin.h"
+#include "report/page/figure.h"
+#include "report/page/sections.h"
+
+#include <math.h>
+
+enum {
+    STRIP_HEIGHT = 20,
+    MOST_GAPS = 200, /* that are drawn */
+    MOST_NAMED = 8
+};
+
+static void begin_fact(plait_text *page, const char *name, bool long_one) {
+    plait_text_format(page, "<dt>%s</dt><dd%s>", name, long_one ? " class='long'" : "");
+}
+
+static void end_fact(plait_text *page) {
+    plait_text_append(page, "</dd>\n");
+}
+
+static void add_fact(plait_text *page, const char *name, const char *format, ...)
+    PLAIT_PRINTF(3, 4);
+
+static void add_fact(plait_text *page, const char *name, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    begin_fact(page, name, false);
+    plait_html_text_list(page, format, arguments);
+    end_fact(page);
+    va_end(arguments);
+}
+
+static void add_channels(plait_text *page, const plait_description *input) {
+    begin_fact(page, "Channels", false);
+    int named = 0;
+    for (plait_channel_kind kind = 0; plait_channel_kind_name(kind); kind++) {
+        int count = 0;
+        for (int i = 0; i < input->channels; i++)
+            count += input->columns[i].channel.kind == kind;
+        if (count > 0)
+            plait_html_text(page, "%s%d %s", named++ ? ", " : "", count,
+                            plait_channel_kind_name(kind));
+    }
+    end_fact(page);
+}
+
+static void add_storage(plait_text *page, const plait_study *study) {
+    double least = NAN, most = NAN;
+    for (int row = 0; row < study->rows.count; row++) {
+        least = fmin(least, fabs(study->rows.items[row].channel->gain));
+        most = fmax(most, fabs(study->rows.items[row].channel->gain));
+    }
+    begin_fact(page, "Stored as", false);
+    plait_html_text(page, "%s", plait_dtype_name(study->input->dtype));
+    if (!plait_dtype_is_float(study->input->dtype))
+        plait_html_text(page, ", in steps of %s%s%s %s", plait_say_number(least, 4).text,
+                        least < most ? " to " : "",
+                        least < most ? plait_say_number(most, 4).text : "", study->sides->unit);
+    end_fact(page);
+}
+
+static void add_geometry(plait_text *page, const plait_rows *rows) {
+    double bottom = NAN, top = NAN;
+    for (int row = 0; row < rows->count; row++) {
+        bottom = fmin(bottom, rows->items[row].channel->y);
+        top = fmax(top, rows->items[row].channel->y);
+    }
+    if (rows->layout == PLAIT_IN_COLUMNS)
+        add_fact(page, "Geometry", "%d shank%s, with sites from %s to %s µm", rows->shanks,
+                 plait_say_plural(rows->shanks), plait_say_number(bottom, 5).text,
+                 plait_say_number(top, 5).text);
+    else
+        add_fact(page, "Geometry", "%s", rows->layout == PLAIT_SCATTERED ? "known" : "unknown");
+}
+
+static void add_omitted(plait_text *page, const plait_study *study) {
+    int omitted = study->input->channels - study->rows.count, named = 0;
+    if (omitted == 0)
+        return;
+    begin_fact(page, "Not drawn", false);
+    for (int i = 0; i < study->input->channels && named < MOST_NAMED; i++) {
+        int row = 0;
+        while (row < study->rows.count && study->rows.items[row].before != i)
+            row++;
+        if (row == study->rows.count)
+            plait_html_text(page, "%s%s", named++ ? ", " : "",
+                            study->input->columns[i].channel.name);
+    }
+    if (omitted > named)
+        plait_html_text(page, " and %d more", omitted - named);
+    end_fact(page);
+}
+
+static void add_files(plait_text *page, const plait_recording *input) {
+    const json_t *files = json_object_get(plait_recording_origin(input), "files");
+    if (json_array_size(files) == 0)
+        return;
+    begin_fact(page, "File", true);
+    plait_html_text(page, "%s",
+                    json_string_value(json_object_get(json_array_get(files, 0), "path")));
+    if (json_array_size(files) > 1)
+        plait_html_text(page, " and %zu more", json_array_size(files) - 1);
+    end_fact(page);
+}
+
+static void draw_stretch(const plait_plot *plot, double frame, plait_range range,
+                         const char *kind) {
+    double left = plait_plot_x(plot, (double)range.start * frame);
+    double width = fmax(plait_plot_x(plot, (double)range.stop * frame) - left, 3);
+    plait_text_format(plot->page,
+                      "<rect class='mark %s' x='%.1f' y='%.1f' width='%.1f' height='%.1f'>", kind,
+                      fmin(left, plot->left + plot->width - width), plot->top, width, plot->height);
+    plait_html_element(plot->page, "title", "Samples %s to %s", plait_say_count(range.start).text,
+                       plait_say_count(range.stop).text);
+    plait_text_append(plot->page, "</rect>\n");
+}
+
+static void explain_windows(plait_text *page, const plait_study *study, bool gaps) {
+    const plait_windows *windows = &study->windows;
+    int64_t sampled = 0, all = plait_range_length(study->range);
+    for (int i = 0; i < windows->count; i++)
+        sampled += plait_range_length(windows->items[i]);
+    plait_html_text(page,
+                    "Spectra and noise come from %s of %s (%s%%), sampled in %d window%s from",
+                    plait_say_seconds((double)sampled / study->sides->rate).text,
+                    plait_say_seconds((double)all / study->sides->rate).text,
+                    plait_say_number(100 * (double)sampled / (double)all, 3).text, windows->count,
+                    plait_say_plural(windows->count));
+    for (int i = 0; i < windows->count; i++)
+        plait_html_text(
+            page, "%s %s",
+            i == 0                   ? ""
+            : i + 1 < windows->count ? ","
+                                     : " and",
+            plait_say_seconds((double)windows->items[i].start / study->sides->rate).text);
+    plait_html_text(
+        page, ". ▼ is the stretch that is drawn below.%s",
+        gaps ? " Black lines part the segments, and time leaves out the gaps between them." : "");
+}
+
+static void draw_windows(plait_text *page, const plait_study *study) {
+    const plait_description *input = study->input;
+    plait_figure figure = {page, study, 1, STRIP_HEIGHT};
+    plait_figure_begin(&figure, "windows", "Where the recording was sampled");
+    plait_plot plot = plait_figure_panel(&figure, 0);
+    double second = 0;
+    plot.x = plait_time_axis(study, study->range, &second);
+    double frame = second / study->sides->rate;
+    draw_stretch(&plot, frame, study->range, "whole");
+    for (int i = 0; i < study->windows.count; i++)
+        draw_stretch(&plot, frame, study->windows.items[i], "window");
+    int64_t first = plait_description_find_segment(input, study->range.start);
+    int64_t gaps = plait_description_find_segment(input, study->range.stop - 1) - first;
+    for (int64_t i = 1; gaps <= MOST_GAPS && i <= gaps; i++)
+        plait_plot_rule(
+            &plot, plait_plot_x(&plot, (double)input->segments[first + i].frames.start * frame),
+            plot.top - 4, 0, plot.height + 4, "gap");
+    plait_range excerpt = study->windows.excerpt;
+    plait_text_format(page, "<path class='mark' d='M%.1f %.1fl-6 -10h12z'/>\n",
+                      plait_plot_x(&plot, (double)(excerpt.start + excerpt.stop) / 2 * frame),
+                      plot.top - 2);
+    plait_plot_text(&plot, plot.left - 10, plot.top + plot.height / 2, "end window", "Sampled");
+    plait_plot_bottom_axis(&plot, false);
+    plait_figure_caption(&figure);
+    explain_windows(page, study, gaps > 0 && gaps <= MOST_GAPS);
+    plait_figure_end(&figure);
+}
+
+void plait_section_facts(plait_text *page, const plait_study *study) {
+    const plait_description *input = study->input;
+    plait_html_element(page, "h2", "Recording");
+    plait_text_append(page, "<dl class='facts'>\n");
+    add_fact(page, "Format", "%s", input->format);
+    add_channels(page, input);
+    add_fact(page, "Rate", "%s Hz", plait_fraction_format(input->rate).text);
+    add_fact(page, "Length", "%s sample%s in %s segment%s", plait_say_count(input->frames).text,
+             plait_say_plural(input->frames), plait_say_count(input->segment_count).text,
+             plait_say_plural(input->segment_count));
+    add_storage(page, study);
+    add_geometry(page, &study->rows);
+    if (plait_range_length(study->range) < input->frames)
+        add_fact(page, "Range", "samples %s to %s", plait_say_count(study->range.start).text,
+                 plait_say_count(study->range.stop).text);
+    add_omitted(page, study);
+    add_files(page, study->plan->input);
+    plait_text_append(page, "</dl>\n");
+    draw_windows(page, study);
+}

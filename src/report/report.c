@@ -1,0 +1,150 @@
+#include <plait/report.h>
+
+#include "base/integer.h"
+#include "base/options.h"
+#include "base/standard.h"
+#include "formats/output.h"
+#include "pipeline/write.h"
+#include "report/draw/png.h"
+#include "report/page/page.h"
+
+/* Stands between a plan and its writer. */
+typedef struct tap {
+    plait_turn writer;
+    const int64_t *resumed; /* the frames that will not come by */
+    int64_t seen;
+    plait_tally tally;
+} tap;
+
+typedef struct reporter {
+    plait_plan *const *plans;
+    int count;
+    plait_range input;
+    plait_report_options options;
+    plait_output output; /* without a draft for standard output */
+    plait_writing writing;
+    tap taps[PLAIT_MAX_OUTPUTS];
+    plait_text page;
+} reporter;
+
+static plait_status check_plans(const reporter *self) {
+    if (!self->plans || self->count < 1 || self->count > PLAIT_MAX_OUTPUTS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give 1 to %d plans", PLAIT_MAX_OUTPUTS);
+    for (int i = 0; i < self->count; i++) {
+        plait_range output = {0};
+        PLAIT_TRY(plait_plan_map_range(self->plans[i], self->input, &output));
+        if (self->plans[i]->input != self->plans[0]->input)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "the plans of a report need the same recording");
+        if (self->plans[i]->pipe)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "a report samples the whole recording, which a pipe does not give at "
+                              "once: read a file");
+        if (output.start == output.stop)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the range has no sample to report on");
+    }
+    return PLAIT_OK;
+}
+
+static plait_status claim(reporter *self, const char *path) {
+    if (!plait_path_is_standard(path) && !plait_ends_with_ignoring_case(path, ".html") &&
+        !plait_ends_with_ignoring_case(path, ".htm"))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot write '%s': a report's name ends in .html",
+                          path);
+    for (int i = 0; self->options.outputs && i < self->count; i++)
+        if (self->options.outputs[i])
+            PLAIT_TRY(plait_output_check_paths_apart(self->options.outputs[i], path));
+    self->output.options =
+        *PLAIT_WRITER_OPTIONS(.force = self->options.force, .source = self->plans[0]->input);
+    return plait_output_claim_alone(&self->output, path);
+}
+
+static plait_status count_frames(void *context, const void *frames, int64_t count) {
+    tap *self = context;
+    plait_tally_add(&self->tally, (self->resumed ? *self->resumed : 0) + self->seen, frames, count);
+    self->seen += count;
+    return self->resumed ? self->writer.sink(self->writer.context, frames, count) : PLAIT_OK;
+}
+
+static plait_status insert_taps(reporter *self) {
+    PLAIT_TRY(plait_writing_for_plans(&self->writing, self->plans, self->options.outputs,
+                                      self->count, self->input, self->options.writing));
+    for (int i = 0; i < self->count; i++) {
+        plait_turn *turn = &self->writing.turns[i];
+        self->taps[i] = (tap){*turn, .resumed = &self->writing.outlets[i].resumed};
+        PLAIT_TRY(plait_tally_start(&self->taps[i].tally, turn->plan->output,
+                                    plait_range_length(turn->range)));
+        turn->sink = count_frames;
+        turn->context = &self->taps[i];
+    }
+    return PLAIT_OK;
+}
+
+/* What an interrupted run had written is computed again, since nothing was kept of its tally. */
+static plait_status complete_tally(tap *self) {
+    plait_plan *plan = self->writer.plan;
+    int64_t start = self->writer.range.start, resumed = plan->summary.resumed;
+    self->tally.clipped = plan->summary.clipped;
+    self->resumed = NULL;
+    self->seen = 0;
+    return resumed == 0 ? PLAIT_OK
+                        : plait_plan_run(plan, (plait_range){start, start + resumed},
+                                         (plait_job){.sink = count_frames, .context = self});
+}
+
+static plait_status add_article(reporter *self, int index) {
+    plait_plan *plan = self->plans[index];
+    plait_summary summary = plan->summary;
+    plait_study study = {plan, .range = self->input};
+    plait_status status = PLAIT_OK;
+    if (self->options.outputs) {
+        study.path = self->options.outputs[index];
+        study.tally = &self->taps[index].tally;
+        status = complete_tally(&self->taps[index]);
+    }
+    if (status == PLAIT_OK)
+        status = plait_study_make(&study);
+    plan->summary = summary;
+    if (status == PLAIT_OK)
+        plait_page_add(&self->page, &study, self->options.title);
+    plait_study_release(&study);
+    return status;
+}
+
+static plait_status write_page(reporter *self) {
+    plait_page_begin(&self->page, self->plans[0]->input, self->options.title);
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(add_article(self, i));
+    plait_page_end(&self->page);
+    PLAIT_TRY(plait_output_append(&self->output, &self->page));
+    return plait_outputs_publish((plait_output *[]){&self->output}, 1);
+}
+
+static plait_status report(reporter *self, const char *path) {
+    PLAIT_TRY(plait_png_check());
+    PLAIT_TRY(check_plans(self));
+    PLAIT_TRY(claim(self, path));
+    if (self->options.outputs)
+        PLAIT_TRY(plait_writing_complete(&self->writing, insert_taps(self)));
+    plait_conditions entered = plait_conditions_enter(&self->plans[0]->options);
+    plait_status status = write_page(self);
+    plait_conditions_leave(&entered);
+    if (status != PLAIT_OK && self->options.outputs)
+        return plait_fail(status, "the run is complete, but its report is not: %s",
+                          plait_last_error());
+    return status;
+}
+
+plait_status plait_plans_report(plait_plan *const *plans, int count, plait_range input,
+                                const char *path, const plait_report_options *options) {
+    if (!path)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plans_report was given NULL");
+    reporter self = {plans, count, .input = input};
+    PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
+    plait_status status = report(&self, path);
+    for (size_t i = 0; i < PLAIT_COUNT(self.taps); i++)
+        plait_tally_release(&self.taps[i].tally);
+    plait_text_release(&self.page);
+    plait_output_release(&self.output);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Which channels are bad, and why, in words. */
+#ifndef PLAIT_REPORT_STUDY_HEALTH_H
+#define PLAIT_REPORT_STUDY_HEALTH_H
+
+#include "report/study/side.h"
+
+typedef struct plait_verdict {
+    const char *label;  /* NULL if it is good; a plait_label's name, "non-finite" or "unused" */
+    const char *action; /* NULL, or what a stage does about it, such as "interpolated" */
+    char reason[160];
+} plait_verdict;
+
+typedef struct plait_health_check {
+    plait_verdict *verdicts; /* one for each row, for plait_free */
+    enum {
+        PLAIT_JUDGED_BY_STAGES, /* the pipeline's own bad_channels */
+        PLAIT_JUDGED_AS_PROBE,  /* bad_channels, run on the input for the report */
+        PLAIT_JUDGED_BY_SIZE,   /* the same, but neighbours need not be alike */
+        PLAIT_JUDGED_BY_WINDOWS /* only flat and non-finite channels were looked for */
+    } method;
+} plait_health_check;
+
+/* The plan's stages are asked only if they `work`. */
+plait_status plait_health_judge(plait_health_check *health, plait_plan *plan, bool work,
+                                const plait_rows *rows, const plait_side *before);
+
+#endif

@@ -52,7 +52,7 @@ static plait_status compare_first_block(const opening *job, bool *same) {
 }
 
 static plait_status load_record(opening *job) {
-    PLAIT_TRY(plait_record_load(job->record_path.data, &job->record));
+    PLAIT_TRY(plait_record_load_head(job->record_path.data, &job->record));
     return job->bytes < 0 || job->record.bytes == job->bytes ? PLAIT_OK : mismatch(job, "size has");
 }
 

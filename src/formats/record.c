@@ -16,6 +16,9 @@
 #include <string.h>
 
 #define OPENING "{\n  \"format\": \"" PLAIT_RECORD_NAME "\",\n"
+#define BEFORE_DESCRIPTION "\n  },\n  \"description\": "
+#define BEFORE_RUN ",\n  \"run\": "
+#define CLOSING "\n}\n"
 
 enum {
     DEEPEST_FOLDER = 3, /* an output has none this deep, and a loop of links ends here */
@@ -75,11 +78,11 @@ plait_status plait_record_format(const plait_record *record, const char *provena
                       RECORD_VERSION, plait_version(), record->bytes, PLAIT_CHECKSUM_BLOCK_BYTES,
                       record->checksum.text, record->first_block.text, record->header.text);
     append_members(text, record->members);
-    plait_text_append(text, "}\n  },\n  \"description\": ");
+    plait_text_append(text, "}" BEFORE_DESCRIPTION);
     plait_description_append_json(record->description, "  ", text);
-    plait_text_append(text, ",\n  \"run\": ");
+    plait_text_append(text, BEFORE_RUN);
     append_indented(text, provenance ? provenance : "null");
-    plait_text_append(text, "\n}\n");
+    plait_text_append(text, CLOSING);
     return plait_text_status(text);
 }
 
@@ -134,12 +137,24 @@ static plait_status find_limit(const char *path, int64_t *limit) {
     return status;
 }
 
-plait_status plait_record_load(const char *path, plait_record *record) {
+/* Only in a record that is whole, and laid out as plait_record_format does it. */
+static void drop_run(plait_text *text) {
+    const char *all = plait_text_string(text), *description = strstr(all, BEFORE_DESCRIPTION);
+    const char *run = description ? strstr(description, BEFORE_RUN) : NULL;
+    if (!run || !plait_starts_with(all, OPENING) || !strstr(run, CLOSING))
+        return;
+    text->length = (size_t)(run - all);
+    plait_text_append(text, CLOSING);
+}
+
+static plait_status load(const char *path, bool with_run, plait_record *record) {
     plait_text text = {0};
     int64_t limit = 0;
     PLAIT_TRY(find_limit(path, &limit));
     plait_status status = plait_file_load(path, limit, &text);
     if (status == PLAIT_OK) {
+        if (!with_run)
+            drop_run(&text);
         status = parse(&text, record);
         if (status != PLAIT_OK)
             status = plait_fail(status == PLAIT_ERROR_ARGUMENT ? PLAIT_ERROR_DATA : status,
@@ -147,6 +162,14 @@ plait_status plait_record_load(const char *path, plait_record *record) {
     }
     plait_text_release(&text);
     return status;
+}
+
+plait_status plait_record_load(const char *path, plait_record *record) {
+    return load(path, true, record);
+}
+
+plait_status plait_record_load_head(const char *path, plait_record *record) {
+    return load(path, false, record);
 }
 
 void plait_record_release(plait_record *record) {
@@ -211,7 +234,8 @@ plait_status plait_record_compare_folder(const char *folder, int64_t *excess) {
     plait_text name = {0};
     plait_record record = {0};
     plait_text_format(&name, "%s" PLAIT_RECORD_SUFFIX, folder);
-    plait_status status = name.failed ? PLAIT_ERROR_MEMORY : plait_record_load(name.data, &record);
+    plait_status status =
+        name.failed ? PLAIT_ERROR_MEMORY : plait_record_load_head(name.data, &record);
     plait_record_release(&record);
     plait_text_release(&name);
     *excess = record.bytes > 0 ? -record.bytes : 0;

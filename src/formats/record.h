@@ -38,6 +38,9 @@ plait_status plait_record_format(const plait_record *record, const char *provena
 
 /* Takes a struct of zeros. Release it even after a failure. */
 plait_status plait_record_load(const char *path, plait_record *record);
+
+/* The same, but `run` may be left out: with a fitted matrix, it takes far longer than the rest. */
+plait_status plait_record_load_head(const char *path, plait_record *record);
 void plait_record_release(plait_record *record);
 
 /* The paths of an output and of its record, from either. Fails unless the record exists. */

@@ -3,6 +3,7 @@
 
 #include <plait/pin.h>
 
+#include "base/error.h"
 #include "base/float_mode.h"
 #include "base/integer.h"
 #include "base/machine.h"
@@ -211,4 +212,37 @@ void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context,
     for (unsigned heard = pool->left.rings; loop->workers > 0; heard = pool->left.rings)
         await_ring(pool, &pool->left, heard);
     loop->taken = false;
+}
+
+typedef struct attempt {
+    plait_status (*task)(void *context, int64_t index);
+    void *context;
+    plait_monitor monitor; /* guards the rest */
+    int64_t failed;
+    plait_error error;
+} attempt;
+
+static void try_task(void *context, int64_t index) {
+    attempt *self = context;
+    plait_status status = self->task(self->context, index);
+    if (status == PLAIT_OK)
+        return;
+    plait_monitor_enter(&self->monitor);
+    if (index < self->failed) {
+        self->failed = index;
+        self->error.status = PLAIT_OK;
+        plait_error_keep(&self->error, status);
+    }
+    plait_monitor_leave(&self->monitor);
+}
+
+plait_status plait_pool_try(plait_pool *pool, int64_t count,
+                            plait_status (*task)(void *context, int64_t index), void *context) {
+    attempt self = {task, context, PLAIT_MONITOR_INIT, .failed = count};
+    if (pool)
+        plait_pool_run(pool, count, try_task, &self);
+    for (int64_t index = 0; !pool && index < count; index++)
+        try_task(&self, index);
+    plait_monitor_destroy(&self.monitor);
+    return plait_error_raise(&self.error);
 }

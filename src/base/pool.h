@@ -18,4 +18,9 @@ void plait_pool_release(plait_pool *pool);
 void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context, int64_t index),
                     void *context);
 
+/* The same, for tasks that can fail. All are called, and the failure of the lowest index is the
+ * caller's. With a NULL pool, the caller does all the work. */
+plait_status plait_pool_try(plait_pool *pool, int64_t count,
+                            plait_status (*task)(void *context, int64_t index), void *context);
+
 #endif

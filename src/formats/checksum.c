@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    LARGEST_BATCH = 64 /* of blocks that threads hash at once */
+};
+
 plait_status plait_checksum_start(plait_checksum *checksum) {
     PLAIT_TRY(plait_hasher_create(&checksum->block));
     return plait_hasher_create(&checksum->blocks);
@@ -20,19 +24,50 @@ static void end_block(plait_checksum *checksum, plait_digest digest) {
         plait_text_append(checksum->listing, plait_digest_format(digest).text);
 }
 
+typedef struct batch {
+    const char *blocks;
+    plait_digest digests[LARGEST_BATCH];
+} batch;
+
+static void hash_block(void *context, int64_t index) {
+    batch *self = context;
+    self->digests[index] =
+        plait_hash(self->blocks + index * PLAIT_CHECKSUM_BLOCK_BYTES, PLAIT_CHECKSUM_BLOCK_BYTES);
+}
+
+/* Each of these adds some of the bytes, and returns how many. */
+
+static int64_t add_whole_blocks(plait_checksum *checksum, const char *bytes, int64_t count) {
+    batch work = {.blocks = bytes};
+    int64_t blocks = plait_min(count / PLAIT_CHECKSUM_BLOCK_BYTES, LARGEST_BATCH);
+    plait_pool_run(checksum->pool, blocks, hash_block, &work);
+    for (int64_t i = 0; i < blocks; i++) {
+        checksum->bytes += PLAIT_CHECKSUM_BLOCK_BYTES;
+        end_block(checksum, work.digests[i]);
+    }
+    return blocks * PLAIT_CHECKSUM_BLOCK_BYTES;
+}
+
+static int64_t add_within_block(plait_checksum *checksum, const char *bytes, int64_t count) {
+    int64_t room = PLAIT_CHECKSUM_BLOCK_BYTES - checksum->bytes % PLAIT_CHECKSUM_BLOCK_BYTES;
+    int64_t taken = plait_min(room, count);
+    plait_hasher_add(checksum->block, bytes, (size_t)taken);
+    checksum->bytes += taken;
+    if (taken == room)
+        end_block(checksum, plait_hasher_finish(checksum->block));
+    return taken;
+}
+
 void plait_checksum_add(plait_checksum *checksum, const void *bytes, size_t count) {
     int64_t done = plait_min(checksum->skipped, (int64_t)count), stop = (int64_t)count;
     checksum->skipped -= done;
     if (checksum->limit > 0)
         stop = plait_min(stop, done + checksum->limit - checksum->bytes);
     while (done < stop) {
-        int64_t room = PLAIT_CHECKSUM_BLOCK_BYTES - checksum->bytes % PLAIT_CHECKSUM_BLOCK_BYTES;
-        int64_t taken = plait_min(room, stop - done);
-        plait_hasher_add(checksum->block, (const char *)bytes + done, (size_t)taken);
-        checksum->bytes += taken;
-        done += taken;
-        if (taken == room)
-            end_block(checksum, plait_hasher_finish(checksum->block));
+        bool whole = checksum->pool && checksum->bytes % PLAIT_CHECKSUM_BLOCK_BYTES == 0 &&
+                     stop - done >= PLAIT_CHECKSUM_BLOCK_BYTES;
+        done += (whole ? add_whole_blocks : add_within_block)(checksum, (const char *)bytes + done,
+                                                              stop - done);
     }
 }
 

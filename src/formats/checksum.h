@@ -4,6 +4,7 @@
 #define PLAIT_FORMATS_CHECKSUM_H
 
 #include "base/hash.h"
+#include "base/pool.h"
 #include "base/text.h"
 
 enum {
@@ -15,6 +16,7 @@ typedef struct plait_checksum {
     int64_t bytes, ended;     /* in all, and in the blocks that were hashed */
     plait_digest first_block; /* known once the checksum is finished */
     plait_digest latest_block;
+    plait_pool *pool; /* NULL, or threads that may help; it is borrowed */
 
     /* For a part of the samples, these may be set before any is added. */
     plait_text *listing; /* gets the hash of each block, as text */

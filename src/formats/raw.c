@@ -79,11 +79,13 @@ plait_status plait_raw_open_samples(const char *path, const plait_description *d
         close_raw(raw);
         return status;
     }
-    return plait_recording_create(
+    PLAIT_TRY(plait_recording_create(
         description,
         PLAIT_READER(.read = layout == PLAIT_TIME_MAJOR ? read_interleaved : read_planar,
                      .close = close_raw, .context = raw, .concurrent = true),
-        recording);
+        recording));
+    plait_recording_set_traits(*recording, (plait_traits){.divisible = layout == PLAIT_TIME_MAJOR});
+    return PLAIT_OK;
 }
 
 plait_status plait_raw_open_described(const char *path, const plait_description *description,

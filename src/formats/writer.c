@@ -193,6 +193,25 @@ plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark) {
     return writer->encoder->seek ? writer->encoder->seek(output, mark.stored) : PLAIT_OK;
 }
 
+typedef struct addition {
+    plait_writer *writer;
+    const char *frames;
+    int64_t count, known; /* the first of them are in the draft already */
+} addition;
+
+/* Writing is what a run most often waits for, so it goes first, and the hashing beside it. */
+static plait_status write_or_hash(void *context, int64_t index) {
+    const addition *added = context;
+    plait_writer *writer = added->writer;
+    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(writer->output.description);
+    if (index == 0 && added->known < added->count)
+        return writer->encoder->write(&writer->output, added->frames + added->known * frame_bytes,
+                                      added->count - added->known);
+    if (index == 1 && writer->record)
+        plait_checksum_add(&writer->checksum, added->frames, (size_t)(added->count * frame_bytes));
+    return PLAIT_OK;
+}
+
 static plait_status append(plait_writer *writer, const void *frames, int64_t count) {
     const plait_description *description = writer->output.description;
     if (count < 0 || count > description->frames - writer->frames)
@@ -200,15 +219,10 @@ static plait_status append(plait_writer *writer, const void *frames, int64_t cou
                           "cannot add %" PRId64 " frames to '%s': it has %" PRId64
                           " of its %" PRId64,
                           count, writer->output.path, writer->frames, description->frames);
-    size_t frame_bytes = plait_description_frame_bytes(description);
-    if (writer->record)
-        plait_checksum_add(&writer->checksum, frames, (size_t)count * frame_bytes);
-    int64_t known = plait_clamp(writer->stored - writer->frames, 0, count);
+    addition added = {writer, frames, count,
+                      plait_clamp(writer->stored - writer->frames, 0, count)};
     writer->frames += count;
-    if (known == count)
-        return PLAIT_OK;
-    return writer->encoder->write(
-        &writer->output, (const char *)frames + (size_t)known * frame_bytes, count - known);
+    return plait_pool_try(writer->checksum.pool, 2, write_or_hash, &added);
 }
 
 plait_status plait_writer_write(plait_writer *writer, const void *frames, int64_t count) {

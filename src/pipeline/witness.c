@@ -31,7 +31,7 @@ static plait_status catch_up(plait_witness *witness, int64_t stop) {
 static plait_status read_watched(void *context, plait_range range, void *frames) {
     plait_witness *witness = context;
     PLAIT_TRY(catch_up(witness, range.start));
-    PLAIT_TRY(plait_recording_read(witness->input, range, frames));
+    PLAIT_TRY(plait_recording_read_shared(witness->input, range, frames, witness->checksum.pool));
     int64_t first = witness->unseen.start, stop = plait_min(range.stop, witness->unseen.stop);
     if (first < stop)
         see(witness, (char *)frames + count_bytes(witness, first - range.start), stop - first);

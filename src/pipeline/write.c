@@ -15,6 +15,11 @@
 
 #include <inttypes.h>
 
+enum {
+    THREADS_FOR_A_PORTER = 2,
+    MOST_PORTERS = 5
+};
+
 static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
     plait_outlet *outlet = context;
     for (int64_t i = 0; outlet->all_zero && i < count * outlet->frame_bytes; i++)
@@ -170,6 +175,19 @@ static plait_status run_the_rest(plait_writing *self) {
     return PLAIT_OK;
 }
 
+/* Where cores are few, porters would only take them from the stages. */
+static plait_status hire_porters(plait_writing *self) {
+    int threads = self->options.threads > 0 ? self->options.threads : plait_machine_threads();
+    if (threads / THREADS_FOR_A_PORTER < 2)
+        return PLAIT_OK;
+    PLAIT_TRY(plait_pool_create((int)plait_min(threads / THREADS_FOR_A_PORTER, MOST_PORTERS),
+                                &self->porters));
+    self->witness.checksum.pool = self->porters;
+    for (int i = 0; i < self->count; i++)
+        plait_writer_checksum(self->outlets[i].writer)->pool = self->porters;
+    return PLAIT_OK;
+}
+
 plait_status plait_writing_run(plait_writing *self) {
     const plait_plan *first = self->turns->plan;
     if (self->options.resume && !self->resumable)
@@ -178,6 +196,7 @@ plait_status plait_writing_run(plait_writing *self) {
         PLAIT_TRY(plait_resume_find(self));
     PLAIT_TRY(plait_writing_open(self));
     PLAIT_TRY(plait_witness_start(&self->witness, first->input, self->input));
+    PLAIT_TRY(hire_porters(self));
     if (self->keeper.head)
         PLAIT_TRY(plait_resume_take_up(self));
     else if (self->resumable && !plait_resume_find_obstacle(self))
@@ -235,6 +254,7 @@ void plait_writing_release(plait_writing *self) {
         plait_text_release(&self->outlets[i].draft);
     }
     plait_witness_release(&self->witness);
+    plait_pool_release(self->porters);
 }
 
 plait_status plait_writing_complete(plait_writing *self, plait_status status) {

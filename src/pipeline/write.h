@@ -32,7 +32,8 @@ typedef struct plait_writing {
     int count;
     plait_turn turns[PLAIT_MAX_OUTPUTS];
     plait_outlet outlets[PLAIT_MAX_OUTPUTS];
-    plait_range input; /* that the outputs stand for */
+    plait_range input;   /* that the outputs stand for */
+    plait_pool *porters; /* NULL, or threads that help to read and to hash */
     plait_witness witness;
     plait_digest input_digest;
     double started;

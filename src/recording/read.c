@@ -1,4 +1,4 @@
-/* Reading a recording into other layouts and types than its own. */
+/* Reading a recording in parts, or into other layouts and types than its own. */
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -7,7 +7,8 @@
 #include "recording/recording.h"
 
 enum {
-    PIECE_BYTES = 256 << 10
+    PIECE_BYTES = 256 << 10,
+    SHARE_BYTES = 1 << 20 /* that are worth waking a thread for */
 };
 
 static int64_t piece_frames(const plait_description *description, int64_t frames) {
@@ -31,6 +32,33 @@ plait_status plait_recording_read_pieces(plait_recording *recording, plait_range
     }
     plait_free(data);
     return status;
+}
+
+typedef struct shared_read {
+    plait_recording *recording;
+    plait_range range;
+    char *frames;
+    int64_t step, frame_bytes;
+} shared_read;
+
+static plait_status read_share(void *context, int64_t index) {
+    const shared_read *read = context;
+    int64_t before = index * read->step, start = read->range.start + before;
+    return plait_recording_read(
+        read->recording, (plait_range){start, plait_min(start + read->step, read->range.stop)},
+        read->frames + before * read->frame_bytes);
+}
+
+plait_status plait_recording_read_shared(plait_recording *recording, plait_range range,
+                                         void *frames, plait_pool *pool) {
+    if (!pool || !plait_recording_traits(recording).divisible)
+        return plait_recording_read(recording, range, frames);
+    int64_t frame_bytes =
+        (int64_t)plait_description_frame_bytes(plait_recording_describe(recording));
+    shared_read read = {recording, range, frames, plait_divide_up(SHARE_BYTES, frame_bytes),
+                        frame_bytes};
+    return plait_pool_try(pool, plait_divide_up(range.stop - range.start, read.step), read_share,
+                          &read);
 }
 
 /* Checks a block that is to be filled from frame `start` on, and gives the frames that fill it. */

@@ -147,7 +147,8 @@ plait_status plait_recording_add_source(plait_recording *view, plait_recording *
         return PLAIT_ERROR_MEMORY;
     sources[view->source_count++] = plait_recording_retain(source);
     view->sources = sources;
-    view->traits = (plait_traits){source->traits.pipe, .cache_bytes = source->traits.cache_bytes};
+    view->traits = (plait_traits){source->traits.pipe, .cache_bytes = source->traits.cache_bytes,
+                                  .divisible = source->traits.divisible};
     return PLAIT_OK;
 }
 

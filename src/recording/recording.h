@@ -2,6 +2,7 @@
 #ifndef PLAIT_RECORDING_RECORDING_H
 #define PLAIT_RECORDING_RECORDING_H
 
+#include "base/pool.h"
 #include "recording/description.h"
 #include "recording/stamp.h"
 
@@ -14,9 +15,10 @@ typedef struct plait_traits {
     void (*rest)(void *context);  /* frees those until the next read */
     struct plait_array *resident; /* that holds all its samples */
     void *packed;                 /* or where the host has them all, frame after frame */
+    bool divisible;               /* threads that each read a part of a range finish sooner */
 } plait_traits;
 
-/* A view has the pipe and the bytes of its source. */
+/* A view has those of its source, but for `rest` and the places of the samples. */
 plait_traits plait_recording_traits(const plait_recording *recording);
 void plait_recording_rest(plait_recording *recording);
 
@@ -46,6 +48,10 @@ plait_status plait_recording_protect(const plait_recording *recording, const cha
 
 /* Adds its files as they were when it was opened, and a folder of samples as it is now. */
 plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp *stamp);
+
+/* As plait_recording_read, with the help of the pool's threads. `pool` may be NULL. */
+plait_status plait_recording_read_shared(plait_recording *recording, plait_range range,
+                                         void *frames, plait_pool *pool);
 
 /* Reads a range in pieces that fit the processor's cache. `take` gets each as a packed block, with
  * the number of frames before it in the range. */

@@ -4,6 +4,7 @@
 #include "formats/scratch.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     FRAMES = 120000,
@@ -95,7 +96,8 @@ static plait_status replay(const plait_replay_options *options) {
     bool identical = false;
     plait_status status = plait_replay_create("a.dat", options, &again);
     if (status == PLAIT_OK)
-        status = plait_replay_write(again, "b.dat", PLAIT_WRITE_OPTIONS(.force = true), &identical);
+        status = plait_replay_write(again, "b.dat",
+                                    PLAIT_WRITE_OPTIONS(.force = true, .threads = 1), &identical);
     assert_int_equal(identical, status == PLAIT_OK);
     plait_replay_release(again);
     return status;
@@ -140,6 +142,30 @@ static void views_of_a_file_are_made_again(void **state) {
         plait_recording_release(views[i]);
 }
 
+/* A replay on one thread checks the checksums of both the input and the output. */
+static void threads_share_the_reading_and_the_hashing(void **state) {
+    (void)state;
+    made_up what = {.channels = 33, .frames = 110000};
+    plait_recording *made = make_recording(&what);
+    assert_ok(save(made, "in.dat", false));
+    plait_recording *input = open_file("in.dat", NULL);
+    plait_pipeline *pipeline = make_pipeline("scale:2");
+    plait_plan *plan = NULL;
+    assert_ok(plait_plan_create(pipeline, input, PLAIT_PLAN_OPTIONS(.chunk = 50000), &plan));
+    plait_range range = {7, what.frames};
+    assert_ok(plait_plan_write(plan, range, "a.dat", PLAIT_WRITE_OPTIONS(.threads = 8)));
+    assert_holds("a.dat", plan, range);
+    assert_ok(replay(NULL));
+
+    assert_int_equal(truncate("in.dat", 1500000), 0);
+    assert_fails(plait_plan_write(plan, range, "c.dat", PLAIT_WRITE_OPTIONS(.threads = 8)),
+                 PLAIT_ERROR_IO, "at byte 1500000: the file has become shorter");
+    plait_plan_release(plan);
+    plait_pipeline_release(pipeline);
+    plait_recording_release(input);
+    plait_recording_release(made);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_input_is_read_once),
@@ -147,6 +173,7 @@ int main(void) {
         scratch_test(the_checksum_costs_no_read),
         scratch_test(a_run_on_the_callers_samples_is_replayed_on_them),
         scratch_test(views_of_a_file_are_made_again),
+        scratch_test(threads_share_the_reading_and_the_hashing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

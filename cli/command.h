@@ -59,7 +59,7 @@ plait_status open_input(const arguments *parsed, plait_observer observer,
 /* The `threads` and `memory` of plait_open_options, from --threads and --memory. */
 plait_status read_reader_options(const arguments *parsed, int *threads, int64_t *memory);
 
-/* Heeds --device and --threads. */
-plait_status open_device(const arguments *parsed, plait_device **device);
+/* Heeds --device and --threads. `seconds` is what the work would take on one CPU thread. */
+plait_status open_device(const arguments *parsed, double seconds, plait_device **device);
 
 #endif

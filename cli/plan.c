@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -133,10 +134,23 @@ static plait_status read_range(const arguments *parsed, planning *self) {
                               : status;
 }
 
+/* Tuning is for the sake of later runs, which may be long. */
+static double estimate_seconds(const planning *self) {
+    plait_range range = self->all.input;
+    int64_t frames = range.stop == PLAIT_UNKNOWN_FRAMES ? range.stop : range.stop - range.start;
+    double seconds = self->fast ? INFINITY : 0;
+    for (int i = 0; i < self->all.count && self->needs_device; i++)
+        seconds += plait_pipeline_estimate(plait_spec_get_output(self->spec, (size_t)i)->pipeline,
+                                           plait_recording_describe(self->input), frames);
+    return seconds;
+}
+
 /* Converting needs no device, but one that was asked for must still exist. */
 static plait_status choose_device(const arguments *parsed, planning *self) {
     bool asked = parsed->options[OPTION_DEVICE] || parsed->options[OPTION_THREADS];
-    return asked || self->needs_device ? open_device(parsed, &self->options.device) : PLAIT_OK;
+    return asked || self->needs_device
+               ? open_device(parsed, estimate_seconds(self), &self->options.device)
+               : PLAIT_OK;
 }
 
 static plait_status make_plan(planning *self, int index) {

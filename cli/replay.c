@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static plait_status read_options(const arguments *parsed, const char **paths,
@@ -13,7 +14,9 @@ static plait_status read_options(const arguments *parsed, const char **paths,
     plait_status status = read_reader_options(parsed, &options->threads, &options->reader_memory);
     if (status == PLAIT_OK)
         status = read_limits(parsed, &options->chunk, &options->memory);
-    return status == PLAIT_OK ? open_device(parsed, &options->device) : status;
+    /* Unless it is told, the plan finds out whether the work is worth a GPU. */
+    bool asked = parsed->options[OPTION_DEVICE] || parsed->options[OPTION_THREADS];
+    return status == PLAIT_OK && asked ? open_device(parsed, INFINITY, &options->device) : status;
 }
 
 static plait_status write_again(const arguments *parsed, plait_replay *replay, progress *shown) {

@@ -12,9 +12,15 @@
 #include <plait/pipeline.h>
 #include <plait/recording.h>
 
+/* About how many seconds one CPU thread would take for so many frames of such an input, within a
+ * factor of a few, for plait_device_suggest. It is infinite for PLAIT_UNKNOWN_FRAMES, and 0 if no
+ * plan could be made. */
+PLAIT_API double plait_pipeline_estimate(const plait_pipeline *pipeline,
+                                         const plait_description *input, int64_t frames);
+
 typedef struct plait_plan_options {
     size_t size;
-    plait_device *device; /* NULL: as plait_device_open(NULL) chooses */
+    plait_device *device; /* NULL: as plait_device_suggest(NULL) has it for the whole recording */
     plait_dtype dtype;    /* of the output; none: the input's */
     int64_t chunk;        /* the most frames to deliver at a time; 0: what suits the device */
     int64_t memory;       /* the most bytes for buffers, host and device together; 0: no limit */
@@ -53,7 +59,7 @@ PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void
 typedef struct plait_write_options {
     size_t size;
     bool force;     /* replace files that exist, but never the input's */
-    int threads;    /* that compress; 0: one for each core */
+    int threads;    /* that read, hash and compress; 0: one for each core */
     int64_t memory; /* the most bytes of a file to hold for several plans; 0: 512 MiB */
     bool resume;    /* continue from what an interrupted write saved, if there is any */
 } plait_write_options;

@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +39,7 @@ _get_listed = function("plait_device_list_get", POINTER(DeviceInfo), c_void_p, c
 _open = constructor(
     "plait_device_open", releaser("plait_device_release"), c_char_p, POINTER(DeviceOptions)
 )
+_suggest = function("plait_device_suggest", c_char_p, c_char_p, c_double, c_int)
 _describe = function("plait_device_describe", POINTER(DeviceInfo), c_void_p)
 _target_name = function("plait_target_name", c_char_p, c_int)
 _isa_name = function("plait_isa_name", c_char_p, c_int)
@@ -108,9 +109,21 @@ def _note_best(best: Device) -> None:
     _best_so_far.append(best)
 
 
+def suggest_device(device: str | None, threads: int, estimate: Callable[[], float]) -> str | None:
+    """The device for work of so many seconds on one thread, unless a GPU has started already."""
+    if _best_so_far or _name(device) != "auto":
+        return device
+    suggested: bytes = _suggest(b"auto", estimate(), threads)
+    return suggested.decode()
+
+
+def _name(device: Device | str | None) -> str:
+    return str(device or os.environ.get("PLAIT_DEVICE") or "auto").lower()
+
+
 def open_device(device: Device | str | None = None, threads: int = 0) -> Handle:
     """The plait_device that this process shares. None is PLAIT_DEVICE, or else "auto"."""
-    wanted = str(device or os.environ.get("PLAIT_DEVICE") or "auto").lower()
+    wanted = _name(device)
     opened = _opened.get(dict)
     if (wanted, threads) not in opened:
         handle = _open(encode(wanted) if device else None, DeviceOptions(threads=threads))

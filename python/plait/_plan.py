@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._array import Array
 from ._description import Description, Range, dtype_number, read_description
-from ._device import is_pinned, open_device
+from ._device import is_pinned, open_device, suggest_device
 from ._dlpack import release_array
 from ._native import PerProcess, Struct, constructor, encode, fallible, function, releaser
 from ._pipeline import Pipeline, release_pipeline
@@ -93,8 +93,12 @@ class Plan:
 
     def __init__(self, source: Source, pipeline: Pipeline, dtype: str, options: Options) -> None:
         # Converting needs no device, but one that was asked for must still exist.
-        wanted = pipeline.labels or options.device
-        device = open_device(options.device, options.threads) if wanted else None
+        device = None
+        if pipeline.labels or options.device:
+            name = suggest_device(
+                options.device, options.threads, lambda: source.estimate(pipeline.handle)
+            )
+            device = open_device(name, options.threads)
         settings = PlanOptions(
             device=device and device._as_parameter_,
             dtype=dtype_number(dtype),

@@ -8,6 +8,7 @@ from ctypes import (
     POINTER,
     c_bool,
     c_char_p,
+    c_double,
     c_int,
     c_int64,
     c_size_t,
@@ -84,6 +85,7 @@ _synthesize = constructor("plait_recording_synthesize", _release, POINTER(SynthO
 _from_memory = constructor("plait_recording_from_memory", _release, c_void_p, Block)
 _from_reader = constructor("plait_recording_create", _release, c_void_p, POINTER(Reader))
 _describe = function("plait_recording_describe", c_void_p, c_void_p)
+_estimate = function("plait_pipeline_estimate", c_double, c_void_p, c_void_p, c_int64)
 _parse_mask = constructor("plait_mask_parse", releaser("plait_mask_release"), c_char_p, c_void_p)
 _create_catalog = constructor("plait_catalog_create", releaser("plait_catalog_release"), c_char_p)
 _count_streams = function("plait_catalog_count", c_int, c_void_p)
@@ -117,6 +119,10 @@ class Source:
 
     def handle(self) -> Handle:
         return self._opened.get(self._reopen)
+
+    def estimate(self, pipeline: Handle) -> float:
+        """About how many seconds one CPU thread would take for all of it."""
+        return float(_estimate(pipeline, _describe(self.handle()), self.description.shape[0]))
 
     def protect(self, path: StrPath) -> None:
         """The library itself refuses to replace the inputs that it knows of."""

@@ -96,6 +96,7 @@ struct plait_operator {
      * before that to `after` frames after it. plait_operator_resample sets the ratio. */
     int64_t up, down, before, after;
     int64_t grain;     /* a power of two: it works on whole blocks of this many output frames */
+    int64_t effort;    /* about how many multiply-adds an output value costs, if more than a few */
     bool out_of_place; /* its `run` calls plait_operator_turn */
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
     bool packs;        /* it keeps the columns, and takes them packed where narrow/packing.h says */

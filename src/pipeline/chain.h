@@ -36,6 +36,9 @@ void plait_chain_release(plait_chain *chain);
 
 plait_status plait_chain_tune(plait_chain *chain, plait_device *device);
 
+/* About how many seconds one CPU thread would take for so many frames of the input. */
+double plait_chain_estimate(const plait_chain *chain, int64_t frames);
+
 /* The output of the first `depth` operators. */
 const plait_signal *plait_chain_signal(const plait_chain *chain, int depth);
 

@@ -44,12 +44,17 @@ static plait_status check_options(const plait_plan_options *options) {
     return PLAIT_OK;
 }
 
+static const char *suggest_device(const plait_plan *plan) {
+    int64_t frames = plait_description_frames(plait_recording_describe(plan->input));
+    return plait_device_suggest(NULL, plait_chain_estimate(&plan->chain, frames), 0);
+}
+
 plait_status plait_plan_choose_device(plait_plan *plan) {
     const plait_array *resident = plait_recording_traits(plan->input).resident;
     if (!plan->options.device && resident)
         plan->options.device = plait_device_retain(plait_array_device(resident));
     if (!plan->options.device)
-        PLAIT_TRY(plait_device_open(NULL, NULL, &plan->options.device));
+        PLAIT_TRY(plait_device_open(suggest_device(plan), NULL, &plan->options.device));
     const plait_device_info *info = plait_device_describe(plan->options.device);
     if (!info->same_bytes && plan->summary.device != info->id)
         plait_observer_warn(plan->options.observer,

@@ -14,6 +14,10 @@ enum {
     MOST_THREADS = 4096
 };
 
+/* What a GPU takes to start and to stop. No allowance is made for the files, which may hold both
+ * kinds of device to one speed: a GPU in error costs only this, and the CPU in error far more. */
+static const double gpu_start_seconds = 0.7;
+
 /* How good a device must be. Each level includes those before it. */
 typedef enum standard {
     USABLE,
@@ -102,6 +106,17 @@ plait_status plait_device_parse_id(const char *id, const char *origin, plait_tar
                       id, origin);
 }
 
+static bool is_auto(const char *id) {
+    id = id ? id : plait_environment("PLAIT_DEVICE");
+    return !id || plait_equal_ignoring_case(id, "auto");
+}
+
+const char *plait_device_suggest(const char *id, double seconds, int threads) {
+    int cores = plait_machine_threads();
+    double shared = seconds / (threads > 0 && threads < cores ? threads : cores);
+    return is_auto(id) && shared < gpu_start_seconds ? plait_target_name(PLAIT_TARGET_CPU) : id;
+}
+
 plait_status plait_device_open(const char *id, const plait_device_options *options,
                                plait_device **device) {
     PLAIT_REQUIRE(device);
@@ -111,11 +126,11 @@ plait_status plait_device_open(const char *id, const plait_device_options *optio
     if (chosen.threads < 0 || chosen.threads > MOST_THREADS)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot use %d threads: give 1 to %d",
                           chosen.threads, MOST_THREADS);
+    if (is_auto(id))
+        return open_best(&chosen, device);
     const char *origin = id ? "" : " (from PLAIT_DEVICE)";
     if (!id)
         id = plait_environment("PLAIT_DEVICE");
-    if (!id || plait_equal_ignoring_case(id, "auto"))
-        return open_best(&chosen, device);
     plait_target target = PLAIT_TARGET_CPU;
     int64_t index = -1;
     PLAIT_TRY(plait_device_parse_id(id, origin, &target, &index));

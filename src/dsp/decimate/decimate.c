@@ -135,6 +135,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->base.out_of_place = self->base.packs = true;
     self->base.before = self->filter->before;
     self->base.after = self->filter->after;
+    self->base.effort = self->filter->effort * (int64_t)factor;
     self->base.warning = self->filter->warning;
     self->base.coefficients = self->filter->coefficients;
     return plait_operator_resample(&self->base, 1, (int64_t)factor);

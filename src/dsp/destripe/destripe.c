@@ -236,6 +236,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.out_of_place = true;
+    self->base.effort = 100;
     plait_signal_centre_spatial(&self->base.output);
     self->least =
         (float)fmin(fmax(settings[FLOOR].number, PLAIT_SIGNAL_FLOOR), PLAIT_SIGNAL_CEILING);

@@ -32,6 +32,7 @@ plait_status plait_fir_operator_set_up(plait_fir_operator *self, const plait_fir
     self->delay = fir->delay;
     self->edges = fir->edges;
     base->coefficients = (plait_coefficients){"taps", self->taps, 1, fir->length};
+    base->effort = fir->length / fir->up;
     base->before = plait_divide_up(fir->length - 1 - fir->delay, fir->up);
     /* A mirror image reaches as far into the segment as the filter reaches out of it. */
     bool mirrored = fir->edges == PLAIT_EDGES_ODD || fir->edges == PLAIT_EDGES_REFLECT;

@@ -246,6 +246,7 @@ plait_status plait_fir_overlap_create(const plait_fir *fir, const plait_signal *
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
     self->fir.base.packs = true;
     choose_blocks(self);
+    self->fir.base.effort = 200; /* at any length */
     /* A spectrum is larger than its signal, though only until it is transformed back. */
     plait_signal spectrum = self->fir.base.output;
     return plait_signal_grow(&spectrum, (double)self->length);

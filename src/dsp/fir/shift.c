@@ -130,6 +130,7 @@ static plait_status design(shifter *self) {
     self->base.before = SINC_TAPS / 2 + most;
     self->base.after = SINC_TAPS / 2 - 1 - least;
     self->tap_count = plait_round_up(SINC_TAPS + most - least, PLAIT_SHIFT_TAP_STEP);
+    self->base.effort = self->tap_count;
     self->taps = plait_allocate((size_t)table_size(self), sizeof *self->taps);
     if (!self->taps)
         return PLAIT_ERROR_MEMORY;

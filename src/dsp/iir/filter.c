@@ -375,6 +375,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     self->causal = self->base.causal = causal;
     self->columns = input->columns;
     self->base.packs = true;
+    self->base.effort = (int64_t)cascade->count * (causal ? 5 : 10);
     self->base.grain = cascade->block;
     self->base.before = (int64_t)cascade->reach * cascade->block;
     self->base.after = causal ? 0 : self->base.before;

@@ -146,6 +146,7 @@ plait_status plait_common_reference_create(plait_reference reference, const plai
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->median = reference.median;
+    self->base.effort = reference.median ? 20 : 0;
     plait_groups shanks = {0};
     plait_status status = reference.by_shank ? plait_geometry_shanks(input, &shanks) : PLAIT_OK;
     if (status == PLAIT_OK)

@@ -132,6 +132,7 @@ plait_status plait_local_median_create(plait_ring ring, const plait_signal *inpu
     self->base.out_of_place = true;
     PLAIT_TRY(plait_geometry_rings(input, ring, &self->rings));
     self->longest = (int)plait_max(self->rings.longest, 2);
+    self->base.effort = 10 * (int64_t)self->longest;
     if (self->longest > PLAIT_LOCAL_LONGEST)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "a ring holds %d channels, and the limit for a median is %d",

@@ -235,6 +235,7 @@ static plait_status set_up(whitener *self, const plait_setting *settings) {
         return PLAIT_ERROR_MEMORY;
     self->base.output.whitened = true;
     self->base.out_of_place = true;
+    self->base.effort = size / 2; /* a product runs at twice the usual rate */
     self->base.coefficients = (plait_coefficients){"matrix", self->weights, size, size};
     if (settings[MATRIX].values)
         return take_matrix(self, &settings[MATRIX]);

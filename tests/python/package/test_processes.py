@@ -18,6 +18,7 @@ def read(recording):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DeprecationWarning)  # newer Pythons frown on any fork
+    plait.zeros(1, device={device!r})  # which starts a GPU, where so short a chain would not
     chain = plait.open({path!r}).bandpass(300, 6000).with_options(threads=2).to({device!r})
     read(chain)
     for method, recording in ("fork", chain), ("fork", chain.to("cpu")), ("spawn", chain):

@@ -16,7 +16,8 @@
 #include <inttypes.h>
 
 enum {
-    KERNEL_SQUARE = 128 /* SQUARE in both kernels */
+    KERNEL_SQUARE = 128, /* SQUARE in both kernels */
+    SQUARES_FOR_EACH_THREAD = 5
 };
 
 /* Makes one that holds no reference to the device. */
@@ -148,6 +149,24 @@ static bool is_wide(const plait_matmul_task *task) {
            has_aligned_fours(task->b);
 }
 
+static int64_t count_squares(plait_matmul_shape shape, int64_t side) {
+    return plait_divide_up(shape.rows, side) * plait_divide_up(shape.columns, side);
+}
+
+static plait_status multiply_on_cpu(plait_stream *stream, const plait_matmul_task *task,
+                                    plait_matmul_shape shape) {
+    const plait_device_info *info = plait_device_describe(stream->device);
+    bool few = count_squares(shape, PLAIT_MATMUL_SQUARE) <
+               SQUARES_FOR_EACH_THREAD * (int64_t)(info->threads - 1);
+    plait_matmul_job job = {plait_span_data(task->product.span), plait_span_data(task->a.span),
+                            plait_span_data(task->b.span), shape,
+                            .side = few ? PLAIT_MATMUL_SMALL_SQUARE : PLAIT_MATMUL_SQUARE};
+    job.symmetric = task->transpose_a && !task->accumulate && job.a == job.b &&
+                    task->a.pitch == task->b.pitch && shape.rows == shape.columns;
+    return plait_stream_for_each(stream, count_squares(shape, job.side),
+                                 PLAIT_VECTOR_PICK(plait_matmul_square, info->isa), &job);
+}
+
 plait_status plait_matmul_by_tiles(const plait_matmul *matmul, plait_stream *stream,
                                    const plait_matmul_task *task) {
     plait_span product = task->product.span, a = task->a.span, b = task->b.span;
@@ -161,16 +180,10 @@ plait_status plait_matmul_by_tiles(const plait_matmul *matmul, plait_stream *str
         .product_pitch = (int32_t)task->product.pitch,
         .accumulate = task->accumulate,
     };
-    int square = matmul->kernel ? KERNEL_SQUARE : PLAIT_MATMUL_SQUARE;
-    plait_grid grid = {plait_divide_up(shape.columns, square), plait_divide_up(shape.rows, square),
-                       1};
-    if (!matmul->kernel) {
-        plait_matmul_job job = {plait_span_data(product), plait_span_data(a), plait_span_data(b),
-                                shape};
-        plait_isa isa = plait_device_describe(matmul->device)->isa;
-        return plait_stream_for_each(stream, grid.x * grid.y,
-                                     PLAIT_VECTOR_PICK(plait_matmul_square, isa), &job);
-    }
+    if (!matmul->kernel)
+        return multiply_on_cpu(stream, task, shape);
+    plait_grid grid = {plait_divide_up(shape.columns, KERNEL_SQUARE),
+                       plait_divide_up(shape.rows, KERNEL_SQUARE), 1};
     plait_kernel *kernel =
         matmul->wide_kernel && is_wide(task) ? matmul->wide_kernel : matmul->kernel;
     plait_argument arguments[] = {plait_argument_span(product), plait_argument_span(a),

@@ -5,10 +5,14 @@
 
 /* A tile of the product stays in registers, and a panel of b in the nearest cache. */
 enum {
+    LINE_VALUES = 16,
     TILE_ROWS = 6,
     TILE_VECTORS = PLAIT_REGISTERS / 8,
     TILE_COLUMNS = TILE_VECTORS * PLAIT_LANES,
     PANEL_DEPTH = 6144 / TILE_COLUMNS,
+    SHALLOW_DEPTH = PANEL_DEPTH < 176
+                        ? PANEL_DEPTH
+                        : 176 /* for a transposed a, of which each step takes a cache line */
 };
 
 typedef struct panel {
@@ -36,14 +40,18 @@ static void fill_panel(panel *of_b, const plait_matmul_job *job) {
                  of_b->columns);
 }
 
-/* The sums start from `tile` if `continues`, and otherwise from zero. */
-static void multiply_add(float tile[TILE_ROWS][TILE_COLUMNS], bool continues,
+/* The sums start from `tile`, whose rows are `pitch` apart, if `continues`, and else from zero. */
+static void multiply_add(float *tile, int64_t pitch, bool continues,
                          const float *const a[TILE_ROWS], int64_t a_step, const panel *of_b) {
     vfloat sums[TILE_ROWS][TILE_VECTORS];
     PLAIT_UNROLL
     for (int i = 0; i < TILE_ROWS; i++)
-        for (int64_t j = 0; j < TILE_VECTORS; j++)
-            sums[i][j] = continues ? vload(&tile[i][j * PLAIT_LANES]) : vsplat(0);
+        for (int64_t j = 0; j < TILE_VECTORS; j++) {
+            float *values = tile + i * pitch + j * PLAIT_LANES;
+            __builtin_prefetch(values + TILE_COLUMNS, 1, 2); /* for the next panel */
+            sums[i][j] = continues ? vload(values) : vsplat(0);
+        }
+#pragma GCC unroll 2
     for (int64_t k = 0; k < of_b->depth; k++) {
         PLAIT_UNROLL
         for (int i = 0; i < TILE_ROWS; i++) {
@@ -56,12 +64,11 @@ static void multiply_add(float tile[TILE_ROWS][TILE_COLUMNS], bool continues,
     PLAIT_UNROLL
     for (int i = 0; i < TILE_ROWS; i++)
         for (int64_t j = 0; j < TILE_VECTORS; j++)
-            vstore(&tile[i][j * PLAIT_LANES], sums[i][j]);
+            vstore(tile + i * pitch + j * PLAIT_LANES, sums[i][j]);
 }
 
-static void update_tile(const plait_matmul_job *job, int64_t row, const panel *of_b) {
+static void update_tile(const plait_matmul_job *job, int64_t row, int64_t rows, const panel *of_b) {
     const plait_matmul_shape *shape = &job->shape;
-    int64_t rows = plait_min(TILE_ROWS, shape->rows - row);
     float *product = job->product + row * shape->product_pitch + of_b->column;
 
     /* Rows past the end repeat the last one, and are not stored. */
@@ -70,35 +77,67 @@ static void update_tile(const plait_matmul_job *job, int64_t row, const panel *o
         a[i] = job->a + (row + plait_min(i, rows - 1)) * shape->a_row_step +
                of_b->first * shape->a_depth_step;
 
-    _Alignas(vfloat) float tile[TILE_ROWS][TILE_COLUMNS];
     bool continues = shape->accumulate || of_b->first > 0;
-    if (continues && (rows < TILE_ROWS || of_b->columns < TILE_COLUMNS))
-        memset(tile, 0, sizeof tile);
+    if (rows == TILE_ROWS && of_b->columns == TILE_COLUMNS) {
+        multiply_add(product, shape->product_pitch, continues, a, shape->a_depth_step, of_b);
+        return;
+    }
+    _Alignas(vfloat) float tile[TILE_ROWS][TILE_COLUMNS] = {0};
     for (int64_t i = 0; continues && i < rows; i++)
         copy_row(tile[i], product + i * shape->product_pitch, of_b->columns);
-    multiply_add(tile, continues, a, shape->a_depth_step, of_b);
+    multiply_add((float *)tile, TILE_COLUMNS, continues, a, shape->a_depth_step, of_b);
     for (int64_t i = 0; i < rows; i++)
         copy_row(product + i * shape->product_pitch, tile[i], of_b->columns);
 }
 
-void PLAIT_VECTOR_NAME(plait_matmul_square)(void *context, int64_t index) {
-    const plait_matmul_job *job = context;
-    const plait_matmul_shape *shape = &job->shape;
-    int64_t across = plait_divide_up(shape->columns, PLAIT_MATMUL_SQUARE);
-    int64_t top = index / across * PLAIT_MATMUL_SQUARE, left = index % across * PLAIT_MATMUL_SQUARE;
-    int64_t bottom = plait_min(top + PLAIT_MATMUL_SQUARE, shape->rows);
-    int64_t right = plait_min(left + PLAIT_MATMUL_SQUARE, shape->columns);
+/* Each tile of a square asks for a few rows. */
+static void prefetch_next_panel(const plait_matmul_job *job, const panel *of_b, int64_t tile) {
+    const int64_t rows = PANEL_DEPTH * TILE_ROWS / PLAIT_MATMUL_SQUARE;
+    const float *next = job->b + of_b->column + TILE_COLUMNS;
+    for (int64_t k = tile * rows; k < plait_min((tile + 1) * rows, of_b->depth); k++)
+        for (int64_t at = 0; at < TILE_COLUMNS; at += LINE_VALUES)
+            __builtin_prefetch(next + (of_b->first + k) * job->shape.b_pitch + at, 0, 2);
+}
 
+typedef struct square {
+    int64_t top, bottom, left, right;
+} square;
+
+static void multiply_square(const plait_matmul_job *job, square at) {
+    const plait_matmul_shape *shape = &job->shape;
+    int64_t depth = shape->a_depth_step == 1 ? PANEL_DEPTH : SHALLOW_DEPTH;
     panel of_b;
     of_b.first = 0;
     do { /* once even without depth, to store the zeros */
-        of_b.depth = plait_min(PANEL_DEPTH, shape->depth - of_b.first);
-        for (of_b.column = left; of_b.column < right; of_b.column += TILE_COLUMNS) {
-            of_b.columns = plait_min(TILE_COLUMNS, right - of_b.column);
+        of_b.depth = plait_min(depth, shape->depth - of_b.first);
+        for (of_b.column = at.left; of_b.column < at.right; of_b.column += TILE_COLUMNS) {
+            of_b.columns = plait_min(TILE_COLUMNS, at.right - of_b.column);
             fill_panel(&of_b, job);
-            for (int64_t row = top; row < bottom; row += TILE_ROWS)
-                update_tile(job, row, &of_b);
+            for (int64_t row = at.top; row < at.bottom; row += TILE_ROWS) {
+                prefetch_next_panel(job, &of_b, (row - at.top) / TILE_ROWS);
+                update_tile(job, row, plait_min(TILE_ROWS, at.bottom - row), &of_b);
+            }
         }
-        of_b.first += PANEL_DEPTH;
+        of_b.first += depth;
     } while (of_b.first < shape->depth);
+}
+
+static void mirror_square(const plait_matmul_job *job, square at) {
+    int64_t pitch = job->shape.product_pitch;
+    for (int64_t column = at.left; column < at.right; column++)
+        for (int64_t row = at.top; row < at.bottom; row++)
+            job->product[column * pitch + row] = job->product[row * pitch + column];
+}
+
+void PLAIT_VECTOR_NAME(plait_matmul_square)(void *context, int64_t index) {
+    const plait_matmul_job *job = context;
+    int64_t side = job->side, across = plait_divide_up(job->shape.columns, side);
+    square at = {.top = index / across * side, .left = index % across * side};
+    at.bottom = plait_min(at.top + side, job->shape.rows);
+    at.right = plait_min(at.left + side, job->shape.columns);
+    if (job->symmetric && at.left > at.top)
+        return;
+    multiply_square(job, at);
+    if (job->symmetric && at.left < at.top)
+        mirror_square(job, at);
 }

@@ -10,15 +10,19 @@ typedef struct plait_matmul_shape {
     int32_t accumulate;
 } plait_matmul_shape;
 
-/* A task makes one square of the product, and the squares are numbered row after row. */
+/* A task makes one square of the product, and the squares are numbered row after row. They are
+ * small if the threads would otherwise have too few. */
 enum {
-    PLAIT_MATMUL_SQUARE = 192
+    PLAIT_MATMUL_SQUARE = 192,
+    PLAIT_MATMUL_SMALL_SQUARE = 64
 };
 
 typedef struct plait_matmul_job {
     float *product;
     const float *a, *b;
     plait_matmul_shape shape;
+    int64_t side;   /* of a square */
+    bool symmetric; /* the squares below the diagonal are also copied to those above it */
 } plait_matmul_job;
 
 PLAIT_VECTOR_DECLARE(plait_matmul_square);

@@ -106,6 +106,32 @@ static void is_one_chain_of_fused_operations_while_pinned(void **state) {
     assert_ok(plait_pin_drop());
 }
 
+/* The CPU computes half of it. */
+static void multiplies_a_matrix_by_its_own_transpose(void **state) {
+    const test_device *on = *state;
+    const int size = getenv("PLAIT_TEST_SMALL") ? 9 : 197, depth = 5;
+    plait_matmul *matmul = NULL;
+    assert_ok(plait_matmul_create(on->device, &matmul));
+    plait_pin_take();
+    uint64_t seed = 3;
+    operand a = make_operand(on, depth, size, 1, false, &seed);
+    operand product = make_operand(on, size, size, 1, false, &seed);
+    plait_span whole = plait_buffer_span(product.matrix.span.buffer);
+    assert_ok(plait_matmul_launch(matmul, on->stream, product.matrix, a.matrix, a.matrix,
+                                  PLAIT_MATMUL_OPTIONS(.transpose_a = true)));
+    assert_ok(plait_pin_drop());
+    assert_ok(plait_stream_read(on->stream, product.values, whole));
+    for (int i = 0; i < size * size; i++) {
+        float sum = 0;
+        for (int k = 0; k < depth; k++)
+            sum = fmaf(*at(a, k, i / size), *at(a, k, i % size), sum);
+        assert_memory_equal(at(product, i / size, i % size), &sum, sizeof sum);
+    }
+    release_operand(a);
+    release_operand(product);
+    plait_matmul_release(matmul);
+}
+
 /* Without a BLAS, these two would only repeat the test above. */
 static test_pools open_pools_with_blas(const test_device *on) {
     test_pools pools = open_pools(on->device, 1, 1);
@@ -155,6 +181,7 @@ static void refuses_what_does_not_fit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(is_one_chain_of_fused_operations_while_pinned),
+        cmocka_unit_test(multiplies_a_matrix_by_its_own_transpose),
         cmocka_unit_test(is_right_whichever_routine_wins),
         cmocka_unit_test(is_right_through_the_blas),
         cmocka_unit_test(refuses_what_does_not_fit),

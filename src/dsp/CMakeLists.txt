@@ -106,7 +106,8 @@ plait_add_vector_sources(plait-signal-objects
     series/welch_vector.c
     sparse/sparse_vector.c
     subtract/subtract_vector.c
-    teager/teager_vector.c)
+    teager/teager_vector.c
+    whiten/eigen_vector.c)
 
 plait_add_kernels(
     codec/codec.plk

@@ -5,14 +5,37 @@
 
 #include <math.h>
 
+enum {
+    TASK_VALUES = 8192
+};
+
 static plait_matrix piece_product(const plait_gram *self) {
     return (plait_matrix){{self->product, 0, self->size * self->size}, self->size, self->size, 0};
 }
 
+typedef struct addition {
+    double *sums;
+    const float *piece;
+    int64_t count;
+} addition;
+
+static void add_part(void *context, int64_t index) {
+    const addition *of = context;
+    int64_t first = index * TASK_VALUES, stop = plait_min(first + TASK_VALUES, of->count);
+    for (int64_t i = first; i < stop; i++)
+        of->sums[i] += of->piece[i];
+}
+
 static plait_status add_piece(plait_gram *self, plait_stream *stream) {
-    PLAIT_TRY(plait_stream_read(stream, self->fetched, piece_product(self).span));
-    for (int64_t i = 0; i < self->size * self->size; i++)
-        self->sums[i] += self->fetched[i];
+    plait_span product = piece_product(self).span;
+    addition job = {self->sums, plait_span_data(product), product.count};
+    int64_t tasks = plait_divide_up(job.count, TASK_VALUES);
+    if (plait_device_describe(plait_stream_device(stream))->target == PLAIT_TARGET_CPU)
+        return plait_stream_for_each(stream, tasks, add_part, &job);
+    PLAIT_TRY(plait_stream_read(stream, self->fetched, product));
+    job.piece = self->fetched;
+    for (int64_t i = 0; i < tasks; i++)
+        add_part(&job, i);
     return PLAIT_OK;
 }
 

@@ -33,12 +33,12 @@ static void copy_upright(double *to, const double *vector, int64_t size) {
 }
 
 /* `work` has room for the matrix and one more row. */
-static plait_status decompose(const double *matrix, int64_t size, double *work, double *values,
-                              double *vectors, plait_observer observer) {
+static plait_status decompose(const plait_eigen_solver *solver, const double *matrix, int64_t size,
+                              double *work, double *values, double *vectors) {
     double *found = work + size * size;
     int exponent = 0;
     PLAIT_TRY(load(matrix, size, work, &exponent));
-    PLAIT_TRY(plait_eigen_solve(work, size, found, observer));
+    PLAIT_TRY(plait_eigen_solve(solver, work, size, found));
     for (int64_t i = 0; i < size; i++) {
         int64_t rank = 0;
         for (int64_t j = 0; j < size; j++)
@@ -49,8 +49,9 @@ static plait_status decompose(const double *matrix, int64_t size, double *work, 
     return PLAIT_OK;
 }
 
-plait_status plait_eigen_decompose(const double *matrix, int size, double *values, double *vectors,
-                                   plait_observer observer) {
+plait_status plait_eigen_decompose_beside(const plait_device *device, const double *matrix,
+                                          int size, double *values, double *vectors,
+                                          plait_observer observer) {
     if (!matrix || !values || !vectors || size < 1)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "plait_eigen_decompose was given NULL, or a size below 1");
@@ -58,8 +59,17 @@ plait_status plait_eigen_decompose(const double *matrix, int size, double *value
     if (!work)
         return PLAIT_ERROR_MEMORY;
     plait_float_mode callers_mode = plait_float_mode_set(plait_float_mode_strict());
-    plait_status status = decompose(matrix, size, work, values, vectors, observer);
+    plait_eigen_solver solver;
+    plait_status status = plait_eigen_solver_make(&solver, device, size, observer);
+    if (status == PLAIT_OK)
+        status = decompose(&solver, matrix, size, work, values, vectors);
+    plait_eigen_solver_release(&solver);
     plait_float_mode_set(callers_mode);
     plait_free(work);
     return status;
+}
+
+plait_status plait_eigen_decompose(const double *matrix, int size, double *values, double *vectors,
+                                   plait_observer observer) {
+    return plait_eigen_decompose_beside(NULL, matrix, size, values, vectors, observer);
 }

@@ -1,7 +1,10 @@
 #include "dsp/whiten/eigen.h"
 
 #include "base/error.h"
+#include "base/integer.h"
+#include "base/machine.h"
 #include "base/memory.h"
+#include "dsp/whiten/eigen_vector.h"
 #include "recording/observer.h"
 
 #include <float.h>
@@ -12,28 +15,49 @@
  * the long loops run along rows, so that they vectorise without reordering a sum. */
 
 enum {
-    STEPS_FOR_EACH_VALUE = 30
+    STEPS_FOR_EACH_VALUE = 30,
+    ROWS_FOR_EACH_THREAD = 64,
+    REFLECTIONS_AT_ONCE = PLAIT_EIGEN_TASK_ROWS
 };
 
-plait_status plait_eigen_poll(plait_observer observer) {
-    return plait_observer_report(observer, (plait_progress){"finding eigenvectors", 0, 1});
+plait_status plait_eigen_solver_make(plait_eigen_solver *solver, const plait_device *device,
+                                     int64_t size, plait_observer observer) {
+    const plait_device_info *info = device ? plait_device_describe(device) : NULL;
+    bool cpu = info && info->target == PLAIT_TARGET_CPU;
+    int threads = cpu ? info->threads : info ? plait_machine_threads() : 1;
+    *solver = (plait_eigen_solver){.observer = observer};
+    if (cpu)
+        solver->isa = info->isa;
+    else
+        PLAIT_TRY(plait_machine_isa(&solver->isa));
+    return plait_pool_create((int)plait_clamp(size / ROWS_FOR_EACH_THREAD, 1, threads),
+                             &solver->pool);
 }
 
-void plait_add_multiple(double *restrict sum, const double *restrict term, double factor,
-                        int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        sum[i] += factor * term[i];
+void plait_eigen_solver_release(plait_eigen_solver *solver) {
+    plait_pool_release(solver->pool);
+}
+
+/* The time is hard to foretell, so no progress is claimed. */
+static plait_status run_tasks(const plait_eigen_solver *solver, plait_task *task, void *job,
+                              int64_t count) {
+    PLAIT_TRY(
+        plait_observer_report(solver->observer, (plait_progress){"finding eigenvectors", 0, 1}));
+    plait_pool_run(solver->pool, count, task, job);
+    return PLAIT_OK;
+}
+
+plait_status plait_eigen_run(const plait_eigen_solver *solver, plait_task *task, void *job,
+                             int64_t rows) {
+    return run_tasks(solver, task, job, plait_divide_up(rows, PLAIT_EIGEN_TASK_ROWS));
 }
 
 static double dot(const double *a, const double *b, int64_t count) {
     double sums[4] = {0};
-    int64_t i = 0;
-    for (; i + 4 <= count; i += 4)
+    for (int64_t i = 0; i + 4 <= count; i += 4)
         for (int lane = 0; lane < 4; lane++)
             sums[lane] += a[i + lane] * b[i + lane];
-    for (; i < count; i++)
-        sums[0] += a[i] * b[i];
-    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+    return plait_finish_dot(sums, a, b, count);
 }
 
 /* Replaces `row` with the v for which I - v v' takes it to a multiple of its last axis, and returns
@@ -52,57 +76,62 @@ static double make_reflection(double *row, int64_t count, double negligible) {
     return image;
 }
 
-/* Reflects the leading count x count block from both sides. */
-static void reflect_block(double *matrix, int64_t size, const double *v, int64_t count,
-                          double *work) {
-    for (int64_t i = 0; i < count; i++)
-        work[i] = dot(matrix + i * size, v, count);
-    plait_add_multiple(work, v, -dot(work, v, count) / 2, count);
-    for (int64_t i = 0; i < count; i++) {
-        double *row = matrix + i * size, of_v = v[i], of_work = work[i];
-        for (int64_t j = 0; j < count; j++)
-            row[j] -= of_v * work[j] + of_work * v[j];
+typedef struct problem {
+    const plait_eigen_solver *solver;
+    double *matrix;
+    int64_t size;
+    double *diagonal, *beside; /* `beside[i]` joins values i and i + 1 */
+    double negligible;
+    double *work; /* two rows */
+    plait_rotation *turns;
+} problem;
+
+/* Each reflection is applied from both sides in the pass over the matrix that prepares the next. It
+ * is left in the row that it came from. */
+static plait_status make_tridiagonal(const problem *self) {
+    plait_task *reduce = PLAIT_VECTOR_PICK(plait_eigen_reduce, self->solver->isa);
+    plait_eigen_reduction job = {.matrix = self->matrix, .size = self->size};
+    for (int64_t k = self->size - 1;; k--) {
+        double *row = self->matrix + k * self->size;
+        if (job.v)
+            plait_reduce_row(row, job.v, job.w, k, k + 1);
+        self->diagonal[k] = row[k];
+        if (k == 0)
+            return PLAIT_OK;
+        self->beside[k - 1] = make_reflection(row, k, self->negligible);
+        job.count = k;
+        job.next = row;
+        job.products = self->work + k % 2 * self->size;
+        PLAIT_TRY(plait_eigen_run(self->solver, reduce, &job, k));
+        plait_add_multiple(job.products, row, -dot(job.products, row, k) / 2, k);
+        job.v = row;
+        job.w = job.products;
     }
 }
 
-/* `beside[i]` joins values i and i + 1. The matrix becomes the change of basis, a vector a row. */
-static plait_status make_tridiagonal(double *matrix, int64_t size, double *diagonal, double *beside,
-                                     double negligible, double *work, plait_observer observer) {
-    for (int64_t k = size - 1; k >= 0; k--) {
-        double *row = matrix + k * size;
-        PLAIT_TRY(plait_eigen_poll(observer));
-        diagonal[k] = row[k];
-        if (k > 0) {
-            beside[k - 1] = make_reflection(row, k, negligible);
-            reflect_block(matrix, size, row, k, work);
+/* Turns the reflections into the change of basis, a vector a row: each axis goes through all the
+ * reflections below it. */
+static plait_status make_basis(const problem *self) {
+    plait_task *reflect = PLAIT_VECTOR_PICK(plait_eigen_reflect, self->solver->isa);
+    int64_t size = self->size;
+    for (int64_t first = 0; first < size; first += REFLECTIONS_AT_ONCE) {
+        int64_t stop = plait_min(first + REFLECTIONS_AT_ONCE, size);
+        plait_eigen_reflections above = {self->matrix, size, 0, first, first, stop};
+        PLAIT_TRY(plait_eigen_run(self->solver, reflect, &above, first));
+        for (int64_t k = first; k < stop; k++) {
+            plait_eigen_reflections within = {self->matrix, size, first, k, k, k + 1};
+            PLAIT_TRY(plait_eigen_run(self->solver, reflect, &within, k - first));
+            memset(self->matrix + k * size, 0, (size_t)size * sizeof *self->matrix);
+            self->matrix[k * size + k] = 1;
         }
-    }
-    for (int64_t k = 0; k < size; k++) {
-        PLAIT_TRY(plait_eigen_poll(observer));
-        double *v = matrix + k * size;
-        for (int64_t i = 0; i < k; i++) {
-            double *row = matrix + i * size;
-            plait_add_multiple(row, v, -dot(row, v, k), k);
-        }
-        memset(v, 0, (size_t)size * sizeof *v);
-        v[k] = 1;
     }
     return PLAIT_OK;
 }
 
-static void rotate_rows(double *restrict a, double *restrict b, int64_t count, double cosine,
-                        double sine) {
-    for (int64_t i = 0; i < count; i++) {
-        double first = a[i], second = b[i];
-        a[i] = cosine * first + sine * second;
-        b[i] = cosine * second - sine * first;
-    }
-}
-
 /* One QR step on values `first` to `last`, with Wilkinson's shift: the first rotation makes a bulge
  * beside the diagonal, and the others chase it off the end. */
-static void step_qr(double *vectors, int64_t size, double *diagonal, double *beside, int64_t first,
-                    int64_t last) {
+static void step_qr(double *diagonal, double *beside, int64_t first, int64_t last,
+                    plait_rotation *turns) {
     double half_gap = (diagonal[last - 1] - diagonal[last]) / 2;
     double square = beside[last - 1] * beside[last - 1];
     double root = copysign(sqrt(half_gap * half_gap + square), half_gap);
@@ -121,38 +150,59 @@ static void step_qr(double *vectors, int64_t size, double *diagonal, double *bes
             bulge = sine * beside[k + 1];
             beside[k + 1] *= cosine;
         }
-        rotate_rows(vectors + k * size, vectors + (k + 1) * size, size, cosine, sine);
+        turns[k] = (plait_rotation){cosine, sine};
     }
 }
 
-static plait_status make_diagonal(double *vectors, int64_t size, double *diagonal, double *beside,
-                                  double negligible, plait_observer observer) {
-    int64_t steps = STEPS_FOR_EACH_VALUE * size;
-    for (int64_t last = size - 1; last > 0;) {
-        PLAIT_TRY(plait_eigen_poll(observer));
-        int64_t first = last;
-        while (first > 0 && !(fabs(beside[first - 1]) <= negligible))
-            first--;
-        if (first == last)
-            last--;
-        else if (steps-- > 0)
-            step_qr(vectors, size, diagonal, beside, first, last);
-        else
-            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the eigenvalues did not converge");
-    }
+static plait_status rotate_basis(const problem *self, plait_eigen_rotations *pending) {
+    PLAIT_TRY(run_tasks(self->solver, PLAIT_VECTOR_PICK(plait_eigen_rotate, self->solver->isa),
+                        pending, plait_divide_up(self->size, PLAIT_EIGEN_TASK_COLUMNS)));
+    pending->count = 0;
     return PLAIT_OK;
 }
 
-plait_status plait_eigen_solve(double *matrix, int64_t size, double *values,
-                               plait_observer observer) {
-    double *beside = plait_allocate(2 * (size_t)size, sizeof *beside);
-    if (!beside)
-        return PLAIT_ERROR_MEMORY;
-    double negligible = DBL_EPSILON * sqrt(dot(matrix, matrix, size * size));
+static plait_status make_diagonal(const problem *self) {
+    plait_eigen_rotations pending = {self->matrix, self->size, .turns = self->turns};
+    int64_t steps = STEPS_FOR_EACH_VALUE * self->size;
+    for (int64_t last = self->size - 1; last > 0;) {
+        int64_t first = last;
+        while (first > 0 && !(fabs(self->beside[first - 1]) <= self->negligible))
+            first--;
+        if (first == last) {
+            last--;
+            continue;
+        }
+        if (steps-- == 0)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the eigenvalues did not converge");
+        step_qr(self->diagonal, self->beside, first, last,
+                self->turns + pending.count * self->size);
+        pending.steps[pending.count].first = first;
+        pending.steps[pending.count].last = last;
+        if (++pending.count == PLAIT_EIGEN_STEPS)
+            PLAIT_TRY(rotate_basis(self, &pending));
+    }
+    return rotate_basis(self, &pending);
+}
+
+static plait_status solve(const problem *self) {
+    PLAIT_TRY(make_tridiagonal(self));
+    PLAIT_TRY(make_basis(self));
+    return make_diagonal(self);
+}
+
+plait_status plait_eigen_solve(const plait_eigen_solver *solver, double *matrix, int64_t size,
+                               double *values) {
+    problem self = {solver, .size = size};
+    self.matrix = matrix;
+    self.diagonal = values;
+    self.negligible = DBL_EPSILON * sqrt(dot(matrix, matrix, size * size));
+    self.beside = plait_allocate((size_t)size, sizeof *self.beside);
+    self.work = plait_allocate(2 * (size_t)size, sizeof *self.work);
+    self.turns = plait_allocate(PLAIT_EIGEN_STEPS * (size_t)size, sizeof *self.turns);
     plait_status status =
-        make_tridiagonal(matrix, size, values, beside, negligible, beside + size, observer);
-    if (status == PLAIT_OK)
-        status = make_diagonal(matrix, size, values, beside, negligible, observer);
-    plait_free(beside);
+        self.beside && self.work && self.turns ? solve(&self) : PLAIT_ERROR_MEMORY;
+    plait_free(self.beside);
+    plait_free(self.work);
+    plait_free(self.turns);
     return status;
 }

@@ -158,18 +158,26 @@ static plait_status check_means(whitener *self, plait_stream *stream) {
     return PLAIT_OK;
 }
 
+static plait_status solve(whitener *self, const plait_device *device, plait_observer observer) {
+    const plait_groups *terms = &self->local.terms;
+    int size = is_local(self) ? terms->longest : self->base.output.columns.spatial;
+    plait_eigen_solver solver;
+    plait_status status = plait_eigen_solver_make(&solver, device, size, observer);
+    if (status == PLAIT_OK)
+        status = is_local(self)
+                     ? plait_zca_solve_locally(&solver, self->gram.sums, terms, self->weights)
+                     : plait_zca_solve(&solver, self->gram.sums, size, self->weights);
+    plait_eigen_solver_release(&solver);
+    return status;
+}
+
 static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
     whitener *self = (whitener *)base;
     PLAIT_TRY(plait_gram_finish(&self->gram, stream));
     for (int64_t i = 0; i < weight_count(self); i++)
         self->gram.sums[i] /= (double)self->gram.rows;
     PLAIT_TRY(check_means(self, stream));
-    if (is_local(self))
-        PLAIT_TRY(
-            plait_zca_solve_locally(self->gram.sums, &self->local.terms, self->weights, observer));
-    else
-        PLAIT_TRY(plait_zca_solve(self->gram.sums, base->output.columns.spatial, self->weights,
-                                  observer));
+    PLAIT_TRY(solve(self, plait_stream_device(stream), observer));
     return upload_weights(self, stream);
 }
 
@@ -240,7 +248,7 @@ static plait_status set_up(whitener *self, const plait_setting *settings) {
     if (settings[MATRIX].values)
         return take_matrix(self, &settings[MATRIX]);
     self->base.unfitted = true;
-    self->gram.sums = plait_allocate((size_t)weight_count(self), sizeof *self->gram.sums);
+    self->gram.sums = plait_allocate_aligned((size_t)weight_count(self) * sizeof *self->gram.sums);
     return self->gram.sums ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "dsp/frames.h"
-#include "dsp/whiten/eigen.h"
+#include "dsp/whiten/eigen_vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,38 +10,27 @@
 #define RIDGE 1e-6
 #define MOST_POWER 0x1p96 /* beyond it, weights that matter fall below the floor */
 
-/* The sum over the eigenvectors v of scale x v v'. */
-static plait_status compose(const double *vectors, const double *scales, int64_t size, double *row,
-                            float *whitening, plait_observer observer) {
-    for (int64_t i = 0; i < size; i++) {
-        PLAIT_TRY(plait_eigen_poll(observer));
-        memset(row, 0, (size_t)size * sizeof *row);
-        for (int64_t k = 0; k < size; k++)
-            plait_add_multiple(row, vectors + k * size, scales[k] * vectors[k * size + i], i + 1);
-        for (int64_t j = 0; j <= i; j++)
-            whitening[i * size + j] = whitening[j * size + i] = plait_signal_round(row[j]);
-    }
-    return PLAIT_OK;
-}
-
-plait_status plait_zca_solve(double *covariance, int64_t size, float *whitening,
-                             plait_observer observer) {
+plait_status plait_zca_solve(const plait_eigen_solver *solver, double *covariance, int64_t size,
+                             float *whitening) {
     double trace = 0;
     for (int64_t i = 0; i < size; i++)
         trace += covariance[i * size + i];
     if (trace / (double)size > MOST_POWER)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "the signal is too large to whiten in float32: scale it down first");
-    double *scales = plait_allocate(2 * (size_t)size, sizeof *scales);
+    double *scales = plait_allocate((size_t)size, sizeof *scales);
     if (!scales)
         return PLAIT_ERROR_MEMORY;
     double ridge = trace > 0 ? RIDGE * trace / (double)size : 1;
 
-    plait_status status = plait_eigen_solve(covariance, size, scales, observer);
+    plait_status status = plait_eigen_solve(solver, covariance, size, scales);
     if (status == PLAIT_OK) {
         for (int64_t k = 0; k < size; k++)
             scales[k] = 1 / sqrt(fmax(scales[k], 0) + ridge);
-        status = compose(covariance, scales, size, scales + size, whitening, observer);
+        plait_eigen_composition job = {covariance, scales, .size = size};
+        job.sum = whitening;
+        status = plait_eigen_run(solver, PLAIT_VECTOR_PICK(plait_eigen_compose, solver->isa), &job,
+                                 size);
     }
     plait_free(scales);
     return status;
@@ -55,8 +43,9 @@ static bool repeats_previous(const plait_groups *groups, int index) {
                   (size_t)size * sizeof *groups->columns) == 0;
 }
 
-static plait_status solve_each(const double *covariance, const plait_groups *groups, double *part,
-                               float *solution, float *whitening, plait_observer observer) {
+static plait_status solve_each(const plait_eigen_solver *solver, const double *covariance,
+                               const plait_groups *groups, double *part, float *solution,
+                               float *whitening) {
     int64_t count = groups->count;
     memset(whitening, 0, (size_t)(count * count) * sizeof *whitening);
     for (int centre = 0; centre < count; centre++) {
@@ -65,7 +54,7 @@ static plait_status solve_each(const double *covariance, const plait_groups *gro
         if (!repeats_previous(groups, centre)) {
             for (int64_t i = 0; i < size * size; i++)
                 part[i] = covariance[columns[i / size] * count + columns[i % size]];
-            PLAIT_TRY(plait_zca_solve(part, size, solution, observer));
+            PLAIT_TRY(plait_zca_solve(solver, part, size, solution));
         }
         while (columns[own] != centre)
             own++;
@@ -75,13 +64,13 @@ static plait_status solve_each(const double *covariance, const plait_groups *gro
     return PLAIT_OK;
 }
 
-plait_status plait_zca_solve_locally(const double *covariance, const plait_groups *groups,
-                                     float *whitening, plait_observer observer) {
+plait_status plait_zca_solve_locally(const plait_eigen_solver *solver, const double *covariance,
+                                     const plait_groups *groups, float *whitening) {
     size_t most = (size_t)groups->longest * (size_t)groups->longest;
     double *part = plait_allocate(most, sizeof *part);
     float *solution = plait_allocate(most, sizeof *solution);
     plait_status status = part && solution
-                              ? solve_each(covariance, groups, part, solution, whitening, observer)
+                              ? solve_each(solver, covariance, groups, part, solution, whitening)
                               : PLAIT_ERROR_MEMORY;
     plait_free(part);
     plait_free(solution);

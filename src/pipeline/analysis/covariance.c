@@ -1,12 +1,11 @@
 /* The covariance is that of the frames less their mean in float32, which a pass of its own has
  * found, so an offset costs no accuracy. What that mean lacks is made up for at the end. */
-#include <plait/eigen.h>
-
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/measure/centring.h"
 #include "dsp/measure/gram.h"
+#include "dsp/whiten/eigen.h"
 #include "pipeline/analysis/analysis.h"
 
 #include <math.h>
@@ -91,8 +90,9 @@ static plait_status find_components(const plait_analysis *analysis, double *cova
     for (int64_t i = 0; i < size; i++)
         memmove(covariance + i * size, covariance + i * signal->columns.analogue,
                 (size_t)size * sizeof *covariance);
-    plait_status status = plait_eigen_decompose(covariance, (int)size, values, covariance,
-                                                analysis->plan->options.observer);
+    plait_status status =
+        plait_eigen_decompose_beside(plait_stream_device(analysis->stream), covariance, (int)size,
+                                     values, covariance, analysis->plan->options.observer);
     for (int64_t k = 0; status == PLAIT_OK && measures->variances && k < measures->count; k++)
         measures->variances[k] = values[k] > 0 ? values[k] : 0;
     for (int64_t k = 0; status == PLAIT_OK && measures->components && k < measures->count; k++) {

@@ -72,6 +72,37 @@ static void a_channel_alone_is_as_among_many(void **state) {
     check_alone(*state, "bandpass:300,6000 gaussian:3", 10, 1);
 }
 
+/* Steps that are shorter than a block go on from a bookmark, which a step back must not trust. */
+static void causal_filters_go_on_from_any_frame(void **state) {
+    const test_device *on = *state;
+    const char *stages = "bandpass:30,3000,order=6,phase=causal lowpass:900,order=2,phase=causal";
+    const plait_plan_options *options =
+        PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_FLOAT32, .chunk = 512);
+    made_up input = {.channels = WIDE, .frames = FRAMES};
+    result wide = run_stages(&input, stages, options);
+    uint64_t seed = first_seed();
+    for (input.channels = 3; input.channels <= WIDE; input.channels += WIDE - 3) {
+        plait_plan *plan = make_plan(&input, stages, options);
+        for (int64_t start = 0; start < FRAMES - 700;
+             start = llabs(start + pick(&seed, 400) - 100)) {
+            plait_range range = {start, start + 1 + pick(&seed, pick(&seed, 4) ? 40 : 700)};
+            check_columns(wide, start, read_range(plan, range));
+        }
+        plait_plan_release(plan);
+    }
+    free(wide.bytes);
+}
+
+static void short_steps_read_little_again(void **state) {
+    const test_device *on = *state;
+    made_up input = {.channels = 1, .frames = FRAMES};
+    plait_plan *plan = make_plan(&input, "highpass:0.5,phase=causal",
+                                 PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 30));
+    free(read_all(plan).bytes);
+    assert_in_range(input.frames_read, FRAMES, 3 * FRAMES);
+    plait_plan_release(plan);
+}
+
 /* Short chunks are padded, and so take the way of a wide signal. */
 static void references_are_as_in_short_chunks(void **state) {
     const test_device *on = *state;
@@ -91,6 +122,8 @@ static void references_are_as_in_short_chunks(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_channel_alone_is_as_among_many),
+        cmocka_unit_test(causal_filters_go_on_from_any_frame),
+        cmocka_unit_test(short_steps_read_little_again),
         cmocka_unit_test(references_are_as_in_short_chunks),
     };
     setenv("PLAIT_TEST_TARGETS", "cpu", 1);

@@ -33,11 +33,12 @@ typedef enum state_name {
     END,
     BACK_END,
     START,
-    BACK_START
+    BACK_START,
+    MARKED_END /* in no ring: the share of an `end` that lies before the bookmark */
 } state_name;
 
 typedef struct device_table {
-    plait_buffer *weights;
+    plait_span weights;
     int inputs, outputs;
 } device_table;
 
@@ -51,6 +52,8 @@ typedef struct filter {
     int tile; /* TILE in project.plk */
     device_table tables[PLAIT_TABLE_COUNT];
     plait_buffer *ends, *starts, *anchor, *scratch;
+    plait_buffer *bookmark, *marked_end;
+    int64_t mark; /* as the schedule's, but of the steps that have run */
 } filter;
 
 static int state_count(const filter *self) {
@@ -72,6 +75,10 @@ static int64_t scratch_values(const filter *self, const plait_schedule *schedule
                : 0;
 }
 
+static int64_t state_values(const filter *self) {
+    return state_count(self) * (int64_t)self->base.output.columns.pitch;
+}
+
 static plait_status tune(plait_operator *base, plait_device *device) {
     filter *self = (filter *)base;
     PLAIT_TRY(plait_cascade_tune(&self->cascade, self->causal, base->output.columns, device));
@@ -84,7 +91,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     const filter *self = (const filter *)base;
     plait_schedule schedule =
         plait_schedule_make(&self->cascade, self->causal, base->output.frames, &demand);
-    demand.bytes += (2 * ring_values(self, &schedule) + scratch_values(self, &schedule)) *
+    demand.bytes += (2 * ring_values(self, &schedule) + scratch_values(self, &schedule) +
+                     (self->causal ? 3 * state_values(self) : 0)) *
                         (int64_t)sizeof(float) +
                     plait_tables_bytes(&self->cascade);
     return demand;
@@ -96,11 +104,11 @@ static plait_status adopt_tables(filter *self, plait_stream *stream, plait_table
     for (int i = 0; i < PLAIT_TABLE_COUNT; i++) {
         plait_table made = tables[i];
         if (made.weights && status == PLAIT_OK) {
-            plait_buffer_release(self->tables[i].weights);
-            self->tables[i] = (device_table){NULL, made.inputs, made.outputs};
+            plait_buffer *weights = NULL;
+            plait_buffer_release(self->tables[i].weights.buffer);
             status = plait_upload(stream, PLAIT_FLOAT32, made.weights,
-                                  plait_table_values(made.inputs, made.outputs),
-                                  &self->tables[i].weights);
+                                  plait_table_values(made.inputs, made.outputs), &weights);
+            self->tables[i] = (device_table){plait_buffer_span(weights), made.inputs, made.outputs};
         }
         plait_free(made.weights);
     }
@@ -141,23 +149,37 @@ static plait_status make_routines(filter *self, plait_device *device) {
     return plait_routine_make(&self->sweep, device, &sweep);
 }
 
+static plait_status make_buffers(filter *self, plait_device *device) {
+    int64_t ring = ring_values(self, &self->schedule);
+    int64_t marked = self->schedule.bookmarks ? state_values(self) : 0;
+    const struct {
+        plait_buffer **buffer;
+        int64_t values;
+    } needs[] = {{&self->ends, ring},
+                 {&self->starts, ring},
+                 {&self->anchor, self->columns.width},
+                 {&self->scratch, scratch_values(self, &self->schedule)},
+                 {&self->bookmark, 2 * marked},
+                 {&self->marked_end, marked}};
+    for (size_t i = 0; i < PLAIT_COUNT(needs); i++)
+        if (needs[i].values > 0)
+            PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, needs[i].values,
+                                          needs[i].buffer));
+    return PLAIT_OK;
+}
+
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     filter *self = (filter *)base;
     plait_device *device = plait_stream_device(stream);
     self->schedule =
         plait_schedule_make(&self->cascade, self->causal, base->output.frames, &demand);
-    int64_t values = ring_values(self, &self->schedule);
-    if (values > INT32_MAX)
+    self->schedule.bookmarks =
+        self->causal && plait_device_describe(device)->target == PLAIT_TARGET_CPU;
+    if (ring_values(self, &self->schedule) > INT32_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "the filter is too slow for so many channels: select fewer at a time");
     PLAIT_TRY(make_routines(self, device));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->ends));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, values, &self->starts));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  base->output.columns.width, &self->anchor));
-    if (plait_columns_are_packed(self->columns))
-        PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                      scratch_values(self, &self->schedule), &self->scratch));
+    PLAIT_TRY(make_buffers(self, device));
     plait_table tables[PLAIT_TABLE_COUNT] = {0};
     return adopt_tables(self, stream, tables,
                         plait_tables_for_blocks(&self->cascade, self->causal, tables));
@@ -174,6 +196,7 @@ static plait_status begin(plait_operator *base, plait_stream *stream) {
                          plait_tables_for_edges(&self->cascade, self->causal, frames, tables)));
     }
     plait_schedule_begin(&self->schedule, frames);
+    self->mark = 0;
     return PLAIT_OK;
 }
 
@@ -192,6 +215,8 @@ typedef struct rows {
 } rows;
 
 static rows state_rows(const filter *self, state_name name, int64_t block) {
+    if (name == MARKED_END)
+        return (rows){plait_buffer_span(self->marked_end), {.capacity = 1}};
     int64_t capacity = self->schedule.capacity;
     plait_block_ring ring = {(int32_t)(((block + 1) % capacity + capacity) % capacity),
                              (int32_t)capacity, rows_per_block(self),
@@ -211,13 +236,12 @@ static int64_t count_project_tasks(plait_columns columns, int64_t blocks) {
 }
 
 /* `shape` says how the source is read; the rest is filled in here. */
-static plait_status project(const filter *self, plait_stream *stream, plait_table_name name,
+static plait_status project(const filter *self, plait_stream *stream, const device_table *table,
                             state_name target, plait_range blocks, plait_span source,
                             plait_project_shape shape) {
     int64_t count = blocks.stop - blocks.start;
     if (count <= 0)
         return PLAIT_OK;
-    const device_table *table = &self->tables[name];
     plait_columns columns = self->columns;
     rows to = state_rows(self, target, blocks.start);
     shape.target = to.ring;
@@ -227,8 +251,7 @@ static plait_status project(const filter *self, plait_stream *stream, plait_tabl
     shape.pitch = columns.pitch;
     shape.reach = table->inputs / shape.depth;
     plait_routine_call call = {
-        .spans = {to.span, source, plait_buffer_span(table->weights),
-                  plait_buffer_span(self->anchor)},
+        .spans = {to.span, source, table->weights, plait_buffer_span(self->anchor)},
         .shape = &shape,
         .shape_size = sizeof shape,
         .items = plait_round_up(count * (columns.width / 4), PLAIT_PROJECT_GROUP) *
@@ -249,7 +272,8 @@ static plait_status from_samples(const filter *self, plait_stream *stream, plait
         .anchored = !(self->causal && name == PLAIT_TABLE_HEAD),
     };
     plait_frames part = plait_frames_part(frames, (plait_range){first, frames.range.stop});
-    return project(self, stream, name, target, blocks, plait_frames_span(part), shape);
+    return project(self, stream, &self->tables[name], target, blocks, plait_frames_span(part),
+                   shape);
 }
 
 /* Sets states of `blocks` from those of the blocks that start `distance` away. The states of the
@@ -266,7 +290,7 @@ static plait_status from_states(const filter *self, plait_stream *stream, plait_
         .high = (int32_t)plait_min(last_block(self) + 1 - first, INT32_MAX),
         .accumulate = distance == 0,
     };
-    return project(self, stream, name, target, blocks, from.span, shape);
+    return project(self, stream, &self->tables[name], target, blocks, from.span, shape);
 }
 
 static plait_span state_span(const filter *self, state_name name, int64_t block) {
@@ -274,6 +298,40 @@ static plait_span state_span(const filter *self, state_name name, int64_t block)
     int64_t pitch = self->columns.pitch;
     return (plait_span){of.span.buffer, plait_block_ring_row(of.ring, 0) * pitch,
                         state_count(self) * pitch};
+}
+
+/* Takes the sum that gives a block's `end` through some of its frames. Unless they are its first,
+ * the target holds the sum so far. */
+static plait_status sum_part(const filter *self, plait_stream *stream, state_name target,
+                             plait_frames part) {
+    int64_t block = part.range.start / self->cascade.block;
+    int64_t skipped = part.range.start % self->cascade.block;
+    device_table table = self->tables[PLAIT_TABLE_ENDS];
+    table.inputs = (int)plait_frames_count(part);
+    table.weights.first += skipped * plait_table_pitch(table.outputs);
+    table.weights.count = plait_table_values(table.inputs, table.outputs);
+    plait_project_shape shape = {.source = {.capacity = 1},
+                                 .depth = table.inputs,
+                                 .high = 1,
+                                 .anchored = true,
+                                 .accumulate = skipped > 0};
+    return table.inputs > 0 ? project(self, stream, &table, target, (plait_range){block, block + 1},
+                                      plait_frames_span(part), shape)
+                            : PLAIT_OK;
+}
+
+static plait_status study_ends(const filter *self, plait_stream *stream, plait_range blocks,
+                               plait_frames frames) {
+    int64_t block = self->cascade.block, border = (blocks.start + 1) * block;
+    if (blocks.start < blocks.stop &&
+        plait_schedule_entry(&self->schedule, self->mark, border - 1) % block != 0) {
+        PLAIT_TRY(plait_stream_copy(stream, state_span(self, END, blocks.start),
+                                    state_span(self, MARKED_END, blocks.start)));
+        PLAIT_TRY(sum_part(self, stream, END,
+                           plait_frames_part(frames, (plait_range){self->mark, border})));
+        blocks.start++;
+    }
+    return from_samples(self, stream, PLAIT_TABLE_ENDS, END, blocks, frames, blocks.start * block);
 }
 
 /* The last block needs no `end`, so its `back_start` is summed there, beside its `back_end`. */
@@ -294,8 +352,7 @@ static plait_status study(const filter *self, plait_stream *stream, const plait_
     if (step->study.start == 0)
         PLAIT_TRY(
             from_samples(self, stream, PLAIT_TABLE_HEAD, END, (plait_range){-1, 0}, frames, 0));
-    PLAIT_TRY(from_samples(self, stream, PLAIT_TABLE_ENDS, END, whole, frames,
-                           whole.start * self->cascade.block));
+    PLAIT_TRY(study_ends(self, stream, whole, frames));
     plait_range settled = {plait_max(step->study.start, step->settled), step->study.stop};
     PLAIT_TRY(
         from_states(self, stream, PLAIT_TABLE_START, START, settled, END, -self->cascade.reach));
@@ -306,8 +363,9 @@ static plait_status study(const filter *self, plait_stream *stream, const plait_
     return whole.stop < step->study.stop ? study_tail(self, stream, frames) : PLAIT_OK;
 }
 
-static plait_status deliver(const filter *self, plait_stream *stream, plait_range blocks,
+static plait_status deliver(filter *self, plait_stream *stream, plait_range wanted,
                             plait_frames frames) {
+    plait_range blocks = plait_schedule_blocks(&self->schedule, wanted);
     plait_range whole = {blocks.start, plait_min(blocks.stop, last_block(self))};
     if (!self->causal)
         PLAIT_TRY(
@@ -324,13 +382,23 @@ static plait_status deliver(const filter *self, plait_stream *stream, plait_rang
     };
     memcpy(shape.sections, self->cascade.sections, sizeof shape.sections);
     plait_sweep sweep = {&self->sweep, shape, starts.span, plait_buffer_span(self->anchor),
-                         plait_buffer_span(self->scratch)};
-    return plait_sweep_run(sweep, stream, frames);
+                         .scratch = plait_buffer_span(self->scratch)};
+    plait_range swept = {plait_schedule_entry(&self->schedule, self->mark, wanted.start),
+                         self->causal ? wanted.stop
+                                      : plait_schedule_frames(&self->schedule, blocks).stop};
+    frames = plait_frames_part(frames, swept);
+    if (!self->bookmark || wanted.start % shape.block == 0)
+        return plait_sweep_run(sweep, stream, frames);
+    self->mark = wanted.start;
+    PLAIT_TRY(sum_part(self, stream, MARKED_END,
+                       plait_frames_part(frames, (plait_range){swept.start, self->mark})));
+    return plait_sweep_run_marked(sweep, stream, frames, self->mark,
+                                  plait_buffer_span(self->bookmark));
 }
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    const filter *self = (const filter *)base;
+    filter *self = (filter *)base;
     if (frames->range.start == 0) {
         plait_span first = plait_frames_span(*frames);
         first.count = frames->columns.width;
@@ -340,10 +408,7 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
         PLAIT_TRY(study(self, stream, step, *frames));
     if (step->output.start == step->output.stop)
         return PLAIT_OK;
-    plait_range blocks = plait_schedule_blocks(&self->schedule, step->output);
-    plait_range swept = plait_schedule_frames(&self->schedule, blocks);
-    swept.stop = plait_min(swept.stop, frames->range.stop);
-    PLAIT_TRY(deliver(self, stream, blocks, plait_frames_part(*frames, swept)));
+    PLAIT_TRY(deliver(self, stream, step->output, *frames));
     *frames = plait_frames_part(*frames, step->output);
     return PLAIT_OK;
 }
@@ -351,11 +416,13 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 static void release(plait_operator *base) {
     filter *self = (filter *)base;
     for (int i = 0; i < PLAIT_TABLE_COUNT; i++)
-        plait_buffer_release(self->tables[i].weights);
+        plait_buffer_release(self->tables[i].weights.buffer);
     plait_buffer_release(self->ends);
     plait_buffer_release(self->starts);
     plait_buffer_release(self->anchor);
     plait_buffer_release(self->scratch);
+    plait_buffer_release(self->bookmark);
+    plait_buffer_release(self->marked_end);
 }
 
 plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal,

@@ -36,7 +36,12 @@ plait_schedule plait_schedule_make(const plait_cascade *cascade, bool causal, in
 void plait_schedule_begin(plait_schedule *schedule, int64_t frames) {
     schedule->frames = frames;
     schedule->anchored = false;
-    schedule->front = schedule->settled = 0;
+    schedule->front = schedule->settled = schedule->mark = 0;
+}
+
+int64_t plait_schedule_entry(const plait_schedule *schedule, int64_t mark, int64_t start) {
+    int64_t border = plait_round_down(start, schedule->block);
+    return schedule->bookmarks && mark > border && mark <= start ? mark : border;
 }
 
 plait_range plait_schedule_blocks(const plait_schedule *schedule, plait_range frames) {
@@ -52,8 +57,11 @@ plait_range plait_schedule_frames(const plait_schedule *schedule, plait_range bl
 /* The last block may be shorter than the padding that is made from it. */
 static plait_range input_to_study(const plait_schedule *schedule, plait_range blocks) {
     if (schedule->causal)
-        return (plait_range){plait_max(blocks.start - 1, 0) * schedule->block,
-                             plait_max((blocks.stop - 1) * schedule->block, 1)};
+        return (plait_range){
+            blocks.start > 0
+                ? plait_schedule_entry(schedule, schedule->mark, blocks.start * schedule->block - 1)
+                : 0,
+            plait_max((blocks.stop - 1) * schedule->block, 1)};
     plait_range input = plait_schedule_frames(schedule, blocks);
     if (input.stop == schedule->frames)
         input.start = plait_clamp(schedule->frames - 1 - schedule->padding, 0, input.start);
@@ -71,7 +79,8 @@ plait_step plait_schedule_plan(const plait_schedule *schedule, plait_range wante
                        .study = {schedule->front, plait_max(stop, schedule->front)},
                        .settled = schedule->settled};
     if (schedule->causal)
-        step.input.stop = wanted.stop;
+        step.input = (plait_range){plait_schedule_entry(schedule, schedule->mark, wanted.start),
+                                   wanted.stop};
 
     int64_t oldest = plait_max(schedule->settled, schedule->front - schedule->capacity);
     if (blocks.start < oldest || first > schedule->front) {
@@ -100,4 +109,6 @@ void plait_schedule_commit(plait_schedule *schedule, const plait_step *step) {
     schedule->anchored = true;
     schedule->front = step->study.stop;
     schedule->settled = step->settled;
+    if (step->output.start % schedule->block != 0)
+        schedule->mark = step->output.start;
 }

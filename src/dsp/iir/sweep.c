@@ -13,7 +13,7 @@ static plait_status launch(plait_sweep sweep, plait_stream *stream, plait_frames
     shape->pitch = frames.columns.pitch;
     int64_t blocks = plait_divide_up(shape->frames, shape->block);
     plait_routine_call call = {
-        .spans = {plait_frames_span(frames), sweep.starts, sweep.anchor},
+        .spans = {plait_frames_span(frames), sweep.starts, sweep.anchor, sweep.left, sweep.entered},
         .shape = shape,
         .shape_size = sizeof *shape,
         .items = blocks * shape->width,
@@ -78,4 +78,28 @@ plait_status plait_sweep_run(plait_sweep sweep, plait_stream *stream, plait_fram
     PLAIT_TRY(plait_frames_arrange(stream, &padded, false));
     PLAIT_TRY(launch_placed(sweep, stream, (placing){dealt / block, 1, padded}));
     return plait_frames_repack(stream, rest, padded);
+}
+
+static plait_status run_range(plait_sweep sweep, plait_stream *stream, plait_frames frames,
+                              plait_range range) {
+    return range.start < range.stop
+               ? plait_sweep_run(sweep, stream, plait_frames_part(frames, range))
+               : PLAIT_OK;
+}
+
+plait_status plait_sweep_run_marked(plait_sweep sweep, plait_stream *stream, plait_frames frames,
+                                    int64_t mark, plait_span bookmark) {
+    plait_range range = frames.range;
+    int64_t border = plait_min(plait_round_up(mark, sweep.shape.block), range.stop);
+    plait_sweep within = sweep;
+    bookmark.count /= 2;
+    within.left = bookmark;
+    if (range.start % sweep.shape.block != 0)
+        within.entered = bookmark;
+    PLAIT_TRY(run_range(within, stream, frames, (plait_range){range.start, mark}));
+    within.entered = bookmark;
+    within.left.first += bookmark.count;
+    PLAIT_TRY(run_range(within, stream, frames, (plait_range){mark, border}));
+    sweep.shape.starts.slot++;
+    return run_range(sweep, stream, frames, (plait_range){border, range.stop});
 }

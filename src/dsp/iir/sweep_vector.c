@@ -21,7 +21,7 @@ typedef struct section {
 typedef struct part {
     vfloat taken[VECTORS], base[VECTORS];
     const section *sections;
-    vfloat (*bands)[VECTORS], (*lifts)[VECTORS];
+    vfloat (*bands)[VECTORS], (*rises)[VECTORS], (*lifts)[VECTORS];
     float *signal;
     int64_t stride, length;
     bool first, last; /* of a pass, and of all the passes */
@@ -46,7 +46,7 @@ PLAIT_INLINE void run_sections(const part *given, int count) {
     for (int k = 0; k < count; k++)
         for (int j = 0; j < VECTORS; j++) {
             bands[k][j] = of.bands[k][j];
-            rises[k][j] = vsplat(PLAIT_IIR_BIAS);
+            rises[k][j] = of.rises[k][j];
         }
     for (int64_t at = 0, left = of.length; left > 0; left--, at += of.stride) {
         vfloat x[VECTORS];
@@ -63,6 +63,12 @@ PLAIT_INLINE void run_sections(const part *given, int count) {
         for (int64_t j = 0; j < VECTORS; j++)
             vstore(of.signal + at + j * PLAIT_LANES, of.last ? vflush(x[j]) : x[j]);
     }
+    PLAIT_UNROLL
+    for (int k = 0; k < count; k++)
+        for (int j = 0; j < VECTORS; j++) {
+            of.bands[k][j] = bands[k][j];
+            of.rises[k][j] = rises[k][j];
+        }
 }
 
 static void run_part(const part *of, int64_t count) {
@@ -84,6 +90,20 @@ static void run_part(const part *of, int64_t count) {
     }
 }
 
+/* Between the states and the span that is ENTERED or LEFT, if the call has it. */
+static void carry(const plait_routine_job *job, int span, int64_t column, vfloat bands[][VECTORS],
+                  vfloat rises[][VECTORS]) {
+    const plait_sweep_shape *shape = job->shape;
+    for (int64_t row = 0; job->data[span] && row < 2 * (int64_t)shape->count; row++) {
+        float *kept = (float *)job->data[span] + row * shape->pitch + column;
+        vfloat *state = (row % 2 ? rises : bands)[row / 2];
+        if (span == PLAIT_SWEEP_LEFT)
+            memcpy(kept, state, sizeof *bands);
+        else
+            memcpy(state, kept, sizeof *bands);
+    }
+}
+
 static void sweep_columns(const plait_routine_job *job, const section *sections, int64_t block,
                           int64_t column) {
     const plait_sweep_shape *shape = job->shape;
@@ -94,7 +114,8 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
     part of = {.length = plait_min(shape->block, shape->frames - first)};
     for (int pass = 0; pass < shape->passes; pass++, starts += 2 * pitch * shape->count) {
         bool last = pass == shape->passes - 1;
-        vfloat bands[PLAIT_MAX_SECTIONS][VECTORS], lifts[PLAIT_MAX_SECTIONS][VECTORS];
+        vfloat bands[PLAIT_MAX_SECTIONS][VECTORS], rises[PLAIT_MAX_SECTIONS][VECTORS];
+        vfloat lifts[PLAIT_MAX_SECTIONS][VECTORS];
         for (int64_t j = 0; j < VECTORS; j++) {
             vfloat anchor = vload(anchors + j * PLAIT_LANES);
             of.taken[j] = pass == 0 ? anchor : vsplat(0);
@@ -102,21 +123,25 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
             for (int64_t k = shape->count - 1; k >= 0; k--) {
                 vfloat low = vload(starts + (2 * k + 1) * pitch + j * PLAIT_LANES);
                 bands[k][j] = vload(starts + 2 * k * pitch + j * PLAIT_LANES);
+                rises[k][j] = vsplat(PLAIT_IIR_BIAS);
                 lifts[k][j] = vfma(sections[k].from_low, low, -of.base[j]) + PLAIT_IIR_BIAS;
                 of.base[j] = low;
             }
         }
+        carry(job, PLAIT_SWEEP_ENTERED, column, bands, rises);
         int64_t origin = pass == 0 ? first : first + of.length - 1;
         of.signal = (float *)job->data[PLAIT_SWEEP_SIGNAL] + origin * pitch + column;
         of.stride = pass == 0 ? pitch : -pitch;
         for (int k = 0; k < shape->count; k += PART_SECTIONS) {
             of.sections = sections + k;
             of.bands = bands + k;
+            of.rises = rises + k;
             of.lifts = lifts + k;
             of.first = k == 0;
             of.last = last && k + PART_SECTIONS >= shape->count;
             run_part(&of, shape->count - k);
         }
+        carry(job, PLAIT_SWEEP_LEFT, column, bands, rises);
     }
 }
 

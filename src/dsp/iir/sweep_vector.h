@@ -18,11 +18,14 @@ typedef struct plait_sweep_shape {
     plait_section sections[PLAIT_MAX_SECTIONS];
 } plait_sweep_shape;
 
-/* The spans of a call. */
+/* The spans of a call. The last two are optional, and only for the vector code on one block of a
+ * causal filter. They have rows for each section's `band` and `rise`. */
 enum {
     PLAIT_SWEEP_SIGNAL,
     PLAIT_SWEEP_STARTS,
-    PLAIT_SWEEP_ANCHOR
+    PLAIT_SWEEP_ANCHOR,
+    PLAIT_SWEEP_LEFT,   /* gets those after the last frame */
+    PLAIT_SWEEP_ENTERED /* has those before the first, which then lies within the block */
 };
 
 PLAIT_VECTOR_DECLARE(plait_sweep_panel);

@@ -8,6 +8,7 @@
 #include "pipeline/plan.h"
 #include "recording/fraction.h"
 #include "recording/recording.h"
+#include "recording/ring.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,33 +19,18 @@ enum {
 
 struct plait_live {
     plait_plan *plan;
-    char *ring;
-    int64_t capacity, frame_bytes;
-    int64_t part;   /* the most input that makes one chunk */
-    int64_t pushed; /* in this segment */
+    plait_frame_ring ring; /* of this segment */
+    int64_t part;          /* the most input that makes one chunk */
     bool failed;
     plait_summary summary;
 };
 
-/* Where a frame is in the ring. `*count` is cut to the frames that follow it there. */
-static char *locate(const plait_live *live, int64_t frame, int64_t *count) {
-    int64_t place = frame % live->capacity;
-    *count = plait_min(*count, live->capacity - place);
-    return live->ring + place * live->frame_bytes;
-}
-
 static plait_status read_ring(void *context, plait_range range, void *frames) {
     const plait_live *live = context;
-    if (range.stop > live->pushed || range.start < live->pushed - live->capacity)
+    if (plait_frame_ring_read(&live->ring, range, frames) < range.stop)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "a stage needs samples %" PRId64 " to %" PRId64 ", which are not at hand",
                           range.start, range.stop);
-    for (int64_t at = range.start, count; at < range.stop; at += count) {
-        count = range.stop - at;
-        const char *from = locate(live, at, &count);
-        memcpy((char *)frames + (at - range.start) * live->frame_bytes, from,
-               (size_t)(count * live->frame_bytes));
-    }
     return PLAIT_OK;
 }
 
@@ -94,12 +80,11 @@ static plait_status build(plait_live *live, const plait_pipeline *pipeline,
         plait_scale_down(live->plan->engine.chunk,
                          (plait_fraction){chain->ratio.denominator, chain->ratio.numerator}),
         1);
-    live->capacity = demand.frames + demand.rewind + live->part;
-    live->frame_bytes = (int64_t)plait_description_frame_bytes(input);
-    live->ring = plait_allocate_aligned((size_t)(live->capacity * live->frame_bytes));
-    if (!live->ring)
-        return PLAIT_ERROR_MEMORY;
-    memset(live->ring, 0, (size_t)(live->capacity * live->frame_bytes));
+    live->ring.window = demand.frames + demand.rewind + live->part;
+    live->ring.frame_bytes = (int64_t)plait_description_frame_bytes(input);
+    PLAIT_TRY(plait_frame_ring_allocate(&live->ring));
+    /* Or the first pushes would wait for the system to find the pages. */
+    memset(live->ring.held, 0, (size_t)(live->ring.window * live->ring.frame_bytes));
     return PLAIT_OK;
 }
 
@@ -107,7 +92,7 @@ static plait_status build(plait_live *live, const plait_pipeline *pipeline,
 static plait_status warm_up(plait_live *live) {
     int64_t count = plait_live_count(live, live->part);
     void *output = plait_allocate((size_t)count, plait_description_frame_bytes(live->plan->output));
-    live->pushed = live->part;
+    live->ring.front = live->part;
     plait_status status =
         output ? plait_plan_read(live->plan, (plait_range){0, count}, output) : PLAIT_ERROR_MEMORY;
     plait_free(output);
@@ -141,7 +126,7 @@ void plait_live_release(plait_live *live) {
     if (!live)
         return;
     plait_plan_release(live->plan);
-    plait_free(live->ring);
+    plait_free(live->ring.held);
     plait_free(live);
 }
 
@@ -155,12 +140,12 @@ const plait_summary *plait_live_summary(const plait_live *live) {
 
 int64_t plait_live_count(const plait_live *live, int64_t frames) {
     const plait_chain *chain = &live->plan->chain;
-    int64_t stop = live->pushed + plait_clamp(frames, 0, PLAIT_ENDLESS_FRAMES);
+    int64_t stop = live->ring.front + plait_clamp(frames, 0, PLAIT_ENDLESS_FRAMES);
     return plait_chain_length(chain, chain->count, stop) - live->summary.frames;
 }
 
 void plait_live_restart(plait_live *live) {
-    live->pushed = 0;
+    live->ring.front = 0;
     live->failed = false;
     live->summary = (plait_summary){.device = live->plan->summary.device};
     live->plan->engine.segment = NULL;
@@ -185,16 +170,16 @@ plait_status plait_live_push(plait_live *live, const void *input, int64_t frames
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_live_push was given NULL");
     if (live->failed)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "an earlier push failed: restart first");
-    if (frames < 0 || frames > PLAIT_ENDLESS_FRAMES - live->pushed)
+    if (frames < 0 || frames > PLAIT_ENDLESS_FRAMES - live->ring.front)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%" PRId64 " frames cannot be pushed", frames);
     char *next = output;
     live->failed = true;
     for (int64_t taken = 0, count; taken < frames; taken += count) {
         count = plait_min(frames - taken, live->part);
-        char *into = locate(live, live->pushed, &count);
-        memcpy(into, (const char *)input + taken * live->frame_bytes,
-               (size_t)(count * live->frame_bytes));
-        live->pushed += count;
+        char *into = plait_frame_ring_locate(&live->ring, live->ring.front, &count);
+        memcpy(into, (const char *)input + taken * live->ring.frame_bytes,
+               (size_t)(count * live->ring.frame_bytes));
+        live->ring.front += count;
         PLAIT_TRY(catch_up(live, &next));
     }
     live->failed = false;

@@ -13,6 +13,7 @@ target_sources(plait-signal-objects PRIVATE
     pipe.c
     read.c
     recording.c
+    ring.c
     sample.c
     segment.c
     stamp.c

@@ -29,6 +29,8 @@ target_sources(plait-signal-objects PRIVATE
     piped.c
     pipeline.c
     plan.c
+    plan_job.c
+    plan_range.c
     preset.c
     quality.c
     record.c

@@ -1,3 +1,4 @@
+/* Making a plan, and parting its memory. */
 #include "pipeline/plan.h"
 
 #include <plait/array.h>
@@ -7,19 +8,14 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "base/thread.h"
 #include "pipeline/budget.h"
 #include "pipeline/copy.h"
 #include "pipeline/fit.h"
 #include "pipeline/output.h"
 #include "pipeline/piped.h"
 #include "recording/description.h"
-#include "recording/fraction.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 plait_conditions plait_conditions_enter(const plait_plan_options *options) {
     plait_conditions entered = {.pinned = !options->fast};
@@ -85,15 +81,19 @@ static plait_status refuse_fitting(const plait_chain *chain) {
     return PLAIT_OK;
 }
 
-/* Without stages, the pipe and the copier each get half of the memory. */
+/* Without stages, a pipe and the copier each get half of the memory. */
+static int64_t count_shares(const plait_plan *plan) {
+    return plan->pipe && plan->chain.count == 0 ? 2 : 1;
+}
+
+int64_t plait_plan_memory(const plait_plan *plan) {
+    return plait_divide_up(plan->options.memory, count_shares(plan)) - plan->lent;
+}
+
 static plait_status reserve_pipe(plait_plan *plan) {
-    if (plan->engine.chain) {
-        plan->demand = plait_chain_demand(&plan->chain, 0, plan->engine.chunk);
-    } else {
-        plan->options.memory = plait_divide_up(plan->options.memory, 2);
-        plan->demand =
-            plait_piped_plain_demand(plan->pipe, plan->options.chunk, plan->options.memory);
-    }
+    plan->demand = plan->engine.chain ? plait_chain_demand(&plan->chain, 0, plan->engine.chunk)
+                                      : plait_piped_plain_demand(plan->pipe, plan->options.chunk,
+                                                                 plait_plan_memory(plan));
     return plait_piped_reserve(plan->pipe, plan->demand);
 }
 
@@ -180,43 +180,6 @@ const plait_signal *plait_plan_signal(const plait_plan *plan) {
     return &plan->chain.output;
 }
 
-static plait_status check_range(const plait_description *description, plait_range range) {
-    int64_t frames = plait_description_frames(description);
-    if (range.start > range.stop && range.start <= frames)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the start, sample %" PRId64 ", is after the stop, %" PRId64, range.start,
-                          range.stop);
-    if (range.start < 0 || range.start > frames || range.stop > frames)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "samples %" PRId64 " to %" PRId64
-                          " are not a range of the recording, which has %" PRId64,
-                          range.start, range.stop, frames);
-    return PLAIT_OK;
-}
-
-plait_status plait_plan_check_range(const plait_plan *plan, plait_range range) {
-    return check_range(plan->output, range);
-}
-
-static int64_t map_frame(const plait_plan *plan, int64_t frame) {
-    const plait_description *input = plan->chain.input.description;
-    if (frame == plait_description_frames(input))
-        return plait_description_frames(plan->output);
-    int64_t index = plait_description_find_segment(input, frame);
-    int64_t offset = frame - plait_description_segment(input, index)->frames.start;
-    plait_range segment = plait_description_segment(plan->output, index)->frames;
-    return segment.start +
-           plait_min(plait_scale_up(offset, plan->chain.ratio), segment.stop - segment.start);
-}
-
-plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, plait_range *output) {
-    if (!plan || !output)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_map_range was given NULL");
-    PLAIT_TRY(check_range(plan->chain.input.description, input));
-    *output = (plait_range){map_frame(plan, input.start), map_frame(plan, input.stop)};
-    return PLAIT_OK;
-}
-
 plait_status plait_plan_remake_chain(plait_plan *plan) {
     plait_chain chain = {.muted = PLAIT_MAX_STAGES};
     plait_conditions entered = plait_conditions_enter(&plan->options);
@@ -234,7 +197,9 @@ plait_status plait_plan_remake_chain(plait_plan *plan) {
     return PLAIT_OK;
 }
 
-static plait_status restart_engine(plait_plan *plan) {
+plait_status plait_plan_start(plait_plan *plan) {
+    if (plan->engine.chain)
+        return PLAIT_OK;
     if (plan->pipe)
         plait_pipe_unreserve(plan->pipe);
     plait_conditions entered = plait_conditions_enter(&plan->options);
@@ -244,163 +209,21 @@ static plait_status restart_engine(plait_plan *plan) {
 }
 
 plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted) {
-    int64_t memory = plan->options.memory;
+    int64_t shares = count_shares(plan), memory = plait_divide_up(plan->options.memory, shares);
     *granted = wanted;
     if (memory == 0 || wanted == 0)
         return PLAIT_OK;
-    if (!plan->engine.chain && plan->chain.count > 0)
-        PLAIT_TRY(restart_engine(plan));
+    if (plan->chain.count > 0)
+        PLAIT_TRY(plait_plan_start(plan));
     int64_t own = plan->engine.chain ? plan->engine.least_bytes
                                      : plait_copy_least_bytes(plan->input, plan->output);
-    int64_t halves = plan->pipe && plan->chain.count == 0 ? 2 : 1; /* as reserve_pipe parted it */
     if (own > memory - least)
-        return plait_budget_refuse(halves * memory, halves * (own + least), "");
+        return plait_budget_refuse(shares * memory, shares * (own + least), "");
     plan->lent = plait_clamp(plait_min(memory / 2, memory - own), least, wanted);
     if (plan->engine.bytes > plait_plan_memory(plan)) {
         PLAIT_TRY(plait_plan_remake_chain(plan));
-        PLAIT_TRY(restart_engine(plan));
+        PLAIT_TRY(plait_plan_start(plan));
     }
     *granted = plan->engine.chain ? plait_min(memory - plan->engine.bytes, wanted) : plan->lent;
     return PLAIT_OK;
-}
-
-static plait_status fit(plait_plan *plan, plait_observer observer) {
-    if (!plan->engine.chain)
-        PLAIT_TRY(restart_engine(plan));
-    return plait_fit_chain(&plan->engine, observer);
-}
-
-plait_status plait_plan_fit(plait_plan *plan) {
-    plait_conditions entered = plait_conditions_enter(&plan->options);
-    plait_status status = plan->chain.count > 0 ? fit(plan, plan->options.observer) : PLAIT_OK;
-    plait_conditions_leave(&entered);
-    return status;
-}
-
-plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline) {
-    if (!plan || !pipeline)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_get_pipeline was given NULL");
-    *pipeline = NULL;
-    PLAIT_TRY(plait_plan_fit(plan));
-    return plait_pipeline_copy(plan->pipeline, pipeline);
-}
-
-static plait_status run_job(void *context, plait_job *job) {
-    plait_plan *plan = context;
-    const plait_plan_options *options = &plan->options;
-    if (plan->chain.count == 0 && !job->scanner)
-        return plait_copy_run(plan->input, plan->output, options->chunk, plait_plan_memory(plan),
-                              job);
-    PLAIT_TRY(fit(plan, job->observer));
-    return plait_engine_run(&plan->engine, job);
-}
-
-/* `*stop` is changed only if the input is a pipe that ends sooner. */
-static plait_status dispatch(plait_plan *plan, plait_job *job, int64_t *stop) {
-    job->observer = plan->options.observer;
-    if (job->silent)
-        job->observer.progress = NULL;
-    plait_conditions entered = plait_conditions_enter(&plan->options);
-    plait_status status =
-        plan->pipe && job->range_count > 0
-            ? plait_piped_run(plan->pipe, &plan->chain, plan->demand, job, run_job, plan, stop)
-            : run_job(plan, job);
-    plait_conditions_leave(&entered);
-    return status;
-}
-
-plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job) {
-    double started = plait_clock_seconds();
-    job.activity = "running";
-    job.ranges = &range;
-    job.range_count = range.start < range.stop;
-    plait_status status = dispatch(plan, &job, &range.stop);
-    plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
-                                    .seconds = plait_clock_seconds() - started};
-    return status;
-}
-
-plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream) {
-    if (plan->chain.output.columns.analogue == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "every channel is digital");
-    if (!plan->engine.chain)
-        PLAIT_TRY(restart_engine(plan));
-    *stream = plan->engine.compute;
-    return PLAIT_OK;
-}
-
-plait_status plait_plan_scan(plait_plan *plan, plait_job job) {
-    for (int i = 0; i < job.range_count; i++)
-        PLAIT_TRY(plait_plan_check_range(plan, job.ranges[i]));
-    if (plan->pipe && job.range_count > 1)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipe cannot be sampled: read a file");
-    plait_stream *stream = NULL;
-    PLAIT_TRY(plait_plan_stream(plan, &stream));
-    int64_t stop = 0;
-    return dispatch(plan, &job, &stop);
-}
-
-typedef struct memory_sink {
-    char *next;
-    int64_t frame_bytes;
-} memory_sink;
-
-static plait_status sink_to_memory(void *context, const void *frames, int64_t count) {
-    memory_sink *sink = context;
-    memcpy(sink->next, frames, (size_t)(count * sink->frame_bytes));
-    sink->next += count * sink->frame_bytes;
-    return PLAIT_OK;
-}
-
-plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) {
-    if (!plan || !frames)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_read was given NULL");
-    PLAIT_TRY(plait_plan_check_range(plan, range));
-    memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
-    plait_array_storage storage;
-    plait_array *in_place = plan->chain.count > 0 && plan->engine.chain && !plan->pipe
-                                ? plait_engine_wrap(&plan->engine, &plan->engine.output, frames,
-                                                    range.stop - range.start, &storage)
-                                : NULL;
-    plait_status status =
-        plait_plan_run(plan, range,
-                       in_place ? (plait_job){.output = plait_array_span(in_place)}
-                                : (plait_job){.sink = sink_to_memory, .context = &sink});
-    plait_array_release(in_place);
-    return status;
-}
-
-static plait_status check_span(const plait_plan *plan, plait_span span, const plait_port *port,
-                               const char *name) {
-    plait_dtype dtype = plait_description_dtype(port->stored);
-    int64_t count =
-        plait_description_frames(port->stored) * plait_description_channels(port->stored);
-    if (port->unconverted)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "this plan's %s is converted to or from %s on the host: use "
-                          "plait_plan_read",
-                          name, plait_dtype_name(dtype));
-    if (!span.buffer || plait_buffer_device(span.buffer) != plan->options.device ||
-        plait_buffer_dtype(span.buffer) != dtype || span.count != count || span.first < 0 ||
-        span.first > plait_buffer_count(span.buffer) - count)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the %s must be %" PRId64 " values of %s, in a buffer of %s", name, count,
-                          plait_dtype_name(dtype), plan->summary.device);
-    return PLAIT_OK;
-}
-
-plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input) {
-    if (!plan || plan->chain.count == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a plan with a stage");
-    if (plan->pipe)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a known length");
-    if (!plan->engine.chain)
-        PLAIT_TRY(restart_engine(plan));
-    PLAIT_TRY(check_span(plan, input, &plan->engine.input, "input"));
-    PLAIT_TRY(check_span(plan, output, &plan->engine.output, "output"));
-    if (input.buffer == output.buffer && input.first < output.first + output.count &&
-        output.first < input.first + input.count)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the output overlaps the input");
-    plait_range all = {0, plait_description_frames(plan->output)};
-    return plait_plan_run(plan, all, (plait_job){.input = input, .output = output});
 }

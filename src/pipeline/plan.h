@@ -37,6 +37,9 @@ void plait_conditions_leave(const plait_conditions *entered);
 /* Fails unless the output has all of those frames. */
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 
+/* The last frame of the input that is no later than a frame of the output. */
+int64_t plait_plan_trace_frame(const plait_plan *plan, int64_t frame);
+
 /* Makes the chain again from the pipeline, whose output is as it was. A failure changes nothing.
  * The engine is made anew when it is next needed. */
 plait_status plait_plan_remake_chain(plait_plan *plan);
@@ -48,9 +51,10 @@ plait_status plait_plan_remake_chain(plait_plan *plan);
 plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted);
 
 /* The limit for its own buffers; 0 without one. */
-static inline int64_t plait_plan_memory(const plait_plan *plan) {
-    return plan->options.memory - plan->lent;
-}
+int64_t plait_plan_memory(const plait_plan *plan);
+
+/* Makes the engine, unless there is one. */
+plait_status plait_plan_start(plait_plan *plan);
 
 /* Fits the stages that are not fitted yet. */
 plait_status plait_plan_fit(plait_plan *plan);

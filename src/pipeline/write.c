@@ -9,7 +9,6 @@
 #include "pipeline/record.h"
 #include "pipeline/resume.h"
 #include "recording/description.h"
-#include "recording/fraction.h"
 #include "recording/observer.h"
 #include "recording/pipe.h"
 
@@ -66,23 +65,12 @@ static plait_status read_options(plait_writing *self, const plait_write_options 
                : PLAIT_OK;
 }
 
-/* The last frame of the input that is no later than a frame of the output. */
-static int64_t trace_frame(const plait_plan *plan, int64_t frame) {
-    const plait_description *input = plait_recording_describe(plan->input);
-    if (frame == plan->output->frames)
-        return input->frames;
-    int64_t index = plait_description_find_segment(plan->output, frame);
-    plait_range segment = input->segments[index].frames;
-    plait_fraction back = {plan->chain.ratio.denominator, plan->chain.ratio.numerator};
-    int64_t offset = plait_scale_down(frame - plan->output->segments[index].frames.start, back);
-    return segment.start + plait_min(offset, segment.stop - segment.start);
-}
-
 plait_status plait_writing_for_plan(plait_writing *self, plait_plan *plan, plait_range range,
                                     const char *path, const plait_write_options *options) {
     PLAIT_TRY(read_options(self, options));
     PLAIT_TRY(plait_plan_check_range(plan, range));
-    self->input = (plait_range){trace_frame(plan, range.start), trace_frame(plan, range.stop)};
+    self->input = (plait_range){plait_plan_trace_frame(plan, range.start),
+                                plait_plan_trace_frame(plan, range.stop)};
     return add_output(self, plan, range, path, 1);
 }
 
@@ -161,9 +149,9 @@ static plait_status run_the_rest(plait_writing *self) {
         int64_t resumed = self->outlets[i].resumed;
         turns[i] = self->turns[i];
         turns[i].range.start += resumed;
-        input.start =
-            plait_min(input.start, resumed > 0 ? trace_frame(turns[i].plan, turns[i].range.start)
-                                               : self->input.start);
+        input.start = plait_min(
+            input.start, resumed > 0 ? plait_plan_trace_frame(turns[i].plan, turns[i].range.start)
+                                     : self->input.start);
     }
     PLAIT_TRY(plait_share_run(turns, self->count, self->witness.view, input, self->options.memory));
     for (int i = 0; i < self->count; i++) {

@@ -91,7 +91,8 @@ static void update_tile(const plait_matmul_job *job, int64_t row, int64_t rows, 
 }
 
 /* Each tile of a square asks for a few rows. */
-static void prefetch_next_panel(const plait_matmul_job *job, const panel *of_b, int64_t tile) {
+PLAIT_INLINE void prefetch_next_panel(const plait_matmul_job *job, const panel *of_b,
+                                      int64_t tile) {
     const int64_t rows = PANEL_DEPTH * TILE_ROWS / PLAIT_MATMUL_SQUARE;
     const float *next = job->b + of_b->column + TILE_COLUMNS;
     for (int64_t k = tile * rows; k < plait_min((tile + 1) * rows, of_b->depth); k++)

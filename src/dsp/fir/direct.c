@@ -8,43 +8,47 @@
 #include "dsp/routine.h"
 
 enum {
-    LONG_PERIOD = 8 * PLAIT_FIR_TILE /* beside which one short tile costs little */
+    LONG_PERIOD = 8 /* tiles, beside which a short one costs little */
 };
 
 typedef struct convolver {
     plait_fir_operator fir;
     plait_fir_tiling tiling;
+    int64_t tile; /* output frames */
     plait_buffer *bands;
     plait_routine routine;
 } convolver;
 
-/* The members that are the same in every pass. */
-static plait_fir_tiling choose_tiling(const plait_operator *base, const plait_fir *fir) {
-    int64_t period = fir->up;
-    while (period % PLAIT_FIR_TILE != 0 && period < LONG_PERIOD)
-        period += fir->up;
-    int64_t spread = plait_divide_up((PLAIT_FIR_TILE - 1) * fir->down, fir->up);
-    return (plait_fir_tiling){
-        .source = {.edges = (int32_t)fir->edges},
-        .up = (int32_t)fir->up,
-        .down = (int32_t)fir->down,
-        .rows =
-            (int32_t)plait_round_up(base->before + 1 + spread + base->after, PLAIT_FIR_ROW_STEP),
+/* Sets the members that are the same in every pass. */
+static void choose_tiling(convolver *self, int64_t tile, int64_t row_step) {
+    const plait_operator *base = &self->fir.base;
+    int64_t period = base->up;
+    while (period % tile != 0 && period < LONG_PERIOD * tile)
+        period += base->up;
+    int64_t spread = plait_divide_up((tile - 1) * base->down, base->up);
+    self->tile = tile;
+    self->tiling = (plait_fir_tiling){
+        .source = {.edges = (int32_t)self->fir.edges},
+        .up = (int32_t)base->up,
+        .down = (int32_t)base->down,
+        .rows = (int32_t)plait_round_up(base->before + 1 + spread + base->after, row_step),
         .period_outputs = (int32_t)period,
-        .period_inputs = (int32_t)(period / fir->up * fir->down),
-        .period_tiles = (int32_t)plait_divide_up(period, PLAIT_FIR_TILE),
+        .period_inputs = (int32_t)(period / base->up * base->down),
+        .period_tiles = (int32_t)plait_divide_up(period, tile),
     };
 }
 
 static plait_status tune(plait_operator *base, plait_device *device) {
-    plait_fir_tiling *tiling = &((convolver *)base)->tiling;
-    if (plait_device_describe(device)->target != PLAIT_TARGET_CPU)
-        tiling->rows = (int32_t)plait_round_up(tiling->rows, PLAIT_FIR_BATCH);
+    if (plait_device_describe(device)->target == PLAIT_TARGET_CPU)
+        choose_tiling((convolver *)base,
+                      plait_routine_isa(device) == PLAIT_ISA_AVX512 ? PLAIT_FIR_AVX512_TILE
+                                                                    : PLAIT_FIR_VECTOR_TILE,
+                      1);
     return PLAIT_OK;
 }
 
 static int64_t count_band_values(const convolver *self) {
-    return (int64_t)self->tiling.period_tiles * self->tiling.rows * PLAIT_FIR_TILE;
+    return (int64_t)self->tiling.period_tiles * self->tiling.rows * self->tile;
 }
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
@@ -54,12 +58,12 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
 
 static void fill_band(const convolver *self, int64_t tile, float *band) {
     const plait_fir_operator *fir = &self->fir;
-    int64_t up = self->tiling.up, down = self->tiling.down, first_output = tile * PLAIT_FIR_TILE;
+    int64_t up = self->tiling.up, down = self->tiling.down, first_output = tile * self->tile;
     int64_t first_input = first_output * down / up - fir->base.before;
     for (int64_t row = 0; row < self->tiling.rows; row++)
-        for (int64_t k = 0; k < PLAIT_FIR_TILE; k++) {
+        for (int64_t k = 0; k < self->tile; k++) {
             int64_t tap = fir->delay + (first_output + k) * down - (first_input + row) * up;
-            band[row * PLAIT_FIR_TILE + k] = tap >= 0 && tap < fir->length ? fir->taps[tap] : 0;
+            band[row * self->tile + k] = tap >= 0 && tap < fir->length ? fir->taps[tap] : 0;
         }
 }
 
@@ -68,7 +72,7 @@ static plait_status upload_bands(convolver *self, plait_stream *stream) {
     if (!bands)
         return PLAIT_ERROR_MEMORY;
     for (int64_t tile = 0; tile < self->tiling.period_tiles; tile++)
-        fill_band(self, tile, bands + tile * self->tiling.rows * PLAIT_FIR_TILE);
+        fill_band(self, tile, bands + tile * self->tiling.rows * self->tile);
     plait_status status =
         plait_upload(stream, PLAIT_FLOAT32, bands, count_band_values(self), &self->bands);
     plait_free(bands);
@@ -89,9 +93,10 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return upload_bands(self, stream);
 }
 
-static int32_t tile_of(const plait_fir_tiling *tiling, int64_t frame) {
+static int32_t tile_of(const convolver *self, int64_t frame) {
+    const plait_fir_tiling *tiling = &self->tiling;
     return (int32_t)(frame / tiling->period_outputs * tiling->period_tiles +
-                     frame % tiling->period_outputs / PLAIT_FIR_TILE);
+                     frame % tiling->period_outputs / self->tile);
 }
 
 static plait_fir_tiling tile_step(const convolver *self, const plait_step *step,
@@ -104,8 +109,8 @@ static plait_fir_tiling tile_step(const convolver *self, const plait_step *step,
     int64_t origin = periods * tiling.period_outputs;
     tiling.source.frames = (int32_t)(step->input.stop - step->input.start);
     tiling.frames = (int32_t)(step->output.stop - step->output.start);
-    tiling.first_tile = tile_of(&tiling, step->output.start - origin);
-    tiling.stop_tile = tile_of(&tiling, step->output.stop - 1 - origin) + 1;
+    tiling.first_tile = tile_of(self, step->output.start - origin);
+    tiling.stop_tile = tile_of(self, step->output.stop - 1 - origin) + 1;
     tiling.output_origin = (int32_t)(origin - step->output.start);
     tiling.input_origin =
         (int32_t)(periods * tiling.period_inputs - self->fir.base.before - step->input.start);
@@ -126,7 +131,8 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
         .shape_size = sizeof tiling,
         .items = plait_round_up(tiles, PLAIT_FIR_GROUP_TILES) *
                  plait_round_up(tiling.width / 4, PLAIT_FIR_GROUP_QUADS),
-        .tasks = plait_divide_up(tiles, PLAIT_FIR_TASK_TILES),
+        .tasks = plait_divide_up(tiles, PLAIT_FIR_TASK_TILES) *
+                 plait_divide_up(tiling.width, PLAIT_FIR_TASK_COLUMNS),
     };
     return plait_routine_launch(&self->routine, stream, &call);
 }
@@ -152,6 +158,6 @@ plait_status plait_fir_direct_create(const plait_fir *fir, const plait_signal *i
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
     self->fir.base.out_of_place = self->fir.base.packs = true;
-    self->tiling = choose_tiling(&self->fir.base, fir);
+    choose_tiling(self, PLAIT_FIR_TILE, PLAIT_FIR_BATCH);
     return PLAIT_OK;
 }

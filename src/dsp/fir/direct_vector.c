@@ -4,7 +4,7 @@
 #include "dsp/routine.h"
 
 enum {
-    SUMS = PLAIT_REGISTERS / 2 /* vectors of results that are kept in registers */
+    TILE = PLAIT_STRIP_VECTORS == 1 ? PLAIT_FIR_AVX512_TILE : PLAIT_FIR_VECTOR_TILE
 };
 
 typedef struct tile {
@@ -17,7 +17,7 @@ typedef struct tile {
 static tile find_tile(const plait_routine_job *job, int64_t index) {
     const plait_fir_tiling *tiling = job->shape;
     int64_t period = index / tiling->period_tiles;
-    int64_t phase = index % tiling->period_tiles * PLAIT_FIR_TILE;
+    int64_t phase = index % tiling->period_tiles * TILE;
     tile found = {
         .band = (const float *)job->data[PLAIT_FIR_BANDS] + phase * tiling->rows,
         .input_row = tiling->input_origin + period * tiling->period_inputs +
@@ -25,7 +25,7 @@ static tile find_tile(const plait_routine_job *job, int64_t index) {
         .output_row = tiling->output_origin + period * tiling->period_outputs + phase,
     };
     found.start = plait_max(-found.output_row, 0);
-    found.stop = plait_min(plait_min(PLAIT_FIR_TILE, tiling->period_outputs - phase),
+    found.stop = plait_min(plait_min(TILE, tiling->period_outputs - phase),
                            tiling->frames - found.output_row);
     found.inside = found.input_row >= 0 && found.input_row + tiling->rows <= tiling->source.frames;
     return found;
@@ -36,61 +36,51 @@ static float *output_at(const plait_routine_job *job, const tile *of, int64_t re
     return (float *)job->data[PLAIT_FIR_OUTPUT] + (of->output_row + result) * tiling->source.pitch;
 }
 
-/* SUMS results of one vector of columns, from result `first` of the tile. */
-PLAIT_INLINE void convolve_across(const plait_routine_job *job, const tile *of, int64_t column,
-                                  int first, bool inside) {
+PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, int64_t column,
+                                 bool inside) {
     const plait_fir_tiling *tiling = job->shape;
-    const float *input = (const float *)job->data[PLAIT_FIR_INPUT] + column;
-    const float *taps = of->band + first;
+    const float *input = (const float *)job->data[PLAIT_FIR_INPUT] + column, *taps = of->band;
     plait_fir_source source = tiling->source;
-    vfloat sums[SUMS];
+    vfloat sums[TILE][PLAIT_STRIP_VECTORS];
     PLAIT_UNROLL
-    for (int k = 0; k < SUMS; k++)
-        sums[k] = vsplat(0);
-    for (int64_t row = of->input_row, stop = row + tiling->rows; row < stop; row++) {
+    for (int k = 0; k < TILE; k++)
+        for (int j = 0; j < PLAIT_STRIP_VECTORS; j++)
+            sums[k][j] = vsplat(0);
+    for (int64_t row = of->input_row, stop = row + tiling->rows; row < stop; row++, taps += TILE) {
         if (inside)
             __builtin_prefetch(input + row * source.pitch + PLAIT_STRIP, 0, 2);
-        vfloat x =
-            inside ? vload(input + row * source.pitch) : plait_fir_source_load(source, input, row);
         PLAIT_UNROLL
-        for (int k = 0; k < SUMS; k++)
-            sums[k] = vfma(vsplat(taps[k]), x, sums[k]);
-        taps += PLAIT_FIR_TILE;
+        for (int64_t j = 0; j < PLAIT_STRIP_VECTORS; j++) {
+            const float *columns = input + j * PLAIT_LANES;
+            vfloat x = inside ? vload(columns + row * source.pitch)
+                              : plait_fir_source_load(source, columns, row);
+            PLAIT_UNROLL
+            for (int k = 0; k < TILE; k++)
+                sums[k][j] = vfma(vsplat(taps[k]), x, sums[k][j]);
+        }
     }
     PLAIT_UNROLL
-    for (int k = 0; k < SUMS; k++)
-        if (first + k >= of->start && first + k < of->stop)
-            vstore(output_at(job, of, first + k) + column, vflush(sums[k]));
-}
-
-static void convolve_wide(const plait_routine_job *job, const tile *tiles, int64_t count) {
-    const plait_fir_tiling *tiling = job->shape;
-    for (int64_t column = 0; column < tiling->analogue; column += PLAIT_LANES)
-        for (const tile *each = tiles; each < tiles + count; each++)
-            for (int first = 0; first < PLAIT_FIR_TILE; first += SUMS) {
-                if (each->inside)
-                    convolve_across(job, each, column, first, true);
-                else
-                    convolve_across(job, each, column, first, false);
-            }
-}
-
-static void clear_columns(const plait_routine_job *job, const tile *of, int64_t first) {
-    const plait_fir_tiling *tiling = job->shape;
-    for (int64_t column = first; column < tiling->width; column += PLAIT_LANES)
-        for (int64_t k = of->start; k < of->stop; k++)
-            vstore(output_at(job, of, k) + column, vsplat(0));
+    for (int k = 0; k < TILE; k++)
+        for (int64_t j = 0; j < PLAIT_STRIP_VECTORS && k >= of->start && k < of->stop; j++)
+            vstore(output_at(job, of, k) + column + j * PLAIT_LANES, vflush(sums[k][j]));
 }
 
 void PLAIT_VECTOR_NAME(plait_fir_convolve)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_fir_tiling *tiling = job->shape;
-    int64_t first = tiling->first_tile + index * PLAIT_FIR_TASK_TILES;
+    int64_t panels = plait_divide_up(tiling->width, PLAIT_FIR_TASK_COLUMNS);
+    int64_t first = tiling->first_tile + index / panels * PLAIT_FIR_TASK_TILES;
     int64_t count = plait_min(PLAIT_FIR_TASK_TILES, tiling->stop_tile - first);
     tile tiles[PLAIT_FIR_TASK_TILES];
-    for (int64_t t = 0; t < count; t++) {
+    for (int64_t t = 0; t < count; t++)
         tiles[t] = find_tile(job, first + t);
-        clear_columns(job, &tiles[t], plait_round_up(tiling->analogue, PLAIT_LANES));
-    }
-    convolve_wide(job, tiles, count);
+    int64_t column = index % panels * PLAIT_FIR_TASK_COLUMNS;
+    int64_t stop = plait_min(column + PLAIT_FIR_TASK_COLUMNS, tiling->width);
+    for (; column < stop; column += PLAIT_STRIP)
+        for (const tile *each = tiles; each < tiles + count; each++) {
+            if (each->inside)
+                convolve_strip(job, each, column, true);
+            else
+                convolve_strip(job, each, column, false);
+        }
 }

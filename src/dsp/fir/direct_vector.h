@@ -4,14 +4,21 @@
 #include "base/dispatch.h"
 #include "dsp/fir/source.h"
 
-/* fir.plk repeats the first four. */
+/* fir.plk repeats these. */
 enum {
     PLAIT_FIR_TILE = 16,        /* output frames */
     PLAIT_FIR_GROUP_TILES = 4,  /* of a kernel's group, */
     PLAIT_FIR_GROUP_QUADS = 32, /* which has an item for each four columns of each */
-    PLAIT_FIR_BATCH = 8,        /* a band's rows are a multiple of this for the kernel, */
-    PLAIT_FIR_ROW_STEP = 4,     /* and of this for the vector code */
-    PLAIT_FIR_TASK_TILES = 8
+    PLAIT_FIR_BATCH = 8         /* a band's rows are a multiple of this */
+};
+
+/* The vector code has shorter tiles, whose bands hold fewer zeros: a strip of one has just enough
+ * sums to keep a processor busy. A zero tap changes no sum. */
+enum {
+    PLAIT_FIR_VECTOR_TILE = 4,
+    PLAIT_FIR_AVX512_TILE = 8,
+    PLAIT_FIR_TASK_TILES = 16,
+    PLAIT_FIR_TASK_COLUMNS = 128
 };
 
 /* The spans. `BANDS` has a matrix of `rows` x TILE taps for each tile of a period. */

@@ -60,6 +60,7 @@ target_sources(plait-signal-objects PRIVATE
     select/select.c
     series/medfilt.c
     series/pieces.c
+    series/relay.c
     series/series.c
     series/sosfilt.c
     series/upfirdn.c

@@ -109,6 +109,44 @@ static void each_routine_meets_its_definition(void **state) {
     on_noise(check_power, 5);
 }
 
+/* `x` is one channel, which the strides repeat. On two threads, time is shared out for a few of
+ * them, and never for CHANNELS. */
+static void check_relay(plait_stream *two, plait_series x, const double *sections) {
+    int64_t length = x.shape.extents[1];
+    plait_series many = make(length, false), few = make(length, false);
+    for (int both_ways = 0; both_ways < 2; both_ways++)
+        for (int channels = CHANNELS; channels > 0; channels -= channels == CHANNELS ? 8 : 2) {
+            plait_series y = channels == CHANNELS ? many : few;
+            x.shape.extents[0] = y.shape.extents[0] = channels;
+            assert_ok(both_ways ? plait_series_sosfiltfilt(two, y, x, sections, 1,
+                                                           PLAIT_PADDING_ODD, 9, NULL)
+                                : plait_series_sosfilt(two, y, x, sections, 1, NULL, NULL));
+            assert_memory_equal(find(y, channels - 1, 0), many.data,
+                                (size_t)length * sizeof(double));
+        }
+    free(many.data);
+    free(few.data);
+}
+
+static void a_long_channel_alone_is_as_among_many(void **state) {
+    (void)state;
+    static const double forgetful[6] = {0.01, 0.02, 0.01, 1, -1.9, 0.94};
+    static const double lasting[6] = {1e-8, 0, -1e-8, 1, -1.99998, 0.99999};
+    plait_device *device = NULL;
+    assert_ok(plait_device_open("cpu", PLAIT_DEVICE_OPTIONS(.threads = 2), &device));
+    plait_series x = make(150001, false);
+    x.strides[0] = 0;
+    uint64_t seed = 1;
+    for (int64_t t = 0; t < x.shape.extents[1]; t++)
+        *find(x, 0, t) = random_float(&seed);
+    check_relay(plait_device_stream(device), x, forgetful);
+    check_relay(plait_device_stream(device), x, lasting);
+    *find(x, 0, 50000) = NAN; /* which no filter forgets */
+    check_relay(plait_device_stream(device), x, forgetful);
+    free(x.data);
+    plait_device_release(device);
+}
+
 static bool refuse(void *context, const plait_progress *progress) {
     (void)context;
     return progress->done > progress->total;
@@ -135,6 +173,7 @@ static void calls_are_refused_and_cancelled(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_routine_meets_its_definition),
+        cmocka_unit_test(a_long_channel_alone_is_as_among_many),
         cmocka_unit_test(calls_are_refused_and_cancelled),
     };
     plait_device *device = NULL;

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/series/sosfilt_vector.h"
+#include "dsp/series/relay.h"
 #include "recording/observer.h"
 
 #include <inttypes.h>
@@ -18,6 +18,7 @@ typedef struct filter {
     plait_series_call call;
     plait_sosfilt_sweep sweep;
     plait_progress progress;
+    plait_relay_result relay; /* the latest */
 } filter;
 
 static bool is_time_major(const plait_series *series) {
@@ -53,15 +54,13 @@ static plait_status prepare(filter *self, const double *sections, int count) {
         return PLAIT_ERROR_MEMORY;
     memset(states, 0, (size_t)bytes);
     self->sweep = (plait_sosfilt_sweep){call, sections, count, states, vectors, .group = group};
+    self->relay = (plait_relay_result){0};
     self->progress = (plait_progress){"filtering", 0, plait_series_length(&call->input)};
     return PLAIT_OK;
 }
 
-/* `index` counts a channel's states, of which each section has two. */
 static double *find_state(const filter *self, int64_t channel, int64_t index) {
-    int lanes = self->call.lanes;
-    int64_t vector = channel / lanes * self->sweep.count * 2 + index;
-    return &self->sweep.states[vector * lanes + channel % lanes];
+    return &self->sweep.states[plait_sosfilt_state(&self->sweep, channel, index)];
 }
 
 static int64_t frames_in_page(const plait_series *series) {
@@ -85,22 +84,38 @@ static plait_status run_round(filter *self) {
                                  PLAIT_VECTOR_PICK(plait_sosfilt_run, self->call.isa), sweep);
 }
 
+/* Does the first of the sweep's frames, and leaves it with the rest. */
+static plait_status advance(filter *self, int64_t round) {
+    plait_sosfilt_sweep *sweep = &self->sweep;
+    plait_range left = {sweep->start, sweep->stop};
+    self->relay.frames = 0;
+    if (!self->relay.futile)
+        PLAIT_TRY(plait_relay_run(sweep, &self->relay));
+    int64_t frames = self->relay.frames;
+    if (frames == 0) {
+        frames = plait_min(round, left.stop - left.start);
+        sweep->start = sweep->backward ? left.stop - frames : left.start;
+        sweep->stop = sweep->start + frames;
+        PLAIT_TRY(run_round(self));
+    }
+    sweep->start = sweep->backward ? left.start : left.start + frames;
+    sweep->stop = sweep->backward ? left.stop - frames : left.stop;
+    self->progress.done += frames;
+    return plait_observer_report(self->call.observer, self->progress);
+}
+
 static plait_status run(filter *self, const plait_series *output, const plait_series *input,
                         bool backward) {
-    int64_t length = plait_series_length(input);
     int64_t samples = ROUND_SAMPLES * plait_clamp(self->sweep.vectors, 1, self->call.threads);
     int64_t round =
         plait_round_up(samples / plait_max(self->call.channels, 1) + 1, LEAST_ROUND_FRAMES);
     self->sweep.output = output;
     self->sweep.input = input;
     self->sweep.backward = backward;
-    for (int64_t i = 0, rounds = plait_divide_up(length, round); i < rounds; i++) {
-        self->sweep.start = (backward ? rounds - 1 - i : i) * round;
-        self->sweep.stop = plait_min(self->sweep.start + round, length);
-        PLAIT_TRY(run_round(self));
-        self->progress.done += self->sweep.stop - self->sweep.start;
-        PLAIT_TRY(plait_observer_report(self->call.observer, self->progress));
-    }
+    self->sweep.start = 0;
+    self->sweep.stop = plait_series_length(input);
+    while (self->sweep.start < self->sweep.stop)
+        PLAIT_TRY(advance(self, round));
     return PLAIT_OK;
 }
 

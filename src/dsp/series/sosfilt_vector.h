@@ -24,6 +24,13 @@ typedef struct plait_sosfilt_sweep {
     bool backward;
 } plait_sosfilt_sweep;
 
+/* Where in `states` a channel has that one of its states, of which each section has two. */
+static inline int64_t plait_sosfilt_state(const plait_sosfilt_sweep *sweep, int64_t channel,
+                                          int64_t index) {
+    int lanes = sweep->call->lanes;
+    return (channel / lanes * sweep->count * 2 + index) * lanes + channel % lanes;
+}
+
 PLAIT_VECTOR_DECLARE(plait_sosfilt_run);
 
 #endif

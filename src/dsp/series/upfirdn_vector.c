@@ -21,7 +21,13 @@ void PLAIT_VECTOR_NAME(plait_upfirdn_run)(void *context, int64_t index) {
     const plait_upfirdn_shape *shape = batch->shape;
     vdouble *input = batch->scratch, *output = input + shape->inputs;
     plait_lanes_load(&batch->input, shape->origin, shape->inputs, input);
-    for (int64_t i = 0, place = shape->first; i < shape->outputs; i++, place += shape->down)
-        output[i] = convolve(shape, place % shape->up, &input[place / shape->up - shape->origin]);
+    const int64_t up = shape->up, frames = shape->down / up, phases = shape->down % up;
+    int64_t newest = shape->first / up - shape->origin, phase = shape->first % up;
+    for (int64_t i = 0; i < shape->outputs; i++) {
+        output[i] = convolve(shape, phase, &input[newest]);
+        bool wraps = phase + phases >= up;
+        newest += frames + wraps;
+        phase += wraps ? phases - up : phases;
+    }
     plait_lanes_store(&batch->output, 0, shape->outputs, output);
 }

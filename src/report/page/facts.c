@@ -6,6 +6,7 @@
 #include "report/page/sections.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     STRIP_HEIGHT = 20,
@@ -85,9 +86,15 @@ static void add_omitted(plait_text *page, const plait_study *study) {
         int row = 0;
         while (row < study->rows.count && study->rows.items[row].before != i)
             row++;
-        if (row == study->rows.count)
-            plait_html_text(page, "%s%s", named++ ? ", " : "",
-                            study->input->columns[i].channel.name);
+        if (row < study->rows.count)
+            continue;
+        const plait_channel *channel = &study->input->columns[i].channel;
+        const plait_channel *drawn = study->rows.items->channel;
+        plait_html_text(page, "%s%s", named++ ? ", " : "", channel->name);
+        if (channel->kind != drawn->kind)
+            plait_html_text(page, " (%s)", plait_channel_kind_name(channel->kind));
+        else if (strcmp(channel->unit, drawn->unit) != 0)
+            plait_html_text(page, " (in %s)", plait_say_unit(channel->unit));
     }
     if (omitted > named)
         plait_html_text(page, " and %d more", omitted - named);
@@ -121,23 +128,24 @@ static void draw_stretch(const plait_plot *plot, double frame, plait_range range
 static void explain_windows(plait_text *page, const plait_study *study, bool gaps) {
     const plait_windows *windows = &study->windows;
     int64_t sampled = 0, all = plait_range_length(study->range);
+    double rate = study->sides->rate;
     for (int i = 0; i < windows->count; i++)
         sampled += plait_range_length(windows->items[i]);
-    plait_html_text(page,
-                    "Spectra and noise come from %s of %s (%s%%), sampled in %d window%s from",
-                    plait_say_seconds((double)sampled / study->sides->rate).text,
-                    plait_say_seconds((double)all / study->sides->rate).text,
-                    plait_say_number(100 * (double)sampled / (double)all, 3).text, windows->count,
+    plait_html_text(page, "Spectra and noise come from %s%% of the %s, in %d window%s",
+                    plait_say_number(100 * (double)sampled / (double)all, 3).text,
+                    plait_say_seconds((double)all / rate).text, windows->count,
                     plait_say_plural(windows->count));
-    for (int i = 0; i < windows->count; i++)
-        plait_html_text(
-            page, "%s %s",
-            i == 0                   ? ""
-            : i + 1 < windows->count ? ","
-                                     : " and",
-            plait_say_seconds((double)windows->items[i].start / study->sides->rate).text);
     plait_html_text(
-        page, ". ▼ is the stretch that is drawn below.%s",
+        page, " of up to %s, from",
+        plait_say_seconds((double)plait_range_length(windows->items[windows->shown]) / rate).text);
+    for (int i = 0; i < windows->count; i++)
+        plait_html_text(page, "%s %s",
+                        i == 0                   ? ""
+                        : i + 1 < windows->count ? ","
+                                                 : " and",
+                        plait_say_number((double)windows->items[i].start / rate, 4).text);
+    plait_html_text(
+        page, " s. The signal below is from ▼.%s",
         gaps ? " Black lines part the segments, and time leaves out the gaps between them." : "");
 }
 

@@ -120,7 +120,7 @@ static void mark_heights(const plait_plot *plot, const plait_rows *rows, int fir
         plait_axis_make(items[last].channel->y, items[first].channel->y, false, "", "");
     double ticks[PLAIT_MOST_TICKS], room = plot->height * (last - first + 1) / rows->count;
     double previous = plot->top + plot->height + ROW_PIXELS;
-    int count = plait_axis_ticks(&heights, (int)fmax(room / TICK_PIXELS, 3), ticks);
+    int count = plait_axis_ticks(&heights, (int)fmax(room / TICK_PIXELS, 4), ticks);
     for (int i = 0, row = last; i < count; i++) {
         while (row > first && items[row].channel->y < ticks[i])
             row--;

@@ -55,6 +55,8 @@ static void sum_up_noise(plait_text *page, const plait_study *study) {
     begin_note(page);
     plait_html_text(page, "standard deviation%s",
                     study->rows.count > 1 ? " of the median channel" : "");
+    if (study->side_count == 2 && plait_plan_signal(study->plan)->whitened)
+        plait_html_text(page, "; σ is the unit after whitening");
     end_tile(page);
 }
 
@@ -121,7 +123,8 @@ static void add_line(plait_text *page, const plait_study *study, int first, int 
         plait_html_element(page, "td", "%s, %s µm", plait_say_number(channel->x, 4).text,
                            plait_say_number(channel->y, 4).text);
     plait_text_format(page, "<td class='%s'>%s</td>", verdict->label, verdict->label);
-    plait_html_element(page, "td", "%s", verdict->reason);
+    plait_html_element(page, "td", "%s%s", verdict->reason,
+                       verdict->missed ? " The pipeline's stage did not label it." : "");
     if (study->side_count == 2)
         plait_html_element(page, "td", "%s", verdict->action ? verdict->action : "kept");
     plait_text_append(page, "</tr>\n");
@@ -129,15 +132,13 @@ static void add_line(plait_text *page, const plait_study *study, int first, int 
 
 static const char *describe_method(const plait_health_check *health) {
     switch (health->method) {
-    case PLAIT_JUDGED_BY_STAGES:
-        return "These are the labels of the pipeline's bad_channels stage.";
     case PLAIT_JUDGED_AS_PROBE:
-        return "The input was judged by the International Brain Laboratory's method for dense "
-               "probes, from windows of the whole recording. The stage bad_channels does the same, "
-               "and can interpolate or remove what it finds.";
+        return "The input was judged as the stage bad_channels does, by the International Brain "
+               "Laboratory's method for dense probes, from windows of the whole recording.";
     case PLAIT_JUDGED_BY_SIZE:
-        return "The input was searched for channels that are flat, far fainter than the rest, or "
-               "far stronger at high frequencies. Neighbours were not expected to be alike.";
+        return "The input was searched for channels that are flat, far fainter or louder than the "
+               "rest, or far stronger at high frequencies. Neighbours were not expected to be "
+               "alike.";
     case PLAIT_JUDGED_BY_WINDOWS:
         break;
     }
@@ -165,5 +166,8 @@ void plait_section_bad_channels(plait_text *page, const plait_study *study) {
     plait_text_append(page, lines ? "</table>\n" : "<p>None was found.</p>\n");
     if (more > 0)
         plait_html_element(page, "p", "The figures mark %d more.", more);
-    plait_html_element(page, "p class='note'", "%s", describe_method(&study->health));
+    plait_html_element(
+        page, "p class='note'", "%s%s",
+        study->health.staged ? "The labels of the pipeline's bad_channels stage come first. " : "",
+        describe_method(&study->health));
 }

@@ -53,7 +53,7 @@ static plait_axis summarize(const history *self) {
         self->values[spans + span] = found.median;
         high = fmax(high, self->values[2 * spans + span] = found.high);
     }
-    return plait_axis_make(low, high, false, "RMS", self->unit);
+    return plait_axis_make(fmin(low, high / 2), high, false, "RMS", self->unit);
 }
 
 static void draw_rms(const history *self) {
@@ -105,7 +105,7 @@ static void list_worst(const history *self) {
         }
         if (worst < 0)
             break;
-        plait_html_text(self->page, "%s %s (%s)", listed ? "," : " Most are in",
+        plait_html_text(self->page, "%s %s (%s)", listed ? "," : " Channels with most:",
                         plait_description_channel(tally->output, worst)->name,
                         plait_say_count((int64_t)most).text);
         above = most;

@@ -11,6 +11,7 @@ enum {
     MAP_HEIGHT = 520,
     SITE_PIXELS = 24, /* the most that a site takes each way */
     NAME_PIXELS = 13,
+    NAME_WIDTH = 50,
     GAP = 22 /* between a map and the dots */
 };
 
@@ -45,6 +46,7 @@ static scales choose_scales(const plait_study *study, int index) {
 /* Bad channels go last, to lie on top. Those of a kind that comes in runs are not named. */
 static void draw_dots(const plait_plot *plot, const plait_study *study, int index, bool by_height) {
     const plait_side *side = &study->sides[index];
+    double usual = plait_study_spread(study, side->noise, 1).median;
     double named = -INFINITY, radius = study->rows.count > 128 ? 2 : 3.5;
     for (int i = 0; i < 2 * study->rows.count; i++) {
         int row = i % study->rows.count;
@@ -62,10 +64,12 @@ static void draw_dots(const plait_plot *plot, const plait_study *study, int inde
         plait_text_append(plot->page, "</circle>");
         if (!label || strcmp(label, "outside") == 0 || fabs(y - named) < NAME_PIXELS)
             continue;
-        bool leftwards = x > plot->left + plot->width * 0.6;
+        bool leftwards = side->noise[row] < usual ? x - plot->left > NAME_WIDTH
+                                                  : plot->left + plot->width - x < NAME_WIDTH;
         plait_text_format(plot->page, "<g class='%s'>", label);
-        plait_plot_text(plot, x + (leftwards ? -7 : 7), y, leftwards ? "name end" : "name", "%s",
-                        plait_shorten(channel->name).text);
+        plait_plot_text(plot, x + (leftwards ? -7 : 7), y, leftwards ? "name end" : "name", "%s%s",
+                        plait_shorten(channel->name).text,
+                        side->noise[row] < plot->x.low ? " (off the scale)" : "");
         plait_text_append(plot->page, "</g>");
         named = y;
     }
@@ -88,40 +92,41 @@ static void frame_sites(plait_plot *map, const plait_rows *rows) {
                             SITE_PIXELS / map->height * (rows->count > 64 ? 0.5 : 1));
 }
 
-/* The largest that does not cover a neighbour. The rows of a probe are in order of height. */
+/* The sites of a probe tile it: each is as wide as its column, and reaches the next one there. */
 static void size_sites(const plait_plot *map, const plait_rows *rows, double *width,
                        double *height) {
-    *width = *height = rows->layout == PLAIT_IN_COLUMNS ? SITE_PIXELS : SITE_PIXELS / 2;
-    for (int row = 1; rows->layout == PLAIT_IN_COLUMNS && row < rows->count; row++) {
-        const plait_channel *a = rows->items[row - 1].channel, *b = rows->items[row].channel;
-        if (a->y != b->y)
-            *height = fmin(*height, fabs(plait_plot_y(map, a->y) - plait_plot_y(map, b->y)));
-        else if (a->x != b->x)
-            *width = fmin(*width, fabs(plait_plot_x(map, a->x) - plait_plot_x(map, b->x)));
-    }
-    *width = fmax(*width, 3);
-    *height = fmax(*height, 1.5);
+    double across = INFINITY, along = INFINITY;
+    for (int row = 0; rows->layout == PLAIT_IN_COLUMNS && row < rows->count; row++)
+        for (int other = 0; other < row; other++) {
+            const plait_channel *a = rows->items[other].channel, *b = rows->items[row].channel;
+            if (a->x != b->x)
+                across = fmin(across, fabs(a->x - b->x));
+            else if (a->y != b->y)
+                along = fmin(along, fabs(a->y - b->y));
+        }
+    double most = rows->layout == PLAIT_IN_COLUMNS ? SITE_PIXELS : 0.6 * SITE_PIXELS;
+    *width = fmin(fmax(across * map->width / (map->x.high - map->x.low), 3), most);
+    *height = fmin(fmax(along * map->height / (map->y.high - map->y.low), 1.5), most);
 }
 
 static void draw_sites(const plait_plot *map, const plait_study *study, int index,
                        const plait_axis *colours) {
     double width = 0, height = 0;
     size_sites(map, &study->rows, &width, &height);
-    for (int row = 0; row < study->rows.count; row++) {
+    for (int i = 0; i < 2 * study->rows.count; i++) {
+        int row = i % study->rows.count;
         const plait_channel *channel = study->rows.items[row].channel;
         const char *label = study->health.verdicts[row].label;
-        double x = plait_plot_x(map, channel->x), y = plait_plot_y(map, channel->y);
+        if ((label != NULL) != (i > row))
+            continue;
         int shade = plait_colour_shade(plait_axis_share(colours, study->sides[index].noise[row]));
-        plait_text_format(map->page,
-                          "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='#%06x'/>\n",
-                          x - width / 2, y - height / 2, width, height,
-                          (unsigned)plait_colour_get(PLAIT_COLOURS_RISING, shade));
-        bool right = x > map->left + map->width / 2;
-        if (label && study->rows.shanks > 1)
-            right = row == 0 || study->rows.items[row - 1].channel->y != channel->y;
-        if (label)
-            plait_text_format(map->page, "<path class='mark %s' d='M%.1f %.1fl%d -4v8z'/>\n", label,
-                              x + (right ? 1 : -1) * (width / 2 + 1), y, right ? 8 : -8);
+        double rim = label ? 1 : 0; /* so that the outline leaves its colour to be seen */
+        plait_text_format(
+            map->page,
+            "<rect class='site %s' x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='#%06x'/>\n",
+            label ? label : "good", plait_plot_x(map, channel->x) - width / 2 - rim,
+            plait_plot_y(map, channel->y) - height / 2 - rim, width + 2 * rim, height + 2 * rim,
+            (unsigned)plait_colour_get(PLAIT_COLOURS_RISING, shade));
     }
 }
 
@@ -168,6 +173,8 @@ void plait_section_noise(plait_text *page, const plait_study *study) {
                         ? ". The recording has no positions; --probe gives it some."
                         : ": as a colour at its site, and as a dot at that height. The map's two "
                           "axes have their own scales.");
+    if (plait_sides_share_unit(study))
+        plait_html_text(page, " The dots of both panels have the same scale.");
     plait_rows_explain(page, study);
     plait_figure_end(&figure);
 }

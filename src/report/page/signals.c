@@ -1,4 +1,5 @@
-/* The excerpt: a picture of every channel, and the traces of a few. */
+/* The excerpt: a picture of every channel, and the traces of a few. One channel alone has a
+ * spectrogram in place of the picture. */
 #include "base/integer.h"
 #include "base/memory.h"
 #include "report/page/figure.h"
@@ -6,13 +7,13 @@
 
 #include <math.h>
 
-#define DEVIATIONS 3.5 /* of the median channel, from zero to each end of the colours */
+#define DEVIATIONS 4.5 /* of the median channel, from zero to each end of the colours */
 
 enum {
     MOST_COLUMNS = 900,
     MOST_TRACES = 8,
     TRACE_PIXELS = 44,
-    LEAST_HEIGHT = 240
+    LEAST_HEIGHT = 300
 };
 
 typedef struct excerpt {
@@ -59,6 +60,16 @@ static void compare_scales(const excerpt *self, bool shared) {
                         shared ? " Both panels have the same scale." : " The two scales differ.");
 }
 
+static void locate(const excerpt *self) {
+    const plait_study *study = self->study;
+    plait_range frames = study->windows.excerpt;
+    plait_html_text(self->page,
+                    "%s from %s into the recording (samples %s to %s), less each channel's mean.",
+                    plait_say_seconds((double)plait_range_length(frames) / study->sides->rate).text,
+                    plait_say_seconds((double)frames.start / study->sides->rate).text,
+                    plait_say_count(frames.start).text, plait_say_count(frames.stop).text);
+}
+
 static int count_columns(const plait_side *side) {
     return (int)plait_clamp(side->frames, 1, MOST_COLUMNS);
 }
@@ -93,12 +104,7 @@ static void draw_pictures(const excerpt *self) {
                              plait_axis_make(-reach, reach, false, "Signal", side->unit)});
     }
     plait_figure_caption(&figure);
-    plait_range frames = study->windows.excerpt;
-    plait_html_text(self->page,
-                    "%s from %s into the recording (samples %s to %s), less each channel's mean.",
-                    plait_say_seconds((double)plait_range_length(frames) / study->sides->rate).text,
-                    plait_say_seconds((double)frames.start / study->sides->rate).text,
-                    plait_say_count(frames.start).text, plait_say_count(frames.stop).text);
+    locate(self);
     compare_scales(self, shared);
     plait_rows_explain(self->page, study);
     plait_figure_end(&figure);
@@ -119,7 +125,7 @@ static void choose_traces(excerpt *self) {
     }
 }
 
-/* Half the distance between traces: the median of their peaks, so that one wild trace is cut. */
+/* Half the distance between traces: the geometric mean of their peaks. */
 static double find_reach(const excerpt *self, const plait_side *side) {
     double sum = 0, count = 0;
     for (int i = 0; i < self->trace_count; i++) {
@@ -179,10 +185,12 @@ static void draw_traces(const excerpt *self) {
     for (int i = 0; i < study->side_count; i++)
         draw_side(self, plait_figure_panel(&figure, i), i, reaches[i]);
     plait_figure_caption(&figure);
-    plait_html_text(self->page, "The same stretch of %s.",
-                    self->trace_count < study->rows.count ? "evenly spaced channels"
-                    : self->trace_count > 1               ? "each channel"
-                                                          : "the channel, as a trace");
+    if (study->rows.count == 1)
+        locate(self);
+    else
+        plait_html_text(self->page, "The same stretch of %s.",
+                        self->trace_count < study->rows.count ? "evenly spaced channels"
+                                                              : "each channel");
     compare_scales(self, shared);
     plait_figure_end(&figure);
 }
@@ -193,6 +201,7 @@ void plait_section_signals(plait_text *page, const plait_study *study) {
     self.time = plait_time_axis(study, from_zero, &self.second);
     choose_traces(&self);
     plait_html_element(page, "h2", "Signal");
-    draw_pictures(&self);
+    if (study->rows.count > 1)
+        draw_pictures(&self);
     draw_traces(&self);
 }

@@ -52,7 +52,8 @@ static void choose_axes(spectrum *self, const spectrum *other, bool same_unit) {
                         fmax(self->side->rate, other->side->rate) / 2, true, "Frequency", "Hz");
     self->decibels = plait_axis_pad(
         plait_axis_make(fmax(low, high - DEEPEST), high, false, "Power", unit), 0.05);
-    self->colours = plait_axis_make(fmax(low, high - COLOURED), high, false, "Power", unit);
+    self->colours = plait_axis_make(fmax(fmin(low, high - COLOURED / 3), high - COLOURED), high,
+                                    false, "Power", unit);
 }
 
 static void draw_curves(plait_text *page, const plait_study *study, const spectrum *spectra) {
@@ -143,7 +144,12 @@ static void draw_spectrograms(plait_text *page, const plait_study *study, const 
         plot.y = plait_axis_make(-bin / 2, (side->rate + bin) / 2, false, "Frequency", "Hz");
         plait_picture picture = {(int)side->columns,   PLAIT_SPECTROGRAM_BINS, get_moment, side,
                                  PLAIT_COLOURS_RISING, spectra[i].colours};
-        plait_plot_picture(&plot, &picture);
+        plait_plot part = plot;
+        plot.y.high = fmax(plot.y.high, spectra[i].hertz.high);
+        part.top = plait_plot_y(&plot, part.y.high);
+        part.height -= part.top - plot.top;
+        plait_plot_picture(&part, &picture);
+        plait_plot_frame(&plot);
         plait_plot_bottom_axis(&plot, false);
         plait_plot_left_axis(&plot, false);
         plait_plot_colour_bar(&plot, picture.map, &picture.scale);

@@ -15,7 +15,8 @@ enum {
     LEAST_COMPARED = 3,
     PROBE_CHANNELS = 32, /* with as many, at this rate, neighbours are taken to be alike */
     PROBE_RATE = 2400,
-    FAINT = 20 /* times below the median channel's RMS */
+    FAINT = 20, /* elsewhere, times below the median channel's deviation */
+    LOUD = 5    /* and above it */
 };
 
 typedef struct judge {
@@ -24,23 +25,21 @@ typedef struct judge {
     int *row_of; /* for each channel of the plan that is asked, its row or -1 */
     int *chosen;
     double *scratch;
-    double usual_noise, usual_rms;
+    double usual_power; /* at high frequencies, by the stage in hand */
 } judge;
 
 /* Over the channels that one stage met, from the item at `first` on. */
 static plait_status find_usual(judge *self, plait_plan *plan, size_t first, int stage) {
-    const plait_quality *each = NULL;
-    for (int measure = 0; measure < 2; measure++) {
-        int64_t count = 0;
-        for (size_t i = first;; i++) {
-            PLAIT_TRY(plait_plan_get_quality(plan, i, &each));
-            if (!each || each->stage != stage)
-                break;
-            if (each->rms > 0 && count < PLAIT_MAX_CHANNELS)
-                self->scratch[count++] = measure ? each->rms : each->noise;
-        }
-        *(measure ? &self->usual_rms : &self->usual_noise) = plait_median(self->scratch, count);
+    int64_t count = 0;
+    for (size_t i = first;; i++) {
+        const plait_quality *each = NULL;
+        PLAIT_TRY(plait_plan_get_quality(plan, i, &each));
+        if (!each || each->stage != stage)
+            break;
+        if (each->rms > 0)
+            self->scratch[count++] = each->noise;
     }
+    self->usual_power = plait_median(self->scratch, count);
     return PLAIT_OK;
 }
 
@@ -48,7 +47,6 @@ static void explain(const judge *self, const plait_quality *found, double rate,
                     plait_verdict *verdict) {
     char *reason = verdict->reason;
     size_t room = sizeof verdict->reason;
-    bool alike = self->health->method != PLAIT_JUDGED_BY_SIZE;
     if (isnan(found->rms))
         snprintf(reason, room, "The pipeline says so.");
     else if (found->label == PLAIT_LABEL_OUTSIDE)
@@ -57,25 +55,20 @@ static void explain(const judge *self, const plait_quality *found, double rate,
                  "others share.");
     else if (found->rms == 0)
         snprintf(reason, room, "It is flat.");
-    else if (found->label == PLAIT_LABEL_NOISY && (!alike || found->noise > 2 * self->usual_noise))
+    else if (found->label == PLAIT_LABEL_NOISY && found->noise > 2 * self->usual_power)
         snprintf(reason, room, "Above %s Hz it has %s times the power of the median channel.",
                  plait_say_number(round(0.4 * rate), 3).text,
-                 plait_say_number(found->noise / self->usual_noise, 2).text);
-    else if (alike)
+                 plait_say_number(found->noise / self->usual_power, 2).text);
+    else
         snprintf(reason, room,
                  "It carries %s%% of the signal that the channels share, and its neighbours %s%%.",
                  plait_say_number(round(100 * found->similarity), 3).text,
                  plait_say_number(round(100 * found->trend), 3).text);
-    else
-        snprintf(reason, room, "Its RMS is %s%% of the median channel's.",
-                 plait_say_number(100 * found->rms / self->usual_rms, 2).text);
 }
 
 static void take_verdict(const judge *self, const plait_plan *plan, plait_quality found) {
     const plait_entry *entry = &plan->pipeline->entries[found.stage];
     const char *action = entry->row->parameters[0]->choices[(int)entry->settings[0].number];
-    if (self->health->method == PLAIT_JUDGED_BY_SIZE && found.rms * FAINT < self->usual_rms)
-        found.label = PLAIT_LABEL_DEAD;
     int row = self->row_of[found.index];
     if (row < 0 || found.label == PLAIT_LABEL_GOOD)
         return;
@@ -87,6 +80,7 @@ static void take_verdict(const judge *self, const plait_plan *plan, plait_qualit
     verdict->label = plait_label_name(found.label);
     explain(self, &found,
             plait_fraction_to_double(plait_chain_signal(&plan->chain, found.stage)->rate), verdict);
+    verdict->missed = self->health->staged;
 }
 
 /* `*count` gets the number of channels that were judged. */
@@ -150,6 +144,25 @@ static plait_status inspect_if_possible(judge *self, const plait_plan *plan,
     return PLAIT_OK;
 }
 
+static void compare_sizes(const judge *self, const plait_side *before) {
+    int64_t count = 0;
+    for (int row = 0; row < self->rows->count; row++)
+        if (before->noise[row] > 0)
+            self->scratch[count++] = before->noise[row];
+    double usual = plait_median(self->scratch, count);
+    for (int row = 0; count >= LEAST_COMPARED && row < self->rows->count; row++) {
+        plait_verdict *verdict = &self->health->verdicts[row];
+        double ratio = before->noise[row] / usual;
+        if (verdict->label || !(ratio > LOUD || (ratio > 0 && ratio * FAINT < 1)))
+            continue;
+        verdict->label = plait_label_name(ratio > 1 ? PLAIT_LABEL_NOISY : PLAIT_LABEL_DEAD);
+        verdict->missed = self->health->staged;
+        snprintf(verdict->reason, sizeof verdict->reason,
+                 "Its standard deviation is %s times the median channel's.",
+                 plait_say_number(ratio, 2).text);
+    }
+}
+
 static void add_the_obvious(plait_verdict *verdict, const plait_row *row, double noise,
                             double broken) {
     if (broken > 0) {
@@ -175,8 +188,10 @@ static plait_status judge_all(judge *self, plait_plan *plan, bool work, const pl
     size_t judged = 0;
     if (work)
         PLAIT_TRY(ask(self, plan, &judged));
-    if (judged == 0)
-        PLAIT_TRY(inspect_if_possible(self, plan, before));
+    self->health->staged = judged > 0;
+    PLAIT_TRY(inspect_if_possible(self, plan, before));
+    if (self->health->method == PLAIT_JUDGED_BY_SIZE)
+        compare_sizes(self, before);
     for (int row = 0; row < self->rows->count; row++)
         add_the_obvious(&self->health->verdicts[row], &self->rows->items[row], before->noise[row],
                         before->broken[row]);

@@ -8,19 +8,21 @@ typedef struct plait_verdict {
     const char *label;  /* NULL if it is good; a plait_label's name, "non-finite" or "unused" */
     const char *action; /* NULL, or what a stage does about it, such as "interpolated" */
     char reason[160];
+    bool missed; /* by the pipeline's own stage */
 } plait_verdict;
 
 typedef struct plait_health_check {
     plait_verdict *verdicts; /* one for each row, for plait_free */
+    bool staged;             /* the pipeline has a bad_channels stage, whose labels come first */
     enum {
-        PLAIT_JUDGED_BY_STAGES, /* the pipeline's own bad_channels */
-        PLAIT_JUDGED_AS_PROBE,  /* bad_channels, run on the input for the report */
-        PLAIT_JUDGED_BY_SIZE,   /* the same, but neighbours need not be alike */
+        PLAIT_JUDGED_AS_PROBE,  /* by bad_channels, run on the input for the report */
+        PLAIT_JUDGED_BY_SIZE,   /* likewise, but neighbours need not be alike */
         PLAIT_JUDGED_BY_WINDOWS /* only flat and non-finite channels were looked for */
     } method;
 } plait_health_check;
 
-/* The plan's stages are asked only if they `work`. */
+/* The plan's stages are asked only if they `work`. The input is judged in any case, since a stage
+ * after a low-pass filter or a reference cannot see all that is wrong. */
 plait_status plait_health_judge(plait_health_check *health, plait_plan *plan, bool work,
                                 const plait_rows *rows, const plait_side *before);
 

@@ -15,7 +15,7 @@
 
 enum {
     SHORTEST_TRANSFORM = 8,
-    LONGEST_TRANSFORM = 8192,
+    LONGEST_TRANSFORM = 4096, /* at the slower of the two rates */
     SPECTROGRAM_LENGTH = 2 * (PLAIT_SPECTROGRAM_BINS - 1),
     SPECTROGRAM_COLUMNS = 450,
     TURNED_FRAMES = 64 /* at a time, so that they stay in the cache */
@@ -165,7 +165,11 @@ static plait_status make_room(sampler *self, const plait_windows *windows) {
     int64_t longest = 0;
     for (int i = 0; i < windows->count; i++)
         longest = plait_max(longest, plait_range_length(map_range(self, windows->items[i])));
-    for (int64_t n = SHORTEST_TRANSFORM; n <= plait_min(longest / 2, LONGEST_TRANSFORM); n *= 2)
+    const plait_chain *chain = &self->plan->chain;
+    double slower = fmin(plait_fraction_to_double(chain->input.rate),
+                         plait_fraction_to_double(chain->output.rate));
+    for (int64_t n = SHORTEST_TRANSFORM;
+         2 * n <= longest && (double)n * slower <= LONGEST_TRANSFORM * side->rate; n *= 2)
         side->length = n;
     side->bins = side->length ? side->length / 2 + 1 : 0;
     side->frames = plait_range_length(map_range(self, windows->excerpt));
@@ -200,7 +204,7 @@ static void conclude(const sampler *self) {
             side->unit = plait_say_unit(self->description->columns[channel].channel.unit);
     }
     if (self->after && plait_plan_signal(self->plan)->whitened)
-        side->unit = "whitened";
+        side->unit = "σ";
 }
 
 static plait_status sample(sampler *self, const plait_windows *windows) {

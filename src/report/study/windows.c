@@ -1,11 +1,9 @@
 #include "report/study/windows.h"
 
 #include "base/integer.h"
-#include "pipeline/fit.h"
 #include "recording/description.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     SHORT_WINDOW = 1 << 13, /* frames at the slower of the two rates */
@@ -63,13 +61,14 @@ plait_windows plait_windows_place(const plait_plan *plan, plait_range range, int
         fmin(MEASURED_VALUES / frames, FILTERED_VALUES / (count_halo(&plan->chain) + 1));
     int64_t all = plait_range_length(range);
     int64_t count = plait_clamp((int64_t)(afforded / width), LEAST_WINDOWS, PLAIT_MOST_WINDOWS);
-    count = plait_min(count, plait_divide_up(all, (int64_t)frames));
+    /* Those of a short range cover it, and are odd in number for the sake of their median. */
+    count = plait_min(count, plait_divide_up(all, (int64_t)frames) | 1);
+    int64_t share = all / count, length = plait_min((int64_t)frames, share);
 
     plait_windows self = {0};
-    plait_range even[PLAIT_MOST_WINDOWS];
-    plait_place_windows(range, count, plait_min((int64_t)frames, all / count), even);
-    for (int i = 0; i < count; i++) {
-        plait_range window = confine(even[i], input, range);
+    for (int64_t i = 0, start = range.start + (share - length) / 2; i < count;
+         i++, start += share) {
+        plait_range window = confine((plait_range){start, start + length}, input, range);
         if (window.start >= window.stop)
             continue;
         self.items[self.count++] = window;

@@ -1,6 +1,7 @@
 # The command sees the public headers alone. It is linked statically, so the one file can be moved.
 add_executable(plait-cli
     arguments.c
+    bench.c
     complete.c
     detect.c
     devices.c

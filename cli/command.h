@@ -17,9 +17,9 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command detect_command, devices_command, info_command, measure_command, replay_command,
-    report_command, run_command, spectrum_command, stages_command, synth_command, tune_command,
-    verify_command;
+extern const command bench_command, detect_command, devices_command, info_command, measure_command,
+    replay_command, report_command, run_command, spectrum_command, stages_command, synth_command,
+    tune_command, verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \
@@ -45,6 +45,8 @@ extern const command detect_command, devices_command, info_command, measure_comm
     { OPTION_CONTIGUOUS, NULL, "no sample is missing between those, so filter across them" }
 #define CHANNELS_OPTION                                                                            \
     { OPTION_CHANNELS, "LIST", "only these channels, such as 0-63,100,SY0" }
+#define ELECTRODES_OPTION                                                                          \
+    { OPTION_CHANNELS, "N", "electrodes, which one sync channel follows (default: 384)" }
 #define FORCE_OPTION                                                                               \
     { OPTION_FORCE, NULL, "replace an existing output" }
 #define QUIET_OPTION                                                                               \
@@ -61,5 +63,9 @@ plait_status read_reader_options(const arguments *parsed, int *threads, int64_t 
 
 /* Heeds --device and --threads. `seconds` is what the work would take on one CPU thread. */
 plait_status open_device(const arguments *parsed, double seconds, plait_device **device);
+
+/* A made-up recording. Heeds ELECTRODES_OPTION, --seed, and --seconds in place of `seconds`. */
+plait_status synthesize(const arguments *parsed, plait_fraction seconds,
+                        plait_recording **recording);
 
 #endif

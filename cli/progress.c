@@ -33,7 +33,7 @@ static void catch_signal(int number) {
     errno = cause;
 }
 
-static double now(void) {
+double steady_seconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -72,7 +72,7 @@ static void draw(progress *self, const plait_progress *state) {
 
 static bool on_progress(void *context, const plait_progress *state) {
     progress *self = context;
-    double time = now();
+    double time = steady_seconds();
     if (self->enabled && time - self->drawn >= REDRAW_SECONDS) {
         self->drawn = time;
         draw(self, state);
@@ -94,7 +94,8 @@ plait_observer progress_observer(progress *self) {
 void progress_start(progress *self, bool wanted, double frame_bytes) {
     const char *terminal = getenv("TERM");
     bool capable = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-    *self = (progress){.enabled = wanted && capable, .frame_bytes = frame_bytes, .begun = now()};
+    *self = (progress){
+        .enabled = wanted && capable, .frame_bytes = frame_bytes, .begun = steady_seconds()};
     self->drawn = self->begun;
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
 }

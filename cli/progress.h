@@ -11,6 +11,9 @@ typedef struct progress {
     double begun, drawn; /* the activity, and the bar */
 } progress;
 
+/* Since some moment, on a clock that is never set. */
+double steady_seconds(void);
+
 plait_observer progress_observer(progress *self);
 
 /* The bar appears only if it is `wanted` and standard error is a terminal. */

@@ -1,7 +1,8 @@
 #include "write.h"
 
-static plait_status synthesize(const arguments *parsed, plait_recording **recording) {
-    plait_synth_options options = *PLAIT_SYNTH_OPTIONS();
+plait_status synthesize(const arguments *parsed, plait_fraction seconds,
+                        plait_recording **recording) {
+    plait_synth_options options = *PLAIT_SYNTH_OPTIONS(.seconds = seconds);
     int64_t channels = 0, seed = 0;
     plait_status status =
         arguments_integer(parsed, OPTION_CHANNELS, 1, PLAIT_MAX_CHANNELS - 1, &channels);
@@ -9,8 +10,8 @@ static plait_status synthesize(const arguments *parsed, plait_recording **record
         status = arguments_integer(parsed, OPTION_SEED, 0, INT64_MAX, &seed);
     if (status != PLAIT_OK)
         return status;
-    const char *seconds = parsed->options[OPTION_SECONDS];
-    if (seconds && plait_fraction_parse(seconds, &options.seconds) != PLAIT_OK)
+    const char *given = parsed->options[OPTION_SECONDS];
+    if (given && plait_fraction_parse(given, &options.seconds) != PLAIT_OK)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "--seconds: %s", plait_last_error());
     options.channels = (int)channels;
     options.seed = (uint64_t)seed;
@@ -22,7 +23,7 @@ static plait_status run(const arguments *parsed) {
     plait_recording *recording = NULL;
     plait_pipeline *nothing = NULL;
     plait_plan *plan = NULL;
-    plait_status status = synthesize(parsed, &recording);
+    plait_status status = synthesize(parsed, (plait_fraction){0}, &recording);
     if (status == PLAIT_OK)
         status = plait_pipeline_create(&nothing);
     if (status == PLAIT_OK)
@@ -39,7 +40,7 @@ static plait_status run(const arguments *parsed) {
 }
 
 static const option options[] = {
-    {OPTION_CHANNELS, "N", "electrodes, which one sync channel follows (default: 384)"},
+    ELECTRODES_OPTION,
     {OPTION_SECONDS, "S", "the length, at 30 kHz (default: 10)"},
     {OPTION_SEED, "N", "the same seed gives the same bytes (default: 0)"},
     FORCE_OPTION,

@@ -1,11 +1,12 @@
 # The short way to build and test. On Debian and Ubuntu each target first installs what it lacks.
 #
-#   make         build/plait and the libraries
-#   make demo    make a recording, and clean it on the best device
-#   make test    every test, the comparisons with SciPy included
-#   make matrix  the suites and the main job on every device of this machine, as one table
-#   make fuzz    libFuzzer on each parser, for FUZZ_SECONDS
-#   make bench   each figure beside its peer
+#   make          build/plait and the libraries
+#   make demo     make a recording, and clean it on the best device
+#   make test     every test, the comparisons with SciPy included
+#   make matrix   the suites and the main job on every device of this machine, as one table
+#   make fuzz     libFuzzer on each parser, for FUZZ_SECONDS
+#   make bench    each figure beside its peer
+#   make figures  the manual's tables and chart, from bench/results
 
 BUILD ?= build
 CMAKE_OPTIONS ?=
@@ -17,7 +18,7 @@ export PLAIT_BUILD := $(abspath $(BUILD))
 export PLAIT_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tests demo test matrix fuzz bench clean
+.PHONY: all tests demo test matrix fuzz bench figures clean
 
 all:
 	@scripts/setup build
@@ -54,6 +55,9 @@ fuzz:
 bench: all
 	@scripts/setup python
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PYTHON) bench/main.py $(BENCH)
+
+figures:
+	python3 bench/draw.py
 
 clean:
 	rm -rf $(BUILD)

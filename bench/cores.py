@@ -43,7 +43,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     times = max(min(CORES // 2, bench.longest // SECONDS), 1)  # five chunks for each process
     source = Source(bench.folder, make_block(), times)
     peers = bench.time_peer(
-        f"SciPy on {CORES}",
+        f"SciPy on {CORES} cores",
         lambda: clean_file(source),
         lambda _: source.check("SciPy", source.output, clean, 0.6),
         source.remove_output,

@@ -215,9 +215,13 @@ def time_plait(bench: Bench, case: Case, device: str, raw: str) -> float:
     seconds = harness.time_buffers(bench.folder, device, case.mode, raw, case.stages)
     dtype = "float64" if case.mode == "welch" else "int16"
     check(case, device, harness.load(bench.folder / "out.raw", dtype=dtype), ROUNDED)
-    if case.alone:
-        return harness.time_buffers(bench.folder, device, case.mode, raw, 2 * case.stages) - seconds
-    return seconds
+    if not case.alone:
+        return seconds
+    twice = harness.time_buffers(bench.folder, device, case.mode, raw, 2 * case.stages)
+    if twice <= seconds:
+        print(f"{device} is too unsteady to tell a stage alone, so the next row has its whole time")
+        return seconds
+    return twice - seconds
 
 
 def compare(bench: Bench, case: Case, raw: str) -> Iterator[Row]:

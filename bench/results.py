@@ -110,7 +110,7 @@ def say_target(row: Row) -> str:
 def compare_cells(row: Row) -> list[str]:
     """Those that follow Plait's own."""
     return [
-        f"{row.peer} {say_amount(row.peers[row.peer])}" if row.peer else "",
+        f"{row.peer}: {say_amount(row.peers[row.peer])}" if row.peer else "",
         f"{say_number(row.ratio)}x" if row.ratio else "",
         f"{row.share:.0%} of {row.limit.name}, {say_amount(row.limit.seconds)}"
         if row.limit
@@ -121,7 +121,7 @@ def compare_cells(row: Row) -> list[str]:
 
 def format_line(cells: list[str] | tuple[str, ...]) -> str:
     """For a terminal, where rows appear as they are measured, so the widths are fixed."""
-    widths = (52, 17, 23, 6, 28, 0)
+    widths = (52, 17, 26, 6, 28, 0)
     line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=False))
     return line.replace("**", "").rstrip()
 

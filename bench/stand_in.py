@@ -20,6 +20,7 @@ WORK: dict[str, Work] = {
     "medfilt 5": lambda module, x, axis: module.medfilt(x, np.roll([5, 1][: x.ndim], axis)),
     "welch 1024": lambda module, x, axis: module.welch(x, RATE, nperseg=1024, axis=axis)[1],
 }
+HEADLINE = "`sosfiltfilt`, 300000 x 384 float32"
 
 
 def compare(bench: Bench, name: str, x: NDArray[Any], axis: int) -> Iterator[Row]:
@@ -33,7 +34,12 @@ def compare(bench: Bench, name: str, x: NDArray[Any], axis: int) -> Iterator[Row
         raise SystemExit(f"{name} gives {got.dtype}, and SciPy's {expected.dtype}")
     check(name, got, expected, 1e-3 * expected.max())
     del got, expected
-    yield Row(work, {"cpu": median_seconds(ours)}, bench.time_peer("SciPy", theirs))
+    yield Row(
+        work,
+        {"cpu": median_seconds(ours)},
+        bench.time_peer("SciPy", theirs),
+        headline=work == HEADLINE,
+    )
 
 
 def measure(bench: Bench) -> Iterator[Row]:

@@ -165,6 +165,11 @@ static void close_cache(void *context) {
     plait_free(self);
 }
 
+static int64_t working_bytes(const cache *self) {
+    const plait_chunks *chunks = &self->chunks;
+    return plait_max(chunks->band_frames * self->frame_bytes, chunks->parts * chunks->chunk_bytes);
+}
+
 static plait_status make_ring(cache *self) {
     plait_chunks *chunks = &self->chunks;
     if (chunks->band_frames > LARGEST_BAND / self->frame_bytes)
@@ -174,7 +179,7 @@ static plait_status make_ring(cache *self) {
                           chunks->band_frames);
     if (chunks->threads <= 0)
         chunks->threads = plait_machine_threads();
-    int64_t bytes = chunks->band_frames * self->frame_bytes;
+    int64_t bytes = working_bytes(self);
     int64_t for_all_threads = plait_divide_up(chunks->threads, chunks->parts);
     int64_t wanted = for_all_threads * plait_divide_up(SMALLEST_BATCH, for_all_threads * bytes);
     int64_t share = chunks->memory > 0 ? chunks->memory / (WORKING_COPIES + 2) : INT64_MAX;
@@ -202,8 +207,8 @@ plait_status plait_chunks_open(const plait_description *description, plait_chunk
         close_cache(self);
         return status;
     }
-    int64_t bytes =
-        (self->slot_count + WORKING_COPIES * self->batch) * chunks.band_frames * self->frame_bytes;
+    int64_t bytes = self->slot_count * chunks.band_frames * self->frame_bytes +
+                    WORKING_COPIES * self->batch * working_bytes(self);
     PLAIT_TRY(plait_recording_create(
         description, PLAIT_READER(.read = read_frames, .close = close_cache, .context = self),
         recording));

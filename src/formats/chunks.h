@@ -25,6 +25,7 @@ typedef struct plait_chunks {
     int parts;           /* chunks in a band */
     int threads;         /* 0: one for each core */
     int64_t memory;      /* bytes to aim for, though two bands are kept; 0: no limit */
+    int64_t chunk_bytes; /* of one, if chunks can reach beyond the last channel; else 0 */
 } plait_chunks;
 
 /* `close` is called once: when the recording is released, or before this call fails. Memory for

@@ -102,8 +102,9 @@ def test_a_group_has_streams_and_an_attribute_gives_the_rate(plait):
 
 
 @pytest.mark.parametrize("stages", [[], ["highpass:300"]])
-def test_chunks_count_against_the_memory_that_is_given(plait, stages):
-    create(plait, noise(1000, 4), chunks=(1 << 21, 4))
+@pytest.mark.parametrize("chunks", [(1 << 21, 4), (1000, 1 << 14)])
+def test_chunks_count_against_the_memory_that_is_given(plait, stages, chunks):
+    create(plait, noise(1000, 4), chunks=chunks)
     words = ["run", "in.zarr", "out.dat", RATE, *stages]
     assert "this run needs" in plait.refuses(*words, "--memory=32M")
     plait(*words, "--memory=128M")

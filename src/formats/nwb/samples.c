@@ -247,7 +247,8 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
         status = plait_chunks_open(
             description,
             (plait_chunks){locate, decode, close_dataset, self, self->grid.chunk.frames,
-                           plait_grid_parts(&self->grid), options->threads, options->memory},
+                           plait_grid_parts(&self->grid), options->threads, options->memory,
+                           (int64_t)plait_grid_chunk_bytes(&self->grid)},
             recording);
     else
         close_dataset(self);

@@ -76,6 +76,8 @@ static plait_status lay_out(samples *self, bool transposed, plait_chunks *chunks
         bands += plait_divide_up(each->grid.whole.frames, each->grid.chunk.frames);
         chunks->band_frames = plait_max(chunks->band_frames, each->grid.chunk.frames);
         chunks->parts = (int)plait_max(chunks->parts, plait_grid_parts(&each->grid));
+        chunks->chunk_bytes =
+            plait_max(chunks->chunk_bytes, (int64_t)plait_grid_chunk_bytes(&each->grid));
     }
     return PLAIT_OK;
 }

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "formats/checksum.h"
+#include "formats/format.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
 #include "recording/description.h"
@@ -38,18 +39,25 @@ static plait_status compare_size(const inspection *self) {
     return PLAIT_OK;
 }
 
+static plait_status compare_file(const inspection *self, const char *path, const char *name,
+                                 const char *digest) {
+    plait_text contents = {0};
+    plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &contents);
+    if (status == PLAIT_OK &&
+        !plait_digest_is(plait_hash(plait_text_string(&contents), contents.length), digest))
+        status = DIFFERS(self, "its '%s' has changed", name);
+    plait_text_release(&contents);
+    return status;
+}
+
 static plait_status compare_member(const inspection *self, const char *name, const char *digest) {
-    plait_text path = {0}, contents = {0};
+    plait_text path = {0};
     plait_text_format(&path, "%s/%s", self->path.data, name);
     plait_status status = plait_text_status(&path);
     if (status == PLAIT_OK && !(digest && plait_metadata_path_is_safe(name)))
         status = DIFFERS(self, "the record's entry for '%s' is damaged", name);
     else if (status == PLAIT_OK)
-        status = plait_file_load(path.data, PLAIT_METADATA_BYTES, &contents);
-    if (status == PLAIT_OK &&
-        !plait_digest_is(plait_hash(plait_text_string(&contents), contents.length), digest))
-        status = DIFFERS(self, "its '%s' has changed", name);
-    plait_text_release(&contents);
+        status = compare_file(self, path.data, name, digest);
     plait_text_release(&path);
     return status;
 }
@@ -73,6 +81,19 @@ static plait_status compare_shape(const inspection *self) {
     if (strcmp(plait_record_hash_header(own).text, self->record.header.text) != 0)
         return DIFFERS(self, "%s", "its .meta has changed, or is missing");
     return PLAIT_OK;
+}
+
+/* A reader passes over lines that have no key, and so only the file itself shows them. */
+static plait_status compare_meta(const inspection *self) {
+    if (!plait_recording_describe(self->recording)->header)
+        return PLAIT_OK;
+    plait_text path = {0};
+    plait_status status = plait_find_partner(self->path.data, ".meta", &path);
+    if (status == PLAIT_OK)
+        status =
+            compare_file(self, path.data, plait_path_name(path.data), self->record.header.text);
+    plait_text_release(&path);
+    return status;
 }
 
 static plait_status compare_samples(inspection *self) {
@@ -101,6 +122,7 @@ static plait_status inspect(inspection *self, const char *path) {
     PLAIT_TRY(plait_recording_open(
         self->path.data, PLAIT_OPEN_OPTIONS(.threads = self->options.threads), &self->recording));
     PLAIT_TRY(compare_shape(self));
+    PLAIT_TRY(compare_meta(self));
     return compare_samples(self);
 }
 

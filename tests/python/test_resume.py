@@ -35,14 +35,14 @@ def wait_for(process, condition):
 
 
 @contextlib.contextmanager
-def crawling(plait, *words):
+def crawling(plait, *words, run=RUN):
     """A run that takes one sample at a time, once it has written more than a checksum's block."""
 
     def written():
         return sum(path.stat().st_size for path in plait.folder.glob("out.*/*.partial"))
 
     with subprocess.Popen(
-        [plait.command, *RUN, *words, "--chunk=1", "--device=cpu", "--threads=1"],
+        [plait.command, *run, *words, "--chunk=1", "--device=cpu", "--threads=1"],
         cwd=plait.folder,
         stderr=subprocess.PIPE,
         text=True,
@@ -55,9 +55,9 @@ def crawling(plait, *words):
             process.kill()
 
 
-def await_checkpoint(plait, process):
+def await_checkpoint(plait, process, output="out.dat"):
     """The second until it is due passes without work."""
-    state = plait.folder / "out.dat.partial" / "plait-state"
+    state = plait.folder / f"{output}.partial" / "plait-state"
     process.send_signal(signal.SIGSTOP)
     time.sleep(1)
     process.send_signal(signal.SIGCONT)
@@ -107,6 +107,16 @@ def test_a_stopped_run_spares_the_older_output_and_resumes(plait, source, cause)
     assert older.read_text() == "older"
     assert "already exists" in plait.refuses(*RUN, "--resume")
     expect_resumed(plait, "--force", "--threads=2", "--memory=20M")
+
+
+def test_a_sound_file_that_fails_says_how_to_resume(plait, source):
+    run = ("run", "in.raw", "out.wav", *RUN[3:])
+    with crawling(plait, run=run) as process:
+        await_checkpoint(plait, process, "out.wav")
+        limit_size(process)
+        assert "--resume" in process.stderr.read()
+    assert plait.json(*run, "--resume")["resumed"] > 0
+    plait("verify", "out.wav")
 
 
 def test_another_run_is_refused_and_costs_nothing(plait, source):

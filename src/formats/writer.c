@@ -186,6 +186,10 @@ plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark) {
     if (mark.frames > output->description->frames || (mark.stored > 0 && present < mark.bytes) ||
         writer->checksum.bytes > mark.frames * frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "some of the samples that it saved are gone");
+    /* An encoder that cannot seek goes on where its bytes end. */
+    if ((!writer->encoder->seek || mark.stored == 0) &&
+        mark.bytes != output->bytes + mark.stored * frame_bytes)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its state is damaged");
     writer->stored = mark.stored;
     writer->frames = plait_min(mark.stored, writer->checksum.bytes / frame_bytes);
     writer->checksum.skipped = writer->checksum.bytes - writer->frames * frame_bytes;

@@ -141,7 +141,10 @@ static plait_status accept(plait_assembly *self, int64_t part, json_t *json) {
         return PLAIT_JSON_OUT_OF_MEMORY;
     bool matches = json_equal(receipt.assignment, expected);
     json_decref(expected);
-    if (!matches)
+    /* A part counts the samples of whole frames, and the last may reach beyond it. */
+    int64_t most = assignment.output.bytes.stop - assignment.output.bytes.start +
+                   self->writing.turns->plan->output->channels;
+    if (!matches || receipt.clipped > most)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "receipt %" PRId64 " is not for that part of '%s'",
                           part, self->path);
     plait_outlet *outlet = self->writing.outlets;

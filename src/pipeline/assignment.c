@@ -55,7 +55,7 @@ plait_status plait_receipt_from_json(json_t *json, plait_receipt *receipt) {
         json, "{s:o, s:o, s:s, s:s, s:I, s:b}", "assignment", &receipt->assignment, "device",
         &receipt->device, "output", &receipt->output_digests, "input", &receipt->input_digests,
         "clipped", &clipped, "all_zero", &all_zero);
-    if (status == PLAIT_ERROR_DATA)
+    if (status == PLAIT_ERROR_DATA || clipped < 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "that is not a receipt of this version of Plait");
     receipt->clipped = clipped;
     receipt->all_zero = all_zero;

@@ -163,8 +163,9 @@ static plait_status read_milestone(json_t *json, plait_milestone *milestone) {
                                 &bytes, "clipped", &clipped, "all_zero", &all_zero, "digests",
                                 &digests));
     *milestone = (plait_milestone){{frames, stored, bytes}, clipped, all_zero, digests};
-    return stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 ? PLAIT_OK
-                                                                         : PLAIT_ERROR_DATA;
+    bool sound = stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 &&
+                 clipped <= INT64_MAX / 2; /* it is added to */
+    return sound ? PLAIT_OK : PLAIT_ERROR_DATA;
 }
 
 plait_status plait_checkpoint_from_json(json_t *json, int count, plait_checkpoint *checkpoint) {

@@ -18,6 +18,7 @@ plait_add_test(spec fixture.c)
 plait_add_test(share fixture.c ../formats/scratch.c)
 plait_add_device_test(subtract fixture.c)
 plait_add_test(resume fixture.c ../formats/scratch.c)
+target_link_options(pipeline_resume_test PRIVATE "LINKER:--wrap=plait_clock_seconds")
 plait_add_test(budget fixture.c ../formats/scratch.c)
 target_link_options(pipeline_budget_test PRIVATE
     "LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free")

@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include "formats/scratch.h"
+#include "pipeline/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,18 @@ enum {
     FRAMES = 400000, /* as float32, they are three chunks of Zarr and a bit */
     CHUNK = 2048
 };
+
+static bool hurried;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+double __real_plait_clock_seconds(void);
+double __wrap_plait_clock_seconds(void);
+
+/* In a hurry, a checkpoint is always due. */
+double __wrap_plait_clock_seconds(void) {
+    return __real_plait_clock_seconds() * (hurried ? 1e9 : 1);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 typedef struct attempt {
     const char *paths[2];
@@ -120,6 +133,19 @@ static void several_outputs_resume_together(void **state) {
     try_resuming((attempt){.paths = {"a.dat", "b.zarr"}}, (attempt){.paths = {"c.dat", "d.zarr"}});
 }
 
+/* Other runs here are too short for the keeper's thread, which ThreadSanitizer should see. */
+static void checkpoints_are_made_beside_the_run(void **state) {
+    make_input();
+    hurried = true;
+    interrupt((attempt){.paths = {"out.dat"}}, FRAMES / 8);
+    int lines = 0;
+    for (const char *at = contents("out.dat.partial/plait-state"); *at; at++)
+        lines += *at == '\n';
+    assert_true(lines > 2); /* the head, and the checkpoint that cancelling makes */
+    several_outputs_resume_together(state);
+    hurried = false;
+}
+
 /* A crash leaves the end of the journal cut off, or full of zeros. */
 static void a_spoilt_checkpoint_gives_way_to_the_one_before(void **state) {
     (void)state;
@@ -143,11 +169,32 @@ static void a_spoilt_checkpoint_gives_way_to_the_one_before(void **state) {
     }
 }
 
+/* Its seal is sound, so no crash made it. */
+static void a_checkpoint_that_contradicts_itself_is_refused(void **state) {
+    (void)state;
+    attempt broken = {{"out.si"}, "", .resume = true};
+    make_input();
+    interrupt(broken, FRAMES / 2);
+    plait_journal journal = {0};
+    json_t *entry = NULL;
+    assert_ok(plait_journal_locate(&journal, "out.si"));
+    do {
+        json_decref(entry);
+        assert_ok(plait_journal_read(&journal, &entry));
+    } while (entry);
+    plait_checkpoint wrong = {"", {{{FRAMES / 2 + FRAMES / 4, 0, 1 << 30}, .digests = ""}}};
+    assert_ok(plait_journal_append(&journal, plait_checkpoint_to_json(&wrong, 1)));
+    plait_journal_release(&journal);
+    assert_fails(run(&broken), PLAIT_ERROR_DATA, "its state is damaged");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(each_format_resumes_to_the_same_record),
         scratch_test(several_outputs_resume_together),
+        scratch_test(checkpoints_are_made_beside_the_run),
         scratch_test(a_spoilt_checkpoint_gives_way_to_the_one_before),
+        scratch_test(a_checkpoint_that_contradicts_itself_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,6 +30,7 @@ PLAIT_CUDA_COMPILER(CHECK_BOTH)
 PLAIT_HIP_EXTRAS(CHECK_HIP)
 PLAIT_CUDA_CONSTANTS(CHECK_CONSTANT)
 PLAIT_CUDA_ATTRIBUTES(CHECK_ATTRIBUTE)
+static_assert(PLAIT_CUDA_STUB_LIBRARY == CUDA_ERROR_STUB_LIBRARY);
 static_assert(offsetof(plait_hip_properties, architecture) ==
               offsetof(hipDeviceProp_tR0600, gcnArchName));
 static_assert(sizeof(plait_hip_properties::architecture) ==

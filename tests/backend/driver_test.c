@@ -138,6 +138,11 @@ static void leaves_no_error_in_hip_for_the_caller(void **state) {
                                            (size_t)2 * DOUBLE_MEMORY_BYTES, &memory),
                  PLAIT_ERROR_MEMORY, "out of memory");
     assert_int_equal(take_error() == 0, device->facts.target == PLAIT_TARGET_HIP);
+    assert_ok(device->backend->allocate(device->context, PLAIT_ON_DEVICE, 64, &memory));
+    controls()->device_error = 700;
+    device->backend->deallocate(device->context, memory);
+    controls()->device_error = 0;
+    assert_int_equal(take_error() == 0, device->facts.target == PLAIT_TARGET_HIP);
 }
 
 typedef struct job {

@@ -8,6 +8,10 @@ import numpy as np
 import pytest
 
 
+def on_double(plait):
+    return [Path(plait.command).parent / "tests/run-on", "cuda-double", plait.command]
+
+
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
@@ -22,7 +26,7 @@ def test_a_loss_at_any_call_changes_no_file(plait, output, older, step):
     if older:
         plait("run", source, output, raw, "--stop=100")
     before = contents(plait.folder)
-    command = [Path(plait.command).parent / "tests/run-on", "cuda-double", plait.command]
+    command = on_double(plait)
     command += ["run", source, output, raw, "whiten", "--chunk=256", "--force", "--quiet"]
 
     for call in range(1, 1000, step):
@@ -42,3 +46,9 @@ def test_a_loss_at_any_call_changes_no_file(plait, output, older, step):
     plait("run", output, "survivor.dat")
     plait("run", source, "expected.dat", raw, "whiten")
     np.testing.assert_array_equal(plait.load("survivor.dat"), plait.load("expected.dat"))
+
+
+def test_the_toolkits_stub_is_told_from_a_broken_driver(plait):
+    environment = os.environ | {"PLAIT_DOUBLE_STUB": "1"}
+    listing = subprocess.check_output([*on_double(plait), "devices"], env=environment, text=True)
+    assert "'stubs'" in listing

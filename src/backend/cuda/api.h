@@ -10,7 +10,7 @@
  * addresses are `void *`. */
 #define PLAIT_CUDA_DRIVER(X)                                                                       \
     X(init, cuInit, hipInit, (unsigned))                                                           \
-    X(version, cuDriverGetVersion, hipDriverGetVersion, (int *))                                   \
+    X(version, cuDriverGetVersion, hipRuntimeGetVersion, (int *))                                  \
     X(error_text, cuGetErrorString, hipDrvGetErrorString, (int, const char **))                    \
     X(device_count, cuDeviceGetCount, hipGetDeviceCount, (int *))                                  \
     X(device_get, cuDeviceGet, hipDeviceGet, (int *, int))                                         \
@@ -70,6 +70,7 @@
     X(EVENT_SLEEPS, 1, CU_EVENT_BLOCKING_SYNC, hipEventBlockingSync)                               \
     X(EVENT_UNTIMED, 2, CU_EVENT_DISABLE_TIMING, hipEventDisableTiming)                            \
     X(REGISTER_MAPPED, 2, CU_MEMHOSTREGISTER_DEVICEMAP, hipHostRegisterMapped)                     \
+    X(COMPILER_OUT_OF_MEMORY, 1, NVRTC_ERROR_OUT_OF_MEMORY, HIPRTC_ERROR_OUT_OF_MEMORY)            \
     X(COMPILER_BAD_OPTION, 5, NVRTC_ERROR_INVALID_OPTION, HIPRTC_ERROR_INVALID_OPTION)
 
 /* X(our name, CUDA's value, HIP's value, CUDA's name, HIP's name), each name without its prefix. */
@@ -93,6 +94,10 @@ enum {
 
 enum {
     PLAIT_CUDA_ATTRIBUTES(PLAIT_CUDA_ATTRIBUTE) PLAIT_CUDA_ATTRIBUTE_COUNT
+};
+
+enum {
+    PLAIT_CUDA_STUB_LIBRARY = 34 /* an error that HIP does not have */
 };
 
 /* HIP names a device's architecture only in this struct. */

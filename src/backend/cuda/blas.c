@@ -12,15 +12,16 @@
 #define HIP_VALUE(name, cuda_value, hip_value, suffix) hip_value,
 
 typedef struct vendor {
-    const char *const *symbols;
+    const char *const *symbols, *const *optional_symbols;
     PLAIT_CUDA_BLAS_CONSTANTS(CONSTANT_FIELD)
 } vendor;
 
 static const vendor cublas = {(const char *const[]){PLAIT_CUDA_BLAS(PLAIT_CUDA_NAME)
                                                         PLAIT_CUBLAS_EXTRAS(PLAIT_CUDA_NAME) NULL},
-                              PLAIT_CUDA_BLAS_CONSTANTS(CUDA_VALUE)};
+                              NULL, PLAIT_CUDA_BLAS_CONSTANTS(CUDA_VALUE)};
 
 static const vendor hipblas = {(const char *const[]){PLAIT_CUDA_BLAS(PLAIT_HIP_NAME) NULL},
+                               (const char *const[]){PLAIT_CUBLAS_EXTRAS(PLAIT_HIP_NAME) NULL},
                                PLAIT_CUDA_BLAS_CONSTANTS(HIP_VALUE)};
 
 typedef struct blas {
@@ -67,6 +68,8 @@ static plait_status start(blas *self, void *context) {
     self->vendor = self->session->compiler.target == PLAIT_TARGET_HIP ? &hipblas : &cublas;
     plait_library_search search = blas_search(context);
     PLAIT_TRY(plait_library_load(&search, self->vendor->symbols, &self->call));
+    if (self->vendor->optional_symbols)
+        plait_library_load(&search, self->vendor->optional_symbols, &self->call.set_math_mode);
     void *previous = enter(self->session);
     return finish_call(self, previous, self->call.create(&self->native), "make a handle");
 }

@@ -11,7 +11,9 @@
       (void *, int, int, int, int, int, const float *, const float *, int, const float *, int,     \
        const float *, float *, int))
 
-#define PLAIT_CUBLAS_EXTRAS(X) X(set_math_mode, cublasSetMathMode, none, (void *, int))
+/* Older releases of hipBLAS lack this. */
+#define PLAIT_CUBLAS_EXTRAS(X)                                                                     \
+    X(set_math_mode, cublasSetMathMode, hipblasSetMathMode, (void *, int))
 
 /* X(our name, cuBLAS's value, hipBLAS's value, the name that both give it after their prefix). */
 #define PLAIT_CUDA_BLAS_CONSTANTS(X)                                                               \
@@ -21,7 +23,7 @@
     X(out_of_memory, 3, 2, STATUS_ALLOC_FAILED)
 
 enum {
-    PLAIT_CUBLAS_DEFAULT_MATH = 0 /* float32 throughout: no TF32 */
+    PLAIT_CUBLAS_DEFAULT_MATH = 0 /* float32 throughout: no TF32 or XF32 */
 };
 
 #endif

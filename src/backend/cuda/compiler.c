@@ -110,6 +110,10 @@ static plait_status fetch(void *program, int (*get_size)(void *, size_t *),
     return plait_text_status(text);
 }
 
+static plait_status fail_for_memory(const vendor *self) {
+    return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory in %s", self->name);
+}
+
 static plait_status compile(const plait_cuda_compiler *compiler, const functions *call,
                             void *program, plait_text *binary) {
     const vendor *self = vendor_of(compiler);
@@ -120,6 +124,8 @@ static plait_status compile(const plait_cuda_compiler *compiler, const functions
     int result = call->compile(program, PLAIT_COUNT(options), options);
     if (result == 0)
         return fetch(program, call->code_size, call->code, binary);
+    if (result == PLAIT_CUDA_COMPILER_OUT_OF_MEMORY)
+        return fail_for_memory(self);
     if (result == PLAIT_CUDA_COMPILER_BAD_OPTION)
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
                           "this %s does not know the architecture %s: set %s to one that does",
@@ -139,6 +145,8 @@ plait_status plait_cuda_compile(const plait_cuda_compiler *compiler, const plait
     PLAIT_TRY(plait_library_load(&search, self->symbols, &call));
     void *program = NULL;
     int result = call.create(&program, plait_text_string(text), "kernel", 0, NULL, NULL);
+    if (result == PLAIT_CUDA_COMPILER_OUT_OF_MEMORY)
+        return fail_for_memory(self);
     if (result != 0)
         return PLAIT_FAIL(PLAIT_ERROR_DEVICE, "%s cannot start (error %d)", self->name, result);
     plait_status status = compile(compiler, &call, program, binary);

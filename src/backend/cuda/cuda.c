@@ -14,7 +14,10 @@ static plait_status attach(session *self, plait_target target, int index) {
     int result = self->driver->device_get(&self->device, index);
     if (result == 0)
         result = self->driver->context_retain(&self->primary, self->device);
-    return plait_cuda_check(target, result, "open the device");
+    plait_status status = plait_cuda_check(target, result, "open the device");
+    if (status == PLAIT_ERROR_DEVICE && target == PLAIT_TARGET_CUDA) /* it may say only "unknown" */
+        return PLAIT_FAIL(status, "%s: check its compute mode with nvidia-smi", plait_last_error());
+    return status;
 }
 
 static plait_status cuda_open(const plait_device_facts *facts, void **context) {
@@ -29,7 +32,7 @@ static plait_status cuda_open(const plait_device_facts *facts, void **context) {
 
 static void cuda_close(void *context) {
     session *self = context;
-    self->driver->context_release(self->device);
+    plait_cuda_ignore(self->compiler.target, self->driver->context_release(self->device));
     plait_free(self);
 }
 

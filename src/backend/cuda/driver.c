@@ -67,13 +67,20 @@ const plait_cuda_driver *plait_cuda_driver_of(plait_target target) {
     return &vendor_of(target)->driver;
 }
 
+/* HIP also keeps it for the thread, where the program's next check would take it for its own. */
+static void forget(const vendor *from, int result) {
+    if (result != 0 && from->extras.take_error)
+        from->extras.take_error();
+}
+
+void plait_cuda_ignore(plait_target target, int result) {
+    forget(vendor_of(target), result);
+}
+
 static plait_status check(const vendor *from, int result, const char *action) {
     if (result == 0)
         return PLAIT_OK;
-    /* HIP also keeps it for the thread, where the program's next check would take it for its own.
-     */
-    if (from->extras.take_error)
-        from->extras.take_error();
+    forget(from, result);
     const char *words = NULL;
     from->driver.error_text(result, &words);
     return PLAIT_FAIL(result == PLAIT_CUDA_OUT_OF_MEMORY ? PLAIT_ERROR_MEMORY : PLAIT_ERROR_DEVICE,
@@ -93,6 +100,11 @@ static plait_status start(void *context) {
         PLAIT_TRY(plait_library_load(&self->search, extra_symbols, &self->extras));
     /* Without a GPU, HIP's init gives a misleading error, and its count the right one. */
     int started = self->driver.init(0), counted = self->driver.device_count(&self->device_count);
+    forget(self, started | counted);
+    if (self == &cuda && started == PLAIT_CUDA_STUB_LIBRARY)
+        return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
+                          "libcuda.so.1 is the toolkit's stub, which is only for linking: take its "
+                          "folder 'stubs' out of LD_LIBRARY_PATH");
     if (started == PLAIT_CUDA_NO_DEVICE || counted == PLAIT_CUDA_NO_DEVICE ||
         (counted == 0 && self->device_count == 0))
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,

@@ -27,4 +27,7 @@ plait_status plait_cuda_choose_compiler(plait_target target, int index,
 /* Turns the driver's result into a status. `action` completes "CUDA cannot ...". */
 plait_status plait_cuda_check(plait_target target, int result, const char *action);
 
+/* For a result that is of no use to anyone, as that of a release is. */
+void plait_cuda_ignore(plait_target target, int result);
+
 #endif

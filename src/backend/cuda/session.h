@@ -29,10 +29,9 @@ static inline plait_status leave(const session *self, void *previous, int result
     return plait_cuda_check(self->compiler.target, result, action);
 }
 
-/* For releasing, where a failure is of no use to anyone. */
 static inline void dispose(const session *self, int (*release)(void *), void *object) {
     void *previous = enter(self);
-    release(object);
+    plait_cuda_ignore(self->compiler.target, release(object));
     leave(self, previous, 0, NULL);
 }
 

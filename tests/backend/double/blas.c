@@ -128,5 +128,5 @@ static int multiply(void *opaque, int a_form, int b_form, int rows, int columns,
 }
 
 PLAIT_CUDA_BLAS(EXPORT_FOR_BOTH)
-PLAIT_CUBLAS_EXTRAS(EXPORT_FOR_CUDA)
+PLAIT_CUBLAS_EXTRAS(EXPORT_FOR_BOTH)
 EXPORT_FOR_BOTH(get_stream, cublasGetStream_v2, hipblasGetStream, (void *, void **))

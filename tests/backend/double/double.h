@@ -4,7 +4,8 @@
  * for it, streams overtake each other, new memory holds rubbish, and freeing does not wait. A
  * missing wait in the code above therefore gives wrong bytes or an error. Kernels really run: the
  * compiler builds their text as C++ for the host, adding any flags in PLAIT_DOUBLE_FLAGS. With
- * PLAIT_DOUBLE_LOSS=N, the device is lost at the Nth call that can fail. */
+ * PLAIT_DOUBLE_LOSS=N, the device is lost at the Nth call that can fail. With PLAIT_DOUBLE_STUB, it
+ * is the toolkit's stub. */
 #ifndef PLAIT_TESTS_DOUBLE_H
 #define PLAIT_TESTS_DOUBLE_H
 

@@ -114,7 +114,7 @@ static int destroy(kind type, void *handle) {
         free(handle);
     free(found);
     double_controls.live_objects--;
-    return end(0);
+    return end(double_controls.device_error);
 }
 
 /* Work remembers the numbers of what it uses, since an address can be used again. */
@@ -138,7 +138,7 @@ static bool all_live(const uint64_t *numbers, int count) {
 static int init(unsigned flags) {
     const char *calls = getenv("PLAIT_DOUBLE_LOSS");
     double_controls.calls_until_loss = calls ? strtol(calls, NULL, 10) : 0;
-    return flags ? INVALID_VALUE : 0;
+    return flags ? INVALID_VALUE : getenv("PLAIT_DOUBLE_STUB") ? PLAIT_CUDA_STUB_LIBRARY : 0;
 }
 
 static int version(int *number) {

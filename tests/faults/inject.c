@@ -1,6 +1,8 @@
 #include "faults/inject.h"
 
 #include "backend/double/double.h"
+#include "base/library.h"
+#include "faults/drivers.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -37,7 +39,7 @@ static _Thread_local enum {
     PARSING_IN_VAIN
 } parser;
 
-static bool strikes(fault_kind kind) {
+bool inject_strikes(fault_kind kind) {
     if (!armed || latest.kind != kind || latest.number == 0)
         return false;
     int since = ++tally->calls - latest.number;
@@ -48,8 +50,12 @@ static bool strikes(fault_kind kind) {
     return since == 0 || (since > 0 && latest.persistent && (kind != FAULT_INTERRUPT || since % 2));
 }
 
+bool inject_persists(void) {
+    return latest.persistent;
+}
+
 static bool refuses(fault_kind kind, int number) {
-    bool refused = strikes(kind);
+    bool refused = inject_strikes(kind);
     if (refused)
         errno = number;
     return refused;
@@ -67,7 +73,7 @@ static bool refuses_noting(atomic_bool *sort) {
 }
 
 static bool refuses_transfer(size_t *count) {
-    if (*count > 1 && strikes(FAULT_SHORT))
+    if (*count > 1 && inject_strikes(FAULT_SHORT))
         *count /= 2;
     return refuses_io() || refuses(FAULT_INTERRUPT, EINTR);
 }
@@ -125,7 +131,7 @@ WRAP(free, void, (void *memory)) {
 /* Jansson's lexer drops a byte if its buffer cannot grow, and goes on. No caller can tell, so a
  * parse counts as one allocation. */
 WRAP(json_loadb, json_t *, (const char *text, size_t bytes, size_t flags, json_error_t *error)) {
-    parser = strikes(FAULT_ALLOCATION) ? PARSING_IN_VAIN : PARSING;
+    parser = inject_strikes(FAULT_ALLOCATION) ? PARSING_IN_VAIN : PARSING;
     json_t *json = __real_json_loadb(text, bytes, flags, error);
     parser = NOT_PARSING;
     return json;
@@ -133,6 +139,12 @@ WRAP(json_loadb, json_t *, (const char *text, size_t bytes, size_t flags, json_e
 
 WRAP(json_loads, json_t *, (const char *text, size_t flags, json_error_t *error)) {
     return text ? __wrap_json_loadb(text, strlen(text), flags, error) : NULL;
+}
+
+WRAP(plait_library_load, plait_status, (const plait_library_search *search, const char *const *names, void *functions)) {
+    PLAIT_TRY(__real_plait_library_load(search, names, functions));
+    drivers_interpose(names, functions);
+    return PLAIT_OK;
 }
 
 /* The number of calls does not depend on the machine. */
@@ -145,8 +157,8 @@ WRAP(plait_clock_seconds, double, (void)) {
 }
 
 WRAP(pthread_create, int, (void *thread, void *attributes, void *(*run)(void *), void *argument)) {
-    int error = strikes(FAULT_THREAD) ? EAGAIN
-                                      : __real_pthread_create(thread, attributes, run, argument);
+    int error = inject_strikes(FAULT_THREAD) ? EAGAIN
+                                             : __real_pthread_create(thread, attributes, run, argument);
     threads += error == 0;
     return error;
 }
@@ -211,7 +223,7 @@ WRAP_PLAIN(flock, int, (int a, int b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(statvfs64, int, (char *a, void *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(link, int, (char *a, char *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(pipe2, int, (int *a, int b), (a, b), refuses_io(), -1)
-WRAP_PLAIN(posix_spawnp, int, (void *a, char *b, void *c, void *d, void *e, void *f), (a, b, c, d, e, f), strikes(FAULT_THREAD), EAGAIN)
+WRAP_PLAIN(posix_spawnp, int, (void *a, char *b, void *c, void *d, void *e, void *f), (a, b, c, d, e, f), inject_strikes(FAULT_THREAD), EAGAIN)
 WRAP_PLAIN(rename, int, (char *a, char *b), (a, b), refuses_noting(&tally->tidying), -1)
 WRAP_PLAIN(renameat2, int, (int a, char *b, int c, char *d, unsigned e), (a, b, c, d, e), refuses_noting(&tally->tidying), -1)
 WRAP_PLAIN(nftw64, int, (char *a, void (*b)(void), int c, int d), (a, b, c, d), refuses_noting(&tally->tidying), -1)
@@ -234,7 +246,7 @@ void inject_start(void) {
 }
 
 census take_census(void) {
-    census now = {allocations, 0, threads, driver ? driver->live_objects : 0};
+    census now = {allocations, 0, threads, driver ? driver->live_objects : drivers_live_objects()};
     DIR *open = __real_opendir("/proc/self/fd");
     while (__real_readdir64(open))
         now.descriptors++;

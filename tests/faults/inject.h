@@ -8,7 +8,7 @@ typedef enum fault_kind {
     FAULT_ALLOCATION,
     FAULT_THREAD,
     FAULT_IO,
-    FAULT_DRIVER,    /* of the driver's double; if persistent, the device is lost */
+    FAULT_DRIVER,    /* of a GPU's driver; if persistent, the device is lost */
     FAULT_SHORT,     /* a read or a write moves half of its bytes */
     FAULT_INTERRUPT, /* a read or a write is EINTR; if persistent, every other one */
     FAULT_KINDS
@@ -36,6 +36,10 @@ void inject(fault planned);
 /* The library's clock moves a millisecond each time it is read, so that the machine's load changes
  * nothing. From this call until inject_stop it moves seconds, and a checkpoint is always due. */
 void inject_haste(void);
+
+/* Counts a call, and says whether it is to fail; and whether all later ones would then too. */
+bool inject_strikes(fault_kind kind);
+bool inject_persists(void);
 
 /* Says what the latest fault has done. */
 damage inject_stop(void);

@@ -56,6 +56,9 @@ plait_status read_file(holdings *held, const char *path);
 /* Opens PLAIT_DEVICE, or else the CPU. */
 plait_status open_device(holdings *held);
 
+/* Whether that is a GPU whose driver is not a double. */
+bool has_real_driver(void);
+
 void release_holdings(holdings *held);
 
 /* Faults strike from here on. What is in out/ now counts as an older output. */

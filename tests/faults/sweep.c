@@ -1,4 +1,5 @@
 /* Running a scenario under each fault in turn, and judging how it ends. */
+#include "faults/drivers.h"
 #include "faults/folder.h"
 #include "faults/inject.h"
 #include "faults/scenario.h"
@@ -69,8 +70,9 @@ static bool fits_fault(plait_status status) {
         return status == PLAIT_ERROR_MEMORY || status == PLAIT_ERROR_IO;
     case FAULT_IO:
         return status == PLAIT_ERROR_IO || now.done.inquiring;
-    case FAULT_DRIVER:
-        return status == PLAIT_ERROR_DEVICE || status == PLAIT_ERROR_UNAVAILABLE;
+    case FAULT_DRIVER: /* wgpu does not tell its own failure to compile from the kernel's */
+        return status == PLAIT_ERROR_DEVICE || status == PLAIT_ERROR_UNAVAILABLE ||
+               (status == PLAIT_ERROR_KERNEL && strstr(now.failure.message, "WebGPU failed"));
     default:
         return false;
     }
@@ -133,6 +135,7 @@ static plait_status run(const scenario *what, fault planned) {
         judge_failure(status);
     release_holdings(&held);
     now.done = inject_stop();
+    drivers_recover();
     alarm(0);
     take_inventory("out", &now.after);
     return status;
@@ -160,13 +163,18 @@ static bool report(const scenario *what) {
     return true;
 }
 
-/* A sanitizer is too slow for every call, so it gets a share that PLAIT_TEST_SEED chooses. */
+bool has_real_driver(void) {
+    return getenv("PLAIT_DEVICE") && !getenv("PLAIT_CUDA_LIBRARY");
+}
+
+/* A sanitizer or a real driver is too slow for every call, so it gets a share that PLAIT_TEST_SEED
+ * chooses. */
 static int next_step(void) {
     static uint64_t state;
     const char *seed = getenv("PLAIT_TEST_SEED");
     if (!state && seed)
         state = strtoull(seed, NULL, 10);
-    bool sampled = SANITIZED && !getenv("PLAIT_TEST_THOROUGH");
+    bool sampled = (SANITIZED || has_real_driver()) && !getenv("PLAIT_TEST_THOROUGH");
     return 1 + (int)(random_bits(&state) % (sampled ? SAMPLED_STEP : 1));
 }
 
@@ -188,7 +196,9 @@ static int sweep_kind(const scenario *what, fault_kind kind, int *trials) {
 /* On a GPU, the other kinds would have its kernels compiled again and again. */
 static bool is_swept(const scenario *what, fault_kind kind) {
     bool gpu = getenv("PLAIT_DEVICE") != NULL;
-    return kind == FAULT_DRIVER ? gpu : !gpu || (what->on_gpu && getenv("PLAIT_TEST_THOROUGH"));
+    return kind == FAULT_DRIVER
+               ? gpu
+               : !gpu || (what->on_gpu && !has_real_driver() && getenv("PLAIT_TEST_THOROUGH"));
 }
 
 int sweep(const scenario *what) {

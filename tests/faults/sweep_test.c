@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,9 +41,16 @@ static int leave_test(void **state) {
     return 0;
 }
 
+/* A real driver builds each kernel again in every trial, so it gets the scenarios that have few. */
+static bool is_wanted(scenario what) {
+    bool thorough = getenv("PLAIT_TEST_THOROUGH") != NULL;
+    if (has_real_driver())
+        return what.on_gpu && (thorough || strstr("streams, moves, kernel, one output", what.name));
+    return !getenv("PLAIT_DEVICE") || what.on_gpu || (what.run == run_stage && thorough);
+}
+
 static void add(scenario what) {
-    if (getenv("PLAIT_DEVICE") && !what.on_gpu &&
-        !(what.run == run_stage && getenv("PLAIT_TEST_THOROUGH")))
+    if (!is_wanted(what))
         return;
     if (count == MOST_SCENARIOS)
         abort();

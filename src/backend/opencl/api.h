@@ -56,6 +56,7 @@
     X(MEM_OBJECT_ALLOCATION_FAILURE, -4)                                                           \
     X(OUT_OF_RESOURCES, -5)                                                                        \
     X(OUT_OF_HOST_MEMORY, -6)                                                                      \
+    X(BUILD_PROGRAM_FAILURE, -11)                                                                  \
     X(INVALID_BUFFER_SIZE, -61)                                                                    \
     X(PLATFORM_VERSION, 0x0901)                                                                    \
     X(CONTEXT_PLATFORM, 0x1084)                                                                    \

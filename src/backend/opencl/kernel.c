@@ -12,6 +12,8 @@ static int build(const plait_opencl *self, void *program) {
 }
 
 static plait_status fail_with_log(const plait_opencl *self, void *program, int result) {
+    if (result != PLAIT_CL_BUILD_PROGRAM_FAILURE)
+        return plait_opencl_check(result, "compile the kernel");
     size_t size = 0;
     self->call->clGetProgramBuildInfo(program, self->device, PLAIT_CL_PROGRAM_BUILD_LOG, 0, NULL,
                                       &size);

@@ -1,4 +1,5 @@
-add_library(plait-fuzz-targets OBJECT damage.c files.c fuzz.c texts.c)
+add_library(plait-fuzz-targets OBJECT damage.c files.c fuzz.c machine.c runs.c texts.c
+    ../../cli/arguments.c)
 target_link_libraries(plait-fuzz-targets PUBLIC plait-test-support PkgConfig::JANSSON)
 
 # Without libFuzzer, its way in is still compiled, for the warnings and the linters.

@@ -22,7 +22,10 @@ const fuzz_target fuzz_targets[] = {
     {"probe", fuzz_recording},
     {"matrix", fuzz_matrix},
     {"record", fuzz_record},
-    {"selection", fuzz_selection},
+    {"journal", fuzz_journal},
+    {"assembly", fuzz_assembly},
+    {"machine", fuzz_machine},
+    {"options", fuzz_options},
     {"stages", fuzz_stages},
     {"spec", fuzz_spec},
     {"kernel", fuzz_kernel},
@@ -79,6 +82,7 @@ void fuzz_start(void) {
     snprintf(folder, sizeof folder, "%s/plait-fuzz-XXXXXX",
              access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp");
     REQUIRE(mkdtemp(folder) && chdir(folder) == 0 && atexit(remove_folder) == 0);
+    setenv("PLAIT_CACHE_DIR", "cache", 1);
     /* HDF5 is not ours to fuzz, and its trial takes a process for each input. */
     setenv("PLAIT_HDF5_LIBRARY", "/dev/null", 1);
 }
@@ -119,7 +123,6 @@ bool fuzz_run(const fuzz_target *target, const void *input, size_t size) {
     REQUIRE(text != NULL);
     bool taken = target->run(text);
     free(text);
-    if (first != end)
-        empty_folder();
+    empty_folder();
     return taken;
 }

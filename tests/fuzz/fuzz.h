@@ -54,8 +54,19 @@ bool fuzz_matrix(char *text);
 /* The lines are an output that has a record, and the input of its run. */
 bool fuzz_record(char *text);
 
-/* The lines are a list of channels and a position. */
-bool fuzz_selection(char *text);
+/* The lines are an output, the frames to which in.dat is stretched, a stage, and JSON that is laid
+ * over the journal's head and over its checkpoints. The rest is added to the file as it is. */
+bool fuzz_journal(char *text);
+
+/* Likewise, but the JSON is laid over each assignment and over each receipt. */
+bool fuzz_assembly(char *text);
+
+/* The text is what the cache holds. The file "cgroup" names groups in the working directory. */
+bool fuzz_machine(char *text);
+
+/* Each line is a word of a command line. Every value is also read as each kind that an option or a
+ * variable of the environment takes. */
+bool fuzz_options(char *text);
 
 /* Each line is a stage. */
 bool fuzz_stages(char *text);

@@ -170,6 +170,9 @@ def zarr():
         attributes = {"sampling_frequency": 1000.5}
         seed("zarr", "z", {"z/.zarray": old | settings, "z/.zattrs": attributes, "z/0.0": chunk})
 
+    wide = old | {"order": "C", "compressor": None, "chunks": [2, 9]}
+    seed("zarr", "z\nrate=10", {"z/.zarray": wide})
+
     little = named("bytes", endian="little")
     sharding = named("sharding_indexed", chunk_shape=[6, 4], codecs=[little], index_codecs=[little])
     transposed = [named("transpose", order=[1, 0]), named("bytes", endian="big"), named("gzip")]
@@ -233,9 +236,52 @@ def record():
         seed("record", f"{name}\nin.dat", source | written(name, *words, record=True))
 
 
-def selection():
-    for text in "0-3,7,SY0\n45000", "AP1,2\n1.5s", "8\n3e-2s":
-        seed("selection", text)
+def run_seed(target, output, frames, stage="", first=None, second=None, tail=""):
+    changes = [json.dumps(each) if each else "" for each in (first, second)]
+    seed(target, "\n".join([output, str(frames), stage, *changes, tail]), {"in.dat": SAMPLES})
+
+
+def journal():
+    def checkpoint(**members):
+        return {"input_digests": "", "outputs": [members]}
+
+    for output in "a.dat", "a.npy", "a.wav", "a.zarr", "a.si":
+        run_seed("journal", output, 64, second=checkpoint(clipped=3))
+    run_seed("journal", "a.zarr", 64, second=checkpoint(frames=20, stored=0, bytes=0))
+    run_seed("journal", "a.si", 64, second=checkpoint(frames=20, stored=10, bytes=80))
+    whole = checkpoint(frames=20, stored=16, bytes=128, digests="", all_zero=False)
+    run_seed("journal", "a.dat", 64, "", {"version": 1, "input": {"range": [0, 64]}}, whole)
+    matrix = {"shape": [4, 4], "dtype": "float32", "base64": "A" * 86 + "=="}
+    run_seed("journal", "a.dat", 64, "whiten", {"outputs": [{"fitted": [{"matrix": matrix}]}]})
+    run_seed("journal", "a.dat", 300000, "", {"input": {"identity": "0"}})
+    run_seed("journal", "a.dat", 300000, tail="0123456789abcdef" * 2 + ' {"outputs":[]}\n')
+
+
+def assembly():
+    portion = [0, 0, 512]
+    assignment = {"header": 0, "output": portion, "input": portion}
+    digest = "0123456789abcdef" * 2
+    receipt = {"assignment": assignment, "output": digest, "input": digest, "device": {"id": "cpu"}}
+    run_seed("assembly", "a.dat", 64, "whiten", assignment, receipt)
+    run_seed("assembly", "a.npy", 64, "", {"path": "a.npy"}, {"all_zero": True})
+    run_seed("assembly", "a.dat", 140000, second={"clipped": 5})
+
+
+def machine():
+    for files in (
+        {"cgroup": "0::/a/b\n", "a/cpu.max": "150000 100000\n", "over": "sec"},
+        {"cgroup": "3:cpu:/a\n", "cpu/cpu.cfs_quota_us": "9", "cpu/cpu.cfs_period_us": "2"},
+    ):
+        seed("machine", "second", files | {"after": "1"})
+
+
+def options():
+    for text in (
+        "in --channels 0-3,7,SY0 --start=45000 --memory 1.5GiB --force",
+        "--channels=AP1,2 --start 1.5s --then 30000/13 --then=other -h",
+        "--channels=cuda:1 --start=3e-2s --memory=64M -- --out",
+    ):
+        seed("options", text.replace(" ", "\n"))
 
 
 def stages_and_specs():
@@ -294,6 +340,7 @@ with tempfile.TemporaryDirectory() as scratch:
     Path("in.meta").write_text(PROBE_META)
     for write in (
         *(spikeglx, mtscomp, openephys, edf, riff, numpy, zarr, spikeinterface, raw, probe),
-        *(matrix, record, selection, stages_and_specs, kernel, expression),
+        *(matrix, record, journal, assembly, machine, options),
+        *(stages_and_specs, kernel, expression),
     ):
         write()

@@ -2,7 +2,11 @@
 #include "fuzz.h"
 
 #include "base/integer.h"
+#include "base/number.h"
 #include "lang/lang.h"
+#include "runtime/device.h"
+
+#include "../../cli/arguments.h"
 
 #include <string.h>
 
@@ -15,15 +19,41 @@ static plait_recording *probe(void) {
     return made;
 }
 
-bool fuzz_selection(char *text) {
-    const char *list = next_line(&text), *position = next_line(&text);
+static bool try_in_library(const char *text) {
     plait_mask *mask = NULL;
-    int64_t frame = 0;
-    bool chosen =
-        list && accepted(plait_mask_parse(list, plait_recording_describe(probe()), &mask));
+    int64_t number = 0;
+    int taken = accepted(plait_mask_parse(text, plait_recording_describe(probe()), &mask));
     plait_mask_release(mask);
-    return position &&
-           accepted(plait_position_parse(position, (plait_fraction){750003, 25}, &frame)) && chosen;
+    taken += accepted(plait_position_parse(text, (plait_fraction){750003, 25}, &number));
+    taken += accepted(plait_fraction_parse(text, &(plait_fraction){0}));
+    taken += accepted(plait_device_parse_id(text, "", &(plait_target){0}, &number));
+    return taken + plait_parse_bytes(text, &number) > 0;
+}
+
+static bool try_in_command(const arguments *parsed, option_name name) {
+    int64_t number = 0;
+    int taken = accepted(arguments_integer(parsed, name, 1, MOST_THREADS, &number));
+    taken += accepted(arguments_number(parsed, name, &(double){0}));
+    taken += accepted(arguments_choice(parsed, name, "this, that or other", &(int){0}));
+    return taken + accepted(arguments_bytes(parsed, name, &number)) > 0;
+}
+
+bool fuzz_options(char *text) {
+    static const option known[] = {{OPTION_CHANNELS, "LIST", ""}, {OPTION_START, "TIME", ""},
+                                   {OPTION_MEMORY, "SIZE", ""},   {OPTION_THEN, "FILE", ""},
+                                   {OPTION_FORCE, NULL, ""},      {0}};
+    char *words[2 * MOST_SEQUELS];
+    int count = 0;
+    while (text && count < (int)PLAIT_COUNT(words))
+        words[count++] = strsep(&text, "\n");
+    arguments parsed;
+    bool taken = accepted(arguments_parse(words, count, known, &parsed));
+    for (const option *each = known; each->value; each++) {
+        const char *value = parsed.options[each->name];
+        bool in_library = !value || try_in_library(value);
+        taken &= try_in_command(&parsed, each->name) || in_library;
+    }
+    return taken;
 }
 
 static void require_round_trip(const plait_pipeline *pipeline) {

@@ -69,17 +69,26 @@ typedef struct estimate {
     float centre, spacing;
 } estimate;
 
+/* The centre must be close, but a sample is enough for the spacing. */
 PLAIT_INLINE estimate estimate_median(const row *of, float reciprocal) {
     float origin = of->values[0];
     vfloat first = last_vector(of, origin) - origin;
-    vfloat sums = first, squares = first * first;
-    for (int at = 0; at < of->last; at += PLAIT_LANES) {
+    vfloat sums[4] = {first}, squares = first * first;
+    int at = 0, sampled = of->count - of->last;
+    for (; at + 4 * PLAIT_LANES <= of->last; at += 4 * PLAIT_LANES, sampled += PLAIT_LANES) {
+        PLAIT_UNROLL
+        for (int64_t i = 0; i < 4; i++)
+            sums[i] += vload(of->values + at + i * PLAIT_LANES) - origin;
         vfloat values = vload(of->values + at) - origin;
-        sums += values;
         squares += values * values;
     }
-    float mean = vsum(sums) * reciprocal;
-    float deviation = sqrtf(fabsf(vsum(squares) * reciprocal - mean * mean));
+    for (; at < of->last; at += PLAIT_LANES, sampled += PLAIT_LANES) {
+        vfloat values = vload(of->values + at) - origin;
+        sums[0] += values;
+        squares += values * values;
+    }
+    float mean = vsum((sums[0] + sums[1]) + (sums[2] + sums[3])) * reciprocal;
+    float deviation = sqrtf(fabsf(vsum(squares) / (float)sampled - mean * mean));
     return (estimate){origin + mean, 2.5F * deviation * reciprocal};
 }
 

@@ -55,6 +55,7 @@ target_sources(plait-signal-objects PRIVATE
     quality/survey.c
     reference/common.c
     reference/local.c
+    reference/network.c
     reference/reference.c
     routine.c
     select/select.c
@@ -99,6 +100,7 @@ plait_add_vector_sources(plait-signal-objects
     reference/common_vector.c
     reference/local_vector.c
     reference/narrow_vector.c
+    reference/network_vector.c
     select/select_vector.c
     series/lanes_vector.c
     series/medfilt_vector.c

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-WIDTHS = [1, 2, 3, 4, 7, 8, 9, 16, 17, 31, 32, 33, 64, 383, 384, 1537]
+WIDTHS = [1, 2, 3, 4, 7, 8, 9, 16, 17, 31, 32, 33, 64, 80, 81, 383, 384, 1537]
 
 
 def awkward_frames(channels, seed=2):

@@ -7,6 +7,7 @@
 #include "dsp/narrow/stretches.h"
 #include "dsp/reference/common.plk.h"
 #include "dsp/reference/narrow_vector.h"
+#include "dsp/reference/network_vector.h"
 #include "dsp/routine.h"
 
 #include <string.h>
@@ -33,6 +34,19 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     return plait_operator_demand(base, demand);
 }
 
+static bool suits_network(const common *self) {
+    return self->median && !self->groups && !self->routine.kernel &&
+           self->longest <= PLAIT_NETWORK_MOST_COLUMNS;
+}
+
+/* The network takes the place of the lists. */
+static plait_status prepare_network(common *self, plait_stream *stream, plait_isa isa) {
+    int32_t network[PLAIT_NETWORK_ROOM];
+    int length = plait_network_make(self->longest, network);
+    self->routine.task = PLAIT_VECTOR_PICK(plait_subtract_network_median, isa);
+    return plait_upload(stream, PLAIT_INT32, network, length, &self->device_lists);
+}
+
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     common *self = (common *)base;
     plait_device *device = plait_stream_device(stream);
@@ -50,6 +64,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
     self->dealt.task = self->median ? PLAIT_VECTOR_PICK(plait_subtract_dealt_median, isa)
                                     : PLAIT_VECTOR_PICK(plait_subtract_dealt_mean, isa);
+    if (suits_network(self))
+        return prepare_network(self, stream, isa);
     if (self->groups && !self->routine.kernel)
         PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                       spare_count(self, demand.frames), &self->spare));

@@ -1,8 +1,8 @@
 """The whole job on a long file, start-up included, beside `cp` of that file."""
 
-import os
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 from files import Source
 from harness import BANDPASS, SECONDS, WHITE_GAIN, Bench, clean, make_block, make_whitening
@@ -11,7 +11,7 @@ from results import Row, Target
 
 def room_for_one_file(bench: Bench) -> int:
     """A RAM disk may promise more than the machine has. The output needs as much again."""
-    memory = os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = 1024 * int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0])
     return int(0.4 * min(shutil.disk_usage(bench.folder).free, memory))
 
 

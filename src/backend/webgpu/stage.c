@@ -62,11 +62,12 @@ static plait_status deliver(plait_webgpu *self, plait_webgpu_stage *stage) {
 plait_status plait_webgpu_wait(plait_webgpu *self, uint64_t submission) {
     if (submission <= self->finished)
         return PLAIT_OK;
-    PLAIT_TRY(plait_webgpu_poll(self, submission));
-    self->finished = submission;
+    /* Even after a failure no download may stay pending, since its memory is about to go. */
     plait_error first = {0};
+    plait_error_keep(&first, plait_webgpu_poll(self, submission));
+    self->finished = submission;
     for (plait_webgpu_stage *stage;
-         (stage = oldest(self->downloads)) && stage->submission <= submission;)
+         !self->lost && (stage = oldest(self->downloads)) && stage->submission <= submission;)
         plait_error_keep(&first, deliver(self, stage));
     return plait_error_raise(&first);
 }

@@ -2,7 +2,9 @@
 
 import json
 import os
+import subprocess
 import zlib
+from subprocess import PIPE
 
 import numcodecs
 import numpy as np
@@ -176,6 +178,15 @@ def test_checksums_are_checked(plait, more):
     damaged[-9] ^= 1
     path.write_bytes(damaged)
     assert "crc32c" in plait.refuses("run", "in.zarr", "out.dat", RATE)
+
+
+def test_an_array_that_vanishes_is_not_one_without_chunks(plait):
+    create(plait, noise(1 << 20, 4), chunks=(1 << 14, 4), compressors=None)
+    words = [plait.command, "run", "in.zarr", "-", RATE, "--memory=2M", "--device=cpu"]
+    with subprocess.Popen(words, cwd=plait.folder, stdout=PIPE, stderr=PIPE) as process:
+        process.stdout.read(1)  # the rest waits for the pipe
+        (plait.folder / "in.zarr").rename(plait.folder / "elsewhere")
+        assert b"in.zarr" in process.communicate()[1] and process.returncode == 1
 
 
 def test_a_link_to_nothing_is_not_a_missing_chunk(plait):

@@ -124,6 +124,9 @@ static plait_status read_path(const char *path, plait_zarr_array *array, const i
                               void *chunk, size_t *bytes) {
     /* A link that leads nowhere is not a chunk that was left out: it is one not yet fetched. */
     if (plait_path_is_absent(path)) {
+        if (plait_path_is_absent(array->path.data))
+            return PLAIT_FAIL(PLAIT_ERROR_IO, "cannot read '%s': it has vanished",
+                              array->path.data);
         fill(array, chunk, bytes);
         return PLAIT_OK;
     }

@@ -21,8 +21,10 @@ enum {
     PAUSES_PER_LOOK_AT_CLOCK = 32
 };
 
-/* About what it costs to fall asleep and be woken. */
-static const double spin_seconds = 50e-6;
+/* About what it costs to fall asleep and be woken, which grows with the sleepers. */
+static double choose_spin_seconds(int threads) {
+    return threads > plait_machine_threads() ? 0 : 12.5e-6 * (double)plait_clamp(threads, 4, 16);
+}
 
 /* A count that only grows, and that threads can wait on. */
 struct bell {
@@ -57,7 +59,7 @@ struct plait_pool {
     struct bell opened, left;
     atomic_bool closing;
     atomic_int started; /* workers, which take their numbers from it */
-    bool spins;
+    double spin_seconds;
     pid_t process;
     int worker_count;
     plait_thread workers[];
@@ -81,8 +83,8 @@ static void ring(struct bell *bell) {
 }
 
 static void await_ring(const plait_pool *pool, struct bell *bell, unsigned heard) {
-    double deadline = plait_clock_seconds() + spin_seconds;
-    while (pool->spins && plait_clock_seconds() < deadline)
+    double deadline = plait_clock_seconds() + pool->spin_seconds;
+    while (plait_clock_seconds() < deadline)
         for (int i = 0; i < PAUSES_PER_LOOK_AT_CLOCK; i++) {
             if (bell->rings != heard)
                 return;
@@ -142,7 +144,7 @@ plait_status plait_pool_create(int threads, plait_pool **pool) {
     memset(made, 0, bytes);
     plait_monitor_init(&made->opened.monitor);
     plait_monitor_init(&made->left.monitor);
-    made->spins = threads <= plait_machine_threads();
+    made->spin_seconds = choose_spin_seconds(threads);
     made->process = getpid();
     made->worker_count = threads - 1;
     plait_status status = PLAIT_OK;

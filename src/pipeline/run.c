@@ -269,7 +269,8 @@ plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
                                    : engine->resident;
     for (int i = 0; i < job->range_count; i++)
         self.progress.total += length(job->ranges[i]);
-    self.overlaps = self.progress.total > self.chunk;
+    bool moves_frames = !self.input.buffer || job->sink || engine->slots->input.device;
+    self.overlaps = moves_frames && self.progress.total > self.chunk;
     plait_error error = {0};
     plait_error_keep(&error, run_segments(&self));
     if (error.status != PLAIT_OK) {

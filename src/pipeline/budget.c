@@ -14,6 +14,7 @@
 enum {
     CPU_CHUNK_BYTES = 16 << 20,
     GPU_CHUNK_BYTES = 32 << 20,
+    CPU_CHUNK_FRAMES = 4096,
     SHORTEST_CHUNK = 256,
     ROUNDING_SHARE = 8 /* the allocator may add one part in this many */
 };
@@ -91,12 +92,20 @@ static plait_status check_fit(const plait_engine *engine, const plait_device_inf
     return PLAIT_OK;
 }
 
+/* Wide frames get up to twice as much. In a short chunk, a filter's halo is a large share of the
+ * work, and many threads have too few tasks. */
+static int64_t cpu_chunk_bytes(const plait_engine *engine) {
+    int64_t frame = engine->chain->input.columns.pitch * (int64_t)sizeof(float);
+    return plait_clamp(CPU_CHUNK_FRAMES * frame, CPU_CHUNK_BYTES, 2 * (int64_t)CPU_CHUNK_BYTES);
+}
+
 plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_options *options) {
     const plait_device_info *device = plait_device_describe(options->device);
     bool gpu = device->target != PLAIT_TARGET_CPU;
     int64_t chunk = plait_min(options->chunk, INT32_MAX);
     if (chunk == 0)
-        chunk = plait_chain_fit_chunk(engine->chain, gpu ? GPU_CHUNK_BYTES : CPU_CHUNK_BYTES);
+        chunk =
+            plait_chain_fit_chunk(engine->chain, gpu ? GPU_CHUNK_BYTES : cpu_chunk_bytes(engine));
     int64_t shortest =
         plait_min(plait_scale_up(SHORTEST_CHUNK, engine->chain->ratio), SHORTEST_CHUNK);
     sizes limits = find_limits(engine, options), needed = count_bytes(engine, gpu, chunk);

@@ -141,6 +141,12 @@ double plait_writing_share(const plait_writing *self, int64_t frames) {
     return (double)frames / (double)(self->turns->range.stop - self->turns->range.start);
 }
 
+static plait_status sink_through_tap(void *context, const void *frames, int64_t count) {
+    const plait_outlet *outlet = context;
+    PLAIT_TRY(outlet->tap(outlet->tapped, frames, count));
+    return sink_to_file(context, frames, count);
+}
+
 /* Runs what earlier runs have not. */
 static plait_status run_the_rest(plait_writing *self) {
     plait_turn turns[PLAIT_MAX_OUTPUTS];
@@ -149,6 +155,7 @@ static plait_status run_the_rest(plait_writing *self) {
         int64_t resumed = self->outlets[i].resumed;
         turns[i] = self->turns[i];
         turns[i].range.start += resumed;
+        turns[i].sink = self->outlets[i].tap ? sink_through_tap : sink_to_file;
         input.start = plait_min(
             input.start, resumed > 0 ? plait_plan_trace_frame(turns[i].plan, turns[i].range.start)
                                      : self->input.start);

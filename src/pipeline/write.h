@@ -15,6 +15,8 @@ typedef struct plait_outlet {
     plait_writer *writer;
     plait_output *output;     /* the writer's */
     plait_checksum *checksum; /* NULL, or one that is to get the samples too */
+    plait_sink *tap;          /* NULL, or one that gets those after the `resumed`, */
+    void *tapped;             /* with this context */
     json_t *device;           /* NULL, or what the record is to say in place of the plan's */
     plait_keeper *keeper;
     plait_text draft;     /* empty, or the path of the one that is resumed */

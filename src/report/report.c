@@ -8,10 +8,8 @@
 #include "report/draw/png.h"
 #include "report/page/page.h"
 
-/* Stands between a plan and its writer. */
 typedef struct tap {
-    plait_turn writer;
-    const int64_t *resumed; /* the frames that will not come by */
+    const int64_t *skipped; /* the frames before the first that comes by */
     int64_t seen;
     plait_tally tally;
 } tap;
@@ -61,35 +59,36 @@ static plait_status claim(reporter *self, const char *path) {
 
 static plait_status count_frames(void *context, const void *frames, int64_t count) {
     tap *self = context;
-    plait_tally_add(&self->tally, (self->resumed ? *self->resumed : 0) + self->seen, frames, count);
+    plait_tally_add(&self->tally, *self->skipped + self->seen, frames, count);
     self->seen += count;
-    return self->resumed ? self->writer.sink(self->writer.context, frames, count) : PLAIT_OK;
+    return PLAIT_OK;
 }
 
 static plait_status insert_taps(reporter *self) {
     PLAIT_TRY(plait_writing_for_plans(&self->writing, self->plans, self->options.outputs,
                                       self->count, self->input, self->options.writing));
     for (int i = 0; i < self->count; i++) {
-        plait_turn *turn = &self->writing.turns[i];
-        self->taps[i] = (tap){*turn, .resumed = &self->writing.outlets[i].resumed};
-        PLAIT_TRY(plait_tally_start(&self->taps[i].tally, turn->plan->output,
-                                    plait_range_length(turn->range)));
-        turn->sink = count_frames;
-        turn->context = &self->taps[i];
+        plait_outlet *outlet = &self->writing.outlets[i];
+        outlet->tap = count_frames;
+        outlet->tapped = &self->taps[i];
+        self->taps[i].skipped = &outlet->resumed;
+        PLAIT_TRY(plait_tally_start(&self->taps[i].tally, self->plans[i]->output,
+                                    plait_range_length(self->writing.turns[i].range)));
     }
     return PLAIT_OK;
 }
 
 /* What an interrupted run had written is computed again, since nothing was kept of its tally. */
-static plait_status complete_tally(tap *self) {
-    plait_plan *plan = self->writer.plan;
-    int64_t start = self->writer.range.start, resumed = plan->summary.resumed;
-    self->tally.clipped = plan->summary.clipped;
-    self->resumed = NULL;
+static plait_status complete_tally(tap *self, const plait_turn *turn) {
+    static const int64_t none = 0;
+    plait_range skipped = {turn->range.start, turn->range.start + *self->skipped};
+    self->tally.clipped = turn->plan->summary.clipped;
+    self->skipped = &none;
     self->seen = 0;
-    return resumed == 0 ? PLAIT_OK
-                        : plait_plan_run(plan, (plait_range){start, start + resumed},
-                                         (plait_job){.sink = count_frames, .context = self});
+    return skipped.start == skipped.stop
+               ? PLAIT_OK
+               : plait_plan_run(turn->plan, skipped,
+                                (plait_job){.sink = count_frames, .context = self});
 }
 
 static plait_status add_article(reporter *self, int index) {
@@ -100,7 +99,7 @@ static plait_status add_article(reporter *self, int index) {
     if (self->options.outputs) {
         study.path = self->options.outputs[index];
         study.tally = &self->taps[index].tally;
-        status = complete_tally(&self->taps[index]);
+        status = complete_tally(&self->taps[index], &self->writing.turns[index]);
     }
     if (status == PLAIT_OK)
         status = plait_study_make(&study);

@@ -19,12 +19,16 @@ typedef struct listing {
     int64_t count;
 } listing;
 
-/* A spreadsheet would run a name that starts as a formula does, but for an apostrophe before it. */
+/* A spreadsheet would run a cell that starts as a formula does, but for an apostrophe before it.
+ * One that parts cells at semicolons takes no heed of our quotes. */
 static void append_name(plait_text *text, const char *name) {
-    char first = name[strspn(name, " ")];
-    plait_text_append(text, first && strchr("=+-@", first) ? "\"'" : "\"");
-    for (; *name; name++)
-        plait_text_append_bytes(text, *name == '"' ? "\"\"" : name, *name == '"' ? 2 : 1);
+    plait_text_append(text, "\"");
+    for (const char *at = name; *at; at++) {
+        char first = at[strspn(at, " \"")];
+        if ((at == name || at[-1] == ';') && first && strchr("=+-@", first))
+            plait_text_append(text, "'");
+        plait_text_append_bytes(text, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
+    }
     plait_text_append(text, "\"");
 }
 

@@ -1,7 +1,7 @@
 # The short way to build and test. On Debian and Ubuntu each target first installs what it lacks.
 #
 #   make          build/plait and the libraries
-#   make demo     make a recording, and clean it on the best device
+#   make demo     make a recording, clean it on the best device, and report on that
 #   make test     every test, the comparisons with SciPy included
 #   make matrix   the suites and the main job on every device of this machine, as one table
 #   make fuzz     libFuzzer on each parser, for FUZZ_SECONDS
@@ -34,7 +34,7 @@ demo: all
 	$(BUILD)/plait devices
 	$(BUILD)/plait synth $(BUILD)/demo/rec.ap.bin --force
 	$(BUILD)/plait run $(BUILD)/demo/rec.ap.bin $(BUILD)/demo/clean.ap.bin \
-	    bandpass:300,6000 cmr whiten --force
+	    bandpass:300,6000 cmr whiten --force --report $(BUILD)/demo/report.html
 
 test: tests
 	@scripts/setup python

@@ -44,6 +44,16 @@ class WriteOptions(Struct):
     )
 
 
+class ReportOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("force", c_bool),
+        ("title", c_char_p),
+        ("outputs", POINTER(c_char_p)),
+        ("writing", POINTER(WriteOptions)),
+    )
+
+
 class SummaryFacts(Struct):
     c_name = "plait_summary"
     _fields_ = (
@@ -63,6 +73,9 @@ _get_pipeline = constructor("plait_plan_get_pipeline", release_pipeline, c_void_
 _read = fallible("plait_plan_read", c_void_p, Range, c_void_p)
 _read_array = constructor("plait_plan_read_array", release_array, c_void_p, Range)
 _write = fallible("plait_plan_write", c_void_p, Range, c_char_p, POINTER(WriteOptions))
+_report = fallible(
+    "plait_plans_report", POINTER(c_void_p), c_int, Range, c_char_p, POINTER(ReportOptions)
+)
 _summarize = function("plait_plan_summary", POINTER(SummaryFacts), c_void_p)
 
 
@@ -111,6 +124,7 @@ class Plan:
         self.handle.borrowed = source.handle()
         self.pinned = is_pinned() or not options.fast
         self._labels, self._threads = pipeline.labels, options.threads
+        self._input_frames = source.description.shape[0]
 
     def describe(self) -> Description:
         return read_description(_describe(self.handle))
@@ -132,6 +146,14 @@ class Plan:
         options = self.write_options(force, resume)
         _write(self.handle, Range(frames.start, frames.stop), encode(path), options)
         return self.summarize()
+
+    def report(self, frames: slice, path: StrPath, title: str | None, force: bool) -> None:
+        """The library takes a range of the input, which is as large a share of its frames."""
+        count = self.describe().shape[0]
+        part = range(count)[frames]
+        ends = (end * self._input_frames // count for end in (part.start, part.start + len(part)))
+        options = ReportOptions(force=force, title=None if title is None else encode(title))
+        _report(self.handle._as_parameter_, 1, Range(*ends), encode(path), options)
 
     def summarize(self) -> Summary:
         facts = _summarize(self.handle).contents

@@ -225,6 +225,28 @@ class Recording(Stages, Analyses):
             )
         return warn_of_clipping(summary, path)
 
+    def report(
+        self,
+        path: StrPath,
+        *,
+        start: int | None = None,
+        stop: int | None = None,
+        title: str | None = None,
+        force: bool = False,
+        progress: Progress = None,
+    ) -> None:
+        """Writes an HTML page that shows it before and after its stages, as `save` would store it.
+
+        It takes seconds for any length, as it looks at a few windows from `start` to `stop`.
+
+        title: by default the name of the input's file
+        force: replace a page that exists
+        """
+        self._source.protect(path)
+        frames, dtype = slice(start, stop), self.stored_dtype
+        with reporting(progress) as shown:
+            run(lambda: self._make_plan(dtype).report(frames, path, title, force), shown)
+
     def to_array(self, start: int | None = None, stop: int | None = None) -> Array:
         """What that slice of frames gives, but left on the device."""
         frames = range(len(self))[start:stop]

@@ -317,6 +317,11 @@ static plait_status judge_channels(holdings *held, const char *stages) {
     return PLAIT_OK;
 }
 
+static plait_status report(holdings *held, const char *stages) {
+    PLAIT_TRY(start_with_plan(held, stages));
+    return plait_plans_report(held->plans, 1, (plait_range){0, 32}, "out/a.html", NULL);
+}
+
 const scenario pipeline_scenarios[] = {
     {"chain", run_chain, "highpass:3000 whiten", true},
     {"interpolation", run_stage, "bad_channels:interpolate,channels=1", false},
@@ -336,6 +341,7 @@ const scenario pipeline_scenarios[] = {
     {"spectrum", find_spectrum, "scale:2", false},
     {"detections as CSV", detect, "out/a.csv", true},
     {"detections for NumPy", detect, "out/a.npy", false},
+    {"report", report, "scale:2", false},
     {"quality", judge_channels, "bad_channels:remove", false},
     {0},
 };

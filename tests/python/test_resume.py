@@ -119,6 +119,14 @@ def test_a_sound_file_that_fails_says_how_to_resume(plait, source):
     plait("verify", "out.wav")
 
 
+def test_the_report_of_a_resumed_run_covers_all_of_it(plait, source):
+    interrupt(plait)
+    assert plait.json(*RUN, "--resume", "--report=resumed.html")["resumed"] > 0
+    plait(*RUN, "--force", "--report=whole.html")
+    resumed, whole = ((plait.folder / f"{name}.html").read_text() for name in ("resumed", "whole"))
+    assert resumed == whole and "this run clamped" in whole
+
+
 def test_another_run_is_refused_and_costs_nothing(plait, source):
     interrupt(plait)
     for words, reason in [

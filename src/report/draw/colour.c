@@ -31,9 +31,8 @@ uint32_t plait_colour_get(plait_colour_map map, int shade) {
     if (shade == PLAIT_NO_SHADE)
         return GREY;
     if (map == PLAIT_COLOURS_RISING)
-        return mix(0.28 + 0.64 * share,
-                   0.09 + 0.38 * (share - 0.42) * (share - 0.42) * (1.3 - 0.5 * share),
-                   315 - 213 * share);
-    return mix(0.985 - 0.585 * far, 0.15 * sin(far * 0.62 * M_PI),
+        return mix(0.28 + 0.63 * share, 0.09 + 0.3 * pow(share - 0.36, 2) * (1 - share / 4),
+                   312 - 208 * share);
+    return mix(0.985 - 0.585 * far, 0.145 * sin(far * 0.62 * M_PI),
                share < 0.5 ? 238 + 20 * far : 48 - 26 * far);
 }

@@ -1,24 +1,32 @@
 #include "report/draw/html.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#define MARKUP "&<>\"'"
+
+/* Most text is safe as it is, and stays where it was formatted. */
 void plait_html_text_list(plait_text *page, const char *format, va_list arguments) {
-    plait_text raw = {0};
-    plait_text_format_list(&raw, format, arguments);
-    if (raw.data)
-        plait_make_printable(raw.data);
-    for (const char *at = plait_text_string(&raw); *at;) {
-        size_t plain = strcspn(at, "&<>\"'");
-        plait_text_append_bytes(page, at, plain);
-        at += plain;
-        if (*at)
-            plait_text_format(page, "&#%d;", *at++);
-    }
-    page->failed |= raw.failed;
-    plait_text_release(&raw);
+    size_t start = page->length;
+    plait_text_format_list(page, format, arguments);
+    if (page->failed || !page->data)
+        return;
+    plait_make_printable(page->data + start);
+    char *unsafe = strpbrk(page->data + start, MARKUP);
+    if (!unsafe)
+        return;
+    char *rest = plait_copy_string(unsafe);
+    page->failed = !rest;
+    page->length = (size_t)(unsafe - page->data);
+    for (const char *at = rest; at && *at; at++)
+        if (strchr(MARKUP, *at))
+            plait_text_format(page, "&#%d;", *at);
+        else
+            plait_text_append_bytes(page, at, 1);
+    plait_free(rest);
 }
 
 void plait_html_text(plait_text *page, const char *format, ...) {

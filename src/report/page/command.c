@@ -182,12 +182,14 @@ void plait_section_pipeline(plait_text *page, const plait_study *study) {
     const plait_plan *plan = study->plan;
     plait_html_element(page, "h2", "Pipeline");
     if (plan->chain.count > 0)
-        plait_text_append(page, "<table class='stages'>\n"
-                                "<tr><th>Stage, with its defaults<th>Does<th>Leaves</tr>\n");
+        plait_text_append(
+            page, "<table class='stages'>\n"
+                  "<tr><th>Stage, with its defaults</th><th>Does</th><th>Leaves</th></tr>\n");
     for (int i = 0; i < plan->chain.count; i++) {
         const plait_description *left = plait_chain_signal(&plan->chain, i + 1)->description;
         plait_text_append(page, "<tr><td>");
         show_stage(page, "code", &plan->pipeline->entries[i], true);
+        plait_text_append(page, "</td>");
         plait_html_element(page, "td", "%s", plan->pipeline->entries[i].row->stage.help);
         plait_html_element(page, "td", "%d channel%s at %s Hz", left->channels,
                            plait_say_plural(left->channels),

@@ -152,10 +152,11 @@ void plait_section_bad_channels(plait_text *page, const plait_study *study) {
         if (!study->health.verdicts[row].label)
             continue;
         if (lines == 0)
-            plait_text_format(page,
-                              "<table class='bad'>\n<tr><th>Channel%s<th>Label<th>Why%s</tr>\n",
-                              study->rows.layout != PLAIT_UNPLACED ? "<th>x, y" : "",
-                              study->side_count == 2 ? "<th>In the output" : "");
+            plait_text_format(
+                page,
+                "<table class='bad'>\n<tr><th>Channel</th>%s<th>Label</th><th>Why</th>%s</tr>\n",
+                study->rows.layout != PLAIT_UNPLACED ? "<th>x, y</th>" : "",
+                study->side_count == 2 ? "<th>In the output</th>" : "");
         int last = find_last_alike(study, row);
         if (lines++ < MOST_LINES)
             add_line(page, study, row, last);

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.signal
+from pages import number, parse
 
 import plait
 
@@ -105,3 +106,18 @@ def test_quality_names_a_dead_channel():
 def test_mistakes(chain, mistake, words):
     with pytest.raises(ValueError, match=words):
         mistake(chain)
+
+
+def test_report(chain, tmp_path):
+    path = tmp_path / "page.html"
+    slow = chain.decimate(2)
+    slow.report(path, start=500, stop=-500, title="<Mouse 7>")
+    page = parse(path.read_text())
+    assert page.one("h1").text == "<Mouse 7>"
+    command = "plait run IN output.bin lowpass:3000 decimate:2 --start 1000 --stop 8000"
+    assert page.one("pre").text == command
+    dots = sorted(dot.text for dot in page.panels("noise")[1].all("circle"))
+    noise = [number(dot.split()[1]) for dot in dots]
+    np.testing.assert_allclose(noise, slow[500:-500].std(axis=0), rtol=1e-3)
+    with pytest.raises(FileExistsError, match="force=True"):
+        slow.report(path)

@@ -60,7 +60,8 @@ static void a_channel_alone_is_as_among_many(void **state) {
         "resample:up=2,down=7,edges=odd",
         "resample:up=1,down=12",
         "median:5",
-        "highpass:300,order=2 teager root median:3 offset:1",
+        "teager:lag=3",
+        "highpass:300,order=2 shift median:3 offset:1",
     };
     static const int channels[] = {1, 2, 3, 4, 8, 5, 7, 6};
     for (size_t i = 0; i < sizeof chains / sizeof *chains; i++) {
@@ -119,12 +120,27 @@ static void references_are_as_in_short_chunks(void **state) {
     }
 }
 
+/* The two channels that are left have different gains. Only long chunks have frames merged. */
+static void each_channel_keeps_its_gain_and_its_clipping(void **state) {
+    const test_device *on = *state;
+    made_up input = {.channels = 3, .frames = FRAMES, .pattern = LOUD, .probe = true};
+    const char *stages = "drop:2 offset:900";
+    result apart =
+        run_stages(&input, stages, PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 50));
+    result merged = run_stages(&input, stages, PLAIT_PLAN_OPTIONS(.device = on->device));
+    assert_true(apart.clipped > 0);
+    assert_int_equal(merged.clipped, apart.clipped);
+    check_columns(apart, 0, merged);
+    free(apart.bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_channel_alone_is_as_among_many),
         cmocka_unit_test(causal_filters_go_on_from_any_frame),
         cmocka_unit_test(short_steps_read_little_again),
         cmocka_unit_test(references_are_as_in_short_chunks),
+        cmocka_unit_test(each_channel_keeps_its_gain_and_its_clipping),
     };
     setenv("PLAIT_TEST_TARGETS", "cpu", 1);
     return run_on_devices(tests, sizeof tests / sizeof *tests);

@@ -54,11 +54,11 @@ static run merge_frames(run of, merged_map *map) {
         of.sampling || of.frames % MERGED_FRAMES != 0)
         return of;
     int64_t count = MERGED_FRAMES * of.count;
-    for (int64_t column = 0; column < of.count; column++)
-        for (int64_t i = column; i < count; i += of.count) {
-            map->scale[i] = of.scale[column];
-            map->bias[i] = of.bias[column];
-        }
+    for (int64_t i = 0, column = 0; i < count; i++) {
+        map->scale[i] = of.scale[column];
+        map->bias[i] = of.bias[column];
+        column = column + 1 < of.count ? column + 1 : 0;
+    }
     of.frames /= MERGED_FRAMES;
     of.first /= MERGED_FRAMES;
     of.count = of.pitch = of.stored_pitch = count;

@@ -2,10 +2,13 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "dsp/narrow/stretches.h"
 #include "dsp/pointwise/units.h"
 #include "dsp/routine.h"
 #include "dsp/teager/teager.plk.h"
 #include "dsp/teager/teager_vector.h"
+
+#include <string.h>
 
 enum {
     LONGEST_LAG = 4096
@@ -24,8 +27,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return plait_routine_make(&((teager *)base)->routine, device, &source);
 }
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
+static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
+                             plait_frames *frames) {
     plait_frames input = plait_operator_turn(base, step, frames);
     int64_t count = plait_frames_count(*frames);
     plait_teager_shape shape = {
@@ -46,6 +49,25 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     return plait_routine_launch(&((teager *)base)->routine, stream, &call);
 }
 
+static void clear(plait_frames frames, int64_t start, int64_t stop) {
+    plait_range range = {plait_max(start, frames.range.start), plait_min(stop, frames.range.stop)};
+    if (range.start >= range.stop)
+        return;
+    plait_span span = plait_frames_span(plait_frames_part(frames, range));
+    memset(plait_span_data(span), 0, (size_t)span.count * sizeof(float));
+}
+
+/* Stretches do not know where the segment ends, so its first and last results are cleared here. */
+static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
+                        plait_frames *frames) {
+    PLAIT_TRY(plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide));
+    if (plait_columns_are_packed(frames->columns)) {
+        clear(*frames, 0, base->before);
+        clear(*frames, base->length - base->after, base->length);
+    }
+    return PLAIT_OK;
+}
+
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     static const plait_operator_type type = {.prepare = prepare, .run = run};
@@ -55,7 +77,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.before = self->base.after = (int64_t)settings[0].number;
-    self->base.out_of_place = true;
+    self->base.out_of_place = self->base.packs = true;
     return plait_operator_change_units(&self->base, PLAIT_UNIT_SQUARE);
 }
 

@@ -12,31 +12,37 @@ enum {
     COLUMNS = VECTORS * PLAIT_LANES
 };
 
-typedef struct section {
-    vfloat from_error, from_band, from_low;
-    vfloat drive, decay, integrate;
-} section;
-
 /* One part of the cascade, run one way along COLUMNS columns. */
 typedef struct part {
     vfloat taken[VECTORS], base[VECTORS];
-    const section *sections;
+    const plait_section *sections;
     vfloat (*bands)[VECTORS], (*rises)[VECTORS], (*lifts)[VECTORS];
     float *signal;
     int64_t stride, length;
     bool first, last; /* of a pass, and of all the passes */
 } part;
 
-PLAIT_INLINE vfloat run_section(const section *with, vfloat lift, vfloat x, vfloat *band,
-                                vfloat *rise) {
-    vfloat error = x - *rise;
-    vfloat y = vfma(with->from_error, error,
-                    vfma(with->from_band, *band, vfma(with->from_low, *rise, lift)));
-    vfloat next =
-        *band + vfma(with->drive, error, vfma(with->decay, *band, vsplat(PLAIT_IIR_BIAS)));
-    *rise = vfma(with->integrate, *band + next, *rise);
-    *band = next;
-    return y;
+/* Written a coefficient at a time, so that the compiler loads each once. */
+PLAIT_INLINE void run_section(const plait_section *with, const vfloat *lifts, vfloat *x,
+                              vfloat *bands, vfloat *rises) {
+    vfloat errors[VECTORS], steps[VECTORS];
+    for (int j = 0; j < VECTORS; j++)
+        errors[j] = x[j] - rises[j];
+    for (int j = 0; j < VECTORS; j++)
+        x[j] = vfma(vsplat(with->from_low), rises[j], lifts[j]);
+    for (int j = 0; j < VECTORS; j++)
+        x[j] = vfma(vsplat(with->from_band), bands[j], x[j]);
+    for (int j = 0; j < VECTORS; j++)
+        x[j] = vfma(vsplat(with->from_error), errors[j], x[j]);
+    for (int j = 0; j < VECTORS; j++)
+        steps[j] = vfma(vsplat(with->decay), bands[j], vsplat(PLAIT_IIR_BIAS));
+    for (int j = 0; j < VECTORS; j++)
+        steps[j] = vfma(vsplat(with->drive), errors[j], steps[j]);
+    for (int j = 0; j < VECTORS; j++) {
+        vfloat next = bands[j] + steps[j];
+        rises[j] = vfma(vsplat(with->integrate), bands[j] + next, rises[j]);
+        bands[j] = next;
+    }
 }
 
 PLAIT_INLINE void run_sections(const part *given, int count) {
@@ -57,9 +63,7 @@ PLAIT_INLINE void run_sections(const part *given, int count) {
         }
         PLAIT_UNROLL
         for (int k = 0; k < count; k++)
-            for (int j = 0; j < VECTORS; j++)
-                x[j] =
-                    run_section(&of.sections[k], of.lifts[k][j], x[j], &bands[k][j], &rises[k][j]);
+            run_section(&of.sections[k], of.lifts[k], x, bands[k], rises[k]);
         for (int64_t j = 0; j < VECTORS; j++)
             vstore(of.signal + at + j * PLAIT_LANES, of.last ? vflush(x[j]) : x[j]);
     }
@@ -104,8 +108,7 @@ static void carry(const plait_routine_job *job, int span, int64_t column, vfloat
     }
 }
 
-static void sweep_columns(const plait_routine_job *job, const section *sections, int64_t block,
-                          int64_t column) {
+static void sweep_columns(const plait_routine_job *job, int64_t block, int64_t column) {
     const plait_sweep_shape *shape = job->shape;
     int64_t pitch = shape->pitch, first = block * shape->block;
     const float *starts = (const float *)job->data[PLAIT_SWEEP_STARTS] +
@@ -124,7 +127,8 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
                 vfloat low = vload(starts + (2 * k + 1) * pitch + j * PLAIT_LANES);
                 bands[k][j] = vload(starts + 2 * k * pitch + j * PLAIT_LANES);
                 rises[k][j] = vsplat(PLAIT_IIR_BIAS);
-                lifts[k][j] = vfma(sections[k].from_low, low, -of.base[j]) + PLAIT_IIR_BIAS;
+                lifts[k][j] =
+                    vfma(vsplat(shape->sections[k].from_low), low, -of.base[j]) + PLAIT_IIR_BIAS;
                 of.base[j] = low;
             }
         }
@@ -133,7 +137,7 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
         of.signal = (float *)job->data[PLAIT_SWEEP_SIGNAL] + origin * pitch + column;
         of.stride = pass == 0 ? pitch : -pitch;
         for (int k = 0; k < shape->count; k += PART_SECTIONS) {
-            of.sections = sections + k;
+            of.sections = shape->sections + k;
             of.bands = bands + k;
             of.rises = rises + k;
             of.lifts = lifts + k;
@@ -148,16 +152,9 @@ static void sweep_columns(const plait_routine_job *job, const section *sections,
 void PLAIT_VECTOR_NAME(plait_sweep_panel)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_sweep_shape *shape = job->shape;
-    section sections[PLAIT_MAX_SECTIONS];
-    for (int k = 0; k < shape->count; k++) {
-        plait_section from = shape->sections[k];
-        sections[k] =
-            (section){vsplat(from.from_error), vsplat(from.from_band), vsplat(from.from_low),
-                      vsplat(from.drive),      vsplat(from.decay),     vsplat(from.integrate)};
-    }
     int64_t panels = plait_divide_up(shape->width, PLAIT_IIR_PANEL);
     int64_t column = index % panels * PLAIT_IIR_PANEL;
     int64_t stop = plait_min(column + PLAIT_IIR_PANEL, shape->width);
     for (; column < stop; column += COLUMNS)
-        sweep_columns(job, sections, index / panels, column);
+        sweep_columns(job, index / panels, column);
 }

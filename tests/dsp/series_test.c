@@ -115,7 +115,8 @@ static void check_relay(plait_stream *two, plait_series x, const double *section
     int64_t length = x.shape.extents[1];
     plait_series many = make(length, false), few = make(length, false);
     for (int both_ways = 0; both_ways < 2; both_ways++)
-        for (int channels = CHANNELS; channels > 0; channels -= channels == CHANNELS ? 8 : 2) {
+        for (int channels = CHANNELS; channels > 0;
+             channels -= channels == CHANNELS ? CHANNELS - 2 : 1) {
             plait_series y = channels == CHANNELS ? many : few;
             x.shape.extents[0] = y.shape.extents[0] = channels;
             assert_ok(both_ways ? plait_series_sosfiltfilt(two, y, x, sections, 1,
@@ -131,14 +132,15 @@ static void check_relay(plait_stream *two, plait_series x, const double *section
 static void a_long_channel_alone_is_as_among_many(void **state) {
     (void)state;
     static const double forgetful[6] = {0.01, 0.02, 0.01, 1, -1.9, 0.94};
-    static const double lasting[6] = {1e-8, 0, -1e-8, 1, -1.99998, 0.99999};
+    /* Its poles are fast enough to be tried, but its rounding errors are large and last. */
+    static const double lasting[6] = {1, -2, 1, 1, -1.9839, 0.98397};
     plait_device *device = NULL;
     assert_ok(plait_device_open("cpu", PLAIT_DEVICE_OPTIONS(.threads = 2), &device));
     plait_series x = make(150001, false);
     x.strides[0] = 0;
     uint64_t seed = 1;
     for (int64_t t = 0; t < x.shape.extents[1]; t++)
-        *find(x, 0, t) = random_float(&seed);
+        *find(x, 0, t) = 1500 + random_float(&seed);
     check_relay(plait_device_stream(device), x, forgetful);
     check_relay(plait_device_stream(device), x, lasting);
     *find(x, 0, 50000) = NAN; /* which no filter forgets */

@@ -4,6 +4,15 @@
 #include "base/integer.h"
 #include "base/memory.h"
 
+#include <math.h>
+
+/* Of a pole. Slower ones seldom forget within PATIENCE. */
+#define LARGEST_RADIUS (1 - 1.0 / 128)
+
+enum {
+    FEWEST_LEGS = 4 /* that gain more than the second lap and the copy cost */
+};
+
 /* In frames. */
 enum {
     STAGE = 2048, /* from one comparison of the states to the next */
@@ -121,13 +130,25 @@ static plait_status run_laps(const relay *self, plait_relay_result *result) {
     return copy_legs(self, view_legs(self, whole->input, exact), view_copy(self, exact));
 }
 
+static bool may_forget(const plait_sosfilt_sweep *sweep) {
+    for (int64_t i = 0; i < sweep->count; i++) {
+        const double *a = sweep->sections + i * PLAIT_SECTION_VALUES + 3;
+        double discriminant = a[1] * a[1] - 4 * a[2];
+        double radius = discriminant < 0 ? sqrt(a[2]) : (fabs(a[1]) + sqrt(discriminant)) / 2;
+        if (radius > LARGEST_RADIUS)
+            return false;
+    }
+    return true;
+}
+
 plait_status plait_relay_run(const plait_sosfilt_sweep *sweep, plait_relay_result *result) {
     const plait_series_call *call = sweep->call;
     int64_t frames = sweep->stop - sweep->start, lanes = (int64_t)call->lanes * call->threads;
     relay self = {sweep,
                   .legs = plait_min(lanes / plait_max(call->channels, 1), frames / SHORTEST_LEG)};
     *result = (plait_relay_result){0};
-    if (self.legs < 2 || call->channels == 0 || call->input.shape.rank == PLAIT_MAX_RANK)
+    if (self.legs < FEWEST_LEGS || !may_forget(sweep) || call->channels == 0 ||
+        call->input.shape.rank == PLAIT_MAX_RANK)
         return PLAIT_OK;
     self.length = frames / self.legs / plait_divide_up(frames / self.legs, LONGEST_LEG);
     self.values = plait_round_up(self.legs * call->channels, call->lanes) * 2 * sweep->count;

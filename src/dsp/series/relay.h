@@ -13,7 +13,7 @@
 #include "dsp/series/sosfilt_vector.h"
 
 typedef struct plait_relay_result {
-    int64_t frames; /* 0 if there are too few of them, or too many channels */
+    int64_t frames; /* 0 for too few of them, too many channels or too slow a filter */
     bool futile;    /* the legs did not forget their start */
 } plait_relay_result;
 

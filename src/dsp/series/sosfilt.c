@@ -18,7 +18,7 @@ typedef struct filter {
     plait_series_call call;
     plait_sosfilt_sweep sweep;
     plait_progress progress;
-    plait_relay_result relay; /* the latest */
+    plait_relay_result relay; /* the latest of this pass */
 } filter;
 
 static bool is_time_major(const plait_series *series) {
@@ -54,7 +54,6 @@ static plait_status prepare(filter *self, const double *sections, int count) {
         return PLAIT_ERROR_MEMORY;
     memset(states, 0, (size_t)bytes);
     self->sweep = (plait_sosfilt_sweep){call, sections, count, states, vectors, .group = group};
-    self->relay = (plait_relay_result){0};
     self->progress = (plait_progress){"filtering", 0, plait_series_length(&call->input)};
     return PLAIT_OK;
 }
@@ -112,6 +111,7 @@ static plait_status run(filter *self, const plait_series *output, const plait_se
     self->sweep.output = output;
     self->sweep.input = input;
     self->sweep.backward = backward;
+    self->relay.futile = false;
     self->sweep.start = 0;
     self->sweep.stop = plait_series_length(input);
     while (self->sweep.start < self->sweep.stop)

@@ -91,19 +91,27 @@ PLAIT_INLINE vfloat load_stored(const void *stored, int64_t at, bool int16, int 
     return lanes == 1 ? vsplat(*from) : __builtin_convertvector(vload_int16(from), vfloat);
 }
 
+/* Neither side is in a near cache, and a processor's own guesses come too late. */
+PLAIT_INLINE void prefetch_ahead(const void *stored, int64_t at, bool int16, const float *values) {
+    const int64_t bytes = 2048, size = int16 ? sizeof(int16_t) : sizeof(float);
+    __builtin_prefetch((const char *)stored + at * size + bytes);
+    __builtin_prefetch((const char *)values + bytes);
+}
+
 /* Returns whether every value was acceptable. */
 PLAIT_INLINE bool decode_run(const void *stored, run of, bool int16, int lanes) {
     vint accepted = vfirst(PLAIT_LANES);
     for (int64_t frame = 0; frame < of.frames; frame++) {
+        float *values = of.values + (of.first + frame) * of.pitch;
         for (int64_t next = 0; next < of.count; next += lanes) {
             int64_t i = plait_min(next, of.count - lanes);
-            vfloat value =
-                vfma(load_stored(stored, of.stored + frame * of.stored_pitch + i, int16, lanes),
-                     load(of.scale + i, lanes), load(of.bias + i, lanes));
+            int64_t at = of.stored + frame * of.stored_pitch + i;
+            vfloat value = vfma(load_stored(stored, at, int16, lanes), load(of.scale + i, lanes),
+                                load(of.bias + i, lanes));
+            prefetch_ahead(stored, at, int16, values + i);
             vint fits = vabs(value) < PLAIT_SIGNAL_CEILING;
             accepted &= fits;
-            store(of.values + (of.first + frame) * of.pitch + i,
-                  (vfloat)((vint)vflush(value) & fits), lanes);
+            store(values + i, (vfloat)((vint)vflush(value) & fits), lanes);
         }
     }
     return vsum_int(accepted) == -PLAIT_LANES;
@@ -182,6 +190,7 @@ PLAIT_INLINE int32_t encode_run(void *stored, run of, bool int16, int lanes) {
             int64_t at = of.stored + frame * of.stored_pitch + i;
             vfloat value =
                 vfma(load(values + i, lanes), load(of.scale + i, lanes), load(of.bias + i, lanes));
+            prefetch_ahead(stored, at, int16, values + i);
             if (!int16)
                 store((float *)stored + at, vflush(value), lanes);
             else if (i == next)

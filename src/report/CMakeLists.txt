@@ -4,6 +4,7 @@ target_sources(plait-signal-objects PRIVATE
     draw/html.c
     draw/plot.c
     draw/png.c
+    page/channels.c
     page/command.c
     page/facts.c
     page/figure.c

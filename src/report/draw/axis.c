@@ -45,7 +45,7 @@ static int step_evenly(const plait_axis *axis, int wanted, double *ticks) {
     double step = plait_axis_round_up((axis->high - axis->low) / wanted);
     double first = ceil(axis->low / step - SLACK), last = floor(axis->high / step + SLACK);
     int count = (int)fmin(last - first + 1, PLAIT_MOST_TICKS);
-    if (count < 3 && wanted < PLAIT_MOST_TICKS)
+    if (count < 2 && wanted < PLAIT_MOST_TICKS)
         return step_evenly(axis, wanted + 1, ticks);
     for (int i = 0; i < count; i++)
         ticks[i] = (first + i) * step;

@@ -1,4 +1,4 @@
-/* What the figures share: their layout, and the way that they show rows and sides. */
+/* What the figures share: their layout, their time, and the way that they compare the sides. */
 #ifndef PLAIT_REPORT_PAGE_FIGURE_H
 #define PLAIT_REPORT_PAGE_FIGURE_H
 
@@ -36,27 +36,6 @@ bool plait_sides_share_scale(const plait_study *study, const double sizes[2]);
 /* From sample to sample of the input, in milliseconds, seconds, minutes or hours. `*second` gets
  * the length of a second in that unit. */
 plait_axis plait_time_axis(const plait_study *study, plait_range frames, double *second);
-
-/* The height that suits a plot with the rows down its side, and where a row's middle is there. */
-double plait_rows_height(const plait_rows *rows);
-double plait_rows_y(const plait_plot *plot, const plait_rows *rows, double row);
-
-/* Names the rows or gives their heights on the probe, and marks the bad ones. */
-void plait_rows_axis(const plait_plot *plot, const plait_study *study);
-
-/* Draws a picture with a row for each of the rows, its axes and its colour bar. */
-void plait_rows_picture(const plait_plot *plot, const plait_study *study,
-                        const plait_picture *picture);
-
-/* Sentences for the caption of such a picture. */
-void plait_rows_explain(plait_text *page, const plait_study *study);
-
-/* A channel's name, cut to what fits beside an axis. */
-typedef struct plait_short_name {
-    char text[48];
-} plait_short_name;
-
-plait_short_name plait_shorten(const char *name);
 
 /* Draws the median as a line in a band, from three rows of `low.count` values: see plait_spread. */
 void plait_plot_spread(const plait_plot *plot, plait_curve low, const char *kind);

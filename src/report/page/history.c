@@ -1,6 +1,6 @@
 /* What a run saw of every sample that it wrote: RMS and clipping over time. */
 #include "base/memory.h"
-#include "report/page/figure.h"
+#include "report/page/channels.h"
 #include "report/page/sections.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Each channel's noise: as a dot on a scale, and as a colour at its place on the probe. */
-#include "report/page/figure.h"
+#include "report/page/channels.h"
 #include "report/page/sections.h"
 
 #include <math.h>
@@ -157,11 +157,11 @@ void plait_section_noise(plait_text *page, const plait_study *study) {
     const plait_rows *rows = &study->rows;
     if (rows->count == 1)
         return;
-    bool tall = rows->layout == PLAIT_IN_COLUMNS && rows->count > 32;
+    bool tall = rows->layout == PLAIT_IN_COLUMNS && rows->count > PLAIT_NAMED_ROWS;
     plait_figure figure = {page, study, study->side_count,
                            tall                             ? MAP_HEIGHT
                            : rows->layout == PLAIT_UNPLACED ? plait_rows_height(rows)
-                                                            : MAP_HEIGHT / 2};
+                                                            : MAP_HEIGHT / 2.0};
     plait_html_element(page, "h2", "Noise");
     plait_figure_begin(&figure, "noise", "The noise of each channel");
     for (int i = 0; i < study->side_count; i++)

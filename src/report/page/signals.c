@@ -2,7 +2,7 @@
  * spectrogram in place of the picture. */
 #include "base/integer.h"
 #include "base/memory.h"
-#include "report/page/figure.h"
+#include "report/page/channels.h"
 #include "report/page/sections.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Power by frequency: of all channels together, and of each or over time. */
 #include "base/memory.h"
-#include "report/page/figure.h"
+#include "report/page/channels.h"
 #include "report/page/sections.h"
 
 #include <math.h>

@@ -93,7 +93,7 @@ static plait_status make_tridiagonal(const problem *self) {
     plait_eigen_reduction job = {.matrix = self->matrix, .size = self->size};
     for (int64_t k = self->size - 1;; k--) {
         double *row = self->matrix + k * self->size;
-        if (job.v)
+        if (k < self->size - 1)
             plait_reduce_row(row, job.v, job.w, k, k + 1);
         self->diagonal[k] = row[k];
         if (k == 0)

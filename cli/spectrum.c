@@ -100,7 +100,7 @@ const command spectrum_command = {
                "those of SciPy's welch.",
     .example = "# Look for mains hum, before and after a notch\n"
                "plait spectrum rec.ap.bin --length 16384 > before.csv\n"
-               "plait spectrum rec.ap.bin notch:50 --length 16384 > after.csv",
+               "plait spectrum rec.ap.bin notch:60 --length 16384 > after.csv",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

@@ -37,7 +37,7 @@ static plait_status make_room(const arguments *parsed, const plait_description *
                         .minimum = room + 3 * channels, .maximum = room + 4 * channels,
                         .median = piped ? NULL : room + 5 * channels,
                         .noise = piped ? NULL : room + 6 * channels, .sample = sample,
-                        .count = (int)count, .variances = count ? more : NULL,
+                        .component_count = (int)count, .variances = count ? more : NULL,
                         .components = count ? more + channels : NULL,
                         .covariance = covariance ? more + (1 + count) * channels : NULL);
     return PLAIT_OK;
@@ -59,11 +59,12 @@ static json_t *to_json(const plait_description *output, const plait_measures *me
     if (measures->covariance)
         object =
             with_member(object, "covariance", rows_json(measures->covariance, channels, channels));
-    if (measures->count == 0)
+    if (measures->component_count == 0)
         return object;
-    object = with_member(object, "variances", numbers_json(measures->variances, measures->count));
+    object = with_member(object, "variances",
+                         numbers_json(measures->variances, measures->component_count));
     return with_member(object, "components",
-                       rows_json(measures->components, measures->count, channels));
+                       rows_json(measures->components, measures->component_count, channels));
 }
 
 static void print_table(const plait_description *output, const double *table) {

@@ -25,6 +25,10 @@ if(EXPAT_FOUND)
 endif()
 target_link_libraries(plait-signal-objects PRIVATE ${signal_needs})
 
+# A program that was linked against one release runs with every later one, so this never changes,
+# whatever the version of the project.
+set(soname_version 0)
+
 function(plait_add_library target kind file_name)
     add_library(${target} ${kind})
     foreach(objects ${ARGN})
@@ -34,7 +38,7 @@ function(plait_add_library target kind file_name)
     target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(${target} PRIVATE ${runtime_needs})
     set_target_properties(${target} PROPERTIES
-        OUTPUT_NAME ${file_name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+        OUTPUT_NAME ${file_name} VERSION ${PROJECT_VERSION} SOVERSION ${soname_version})
     if(kind STREQUAL SHARED AND NOT PLAIT_SANITIZE)
         target_link_options(${target} PRIVATE LINKER:--no-undefined)
     endif()

@@ -21,8 +21,15 @@ typedef struct plait_shape {
 } plait_shape;
 
 /* PLAIT_SHAPE(2, 3) has two rows of three values. Rank 0 is (plait_shape){0}. */
+#ifdef __cplusplus
+extern "C++" template <typename... T> plait_shape plait_shape_from(T... extents) {
+    return {sizeof...(extents), {static_cast<int64_t>(extents)...}};
+}
+#define PLAIT_SHAPE(...) plait_shape_from(__VA_ARGS__)
+#else
 #define PLAIT_SHAPE(...)                                                                           \
     ((plait_shape){(int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), {__VA_ARGS__}})
+#endif
 
 /* The product of the extents; -1 if the shape is not valid, or the product is beyond int64_t. */
 PLAIT_API int64_t plait_shape_count(plait_shape shape);

@@ -18,8 +18,7 @@ typedef struct plait_assembly_options {
     int64_t part_bytes; /* of the output, which are rounded up to whole MiB; 0: 1 GiB */
 } plait_assembly_options;
 
-#define PLAIT_ASSEMBLY_OPTIONS(...)                                                                \
-    (&(plait_assembly_options){.size = sizeof(plait_assembly_options), __VA_ARGS__})
+#define PLAIT_ASSEMBLY_OPTIONS(...) PLAIT_SIZED(plait_assembly_options, __VA_ARGS__)
 
 /* One thread at a time may use an assembly and its plan. */
 typedef struct plait_assembly plait_assembly;

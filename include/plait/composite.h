@@ -20,7 +20,7 @@ typedef struct plait_field {
     size_t offset; /* in bytes */
 } plait_field;
 
-/* A member of a C struct, as an initialiser. The short form takes a scalar. */
+/* A member of a C struct, as an initialiser. The short form takes a scalar, in C alone. */
 #define PLAIT_FIELD_AS(type, member, dtype)                                                        \
     { #member, dtype, offsetof(type, member) }
 #define PLAIT_FIELD(type, member) PLAIT_FIELD_AS(type, member, PLAIT_DTYPE_OF(((type *)0)->member))
@@ -33,8 +33,7 @@ typedef struct plait_struct_options {
     bool zero_is_invalid; /* the struct is not zeroable, even if all its fields are */
 } plait_struct_options;
 
-#define PLAIT_STRUCT_OPTIONS(...)                                                                  \
-    (&(plait_struct_options){.size = sizeof(plait_struct_options), __VA_ARGS__})
+#define PLAIT_STRUCT_OPTIONS(...) PLAIT_SIZED(plait_struct_options, __VA_ARGS__)
 
 /* A struct of at least one field. The names are copied. `options` may be NULL. */
 PLAIT_API plait_status plait_dtype_define_struct(const char *name, const plait_field *fields,

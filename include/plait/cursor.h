@@ -29,8 +29,7 @@ typedef struct plait_cursor_options {
     plait_observer observer;
 } plait_cursor_options;
 
-#define PLAIT_CURSOR_OPTIONS(...)                                                                  \
-    (&(plait_cursor_options){.size = sizeof(plait_cursor_options), __VA_ARGS__})
+#define PLAIT_CURSOR_OPTIONS(...) PLAIT_SIZED(plait_cursor_options, __VA_ARGS__)
 
 typedef struct plait_cursor plait_cursor;
 

@@ -22,9 +22,8 @@ typedef enum plait_channel_kind {
 /* "signal", "aux" or "digital"; NULL for any other value. */
 PLAIT_API const char *plait_channel_kind_name(plait_channel_kind kind);
 
-/* Fields are only ever appended. */
+/* The library may append fields. To change a channel, copy its struct and set that. */
 typedef struct plait_channel {
-    size_t size;
     const char *name;
     plait_channel_kind kind;
     double gain, offset; /* value = stored x gain + offset; the gain is never zero */
@@ -67,9 +66,17 @@ PLAIT_API const plait_channel *plait_description_channel(const plait_description
                                                          int index);
 
 /* Copies `channel` and its strings, which may be the description's own. In the copies, '?' takes
- * the place of control characters and invalid UTF-8. */
-PLAIT_API plait_status plait_description_set_channel(plait_description *description, int index,
-                                                     const plait_channel *channel);
+ * the place of control characters and invalid UTF-8. `size` is that of the caller's struct: any
+ * fields beyond it keep their values. */
+PLAIT_API plait_status plait_description_set_channel_sized(plait_description *description,
+                                                           int index, const plait_channel *channel,
+                                                           size_t size);
+
+static inline plait_status plait_description_set_channel(plait_description *description, int index,
+                                                         const plait_channel *channel) {
+    return plait_description_set_channel_sized(description, index, channel, sizeof *channel);
+}
+
 PLAIT_API plait_status plait_description_set_dtype(plait_description *description,
                                                    plait_dtype dtype);
 

@@ -43,8 +43,7 @@ typedef struct plait_detect_options {
     double radius;
 } plait_detect_options;
 
-#define PLAIT_DETECT_OPTIONS(...)                                                                  \
-    (&(plait_detect_options){.size = sizeof(plait_detect_options), __VA_ARGS__})
+#define PLAIT_DETECT_OPTIONS(...) PLAIT_SIZED(plait_detect_options, __VA_ARGS__)
 
 typedef struct plait_detection {
     int64_t frame; /* of the plan's output */

@@ -67,8 +67,7 @@ typedef struct plait_device_options {
     int threads; /* of the CPU target; 0: as many as affinity and the cgroup's quota allow */
 } plait_device_options;
 
-#define PLAIT_DEVICE_OPTIONS(...)                                                                  \
-    (&(plait_device_options){.size = sizeof(plait_device_options), __VA_ARGS__})
+#define PLAIT_DEVICE_OPTIONS(...) PLAIT_SIZED(plait_device_options, __VA_ARGS__)
 
 typedef struct plait_device plait_device;
 

@@ -53,7 +53,9 @@ PLAIT_API void plait_dlpack_release(struct DLManagedTensorVersioned *tensor);
 PLAIT_API void plait_dlpack_release_legacy(struct DLManagedTensor *tensor);
 
 /* The destructor for a Python capsule of either form, which releases the tensor unless a consumer
- * took it. One written in Python could not run at exit, or while an exception is being raised. */
-PLAIT_API void plait_dlpack_release_capsule(void *capsule);
+ * took it. One written in Python could not run at exit, or while an exception is being raised.
+ *
+ * It is there for Plait's own Python package, and may change or go in any release. */
+PLAIT_API void plait_private_release_capsule(void *capsule);
 
 #endif

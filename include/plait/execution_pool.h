@@ -14,8 +14,7 @@ typedef struct plait_execution_pool_options {
     int handles; /* up to 256; 0: one for each stream */
 } plait_execution_pool_options;
 
-#define PLAIT_EXECUTION_POOL_OPTIONS(...)                                                          \
-    (&(plait_execution_pool_options){.size = sizeof(plait_execution_pool_options), __VA_ARGS__})
+#define PLAIT_EXECUTION_POOL_OPTIONS(...) PLAIT_SIZED(plait_execution_pool_options, __VA_ARGS__)
 
 typedef struct plait_execution_pool plait_execution_pool;
 

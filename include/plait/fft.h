@@ -15,8 +15,7 @@ typedef struct plait_fft_options {
     bool real;     /* the signal is real, and its spectrum has only rows 0 to length / 2 */
 } plait_fft_options;
 
-#define PLAIT_FFT_OPTIONS(...)                                                                     \
-    (&(plait_fft_options){.size = sizeof(plait_fft_options), __VA_ARGS__})
+#define PLAIT_FFT_OPTIONS(...) PLAIT_SIZED(plait_fft_options, __VA_ARGS__)
 
 /* A transform of one size, with room for its work. It serves one stream at a time. */
 typedef struct plait_fft plait_fft;

@@ -19,8 +19,7 @@ typedef struct plait_open_options {
     const char *probe;
 } plait_open_options;
 
-#define PLAIT_OPEN_OPTIONS(...)                                                                    \
-    (&(plait_open_options){.size = sizeof(plait_open_options), __VA_ARGS__})
+#define PLAIT_OPEN_OPTIONS(...) PLAIT_SIZED(plait_open_options, __VA_ARGS__)
 
 /* Opens a file or a folder. The description comes from `options`, which may be NULL; else from the
  * record PATH.plait.json, if that matches the file; else from the format's own metadata.
@@ -40,8 +39,7 @@ typedef struct plait_writer_options {
     int threads; /* that compress; 0: one for each core */
 } plait_writer_options;
 
-#define PLAIT_WRITER_OPTIONS(...)                                                                  \
-    (&(plait_writer_options){.size = sizeof(plait_writer_options), __VA_ARGS__})
+#define PLAIT_WRITER_OPTIONS(...) PLAIT_SIZED(plait_writer_options, __VA_ARGS__)
 
 /* Writes a recording under a temporary name. One thread at a time may use a writer. */
 typedef struct plait_writer plait_writer;

@@ -29,8 +29,7 @@ typedef struct plait_firwin_options {
     double beta; /* for the Kaiser window alone, which needs one: above 0, and at most 100 */
 } plait_firwin_options;
 
-#define PLAIT_FIRWIN_OPTIONS(...)                                                                  \
-    (&(plait_firwin_options){.size = sizeof(plait_firwin_options), __VA_ARGS__})
+#define PLAIT_FIRWIN_OPTIONS(...) PLAIT_SIZED(plait_firwin_options, __VA_ARGS__)
 
 /* Stores `length` taps of a windowed sinc, as scipy.signal.firwin does. The length must be odd if
  * the filter passes the Nyquist frequency. */
@@ -45,8 +44,7 @@ typedef struct plait_firband_options {
     plait_fir_window window;                /* Hamming, Hann or Blackman */
 } plait_firband_options;
 
-#define PLAIT_FIRBAND_OPTIONS(...)                                                                 \
-    (&(plait_firband_options){.size = sizeof(plait_firband_options), __VA_ARGS__})
+#define PLAIT_FIRBAND_OPTIONS(...) PLAIT_SIZED(plait_firband_options, __VA_ARGS__)
 
 /* Designs as mne.filter.create_filter does, with a length that follows from the transitions. It
  * stores that length, and then the taps unless `taps` is NULL. Fails if they exceed `capacity`. */

@@ -32,8 +32,7 @@ typedef struct plait_iir_options {
     double attenuation; /* Chebyshev II and elliptic; above the ripple */
 } plait_iir_options;
 
-#define PLAIT_IIR_OPTIONS(...)                                                                     \
-    (&(plait_iir_options){.size = sizeof(plait_iir_options), __VA_ARGS__})
+#define PLAIT_IIR_OPTIONS(...) PLAIT_SIZED(plait_iir_options, __VA_ARGS__)
 
 /* `corners` holds one frequency, or for a band the lower and the upper. `order` is from 1 to 16,
  * and `sections` has room for that many; `*count` is how many are used. `options` may be NULL. */

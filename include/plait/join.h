@@ -11,8 +11,7 @@ typedef struct plait_join_options {
     plait_observer observer;
 } plait_join_options;
 
-#define PLAIT_JOIN_OPTIONS(...)                                                                    \
-    (&(plait_join_options){.size = sizeof(plait_join_options), __VA_ARGS__})
+#define PLAIT_JOIN_OPTIONS(...) PLAIT_SIZED(plait_join_options, __VA_ARGS__)
 
 /* A view that holds a reference to each part. They have the same rate, type and channels. A part
  * starts a new segment, with a warning, unless its `first_sample` continues the part before it.

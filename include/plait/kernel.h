@@ -19,8 +19,7 @@ typedef struct plait_kernel_options {
     size_t constant_count;
 } plait_kernel_options;
 
-#define PLAIT_KERNEL_OPTIONS(...)                                                                  \
-    (&(plait_kernel_options){.size = sizeof(plait_kernel_options), __VA_ARGS__})
+#define PLAIT_KERNEL_OPTIONS(...) PLAIT_SIZED(plait_kernel_options, __VA_ARGS__)
 
 typedef struct plait_kernel plait_kernel;
 
@@ -40,15 +39,17 @@ PLAIT_API plait_status plait_device_kernel(plait_device *device, const char *sou
 /* Launches that are already queued still run, and this may block until they have. */
 PLAIT_API void plait_kernel_release(plait_kernel *kernel);
 
+typedef enum plait_argument_kind {
+    PLAIT_ARGUMENT_SPAN = 1,
+    PLAIT_ARGUMENT_INTEGER = 2,
+    PLAIT_ARGUMENT_FLOAT = 3,
+    PLAIT_ARGUMENT_STRUCT = 4,
+    PLAIT_ARGUMENT_BITS = 5,
+} plait_argument_kind;
+
 /* One argument of a launch. Make it with the functions below. */
 typedef struct plait_argument {
-    enum {
-        PLAIT_ARGUMENT_SPAN = 1,
-        PLAIT_ARGUMENT_INTEGER = 2,
-        PLAIT_ARGUMENT_FLOAT = 3,
-        PLAIT_ARGUMENT_STRUCT = 4,
-        PLAIT_ARGUMENT_BITS = 5,
-    } kind;
+    plait_argument_kind kind;
     union {
         plait_span span;
         int64_t integer;

@@ -24,8 +24,7 @@ typedef struct plait_matmul_options {
     bool accumulate;  /* start each sum from what `product` holds, and not from zero */
 } plait_matmul_options;
 
-#define PLAIT_MATMUL_OPTIONS(...)                                                                  \
-    (&(plait_matmul_options){.size = sizeof(plait_matmul_options), __VA_ARGS__})
+#define PLAIT_MATMUL_OPTIONS(...) PLAIT_SIZED(plait_matmul_options, __VA_ARGS__)
 
 /* The operation, compiled for one device. Threads may share it. */
 typedef struct plait_matmul plait_matmul;

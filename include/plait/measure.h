@@ -28,14 +28,14 @@ typedef struct plait_measures {
     /* Channels x channels, divided by one less than the frames. At most 8,192 channels. */
     double *covariance;
 
-    /* The first `count` principal components of the signal channels in use, as count x channels
+    /* The first principal components of the signal channels in use, as component_count x channels
      * with 0 for the other channels, and the variance along each. plait_eigen_decompose gives their
      * order and signs. */
     double *components, *variances;
-    int count;
+    int component_count;
 } plait_measures;
 
-#define PLAIT_MEASURES(...) (&(plait_measures){.size = sizeof(plait_measures), __VA_ARGS__})
+#define PLAIT_MEASURES(...) PLAIT_SIZED(plait_measures, __VA_ARGS__)
 
 /* The range is not empty. A pipe is read once, which gives only the first five measures. */
 PLAIT_API plait_status plait_plan_measure(plait_plan *plan, plait_range range,

@@ -33,15 +33,17 @@ PLAIT_API plait_status plait_array_convert(plait_stream *stream, plait_array *ou
 PLAIT_API plait_status plait_array_transpose(plait_stream *stream, plait_array **out,
                                              const plait_array *in, const int *axes);
 
+typedef enum plait_operand_kind {
+    PLAIT_OPERAND_ARRAY = 1,
+    PLAIT_OPERAND_INTEGER = 2,
+    PLAIT_OPERAND_FLOAT = 3,
+    PLAIT_OPERAND_COMPLEX = 4,
+} plait_operand_kind;
+
 /* What a name in an expression stands for. Make it with the functions below. */
 typedef struct plait_operand {
     const char *name;
-    enum {
-        PLAIT_OPERAND_ARRAY = 1,
-        PLAIT_OPERAND_INTEGER = 2,
-        PLAIT_OPERAND_FLOAT = 3,
-        PLAIT_OPERAND_COMPLEX = 4,
-    } kind;
+    plait_operand_kind kind;
     union {
         const plait_array *array;
         int64_t integer;
@@ -51,7 +53,8 @@ typedef struct plait_operand {
 
 PLAIT_API plait_operand plait_operand_array(const char *name, const plait_array *array);
 
-/* A number takes the type of the array that it meets, as one of Python's does in NumPy. */
+/* Numbers are as Python's are in NumPy: arithmetic among them has 64 bits, and its result takes the
+ * type of the array that it meets. */
 PLAIT_API plait_operand plait_operand_integer(const char *name, int64_t value);
 PLAIT_API plait_operand plait_operand_float(const char *name, double value);
 PLAIT_API plait_operand plait_operand_complex(const char *name, double real, double imaginary);
@@ -90,8 +93,7 @@ typedef struct plait_array_matmul_options {
     bool transpose_a, transpose_b; /* swap the factor's last two axes */
 } plait_array_matmul_options;
 
-#define PLAIT_ARRAY_MATMUL_OPTIONS(...)                                                            \
-    (&(plait_array_matmul_options){.size = sizeof(plait_array_matmul_options), __VA_ARGS__})
+#define PLAIT_ARRAY_MATMUL_OPTIONS(...) PLAIT_SIZED(plait_array_matmul_options, __VA_ARGS__)
 
 /* Multiplies the matrices in the last two axes of `a` and `b`, and broadcasts the axes before them.
  * It computes in the type of `out`, widened to 32 bits. `options` may be NULL. */

@@ -28,8 +28,7 @@ typedef struct plait_plan_options {
     plait_observer observer;
 } plait_plan_options;
 
-#define PLAIT_PLAN_OPTIONS(...)                                                                    \
-    (&(plait_plan_options){.size = sizeof(plait_plan_options), __VA_ARGS__})
+#define PLAIT_PLAN_OPTIONS(...) PLAIT_SIZED(plait_plan_options, __VA_ARGS__)
 
 typedef struct plait_plan plait_plan;
 
@@ -64,8 +63,7 @@ typedef struct plait_write_options {
     bool resume;    /* continue from what an interrupted write saved, if there is any */
 } plait_write_options;
 
-#define PLAIT_WRITE_OPTIONS(...)                                                                   \
-    (&(plait_write_options){.size = sizeof(plait_write_options), __VA_ARGS__})
+#define PLAIT_WRITE_OPTIONS(...) PLAIT_SIZED(plait_write_options, __VA_ARGS__)
 
 /* Streams a range of the output, which for a pipe may stop at PLAIT_UNKNOWN_FRAMES, to a file and
  * its record, as plait/file.h describes. `options` may be NULL.

@@ -14,7 +14,7 @@ typedef struct plait_reader {
     bool concurrent; /* calls of `read` may overlap; otherwise the library makes them take turns */
 } plait_reader;
 
-#define PLAIT_READER(...) (&(plait_reader){.size = sizeof(plait_reader), __VA_ARGS__})
+#define PLAIT_READER(...) PLAIT_SIZED(plait_reader, __VA_ARGS__)
 
 /* Copies the description, whose length must be known, and the reader. `close` is called once: when
  * the last reference is released, or before this call fails. */

@@ -11,8 +11,7 @@ typedef struct plait_verify_options {
     plait_observer observer;
 } plait_verify_options;
 
-#define PLAIT_VERIFY_OPTIONS(...)                                                                  \
-    (&(plait_verify_options){.size = sizeof(plait_verify_options), __VA_ARGS__})
+#define PLAIT_VERIFY_OPTIONS(...) PLAIT_SIZED(plait_verify_options, __VA_ARGS__)
 
 /* Reads all of an output, and fails with PLAIT_ERROR_DATA unless its size, its shape, its metadata
  * files and every sample are as its record says. `path` names either of the two. `options` may be

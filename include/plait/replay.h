@@ -18,8 +18,7 @@ typedef struct plait_replay_options {
     plait_observer observer;
 } plait_replay_options;
 
-#define PLAIT_REPLAY_OPTIONS(...)                                                                  \
-    (&(plait_replay_options){.size = sizeof(plait_replay_options), __VA_ARGS__})
+#define PLAIT_REPLAY_OPTIONS(...) PLAIT_SIZED(plait_replay_options, __VA_ARGS__)
 
 /* A recorded run, ready to be run again. One thread at a time may use it. */
 typedef struct plait_replay plait_replay;

@@ -8,7 +8,7 @@
 #include <plait/status.h>
 
 /* SciPy's freqz_sos, of sections of six values each, as plait/iir.h describes them. */
-PLAIT_API plait_status plait_response_of_sections(const double *sections, int64_t section_count,
+PLAIT_API plait_status plait_response_of_sections(const double *sections, int section_count,
                                                   double rate, const double *frequencies,
                                                   int64_t count, double *response);
 

@@ -28,8 +28,7 @@ typedef struct plait_series_options {
     plait_observer observer;
 } plait_series_options;
 
-#define PLAIT_SERIES_OPTIONS(...)                                                                  \
-    (&(plait_series_options){.size = sizeof(plait_series_options), __VA_ARGS__})
+#define PLAIT_SERIES_OPTIONS(...) PLAIT_SIZED(plait_series_options, __VA_ARGS__)
 
 /* Runs `count` sections, as plait/iir.h has them, into an output of the input's length. `states` is
  * NULL to start from rest. Or else it holds channels x count x 2 values, with the channels in C's

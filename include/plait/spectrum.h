@@ -38,8 +38,7 @@ typedef struct plait_welch_options {
     plait_scaling scaling;
 } plait_welch_options;
 
-#define PLAIT_WELCH_OPTIONS(...)                                                                   \
-    (&(plait_welch_options){.size = sizeof(plait_welch_options), __VA_ARGS__})
+#define PLAIT_WELCH_OPTIONS(...) PLAIT_SIZED(plait_welch_options, __VA_ARGS__)
 
 /* `power` gets padded / 2 + 1 rows, with a value for each channel; row k is at k x rate / padded
  * Hz. Windows start at the range's start, and afresh at each segment's. A range without a whole

@@ -7,8 +7,8 @@
 
 /* Later stages may bring other types. */
 typedef enum plait_parameter_type {
-    PLAIT_TAKES_NUMBER = 0, /* above zero */
-    PLAIT_TAKES_COUNT = 1,  /* a whole number above zero */
+    PLAIT_TAKES_POSITIVE = 0, /* a number above zero */
+    PLAIT_TAKES_COUNT = 1,    /* a whole number above zero */
     PLAIT_TAKES_CHOICE = 2,
     PLAIT_TAKES_ARRAY = 3,    /* in a stage's text, numbers or the path of a .npy or text file */
     PLAIT_TAKES_REAL = 4,     /* any finite number */

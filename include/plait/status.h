@@ -8,6 +8,7 @@
 
 #include <plait/export.h>
 
+/* Later releases may bring other errors. */
 typedef enum plait_status {
     PLAIT_OK = 0,
     PLAIT_ERROR_ARGUMENT = 1,    /* the request is wrong: a bad value, name or combination */

@@ -10,8 +10,7 @@ typedef struct plait_stream_pool_options {
     int streams; /* up to 256; 0: 8 */
 } plait_stream_pool_options;
 
-#define PLAIT_STREAM_POOL_OPTIONS(...)                                                             \
-    (&(plait_stream_pool_options){.size = sizeof(plait_stream_pool_options), __VA_ARGS__})
+#define PLAIT_STREAM_POOL_OPTIONS(...) PLAIT_SIZED(plait_stream_pool_options, __VA_ARGS__)
 
 typedef struct plait_stream_pool plait_stream_pool;
 

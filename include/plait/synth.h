@@ -11,8 +11,7 @@ typedef struct plait_synth_options {
     uint64_t seed;
 } plait_synth_options;
 
-#define PLAIT_SYNTH_OPTIONS(...)                                                                   \
-    (&(plait_synth_options){.size = sizeof(plait_synth_options), __VA_ARGS__})
+#define PLAIT_SYNTH_OPTIONS(...) PLAIT_SIZED(plait_synth_options, __VA_ARGS__)
 
 /* A SpikeGLX recording at 30 kHz; docs/c/recordings.md says what is in it. Samples are computed as
  * they are read, and depend only on the seed and the number of channels. `options` may be NULL. */

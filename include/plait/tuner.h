@@ -35,7 +35,7 @@ typedef struct plait_tuning {
     void *context;
 } plait_tuning;
 
-#define PLAIT_TUNING(...) (&(plait_tuning){.size = sizeof(plait_tuning), __VA_ARGS__})
+#define PLAIT_TUNING(...) PLAIT_SIZED(plait_tuning, __VA_ARGS__)
 
 /* Gives the index of the candidate to use. Trying them blocks, on a stream of the tuner's own; a
  * known winner costs about a microsecond. Threads may tune at once. If memory runs out, the best so

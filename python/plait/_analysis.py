@@ -41,7 +41,7 @@ class Measures(Struct):
         ("covariance", c_void_p),
         ("components", c_void_p),
         ("variances", c_void_p),
-        ("count", c_int),
+        ("component_count", c_int),
     )
 
 
@@ -216,7 +216,7 @@ class Analyses(ABC):
         count = check_count("count", count, 1, channels + 1)
         shapes = {"mean": channels, "components": (count, channels), "variances": count}
         return Components(
-            **self._measure(shapes, self._find_range(start, stop), progress, count=count)
+            **self._measure(shapes, self._find_range(start, stop), progress, component_count=count)
         )
 
     def project(

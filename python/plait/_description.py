@@ -2,7 +2,7 @@
 
 import json
 import math
-from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p, sizeof
 from dataclasses import dataclass
 from fractions import Fraction as Exact
 from typing import Any, Literal, get_args
@@ -74,7 +74,6 @@ class Fraction(Struct):
 class ChannelFacts(Struct):
     c_name = "plait_channel"
     _fields_ = (
-        ("size", c_size_t),
         ("name", c_char_p),
         ("kind", c_int),
         ("gain", c_double),
@@ -93,7 +92,9 @@ _size_dtype = function("plait_dtype_size", c_size_t, c_int)
 _parse_fraction = fallible("plait_fraction_parse", c_char_p, POINTER(Fraction))
 _release = releaser("plait_description_release")
 _create = constructor("plait_description_create", _release, c_int, c_int64, Fraction, c_int)
-_set_channel = fallible("plait_description_set_channel", c_void_p, c_int, POINTER(ChannelFacts))
+_set_channel = fallible(
+    "plait_description_set_channel_sized", c_void_p, c_int, POINTER(ChannelFacts), c_size_t
+)
 _start_segment = fallible("plait_description_start_segment", c_void_p, c_int64, c_int64)
 _set_may_be_shifted = function("plait_description_set_may_be_shifted", None, c_void_p, c_bool)
 _to_json = json_maker("plait_description_to_json", c_void_p)
@@ -170,7 +171,7 @@ def make_description(description: Description) -> Handle:
     frames, channels = description.shape
     made = _create(channels, frames, to_fraction(description.rate), dtype_number(description.dtype))
     for index, channel in enumerate(description.channels):
-        _set_channel(made, index, _channel_facts(channel))
+        _set_channel(made, index, _channel_facts(channel), sizeof(ChannelFacts))
     for segment in description.segments:
         if segment.start < segment.stop:
             _start_segment(made, segment.start, segment.first_sample)

@@ -46,7 +46,7 @@ _rename = _python("PyCapsule_SetName", c_int, py_object, c_char_p)
 _keep_for_good = _python("Py_IncRef", None, py_object)
 
 release_array = releaser("plait_array_release")
-_destructor: Any = releaser("plait_dlpack_release_capsule")
+_destructor: Any = releaser("plait_private_release_capsule")
 _device_of = function("plait_dlpack_device_of", DlpackDevice, c_void_p)
 _native_stream = function("plait_stream_native", c_void_p, c_void_p)
 

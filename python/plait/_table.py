@@ -49,7 +49,7 @@ _get_parameter = function(
 class Takes(Enum):
     """plait_parameter_type"""
 
-    NUMBER = 0
+    POSITIVE = 0
     COUNT = 1
     CHOICE = 2
     ARRAY = 3
@@ -123,7 +123,7 @@ class Setting:
         name, annotation = _to_identifier(self.name), self.annotate()
         if self.required:
             return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation)
-        kind = {Takes.COUNT: int, Takes.NUMBER: float, Takes.REAL: float}.get(self.takes, str)
+        kind = {Takes.COUNT: int, Takes.POSITIVE: float, Takes.REAL: float}.get(self.takes, str)
         default = None if self.default is None else kind(self.default)
         return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 

@@ -8,4 +8,8 @@
  * NULL changes nothing. Fields that this library does not know must be zero. */
 plait_status plait_options_read(void *options, size_t size, const void *given);
 
+/* The same for a struct whose size is given apart. */
+plait_status plait_options_overlay(void *options, size_t size, const void *given,
+                                   size_t given_size);
+
 #endif

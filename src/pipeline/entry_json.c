@@ -7,7 +7,7 @@ json_t *plait_setting_to_json(const plait_stage_parameter *parameter,
                               const plait_setting *setting) {
     switch (parameter->type) {
     case PLAIT_TAKES_REAL:
-    case PLAIT_TAKES_NUMBER:
+    case PLAIT_TAKES_POSITIVE:
         return json_real(setting->number);
     case PLAIT_TAKES_COUNT: /* the largest round up to 2^63 */
         return json_integer(setting->number < 0x1p63 ? (json_int_t)setting->number : INT64_MAX);

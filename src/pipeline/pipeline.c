@@ -157,7 +157,7 @@ plait_status plait_setting_parse(const plait_stage_parameter *parameter, const c
             return PLAIT_OK;
         wanted = "a number";
         break;
-    case PLAIT_TAKES_NUMBER:
+    case PLAIT_TAKES_POSITIVE:
         if (plait_parse_double(text, &setting->number) && setting->number > 0)
             return PLAIT_OK;
         wanted = "a number above 0";

@@ -27,7 +27,7 @@ static json_t *describe_type(const plait_stage_parameter *parameter) {
     switch (parameter->type) {
     case PLAIT_TAKES_REAL:
         return of_type("number");
-    case PLAIT_TAKES_NUMBER:
+    case PLAIT_TAKES_POSITIVE:
         return json_pack("{s:s, s:i}", "type", "number", "exclusiveMinimum", 0);
     case PLAIT_TAKES_COUNT:
         return json_pack("{s:s, s:i}", "type", "integer", "minimum", 1);

@@ -12,7 +12,7 @@
 #include <string.h>
 
 static const plait_channel default_channel = {
-    .size = sizeof(plait_channel), .gain = 1, .unit = "", .x = NAN, .y = NAN, .used = true};
+    .gain = 1, .unit = "", .x = NAN, .y = NAN, .used = true};
 
 const char *plait_channel_kind_name(plait_channel_kind kind) {
     static const char *const names[] = {"signal", "aux", "digital"};
@@ -198,11 +198,13 @@ static const char *find_fault(const plait_channel *channel) {
     return NULL;
 }
 
-plait_status plait_description_set_channel(plait_description *description, int index,
-                                           const plait_channel *channel) {
+plait_status plait_description_set_channel_sized(plait_description *description, int index,
+                                                 const plait_channel *channel, size_t size) {
+    if (!description || !channel)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_description_set_channel was given NULL");
     PLAIT_TRY(check_index(description, index));
-    plait_channel given = default_channel;
-    PLAIT_TRY(plait_options_read(&given, sizeof given, channel));
+    plait_channel given = description->columns[index].channel;
+    PLAIT_TRY(plait_options_overlay(&given, sizeof given, channel, size));
     const char *fault = find_fault(&given);
     if (fault)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "channel %d: %s", index, fault);

@@ -133,7 +133,7 @@ static bool read_coordinate(const json_t *json, double *coordinate) {
 }
 
 static plait_status read_channel(json_t *json, plait_description *description, int index) {
-    plait_channel channel = {.size = sizeof channel};
+    plait_channel channel = {0};
     const char *kind = NULL;
     json_t *x = NULL, *y = NULL;
     int used = 0;

@@ -294,7 +294,7 @@ def stages_and_specs():
         "sos:1,0,0,1,-0.5,0\nfir:t.txt,edges=odd\nresample:rate=12500",
         "firwin:31,low=300,window=kaiser,beta=5\nwhiten:nearest=3",
         "subtract:t.txt,e.txt,before=1\ncmr:channels=0-3,AP5",
-        "bad_channels:interpolate,channels=2,sigma=20\ncar:outer=60,inner=10,least=1",
+        "bad_channels:interpolate,channels=2,sigma=20\ncar:radius=60,inner=10,nearest=1",
     ):
         seed("stages", text, files if ".txt" in text else {})
     taps = {"shape": [1, 2], "dtype": "float32", "base64": "AAAAQAAAAEA="}
@@ -306,7 +306,7 @@ def stages_and_specs():
                 {"stage": "scale", "arithmetic": 1, "factor": 2},
             ]
         },
-        {"stages": [{"stage": "sos", "coefficients": [[1, 0, 0, 1, -0.5, 0]]}, "cmr"]},
+        {"stages": [{"stage": "sos", "sections": [[1, 0, 0, 1, -0.5, 0]]}, "cmr"]},
         {"stages": [{"stage": "notch", "frequency": 50, "q": 10, "phase": "causal"}]},
         {"outputs": [{"stages": [{"stage": "select", "channels": [0, "4-7", "SY0"]}]}]},
         {"outputs": [{"path": "a.dat", "dtype": "float32"}, {"path": "b.dat", "preset": "lfp"}]},

@@ -54,7 +54,7 @@ static void analyse(plait_plan *plan, findings *to) {
                        .minimum = to->rows[3], .maximum = to->rows[4], .median = to->rows[5],
                        .noise = to->rows[6], .sample = 640, .covariance = *to->covariance,
                        .components = *to->components, .variances = to->variances,
-                       .count = COMPONENTS)));
+                       .component_count = COMPONENTS)));
     assert_ok(
         plait_plan_project(plan, whole, to->rows[0], *to->components, COMPONENTS, *to->scores));
     assert_ok(plait_plan_welch(plan, whole,

@@ -108,7 +108,7 @@ static void random_causal_chains(void **state) {
                                          "square",
                                          "offset:-9",
                                          "root",
-                                         "cmr:outer=40",
+                                         "cmr:radius=40",
                                          "laplacian",
                                          "whiten:nearest=3",
                                          "bad_channels:interpolate",

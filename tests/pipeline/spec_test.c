@@ -35,7 +35,7 @@ static void assert_comes_back(plait_pipeline *pipeline) {
 /* Every parameter gets a value, so that one named as a field of the spec's own would be noticed. */
 static plait_status fill_awkwardly(plait_entry *entry, void *source, const char *folder) {
     (void)source;
-    static const char *const texts[] = {[PLAIT_TAKES_NUMBER] = "0.30000000000000004",
+    static const char *const texts[] = {[PLAIT_TAKES_POSITIVE] = "0.30000000000000004",
                                         [PLAIT_TAKES_COUNT] = "4000000000000000000",
                                         [PLAIT_TAKES_ARRAY] = "-0,1e-320,0.1",
                                         [PLAIT_TAKES_REAL] = "-0",

@@ -51,8 +51,8 @@ def saturating():
         ("mute:level=1125", {}),
         ("mute", {"max_voltage": np.inf}),
         ("mute:level=1125,jump=0", {"v_per_sec": None}),
-        ("mute:level=1125,share=0.1,window=12", {"proportion": 0.1, "mute_window_samples": 12}),
-        ("mute:level=1125,window=1", {"mute_window_samples": 1}),
+        ("mute:level=1125,share=0.1,width=12", {"proportion": 0.1, "mute_window_samples": 12}),
+        ("mute:level=1125,width=1", {"mute_window_samples": 1}),
     ],
 )
 def test_mute(plait, stage, theirs):
@@ -104,7 +104,7 @@ def test_a_template_spares_the_sync_word(plait, columns):
         ("median:65537", "at most 65535"),
         ("mute:jump=0", "above 0"),
         ("mute:share=1", "below 1"),
-        ("mute:window=2000", "at most"),
+        ("mute:width=2000", "at most"),
         ("subtract:1,2,events=100", "from 0 to 99"),
         ("subtract:1,2,events=0.5", "not a sample"),
         ("subtract:1,2,events=3,4,amplitudes=1", "2 events but 1"),

@@ -83,7 +83,7 @@ def test_an_unsigned_type_makes_room_below_zero(plait):
         "fir:1,-0.96",
         "sos:-1,0,0,1,0,0,phase=causal",
         "destripe",
-        "cmr:inner=35,outer=40",
+        "cmr:inner=35,radius=40",
     ],
 )
 def test_no_stage_loses_negative_values_to_an_unsigned_type(plait, stage):

@@ -91,17 +91,21 @@ class TestReferences:
         positions = scattered(75)
         ring = {"reference": "local", "local_radius": (inner, outer), "positions": positions}
         words = [probe(plait, positions)]
-        check_reference(plait, name, f"inner={inner},outer={outer}", noise(70, 75), words, **ring)
+        check_reference(plait, name, f"inner={inner},radius={outer}", noise(70, 75), words, **ring)
 
 
 def test_a_ring_has_its_outer_edge_but_not_its_inner_and_ties_go_to_the_earlier(plait):
     line = probe(plait, np.c_[np.zeros(7), np.arange(7) * 10])
-    for options, sources in ("outer=20,least=1", [1, 5]), ("outer=15,least=3", [0, 1, 5]):
+    for options, sources in [
+        ("radius=20,nearest=1", [1, 5]),
+        ("radius=15,nearest=3", [0, 1, 5]),
+        ("nearest=1", [1]),
+    ]:
         weights = plait.process(np.eye(7, dtype=np.float32), f"car:inner=10,{options}", line)
         assert list(np.flatnonzero(weights[:, 3] < 0)) == sources
 
 
-@pytest.mark.parametrize("stage", ["car:outer=50", "cmr:outer=50", "laplacian"])
+@pytest.mark.parametrize("stage", ["car:radius=50", "cmr:radius=50", "laplacian"])
 def test_a_channel_without_neighbours_is_left_as_it_is(plait, stage):
     frames = noise(20, 1)
     path, raw = plait.save(frames)
@@ -342,8 +346,8 @@ def test_a_channel_with_no_good_neighbour_becomes_zero(plait):
     "stage",
     [
         "cmr:channels=2-9",
-        "car:outer=60",
-        "cmr:outer=60",
+        "car:radius=60",
+        "cmr:radius=60",
         "laplacian",
         "whiten:radius=40",
         "bad_channels:interpolate,channels=6-8",
@@ -362,7 +366,7 @@ def test_unused_sites_stay_out(plait, stage):
 
 @pytest.mark.parametrize(
     "stage",
-    ["car:outer=50", "cmr:outer=50", "laplacian", "whiten:radius=50", "bad_channels:interpolate"],
+    ["car:radius=50", "cmr:radius=50", "laplacian", "whiten:radius=50", "bad_channels:interpolate"],
 )
 def test_missing_positions_are_asked_for(plait, stage):
     path, raw = plait.save(noise(20, 4))
@@ -372,9 +376,9 @@ def test_missing_positions_are_asked_for(plait, stage):
 @pytest.mark.parametrize(
     ("stage", "cause"),
     [
-        ("car:inner=30", "needs its outer radius"),
-        ("cmr:inner=55,outer=30", "below the outer"),
-        ("cmr:outer=9000", "the limit for a median is 255"),
+        ("car:inner=30", "needs its radius"),
+        ("cmr:inner=55,radius=30", "below any radius"),
+        ("cmr:radius=9000", "the limit for a median is 255"),
         ("car:scope=shank,channels=0", "on shank 1"),
         ("car:channels=M1", "no channel is named 'M1'"),
         ("laplacian:nearest=2,radius=30", "not both"),

@@ -88,17 +88,8 @@ static void slices_keep_segments_right(void **state) {
 static void json_holds_everything_and_any_name(void **state) {
     (void)state;
     plait_description *description = create(2, 100), *again = NULL;
-    plait_channel channel = {sizeof channel,
-                             "a\"\\\n\xFF\xC2\xB5",
-                             PLAIT_CHANNEL_AUX,
-                             0.195,
-                             -3,
-                             "mV",
-                             1.0 / 13,
-                             27,
-                             1e20,
-                             3,
-                             false};
+    plait_channel channel = {
+        "a\"\\\n\xFF\xC2\xB5", PLAIT_CHANNEL_AUX, 0.195, -3, "mV", 1.0 / 13, 27, 1e20, 3, false};
     assert_ok(plait_description_set_channel(description, 1, &channel));
     assert_ok(plait_description_start_segment(description, 40, 77));
     char *text = NULL, *text_again = NULL;

@@ -245,15 +245,15 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
 }
 
 static const plait_stage_parameter parameters[] = {
-    [CUTOFF] = {"cutoff", PLAIT_TAKES_NUMBER, .default_value = "0.01",
+    [CUTOFF] = {"cutoff", PLAIT_TAKES_POSITIVE, .default_value = "0.01",
                 .help = "the corner, as a share of the Nyquist frequency across channels"},
     [ORDER] = {"order", PLAIT_TAKES_COUNT, .default_value = "3",
                .help = "of the Butterworth filter, which runs both ways"},
-    [WINDOW] = {"window_seconds", PLAIT_TAKES_NUMBER, .default_value = "0.1",
+    [WINDOW] = {"window_seconds", PLAIT_TAKES_POSITIVE, .default_value = "0.1",
                 .help = "the length of the gain control's window"},
     [MIRROR] = {"mirror", PLAIT_TAKES_COUNT, .default_value = "60",
                 .help = "channels reflected at each end of a shank"},
-    [FLOOR] = {"floor", PLAIT_TAKES_NUMBER,
+    [FLOOR] = {"floor", PLAIT_TAKES_POSITIVE,
                .help = "the least envelope to divide by, in the channels' unit"},
     [SKIP] = {"skip", PLAIT_TAKES_CHANNELS,
               .help = "channels to leave out, besides those found outside the brain"},

@@ -107,9 +107,9 @@ static const plait_stage_parameter up = {"up", PLAIT_TAKES_COUNT,
 static const plait_stage_parameter down = {"down", PLAIT_TAKES_COUNT,
                                            .help = "divide the rate by this"};
 static const plait_stage_parameter new_rate = {
-    "rate", PLAIT_TAKES_NUMBER, .help = "the new rate in Hz, in place of `up` and `down`"};
+    "rate", PLAIT_TAKES_POSITIVE, .help = "the new rate in Hz, in place of `up` and `down`"};
 static const plait_stage_parameter about = {
-    "about", PLAIT_TAKES_NUMBER,
+    "about", PLAIT_TAKES_POSITIVE,
     .help = "or: divide the rate by a whole number, to about this many Hz"};
 
 const plait_stage_row plait_resample_stage = {

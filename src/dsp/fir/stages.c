@@ -156,21 +156,21 @@ static const plait_stage_parameter given_taps = {
 static const plait_stage_parameter tap_count = {"length", PLAIT_TAKES_COUNT, .required = true,
                                                 .help = "the number of taps"};
 static const plait_stage_parameter low = {
-    "low", PLAIT_TAKES_NUMBER,
+    "low", PLAIT_TAKES_POSITIVE,
     .help = "pass what is above this, in Hz; above `high` for a stop band"};
-static const plait_stage_parameter high = {"high", PLAIT_TAKES_NUMBER,
+static const plait_stage_parameter high = {"high", PLAIT_TAKES_POSITIVE,
                                            .help = "pass what is below this, in Hz"};
 static const plait_stage_parameter low_transition = {
-    "low_transition", PLAIT_TAKES_NUMBER, .help = "the width of the slope below `low`, in Hz"};
+    "low_transition", PLAIT_TAKES_POSITIVE, .help = "the width of the slope below `low`, in Hz"};
 static const plait_stage_parameter high_transition = {
-    "high_transition", PLAIT_TAKES_NUMBER, .help = "the width of the slope above `high`, in Hz"};
+    "high_transition", PLAIT_TAKES_POSITIVE, .help = "the width of the slope above `high`, in Hz"};
 static const plait_stage_parameter window = {
     "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = windows,
     .help = "hamming, hann, blackman, blackmanharris, bartlett, boxcar or kaiser"};
 static const plait_stage_parameter band_window = {
     "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = band_windows,
     .help = "hamming, hann or blackman"};
-static const plait_stage_parameter beta = {"beta", PLAIT_TAKES_NUMBER,
+static const plait_stage_parameter beta = {"beta", PLAIT_TAKES_POSITIVE,
                                            .help = "the shape of the Kaiser window"};
 #define EDGES_HELP "what lies beyond a segment's ends: zero, odd, reflect or nearest"
 const plait_stage_parameter plait_edges_parameter = {"edges", PLAIT_TAKES_CHOICE,
@@ -185,7 +185,7 @@ static const plait_stage_parameter reflected_edges = {"edges", PLAIT_TAKES_CHOIC
 static const plait_stage_parameter method = {
     "method", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = methods,
     .help = "auto is direct up to 513 taps, and fft beyond"};
-static const plait_stage_parameter sigma = {"sigma", PLAIT_TAKES_NUMBER, .required = true,
+static const plait_stage_parameter sigma = {"sigma", PLAIT_TAKES_POSITIVE, .required = true,
                                             .help = "the deviation, in samples"};
 
 const plait_stage_row plait_fir_stage = {

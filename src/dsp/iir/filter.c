@@ -447,7 +447,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     self->base.before = (int64_t)cascade->reach * cascade->block;
     self->base.after = causal ? 0 : self->base.before;
     self->base.coefficients =
-        (plait_coefficients){"sections", (const float *)self->cascade.sections, cascade->count,
+        (plait_coefficients){"coefficients", (const float *)self->cascade.sections, cascade->count,
                              PLAIT_SECTION_COEFFICIENTS};
     double steady[PLAIT_MAX_STATES], gain = plait_cascade_settle(cascade, steady);
     plait_signal_pass_offset(&self->base.output, causal ? gain : fabs(gain));

@@ -46,7 +46,7 @@ static plait_status respond(responder *filter, const double *values, int64_t val
     return PLAIT_OK;
 }
 
-plait_status plait_response_of_sections(const double *sections, int64_t section_count, double rate,
+plait_status plait_response_of_sections(const double *sections, int section_count, double rate,
                                         const double *frequencies, int64_t count,
                                         double *response) {
     return respond(respond_to_sections, sections, section_count, rate, frequencies, count,

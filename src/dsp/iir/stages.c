@@ -55,7 +55,7 @@ static plait_status create_sos(const plait_setting *settings, const plait_signal
     bool flat = given->rows == 1 || given->columns == 1;
     if (flat ? values % PLAIT_SECTION_VALUES != 0 : given->columns != PLAIT_SECTION_VALUES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the coefficients are %" PRId64 " x %" PRId64
+                          "the sections are %" PRId64 " x %" PRId64
                           ", and each section needs six: b0, b1, b2, a0, a1, a2",
                           given->rows, given->columns);
     plait_design design = {0};
@@ -67,27 +67,27 @@ static plait_status create_sos(const plait_setting *settings, const plait_signal
     return plait_filter_create(&design, causal, &grown, created);
 }
 
-static const plait_stage_parameter cutoff = {"cutoff", PLAIT_TAKES_NUMBER, .required = true,
+static const plait_stage_parameter cutoff = {"cutoff", PLAIT_TAKES_POSITIVE, .required = true,
                                              .help = "the corner, in Hz"};
-static const plait_stage_parameter low = {"low", PLAIT_TAKES_NUMBER, .required = true,
+static const plait_stage_parameter low = {"low", PLAIT_TAKES_POSITIVE, .required = true,
                                           .help = "the lower corner, in Hz"};
-static const plait_stage_parameter high = {"high", PLAIT_TAKES_NUMBER, .required = true,
+static const plait_stage_parameter high = {"high", PLAIT_TAKES_POSITIVE, .required = true,
                                            .help = "the upper corner, in Hz"};
 static const plait_stage_parameter order = {"order", PLAIT_TAKES_COUNT, .default_value = "5",
                                             .help = "of one pass, up to 16"};
 static const plait_stage_parameter design = {
     "design", PLAIT_TAKES_CHOICE, .default_value = "butter", .choices = plait_iir_family_names,
     .help = "butter, cheby1, cheby2, ellip or bessel"};
-static const plait_stage_parameter ripple = {"ripple", PLAIT_TAKES_NUMBER,
+static const plait_stage_parameter ripple = {"ripple", PLAIT_TAKES_POSITIVE,
                                              .help = "in the pass band, in dB: cheby1 and ellip"};
 static const plait_stage_parameter attenuation = {
-    "attenuation", PLAIT_TAKES_NUMBER, .help = "in the stop band, in dB: cheby2 and ellip"};
-static const plait_stage_parameter coefficients = {
-    "coefficients", PLAIT_TAKES_ARRAY, .required = true,
+    "attenuation", PLAIT_TAKES_POSITIVE, .help = "in the stop band, in dB: cheby2 and ellip"};
+static const plait_stage_parameter sections = {
+    "sections", PLAIT_TAKES_ARRAY, .required = true,
     .help = "b0, b1, b2, a0, a1 and a2 of each of up to 16 sections"};
-static const plait_stage_parameter frequency = {"frequency", PLAIT_TAKES_NUMBER, .required = true,
+static const plait_stage_parameter frequency = {"frequency", PLAIT_TAKES_POSITIVE, .required = true,
                                                 .help = "the centre, in Hz"};
-static const plait_stage_parameter quality = {"q", PLAIT_TAKES_NUMBER, .default_value = "30",
+static const plait_stage_parameter quality = {"q", PLAIT_TAKES_POSITIVE, .default_value = "30",
                                               .help = "the centre divided by the width"};
 
 const plait_stage_row plait_lowpass_stage = {
@@ -118,4 +118,4 @@ const plait_stage_row plait_notch_stage = {
 const plait_stage_row plait_sos_stage = {
     {"sos", "Recursive filter from given second-order sections", "sos:0.1,0,0,1,-0.9,0", 1},
     create_sos,
-    {&coefficients, &plait_phase_parameter}};
+    {&sections, &plait_phase_parameter}};

@@ -118,7 +118,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     double window = settings[0].number;
     if (window > WIDEST_WINDOW || (int)window % 2 == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the window is %.0f samples, and must be odd and at most %d", window,
+                          "the width is %.0f samples, and must be odd and at most %d", window,
                           WIDEST_WINDOW);
     median *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
@@ -130,8 +130,8 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     return PLAIT_OK;
 }
 
-static const plait_stage_parameter window = {"window", PLAIT_TAKES_COUNT, .required = true,
-                                             .help = "an odd number of samples"};
+static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .required = true,
+                                            .help = "an odd number of samples"};
 
 const plait_stage_row plait_median_stage = {
-    {"median", "Running median of each channel", "median:5", 1}, create, {&window}};
+    {"median", "Running median of each channel", "median:5", 1}, create, {&width}};

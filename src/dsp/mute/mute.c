@@ -101,7 +101,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (share < 0 || share >= 1)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the share must be at least 0 and below 1");
     if (window > WIDEST_WINDOW)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the window may be at most %d", WIDEST_WINDOW);
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the width may be at most %d", WIDEST_WINDOW);
     mute *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
@@ -125,10 +125,10 @@ static const plait_stage_parameter jump = {
 static const plait_stage_parameter share = {
     "share", PLAIT_TAKES_REAL, .default_value = "0.2",
     .help = "a frame is muted if more than this share of the channels saturate"};
-static const plait_stage_parameter window = {"window", PLAIT_TAKES_COUNT, .default_value = "7",
-                                             .help = "samples in the cosine taper"};
+static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .default_value = "7",
+                                            .help = "samples in the cosine taper"};
 
 const plait_stage_row plait_mute_stage = {
     {"mute", "Fade to zero the frames in which many channels saturate", "mute:level=1152", 1},
     create,
-    {&level, &jump, &share, &window}};
+    {&level, &jump, &share, &width}};

@@ -253,15 +253,15 @@ static const plait_stage_parameter labels = {
     "labels", PLAIT_TAKES_ARRAY,
     .help = "or: for each signal channel in use, 0 (good), 1 (dead), 2 (noisy) or 3 (outside)"};
 static const plait_stage_parameter sigma = {
-    "sigma", PLAIT_TAKES_NUMBER,
+    "sigma", PLAIT_TAKES_POSITIVE,
     .help = "the scale of interpolation, in um; the step between rows unless given"};
 static const plait_stage_parameter noise = {
-    "noise", PLAIT_TAKES_NUMBER,
+    "noise", PLAIT_TAKES_POSITIVE,
     .help = "the most power above 0.8 of Nyquist, in unit^2/Hz; chosen unless given"};
 static const plait_stage_parameter dead = {
-    "dead", PLAIT_TAKES_NUMBER, .default_value = "0.5",
+    "dead", PLAIT_TAKES_POSITIVE, .default_value = "0.5",
     .help = "how far below its neighbours' a channel's similarity to the median may be"};
-static const plait_stage_parameter noisy = {"noisy", PLAIT_TAKES_NUMBER, .default_value = "1",
+static const plait_stage_parameter noisy = {"noisy", PLAIT_TAKES_POSITIVE, .default_value = "1",
                                             .help = "how far above"};
 static const plait_stage_parameter outside = {
     "outside", PLAIT_TAKES_REAL, .default_value = "0.25",

@@ -8,9 +8,9 @@
 enum {
     SCOPE,
     CHANNELS,
-    OUTER,
+    RADIUS,
     INNER,
-    LEAST
+    NEAREST
 };
 
 enum {
@@ -30,32 +30,32 @@ static const plait_stage_parameter scope = {
     .help = "all, or shank: each channel's reference comes from its own shank"};
 static const plait_stage_parameter channels = {
     "channels", PLAIT_TAKES_CHANNELS, .help = "the reference comes only from these channels"};
-static const plait_stage_parameter outer = {
-    "outer", PLAIT_TAKES_NUMBER,
+static const plait_stage_parameter ring_radius = {
+    "radius", PLAIT_TAKES_POSITIVE,
     .help = "each channel's reference comes from a ring around it of this radius, in um"};
 static const plait_stage_parameter inner = {
     "inner", PLAIT_TAKES_REAL, .help = "the radius of the ring's hole, in um; 0 unless given"};
-static const plait_stage_parameter least = {
-    "least", PLAIT_TAKES_COUNT,
-    .help = "a ring grows until it has this many channels; 5 unless given"};
+static const plait_stage_parameter ring_nearest = {
+    "nearest", PLAIT_TAKES_COUNT,
+    .help = "or from this many nearest channels; with a radius, from no fewer, by default 5"};
 static const plait_stage_parameter nearest = {
     "nearest", PLAIT_TAKES_COUNT, .help = "how many neighbours a channel has; 4 unless given"};
 static const plait_stage_parameter radius = {
-    "radius", PLAIT_TAKES_NUMBER, .help = "or: its neighbours are those within this many um"};
+    "radius", PLAIT_TAKES_POSITIVE, .help = "or: its neighbours are those within this many um"};
 
 static plait_status create_local(plait_reference reference, const plait_setting *settings,
                                  const plait_signal *input, plait_operator **created) {
+    double hole = settings[INNER].present ? settings[INNER].number : 0;
     plait_ring ring = {
-        .inner = settings[INNER].present ? settings[INNER].number : 0,
-        .outer = settings[OUTER].number,
-        .least = settings[LEAST].present ? settings[LEAST].number : DEFAULT_LEAST,
+        .inner = hole,
+        .outer = settings[RADIUS].present ? settings[RADIUS].number : hole,
+        .least = settings[NEAREST].present ? settings[NEAREST].number : DEFAULT_LEAST,
         .own_shank = reference.by_shank,
         .among = reference.among,
     };
-    if (ring.inner < 0 || ring.inner >= ring.outer)
+    if (hole < 0 || (settings[RADIUS].present && hole >= ring.outer))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the inner radius, %g, must be at least 0 and below the outer one, %g",
-                          ring.inner, ring.outer);
+                          "inner is %g, and must be at least 0 and below any radius", hole);
     return reference.median ? plait_local_median_create(ring, input, created)
                             : plait_local_mean_create(ring, false, input, created);
 }
@@ -63,17 +63,18 @@ static plait_status create_local(plait_reference reference, const plait_setting 
 static plait_status create_reference(bool median, const plait_setting *settings,
                                      const plait_signal *input, plait_operator **created) {
     PLAIT_TRY(plait_geometry_require_columns(input));
-    if (!settings[OUTER].present && (settings[INNER].present || settings[LEAST].present))
+    bool local = settings[RADIUS].present || settings[NEAREST].present;
+    if (!local && settings[INNER].present)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "a ring needs its outer radius: write it as inner=30,outer=55");
+                          "a ring needs its radius: write it as inner=30,radius=55");
     bool *among = NULL;
     plait_status status = settings[CHANNELS].present
                               ? plait_geometry_choose(input, settings[CHANNELS].text, &among)
                               : PLAIT_OK;
     plait_reference reference = {median, settings[SCOPE].number == SCOPE_SHANK, among};
     if (status == PLAIT_OK)
-        status = settings[OUTER].present ? create_local(reference, settings, input, created)
-                                         : plait_common_reference_create(reference, input, created);
+        status = local ? create_local(reference, settings, input, created)
+                       : plait_common_reference_create(reference, input, created);
     plait_free(among);
     if (status == PLAIT_OK)
         plait_signal_centre_spatial(&(*created)->output);
@@ -102,12 +103,12 @@ static plait_status create_laplacian(const plait_setting *settings, const plait_
 const plait_stage_row plait_car_stage = {
     {"car", "Subtract each frame's mean over the channels", "car:scope=shank", 1},
     create_car,
-    {&scope, &channels, &outer, &inner, &least}};
+    {&scope, &channels, &ring_radius, &inner, &ring_nearest}};
 
 const plait_stage_row plait_cmr_stage = {
     {"cmr", "Subtract each frame's median over the channels", "cmr", 1},
     create_cmr,
-    {&scope, &channels, &outer, &inner, &least}};
+    {&scope, &channels, &ring_radius, &inner, &ring_nearest}};
 
 const plait_stage_row plait_laplacian_stage = {
     {"laplacian", "Subtract the neighbours' mean, weighted by inverse distance (Hjorth)",

@@ -275,7 +275,7 @@ static const plait_stage_parameter matrix = {
 static const plait_stage_parameter nearest = {
     "nearest", PLAIT_TAKES_COUNT,
     .help = "whiten each channel among this many nearest ones, itself included"};
-static const plait_stage_parameter radius = {"radius", PLAIT_TAKES_NUMBER,
+static const plait_stage_parameter radius = {"radius", PLAIT_TAKES_POSITIVE,
                                              .help = "or: among those within this many um"};
 
 const plait_stage_row plait_whiten_stage = {

@@ -93,9 +93,11 @@ static plait_status find_components(const plait_analysis *analysis, double *cova
     plait_status status =
         plait_eigen_decompose_beside(plait_stream_device(analysis->stream), covariance, (int)size,
                                      values, covariance, analysis->plan->options.observer);
-    for (int64_t k = 0; status == PLAIT_OK && measures->variances && k < measures->count; k++)
+    for (int64_t k = 0; status == PLAIT_OK && measures->variances && k < measures->component_count;
+         k++)
         measures->variances[k] = values[k] > 0 ? values[k] : 0;
-    for (int64_t k = 0; status == PLAIT_OK && measures->components && k < measures->count; k++) {
+    for (int64_t k = 0; status == PLAIT_OK && measures->components && k < measures->component_count;
+         k++) {
         double *component = measures->components + k * analysis->channels;
         memset(component, 0, (size_t)analysis->channels * sizeof *component);
         for (int64_t i = 0; i < size; i++)

@@ -40,10 +40,10 @@ static plait_status check_covariance(const plait_analysis *analysis,
                           "%d channels are too many for a covariance: the limit is %d",
                           columns.analogue, PLAIT_GRAM_MOST_COLUMNS);
     if ((measures->components || measures->variances) &&
-        (measures->count < 1 || measures->count > columns.spatial))
+        (measures->component_count < 1 || measures->component_count > columns.spatial))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "cannot find %d components of %d signal channels in use", measures->count,
-                          columns.spatial);
+                          "cannot find %d components of %d signal channels in use",
+                          measures->component_count, columns.spatial);
     return plait_analysis_need_file(analysis, "a covariance");
 }
 

@@ -10,7 +10,7 @@ static void *find_tensor(void *capsule, const char *name) {
     return found ? PyCapsule_GetPointer(capsule, name) : NULL;
 }
 
-void plait_dlpack_release_capsule(void *capsule) {
+void plait_private_release_capsule(void *capsule) {
     plait_dlpack_release(find_tensor(capsule, "dltensor_versioned"));
     plait_dlpack_release_legacy(find_tensor(capsule, "dltensor"));
 }

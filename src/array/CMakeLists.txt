@@ -1,5 +1,6 @@
 target_sources(plait-objects PRIVATE
     formula_check.c
+    formula_fold.c
     formula_parse.c
     formula_write.c
     map.c

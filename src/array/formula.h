@@ -68,6 +68,11 @@ typedef struct plait_formula {
 plait_status plait_formula_parse(plait_formula *formula, const char *text,
                                  const plait_operand *operands, size_t operand_count);
 
+/* Applies an operator to the numbers `a` and `b`, which is NULL for a unary one, and leaves the
+ * result in `a`. It folds no comparison, and no power whose exponent is not an integer. */
+plait_status plait_formula_fold(const plait_function *function, int column, plait_operand *a,
+                                const plait_operand *b, bool *folded);
+
 /* Gives every node its type, and packs the numbers. `dtypes` has those of the arrays. `out` is the
  * type that the result is for, or PLAIT_DTYPE_NONE. */
 plait_status plait_formula_check(plait_formula *formula, const plait_dtype *dtypes,

@@ -130,10 +130,10 @@ static plait_status add_number(parser *self, int column, plait_operand number) {
     return PLAIT_OK;
 }
 
-/* The value of the latest node, if it is a literal. */
-static plait_operand *latest_literal(const parser *self) {
-    plait_operand *number = &self->formula->notes[latest(self)].number;
-    return self->formula->nodes[latest(self)].form == NODE_NUMBER && !number->name ? number : NULL;
+/* The value of a node, if it is a number. */
+static plait_operand *number_at(const parser *self, uint8_t index) {
+    plait_formula *formula = self->formula;
+    return formula->nodes[index].form == NODE_NUMBER ? &formula->notes[index].number : NULL;
 }
 
 static bool read_hexadecimal(const char *digits, int64_t *value) {
@@ -270,23 +270,33 @@ static plait_status parse_unary(parser *self) {
         return parse_primary(self);
     PLAIT_TRY(advance(self));
     PLAIT_TRY(parse_binary(self, UNARY));
-    plait_operand *literal = latest_literal(self);
-    if (mark.text[0] == '-' && literal && literal->kind == PLAIT_OPERAND_INTEGER)
-        literal->as.integer = -literal->as.integer; /* so that -128 is an int8 */
-    else if (mark.text[0] != '+')
-        return add(self, mark.column, call_of(find_function(mark.text, 1), latest(self), 0));
-    return PLAIT_OK;
+    if (mark.text[0] == '+')
+        return PLAIT_OK;
+    const plait_function *function = find_function(mark.text, 1);
+    plait_operand *number = number_at(self, latest(self));
+    bool folded = false;
+    if (number)
+        PLAIT_TRY(plait_formula_fold(function, mark.column, number, NULL, &folded));
+    return folded ? PLAIT_OK : add(self, mark.column, call_of(function, latest(self), 0));
+}
+
+static bool is_small_literal(const plait_operand *number) {
+    return number && !number->name && number->kind == PLAIT_OPERAND_INTEGER &&
+           number->as.integer >= 0 && number->as.integer <= MOST_EXPONENT;
 }
 
 static plait_status add_binary(parser *self, int column, const plait_function *function,
                                uint8_t left) {
-    const plait_operand *literal = function->precedence > UNARY ? latest_literal(self) : NULL;
-    if (!literal || literal->kind != PLAIT_OPERAND_INTEGER || literal->as.integer < 0 ||
-        literal->as.integer > MOST_EXPONENT)
+    plait_operand *a = number_at(self, left), *b = number_at(self, latest(self));
+    bool folded = false;
+    if (a && b)
+        PLAIT_TRY(plait_formula_fold(function, column, a, b, &folded));
+    if (!folded && !(function->precedence > UNARY && is_small_literal(b)))
         return add(self, column, call_of(function, left, latest(self)));
     self->formula->count--;
-    return add(self, column,
-               (plait_node){NODE_POWER, (uint8_t)literal->as.integer, .operands = {left}});
+    return folded ? PLAIT_OK
+                  : add(self, column,
+                        (plait_node){NODE_POWER, (uint8_t)b->as.integer, .operands = {left}});
 }
 
 static plait_status parse_binary(parser *self, int precedence) {

@@ -7,6 +7,7 @@
 #include "runtime/stream.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     GROUP = 256, /* as in reduce.plk.in */
@@ -162,7 +163,7 @@ plait_status plait_reduce(plait_stream *stream, plait_reduction reduction, plait
                           plait_view in, plait_dtype work) {
     bool mean = reduction == PLAIT_REDUCE_MEAN;
     if (plait_view_count(&in) == 0)
-        return plait_map_one(stream, out, mean ? "0 / 0" : "0", out, (plait_operand){0});
+        return plait_map_one(stream, out, mean ? "n" : "0", out, plait_operand_float("n", NAN));
     if (reduction >= PLAIT_REDUCE_ARGMIN && in.extents[1] > INT32_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "positions are sought among fewer than 2^31 values");

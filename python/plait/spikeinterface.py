@@ -27,6 +27,7 @@ __all__ = ["PlaitRecording"]
 _MICROVOLTS = {"nv": 1e-3, "uv": 1.0, "mv": 1e3, "v": 1e6}
 _CONTACT_RADIUS = 10  # probeinterface requires a shape, and this is its own default
 _MOST_SEGMENTS = 65536
+_FORMAT_VERSION = 1  # of the annotations and properties that start with plait_
 
 
 class _Segment(BaseRecordingSegment):  # type: ignore[misc]
@@ -68,6 +69,7 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
             self.set_property("plait_name", names)
         self.annotate(
             is_filtered=_is_filtered(recording),
+            plait_format_version=_FORMAT_VERSION,
             plait_exact_rate=str(recording.exact_rate),
             plait_may_be_shifted=recording._description.may_be_shifted,
         )
@@ -198,12 +200,16 @@ def _find_paths(value: Any, key: str = "") -> list[Path]:
     return [Path(value)] if "path" in key and isinstance(value, str | Path) else []
 
 
-class Foreign(Recipe):
+class _Foreign(Recipe):
     """One of SpikeInterface's recordings as a source, with its segments one after another."""
 
     def __init__(self, theirs: Any) -> None:
         if not isinstance(theirs, BaseRecording):
             raise TypeError(f"{type(theirs).__name__} is not one of SpikeInterface's recordings")
+        if (version := theirs.get_annotation("plait_format_version") or 0) > _FORMAT_VERSION:
+            raise NotImplementedError(
+                f"its plait_format_version is {version}, and this Plait reads {_FORMAT_VERSION}"
+            )
         indices = range(theirs.get_num_segments())
         self._theirs, self.is_filtered = theirs, bool(theirs.is_filtered())
         self._origins = [0, *accumulate(theirs.get_num_samples(index) for index in indices)]

@@ -119,6 +119,27 @@ static const char *find_difference(const json_t *then, const json_t *now, int co
     return NULL;
 }
 
+/* Writes each saved spec as this release would, with the defaults of parameters that came later.
+ * One that cannot be read stays as it is, and so differs. */
+static plait_status renew_specs(json_t *head, const json_t *now, int count) {
+    for (int i = 0; i < count; i++) {
+        json_t *output = find_output(head, i);
+        if (agree(output, find_output(now, i), "spec"))
+            continue;
+        plait_spec *spec = NULL;
+        plait_status status = plait_spec_from_json(json_object_get(output, "spec"), "", &spec);
+        if (status == PLAIT_OK &&
+            json_object_set_new(output, "spec",
+                                plait_spec_to_json(plait_spec_get_output(spec, 0)->pipeline,
+                                                   PLAIT_DTYPE_NONE)) != 0)
+            status = PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+        plait_spec_release(spec);
+        if (status == PLAIT_ERROR_MEMORY)
+            return status;
+    }
+    return PLAIT_OK;
+}
+
 plait_status plait_state_check_head(const plait_writing *writing, json_t *head, bool *same_files) {
     int64_t version = json_integer_value(json_object_get(head, "version"));
     if (strcmp(plait_metadata_string(head, "format"), STATE_NAME) != 0 || version != STATE_VERSION)
@@ -127,10 +148,11 @@ plait_status plait_state_check_head(const plait_writing *writing, json_t *head, 
                           version, STATE_VERSION);
     json_t *now = NULL;
     PLAIT_TRY(describe_run(writing, &now));
-    const char *difference = find_difference(head, now, writing->count);
+    plait_status status = renew_specs(head, now, writing->count);
+    const char *difference = status == PLAIT_OK ? find_difference(head, now, writing->count) : NULL;
     *same_files = agree(json_object_get(head, "input"), json_object_get(now, "input"), "identity");
     json_decref(now);
-    return difference ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", difference) : PLAIT_OK;
+    return difference ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", difference) : status;
 }
 
 const char *plait_state_draft(const json_t *head, int index) {

@@ -163,8 +163,9 @@ static plait_status collect_times(const plait_description *description, plait_si
     double hertz = plait_fraction_to_double(description->rate);
     facts->rate = json_real(hertz);
     facts->annotations =
-        json_pack("{s:s, s:b}", PLAIT_SI_EXACT_RATE, plait_fraction_format(description->rate).text,
-                  PLAIT_SI_MAY_BE_SHIFTED, description->may_be_shifted);
+        json_pack("{s:i, s:s, s:b}", PLAIT_SI_VERSION, PLAIT_SI_LATEST_VERSION, PLAIT_SI_EXACT_RATE,
+                  plait_fraction_format(description->rate).text, PLAIT_SI_MAY_BE_SHIFTED,
+                  description->may_be_shifted);
     facts->t_starts = json_array();
     for (int64_t i = 0; i < description->segment_count; i++)
         PLAIT_TRY(plait_list_append(

@@ -26,6 +26,15 @@ plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *
     return PLAIT_OK;
 }
 
+static plait_status check_version(const plait_si_facts *facts) {
+    double version = json_number_value(json_object_get(facts->annotations, PLAIT_SI_VERSION));
+    if (version > PLAIT_SI_LATEST_VERSION)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "its " PLAIT_SI_VERSION " is %g, and this Plait reads version %d",
+                          version, PLAIT_SI_LATEST_VERSION);
+    return PLAIT_OK;
+}
+
 static plait_status find_rate(const plait_si_facts *facts, plait_fraction *rate) {
     if (!json_is_number(facts->rate))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its sampling_frequency is not a number");
@@ -118,6 +127,7 @@ static void take_properties(json_t *const *properties, bool probed,
 plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, const char *folder,
                                plait_observer observer, plait_description **description) {
     plait_fraction rate;
+    PLAIT_TRY(check_version(facts));
     PLAIT_TRY(find_rate(facts, &rate));
     if (shape.frames == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no samples");

@@ -4,9 +4,14 @@
 
 #include "formats/format.h"
 
-/* The annotation that keeps a rate which a double cannot. */
-#define PLAIT_SI_EXACT_RATE "plait_exact_rate"
+/* Plait's own annotations. The first is the version of them all, and of its own properties. */
+#define PLAIT_SI_VERSION "plait_format_version"
+#define PLAIT_SI_EXACT_RATE "plait_exact_rate" /* which a double may not hold */
 #define PLAIT_SI_MAY_BE_SHIFTED "plait_may_be_shifted"
+
+enum {
+    PLAIT_SI_LATEST_VERSION = 1
+};
 
 /* Lists with an item for each channel, or two for a location. */
 typedef enum plait_si_property {

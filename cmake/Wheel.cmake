@@ -25,4 +25,4 @@ add_custom_target(plait-wheel
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/python" VERBATIM)
 add_dependencies(plait-wheel plait-cli plait-signal)
 install(DIRECTORY "${wheel}/" DESTINATION plait USE_SOURCE_PERMISSIONS)
-install(FILES python/plait_command.py DESTINATION .)
+install(FILES python/_plait_command.py DESTINATION .)

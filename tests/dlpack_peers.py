@@ -93,7 +93,7 @@ def shares_memory_both_ways(peer):
         expect(ours.device.id == "cuda:0" and ours.dtype == dtype, f"{dtype} came as {ours}")
         expect(np.array_equal(ours.numpy(), values[1:]), f"{dtype} came with other values")
         expect(peer.address(peer.take(ours)) == peer.address(theirs), f"{dtype} was copied")
-    ours = plait.zeros((4, 5), "float32", "cuda")
+    ours = plait.zeros((4, 5), "float32", device="cuda")
     theirs = peer.take(ours[1:])
     theirs += 3
     cupy.cuda.runtime.deviceSynchronize()
@@ -126,7 +126,7 @@ def check_order(sees_new_values):
 def import_follows(peer, stream):
     def sees_new_values(wrap, spins):
         theirs = peer.upload(np.zeros(COUNT, "float32"))
-        seen = plait.zeros(COUNT, "float32", "cuda")
+        seen = plait.zeros(COUNT, "float32", device="cuda")
         cupy.cuda.runtime.deviceSynchronize()
         with stream():
             peer.slow_fill(theirs, 8, spins)
@@ -142,7 +142,7 @@ def export_precedes(peer, stream):
     slow_fill = plait.Kernel(SLOW_FILL, "slow_fill", "cuda")
 
     def sees_new_values(wrap, spins):
-        ours = plait.zeros(COUNT, "float32", "cuda")
+        ours = plait.zeros(COUNT, "float32", device="cuda")
         seen = peer.upload(np.ones(COUNT, "float32"))
         cupy.cuda.runtime.deviceSynchronize()
         with stream():
@@ -193,7 +193,7 @@ def bfloat16_and_the_host(peer):
 def exits_cleanly():
     program = """
 import plait, torch, cupy
-ours = plait.zeros(1000, "float32", "cuda")
+ours = plait.zeros(1000, "float32", device="cuda")
 kept = [torch.from_dlpack(ours), cupy.from_dlpack(ours), ours.__dlpack__()]
 kept += [plait.from_dlpack(torch.ones(9, device="cuda")), plait.from_dlpack(cupy.ones(9))]
 kept += [torch.from_dlpack(kept[-1]), cupy.from_dlpack(kept[-2]), kept]

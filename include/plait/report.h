@@ -16,8 +16,7 @@ typedef struct plait_report_options {
     const plait_write_options *writing;
 } plait_report_options;
 
-#define PLAIT_REPORT_OPTIONS(...)                                                                  \
-    (&(plait_report_options){.size = sizeof(plait_report_options), __VA_ARGS__})
+#define PLAIT_REPORT_OPTIONS(...) PLAIT_SIZED(plait_report_options, __VA_ARGS__)
 
 /* Samples a range of the input and what each of `count` plans makes of it, and blocks until the
  * page is at `path`, which ends in .html or is "-" for standard output. A failure leaves no page.

@@ -15,9 +15,9 @@ from ._kernel import Bits, Kernel
 from ._live import Live
 from ._memory import MemoryStats, limit_memory, memory_stats, trim_memory
 from ._native import version as __version__
-from ._open import from_numpy, from_spikeinterface, open, replay, synthesize, verify
+from ._open import ReplaySummary, from_numpy, from_spikeinterface, open, replay, synthesize, verify
 from ._plan import Summary
-from ._recording import Recording
+from ._recording import Recording, save
 from ._resident import from_array
 from ._source import streams
 
@@ -36,6 +36,7 @@ __all__ = [
     "PlaitWarning",
     "Quality",
     "Recording",
+    "ReplaySummary",
     "Segment",
     "Statistics",
     "Summary",
@@ -55,6 +56,7 @@ __all__ = [
     "open",
     "pinned",
     "replay",
+    "save",
     "signal",
     "streams",
     "synthesize",

@@ -27,7 +27,7 @@ Scaling = Literal["density", "spectrum"]
 Events = Literal["peaks", "crossings"]
 Sign = Literal["negative", "positive", "both"]
 
-DETECTION = np.dtype([("frame", np.int64), ("channel", np.int32), ("value", np.float32)])
+DETECTION = np.dtype([("sample", np.int64), ("channel", np.int32), ("value", np.float32)])
 DetectionSink = CFUNCTYPE(c_int, c_void_p, c_void_p, c_int64)
 
 
@@ -72,7 +72,8 @@ class DetectOptions(Struct):
 
 class Detection(Struct):
     _fields_ = tuple(
-        (name, np.ctypeslib.as_ctypes_type(DETECTION[name])) for name in DETECTION.names or ()
+        (field, np.ctypeslib.as_ctypes_type(DETECTION[index]))
+        for index, field in enumerate(("frame", "channel", "value"))
     )
 
 
@@ -287,17 +288,17 @@ class Analyses(ABC):
         kind: Events = "peaks",
         sign: Sign = "negative",
         exclusion: int | None = None,
-        radius: float = 0,
+        radius: float | None = None,
         start: int | None = None,
         stop: int | None = None,
         progress: Progress = None,
     ) -> NDArray[np.void]:
-        """Peaks or threshold crossings, as an array with the fields frame, channel and value.
+        """Peaks or threshold crossings, as an array with the fields sample, channel and value.
 
         threshold: a multiple of each channel's noise
         levels: in its place, a threshold in the channels' unit, for all or for each
         exclusion: the frames on either side that a peak must stand above; by default 1 ms
-        radius: if not 0, keep only the greatest peak within that many micrometres
+        radius: if given, keep only the greatest peak within that many micrometres
         """
         if not threshold > 0:
             raise ValueError(f"threshold must be above 0, not {threshold}")
@@ -308,7 +309,7 @@ class Analyses(ABC):
             sign=_choose("sign", sign, Sign),
             threshold=threshold if given is None else 0,
             exclusion=0 if exclusion is None else check_count("exclusion", exclusion, 1),
-            radius=radius,
+            radius=radius or 0,
         )
         found = bytearray()
 

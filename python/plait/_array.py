@@ -13,13 +13,14 @@ from ctypes import (
     c_size_t,
     c_void_p,
 )
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _dlpack
-from ._description import dtype_number
+from ._description import dtype_number, dtype_of_number
 from ._device import Device, describe_device, open_device
 from ._dlpack import release_array
 from ._native import Handle, Struct, constructor, encode, fallible, function
@@ -29,6 +30,7 @@ DeviceLike = Device | str | None
 
 _NOT_NUMPYS = ("bfloat16", "int24", "int128", "uint128")
 _REDUCTIONS = ("sum", "mean", "min", "max", "argmin", "argmax")  # plait_reduction, from 1
+_RESERVED = {"device", "dtype", "stream"}  # keywords that `evaluate` may come to have
 _ALL_AXES = -(2**31)
 _MOST_EXPONENT = 64  # that, as a literal, multiplies and keeps the type
 
@@ -76,7 +78,6 @@ _device_of = function("plait_array_device", c_void_p, c_void_p)
 _dtype_of = function("plait_array_dtype", c_int, c_void_p)
 _shape_of = function("plait_array_shape", Shape, c_void_p)
 _bytes_of = function("plait_array_bytes", c_size_t, c_void_p)
-_dtype_name = function("plait_dtype_name", c_char_p, c_int)
 
 
 def _number_dtype(dtype: DTypeLike) -> int:
@@ -163,7 +164,7 @@ class Array:
     @property
     def dtype(self) -> np.dtype[Any] | str:
         """NumPy's, or the name of one that NumPy lacks, such as "bfloat16"."""
-        name: str = _dtype_name(_dtype_of(self._handle)).decode()
+        name = dtype_of_number(_dtype_of(self._handle))
         return name if name in _NOT_NUMPYS else np.dtype(name)
 
     @property
@@ -214,7 +215,7 @@ class Array:
 
     def __reduce__(self) -> tuple[Any, ...]:
         values = (self.astype(np.float32) if self.dtype == "bfloat16" else self).numpy()
-        return array, (values, self.dtype, self.device.id)
+        return partial(array, device=self.device.id), (values, self.dtype)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _dlpack.number_device(_device_of(self._handle))
@@ -323,18 +324,18 @@ def _numpys(dtype: DTypeLike | None) -> DTypeLike | None:
     return None if isinstance(dtype, str) and dtype in _NOT_NUMPYS else dtype
 
 
-def empty(shape: ShapeLike, dtype: DTypeLike = "float64", device: DeviceLike = "cpu") -> Array:
+def empty(shape: ShapeLike, dtype: DTypeLike = "float64", *, device: DeviceLike = "cpu") -> Array:
     """An array whose values are undefined."""
     return Array(_create(open_device(device), _number_dtype(dtype), to_shape(shape)))
 
 
-def zeros(shape: ShapeLike, dtype: DTypeLike = "float64", device: DeviceLike = "cpu") -> Array:
+def zeros(shape: ShapeLike, dtype: DTypeLike = "float64", *, device: DeviceLike = "cpu") -> Array:
     """An array of zeros."""
     return Array(_create_zeroed(open_device(device), _number_dtype(dtype), to_shape(shape)))
 
 
 def array(
-    values: Array | ArrayLike, dtype: DTypeLike | None = None, device: DeviceLike = "cpu"
+    values: Array | ArrayLike, dtype: DTypeLike | None = None, *, device: DeviceLike = "cpu"
 ) -> Array:
     """A copy of an array, or of whatever NumPy makes one of, on a device."""
     if isinstance(values, Array):
@@ -385,8 +386,11 @@ def evaluate(expression: str, /, *, out: Array | None = None, **operands: Any) -
     """Computes an expression such as "a * x + tanh(y)" in one pass, as NumPy would.
 
     The keywords give its names: numbers, arrays of one device, or NumPy's, which are copied there.
-    `out` receives the result, converted to its type, and may be one of them.
+    `out` receives the result, converted to its type, and may be one of them. No name may be
+    `device`, `dtype` or `stream`.
     """
+    if taken := _RESERVED & operands.keys():
+        raise TypeError(f"an operand cannot be called {min(taken)!r}")
     first = next((each for each in (out, *operands.values()) if isinstance(each, Array)), None)
     brought = {name: _bring(value, first) for name, value in operands.items()}
     described = (Operand * len(brought))(*map(_describe_operand, brought, brought.values()))

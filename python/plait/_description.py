@@ -88,6 +88,7 @@ class ChannelFacts(Struct):
 
 
 _parse_dtype = fallible("plait_dtype_parse", c_char_p, POINTER(c_int))
+_name_dtype = function("plait_dtype_name", c_char_p, c_int)
 _size_dtype = function("plait_dtype_size", c_size_t, c_int)
 _parse_fraction = fallible("plait_fraction_parse", c_char_p, POINTER(Fraction))
 _release = releaser("plait_description_release")
@@ -114,6 +115,10 @@ def dtype_number(name: str) -> int:
     number = c_int()
     _parse_dtype(encode(name), number)
     return number.value
+
+
+def dtype_of_number(number: int) -> str:
+    return str(_name_dtype(number).decode())
 
 
 def dtype_size(name: str) -> int:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from ._description import Channel, Description, Segment, dtype_name, exact_rate
 from ._device import Device, open_device
-from ._native import Struct, check_count, constructor, encode, fallible, releaser
+from ._native import Struct, check_count, constructor, encode, fallible, function, releaser
 from ._pipeline import Pipeline
-from ._plan import Options, WriteOptions
+from ._plan import Options, Summary, WriteOptions, summarize
 from ._progress import Progress, reporting
 from ._recording import Recording
 from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic
@@ -48,7 +49,15 @@ _create_replay = constructor(
 _write_replay = fallible(
     "plait_replay_write", c_void_p, c_char_p, POINTER(WriteOptions), POINTER(c_bool)
 )
+_replay_plan = function("plait_replay_plan", c_void_p, c_void_p)
 _verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplaySummary(Summary):
+    """About a run that was written again."""
+
+    identical: bool  # its samples are the recorded ones
 
 
 def from_recipe(recipe: Recipe) -> Recording:
@@ -151,12 +160,12 @@ def from_numpy(
 
 def from_spikeinterface(recording: Any) -> Recording:
     """Any of SpikeInterface's recordings, with its gains, shifts, probe and segments."""
-    from .spikeinterface import Foreign
+    from .spikeinterface import _Foreign
 
-    return from_recipe(Foreign(recording))
+    return from_recipe(_Foreign(recording))
 
 
-def synthesize(channels: int = 384, seconds: float = 10, seed: int = 0) -> Recording:
+def synthesize(channels: int = 384, seconds: float = 10, *, seed: int = 0) -> Recording:
     """A made-up Neuropixels recording at 30 kHz, with a sync channel after the electrodes."""
     channels, seed = (
         check_count("channels", channels, 1, _MOST_CHANNELS),
@@ -179,10 +188,10 @@ def replay(
     device: Device | str | None = None,
     force: bool = False,
     progress: Progress = None,
-) -> bool:
+) -> ReplaySummary:
     """Writes a recorded run again, and raises DataError unless its samples are the same.
 
-    Only for a run that was not pinned are others kept, and then this returns False.
+    Only for a run that was not pinned are others kept, and then `identical` is false.
 
     record: an output, or its PATH.plait.json
     input: where the run's input is now, with a path for each part that it joined; or, if that was
@@ -197,7 +206,7 @@ def replay(
         names = [*map(encode, _list_paths(input)), None]
         paths = (c_char_p * len(names))(*names)
 
-    def write() -> bool:
+    def write() -> ReplaySummary:
         source = input._source.handle()._as_parameter_ if isinstance(input, Recording) else None
         options = ReplayOptions(
             paths=paths,
@@ -207,7 +216,7 @@ def replay(
         )
         identical, replaying = c_bool(), _create_replay(encode(record), options)
         _write_replay(replaying, encode(path), WriteOptions(force=force), identical)
-        return identical.value
+        return ReplaySummary(**vars(summarize(_replay_plan(replaying))), identical=identical.value)
 
     with reporting(progress) as report:
         return run(write, report)

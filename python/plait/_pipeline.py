@@ -12,7 +12,7 @@ from ._native import Handle, constructor, encode, fallible, json_maker, releaser
 
 release_pipeline = releaser("plait_pipeline_release")
 _create = constructor("plait_pipeline_create", release_pipeline)
-_copy = constructor("plait_pipeline_copy", release_pipeline, c_void_p)
+copy_pipeline = constructor("plait_pipeline_copy", release_pipeline, c_void_p)
 _from_json = constructor("plait_pipeline_from_json", release_pipeline, c_char_p)
 _to_json = json_maker("plait_pipeline_to_json", c_void_p)
 _add = fallible("plait_pipeline_add", c_void_p, c_char_p)
@@ -31,19 +31,27 @@ class Pipeline:
         self, text: str, arrays: Mapping[str, NDArray[np.float64]] = {}, label: str = ""
     ) -> "Pipeline":
         """`text` is as on the command line. The arrays are contiguous, and have two dimensions."""
-        longer = _copy(self.handle)
+        longer = copy_pipeline(self.handle)
         _add(longer, encode(text))
         for name, array in arrays.items():
             _set_array(longer, encode(name), array.ctypes.data_as(POINTER(c_double)), *array.shape)
         return Pipeline(longer, (*self.labels, label or text))
 
     def add_preset(self, name: str) -> "Pipeline":
-        longer = _copy(self.handle)
+        longer = copy_pipeline(self.handle)
         _add_preset(longer, encode(name))
         return Pipeline(longer, (*self.labels, f"preset {name}"))
 
+    def extend(self, other: "Pipeline") -> "Pipeline":
+        spec = self.to_spec()
+        spec["stages"] += other.to_spec()["stages"]
+        return _unpickle(json.dumps(spec), (*self.labels, *other.names()))
+
+    def to_spec(self) -> dict[str, Any]:
+        return dict(json.loads(_to_json(self.handle)))
+
     def names(self) -> list[str]:
-        return [stage["stage"] for stage in json.loads(_to_json(self.handle))["stages"]]
+        return [stage["stage"] for stage in self.to_spec()["stages"]]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (_to_json(self.handle), self.labels)

@@ -1,7 +1,8 @@
 """A pipeline bound to a source and a device. Everything here is for work within `run`."""
 
+import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
@@ -14,7 +15,17 @@ from ._array import Array
 from ._description import Description, Range, dtype_number, read_description
 from ._device import is_pinned, open_device, suggest_device
 from ._dlpack import release_array
-from ._native import PerProcess, Struct, constructor, encode, fallible, function, releaser
+from ._native import (
+    Handle,
+    PerProcess,
+    Struct,
+    constructor,
+    encode,
+    fallible,
+    function,
+    json_maker,
+    releaser,
+)
 from ._pipeline import Pipeline, release_pipeline
 from ._source import Source, StrPath
 from ._task import OBSERVER, Observer, check_cancelled
@@ -76,6 +87,9 @@ _write = fallible("plait_plan_write", c_void_p, Range, c_char_p, POINTER(WriteOp
 _report = fallible(
     "plait_plans_report", POINTER(c_void_p), c_int, Range, c_char_p, POINTER(ReportOptions)
 )
+_SEVERAL = POINTER(c_void_p), POINTER(c_char_p), c_int, Range, POINTER(WriteOptions)
+_write_several = fallible("plait_plans_write", *_SEVERAL)
+_explain = json_maker("plait_plans_explain", *_SEVERAL)
 _summarize = function("plait_plan_summary", POINTER(SummaryFacts), c_void_p)
 
 
@@ -123,8 +137,8 @@ class Plan:
         self.handle = _create(pipeline.handle, source.handle(), settings)
         self.handle.borrowed = source.handle()
         self.pinned = is_pinned() or not options.fast
-        self._labels, self._threads = pipeline.labels, options.threads
         self._input_frames = source.description.shape[0]
+        self._labels, self._options = pipeline.labels, options
 
     def describe(self) -> Description:
         return read_description(_describe(self.handle))
@@ -140,7 +154,8 @@ class Plan:
         return Array(_read_array(self.handle, Range(frames.start, frames.start + len(frames))))
 
     def write_options(self, force: bool, resume: bool = False) -> WriteOptions:
-        return WriteOptions(force=force, threads=self._threads, resume=resume)
+        threads, memory = self._options.threads, self._options.memory
+        return WriteOptions(force=force, threads=threads, memory=memory, resume=resume)
 
     def write(self, frames: range, path: StrPath, force: bool, resume: bool) -> Summary:
         options = self.write_options(force, resume)
@@ -156,9 +171,32 @@ class Plan:
         _report(self.handle._as_parameter_, 1, Range(*ends), encode(path), options)
 
     def summarize(self) -> Summary:
-        facts = _summarize(self.handle).contents
-        device = facts.device.decode()
-        return Summary(device, facts.frames, facts.clipped, facts.seconds, facts.resumed)
+        return summarize(self.handle)
+
+
+def summarize(plan: Handle | int) -> Summary:
+    facts = _summarize(plan).contents
+    return Summary(facts.device.decode(), facts.frames, facts.clipped, facts.seconds, facts.resumed)
+
+
+def _list_addresses(plans: Sequence[Plan]) -> Any:
+    return (c_void_p * len(plans))(*(plan.handle._as_parameter_ for plan in plans))
+
+
+def write_plans(
+    plans: Sequence[Plan], paths: Sequence[StrPath], frames: int, force: bool, resume: bool
+) -> list[Summary]:
+    """`frames` is the length of the input that they share."""
+    names = (c_char_p * len(paths))(*map(encode, paths))
+    options = plans[0].write_options(force, resume)
+    _write_several(_list_addresses(plans), names, len(plans), Range(0, frames), options)
+    return [plan.summarize() for plan in plans]
+
+
+def explain_plans(plans: Sequence[Plan], frames: int) -> dict[str, Any]:
+    options = plans[0].write_options(False)
+    text = _explain(_list_addresses(plans), None, len(plans), Range(0, frames), options)
+    return dict(json.loads(text))
 
 
 class Desk:

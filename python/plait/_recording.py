@@ -1,7 +1,7 @@
 """The lazy recording."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -16,9 +16,10 @@ from ._device import Device
 from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
-from ._plan import Desk, Options, Plan, Summary
+from ._plan import Desk, Options, Plan, Summary, explain_plans, write_plans
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
+from ._spec import read_spec
 from ._stages import Stages
 from ._task import Reporter, run, warn
 
@@ -59,6 +60,9 @@ class Recording(Stages, Analyses):
 
     def _make_plan(self, dtype: str) -> Plan:
         return Plan(self._source, self._pipeline, dtype, self._options)
+
+    def _choose_dtype(self, dtype: DTypeLike | None) -> str:
+        return self.stored_dtype if dtype is None else dtype_name(dtype)
 
     def _use_plan(
         self, work: Callable[[Plan], T], report: Reporter | None = None, dtype: str = ""
@@ -135,6 +139,22 @@ class Recording(Stages, Analyses):
     def preset(self, name: str) -> Self:
         """Adds a named chain of stages, such as "ibl"."""
         return self._with_pipeline(self._pipeline.add_preset(name))
+
+    def apply_spec(self, spec: Mapping[str, Any] | StrPath) -> Self:
+        """Adds the stages, and takes any dtype, of a spec: a dict, or the path of its JSON.
+
+        One that has `input` or `outputs` is refused: those are for `plait.open` and `plait.save`.
+        """
+        more, dtype = read_spec(spec)
+        pipeline = self._pipeline.extend(more)
+        return type(self)(self._source, pipeline, self._options, dtype or self._asked)
+
+    def to_spec(self) -> dict[str, Any]:
+        """Its stages with every setting, and any type given to `astype`, ready for json.dump.
+
+        `apply_spec` and the command's --spec take it. After `fit`, it holds the fitted values.
+        """
+        return self._pipeline.to_spec() | ({"dtype": self._asked} if self._asked else {})
 
     def astype(self, dtype: DTypeLike) -> Self:
         """Makes indexing and `save` give this type, rounding once, after the last stage.
@@ -217,7 +237,7 @@ class Recording(Stages, Analyses):
         progress: whether to show a bar, which by default appears on a terminal or in a notebook; or
             a function of (activity, done, total), which is called on another thread
         """
-        name = self.stored_dtype if dtype is None else dtype_name(dtype)
+        name = self._choose_dtype(dtype)
         self._source.protect(path)
         with reporting(progress) as report:
             summary = run(
@@ -247,6 +267,11 @@ class Recording(Stages, Analyses):
         with reporting(progress) as shown:
             run(lambda: self._make_plan(dtype).report(frames, path, title, force), shown)
 
+    def explain(self, *, dtype: DTypeLike | None = None) -> dict[str, Any]:
+        """What `save` would do: the stages, their halos and the memory, as --dry-run has them."""
+        name, frames = self._choose_dtype(dtype), self._source.description.shape[0]
+        return run(lambda: explain_plans([self._make_plan(name)], frames))
+
     def to_array(self, start: int | None = None, stop: int | None = None) -> Array:
         """What that slice of frames gives, but left on the device."""
         frames = range(len(self))[start:stop]
@@ -260,17 +285,48 @@ class Recording(Stages, Analyses):
         fitted = self.fit()
         return Live(fitted._pipeline, self._source.description, fitted._description, self._options)
 
-    def to_dask(self, frames: int | None = None) -> "DaskArray":
+    def to_dask(self, *, frames: int | None = None) -> "DaskArray":
         """A Dask array whose chunks have all channels and that many frames: by default 64 MB."""
-        from .dask import to_array
+        from .dask import _to_array
 
-        return to_array(self, frames)
+        return _to_array(self, frames)
 
     def to_spikeinterface(self) -> "PlaitRecording":
         """The same as one of SpikeInterface's recordings, of its signal channels."""
         from .spikeinterface import PlaitRecording
 
         return PlaitRecording(self.fit())
+
+
+def save(
+    recordings: Sequence[Recording],
+    paths: Sequence[StrPath],
+    *,
+    dtype: DTypeLike | None = None,
+    force: bool = False,
+    resume: bool = False,
+    progress: Progress = None,
+) -> list[Summary]:
+    """`Recording.save` for up to 16 recordings that were made from one, which is read once.
+
+    Each file has the bytes that it would have alone, and none has its name until all are written.
+    """
+    if isinstance(recordings, Recording) or isinstance(paths, str | bytes):
+        raise TypeError("this takes a list of recordings and one of paths; see Recording.save")
+    if not recordings or len(recordings) != len(paths):
+        raise ValueError("there must be a recording, and a path for each")
+    source = recordings[0]._source
+    if any(each._source is not source for each in recordings):
+        raise ValueError("the recordings must all be made from one, by adding stages to it")
+    for path in paths:
+        source.protect(path)
+
+    def write() -> list[Summary]:
+        plans = [each._make_plan(each._choose_dtype(dtype)) for each in recordings]
+        return write_plans(plans, paths, source.description.shape[0], force, resume)
+
+    with reporting(progress) as report:
+        return [*map(warn_of_clipping, run(write, report), paths)]
 
 
 def warn_of_clipping(summary: Summary, path: StrPath) -> Summary:

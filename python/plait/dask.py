@@ -20,7 +20,7 @@ from distributed import Client, Future, Worker, WorkerPlugin, default_client
 from numpy.typing import DTypeLike
 
 from ._assembly import Assembly, write_part
-from ._description import Description, dtype_name, dtype_size
+from ._description import Description, dtype_size
 from ._device import Device
 from ._device import devices as list_devices
 from ._native import check_count
@@ -40,7 +40,7 @@ _PARTS_PER_WORKER = 4
 _MOST_AT_ONCE = 64  # outputs, each of which has a few files open
 
 
-def to_array(recording: Recording, frames: int | None = None) -> Array:
+def _to_array(recording: Recording, frames: int | None = None) -> Array:
     """What `Recording.to_dask` gives."""
     fitted = recording.fit()
     if frames is None:
@@ -254,7 +254,7 @@ def save(
         raise ValueError("each recording needs a path of its own")
     if any(each._options.fast for each in recordings):
         raise ValueError("parts must agree to the bit, so a cluster cannot save with fast=True")
-    names = [each.stored_dtype if dtype is None else dtype_name(dtype) for each in recordings]
+    names = [each._choose_dtype(dtype) for each in recordings]
     client = client or default_client()
     client.register_plugin(_DevicePlugin(None, idempotent=True))
     saving = _Saving(client, force, part_bytes and check_count("part_bytes", part_bytes, 1))

@@ -90,7 +90,7 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
 
 def _is_filtered(recording: Recording) -> bool:
     recipe = recording._source.recipe
-    return (isinstance(recipe, Foreign) and recipe.is_filtered) or any(
+    return (isinstance(recipe, _Foreign) and recipe.is_filtered) or any(
         name.endswith("pass") or name in ("firwin", "firband")
         for name in recording._pipeline.names()
     )

@@ -1,6 +1,7 @@
 """Arrays, operations, kernels and the allocator, against NumPy."""
 
 import ctypes
+import itertools
 import operator
 import pickle
 
@@ -163,12 +164,12 @@ def test_another_device(script):
         del x
         plait.trim_memory("cuda")
         for _ in range(2):
-            plait.empty(1 << 20, "u1", "cuda")
+            plait.empty(1 << 20, "u1", device="cuda")
         stats = plait.memory_stats("cuda")
         print(stats.used, stats.cached >> 20, stats.peak >> 20, stats.reuses > 0)
         plait.limit_memory("cuda", 1 << 20)
         try:
-            plait.empty(2 << 20, "u1", "cuda")
+            plait.empty(2 << 20, "u1", device="cuda")
         except MemoryError:
             print(plait.memory_stats("cuda").limit >> 20)
         """,
@@ -222,3 +223,28 @@ def test_numpys_habits_carry_over():
     for key, words in (True, "only an integer"), (3, "has no index 3"):
         with pytest.raises(IndexError, match=words):
             made[key]
+
+
+@pytest.mark.parametrize("symbol", ["+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"])
+def test_arithmetic_among_numbers_is_pythons(symbol):
+    whole = symbol in ("<<", ">>", "&", "|", "^")
+    numbers = [0, 1, -1, 7, -3, 62, -(2**63), *([] if whole else [0.1, -2.5, 1e200, 2 - 0.5j, 3j])]
+    x = np.array([False])
+    for a, b in itertools.product(numbers, repeat=2):
+        if symbol == "**" and (type(b) is not int or max(abs(a), abs(b)) > 62):
+            continue
+        text = f"x + (-a {symbol} b)" if a == 7 else f"x + (a {symbol} b)"
+        try:
+            expected = eval(text, {"x": x, "a": a, "b": b})
+        except (ArithmeticError, TypeError, ValueError):
+            with pytest.raises(ValueError, match="column"):
+                plait.evaluate(text, x=plait.array(x), a=a, b=b)
+        else:
+            got = plait.evaluate(text, x=plait.array(x), a=a, b=b).numpy()
+            assert got.dtype == expected.dtype, (a, b)
+            assert_allclose(got, expected, rtol=1e-14 if symbol == "**" else 0, err_msg=f"{a, b}")
+
+
+def test_some_names_are_kept_for_keywords():
+    with pytest.raises(TypeError, match="stream"):
+        plait.evaluate("stream + 1", stream=plait.zeros(1))

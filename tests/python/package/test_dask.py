@@ -75,7 +75,7 @@ def assert_same_output(ours, theirs):
 
 
 def test_an_array_has_our_bytes_on_threads_and_on_the_cluster(chain, client):
-    array, expected = chain.to_dask(25_000), chain[:]
+    array, expected = chain.to_dask(frames=25_000), chain[:]
     assert array.chunks == ((25_000, 25_000, 25_000, 15_000), (33,))
     for scheduler in "threads", client:
         assert array.compute(scheduler=scheduler).tobytes() == expected.tobytes()

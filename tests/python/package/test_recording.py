@@ -3,6 +3,7 @@
 import dataclasses
 import gc
 import inspect
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -355,3 +356,36 @@ def test_threads_share_recordings_and_few_plans_are_kept(chain):
     for copy in copies:
         copy[0]
     assert sum(bool(copy._desks.get(None)["float32"].plan) for copy in copies) == _plan._MOST_KEPT
+
+
+def test_a_spec_goes_to_the_command_and_back(command, small, chain, tmp_path):
+    fitted = chain.fit().astype("float32")
+    (tmp_path / "spec.json").write_text(json.dumps(fitted.to_spec()))
+    command("run", small, "out.dat", "--spec=spec.json")
+    assert (tmp_path / "out.dat").read_bytes() == chain[:].tobytes()
+    again = plait.open(small).apply_spec(tmp_path / "spec.json")
+    assert again.stored_dtype == "float32" and again[:].tobytes() == chain[:].tobytes()
+    rest = plait.open(small).apply(STAGES[0]).apply_spec({"version": 1, "stages": STAGES[1:]})
+    assert rest[:].tobytes() == chain[:].tobytes()
+    for more in {"input": {"stop": "1s"}}, {"outputs": [{}, {}]}, {"outputs": [{"path": "a"}]}:
+        with pytest.raises(ValueError, match=next(iter(more))):
+            chain.apply_spec({"version": 1} | more)
+
+
+def test_several_outputs_are_those_of_each_alone(small, tmp_path):
+    source = plait.open(small)
+    recordings = [source.highpass(300).astype("int16"), source.decimate(12).astype("float32")]
+    paths = [tmp_path / "ap.dat", tmp_path / "lfp.dat"]
+    summaries = plait.save(recordings, paths)
+    assert [each.samples for each in summaries] == [60_000, 5000]
+    assert [path.read_bytes() for path in paths] == [each[:].tobytes() for each in recordings]
+    with pytest.raises(ValueError, match="made from one"):
+        plait.save([source, plait.open(small)], paths, force=True)
+    with pytest.raises(ValueError, match="a path for each"):
+        plait.save(recordings, paths[:1], force=True)
+
+
+def test_explain_is_the_commands_dry_run(command, small, chain):
+    printed = command.json("run", small, "out.dat", *STAGES, "--dry-run")
+    assert chain.explain()["outputs"][0]["stages"] == printed["outputs"][0]["stages"]
+    assert chain.explain(dtype="float64")["outputs"][0]["dtype"] == "float64"

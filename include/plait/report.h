@@ -21,8 +21,8 @@ typedef struct plait_report_options {
 /* Samples a range of the input and what each of `count` plans makes of it, and blocks until the
  * page is at `path`, which ends in .html or is "-" for standard output. A failure leaves no page.
  * The input cannot be a pipe. If the stages refuse a sample, the page says so and shows the input
- * alone, with a warning. Its buffers come on top of the plans', and do not grow with the range.
- * `options` may be NULL. */
+ * alone, with a warning. Its buffers count against each plan's memory, and do not grow with the
+ * range. `options` may be NULL. */
 PLAIT_API plait_status plait_plans_report(plait_plan *const *plans, int count, plait_range input,
                                           const char *path, const plait_report_options *options);
 

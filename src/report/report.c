@@ -44,6 +44,16 @@ static plait_status check_plans(const reporter *self) {
     return PLAIT_OK;
 }
 
+static plait_status check_memory(const reporter *self) {
+    plait_status status = PLAIT_OK;
+    for (int i = 0; i < self->count && status == PLAIT_OK; i++) {
+        plait_study study = {self->plans[i], .range = self->input};
+        status = plait_study_prepare(&study);
+        plait_study_release(&study);
+    }
+    return status;
+}
+
 static plait_status claim(reporter *self, const char *path) {
     if (!plait_path_is_standard(path) && !plait_ends_with_ignoring_case(path, ".html") &&
         !plait_ends_with_ignoring_case(path, ".htm"))
@@ -122,6 +132,7 @@ static plait_status write_page(reporter *self) {
 static plait_status report(reporter *self, const char *path) {
     PLAIT_TRY(plait_png_check());
     PLAIT_TRY(check_plans(self));
+    PLAIT_TRY(check_memory(self));
     PLAIT_TRY(claim(self, path));
     if (self->options.outputs)
         PLAIT_TRY(plait_writing_complete(&self->writing, insert_taps(self)));

@@ -389,3 +389,16 @@ def test_public_recordings(plait, data):
     page = report(plait, data / "edf/mne/test.bdf", "--preset=eeg")
     assert {"F3", "FT7"} <= {row[0] for row in page.table("bad") if row[1] == "noisy"}
     assert "Status (digital)" in page.one("dl.facts").text
+
+
+@pytest.mark.parametrize("channels", [4, 96])
+def test_the_least_memory_gives_the_same_page(plait, channels):
+    plait("synth", "in.ap.bin", f"--channels={channels}", "--seconds=1")
+    words = ["report", "in.ap.bin", STAGE, "-o", "page.html", "--force"]
+    refusal = plait.refuses("run", "in.ap.bin", "out.dat", STAGE, "--report=a.html", "--memory=4M")
+    least = int(re.search(r"needs (\d+)M", refusal)[1])
+    assert "needs" in plait.refuses(*words, f"--memory={least - 1}M")
+    plait(*words, f"--memory={least}M")
+    capped = (plait.folder / "page.html").read_text()
+    plait(*words)
+    assert capped == (plait.folder / "page.html").read_text()

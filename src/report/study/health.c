@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/median.h"
 #include "base/memory.h"
+#include "recording/recording.h"
 #include "report/draw/html.h"
 
 #include <math.h>
@@ -12,6 +13,8 @@
 #include <string.h>
 
 enum {
+    INSPECTOR_BYTES = 4 << 20,
+    INSPECTOR_BYTES_PER_ROW = 64 << 10,
     LEAST_COMPARED = 3,
     PROBE_CHANNELS = 32, /* with as many, at this rate, neighbours are taken to be alike */
     PROBE_RATE = 2400,
@@ -26,6 +29,7 @@ typedef struct judge {
     int *chosen;
     double *scratch;
     double usual_power; /* at high frequencies, by the stage in hand */
+    int64_t memory;
 } judge;
 
 /* Over the channels that one stage met, from the item at `first` on. */
@@ -102,6 +106,8 @@ static plait_status inspect(judge *self, const plait_plan *plan, int count) {
                             : "bad_channels:keep,dead=1e30,noisy=1e30,outside=0";
     plait_plan_options options = plan->options;
     options.dtype = PLAIT_FLOAT32;
+    if (options.memory > 0) /* the reader is the plan's, and is paid for */
+        options.memory = self->memory + plait_recording_traits(plan->input).cache_bytes;
     options.observer.warning = NULL; /* the page says it */
     plait_recording *view = NULL;
     plait_pipeline *pipeline = NULL;
@@ -198,12 +204,19 @@ static plait_status judge_all(judge *self, plait_plan *plan, bool work, const pl
     return PLAIT_OK;
 }
 
+int64_t plait_health_count_bytes(const plait_rows *rows) {
+    return INSPECTOR_BYTES + (int64_t)rows->count * INSPECTOR_BYTES_PER_ROW;
+}
+
 plait_status plait_health_judge(plait_health_check *health, plait_plan *plan, bool work,
-                                const plait_rows *rows, const plait_side *before) {
+                                const plait_rows *rows, const plait_side *before, int64_t memory) {
     health->verdicts = plait_allocate((size_t)rows->count, sizeof *health->verdicts);
-    judge self = {health, rows, plait_allocate(PLAIT_MAX_CHANNELS, sizeof(int)),
+    judge self = {health,
+                  rows,
+                  plait_allocate(PLAIT_MAX_CHANNELS, sizeof(int)),
                   plait_allocate((size_t)rows->count, sizeof(int)),
-                  .scratch = plait_allocate(PLAIT_MAX_CHANNELS, sizeof(double))};
+                  .scratch = plait_allocate(PLAIT_MAX_CHANNELS, sizeof(double)),
+                  .memory = memory};
     plait_status status = health->verdicts && self.row_of && self.chosen && self.scratch
                               ? judge_all(&self, plan, work, before)
                               : PLAIT_ERROR_MEMORY;

@@ -21,9 +21,12 @@ typedef struct plait_health_check {
     } method;
 } plait_health_check;
 
+/* The least `memory` for the next function, which heeds that only if the plan has a limit. */
+int64_t plait_health_count_bytes(const plait_rows *rows);
+
 /* The plan's stages are asked only if they `work`. The input is judged in any case, since a stage
  * after a low-pass filter or a reference cannot see all that is wrong. */
 plait_status plait_health_judge(plait_health_check *health, plait_plan *plan, bool work,
-                                const plait_rows *rows, const plait_side *before);
+                                const plait_rows *rows, const plait_side *before, int64_t memory);
 
 #endif

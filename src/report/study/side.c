@@ -160,7 +160,8 @@ static plait_status keep_excerpt(const sampler *self, int64_t skipped) {
                     SPECTROGRAM_LENGTH, side->hop, SPECTROGRAM_LENGTH);
 }
 
-static plait_status make_room(sampler *self, const plait_windows *windows) {
+/* Sets the side's lengths, and returns that of the longest window. */
+static int64_t lay_out(const sampler *self, const plait_windows *windows) {
     plait_side *side = self->side;
     int64_t longest = 0;
     for (int i = 0; i < windows->count; i++)
@@ -173,7 +174,12 @@ static plait_status make_room(sampler *self, const plait_windows *windows) {
         side->length = n;
     side->bins = side->length ? side->length / 2 + 1 : 0;
     side->frames = plait_range_length(map_range(self, windows->excerpt));
+    return longest;
+}
 
+static plait_status make_room(sampler *self, const plait_windows *windows) {
+    plait_side *side = self->side;
+    int64_t longest = lay_out(self, windows);
     size_t rows = (size_t)self->rows->count;
     side->noise = plait_allocate(rows * (size_t)(2 + side->bins + side->frames), sizeof(double));
     self->power = plait_allocate(rows * (size_t)(side->bins + PLAIT_MOST_WINDOWS), sizeof(double));
@@ -229,14 +235,31 @@ static plait_status sample(sampler *self, const plait_windows *windows) {
     return PLAIT_OK;
 }
 
+static sampler start_sampler(plait_side *side, plait_plan *plan, bool after,
+                             const plait_rows *rows) {
+    sampler self = {side, plan, after, rows,
+                    .description = after ? plan->output : plait_recording_describe(plan->input)};
+    side->rate = plait_fraction_to_double(self.description->rate);
+    side->unit = plait_say_unit(rows->items->channel->unit);
+    return self;
+}
+
+plait_side_bytes plait_side_count_bytes(plait_plan *plan, bool after, const plait_rows *rows,
+                                        const plait_windows *windows) {
+    plait_side side = {0};
+    sampler self = start_sampler(&side, plan, after, rows);
+    int64_t values = lay_out(&self, windows) * (rows->count + self.description->channels);
+    int64_t each = rows->count * (int64_t)sizeof(double);
+    return (plait_side_bytes){each * (2 + side.bins + side.frames),
+                              each * (side.bins + PLAIT_MOST_WINDOWS) +
+                                  values * (int64_t)sizeof(float)};
+}
+
 plait_status plait_side_measure(plait_side *side, plait_plan *plan, bool after,
                                 const plait_rows *rows, const plait_windows *windows,
                                 plait_stream *stream) {
-    sampler self = {
-        side, plan,   after,
-        rows, stream, .description = after ? plan->output : plait_recording_describe(plan->input)};
-    side->rate = plait_fraction_to_double(self.description->rate);
-    side->unit = plait_say_unit(rows->items->channel->unit);
+    sampler self = start_sampler(side, plan, after, rows);
+    self.stream = stream;
     plait_status status = sample(&self, windows);
     plait_free(self.power);
     plait_free(self.lines);

@@ -30,6 +30,14 @@ typedef struct plait_side {
     double *spectrogram;
 } plait_side;
 
+/* What plait_side_measure leaves in the side, and what more it holds meanwhile. */
+typedef struct plait_side_bytes {
+    int64_t kept, passing;
+} plait_side_bytes;
+
+plait_side_bytes plait_side_count_bytes(plait_plan *plan, bool after, const plait_rows *rows,
+                                        const plait_windows *windows);
+
 /* `side` starts as all zero, and is released also after a failure. `stream` is a CPU's. */
 plait_status plait_side_measure(plait_side *side, plait_plan *plan, bool after,
                                 const plait_rows *rows, const plait_windows *windows,

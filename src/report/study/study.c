@@ -1,5 +1,6 @@
 #include "report/study/study.h"
 
+#include "base/integer.h"
 #include "base/median.h"
 #include "base/memory.h"
 #include "recording/observer.h"
@@ -40,17 +41,35 @@ static plait_status measure_on_host(plait_study *self) {
     return status;
 }
 
-plait_status plait_study_make(plait_study *study) {
+/* The two sides and then the health check use the same passing memory, one after another. */
+static plait_status borrow_memory(plait_study *self) {
+    plait_plan *plan = self->plan;
+    int64_t kept = 0, granted = 0;
+    self->passing = plait_health_count_bytes(&self->rows);
+    for (int after = 0; after <= (plan->chain.count > 0); after++) {
+        plait_side_bytes side = plait_side_count_bytes(plan, after, &self->rows, &self->windows);
+        kept += side.kept;
+        self->passing = plait_max(self->passing, side.passing);
+    }
+    return plait_plan_lend(plan, kept + self->passing, kept + self->passing, &granted);
+}
+
+plait_status plait_study_prepare(plait_study *study) {
     plait_plan *plan = study->plan;
     study->input = plait_recording_describe(plan->input);
     PLAIT_TRY(plait_rows_choose(&study->rows, study->input, plait_plan_signal(plan)));
     study->windows = plait_windows_place(plan, study->range, study->rows.count);
+    return borrow_memory(study);
+}
+
+plait_status plait_study_make(plait_study *study) {
+    PLAIT_TRY(plait_study_prepare(study));
     study->scratch = plait_allocate((size_t)study->rows.count, sizeof *study->scratch);
     if (!study->scratch)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(measure_on_host(study));
-    return plait_health_judge(&study->health, plan, study->side_count > 1, &study->rows,
-                              study->sides);
+    return plait_health_judge(&study->health, study->plan, study->side_count > 1, &study->rows,
+                              study->sides, study->passing);
 }
 
 void plait_study_release(plait_study *study) {

@@ -17,6 +17,7 @@ typedef struct plait_study {
     const plait_description *input;
     plait_rows rows;
     plait_windows windows;
+    int64_t passing;     /* bytes of the plan's memory, for one step at a time */
     plait_side sides[2]; /* before the stages, and after */
     int side_count;      /* 1 without stages, or if they refused the samples */
     plait_error refusal;
@@ -24,7 +25,9 @@ typedef struct plait_study {
     double *scratch; /* a value for each row */
 } plait_study;
 
-/* Release it also after a failure. */
+/* Call one of these two, and release it also after a failure. The first reads no sample, and tells
+ * only whether the plan's memory has room for the study. */
+plait_status plait_study_prepare(plait_study *study);
 plait_status plait_study_make(plait_study *study);
 void plait_study_release(plait_study *study);
 

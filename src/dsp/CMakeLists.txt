@@ -10,6 +10,7 @@ target_sources(plait-signal-objects PRIVATE
     fft/roots.c
     fir/design.c
     fir/direct.c
+    fir/downsample.c
     fir/filter.c
     fir/overlap.c
     fir/resample.c
@@ -119,6 +120,7 @@ plait_add_kernels(
     fft/arrange.plk
     fft/fold.plk
     fft/radix.plk
+    fir/downsample.plk
     fir/fir.plk
     fir/shift.plk
     iir/project.plk

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "dsp/fir/direct_vector.h"
+#include "dsp/fir/downsample.h"
 #include "dsp/fir/fir.plk.h"
 #include "dsp/narrow/stretches.h"
 #include "dsp/routine.h"
@@ -17,6 +18,7 @@ typedef struct convolver {
     int64_t tile; /* output frames */
     plait_buffer *bands;
     plait_routine routine;
+    plait_downsampler downsampler; /* made in place of those two, where it suits */
 } convolver;
 
 /* Sets the members that are the same in every pass. */
@@ -83,6 +85,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     (void)demand;
     convolver *self = (convolver *)base;
     plait_device *device = plait_stream_device(stream);
+    if (plait_downsampler_suits(&self->fir, device))
+        return plait_downsampler_make(&self->downsampler, stream, &self->fir);
     plait_routine_source source = {
         .task = PLAIT_VECTOR_PICK(plait_fir_convolve, plait_routine_isa(device)),
         .text = fir_source,
@@ -121,6 +125,8 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
                              plait_frames *frames) {
     convolver *self = (convolver *)base;
     plait_frames input = plait_operator_turn(base, step, frames);
+    if (self->downsampler.fir)
+        return plait_downsampler_run(&self->downsampler, stream, *frames, input);
     plait_fir_tiling tiling = tile_step(self, step, input.columns);
     int64_t tiles = tiling.stop_tile - tiling.first_tile;
     plait_routine_call call = {
@@ -146,6 +152,7 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 static void release(plait_operator *base) {
     convolver *self = (convolver *)base;
     plait_buffer_release(self->bands);
+    plait_downsampler_release(&self->downsampler);
     plait_free(self->fir.taps);
 }
 

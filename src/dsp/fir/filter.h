@@ -6,7 +6,7 @@
 
 #include "dsp/operator.h"
 
-/* What a segment a b c d is taken to be beyond its ends. fir.plk repeats these numbers. */
+/* What a segment a b c d is taken to be beyond its ends. source.plk repeats these numbers. */
 typedef enum plait_edges {
     PLAIT_EDGES_ZERO,
     PLAIT_EDGES_ODD,     /* 2d - c, 2d - b, 2d - a, and then zeros */

@@ -4,8 +4,8 @@
 #include "base/integer.h"
 #include "dsp/fir/filter.h"
 
-/* `Source` in fir.plk: the input of a pass, extended at both ends as if it were the whole segment.
- * Where it is not, no result that is kept depends on the extension. */
+/* `Source` in source.plk: the input of a pass, extended at both ends as if it were the whole
+ * segment. Where it is not, no result that is kept depends on the extension. */
 typedef struct plait_fir_source {
     int32_t frames, pitch, edges;
 } plait_fir_source;

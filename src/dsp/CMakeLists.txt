@@ -129,6 +129,7 @@ plait_add_kernels(
     measure/peaks.plk
     measure/summary.plk
     median/median.plk
+    median/ranks.plk
     mute/mute.plk
     pointwise/pointwise.plk
     quality/survey.plk

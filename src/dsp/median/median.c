@@ -4,32 +4,48 @@
 #include "base/integer.h"
 #include "dsp/median/median.plk.h"
 #include "dsp/median/median_vector.h"
+#include "dsp/median/ranks.plk.h"
 #include "dsp/narrow/stretches.h"
 #include "dsp/routine.h"
 
 enum {
     WIDEST_WINDOW = 65535,
-    MOST_IN_REGISTERS = 191, /* of a kernel's item */
+    MOST_IN_REGISTERS = 175, /* of a kernel's item; ranks are quicker beyond */
     MOST_UNROLLED = 63,      /* where a kernel should be short */
-    SHORTEST_RUN = 64
+    SHORTEST_RUN = 64,
+    RANKS_GROUP = 256, /* GROUP and SPAN in ranks.plk */
+    RANKS_SPAN = 4096,
+    MOST_RANKED = RANKS_SPAN - RANKS_GROUP
 };
+
+typedef enum method {
+    SORTED,
+    RANKS,
+    TREES
+} method;
 
 typedef struct median {
     plait_operator base;
     int window;
-    bool on_cpu, sorted;
+    bool on_cpu;
+    method method;
     plait_routine routine;
     plait_buffer *trees;
 } median;
 
-/* Each run starts by filling its window, so long ones waste less, but a GPU needs many. */
+/* A sliding run starts by filling its window, so long ones waste less, but a GPU needs many. */
 static int64_t run_frames(const median *self) {
+    if (self->method == RANKS)
+        return RANKS_SPAN + 1 - self->window;
     return plait_max((int64_t)self->window * (self->on_cpu ? 8 : 2), SHORTEST_RUN);
 }
 
 /* The tasks or the items that take so many frames. */
 static int64_t count_workers(const median *self, int64_t frames, int width) {
-    return plait_divide_up(frames, run_frames(self)) * (self->on_cpu ? width / PLAIT_STRIP : width);
+    int64_t columns = plait_divide_up(frames, run_frames(self)) * width;
+    if (self->on_cpu)
+        return columns / PLAIT_STRIP;
+    return self->method == RANKS ? columns * RANKS_GROUP : columns;
 }
 
 /* Dealt frames may end with a short run for each channel. */
@@ -37,14 +53,18 @@ static int64_t tree_values(const median *self, int64_t frames) {
     plait_columns columns = self->base.output.columns;
     int64_t workers =
         count_workers(self, frames, columns.width) + plait_min(columns.analogue, PLAIT_MOST_PACKED);
-    return self->sorted ? 0 : workers * PLAIT_MEDIAN_TREE_VALUES * self->window;
+    return self->method == TREES ? workers * PLAIT_MEDIAN_TREE_VALUES * self->window : 0;
 }
 
 static plait_status tune(plait_operator *base, plait_device *device) {
     median *self = (median *)base;
     self->on_cpu = plait_device_describe(device)->target == PLAIT_TARGET_CPU;
     int in_kernel = plait_routine_unrolls_far(device) ? MOST_IN_REGISTERS : MOST_UNROLLED;
-    self->sorted = self->window <= (self->on_cpu ? PLAIT_MEDIAN_MOST_SORTED : in_kernel);
+    if (self->window <= (self->on_cpu ? PLAIT_MEDIAN_MOST_SORTED : in_kernel))
+        self->method = SORTED;
+    else
+        self->method =
+            plait_device_describe(device)->gpu && self->window <= MOST_RANKED ? RANKS : TREES;
     return PLAIT_OK;
 }
 
@@ -58,17 +78,15 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
     plait_constant window = {"WINDOW", self->window};
-    plait_routine_source source = {
-        .task = self->sorted ? PLAIT_VECTOR_PICK(plait_slide_sorted, isa)
-                             : PLAIT_VECTOR_PICK(plait_slide_trees, isa),
-        .text = median_source,
-        .file_name = "median.plk",
-        .kernel_name = self->sorted ? "slide_sorted" : "slide_trees",
-        .constants = &window,
-        .constant_count = self->sorted,
+    const plait_routine_source sources[] = {
+        [SORTED] = {PLAIT_VECTOR_PICK(plait_slide_sorted, isa), median_source, "median.plk",
+                    "slide_sorted", &window, 1},
+        [RANKS] = {NULL, ranks_source, "ranks.plk", .kernel_name = "narrow_ranks"},
+        [TREES] = {PLAIT_VECTOR_PICK(plait_slide_trees, isa), median_source, "median.plk",
+                   .kernel_name = "slide_trees"},
     };
-    PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
-    if (self->sorted)
+    PLAIT_TRY(plait_routine_make(&self->routine, device, &sources[self->method]));
+    if (self->method != TREES)
         return PLAIT_OK;
     int64_t values = tree_values(self, demand.frames);
     if (values > INT32_MAX)
@@ -83,6 +101,7 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
     plait_frames input = plait_operator_turn(base, step, frames);
     plait_median_shape shape = {
         .frames = (int32_t)plait_frames_count(*frames),
+        .analogue = input.columns.analogue,
         .width = input.columns.width,
         .pitch = input.columns.pitch,
         .lead = (int32_t)(frames->range.start - input.range.start),

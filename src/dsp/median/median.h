@@ -6,7 +6,12 @@
  * A narrow window is kept sorted, by a network without branches that drops the oldest value and
  * inserts the newest. A wide one is kept in a ring, each of whose slots is in the lower half, which
  * has one slot more, or in the upper. Two tournament trees give the greatest of the one, which is
- * the median, and the least of the other. If those are out of order, their slots change halves. */
+ * the median, and the least of the other. If those are out of order, their slots change halves.
+ *
+ * Trees are slow on a GPU, so for all but the widest windows it narrows down a whole run's medians
+ * together. For each bit of the keys, from the highest, it moves the keys that have the bit behind
+ * those that lack it, keeping their order. A window's keys then lie in two ranges, and it follows
+ * the one that holds its median, until only equal keys are left. */
 #ifndef PLAIT_DSP_MEDIAN_MEDIAN_H
 #define PLAIT_DSP_MEDIAN_MEDIAN_H
 

@@ -3,9 +3,9 @@
 
 #include "base/dispatch.h"
 
-/* `Shape` in median.plk. */
+/* `Shape` in window.plk. */
 typedef struct plait_median_shape {
-    int32_t frames, width, pitch;
+    int32_t frames, analogue, width, pitch;
     int32_t lead, inputs; /* input frames before the first output, and in all */
     int32_t window, run;
 } plait_median_shape;

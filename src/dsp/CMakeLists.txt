@@ -39,6 +39,7 @@ target_sources(plait-signal-objects PRIVATE
     measure/median.c
     measure/moments.c
     measure/peaks.c
+    measure/periodogram.c
     measure/rivals.c
     measure/summary.c
     measure/welch.c
@@ -127,6 +128,7 @@ plait_add_kernels(
     iir/sweep.plk
     maths/maths.plk
     measure/peaks.plk
+    measure/periodogram.plk
     measure/summary.plk
     median/median.plk
     median/ranks.plk

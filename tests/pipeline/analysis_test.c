@@ -86,6 +86,29 @@ static void measures_have_the_same_bytes_for_any_chunk(void **state) {
         }
 }
 
+/* A GPU has a kernel of its own for these lengths. */
+static void spectra_of_powers_of_two_are_as_on_the_cpu(void **state) {
+    const plait_welch_options cases[] = {
+        *PLAIT_WELCH_OPTIONS(.length = 128, .step = 37, .detrend = PLAIT_DETREND_LINEAR),
+        *PLAIT_WELCH_OPTIONS(.length = 1024),
+        *PLAIT_WELCH_OPTIONS(.length = 256, .detrend = PLAIT_DETREND_NONE)};
+    bool gpu = plait_device_describe(((const test_device *)*state)->device)->gpu;
+    made_up input = {CHANNELS, FRAMES, NOISE, .probe = true, .gap = 1111};
+    plait_device *cpu = NULL;
+    assert_ok(plait_device_open("cpu", NULL, &cpu));
+    plait_plan *plan = open_plan(state, &input, "", 700);
+    plait_plan *usual = make_plan(&input, "", PLAIT_PLAN_OPTIONS(.device = cpu));
+    static double got[513 * CHANNELS], expected[513 * CHANNELS];
+    for (size_t i = 0; i < (gpu ? sizeof cases / sizeof *cases : 1); i++) {
+        assert_ok(plait_plan_welch(plan, whole, &cases[i], got));
+        assert_ok(plait_plan_welch(usual, whole, &cases[i], expected));
+        assert_memory_equal(got, expected, sizeof got);
+    }
+    plait_plan_release(plan);
+    plait_plan_release(usual);
+    plait_device_release(cpu);
+}
+
 static void given_weights_stand_in_for_a_window(void **state) {
     made_up input = {CHANNELS, FRAMES, .pattern = NOISE};
     plait_plan *plan = open_plan(state, &input, "", 0);
@@ -152,6 +175,7 @@ static void a_crowd_of_peaks_is_taken_in_parts(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(measures_have_the_same_bytes_for_any_chunk),
+        cmocka_unit_test(spectra_of_powers_of_two_are_as_on_the_cpu),
         cmocka_unit_test(given_weights_stand_in_for_a_window),
         cmocka_unit_test(detections_do_not_depend_on_the_chunk_or_the_range),
         cmocka_unit_test(a_crowd_of_peaks_is_taken_in_parts),

@@ -78,11 +78,16 @@ static plait_status make_routines(plait_radix *self, plait_device *device) {
     return PLAIT_OK;
 }
 
+plait_radix plait_radix_factorise(int64_t points) {
+    plait_radix radix = {.points = points};
+    factorise(&radix);
+    for (int pass = 0; pass < radix.passes; pass++)
+        radix.inner_roots[pass] = find_roots(radix.radices[pass]);
+    return radix;
+}
+
 plait_status plait_radix_make(plait_radix *radix, plait_stream *stream, int64_t points) {
-    *radix = (plait_radix){.points = points};
-    factorise(radix);
-    for (int pass = 0; pass < radix->passes; pass++)
-        radix->inner_roots[pass] = find_roots(radix->radices[pass]);
+    *radix = plait_radix_factorise(points);
     PLAIT_TRY(make_routines(radix, plait_stream_device(stream)));
     return plait_roots_upload(stream, points, points, &radix->roots);
 }

@@ -27,6 +27,9 @@ typedef struct plait_radix {
 
 bool plait_radix_suits(int64_t points);
 
+/* Only the passes, with their radices and inner roots. It holds nothing to release. */
+plait_radix plait_radix_factorise(int64_t points);
+
 /* The caller releases it after a failure too. */
 plait_status plait_radix_make(plait_radix *radix, plait_stream *stream, int64_t points);
 void plait_radix_release(plait_radix *radix);

@@ -9,7 +9,7 @@ enum {
     PLAIT_RADIX_TASK_VALUES = 1 << 14
 };
 
-/* The roots of unity within one butterfly. */
+/* `Turns` in butterfly.plk: the roots of unity within one butterfly. */
 typedef struct plait_radix_roots {
     float cosines[PLAIT_RADIX_LARGEST / 2], sines[PLAIT_RADIX_LARGEST / 2];
 } plait_radix_roots;

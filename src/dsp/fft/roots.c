@@ -58,8 +58,12 @@ plait_status plait_roots_upload(plait_stream *stream, int64_t count, int64_t ord
     plait_point *roots = plait_allocate((size_t)count, sizeof *roots);
     if (!roots)
         return PLAIT_ERROR_MEMORY;
+    /* With a power of two the angles are exact, so a quarter turn gives the same bits. */
+    int64_t quarter = order >= 4 && (order & (order - 1)) == 0 ? order / 4 : count;
     for (int64_t i = 0; i < count; i++)
-        roots[i] = plait_root_of_unity(i, order);
+        roots[i] = i < quarter
+                       ? plait_root_of_unity(i, order)
+                       : (plait_point){roots[i - quarter].imaginary, -roots[i - quarter].real};
     plait_status status = plait_points_upload(stream, roots, count, table);
     plait_free(roots);
     return status;

@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -65,15 +66,27 @@ int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns colu
            plait_blocker_bytes(options->length, columns);
 }
 
-static plait_status find_trends(plait_welch *self, plait_stream *stream, plait_frames frames,
-                                int64_t count) {
-    double length = (double)self->options.length;
-    bool sloped = self->options.detrend == PLAIT_DETREND_LINEAR && length > 1;
-    plait_summary_shape shape = {(int32_t)count, (int32_t)length, (int32_t)self->options.step,
-                                 .mean_scale = (float)(1 / length),
-                                 .slope_scale =
-                                     sloped ? (float)(12 / (length * (length * length - 1))) : 0};
-    return plait_summarise(&self->find_trends, stream, self->trends, frames, NULL, shape);
+static plait_summary_shape describe_windows(const plait_welch_options *options, int64_t count) {
+    double length = (double)options->length;
+    bool sloped = options->detrend == PLAIT_DETREND_LINEAR && length > 1;
+    return (plait_summary_shape){
+        (int32_t)count, (int32_t)length, (int32_t)options->step, .mean_scale = (float)(1 / length),
+        .slope_scale = sloped ? (float)(12 / (length * (length * length - 1))) : 0};
+}
+
+static plait_status add_in_steps(const plait_welch *self, plait_stream *stream, plait_frames frames,
+                                 plait_summary_shape windows) {
+    if (self->options.detrend != PLAIT_DETREND_NONE)
+        PLAIT_TRY(plait_summarise(&self->find_trends, stream, self->trends, frames, NULL, windows));
+    int width = frames.columns.width;
+    plait_dft_input input = {
+        {plait_frames_span(frames), windows.blocks, windows.step, width, frames.columns.pitch},
+        windows.length,
+        plait_buffer_span(self->taper),
+        plait_buffer_span(self->trends)};
+    int64_t rows = plait_dft_rows((plait_dft_size){self->options.padded, .real = true});
+    plait_blocks room = {plait_buffer_span(self->room), windows.blocks, rows, width, width};
+    return plait_dft_add_power(self->dft, stream, plait_buffer_span(self->sums), &input, room);
 }
 
 static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_frames frames,
@@ -81,18 +94,12 @@ static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_fra
     plait_welch *self = (plait_welch *)blocker;
     if (count == 0)
         return PLAIT_OK;
-    if (self->options.detrend != PLAIT_DETREND_NONE)
-        PLAIT_TRY(find_trends(self, stream, frames, count));
-    int width = frames.columns.width;
-    plait_dft_input input = {
-        {plait_frames_span(frames), count, blocker->step, width, frames.columns.pitch},
-        blocker->length,
-        plait_buffer_span(self->taper),
-        plait_buffer_span(self->trends)};
-    int64_t rows = plait_dft_rows((plait_dft_size){self->options.padded, .real = true});
-    plait_blocks room = {plait_buffer_span(self->room), count, rows, width, width};
+    plait_summary_shape windows = describe_windows(&self->options, count);
+    bool fresh = self->windows == 0;
     self->windows += count;
-    return plait_dft_add_power(self->dft, stream, plait_buffer_span(self->sums), &input, room);
+    return self->dft ? add_in_steps(self, stream, frames, windows)
+                     : plait_periodogram_add(&self->periodogram, stream, self->sums, frames,
+                                             self->taper, windows, fresh);
 }
 
 double plait_welch_weight(const plait_welch_options *options, int64_t index) {
@@ -100,17 +107,19 @@ double plait_welch_weight(const plait_welch_options *options, int64_t index) {
         return options->weights[index];
     const double *terms = cosine_terms[options->length > 1 ? options->window : PLAIT_TAPER_BOXCAR];
     double half_turns = 2 * (double)index / (double)options->length;
-    return terms[0] - terms[1] * plait_cos_pi(half_turns) + terms[2] * plait_cos_pi(2 * half_turns);
+    double weight = terms[0] - terms[1] * plait_cos_pi(half_turns);
+    return terms[2] == 0 ? weight : weight + terms[2] * plait_cos_pi(2 * half_turns);
 }
 
 /* The taper's size cancels in the result, so it is scaled to suit float32. */
-static plait_status fill_taper(plait_welch *self, float *taper) {
+static plait_status fill_taper(plait_welch *self, double *weights, float *taper) {
     double largest = 0;
-    for (int64_t i = 0; i < self->options.length; i++)
-        largest = fmax(largest, fabs(plait_welch_weight(&self->options, i)));
     for (int64_t i = 0; i < self->options.length; i++) {
-        double weight = taper[i] =
-            plait_signal_round(plait_welch_weight(&self->options, i) / largest);
+        weights[i] = plait_welch_weight(&self->options, i);
+        largest = fmax(largest, fabs(weights[i]));
+    }
+    for (int64_t i = 0; i < self->options.length; i++) {
+        double weight = taper[i] = plait_signal_round(weights[i] / largest);
         self->taper_sum += weight;
         self->taper_squares += weight * weight;
     }
@@ -123,9 +132,11 @@ static plait_status fill_taper(plait_welch *self, float *taper) {
 
 static plait_status upload_taper(plait_welch *self, plait_stream *stream) {
     float *taper = plait_allocate((size_t)self->options.length, sizeof *taper);
-    plait_status status = taper ? fill_taper(self, taper) : PLAIT_ERROR_MEMORY;
+    double *weights = plait_allocate((size_t)self->options.length, sizeof *weights);
+    plait_status status = taper && weights ? fill_taper(self, weights, taper) : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK)
         status = plait_upload(stream, PLAIT_FLOAT32, taper, self->options.length, &self->taper);
+    plait_free(weights);
     plait_free(taper);
     return status;
 }
@@ -142,31 +153,41 @@ static plait_status fill_with_zeros(plait_stream *stream, plait_buffer *buffer) 
     return status;
 }
 
+static plait_status make_steps(plait_welch *self, plait_stream *stream, plait_dft_size size) {
+    plait_device *device = plait_stream_device(stream);
+    int64_t all_columns = size.blocks * size.width;
+    PLAIT_TRY(plait_dft_create(stream, size, &self->dft));
+    PLAIT_TRY(plait_summariser_make(&self->find_trends, device, PLAIT_SUMMARY_TRENDS));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  PLAIT_TREND_ROWS * all_columns, &self->trends));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  plait_dft_rows(size) * all_columns, &self->room));
+    return self->options.detrend == PLAIT_DETREND_NONE ? fill_with_zeros(stream, self->trends)
+                                                       : PLAIT_OK;
+}
+
 plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                               const plait_welch_options *options, plait_columns columns,
                               bool roomy) {
     plait_device *device = plait_stream_device(stream);
     plait_dft_size size = choose_size(options, columns.width, roomy);
-    int64_t all_columns = size.blocks * size.width;
-    *welch = (plait_welch){.blocker = {take, options->length, options->step, .most = size.blocks},
+    bool fused = plait_periodogram_suits(options, device);
+    int64_t most = fused ? 2 * size.blocks : size.blocks; /* squares take half a spectrum's room */
+    *welch = (plait_welch){.blocker = {take, options->length, options->step, .most = most},
                            .options = *options};
     PLAIT_TRY(plait_blocker_make(&welch->blocker, device, columns));
     PLAIT_TRY(upload_taper(welch, stream));
-    PLAIT_TRY(plait_dft_create(stream, size, &welch->dft));
-    PLAIT_TRY(plait_summariser_make(&welch->find_trends, device, PLAIT_SUMMARY_TRENDS));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  PLAIT_TREND_ROWS * all_columns, &welch->trends));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  plait_dft_rows(size) * all_columns, &welch->room));
+    PLAIT_TRY(fused
+                  ? plait_periodogram_make(&welch->periodogram, stream, options, most * size.width)
+                  : make_steps(welch, stream, size));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   sum_count(options, size.width), &welch->sums));
-    if (options->detrend == PLAIT_DETREND_NONE)
-        PLAIT_TRY(fill_with_zeros(stream, welch->trends));
     return plait_welch_clear(welch, stream);
 }
 
 void plait_welch_release(plait_welch *welch) {
     plait_blocker_release(&welch->blocker);
+    plait_periodogram_release(&welch->periodogram);
     plait_dft_release(welch->dft);
     plait_buffer_release(welch->taper);
     plait_buffer_release(welch->trends);
@@ -177,7 +198,18 @@ void plait_welch_release(plait_welch *welch) {
 plait_status plait_welch_clear(plait_welch *welch, plait_stream *stream) {
     PLAIT_TRY(plait_blocker_end_run(&welch->blocker, stream));
     welch->windows = 0;
-    return fill_with_zeros(stream, welch->sums);
+    return welch->dft ? fill_with_zeros(stream, welch->sums) : PLAIT_OK;
+}
+
+/* Returns whether all are finite. It has no branch, so that a compiler can take several at once. */
+static bool scale_row(double *power, const float *sums, plait_columns columns, double factor) {
+    int overflowed = 0;
+    for (int column = 0; column < columns.analogue; column++) {
+        float sum = sums[column], lost = sums[column + columns.width];
+        overflowed |= !(fabsf(sum) <= FLT_MAX) | !(fabsf(lost) <= FLT_MAX);
+        power[column] = ((double)sum + lost) * factor;
+    }
+    return !overflowed;
 }
 
 static plait_status scale_sums(const plait_welch *self, const float *sums, double rate,
@@ -187,14 +219,10 @@ static plait_status scale_sums(const plait_welch *self, const float *sums, doubl
                                                   ? rate * self->taper_squares
                                                   : self->taper_sum * self->taper_sum);
     for (int64_t bin = 0; bin < plait_welch_bins(&self->options); bin++) {
-        const float *row = sums + 2 * bin * columns.width;
         double sides = bin == 0 || 2 * bin == self->options.padded ? 1 : 2;
-        for (int column = 0; column < columns.analogue; column++) {
-            double sum = (double)row[column] + row[column + columns.width];
-            if (!isfinite(sum))
-                return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal's power is too large for float32");
-            *power++ = sum * (sides / divisor);
-        }
+        if (!scale_row(power + bin * columns.analogue, sums + 2 * bin * columns.width, columns,
+                       sides / divisor))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the signal's power is too large for float32");
     }
     return PLAIT_OK;
 }

@@ -9,6 +9,7 @@
 
 #include "dsp/fft/dft.h"
 #include "dsp/measure/blocker.h"
+#include "dsp/measure/periodogram.h"
 #include "dsp/measure/summary.h"
 
 /* Frames go to its blocker; no window spans two runs. */
@@ -18,9 +19,11 @@ typedef struct plait_welch {
 
     plait_welch_options options;
     double taper_sum, taper_squares;
+    plait_buffer *taper, *sums;
+    plait_periodogram periodogram; /* where it suits, it is made in place of the rest */
     plait_dft *dft;
     plait_summariser find_trends;
-    plait_buffer *taper, *trends, *room, *sums;
+    plait_buffer *trends, *room;
 } plait_welch;
 
 /* Checks the options and fills in their defaults. The functions below take only the result. */

@@ -13,21 +13,35 @@ typedef struct request {
     double *power;
 } request;
 
-static plait_status collect(const plait_analysis *analysis, const plait_welch *welch,
-                            double *power) {
-    int64_t bins = plait_welch_bins(&welch->options), columns = analysis->signal->columns.analogue;
+static bool columns_are_channels(const plait_analysis *analysis) {
+    const plait_signal *signal = analysis->signal;
+    int same = 0;
+    while (same < signal->columns.analogue && signal->channels[same] == same)
+        same++;
+    return same == analysis->channels;
+}
+
+/* The rows widen in place, so the last goes first. */
+static plait_status spread_rows(const plait_analysis *analysis, double *power, int64_t bins) {
+    int64_t columns = analysis->signal->columns.analogue;
     double *found = plait_allocate((size_t)columns, sizeof *found);
     if (!found)
         return PLAIT_ERROR_MEMORY;
-    double rate = plait_fraction_to_double(analysis->signal->rate);
-    plait_status status = plait_welch_read(welch, analysis->stream, rate, power);
-    /* The rows widen in place, so the last goes first. */
-    for (int64_t bin = bins - 1; status == PLAIT_OK && bin >= 0; bin--) {
+    for (int64_t bin = bins - 1; bin >= 0; bin--) {
         memcpy(found, power + bin * columns, (size_t)columns * sizeof *found);
         plait_analysis_report(analysis, power + bin * analysis->channels, found);
     }
     plait_free(found);
-    return status;
+    return PLAIT_OK;
+}
+
+static plait_status collect(const plait_analysis *analysis, const plait_welch *welch,
+                            double *power) {
+    double rate = plait_fraction_to_double(analysis->signal->rate);
+    PLAIT_TRY(plait_welch_read(welch, analysis->stream, rate, power));
+    return columns_are_channels(analysis)
+               ? PLAIT_OK
+               : spread_rows(analysis, power, plait_welch_bins(&welch->options));
 }
 
 /* With the result, as it comes from the device and as it is collected. */

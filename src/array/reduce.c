@@ -27,13 +27,14 @@ static void write_kernel(plait_source *source, const void *key) {
     const char *value = plait_source_type(source, self->to);
     const char *stored = plait_number_type_of(self->from)->stored;
     bool locates = reduction >= PLAIT_REDUCE_ARGMIN;
-    plait_text_format(
-        &source->text,
-        "const int CHUNK = %d, LANES = %d, TEAM = %d;\n"
-        "const bool ALONG = TEAM == LANES, ADDS = %d, SEEKS_LEAST = %d, LOCATES = %d;\n"
-        "%s load(const %s *in, int at) {\n",
-        PLAIT_REDUCE_CHUNK, self->lanes, self->team, reduction == PLAIT_REDUCE_SUM,
-        reduction == PLAIT_REDUCE_MIN || reduction == PLAIT_REDUCE_ARGMIN, locates, value, stored);
+    plait_text_format(&source->text,
+                      "const int CHUNK = %d, LANES = %d, TEAM = %d;\n"
+                      "const bool ALONG = %d, ADDS = %d, SEEKS_LEAST = %d, LOCATES = %d;\n"
+                      "%s load(const %s *in, int at) {\n",
+                      PLAIT_REDUCE_CHUNK, self->lanes, self->team, self->team > FEW,
+                      reduction == PLAIT_REDUCE_SUM,
+                      reduction == PLAIT_REDUCE_MIN || reduction == PLAIT_REDUCE_ARGMIN, locates,
+                      value, stored);
     plait_term loaded = plait_source_load(source, self->from, "in", "at");
     loaded = plait_source_convert(source, loaded, self->to, false);
     plait_text_format(&source->text, "    return %s;\n}\nvoid store(%s *out, int at, %s x) {\n",
@@ -54,11 +55,14 @@ static plait_argument argument_of(const plait_reduce_pass *pass, const plait_vie
                                             : (plait_span){pass->results.buffer, 0, 0});
 }
 
-/* How many items share a chunk. */
-static uint8_t team_for(int64_t length, int64_t inner) {
+/* How many items share a chunk. In a short one, joining many items' positions would dominate. */
+static uint8_t team_for(int64_t length, int64_t inner, bool locates) {
     if (length <= FEW)
         return 1;
-    return inner < FEW && length > LONG_LINE ? PLAIT_REDUCE_LANES : FEW;
+    if (inner >= FEW || length <= LONG_LINE)
+        return FEW;
+    return locates && length <= PLAIT_REDUCE_CHUNK / 4 ? PLAIT_REDUCE_LANES / 2
+                                                       : PLAIT_REDUCE_LANES;
 }
 
 static plait_status launch(plait_stream *stream, const plait_reduce_pass *pass, int64_t first) {
@@ -69,7 +73,7 @@ static plait_status launch(plait_stream *stream, const plait_reduce_pass *pass, 
                    (uint8_t)pass->in.dtype,
                    (uint8_t)pass->results.dtype,
                    .lanes = length <= FEW ? FEW : PLAIT_REDUCE_LANES,
-                   .team = team_for(length, inner)};
+                   .team = team_for(length, inner, pass->positions.buffer != NULL)};
     void *kernel = NULL;
     PLAIT_TRY(plait_source_build(stream->device, write_kernel, &self, sizeof self, &kernel));
     int32_t sizes[] = {(int32_t)length, (int32_t)inner, (int32_t)pass->results.extents[1],

@@ -167,6 +167,7 @@ static plait_status launch(const plait_codec *codec, const direction *way, plait
     plait_columns columns = frames.columns;
     plait_codec_shape shape = {(int32_t)count, way->channels, columns.analogue,
                                columns.width,  columns.pitch, .digital = codec->digital_count};
+    int spare = way == &codec->decoding ? columns.width - columns.analogue : 0;
     if (way == &codec->encoding)
         shape.sampling = find_sampling(codec, codec->ratio, frames.range.start);
     plait_routine_call call = {
@@ -174,7 +175,7 @@ static plait_status launch(const plait_codec *codec, const direction *way, plait
                   plait_buffer_span(way->map), tally},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * way->channels,
+        .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * (way->channels + spare),
         .tasks = plait_divide_up(count, plait_codec_task_frames(&shape)),
     };
     return plait_routine_launch(&way->routine, stream, &call);

@@ -47,11 +47,16 @@ static plait_status prepare_network(common *self, plait_stream *stream, plait_is
     return plait_upload(stream, PLAIT_INT32, network, length, &self->device_lists);
 }
 
+static bool has_few_columns(const common *self) {
+    return self->base.input.columns.spatial <= PLAIT_STRIP;
+}
+
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     common *self = (common *)base;
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
-    plait_constant constants[] = {{"SOURCES", self->longest}, {"LISTED", self->groups > 0}};
+    plait_constant constants[] = {
+        {"SOURCES", self->longest}, {"LISTED", self->groups > 0}, {"ALONE", has_few_columns(self)}};
     plait_routine_source source = {
         .task = self->median ? PLAIT_VECTOR_PICK(plait_subtract_median, isa)
                              : PLAIT_VECTOR_PICK(plait_subtract_mean, isa),
@@ -72,8 +77,10 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return plait_upload(stream, PLAIT_INT32, self->lists, self->length, &self->device_lists);
 }
 
-static int subgroup_size(const plait_stream *stream) {
-    return plait_device_describe(plait_stream_device(stream))->subgroup_size;
+static int count_frame_items(const common *self, const plait_device *device) {
+    if (!self->median)
+        return PLAIT_STRIP;
+    return has_few_columns(self) ? 1 : plait_device_describe(device)->subgroup_size;
 }
 
 static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
@@ -90,7 +97,7 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
                   plait_buffer_span(self->spare)},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = count * (self->median ? subgroup_size(stream) : PLAIT_STRIP),
+        .items = count * count_frame_items(self, plait_stream_device(stream)),
         .tasks = plait_divide_up(count, PLAIT_COMMON_TASK_FRAMES),
     };
     return plait_routine_launch(dealt ? &self->dealt : &self->routine, stream, &call);

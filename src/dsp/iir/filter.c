@@ -27,6 +27,12 @@ enum {
     SHORT_BATCH = 4
 };
 
+enum {
+    PROJECT_BATCH = 8,   /* BATCH in project.plk */
+    SPREAD_BATCH = 16,   /* likewise, for the least tile */
+    BUSY_ITEMS = 1 << 14 /* with fewer, a GPU mostly waits for their loads */
+};
+
 /* The states that tables.h names, kept for each block in two rings. Block -1 has an `end`: the
  * states in which the signal is entered. */
 typedef enum state_name {
@@ -49,7 +55,8 @@ typedef struct filter {
     plait_columns columns; /* of the frames and the states, as the device arranges them */
     plait_schedule schedule;
     plait_routine project, sweep;
-    int tile; /* TILE in project.plk */
+    int tile;             /* TILE in project.plk */
+    plait_routine spread; /* `project` with the least tile; on a GPU only */
     device_table tables[PLAIT_TABLE_COUNT];
     plait_buffer *ends, *starts, *anchor, *scratch;
     plait_buffer *bookmark, *marked_end;
@@ -123,29 +130,38 @@ static int choose_tile(const filter *self, const plait_device *device) {
     return plait_table_pitch((int)plait_divide_up(rows_per_block(self), tiles));
 }
 
-static plait_status make_routines(filter *self, plait_device *device) {
+static plait_status make_projection(const filter *self, plait_device *device, int tile, int batch,
+                                    plait_routine *routine) {
     plait_isa isa = plait_routine_isa(device);
+    const plait_device_info *info = plait_device_describe(device);
+    plait_constant constants[] = {
+        {"TILE", tile}, {"BATCH", batch}, {"SKIPS", info->target != PLAIT_TARGET_WEBGPU}};
+    plait_routine_source source = {plait_columns_are_packed(self->columns)
+                                       ? PLAIT_VECTOR_PICK(plait_project_pieces, isa)
+                                       : PLAIT_VECTOR_PICK(plait_project_panel, isa),
+                                   project_source,
+                                   "project.plk",
+                                   "project",
+                                   constants,
+                                   PLAIT_COUNT(constants)};
+    return plait_routine_make(routine, device, &source);
+}
+
+static plait_status make_routines(filter *self, plait_device *device) {
     self->tile = choose_tile(self, device);
-    plait_constant tile = {"TILE", self->tile};
+    PLAIT_TRY(make_projection(self, device, self->tile, PROJECT_BATCH, &self->project));
+    if (plait_device_describe(device)->gpu)
+        PLAIT_TRY(make_projection(self, device, PLAIT_TABLE_TILE, SPREAD_BATCH, &self->spread));
     plait_constant constants[] = {
         {"SECTIONS", self->cascade.count},
         {"CAUSAL", self->causal},
         {"BATCH", plait_routine_unrolls_far(device) ? LONG_BATCH : SHORT_BATCH}};
-    plait_routine_source project = {plait_columns_are_packed(self->columns)
-                                        ? PLAIT_VECTOR_PICK(plait_project_pieces, isa)
-                                        : PLAIT_VECTOR_PICK(plait_project_panel, isa),
-                                    project_source,
-                                    "project.plk",
-                                    "project",
-                                    &tile,
-                                    1};
-    plait_routine_source sweep = {PLAIT_VECTOR_PICK(plait_sweep_panel, isa),
+    plait_routine_source sweep = {PLAIT_VECTOR_PICK(plait_sweep_panel, plait_routine_isa(device)),
                                   sweep_source,
                                   "sweep.plk",
                                   "sweep",
                                   constants,
                                   PLAIT_COUNT(constants)};
-    PLAIT_TRY(plait_routine_make(&self->project, device, &project));
     return plait_routine_make(&self->sweep, device, &sweep);
 }
 
@@ -250,15 +266,16 @@ static plait_status project(const filter *self, plait_stream *stream, const devi
     shape.width = columns.width;
     shape.pitch = columns.pitch;
     shape.reach = table->inputs / shape.depth;
+    int64_t quads = plait_round_up(count * (columns.width / 4), PLAIT_PROJECT_GROUP);
+    bool spreads = self->spread.kernel && quads < BUSY_ITEMS;
     plait_routine_call call = {
         .spans = {to.span, source, table->weights, plait_buffer_span(self->anchor)},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = plait_round_up(count * (columns.width / 4), PLAIT_PROJECT_GROUP) *
-                 plait_divide_up(table->outputs, self->tile),
+        .items = quads * plait_divide_up(table->outputs, spreads ? PLAIT_TABLE_TILE : self->tile),
         .tasks = count_project_tasks(columns, count),
     };
-    return plait_routine_launch(&self->project, stream, &call);
+    return plait_routine_launch(spreads ? &self->spread : &self->project, stream, &call);
 }
 
 /* Sets states of `blocks` from the samples that start at frame `first`. */

@@ -27,7 +27,7 @@ static plait_status make(plait_device *device, plait_matmul **matmul) {
     if (info->target != PLAIT_TARGET_CPU)
         PLAIT_TRY(plait_device_kernel(device, matmul_source, "matmul",
                                       PLAIT_KERNEL_OPTIONS(.file_name = "matmul.plk"), &kernel));
-    if (info->gpu && info->target != PLAIT_TARGET_WEBGPU) /* which has no wide loads */
+    if (info->gpu && info->target != PLAIT_TARGET_WEBGPU) /* whose drivers take too long over it */
         PLAIT_TRY(plait_device_kernel(device, matmul_wide_source, "matmul_wide",
                                       PLAIT_KERNEL_OPTIONS(.file_name = "matmul_wide.plk"),
                                       &wide_kernel));

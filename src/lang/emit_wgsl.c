@@ -54,8 +54,12 @@ static void print_launch_block(const plait_program *program, plait_text *text) {
 static void print_shared(const plait_program *program, plait_text *text) {
     bool atomic = false;
     for (const plk_variable *shared = program->shared; shared; shared = shared->next) {
-        plk_wgsl(text, shared->atomic ? "var<workgroup> %V: %A;\n" : "var<workgroup> %V: %T;\n",
-                 shared, shared->type);
+        plk_wgsl(text, "var<workgroup> %V: ", shared);
+        plk_wgsl(text,
+                 shared->atomic                 ? "%A;\n"
+                 : plk_wgsl_is_in_fours(shared) ? "%F;\n"
+                                                : "%T;\n",
+                 shared->type);
         atomic |= shared->atomic;
     }
     if (atomic)
@@ -65,7 +69,7 @@ static void print_shared(const plait_program *program, plait_text *text) {
 /* A pointer parameter, which the body reaches only through functions. */
 typedef struct buffer {
     const plk_variable *pointer;
-    const plk_type *element;
+    const plk_type *element; /* a vector, if it is in fours */
     int extra_windows, window_words;
     bool narrow, atomic;
 } buffer;
@@ -73,13 +77,13 @@ typedef struct buffer {
 /* Finishes a function of `index`. In `action`, `word` points to the word that holds the element,
  * which takes `bits` bits from bit `shift`. */
 static void print_access(const buffer *self, const char *action, plait_text *text) {
-    int bits = 8 * (int)self->element->size;
+    int bits = 8 * (int)self->element->size, lanes = bits > 32 ? bits / 32 : 1;
     plk_wgsl(text, " {\n    let at = launch.%V[0] + u32(index);\n", self->pointer);
     if (self->narrow)
         plk_wgsl(text, "    let bits = %du;\n    let shift = (at * bits) & 31u;\n", bits);
-    plk_wgsl(text, "    let place = at / %du;\n", 32 / bits);
+    plk_wgsl(text, "    let place = at / %du;\n", self->narrow ? 32 / bits : lanes);
     for (int window = self->extra_windows; window >= 0; window--) {
-        uint32_t start = (uint32_t)window * (uint32_t)self->window_words;
+        uint32_t start = (uint32_t)window * (uint32_t)(self->window_words / lanes);
         plait_text_append(text, window < self->extra_windows ? "    else " : "    ");
         if (window > 0)
             plait_text_format(text, "if place >= %uu ", start);
@@ -135,6 +139,8 @@ static void print_buffers(const plait_program *program, const plait_wgsl_windows
         if (pointer->storage != STORAGE_BUFFER)
             continue;
         const plk_type *element = pointer->type->element;
+        if (plk_wgsl_is_in_fours(pointer))
+            element = plk_vector_type(element, 4);
         bool narrow = element->kind == TYPE_NARROW;
         buffer self = {pointer,
                        element,

@@ -136,7 +136,6 @@ bool plk_is_integer(const plk_type *type);
 /* The first offset from `offset` on at which a value of the type may lie. */
 size_t plk_align(size_t offset, const plk_type *type);
 const plk_type *plk_builtin_type(const char *name);
-const plk_type *plk_vector_type(const plk_type *element, int count);
 bool plk_starts_type(const plk_parser *parser, const plk_token *token);
 const plk_type *plk_parse_type(plk_parser *parser);
 

@@ -78,6 +78,24 @@ bool plk_wgsl_is_atomic(const plk_variable *variable, const plk_type *type) {
     return variable && variable->atomic && type != &plk_float;
 }
 
+bool plk_wgsl_is_in_fours(const plk_variable *variable) {
+    const plk_type *row = variable->type;
+    if (variable->uses == 0 || variable->uses_in_fours < variable->uses)
+        return false;
+    while (row->element->kind == TYPE_ARRAY)
+        row = row->element;
+    return row->element->kind != TYPE_NARROW && row->element->kind != TYPE_STRUCT &&
+           row->count % 4 == 0;
+}
+
+static void print_type_in_fours(plait_text *text, const plk_type *type) {
+    if (type->kind == TYPE_ARRAY)
+        plk_wgsl(text, "array<%F, %d>", type->element,
+                 type->count / (type->element->kind == TYPE_ARRAY ? 1 : 4));
+    else
+        plk_wgsl(text, "vec4<%T>", type);
+}
+
 static void print_type(plait_text *text, const plk_type *type, bool atomic) {
     static const char *const scalars[] = {[TYPE_BOOL] = "bool",
                                           [TYPE_INT] = "i32",
@@ -155,6 +173,8 @@ static void print_blank(plait_text *text, char letter, const void *subject) {
         print_value(text, subject);
     else if (letter == 'P')
         print_place(text, subject);
+    else if (letter == 'F')
+        print_type_in_fours(text, subject);
     else
         print_type(text, subject, letter == 'A');
 }

@@ -18,6 +18,7 @@
  *   %s  a string        %V  a plk_variable's name          %E  a plk_expression's value
  *   %d  an int          %T  a plk_type                     %P  a plk_expression as a place
  *                       %A  a plk_type, made atomic
+ *                       %F  a plk_type, with its scalars in fours
  */
 void plk_wgsl(plait_text *text, const char *format, ...);
 
@@ -26,6 +27,10 @@ const char *plk_wgsl_atomic(plk_operation operation);
 
 /* Whether a value of this type is, as a part of `variable`, an atomic or holds any. */
 bool plk_wgsl_is_atomic(const plk_variable *variable, const plk_type *type);
+
+/* Whether a buffer or a shared array is one of vectors. WGSL gives memory one type, and a store to
+ * one lane may disturb the others, so that is only if load4 and store4 are all that use it. */
+bool plk_wgsl_is_in_fours(const plk_variable *variable);
 
 void plk_wgsl_body(const plait_program *program, plait_text *text);
 

@@ -104,8 +104,19 @@ static void print_declaration(writer *out, const plk_statement *statement) {
         print_parts(out, target, statement->value);
 }
 
-/* A wide load or store goes lane by lane, since a binding has one type. */
-static void print_transfer(writer *out, const plk_statement *statement) {
+static void print_whole_transfer(writer *out, const plk_statement *statement) {
+    const plk_expression *first = statement->value->operands[0];
+    const plk_expression *array = first->operands[0], *index = first->operands[1];
+    bool buffer = first->variable->storage == STORAGE_BUFFER;
+    if (statement->target)
+        plk_wgsl(line(out), buffer ? "%P = load_%P(%E);" : "%P = %P[u32(%E) / 4u];",
+                 statement->target, array, index);
+    else
+        plk_wgsl(line(out), buffer ? "store_%P(%E, %E);" : "%P[u32(%E) / 4u] = %E;", array, index,
+                 statement->value->operands[1]);
+}
+
+static void print_transfer_by_lanes(writer *out, const plk_statement *statement) {
     plk_expression first = *statement->value->operands[0], array = *first.operands[0];
     plk_expression *vector = statement->target ? statement->target : statement->value->operands[1];
     temporary row, start;
@@ -138,8 +149,10 @@ static void print_atomic(writer *out, const plk_statement *statement) {
 
 static void print_effect(writer *out, const plk_statement *statement) {
     plk_operation operation = statement->value->operation;
-    if (operation < OP_ATOMIC_ADD)
-        print_transfer(out, statement);
+    if (operation < OP_ATOMIC_ADD && plk_wgsl_is_in_fours(statement->value->operands[0]->variable))
+        print_whole_transfer(out, statement);
+    else if (operation < OP_ATOMIC_ADD)
+        print_transfer_by_lanes(out, statement);
     else if (operation < OP_BARRIER)
         print_atomic(out, statement);
     else if (operation > OP_BARRIER)

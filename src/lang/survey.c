@@ -50,9 +50,13 @@ static void count_expression(const census *seen, const plk_expression *node) {
     count_type(program, node->type);
     if (node->kind == EXPRESSION_VARIABLE && node->variable->storage == STORAGE_PRIVATE)
         node->variable->kept |= node->variable->region != seen->region;
+    if (node->kind == EXPRESSION_VARIABLE)
+        node->variable->uses++;
     if (node->kind == EXPRESSION_OPERATION) {
         plk_operation operation = node->operation;
         program->uses[operation] = true;
+        if (operation == OP_LOAD4 || operation == OP_STORE4)
+            node->operands[0]->variable->uses_in_fours++;
         program->uses_subgroups |= operation > OP_BARRIER;
         program->signature.inexact |= (operation >= OP_SQRT && operation <= OP_POW) ||
                                       (operation == OP_DIVIDE && node->type == &plk_float);

@@ -68,6 +68,7 @@ extern const plk_type plk_bool, plk_int, plk_uint, plk_long, plk_ulong, plk_floa
 /* Whether it is, or holds, a scalar of 64 bits. Such a type is aligned to 8 bytes. */
 bool plk_is_wide(const plk_type *type);
 bool plk_is_real(const plk_type *type);
+const plk_type *plk_vector_type(const plk_type *element, int count);
 
 typedef enum plk_storage {
     STORAGE_PRIVATE,
@@ -86,7 +87,8 @@ struct plk_variable {
     bool varying; /* may differ between the items of a group */
     bool kept;    /* private, and used after a barrier or subgroup operation that it precedes */
     int region;   /* how many of those come before its declaration */
-    plk_variable *next; /* among the parameters, or among the shared variables */
+    int uses, uses_in_fours; /* in the kernel: all of them, and those by load4 and store4 */
+    plk_variable *next;      /* among the parameters, or among the shared variables */
 };
 
 typedef union plk_value {

@@ -7,8 +7,7 @@
 #include <string.h>
 
 enum {
-    BINDING_ALIGNMENT = 256, /* the most that WebGPU lets a device ask for */
-    WORD = 4
+    BINDING_ALIGNMENT = 256 /* the most that WebGPU lets a device ask for */
 };
 
 /* The program, compiled for one arrangement of windows. */
@@ -142,12 +141,12 @@ static plait_wgsl_windows align_pointers(const plait_webgpu *self, plait_launch 
             continue;
         plait_region *region = &launch->pointers[place];
         if (region->bytes == 0) /* a binding cannot be empty */
-            *region = (plait_region){region->memory, 0, WORD};
+            *region = (plait_region){region->memory, 0, PLAIT_WEBGPU_GRAIN};
         size_t skip = region->offset % BINDING_ALIGNMENT;
         uint64_t first = skip / plait_dtype_size(parameter->dtype);
         memcpy(launch->block.bytes + parameter->offset, &first, sizeof first);
         region->offset -= skip;
-        region->bytes = (size_t)plait_round_up((int64_t)(skip + region->bytes), WORD);
+        region->bytes = (size_t)plait_round_up((int64_t)(skip + region->bytes), PLAIT_WEBGPU_GRAIN);
         windows.extra[place] = (uint32_t)((region->bytes - 1) / self->window_bytes);
         if (windows.extra[place++] > 0)
             windows.bytes = self->window_bytes;

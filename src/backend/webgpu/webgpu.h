@@ -12,12 +12,14 @@
 #include "backend/backend.h"
 #include "backend/webgpu/api.h"
 #include "base/library.h"
+#include "base/pool.h"
 
 typedef struct plait_wgpu_functions {
     PLAIT_WGPU_FUNCTIONS(PLAIT_FUNCTION_FIELD)
 } plait_wgpu_functions;
 
 enum {
+    PLAIT_WEBGPU_GRAIN = 16,  /* bytes of a kernel's widest access; allocations are multiples */
     PLAIT_WEBGPU_STAGES = 16, /* in each direction */
     PLAIT_WEBGPU_STAGE_BYTES = 8 << 20
 };
@@ -46,6 +48,7 @@ typedef struct plait_webgpu {
     uint64_t submitted, finished;
     void *block; /* for the launch block */
     plait_webgpu_stage uploads[PLAIT_WEBGPU_STAGES], downloads[PLAIT_WEBGPU_STAGES];
+    plait_pool *copiers; /* fill and empty the stages; NULL until a large copy */
 
     /* For copies that WebGPU cannot make; NULL until they are needed. */
     void *scratch;

@@ -1,17 +1,44 @@
 /* Copies between the host and the device, by way of buffers that the host can map. */
 #include "backend/webgpu/webgpu.h"
 #include "base/integer.h"
+#include "base/machine.h"
 
 #include <string.h>
 
 enum {
     STAGES = PLAIT_WEBGPU_STAGES,
     STAGE_BYTES = PLAIT_WEBGPU_STAGE_BYTES,
-    WORD = 4
+    WORD = 4,
+    SLICE_BYTES = 256 << 10, /* that one thread copies at a time */
+    MOST_COPIERS = 8
 };
 
 static size_t whole_words(size_t bytes) {
     return (bytes + WORD - 1) / WORD * WORD;
+}
+
+typedef struct copying {
+    char *to;
+    const char *from;
+    int64_t bytes;
+} copying;
+
+static void copy_slice(void *context, int64_t index) {
+    const copying *job = context;
+    int64_t start = index * SLICE_BYTES;
+    memcpy(job->to + start, job->from + start, (size_t)plait_min(job->bytes - start, SLICE_BYTES));
+}
+
+/* One thread copies several times more slowly than the bus, but it will do if no others start. */
+static void copy_on_host(plait_webgpu *self, copying job) {
+    int64_t slices = plait_divide_up(job.bytes, SLICE_BYTES);
+    bool large = slices >= MOST_COPIERS;
+    if (large && !self->copiers)
+        plait_pool_create((int)plait_min(plait_machine_threads(), MOST_COPIERS), &self->copiers);
+    if (large && self->copiers)
+        plait_pool_run(self->copiers, slices, copy_slice, &job);
+    else
+        memcpy(job.to, job.from, (size_t)job.bytes);
 }
 
 static void on_map(uint32_t status, plait_wgpu_string message, void *context, void *unused) {
@@ -53,7 +80,7 @@ static plait_status deliver(plait_webgpu *self, plait_webgpu_stage *stage) {
     PLAIT_TRY(check_mapped(self, stage));
     const char *bytes = self->call->wgpuBufferGetConstMappedRange(
         stage->buffer, 0, whole_words(stage->skip + stage->bytes));
-    memcpy(stage->destination, bytes + stage->skip, stage->bytes);
+    copy_on_host(self, (copying){stage->destination, bytes + stage->skip, (int64_t)stage->bytes});
     self->call->wgpuBufferUnmap(stage->buffer);
     stage->mapped = false;
     return plait_webgpu_check(self);
@@ -108,7 +135,8 @@ static plait_status upload_part(plait_webgpu *self, plait_region to, const char 
                    PLAIT_WGPU_BufferUsage_MapWrite | PLAIT_WGPU_BufferUsage_CopySrc, &stage));
     PLAIT_TRY(check_mapped(self, stage));
     plait_region staged = {{stage->buffer, NULL}, 0, whole_words(to.bytes)};
-    memcpy(self->call->wgpuBufferGetMappedRange(stage->buffer, 0, staged.bytes), from, to.bytes);
+    char *mapped = self->call->wgpuBufferGetMappedRange(stage->buffer, 0, staged.bytes);
+    copy_on_host(self, (copying){mapped, from, (int64_t)to.bytes});
     self->call->wgpuBufferUnmap(stage->buffer);
     stage->mapped = false;
     plait_status status = copy_from_stage(self, to, staged);

@@ -27,6 +27,7 @@ static void webgpu_close(void *context) {
         release_buffer(self, self->uploads[i].buffer);
         release_buffer(self, self->downloads[i].buffer);
     }
+    plait_pool_release(self->copiers);
     release_buffer(self, self->scratch);
     release_buffer(self, self->block);
     plait_webgpu_unload(self, self->mover);

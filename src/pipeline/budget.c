@@ -15,6 +15,7 @@ enum {
     CPU_CHUNK_BYTES = 16 << 20,
     GPU_CHUNK_BYTES = 32 << 20,
     CPU_CHUNK_FRAMES = 4096,
+    LONG_CHUNK_BYTES = 512 << 20, /* with no copies to overlap, fewer launches are better */
     SHORTEST_CHUNK = 256,
     ROUNDING_SHARE = 8 /* the allocator may add one part in this many */
 };
@@ -99,6 +100,25 @@ static int64_t cpu_chunk_bytes(const plait_engine *engine) {
     return plait_clamp(CPU_CHUNK_FRAMES * frame, CPU_CHUNK_BYTES, 2 * (int64_t)CPU_CHUNK_BYTES);
 }
 
+static bool fits(sizes needed, sizes limits) {
+    return needed.total <= limits.total && needed.on_device <= limits.on_device &&
+           needed.largest_buffer <= limits.largest_buffer;
+}
+
+static void choose_long_chunk(plait_engine *engine, const plait_plan_options *options,
+                              sizes limits) {
+    engine->long_chunk = engine->chunk;
+    if (!engine->resident.buffer || !plait_device_describe(options->device)->gpu ||
+        options->chunk > 0 || options->memory > 0)
+        return;
+    int64_t chunk = plait_chain_fit_chunk(engine->chain, LONG_CHUNK_BYTES);
+    sizes needed = count_bytes(engine, true, chunk);
+    if (fits(needed, limits)) {
+        engine->long_chunk = chunk;
+        engine->bytes = needed.total;
+    }
+}
+
 plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_options *options) {
     const plait_device_info *device = plait_device_describe(options->device);
     bool gpu = device->target != PLAIT_TARGET_CPU;
@@ -109,14 +129,13 @@ plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_op
     int64_t shortest =
         plait_min(plait_scale_up(SHORTEST_CHUNK, engine->chain->ratio), SHORTEST_CHUNK);
     sizes limits = find_limits(engine, options), needed = count_bytes(engine, gpu, chunk);
-    while (chunk > shortest &&
-           (needed.total > limits.total || needed.on_device > limits.on_device ||
-            needed.largest_buffer > limits.largest_buffer)) {
+    while (chunk > shortest && !fits(needed, limits)) {
         chunk = plait_max(chunk / 2, shortest);
         needed = count_bytes(engine, gpu, chunk);
     }
     engine->chunk = chunk;
     engine->bytes = needed.total;
     engine->least_bytes = count_bytes(engine, gpu, plait_min(chunk, shortest)).total;
+    choose_long_chunk(engine, options, limits);
     return check_fit(engine, device, needed, limits);
 }

@@ -40,11 +40,27 @@ static plait_status make_mirror(plait_mirror *mirror, plait_device *device, plai
                : plait_buffer_create(device, PLAIT_ON_DEVICE, dtype, count, &mirror->device);
 }
 
+static int64_t most_input(const plait_engine *engine) {
+    return plait_chain_demand(engine->chain, 0, engine->long_chunk).frames;
+}
+
+plait_status plait_engine_make_inlets(plait_engine *engine) {
+    plait_device *device = plait_stream_device(engine->compute);
+    plait_dtype dtype = plait_description_dtype(engine->input.staged);
+    int64_t count = most_input(engine) * plait_description_channels(engine->input.staged);
+    for (int i = 0; i < engine->slot_count; i++) {
+        plait_mirror *inlet = &engine->slots[i].input;
+        if (!engine->resident.buffer)
+            PLAIT_TRY(make_mirror(inlet, device, dtype, count));
+        else if (!inlet->device && !is_cpu(device))
+            PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, dtype, count, &inlet->device));
+    }
+    return PLAIT_OK;
+}
+
 static plait_status make_slot(plait_engine *engine, plait_slot *slot, plait_device *device,
-                              int64_t input_frames, int64_t output_frames) {
-    const plait_description *input = engine->input.staged, *output = engine->output.staged;
-    PLAIT_TRY(make_mirror(&slot->input, device, plait_description_dtype(input),
-                          input_frames * plait_description_channels(input)));
+                              int64_t output_frames) {
+    const plait_description *output = engine->output.staged;
     PLAIT_TRY(make_mirror(&slot->output, device, plait_description_dtype(output),
                           output_frames * plait_description_channels(output)));
     PLAIT_TRY(make_mirror(&slot->tally, device, PLAIT_UINT32, PLAIT_TALLY_COUNT));
@@ -80,7 +96,7 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     if (engine->chunk >= chain->output.frames) /* no two passes then overlap */
         engine->slot_count = 1;
 
-    int64_t input_frames = plait_chain_demand(chain, 0, engine->chunk).frames;
+    int64_t input_frames = most_input(engine);
     int64_t output_frames = plait_min(engine->chunk, chain->output.frames);
     PLAIT_TRY(plait_stream_create(device, &engine->upload));
     PLAIT_TRY(plait_stream_create(device, &engine->compute));
@@ -88,11 +104,13 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     PLAIT_TRY(allocate_port(&engine->input, input_frames));
     PLAIT_TRY(allocate_port(&engine->output, output_frames));
     for (int i = 0; i < engine->slot_count; i++)
-        PLAIT_TRY(make_slot(engine, &engine->slots[i], device, input_frames, output_frames));
+        PLAIT_TRY(make_slot(engine, &engine->slots[i], device, output_frames));
+    if (!engine->resident.buffer)
+        PLAIT_TRY(plait_engine_make_inlets(engine));
     plait_codec_route route = {engine->input.staged, engine->output.staged, chain->output.origins,
                                chain->ratio, input_frames};
     PLAIT_TRY(plait_codec_create(engine->compute, &route, &engine->codec));
-    return plait_chain_prepare(chain, engine->compute, engine->chunk);
+    return plait_chain_prepare(chain, engine->compute, engine->long_chunk);
 }
 
 plait_array *plait_engine_wrap(const plait_engine *engine, const plait_port *port, void *frames,

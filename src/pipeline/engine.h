@@ -45,6 +45,7 @@ typedef struct plait_engine {
     plait_port input, output;
     plait_span resident; /* the recording's samples, if kernels can read them where they are */
     int64_t chunk;
+    int64_t long_chunk;  /* longer only with a resident recording, for jobs that stay on a GPU */
     int64_t bytes;       /* that count against the limit on memory */
     int64_t least_bytes; /* that would, with the shortest chunk */
     plait_stream *upload, *compute, *download;
@@ -65,6 +66,9 @@ void plait_engine_release(plait_engine *engine);
  * with no copy. Otherwise it returns NULL. */
 plait_array *plait_engine_wrap(const plait_engine *engine, const plait_port *port, void *frames,
                                int64_t count, plait_array_storage *storage);
+
+/* Gives the slots room for input. With a resident recording, that waits for a job that needs it. */
+plait_status plait_engine_make_inlets(plait_engine *engine);
 
 /* Leaves no work queued. */
 plait_status plait_engine_run(plait_engine *engine, plait_job *job);

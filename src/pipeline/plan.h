@@ -69,7 +69,8 @@ const plait_signal *plait_plan_signal(const plait_plan *plan);
 plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream);
 
 /* Fits the stages, and gives the job's scanner its ranges of the output, which do not overlap. A
- * pipe has one range. It works without stages too. No part is longer than plan->engine.chunk. */
+ * pipe has one range. It works without stages too. No part is longer than the engine's long chunk.
+ */
 plait_status plait_plan_scan(plait_plan *plan, plait_job job);
 
 #endif

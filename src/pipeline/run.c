@@ -253,11 +253,24 @@ static plait_status run_segments(run *self) {
     return PLAIT_OK;
 }
 
+static bool is_on_device(plait_span span) {
+    return span.buffer && !plait_span_data(span);
+}
+
+/* Such passes have nothing to overlap, and are too few to repay starting threads. */
+static bool takes_long_chunks(const plait_engine *engine, const plait_job *job) {
+    return engine->long_chunk > engine->chunk && (!job->input.buffer || is_on_device(job->input)) &&
+           (job->scanner || is_on_device(job->output));
+}
+
 plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
     /* The child of a fork lacks the page-locked memory, so it must fail before it loads. */
     PLAIT_TRY(plait_stream_wait(engine->upload));
+    if (engine->resident.buffer && job->input.buffer && !is_on_device(job->input))
+        PLAIT_TRY(plait_engine_make_inlets(engine));
     int depth = engine->chain->count - job->skipped;
-    run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, engine->chunk).chunk,
+    int64_t chunk = takes_long_chunks(engine, job) ? engine->long_chunk : engine->chunk;
+    run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, chunk).chunk,
                 .progress = {.activity = job->activity}};
     plait_array_storage storage;
     plait_array *in_place =
@@ -269,8 +282,8 @@ plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
                                    : engine->resident;
     for (int i = 0; i < job->range_count; i++)
         self.progress.total += length(job->ranges[i]);
-    bool moves_frames = !self.input.buffer || job->sink || engine->slots->input.device;
-    self.overlaps = moves_frames && self.progress.total > self.chunk;
+    bool moves_frames = !self.input.buffer || job->sink || engine->slots->output.device;
+    self.overlaps = moves_frames && chunk == engine->chunk && self.progress.total > self.chunk;
     plait_error error = {0};
     plait_error_keep(&error, run_segments(&self));
     if (error.status != PLAIT_OK) {

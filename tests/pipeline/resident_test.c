@@ -2,6 +2,7 @@
 #include "pipeline/fixture.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static plait_array *upload_samples(const test_device *on, made_up *input, plait_shape shape) {
     result samples = run_stages(input, "", NULL);
@@ -77,6 +78,47 @@ static void a_plan_reads_and_makes_arrays(void **state) {
     check_plan(*state, PLAIT_INT16, "");
 }
 
+static void check_applied_on_host(const test_device *on, plait_plan *plan, made_up *input,
+                                  result expected) {
+    result samples = run_stages(input, "", NULL);
+    plait_buffer *from = NULL, *to = NULL;
+    assert_ok(plait_buffer_create(on->device, PLAIT_ON_HOST, input->dtype, input->frames, &from));
+    assert_ok(plait_buffer_create(on->device, PLAIT_ON_HOST, input->dtype, input->frames, &to));
+    memcpy(plait_span_data(plait_buffer_span(from)), samples.bytes, samples.size);
+    assert_ok(plait_plan_apply(plan, plait_buffer_span(to), plait_buffer_span(from)));
+    assert_memory_equal(plait_span_data(plait_buffer_span(to)), expected.bytes, expected.size);
+    plait_buffer_release(from);
+    plait_buffer_release(to);
+    free(samples.bytes);
+}
+
+/* On a GPU the recording is several chunks for a job that crosses the bus, and one for the other.
+ */
+static void a_plan_serves_jobs_on_either_side_of_the_bus(void **state) {
+    const test_device *on = *state;
+    const char *stage = "bandpass:300,6000,order=2";
+    made_up input = {1, plait_device_describe(on->device)->gpu ? 1100000 : 700,
+                     .dtype = PLAIT_INT16};
+    plait_device *cpu = NULL;
+    assert_ok(plait_device_open("cpu", NULL, &cpu));
+    result expected = run_stages(&input, stage, PLAIT_PLAN_OPTIONS(.device = cpu));
+    plait_array *array = upload_samples(on, &input, PLAIT_SHAPE(input.frames)), *output = NULL;
+    plait_recording *ordinary = make_recording(&input), *resident = NULL;
+    assert_ok(plait_recording_from_array(plait_recording_describe(ordinary), array, &resident));
+    plait_pipeline *pipeline = make_pipeline(stage);
+    plait_plan *plan = NULL;
+    assert_ok(plait_plan_create(pipeline, resident, NULL, &plan));
+    check_applied_on_host(on, plan, &input, expected);
+    assert_ok(plait_plan_read_array(plan, (plait_range){0, input.frames}, &output));
+    check_array(on, output, expected);
+    plait_plan_release(plan);
+    plait_pipeline_release(pipeline);
+    plait_recording_release(resident);
+    plait_recording_release(ordinary);
+    plait_array_release(array);
+    plait_device_release(cpu);
+}
+
 static void a_pipeline_applies_to_one_channel(void **state) {
     const test_device *on = *state;
     const char *stage = "bandpass:300,6000,order=2";
@@ -101,7 +143,9 @@ static void a_pipeline_applies_to_one_channel(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_plan_reads_and_makes_arrays),
-                                       cmocka_unit_test(a_pipeline_applies_to_one_channel)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_plan_reads_and_makes_arrays),
+        cmocka_unit_test(a_plan_serves_jobs_on_either_side_of_the_bus),
+        cmocka_unit_test(a_pipeline_applies_to_one_channel)};
     return run_on_devices(tests, sizeof tests / sizeof *tests);
 }

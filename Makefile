@@ -7,6 +7,7 @@
 #   make fuzz     libFuzzer on each parser, for FUZZ_SECONDS
 #   make bench    each figure beside its peer
 #   make figures  the manual's tables and chart, from bench/results
+#   make interface  the lists in tests/interface, after an addition to the public interface
 
 BUILD ?= build
 CMAKE_OPTIONS ?=
@@ -18,7 +19,7 @@ export PLAIT_BUILD := $(abspath $(BUILD))
 export PLAIT_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tests demo test matrix fuzz bench figures clean
+.PHONY: all tests demo test matrix fuzz interface bench figures clean
 
 all:
 	@scripts/setup build
@@ -51,6 +52,10 @@ fuzz:
 	    '-DCMAKE_C_FLAGS=-O1 -gline-tables-only'
 	cmake --build build-fuzz --parallel $(JOBS) --target plait-cli plait-fuzz
 	tests/fuzz/run build-fuzz $(FUZZ_SECONDS) $(FUZZ)
+
+interface: all
+	@scripts/setup python
+	PYTHONPATH=python:tests/python $(PYTHON) -m package.interface
 
 bench: all
 	@scripts/setup python

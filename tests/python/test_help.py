@@ -113,7 +113,7 @@ def type_into_bash(plait, keys):
             "plait run a b highpass:300,phase=causal whiten ",
         ),
         ("plait run a b cmr:sc\ts\t", "plait run a b cmr:scope=shank "),
-        ("plait run a b median:\t", "plait run a b median:window="),
+        ("plait run a b median:\t", "plait run a b median:width="),
         ("plait ver out\x02\x02\x02\x02\t", "plait verify out"),
     ],
 )

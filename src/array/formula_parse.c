@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/suggestion.h"
 
 #include <string.h>
 
@@ -43,10 +44,6 @@ plait_status plait_formula_reject(int column, const char *format, ...) {
     return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "column %d: %s", column, message);
 }
 
-static bool is_digit(char character) {
-    return character >= '0' && character <= '9';
-}
-
 static bool is_letter(char character) {
     return ((character | ' ') >= 'a' && (character | ' ') <= 'z') || character == '_';
 }
@@ -60,7 +57,7 @@ static size_t word_length(const char *text, bool number) {
     for (;; length++) {
         char next = text[length];
         bool sign = (next == '+' || next == '-') && (text[length - 1] | ' ') == 'e';
-        if (!is_letter(next) && !is_digit(next) &&
+        if (!is_letter(next) && !plait_is_digit(next) &&
             !(number && (next == '.' || (sign && !is_hexadecimal(text)))))
             return length;
     }
@@ -77,10 +74,10 @@ static plait_status advance(parser *self) {
     const char *text = self->rest + strspn(self->rest, " \t\r\n");
     token *next = &self->next;
     next->column = (int)(text - self->start) + 1;
-    next->kind = !*text                         ? TOKEN_END
-                 : is_letter(*text)             ? TOKEN_WORD
-                 : is_digit(text[*text == '.']) ? TOKEN_NUMBER
-                                                : TOKEN_MARK;
+    next->kind = !*text                               ? TOKEN_END
+                 : is_letter(*text)                   ? TOKEN_WORD
+                 : plait_is_digit(text[*text == '.']) ? TOKEN_NUMBER
+                                                      : TOKEN_MARK;
     size_t length = next->kind == TOKEN_END    ? 0
                     : next->kind == TOKEN_MARK ? mark_length(text)
                                                : word_length(text, next->kind == TOKEN_NUMBER);
@@ -139,7 +136,7 @@ static plait_operand *number_at(const parser *self, uint8_t index) {
 static bool read_hexadecimal(const char *digits, int64_t *value) {
     *value = 0;
     for (const char *next = digits; *next; next++) {
-        int digit = is_digit(*next) ? *next - '0' : (*next | ' ') - 'a' + 10;
+        int digit = plait_is_digit(*next) ? *next - '0' : (*next | ' ') - 'a' + 10;
         if (digit < 0 || digit > 15 || *value > INT64_MAX / 16)
             return false;
         *value = *value * 16 + digit;

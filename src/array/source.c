@@ -5,7 +5,6 @@
 #include "array/real.plk.in.h"
 #include "array/tape.h"
 #include "array/whole.plk.in.h"
-#include "base/integer.h"
 #include "runtime/device.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@ target_sources(plait-objects PRIVATE composite.c dtype.c pin.c scalar.c status.c
 target_sources(plait-base PRIVATE
     base64.c
     cache.c
+    cgroup.c
     draft.c
     elementary.c
     error.c
@@ -15,13 +16,16 @@ target_sources(plait-base PRIVATE
     memory.c
     module.c
     number.c
+    once.c
     options.c
+    path.c
     pool.c
     process.c
-    path.c
     space.c
     standard.c
+    suggestion.c
+    temporary.c
     text.c
-    workspace.c
     thread.c
-    trial.c)
+    trial.c
+    workspace.c)

@@ -89,8 +89,7 @@ static plait_status define(const plait_dtype_facts *facts, plait_dtype *dtype) {
 }
 
 plait_status plait_dtype_define_array(plait_dtype element, int64_t count, plait_dtype *dtype) {
-    if (!dtype)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_dtype_define_array was given NULL");
+    PLAIT_REQUIRE(dtype);
     *dtype = PLAIT_DTYPE_NONE;
     PLAIT_TRY(plait_dtype_check(element));
     const plait_dtype_facts *of = plait_dtype_facts_of(element);

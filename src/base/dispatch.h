@@ -19,9 +19,6 @@ typedef void plait_task(void *context, int64_t index);
 #elif defined(__aarch64__)
 #define PLAIT_VECTOR_DECLARE(name) plait_task name##_baseline, name##_neon
 #define PLAIT_VECTOR_PICK(name, isa) ((isa) == PLAIT_ISA_NEON ? name##_neon : name##_baseline)
-#else
-#define PLAIT_VECTOR_DECLARE(name) plait_task name##_baseline
-#define PLAIT_VECTOR_PICK(name, isa) ((void)(isa), name##_baseline)
 #endif
 
 #endif

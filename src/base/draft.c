@@ -1,7 +1,6 @@
 #include "base/draft.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/integer.h"
 #include "base/memory.h"

@@ -26,6 +26,12 @@ void plait_error_keep(plait_error *error, plait_status status) {
     snprintf(error->message, sizeof error->message, "%s", plait_last_error());
 }
 
+plait_error plait_error_save(void) {
+    plait_error saved = {0};
+    plait_error_keep(&saved, PLAIT_ERROR_IO); /* any failure will do */
+    return saved;
+}
+
 plait_status plait_error_raise(const plait_error *error) {
     return error->status == PLAIT_OK ? PLAIT_OK : plait_fail(error->status, "%s", error->message);
 }

@@ -19,6 +19,13 @@ enum {
 /* plait_fail, in a form from which compilers and analysers can see the status that comes back. */
 #define PLAIT_FAIL(status, ...) (plait_fail(status, __VA_ARGS__), (plait_status)(status))
 
+/* Fails with "FUNCTION was given NULL" unless `present`. For the start of public functions. */
+#define PLAIT_REQUIRE(present)                                                                     \
+    do {                                                                                           \
+        if (!(present))                                                                            \
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s was given NULL", __func__);                \
+    } while (0)
+
 /* Fails with "cannot ACTION 'PATH': " and the system's words for `number`, an errno. */
 plait_status plait_fail_system(int number, const char *action, const char *path);
 
@@ -33,6 +40,9 @@ typedef struct plait_error {
 
 /* Keeps `status` with this thread's message, unless it is PLAIT_OK or a failure is already kept. */
 void plait_error_keep(plait_error *error, plait_status status);
+
+/* Keeps this thread's message, for raising again after a clean-up that may overwrite it. */
+plait_error plait_error_save(void);
 
 /* Returns the kept status, and makes the kept message this thread's. */
 plait_status plait_error_raise(const plait_error *error);

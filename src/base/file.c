@@ -111,18 +111,3 @@ bool plait_path_is_private(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && is_private(&facts);
 }
-
-bool plait_path_exists(const char *path) {
-    struct stat facts;
-    return lstat(path, &facts) == 0 || !plait_error_is_about_path(errno);
-}
-
-bool plait_path_is_absent(const char *path) {
-    return !plait_path_exists(path) && errno == ENOENT;
-}
-
-bool plait_path_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}

@@ -1,4 +1,4 @@
-/* Reading files, and asking about paths. Every error names the path. */
+/* Reading files. Every error names the path. */
 #ifndef PLAIT_BASE_FILE_H
 #define PLAIT_BASE_FILE_H
 
@@ -24,15 +24,5 @@ bool plait_path_is_private(const char *path);
 
 /* plait_file_load, if the file is private. It asks the open file, which cannot be swapped. */
 bool plait_file_load_private(const char *path, int64_t limit, plait_text *text);
-
-/* A link counts, even one that leads nowhere. So does a name at which the disk fails: opening it
- * then says why, where doing without it would hide that. */
-bool plait_path_exists(const char *path);
-
-/* Whether the system says that nothing has that name, as against that it cannot tell. */
-bool plait_path_is_absent(const char *path);
-
-/* Whether both exist and are one file, under whatever names or links. */
-bool plait_path_same_file(const char *a, const char *b);
 
 #endif

@@ -8,6 +8,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+static const char digits[] = "0123456789abcdef";
+
 struct plait_hasher {
     XXH3_state_t state;
 };
@@ -25,7 +27,6 @@ plait_digest plait_hash(const void *bytes, size_t count) {
 }
 
 plait_digest_text plait_digest_format(plait_digest digest) {
-    static const char digits[] = "0123456789abcdef";
     plait_digest_text hex = {{0}};
     for (size_t i = 0; i < sizeof digest.bytes; i++) {
         hex.text[2 * i] = digits[digest.bytes[i] >> 4];
@@ -35,7 +36,6 @@ plait_digest_text plait_digest_format(plait_digest digest) {
 }
 
 bool plait_digest_parse(const char *text, plait_digest *digest) {
-    static const char digits[] = "0123456789abcdef";
     for (size_t i = 0; i < 2 * sizeof digest->bytes; i++) {
         const char *digit = memchr(digits, text[i], sizeof digits - 1);
         if (!digit)

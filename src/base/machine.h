@@ -10,10 +10,6 @@ const char *plait_environment(const char *name);
 /* How many threads can run at once, given affinity and the cgroup's quota. At least 1. */
 int plait_machine_threads(void);
 
-/* The whole CPUs, rounded up, that the cgroups named in the file `membership` allow; 0 without a
- * quota. Their hierarchies, of version 1 or 2, are mounted under `root`. */
-int plait_cgroup_quota(const char *membership, const char *root);
-
 /* 0 where the system does not say. */
 uint64_t plait_machine_memory(void);
 

@@ -2,7 +2,7 @@
 
 #include "base/draft.h"
 #include "base/error.h"
-#include "base/process.h"
+#include "base/temporary.h"
 
 #include <dlfcn.h>
 

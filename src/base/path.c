@@ -45,6 +45,21 @@ plait_path_facts plait_path_inspect(const char *path) {
     return facts;
 }
 
+bool plait_path_exists(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0 || !plait_error_is_about_path(errno);
+}
+
+bool plait_path_is_absent(const char *path) {
+    return !plait_path_exists(path) && errno == ENOENT;
+}
+
+bool plait_path_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 bool plait_path_is_forbidden(const char *path) {
     return access(path, R_OK) != 0 && (errno == EACCES || errno == EPERM);
 }
@@ -65,9 +80,13 @@ size_t plait_path_trimmed_length(const char *path) {
     return length;
 }
 
+static void name_parent(const char *path, char parent[PATH_MAX]) {
+    snprintf(parent, PATH_MAX, "%.*s.", (int)(plait_path_name(path) - path), path);
+}
+
 plait_status plait_path_sync_name(const char *path) {
     char parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%.*s.", (int)(plait_path_name(path) - path), path);
+    name_parent(path, parent);
     int descriptor = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int cause = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
     if (descriptor >= 0)
@@ -95,7 +114,7 @@ char *plait_path_resolve(const char *path) {
 
 static bool resolve_parent(const char *path, char resolved[PATH_MAX]) {
     char parent[PATH_MAX];
-    snprintf(parent, sizeof parent, "%.*s.", (int)(plait_path_name(path) - path), path);
+    name_parent(path, parent);
     return realpath(parent, resolved) != NULL;
 }
 

@@ -24,6 +24,16 @@ plait_status plait_path_examine(const char *path, plait_path_facts *facts);
 /* Likewise, for where it does no harm to take a failure for PLAIT_PATH_NOTHING. */
 plait_path_facts plait_path_inspect(const char *path);
 
+/* A link counts, even one that leads nowhere. So does a name at which the disk fails: opening it
+ * then says why, where doing without it would hide that. */
+bool plait_path_exists(const char *path);
+
+/* Whether the system says that nothing has that name, as against that it cannot tell. */
+bool plait_path_is_absent(const char *path);
+
+/* Whether both exist and are one file, under whatever names or links. */
+bool plait_path_same_file(const char *a, const char *b);
+
 /* Whether this user lacks the permission to read it. */
 bool plait_path_is_forbidden(const char *path);
 
@@ -42,8 +52,7 @@ plait_status plait_path_sync_name(const char *path);
 /* Removes a file, or a folder with as much as can be of what is in it. It follows no link. */
 void plait_path_remove_tree(const char *path);
 
-/* A copy of the path, absolute and without links if it exists, for plait_free; NULL without memory.
- */
+/* A copy for plait_free, absolute and without links if the path exists; NULL without memory. */
 char *plait_path_resolve(const char *path);
 
 /* Likewise, but only the folder is resolved: a link keeps its name, by which a format finds the

@@ -20,8 +20,7 @@ bool plait_pin_is_held(void) {
 }
 
 plait_status plait_pin_run(plait_status (*work)(void *context), void *context) {
-    if (!work)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pin_run was given NULL");
+    PLAIT_REQUIRE(work);
     uint64_t before = pins++;
     plait_status status = work(context);
     pins = before;

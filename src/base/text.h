@@ -32,22 +32,20 @@ void plait_text_release(plait_text *text);
 
 bool plait_starts_with(const char *string, const char *start);
 
+static inline bool plait_is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
 /* Letter case is ASCII's. */
+static inline int plait_to_lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
 bool plait_equal_ignoring_case(const char *a, const char *b);
 bool plait_ends_with_ignoring_case(const char *string, const char *ending);
 
 /* Replaces control characters and invalid UTF-8 with '?', in place, so that text from a file is
  * safe on a terminal and in JSON. */
 void plait_make_printable(char *string);
-
-/* Finds what a misspelt word was meant to be: set `word`, offer each candidate, and read `best`,
- * which stays NULL if none is close. */
-typedef struct plait_suggestion {
-    const char *word;
-    const char *best;
-    size_t distance;
-} plait_suggestion;
-
-void plait_suggestion_offer(plait_suggestion *suggestion, const char *candidate);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/trial.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,7 +37,7 @@ static void isolate(void) {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
     sigset_t blocked;
     sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+    for (size_t i = 0; i < PLAIT_COUNT(fatal); i++) {
         signal(fatal[i], SIG_DFL);
         sigdelset(&blocked, fatal[i]);
     }

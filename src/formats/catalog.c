@@ -1,7 +1,6 @@
 /* Finding the streams at a path. A folder that no format claims is searched for what is in it. */
 #include "formats/catalog.h"
 
-#include "base/file.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"

@@ -4,25 +4,17 @@
 
 #include <string.h>
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-static char to_lower(char c) {
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-}
-
 /* A decimal point is part of its number, so that "8Hz" is no word of "12.8Hz". */
 static bool is_in_word(const char *name, const char *at) {
-    return is_digit(*at) || (to_lower(*at) >= 'a' && to_lower(*at) <= 'z') ||
-           (*at == '.' && at > name && is_digit(at[-1]) && is_digit(at[1]));
+    return plait_is_digit(*at) || (plait_to_lower(*at) >= 'a' && plait_to_lower(*at) <= 'z') ||
+           (*at == '.' && at > name && plait_is_digit(at[-1]) && plait_is_digit(at[1]));
 }
 
 static bool has_words(const plait_catalog_entry *entry, const char *words) {
     const char *name = entry->name;
     for (const char *start = name; *start; start++) {
         size_t same = 0;
-        while (words[same] && to_lower(start[same]) == to_lower(words[same]))
+        while (words[same] && plait_to_lower(start[same]) == plait_to_lower(words[same]))
             same++;
         if (same > 0 && !words[same] && !is_in_word(name, start + same) &&
             (start == name || !is_in_word(name, start - 1)))

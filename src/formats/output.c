@@ -1,7 +1,6 @@
 #include "formats/output.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/suggestion.h"
 #include "base/text.h"
 #include "recording/description.h"
 #include "recording/fraction.h"
@@ -92,7 +93,7 @@ static plait_status read_item(char *item, bool *seen, plait_raw_spec *spec) {
     if (!value)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "--raw takes KEY=VALUE between its commas, not '%s'%s", name,
-                          *name >= '0' && *name <= '9' ? ": write decimals with a point" : "");
+                          plait_is_digit(*name) ? ": write decimals with a point" : "");
     size_t key = 0;
     PLAIT_TRY(find_key(name, &key));
     if (seen[key])

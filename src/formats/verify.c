@@ -127,8 +127,7 @@ static plait_status inspect(inspection *self, const char *path) {
 }
 
 plait_status plait_record_verify(const char *path, const plait_verify_options *options) {
-    if (!path)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_record_verify was given NULL");
+    PLAIT_REQUIRE(path);
     inspection self = {0};
     PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
     plait_status status = inspect(&self, path);

@@ -1,6 +1,7 @@
 #include "lang/parser.h"
 
 #include "base/integer.h"
+#include "base/suggestion.h"
 
 #include <string.h>
 

@@ -6,6 +6,7 @@
 #ifndef PLAIT_LANG_PARSER_H
 #define PLAIT_LANG_PARSER_H
 
+#include "base/suggestion.h"
 #include "lang/tree.h"
 
 #include <setjmp.h>

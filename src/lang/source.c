@@ -1,6 +1,7 @@
 #include "lang/parser.h"
 
 #include "base/number.h"
+#include "base/suggestion.h"
 
 #include <float.h>
 #include <math.h>

@@ -4,8 +4,8 @@
 #include <plait/join.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/standard.h"
 #include "recording/json.h"
 #include "recording/observer.h"

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/suggestion.h"
 #include "base/text.h"
 #include "dsp/decimate/decimate.h"
 #include "dsp/destripe/destripe.h"

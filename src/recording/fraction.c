@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -65,7 +66,7 @@ typedef struct digits {
 /* Returns how many digits there were. */
 static int64_t read_digits(const char **text, digits *number) {
     int64_t count = 0;
-    for (; **text >= '0' && **text <= '9'; ++*text, count++) {
+    for (; plait_is_digit(**text); ++*text, count++) {
         if (**text == '0') {
             number->zeros += number->significant > 0;
             continue;

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/text.h"
+#include "base/suggestion.h"
 #include "recording/description.h"
 #include "recording/words.h"
 

@@ -57,11 +57,4 @@ void plait_device_disconnect(plait_device *device);
 /* The key under which to cache what this device, driver and compiler make of `text`. */
 plait_digest plait_device_key(const plait_device *device, const char *text);
 
-/* Fails with "FUNCTION was given NULL" unless `present`. For the start of public functions. */
-#define PLAIT_REQUIRE(present)                                                                     \
-    do {                                                                                           \
-        if (!(present))                                                                            \
-            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s was given NULL", __func__);                \
-    } while (0)
-
 #endif

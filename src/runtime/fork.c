@@ -1,6 +1,7 @@
 #include "runtime/fork.h"
 
 #include "backend/blas.h"
+#include "base/thread.h"
 
 #include <stdatomic.h>
 

@@ -135,8 +135,7 @@ bool plait_lanes_have_faulted(const plait_device *device) {
 }
 
 void plait_lane_finish_quietly(const plait_device *device, plait_lane *lane) {
-    plait_error earlier = {0};
-    plait_error_keep(&earlier, PLAIT_ERROR_DEVICE);
+    plait_error earlier = plait_error_save();
     if (plait_lane_finish(device, lane) != PLAIT_OK)
         plait_error_raise(&earlier);
 }

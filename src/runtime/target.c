@@ -19,8 +19,7 @@ const char *plait_target_name(plait_target target) {
 }
 
 plait_status plait_target_parse(const char *name, plait_target *target) {
-    if (!name || !target)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_target_parse was given NULL");
+    PLAIT_REQUIRE(name && target);
     for (size_t i = 0; i < PLAIT_COUNT(targets); i++)
         if (plait_equal_ignoring_case(name, targets[i].name) ||
             (targets[i].alias && plait_equal_ignoring_case(name, targets[i].alias))) {

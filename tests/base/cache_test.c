@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "base/process.h"
+#include "base/temporary.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "support/sandbox.h"
 
 #include "base/library.h"
+#include "base/once.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 #include "support/sandbox.h"
 
+#include "base/cgroup.h"
 #include "base/machine.h"
 
 #include <sched.h>

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/cache.h"
+#include "base/cgroup.h"
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/listing.h"

@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include "base/process.h"
+#include "base/temporary.h"
 
 #include <plait/kernel.h>
 

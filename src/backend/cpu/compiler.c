@@ -6,7 +6,9 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/machine.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "base/temporary.h"
 
 #include <stdio.h>
 #include <string.h>

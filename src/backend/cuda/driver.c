@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/library.h"
+#include "base/once.h"
 
 #include <stdio.h>
 

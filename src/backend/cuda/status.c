@@ -23,8 +23,7 @@ static words ask_driver(int code) {
     struct {
         PLAIT_CUDA_STATUS_FUNCTIONS(PLAIT_CUDA_FIELD)
     } call;
-    plait_error earlier = {0};
-    plait_error_keep(&earlier, PLAIT_ERROR_DEVICE);
+    plait_error earlier = plait_error_save();
     words found = {0};
     if (plait_library_load(plait_cuda_driver_search(), names, &call) == PLAIT_OK) {
         call.name(code, &found.name);

@@ -1,6 +1,7 @@
 /* Finding and opening OpenCL's devices, which are numbered across all its platforms. */
 #include "backend/opencl/opencl.h"
 #include "base/memory.h"
+#include "base/once.h"
 
 #include <stdio.h>
 #include <string.h>

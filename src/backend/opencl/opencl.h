@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "backend/opencl/api.h"
 #include "base/library.h"
+#include "base/thread.h"
 
 typedef struct plait_opencl_functions {
     PLAIT_OPENCL_FUNCTIONS(PLAIT_FUNCTION_FIELD)

@@ -2,6 +2,7 @@
 #include "backend/webgpu/webgpu.h"
 #include "base/machine.h"
 #include "base/memory.h"
+#include "base/once.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -13,6 +13,7 @@
 #include "backend/webgpu/api.h"
 #include "base/library.h"
 #include "base/pool.h"
+#include "base/thread.h"
 
 typedef struct plait_wgpu_functions {
     PLAIT_WGPU_FUNCTIONS(PLAIT_FUNCTION_FIELD)

@@ -1,6 +1,6 @@
 #include "formats/array/folder.h"
 
-#include "base/file.h"
+#include "base/path.h"
 #include "formats/metadata.h"
 
 plait_status plait_folder_load_json(const char *folder, const char *const *names, json_t **json) {

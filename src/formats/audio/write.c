@@ -129,8 +129,7 @@ plait_status plait_audio_finish(plait_output *output) {
 
 /* Closing repeats any failure, whose message the caller may have added to since. */
 void plait_audio_release(plait_output *output) {
-    plait_error earlier = {0};
-    plait_error_keep(&earlier, PLAIT_ERROR_IO);
+    plait_error earlier = plait_error_save();
     if (output->state && plait_sound_close(output->state) != PLAIT_OK)
         plait_error_raise(&earlier);
     plait_free(output->state);

@@ -26,7 +26,7 @@ typedef struct numbering {
 
 static plait_status number_shank(numbering *shanks, const json_t *id, int *shank) {
     const char *name = json_is_string(id) ? json_string_value(id) : "";
-    bool digit = name[0] >= '0' && name[0] <= '9' && name[1] == '\0';
+    bool digit = plait_is_digit(name[0]) && name[1] == '\0';
     const json_t *known = json_object_get(shanks->seen, name);
     *shank = digit   ? shanks->first + name[0] - '0'
              : known ? (int)json_integer_value(known)

@@ -2,7 +2,6 @@
  */
 #include "formats/geometry/geometry.h"
 
-#include "base/error.h"
 #include "base/integer.h"
 #include "base/number.h"
 #include "recording/description.h"

@@ -2,6 +2,7 @@
 #include "formats/mtscomp/mtscomp.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "formats/format.h"
 #include "formats/spikeglx/spikeglx.h"
 #include "recording/recording.h"

@@ -2,6 +2,7 @@
 
 #include "base/library.h"
 #include "base/memory.h"
+#include "base/once.h"
 #include "base/path.h"
 #include "base/trial.h"
 

@@ -8,7 +8,6 @@
 #include "formats/nwb/hdf5.h"
 #include "recording/recording.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Listing a recording's streams, and opening one. */
 #include "formats/openephys/openephys.h"
 
-#include "base/file.h"
 #include "base/listing.h"
 #include "base/path.h"
 #include "formats/format.h"

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/listing.h"
+#include "base/path.h"
 #include "formats/array/timestamps.h"
 #include "formats/metadata.h"
 #include "formats/numpy/npy.h"

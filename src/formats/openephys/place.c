@@ -5,7 +5,6 @@
 #include "formats/openephys/openephys.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -15,7 +14,6 @@
 #include "recording/observer.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

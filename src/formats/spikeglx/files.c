@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "formats/format.h"
 #include "formats/raw.h"
 #include "recording/description.h"

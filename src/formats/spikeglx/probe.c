@@ -6,7 +6,6 @@
 #include "recording/observer.h"
 
 #include <limits.h>
-#include <math.h>
 
 enum {
     AP_GAIN_FIELD = 3, /* the LF gain is next */

@@ -2,7 +2,6 @@
 #include "formats/spikeglx/spikeglx.h"
 
 #include "base/error.h"
-#include "base/integer.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "recording/description.h"

@@ -1,6 +1,7 @@
 /* Reading SpikeInterface's binary folder: binary.json, and a headerless file for each segment. */
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "formats/array/flat.h"
 #include "formats/array/folder.h"
 #include "formats/array/timestamps.h"
@@ -10,8 +11,6 @@
 #include "recording/recording.h"
 
 #include <plait/join.h>
-
-#include <string.h>
 
 static const char *const recipe_names[] = {"binary.json", NULL};
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "formats/metadata.h"
 #include "formats/zarr/array.h"
 

@@ -6,12 +6,13 @@ target_sources(plait-signal-objects PRIVATE
     array/flat.c
     array/folder.c
     array/grid.c
+    array/list.c
     array/timestamps.c
     audio/audio.c
     catalog.c
     checksum.c
-    chunks.c
     choose.c
+    chunks.c
     edf/describe.c
     edf/header.c
     edf/read.c

@@ -2,16 +2,12 @@
 #include "formats/geometry/geometry.h"
 
 #include "base/error.h"
+#include "formats/array/list.h"
 #include "formats/metadata.h"
 
 #include <limits.h>
 #include <math.h>
 #include <string.h>
-
-static double number_at(const json_t *list, size_t index) {
-    const json_t *item = json_array_get(list, index);
-    return json_is_number(item) ? json_number_value(item) : NAN;
-}
 
 static bool is_index(double number) {
     return number >= -1 && number < INT_MAX && number == floor(number);
@@ -58,10 +54,11 @@ static plait_status read_probe(const json_t *probe, numbering *shanks,
         if (json_array_size(position) != 2)
             return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "contact %zu does not have two dimensions",
                               i);
-        if (!is_index(number_at(wiring, i)))
+        if (!is_index(plait_list_number(wiring, i)))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "the channel of contact %zu is not an index", i);
-        plait_site site = {(int64_t)number_at(wiring, i), scale * number_at(position, 0),
-                           scale * number_at(position, 1), .used = true};
+        plait_site site = {(int64_t)plait_list_number(wiring, i),
+                           scale * plait_list_number(position, 0),
+                           scale * plait_list_number(position, 1), .used = true};
         PLAIT_TRY(number_shank(shanks, json_array_get(json_object_get(probe, "shank_ids"), i),
                                &site.shank));
         if (site.channel >= 0)
@@ -78,13 +75,14 @@ static plait_status read_kilosort(const json_t *json, plait_description *descrip
     if (json_array_size(across) != count || json_array_size(along) != count)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its chanMap, xc and yc are not lists of one length");
     for (size_t i = 0; i < count; i++) {
-        double shank = shanks ? number_at(shanks, i) : 0;
-        if (!is_index(number_at(channels, i)) || !is_index(shank))
+        double shank = shanks ? plait_list_number(shanks, i) : 0;
+        if (!is_index(plait_list_number(channels, i)) || !is_index(shank))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "item %zu of chanMap or kcoords is not an index",
                               i);
         PLAIT_TRY(plait_geometry_place(
-            description, (plait_site){(int64_t)number_at(channels, i), number_at(across, i),
-                                      number_at(along, i), (int)shank, true}));
+            description,
+            (plait_site){(int64_t)plait_list_number(channels, i), plait_list_number(across, i),
+                         plait_list_number(along, i), (int)shank, true}));
     }
     return PLAIT_OK;
 }

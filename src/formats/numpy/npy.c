@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "formats/array/list.h"
 #include "formats/metadata.h"
 #include "recording/words.h"
 
@@ -144,12 +145,9 @@ plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **eleme
 static plait_status read_list(const plait_file *file, char **elements, json_t *list) {
     plait_npy npy;
     PLAIT_TRY(plait_npy_read_header(file, &npy));
-    PLAIT_TRY(plait_element_check_list(npy.element, npy.shape[0], npy.shape[1]));
+    PLAIT_TRY(plait_list_check_size(npy.element, npy.shape[0], npy.shape[1]));
     PLAIT_TRY(plait_npy_read(file, &npy, elements));
-    for (int64_t i = 0; i < npy.shape[0] * npy.shape[1]; i++)
-        PLAIT_TRY(plait_list_append(
-            list, plait_element_to_json(npy.element, *elements + i * npy.element.bytes)));
-    return PLAIT_OK;
+    return plait_list_append_stored(list, npy.element, *elements, npy.shape[0] * npy.shape[1]);
 }
 
 plait_status plait_npy_load_list(const char *path, json_t **list) {

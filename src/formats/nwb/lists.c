@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "formats/array/element.h"
+#include "formats/array/list.h"
 #include "formats/metadata.h"
 #include "formats/nwb/library.h"
 
@@ -53,7 +54,7 @@ typedef struct source {
 static plait_status read_values(source *from, hid_t type, size_t size) {
     if (size == 0 || size > PLAIT_METADATA_BYTES)
         return plait_hdf5_fail(from->name);
-    PLAIT_TRY(plait_element_check_list((plait_element){.bytes = (int64_t)size}, from->count, 1));
+    PLAIT_TRY(plait_list_check_size((plait_element){.bytes = (int64_t)size}, from->count, 1));
     from->values = plait_allocate((size_t)from->count, size);
     if (!from->values)
         return PLAIT_ERROR_MEMORY;
@@ -65,10 +66,7 @@ static plait_status read_values(source *from, hid_t type, size_t size) {
 
 static plait_status read_elements(source *from, hid_t type, plait_element element, json_t *list) {
     PLAIT_TRY(read_values(from, type, (size_t)element.bytes));
-    for (int64_t i = 0; i < from->count; i++)
-        PLAIT_TRY(plait_list_append(
-            list, plait_element_to_json(element, from->values + i * element.bytes)));
-    return PLAIT_OK;
+    return plait_list_append_stored(list, element, from->values, from->count);
 }
 
 static plait_status read_strings(source *from, json_t *list) {

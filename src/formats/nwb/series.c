@@ -3,7 +3,7 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/element.h"
+#include "formats/array/list.h"
 #include "formats/array/timestamps.h"
 #include "formats/nwb/hdf5.h"
 #include "recording/recording.h"
@@ -149,10 +149,6 @@ static plait_status find_times(series *self) {
     return plait_timestamps_apply(&self->timestamps, description, 0);
 }
 
-static double number_or(const series *self, fact which, size_t index, double otherwise) {
-    return self->facts[which] ? plait_list_number(self->facts[which], index) : otherwise;
-}
-
 static plait_status number_shank(series *self, size_t row, int *shank) {
     const char *group = plait_list_string(self->facts[GROUPS], row);
     const json_t *known = json_object_get(self->shanks, group);
@@ -172,10 +168,11 @@ static plait_status describe_channel(series *self, size_t index) {
     plait_channel channel = *plait_description_channel(self->description, (int)index);
     channel.name = name.text;
     channel.unit = "uV";
-    channel.gain = number_or(self, CONVERSION, 0, 1) *
-                   number_or(self, CHANNEL_CONVERSION, index, 1) * MICROVOLTS;
-    double offset = number_or(self, OFFSET, 0, 0);
-    channel.offset = MICROVOLTS * (offset != 0 ? offset : number_or(self, OFFSETS, row, 0));
+    channel.gain = plait_list_number_or(self->facts[CONVERSION], 0, 1) *
+                   plait_list_number_or(self->facts[CHANNEL_CONVERSION], index, 1) * MICROVOLTS;
+    double offset = plait_list_number_or(self->facts[OFFSET], 0, 0);
+    channel.offset =
+        MICROVOLTS * (offset != 0 ? offset : plait_list_number_or(self->facts[OFFSETS], row, 0));
     double shift = plait_list_number(self->facts[SHIFTS], row);
     channel.shift = isnan(shift) ? 0 : shift;
     double x = plait_list_number(self->facts[ACROSS], row);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "formats/array/flat.h"
 #include "formats/array/folder.h"
+#include "formats/array/list.h"
 #include "formats/array/timestamps.h"
 #include "formats/numpy/npy.h"
 #include "formats/raw.h"

@@ -1,6 +1,7 @@
 /* From a description to the facts that a folder is given. */
 #include "base/memory.h"
 #include "formats/array/element.h"
+#include "formats/array/list.h"
 #include "formats/array/timestamps.h"
 #include "formats/spikeinterface/facts.h"
 #include "recording/description.h"
@@ -137,7 +138,7 @@ static plait_status add_contact(const plait_channel *channel, int index, json_t 
                   channel->x, channel->y, "contact_plane_axes", 1.0, 0.0, 0.0, 1.0,
                   "contact_shapes", "circle", "contact_shape_params", "radius", 10.0,
                   "device_channel_indices", index, "shank_ids", shank);
-    plait_status status = contact ? PLAIT_OK : plait_list_append(NULL, NULL);
+    plait_status status = contact ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(contact, key, value) {

@@ -1,6 +1,6 @@
 /* From a folder's facts to a description. */
 #include "base/memory.h"
-#include "formats/array/element.h"
+#include "formats/array/list.h"
 #include "formats/array/timestamps.h"
 #include "formats/geometry/geometry.h"
 #include "formats/spikeinterface/facts.h"
@@ -62,19 +62,15 @@ static plait_status check_lengths(const plait_si_facts *facts, size_t channels) 
     return PLAIT_OK;
 }
 
-static double number_or(const json_t *list, size_t index, double otherwise) {
-    return list ? plait_list_number(list, index) : otherwise;
-}
-
 /* SpikeInterface's own steps change only the scale in microvolts, and leave the other behind. So
  * that one counts only where it stands alone, or where it is Plait's and the two still agree. */
 static void choose_scale(json_t *const *properties, size_t index, plait_channel *channel) {
-    channel->gain = number_or(properties[PLAIT_SI_GAIN], index, 1);
-    channel->offset = number_or(properties[PLAIT_SI_OFFSET], index, 0);
+    channel->gain = plait_list_number_or(properties[PLAIT_SI_GAIN], index, 1);
+    channel->offset = plait_list_number_or(properties[PLAIT_SI_OFFSET], index, 0);
     channel->unit = properties[PLAIT_SI_GAIN] ? "uV" : "";
     const char *unit = plait_list_string(properties[PLAIT_SI_PHYSICAL_UNIT], index);
     double gain = plait_list_number(properties[PLAIT_SI_PHYSICAL_GAIN], index);
-    double offset = number_or(properties[PLAIT_SI_PHYSICAL_OFFSET], index, 0);
+    double offset = plait_list_number_or(properties[PLAIT_SI_PHYSICAL_OFFSET], index, 0);
     double factor = plait_si_microvolts(unit);
     bool agree = gain * factor == channel->gain && offset * factor == channel->offset;
     if (properties[PLAIT_SI_GAIN] ? agree && properties[PLAIT_SI_KIND] : !isnan(gain)) {

@@ -1,9 +1,11 @@
 /* Writing SpikeInterface's two kinds of folder. */
 #include "formats/zarr/write.h"
 #include "base/integer.h"
+#include "formats/array/list.h"
 #include "formats/numpy/npy.h"
 #include "formats/spikeinterface/facts.h"
 #include "recording/description.h"
+#include "recording/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -69,7 +71,7 @@ static plait_status put_npy(plait_output *output, const char *name, const json_t
                             int64_t columns) {
     plait_text stored = {0}, file = {0};
     plait_element element;
-    plait_status status = plait_element_store_list(list, &element, &stored);
+    plait_status status = plait_list_store(list, &element, &stored);
     if (status == PLAIT_OK) {
         file_name path;
         snprintf(path.text, sizeof path.text, "%s.npy", name);
@@ -98,12 +100,8 @@ static plait_status put_recipe(plait_output *output, const char *name, const cha
 static json_t *make_binary_arguments(const plait_description *description,
                                      const plait_si_facts *facts) {
     json_t *paths = json_array();
-    for (int64_t i = 0; paths && i < description->segment_count; i++) {
-        if (plait_list_append(paths, json_string(name_traces(i).text)) != PLAIT_OK) {
-            json_decref(paths);
-            return NULL;
-        }
-    }
+    for (int64_t i = 0; i < description->segment_count; i++)
+        paths = plait_json_append(paths, json_string(name_traces(i).text));
     return json_pack("{s:o, s:O, s:O, s:i, s:s, s:O, s:i, s:i, s:O?, s:O?}", "file_paths", paths,
                      "sampling_frequency", facts->rate, "t_starts", facts->t_starts, "num_channels",
                      description->channels, "dtype",

@@ -2,6 +2,7 @@
 #ifndef PLAIT_FORMATS_ZARR_ARRAY_H
 #define PLAIT_FORMATS_ZARR_ARRAY_H
 
+#include "base/text.h"
 #include "formats/array/coding.h"
 #include "formats/array/element.h"
 

@@ -1,4 +1,5 @@
 /* Short arrays, read whole. */
+#include "formats/array/list.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -53,15 +54,15 @@ static plait_status take_chunk(list_reader *self, const int64_t index[2], size_t
 static plait_status prepare(list_reader *self, int64_t counts[2]) {
     const plait_zarr_array *array = &self->array;
     plait_element element = array->element;
-    PLAIT_TRY(plait_element_check_list(element, array->shape[0], array->shape[1]));
-    PLAIT_TRY(plait_element_check_list(element, array->chunk[0], array->chunk[1]));
+    PLAIT_TRY(plait_list_check_size(element, array->shape[0], array->shape[1]));
+    PLAIT_TRY(plait_list_check_size(element, array->chunk[0], array->chunk[1]));
     if (array->shape[0] == 0 || array->shape[1] == 0)
         return PLAIT_OK;
     element.bytes = array->strings ? STRING_ROOM : element.bytes;
     for (int axis = 0; axis < 2; axis++)
         counts[axis] = plait_divide_up(array->shape[axis], array->chunk[axis]);
-    PLAIT_TRY(plait_element_check_list(element, counts[0] * array->chunk[0],
-                                       counts[1] * array->chunk[1]));
+    PLAIT_TRY(
+        plait_list_check_size(element, counts[0] * array->chunk[0], counts[1] * array->chunk[1]));
     for (int64_t i = 0; i < array->shape[0] * array->shape[1]; i++)
         PLAIT_TRY(plait_list_append(self->list, json_null()));
     self->room = (size_t)(array->chunk[0] * array->chunk[1] * element.bytes);

@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "formats/array/coding.h"
 #include "formats/array/element.h"
+#include "formats/array/list.h"
 #include "recording/description.h"
 
 #include <inttypes.h>
@@ -227,7 +228,7 @@ plait_status plait_zarr_put_list(plait_output *output, const char *name, const j
     int64_t rows = (int64_t)json_array_size(list) / plait_max(columns, 1);
     layout array = {.rows = rows, .columns = columns, .chunk_rows = rows};
     plait_text stored = {0};
-    plait_status status = plait_element_store_list(list, &array.element, &stored);
+    plait_status status = plait_list_store(list, &array.element, &stored);
     if (status == PLAIT_OK)
         status = put_member(output, name, columns > 0 ? "0.0" : "0", &stored);
     plait_text_release(&stored);

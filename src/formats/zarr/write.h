@@ -24,7 +24,7 @@ void plait_zarr_writer_release(plait_zarr_writer *writer);
 /* `name` is "." for the output itself, and `attributes` may be NULL. */
 plait_status plait_zarr_put_group(plait_output *output, const char *name, const json_t *attributes);
 
-/* A flat list, as plait_element_store_list takes it. Without `columns`, it has one dimension. */
+/* A flat list, as plait_list_store takes it. Without `columns`, it has one dimension. */
 plait_status plait_zarr_put_list(plait_output *output, const char *name, const json_t *list,
                                  int64_t columns);
 

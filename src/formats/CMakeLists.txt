@@ -7,6 +7,7 @@ target_sources(plait-signal-objects PRIVATE
     array/folder.c
     array/grid.c
     array/list.c
+    array/sums.c
     array/timestamps.c
     audio/audio.c
     catalog.c

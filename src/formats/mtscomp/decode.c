@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "formats/array/sums.h"
 #include "recording/block.h"
 
 #include <inttypes.h>
@@ -12,41 +13,11 @@ enum {
     TURNED_FRAMES = 256 /* at a time, so that they stay in the cache */
 };
 
-/* Running sums, along each row or down each column. Integers wrap, so their sign does not matter.
- */
-typedef void summing(void *data, int64_t rows, int64_t length, bool along);
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
-#define DEFINE_SUMMING(type)                                                                       \
-    static void sum_##type(void *data, int64_t rows, int64_t length, bool along) {                 \
-        type *values = data;                                                                       \
-        for (type *row = values; along && row < values + rows * length; row += length) {           \
-            type sum = row[0];                                                                     \
-            for (int64_t i = 1; i < length; i++)                                                   \
-                row[i] = sum = (type)(sum + row[i]);                                               \
-        }                                                                                          \
-        for (int64_t i = length; !along && i < rows * length; i++)                                 \
-            values[i] = (type)(values[i] + values[i - length]);                                    \
-    }
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-DEFINE_SUMMING(uint8_t)
-DEFINE_SUMMING(uint16_t)
-DEFINE_SUMMING(uint32_t)
-DEFINE_SUMMING(uint64_t)
-DEFINE_SUMMING(float)
-DEFINE_SUMMING(double)
-
 static void undo_differences(plait_block chunk, bool of_channels) {
-    static summing *const integers[] = {
-        [1] = sum_uint8_t, [2] = sum_uint16_t, [4] = sum_uint32_t, [8] = sum_uint64_t};
-    summing *sum = chunk.dtype == PLAIT_FLOAT32   ? sum_float
-                   : chunk.dtype == PLAIT_FLOAT64 ? sum_double
-                                                  : integers[plait_dtype_size(chunk.dtype)];
     if (chunk.layout == PLAIT_TIME_MAJOR)
-        sum(chunk.data, chunk.frames, chunk.channels, of_channels);
+        plait_running_sums(chunk.dtype, chunk.data, chunk.frames, chunk.channels, of_channels);
     else
-        sum(chunk.data, chunk.channels, chunk.frames, !of_channels);
+        plait_running_sums(chunk.dtype, chunk.data, chunk.channels, chunk.frames, !of_channels);
 }
 
 /* Once frames follow one another, these sums run in vectors. Those before `first` are done. */

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "formats/array/sums.h"
 #include "formats/metadata.h"
 #include "formats/zarr/array.h"
 
@@ -79,29 +80,6 @@ static void fill(const plait_zarr_array *array, char *chunk, size_t *bytes) {
     }
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
-#define ACCUMULATE(type, chunk, count)                                                             \
-    for (type *value = (type *)(chunk) + 1, sum = value[-1]; value < (type *)(chunk) + (count);    \
-         value++)                                                                                  \
-    *value = sum = (type)(sum + *value)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* Unsigned sums wrap, as NumPy's signed ones do. */
-static void undo_delta(plait_element element, void *chunk, size_t count) {
-    if (element.dtype == PLAIT_FLOAT32)
-        ACCUMULATE(float, chunk, count);
-    else if (element.dtype == PLAIT_FLOAT64)
-        ACCUMULATE(double, chunk, count);
-    else if (element.bytes == 1)
-        ACCUMULATE(uint8_t, chunk, count);
-    else if (element.bytes == 2)
-        ACCUMULATE(uint16_t, chunk, count);
-    else if (element.bytes == 4)
-        ACCUMULATE(uint32_t, chunk, count);
-    else
-        ACCUMULATE(uint64_t, chunk, count);
-}
-
 static plait_status read_from(const plait_file *file, plait_zarr_array *array,
                               const int64_t index[2], void *chunk, size_t *bytes) {
     extent at = {0, (uint64_t)plait_file_size(file)};
@@ -117,7 +95,7 @@ static plait_status read_from(const plait_file *file, plait_zarr_array *array,
     if (array->element.kind == PLAIT_ELEMENT_NUMBER)
         plait_element_make_native(array->element, chunk, count);
     if (array->delta)
-        undo_delta(array->element, chunk, count);
+        plait_running_sums(array->element.dtype, chunk, 1, (int64_t)count, true);
     return PLAIT_OK;
 }
 

@@ -36,6 +36,7 @@ target_sources(plait-signal-objects PRIVATE
     openephys/place.c
     openephys/settings.c
     output.c
+    publish.c
     raw.c
     raw_spec.c
     record.c

@@ -196,56 +196,6 @@ void plait_output_sweep(plait_output *output, const char *spared) {
                             output->files->path);
 }
 
-static plait_status sync_files(const plait_output *output) {
-    for (size_t i = 0; i < output->file_count; i++)
-        if (output->files[i].draft)
-            PLAIT_TRY(plait_draft_sync(output->files[i].draft));
-    return PLAIT_OK;
-}
-
-/* The older record and metadata go first, so that not even a crash leaves them beside new samples.
- */
-static plait_status publish_files(plait_output *output) {
-    bool force = output->options.force;
-    for (size_t i = output->file_count; force && i-- > 0;) {
-        plait_output_file *file = &output->files[i];
-        /* A folder that has taken a file's name since the start is nobody's older output. */
-        if (file->folder || plait_path_inspect(file->path).kind != PLAIT_PATH_FOLDER)
-            PLAIT_TRY(plait_older_set_aside(file->path, i > 0, &file->older));
-    }
-    for (size_t i = 0; i < output->file_count; i++) {
-        plait_output_file *file = &output->files[i];
-        if (file->draft)
-            PLAIT_TRY(plait_draft_publish(file->draft, force));
-        file->published = file->draft != NULL;
-    }
-    return output->workspace ? plait_path_sync_name(output->files->path) : PLAIT_OK;
-}
-
-static void take_back(plait_output *output) {
-    for (size_t i = output->file_count; i-- > 0;)
-        if (output->files[i].published)
-            plait_draft_retract(output->files[i].draft);
-    for (size_t i = 0; i < output->file_count; i++)
-        plait_older_restore(output->files[i].path, &output->files[i].older);
-}
-
-static void discard_older(plait_output *output) {
-    for (size_t i = 0; i < output->file_count; i++)
-        plait_older_discard(&output->files[i].older);
-}
-
-plait_status plait_outputs_publish(plait_output *const *outputs, int count) {
-    for (int i = 0; i < count; i++)
-        PLAIT_TRY(sync_files(outputs[i]));
-    plait_status status = PLAIT_OK;
-    for (int i = 0; i < count && status == PLAIT_OK; i++)
-        status = publish_files(outputs[i]);
-    for (int i = 0; i < count; i++)
-        (status == PLAIT_OK ? discard_older : take_back)(outputs[i]);
-    return status;
-}
-
 void plait_output_release(plait_output *output) {
     for (size_t i = 0; i < output->file_count; i++) {
         plait_draft_release(output->files[i].draft);

@@ -64,8 +64,7 @@ static plait_status start_standard(plait_writer *writer, const plait_description
     output->path = "-";
     output->sequential = true;
     PLAIT_TRY(plait_standard_check_output());
-    if (plait_path_inspect(PLAIT_STANDARD_OUTPUT_PATH).kind == PLAIT_PATH_FILE)
-        PLAIT_TRY(plait_recording_protect(output->options.source, PLAIT_STANDARD_OUTPUT_PATH));
+    PLAIT_TRY(plait_output_claim_alone(output, output->path));
     if (description->segment_count > 1)
         plait_observer_warn(output->options.observer,
                             "standard output cannot hold the gaps between segments");

@@ -233,9 +233,8 @@ plait_status plait_map(plait_stream *stream, const plait_formula *formula, plait
     recipe self;
     start_recipe(&self, formula, views);
     plait_views_merge(views, self.view_count);
-    return stream->device->facts.target == PLAIT_TARGET_CPU
-               ? run_tape(stream, &self, formula, views)
-               : run_kernel(stream, &self, formula, views);
+    return plait_device_is_cpu(stream->device) ? run_tape(stream, &self, formula, views)
+                                               : run_kernel(stream, &self, formula, views);
 }
 
 /* The formula's `arrays` do not outlast this call, but their count does. */

@@ -75,7 +75,7 @@ static plait_status launch_each(plait_stream *stream, const plait_product_job *j
 
 static plait_status multiply(plait_stream *stream, plait_product_job job) {
     const int64_t *extents = job.product.extents;
-    bool on_cpu = stream->device->facts.target == PLAIT_TARGET_CPU;
+    bool on_cpu = plait_device_is_cpu(stream->device);
     int64_t row_work = job.a.extents[2] * extents[2];
     bool large =
         extents[0] == 1 || extents[1] * row_work >= (on_cpu ? LARGE_CPU_WORK : LARGE_GPU_WORK);

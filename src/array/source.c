@@ -178,7 +178,7 @@ plait_status plait_source_build(plait_device *device, plait_source_writer *write
     plait_text whole = {0};
     write(&source, key);
     plait_status status = plait_source_complete(&source, &whole);
-    if (status == PLAIT_OK && device->facts.target == PLAIT_TARGET_CPU)
+    if (status == PLAIT_OK && plait_device_is_cpu(device))
         status = keep_tape(device, digest, whole.data, code);
     else if (status == PLAIT_OK)
         status = keep_kernel(device, digest, whole.data, code);

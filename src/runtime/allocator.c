@@ -17,13 +17,9 @@ enum {
     MOST_CACHED_COUNT = 512          /* so that a search stays short */
 };
 
-static bool is_cpu(const plait_device *device) {
-    return device->facts.target == PLAIT_TARGET_CPU;
-}
-
 /* The CPU's two placements are one. */
 static plait_placement true_placement(const plait_device *device, plait_placement placement) {
-    return is_cpu(device) ? PLAIT_ON_DEVICE : placement;
+    return plait_device_is_cpu(device) ? PLAIT_ON_DEVICE : placement;
 }
 
 static uint64_t least(uint64_t a, uint64_t b) {
@@ -165,7 +161,7 @@ plait_status plait_allocator_take(plait_device *device, plait_placement placemen
 
 void plait_allocator_give(plait_device *device, plait_allocation *allocation) {
     plait_account *account = &device->accounts[allocation->placement];
-    bool on_host = is_cpu(device) || allocation->placement == PLAIT_ON_HOST;
+    bool on_host = plait_device_is_cpu(device) || allocation->placement == PLAIT_ON_HOST;
     plait_books_enter();
     account->used -= allocation->bytes;
     uint64_t most = least(room(account), on_host ? MOST_CACHED_ON_HOST : UINT64_MAX);

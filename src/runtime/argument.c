@@ -66,7 +66,7 @@ static plait_status check_span(const plait_device *device, const plait_parameter
     PLAIT_TRY(check_dtype(span.buffer->dtype, parameter->dtype, as_bits));
     if (parameter->writable)
         PLAIT_TRY(plait_span_check_writable(span, "it"));
-    if (span.buffer->pieces[0].host && device->facts.target != PLAIT_TARGET_CPU)
+    if (span.buffer->pieces[0].host && !plait_device_is_cpu(device))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "its span is on the host: copy it to a buffer on the device");
     return PLAIT_OK;

@@ -27,6 +27,10 @@ struct plait_device {
     struct plait_winner *winners;
 };
 
+static inline bool plait_device_is_cpu(const plait_device *device) {
+    return device->facts.target == PLAIT_TARGET_CPU;
+}
+
 /* Whether the handle of its memory is an address. */
 static inline bool plait_device_has_addresses(const plait_device *device) {
     return device->facts.target <= PLAIT_TARGET_HIP;

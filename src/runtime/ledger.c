@@ -17,7 +17,7 @@ typedef struct plait_entry {
 static const plait_use everything = {0, SIZE_MAX, .writes = true};
 
 static bool needs_no_order(const plait_device *device, plait_use use) {
-    return device->facts.target == PLAIT_TARGET_CPU || use.start == use.stop;
+    return plait_device_is_cpu(device) || use.start == use.stop;
 }
 
 static bool conflict(plait_use a, plait_use b) {

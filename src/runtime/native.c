@@ -46,7 +46,7 @@ static void *queue_of(const plait_device *device, intptr_t stream) {
 
 plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream) {
     const plait_buffer *buffer = span.buffer;
-    if (buffer->allocation && buffer->device->facts.target != PLAIT_TARGET_CPU)
+    if (buffer->allocation && !plait_device_is_cpu(buffer->device))
         buffer->allocation->handed_out = true;
     if (consumer_stream == PLAIT_DLPACK_UNORDERED)
         return PLAIT_OK;

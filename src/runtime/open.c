@@ -30,7 +30,7 @@ static plait_status prepare(plait_device *device, standard wanted,
     PLAIT_TRY(plait_device_examine(device));
     if (wanted >= REAL_GPU && !device->info.gpu)
         return PLAIT_ERROR_UNAVAILABLE;
-    if (options->threads && device->facts.target == PLAIT_TARGET_CPU)
+    if (options->threads && plait_device_is_cpu(device))
         device->info.threads = device->facts.threads = options->threads;
     PLAIT_TRY(plait_device_probe(device));
     if (wanted >= SAME_BYTES && !device->info.same_bytes)

@@ -131,7 +131,7 @@ static plait_status make_key(const plait_device *device, plait_digest *key) {
 
 static plait_status find_fault(plait_device *device, plait_text *fault) {
     /* The CPU's arithmetic is what the others are held to, and it must work without a compiler. */
-    if (device->facts.target == PLAIT_TARGET_CPU)
+    if (plait_device_is_cpu(device))
         return PLAIT_OK;
     plait_digest key;
     PLAIT_TRY(make_key(device, &key));

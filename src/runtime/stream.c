@@ -95,7 +95,7 @@ plait_status plait_stream_for_each(plait_stream *stream, int64_t count,
                                    void (*task)(void *context, int64_t index), void *context) {
     PLAIT_REQUIRE(stream && task);
     const plait_device *device = stream->device;
-    if (device->facts.target != PLAIT_TARGET_CPU)
+    if (!plait_device_is_cpu(device))
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%s runs kernels, not C functions", device->id);
     if (count < 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot run a task %" PRId64 " times", count);

@@ -94,7 +94,7 @@ plait_status plait_stream_read(plait_stream *stream, void *to, plait_span from) 
 plait_status plait_stream_zero(plait_stream *stream, plait_span span) {
     static char zeros[1 << 16]; /* never written; not const, so that it takes no room in the file */
     size_t bytes = plait_span_bytes(span), done = bytes < sizeof zeros ? bytes : sizeof zeros;
-    if (stream->device->facts.target == PLAIT_TARGET_CPU) {
+    if (plait_device_is_cpu(stream->device)) {
         memset(plait_span_data(span), 0, bytes);
         return PLAIT_OK;
     }

@@ -23,7 +23,7 @@ plait_status plait_array_from_span(plait_span span, plait_shape shape, plait_arr
     if (count != span.count)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%" PRId64 " values cannot have shape %s",
                           span.count, plait_shape_format(shape).text);
-    if (plait_span_data(span) && span.buffer->device->facts.target != PLAIT_TARGET_CPU)
+    if (plait_span_data(span) && !plait_device_is_cpu(span.buffer->device))
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
             "the span for an array is on the host: copy it to a buffer on the device");
@@ -88,7 +88,7 @@ plait_status plait_array_wrap(plait_array_storage *storage, plait_device *device
     if (!plait_is_aligned_on_cpu(values, dtype))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the values are not aligned for %s",
                           plait_dtype_name(dtype));
-    if (device && device->facts.target != PLAIT_TARGET_CPU)
+    if (device && !plait_device_is_cpu(device))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%s cannot use the caller's memory: wrap it on the CPU, and move it",
                           device->id);

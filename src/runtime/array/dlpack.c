@@ -235,7 +235,7 @@ static plait_status read_place(const plait_dl_tensor *tensor, const plait_device
                                plait_dtype dtype, plait_memory *memory, int64_t *first) {
     if (!tensor->data)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the tensor has no data");
-    bool on_cpu = device->facts.target == PLAIT_TARGET_CPU;
+    bool on_cpu = plait_device_is_cpu(device);
     size_t size = plait_dtype_size(dtype), offset = tensor->byte_offset;
     char *handle = tensor->data;
     if (plait_device_has_addresses(device)) {

@@ -12,12 +12,8 @@ typedef struct bridge {
     plait_sharing sharing;
 } bridge;
 
-static bool is_cpu(const plait_device *device) {
-    return device->facts.target == PLAIT_TARGET_CPU;
-}
-
 static bool is_on_cpu(const plait_array *array) {
-    return is_cpu(plait_array_device(array));
+    return plait_device_is_cpu(plait_array_device(array));
 }
 
 static void end_bridge(void *context) {
@@ -31,15 +27,15 @@ static void end_bridge(void *context) {
 static plait_status cross(bridge *self, const plait_array *array, plait_device *device,
                           plait_array **moved) {
     const plait_allocation *allocation = self->origin->allocation;
-    plait_device *gpu = is_cpu(device) ? self->origin->device : device;
+    plait_device *gpu = plait_device_is_cpu(device) ? self->origin->device : device;
     self->sharing = (plait_sharing){allocation->pieces[0], allocation->bytes, is_on_cpu(array)};
-    if (!is_cpu(gpu)) {
+    if (!plait_device_is_cpu(gpu)) {
         PLAIT_TRY(gpu->backend->share(gpu->context, &self->sharing));
         self->sharer = gpu;
     }
     plait_memory memory = self->sharing.memory;
-    plait_loan loan = {is_cpu(device) ? (plait_memory){memory.host, memory.host}
-                                      : (plait_memory){memory.handle, NULL},
+    plait_loan loan = {plait_device_is_cpu(device) ? (plait_memory){memory.host, memory.host}
+                                                   : (plait_memory){memory.handle, NULL},
                        .end = end_bridge, .context = self};
     return plait_array_borrow(device, self->origin->dtype, array->shape, loan, array->span.first,
                               moved);
@@ -58,15 +54,16 @@ static plait_status build_bridge(const plait_array *array, plait_device *device,
 }
 
 static bool reaches_host(const plait_device *device, const plait_allocation *allocation) {
-    return is_cpu(device) || (device->facts.unified && device->backend->share &&
-                              allocation->bytes <= device->facts.max_buffer_bytes);
+    return plait_device_is_cpu(device) || (device->facts.unified && device->backend->share &&
+                                           allocation->bytes <= device->facts.max_buffer_bytes);
 }
 
 static bool can_bridge(const plait_buffer *buffer, const plait_device *device) {
     const plait_allocation *allocation = buffer->allocation;
     return allocation && !allocation->handed_out &&
-           (is_cpu(buffer->device) ? reaches_host(device, allocation)
-                                   : is_cpu(device) && reaches_host(buffer->device, allocation));
+           (plait_device_is_cpu(buffer->device)
+                ? reaches_host(device, allocation)
+                : plait_device_is_cpu(device) && reaches_host(buffer->device, allocation));
 }
 
 /* The buffer of `device` that this one is a loan of; or NULL. */

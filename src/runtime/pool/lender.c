@@ -58,7 +58,7 @@ static plait_status equip_lender(plait_lender *lender, int streams) {
         plait_monitor_init(&berth->monitor);
         lender->idle[lender->idle_count++] = berth;
         PLAIT_TRY(plait_stream_create(device, &berth->stream));
-        if (device->facts.target != PLAIT_TARGET_CPU)
+        if (!plait_device_is_cpu(device))
             PLAIT_TRY(plait_thread_start(&berth->watcher, plait_berth_watch, berth));
     }
     PLAIT_TRY(plait_lane_open(device, &lender->spare_lane));

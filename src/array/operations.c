@@ -257,8 +257,7 @@ static plait_status check_reduction(plait_reduction reduction, plait_dtype from,
                               plait_dtype_name(to), length, plait_dtype_name(from));
 }
 
-/* Sees an array as the values before, along and after an axis, where a complex one counts as two.
- */
+/* Sees an array as the values before, along and after an axis. A complex one counts as two. */
 static plait_view lines_of(const plait_array *array, int64_t before, int64_t length,
                            int64_t after) {
     plait_dtype dtype = plait_array_dtype(array), part = plait_number_type_of(dtype)->part;

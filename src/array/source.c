@@ -122,7 +122,8 @@ void plait_source_store(plait_source *source, plait_term from, plait_dtype dtype
         (const char *[]){"$P", pointer, "$I", index, "$V", from.name, "$T", type->stored, NULL});
 }
 
-plait_status plait_source_complete(const plait_source *source, plait_text *whole) {
+/* Appends the whole source: the functions that it needs, and then its text. */
+static plait_status complete(const plait_source *source, plait_text *whole) {
     static const char *const functions[KIND_COUNT] = {
         [KIND_WHOLE] = whole_source, [KIND_REAL] = real_source, [KIND_COMPLEX] = complex_source};
     plait_text_append(whole, numbers_source);
@@ -177,7 +178,7 @@ plait_status plait_source_build(plait_device *device, plait_source_writer *write
     plait_source source = {0};
     plait_text whole = {0};
     write(&source, key);
-    plait_status status = plait_source_complete(&source, &whole);
+    plait_status status = complete(&source, &whole);
     if (status == PLAIT_OK && plait_device_is_cpu(device))
         status = keep_tape(device, digest, whole.data, code);
     else if (status == PLAIT_OK)

@@ -42,9 +42,6 @@ plait_term plait_source_convert(plait_source *source, plait_term from, plait_dty
 void plait_source_store(plait_source *source, plait_term from, plait_dtype dtype,
                         const char *pointer, const char *index);
 
-/* Appends the whole source: the functions that it needs, and then its text. */
-plait_status plait_source_complete(const plait_source *source, plait_text *whole);
-
 /* What determines a generated kernel, whose first byte tells the kinds apart. */
 enum {
     PLAIT_SOURCE_MAP = 1,

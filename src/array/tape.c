@@ -47,8 +47,7 @@ static void find_uses(planner *self) {
     }
 }
 
-/* A seed has a slot to itself, and so has a port, whose slot may be pointed at the caller's memory.
- */
+/* A seed has a slot to itself. So has a port, whose slot may point at the caller's memory. */
 static int take_slot(planner *self, int number, bool alone) {
     plait_tape *tape = self->tape;
     int slot = alone ? tape->slot_count : tape->uniform_count;

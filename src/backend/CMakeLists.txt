@@ -3,8 +3,7 @@ target_sources(plait-objects PRIVATE
     cpu/blas.c
     cpu/compiler.c
     cpu/cpu.c
-    cpu/kernel.c)
-target_sources(plait-objects PRIVATE
+    cpu/kernel.c
     cuda/blas.c
     cuda/compiler.c
     cuda/cuda.c
@@ -13,8 +12,7 @@ target_sources(plait-objects PRIVATE
     opencl/device.c
     opencl/kernel.c
     opencl/opencl.c
-    opencl/watch.c)
-target_sources(plait-objects PRIVATE
+    opencl/watch.c
     webgpu/device.c
     webgpu/kernel.c
     webgpu/move.c

@@ -73,11 +73,10 @@ plait_status plait_catalog_add(plait_catalog *catalog, plait_location location) 
 }
 
 static plait_status ask_formats(plait_catalog *catalog, const char *path) {
-    bool named = !*catalog->within;
     catalog->claimed = false;
     for (const plait_format *const *each = plait_formats; *each && !catalog->claimed; each++) {
         catalog->format = *each;
-        if (!(*each)->detect || ((*each)->only_by_name && !named))
+        if (!(*each)->detect)
             continue;
         plait_status status = (*each)->detect(path, catalog);
         /* One damaged file does not keep its neighbours from being read. */

@@ -34,8 +34,6 @@ typedef struct plait_format {
     /* Calls plait_catalog_add for each stream, if `path` is a file or a folder of this format. The
      * path may not exist. NULL for a format that only the caller can describe. */
     plait_status (*detect)(const char *path, plait_catalog *catalog);
-    bool
-        only_by_name; /* a search of a folder passes over it, as most such files are no recording */
     plait_format_says says;
     /* The caller releases `*recording`, even after a failure. */
     plait_status (*open)(const plait_location *location, const plait_open_options *options,

@@ -23,7 +23,7 @@ static plait_status convert_elements(const plait_npy *npy, char *elements, matri
     int64_t rows = npy->dimensions == 2 ? npy->shape[0] : 1;
     int64_t columns = npy->shape[npy->dimensions == 2];
     size_t count = (size_t)(rows * columns);
-    if (npy->dimensions < 1 || npy->dimensions > 2 || count == 0 || !npy->element.dtype)
+    if (count == 0 || !npy->element.dtype)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not a 1-D or 2-D array of numbers");
     *of = (matrix){plait_allocate(count, sizeof *of->values), rows, columns};
     if (!of->values)
@@ -68,7 +68,7 @@ static plait_status parse_text(plait_text *file, matrix *of) {
     of->values = plait_allocate(file->length / 2 + 1, sizeof *of->values);
     if (!of->values)
         return PLAIT_ERROR_MEMORY;
-    if (text && strncmp(text, "\xEF\xBB\xBF", 3) == 0)
+    if (text && plait_starts_with(text, "\xEF\xBB\xBF"))
         text += 3;
     const char *line_ends = text && strchr(text, '\n') ? "\n" : "\r";
     for (int64_t number = 1; text; number++) {

@@ -16,7 +16,7 @@ plait_status plait_metadata_text(const plait_text *contents, const char **text) 
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is empty");
     if (strlen(*text) != contents->length)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is binary data or UTF-16, and must be UTF-8");
-    if (strncmp(*text, "\xEF\xBB\xBF", 3) == 0)
+    if (plait_starts_with(*text, "\xEF\xBB\xBF"))
         *text += 3;
     return PLAIT_OK;
 }
@@ -32,7 +32,7 @@ static size_t measure_string(const char *quote) {
 static size_t measure_non_number(const char *text) {
     static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
     for (size_t i = 0; i < PLAIT_COUNT(words); i++)
-        if (*text == *words[i] && strncmp(text, words[i], strlen(words[i])) == 0)
+        if (*text == *words[i] && plait_starts_with(text, words[i]))
             return strlen(words[i]);
     return 0;
 }

@@ -94,7 +94,7 @@ plait_status plait_output_append(plait_output *output, plait_text *text) {
 }
 
 static bool is_expected(const char *name, const char *const *entries) {
-    while (*entries && strncmp(name, *entries, strlen(*entries)) != 0)
+    while (*entries && !plait_starts_with(name, *entries))
         entries++;
     return *entries || strcmp(name, PLAIT_FINDER_FILE) == 0;
 }

@@ -203,8 +203,7 @@ typedef struct choice {
 
 static plk_expression *parse_binary(plk_parser *parser, int precedence);
 
-/* Reads an operand that counts only when `condition` is `wanted`. Precedence 0 is any expression.
- */
+/* Reads an operand that counts only when `condition` is `wanted`. Precedence 0 takes all. */
 static choice parse_choice(plk_parser *parser, const plk_expression *condition, bool wanted,
                            int precedence) {
     choice result = {0};

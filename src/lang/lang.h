@@ -22,20 +22,22 @@ typedef struct plait_program_request {
     int subgroup_size; /* the value of SUBGROUP_SIZE; 1 for a device without subgroups */
 } plait_program_request;
 
+typedef enum plait_parameter_kind {
+    PLAIT_PARAMETER_POINTER,
+    PLAIT_PARAMETER_INT,
+    PLAIT_PARAMETER_UINT,
+    PLAIT_PARAMETER_BOOL,
+    PLAIT_PARAMETER_FLOAT,
+    PLAIT_PARAMETER_STRUCT,
+    PLAIT_PARAMETER_LONG,
+    PLAIT_PARAMETER_ULONG,
+    PLAIT_PARAMETER_DOUBLE,
+} plait_parameter_kind;
+
 typedef struct plait_parameter {
     const char *name;
     const char *type_name; /* as in the source, for messages */
-    enum {
-        PLAIT_PARAMETER_POINTER,
-        PLAIT_PARAMETER_INT,
-        PLAIT_PARAMETER_UINT,
-        PLAIT_PARAMETER_BOOL,
-        PLAIT_PARAMETER_FLOAT,
-        PLAIT_PARAMETER_STRUCT,
-        PLAIT_PARAMETER_LONG,
-        PLAIT_PARAMETER_ULONG,
-        PLAIT_PARAMETER_DOUBLE,
-    } kind;
+    plait_parameter_kind kind;
     plait_dtype dtype; /* what a pointer points to */
     bool writable;     /* a pointer without `const` */
     size_t offset;     /* in the launch block */

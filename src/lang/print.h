@@ -72,8 +72,7 @@ void plk_print_shared(plk_printer *printer, const char *qualifier);
 
 void plk_print_body(plk_printer *printer);
 
-/* Prints a GPU's entry point from its name on, with the pattern that declares a pointer parameter.
- */
+/* Prints a GPU's entry point from its name on, with the pattern that declares a pointer. */
 void plk_print_entry(plk_printer *printer, const char *pointer, const char *shared_qualifier);
 
 #endif

@@ -1,5 +1,4 @@
-/* Constants are read, folded and printed in the strict floating-point mode, whatever the caller's.
- */
+/* Constants are read, folded and printed in the strict floating-point mode. */
 #include "lang/emit.h"
 #include "lang/parser.h"
 

@@ -18,7 +18,7 @@ static bool fits(double value, const plk_type *type) {
 }
 
 /* The host's value for a `constant`, or else the source's. */
-static plk_expression * override(plk_parser *parser, const char *name, plk_expression *value) {
+static plk_expression *adjust(plk_parser *parser, const char *name, plk_expression *value) {
     const plait_program_request *request = parser->request;
     const plk_type *type = value->type;
     for (size_t i = 0; i < request->constant_count; i++) {
@@ -45,7 +45,7 @@ static void parse_constants(plk_parser *parser) {
         plk_expect(parser, "=");
         plk_expression *value = plk_parse_constant(parser, type);
         plk_symbol *symbol = plk_define(parser, name);
-        symbol->value = adjustable ? override(parser, name->text, value) : value;
+        symbol->value = adjustable ? adjust(parser, name->text, value) : value;
         symbol->adjustable = adjustable;
     } while (plk_accept(parser, ","));
     plk_expect(parser, ";");
@@ -75,43 +75,24 @@ static void skip_body(plk_parser *parser) {
 }
 
 static plait_parameter describe(plk_parser *parser, const plk_parameter *parameter, size_t offset) {
+    static const plait_parameter_kind kinds[] = {
+        [TYPE_BOOL] = PLAIT_PARAMETER_BOOL,       [TYPE_INT] = PLAIT_PARAMETER_INT,
+        [TYPE_UINT] = PLAIT_PARAMETER_UINT,       [TYPE_LONG] = PLAIT_PARAMETER_LONG,
+        [TYPE_ULONG] = PLAIT_PARAMETER_ULONG,     [TYPE_FLOAT] = PLAIT_PARAMETER_FLOAT,
+        [TYPE_DOUBLE] = PLAIT_PARAMETER_DOUBLE,   [TYPE_STRUCT] = PLAIT_PARAMETER_STRUCT,
+        [TYPE_POINTER] = PLAIT_PARAMETER_POINTER,
+    };
     const plk_type *type = parameter->type;
-    plait_parameter result = {parameter->name->text, type->name, .offset = offset,
-                              .size = type->size};
-    switch (type->kind) {
-    case TYPE_BOOL:
-        result.kind = PLAIT_PARAMETER_BOOL;
-        break;
-    case TYPE_INT:
-        result.kind = PLAIT_PARAMETER_INT;
-        break;
-    case TYPE_UINT:
-        result.kind = PLAIT_PARAMETER_UINT;
-        break;
-    case TYPE_FLOAT:
-        result.kind = PLAIT_PARAMETER_FLOAT;
-        break;
-    case TYPE_LONG:
-        result.kind = PLAIT_PARAMETER_LONG;
-        break;
-    case TYPE_ULONG:
-        result.kind = PLAIT_PARAMETER_ULONG;
-        break;
-    case TYPE_DOUBLE:
-        result.kind = PLAIT_PARAMETER_DOUBLE;
-        break;
-    case TYPE_STRUCT:
-        result.kind = PLAIT_PARAMETER_STRUCT;
-        break;
-    case TYPE_POINTER:
-        result.kind = PLAIT_PARAMETER_POINTER;
+    if (!plk_is_scalar(type) && type->kind != TYPE_STRUCT && type->kind != TYPE_POINTER)
+        plk_reject(parser, "a kernel takes pointers, scalars and structs, not %s", type->name);
+
+    plait_parameter result = {parameter->name->text, type->name, kinds[type->kind],
+                              .offset = offset, .size = type->size};
+    if (type->kind == TYPE_POINTER) {
         result.dtype = type->element->dtype;
         result.writable = !parameter->constant;
         if (parameter->constant)
             result.type_name = plk_format(parser, "const %s", type->name);
-        break;
-    default:
-        plk_reject(parser, "a kernel takes pointers, scalars and structs, not %s", type->name);
     }
     return result;
 }

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "base/thread.h"
+#include "recording/json.h"
 #include "recording/origin.h"
 
 #include <stdatomic.h>
@@ -123,7 +124,7 @@ json_t *plait_recording_origin(const plait_recording *recording) {
 plait_status plait_recording_set_origin(plait_recording *recording, json_t *origin) {
     json_decref(recording->origin);
     recording->origin = origin;
-    return origin ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+    return origin ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
 void plait_recording_rest(plait_recording *recording) {

@@ -1,5 +1,4 @@
-/* What the file system says of a recording's files, by which a change is noticed without reading.
- */
+/* What the file system says of a recording's files, which shows a change without reading. */
 #ifndef PLAIT_RECORDING_STAMP_H
 #define PLAIT_RECORDING_STAMP_H
 

@@ -63,8 +63,7 @@ bool plait_spans_overlap(plait_span a, plait_span b);
  * `b`, if they may be the same memory. Two buffers may be, if one is a loan. */
 bool plait_spans_find_gap(plait_span a, plait_span b, int64_t *gap);
 
-/* The part of a span that starts `skip` bytes into it, and ends where the span or its piece does.
- */
+/* The part of a span from `skip` bytes into it, up to the end of the span or of its piece. */
 plait_region plait_span_region(plait_span span, size_t skip);
 
 #endif

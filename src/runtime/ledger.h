@@ -19,8 +19,8 @@ typedef struct plait_use {
 typedef struct plait_ledger {
     struct plait_entry *entries;
     size_t count, capacity;
-    _Atomic(const plait_lane *)
-        sole; /* that of every entry, or NULL; it is read without the books */
+    /* The lane of every entry, or NULL. It is read without the books. */
+    _Atomic(const plait_lane *) sole;
 } plait_ledger;
 
 /* Makes the next work in `queue` wait for whatever conflicts with `use`. `follower` and `queue` are

@@ -116,8 +116,7 @@ static plait_status cuda_copy(void *context, void *queue, plait_region to, plait
 static plait_status cuda_mark(void *context, void *queue, void **mark) {
     const session *self = context;
     void *previous = enter(self), *event = NULL;
-    /* Those who wait on events are a pipeline's other threads, which should leave the cores free.
-     */
+    /* A pipeline's other threads wait on events, and should leave the cores free. */
     int result =
         self->driver->event_create(&event, PLAIT_CUDA_EVENT_UNTIMED | PLAIT_CUDA_EVENT_SLEEPS);
     if (result == 0)

@@ -96,7 +96,7 @@ static line as_line(plait_wgpu_string string) {
 static int subgroup_size(void *adapter, uint32_t vendor, const char *name) {
     if (!found.call.wgpuAdapterHasFeature(adapter, PLAIT_WGPU_NativeFeature_Subgroup))
         return 1;
-    if (vendor == MESA && strncmp(name, "llvmpipe", 8) == 0)
+    if (vendor == MESA && plait_starts_with(name, "llvmpipe"))
         return strstr(name, " 256 bits)") ? 8 : strstr(name, " 128 bits)") ? 4 : 1;
     return vendor == NVIDIA ? 32 : 1;
 }

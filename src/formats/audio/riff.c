@@ -53,7 +53,7 @@ static int64_t end_of(chunk of) {
 }
 
 static bool is_plausible(const wave *self, chunk of) {
-    if (strncmp(of.name, "ID3", 3) == 0 || strncmp(of.name, "TAG", 3) == 0)
+    if (plait_starts_with(of.name, "ID3") || plait_starts_with(of.name, "TAG"))
         return true; /* which players append */
     for (int i = 0; i < NAME_BYTES; i++)
         if (of.name[i] < ' ' || of.name[i] > '~')

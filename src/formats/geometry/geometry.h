@@ -1,5 +1,4 @@
-/* Where electrodes are: the files that say so for any recording, and the one that Kilosort reads.
- */
+/* Where electrodes are: the files that say so for any recording, and the one for Kilosort. */
 #ifndef PLAIT_FORMATS_GEOMETRY_GEOMETRY_H
 #define PLAIT_FORMATS_GEOMETRY_GEOMETRY_H
 

@@ -1,5 +1,4 @@
-/* The probe as Kilosort 4 loads it: lists of equal length, with an item for each channel to sort.
- */
+/* The probe as Kilosort 4 loads it: lists of equal length, with an item per sorted channel. */
 #include "formats/geometry/geometry.h"
 
 #include "base/integer.h"

@@ -53,10 +53,10 @@ static plait_status parse_shape(char *rest, plait_npy *npy) {
 static plait_status parse_dictionary(char *header, plait_npy *npy) {
     char *type = find_field(header, "descr"), *order = find_field(header, "fortran_order");
     char *shape = find_field(header, "shape");
-    npy->by_column = strncmp(order, "True", 4) == 0;
+    npy->by_column = plait_starts_with(order, "True");
     if (*type == '[')
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its elements are structures, not numbers");
-    if (!*type || (!npy->by_column && strncmp(order, "False", 5) != 0))
+    if (!*type || (!npy->by_column && !plait_starts_with(order, "False")))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header lacks descr or fortran_order");
     type[strcspn(type, "'\"")] = '\0';
     PLAIT_TRY(plait_element_parse(type, &npy->element));
@@ -108,7 +108,7 @@ plait_status plait_npy_parse_header(const plait_file *file, plait_npy *npy) {
     return status == PLAIT_OK ? measure_rest(file, npy) : status;
 }
 
-plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy) {
+static plait_status read_header(const plait_file *file, plait_npy *npy) {
     PLAIT_TRY(plait_npy_parse_header(file, npy));
     if (npy->spare_bytes < 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
@@ -121,13 +121,13 @@ plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy) {
 plait_status plait_npy_load_header(const char *path, plait_npy *npy) {
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
-    plait_status status = plait_metadata_blame(plait_npy_read_header(file, npy), path);
+    plait_status status = plait_metadata_blame(read_header(file, npy), path);
     plait_file_close(file);
     return status;
 }
 
 plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **elements) {
-    PLAIT_TRY(plait_npy_read_header(file, npy));
+    PLAIT_TRY(read_header(file, npy));
     size_t rows = (size_t)npy->shape[0], columns = (size_t)npy->shape[1];
     size_t count = rows * columns, size = (size_t)npy->element.bytes;
     char *stored = plait_allocate(count, size);
@@ -144,7 +144,7 @@ plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **eleme
 
 static plait_status read_list(const plait_file *file, char **elements, json_t *list) {
     plait_npy npy;
-    PLAIT_TRY(plait_npy_read_header(file, &npy));
+    PLAIT_TRY(read_header(file, &npy));
     PLAIT_TRY(plait_list_check_size(npy.element, npy.shape[0], npy.shape[1]));
     PLAIT_TRY(plait_npy_read(file, &npy, elements));
     return plait_list_append_stored(list, npy.element, *elements, npy.shape[0] * npy.shape[1]);

@@ -25,10 +25,7 @@ bool plait_npy_has_magic(const char *start);
 /* The shape is as the header states it, whatever the file holds. Errors do not name the file. */
 plait_status plait_npy_parse_header(const plait_file *file, plait_npy *npy);
 
-/* Also checks that the file is long enough for its shape. */
-plait_status plait_npy_read_header(const plait_file *file, plait_npy *npy);
-
-/* The same, with errors that do. */
+/* Also checks that the file is long enough for its shape. Errors name it. */
 plait_status plait_npy_load_header(const char *path, plait_npy *npy);
 
 /* Reads the header and all the elements, row after row, in their stored byte order. The caller

@@ -21,7 +21,7 @@ static plait_status add_if_electrical(const plait_hdf5 *file, const char *path, 
     /* Extensions name their own kinds of it in this way too. */
     if (status == PLAIT_OK &&
         plait_ends_with_ignoring_case(plait_list_string(type, 0), "ElectricalSeries")) {
-        bool acquired = strstr(name, "acquisition/") == name;
+        bool acquired = plait_starts_with(name, "acquisition/");
         status = plait_catalog_add(
             catalog,
             (plait_location){path, .stream = name, .principal = acquired && !strstr(name, "LF")});

@@ -12,7 +12,7 @@ static plait_channel_kind find_kind(const json_t *channel) {
     const char *name = plait_metadata_string(channel, "channel_name");
     if (plait_ends_with_ignoring_case(name, "SYNC"))
         return PLAIT_CHANNEL_DIGITAL;
-    bool input = strstr(name, "ADC") || strstr(name, "AUX") || strncmp(name, "AI", 2) == 0;
+    bool input = strstr(name, "ADC") || strstr(name, "AUX") || plait_starts_with(name, "AI");
     return input || json_integer_value(json_object_get(channel, "type")) != 0
                ? PLAIT_CHANNEL_AUX
                : PLAIT_CHANNEL_SIGNAL;
@@ -25,7 +25,7 @@ bool plait_openephys_is_lf(const char *stream_name) {
 bool plait_openephys_is_principal(const json_t *stream) {
     const json_t *first = json_array_get(json_object_get(stream, "channels"), 0);
     return find_kind(first) == PLAIT_CHANNEL_SIGNAL &&
-           strncmp(plait_metadata_string(first, "channel_name"), "LFP", 3) != 0 &&
+           !plait_starts_with(plait_metadata_string(first, "channel_name"), "LFP") &&
            !plait_openephys_is_lf(plait_metadata_string(stream, "stream_name"));
 }
 

@@ -58,8 +58,9 @@ static void meet_sites(walk *self, const char *element, const char **attributes)
     for (; *attributes && (x || y || strcmp(element, "CHANNELS") == 0); attributes += 2) {
         int64_t index = -1, shank = 0;
         const char *colon = strchr(attributes[1], ':');
-        if (strncmp(*attributes, "CH", 2) != 0 || !plait_parse_integer(*attributes + 2, &index) ||
-            index < 0 || index >= PLAIT_OPENEPHYS_SITES)
+        if (!plait_starts_with(*attributes, "CH") ||
+            !plait_parse_integer(*attributes + 2, &index) || index < 0 ||
+            index >= PLAIT_OPENEPHYS_SITES)
             continue;
         plait_openephys_probe *probe = self->probe;
         for (; probe->count <= index; probe->count++)

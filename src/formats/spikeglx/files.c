@@ -16,8 +16,7 @@
 
 /* A probe's AP band is what people mean by a run, rather than its LF band or the other inputs. */
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    if (!plait_ends_with_ignoring_case(path, ".bin") &&
-        !plait_ends_with_ignoring_case(path, ".meta"))
+    if (!plait_has_extension(path, (const char *const[]){".bin", ".meta", NULL}))
         return PLAIT_OK;
     plait_text samples = {0}, meta = {0};
     plait_status status = plait_find_partner(path, ".bin", &samples);

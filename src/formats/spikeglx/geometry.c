@@ -38,8 +38,7 @@ static const grid grids[] = {
      32, 15, 27, 27, 250},
 };
 
-/* Without a part number, a type tells the grid only if it had one grid when such files were made.
- */
+/* Without a part number, a type tells the grid only if it had one grid at the time. */
 static const char *find_part(const plait_probe *probe) {
     const char *part = plait_meta_get(probe->meta, "imDatPrb_pn");
     if (part && *part)

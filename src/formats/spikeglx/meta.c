@@ -118,14 +118,10 @@ plait_status plait_meta_set(plait_meta *meta, const char *key, const char *forma
     return status;
 }
 
-plait_status plait_meta_require(const plait_meta *meta, const char *key, const char **value) {
-    *value = plait_meta_get(meta, key);
-    return *value ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no %s", key);
-}
-
 plait_status plait_meta_refuse(const plait_meta *meta, const char *key, const char *complaint) {
-    const char *value = NULL;
-    PLAIT_TRY(plait_meta_require(meta, key, &value));
+    const char *value = plait_meta_get(meta, key);
+    if (!value)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no %s", key);
     return PLAIT_FAIL(PLAIT_ERROR_DATA, "%s=%.40s%s %s", key, value,
                       strlen(value) > 40 ? "..." : "", complaint);
 }

@@ -28,8 +28,7 @@ const char *plait_meta_get(const plait_meta *meta, const char *key);
 plait_status plait_meta_set(plait_meta *meta, const char *key, const char *format, ...)
     PLAIT_PRINTF(3, 4);
 
-/* These two fail if the key is missing. */
-plait_status plait_meta_require(const plait_meta *meta, const char *key, const char **value);
+/* Fails if the key is missing, too. */
 plait_status plait_meta_positive(const plait_meta *meta, const char *key, double *number);
 
 /* Fails with "KEY=VALUE " and `complaint`. */

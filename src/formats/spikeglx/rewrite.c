@@ -43,7 +43,7 @@ static const char *find_stream_ending(const char *name, const plait_spikeglx_dev
     for (const char *dot = name; (dot = strpbrk(dot, "./\\")); dot++)
         if (*dot != '.')
             ending = NULL;
-        else if (!ending && strncmp(dot + 1, device->name, strlen(device->name)) == 0)
+        else if (!ending && plait_starts_with(dot + 1, device->name))
             ending = dot;
     bool banded = ending && (plait_ends_with_ignoring_case(ending, ".ap.bin") ||
                              plait_ends_with_ignoring_case(ending, ".lf.bin"));

@@ -39,7 +39,7 @@ static extension read_extension(const json_t *json) {
         return (extension){plait_metadata_string(json, "id"), json};
     const char *name =
         json_is_string(json) ? json_string_value(json) : plait_metadata_string(json, "name");
-    if (strncmp(name, NUMCODECS, strlen(NUMCODECS)) == 0)
+    if (plait_starts_with(name, NUMCODECS))
         name += strlen(NUMCODECS);
     return (extension){name, json_object_get(json, "configuration")};
 }
@@ -90,7 +90,7 @@ static plait_status read_fill(const json_t *json, plait_zarr_array *array) {
         return PLAIT_OK;
     }
     const char *text = json_is_string(json) ? json_string_value(json) : "";
-    bool real = plait_dtype_is_float(dtype), hexadecimal = strncmp(text, "0x", 2) == 0;
+    bool real = plait_dtype_is_float(dtype), hexadecimal = plait_starts_with(text, "0x");
     if (hexadecimal || (json_is_integer(json) && !real)) {
         uint64_t bits = hexadecimal ? strtoull(text, NULL, 16) : (uint64_t)json_integer_value(json);
         memcpy(array->fill, &bits, sizeof bits);

@@ -62,9 +62,9 @@ plait_status plait_description_start_segment(plait_description *description, int
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "a segment cannot start at sample %" PRId64 " of %" PRId64, frame,
                           description->frames);
-    if (first_sample > INT64_MAX / 2)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a first sample of %" PRId64 " is too late",
-                          first_sample);
+    if (first_sample > INT64_MAX / 2 || first_sample < -(INT64_MAX / 2))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a first sample of %" PRId64 " is too %s",
+                          first_sample, first_sample < 0 ? "early" : "late");
     int64_t index = plait_description_find_segment(description, frame);
     if (description->segments[index].frames.start != frame)
         PLAIT_TRY(split(description, index++, frame));

@@ -67,6 +67,10 @@ static void slices_keep_segments_right(void **state) {
     assert_ok(plait_description_start_segment(whole, 30, 500));
     assert_ok(plait_description_start_segment(whole, 0, 7));
     assert_fails(plait_description_start_segment(whole, 100, 0), PLAIT_ERROR_ARGUMENT, "100");
+    assert_fails(plait_description_start_segment(whole, 0, INT64_MAX), PLAIT_ERROR_ARGUMENT,
+                 "too late");
+    assert_fails(plait_description_start_segment(whole, 0, INT64_MIN), PLAIT_ERROR_ARGUMENT,
+                 "too early");
     assert_ok(plait_description_copy(whole, &part));
 
     assert_ok(plait_description_slice(part, (plait_range){10, 71}));

@@ -7,6 +7,7 @@
 #include "formats/checksum.h"
 #include "formats/format.h"
 #include "recording/description.h"
+#include "recording/description_json.h"
 #include "recording/json.h"
 
 #include <plait/version.h>

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "formats/metadata.h"
+#include "recording/description_json.h"
 #include "recording/json.h"
 
 #include <string.h>

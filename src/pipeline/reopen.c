@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
+#include "recording/description_json.h"
 #include "recording/json.h"
 #include "recording/observer.h"
 #include "recording/recording.h"

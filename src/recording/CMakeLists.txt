@@ -3,6 +3,7 @@ target_sources(plait-signal-objects PRIVATE
     convert.c
     cursor.c
     description.c
+    description_json.c
     fraction.c
     join.c
     json.c

@@ -1,22 +1,13 @@
-/* Descriptions to and from JSON. */
+/* Using jansson, with its failures as Plait's. */
 #ifndef PLAIT_RECORDING_JSON_H
 #define PLAIT_RECORDING_JSON_H
 
 #include "base/error.h"
 #include "base/text.h"
 
-#include <plait/description.h>
-
 #include <jansson.h>
 
 #define PLAIT_JSON_OUT_OF_MEMORY PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON")
-
-/* Every line but the first starts with `indent`. */
-void plait_description_append_json(const plait_description *description, const char *indent,
-                                   plait_text *text);
-
-/* Reads all but the format. The caller releases `*description`, even after a failure. */
-plait_status plait_description_from_json(json_t *json, plait_description **description);
 
 /* json_loads and json_unpack, which tell a want of memory from PLAIT_ERROR_DATA. A key may not come
  * twice. */

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "formats/matrix.h"
+#include "recording/description_json.h"
 #include "recording/json.h"
 #include "recording/recording.h"
 

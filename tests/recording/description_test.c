@@ -1,4 +1,4 @@
-#include "recording/json.h"
+#include "recording/description_json.h"
 #include "support/check.h"
 
 #include <math.h>

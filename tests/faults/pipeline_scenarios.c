@@ -280,7 +280,7 @@ static plait_status measure(holdings *held, const char *stages) {
                                .covariance = found.covariance,
                                .components = found.components,
                                .variances = &found.variance,
-                               .count = 1};
+                               .component_count = 1};
     PLAIT_TRY(start_with_plan(held, stages));
     RETRY(plait_plan_measure(held->plans[0], all, &measures));
     observe(&found, sizeof found);

@@ -12,14 +12,24 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Every kind of entry has the same seal. The file "over" is written over the start of this one, and
- * "after" is added to it. */
+static plait_digest read_seal(const char *path) {
+    plait_text entry = {0};
+    plait_digest seal;
+    REQUIRE(plait_file_load(path, MEMORY, &entry) == PLAIT_OK && entry.length >= sizeof seal);
+    memcpy(&seal, entry.data + entry.length - sizeof seal, sizeof seal);
+    plait_text_release(&entry);
+    return seal;
+}
+
+/* Every kind of entry is sealed alike. The file "over" is written over the start of this one, and
+ * "after" is added to it. libFuzzer sees what is compared, and so can make a new seal that fits. */
 static void damage_entry(const char *contents) {
     static const char *const harms[][2] = {{"over", "r+e"}, {"after", "ae"}};
     plait_digest key = {0};
     plait_cache_store("kernel", key, contents, strlen(contents));
     char path[64];
     snprintf(path, sizeof path, "cache/%s.kernel", plait_digest_format(key).text);
+    plait_digest_text seal = plait_digest_format(read_seal(path));
     for (size_t i = 0; i < PLAIT_COUNT(harms); i++) {
         plait_text bytes = {0};
         FILE *entry = fopen(path, harms[i][1]);
@@ -28,7 +38,7 @@ static void damage_entry(const char *contents) {
             fwrite(plait_text_string(&bytes), 1, bytes.length, entry);
         fclose(entry);
         plait_text_release(&bytes);
-        if (plait_cache_load("kernel", key, &bytes))
+        if (plait_cache_load("kernel", key, &bytes) && plait_digest_is(read_seal(path), seal.text))
             REQUIRE(bytes.length == strlen(contents) && strcmp(bytes.data, contents) == 0);
         plait_text_release(&bytes);
     }

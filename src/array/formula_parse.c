@@ -278,8 +278,8 @@ static plait_status parse_unary(parser *self) {
 }
 
 static bool is_small_literal(const plait_operand *number) {
-    return number && !number->name && number->kind == PLAIT_OPERAND_INTEGER &&
-           number->as.integer >= 0 && number->as.integer <= MOST_EXPONENT;
+    return !number->name && number->kind == PLAIT_OPERAND_INTEGER && number->as.integer >= 0 &&
+           number->as.integer <= MOST_EXPONENT;
 }
 
 static plait_status add_binary(parser *self, int column, const plait_function *function,
@@ -288,12 +288,14 @@ static plait_status add_binary(parser *self, int column, const plait_function *f
     bool folded = false;
     if (a && b)
         PLAIT_TRY(plait_formula_fold(function, column, a, b, &folded));
-    if (!folded && !(function->precedence > UNARY && is_small_literal(b)))
+    if (folded) {
+        self->formula->count--;
+        return PLAIT_OK;
+    }
+    if (function->precedence <= UNARY || !b || !is_small_literal(b))
         return add(self, column, call_of(function, left, latest(self)));
     self->formula->count--;
-    return folded ? PLAIT_OK
-                  : add(self, column,
-                        (plait_node){NODE_POWER, (uint8_t)b->as.integer, .operands = {left}});
+    return add(self, column, (plait_node){NODE_POWER, (uint8_t)b->as.integer, .operands = {left}});
 }
 
 static plait_status parse_binary(parser *self, int precedence) {

@@ -162,6 +162,10 @@ void plait_plan_release(plait_plan *plan) {
     if (!plan)
         return;
     dismantle(plan);
+    for (int i = 0; i < PLAIT_MAX_STAGES; i++) {
+        plait_free(plan->qualities[i].items);
+        plait_description_release(plan->qualities[i].input);
+    }
     plait_pipeline_release(plan->pipeline);
     plait_recording_release(plan->input);
     plait_device_release(plan->options.device);

@@ -3,10 +3,17 @@
 #define PLAIT_PIPELINE_PLAN_H
 
 #include <plait/plan.h>
+#include <plait/quality.h>
 
 #include "pipeline/engine.h"
 
 #include <fenv.h>
+
+/* What the caller was told of a bad_channels stage. It outlasts the chain, which may be remade. */
+typedef struct plait_quality_list {
+    plait_quality *items;
+    plait_description *input; /* the stage's, which holds the items' channels */
+} plait_quality_list;
 
 struct plait_plan {
     plait_plan_options options; /* holds a reference to the device, if one was given or opened */
@@ -18,6 +25,7 @@ struct plait_plan {
     struct plait_pipe *pipe; /* NULL unless the input is one */
     plait_demand demand;     /* on the pipe */
     plait_summary summary;
+    plait_quality_list qualities[PLAIT_MAX_STAGES];
     int64_t lent; /* bytes of options.memory that its own buffers leave to what takes its output */
 };
 

@@ -98,11 +98,28 @@ static void each_stage_reports_in_turn(void **state) {
     plait_plan_release(plan);
 }
 
+/* The noise borrows from the plan's memory, for which its stages are made anew. */
+static void items_last_as_long_as_the_plan(void **state) {
+    const test_device *on = *state;
+    made_up input = {.channels = ELECTRODES, .frames = 40000};
+    plait_plan *plan = make_plan(&input, "drop:0 bad_channels:keep,channels=1",
+                                 PLAIT_PLAN_OPTIONS(.device = on->device, .memory = 4 << 20));
+    const plait_quality *item = quality_at(plan, 1);
+    double noise[ELECTRODES];
+    assert_ok(
+        plait_plan_measure(plan, (plait_range){0, input.frames}, PLAIT_MEASURES(.noise = noise)));
+    assert_ptr_equal(quality_at(plan, 1), item);
+    assert_int_equal(item->label, PLAIT_LABEL_LISTED);
+    assert_string_equal(item->channel->name, "2");
+    plait_plan_release(plan);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(measures_depend_on_neither_device_nor_chunk),
         cmocka_unit_test(fitted_values_can_be_given_back),
         cmocka_unit_test(each_stage_reports_in_turn),
+        cmocka_unit_test(items_last_as_long_as_the_plan),
     };
     return run_on_devices(tests, sizeof tests / sizeof *tests);
 }

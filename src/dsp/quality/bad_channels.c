@@ -40,7 +40,6 @@ typedef struct inspector {
     plait_survey *survey;     /* NULL if the labels were given */
     plait_operator *selector; /* that removes, once the labels are known */
     plait_text warning;
-    plait_quality *report;
 } inspector;
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
@@ -106,7 +105,6 @@ static void release(plait_operator *base) {
     plait_operator_release(self->selector);
     plait_text_release(&self->warning);
     plait_free(self->table);
-    plait_free(self->report);
 }
 
 static plait_status take_list(inspector *self, const char *list) {
@@ -180,8 +178,7 @@ static plait_status set_up(inspector *self, const plait_setting *settings) {
     int count = self->base.input.columns.spatial;
     self->action = (action)settings[ACTION].number;
     self->table = plait_allocate(PLAIT_QUALITY_ROWS * (size_t)count, sizeof *self->table);
-    self->report = plait_allocate((size_t)count, sizeof *self->report);
-    if (!self->table || !self->report)
+    if (!self->table)
         return PLAIT_ERROR_MEMORY;
     if (!settings[CHANNELS].present)
         self->base.output.labels = self->table;
@@ -220,25 +217,17 @@ static double measure_of(const inspector *self, int row, int column) {
     return self->measured ? plait_quality_row(&self->base.input, self->table, row)[column] : NAN;
 }
 
-const plait_quality *plait_bad_channels_report(plait_operator *base, int stage) {
-    inspector *self = (inspector *)base;
-    const plait_signal *input = &base->input;
-    if (self->report[0].channel)
-        return self->report;
-    for (int column = 0; column < input->columns.spatial; column++) {
-        int index = input->channels[column];
-        self->report[column] = (plait_quality){
-            .stage = stage,
-            .index = input->origins ? input->origins[index] : index,
-            .channel = plait_signal_channel(input, column),
-            .label = (plait_label)self->table[column],
-            .similarity = measure_of(self, PLAIT_ROW_SIMILARITY, column),
-            .trend = measure_of(self, PLAIT_ROW_TREND, column),
-            .noise = measure_of(self, PLAIT_ROW_NOISE, column),
-            .rms = measure_of(self, PLAIT_ROW_RMS, column),
-        };
-    }
-    return self->report;
+plait_quality plait_bad_channels_report(const plait_operator *base, int column) {
+    const inspector *self = (const inspector *)base;
+    int index = base->input.channels[column];
+    return (plait_quality){
+        .index = base->input.origins ? base->input.origins[index] : index,
+        .label = (plait_label)self->table[column],
+        .similarity = measure_of(self, PLAIT_ROW_SIMILARITY, column),
+        .trend = measure_of(self, PLAIT_ROW_TREND, column),
+        .noise = measure_of(self, PLAIT_ROW_NOISE, column),
+        .rms = measure_of(self, PLAIT_ROW_RMS, column),
+    };
 }
 
 static const char *const actions[] = {

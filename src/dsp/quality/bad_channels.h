@@ -9,7 +9,8 @@
 
 extern const plait_stage_row plait_bad_channels_stage;
 
-/* One item for each spatial column of the input of this stage's operator, which is not unfitted. */
-const plait_quality *plait_bad_channels_report(plait_operator *base, int stage);
+/* Of a spatial column of the input of this stage's operator, which is not unfitted. The stage and
+ * the channel are left to the caller. */
+plait_quality plait_bad_channels_report(const plait_operator *base, int column);
 
 #endif

@@ -173,11 +173,34 @@ static void each_analysis_keeps_to_its_minimum(void **state) {
     }
 }
 
+static long long megabytes_refused(plait_plan *plan, const plait_measures *measures) {
+    assert_int_equal(plait_plan_measure(plan, (plait_range){0, 8}, measures), PLAIT_ERROR_ARGUMENT);
+    const char *words = strstr(plait_last_error(), "this run needs ");
+    assert_non_null(words);
+    return strtoll(words + strlen("this run needs "), NULL, 10);
+}
+
+/* Only so wide a matrix outweighs the rest, and to solve it would take too long. */
+static void components_count_the_solvers_matrix(void **state) {
+    (void)state;
+    made_up input = {.channels = 4096, .frames = 8};
+    plait_plan_options *options = PLAIT_PLAN_OPTIONS(.memory = 64 << 20);
+    assert_ok(plait_device_open("cpu", NULL, &options->device));
+    plait_plan *plan = make_plan(&input, "", options);
+    long long covariance = megabytes_refused(plan, PLAIT_MEASURES(.covariance = results));
+    assert_int_equal(
+        megabytes_refused(plan, PLAIT_MEASURES(.variances = results, .component_count = 1)),
+        covariance + 128);
+    plait_plan_release(plan);
+    plait_device_release(options->device);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_stage_keeps_to_its_minimum),
         cmocka_unit_test(each_writer_keeps_to_its_minimum),
         cmocka_unit_test(each_analysis_keeps_to_its_minimum),
+        cmocka_unit_test(components_count_the_solvers_matrix),
     };
     return cmocka_run_group_tests(tests, make_input, leave_scratch);
 }

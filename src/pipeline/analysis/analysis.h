@@ -35,6 +35,10 @@ plait_status plait_analysis_need_file(const plait_analysis *analysis, const char
 /* Turns a value for each analogue column into one for each channel. `to` may be NULL. */
 void plait_analysis_report(const plait_analysis *analysis, double *to, const double *columns);
 
+static inline bool plait_wants_components(const plait_measures *measures) {
+    return measures->components || measures->variances;
+}
+
 /* The parts of plait_plan_measure. `mean` has a value for each analogue column. */
 plait_status plait_measure_noise(const plait_analysis *analysis, const plait_measures *measures);
 plait_status plait_measure_covariance(const plait_analysis *analysis, const double *mean,
@@ -43,6 +47,6 @@ plait_status plait_measure_covariance(const plait_analysis *analysis, const doub
 /* What they hold. The noise takes as many columns at a time as the room allows, and the analysis
  * reserves from the bytes of one to those of all. */
 int64_t plait_measure_noise_bytes(const plait_analysis *analysis, int64_t sample, int64_t columns);
-int64_t plait_measure_covariance_bytes(plait_columns columns);
+int64_t plait_measure_covariance_bytes(plait_columns columns, const plait_measures *measures);
 
 #endif

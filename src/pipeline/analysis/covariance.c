@@ -107,10 +107,11 @@ static plait_status find_components(const plait_analysis *analysis, double *cova
     return status;
 }
 
-/* The product, on the device and on the host, its sums in double precision, and a packed copy. */
-int64_t plait_measure_covariance_bytes(plait_columns columns) {
-    int64_t width = columns.width;
-    return (5 * width * width + 2 * width * CENTRED_FRAMES) * (int64_t)sizeof(float);
+/* The product, on the device and on the host, its sums in double precision, and a packed copy. The
+ * eigensolver works on a copy of the sums. */
+int64_t plait_measure_covariance_bytes(plait_columns columns, const plait_measures *measures) {
+    int64_t width = columns.width, squares = plait_wants_components(measures) ? 7 : 5;
+    return (squares * width * width + 2 * width * CENTRED_FRAMES) * (int64_t)sizeof(float);
 }
 
 plait_status plait_measure_covariance(const plait_analysis *analysis, const double *mean,
@@ -119,7 +120,7 @@ plait_status plait_measure_covariance(const plait_analysis *analysis, const doub
     plait_status status = sum_up(&self, analysis, mean);
     if (status == PLAIT_OK && measures->covariance)
         report(analysis, measures->covariance, self.gram.sums);
-    if (status == PLAIT_OK && (measures->components || measures->variances))
+    if (status == PLAIT_OK && plait_wants_components(measures))
         status = find_components(analysis, self.gram.sums, measures);
     plait_centring_release(&self.centring);
     plait_matmul_release(self.matmul);

@@ -20,7 +20,7 @@ enum {
 };
 
 static bool wants_covariance(const plait_measures *measures) {
-    return measures->covariance || measures->components || measures->variances;
+    return measures->covariance || plait_wants_components(measures);
 }
 
 static bool wants_moments(const plait_measures *measures) {
@@ -39,7 +39,7 @@ static plait_status check_covariance(const plait_analysis *analysis,
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "%d channels are too many for a covariance: the limit is %d",
                           columns.analogue, PLAIT_GRAM_MOST_COLUMNS);
-    if ((measures->components || measures->variances) &&
+    if (plait_wants_components(measures) &&
         (measures->component_count < 1 || measures->component_count > columns.spatial))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "cannot find %d components of %d signal channels in use",
@@ -95,8 +95,9 @@ static plait_status measure_all_frames(const plait_analysis *analysis,
 /* The noise has given its memory back before the rest begin. */
 static plait_status reserve(plait_analysis *analysis, const plait_measures *measures) {
     plait_columns columns = analysis->signal->columns;
-    int64_t least = (wants_moments(measures) ? plait_moments_bytes(columns) : 0) +
-                    (wants_covariance(measures) ? plait_measure_covariance_bytes(columns) : 0);
+    int64_t least =
+        (wants_moments(measures) ? plait_moments_bytes(columns) : 0) +
+        (wants_covariance(measures) ? plait_measure_covariance_bytes(columns, measures) : 0);
     int64_t wanted = 0;
     if (measures->median || measures->noise) {
         least = plait_max(least, plait_measure_noise_bytes(analysis, measures->sample, 1));

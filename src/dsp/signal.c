@@ -59,10 +59,6 @@ const plait_channel *plait_signal_channel(const plait_signal *signal, int column
     return plait_description_channel(signal->description, signal->channels[column]);
 }
 
-plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles) {
-    return plait_hertz_to_cycles(hertz, plait_fraction_to_double(signal->rate), cycles);
-}
-
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles) {
     *cycles = hertz / rate;
     if (*cycles >= 0.5)

@@ -46,7 +46,6 @@ void plait_description_place(const plait_description *description, int *places);
 const plait_channel *plait_signal_channel(const plait_signal *signal, int column);
 
 /* A frequency in cycles per sample. Fails unless it is below the Nyquist frequency. */
-plait_status plait_signal_cycles(const plait_signal *signal, double hertz, double *cycles);
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles);
 
 /* Notes that a filter multiplies an offset by `gain`. Some designs only attenuate one, so a small

@@ -15,14 +15,13 @@ enum {
 
 enum {
     RECIPROCAL,
-    DIVIDE,
     ROOT,
     LOGARITHM,
     FUNCTIONS
 };
 
-/* Row f holds the arguments of function f, and then its results. The last row holds divisors. */
-static float table[FUNCTIONS + 1][COUNT];
+/* Row f holds the arguments of function f, and then its results. */
+static float table[FUNCTIONS][COUNT];
 
 static float random_power(uint64_t *seed, int least, int most) {
     int exponent = least + (int)(random_bits(seed) % (uint64_t)(most - least + 1));
@@ -34,8 +33,6 @@ static void choose_arguments(void) {
     for (int i = 0; i < COUNT; i++) {
         float sign = i % 3 ? 1 : -1;
         table[RECIPROCAL][i] = sign * random_power(&seed, -125, 124);
-        table[DIVIDE][i] = i % 100 ? random_power(&seed, -78, 60) : 0;
-        table[FUNCTIONS][i] = sign * random_power(&seed, -60, 45);
         table[ROOT][i] = i % 100 ? random_power(&seed, -126, 127) : (float)-i;
         table[LOGARITHM][i] = i % 2 ? random_power(&seed, -126, 127) : random_power(&seed, -1, 0);
     }
@@ -44,18 +41,16 @@ static void choose_arguments(void) {
 
 static void compute(int i, float results[FUNCTIONS]) {
     results[RECIPROCAL] = vreciprocal(vsplat(table[RECIPROCAL][i]))[0];
-    results[DIVIDE] = vdivide(vsplat(table[DIVIDE][i]), vsplat(table[FUNCTIONS][i]))[0];
     results[ROOT] = vsquare_root(vsplat(table[ROOT][i]))[0];
     results[LOGARITHM] = vlogarithm(vsplat(table[LOGARITHM][i]))[0];
 }
 
 static void errors_are_as_stated(void **state) {
     (void)state;
-    const double limits[FUNCTIONS] = {0.501, 0.501, 0.501, 1};
+    const double limits[FUNCTIONS] = {0.501, 0.501, 1};
     for (int i = 0; i < COUNT; i++) {
-        const double exact[FUNCTIONS] = {
-            1.0 / table[RECIPROCAL][i], (double)table[DIVIDE][i] / table[FUNCTIONS][i],
-            sqrt(fmax(table[ROOT][i], 0)), log((double)table[LOGARITHM][i])};
+        const double exact[FUNCTIONS] = {1.0 / table[RECIPROCAL][i], sqrt(fmax(table[ROOT][i], 0)),
+                                         log((double)table[LOGARITHM][i])};
         float results[FUNCTIONS];
         compute(i, results);
         for (int f = 0; f < FUNCTIONS; f++) {
@@ -71,8 +66,8 @@ static void kernels_give_the_same_values(void **state) {
     static char source[sizeof maths_source + 512];
     snprintf(source, sizeof source,
              "%s kernel void all(float *x) { const int N = %d; int i = global_id(0);"
-             "x[i] = reciprocal(x[i]); x[N + i] = divide(x[N + i], x[4 * N + i]);"
-             "x[2 * N + i] = square_root(x[2 * N + i]); x[3 * N + i] = logarithm(x[3 * N + i]); }",
+             "x[i] = reciprocal(x[i]);"
+             "x[N + i] = square_root(x[N + i]); x[2 * N + i] = logarithm(x[2 * N + i]); }",
              maths_source, COUNT);
     plait_kernel *kernel = NULL;
     assert_ok(plait_kernel_create(on->device, source, "all", NULL, &kernel));
@@ -81,7 +76,7 @@ static void kernels_give_the_same_values(void **state) {
     plait_argument argument = plait_argument_span(span);
     assert_ok(plait_kernel_launch(kernel, on->stream, plait_kernel_cover(kernel, COUNT, 1, 1),
                                   &argument, 1));
-    static float got[FUNCTIONS + 1][COUNT];
+    static float got[FUNCTIONS][COUNT];
     assert_ok(plait_stream_read(on->stream, got, span));
     for (int i = 0; i < COUNT; i++) {
         float results[FUNCTIONS];

@@ -1,4 +1,4 @@
-/* Division, square root and logarithm that every device rounds alike. A kernel gets the same
+/* Reciprocal, square root and logarithm that every device rounds alike. A kernel gets the same
  * functions, named without the v, from maths.plk.
  *
  * Within its domain, none of them makes a subnormal. Outside it, the result has no meaning and may
@@ -18,13 +18,6 @@ PLAIT_INLINE vfloat vreciprocal(vfloat x) {
     for (int step = 0; step < 3; step++)
         y = vfma(vfma(-x, y, vsplat(1)), y, y);
     return y;
-}
-
-/* For b and the quotient within the reciprocal's domain and |a| >= 2^-78, or for a = 0; error
- * under 0.501. */
-PLAIT_INLINE vfloat vdivide(vfloat a, vfloat b) {
-    vfloat inverse = vreciprocal(b), quotient = a * inverse;
-    return vfma(vfma(-quotient, b, a), inverse, quotient);
 }
 
 /* For any finite x, and 0 below 2^-126; error under 0.501. With x = m 4^e and m in [1, 4), Newton's

@@ -14,7 +14,7 @@ typedef enum plait_summary_kind {
 
 typedef struct plait_summariser {
     plait_summary_kind kind;
-    plait_routine routine; /* for its owner to release */
+    plait_routine routine;
 } plait_summariser;
 
 plait_status plait_summariser_make(plait_summariser *summariser, plait_device *device,

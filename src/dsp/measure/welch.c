@@ -182,7 +182,7 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                   : make_steps(welch, stream, size));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   sum_count(options, size.width), &welch->sums));
-    return plait_welch_clear(welch, stream);
+    return fused ? PLAIT_OK : fill_with_zeros(stream, welch->sums);
 }
 
 void plait_welch_release(plait_welch *welch) {
@@ -193,12 +193,6 @@ void plait_welch_release(plait_welch *welch) {
     plait_buffer_release(welch->trends);
     plait_buffer_release(welch->room);
     plait_buffer_release(welch->sums);
-}
-
-plait_status plait_welch_clear(plait_welch *welch, plait_stream *stream) {
-    PLAIT_TRY(plait_blocker_end_run(&welch->blocker, stream));
-    welch->windows = 0;
-    return welch->dft ? fill_with_zeros(stream, welch->sums) : PLAIT_OK;
 }
 
 /* Returns whether all are finite. It has no branch, so that a compiler can take several at once. */

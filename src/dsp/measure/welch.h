@@ -46,9 +46,6 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                               bool roomy);
 void plait_welch_release(plait_welch *welch);
 
-/* Starts afresh. */
-plait_status plait_welch_clear(plait_welch *welch, plait_stream *stream);
-
 /* Fails, saying that the signal has no whole window. */
 plait_status plait_welch_refuse(const plait_welch_options *options);
 

@@ -34,8 +34,12 @@ typedef struct plait_frames {
     plait_buffer *spare; /* as large as `buffer`, if any operator works out of place */
 } plait_frames;
 
+static inline int64_t plait_range_length(plait_range range) {
+    return range.stop - range.start;
+}
+
 static inline int64_t plait_frames_count(plait_frames frames) {
-    return frames.range.stop - frames.range.start;
+    return plait_range_length(frames.range);
 }
 
 /* `range` lies within the frames' own. */

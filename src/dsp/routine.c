@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <inttypes.h>
+
 plait_isa plait_routine_isa(const plait_device *device) {
     return plait_device_describe(device)->isa;
 }
@@ -40,6 +42,17 @@ plait_status plait_routine_launch(const plait_routine *routine, plait_stream *st
     arguments[spans] = plait_argument_struct(call->shape, call->shape_size);
     plait_grid grid = plait_kernel_cover(routine->kernel, call->items, 1, 1);
     return plait_kernel_launch(routine->kernel, stream, grid, arguments, spans + 1);
+}
+
+plait_status plait_span_require(plait_span span, const char *name, const plait_device *device,
+                                plait_dtype dtype, int64_t count) {
+    if (!span.buffer || plait_buffer_device(span.buffer) != device ||
+        plait_buffer_dtype(span.buffer) != dtype || span.count != count || span.first < 0 ||
+        span.first > plait_buffer_count(span.buffer) - count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the %s must be %" PRId64 " values of %s, in a buffer of %s", name, count,
+                          plait_dtype_name(dtype), plait_device_describe(device)->id);
+    return PLAIT_OK;
 }
 
 plait_status plait_upload(plait_stream *stream, plait_dtype dtype, const void *values,

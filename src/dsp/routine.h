@@ -50,6 +50,10 @@ plait_status plait_routine_make(plait_routine *routine, plait_device *device,
 plait_status plait_routine_launch(const plait_routine *routine, plait_stream *stream,
                                   const plait_routine_call *call);
 
+/* Fails unless a caller's span is so many values of that type, on that device. */
+plait_status plait_span_require(plait_span span, const char *name, const plait_device *device,
+                                plait_dtype dtype, int64_t count);
+
 /* A buffer on the stream's device that holds these values. Blocks. */
 plait_status plait_upload(plait_stream *stream, plait_dtype dtype, const void *values,
                           int64_t count, plait_buffer **buffer);

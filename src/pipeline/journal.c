@@ -47,7 +47,7 @@ static plait_status accept(plait_journal *journal, plait_text *line, json_t **en
     journal->bytes += (int64_t)line->length;
     journal->latest = digest;
     *entry = json_loadb(line->data + DIGITS, line->length - DIGITS, 0, NULL);
-    return *entry ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+    return *entry ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
 plait_status plait_journal_read(plait_journal *journal, json_t **entry) {
@@ -87,9 +87,8 @@ plait_status plait_journal_append(plait_journal *journal, json_t *entry) {
     bool made = json_dump_callback(entry, plait_json_append_piece, &line, JSON_COMPACT) == 0;
     plait_text_append(&line, "\n");
     json_decref(entry);
-    plait_status status = made && line.data && !line.failed
-                              ? write_line(journal, &line)
-                              : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+    plait_status status =
+        made && line.data && !line.failed ? write_line(journal, &line) : PLAIT_JSON_OUT_OF_MEMORY;
     plait_text_release(&line);
     return status;
 }

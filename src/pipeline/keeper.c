@@ -33,7 +33,7 @@ static plait_status note(plait_keeper *self) {
     plait_text_release(&input);
     for (int i = 0; i < writing->count; i++)
         plait_text_release(&self->digests[i]);
-    return self->noted ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+    return self->noted ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
 /* The first time, the way to the draft must reach the disk too. */

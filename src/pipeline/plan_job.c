@@ -5,12 +5,12 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "dsp/routine.h"
 #include "pipeline/copy.h"
 #include "pipeline/fit.h"
 #include "pipeline/piped.h"
 #include "recording/description.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static plait_status fit(plait_plan *plan, plait_observer observer) {
@@ -127,13 +127,7 @@ static plait_status check_span(const plait_plan *plan, plait_span span, const pl
                           "this plan's %s is converted to or from %s on the host: use "
                           "plait_plan_read",
                           name, plait_dtype_name(dtype));
-    if (!span.buffer || plait_buffer_device(span.buffer) != plan->options.device ||
-        plait_buffer_dtype(span.buffer) != dtype || span.count != count || span.first < 0 ||
-        span.first > plait_buffer_count(span.buffer) - count)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the %s must be %" PRId64 " values of %s, in a buffer of %s", name, count,
-                          plait_dtype_name(dtype), plan->summary.device);
-    return PLAIT_OK;
+    return plait_span_require(span, name, plan->options.device, dtype, count);
 }
 
 plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input) {

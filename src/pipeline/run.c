@@ -26,10 +26,6 @@ typedef struct run {
     plait_progress progress;
 } run;
 
-static int64_t length(plait_range range) {
-    return range.stop - range.start;
-}
-
 /* From the frame numbers of a segment to those of the whole. */
 static plait_range absolute(plait_range segment, plait_range range) {
     return (plait_range){range.start + segment.start, range.stop + segment.start};
@@ -72,9 +68,9 @@ static plait_span host_span(const plait_port *port, plait_span of_job, const pla
                             plait_range range) {
     int64_t channels = plait_description_channels(port->stored);
     if (!of_job.buffer)
-        return (plait_span){of_slot->host, 0, length(range) * channels};
+        return (plait_span){of_slot->host, 0, plait_range_length(range) * channels};
     return (plait_span){of_job.buffer, of_job.first + range.start * channels,
-                        length(range) * channels};
+                        plait_range_length(range) * channels};
 }
 
 static plait_span input_span(const run *self, const plait_slot *slot) {
@@ -162,7 +158,7 @@ static plait_status launch(void *context, int index) {
         PLAIT_TRY(plait_event_record(slot->downloaded, download));
 
     if (slot->pass.delivers)
-        self->progress.done += length(slot->wanted);
+        self->progress.done += plait_range_length(slot->wanted);
     return plait_observer_report(self->job->observer, self->progress);
 }
 
@@ -203,7 +199,7 @@ static plait_status retire(void *context, int index) {
         PLAIT_TRY(plait_convert_frames(port->stored, port->unconverted, port->staged, staged,
                                        absolute(self->target, slot->wanted), &clipped));
     return plait_job_deliver(job, port->unconverted ? port->unconverted : staged,
-                             length(slot->wanted), clipped);
+                             plait_range_length(slot->wanted), clipped);
 }
 
 static plait_status clear_tallies(plait_engine *engine) {
@@ -227,8 +223,8 @@ static const plait_segment *enter_segment(run *self, int64_t index) {
     if (self->source.stop == PLAIT_UNKNOWN_FRAMES)
         self->source.stop = PLAIT_ENDLESS_FRAMES;
     self->target.start = self->segment->frames.start;
-    self->target.stop =
-        self->target.start + plait_chain_length(chain, self->depth, length(self->source));
+    self->target.stop = self->target.start +
+                        plait_chain_length(chain, self->depth, plait_range_length(self->source));
     return source;
 }
 
@@ -244,7 +240,8 @@ static plait_status run_segments(run *self) {
         /* What the chain has studied holds only for the same segment of the same samples. */
         if (segment != engine->segment || self->job->length != engine->length ||
             self->job->input.buffer || engine->studied_stand_in)
-            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, i, length(self->source)));
+            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, i,
+                                        plait_range_length(self->source)));
         engine->length = self->job->length;
         engine->segment = segment;
         engine->studied_stand_in = self->job->input.buffer != NULL;
@@ -281,7 +278,7 @@ plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
                  : in_place        ? plait_array_span(in_place)
                                    : engine->resident;
     for (int i = 0; i < job->range_count; i++)
-        self.progress.total += length(job->ranges[i]);
+        self.progress.total += plait_range_length(job->ranges[i]);
     bool moves_frames = !self.input.buffer || job->sink || engine->slots->output.device;
     self.overlaps = moves_frames && chunk == engine->chunk && self.progress.total > self.chunk;
     plait_error error = {0};

@@ -53,7 +53,7 @@ static plait_status describe_run(const plait_writing *writing, json_t **run) {
                      plait_origin_without_paths(input), "description",
                      plait_record_describe_recording(input), "range",
                      describe_range(writing->input), "outputs", outputs);
-    return *run ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+    return *run ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
 static json_t *describe_fitted(const plait_pipeline *pipeline) {
@@ -85,7 +85,7 @@ plait_status plait_state_make_head(const plait_writing *writing, json_t **head) 
                                 describe_fitted(writing->turns[i].plan->pipeline)) != 0) {
             json_decref(*head);
             *head = NULL;
-            return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+            return PLAIT_JSON_OUT_OF_MEMORY;
         }
     }
     return PLAIT_OK;
@@ -132,7 +132,7 @@ static plait_status renew_specs(json_t *head, const json_t *now, int count) {
             json_object_set_new(output, "spec",
                                 plait_spec_to_json(plait_spec_get_output(spec, 0)->pipeline,
                                                    PLAIT_DTYPE_NONE)) != 0)
-            status = PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON");
+            status = PLAIT_JSON_OUT_OF_MEMORY;
         plait_spec_release(spec);
         if (status == PLAIT_ERROR_MEMORY)
             return status;

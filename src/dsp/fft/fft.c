@@ -103,13 +103,7 @@ void plait_fft_release(plait_fft *fft) {
 static plait_status check_span(const plait_device *device, plait_span span,
                                plait_arrange_shape shape, const char *name) {
     int64_t count = (int64_t)shape.batch * shape.points * shape.columns * shape.parts;
-    if (!span.buffer || plait_buffer_device(span.buffer) != device ||
-        plait_buffer_dtype(span.buffer) != PLAIT_FLOAT32 || span.count != count || span.first < 0 ||
-        span.first > plait_buffer_count(span.buffer) - count)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the %s must be %" PRId64 " values of float32, in a buffer of %s", name,
-                          count, plait_device_describe(device)->id);
-    return PLAIT_OK;
+    return plait_span_require(span, name, device, PLAIT_FLOAT32, count);
 }
 
 static plait_status check(const plait_fft *self, const plait_stream *stream, plait_span signal,

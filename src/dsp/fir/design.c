@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/options.h"
 #include "dsp/fir/sinc.h"
+#include "dsp/signal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,12 +23,7 @@ static plait_status check_band(double rate, double low, double high) {
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "give low=HZ for a high-pass filter, high=HZ for a low-pass one, or two "
                           "that differ for a band");
-    if (fmax(low, high) >= rate / 2)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "%s Hz is not below the Nyquist frequency, %s Hz (half the sample rate)",
-                          plait_format_double(fmax(low, high)).text,
-                          plait_format_double(rate / 2).text);
-    return PLAIT_OK;
+    return plait_hertz_to_cycles(fmax(low, high), rate, &(double){0});
 }
 
 static bool passes_nyquist(double low, double high) {

@@ -37,15 +37,12 @@ plait_status plait_stretches_join(plait_stream *stream, plait_frames packed, pla
     return transpose(stream, PLAIT_VECTOR_PICK(plait_join, isa), wide, packed, cut);
 }
 
-static int64_t count(plait_range range) {
-    return range.stop - range.start;
-}
-
 /* The step of the first stretch, with its whole halo. Its output is a whole number of periods, so
  * the other stretches are in phase with it. */
 static plait_step first_stretch(const plait_operator *self, plait_range output) {
     output.stop =
-        output.start + plait_round_up(plait_divide_up(count(output), PLAIT_STRIP), self->up);
+        output.start +
+        plait_round_up(plait_divide_up(plait_range_length(output), PLAIT_STRIP), self->up);
     plait_range input = {output.start * self->down / self->up - self->before,
                          (output.stop - 1) * self->down / self->up + self->after + 1};
     return (plait_step){.input = input, .output = output};
@@ -60,13 +57,14 @@ plait_status plait_stretches_run(plait_operator *self, plait_stream *stream, con
     plait_frames wide = {packed.spare, 0, each.input, plait_columns_dealt(packed.columns),
                          packed.buffer};
     /* Stretches that take more room than padded frames neither pay nor fit. */
-    int64_t strips = wide.columns.pitch / PLAIT_STRIP, outputs = count(each.output);
-    if (count(each.input) * strips > count(step->input) || outputs * strips > count(step->output)) {
+    int64_t strips = wide.columns.pitch / PLAIT_STRIP, outputs = plait_range_length(each.output);
+    if (plait_range_length(each.input) * strips > plait_range_length(step->input) ||
+        outputs * strips > plait_range_length(step->output)) {
         PLAIT_TRY(plait_frames_arrange(stream, frames, false));
         return run(self, stream, step, frames);
     }
-    plait_stretches cut = {each.input.start, outputs / self->up * self->down, count(each.input),
-                           edges};
+    plait_stretches cut = {each.input.start, outputs / self->up * self->down,
+                           plait_range_length(each.input), edges};
     PLAIT_TRY(plait_stretches_deal(stream, wide, packed, cut));
     PLAIT_TRY(run(self, stream, &each, &wide));
     *frames = (plait_frames){wide.spare, 0, step->output, packed.columns, wide.buffer};

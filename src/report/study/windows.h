@@ -19,8 +19,4 @@ typedef struct plait_windows {
 /* The range is not empty. Few `rows` get a longer excerpt. */
 plait_windows plait_windows_place(const plait_plan *plan, plait_range range, int rows);
 
-static inline int64_t plait_range_length(plait_range range) {
-    return range.stop - range.start;
-}
-
 #endif

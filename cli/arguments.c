@@ -8,6 +8,10 @@
 #include <string.h>
 #include <strings.h>
 
+enum {
+    MOST_THREADS = 4096
+};
+
 const char *option_word(option_name name) {
     static const char *const words[OPTION_COUNT] = {
         [OPTION_DEVICE] = "--device",
@@ -137,6 +141,13 @@ plait_status arguments_integer(const arguments *parsed, option_name name, int64_
     return plait_fail(PLAIT_ERROR_ARGUMENT,
                       "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
                       option_word(name), least, most, text);
+}
+
+plait_status arguments_threads(const arguments *parsed, int *value) {
+    int64_t threads = *value;
+    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
+    *value = (int)threads;
+    return status;
 }
 
 plait_status arguments_number(const arguments *parsed, option_name name, double *value) {

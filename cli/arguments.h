@@ -61,8 +61,7 @@ typedef struct option {
 } option;
 
 enum {
-    MOST_SEQUELS = 999,
-    MOST_THREADS = 4096
+    MOST_SEQUELS = 999
 };
 
 typedef struct arguments {
@@ -91,6 +90,7 @@ plait_status arguments_parse(char **words, int count, const option *accepted, ar
 /* These leave `*value` alone if the option was not given. */
 plait_status arguments_integer(const arguments *parsed, option_name name, int64_t least,
                                int64_t most, int64_t *value);
+plait_status arguments_threads(const arguments *parsed, int *value);
 
 /* A finite number that is not negative. */
 plait_status arguments_number(const arguments *parsed, option_name name, double *value);

@@ -29,7 +29,7 @@ static const job jobs[JOB_COUNT] = {
 
 /* What every device is given, and must answer. */
 typedef struct bench {
-    int64_t threads;
+    int threads;
     plait_device *cpu;
     plait_recording *recording;
     plait_array *samples, *answers[JOB_COUNT];
@@ -49,7 +49,7 @@ typedef struct trial {
 } trial;
 
 static plait_status open_named(const bench *self, const char *id, plait_device **device) {
-    return plait_device_open(id, PLAIT_DEVICE_OPTIONS(.threads = (int)self->threads), device);
+    return plait_device_open(id, PLAIT_DEVICE_OPTIONS(.threads = self->threads), device);
 }
 
 static plait_status make_plan(const bench *self, const job *work, plait_array *input, int64_t chunk,
@@ -268,7 +268,7 @@ static plait_status measure(const arguments *parsed, bench *self, plait_device *
 static plait_status run(const arguments *parsed) {
     bench self = {0};
     plait_device *chosen = NULL;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &self.threads);
+    plait_status status = arguments_threads(parsed, &self.threads);
     if (status == PLAIT_OK && parsed->options[OPTION_DEVICE])
         status = open_named(&self, parsed->options[OPTION_DEVICE], &chosen);
     if (status == PLAIT_OK)

@@ -4,13 +4,12 @@
 #include <stdio.h>
 
 plait_status open_device(const arguments *parsed, double seconds, plait_device **device) {
-    int64_t threads = 0;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
+    int threads = 0;
+    plait_status status = arguments_threads(parsed, &threads);
     if (status != PLAIT_OK)
         return status;
-    return plait_device_open(
-        plait_device_suggest(parsed->options[OPTION_DEVICE], seconds, (int)threads),
-        PLAIT_DEVICE_OPTIONS(.threads = (int)threads), device);
+    return plait_device_open(plait_device_suggest(parsed->options[OPTION_DEVICE], seconds, threads),
+                             PLAIT_DEVICE_OPTIONS(.threads = threads), device);
 }
 
 static void print_device(const plait_device_info *device) {

@@ -15,11 +15,10 @@ static plait_status select_channels(const char *list, plait_recording *whole,
 }
 
 plait_status read_reader_options(const arguments *parsed, int *threads, int64_t *memory) {
-    int64_t count = 0, bytes = 0;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &count);
+    int64_t bytes = 0;
+    plait_status status = arguments_threads(parsed, threads);
     if (status == PLAIT_OK)
         status = arguments_bytes(parsed, OPTION_MEMORY, &bytes);
-    *threads = (int)count;
     *memory = bytes > 0 ? bytes / READERS_SHARE + 1 : 0;
     return status;
 }

@@ -43,28 +43,21 @@ static plait_status make_room(const arguments *parsed, const plait_description *
     return PLAIT_OK;
 }
 
-static json_t *with_member(json_t *object, const char *name, json_t *value) {
-    if (json_object_set_new(object, name, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
 static json_t *to_json(const plait_description *output, const plait_measures *measures) {
     int64_t channels = plait_description_channels(output);
-    json_t *object = with_member(json_object(), "names", names_json(output));
+    json_t *object = set_json(json_object(), "names", names_json(output));
     for (int i = 0; i < COLUMNS; i++)
         object =
-            with_member(object, headings[i], numbers_json(measures->mean + i * channels, channels));
+            set_json(object, headings[i], numbers_json(measures->mean + i * channels, channels));
     if (measures->covariance)
         object =
-            with_member(object, "covariance", rows_json(measures->covariance, channels, channels));
+            set_json(object, "covariance", rows_json(measures->covariance, channels, channels));
     if (measures->component_count == 0)
         return object;
-    object = with_member(object, "variances",
-                         numbers_json(measures->variances, measures->component_count));
-    return with_member(object, "components",
-                       rows_json(measures->components, measures->component_count, channels));
+    object =
+        set_json(object, "variances", numbers_json(measures->variances, measures->component_count));
+    return set_json(object, "components",
+                    rows_json(measures->components, measures->component_count, channels));
 }
 
 static void print_table(const plait_description *output, const double *table) {

@@ -78,3 +78,10 @@ json_t *append_json(json_t *array, json_t *item) {
     json_decref(array);
     return NULL;
 }
+
+json_t *set_json(json_t *object, const char *key, json_t *item) {
+    if (json_object_set_new(object, key, item) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}

@@ -33,7 +33,9 @@ json_t *rows_json(const double *values, int64_t rows, int64_t columns);
 /* The list of the channels' names. */
 json_t *names_json(const plait_description *description);
 
-/* Returns `array` with `item` added. If either is NULL, both are released and NULL comes back. */
+/* These return the list or object with `item` in it. If either is NULL, both are released and NULL
+ * comes back. */
 json_t *append_json(json_t *array, json_t *item);
+json_t *set_json(json_t *object, const char *key, json_t *item);
 
 #endif

@@ -4,15 +4,15 @@
 
 static plait_status run(const arguments *parsed) {
     bool quiet = parsed->options[OPTION_QUIET];
-    int64_t threads = 0;
+    int threads = 0;
     progress shown = {0};
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, MOST_THREADS, &threads);
+    plait_status status = arguments_threads(parsed, &threads);
     progress_start(&shown, !quiet, 0);
     progress_catch_signals();
     if (status == PLAIT_OK)
         status = plait_record_verify(
             parsed->operands[0],
-            PLAIT_VERIFY_OPTIONS(.threads = (int)threads, .observer = progress_observer(&shown)));
+            PLAIT_VERIFY_OPTIONS(.threads = threads, .observer = progress_observer(&shown)));
     progress_erase(&shown);
     if (status == PLAIT_OK && !quiet)
         fputs("The output matches its record\n", stderr);

@@ -18,9 +18,9 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
         if (parsed->options[OPTION_JSON] && strcmp(all->paths[i], "-") == 0)
             return plait_fail(PLAIT_ERROR_ARGUMENT,
                               "--json and the samples cannot both go to standard output");
-    int64_t threads = 0;
-    plait_status status = arguments_integer(parsed, OPTION_THREADS, 1, INT32_MAX, &threads);
-    *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = (int)threads,
+    int threads = 0;
+    plait_status status = arguments_threads(parsed, &threads);
+    *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = threads,
                                     .resume = parsed->options[OPTION_RESUME]);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
@@ -66,10 +66,7 @@ static json_t *describe_summaries(const outputs *all) {
     json_t *list = json_array();
     for (int i = 0; i < all->count; i++)
         list = append_json(list, describe_summary(all->plans[i]));
-    if (json_object_set_new(first, "outputs", list) == 0)
-        return first;
-    json_decref(first);
-    return NULL;
+    return set_json(first, "outputs", list);
 }
 
 plait_status print_summary(const arguments *parsed, const outputs *all) {

@@ -1,7 +1,7 @@
 #include "dsp/fir/direct_vector.h"
 
-#include "dsp/fir/source_vector.h"
 #include "dsp/routine.h"
+#include "dsp/source_vector.h"
 
 enum {
     TILE = PLAIT_STRIP_VECTORS == 1 ? PLAIT_FIR_AVX512_TILE : PLAIT_FIR_VECTOR_TILE
@@ -40,7 +40,7 @@ PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, i
                                  bool inside) {
     const plait_fir_tiling *tiling = job->shape;
     const float *input = (const float *)job->data[PLAIT_FIR_INPUT] + column, *taps = of->band;
-    plait_fir_source source = tiling->source;
+    plait_source source = tiling->source;
     vfloat sums[TILE][PLAIT_STRIP_VECTORS];
     PLAIT_UNROLL
     for (int k = 0; k < TILE; k++)
@@ -53,7 +53,7 @@ PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, i
         for (int64_t j = 0; j < PLAIT_STRIP_VECTORS; j++) {
             const float *columns = input + j * PLAIT_LANES;
             vfloat x = inside ? vload(columns + row * source.pitch)
-                              : plait_fir_source_load(source, columns, row);
+                              : plait_source_load(source, columns, row);
             PLAIT_UNROLL
             for (int k = 0; k < TILE; k++)
                 sums[k][j] = vfma(vsplat(taps[k]), x, sums[k][j]);

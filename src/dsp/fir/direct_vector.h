@@ -2,7 +2,7 @@
 #define PLAIT_DSP_FIR_DIRECT_VECTOR_H
 
 #include "base/dispatch.h"
-#include "dsp/fir/source.h"
+#include "dsp/source.h"
 
 /* fir.plk repeats these. */
 enum {
@@ -31,7 +31,7 @@ enum {
 /* `Tiling` in fir.plk. The taps repeat after a period, whose last tile may be short. Tiles are
  * numbered from the start of the period that holds the first output frame. */
 typedef struct plait_fir_tiling {
-    plait_fir_source source;
+    plait_source source;
     int32_t frames, analogue, width;
     int32_t up, down, rows;
     int32_t period_outputs, period_inputs, period_tiles;

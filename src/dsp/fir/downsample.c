@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "dsp/fir/downsample.plk.h"
-#include "dsp/fir/source.h"
+#include "dsp/source.h"
 
 enum {
     MOST_SUMS = 24,  /* that an item's registers hold */
@@ -16,7 +16,7 @@ enum {
 
 /* `Shape` in downsample.plk. */
 typedef struct shape {
-    plait_fir_source source;
+    plait_source source;
     int32_t frames, width;
     int32_t length, down;
     int32_t run;   /* outputs of an item */

@@ -5,14 +5,7 @@
 #define PLAIT_DSP_FIR_FILTER_H
 
 #include "dsp/operator.h"
-
-/* What a segment a b c d is taken to be beyond its ends. source.plk repeats these numbers. */
-typedef enum plait_edges {
-    PLAIT_EDGES_ZERO,
-    PLAIT_EDGES_ODD,     /* 2d - c, 2d - b, 2d - a, and then zeros */
-    PLAIT_EDGES_REFLECT, /* d c b a a b c d, and so on */
-    PLAIT_EDGES_NEAREST
-} plait_edges;
+#include "dsp/source.h"
 
 typedef struct plait_fir {
     const double *taps;

@@ -1,7 +1,7 @@
 #include "dsp/fir/overlap_vector.h"
 
-#include "dsp/fir/source_vector.h"
 #include "dsp/routine.h"
+#include "dsp/source_vector.h"
 
 typedef struct piece {
     float *strip; /* its first lane, in row 0 */
@@ -43,8 +43,7 @@ static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t fir
     for (int64_t row = first_row; row < stop; row++) {
         float values[PLAIT_STRIP];
         for (int64_t lane = 0; lane < PLAIT_STRIP; lane += PLAIT_LANES)
-            vstore(values + lane,
-                   plait_fir_source_load(batch->source, of.signal + lane, origin + row));
+            vstore(values + lane, plait_source_load(batch->source, of.signal + lane, origin + row));
         copy_lanes(of.strip + row * PLAIT_STRIP, values, of.lanes);
     }
 }

@@ -6,7 +6,7 @@
 #define PLAIT_DSP_FIR_OVERLAP_VECTOR_H
 
 #include "base/dispatch.h"
-#include "dsp/fir/source.h"
+#include "dsp/source.h"
 
 enum {
     PLAIT_OVERLAP_TASK_ROWS = 256 /* the length is a multiple of this */
@@ -20,7 +20,7 @@ enum {
 
 /* `Batch` in fir.plk. */
 typedef struct plait_overlap_batch {
-    plait_fir_source source;
+    plait_source source;
     int32_t length, hop, taps;
     int32_t block_pieces, packing;
     int32_t first_piece, pieces;

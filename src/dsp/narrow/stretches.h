@@ -5,8 +5,9 @@
 #ifndef PLAIT_DSP_NARROW_STRETCHES_H
 #define PLAIT_DSP_NARROW_STRETCHES_H
 
-#include "dsp/fir/filter.h"
 #include "dsp/narrow/packing.h"
+#include "dsp/operator.h"
+#include "dsp/source.h"
 
 /* Stretch s starts at frame first + s x step. The next sixteen follow in the wide signal, whose
  * length is a multiple of `length`. */

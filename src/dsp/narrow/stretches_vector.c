@@ -1,6 +1,7 @@
 #include "dsp/narrow/stretches_vector.h"
 
 #include "base/transpose_vector.h"
+#include "dsp/frames.h"
 
 /* What a task moves. */
 typedef struct piece {
@@ -58,7 +59,7 @@ static void copy_extended(const plait_dealing *job, piece of, int64_t row, float
     const int64_t columns = job->source.pitch;
     memset(to, 0, (size_t)plait_round_up(of.values, PLAIT_LANES) * sizeof *to);
     for (int64_t frame = 0; frame < of.frames; frame++) {
-        plait_fir_origin origin = plait_fir_source_find(job->source, row + frame);
+        plait_source_row origin = plait_source_find(job->source, row + frame);
         for (int64_t i = 0; i < columns && origin.row >= 0; i++) {
             float value = job->packed[origin.row * columns + i];
             to[frame * columns + i] =

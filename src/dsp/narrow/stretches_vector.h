@@ -2,7 +2,7 @@
 #define PLAIT_DSP_NARROW_STRETCHES_VECTOR_H
 
 #include "base/dispatch.h"
-#include "dsp/fir/source.h"
+#include "dsp/source.h"
 
 enum {
     PLAIT_DEALING_VALUES = 512 /* the most that a task moves of each stretch */
@@ -11,7 +11,7 @@ enum {
 /* The context of both routines. A task takes the same frames of sixteen stretches. */
 typedef struct plait_dealing {
     float *packed, *wide;
-    plait_fir_source source;     /* the packed frames */
+    plait_source source;         /* the packed frames */
     int64_t first, step, length; /* as in plait_stretches, but in rows of the source */
     int64_t pitch;               /* of the wide frames */
     int64_t task_frames;

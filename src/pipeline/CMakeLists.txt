@@ -16,6 +16,7 @@ target_sources(plait-signal-objects PRIVATE
     copy.c
     engine.c
     entry_json.c
+    entry_text.c
     estimate.c
     explain.c
     fit.c

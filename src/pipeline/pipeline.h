@@ -1,3 +1,4 @@
+/* The inside of a pipeline: a list of stages with their settings. */
 #ifndef PLAIT_PIPELINE_PIPELINE_H
 #define PLAIT_PIPELINE_PIPELINE_H
 
@@ -33,6 +34,9 @@ void plait_pipeline_cut(plait_pipeline *pipeline, int count);
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
                                  const char *folder, plait_setting *setting);
 void plait_setting_clear(plait_setting *setting);
+
+plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
+                                        const plait_setting *array);
 
 /* Fails if a required array, which may follow the stage's text, has not been given. */
 plait_status plait_entry_check(const plait_entry *entry);

@@ -29,6 +29,7 @@ target_sources(plait-signal-objects PRIVATE
     iir/response.c
     iir/schedule.c
     iir/stages.c
+    iir/step.c
     iir/sweep.c
     iir/tables.c
     iir/trial.c

@@ -17,6 +17,7 @@
 #include "recording/recording.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define HOW_TO_DESCRIBE "describe it with --raw channels=N,rate=HZ,dtype=int16"
@@ -135,15 +136,48 @@ static plait_status open_shaped(opening *job) {
                       plait_last_error());
 }
 
+static bool has_a_position(const plait_description *description) {
+    for (int i = 0; i < description->channels; i++)
+        if (!isnan(description->columns[i].channel.x))
+            return true;
+    return false;
+}
+
+/* A folder cannot hold two channels at one position, and is then written with no positions. */
+static plait_status restore_positions(opening *job) {
+    const plait_description *own = plait_recording_describe(job->recording);
+    if (has_a_position(own))
+        return PLAIT_OK;
+    PLAIT_TRY(load_record(job));
+    const plait_description *recorded = job->record.description;
+    if (recorded->channels != own->channels || !has_a_position(recorded))
+        return PLAIT_OK;
+    plait_description *placed = NULL;
+    PLAIT_TRY(plait_description_copy(own, &placed));
+    for (int i = 0; i < placed->channels; i++) {
+        placed->columns[i].channel.x = recorded->columns[i].channel.x;
+        placed->columns[i].channel.y = recorded->columns[i].channel.y;
+        placed->columns[i].channel.shank = recorded->columns[i].channel.shank;
+    }
+    plait_recording_redescribe(job->recording, placed);
+    return PLAIT_OK;
+}
+
 /* A chunk that was lost reads as zeros and a file that was cut as a shorter one, so only the record
  * can tell. The folder does without a record that is damaged. */
-static void warn_if_incomplete(const opening *job) {
+static plait_status consult_record(opening *job) {
     int64_t excess = 0;
-    if (plait_record_compare_folder(job->location.samples, &excess) == PLAIT_OK && excess < 0)
+    if (!plait_path_exists(job->record_path.data))
+        return PLAIT_OK;
+    plait_status status = plait_record_compare_folder(job->location.samples, &excess);
+    if (status != PLAIT_OK)
+        return plait_metadata_is_unreadable(status, job->record_path.data) ? status : PLAIT_OK;
+    if (excess < 0)
         plait_observer_warn(job->options.observer,
                             "'%s' has %" PRId64 " fewer bytes than its record says: if it was not "
                             "copied whole, samples are missing or read as zeros",
                             job->location.samples, -excess);
+    return excess == 0 ? restore_positions(job) : PLAIT_OK;
 }
 
 static plait_status open_complete(opening *job) {
@@ -151,9 +185,7 @@ static plait_status open_complete(opening *job) {
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out --raw",
                           job->location.samples);
     PLAIT_TRY(open_by_format(job));
-    if (job->bytes < 0)
-        warn_if_incomplete(job);
-    return PLAIT_OK;
+    return job->bytes < 0 ? consult_record(job) : PLAIT_OK;
 }
 
 static plait_status measure(const char *path, int64_t *bytes) {

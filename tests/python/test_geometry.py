@@ -69,3 +69,13 @@ def test_probeinterface_goes_in_and_kilosort_comes_out(plait):
     assert again == plait.json("info", "out.bin")
     plait("run", path, "out.bin", raw, "--force")
     assert not (plait.folder / "out.bin.kilosort.json").exists()
+
+
+@pytest.mark.parametrize("output", ["out.si", "out.zarr"])
+def test_a_folder_reopens_with_two_channels_at_one_position(plait, output):
+    probe = {"chanMap": [0, 1, 2], "xc": [0, 0, 5], "yc": [1, 1, 7], "kcoords": [0, 0, 1]}
+    (plait.folder / "probe.json").write_text(json.dumps(probe | {"n_chan": 3}))
+    source, raw = plait.save(np.zeros((100, 3), np.int16))
+    assert "only its record" in plait("run", source, output, raw, "--probe=probe.json").stderr
+    found = [(c["x"], c["y"], c["shank"]) for c in plait.json("info", output)["channel_info"]]
+    assert found == [(0, 1, 0), (0, 1, 0), (5, 7, 1)]

@@ -1,4 +1,5 @@
 #include "plan.h"
+#include "print.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -19,6 +20,14 @@ static plait_status read_options(const arguments *parsed, const char **paths,
     return status == PLAIT_OK && asked ? open_device(parsed, INFINITY, &options->device) : status;
 }
 
+static json_t *describe_replay(const outputs *all, bool identical) {
+    json_t *summary = describe_summaries(all);
+    if (json_object_set_new(summary, "identical", json_boolean(identical)) == 0)
+        return summary;
+    json_decref(summary);
+    return NULL;
+}
+
 static plait_status write_again(const arguments *parsed, plait_replay *replay, progress *shown) {
     outputs all = {1, {plait_replay_plan(replay)}, .paths = {parsed->operands[1]}};
     plait_write_options options;
@@ -27,11 +36,15 @@ static plait_status write_again(const arguments *parsed, plait_replay *replay, p
     if (status == PLAIT_OK)
         status = plait_replay_write(replay, all.paths[0], &options, &identical);
     progress_erase(shown);
-    if (status == PLAIT_OK && !identical)
+    if (status != PLAIT_OK)
+        return status;
+    if (!identical)
         fputs("plait: warning: the samples are not the same as the recorded ones\n", stderr);
-    else if (status == PLAIT_OK && !parsed->options[OPTION_QUIET] && !parsed->options[OPTION_JSON])
+    if (parsed->options[OPTION_JSON])
+        return print_json(describe_replay(&all, identical));
+    if (identical && !parsed->options[OPTION_QUIET])
         fputs("The samples are the same as the recorded ones\n", stderr);
-    return status == PLAIT_OK ? print_summary(parsed, &all) : status;
+    return print_summary(parsed, &all);
 }
 
 static plait_status run(const arguments *parsed) {

@@ -59,7 +59,7 @@ static json_t *describe_summary(const plait_plan *plan) {
 }
 
 /* With several outputs it is still the first one's, so that one reader serves for any run. */
-static json_t *describe_summaries(const outputs *all) {
+json_t *describe_summaries(const outputs *all) {
     json_t *first = describe_summary(all->plans[0]);
     if (all->count == 1)
         return first;

@@ -4,6 +4,8 @@
 
 #include "command.h"
 
+#include <jansson.h>
+
 typedef struct outputs {
     int count;
     plait_plan *plans[PLAIT_MAX_OUTPUTS];
@@ -18,6 +20,9 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
 
 /* Prints what --quiet and --json ask for. */
 plait_status print_summary(const arguments *parsed, const outputs *all);
+
+/* What that prints with --json; NULL if memory runs out. */
+json_t *describe_summaries(const outputs *all);
 
 /* Those two, with the writing between them. */
 plait_status write_outputs(const arguments *parsed, const outputs *all, progress *shown);

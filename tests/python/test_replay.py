@@ -100,7 +100,8 @@ def test_a_replay_on_another_device(plait, rec):
     if not others:
         pytest.skip("the CPU is the only device that gives the same bytes")
     plait("run", rec, "a.bin", "cmr", "whiten")
-    assert plait.json("replay", "a.bin", "b.bin", "--device", others[0])["device"] == others[0]
+    summary = plait.json("replay", "a.bin", "b.bin", "--device", others[0])
+    assert summary["device"] == others[0] and summary["identical"] is True
     assert read(plait, "b.bin") == read(plait, "a.bin")
 
 

@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "base/standard.h"
 #include "formats/output.h"
-#include "pipeline/write.h"
+#include "pipeline/write/write.h"
 #include "report/draw/png.h"
 #include "report/page/page.h"
 

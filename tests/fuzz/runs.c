@@ -6,7 +6,7 @@
 
 #include "base/integer.h"
 #include "base/number.h"
-#include "pipeline/journal.h"
+#include "pipeline/resume/journal.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "formats/scratch.h"
-#include "pipeline/state.h"
+#include "pipeline/resume/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Pipelines to JSON and back. */
 #include "fixture.h"
 
-#include "pipeline/pipeline.h"
+#include "pipeline/spec/pipeline.h"
 #include "support/check.h"
 
 static void assert_same_setting(const plait_setting *one, const plait_setting *other) {

@@ -5,7 +5,7 @@
 #include <plait/measure.h>
 
 #include "dsp/measure/blocker.h"
-#include "pipeline/plan.h"
+#include "pipeline/plan/plan.h"
 
 typedef struct plait_analysis {
     plait_plan *plan;

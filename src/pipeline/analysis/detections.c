@@ -6,7 +6,7 @@
 #include "base/standard.h"
 #include "formats/numpy/npy.h"
 #include "formats/output.h"
-#include "pipeline/plan.h"
+#include "pipeline/plan/plan.h"
 
 #include <inttypes.h>
 #include <string.h>

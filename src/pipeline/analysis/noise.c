@@ -7,7 +7,7 @@
 #include "base/pool.h"
 #include "dsp/measure/median.h"
 #include "pipeline/analysis/analysis.h"
-#include "pipeline/fit.h"
+#include "pipeline/engine/fit.h"
 
 #include <inttypes.h>
 

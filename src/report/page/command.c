@@ -1,7 +1,7 @@
 /* The pipeline, and a command that runs it. */
 #include "base/integer.h"
 #include "base/path.h"
-#include "pipeline/stages.h"
+#include "pipeline/spec/stages.h"
 #include "recording/description.h"
 #include "recording/origin.h"
 #include "report/draw/html.h"

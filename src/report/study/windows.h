@@ -2,7 +2,7 @@
 #ifndef PLAIT_REPORT_STUDY_WINDOWS_H
 #define PLAIT_REPORT_STUDY_WINDOWS_H
 
-#include "pipeline/plan.h"
+#include "pipeline/plan/plan.h"
 
 enum {
     PLAIT_MOST_WINDOWS = 8

@@ -1,0 +1,233 @@
+/* Making a plan, and parting its memory. */
+#include "pipeline/plan/plan.h"
+
+#include <plait/array.h>
+#include <plait/pin.h>
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "pipeline/engine/budget.h"
+#include "pipeline/engine/copy.h"
+#include "pipeline/engine/fit.h"
+#include "pipeline/engine/output.h"
+#include "pipeline/engine/piped.h"
+#include "recording/description.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
+
+plait_conditions plait_conditions_enter(const plait_plan_options *options) {
+    plait_conditions entered = {.pinned = !options->fast};
+    fegetenv(&entered.callers_mode);
+    fesetenv(FE_DFL_ENV);
+    if (entered.pinned)
+        plait_pin_take();
+    return entered;
+}
+
+void plait_conditions_leave(const plait_conditions *entered) {
+    if (entered->pinned)
+        plait_pin_drop();
+    fesetenv(&entered->callers_mode);
+}
+
+static plait_status check_options(const plait_plan_options *options) {
+    if (options->dtype != PLAIT_DTYPE_NONE)
+        PLAIT_TRY(plait_dtype_check_sample(options->dtype));
+    if (options->chunk < 0 || options->memory < 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the chunk and the memory cannot be negative");
+    return PLAIT_OK;
+}
+
+static const char *suggest_device(const plait_plan *plan) {
+    int64_t frames = plait_description_frames(plait_recording_describe(plan->input));
+    return plait_device_suggest(NULL, plait_chain_estimate(&plan->chain, frames), 0);
+}
+
+plait_status plait_plan_choose_device(plait_plan *plan) {
+    const plait_array *resident = plait_recording_traits(plan->input).resident;
+    if (!plan->options.device && resident)
+        plan->options.device = plait_device_retain(plait_array_device(resident));
+    if (!plan->options.device)
+        PLAIT_TRY(plait_device_open(suggest_device(plan), NULL, &plan->options.device));
+    const plait_device_info *info = plait_device_describe(plan->options.device);
+    if (!info->same_bytes && plan->summary.device != info->id)
+        plait_observer_warn(plan->options.observer,
+                            "%s may not give the same bytes as other devices: %s", info->id,
+                            info->reason);
+    plan->summary.device = info->id;
+    return PLAIT_OK;
+}
+
+static plait_status start_engine(plait_plan *plan) {
+    PLAIT_TRY(plait_plan_choose_device(plan));
+    plait_plan_options options = plan->options;
+    options.memory = plait_plan_memory(plan);
+    plait_status status =
+        plait_engine_make(&plan->engine, &plan->chain, plan->input, plan->output, &options);
+    if (status != PLAIT_OK)
+        plait_engine_release(&plan->engine);
+    return status;
+}
+
+static plait_status refuse_fitting(const plait_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->operators[i]->unfitted)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "%s is fitted to the whole recording, which a pipe or a live source "
+                              "does not give at once: read a file, or give the fitted values",
+                              chain->entries[i].row->stage.name);
+    return PLAIT_OK;
+}
+
+/* Without stages, a pipe and the copier each get half of the memory. */
+static int64_t count_shares(const plait_plan *plan) {
+    return plan->pipe && plan->chain.count == 0 ? 2 : 1;
+}
+
+int64_t plait_plan_memory(const plait_plan *plan) {
+    return plait_divide_up(plan->options.memory, count_shares(plan)) - plan->lent;
+}
+
+static plait_status reserve_pipe(plait_plan *plan) {
+    plan->demand = plan->engine.chain ? plait_chain_demand(&plan->chain, 0, plan->engine.chunk)
+                                      : plait_piped_plain_demand(plan->pipe, plan->options.chunk,
+                                                                 plait_plan_memory(plan));
+    return plait_piped_reserve(plan->pipe, plan->demand);
+}
+
+static plait_status assemble(plait_plan *plan) {
+    const plait_description *input = plait_recording_describe(plan->input);
+    plait_chain *chain = &plan->chain;
+    PLAIT_TRY(plait_chain_make(chain, plan->pipeline, input, plan->options.observer));
+    plait_dtype dtype = plan->options.dtype ? plan->options.dtype : plait_description_dtype(input);
+    PLAIT_TRY(
+        plait_output_describe(chain->output.description, &chain->output, dtype, &plan->output));
+    if (plait_description_frames(input) == PLAIT_UNKNOWN_FRAMES)
+        PLAIT_TRY(refuse_fitting(chain));
+    return chain->count > 0 ? start_engine(plan) : PLAIT_OK;
+}
+
+static void dismantle(plait_plan *plan) {
+    plait_engine_release(&plan->engine);
+    plait_chain_release(&plan->chain);
+    plait_description_release(plan->output);
+    plan->output = NULL;
+}
+
+static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plait_recording *input,
+                          plait_plan_options options) {
+    plan->options = options;
+    plan->options.device = options.device ? plait_device_retain(options.device) : NULL;
+    plan->options.fast = !plait_pin_is_held(); /* a pin of the caller's lasts as long as the plan */
+    plan->input = plait_recording_retain(input);
+    plan->summary.device = plait_target_name(PLAIT_TARGET_CPU);
+    plan->pipe = plait_recording_traits(input).pipe;
+    if (plait_description_frames(plait_recording_describe(input)) == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no frames");
+    PLAIT_TRY(plait_pipeline_copy(pipeline, &plan->pipeline));
+    PLAIT_TRY(assemble(plan));
+    while (plait_chain_ends_early(&plan->chain)) {
+        int fitted = plan->chain.count;
+        PLAIT_TRY(plait_fit_chain(&plan->engine, options.observer));
+        dismantle(plan);
+        plan->chain.muted = fitted;
+        PLAIT_TRY(assemble(plan));
+    }
+    return plan->pipe ? reserve_pipe(plan) : PLAIT_OK;
+}
+
+plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *input,
+                               const plait_plan_options *options, plait_plan **plan) {
+    if (plan)
+        *plan = NULL;
+    if (!pipeline || !input || !plan)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_create was given NULL");
+    plait_plan_options chosen = {0};
+    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
+    PLAIT_TRY(check_options(&chosen));
+    plait_plan *made = plait_allocate(1, sizeof *made);
+    plait_conditions entered = plait_conditions_enter(&chosen);
+    plait_status status = made ? build(made, pipeline, input, chosen) : PLAIT_ERROR_MEMORY;
+    plait_conditions_leave(&entered);
+    if (status == PLAIT_OK)
+        *plan = made;
+    else
+        plait_plan_release(made);
+    return status;
+}
+
+void plait_plan_release(plait_plan *plan) {
+    if (!plan)
+        return;
+    dismantle(plan);
+    for (int i = 0; i < PLAIT_MAX_STAGES; i++) {
+        plait_free(plan->qualities[i].items);
+        plait_description_release(plan->qualities[i].input);
+    }
+    plait_pipeline_release(plan->pipeline);
+    plait_recording_release(plan->input);
+    plait_device_release(plan->options.device);
+    plait_free(plan);
+}
+
+const plait_description *plait_plan_describe(const plait_plan *plan) {
+    return plan->output;
+}
+
+const plait_summary *plait_plan_summary(const plait_plan *plan) {
+    return &plan->summary;
+}
+
+const plait_signal *plait_plan_signal(const plait_plan *plan) {
+    return &plan->chain.output;
+}
+
+plait_status plait_plan_remake_chain(plait_plan *plan) {
+    plait_chain chain = {.muted = PLAIT_MAX_STAGES};
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = plait_chain_make(
+        &chain, plan->pipeline, plait_recording_describe(plan->input), plan->options.observer);
+    plait_conditions_leave(&entered);
+    if (status != PLAIT_OK) {
+        plait_chain_release(&chain);
+        return status;
+    }
+    plait_engine_release(&plan->engine);
+    plait_chain_release(&plan->chain);
+    plan->chain = chain;
+    plan->chain.muted = 0;
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_start(plait_plan *plan) {
+    if (plan->engine.chain)
+        return PLAIT_OK;
+    if (plan->pipe)
+        plait_pipe_unreserve(plan->pipe);
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = start_engine(plan);
+    plait_conditions_leave(&entered);
+    return status == PLAIT_OK && plan->pipe ? reserve_pipe(plan) : status;
+}
+
+plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted) {
+    int64_t shares = count_shares(plan), memory = plait_divide_up(plan->options.memory, shares);
+    *granted = wanted;
+    if (memory == 0 || wanted == 0)
+        return PLAIT_OK;
+    if (plan->chain.count > 0)
+        PLAIT_TRY(plait_plan_start(plan));
+    int64_t own = plan->engine.chain ? plan->engine.least_bytes
+                                     : plait_copy_least_bytes(plan->input, plan->output);
+    if (own > memory - least)
+        return plait_budget_refuse(shares * memory, shares * (own + least), "");
+    plan->lent = plait_clamp(plait_min(memory / 2, memory - own), least, wanted);
+    if (plan->engine.bytes > plait_plan_memory(plan)) {
+        PLAIT_TRY(plait_plan_remake_chain(plan));
+        PLAIT_TRY(plait_plan_start(plan));
+    }
+    *granted = plan->engine.chain ? plait_min(memory - plan->engine.bytes, wanted) : plan->lent;
+    return PLAIT_OK;
+}

@@ -1,0 +1,146 @@
+/* What a plan is asked for, as jobs for its engine, its copier or its pipe. */
+#include "pipeline/plan/plan.h"
+
+#include <plait/array.h>
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "dsp/routine.h"
+#include "pipeline/engine/copy.h"
+#include "pipeline/engine/fit.h"
+#include "pipeline/engine/piped.h"
+#include "recording/description.h"
+
+#include <string.h>
+
+static plait_status fit(plait_plan *plan, plait_observer observer) {
+    PLAIT_TRY(plait_plan_start(plan));
+    return plait_fit_chain(&plan->engine, observer);
+}
+
+plait_status plait_plan_fit(plait_plan *plan) {
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = plan->chain.count > 0 ? fit(plan, plan->options.observer) : PLAIT_OK;
+    plait_conditions_leave(&entered);
+    return status;
+}
+
+plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline) {
+    if (!plan || !pipeline)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_get_pipeline was given NULL");
+    *pipeline = NULL;
+    PLAIT_TRY(plait_plan_fit(plan));
+    return plait_pipeline_copy(plan->pipeline, pipeline);
+}
+
+static plait_status run_job(void *context, plait_job *job) {
+    plait_plan *plan = context;
+    const plait_plan_options *options = &plan->options;
+    if (plan->chain.count == 0 && !job->scanner)
+        return plait_copy_run(plan->input, plan->output, options->chunk, plait_plan_memory(plan),
+                              job);
+    PLAIT_TRY(fit(plan, job->observer));
+    return plait_engine_run(&plan->engine, job);
+}
+
+/* `*stop` is changed only if the input is a pipe that ends sooner. */
+static plait_status dispatch(plait_plan *plan, plait_job *job, int64_t *stop) {
+    job->observer = plan->options.observer;
+    if (job->silent)
+        job->observer.progress = NULL;
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status =
+        plan->pipe && job->range_count > 0
+            ? plait_piped_run(plan->pipe, &plan->chain, plan->demand, job, run_job, plan, stop)
+            : run_job(plan, job);
+    plait_conditions_leave(&entered);
+    return status;
+}
+
+plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job) {
+    double started = plait_clock_seconds();
+    job.activity = "running";
+    job.ranges = &range;
+    job.range_count = range.start < range.stop;
+    plait_status status = dispatch(plan, &job, &range.stop);
+    plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
+                                    .seconds = plait_clock_seconds() - started};
+    return status;
+}
+
+plait_status plait_plan_stream(plait_plan *plan, plait_stream **stream) {
+    if (plan->chain.output.columns.analogue == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "every channel is digital");
+    PLAIT_TRY(plait_plan_start(plan));
+    *stream = plan->engine.compute;
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_scan(plait_plan *plan, plait_job job) {
+    for (int i = 0; i < job.range_count; i++)
+        PLAIT_TRY(plait_plan_check_range(plan, job.ranges[i]));
+    if (plan->pipe && job.range_count > 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipe cannot be sampled: read a file");
+    plait_stream *stream = NULL;
+    PLAIT_TRY(plait_plan_stream(plan, &stream));
+    int64_t stop = 0;
+    return dispatch(plan, &job, &stop);
+}
+
+typedef struct memory_sink {
+    char *next;
+    int64_t frame_bytes;
+} memory_sink;
+
+static plait_status sink_to_memory(void *context, const void *frames, int64_t count) {
+    memory_sink *sink = context;
+    memcpy(sink->next, frames, (size_t)(count * sink->frame_bytes));
+    sink->next += count * sink->frame_bytes;
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) {
+    if (!plan || !frames)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_read was given NULL");
+    PLAIT_TRY(plait_plan_check_range(plan, range));
+    memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
+    plait_array_storage storage;
+    plait_array *in_place = plan->chain.count > 0 && plan->engine.chain && !plan->pipe
+                                ? plait_engine_wrap(&plan->engine, &plan->engine.output, frames,
+                                                    range.stop - range.start, &storage)
+                                : NULL;
+    plait_status status =
+        plait_plan_run(plan, range,
+                       in_place ? (plait_job){.output = plait_array_span(in_place)}
+                                : (plait_job){.sink = sink_to_memory, .context = &sink});
+    plait_array_release(in_place);
+    return status;
+}
+
+static plait_status check_span(const plait_plan *plan, plait_span span, const plait_port *port,
+                               const char *name) {
+    plait_dtype dtype = plait_description_dtype(port->stored);
+    int64_t count =
+        plait_description_frames(port->stored) * plait_description_channels(port->stored);
+    if (port->unconverted)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "this plan's %s is converted to or from %s on the host: use "
+                          "plait_plan_read",
+                          name, plait_dtype_name(dtype));
+    return plait_span_require(span, name, plan->options.device, dtype, count);
+}
+
+plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input) {
+    if (!plan || plan->chain.count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a plan with a stage");
+    if (plan->pipe)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a known length");
+    PLAIT_TRY(plait_plan_start(plan));
+    PLAIT_TRY(check_span(plan, input, &plan->engine.input, "input"));
+    PLAIT_TRY(check_span(plan, output, &plan->engine.output, "output"));
+    if (input.buffer == output.buffer && input.first < output.first + output.count &&
+        output.first < input.first + input.count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the output overlaps the input");
+    plait_range all = {0, plait_description_frames(plan->output)};
+    return plait_plan_run(plan, all, (plait_job){.input = input, .output = output});
+}

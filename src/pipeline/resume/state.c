@@ -1,0 +1,199 @@
+#include "pipeline/resume/state.h"
+
+#include <plait/version.h>
+
+#include "base/error.h"
+#include "formats/metadata.h"
+#include "pipeline/spec/spec.h"
+#include "pipeline/write/record.h"
+#include "recording/origin.h"
+#include "recording/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define STATE_NAME "plait-state"
+
+enum {
+    STATE_VERSION = 1
+};
+
+static json_t *describe_range(plait_range range) {
+    return json_pack("[I,I]", (json_int_t)range.start, (json_int_t)range.stop);
+}
+
+/* What decides the last bits: null, unless it is a device that differs from the others. */
+static json_t *describe_odd_device(const plait_plan *plan) {
+    const plait_device_info *info =
+        plan->chain.count > 0 ? plait_device_describe(plan->options.device) : NULL;
+    return info && !info->same_bytes ? json_string(info->name) : json_null();
+}
+
+static json_t *describe_output(const plait_turn *turn) {
+    const plait_plan *plan = turn->plan;
+    return json_pack("{s:o, s:s, s:o, s:b, s:o}", "spec",
+                     plait_spec_to_json(plan->pipeline, PLAIT_DTYPE_NONE), "dtype",
+                     plait_dtype_name(plait_description_dtype(plan->output)), "range",
+                     describe_range(turn->range), "pinned", !plan->options.fast, "device",
+                     describe_odd_device(plan));
+}
+
+/* All that can be said before the plans are fitted and the files are open. */
+static plait_status describe_run(const plait_writing *writing, json_t **run) {
+    const plait_recording *input = writing->turns->plan->input;
+    plait_stamp stamp = {0};
+    PLAIT_TRY(plait_recording_stamp(input, &stamp));
+    json_t *outputs = json_array();
+    for (int i = 0; i < writing->count; i++)
+        outputs = plait_json_append(outputs, describe_output(&writing->turns[i]));
+    *run = json_pack("{s:s, s:i, s:s+, s:{s:s, s:s, s:o, s:o, s:o}, s:o}", "format", STATE_NAME,
+                     "version", STATE_VERSION, "written_by", "plait ", plait_version(), "input",
+                     "contents", plait_digest_format(stamp.contents).text, "identity",
+                     plait_digest_format(stamp.identity).text, "origin",
+                     plait_origin_without_paths(input), "description",
+                     plait_record_describe_recording(input), "range",
+                     describe_range(writing->input), "outputs", outputs);
+    return *run ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
+}
+
+static json_t *describe_fitted(const plait_pipeline *pipeline) {
+    json_t *stages = json_array();
+    for (int i = 0; i < pipeline->count; i++) {
+        const plait_entry *entry = &pipeline->entries[i];
+        json_t *arrays = json_object();
+        for (int j = 0; j < plait_stage_count_parameters(entry->row); j++)
+            if (entry->settings[j].fitted)
+                arrays = plait_json_set(arrays, entry->row->parameters[j]->name,
+                                        plait_json_pack_setting(&entry->settings[j]));
+        stages = plait_json_append(stages, arrays);
+    }
+    return stages;
+}
+
+static json_t *find_output(const json_t *head, int index) {
+    return json_array_get(json_object_get(head, "outputs"), (size_t)index);
+}
+
+plait_status plait_state_make_head(const plait_writing *writing, json_t **head) {
+    PLAIT_TRY(describe_run(writing, head));
+    for (int i = 0; i < writing->count; i++) {
+        json_t *output = find_output(*head, i);
+        const char *draft =
+            plait_path_name(plait_draft_temporary(writing->outlets[i].output->draft));
+        if (json_object_set_new(output, "draft", json_string(draft)) != 0 ||
+            json_object_set_new(output, "fitted",
+                                describe_fitted(writing->turns[i].plan->pipeline)) != 0) {
+            json_decref(*head);
+            *head = NULL;
+            return PLAIT_JSON_OUT_OF_MEMORY;
+        }
+    }
+    return PLAIT_OK;
+}
+
+static bool agree(const json_t *one, const json_t *other, const char *key) {
+    return json_equal(json_object_get(one, key), json_object_get(other, key));
+}
+
+/* NULL if there is none. */
+static const char *find_difference(const json_t *then, const json_t *now, int count) {
+    const json_t *before = json_object_get(then, "input"), *input = json_object_get(now, "input");
+    if (!agree(before, input, "contents"))
+        return "the input's files have changed since, or are others";
+    if (!agree(before, input, "description") || !agree(before, input, "origin"))
+        return "the input was read with other options";
+    if (json_array_size(json_object_get(then, "outputs")) != (size_t)count)
+        return "it had other outputs";
+    if (!agree(before, input, "range"))
+        return "it had another --start or --stop";
+    static const char *const members[][2] = {
+        {"spec", "it had other stages"},
+        {"dtype", "it had another --dtype"},
+        {"range", "it had another --start or --stop"},
+        {"pinned", "only one of the two runs has --fast"},
+        {"device", "its device and this one do not give the same bytes"}};
+    for (int i = 0; i < count; i++)
+        for (size_t j = 0; j < sizeof members / sizeof *members; j++)
+            if (!agree(find_output(then, i), find_output(now, i), members[j][0]))
+                return members[j][1];
+    return NULL;
+}
+
+/* Writes each saved spec as this release would, with the defaults of parameters that came later.
+ * One that cannot be read stays as it is, and so differs. */
+static plait_status renew_specs(json_t *head, const json_t *now, int count) {
+    for (int i = 0; i < count; i++) {
+        json_t *output = find_output(head, i);
+        if (agree(output, find_output(now, i), "spec"))
+            continue;
+        plait_spec *spec = NULL;
+        plait_status status = plait_spec_from_json(json_object_get(output, "spec"), "", &spec);
+        if (status == PLAIT_OK &&
+            json_object_set_new(output, "spec",
+                                plait_spec_to_json(plait_spec_get_output(spec, 0)->pipeline,
+                                                   PLAIT_DTYPE_NONE)) != 0)
+            status = PLAIT_JSON_OUT_OF_MEMORY;
+        plait_spec_release(spec);
+        if (status == PLAIT_ERROR_MEMORY)
+            return status;
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_state_check_head(const plait_writing *writing, json_t *head, bool *same_files) {
+    int64_t version = json_integer_value(json_object_get(head, "version"));
+    if (strcmp(plait_metadata_string(head, "format"), STATE_NAME) != 0 || version != STATE_VERSION)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "its state has version %" PRId64 ", and this Plait reads version %d",
+                          version, STATE_VERSION);
+    json_t *now = NULL;
+    PLAIT_TRY(describe_run(writing, &now));
+    plait_status status = renew_specs(head, now, writing->count);
+    const char *difference = status == PLAIT_OK ? find_difference(head, now, writing->count) : NULL;
+    *same_files = agree(json_object_get(head, "input"), json_object_get(now, "input"), "identity");
+    json_decref(now);
+    return difference ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", difference) : status;
+}
+
+const char *plait_state_draft(const json_t *head, int index) {
+    const char *name = plait_metadata_string(find_output(head, index), "draft");
+    return plait_starts_with(name, "plait-") && !strchr(name, '/') ? name : "";
+}
+
+json_t *plait_state_fitted(const json_t *head, int index) {
+    return json_object_get(find_output(head, index), "fitted");
+}
+
+#define MILESTONE "{s:I, s:I, s:I, s:I, s:b, s:s}"
+
+json_t *plait_checkpoint_to_json(const plait_checkpoint *checkpoint, int count) {
+    json_t *outputs = json_array();
+    for (const plait_milestone *each = checkpoint->outputs; count-- > 0; each++)
+        outputs = plait_json_append(
+            outputs, json_pack(MILESTONE, "frames", (json_int_t)each->mark.frames, "stored",
+                               (json_int_t)each->mark.stored, "bytes", (json_int_t)each->mark.bytes,
+                               "clipped", (json_int_t)each->clipped, "all_zero", each->all_zero,
+                               "digests", each->digests));
+    return json_pack("{s:s, s:o}", "input_digests", checkpoint->input_digests, "outputs", outputs);
+}
+
+static plait_status read_milestone(json_t *json, plait_milestone *milestone) {
+    json_int_t frames = 0, stored = 0, bytes = 0, clipped = 0;
+    int all_zero = 0;
+    const char *digests = NULL;
+    PLAIT_TRY(plait_json_unpack(json, MILESTONE, "frames", &frames, "stored", &stored, "bytes",
+                                &bytes, "clipped", &clipped, "all_zero", &all_zero, "digests",
+                                &digests));
+    *milestone = (plait_milestone){{frames, stored, bytes}, clipped, all_zero, digests};
+    bool sound = stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 &&
+                 clipped <= INT64_MAX / 2; /* it is added to */
+    return sound ? PLAIT_OK : PLAIT_ERROR_DATA;
+}
+
+plait_status plait_checkpoint_from_json(json_t *json, int count, plait_checkpoint *checkpoint) {
+    plait_status status =
+        plait_json_unpack(json, "{s:s}", "input_digests", &checkpoint->input_digests);
+    for (int i = 0; status == PLAIT_OK && i < count; i++)
+        status = read_milestone(find_output(json, i), &checkpoint->outputs[i]);
+    return status == PLAIT_ERROR_DATA ? PLAIT_FAIL(status, "its state is damaged") : status;
+}

@@ -1,0 +1,188 @@
+/* A stage as the command line has it: name[:value,...][,key=value...]. */
+#include "pipeline/spec/pipeline.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "formats/matrix.h"
+#include "recording/words.h"
+
+#include <string.h>
+
+static plait_status parse_numbers(const plait_stage_parameter *parameter, char *text,
+                                  plait_setting *setting) {
+    setting->rows = 1;
+    setting->values = plait_allocate(strlen(text) + 1, sizeof(double));
+    if (!setting->values)
+        return PLAIT_ERROR_MEMORY;
+    while (text) {
+        const char *item = strsep(&text, ",");
+        if (!plait_parse_double(item, &setting->values[setting->columns++]))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be numbers, and '%s' is not one",
+                              parameter->name, item);
+    }
+    return PLAIT_OK;
+}
+
+static bool is_numeric(const char *text) {
+    double number = 0;
+    return strchr(text, ',') ? text[strspn(text, "+-.0123456789eE ")] == ','
+                             : plait_parse_double(text, &number);
+}
+
+static plait_status load_array(const char *folder, const char *name, plait_setting *setting) {
+    plait_text path = {0};
+    plait_path_append(&path, folder, name);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK)
+        status = plait_matrix_load(plait_text_string(&path), &setting->values, &setting->rows,
+                                   &setting->columns);
+    if (status == PLAIT_OK && !(setting->text = plait_path_resolve_folder(path.data)))
+        status = PLAIT_ERROR_MEMORY;
+    plait_text_release(&path);
+    return status;
+}
+
+static plait_status parse_array(const plait_stage_parameter *parameter, const char *text,
+                                const char *folder, plait_setting *setting) {
+    char *copy = plait_copy_string(text);
+    if (!copy)
+        return PLAIT_ERROR_MEMORY;
+    const char *quoted = plait_unquote(copy);
+    plait_status status = is_numeric(text) ? parse_numbers(parameter, copy, setting)
+                                           : load_array(folder, quoted ? quoted : text, setting);
+    plait_free(copy);
+    return status == PLAIT_OK ? plait_setting_check_finite(parameter, setting) : status;
+}
+
+/* Made printable as the channels' own names are, which also fits it for JSON. */
+static plait_status parse_channels(const char *text, plait_setting *setting) {
+    setting->text = plait_copy_string(text);
+    if (!setting->text)
+        return PLAIT_ERROR_MEMORY;
+    plait_make_printable(setting->text);
+    return PLAIT_OK;
+}
+
+plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
+                                 const char *folder, plait_setting *setting) {
+    text = text ? text : parameter->default_value;
+    if (!text)
+        return PLAIT_OK;
+    int64_t count = 0;
+    const char *wanted = parameter->help;
+    setting->present = true;
+    switch (parameter->type) {
+    case PLAIT_TAKES_REAL:
+        if (plait_parse_double(text, &setting->number))
+            return PLAIT_OK;
+        wanted = "a number";
+        break;
+    case PLAIT_TAKES_POSITIVE:
+        if (plait_parse_double(text, &setting->number) && setting->number > 0)
+            return PLAIT_OK;
+        wanted = "a number above 0";
+        break;
+    case PLAIT_TAKES_COUNT:
+        if (plait_parse_integer(text, &count) && count > 0) {
+            setting->number = (double)count;
+            return PLAIT_OK;
+        }
+        wanted = "a whole number above 0";
+        break;
+    case PLAIT_TAKES_CHOICE:
+        for (int i = 0; parameter->choices[i]; i++) {
+            setting->number = i;
+            if (plait_equal_ignoring_case(text, parameter->choices[i]))
+                return PLAIT_OK;
+        }
+        break;
+    case PLAIT_TAKES_CHANNELS:
+        return parse_channels(text, setting);
+    case PLAIT_TAKES_ARRAY:
+        return parse_array(parameter, text, folder, setting);
+    }
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be %s, not '%s'", parameter->name, wanted,
+                      text);
+}
+
+/* Gives a list back the items that follow it, up to the next key. */
+static void extend_list(const plait_stage_parameter *parameter, const char *value, char **rest) {
+    if (parameter->type != PLAIT_TAKES_CHANNELS &&
+        !(parameter->type == PLAIT_TAKES_ARRAY && is_numeric(value)))
+        return;
+    while (*rest && (*rest)[plait_span_unquoted(*rest, ",=")] != '=') {
+        (*rest)[-1] = ',';
+        plait_cut_item(rest);
+    }
+}
+
+static plait_status refuse_missing(const plait_stage_row *row,
+                                   const plait_stage_parameter *parameter) {
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s (%s) is missing: write it like %s", parameter->name,
+                      parameter->help, row->stage.example);
+}
+
+plait_status plait_entry_check(const plait_entry *entry) {
+    for (int i = 0; i < plait_stage_count_parameters(entry->row); i++)
+        if (entry->row->parameters[i]->required && !entry->settings[i].present)
+            return refuse_missing(entry->row, entry->row->parameters[i]);
+    return PLAIT_OK;
+}
+
+/* Only required values may go without a name: otherwise a decimal comma, as in highpass:1,5, would
+ * pass for a second value. */
+static plait_status assign(const plait_stage_row *row, char **items, int position,
+                           const char *texts[PLAIT_MAX_PARAMETERS]) {
+    int index = position;
+    char *item = plait_cut_item(items), *equals = item + plait_span_unquoted(item, "=");
+    if (*equals) {
+        *equals = '\0';
+        PLAIT_TRY(plait_stage_find_parameter(row, item, &index));
+        item = equals + 1;
+    } else if (index >= plait_stage_count_parameters(row) || !row->parameters[index]->required) {
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "'%s' is one value too many: write it like %s, with options as key=value",
+                          item, row->stage.example);
+    }
+    if (texts[index])
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s is given twice", row->parameters[index]->name);
+    texts[index] = item;
+    extend_list(row->parameters[index], item, items);
+    return PLAIT_OK;
+}
+
+/* `text` is cut up in place, and is NULL for a bare name. */
+static plait_status parse_settings(plait_entry *entry, void *text, const char *folder) {
+    const plait_stage_row *row = entry->row;
+    const char *texts[PLAIT_MAX_PARAMETERS] = {0};
+    char *items = text;
+    for (int position = 0; items; position++)
+        PLAIT_TRY(assign(row, &items, position, texts));
+    for (int i = 0; i < plait_stage_count_parameters(row); i++) {
+        const plait_stage_parameter *parameter = row->parameters[i];
+        if (!texts[i] && parameter->required && parameter->type != PLAIT_TAKES_ARRAY)
+            return refuse_missing(row, parameter);
+        PLAIT_TRY(plait_setting_parse(parameter, texts[i], folder, &entry->settings[i]));
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_pipeline_add_text(plait_pipeline *pipeline, const char *stage,
+                                     const char *folder) {
+    char *text = plait_copy_string(stage), *items = text;
+    const char *name = strsep(&items, ":,");
+    plait_status status = text
+                              ? plait_pipeline_append(pipeline, name, parse_settings, items, folder)
+                              : PLAIT_ERROR_MEMORY;
+    plait_free(text);
+    return status;
+}
+
+plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage) {
+    if (!pipeline || !stage)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_add was given NULL");
+    return plait_pipeline_add_text(pipeline, stage, "");
+}

@@ -1,0 +1,141 @@
+#include "pipeline/spec/pipeline.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+plait_status plait_pipeline_create(plait_pipeline **pipeline) {
+    if (!pipeline)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_create was given NULL");
+    *pipeline = plait_allocate(1, sizeof **pipeline);
+    return *pipeline ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+void plait_setting_clear(plait_setting *setting) {
+    plait_free(setting->text);
+    plait_free(setting->values);
+    *setting = (plait_setting){0};
+}
+
+static void clear_entry(plait_entry *entry) {
+    for (int i = 0; i < PLAIT_MAX_PARAMETERS; i++)
+        plait_setting_clear(&entry->settings[i]);
+    entry->row = NULL;
+}
+
+static plait_status copy_setting(plait_setting *copy, const plait_setting *setting) {
+    size_t count = (size_t)(setting->rows * setting->columns);
+    *copy = *setting;
+    copy->fitted = false;
+    copy->text = setting->text ? plait_copy_string(setting->text) : NULL;
+    copy->values = setting->values ? plait_allocate(count, sizeof(double)) : NULL;
+    if (!copy->text != !setting->text || !copy->values != !setting->values)
+        return PLAIT_ERROR_MEMORY;
+    if (copy->values)
+        memcpy(copy->values, setting->values, count * sizeof(double));
+    return PLAIT_OK;
+}
+
+static plait_status copy_entries(plait_pipeline *copy, const plait_pipeline *pipeline) {
+    for (int i = 0; i < pipeline->count; i++) {
+        copy->entries[copy->count++].row = pipeline->entries[i].row;
+        for (int j = 0; j < PLAIT_MAX_PARAMETERS; j++)
+            PLAIT_TRY(
+                copy_setting(&copy->entries[i].settings[j], &pipeline->entries[i].settings[j]));
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_pipeline_copy(const plait_pipeline *pipeline, plait_pipeline **copy) {
+    if (!pipeline || !copy)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_copy was given NULL");
+    PLAIT_TRY(plait_pipeline_create(copy));
+    plait_status status = copy_entries(*copy, pipeline);
+    if (status != PLAIT_OK) {
+        plait_pipeline_release(*copy);
+        *copy = NULL;
+    }
+    return status;
+}
+
+void plait_pipeline_cut(plait_pipeline *pipeline, int count) {
+    while (pipeline->count > count)
+        clear_entry(&pipeline->entries[--pipeline->count]);
+}
+
+void plait_pipeline_release(plait_pipeline *pipeline) {
+    if (pipeline)
+        plait_pipeline_cut(pipeline, 0);
+    plait_free(pipeline);
+}
+
+plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
+                                        const plait_setting *array) {
+    for (int64_t i = 0; i < array->rows * array->columns; i++)
+        if (!isfinite(array->values[i]))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "the %s has %g in row %" PRId64 ", column %" PRId64,
+                              parameter->name, array->values[i], i / array->columns,
+                              i % array->columns);
+    return PLAIT_OK;
+}
+
+plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
+                                   plait_entry_filler *fill, void *source, const char *folder) {
+    if (pipeline->count == PLAIT_MAX_STAGES)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipeline has at most %d stages",
+                          PLAIT_MAX_STAGES);
+    plait_entry *entry = &pipeline->entries[pipeline->count];
+    PLAIT_TRY(plait_stage_find(name, &entry->row));
+    plait_status status = fill(entry, source, folder);
+    if (status == PLAIT_OK) {
+        pipeline->count++;
+    } else {
+        plait_fail(status, "%s: %s", entry->row->stage.name, plait_last_error());
+        clear_entry(entry);
+    }
+    return status;
+}
+
+plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *parameter,
+                                      const double *values, int64_t rows, int64_t columns) {
+    int64_t count = 0;
+    if (!pipeline || !parameter || !values)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_set_array was given NULL");
+    if (rows < 1 || columns < 1 || !plait_checked_multiply(rows, columns, &count))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "an array needs a row and a column");
+    if (pipeline->count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "add a stage before giving it an array");
+    plait_entry *entry = &pipeline->entries[pipeline->count - 1];
+    int index = 0;
+    PLAIT_TRY(plait_stage_find_parameter(entry->row, parameter, &index));
+    if (entry->row->parameters[index]->type != PLAIT_TAKES_ARRAY)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s of %s is not an array", parameter,
+                          entry->row->stage.name);
+
+    plait_setting given = {true, .values = (double *)values, .rows = rows, .columns = columns};
+    plait_setting copy;
+    PLAIT_TRY(plait_setting_check_finite(entry->row->parameters[index], &given));
+    PLAIT_TRY(copy_setting(&copy, &given));
+    plait_setting_clear(&entry->settings[index]);
+    entry->settings[index] = copy;
+    return PLAIT_OK;
+}
+
+plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted) {
+    int index = 0;
+    int64_t count = fitted.rows * fitted.columns;
+    PLAIT_TRY(plait_stage_find_parameter(entry->row, fitted.name, &index));
+    double *values = plait_allocate((size_t)count, sizeof *values);
+    if (!values)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t i = 0; i < count; i++)
+        values[i] = fitted.values[i];
+    plait_setting_clear(&entry->settings[index]);
+    entry->settings[index] = (plait_setting){true, .fitted = true, .values = values,
+                                             .rows = fitted.rows, .columns = fitted.columns};
+    return PLAIT_OK;
+}

@@ -1,0 +1,47 @@
+/* The inside of a pipeline: a list of stages with their settings. */
+#ifndef PLAIT_PIPELINE_SPEC_PIPELINE_H
+#define PLAIT_PIPELINE_SPEC_PIPELINE_H
+
+#include <plait/pipeline.h>
+
+#include "pipeline/spec/stages.h"
+
+/* A stage with every setting filled in. */
+typedef struct plait_entry {
+    const plait_stage_row *row;
+    plait_setting settings[PLAIT_MAX_PARAMETERS];
+} plait_entry;
+
+struct plait_pipeline {
+    int count;
+    plait_entry entries[PLAIT_MAX_STAGES];
+};
+
+/* A `folder` is where the paths of arrays start from, as plait_path_append takes it. */
+typedef plait_status plait_entry_filler(plait_entry *entry, void *source, const char *folder);
+
+/* Appends the stage of that name, whose settings `fill` reads from `source`. */
+plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
+                                   plait_entry_filler *fill, void *source, const char *folder);
+plait_status plait_pipeline_add_text(plait_pipeline *pipeline, const char *stage,
+                                     const char *folder);
+
+/* Leaves only the first `count` stages. */
+void plait_pipeline_cut(plait_pipeline *pipeline, int count);
+
+/* Reads a value as the command line has it. NULL stands for the default, if there is one. The
+ * setting starts as all zero, and is cleared also after a failure. */
+plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
+                                 const char *folder, plait_setting *setting);
+void plait_setting_clear(plait_setting *setting);
+
+plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
+                                        const plait_setting *array);
+
+/* Fails if a required array, which may follow the stage's text, has not been given. */
+plait_status plait_entry_check(const plait_entry *entry);
+
+/* Gives the array parameter of that name a copy of an operator's fitted values. */
+plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted);
+
+#endif

@@ -1,0 +1,69 @@
+#include "pipeline/write/record.h"
+
+#include "pipeline/spec/json.h"
+#include "pipeline/spec/spec.h"
+#include "recording/origin.h"
+
+static json_t *describe_stage(const plait_entry *entry, plait_coefficients own) {
+    json_t *fitted = json_array(), *arrays = json_object();
+    if (own.name)
+        arrays =
+            plait_json_set(arrays, own.name,
+                           plait_json_pack_array(own.values, PLAIT_FLOAT32, own.rows, own.columns));
+    for (int i = 0; i < plait_stage_count_parameters(entry->row); i++) {
+        const plait_setting *setting = &entry->settings[i];
+        const char *name = entry->row->parameters[i]->name;
+        if (!setting->fitted)
+            continue;
+        fitted = plait_json_append(fitted, json_string(name));
+        arrays = plait_json_set(arrays, name, plait_json_pack_setting(setting));
+    }
+    return json_pack("{s:s, s:o, s:o}", "name", entry->row->stage.name, "fitted", fitted, "arrays",
+                     arrays);
+}
+
+static json_t *describe_stages(const plait_chain *chain) {
+    json_t *stages = json_array();
+    for (int i = 0; i < chain->count; i++)
+        stages = plait_json_append(
+            stages, describe_stage(&chain->entries[i], chain->operators[i]->coefficients));
+    return stages;
+}
+
+json_t *plait_record_describe_device(const plait_plan *plan) {
+    if (plan->chain.count == 0)
+        return json_null();
+    const plait_device_info *info = plait_device_describe(plan->options.device);
+    return json_pack("{s:s, s:s, s:s, s:b}", "id", info->id, "name", info->name, "driver",
+                     info->driver, "same_bytes", info->same_bytes);
+}
+
+json_t *plait_record_describe_recording(const plait_recording *recording) {
+    char *text = NULL;
+    plait_description_to_json(plait_recording_describe(recording), &text);
+    json_t *description = json_loads(text, 0, NULL);
+    plait_json_release(text);
+    return description;
+}
+
+static json_t *describe_input(const plait_recording *input, plait_range range,
+                              plait_digest digest) {
+    return json_pack("{s:O?, s:I, s:I, s:s, s:o}", "origin", plait_recording_origin(input), "start",
+                     (json_int_t)range.start, "stop", (json_int_t)range.stop, "checksum",
+                     plait_digest_format(digest).text, "description",
+                     plait_record_describe_recording(input));
+}
+
+plait_status plait_record_describe_run(const plait_plan *plan, int64_t start, plait_range input,
+                                       plait_digest digest, json_t *device, char **json) {
+    json_t *output = json_pack("{s:I, s:I, s:I}", "start", (json_int_t)start, "stop",
+                               (json_int_t)start + plan->summary.frames, "clipped",
+                               (json_int_t)plan->summary.clipped);
+    return plait_json_lay_out(
+        json_pack("{s:b, s:o, s:o, s:o, s:o, s:o}", "pinned", !plan->options.fast, "device",
+                  device ? json_incref(device) : plait_record_describe_device(plan), "spec",
+                  plait_spec_to_json(plan->pipeline, plan->options.dtype), "output", output,
+                  "input", describe_input(plan->input, input, digest), "stages",
+                  describe_stages(&plan->chain)),
+        json);
+}

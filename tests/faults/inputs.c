@@ -126,6 +126,6 @@ void make_inputs(void) {
     put_text("in/taps.txt", "0.25 0.5 0.25\n");
     put_text("in/spec.json",
              "{\"version\": 1, \"input\": {\"channels\": \"0-1\"}, \"stages\": [\"fir:taps.txt\","
-             "{\"stage\": \"sos\", \"coefficients\": [[0.1, 0, 0, 1, -0.9, 0]]}], \"outputs\": ["
+             "{\"stage\": \"sos\", \"sections\": [[0.1, 0, 0, 1, -0.9, 0]]}], \"outputs\": ["
              "{\"path\": \"a.dat\", \"preset\": \"lfp\"}, {\"dtype\": \"float32\"}]}");
 }

@@ -32,7 +32,7 @@ static bool try_in_library(const char *text) {
 
 static bool try_in_command(const arguments *parsed, option_name name) {
     int64_t number = 0;
-    int taken = accepted(arguments_integer(parsed, name, 1, MOST_THREADS, &number));
+    int taken = accepted(arguments_integer(parsed, name, 1, INT32_MAX, &number));
     taken += accepted(arguments_number(parsed, name, &(double){0}));
     taken += accepted(arguments_choice(parsed, name, "this, that or other", &(int){0}));
     return taken + accepted(arguments_bytes(parsed, name, &number)) > 0;

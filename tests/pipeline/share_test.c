@@ -145,14 +145,21 @@ static void views_of_a_file_are_made_again(void **state) {
 /* A replay on one thread checks the checksums of both the input and the output. */
 static void threads_share_the_reading_and_the_hashing(void **state) {
     (void)state;
-    made_up what = {.channels = 33, .frames = 110000};
-    plait_recording *made = make_recording(&what);
-    assert_ok(save(made, "in.dat", false));
-    plait_recording *input = open_file("in.dat", NULL);
-    plait_pipeline *pipeline = make_pipeline("scale:2");
+    enum {
+        CHANNELS = 33,
+        LONG = 110000
+    };
+    size_t bytes = (size_t)CHANNELS * LONG * sizeof(int16_t);
+    uint64_t *words = malloc(bytes);
+    for (size_t i = 0; i < bytes / sizeof *words; i++)
+        words[i] = i * UINT64_C(0x9E3779B97F4A7C15);
+    put_bytes("in.dat", words, bytes);
+    free(words);
+    plait_recording *input = open_file("in.dat", "channels=33,rate=30000,dtype=int16");
+    plait_pipeline *pipeline = make_pipeline("");
     plait_plan *plan = NULL;
-    assert_ok(plait_plan_create(pipeline, input, PLAIT_PLAN_OPTIONS(.chunk = 50000), &plan));
-    plait_range range = {7, what.frames};
+    assert_ok(plait_plan_create(pipeline, input, NULL, &plan));
+    plait_range range = {7, LONG};
     assert_ok(plait_plan_write(plan, range, "a.dat", PLAIT_WRITE_OPTIONS(.threads = 8)));
     assert_holds("a.dat", plan, range);
     assert_ok(replay(NULL));
@@ -163,7 +170,6 @@ static void threads_share_the_reading_and_the_hashing(void **state) {
     plait_plan_release(plan);
     plait_pipeline_release(pipeline);
     plait_recording_release(input);
-    plait_recording_release(made);
 }
 
 int main(void) {

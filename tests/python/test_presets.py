@@ -54,11 +54,8 @@ def synthesize(plait, channels=CHANNELS, seconds=SECONDS, rate=30000):
 
 def test_a_preset_is_the_stages_that_are_listed(plait):
     probe = synthesize(plait, 16, 0.1)
-    lines = plait("stages").stdout.split("--preset NAME")[1].splitlines()[2:]
-    presets = {
-        name.split()[0]: stages.split()
-        for name, stages in zip(lines[::2], lines[1::2], strict=True)
-    }
+    paragraphs = plait("stages").stdout.split("--preset NAME")[1].strip().split("\n\n")[1:]
+    presets = {each.split()[0]: each.splitlines()[1].split() for each in paragraphs}
     assert list(presets) == ["spikes", "ibl", "kilosort", "lfp", "eeg"]
     for name, stages in presets.items():
         (plait.folder / "spec.json").write_text(json.dumps({"version": 1, "preset": name}))

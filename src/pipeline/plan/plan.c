@@ -204,6 +204,8 @@ plait_status plait_plan_remake_chain(plait_plan *plan) {
 plait_status plait_plan_start(plait_plan *plan) {
     if (plan->engine.chain)
         return PLAIT_OK;
+    if (plan->chain.main) /* an earlier start failed part of the way through the operators */
+        PLAIT_TRY(plait_plan_remake_chain(plan));
     if (plan->pipe)
         plait_pipe_unreserve(plan->pipe);
     plait_conditions entered = plait_conditions_enter(&plan->options);

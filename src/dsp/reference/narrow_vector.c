@@ -8,10 +8,11 @@
 PLAIT_INLINE vfloat find_mean(vfloat *values, int count, float reciprocal) {
     PLAIT_UNROLL
     for (int level = __builtin_ctz(PLAIT_MOST_PACKED) - 1; level >= 0; level--) {
+        int half = 1 << level;
         PLAIT_UNROLL
-        for (int i = 0; i < 1 << level; i++)
-            if (i + (1 << level) < count)
-                values[i] += values[i + (1 << level)];
+        for (int i = 0; i < half; i++)
+            if (i + half < count)
+                values[i] += values[i + half];
     }
     vfloat mean = values[0] * reciprocal;
     return vfma(vfma(-mean, vsplat((float)count), values[0]), vsplat(reciprocal), mean);

@@ -45,7 +45,7 @@ def format_part(part: str, results: list[Result]) -> str:
     if part != "headline":
         return "\n".join(format_result(result) for result in results if result.part == part)
     lines = [
-        [row.work, say_amount(row.value), *compare_cells(row)[:2], result.hardware]
+        [row.work, say_amount(row.value), *compare_cells(row)[:2], result.hardware.split(" (")[0]]
         for result in results
         for row in result.rows
         if row.headline

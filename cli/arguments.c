@@ -98,6 +98,11 @@ static plait_status take_option(char **words, int count, int *at, const option *
             return plait_fail(PLAIT_ERROR_ARGUMENT, "%s needs a value: %s", name, found->value);
         value = words[++*at];
     }
+    /* A later value takes an earlier one's place, but these would seem to add up. */
+    bool seems_to_add = found->name == OPTION_PRESET || found->name == OPTION_SPEC ||
+                        found->name == OPTION_CHANNELS;
+    if (seems_to_add && parsed->options[found->name])
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s is given twice", name);
     if (found->name == OPTION_THEN && parsed->sequel_count == MOST_SEQUELS)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_SEQUELS);
     if (found->name == OPTION_THEN)

@@ -62,7 +62,8 @@ PLAIT_API plait_status plait_plan_detect(plait_plan *plan, plait_range range,
                                          plait_detection_sink *sink, void *context);
 
 /* Writes them to a .csv or .npy file, as docs/command/analysis.md describes, or for "-" as CSV to
- * standard output. No file is left after a failure. Both options and `count` may be NULL. */
+ * standard output. No file is left after a failure. Of `writing`, only `force` counts. Both options
+ * and `count` may be NULL. */
 PLAIT_API plait_status plait_plan_write_detections(plait_plan *plan, plait_range range,
                                                    const plait_detect_options *options,
                                                    const char *path,

@@ -29,8 +29,7 @@ PLAIT_API plait_status plait_spec_parse(const char *json, plait_spec **spec);
 PLAIT_API plait_status plait_spec_load(const char *path, plait_spec **spec);
 PLAIT_API void plait_spec_release(plait_spec *spec);
 
-/* Valid as long as the spec. It has from 1 to PLAIT_MAX_OUTPUTS outputs, and NULL comes past the
- * last. */
+/* Valid as long as the spec. It has at least one output, and NULL comes past the last. */
 PLAIT_API const plait_spec_input *plait_spec_get_input(const plait_spec *spec);
 PLAIT_API const plait_spec_output *plait_spec_get_output(const plait_spec *spec, size_t index);
 

@@ -282,7 +282,7 @@ class Analyses(ABC):
 
     def detect(
         self,
-        threshold: float = 5,
+        threshold: float | None = None,
         *,
         levels: ArrayLike | None = None,
         kind: Events = "peaks",
@@ -295,19 +295,21 @@ class Analyses(ABC):
     ) -> NDArray[np.void]:
         """Peaks or threshold crossings, as an array with the fields sample, channel and value.
 
-        threshold: a multiple of each channel's noise
+        threshold: a multiple of each channel's noise; by default 5
         levels: in its place, a threshold in the channels' unit, for all or for each
         exclusion: the frames on either side that a peak must stand above; by default 1 ms
         radius: if given, keep only the greatest peak within that many micrometres
         """
-        if not threshold > 0:
+        if threshold is not None and levels is not None:
+            raise ValueError("give a threshold or levels, not both")
+        if threshold is not None and not threshold > 0:
             raise ValueError(f"threshold must be above 0, not {threshold}")
         frames, channels = self._find_range(start, stop), self._description.shape[1:]
         given = None if levels is None else _as_values("levels", levels, channels)
         options = DetectOptions(
             kind=_choose("kind", kind, Events),
             sign=_choose("sign", sign, Sign),
-            threshold=threshold if given is None else 0,
+            threshold=threshold or 0,
             exclusion=0 if exclusion is None else check_count("exclusion", exclusion, 1),
             radius=radius or 0,
         )

@@ -67,8 +67,10 @@ static const char *find_difference(const plait_description *a, const plait_descr
             strcmp(one->unit, other->unit) != 0)
             return "gain, offset or unit";
         if (!are_equal(one->x, other->x) || !are_equal(one->y, other->y) ||
-            one->shift != other->shift || one->used != other->used)
+            one->used != other->used)
             return "choice of electrodes";
+        if (one->shift != other->shift)
+            return "set of shifts";
     }
     return NULL;
 }

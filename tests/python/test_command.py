@@ -127,6 +127,8 @@ def test_stages_take_every_type(plait, dtype):
         ("cmr --start 5 --stop 5", "empty"),
         ("cmr --stop 15001", "which has 15000"),
         ("cmr --start soon", "--start"),
+        ("--preset=ibl --preset=lfp", "--preset is given twice"),
+        ("--channels=0-3 --channels=4-9", "--channels is given twice"),
     ],
 )
 def test_wrong_usage(plait, rec, words, cause):

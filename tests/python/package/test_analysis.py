@@ -101,6 +101,7 @@ def test_quality_names_a_dead_channel():
         (lambda r: r.welch(window=np.ones(9)), "shape"),
         (lambda r: r.detect(0), "above 0"),
         (lambda r: r.detect(levels=[1, 2]), "shape"),
+        (lambda r: r.detect(4, levels=50), "not both"),
     ],
 )
 def test_mistakes(chain, mistake, words):

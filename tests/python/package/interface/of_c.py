@@ -9,6 +9,7 @@ from pathlib import Path
 from ..conftest import BUILD, ROOT
 
 LIBRARIES = "libplait", "libplait-signal"
+LIMIT = re.compile(r"PLAIT_MAX_(?!RANK)")
 UNPROMISED = re.compile(r"plait_private_|PLAIT_(\w+_H|VERSION_\w+|LINKAGE|API|PRINTF)$")
 
 # The library lends these one at a time, by pointer. Like those that have a size, they may grow.
@@ -82,7 +83,9 @@ def describe(declaration: str, exports: dict[str, str]) -> Iterator[str]:
 def describe_header(text: str, exports: dict[str, str]) -> Iterator[str]:
     text = re.sub(r"/\*.*?\*/|\\\n|#ifdef __cplusplus.*?#else", " ", text, flags=re.DOTALL)
     for name, parameters in re.findall(r"#define (\w+)(\(.*?\))?", text):
-        if not UNPROMISED.match(name):
+        if LIMIT.match(name):
+            yield f"limit, which may rise: {name}"
+        elif not UNPROMISED.match(name):
             yield f"macro {name}{parameters}" if parameters else f"constant: {name} = @{name}@"
     for declaration in DECLARATION.findall(re.sub(r"(?m)^ *#.*", "", text).replace("\n", " ")):
         yield from describe(declaration, exports)

@@ -34,7 +34,7 @@ TAPS = signal.firwin(129, [300, 6000], pass_zero=False, fs=RATE)
 WINDOW = 1024
 SIDE = 8192  # of the product that measures the rate of arithmetic
 VALUES = FRAMES * CHANNELS
-SLOWER = {"opencl:0": 1.5, "webgpu:0": 3}  # than CUDA, at most
+SLOWER = {"opencl": 1.5, "webgpu": 3}  # than CUDA, at most
 
 
 @dataclass
@@ -229,8 +229,9 @@ def compare(bench: Bench, case: Case, raw: str) -> Iterator[Row]:
     ours = {device: time_plait(bench, case, device, raw) for device in bench.gpus}
     target = Target("most", case.milliseconds / 1000)
     yield Row(case.work, ours, peers, case.limit, target, headline=case.headline)
-    for device, times in SLOWER.items():
-        if case.portable and {device, "cuda:0"} <= set(ours):
+    for device in ours:
+        times = SLOWER.get(device.partition(":")[0])
+        if times and case.portable and "cuda:0" in ours:
             target = Target("most", times * ours["cuda:0"])
             work = f"{case.work}, within {times} times CUDA's"
             yield Row(work, {device: ours[device]}, target=target)

@@ -20,14 +20,6 @@ static plait_status read_options(const arguments *parsed, const char **paths,
     return status == PLAIT_OK && asked ? open_device(parsed, INFINITY, &options->device) : status;
 }
 
-static json_t *describe_replay(const outputs *all, bool identical) {
-    json_t *summary = describe_summaries(all);
-    if (json_object_set_new(summary, "identical", json_boolean(identical)) == 0)
-        return summary;
-    json_decref(summary);
-    return NULL;
-}
-
 static plait_status write_again(const arguments *parsed, plait_replay *replay, progress *shown) {
     outputs all = {1, {plait_replay_plan(replay)}, .paths = {parsed->operands[1]}};
     plait_write_options options;
@@ -41,7 +33,7 @@ static plait_status write_again(const arguments *parsed, plait_replay *replay, p
     if (!identical)
         fputs("plait: warning: the samples are not the same as the recorded ones\n", stderr);
     if (parsed->options[OPTION_JSON])
-        return print_json(describe_replay(&all, identical));
+        return print_json(set_json(describe_summaries(&all), "identical", json_boolean(identical)));
     if (identical && !parsed->options[OPTION_QUIET])
         fputs("The samples are the same as the recorded ones\n", stderr);
     return print_summary(parsed, &all);

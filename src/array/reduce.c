@@ -141,7 +141,7 @@ static plait_status reduce_from(plait_stream *stream, plait_reduce_pass pass, pl
     const int64_t *extents = pass.in.extents;
     plait_shape shape =
         PLAIT_SHAPE(extents[0], plait_divide_up(extents[1], PLAIT_REDUCE_CHUNK), extents[2]);
-    bool on_cpu = device->facts.target == PLAIT_TARGET_CPU, last = shape.extents[1] == 1;
+    bool on_cpu = plait_device_is_cpu(device), last = shape.extents[1] == 1;
     bool locates = pass.reduction >= PLAIT_REDUCE_ARGMIN;
 
     /* The CPU leaves the tidying of NaNs to the last conversion. */

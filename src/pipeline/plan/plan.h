@@ -67,6 +67,11 @@ plait_status plait_plan_start(plait_plan *plan);
 /* Fits the stages that are not fitted yet. */
 plait_status plait_plan_fit(plait_plan *plan);
 
+/* Whether its engine could put a whole range straight into a span, with no sink between. */
+static inline bool plait_plan_fills_spans(const plait_plan *plan) {
+    return plan->chain.count > 0 && plan->engine.chain && !plan->pipe;
+}
+
 /* Runs one range. `job` says where the result goes; the rest is filled in. */
 plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job);
 

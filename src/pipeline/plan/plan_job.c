@@ -105,7 +105,7 @@ plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) 
     PLAIT_TRY(plait_plan_check_range(plan, range));
     memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
     plait_array_storage storage;
-    plait_array *in_place = plan->chain.count > 0 && plan->engine.chain && !plan->pipe
+    plait_array *in_place = plait_plan_fills_spans(plan)
                                 ? plait_engine_wrap(&plan->engine, &plan->engine.output, frames,
                                                     range.stop - range.start, &storage)
                                 : NULL;

@@ -79,8 +79,7 @@ static plait_status fill_array(plait_plan *plan, plait_range range, plait_array 
     PLAIT_TRY(plait_array_create(plan->options.device, plan->output->dtype,
                                  PLAIT_SHAPE(range.stop - range.start, plan->output->channels),
                                  array));
-    bool direct = plan->chain.count > 0 && plan->engine.chain && !plan->engine.output.unconverted &&
-                  !plan->pipe;
+    bool direct = plait_plan_fills_spans(plan) && !plan->engine.output.unconverted;
     array_sink sink = {*array, 0};
     return plait_plan_run(plan, range,
                           direct ? (plait_job){.output = plait_array_span(*array)}

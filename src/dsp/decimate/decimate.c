@@ -147,6 +147,10 @@ static const plait_stage_parameter order = {"order", PLAIT_TAKES_COUNT, .default
                                             .help = "of the Chebyshev filter, up to 16"};
 
 const plait_stage_row plait_decimate_stage = {
-    {"decimate", "Low-pass filter, and keep one sample in so many", "decimate:12", 1},
-    create,
-    {&factor, &order, &plait_phase_parameter}};
+    .stage = {.name = "decimate",
+              .help = "Low-pass filter, and keep one sample in so many",
+              .example = "decimate:12",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&factor, &order, &plait_phase_parameter},
+};

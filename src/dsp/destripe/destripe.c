@@ -260,7 +260,11 @@ static const plait_stage_parameter parameters[] = {
 };
 
 const plait_stage_row plait_destripe_stage = {
-    {"destripe", "High-pass filter along each shank, with gain control", "destripe", 1},
-    create,
-    {&parameters[CUTOFF], &parameters[ORDER], &parameters[WINDOW], &parameters[MIRROR],
-     &parameters[FLOOR], &parameters[SKIP]}};
+    .stage = {.name = "destripe",
+              .help = "High-pass filter along each shank, with gain control",
+              .example = "destripe",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&parameters[CUTOFF], &parameters[ORDER], &parameters[WINDOW],
+                   &parameters[MIRROR], &parameters[FLOOR], &parameters[SKIP]},
+};

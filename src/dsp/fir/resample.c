@@ -113,10 +113,14 @@ static const plait_stage_parameter about = {
     .help = "or: divide the rate by a whole number, to about this many Hz"};
 
 const plait_stage_row plait_resample_stage = {
-    {"resample", "Change the rate by a ratio, with a polyphase filter", "resample:up=2,down=3", 1},
-    create,
-    {[UP] = &up,
-     [DOWN] = &down,
-     [RATE] = &new_rate,
-     [ABOUT] = &about,
-     [EDGES] = &plait_edges_parameter}};
+    .stage = {.name = "resample",
+              .help = "Change the rate by a ratio, with a polyphase filter",
+              .example = "resample:up=2,down=3",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {[UP] = &up,
+                   [DOWN] = &down,
+                   [RATE] = &new_rate,
+                   [ABOUT] = &about,
+                   [EDGES] = &plait_edges_parameter},
+};

@@ -180,6 +180,10 @@ static const plait_stage_parameter shifts = {
     .help = "how late each channel is sampled, in samples, in place of the recording's own"};
 
 const plait_stage_row plait_shift_stage = {
-    {"shift", "Make up for channels that are sampled in turn within a frame", "shift", 1},
-    create,
-    {&shifts}};
+    .stage = {.name = "shift",
+              .help = "Make up for channels that are sampled in turn within a frame",
+              .example = "shift",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&shifts},
+};

@@ -189,22 +189,39 @@ static const plait_stage_parameter sigma = {"sigma", PLAIT_TAKES_POSITIVE, .requ
                                             .help = "the deviation, in samples"};
 
 const plait_stage_row plait_fir_stage = {
-    {"fir", "FIR filter with given taps", "fir:0.25,0.5,0.25", 1},
-    create_fir,
-    {&given_taps, &plait_phase_parameter, &plait_edges_parameter, &method}};
+    .stage = {.name = "fir",
+              .help = "FIR filter with given taps",
+              .example = "fir:0.25,0.5,0.25",
+              .arithmetic = 1},
+    .create = create_fir,
+    .parameters = {&given_taps, &plait_phase_parameter, &plait_edges_parameter, &method},
+};
 
 const plait_stage_row plait_firwin_stage = {
-    {"firwin", "Windowed-sinc FIR filter of a given length", "firwin:129,low=300,high=6000", 1},
-    create_firwin,
-    {&tap_count, &low, &high, &window, &beta, &plait_phase_parameter, &plait_edges_parameter,
-     &method}};
+    .stage = {.name = "firwin",
+              .help = "Windowed-sinc FIR filter of a given length",
+              .example = "firwin:129,low=300,high=6000",
+              .arithmetic = 1},
+    .create = create_firwin,
+    .parameters = {&tap_count, &low, &high, &window, &beta, &plait_phase_parameter,
+                   &plait_edges_parameter, &method},
+};
 
 const plait_stage_row plait_firband_stage = {
-    {"firband", "FIR filter for a pass band, designed as MNE does", "firband:low=1,high=40", 1},
-    create_firband,
-    {&low, &high, &low_transition, &high_transition, &band_window, &plait_phase_parameter,
-     &band_edges, &method}};
+    .stage = {.name = "firband",
+              .help = "FIR filter for a pass band, designed as MNE does",
+              .example = "firband:low=1,high=40",
+              .arithmetic = 1},
+    .create = create_firband,
+    .parameters = {&low, &high, &low_transition, &high_transition, &band_window,
+                   &plait_phase_parameter, &band_edges, &method},
+};
 
-const plait_stage_row plait_gaussian_stage = {{"gaussian", "Gaussian smoothing", "gaussian:2.5", 1},
-                                              create_gaussian,
-                                              {&sigma, &reflected_edges}};
+const plait_stage_row plait_gaussian_stage = {
+    .stage = {.name = "gaussian",
+              .help = "Gaussian smoothing",
+              .example = "gaussian:2.5",
+              .arithmetic = 1},
+    .create = create_gaussian,
+    .parameters = {&sigma, &reflected_edges},
+};

@@ -91,31 +91,55 @@ static const plait_stage_parameter quality = {"q", PLAIT_TAKES_POSITIVE, .defaul
                                               .help = "the centre divided by the width"};
 
 const plait_stage_row plait_lowpass_stage = {
-    {"lowpass", "Recursive low-pass filter", "lowpass:300", 1},
-    create_lowpass,
-    {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
+    .stage = {.name = "lowpass",
+              .help = "Recursive low-pass filter",
+              .example = "lowpass:300",
+              .arithmetic = 1},
+    .create = create_lowpass,
+    .parameters = {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+};
 
 const plait_stage_row plait_highpass_stage = {
-    {"highpass", "Recursive high-pass filter", "highpass:300,phase=causal", 1},
-    create_highpass,
-    {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
+    .stage = {.name = "highpass",
+              .help = "Recursive high-pass filter",
+              .example = "highpass:300,phase=causal",
+              .arithmetic = 1},
+    .create = create_highpass,
+    .parameters = {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+};
 
 const plait_stage_row plait_bandpass_stage = {
-    {"bandpass", "Recursive band-pass filter", "bandpass:300,6000,order=3", 1},
-    create_bandpass,
-    {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
+    .stage = {.name = "bandpass",
+              .help = "Recursive band-pass filter",
+              .example = "bandpass:300,6000,order=3",
+              .arithmetic = 1},
+    .create = create_bandpass,
+    .parameters = {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+};
 
 const plait_stage_row plait_bandstop_stage = {
-    {"bandstop", "Recursive band-stop filter", "bandstop:45,55", 1},
-    create_bandstop,
-    {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation}};
+    .stage = {.name = "bandstop",
+              .help = "Recursive band-stop filter",
+              .example = "bandstop:45,55",
+              .arithmetic = 1},
+    .create = create_bandstop,
+    .parameters = {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+};
 
 const plait_stage_row plait_notch_stage = {
-    {"notch", "Second-order notch filter", "notch:50,q=30", 1},
-    create_notch,
-    {&frequency, &quality, &plait_phase_parameter}};
+    .stage = {.name = "notch",
+              .help = "Second-order notch filter",
+              .example = "notch:50,q=30",
+              .arithmetic = 1},
+    .create = create_notch,
+    .parameters = {&frequency, &quality, &plait_phase_parameter},
+};
 
 const plait_stage_row plait_sos_stage = {
-    {"sos", "Recursive filter from given second-order sections", "sos:0.1,0,0,1,-0.9,0", 1},
-    create_sos,
-    {&sections, &plait_phase_parameter}};
+    .stage = {.name = "sos",
+              .help = "Recursive filter from given second-order sections",
+              .example = "sos:0.1,0,0,1,-0.9,0",
+              .arithmetic = 1},
+    .create = create_sos,
+    .parameters = {&sections, &plait_phase_parameter},
+};

@@ -153,4 +153,10 @@ static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .require
                                             .help = "an odd number of samples"};
 
 const plait_stage_row plait_median_stage = {
-    {"median", "Running median of each channel", "median:5", 1}, create, {&width}};
+    .stage = {.name = "median",
+              .help = "Running median of each channel",
+              .example = "median:5",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&width},
+};

@@ -129,6 +129,10 @@ static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .default
                                             .help = "samples in the cosine taper"};
 
 const plait_stage_row plait_mute_stage = {
-    {"mute", "Fade to zero the frames in which many channels saturate", "mute:level=1152", 1},
-    create,
-    {&level, &jump, &share, &width}};
+    .stage = {.name = "mute",
+              .help = "Fade to zero the frames in which many channels saturate",
+              .example = "mute:level=1152",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&level, &jump, &share, &width},
+};

@@ -82,22 +82,57 @@ static const plait_stage_parameter high = {"high", PLAIT_TAKES_REAL, .required =
                                            .help = "the greatest value, in each channel's unit"};
 
 const plait_stage_row plait_scale_stage = {
-    {"scale", "Multiply each value by a number", "scale:0.5", 1}, create_scale, {&factor}};
+    .stage = {.name = "scale",
+              .help = "Multiply each value by a number",
+              .example = "scale:0.5",
+              .arithmetic = 1},
+    .create = create_scale,
+    .parameters = {&factor},
+};
+
 const plait_stage_row plait_offset_stage = {
-    {"offset", "Add a number to each value", "offset:-100", 1}, create_offset, {&addend}};
+    .stage = {.name = "offset",
+              .help = "Add a number to each value",
+              .example = "offset:-100",
+              .arithmetic = 1},
+    .create = create_offset,
+    .parameters = {&addend},
+};
+
 const plait_stage_row plait_clamp_stage = {
-    {"clamp", "Keep each value between two limits", "clamp:-500,500", 1},
-    create_clamp,
-    {&low, &high}};
+    .stage = {.name = "clamp",
+              .help = "Keep each value between two limits",
+              .example = "clamp:-500,500",
+              .arithmetic = 1},
+    .create = create_clamp,
+    .parameters = {&low, &high},
+};
+
 const plait_stage_row plait_rectify_stage = {
-    {"rectify", "Take each value's magnitude", "rectify", 1}, create_rectify, {NULL}};
+    .stage = {.name = "rectify",
+              .help = "Take each value's magnitude",
+              .example = "rectify",
+              .arithmetic = 1},
+    .create = create_rectify,
+};
+
 const plait_stage_row plait_square_stage = {
-    {"square", "Square each value", "square", 1}, create_square, {NULL}};
+    .stage = {.name = "square", .help = "Square each value", .example = "square", .arithmetic = 1},
+    .create = create_square,
+};
+
 const plait_stage_row plait_root_stage = {
-    {"root", "Take each value's square root, or 0 if it is negative", "root", 1},
-    create_root,
-    {NULL}};
+    .stage = {.name = "root",
+              .help = "Take each value's square root, or 0 if it is negative",
+              .example = "root",
+              .arithmetic = 1},
+    .create = create_root,
+};
+
 const plait_stage_row plait_log_stage = {
-    {"log", "Take each value's natural logarithm, which is at least -38.8", "log", 1},
-    create_log,
-    {NULL}};
+    .stage = {.name = "log",
+              .help = "Take each value's natural logarithm, which is at least -38.8",
+              .example = "log",
+              .arithmetic = 1},
+    .create = create_log,
+};

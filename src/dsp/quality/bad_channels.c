@@ -257,7 +257,10 @@ static const plait_stage_parameter outside = {
     .help = "below this similarity, the top of a shank is outside the brain; 0: never"};
 
 const plait_stage_row plait_bad_channels_stage = {
-    {"bad_channels", "Find dead, noisy and outside channels, and interpolate or remove them",
-     "bad_channels:interpolate", 1},
-    create,
-    {&what, &channels, &labels, &sigma, &noise, &dead, &noisy, &outside}};
+    .stage = {.name = "bad_channels",
+              .help = "Find dead, noisy and outside channels, and interpolate or remove them",
+              .example = "bad_channels:interpolate",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&what, &channels, &labels, &sigma, &noise, &dead, &noisy, &outside},
+};

@@ -101,17 +101,28 @@ static plait_status create_laplacian(const plait_setting *settings, const plait_
 }
 
 const plait_stage_row plait_car_stage = {
-    {"car", "Subtract each frame's mean over the channels", "car:scope=shank", 1},
-    create_car,
-    {&scope, &channels, &ring_radius, &inner, &ring_nearest}};
+    .stage = {.name = "car",
+              .help = "Subtract each frame's mean over the channels",
+              .example = "car:scope=shank",
+              .arithmetic = 1},
+    .create = create_car,
+    .parameters = {&scope, &channels, &ring_radius, &inner, &ring_nearest},
+};
 
 const plait_stage_row plait_cmr_stage = {
-    {"cmr", "Subtract each frame's median over the channels", "cmr", 1},
-    create_cmr,
-    {&scope, &channels, &ring_radius, &inner, &ring_nearest}};
+    .stage = {.name = "cmr",
+              .help = "Subtract each frame's median over the channels",
+              .example = "cmr",
+              .arithmetic = 1},
+    .create = create_cmr,
+    .parameters = {&scope, &channels, &ring_radius, &inner, &ring_nearest},
+};
 
 const plait_stage_row plait_laplacian_stage = {
-    {"laplacian", "Subtract the neighbours' mean, weighted by inverse distance (Hjorth)",
-     "laplacian:nearest=4", 1},
-    create_laplacian,
-    {&nearest, &radius}};
+    .stage = {.name = "laplacian",
+              .help = "Subtract the neighbours' mean, weighted by inverse distance (Hjorth)",
+              .example = "laplacian:nearest=4",
+              .arithmetic = 1},
+    .create = create_laplacian,
+    .parameters = {&nearest, &radius},
+};

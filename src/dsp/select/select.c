@@ -123,9 +123,19 @@ static const plait_stage_parameter list = {"channels", PLAIT_TAKES_CHANNELS, .re
                                            .help = "indices, ranges or names"};
 
 const plait_stage_row plait_select_stage = {
-    {"select", "Keep these channels, in this order", "select:8-15,0-7,SY0", 1},
-    create_select,
-    {&list}};
+    .stage = {.name = "select",
+              .help = "Keep these channels, in this order",
+              .example = "select:8-15,0-7,SY0",
+              .arithmetic = 1},
+    .create = create_select,
+    .parameters = {&list},
+};
 
 const plait_stage_row plait_drop_stage = {
-    {"drop", "Leave out these channels", "drop:3,10-15", 1}, create_drop, {&list}};
+    .stage = {.name = "drop",
+              .help = "Leave out these channels",
+              .example = "drop:3,10-15",
+              .arithmetic = 1},
+    .create = create_drop,
+    .parameters = {&list},
+};

@@ -160,7 +160,11 @@ static const plait_stage_parameter amplitudes = {"amplitudes", PLAIT_TAKES_ARRAY
 static const plait_stage_parameter before = {"before", PLAIT_TAKES_REAL, .default_value = "0",
                                              .help = "frames of the template before each event"};
 
-const plait_stage_row plait_subtract_stage = {{"subtract", "Subtract a template at given events",
-                                               "subtract:template=40,20,10,events=5,90", 1},
-                                              create,
-                                              {&waveform, &events, &amplitudes, &before}};
+const plait_stage_row plait_subtract_stage = {
+    .stage = {.name = "subtract",
+              .help = "Subtract a template at given events",
+              .example = "subtract:template=40,20,10,events=5,90",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&waveform, &events, &amplitudes, &before},
+};

@@ -85,7 +85,10 @@ static const plait_stage_parameter lag = {"lag", PLAIT_TAKES_COUNT, .default_val
                                           .help = "samples from each value to its two neighbours"};
 
 const plait_stage_row plait_teager_stage = {
-    {"teager", "Teager-Kaiser energy: each value squared, less its neighbours' product", "teager",
-     1},
-    create,
-    {&lag}};
+    .stage = {.name = "teager",
+              .help = "Teager-Kaiser energy: each value squared, less its neighbours' product",
+              .example = "teager",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&lag},
+};

@@ -279,6 +279,10 @@ static const plait_stage_parameter radius = {"radius", PLAIT_TAKES_POSITIVE,
                                              .help = "or: among those within this many um"};
 
 const plait_stage_row plait_whiten_stage = {
-    {"whiten", "Decorrelate the channels and give each unit variance (ZCA)", "whiten", 1},
-    create,
-    {&matrix, &nearest, &radius}};
+    .stage = {.name = "whiten",
+              .help = "Decorrelate the channels and give each unit variance (ZCA)",
+              .example = "whiten",
+              .arithmetic = 1},
+    .create = create,
+    .parameters = {&matrix, &nearest, &radius},
+};

@@ -65,10 +65,9 @@ static plait_status read_setting(const plait_stage_parameter *parameter, json_t 
                    : plait_fail(status, "%s: %s", parameter->name, plait_last_error());
     }
     plait_text words = {0};
-    plait_status status = json ? plait_json_to_words(json, parameter->name, &words) : PLAIT_OK;
+    plait_status status = plait_json_to_words(json, parameter->name, &words);
     if (status == PLAIT_OK)
-        status = plait_setting_parse(parameter, json ? plait_text_string(&words) : NULL, folder,
-                                     setting);
+        status = plait_setting_parse(parameter, plait_text_string(&words), folder, setting);
     plait_text_release(&words);
     return status;
 }
@@ -90,7 +89,8 @@ static plait_status read_settings(plait_entry *entry, void *json, const char *fo
     const char *keys[PLAIT_MAX_PARAMETERS + 3] = {"stage", "arithmetic"};
     for (int i = 0; i < count; i++)
         keys[2 + i] = row->parameters[i]->name;
-    PLAIT_TRY(check_arithmetic(&row->stage, json_object_get(json, "arithmetic")));
+    const json_t *arithmetic = json_object_get(json, "arithmetic");
+    PLAIT_TRY(check_arithmetic(&row->stage, arithmetic));
     PLAIT_TRY(plait_json_check_keys(json, "a stage", keys));
     for (int i = 0; i < count; i++) {
         const plait_stage_parameter *parameter = row->parameters[i];
@@ -98,7 +98,11 @@ static plait_status read_settings(plait_entry *entry, void *json, const char *fo
         if (!value && parameter->required)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the field '%s' (%s) is missing",
                               parameter->name, parameter->help);
-        PLAIT_TRY(read_setting(parameter, value, folder, &entry->settings[i]));
+        if (value)
+            PLAIT_TRY(read_setting(parameter, value, folder, &entry->settings[i]));
+        else
+            PLAIT_TRY(plait_setting_parse(parameter, arithmetic ? row->implied[i] : NULL, folder,
+                                          &entry->settings[i]));
     }
     return PLAIT_OK;
 }

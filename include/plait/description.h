@@ -84,6 +84,10 @@ PLAIT_API plait_status plait_description_set_dtype(plait_description *descriptio
 PLAIT_API bool plait_description_may_be_shifted(const plait_description *description);
 PLAIT_API void plait_description_set_may_be_shifted(plait_description *description, bool may_be);
 
+/* Whether an IIR or FIR filter is known to have run on the samples. A change of rate is not one. */
+PLAIT_API bool plait_description_is_filtered(const plait_description *description);
+PLAIT_API void plait_description_set_is_filtered(plait_description *description, bool is_filtered);
+
 /* There is at least one segment. They are in order, and each frame is in exactly one. */
 PLAIT_API int64_t plait_description_segment_count(const plait_description *description);
 

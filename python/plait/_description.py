@@ -57,6 +57,7 @@ class Description:
     channels: tuple[Channel, ...]
     segments: tuple[Segment, ...]
     may_be_shifted: bool = False
+    is_filtered: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -98,6 +99,7 @@ _set_channel = fallible(
 )
 _start_segment = fallible("plait_description_start_segment", c_void_p, c_int64, c_int64)
 _set_may_be_shifted = function("plait_description_set_may_be_shifted", None, c_void_p, c_bool)
+_set_is_filtered = function("plait_description_set_is_filtered", None, c_void_p, c_bool)
 _to_json = json_maker("plait_description_to_json", c_void_p)
 
 
@@ -148,6 +150,7 @@ def read_description(address: int) -> Description:
             for each in facts["segments"]
         ),
         may_be_shifted=facts["may_be_shifted"],
+        is_filtered=facts.get("is_filtered", False),
     )
 
 
@@ -181,4 +184,5 @@ def make_description(description: Description) -> Handle:
         if segment.start < segment.stop:
             _start_segment(made, segment.start, segment.first_sample)
     _set_may_be_shifted(made, description.may_be_shifted)
+    _set_is_filtered(made, description.is_filtered)
     return made

@@ -43,6 +43,12 @@ plait_status plait_operator_edit(plait_operator *self) {
     return plait_signal_describe(&self->output, self->description, &self->tables);
 }
 
+plait_status plait_operator_mark_filtered(plait_operator *self) {
+    PLAIT_TRY(plait_operator_edit(self));
+    self->description->is_filtered = true;
+    return PLAIT_OK;
+}
+
 plait_status plait_operator_resample(plait_operator *self, int64_t up, int64_t down) {
     plait_fraction ratio;
     plait_fraction_reduce(up, down, &ratio);

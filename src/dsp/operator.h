@@ -125,6 +125,9 @@ void plait_operator_release(plait_operator *self);
  * which channels there are. */
 plait_status plait_operator_edit(plait_operator *self);
 
+/* Notes in the output's description that a filter has run. */
+plait_status plait_operator_mark_filtered(plait_operator *self);
+
 /* Changes the rate by up / down. A segment of n frames becomes one of n x up / down, rounded up.
  * Digital channels are sampled without the operator's help. */
 plait_status plait_operator_resample(plait_operator *self, int64_t up, int64_t down);

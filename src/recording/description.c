@@ -92,6 +92,7 @@ static plait_status fill_copy(plait_description *copy, const plait_description *
     if (!copy->columns || !copy->segments)
         return PLAIT_ERROR_MEMORY;
     copy->may_be_shifted = original->may_be_shifted;
+    copy->is_filtered = original->is_filtered;
     copy->segment_count = original->segment_count;
     memcpy(copy->segments, original->segments, (size_t)copy->segment_count * sizeof(plait_segment));
     return plait_description_set_source(copy, original->format, original->header);
@@ -172,6 +173,14 @@ bool plait_description_may_be_shifted(const plait_description *description) {
 
 void plait_description_set_may_be_shifted(plait_description *description, bool may_be) {
     description->may_be_shifted = may_be;
+}
+
+bool plait_description_is_filtered(const plait_description *description) {
+    return description->is_filtered;
+}
+
+void plait_description_set_is_filtered(plait_description *description, bool is_filtered) {
+    description->is_filtered = is_filtered;
 }
 
 size_t plait_description_frame_bytes(const plait_description *description) {

@@ -16,7 +16,7 @@ struct plait_description {
     int64_t frames;
     plait_fraction rate;
     plait_dtype dtype;
-    bool may_be_shifted;
+    bool may_be_shifted, is_filtered;
     int channels;
     plait_column *columns;
     int64_t segment_count;

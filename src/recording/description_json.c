@@ -61,6 +61,8 @@ void plait_description_append_json(const plait_description *description, const c
                       plait_dtype_name(description->dtype));
     plait_text_format(text, "%s  \"may_be_shifted\": %s,\n", indent,
                       description->may_be_shifted ? "true" : "false");
+    if (description->is_filtered)
+        plait_text_format(text, "%s  \"is_filtered\": true,\n", indent);
     plait_text_format(text, "%s  \"segments\": [", indent);
     for (int64_t i = 0; i < description->segment_count; i++) {
         plait_segment segment = description->segments[i];
@@ -153,6 +155,7 @@ plait_status plait_description_from_json(json_t *json, plait_description **descr
     PLAIT_TRY(plait_dtype_parse_sample(dtype_name, &dtype));
     PLAIT_TRY(plait_description_create((int)channels, frames, rate, dtype, description));
     (*description)->may_be_shifted = json_is_true(json_object_get(json, "may_be_shifted"));
+    (*description)->is_filtered = json_is_true(json_object_get(json, "is_filtered"));
     for (int i = 0; i < channels; i++)
         PLAIT_TRY(read_channel(json_array_get(list, (size_t)i), *description, i));
     return read_segments(segments, *description);

@@ -93,6 +93,7 @@ static plait_status append(plait_description *whole, const plait_description *pa
                                                 last->first_sample + (start - last->frames.start);
     last->frames.stop = whole->frames;
     whole->may_be_shifted |= part->may_be_shifted;
+    whole->is_filtered &= part->is_filtered;
     if (!continues)
         plait_observer_warn(options->observer,
                             "the sample numbers of part %d do not continue those of part %d, so "

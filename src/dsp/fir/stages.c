@@ -50,9 +50,11 @@ static plait_status create_filter(const double *taps, int64_t length, manner how
                           "edges=%s reads ahead: with phase=causal, use zero or nearest",
                           edge_names[how.edges]);
     plait_fir fir = {taps, length, how.causal ? 0 : (length - 1) / 2, 1, 1, how.edges};
-    if (how.method == METHOD_FFT || (how.method == METHOD_AUTO && length > MOST_DIRECT_TAPS))
-        return plait_fir_overlap_create(&fir, input, created);
-    return plait_fir_direct_create(&fir, input, created);
+    bool by_fft =
+        how.method == METHOD_FFT || (how.method == METHOD_AUTO && length > MOST_DIRECT_TAPS);
+    PLAIT_TRY(by_fft ? plait_fir_overlap_create(&fir, input, created)
+                     : plait_fir_direct_create(&fir, input, created));
+    return plait_operator_mark_filtered(*created);
 }
 
 static plait_status check_length(double length) {

@@ -7,6 +7,12 @@
 
 #include <inttypes.h>
 
+static plait_status create_filter(const plait_design *design, bool causal,
+                                  const plait_signal *input, plait_operator **created) {
+    PLAIT_TRY(plait_filter_create(design, causal, input, created));
+    return plait_operator_mark_filtered(*created);
+}
+
 static plait_status create_band(plait_iir_band band, const plait_setting *settings,
                                 const plait_signal *input, plait_operator **created) {
     const double corners[2] = {settings[0].number, settings[1].number};
@@ -17,7 +23,7 @@ static plait_status create_band(plait_iir_band band, const plait_setting *settin
     plait_design design = {0};
     PLAIT_TRY(plait_design_request(band, rest[0].number, corners,
                                    plait_fraction_to_double(input->rate), &options, &design));
-    return plait_filter_create(&design, rest[1].number == PLAIT_PHASE_CAUSAL, input, created);
+    return create_filter(&design, rest[1].number == PLAIT_PHASE_CAUSAL, input, created);
 }
 
 static plait_status create_lowpass(const plait_setting *settings, const plait_signal *input,
@@ -45,7 +51,7 @@ static plait_status create_notch(const plait_setting *settings, const plait_sign
     plait_design design = {0};
     PLAIT_TRY(plait_design_request_notch(settings[0].number, settings[1].number,
                                          plait_fraction_to_double(input->rate), &design));
-    return plait_filter_create(&design, settings[2].number == PLAIT_PHASE_CAUSAL, input, created);
+    return create_filter(&design, settings[2].number == PLAIT_PHASE_CAUSAL, input, created);
 }
 
 static plait_status create_sos(const plait_setting *settings, const plait_signal *input,
@@ -64,7 +70,7 @@ static plait_status create_sos(const plait_setting *settings, const plait_signal
     double peak = plait_design_peak(&design);
     plait_signal grown = *input;
     PLAIT_TRY(plait_signal_grow(&grown, causal ? peak : peak * peak));
-    return plait_filter_create(&design, causal, &grown, created);
+    return create_filter(&design, causal, &grown, created);
 }
 
 static const plait_stage_parameter cutoff = {"cutoff", PLAIT_TAKES_POSITIVE, .required = true,

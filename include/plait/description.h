@@ -38,6 +38,9 @@ typedef struct plait_channel {
 typedef struct plait_segment {
     plait_range frames;
     int64_t first_sample; /* the recorder's own number for the first of them */
+    /* It starts exactly at first_sample + remainder, in samples. This is from -1/2 to 1/2, and 0
+     * unless the rate was changed or the source gives its start in seconds. */
+    plait_fraction remainder;
 } plait_segment;
 
 typedef struct plait_description plait_description;
@@ -95,9 +98,14 @@ PLAIT_API int64_t plait_description_segment_count(const plait_description *descr
 PLAIT_API const plait_segment *plait_description_segment(const plait_description *description,
                                                          int64_t index);
 
-/* Makes a segment start at `frame`, unless one does already, and sets its `first_sample`. */
+/* Makes a segment start at `frame`, unless one does already, and sets its `first_sample`, with no
+ * `remainder`. */
 PLAIT_API plait_status plait_description_start_segment(plait_description *description,
                                                        int64_t frame, int64_t first_sample);
+
+/* Sets the `remainder` of the segment that holds `frame`. Fails unless it is from -1/2 to 1/2. */
+PLAIT_API plait_status plait_description_set_remainder(plait_description *description,
+                                                       int64_t frame, plait_fraction remainder);
 
 /* Makes it describe only those frames, remembering where in the original they start. */
 PLAIT_API plait_status plait_description_slice(plait_description *description, plait_range range);

@@ -14,7 +14,7 @@ typedef struct plait_join_options {
 #define PLAIT_JOIN_OPTIONS(...) PLAIT_SIZED(plait_join_options, __VA_ARGS__)
 
 /* A view that holds a reference to each part. They have the same rate, type and channels. A part
- * starts a new segment, with a warning, unless its `first_sample` continues the part before it.
+ * starts a new segment, with a warning, unless it starts where the part before it ends.
  * `options` may be NULL. */
 PLAIT_API plait_status plait_recording_join(plait_recording *const *parts, int count,
                                             const plait_join_options *options,

@@ -48,6 +48,7 @@ class Segment:
     start: int
     stop: int
     first_sample: int  # the recorder's own number for the first of them
+    remainder: Exact = Exact(0)  # it starts exactly at first_sample + remainder, in samples
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ _set_channel = fallible(
     "plait_description_set_channel_sized", c_void_p, c_int, POINTER(ChannelFacts), c_size_t
 )
 _start_segment = fallible("plait_description_start_segment", c_void_p, c_int64, c_int64)
+_set_remainder = fallible("plait_description_set_remainder", c_void_p, c_int64, Fraction)
 _set_may_be_shifted = function("plait_description_set_may_be_shifted", None, c_void_p, c_bool)
 _set_is_filtered = function("plait_description_set_is_filtered", None, c_void_p, c_bool)
 _to_json = json_maker("plait_description_to_json", c_void_p)
@@ -145,13 +147,15 @@ def read_description(address: int) -> Description:
         rate=Exact(facts["exact_rate"]),
         dtype=facts["dtype"],
         channels=tuple(_read_channel(channel) for channel in facts["channel_info"]),
-        segments=tuple(
-            Segment(each["start"], each["start"] + each["samples"], each["first_sample"])
-            for each in facts["segments"]
-        ),
+        segments=tuple(_read_segment(segment) for segment in facts["segments"]),
         may_be_shifted=facts["may_be_shifted"],
         is_filtered=facts.get("is_filtered", False),
     )
+
+
+def _read_segment(facts: dict[str, Any]) -> Segment:
+    start, remainder = facts["start"], Exact(facts.get("remainder", 0))
+    return Segment(start, start + facts["samples"], facts["first_sample"], remainder)
 
 
 def _read_channel(facts: dict[str, Any]) -> Channel:
@@ -183,6 +187,7 @@ def make_description(description: Description) -> Handle:
     for segment in description.segments:
         if segment.start < segment.stop:
             _start_segment(made, segment.start, segment.first_sample)
+            _set_remainder(made, segment.start, to_fraction(segment.remainder))
     _set_may_be_shifted(made, description.may_be_shifted)
     _set_is_filtered(made, description.is_filtered)
     return made

@@ -27,13 +27,14 @@ __all__ = ["PlaitRecording"]
 _MICROVOLTS = {"nv": 1e-3, "uv": 1.0, "mv": 1e3, "v": 1e6}
 _CONTACT_RADIUS = 10  # probeinterface requires a shape, and this is its own default
 _MOST_SEGMENTS = 65536
+_SAMPLE_PARTS = 720_000  # to which a start time is rounded, as when the library reads one
 _FORMAT_VERSION = 1  # of the annotations and properties that start with plait_
 
 
 class _Segment(BaseRecordingSegment):  # type: ignore[misc]
     def __init__(self, recording: Recording, segment: Segment, columns: list[int]) -> None:
-        rate = recording.rate
-        super().__init__(sampling_frequency=rate, t_start=segment.first_sample / rate)
+        start = (segment.first_sample + segment.remainder) / recording.exact_rate
+        super().__init__(sampling_frequency=recording.rate, t_start=float(start))
         self._recording, self._columns = recording, np.array(columns)
         self._frames = range(segment.start, segment.stop)
 
@@ -175,11 +176,17 @@ def _find_segments(theirs: Any, index: int, origin: int) -> list[Segment]:
         warn(f"segment {index} is taken to have no gap, as its times are too irregular")
         cuts = cuts[:0]
     return [
-        Segment(
-            origin + start, origin + stop, round(theirs.sample_index_to_time(start, index) * rate)
+        _place_segment(
+            origin + start, origin + stop, theirs.sample_index_to_time(start, index) * rate
         )
         for start, stop in pairwise([0, *cuts.tolist(), frames])
     ]
+
+
+def _place_segment(start: int, stop: int, sample: float) -> Segment:
+    first = round(sample)
+    remainder = Fraction(round((sample - first) * _SAMPLE_PARTS), _SAMPLE_PARTS)
+    return Segment(start, stop, first, remainder)
 
 
 def _find_rate(theirs: Any) -> Fraction:

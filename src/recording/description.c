@@ -74,7 +74,8 @@ static plait_status fill_defaults(plait_description *description) {
     if (!description->columns || !description->segments)
         return PLAIT_ERROR_MEMORY;
     description->segment_count = 1;
-    description->segments[0].frames.stop = description->frames;
+    description->segments[0] =
+        (plait_segment){.frames = {0, description->frames}, .remainder = {0, 1}};
     for (int i = 0; i < description->channels; i++) {
         char name[16];
         snprintf(name, sizeof name, "%d", i);

@@ -35,9 +35,17 @@ size_t plait_description_frame_bytes(const plait_description *description);
 /* Fails unless the description has all of those frames. */
 plait_status plait_description_check_range(const plait_description *description, plait_range range);
 
-/* Multiplies the rate by a ratio, and each segment's length too, rounding up. After a failure the
- * description can only be released. */
+/* Multiplies the rate by a ratio, and each segment's length too, rounding up. Each segment starts
+ * at the same instant as before. After a failure the description can only be released. */
 plait_status plait_description_resample(plait_description *description, plait_fraction ratio);
+
+/* Makes a segment start at `frame`, at a time in seconds, which is kept to a millionth of a sample.
+ */
+plait_status plait_description_start_segment_at(plait_description *description, int64_t frame,
+                                                double seconds);
+
+/* When a segment starts, in seconds. */
+double plait_description_segment_time(const plait_description *description, int64_t index);
 
 /* The index of the last segment that starts at or before a frame that is not negative. */
 int64_t plait_description_find_segment(const plait_description *description, int64_t frame);

@@ -69,7 +69,10 @@ void plait_description_append_json(const plait_description *description, const c
         plait_text_format(text, "%s\n%s    {\"start\": %" PRId64 ", ", i ? "," : "", indent,
                           segment.frames.start);
         append_length(text, segment.frames);
-        plait_text_format(text, ", \"first_sample\": %" PRId64 "}", segment.first_sample);
+        plait_text_format(text, ", \"first_sample\": %" PRId64, segment.first_sample);
+        if (segment.remainder.numerator != 0)
+            append_string(text, ", \"remainder\": ", plait_fraction_format(segment.remainder).text);
+        plait_text_append(text, "}");
     }
     plait_text_format(text, "\n%s  ],\n%s  \"channel_info\": [", indent, indent);
     for (int i = 0; i < description->channels; i++) {
@@ -122,14 +125,19 @@ static plait_status read_segments(const json_t *list, plait_description *descrip
     json_int_t previous = -1;
     for (size_t i = 0; i < json_array_size(list); i++) {
         json_int_t start = 0, first_sample = 0;
-        plait_status status = plait_json_unpack(json_array_get(list, i), "{s:I, s:I}", "start",
-                                                &start, "first_sample", &first_sample);
+        const char *remainder_text = "0";
+        plait_status status =
+            plait_json_unpack(json_array_get(list, i), "{s:I, s:I, s?s}", "start", &start,
+                              "first_sample", &first_sample, "remainder", &remainder_text);
         if (status == PLAIT_ERROR_MEMORY)
             return status;
         if (status != PLAIT_OK || start <= previous)
             return PLAIT_FAIL(PLAIT_ERROR_DATA,
                               "segment %zu needs a first_sample, and a start after the last", i);
         PLAIT_TRY(plait_description_start_segment(description, start, first_sample));
+        plait_fraction remainder;
+        PLAIT_TRY(plait_fraction_parse(remainder_text, &remainder));
+        PLAIT_TRY(plait_description_set_remainder(description, start, remainder));
         previous = start;
     }
     return PLAIT_OK;

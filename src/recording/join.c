@@ -75,6 +75,15 @@ static const char *find_difference(const plait_description *a, const plait_descr
     return NULL;
 }
 
+/* Whether `next` starts where `last` ends, but for the rounding of times that were stored in
+ * seconds. */
+static bool follows(const plait_segment *next, const plait_segment *last) {
+    int64_t apart = next->first_sample - last->first_sample;
+    double fraction =
+        plait_fraction_to_double(next->remainder) - plait_fraction_to_double(last->remainder);
+    return fabs((double)apart - (double)(last->frames.stop - last->frames.start) + fraction) < 0.02;
+}
+
 static plait_status append(plait_description *whole, const plait_description *part, int number,
                            const plait_join_options *options) {
     const char *difference = find_difference(whole, part);
@@ -89,8 +98,7 @@ static plait_status append(plait_description *whole, const plait_description *pa
                           "cannot join part %d: every part needs samples, and a known length",
                           number);
     plait_segment *last = &whole->segments[whole->segment_count - 1];
-    bool continues = options->contiguous || part->segments[0].first_sample ==
-                                                last->first_sample + (start - last->frames.start);
+    bool continues = options->contiguous || follows(part->segments, last);
     last->frames.stop = whole->frames;
     whole->may_be_shifted |= part->may_be_shifted;
     whole->is_filtered &= part->is_filtered;
@@ -99,9 +107,12 @@ static plait_status append(plait_description *whole, const plait_description *pa
                             "the sample numbers of part %d do not continue those of part %d, so "
                             "nothing is filtered across the join (see --contiguous)",
                             number, number - 1);
-    for (int64_t i = continues; i < part->segment_count; i++)
-        PLAIT_TRY(plait_description_start_segment(whole, start + part->segments[i].frames.start,
-                                                  part->segments[i].first_sample));
+    for (int64_t i = continues; i < part->segment_count; i++) {
+        const plait_segment *segment = &part->segments[i];
+        int64_t frame = start + segment->frames.start;
+        PLAIT_TRY(plait_description_start_segment(whole, frame, segment->first_sample));
+        PLAIT_TRY(plait_description_set_remainder(whole, frame, segment->remainder));
+    }
     return PLAIT_OK;
 }
 

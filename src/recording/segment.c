@@ -6,7 +6,14 @@
 #include "recording/fraction.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+
+enum {
+    /* A time in seconds is rounded to so many parts of a sample. The usual factors divide it, so a
+     * start that was written in seconds is read back as the same fraction. */
+    SAMPLE_PARTS = 720000
+};
 
 int64_t plait_description_segment_count(const plait_description *description) {
     return description->segment_count;
@@ -69,7 +76,39 @@ plait_status plait_description_start_segment(plait_description *description, int
     if (description->segments[index].frames.start != frame)
         PLAIT_TRY(split(description, index++, frame));
     description->segments[index].first_sample = first_sample;
+    description->segments[index].remainder = (plait_fraction){0, 1};
     return PLAIT_OK;
+}
+
+plait_status plait_description_set_remainder(plait_description *description, int64_t frame,
+                                             plait_fraction remainder) {
+    int64_t half = remainder.denominator / 2;
+    if (remainder.denominator <= 0 || remainder.numerator > half || remainder.numerator < -half)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a segment's remainder is from -1/2 to 1/2, not %s",
+                          plait_fraction_format(remainder).text);
+    if (frame < 0 || (frame > 0 && frame >= description->frames))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "no segment holds sample %" PRId64 " of %" PRId64,
+                          frame, description->frames);
+    plait_segment *segment =
+        &description->segments[plait_description_find_segment(description, frame)];
+    plait_fraction_reduce(remainder.numerator, remainder.denominator, &segment->remainder);
+    return PLAIT_OK;
+}
+
+plait_status plait_description_start_segment_at(plait_description *description, int64_t frame,
+                                                double seconds) {
+    double sample = seconds * plait_fraction_to_double(description->rate);
+    if (!(fabs(sample) <= 0x1p61))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it cannot start at %g s", seconds);
+    PLAIT_TRY(plait_description_start_segment(description, frame, llround(sample)));
+    plait_fraction remainder = {llround((sample - round(sample)) * SAMPLE_PARTS), SAMPLE_PARTS};
+    return plait_description_set_remainder(description, frame, remainder);
+}
+
+double plait_description_segment_time(const plait_description *description, int64_t index) {
+    const plait_segment *segment = &description->segments[index];
+    return ((double)segment->first_sample + plait_fraction_to_double(segment->remainder)) /
+           plait_fraction_to_double(description->rate);
 }
 
 plait_status plait_description_slice(plait_description *description, plait_range range) {
@@ -84,6 +123,7 @@ plait_status plait_description_slice(plait_description *description, plait_range
         description->segments[i - first] = (plait_segment){
             .frames = {start - range.start, stop - range.start},
             .first_sample = whole.first_sample + (start - whole.frames.start),
+            .remainder = whole.remainder,
         };
     }
     description->segment_count = last - first + 1;
@@ -93,16 +133,33 @@ plait_status plait_description_slice(plait_description *description, plait_range
     return PLAIT_OK;
 }
 
-static plait_status resample_segments(plait_description *description, plait_fraction ratio) {
+/* Multiplies first_sample + remainder by the ratio. The two are scaled apart, since their sum as
+ * one fraction might not fit. */
+static plait_status resample_start(plait_segment *segment, plait_fraction ratio) {
+    plait_fraction before = segment->remainder;
+    plait_wide scaled = (plait_wide)segment->first_sample * ratio.numerator;
+    plait_wide denominator = (plait_wide)before.denominator * ratio.denominator;
+    plait_wide rest = scaled % ratio.denominator * before.denominator +
+                      (plait_wide)before.numerator * ratio.numerator;
+    plait_wide carry = (2 * rest + (rest < 0 ? -denominator : denominator)) / (2 * denominator);
+    plait_wide first = scaled / ratio.denominator + carry;
+    if (first > INT64_MAX / 2 || first < -(INT64_MAX / 2) ||
+        !plait_fraction_reduce(rest - carry * denominator, denominator, &segment->remainder))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "a start at sample %" PRId64 " does not fit 64 bits at the new rate",
+                          segment->first_sample);
+    segment->first_sample = (int64_t)first;
+    return PLAIT_OK;
+}
+
+static plait_status resample_lengths(plait_description *description, plait_fraction ratio) {
     int64_t frames = 0, most = plait_most_frames(description->channels);
     for (int64_t i = 0; i < description->segment_count; i++) {
         plait_segment *segment = &description->segments[i];
         int64_t length = plait_scale_up(segment->frames.stop - segment->frames.start, ratio);
-        int64_t first = plait_scale_up(imaxabs(segment->first_sample), ratio);
-        if (length > most - frames || first > INT64_MAX / 2)
+        if (length > most - frames)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording would have too many samples");
-        *segment =
-            (plait_segment){{frames, frames + length}, segment->first_sample < 0 ? -first : first};
+        segment->frames = (plait_range){frames, frames + length};
         frames += length;
     }
     description->frames = frames;
@@ -118,6 +175,8 @@ plait_status plait_description_resample(plait_description *description, plait_fr
                           plait_fraction_format(rate).text, plait_fraction_format(ratio).text);
     for (int i = 0; i < description->channels; i++)
         description->columns[i].channel.shift *= plait_fraction_to_double(ratio);
+    for (int64_t i = 0; i < description->segment_count; i++)
+        PLAIT_TRY(resample_start(&description->segments[i], ratio));
     return description->frames == PLAIT_UNKNOWN_FRAMES ? PLAIT_OK
-                                                       : resample_segments(description, ratio);
+                                                       : resample_lengths(description, ratio);
 }

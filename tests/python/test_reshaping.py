@@ -1,5 +1,6 @@
 """Stages that change the channels or the rate: what becomes of the rest of the recording."""
 
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -105,3 +106,45 @@ def test_spikeglx_readers_find_the_new_rate_and_channels(plait, rec):
     plait("run", "rec.ap.bin", "out.ap.bin", "drop:3", "decimate:4")
     with spikeglx.Reader(plait.folder / "out.ap.bin", sort=False) as reader:
         assert (reader.fs, reader.ns, reader.nc) == (7500, 3000, 11)
+
+
+def exact_start(plait, path):
+    segment = plait.json("info", path)["segments"][0]
+    return segment["first_sample"], Fraction(segment.get("remainder", 0))
+
+
+@pytest.fixture
+def late(plait, rec):
+    meta = plait.folder / "rec.ap.meta"
+    meta.write_text(re.sub(r"firstSample=\d+", "firstSample=177385", meta.read_text()))
+
+
+@pytest.mark.parametrize(("stages", "ratio"), RATE_CHANGES)
+def test_the_exact_start_survives_a_change_of_rate(plait, late, stages, ratio):
+    plait("run", "rec.ap.bin", "out.dat", *stages)
+    first, remainder = exact_start(plait, "out.dat")
+    assert first + remainder == 177385 * ratio and abs(remainder) <= 0.5
+
+
+def test_formats_hold_the_start_as_well_as_they_can(plait, late):
+    import spikeinterface.core as si
+
+    plait("run", "rec.ap.bin", "out.ap.bin", "decimate:12")
+    assert "firstSample=14782\n" in (plait.folder / "out.ap.meta").read_text()
+    for name in "out.si", "out.zarr":
+        plait("run", "rec.ap.bin", name, "decimate:12")
+        assert si.load(plait.folder / name).get_times()[0] == pytest.approx(177385 / 30000, 1e-14)
+        assert exact_start(plait, name) == (14782, Fraction(1, 12))
+
+
+def test_slices_and_joins_keep_the_exact_start(plait, late):
+    plait("run", "rec.ap.bin", "slow.dat", "decimate:12")
+    plait("run", "slow.dat", "head.dat", "--stop=100")
+    plait("run", "slow.dat", "tail.dat", "--start=100")
+    assert exact_start(plait, "tail.dat") == (14882, Fraction(1, 12))
+    for first, second, count in ("head.dat", "tail.dat", 1), ("tail.dat", "head.dat", 2):
+        plait("run", first, f"{count}.dat", "--then", second)
+        segments = plait.json("info", f"{count}.dat")["segments"]
+        assert [each["remainder"] for each in segments] == ["1/12"] * count
+    plait("run", "slow.dat", "back.dat", "resample:up=12")
+    assert exact_start(plait, "back.dat") == (177385, 0)

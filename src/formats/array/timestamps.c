@@ -127,8 +127,5 @@ plait_status plait_timestamps_apply(const plait_timestamps *found, plait_descrip
 
 plait_status plait_timestamps_start_segment(plait_description *description, int64_t frame,
                                             double seconds) {
-    double sample = isnan(seconds) ? 0 : seconds * plait_fraction_to_double(description->rate);
-    if (fabs(sample) > 0x1p61)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it cannot start at %g s", seconds);
-    return plait_description_start_segment(description, frame, llround(sample));
+    return plait_description_start_segment_at(description, frame, isnan(seconds) ? 0 : seconds);
 }

@@ -169,8 +169,8 @@ static plait_status collect_times(const plait_description *description, plait_si
                   description->may_be_shifted);
     facts->t_starts = json_array();
     for (int64_t i = 0; i < description->segment_count; i++)
-        PLAIT_TRY(plait_list_append(
-            facts->t_starts, json_real((double)description->segments[i].first_sample / hertz)));
+        PLAIT_TRY(plait_list_append(facts->t_starts,
+                                    json_real(plait_description_segment_time(description, i))));
     return PLAIT_OK;
 }
 

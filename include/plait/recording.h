@@ -23,7 +23,14 @@ PLAIT_API plait_status plait_recording_remap(plait_recording *recording, const i
 /* Valid as long as the recording. */
 PLAIT_API const plait_description *plait_recording_describe(const plait_recording *recording);
 
-/* Reads stored values, frame after frame without padding. */
+/* A number that tells whether another process, or a later opening, has found the same files: a hash
+ * of their sizes, their times of writing, and a few pieces of their samples. Paths play no part. It
+ * is 0 for a recording that has no file. */
+PLAIT_API plait_status plait_recording_fingerprint(const plait_recording *recording,
+                                                   uint64_t *fingerprint);
+
+/* Reads stored values, frame after frame without padding. This and every other read fails if the
+ * file was overwritten, cut or replaced since it was opened. */
 PLAIT_API plait_status plait_recording_read(plait_recording *recording, plait_range range,
                                             void *frames);
 

@@ -33,7 +33,7 @@ from ._description import (
     to_fraction,
 )
 from ._errors import DataError
-from ._native import Handle, PerProcess, Struct, constructor, encode, function, releaser
+from ._native import Handle, PerProcess, Struct, constructor, encode, fallible, function, releaser
 from ._task import OBSERVER, Observer, run, shielded
 
 StrPath = str | os.PathLike[str]
@@ -85,6 +85,7 @@ _synthesize = constructor("plait_recording_synthesize", _release, POINTER(SynthO
 _from_memory = constructor("plait_recording_from_memory", _release, c_void_p, Block)
 _from_reader = constructor("plait_recording_create", _release, c_void_p, POINTER(Reader))
 _describe = function("plait_recording_describe", c_void_p, c_void_p)
+_fingerprint = fallible("plait_recording_fingerprint", c_void_p, POINTER(c_uint64))
 _estimate = function("plait_pipeline_estimate", c_double, c_void_p, c_void_p, c_int64)
 _parse_mask = constructor("plait_mask_parse", releaser("plait_mask_release"), c_char_p, c_void_p)
 _create_catalog = constructor("plait_catalog_create", releaser("plait_catalog_release"), c_char_p)
@@ -102,6 +103,12 @@ class Recipe(ABC):
         return []
 
 
+def _take_fingerprint(handle: Handle) -> int:
+    fingerprint = c_uint64()
+    _fingerprint(handle, fingerprint)
+    return fingerprint.value
+
+
 class Source:
     """A recipe that was followed once, to see that it works and what it gives."""
 
@@ -110,10 +117,12 @@ class Source:
         self._opened: PerProcess[Handle] = PerProcess()
         handle = self._opened.get(lambda: run(lambda: recipe.open(OBSERVER)))
         self.description = read_description(_describe(handle))
+        self._fingerprint = _take_fingerprint(handle)
 
     def _reopen(self) -> Handle:
         handle = self.recipe.open(Observer())
-        if read_description(_describe(handle)) != self.description:
+        found = read_description(_describe(handle)), _take_fingerprint(handle)
+        if found != (self.description, self._fingerprint):
             raise DataError(f"{self.recipe} has changed since it was opened")
         return handle
 

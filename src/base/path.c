@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -43,6 +44,14 @@ plait_path_facts plait_path_inspect(const char *path) {
     plait_path_facts facts;
     plait_path_examine(path, &facts);
     return facts;
+}
+
+void plait_path_wait_past(uint64_t changed) {
+    struct timespec now, tick;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    clock_getres(CLOCK_REALTIME_COARSE, &tick);
+    if (nanoseconds(now) <= changed)
+        nanosleep(&tick, NULL);
 }
 
 bool plait_path_exists(const char *path) {

@@ -24,6 +24,10 @@ plait_status plait_path_examine(const char *path, plait_path_facts *facts);
 /* Likewise, for where it does no harm to take a failure for PLAIT_PATH_NOTHING. */
 plait_path_facts plait_path_inspect(const char *path);
 
+/* Files get their times from a clock that ticks every few milliseconds. This waits, for one tick at
+ * most, until any further change would get a later time than `changed`. */
+void plait_path_wait_past(uint64_t changed);
+
 /* A link counts, even one that leads nowhere. So does a name at which the disk fails: opening it
  * then says why, where doing without it would hide that. */
 bool plait_path_exists(const char *path);

@@ -225,6 +225,8 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
             PLAIT_ERROR_ARGUMENT,
             "'%s' has no header, .meta file or record that says what is in it: " HOW_TO_DESCRIBE,
             path);
+    if (job->bytes >= 0)
+        PLAIT_TRY(plait_recording_watch(job->recording, path));
     PLAIT_TRY(plait_recording_add_file(job->recording, path));
     PLAIT_TRY(plait_recording_add_file(job->recording, job->location.metadata));
     PLAIT_TRY(plait_recording_add_file(job->recording, catalog->path));

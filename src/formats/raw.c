@@ -85,7 +85,12 @@ plait_status plait_raw_open_samples(const char *path, const plait_description *d
                      .close = close_raw, .context = raw, .concurrent = true),
         recording));
     plait_recording_set_traits(*recording, (plait_traits){.divisible = layout == PLAIT_TIME_MAJOR});
-    return PLAIT_OK;
+    status = plait_recording_watch(*recording, path);
+    if (status != PLAIT_OK) {
+        plait_recording_release(*recording);
+        *recording = NULL;
+    }
+    return status;
 }
 
 plait_status plait_raw_open_described(const char *path, const plait_description *description,

@@ -7,8 +7,10 @@
 #include "base/thread.h"
 #include "recording/json.h"
 #include "recording/origin.h"
+#include "recording/watch.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 typedef struct dependency {
     plait_path_facts facts;
@@ -25,6 +27,7 @@ struct plait_recording {
     size_t source_count;
     dependency *files;
     size_t file_count;
+    plait_watch *watch; /* NULL, unless it reads one file */
     json_t *origin;
 };
 
@@ -88,6 +91,7 @@ void plait_recording_release(plait_recording *recording) {
     for (size_t i = 0; i < recording->file_count; i++)
         plait_free(recording->files[i].path);
     plait_free(recording->files);
+    plait_watch_release(recording->watch);
     json_decref(recording->origin);
     plait_free(recording);
 }
@@ -96,16 +100,24 @@ const plait_description *plait_recording_describe(const plait_recording *recordi
     return recording->description;
 }
 
-plait_status plait_recording_read(plait_recording *recording, plait_range range, void *frames) {
-    PLAIT_TRY(plait_description_check_range(recording->description, range));
-    if (range.start == range.stop)
-        return PLAIT_OK;
+static plait_status call_reader(plait_recording *recording, plait_range range, void *frames) {
     const plait_reader *reader = &recording->reader;
     if (reader->concurrent)
         return reader->read(reader->context, range, frames);
     plait_monitor_enter(&recording->turns);
     plait_status status = reader->read(reader->context, range, frames);
     plait_monitor_leave(&recording->turns);
+    return status;
+}
+
+plait_status plait_recording_read(plait_recording *recording, plait_range range, void *frames) {
+    PLAIT_TRY(plait_description_check_range(recording->description, range));
+    if (range.start == range.stop)
+        return PLAIT_OK;
+    plait_status status = call_reader(recording, range, frames);
+    /* A file that has changed can also seem damaged, and the change is then the cause to name. */
+    if (recording->watch && (status == PLAIT_OK || status == PLAIT_ERROR_DATA))
+        PLAIT_TRY(plait_watch_check(recording->watch));
     return status;
 }
 
@@ -170,6 +182,10 @@ plait_status plait_recording_add_file(plait_recording *recording, const char *pa
     return PLAIT_OK;
 }
 
+plait_status plait_recording_watch(plait_recording *recording, const char *path) {
+    return recording->watch ? PLAIT_OK : plait_watch_create(path, &recording->watch);
+}
+
 /* Why writing `path` would harm the file, or NULL. */
 static const char *find_harm(dependency file, const char *path, plait_path_facts target) {
     bool folder = file.facts.kind == PLAIT_PATH_FOLDER;
@@ -207,5 +223,23 @@ plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp
         PLAIT_TRY(plait_stamp_add_folder(stamp, recording->files->path));
     for (size_t i = 0; i < recording->source_count; i++)
         PLAIT_TRY(plait_recording_stamp(recording->sources[i], stamp));
+    return PLAIT_OK;
+}
+
+static plait_digest add_watches(const plait_recording *recording, plait_digest digest) {
+    if (recording->watch) {
+        plait_digest pair[] = {digest, plait_watch_digest(recording->watch)};
+        digest = plait_hash(pair, sizeof pair);
+    }
+    for (size_t i = 0; i < recording->source_count; i++)
+        digest = add_watches(recording->sources[i], digest);
+    return digest;
+}
+
+plait_status plait_recording_fingerprint(const plait_recording *recording, uint64_t *fingerprint) {
+    PLAIT_REQUIRE(recording && fingerprint);
+    plait_stamp stamp = {0};
+    PLAIT_TRY(plait_recording_stamp(recording, &stamp));
+    memcpy(fingerprint, add_watches(recording, stamp.contents).bytes, sizeof *fingerprint);
     return PLAIT_OK;
 }

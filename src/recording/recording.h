@@ -29,12 +29,16 @@ plait_status plait_recording_create_any(const plait_description *description,
 /* A view of all of it, which can then be described anew. */
 plait_status plait_recording_show(plait_recording *recording, plait_recording **view);
 
-/* The next four are for a recording that no other thread knows yet. */
+/* The next five are for a recording that no other thread knows yet. */
 
 void plait_recording_set_traits(plait_recording *recording, plait_traits traits);
 
 /* Notes that the recording depends on the file or folder at `path`, if there is one. */
 plait_status plait_recording_add_file(plait_recording *recording, const char *path);
+
+/* Makes every read fail once the file of samples at `path` has changed. Only the first call counts.
+ */
+plait_status plait_recording_watch(plait_recording *recording, const char *path);
 
 /* Takes over a description of the same type, frames and channels in place of the recording's. */
 void plait_recording_redescribe(plait_recording *recording, plait_description *description);

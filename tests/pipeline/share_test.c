@@ -166,7 +166,7 @@ static void threads_share_the_reading_and_the_hashing(void **state) {
 
     assert_int_equal(truncate("in.dat", 1500000), 0);
     assert_fails(plait_plan_write(plan, range, "c.dat", PLAIT_WRITE_OPTIONS(.threads = 8)),
-                 PLAIT_ERROR_IO, "at byte 1500000: the file has become shorter");
+                 PLAIT_ERROR_IO, "the file has become shorter");
     plait_plan_release(plan);
     plait_pipeline_release(pipeline);
     plait_recording_release(input);

@@ -40,6 +40,7 @@ plait_status plait_zarr_array_load(const char *folder, const char *name, plait_z
 }
 
 void plait_zarr_array_release(plait_zarr_array *array) {
+    plait_snapshot_release(&array->snapshot);
     plait_text_release(&array->path);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/array/coding.h"
 #include "formats/array/element.h"
+#include "recording/stamp.h"
 
 #include <plait/file.h>
 
@@ -42,6 +43,7 @@ typedef struct plait_zarr_array {
     char separator;
     plait_coding coding;
     plait_zarr_shards shards;
+    plait_snapshot snapshot; /* of its chunks, once it is opened as samples */
 } plait_zarr_array;
 
 /* What a folder is. `*attributes` starts as NULL, and stays so if there are none; the caller

@@ -127,6 +127,8 @@ plait_status plait_zarr_read_chunk(plait_zarr_array *array, const int64_t index[
                           index[1] / plait_max(in_file[1], 1));
     plait_status status =
         path.failed ? PLAIT_ERROR_MEMORY : read_path(path.data, array, index, chunk, bytes);
+    if (status == PLAIT_OK)
+        status = plait_snapshot_check(&array->snapshot, path.data);
     plait_text_release(&path);
     return status;
 }

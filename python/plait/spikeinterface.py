@@ -28,7 +28,7 @@ _MICROVOLTS = {"nv": 1e-3, "uv": 1.0, "mv": 1e3, "v": 1e6}
 _CONTACT_RADIUS = 10  # probeinterface requires a shape, and this is its own default
 _MOST_SEGMENTS = 65536
 _SAMPLE_PARTS = 720_000  # to which a start time is rounded, as when the library reads one
-_FORMAT_VERSION = 1  # of the annotations and properties that start with plait_
+_FORMAT_VERSION = 2  # of the annotations and properties that start with plait_
 
 
 class _Segment(BaseRecordingSegment):  # type: ignore[misc]
@@ -52,11 +52,10 @@ class _Segment(BaseRecordingSegment):  # type: ignore[misc]
 
 
 class PlaitRecording(BaseRecording):  # type: ignore[misc]
-    """The signal channels of a Plait recording, or all of them if it has none of that kind."""
+    """The electrodes of a Plait recording, or all its channels if it has none."""
 
     def __init__(self, recording: Recording) -> None:
-        columns = [i for i, channel in enumerate(recording.channels) if channel.kind == "signal"]
-        columns = columns or list(range(recording.shape[1]))
+        columns = _find_electrodes(recording.channels) or list(range(recording.shape[1]))
         channels = [recording.channels[i] for i in columns]
         names = [channel.name for channel in channels]
         ids = names if len(set(names)) == len(names) else [str(i) for i in columns]
@@ -69,7 +68,7 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
         if ids is not names:
             self.set_property("plait_name", names)
         self.annotate(
-            is_filtered=_is_filtered(recording),
+            is_filtered=recording._description.is_filtered,
             plait_format_version=_FORMAT_VERSION,
             plait_exact_rate=str(recording.exact_rate),
             plait_may_be_shifted=recording._description.may_be_shifted,
@@ -89,28 +88,29 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
             warn("SpikeInterface gets no probe, as not every channel has a position of its own")
 
 
-def _is_filtered(recording: Recording) -> bool:
-    recipe = recording._source.recipe
-    return (isinstance(recipe, _Foreign) and recipe.is_filtered) or any(
-        name.endswith("pass") or name in ("firwin", "firband")
-        for name in recording._pipeline.names()
-    )
+def _find_electrodes(channels: Sequence[Channel]) -> list[int]:
+    """A signal that is neither used nor on the probe would keep the rest from having a probe."""
+    signals = [i for i, channel in enumerate(channels) if channel.kind == "signal"]
+    placed = {i for i in signals if None not in (channels[i].x, channels[i].y)}
+    return [i for i in signals if channels[i].used or i in placed or not placed]
 
 
 def _list_properties(channels: Sequence[Channel]) -> dict[str, Any]:
     def column(field: str) -> NDArray[Any]:
         return np.array([getattr(channel, field) for channel in channels])
 
-    factors = [_MICROVOLTS.get(channel.unit.lower(), 1.0) for channel in channels]
     properties = {
-        "gain_to_uV": column("gain") * factors,
-        "offset_to_uV": column("offset") * factors,
         "group": column("shank"),
         "plait_kind": column("kind"),
         "plait_used": column("used"),
     }
     if column("shift").any():
         properties["inter_sample_shift"] = column("shift")
+    if all((each.gain, each.offset, each.unit) == (1, 0, "") for each in channels):
+        return properties
+    factors = [_MICROVOLTS.get(channel.unit.lower(), 1.0) for channel in channels]
+    properties["gain_to_uV"] = column("gain") * factors
+    properties["offset_to_uV"] = column("offset") * factors
     if (column("unit") != "uV").any():
         properties["gain_to_physical_unit"] = column("gain")
         properties["offset_to_physical_unit"] = column("offset")
@@ -218,7 +218,7 @@ class _Foreign(Recipe):
                 f"its plait_format_version is {version}, and this Plait reads {_FORMAT_VERSION}"
             )
         indices = range(theirs.get_num_segments())
-        self._theirs, self.is_filtered = theirs, bool(theirs.is_filtered())
+        self._theirs = theirs
         self._origins = [0, *accumulate(theirs.get_num_samples(index) for index in indices)]
         if self._origins[-1] == 0:
             raise ValueError("the recording has no samples")
@@ -230,6 +230,7 @@ class _Foreign(Recipe):
                 each for i in indices for each in _find_segments(theirs, i, self._origins[i])
             ),
             may_be_shifted=bool(theirs.get_annotation("plait_may_be_shifted")),
+            is_filtered=bool(theirs.is_filtered()),
         )
 
     def _read(self, start: int, stop: int) -> NDArray[Any]:

@@ -27,7 +27,7 @@ struct plait_draft {
     plait_text temporary;
     plait_monitor monitor; /* guards the rest */
     plait_text unsynced;   /* names within a folder, each with its NUL */
-    size_t latest;         /* where the last of them starts */
+    size_t latest[2];      /* where the last two of those start */
 };
 
 static int create_new(const char *path, mode_t mode) {
@@ -156,11 +156,21 @@ static int open_within(int folder, const char *name, int flags) {
     return openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
 }
 
+/* Two files can grow by turns, and each is to be synced once. */
+static bool is_noted(const plait_draft *draft, const char *name) {
+    const plait_text *names = &draft->unsynced;
+    for (size_t i = 0; i < 2; i++)
+        if (draft->latest[i] < names->length && strcmp(names->data + draft->latest[i], name) == 0)
+            return true;
+    return false;
+}
+
 static plait_status note_unsynced(plait_draft *draft, const char *name) {
     plait_text *names = &draft->unsynced;
     plait_monitor_enter(&draft->monitor);
-    if (!names->failed && (names->length == 0 || strcmp(names->data + draft->latest, name) != 0)) {
-        draft->latest = names->length;
+    if (!names->failed && !is_noted(draft, name)) {
+        draft->latest[1] = names->length > 0 ? draft->latest[0] : 0;
+        draft->latest[0] = names->length;
         plait_text_append_bytes(names, name, strlen(name) + 1);
     }
     plait_status status = plait_text_status(names);

@@ -48,6 +48,7 @@ target_sources(plait-signal-objects PRIVATE
     spikeglx/probe.c
     spikeglx/rewrite.c
     spikeglx/stream.c
+    spikeinterface/auxiliary.c
     spikeinterface/binary.c
     spikeinterface/collect.c
     spikeinterface/describe.c

@@ -22,7 +22,7 @@
 #define CLOSING "\n}\n"
 
 enum {
-    DEEPEST_FOLDER = 3, /* an output has none this deep, and a loop of links ends here */
+    DEEPEST_FOLDER = 4, /* an output has none this deep, and a loop of links ends here */
     RECORD_VERSION = 1
 };
 

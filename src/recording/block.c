@@ -149,3 +149,27 @@ void plait_block_copy(plait_block to, plait_block from) {
     else
         transpose(to, from, size);
 }
+
+/* How many of the indices from `first` on count up by one. */
+static int measure_run(const int *channels, int first, int count) {
+    int run = 1;
+    while (first + run < count && channels[first + run] == channels[first] + run)
+        run++;
+    return run;
+}
+
+void plait_block_gather(plait_block to, plait_block from, const int *channels) {
+    for (int first = 0, run = 0; first < to.channels; first += run) {
+        run = measure_run(channels, first, to.channels);
+        plait_block_copy(plait_block_channels(to, first, run),
+                         plait_block_channels(from, channels[first], run));
+    }
+}
+
+void plait_block_scatter(plait_block to, const int *channels, plait_block from) {
+    for (int first = 0, run = 0; first < from.channels; first += run) {
+        run = measure_run(channels, first, from.channels);
+        plait_block_copy(plait_block_channels(to, channels[first], run),
+                         plait_block_channels(from, first, run));
+    }
+}

@@ -21,4 +21,10 @@ plait_block plait_block_channels(plait_block block, int first, int count);
 /* Copies between blocks of the same type and shape, and of any layout. */
 void plait_block_copy(plait_block to, plait_block from);
 
+/* Copies channel channels[i] of `from` to channel i of `to`, for each channel of `to`. */
+void plait_block_gather(plait_block to, plait_block from, const int *channels);
+
+/* Copies channel i of `from` to channel channels[i] of `to`, for each channel of `from`. */
+void plait_block_scatter(plait_block to, const int *channels, plait_block from);
+
 #endif

@@ -20,15 +20,8 @@ typedef struct gathering {
 
 static plait_status gather(void *context, plait_block piece, int64_t before) {
     const gathering *job = context;
-    const int *channels = job->selection->channels;
-    plait_block place = plait_block_frames(job->frames, before, piece.frames);
-    for (int first = 0, run = 0; first < place.channels; first += run) {
-        run = 1;
-        while (first + run < place.channels && channels[first + run] == channels[first] + run)
-            run++;
-        plait_block_copy(plait_block_channels(place, first, run),
-                         plait_block_channels(piece, channels[first], run));
-    }
+    plait_block_gather(plait_block_frames(job->frames, before, piece.frames), piece,
+                       job->selection->channels);
     return PLAIT_OK;
 }
 

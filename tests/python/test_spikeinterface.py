@@ -2,6 +2,10 @@
 
 import json
 import pickle
+import shutil
+import signal
+import subprocess
+import time
 
 import numpy as np
 import probeinterface
@@ -35,6 +39,17 @@ def save(plait, recording, kind, **more):
     format = "zarr" if kind == "zarr" else "binary"
     recording.save(folder=path, format=format, progress_bar=False, **more)
     return path
+
+
+def describe(plait, path, raw, channels, **members):
+    """Makes in.dat, whose record says these facts of its channels and of the whole."""
+    plait("run", path, "in.dat", raw)
+    path = plait.folder / "in.dat.plait.json"
+    record = json.loads(path.read_text())
+    record["description"] |= members
+    for channel, facts in zip(record["description"]["channel_info"], channels, strict=True):
+        channel |= facts
+    path.write_text(json.dumps(record))
 
 
 def assert_described_as(info, theirs):
@@ -88,19 +103,72 @@ def test_a_time_vector_shows_gaps(plait, kind):
 
 
 @both_kinds
-def test_a_whole_probe_with_its_sync_channel_survives(plait, kind):
-    plait("synth", "in.ap.bin", "--seconds=0.5")
-    assert "only 384 of the 385" in plait("run", "in.ap.bin", f"out.{kind}").stderr
-    before, after = plait.json("info", "in.ap.bin"), plait.json("info", f"out.{kind}")
-    for member in "channel_info", "segments", "exact_rate":
-        assert after[member] == before[member]
+def test_four_shanks_have_a_probe_and_their_sync_channel_is_kept_apart(plait, kind):
+    frames = noise(12_000, 385)
+    path, raw = plait.save(frames, more=",gain=3.02734375,unit=uV")
+    places = [(250 * (i // 48 % 4) + 32 * (i % 2), 15 * (i // 2)) for i in range(384)]
+    shanks = [x // 250 for x, _ in places]
+    facts = [{"x": x, "y": y, "shank": x // 250} for x, y in places]
+    describe(plait, path, raw, [*facts, {"kind": "digital", "gain": 1, "unit": ""}])
+    assert "warning" not in plait("run", "in.dat", f"out.{kind}", "--chunk=5000").stderr
     theirs = si.load(plait.folder / f"out.{kind}")
-    np.testing.assert_array_equal(theirs.get_traces(), plait.load("in.ap.bin"))
-    places = (
-        theirs.get_channel_locations() if theirs.has_probe() else theirs.get_property("location")
-    )
-    assert list(places[:384, 1]) == column(before, "y")[:384]
-    assert_reads(plait, f"out.{kind}", plait.load("in.ap.bin"))
+    np.testing.assert_array_equal(theirs.get_traces(), frames[:, :384])
+    np.testing.assert_array_equal(theirs.get_channel_locations(), places)
+    assert list(theirs.get_channel_groups()) == shanks and len(theirs.split_by("group")) == 4
+    assert theirs.get_probe().get_shank_count() == 4 and not theirs.is_filtered()
+    sync = si.load(plait.folder / f"out.{kind}" / f"auxiliary.{kind}")
+    np.testing.assert_array_equal(sync.get_traces(), frames[:, 384:])
+    before, after = plait.json("info", "in.dat"), plait.json("info", f"out.{kind}")
+    assert after == before | {"format": after["format"]}
+    assert_reads(plait, f"out.{kind}", frames)
+
+    plait("run", "in.dat", f"out.{kind}", "highpass:300", "cmr", "--force")
+    plait("verify", f"out.{kind}")
+    plait("replay", f"out.{kind}.plait.json", f"again.{kind}")
+    assert si.load(plait.folder / f"again.{kind}").is_filtered()
+    assert plait.json("info", f"again.{kind}")["is_filtered"]
+
+
+@both_kinds
+def test_channels_that_are_no_electrodes_come_back_in_their_places(plait, kind):
+    frames = noise(500, 6)
+    facts = [{"kind": "digital"}, {"x": 0, "y": 0}, {"kind": "aux", "gain": 0.5, "unit": "V"}]
+    facts += [{"used": False}, {"x": 0, "y": 20, "used": False}, {"x": 0, "y": 40}]
+    gap = [{"start": 0, "first_sample": 7}, {"start": 200, "first_sample": 900}]
+    describe(plait, *plait.save(frames), facts, segments=gap)
+    plait("run", "in.dat", f"out.{kind}", "--chunk=64")
+    out = plait.folder / f"out.{kind}"
+    theirs = si.load(out)
+    assert list(theirs.channel_ids) == ["1", "4", "5"] and theirs.has_probe()
+    np.testing.assert_array_equal(theirs.get_traces(1), frames[200:, [1, 4, 5]])
+    before, after = plait.json("info", "in.dat"), plait.json("info", out)
+    assert all(after[key] == before[key] for key in ("channel_info", "segments"))
+    assert_reads(plait, out, frames)
+    assert_reads(plait, save(plait, theirs, kind), frames[:, [1, 4, 5]])
+
+    (plait.folder / f"out.{kind}.plait.json").unlink()
+    shutil.rmtree(out / f"auxiliary.{kind}")
+    assert f"'auxiliary.{kind}' is missing" in plait.refuses("info", out)
+
+
+@pytest.mark.parametrize(("kind", "together"), [("si", False), ("zarr", False), ("si", True)])
+def test_a_run_resumes_in_the_layout_that_it_began_with(plait, kind, together):
+    plait("synth", "in.ap.bin", "--seconds=2")
+    frames, words = plait.load("in.ap.bin"), ["run", "in.ap.bin", f"out.{kind}", "--threads=1"]
+    with subprocess.Popen([plait.command, *words, "--chunk=1"], cwd=plait.folder) as process:
+        written = f"out.{kind}.partial/*/" + ("*.raw" if kind == "si" else "traces_seg0/0.0")
+        while not any(path.stat().st_size > 1_100_000 for path in plait.folder.glob(written)):
+            assert process.poll() is None
+            time.sleep(0.002)
+        process.send_signal(signal.SIGTERM)
+    if together:  # as version 1 left it
+        (traces,) = plait.folder.glob(written)
+        frames[: traces.stat().st_size // (2 * 384)].tofile(traces)
+        shutil.rmtree(traces.parent / "auxiliary.si")
+    assert 0 < plait.json(*words, "--resume")["resumed"] < len(frames)
+    plait("verify", f"out.{kind}")
+    theirs = si.load(plait.folder / f"out.{kind}")
+    np.testing.assert_array_equal(theirs.get_traces(), frames[:, : 384 + together])
 
 
 @both_kinds
@@ -221,14 +289,7 @@ def test_an_incomplete_copy_gets_a_warning(plait, name, lost):
 
 @both_kinds
 def test_repeated_names_and_an_earlier_shift_survive(plait, kind):
-    path, raw = plait.save(FRAMES)
-    plait("run", path, "in.dat", raw)
-    path = plait.folder / "in.dat.plait.json"
-    record = json.loads(path.read_text())
-    record["description"]["may_be_shifted"] = True
-    for channel, name in zip(record["description"]["channel_info"], "abab", strict=True):
-        channel["name"] = name
-    path.write_text(json.dumps(record))
+    describe(plait, *plait.save(FRAMES), [{"name": name} for name in "abab"], may_be_shifted=True)
     plait("run", "in.dat", f"out.{kind}")
     info = plait.json("info", f"out.{kind}")
     assert info["may_be_shifted"] and column(info, "name") == list("abab")

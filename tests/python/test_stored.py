@@ -133,8 +133,8 @@ def replace(path, old, new):
     ],
 )
 def test_a_later_version_is_refused(plait, folder, file, key, words):
-    replace(folder / file, f'"{key}": 1', f'"{key}": 2')
-    assert "reads version 1" in plait.refuses(*words.split(), status=1)
+    replace(folder / file, f'"{key}": 1', f'"{key}": 99')
+    assert "this Plait reads version" in plait.refuses(*words.split(), status=1)
 
 
 def test_a_records_unknown_members_are_passed_over(plait, folder):

@@ -8,6 +8,7 @@
 #include "formats/array/timestamps.h"
 #include "formats/numpy/npy.h"
 #include "formats/raw.h"
+#include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
 #include "recording/recording.h"
 
@@ -193,10 +194,11 @@ static plait_status load(folder *self, plait_recording **recording) {
     return PLAIT_OK;
 }
 
-static plait_status open_folder(const plait_location *location, const plait_open_options *options,
-                                plait_recording **recording) {
-    folder self = {.path = location->samples, .observer = options->observer};
+static plait_status open_alone(const char *path, const plait_open_options *options,
+                               plait_recording **recording, json_t **indices) {
+    folder self = {.path = path, .observer = options->observer};
     plait_status status = load(&self, recording);
+    *indices = json_incref(json_object_get(self.recipe, PLAIT_SI_AUXILIARY_CHANNELS));
     for (size_t i = 0; self.parts && i < self.count; i++)
         plait_recording_release(self.parts[i]);
     plait_free((void *)self.parts);
@@ -207,12 +209,20 @@ static plait_status open_folder(const plait_location *location, const plait_open
     return status;
 }
 
+static plait_status open_folder(const plait_location *location, const plait_open_options *options,
+                                plait_recording **recording) {
+    return plait_si_open_whole(location->samples, PLAIT_SI_AUXILIARY_BINARY, open_alone, options,
+                               recording);
+}
+
 const plait_format plait_spikeinterface_format = {
     .detect = detect,
     .says = PLAIT_SAYS_ALL,
     .open = open_folder,
     .extensions = (const char *const[]){".si", NULL},
     .encoder = {plait_si_binary_start, plait_si_binary_write, plait_si_binary_finish,
+                plait_si_release,
                 .entries = (const char *const[]){"binary.json", "si_folder.json", "probe.json",
-                                                 "traces_cached_seg", "properties", NULL}},
+                                                 "traces_cached_seg", "properties",
+                                                 PLAIT_SI_AUXILIARY_BINARY, NULL}},
 };

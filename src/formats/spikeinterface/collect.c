@@ -58,8 +58,8 @@ static plait_status find_shared_place(const plait_description *description, bool
     return PLAIT_OK;
 }
 
-plait_status plait_si_check_output(const plait_output *output) {
-    const plait_description *description = output->description;
+plait_status plait_si_check_output(const plait_output *output,
+                                   const plait_description *description) {
     plait_observer observer = output->options.observer;
     PLAIT_TRY(plait_element_check_output(description->dtype, output->path));
     if (description->segment_count > PLAIT_MOST_SEGMENTS)
@@ -78,9 +78,8 @@ plait_status plait_si_check_output(const plait_output *output) {
                             output->path);
     else if (found.placed > 0 && found.placed < description->channels)
         plait_observer_warn(observer,
-                            "only %d of the %d channels of '%s' have a position, so SpikeInterface "
-                            "finds them in the property 'location', and not in a probe: --channels "
-                            "can leave out the others",
+                            "only %d of the %d electrodes of '%s' have a position, so "
+                            "SpikeInterface finds those in the property 'location', and no probe",
                             found.placed, description->channels, output->path);
     return PLAIT_OK;
 }
@@ -163,10 +162,10 @@ static plait_status collect_probe(const plait_description *description, json_t *
 static plait_status collect_times(const plait_description *description, plait_si_facts *facts) {
     double hertz = plait_fraction_to_double(description->rate);
     facts->rate = json_real(hertz);
-    facts->annotations =
-        json_pack("{s:i, s:s, s:b}", PLAIT_SI_VERSION, PLAIT_SI_LATEST_VERSION, PLAIT_SI_EXACT_RATE,
-                  plait_fraction_format(description->rate).text, PLAIT_SI_MAY_BE_SHIFTED,
-                  description->may_be_shifted);
+    facts->annotations = json_pack(
+        "{s:i, s:s, s:b, s:b}", PLAIT_SI_VERSION, PLAIT_SI_LATEST_VERSION, PLAIT_SI_EXACT_RATE,
+        plait_fraction_format(description->rate).text, PLAIT_SI_MAY_BE_SHIFTED,
+        description->may_be_shifted, PLAIT_SI_IS_FILTERED, description->is_filtered);
     facts->t_starts = json_array();
     for (int64_t i = 0; i < description->segment_count; i++)
         PLAIT_TRY(plait_list_append(facts->t_starts,

@@ -30,7 +30,8 @@ static plait_status check_version(const plait_si_facts *facts) {
     double version = json_number_value(json_object_get(facts->annotations, PLAIT_SI_VERSION));
     if (version > PLAIT_SI_LATEST_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "its " PLAIT_SI_VERSION " is %g, and this Plait reads version %d",
+                          "its " PLAIT_SI_VERSION
+                          " is %g, and this Plait reads version %d and older",
                           version, PLAIT_SI_LATEST_VERSION);
     return PLAIT_OK;
 }
@@ -131,6 +132,8 @@ plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, c
         plait_description_create(shape.channels, shape.frames, rate, shape.dtype, description));
     (*description)->may_be_shifted =
         json_is_true(json_object_get(facts->annotations, PLAIT_SI_MAY_BE_SHIFTED));
+    (*description)->is_filtered =
+        json_is_true(json_object_get(facts->annotations, PLAIT_SI_IS_FILTERED));
     PLAIT_TRY(check_lengths(facts, (size_t)shape.channels));
     plait_status placed = facts->probes ? plait_geometry_from_json(facts->probes, *description)
                                         : PLAIT_ERROR_NOT_FOUND;

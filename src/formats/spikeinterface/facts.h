@@ -9,8 +9,10 @@
 #define PLAIT_SI_EXACT_RATE "plait_exact_rate" /* which a double may not hold */
 #define PLAIT_SI_MAY_BE_SHIFTED "plait_may_be_shifted"
 
+#define PLAIT_SI_IS_FILTERED "is_filtered" /* SpikeInterface's own annotation */
+
 enum {
-    PLAIT_SI_LATEST_VERSION = 1
+    PLAIT_SI_LATEST_VERSION = 2
 };
 
 /* Lists with an item for each channel, or two for a location. */
@@ -65,8 +67,10 @@ plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, p
 
 /* Writing. */
 
-/* Refuses what such a folder cannot hold, and warns of what SpikeInterface will not find in it. */
-plait_status plait_si_check_output(const plait_output *output);
+/* Refuses what such a folder cannot hold, and warns of what SpikeInterface will not find in it.
+ * The description has the output's electrodes. */
+plait_status plait_si_check_output(const plait_output *output,
+                                   const plait_description *description);
 
 /* Takes a struct of zeros. Release it even after a failure. */
 plait_status plait_si_collect(const plait_description *description, plait_si_facts *facts);
@@ -79,6 +83,6 @@ plait_status plait_si_zarr_start(plait_output *output);
 plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64_t count);
 plait_status plait_si_zarr_seek(plait_output *output, int64_t frames);
 plait_status plait_si_zarr_finish(plait_output *output);
-void plait_si_zarr_release(plait_output *output);
+void plait_si_release(plait_output *output);
 
 #endif

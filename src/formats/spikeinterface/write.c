@@ -1,9 +1,13 @@
 /* Writing SpikeInterface's two kinds of folder. */
 #include "formats/zarr/write.h"
 #include "base/integer.h"
+#include "base/memory.h"
+#include "base/path.h"
 #include "formats/array/list.h"
 #include "formats/numpy/npy.h"
+#include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
+#include "recording/block.h"
 #include "recording/description.h"
 #include "recording/json.h"
 
@@ -13,86 +17,202 @@
 /* The release whose layout this is. */
 #define VERSION "0.106.0"
 
+enum {
+    GATHERED_BYTES = 1 << 20 /* at least one frame, and little enough to stay in the cache */
+};
+
+typedef struct folder_writer {
+    plait_si_layout layout;
+    plait_zarr_writer *zarr;
+    void *gathered; /* for a binary folder in two parts: some frames of one */
+} folder_writer;
+
+/* One part of the layout, while its metadata are written. */
+typedef struct folder {
+    plait_output *output;
+    const char *prefix;
+    plait_description *description;
+    plait_si_facts facts;
+    json_t *auxiliary_channels; /* NULL unless it holds another */
+} folder;
+
 typedef struct file_name {
-    char text[64];
+    char text[96];
 } file_name;
 
-typedef plait_status list_writer(plait_output *output, const char *name, const json_t *list,
+static file_name name_within(const char *prefix, const char *name, const char *extension) {
+    file_name path;
+    snprintf(path.text, sizeof path.text, "%s%s%s", prefix, name, extension);
+    return path;
+}
+
+static file_name name_traces(const char *prefix, int64_t segment) {
+    file_name path;
+    snprintf(path.text, sizeof path.text, "%straces_cached_seg%" PRId64 ".raw", prefix, segment);
+    return path;
+}
+
+/* The caller releases `*description`, even after a failure. */
+static plait_status describe_part(const plait_output *output, plait_folder_part part,
+                                  plait_description **description) {
+    PLAIT_TRY(plait_description_copy(output->description, description));
+    return plait_description_remap(*description, part.channels, part.count);
+}
+
+/* A draft without the auxiliary folder has all the channels together, as version 1 has them, and
+ * must go on so. */
+static plait_status choose_layout(const plait_output *output, const char *prefix,
+                                  plait_si_layout *layout) {
+    plait_text path = {0};
+    if (output->resumed)
+        plait_text_format(&path, "%s/%s", output->resumed, prefix);
+    plait_status status = plait_text_status(&path);
+    bool together = status == PLAIT_OK && output->resumed && plait_path_is_absent(path.data);
+    plait_text_release(&path);
+    PLAIT_TRY(status);
+    return plait_si_lay_out(output->description, together ? NULL : prefix, layout);
+}
+
+/* `marker` is one of the auxiliary folder's files. It is made at once, for choose_layout to see. */
+static plait_status start(plait_output *output, const char *prefix, const char *marker) {
+    folder_writer *self = output->state = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    PLAIT_TRY(choose_layout(output, prefix, &self->layout));
+    plait_description *electrodes = NULL;
+    plait_status status = describe_part(output, self->layout.parts[0], &electrodes);
+    if (status == PLAIT_OK)
+        status = plait_si_check_output(output, electrodes);
+    plait_description_release(electrodes);
+    if (status != PLAIT_OK || self->layout.count == 1)
+        return status;
+    return plait_draft_write_within(output->draft, name_within(prefix, marker, "").text, 0, "", 0);
+}
+
+static plait_status collect_part(const plait_si_layout *layout, int index, folder *part) {
+    PLAIT_TRY(describe_part(part->output, layout->parts[index], &part->description));
+    if (index == 0 && layout->count > 1) {
+        part->auxiliary_channels = json_array();
+        for (int i = 0; i < layout->parts[1].count; i++)
+            PLAIT_TRY(plait_list_append(part->auxiliary_channels,
+                                        json_integer(layout->parts[1].channels[i])));
+    }
+    return plait_si_collect(part->description, &part->facts);
+}
+
+static plait_status finish_with(plait_output *output, plait_status (*put)(const folder *)) {
+    const plait_si_layout *layout = &((const folder_writer *)output->state)->layout;
+    plait_status status = PLAIT_OK;
+    for (int i = 0; status == PLAIT_OK && i < layout->count; i++) {
+        folder part = {.output = output, .prefix = layout->parts[i].prefix};
+        status = collect_part(layout, i, &part);
+        if (status == PLAIT_OK)
+            status = put(&part);
+        json_decref(part.auxiliary_channels);
+        plait_si_facts_release(&part.facts);
+        plait_description_release(part.description);
+    }
+    return status;
+}
+
+void plait_si_release(plait_output *output) {
+    folder_writer *self = output->state;
+    if (!self)
+        return;
+    plait_zarr_writer_release(self->zarr);
+    plait_free(self->gathered);
+    plait_free(self->layout.channels);
+    plait_free(self);
+}
+
+typedef plait_status list_writer(const folder *self, const char *name, const json_t *list,
                                  int64_t columns);
 
-static plait_status put_properties(plait_output *output, const plait_si_facts *facts,
-                                   list_writer *put) {
+static plait_status put_properties(const folder *self, list_writer *put) {
     for (int i = 0; i < PLAIT_SI_PROPERTIES; i++)
-        if (facts->properties[i])
-            PLAIT_TRY(put(output, plait_si_property_names[i], facts->properties[i],
+        if (self->facts.properties[i])
+            PLAIT_TRY(put(self, plait_si_property_names[i], self->facts.properties[i],
                           i == PLAIT_SI_LOCATION ? 2 : 0));
     return PLAIT_OK;
 }
 
-static plait_status finish_with(plait_output *output,
-                                plait_status (*put)(plait_output *, const plait_si_facts *)) {
-    plait_si_facts facts = {0};
-    plait_status status = plait_si_collect(output->description, &facts);
-    if (status == PLAIT_OK)
-        status = put(output, &facts);
-    plait_si_facts_release(&facts);
-    return status;
-}
-
-static file_name name_traces(int64_t segment) {
-    file_name name;
-    snprintf(name.text, sizeof name.text, "traces_cached_seg%" PRId64 ".raw", segment);
-    return name;
-}
-
 plait_status plait_si_binary_start(plait_output *output) {
-    PLAIT_TRY(plait_si_check_output(output));
+    PLAIT_TRY(start(output, PLAIT_SI_AUXILIARY_BINARY "/", "binary.json"));
+    folder_writer *self = output->state;
+    if (self->layout.count > 1 && !(self->gathered = plait_allocate_aligned(GATHERED_BYTES)))
+        return PLAIT_ERROR_MEMORY;
     return plait_description_set_source(output->description, "spikeinterface", NULL);
 }
 
+/* The frames follow the first `before` of their segment. */
+static plait_status write_part(plait_output *output, plait_folder_part part, int64_t segment,
+                               int64_t before, plait_block frames) {
+    const folder_writer *self = output->state;
+    int64_t frame_bytes = part.count * (int64_t)plait_dtype_size(frames.dtype);
+    int64_t step = self->gathered ? GATHERED_BYTES / frame_bytes : frames.frames;
+    for (int64_t at = 0; at < frames.frames; at += step) {
+        plait_block piece = plait_block_frames(frames, at, plait_min(step, frames.frames - at));
+        if (self->gathered)
+            plait_block_gather((plait_block){.data = self->gathered,
+                                             .dtype = piece.dtype,
+                                             .frames = piece.frames,
+                                             .channels = part.count},
+                               piece, part.channels);
+        PLAIT_TRY(plait_draft_write_within(
+            output->draft, name_traces(part.prefix, segment).text, (before + at) * frame_bytes,
+            self->gathered ? self->gathered : piece.data, (size_t)(piece.frames * frame_bytes)));
+    }
+    return PLAIT_OK;
+}
+
 plait_status plait_si_binary_write(plait_output *output, const void *frames, int64_t count) {
+    const plait_si_layout *layout = &((const folder_writer *)output->state)->layout;
     const plait_description *description = output->description;
+    plait_block all = plait_block_packed(description, (void *)frames, count);
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(description);
     int64_t first = output->bytes / frame_bytes;
     for (int64_t at = first, stop = 0; at < first + count; at = stop) {
         int64_t segment = plait_description_find_segment(description, at);
         plait_range range = description->segments[segment].frames;
         stop = plait_min(range.stop, first + count);
-        PLAIT_TRY(plait_draft_write_within(output->draft, name_traces(segment).text,
-                                           (at - range.start) * frame_bytes,
-                                           (const char *)frames + (at - first) * frame_bytes,
-                                           (size_t)((stop - at) * frame_bytes)));
+        for (int i = 0; i < layout->count; i++)
+            PLAIT_TRY(write_part(output, layout->parts[i], segment, at - range.start,
+                                 plait_block_frames(all, at - first, stop - at)));
     }
     output->bytes += count * frame_bytes;
     return PLAIT_OK;
 }
 
-static plait_status put_npy(plait_output *output, const char *name, const json_t *list,
+static plait_status put_npy(const folder *self, const char *name, const json_t *list,
                             int64_t columns) {
     plait_text stored = {0}, file = {0};
     plait_element element;
     plait_status status = plait_list_store(list, &element, &stored);
     if (status == PLAIT_OK) {
-        file_name path;
-        snprintf(path.text, sizeof path.text, "%s.npy", name);
         plait_npy_format_header(element, (int64_t)json_array_size(list) / plait_max(columns, 1),
                                 columns, &file);
         plait_text_append_bytes(&file, stored.data, stored.length);
-        status = plait_output_put(output, path.text, &file);
+        status =
+            plait_output_put(self->output, name_within(self->prefix, name, ".npy").text, &file);
     }
     plait_text_release(&stored);
     plait_text_release(&file);
     return status;
 }
 
+static plait_status put_json(const folder *self, const char *name, const json_t *json) {
+    return plait_output_put_json(self->output, name_within(self->prefix, name, ".json").text, json);
+}
+
 /* What makes one of SpikeInterface's objects again. It takes over `arguments`. */
-static plait_status put_recipe(plait_output *output, const char *name, const char *type,
-                               json_t *arguments, const plait_si_facts *facts) {
+static plait_status put_recipe(const folder *self, const char *name, const char *type,
+                               json_t *arguments) {
     json_t *recipe =
-        json_pack("{s:s, s:s, s:s, s:o, s:O, s:{}, s:b}", "class", type, "module", "spikeinterface",
-                  "version", VERSION, "kwargs", arguments, "annotations", facts->annotations,
-                  "properties", "relative_paths", true);
-    plait_status status = plait_output_put_json(output, name, recipe);
+        json_pack("{s:s, s:s, s:s, s:o, s:O, s:{}, s:b, s:O*}", "class", type, "module",
+                  "spikeinterface", "version", VERSION, "kwargs", arguments, "annotations",
+                  self->facts.annotations, "properties", "relative_paths", true,
+                  PLAIT_SI_AUXILIARY_CHANNELS, self->auxiliary_channels);
+    plait_status status = put_json(self, name, recipe);
     json_decref(recipe);
     return status;
 }
@@ -101,27 +221,27 @@ static json_t *make_binary_arguments(const plait_description *description,
                                      const plait_si_facts *facts) {
     json_t *paths = json_array();
     for (int64_t i = 0; i < description->segment_count; i++)
-        paths = plait_json_append(paths, json_string(name_traces(i).text));
-    return json_pack("{s:o, s:O, s:O, s:i, s:s, s:O, s:i, s:i, s:O?, s:O?}", "file_paths", paths,
-                     "sampling_frequency", facts->rate, "t_starts", facts->t_starts, "num_channels",
-                     description->channels, "dtype",
+        paths = plait_json_append(paths, json_string(name_traces("", i).text));
+    return json_pack("{s:o, s:O, s:O, s:i, s:s, s:O, s:i, s:i, s:O?, s:O?, s:b}", "file_paths",
+                     paths, "sampling_frequency", facts->rate, "t_starts", facts->t_starts,
+                     "num_channels", description->channels, "dtype",
                      plait_element_format(plait_element_number(description->dtype)).text,
                      "channel_ids", facts->channel_ids, "time_axis", 0, "file_offset", 0,
                      "gain_to_uV", facts->properties[PLAIT_SI_GAIN], "offset_to_uV",
-                     facts->properties[PLAIT_SI_OFFSET]);
+                     facts->properties[PLAIT_SI_OFFSET], PLAIT_SI_IS_FILTERED,
+                     description->is_filtered);
 }
 
-static plait_status put_binary_facts(plait_output *output, const plait_si_facts *facts) {
-    PLAIT_TRY(put_properties(output, facts, put_npy));
+static plait_status put_binary_facts(const folder *self) {
+    PLAIT_TRY(put_properties(self, put_npy));
     /* Its older name, which both old and new releases look for. */
-    if (facts->probes)
-        PLAIT_TRY(plait_output_put_json(output, "probe.json", facts->probes));
-    PLAIT_TRY(put_recipe(output, "binary.json",
+    if (self->facts.probes)
+        PLAIT_TRY(put_json(self, "probe", self->facts.probes));
+    PLAIT_TRY(put_recipe(self, "binary",
                          "spikeinterface.core.binaryrecordingextractor.BinaryRecordingExtractor",
-                         make_binary_arguments(output->description, facts), facts));
-    return put_recipe(output, "si_folder.json",
-                      "spikeinterface.core.binaryfolder.BinaryFolderRecording",
-                      json_pack("{s:s}", "folder_path", "."), facts);
+                         make_binary_arguments(self->description, &self->facts)));
+    return put_recipe(self, "si_folder", "spikeinterface.core.binaryfolder.BinaryFolderRecording",
+                      json_pack("{s:s}", "folder_path", "."));
 }
 
 plait_status plait_si_binary_finish(plait_output *output) {
@@ -129,43 +249,54 @@ plait_status plait_si_binary_finish(plait_output *output) {
 }
 
 plait_status plait_si_zarr_start(plait_output *output) {
-    plait_zarr_writer *writer = NULL;
-    plait_status status = plait_zarr_writer_create(output, "traces_seg", &writer);
-    output->state = writer;
-    PLAIT_TRY(status);
-    PLAIT_TRY(plait_si_check_output(output));
+    PLAIT_TRY(start(output, PLAIT_SI_AUXILIARY_ZARR "/", ".zgroup"));
+    folder_writer *self = output->state;
+    PLAIT_TRY(plait_zarr_writer_create(output, "traces_seg", self->layout.parts, self->layout.count,
+                                       &self->zarr));
     return plait_description_set_source(output->description, "zarr", NULL);
 }
 
+static plait_zarr_writer *get_zarr(const plait_output *output) {
+    return ((const folder_writer *)output->state)->zarr;
+}
+
 plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64_t count) {
-    return plait_zarr_writer_write(output->state, frames, count);
+    return plait_zarr_writer_write(get_zarr(output), frames, count);
 }
 
 plait_status plait_si_zarr_seek(plait_output *output, int64_t frames) {
-    return plait_zarr_writer_seek(output->state, frames);
+    return plait_zarr_writer_seek(get_zarr(output), frames);
 }
 
-static plait_status put_zarr_facts(plait_output *output, const plait_si_facts *facts) {
-    PLAIT_TRY(plait_zarr_put_group(output, "properties", NULL));
-    PLAIT_TRY(put_properties(output, facts, plait_zarr_put_list));
-    PLAIT_TRY(plait_zarr_put_list(output, "channel_ids", facts->channel_ids, 0));
-    PLAIT_TRY(plait_zarr_put_list(output, "t_starts", facts->t_starts, 0));
+static plait_status put_zarr_list(const folder *self, const char *name, const json_t *list,
+                                  int64_t columns) {
+    return plait_zarr_put_list(self->output, name_within(self->prefix, name, "").text, list,
+                               columns);
+}
+
+static plait_status put_zarr_group(const folder *self, const char *name, const json_t *attributes) {
+    return plait_zarr_put_group(self->output, name_within(self->prefix, name, "").text, attributes);
+}
+
+static plait_status put_zarr_facts(const folder *self) {
+    const plait_si_facts *facts = &self->facts;
+    PLAIT_TRY(put_zarr_group(self, "properties", NULL));
+    PLAIT_TRY(put_properties(self, put_zarr_list));
+    PLAIT_TRY(put_zarr_list(self, "channel_ids", facts->channel_ids, 0));
+    PLAIT_TRY(put_zarr_list(self, "t_starts", facts->t_starts, 0));
     json_t *attributes =
-        json_pack("{s:O, s:I, s:O, s:n, s:O*}", "sampling_frequency", facts->rate, "num_segments",
-                  (json_int_t)output->description->segment_count, "annotations", facts->annotations,
-                  "provenance", "probe", facts->probes);
+        json_pack("{s:O, s:I, s:O, s:n, s:O*, s:O*}", "sampling_frequency", facts->rate,
+                  "num_segments", (json_int_t)self->description->segment_count, "annotations",
+                  facts->annotations, "provenance", "probe", facts->probes,
+                  PLAIT_SI_AUXILIARY_CHANNELS, self->auxiliary_channels);
     plait_status status = attributes
-                              ? plait_zarr_put_group(output, ".", attributes)
+                              ? put_zarr_group(self, ".", attributes)
                               : PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for attributes");
     json_decref(attributes);
     return status;
 }
 
 plait_status plait_si_zarr_finish(plait_output *output) {
-    PLAIT_TRY(plait_zarr_writer_finish(output->state));
+    PLAIT_TRY(plait_zarr_writer_finish(get_zarr(output)));
     return finish_with(output, put_zarr_facts);
-}
-
-void plait_si_zarr_release(plait_output *output) {
-    plait_zarr_writer_release(output->state);
 }

@@ -2,6 +2,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "formats/array/timestamps.h"
+#include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
 #include "formats/zarr/array.h"
 #include "formats/zarr/write.h"
@@ -122,10 +123,11 @@ static plait_status load(store *self) {
     return start_segments(self);
 }
 
-static plait_status open_store(const plait_location *location, const plait_open_options *options,
-                               plait_recording **recording) {
-    store self = {.folder = location->samples, .options = options};
+static plait_status open_alone(const char *folder, const plait_open_options *options,
+                               plait_recording **recording, json_t **indices) {
+    store self = {.folder = folder, .options = options};
     plait_status status = load(&self);
+    *indices = json_incref(json_object_get(self.attributes, PLAIT_SI_AUXILIARY_CHANNELS));
     if (status == PLAIT_OK)
         status = plait_zarr_open_arrays(self.traces, self.count, false, self.description, options,
                                         recording);
@@ -137,14 +139,19 @@ static plait_status open_store(const plait_location *location, const plait_open_
     return status;
 }
 
+static plait_status open_store(const plait_location *location, const plait_open_options *options,
+                               plait_recording **recording) {
+    return plait_si_open_whole(location->samples, PLAIT_SI_AUXILIARY_ZARR, open_alone, options,
+                               recording);
+}
+
 const plait_format plait_spikeinterface_zarr_format = {
     .detect = detect,
     .says = PLAIT_SAYS_ALL,
     .open = open_store,
     .extensions = (const char *const[]){".zarr", NULL},
-    .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish,
-                plait_si_zarr_release,
+    .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish, plait_si_release,
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
-                                                 "properties", NULL},
+                                                 "properties", PLAIT_SI_AUXILIARY_ZARR, NULL},
                 .seek = plait_si_zarr_seek, .thread_bytes = PLAIT_ZARR_THREAD_BYTES},
 };

@@ -8,6 +8,7 @@
 #include "formats/array/coding.h"
 #include "formats/array/element.h"
 #include "formats/array/list.h"
+#include "recording/block.h"
 #include "recording/description.h"
 
 #include <inttypes.h>
@@ -23,9 +24,10 @@ enum {
     NAME_BYTES = 128
 };
 
+/* A stretch of frames, which makes a chunk in each part. */
 typedef struct chunk {
-    char name[NAME_BYTES];
-    char *frames, *coded; /* in one allocation */
+    int64_t segment, index;
+    char *frames, *coded; /* in one allocation; the frames of one part follow those of another */
     int64_t held, coded_bytes;
     plait_error failure;
 } chunk;
@@ -33,6 +35,8 @@ typedef struct chunk {
 struct plait_zarr_writer {
     plait_output *output;
     const char *stem;
+    const plait_folder_part *parts;
+    int part_count;
     plait_pool *pool;
     int64_t chunk_frames, frame_bytes, written;
     int batch, full; /* chunks that are compressed together, and that are ready to be */
@@ -42,18 +46,19 @@ struct plait_zarr_writer {
 #ifdef PLAIT_HAVE_BLOSC
 #include <blosc.h>
 
-static int64_t compress(const chunk *of, size_t bytes, size_t width) {
-    return blosc_compress_ctx(BLOSC_LEVEL, BLOSC_SHUFFLE_BITS, width, bytes, of->frames, of->coded,
+static int64_t compress(const void *frames, size_t bytes, size_t width, void *coded) {
+    return blosc_compress_ctx(BLOSC_LEVEL, BLOSC_SHUFFLE_BITS, width, bytes, frames, coded,
                               bytes + BLOSC_HEADER_BYTES, "zstd", BLOSC_BLOCK_BYTES, 1);
 }
 #else
-static int64_t compress(const chunk *of, size_t bytes, size_t width) {
-    (void)of, (void)bytes, (void)width;
+static int64_t compress(const void *frames, size_t bytes, size_t width, void *coded) {
+    (void)frames, (void)bytes, (void)width, (void)coded;
     return 0;
 }
 #endif
 
 plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
+                                      const plait_folder_part *parts, int count,
                                       plait_zarr_writer **writer) {
     plait_zarr_writer *self = *writer = plait_allocate(1, sizeof *self);
     if (!self)
@@ -64,6 +69,8 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
     const plait_description *description = output->description;
     self->output = output;
     self->stem = stem;
+    self->parts = parts;
+    self->part_count = count;
     output->compressed = true;
     self->frame_bytes = (int64_t)plait_description_frame_bytes(description);
     for (int64_t i = 0; i < description->segment_count; i++) {
@@ -76,20 +83,43 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
     return plait_pool_create(self->batch, &self->pool);
 }
 
+/* Where a chunk has the frames of one part. */
+static plait_block find_part(const plait_zarr_writer *self, const chunk *in, int part) {
+    plait_dtype dtype = self->output->description->dtype;
+    int64_t before = 0;
+    for (int i = 0; i < part; i++)
+        before += self->parts[i].count * self->chunk_frames;
+    return (plait_block){.data = in->frames + before * (int64_t)plait_dtype_size(dtype),
+                         .dtype = dtype,
+                         .frames = self->chunk_frames,
+                         .channels = self->parts[part].count};
+}
+
+static plait_status store_part(const plait_zarr_writer *self, chunk *each, int part) {
+    plait_block block = find_part(self, each, part);
+    size_t width = plait_dtype_size(block.dtype), frame_bytes = (size_t)block.channels * width;
+    size_t bytes = (size_t)block.frames * frame_bytes, used = (size_t)each->held * frame_bytes;
+    memset((char *)block.data + used, 0, bytes - used);
+    int64_t coded_bytes = compress(block.data, bytes, width, each->coded);
+    if (coded_bytes <= 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "cannot write '%s': c-blosc failed to compress with zstd",
+                          self->output->path);
+    each->coded_bytes += coded_bytes;
+    char name[NAME_BYTES];
+    snprintf(name, sizeof name, "%s%s%" PRId64 "/%" PRId64 ".0", self->parts[part].prefix,
+             self->stem, each->segment, each->index);
+    return plait_draft_write_within(self->output->draft, name, 0, each->coded, (size_t)coded_bytes);
+}
+
 static void store_chunk(void *context, int64_t index) {
     plait_zarr_writer *self = context;
-    const plait_output *output = self->output;
     chunk *each = &self->chunks[index];
-    int64_t bytes = self->chunk_frames * self->frame_bytes, used = each->held * self->frame_bytes;
-    memset(each->frames + used, 0, (size_t)(bytes - used));
+    each->coded_bytes = 0;
+    plait_status status = PLAIT_OK;
+    for (int i = 0; status == PLAIT_OK && i < self->part_count; i++)
+        status = store_part(self, each, i);
     each->held = 0;
-    each->coded_bytes = compress(each, (size_t)bytes, plait_dtype_size(output->description->dtype));
-    plait_status status =
-        each->coded_bytes > 0
-            ? plait_draft_write_within(output->draft, each->name, 0, each->coded,
-                                       (size_t)each->coded_bytes)
-            : PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                         "cannot write '%s': c-blosc failed to compress with zstd", output->path);
     plait_error_keep(&each->failure, status);
 }
 
@@ -116,13 +146,15 @@ static plait_status fill_chunk(plait_zarr_writer *self, const char *frames, int6
     if (!into->frames)
         return PLAIT_ERROR_MEMORY;
     into->coded = into->frames + bytes;
-    snprintf(into->name, sizeof into->name, "%s%" PRId64 "/%" PRId64 ".0", self->stem, segment,
-             (self->written - range.start) / self->chunk_frames);
+    into->segment = segment;
+    into->index = (self->written - range.start) / self->chunk_frames;
 
     int64_t room = plait_min(self->chunk_frames - into->held, range.stop - self->written);
     *count = plait_min(*count, room);
-    memcpy(into->frames + into->held * self->frame_bytes, frames,
-           (size_t)(*count * self->frame_bytes));
+    for (int i = 0; i < self->part_count; i++)
+        plait_block_gather(plait_block_frames(find_part(self, into, i), into->held, *count),
+                           plait_block_packed(description, (void *)frames, *count),
+                           self->parts[i].channels);
     into->held += *count;
     self->written += *count;
     self->output->held += *count;
@@ -184,20 +216,26 @@ static plait_status put_array_metadata(plait_output *output, const char *name, l
     return status;
 }
 
+static plait_status describe_arrays(const plait_zarr_writer *self, plait_folder_part part) {
+    const plait_description *description = self->output->description;
+    for (int64_t i = 0; i < description->segment_count; i++) {
+        plait_range frames = description->segments[i].frames;
+        char name[NAME_BYTES];
+        snprintf(name, sizeof name, "%s%s%" PRId64, part.prefix, self->stem, i);
+        PLAIT_TRY(put_array_metadata(self->output, name,
+                                     (layout){plait_element_number(description->dtype),
+                                              frames.stop - frames.start, part.count,
+                                              self->chunk_frames, .compressed = true}));
+    }
+    return PLAIT_OK;
+}
+
 plait_status plait_zarr_writer_finish(plait_zarr_writer *writer) {
     /* Where the length was not known, the last chunk is still waiting for more. */
     writer->full += writer->chunks[writer->full].held > 0;
     PLAIT_TRY(store_full_chunks(writer));
-    const plait_description *description = writer->output->description;
-    for (int64_t i = 0; i < description->segment_count; i++) {
-        plait_range frames = description->segments[i].frames;
-        char name[NAME_BYTES];
-        snprintf(name, sizeof name, "%s%" PRId64, writer->stem, i);
-        PLAIT_TRY(put_array_metadata(writer->output, name,
-                                     (layout){plait_element_number(description->dtype),
-                                              frames.stop - frames.start, description->channels,
-                                              writer->chunk_frames, .compressed = true}));
-    }
+    for (int i = 0; i < writer->part_count; i++)
+        PLAIT_TRY(describe_arrays(writer, writer->parts[i]));
     return PLAIT_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef PLAIT_FORMATS_ZARR_WRITE_H
 #define PLAIT_FORMATS_ZARR_WRITE_H
 
+#include "formats/array/folder.h"
 #include "formats/output.h"
 
 enum {
@@ -13,8 +14,10 @@ enum {
 /* Compresses frames into arrays, several chunks at a time. The bytes do not depend on how many. */
 typedef struct plait_zarr_writer plait_zarr_writer;
 
-/* The array of segment N is named `stem` and N. Release the writer even after a failure. */
+/* Each part has an array for segment N, named by its prefix, `stem` and N. The parts have each
+ * channel once, and must outlive the writer. Release it even after a failure. */
 plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
+                                      const plait_folder_part *parts, int count,
                                       plait_zarr_writer **writer);
 plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *frames, int64_t count);
 plait_status plait_zarr_writer_seek(plait_zarr_writer *writer, int64_t frames);

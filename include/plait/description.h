@@ -32,6 +32,9 @@ typedef struct plait_channel {
     double x, y;         /* micrometres, the shank's offset included; NaN if unknown */
     int shank;
     bool used; /* false for a reference site, which stays out of spatial stages */
+    /* The least and the greatest value that the recorder can give, in the unit. Both are 0 if they
+     * are unknown, or if a stage has changed the values. */
+    double full_scale[2];
 } plait_channel;
 
 /* Frames that were recorded without a gap. The library owns this struct and may append fields. */

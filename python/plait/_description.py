@@ -39,6 +39,7 @@ class Channel:
     y: float | None = None
     shank: int = 0
     used: bool = True  # false for a reference site, which stays out of spatial stages
+    full_scale: tuple[float, float] | None = None  # the recorder's limits, in the unit
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class ChannelFacts(Struct):
         ("y", c_double),
         ("shank", c_int),
         ("used", c_bool),
+        ("full_scale", c_double * 2),
     )
 
 
@@ -162,6 +164,8 @@ def _read_channel(facts: dict[str, Any]) -> Channel:
     """JSON has no point in a whole number, and NumPy would make integers of those."""
     reals = [name for name in ("gain", "offset", "shift", "x", "y") if facts[name] is not None]
     facts = facts | {name: float(facts[name]) for name in reals}
+    scale = facts.get("full_scale")
+    facts["full_scale"] = (float(scale[0]), float(scale[1])) if scale else None
     return Channel(**{name: facts[name] for name in Channel.__dataclass_fields__})
 
 
@@ -175,6 +179,7 @@ def _channel_facts(channel: Channel) -> ChannelFacts:
         "shank": check_count("shank", channel.shank, 0, 2**31),
         "x": math.nan if channel.x is None else channel.x,
         "y": math.nan if channel.y is None else channel.y,
+        "full_scale": tuple(channel.full_scale or (0, 0)),
     }
     return ChannelFacts(**vars(channel) | converted)
 

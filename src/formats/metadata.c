@@ -129,6 +129,8 @@ bool plait_metadata_to_microvolts(plait_channel *channel) {
         if (plait_equal_ignoring_case(channel->unit, units[i].unit)) {
             channel->gain *= units[i].microvolts;
             channel->offset *= units[i].microvolts;
+            channel->full_scale[0] *= units[i].microvolts;
+            channel->full_scale[1] *= units[i].microvolts;
             channel->unit = "uV";
             return true;
         }

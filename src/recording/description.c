@@ -205,6 +205,9 @@ static const char *find_fault(const plait_channel *channel) {
         return "its offset and its shift must be finite";
     if (isinf(channel->x) || isinf(channel->y))
         return "its position must be finite, or NaN if it is unknown";
+    const double *scale = channel->full_scale;
+    if ((scale[0] != 0 || scale[1] != 0) && !(isfinite(scale[1] - scale[0]) && scale[0] < scale[1]))
+        return "its full scale must be finite and ascending, or 0 and 0 if it is unknown";
     return NULL;
 }
 
@@ -219,6 +222,28 @@ plait_status plait_description_set_channel_sized(plait_description *description,
     if (fault)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "channel %d: %s", index, fault);
     return store_channel(&description->columns[index], given);
+}
+
+void plait_channel_set_full_scale(plait_channel *channel, double one, double other) {
+    one = one * channel->gain + channel->offset;
+    other = other * channel->gain + channel->offset;
+    bool valid = one != other && isfinite(one - other);
+    channel->full_scale[0] = valid ? fmin(one, other) : 0;
+    channel->full_scale[1] = valid ? fmax(one, other) : 0;
+}
+
+bool plait_description_has_full_scale(const plait_description *description) {
+    for (int i = 0; i < description->channels; i++)
+        if (plait_channel_has_full_scale(&description->columns[i].channel))
+            return true;
+    return false;
+}
+
+void plait_description_forget_full_scale(plait_description *description) {
+    for (int i = 0; i < description->channels; i++) {
+        double *scale = description->columns[i].channel.full_scale;
+        scale[0] = scale[1] = 0;
+    }
 }
 
 plait_status plait_description_set_dtype(plait_description *description, plait_dtype dtype) {

@@ -27,6 +27,17 @@ struct plait_description {
 plait_status plait_description_set_source(plait_description *description, const char *format,
                                           const char *header);
 
+static inline bool plait_channel_has_full_scale(const plait_channel *channel) {
+    return channel->full_scale[0] < channel->full_scale[1];
+}
+
+/* Sets the full scale from two stored numbers, by the channel's gain and offset. */
+void plait_channel_set_full_scale(plait_channel *channel, double one, double other);
+
+/* Whether any channel has one. */
+bool plait_description_has_full_scale(const plait_description *description);
+void plait_description_forget_full_scale(plait_description *description);
+
 /* The limit keeps every byte offset within 64 bits, whatever the type becomes. */
 int64_t plait_most_frames(int channels);
 

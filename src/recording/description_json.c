@@ -37,6 +37,11 @@ static void append_channel(plait_text *text, const plait_channel *channel) {
     append_number(text, ", \"shift\": ", channel->shift);
     append_number(text, ", \"x\": ", channel->x);
     append_number(text, ", \"y\": ", channel->y);
+    if (plait_channel_has_full_scale(channel)) {
+        append_number(text, ", \"full_scale\": [", channel->full_scale[0]);
+        append_number(text, ", ", channel->full_scale[1]);
+        plait_text_append(text, "]");
+    }
     plait_text_format(text, ", \"shank\": %d, \"used\": %s}", channel->shank,
                       channel->used ? "true" : "false");
 }
@@ -114,6 +119,9 @@ static plait_status read_channel(json_t *json, plait_description *description, i
         return PLAIT_FAIL(status, "channel %d: %s", index, plait_last_error());
     if (!read_coordinate(x, &channel.x) || !read_coordinate(y, &channel.y))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d: x and y must be numbers or null", index);
+    json_t *scale = json_object_get(json, "full_scale");
+    if (scale && json_unpack(scale, "[F,F!]", &channel.full_scale[0], &channel.full_scale[1]) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d: full_scale must be two numbers", index);
     channel.used = used;
     while (plait_channel_kind_name(channel.kind) &&
            strcmp(plait_channel_kind_name(channel.kind), kind) != 0)

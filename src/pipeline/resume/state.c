@@ -38,6 +38,15 @@ static json_t *describe_output(const plait_turn *turn) {
                      describe_odd_device(plan));
 }
 
+/* Without the full scale, which follows from the input's files and which a saved state may lack. */
+static json_t *describe_input(const plait_recording *input) {
+    json_t *description = plait_record_describe_recording(input);
+    const json_t *channels = json_object_get(description, "channel_info");
+    for (size_t i = 0; i < json_array_size(channels); i++)
+        json_object_del(json_array_get(channels, i), "full_scale");
+    return description;
+}
+
 /* All that can be said before the plans are fitted and the files are open. */
 static plait_status describe_run(const plait_writing *writing, json_t **run) {
     const plait_recording *input = writing->turns->plan->input;
@@ -50,9 +59,8 @@ static plait_status describe_run(const plait_writing *writing, json_t **run) {
                      "version", STATE_VERSION, "written_by", "plait ", plait_version(), "input",
                      "contents", plait_digest_format(stamp.contents).text, "identity",
                      plait_digest_format(stamp.identity).text, "origin",
-                     plait_origin_without_paths(input), "description",
-                     plait_record_describe_recording(input), "range",
-                     describe_range(writing->input), "outputs", outputs);
+                     plait_origin_without_paths(input), "description", describe_input(input),
+                     "range", describe_range(writing->input), "outputs", outputs);
     return *run ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 

@@ -150,10 +150,16 @@ static plait_status read_description(json_t *json, const plait_description *own,
     return plait_description_set_source(*recorded, own->format, own->header);
 }
 
+/* A record need not give the full scale. */
 static plait_status warn_of_changes(const plait_description *own, const plait_description *recorded,
                                     plait_observer observer) {
+    plait_description *compared = NULL;
+    PLAIT_TRY(plait_description_copy(own, &compared));
+    if (!plait_description_has_full_scale(recorded))
+        plait_description_forget_full_scale(compared);
     char *now = NULL, *then = NULL;
-    plait_status status = plait_description_to_json(own, &now);
+    plait_status status = plait_description_to_json(compared, &now);
+    plait_description_release(compared);
     if (status == PLAIT_OK)
         status = plait_description_to_json(recorded, &then);
     if (status == PLAIT_OK && strcmp(now, then) != 0)

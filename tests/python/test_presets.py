@@ -56,7 +56,7 @@ def test_a_preset_is_the_stages_that_are_listed(plait):
     probe = synthesize(plait, 16, 0.1)
     paragraphs = plait("stages").stdout.split("--preset NAME")[1].strip().split("\n\n")[1:]
     presets = {each.split()[0]: each.splitlines()[1].split() for each in paragraphs}
-    assert list(presets) == ["spikes", "ibl", "kilosort", "lfp", "eeg"]
+    assert list(presets) == ["spikes", "ibl", "kilosort", "lfp", "ibl-lfp", "eeg"]
     for name, stages in presets.items():
         (plait.folder / "spec.json").write_text(json.dumps({"version": 1, "preset": name}))
         ways = [stages, ["--preset", name], ["--spec=spec.json"]]
@@ -107,13 +107,13 @@ def test_ibl_is_their_destriping(band):
 
 
 @pytest.mark.parametrize("rate", [2500, 30000])
-def test_lfp_is_ibls_destriping_of_it(plait, rate):
+def test_ibl_lfp_is_their_destriping_of_it(plait, rate):
     import ibldsp.voltage
 
     probe = synthesize(plait, rate=rate)
     expected = ibldsp.voltage.destripe_lfp(probe.microvolts.T * 1e-6, rate, probe.header).T * 1e6
-    got, expected = probe.run("--preset=lfp"), expected[:: rate // 2500]
-    compare(f"lfp from {rate} Hz", got[250:-250], expected[250:-250], 0.001)
+    got, expected = probe.run("--preset=ibl-lfp"), expected[:: rate // 2500]
+    compare(f"ibl-lfp from {rate} Hz", got[250:-250], expected[250:-250], 0.001)
 
 
 def test_eeg_is_mnes_filter_and_reference(plait, data):

@@ -1,5 +1,6 @@
 target_sources(plait-signal-objects PRIVATE
     codec/codec.c
+    codec/digital.c
     decimate/decimate.c
     destripe/across.c
     destripe/destripe.c
@@ -117,6 +118,7 @@ plait_add_vector_sources(plait-signal-objects
 
 plait_add_kernels(
     codec/codec.plk
+    codec/digital.plk
     decimate/decimate.plk
     destripe/envelope.plk
     fft/arrange.plk

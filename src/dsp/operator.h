@@ -43,6 +43,13 @@ enum {
     PLAIT_MOST_RATIO_TERM = 1 << 16 /* so that a frame's number times a term fits 64 bits */
 };
 
+/* What a lower rate does to digital channels, from the strictest rule to the laxest. */
+typedef enum plait_digital_rule {
+    PLAIT_DIGITAL_KEEP,  /* every pulse is kept, or the run fails */
+    PLAIT_DIGITAL_MERGE, /* those that do not fit run together */
+    PLAIT_DIGITAL_SAMPLE /* those between two new frames are lost */
+} plait_digital_rule;
+
 typedef struct plait_operator plait_operator;
 
 /* Only `run` is required. */
@@ -50,6 +57,14 @@ typedef struct plait_operator_type {
     /* Takes on the work of the operator that follows, which is then never prepared or run. Returns
      * false if it cannot. Both must work on each value alone, in place. */
     bool (*absorb)(plait_operator *self, const plait_operator *next);
+
+    /* An operator with these two looks at the recording itself, and changes the signal in place, a
+     * frame at a time. It is run after the chain's last filter, if that comes later than itself.
+     * `attach` is told of both signals once the chain is made, and sets `raw_reach`. Before each
+     * `run`, `inspect` is given the recording's frames that lie around those of its step. */
+    plait_status (*attach)(plait_operator *self, const plait_signal *raw,
+                           const plait_signal *target);
+    plait_status (*inspect)(plait_operator *self, plait_stream *stream, plait_frames raw);
 
     /* Makes the choices that depend on the device, before anything else. */
     plait_status (*tune)(plait_operator *self, plait_device *device);
@@ -100,6 +115,10 @@ struct plait_operator {
     bool out_of_place; /* its `run` calls plait_operator_turn */
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
     bool packs;        /* it keeps the columns, and takes them packed where narrow/packing.h says */
+    bool per_channel;  /* no column of its output depends on another of its input */
+
+    int64_t raw_reach;          /* how many of the recording's frames it inspects on either side */
+    plait_digital_rule digital; /* if it changes the rate */
 
     bool unfitted;
     /* Its output's channels depend on what it fits. It is then fitted as the plan is made, and
@@ -129,7 +148,7 @@ plait_status plait_operator_edit(plait_operator *self);
 plait_status plait_operator_mark_filtered(plait_operator *self);
 
 /* Changes the rate by up / down. A segment of n frames becomes one of n x up / down, rounded up.
- * Digital channels are sampled without the operator's help. */
+ * Digital channels are taken to the new rate by dsp/codec. */
 plait_status plait_operator_resample(plait_operator *self, int64_t up, int64_t down);
 
 /* What follows from `up`, `down`, `before` and `after`. The input is cut off at the segment's ends.

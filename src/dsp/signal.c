@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "recording/fraction.h"
 
 #include <math.h>
 
@@ -57,6 +58,17 @@ plait_status plait_signal_describe(plait_signal *signal, const plait_description
 
 const plait_channel *plait_signal_channel(const plait_signal *signal, int column) {
     return plait_description_channel(signal->description, signal->channels[column]);
+}
+
+int plait_signal_origin(const plait_signal *signal, int channel) {
+    return signal->origins ? signal->origins[channel] : channel;
+}
+
+plait_fraction plait_signal_ratio(const plait_signal *signal, const plait_signal *other) {
+    plait_fraction ratio = {1, 1};
+    plait_fraction_reduce((plait_wide)signal->rate.numerator * other->rate.denominator,
+                          (plait_wide)signal->rate.denominator * other->rate.numerator, &ratio);
+    return ratio;
 }
 
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles) {

@@ -45,6 +45,12 @@ void plait_description_place(const plait_description *description, int *places);
 
 const plait_channel *plait_signal_channel(const plait_signal *signal, int column);
 
+/* The index in the recording of one of the signal's channels. */
+int plait_signal_origin(const plait_signal *signal, int channel);
+
+/* The ratio of one signal's rate to another's, in the same chain. */
+plait_fraction plait_signal_ratio(const plait_signal *signal, const plait_signal *other);
+
 /* A frequency in cycles per sample. Fails unless it is below the Nyquist frequency. */
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles);
 

@@ -48,11 +48,15 @@ def saturating():
 @pytest.mark.parametrize(
     ("stage", "theirs"),
     [
-        ("mute:level=1125", {}),
-        ("mute", {"max_voltage": np.inf}),
+        ("mute:level=1125,jump=300", {}),
+        ("mute:jump=300", {"max_voltage": np.inf}),
+        ("mute:level=1125,jump=300,detect=here", {}),
         ("mute:level=1125,jump=0", {"v_per_sec": None}),
-        ("mute:level=1125,share=0.1,width=12", {"proportion": 0.1, "mute_window_samples": 12}),
-        ("mute:level=1125,width=1", {"mute_window_samples": 1}),
+        (
+            "mute:level=1125,jump=300,share=0.1,width=12",
+            {"proportion": 0.1, "mute_window_samples": 12},
+        ),
+        ("mute:level=1125,jump=300,width=1", {"mute_window_samples": 1}),
     ],
 )
 def test_mute(plait, stage, theirs):
@@ -102,7 +106,7 @@ def test_a_template_spares_the_sync_word(plait, columns):
     [
         ("median:4", "must be odd"),
         ("median:65537", "at most 65535"),
-        ("mute:jump=0", "above 0"),
+        ("mute:level=0,jump=0", "above 0"),
         ("mute:share=1", "below 1"),
         ("mute:width=2000", "at most"),
         ("subtract:1,2,events=100", "from 0 to 99"),

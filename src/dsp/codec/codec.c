@@ -5,8 +5,7 @@
 #include "base/memory.h"
 #include "dsp/codec/codec.plk.h"
 #include "dsp/codec/codec_vector.h"
-#include "dsp/routine.h"
-#include "recording/fraction.h"
+#include "dsp/positions.h"
 
 #include <float.h>
 #include <math.h>
@@ -19,10 +18,14 @@ typedef struct direction {
 
 struct plait_codec {
     direction decoding, encoding;
+    int digital_count;  /* in the input */
+    bool keeps_digital; /* the output has some of those */
     plait_buffer *digital;
-    int digital_count;
-    plait_fraction ratio; /* by which the digital channels are sampled */
-    plait_range decoded;  /* by the latest decode */
+    plait_range decoded; /* by the latest decode */
+    /* These are made only if digital channels change their rate. */
+    plait_digital_change change;
+    plait_routine resample;
+    plait_buffer *resampled;
 };
 
 static int count_digital(const plait_description *description) {
@@ -58,9 +61,12 @@ static plait_status place_channels(const plait_codec_route *route, bool encoding
     return PLAIT_OK;
 }
 
-static plait_status scale_channels(const plait_description *description, bool encoding,
-                                   float *scales, float *biases) {
+static plait_status scale_channels(const plait_codec_route *route, bool encoding, float *scales,
+                                   float *biases) {
+    const plait_description *description = encoding ? route->output : route->input;
     for (int i = 0; i < plait_description_channels(description); i++) {
+        if (!encoding && route->unread[i])
+            continue;
         const plait_channel *channel = plait_description_channel(description, i);
         bool digital = channel->kind == PLAIT_CHANNEL_DIGITAL;
         double gain = digital ? 1 : channel->gain, offset = digital ? 0 : channel->offset;
@@ -85,7 +91,7 @@ static plait_status upload_map(plait_stream *stream, const plait_codec_route *ro
     plait_status status = place_channels(route, encoding, map + PLAIT_MAP_PLACE * channels,
                                          map + PLAIT_MAP_RUN * channels);
     if (status == PLAIT_OK)
-        status = scale_channels(description, encoding, map + PLAIT_MAP_SCALE * channels,
+        status = scale_channels(route, encoding, map + PLAIT_MAP_SCALE * channels,
                                 map + PLAIT_MAP_BIAS * channels);
     if (status == PLAIT_OK)
         status = plait_upload(stream, PLAIT_FLOAT32, map, PLAIT_MAP_ROWS * channels, buffer);
@@ -116,15 +122,24 @@ static plait_status make_direction(direction *made, plait_stream *stream,
 static plait_status build(plait_codec *codec, plait_stream *stream,
                           const plait_codec_route *route) {
     codec->digital_count = count_digital(route->input);
-    codec->ratio = count_digital(route->output) > 0 ? route->ratio : (plait_fraction){1, 1};
-    if ((plait_wide)codec->ratio.numerator * (codec->ratio.denominator + 1) > INT32_MAX)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "digital channels cannot be sampled by so fine a ratio as %s: drop them",
-                          plait_fraction_format(codec->ratio).text);
     PLAIT_TRY(make_direction(&codec->decoding, stream, route, false));
     PLAIT_TRY(make_direction(&codec->encoding, stream, route, true));
-    return plait_buffer_create(plait_stream_device(stream), PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                               route->frames * codec->digital_count, &codec->digital);
+    plait_device *device = plait_stream_device(stream);
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                                  route->input_frames * codec->digital_count, &codec->digital));
+    plait_fraction ratio = route->digital.ratio;
+    codec->keeps_digital = count_digital(route->output) > 0;
+    if (!codec->keeps_digital || ratio.numerator == ratio.denominator)
+        return PLAIT_OK;
+    if (ratio.numerator > PLAIT_POSITIONS_MOST_UP)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "digital channels cannot follow so fine a ratio as %s: change the rate "
+                          "in fewer stages",
+                          plait_fraction_format(ratio).text);
+    codec->change = route->digital;
+    PLAIT_TRY(plait_digital_make_routine(&codec->resample, device));
+    return plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
+                               route->output_frames * codec->digital_count, &codec->resampled);
 }
 
 plait_status plait_codec_create(plait_stream *stream, const plait_codec_route *route,
@@ -146,33 +161,20 @@ void plait_codec_release(plait_codec *codec) {
     plait_buffer_release(codec->decoding.map);
     plait_buffer_release(codec->encoding.map);
     plait_buffer_release(codec->digital);
+    plait_buffer_release(codec->resampled);
     plait_free(codec);
 }
 
-static plait_codec_sampling find_sampling(const plait_codec *codec, plait_fraction ratio,
-                                          int64_t start) {
-    plait_wide position = (plait_wide)start * ratio.denominator;
-    int64_t first = (int64_t)(position / ratio.numerator), last = codec->decoded.stop - 1;
-    return (plait_codec_sampling){
-        .first = (int32_t)(plait_clamp(first, codec->decoded.start, last) - codec->decoded.start),
-        .last = (int32_t)(last - codec->decoded.start),
-        .phase = (int32_t)(position % ratio.numerator),
-        .up = (int32_t)ratio.numerator,
-        .down = (int32_t)ratio.denominator};
-}
-
 static plait_status launch(const plait_codec *codec, const direction *way, plait_stream *stream,
-                           plait_span stored, plait_frames frames, plait_span tally) {
+                           plait_span stored, plait_frames frames, plait_span digital,
+                           plait_span tally) {
     int64_t count = plait_frames_count(frames);
     plait_columns columns = frames.columns;
     plait_codec_shape shape = {(int32_t)count, way->channels, columns.analogue,
                                columns.width,  columns.pitch, .digital = codec->digital_count};
     int spare = way == &codec->decoding ? columns.width - columns.analogue : 0;
-    if (way == &codec->encoding)
-        shape.sampling = find_sampling(codec, codec->ratio, frames.range.start);
     plait_routine_call call = {
-        .spans = {stored, plait_frames_span(frames), plait_buffer_span(codec->digital),
-                  plait_buffer_span(way->map), tally},
+        .spans = {stored, plait_frames_span(frames), digital, plait_buffer_span(way->map), tally},
         .shape = &shape,
         .shape_size = sizeof shape,
         .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * (way->channels + spare),
@@ -184,10 +186,27 @@ static plait_status launch(const plait_codec *codec, const direction *way, plait
 plait_status plait_codec_decode(plait_codec *codec, plait_stream *stream, plait_span stored,
                                 plait_span tally, plait_frames frames) {
     codec->decoded = frames.range;
-    return launch(codec, &codec->decoding, stream, stored, frames, tally);
+    return launch(codec, &codec->decoding, stream, stored, frames,
+                  plait_buffer_span(codec->digital), tally);
 }
 
 plait_status plait_codec_encode(plait_codec *codec, plait_stream *stream, plait_frames frames,
-                                plait_span tally, plait_span stored) {
-    return launch(codec, &codec->encoding, stream, stored, frames, tally);
+                                bool takes_tail, plait_span tally, plait_span stored) {
+    plait_span digital = plait_buffer_span(codec->digital);
+    if (codec->resampled) {
+        plait_digital_call call = {.change = codec->change,
+                                   .columns = codec->digital_count,
+                                   .from = digital,
+                                   .to = plait_buffer_span(codec->resampled),
+                                   .source = codec->decoded,
+                                   .wanted = frames.range,
+                                   .takes_tail = takes_tail,
+                                   .tally = tally};
+        PLAIT_TRY(plait_digital_resample(&codec->resample, stream, &call));
+        digital = call.to;
+    } else if (codec->keeps_digital) {
+        digital.first = (frames.range.start - codec->decoded.start) * codec->digital_count;
+        digital.count -= digital.first;
+    }
+    return launch(codec, &codec->encoding, stream, stored, frames, digital, tally);
 }

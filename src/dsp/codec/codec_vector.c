@@ -14,7 +14,6 @@ typedef struct run {
     int64_t stored, stored_pitch; /* the index of its first stored value */
     float *values;                /* in the frame numbered 0 */
     int64_t first, pitch;
-    const plait_codec_sampling *sampling; /* NULL unless it is digital */
     const float *scale, *bias;
 } run;
 
@@ -33,7 +32,6 @@ static run find_run(const plait_routine_job *job, int64_t task, int64_t channel)
         .stored_pitch = channels,
         .values = values + (digital ? place - shape->width : place),
         .first = frame,
-        .sampling = digital ? &shape->sampling : NULL,
         .pitch = pitch,
         .scale = map + PLAIT_MAP_SCALE * channels,
         .bias = map + PLAIT_MAP_BIAS * channels,
@@ -51,7 +49,7 @@ typedef struct merged_map {
 /* Packed frames with no gap on either side are taken many at a time, as if they were one. */
 static run merge_frames(run of, merged_map *map) {
     if (of.count > PLAIT_MOST_PACKED || of.count != of.pitch || of.count != of.stored_pitch ||
-        of.sampling || of.frames % MERGED_FRAMES != 0)
+        of.frames % MERGED_FRAMES != 0)
         return of;
     int64_t count = MERGED_FRAMES * of.count;
     for (int64_t i = 0, column = 0; i < count; i++) {
@@ -65,10 +63,6 @@ static run merge_frames(run of, merged_map *map) {
     of.scale = map->scale;
     of.bias = map->bias;
     return of;
-}
-
-static atomic_uint *tally_of(const plait_routine_job *job, int which) {
-    return (atomic_uint *)job->data[PLAIT_CODEC_TALLY] + which;
 }
 
 /* A run is walked in steps of `lanes`: whole vectors, of which the last overlaps the one before,
@@ -122,12 +116,9 @@ static void note_fault(const plait_routine_job *job, run of, bool int16) {
         int64_t column = i % of.count, at = of.stored + i / of.count * of.stored_pitch + column;
         vfloat value = vfma(load_stored(job->data[PLAIT_CODEC_STORED], at, int16, 1),
                             vsplat(of.scale[column]), vsplat(of.bias[column]));
-        if (vabs(value)[0] < PLAIT_SIGNAL_CEILING)
+        if (vabs(value)[0] < PLAIT_SIGNAL_CEILING || of.scale[column] == 0)
             continue;
-        atomic_uint *fault = tally_of(job, PLAIT_TALLY_FAULT);
-        unsigned least = atomic_load(fault);
-        while (at < least && !atomic_compare_exchange_weak(fault, &least, (unsigned)at))
-            continue;
+        plait_tally_lower(job->data[PLAIT_CODEC_TALLY], PLAIT_TALLY_FAULT, at);
         return;
     }
 }
@@ -174,17 +165,11 @@ PLAIT_INLINE vint store_int16(int16_t *to, vfloat values, int lanes) {
     return kept != rounded;
 }
 
-PLAIT_INLINE int64_t row_to_encode(run of, int64_t frame) {
-    const plait_codec_sampling *by = of.sampling;
-    frame += of.first;
-    return by ? plait_min(by->first + (by->phase + frame * by->down) / by->up, by->last) : frame;
-}
-
 /* Returns how many values were clamped. */
 PLAIT_INLINE int32_t encode_run(void *stored, run of, bool int16, int lanes) {
     vint clipped = {0};
     for (int64_t frame = 0; frame < of.frames; frame++) {
-        const float *values = of.values + row_to_encode(of, frame) * of.pitch;
+        const float *values = of.values + (of.first + frame) * of.pitch;
         for (int64_t next = 0; next < of.count; next += lanes) {
             int64_t i = plait_min(next, of.count - lanes);
             int64_t at = of.stored + frame * of.stored_pitch + i;
@@ -215,7 +200,8 @@ PLAIT_INLINE void encode(const plait_routine_job *job, int64_t task, bool int16)
         channel += of.count;
     }
     if (clipped > 0)
-        atomic_fetch_add(tally_of(job, PLAIT_TALLY_CLIPPED), (unsigned)clipped);
+        atomic_fetch_add((atomic_uint *)job->data[PLAIT_CODEC_TALLY] + PLAIT_TALLY_CLIPPED,
+                         (unsigned)clipped);
 }
 
 void PLAIT_VECTOR_NAME(plait_encode_int16)(void *context, int64_t index) {

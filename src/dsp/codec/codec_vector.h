@@ -3,25 +3,18 @@
 
 #include "base/dispatch.h"
 
-/* Frame i of an encoding takes row min(first + (phase + i down) / up, last) of the digital
- * channels. */
-typedef struct plait_codec_sampling {
-    int32_t first, last, phase, up, down;
-} plait_codec_sampling;
-
 /* `Shape` in codec.plk. A place is a column of the signal or, from `width` up, of the digital
  * channels beside it. */
 typedef struct plait_codec_shape {
     int32_t frames, channels;
     int32_t analogue, width, pitch, digital;
-    plait_codec_sampling sampling;
 } plait_codec_shape;
 
 /* The map has these rows of floats, with a column for each channel. */
 enum {
     PLAIT_MAP_PLACE,
-    PLAIT_MAP_RUN, /* how many channels from this one on have consecutive places */
-    PLAIT_MAP_SCALE,
+    PLAIT_MAP_RUN,   /* how many channels from this one on have consecutive places */
+    PLAIT_MAP_SCALE, /* 0 for a channel that is not read */
     PLAIT_MAP_BIAS,
     PLAIT_MAP_ROWS
 };

@@ -3,76 +3,184 @@
 #include "base/elementary.h"
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/memory.h"
 #include "dsp/geometry.h"
 #include "dsp/mute/mute.plk.h"
 #include "dsp/mute/mute_vector.h"
 #include "dsp/routine.h"
+#include "recording/description.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 enum {
-    WIDEST_WINDOW = 1024
+    LEVEL,
+    JUMP,
+    SHARE,
+    WIDTH,
+    DETECT
 };
+
+enum {
+    DETECT_RAW,
+    DETECT_HERE
+};
+
+enum {
+    WIDEST_WINDOW = 1024,
+    CLIPPED_RUN = 3,       /* frames at the full scale; a peak that only touches it has fewer */
+    SPIKE_BAND_HZ = 20000, /* the least rate at which 300 uV in one sample is no field potential */
+    USUAL_JUMP_UV = 300,
+    TETRODE = 4 /* a large spike may jump on so many channels */
+};
+
+/* A probe's amplifiers saturate before its converter does. */
+#define PROBE_HEADROOM 0.96
 
 typedef struct mute {
     plait_operator base;
-    plait_mute_shape shape; /* but for the frames of a step */
-    plait_routine flag, apply;
-    plait_buffer *flags, *weights;
+    double level, jump; /* NaN: from the recording */
+    double share;
+    int32_t window, shortest_run;
+    plait_mute_search search; /* but for the frames of a step */
+    float *limits;
+    /* Rates as multiples of that of the frames which are searched. */
+    plait_fraction own_ratio, faded_ratio;
+    plait_range searched; /* by the latest `inspect` */
+    plait_routine find, gather, fade;
+    plait_buffer *device_limits, *findings, *flags, *weights;
 } mute;
 
+static plait_fraction invert(plait_fraction ratio) {
+    return (plait_fraction){ratio.denominator, ratio.numerator};
+}
+
+static int64_t most_findings(const mute *self, plait_demand demand) {
+    int64_t frames = plait_operator_demand(&self->base, demand).frames;
+    return plait_scale_up(frames + 2, invert(self->own_ratio)) + 4 * self->base.raw_reach;
+}
+
+static int64_t most_flags(const mute *self, plait_demand demand) {
+    return plait_scale_up(most_findings(self, demand), self->faded_ratio) + self->window;
+}
+
+static int64_t count_limits(const mute *self) {
+    return (int64_t)PLAIT_MUTE_LIMITS * self->search.width;
+}
+
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
-    demand = plait_operator_demand(base, demand);
-    demand.bytes += (demand.frames + WIDEST_WINDOW) * (int64_t)sizeof(float);
-    return demand;
+    const mute *self = (const mute *)base;
+    demand.bytes += (most_findings(self, demand) + most_flags(self, demand) + count_limits(self) +
+                     WIDEST_WINDOW) *
+                    (int64_t)sizeof(float);
+    return plait_operator_demand(base, demand);
+}
+
+static plait_status make_routine(plait_routine *routine, plait_device *device, plait_task *task,
+                                 const char *name) {
+    plait_routine_source source = {
+        .task = task, .text = mute_source, .file_name = "mute.plk", .kernel_name = name};
+    return plait_routine_make(routine, device, &source);
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     mute *self = (mute *)base;
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
-    plait_routine_source flag = {PLAIT_VECTOR_PICK(plait_flag_saturation, isa), mute_source,
-                                 "mute.plk", .kernel_name = "flag_saturation"};
-    plait_routine_source apply = {PLAIT_VECTOR_PICK(plait_mute_flagged, isa), mute_source,
-                                  "mute.plk", .kernel_name = "mute_flagged"};
-    PLAIT_TRY(plait_routine_make(&self->flag, device, &flag));
-    PLAIT_TRY(plait_routine_make(&self->apply, device, &apply));
-    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  plait_operator_demand(base, demand).frames, &self->flags));
+    PLAIT_TRY(make_routine(&self->find, device, PLAIT_VECTOR_PICK(plait_find_saturation, isa),
+                           "find_saturation"));
+    PLAIT_TRY(make_routine(&self->gather, device, PLAIT_VECTOR_PICK(plait_gather_flags, isa),
+                           "gather_flags"));
+    PLAIT_TRY(make_routine(&self->fade, device, PLAIT_VECTOR_PICK(plait_mute_flagged, isa),
+                           "mute_flagged"));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_INT32, most_findings(self, demand),
+                                  &self->findings));
+    PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, most_flags(self, demand),
+                                  &self->flags));
+    PLAIT_TRY(plait_upload(stream, PLAIT_FLOAT32, self->limits, count_limits(self),
+                           &self->device_limits));
     float weights[WIDEST_WINDOW];
-    for (int i = 0; i < self->shape.window; i++)
-        weights[i] = (float)plait_sin_pi((i + 0.5) / self->shape.window);
-    return plait_upload(stream, PLAIT_FLOAT32, weights, self->shape.window, &self->weights);
+    for (int i = 0; i < self->window; i++)
+        weights[i] = (float)plait_sin_pi((i + 0.5) / self->window);
+    return plait_upload(stream, PLAIT_FLOAT32, weights, self->window, &self->weights);
 }
 
-static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
-                        plait_frames *frames) {
-    const mute *self = (const mute *)base;
-    plait_mute_shape shape = self->shape;
-    shape.frames = (int32_t)(step->output.stop - step->output.start);
-    shape.lead = (int32_t)(step->output.start - frames->range.start);
-    shape.inputs = (int32_t)plait_frames_count(*frames);
+static plait_status inspect(plait_operator *base, plait_stream *stream, plait_frames frames) {
+    mute *self = (mute *)base;
+    self->searched = frames.range;
+    plait_mute_search shape = self->search;
+    shape.frames = (int32_t)plait_frames_count(frames);
+    shape.pitch = frames.columns.pitch;
     int64_t lanes = plait_device_describe(plait_stream_device(stream))->subgroup_size;
     plait_routine_call call = {
-        .spans = {plait_frames_span(*frames), plait_buffer_span(self->flags)},
+        .spans = {plait_frames_span(frames), plait_buffer_span(self->findings),
+                  plait_buffer_span(self->device_limits)},
         .shape = &shape,
         .shape_size = sizeof shape,
-        .items = shape.inputs * lanes,
-        .tasks = plait_divide_up(shape.inputs, PLAIT_MUTE_TASK_FRAMES),
+        .items = shape.frames * lanes,
+        .tasks = plait_divide_up(shape.frames, PLAIT_MUTE_TASK_FRAMES),
     };
-    PLAIT_TRY(plait_routine_launch(&self->flag, stream, &call));
-    call.spans[2] = plait_buffer_span(self->weights);
-    call.items = (int64_t)shape.frames * PLAIT_STRIP;
-    call.tasks = plait_divide_up(shape.frames, PLAIT_MUTE_TASK_FRAMES);
+    return plait_routine_launch(&self->find, stream, &call);
+}
+
+static plait_status gather_flags(const mute *self, plait_stream *stream, plait_range range) {
+    plait_fraction ratio = self->faded_ratio;
+    plait_mute_gather shape = {
+        .starts = plait_positions_make(ratio, range.start, self->searched.start),
+        .stops = plait_positions_round_up(
+            plait_positions_make(ratio, range.start + 1, self->searched.start)),
+        .flags = (int32_t)plait_range_length(range),
+        .findings = (int32_t)plait_range_length(self->searched),
+        .shortest_run = self->shortest_run,
+    };
+    plait_routine_call call = {
+        .spans = {plait_buffer_span(self->findings), plait_buffer_span(self->flags)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = shape.flags,
+        .tasks = plait_divide_up(shape.flags, PLAIT_MUTE_TASK_FRAMES),
+    };
+    return plait_routine_launch(&self->gather, stream, &call);
+}
+
+static plait_status fade(plait_operator *base, plait_stream *stream, const plait_step *step,
+                         plait_frames *frames) {
+    const mute *self = (const mute *)base;
+    plait_range flagged = {plait_max(step->output.start - self->window / 2, 0),
+                           step->output.stop + (self->window - 1) / 2};
+    PLAIT_TRY(gather_flags(self, stream, flagged));
     *frames = plait_frames_part(*frames, step->output);
-    return plait_routine_launch(&self->apply, stream, &call);
+    plait_mute_fade shape = {.frames = (int32_t)plait_frames_count(*frames),
+                             .columns = frames->columns.spatial,
+                             .pitch = frames->columns.pitch,
+                             .lead = (int32_t)(step->output.start - flagged.start),
+                             .flags = (int32_t)plait_range_length(flagged),
+                             .window = self->window};
+    plait_routine_call call = {
+        .spans = {plait_frames_span(*frames), plait_buffer_span(self->flags),
+                  plait_buffer_span(self->weights)},
+        .shape = &shape,
+        .shape_size = sizeof shape,
+        .items = (int64_t)shape.frames * PLAIT_STRIP,
+        .tasks = plait_divide_up(shape.frames, PLAIT_MUTE_TASK_FRAMES),
+    };
+    return plait_routine_launch(&self->fade, stream, &call);
+}
+
+static plait_status inspect_and_fade(plait_operator *base, plait_stream *stream,
+                                     const plait_step *step, plait_frames *frames) {
+    PLAIT_TRY(inspect(base, stream, *frames));
+    return fade(base, stream, step, frames);
 }
 
 static void release(plait_operator *base) {
     mute *self = (mute *)base;
+    plait_buffer_release(self->device_limits);
+    plait_buffer_release(self->findings);
     plait_buffer_release(self->flags);
     plait_buffer_release(self->weights);
+    plait_free(self->limits);
 }
 
 /* By the quotient, since the product can fall just short of a whole number. */
@@ -88,12 +196,106 @@ static float make_threshold(double value) {
     return value > 0 ? fmaxf(plait_signal_confine(value), PLAIT_SIGNAL_FLOOR) : FLT_MAX;
 }
 
+static bool holds_spikes(const plait_signal *signal) {
+    return strcmp(plait_signal_channel(signal, 0)->unit, "uV") == 0 &&
+           plait_fraction_to_double(signal->rate) >= SPIKE_BAND_HZ;
+}
+
+/* The full scale of a probe is its converter's. That of EEG or audio is often fitted to the data.
+ */
+static bool is_probe(const plait_signal *signal) {
+    return holds_spikes(signal) || !isnan(plait_signal_channel(signal, 0)->y);
+}
+
+/* Sets the levels just within the full scale, or within the type's limits, if there are any. */
+static void find_levels(plait_channel channel, plait_dtype dtype, bool probe, float *low,
+                        float *high) {
+    bool whole = !plait_dtype_is_float(dtype);
+    if (!plait_channel_has_full_scale(&channel) && whole) {
+        double count = ldexp(1, 8 * (int)plait_dtype_size(dtype));
+        double least = plait_dtype_is_signed(dtype) ? -count / 2 : 0;
+        plait_channel_set_full_scale(&channel, least, least + count);
+    }
+    if (!plait_channel_has_full_scale(&channel))
+        return;
+    /* A converter may stop a count short of its nominal limit. */
+    double span = channel.full_scale[1] - channel.full_scale[0];
+    double margin =
+        probe ? span / 2 * (1 - PROBE_HEADROOM)
+              : fmax(span * 0x1.8p-16, whole ? fmin(1.5 * fabs(channel.gain), span / 64) : 0);
+    *low = plait_signal_confine(channel.full_scale[0] + margin);
+    *high = plait_signal_confine(channel.full_scale[1] - margin);
+}
+
+/* `origins` gives, for each channel of the operator's input, its index in the searched signal, or
+ * is NULL if that is the same. Other channels get limits that nothing passes. */
+static plait_status set_limits(mute *self, const plait_signal *searched, const int *origins,
+                               bool raw) {
+    const plait_signal *input = &self->base.input;
+    int64_t width = searched->columns.width;
+    self->search =
+        (plait_mute_search){.columns = searched->columns.analogue, .width = (int32_t)width};
+    self->limits = plait_allocate((size_t)count_limits(self), sizeof *self->limits);
+    if (!self->limits)
+        return PLAIT_ERROR_MEMORY;
+    float *low = self->limits + PLAIT_MUTE_LOW * width,
+          *high = self->limits + PLAIT_MUTE_HIGH * width;
+    float *jump = self->limits + PLAIT_MUTE_JUMP * width;
+    for (int64_t i = 0; i < width; i++) {
+        low[i] = -FLT_MAX;
+        high[i] = jump[i] = FLT_MAX;
+    }
+    bool probe = is_probe(searched), tests_any = false;
+    double usual_jump = holds_spikes(searched) ? USUAL_JUMP_UV : 0;
+    for (int i = 0; i < input->columns.spatial; i++) {
+        int column = searched->places[origins ? origins[input->channels[i]] : input->channels[i]];
+        high[column] = make_threshold(self->level);
+        low[column] = -high[column];
+        if (isnan(self->level))
+            find_levels(*plait_signal_channel(searched, column),
+                        raw ? plait_description_dtype(searched->description) : PLAIT_FLOAT32, probe,
+                        &low[column], &high[column]);
+        jump[column] = make_threshold(isnan(self->jump) ? usual_jump : self->jump);
+        tests_any |= high[column] < FLT_MAX || jump[column] < FLT_MAX;
+    }
+    int32_t allowed = count_allowed(self->share, input->columns.spatial);
+    self->search.may_exceed = allowed;
+    self->search.may_jump = isnan(self->jump) ? (int32_t)plait_max(allowed, TETRODE) : allowed;
+    self->shortest_run = isnan(self->level) && !probe ? CLIPPED_RUN : 1;
+    if (!tests_any)
+        self->base.warning =
+            "these values have no known full scale, so nothing is muted: give level=N";
+    return PLAIT_OK;
+}
+
+static plait_status attach(plait_operator *base, const plait_signal *raw,
+                           const plait_signal *target) {
+    mute *self = (mute *)base;
+    self->own_ratio = plait_signal_ratio(&base->input, raw);
+    self->faded_ratio = plait_signal_ratio(target, raw);
+    if (self->faded_ratio.numerator > PLAIT_POSITIONS_MOST_UP)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "it cannot follow so fine a ratio as %s: change the rate in fewer stages",
+                          plait_fraction_format(self->faded_ratio).text);
+    base->raw_reach = plait_scale_up(self->window / 2 + 1, invert(self->faded_ratio)) + CLIPPED_RUN;
+    return set_limits(self, raw, base->input.origins, true);
+}
+
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
-    static const plait_operator_type type = {
-        .demand = find_demand, .prepare = prepare, .run = run, .release = release};
-    double level = settings[0].number, jump = settings[1].number;
-    double share = settings[2].number, window = settings[3].number;
+    static const plait_operator_type types[] = {[DETECT_RAW] = {.attach = attach,
+                                                                .inspect = inspect,
+                                                                .demand = find_demand,
+                                                                .prepare = prepare,
+                                                                .run = fade,
+                                                                .release = release},
+                                                [DETECT_HERE] = {.demand = find_demand,
+                                                                 .prepare = prepare,
+                                                                 .run = inspect_and_fade,
+                                                                 .release = release}};
+    double level = settings[LEVEL].present ? settings[LEVEL].number : NAN;
+    double jump = settings[JUMP].present ? settings[JUMP].number : NAN;
+    double share = settings[SHARE].number, window = settings[WIDTH].number;
     PLAIT_TRY(plait_geometry_require_columns(input));
     if (level < 0 || jump < 0 || level + jump == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -102,31 +304,41 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the share must be at least 0 and below 1");
     if (window > WIDEST_WINDOW)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the width may be at most %d", WIDEST_WINDOW);
-    mute *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    int detect = (int)settings[DETECT].number;
+    mute *self = plait_operator_allocate(sizeof *self, &types[detect], input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    self->shape = (plait_mute_shape){.columns = input->columns.spatial,
-                                     .pitch = input->columns.pitch,
-                                     .window = (int32_t)window,
-                                     .allowed = count_allowed(share, input->columns.spatial),
-                                     .level = make_threshold(level),
-                                     .jump = make_threshold(jump)};
-    self->base.before = self->shape.window / 2;
-    self->base.after = (self->shape.window - 1) / 2 + (jump > 0);
+    self->level = level;
+    self->jump = jump;
+    self->share = share;
+    self->window = (int32_t)window;
+    self->own_ratio = self->faded_ratio = (plait_fraction){1, 1};
+    if (detect == DETECT_RAW)
+        return PLAIT_OK;
+    PLAIT_TRY(set_limits(self, input, NULL, false));
+    self->base.before = self->window / 2 + self->shortest_run - 1;
+    self->base.after = (self->window - 1) / 2 + self->shortest_run - 1 + (jump != 0);
     return PLAIT_OK;
 }
 
-static const plait_stage_parameter level = {
-    "level", PLAIT_TAKES_REAL, .default_value = "0",
-    .help = "a channel saturates above this magnitude, in its unit; 0: never"};
+static const plait_stage_parameter level = {"level", PLAIT_TAKES_REAL,
+                                            .help =
+                                                "a channel saturates above this magnitude, in its "
+                                                "unit; 0: never; if not given, at its full scale"};
 static const plait_stage_parameter jump = {
-    "jump", PLAIT_TAKES_REAL, .default_value = "300",
-    .help = "or if it changes by this much before the next sample; 0: never"};
+    "jump", PLAIT_TAKES_REAL,
+    .help =
+        "or if it changes by this much in a sample; 0: never; if not given, 300 uV from 20 kHz up"};
 static const plait_stage_parameter share = {
     "share", PLAIT_TAKES_REAL, .default_value = "0.2",
     .help = "a frame is muted if more than this share of the channels saturate"};
 static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .default_value = "7",
                                             .help = "samples in the cosine taper"};
+static const char *const places[] = {[DETECT_RAW] = "raw", [DETECT_HERE] = "here", NULL};
+static const plait_stage_parameter detect = {
+    "detect", PLAIT_TAKES_CHOICE, .default_value = "raw", .choices = places,
+    .help =
+        "raw (test the recording, and fade after the last filter) or here (do both at this stage)"};
 
 const plait_stage_row plait_mute_stage = {
     .stage = {.name = "mute",
@@ -134,5 +346,7 @@ const plait_stage_row plait_mute_stage = {
               .example = "mute:level=1152",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&level, &jump, &share, &width},
+    .parameters =
+        {[LEVEL] = &level, [JUMP] = &jump, [SHARE] = &share, [WIDTH] = &width, [DETECT] = &detect},
+    .implied = {[DETECT] = "here"},
 };

@@ -4,34 +4,63 @@
 #include "dsp/frames_vector.h"
 #include "dsp/routine.h"
 
-static bool saturates(const plait_mute_shape *shape, const float *frame, const float *next) {
+static int32_t examine(const plait_mute_search *shape, const float *limits, const float *frame,
+                       const float *next) {
+    const float *low = limits + (int64_t)PLAIT_MUTE_LOW * shape->width;
+    const float *high = limits + (int64_t)PLAIT_MUTE_HIGH * shape->width;
+    const float *jump = limits + (int64_t)PLAIT_MUTE_JUMP * shape->width;
     vint beyond = {0}, jumping = {0};
     for (int column = 0; column < shape->columns; column += PLAIT_LANES) {
         vint counted = vfirst(shape->columns - column);
         vfloat x = vload(frame + column);
-        beyond -= counted & (vabs(x) > shape->level);
-        jumping -= counted & (vabs(vload(next + column) - x) >= shape->jump);
+        beyond -= counted & ((x < vload(low + column)) | (x > vload(high + column)));
+        jumping -= counted & (vabs(vload(next + column) - x) >= vload(jump + column));
     }
-    return vsum_int(beyond) > shape->allowed || vsum_int(jumping) > shape->allowed;
+    return (vsum_int(beyond) > shape->may_exceed ? PLAIT_MUTE_EXCEEDS : 0) +
+           (vsum_int(jumping) > shape->may_jump ? PLAIT_MUTE_JUMPS : 0);
 }
 
-void PLAIT_VECTOR_NAME(plait_flag_saturation)(void *context, int64_t index) {
+void PLAIT_VECTOR_NAME(plait_find_saturation)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_mute_shape *shape = job->shape;
-    float *flags = job->data[1];
+    const plait_mute_search *shape = job->shape;
+    int32_t *findings = job->data[1];
     int64_t first = index * PLAIT_MUTE_TASK_FRAMES;
-    int64_t stop = plait_min(first + PLAIT_MUTE_TASK_FRAMES, shape->inputs);
+    int64_t stop = plait_min(first + PLAIT_MUTE_TASK_FRAMES, shape->frames);
     for (int64_t frame = first; frame < stop; frame++) {
         const float *row = (const float *)job->data[0] + frame * shape->pitch;
-        flags[frame] = saturates(shape, row, frame + 1 < shape->inputs ? row + shape->pitch : row);
+        const float *next = frame + 1 < shape->frames ? row + shape->pitch : row;
+        findings[frame] = examine(shape, job->data[2], row, next);
     }
 }
 
-static float find_gain(const plait_mute_shape *shape, const float *flags, const float *weights,
+/* Any run that is long enough, and within that margin, overlaps the frame. */
+static bool is_flagged(const plait_mute_gather *shape, const int32_t *findings, int64_t frame) {
+    int64_t start = plait_positions_row(&shape->starts, frame);
+    int64_t stop = plait_positions_row(&shape->stops, frame), margin = shape->shortest_run - 1;
+    int64_t run = 0, end = plait_min(stop + margin, shape->findings);
+    for (int64_t at = plait_max(start - margin, 0); at < end; at++) {
+        run = findings[at] & PLAIT_MUTE_EXCEEDS ? run + 1 : 0;
+        if (run > margin || (at >= start && at < stop && findings[at] & PLAIT_MUTE_JUMPS))
+            return true;
+    }
+    return false;
+}
+
+void PLAIT_VECTOR_NAME(plait_gather_flags)(void *context, int64_t index) {
+    const plait_routine_job *job = context;
+    const plait_mute_gather *shape = job->shape;
+    float *flags = job->data[1];
+    int64_t first = index * PLAIT_MUTE_TASK_FRAMES;
+    int64_t stop = plait_min(first + PLAIT_MUTE_TASK_FRAMES, shape->flags);
+    for (int64_t frame = first; frame < stop; frame++)
+        flags[frame] = is_flagged(shape, job->data[0], frame);
+}
+
+static float find_gain(const plait_mute_fade *shape, const float *flags, const float *weights,
                        int64_t frame) {
     int64_t first = frame - shape->window / 2;
     float gain = 1;
-    for (int64_t at = plait_max(first, 0); at < plait_min(first + shape->window, shape->inputs);
+    for (int64_t at = plait_max(first, 0); at < plait_min(first + shape->window, shape->flags);
          at++)
         gain -= flags[at] * weights[at - first];
     return gain > 0 ? gain : 0;
@@ -39,11 +68,11 @@ static float find_gain(const plait_mute_shape *shape, const float *flags, const 
 
 void PLAIT_VECTOR_NAME(plait_mute_flagged)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_mute_shape *shape = job->shape;
-    int64_t first = shape->lead + index * PLAIT_MUTE_TASK_FRAMES;
-    int64_t stop = plait_min(first + PLAIT_MUTE_TASK_FRAMES, shape->lead + shape->frames);
+    const plait_mute_fade *shape = job->shape;
+    int64_t first = index * PLAIT_MUTE_TASK_FRAMES;
+    int64_t stop = plait_min(first + PLAIT_MUTE_TASK_FRAMES, shape->frames);
     for (int64_t frame = first; frame < stop; frame++) {
-        float gain = find_gain(shape, job->data[1], job->data[2], frame);
+        float gain = find_gain(shape, job->data[1], job->data[2], shape->lead + frame);
         float *row = (float *)job->data[0] + frame * shape->pitch;
         for (int column = 0; gain < 1 && column < shape->columns; column += PLAIT_LANES) {
             vfloat x = vload(row + column);

@@ -2,21 +2,49 @@
 #define PLAIT_DSP_MUTE_MUTE_VECTOR_H
 
 #include "base/dispatch.h"
+#include "dsp/positions.h"
 
-/* `Shape` in mute.plk. Both routines take the input's frames, and a flag of 0 or 1 for each. */
-typedef struct plait_mute_shape {
+/* `Search` in mute.plk. Its routine takes the frames, a value for each that is a sum of the
+ * findings below, and the table of limits. */
+typedef struct plait_mute_search {
+    int32_t frames, columns, pitch, width;
+    int32_t may_exceed, may_jump; /* the most columns that do so in a frame with no finding */
+} plait_mute_search;
+
+enum {
+    PLAIT_MUTE_EXCEEDS = 1,
+    PLAIT_MUTE_JUMPS = 2
+};
+
+/* The rows of the table of limits, each `width` long. */
+enum {
+    PLAIT_MUTE_LOW,
+    PLAIT_MUTE_HIGH,
+    PLAIT_MUTE_JUMP,
+    PLAIT_MUTE_LIMITS
+};
+
+/* `Gather` in mute.plk. Its routine takes the findings, and a flag of 0 or 1 for each frame of the
+ * faded signal. */
+typedef struct plait_mute_gather {
+    plait_positions starts, stops; /* of each frame's findings */
+    int32_t flags, findings;
+    int32_t shortest_run; /* of frames that exceed their levels */
+} plait_mute_gather;
+
+/* `Fade` in mute.plk. Its routine takes the frames, the flags and the weights. */
+typedef struct plait_mute_fade {
     int32_t frames, columns, pitch;
-    int32_t lead, inputs; /* input frames before the first output, and in all */
+    int32_t lead, flags; /* those before the first frame's, and in all */
     int32_t window;
-    int32_t allowed; /* the most columns that may saturate in a frame that is not flagged */
-    float level, jump;
-} plait_mute_shape;
+} plait_mute_fade;
 
 enum {
     PLAIT_MUTE_TASK_FRAMES = 64
 };
 
-PLAIT_VECTOR_DECLARE(plait_flag_saturation);
+PLAIT_VECTOR_DECLARE(plait_find_saturation);
+PLAIT_VECTOR_DECLARE(plait_gather_flags);
 PLAIT_VECTOR_DECLARE(plait_mute_flagged);
 
 #endif

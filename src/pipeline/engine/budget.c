@@ -38,7 +38,10 @@ static sizes count_bytes(const plait_engine *engine, bool gpu, int64_t chunk) {
     plait_demand demand = plait_chain_demand(engine->chain, 0, chunk);
     plait_traits reader = plait_recording_traits(engine->recording);
     int64_t held = reader.pipe ? plait_piped_bytes(reader.pipe, demand) : reader.cache_bytes;
-    int64_t digital = demand.frames * plait_codec_frame_bytes(engine->input.stored);
+    plait_fraction ratio = engine->chain->ratio;
+    int64_t resampled =
+        ratio.numerator == ratio.denominator ? 0 : plait_min(chunk, engine->chain->output.frames);
+    int64_t digital = (demand.frames + resampled) * plait_codec_frame_bytes(engine->input.stored);
     int64_t signal = plait_chain_room(engine->chain, chunk) * (int64_t)sizeof(float);
     sizes of = {held + demand.bytes + digital, demand.bytes + digital, plait_max(signal, digital)};
     count_port(&of, engine, &engine->input, demand.frames, gpu);

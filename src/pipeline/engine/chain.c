@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/narrow/packing.h"
+#include "recording/description.h"
 #include "recording/fraction.h"
 #include "recording/observer.h"
 
@@ -29,14 +30,29 @@ static plait_status leave(plait_float_mode previous, const plait_chain *chain, i
     return PLAIT_OK;
 }
 
+static bool selects(const plait_operator *each) {
+    return each->output.origins != each->input.origins;
+}
+
+/* Values that an operator has changed no longer stop at the recorder's limits. */
+static plait_status forget_full_scale(plait_operator *made) {
+    if (selects(made) || !plait_description_has_full_scale(made->output.description))
+        return PLAIT_OK;
+    PLAIT_TRY(plait_operator_edit(made));
+    plait_description_forget_full_scale(made->description);
+    return PLAIT_OK;
+}
+
 static plait_status create_operator(plait_chain *chain, int index) {
     const plait_entry *entry = &chain->entries[index];
     PLAIT_TRY(plait_entry_check(entry));
     PLAIT_TRY(entry->row->create(entry->settings, &chain->output, &chain->operators[index]));
     plait_operator *made = chain->operators[index];
+    PLAIT_TRY(forget_full_scale(made));
     if (made->description)
         PLAIT_TRY(plait_operator_edit(made));
     chain->output = made->output;
+    chain->digital = made->digital > chain->digital ? made->digital : chain->digital;
     if (!plait_fraction_reduce((plait_wide)chain->ratio.numerator * made->up,
                                (plait_wide)chain->ratio.denominator * made->down, &chain->ratio) ||
         fabs(log2(plait_fraction_to_double(chain->ratio))) > log2(PLAIT_MOST_RATIO_TERM))
@@ -50,6 +66,51 @@ static plait_status create_operator(plait_chain *chain, int index) {
     return PLAIT_OK;
 }
 
+static bool is_filter(const plait_operator *each) {
+    return each->type->plan || each->before + each->after > 0;
+}
+
+static plait_status attach_operators(plait_chain *chain) {
+    int last_filter = 0;
+    for (int i = 0; i < chain->count; i++)
+        if (is_filter(chain->operators[i]))
+            last_filter = i;
+    for (int i = 0; i < chain->count; i++) {
+        plait_operator *each = chain->operators[i];
+        chain->runs_after[i] = each->type->attach && last_filter > i ? last_filter : i;
+        if (!each->type->attach)
+            continue;
+        const plait_signal *target = &chain->operators[chain->runs_after[i]]->output;
+        plait_float_mode mode = enter();
+        PLAIT_TRY(leave(mode, chain, i, each->type->attach(each, &chain->input, target)));
+    }
+    return PLAIT_OK;
+}
+
+/* An analogue channel is read if it reaches the output, or an operator that mixes channels. */
+static plait_status find_unread(plait_chain *chain) {
+    int channels = plait_description_channels(chain->input.description), depth = 0;
+    chain->unread = plait_allocate((size_t)channels, sizeof *chain->unread);
+    if (!chain->unread)
+        return PLAIT_ERROR_MEMORY;
+    while (depth < chain->count &&
+           (chain->operators[depth]->per_channel || selects(chain->operators[depth])))
+        depth++;
+    const plait_signal *mixed = plait_chain_signal(chain, depth), *output = &chain->output;
+    for (int i = 0; i < channels; i++)
+        chain->unread[i] = true;
+    for (int i = 0; i < mixed->columns.analogue; i++)
+        chain->unread[plait_signal_origin(mixed, mixed->channels[i])] = false;
+    for (int i = 0; i < plait_description_channels(output->description); i++)
+        chain->unread[plait_signal_origin(output, i)] = false;
+    return PLAIT_OK;
+}
+
+bool plait_chain_is_causal_at(const plait_chain *chain, int index) {
+    const plait_operator *each = chain->operators[index];
+    return each->raw_reach == 0 && (each->type->plan ? each->causal : each->after <= 0);
+}
+
 bool plait_chain_ends_early(const plait_chain *chain) {
     const plait_operator *last = chain->count > 0 ? chain->operators[chain->count - 1] : NULL;
     return last && last->fitted_early && last->unfitted;
@@ -60,6 +121,7 @@ plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
     chain->observer = observer;
     chain->entries = pipeline->entries;
     chain->ratio = (plait_fraction){1, 1};
+    chain->digital = PLAIT_DIGITAL_SAMPLE;
     chain->input.growth = 1;
     PLAIT_TRY(plait_signal_describe(&chain->input, input, &chain->tables));
     chain->output = chain->input;
@@ -71,7 +133,8 @@ plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
         plait_float_mode mode = enter();
         PLAIT_TRY(leave(mode, chain, index, create_operator(chain, index)));
     }
-    return PLAIT_OK;
+    PLAIT_TRY(attach_operators(chain));
+    return find_unread(chain);
 }
 
 void plait_chain_release(plait_chain *chain) {
@@ -80,6 +143,7 @@ void plait_chain_release(plait_chain *chain) {
     plait_buffer_release(chain->main);
     plait_buffer_release(chain->spare);
     plait_free(chain->tables);
+    plait_free(chain->unread);
     *chain = (plait_chain){0};
 }
 
@@ -127,11 +191,35 @@ int64_t plait_chain_fit_chunk(const plait_chain *chain, int64_t bytes) {
     return chunk;
 }
 
+static bool keeps_digital(const plait_chain *chain) {
+    return chain->output.columns.analogue < plait_description_channels(chain->output.description);
+}
+
+static plait_digital_change digital_change(const plait_chain *chain) {
+    return (plait_digital_change){.ratio = chain->ratio, .rule = chain->digital};
+}
+
+/* The most frames that a pass reads besides those of its first step. */
+static int64_t count_extra_input(const plait_chain *chain) {
+    plait_fraction back = {chain->ratio.denominator, chain->ratio.numerator};
+    int64_t extra = keeps_digital(chain) ? plait_digital_reach(digital_change(chain)) : 0;
+    if (extra > 0)
+        extra += plait_scale_up(2, back); /* for the tail */
+    for (int i = 0; i < chain->count; i++)
+        extra += 4 * chain->operators[i]->raw_reach;
+    return extra;
+}
+
 static plait_demand pass_demand(const plait_chain *chain, int depth, int64_t chunk) {
     plait_demand demand = {.chunk = chunk, .frames = plait_min(chunk, chain->output.frames)};
     for (int i = chain->count - 1; i >= depth; i--) {
         const plait_operator *each = chain->operators[i];
         demand = (each->type->demand ? each->type->demand : plait_operator_demand)(each, demand);
+    }
+    if (depth == 0) {
+        int64_t extra = count_extra_input(chain);
+        demand.frames += plait_clamp(chain->input.frames - demand.frames, 0, extra);
+        demand.rewind += extra;
     }
     return demand;
 }
@@ -189,9 +277,55 @@ plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t
     return PLAIT_OK;
 }
 
+/* The frames that an operator works on in a pass: none if the pass ends before its turn. */
+static plait_range find_turn(const plait_chain *chain, const plait_pass *pass, int index) {
+    int after = chain->runs_after[index];
+    return after < pass->depth ? pass->steps[after].output : (plait_range){0, 0};
+}
+
+static plait_range clip_to_segment(const plait_chain *chain, plait_range range) {
+    return (plait_range){plait_max(range.start, 0),
+                         plait_min(range.stop, chain->operators[0]->length)};
+}
+
+/* The recording's frames that an operator inspects in a pass, which may be none. */
+static plait_range find_inspected(const plait_chain *chain, const plait_pass *pass, int index) {
+    const plait_operator *each = chain->operators[index];
+    plait_range turn = find_turn(chain, pass, index);
+    if (!each->type->inspect || turn.start == turn.stop)
+        return (plait_range){0, 0};
+    plait_fraction back =
+        plait_signal_ratio(&chain->input, plait_chain_signal(chain, chain->runs_after[index] + 1));
+    return clip_to_segment(chain,
+                           (plait_range){plait_scale_down(turn.start, back) - each->raw_reach,
+                                         plait_scale_up(turn.stop, back) + each->raw_reach});
+}
+
+static void widen(plait_range *range, plait_range to_hold) {
+    if (to_hold.start < to_hold.stop)
+        *range = (plait_range){plait_min(range->start, to_hold.start),
+                               plait_max(range->stop, to_hold.stop)};
+}
+
+/* A causal chain may run live, where no frame is known to be the last, so it takes no tail. */
+static void plan_digital(const plait_chain *chain, plait_range wanted, plait_pass *pass) {
+    int64_t length = chain->operators[0]->length;
+    bool causal = true;
+    for (int i = 0; i < chain->count; i++)
+        causal &= plait_chain_is_causal_at(chain, i);
+    plait_digital_change change = digital_change(chain);
+    plait_range source = plait_digital_source(change, wanted);
+    pass->takes_tail = !causal && plait_digital_reach(change) > 0 &&
+                       wanted.stop == plait_chain_length(chain, chain->count, length);
+    if (pass->takes_tail)
+        source.stop = length;
+    widen(&pass->input, clip_to_segment(chain, source));
+}
+
 void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_pass *pass) {
     pass->depth = depth;
     pass->delivers = true;
+    pass->takes_tail = false;
     for (int i = depth - 1; i >= 0; i--) {
         const plait_operator *each = chain->operators[i];
         plait_step *step = &pass->steps[i];
@@ -204,6 +338,10 @@ void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_p
     }
     pass->input = wanted;
     for (int i = 0; i < pass->depth; i++)
+        widen(&pass->input, find_inspected(chain, pass, i));
+    if (pass->delivers && depth > 0 && depth == chain->count && keeps_digital(chain))
+        plan_digital(chain, pass->steps[depth - 1].output, pass);
+    for (int i = 0; i < pass->depth; i++)
         if (chain->operators[i]->type->commit)
             chain->operators[i]->type->commit(chain->operators[i], &pass->steps[i]);
 }
@@ -214,16 +352,42 @@ plait_frames plait_chain_entrance(const plait_chain *chain, const plait_pass *pa
     return (plait_frames){chain->main, 0, pass->input, columns, chain->spare};
 }
 
-plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
-                             plait_frames *frames) {
+static plait_status inspect_input(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
+                                  plait_frames input) {
     for (int i = 0; i < pass->depth; i++) {
         plait_operator *each = chain->operators[i];
-        if (chain->absorbed[i])
+        plait_range range = find_inspected(chain, pass, i);
+        if (range.start >= range.stop)
             continue;
-        PLAIT_TRY(plait_frames_arrange(stream, frames, chain->packed[i]));
         plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i, each->type->run(each, stream, &pass->steps[i], frames)));
+        PLAIT_TRY(leave(mode, chain, i,
+                        each->type->inspect(each, stream, plait_frames_part(input, range))));
     }
+    return PLAIT_OK;
+}
+
+static plait_status run_operator(plait_chain *chain, int index, plait_stream *stream,
+                                 const plait_pass *pass, plait_frames *frames) {
+    plait_operator *each = chain->operators[index];
+    plait_step step = pass->steps[index];
+    if (each->type->inspect)
+        step.input = step.output = find_turn(chain, pass, index);
+    if (chain->absorbed[index] || (each->type->inspect && step.output.start == step.output.stop))
+        return PLAIT_OK;
+    PLAIT_TRY(plait_frames_arrange(stream, frames, chain->packed[index]));
+    plait_float_mode mode = enter();
+    return leave(mode, chain, index, each->type->run(each, stream, &step, frames));
+}
+
+plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
+                             plait_frames *frames) {
+    PLAIT_TRY(inspect_input(chain, stream, pass, *frames));
+    if (pass->depth > 0)
+        *frames = plait_frames_part(*frames, pass->steps[0].input);
+    for (int depth = 0; depth < pass->depth; depth++)
+        for (int i = depth; i >= 0; i--)
+            if (chain->runs_after[i] == depth)
+                PLAIT_TRY(run_operator(chain, i, stream, pass, frames));
     return PLAIT_OK;
 }
 

@@ -4,26 +4,31 @@
 
 #include <plait/description.h>
 
+#include "dsp/codec/digital.h"
 #include "pipeline/spec/pipeline.h"
 
 typedef struct plait_chain {
     int count;
     plait_entry *entries; /* borrowed; they adopt what is fitted */
     plait_operator *operators[PLAIT_MAX_STAGES];
-    bool absorbed[PLAIT_MAX_STAGES]; /* by an operator before */
-    bool packed[PLAIT_MAX_STAGES];   /* its input is, on the device that it was tuned for */
+    bool absorbed[PLAIT_MAX_STAGES];  /* by an operator before */
+    bool packed[PLAIT_MAX_STAGES];    /* its input is, on the device that it was tuned for */
+    int runs_after[PLAIT_MAX_STAGES]; /* the operator's own index, unless it inspects */
     plait_signal input, output;
     int *tables;
     plait_fraction ratio;       /* of the output's rate to the input's */
+    plait_digital_rule digital; /* the laxest that an operator asks for */
+    bool *unread;               /* for each channel of the input: it has no bearing on the output */
     plait_buffer *main, *spare; /* for the signal on its way */
     plait_observer observer;
     int muted; /* how many operators have given their warnings already, in an earlier chain */
 } plait_chain;
 
 typedef struct plait_pass {
-    plait_range input;
-    int depth;     /* how many operators take part */
-    bool delivers; /* the frames that were wanted */
+    plait_range input; /* may be more than the first step's, for digital channels and `inspect` */
+    int depth;         /* how many operators take part */
+    bool delivers;     /* the frames that were wanted */
+    bool takes_tail;   /* as in plait_digital_call */
     plait_step steps[PLAIT_MAX_STAGES];
 } plait_pass;
 
@@ -33,6 +38,9 @@ plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
                               const plait_description *input, plait_observer observer);
 bool plait_chain_ends_early(const plait_chain *chain);
 void plait_chain_release(plait_chain *chain);
+
+/* Whether the operator never asks for input later than its output. */
+bool plait_chain_is_causal_at(const plait_chain *chain, int index);
 
 plait_status plait_chain_tune(plait_chain *chain, plait_device *device);
 

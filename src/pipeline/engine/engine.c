@@ -107,8 +107,14 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
         PLAIT_TRY(make_slot(engine, &engine->slots[i], device, output_frames));
     if (!engine->resident.buffer)
         PLAIT_TRY(plait_engine_make_inlets(engine));
-    plait_codec_route route = {engine->input.staged, engine->output.staged, chain->output.origins,
-                               chain->ratio, input_frames};
+    plait_codec_route route = {.input = engine->input.staged,
+                               .output = engine->output.staged,
+                               .origins = chain->output.origins,
+                               .unread = chain->unread,
+                               .digital = {.ratio = chain->ratio, .rule = chain->digital},
+                               .input_frames = input_frames,
+                               .output_frames =
+                                   plait_min(engine->long_chunk, chain->output.frames)};
     PLAIT_TRY(plait_codec_create(engine->compute, &route, &engine->codec));
     return plait_chain_prepare(chain, engine->compute, engine->long_chunk);
 }

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct run {
     plait_engine *engine;
@@ -94,6 +95,17 @@ static plait_status copy_if_apart(plait_stream *stream, plait_span to, plait_spa
     return to.buffer == from.buffer ? PLAIT_OK : plait_stream_copy(stream, to, from);
 }
 
+/* So that the conversion refuses nothing in channels that have no bearing on the output. */
+static void clear_unread(const plait_engine *engine, int64_t frames) {
+    const plait_port *port = &engine->input;
+    int64_t channels = plait_description_channels(port->stored);
+    size_t size = plait_dtype_size(plait_description_dtype(port->stored));
+    for (int64_t channel = 0; channel < channels; channel++)
+        for (int64_t frame = 0; engine->chain->unread[channel] && frame < frames; frame++)
+            memset((char *)port->unconverted + (size_t)(frame * channels + channel) * size, 0,
+                   size);
+}
+
 static plait_status load(void *context, int index) {
     const run *self = context;
     const plait_engine *engine = self->engine;
@@ -108,6 +120,7 @@ static plait_status load(void *context, int index) {
         return plait_recording_read(source, range, staged);
     int64_t clipped = 0; /* such a value is beyond the ceiling, and decoding refuses it */
     PLAIT_TRY(plait_recording_read(source, range, port->unconverted));
+    clear_unread(engine, plait_range_length(range));
     return plait_convert_frames(port->staged, staged, port->stored, port->unconverted, range,
                                 &clipped);
 }
@@ -122,7 +135,8 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
     if (!slot->pass.delivers)
         return PLAIT_OK;
     if (!self->job->scanner)
-        return plait_codec_encode(engine->codec, stream, frames, tally, output);
+        return plait_codec_encode(engine->codec, stream, frames, slot->pass.takes_tail, tally,
+                                  output);
     PLAIT_TRY(plait_frames_arrange(stream, &frames, false));
     return self->job->scanner(self->job->context, stream, frames, self->segment);
 }
@@ -177,6 +191,20 @@ static plait_status refuse_sample(const run *self, const plait_slot *slot, int64
                       absolute(self->source, slot->pass.input).start + index / channels);
 }
 
+static plait_status refuse_pulse(const run *self, const plait_slot *slot, int64_t index) {
+    const plait_signal *input = &self->engine->chain->input;
+    int digital = plait_description_channels(input->description) - input->columns.analogue;
+    int channel = 0;
+    while (input->places[channel] != input->columns.width + index % digital)
+        channel++;
+    return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                      "digital channel %s has more pulses near sample %" PRId64
+                      " than the new rate can hold: drop the channel, or change the rate with "
+                      "digital=merge",
+                      plait_description_channel(input->description, channel)->name,
+                      absolute(self->source, slot->pass.input).start + index / digital);
+}
+
 static plait_status retire(void *context, int index) {
     const run *self = context;
     plait_job *job = self->job;
@@ -186,6 +214,8 @@ static plait_status retire(void *context, int index) {
     const uint32_t *tally = plait_span_data(plait_buffer_span(slot->tally.host));
     if (tally[PLAIT_TALLY_FAULT] != PLAIT_TALLY_NO_FAULT)
         return refuse_sample(self, slot, tally[PLAIT_TALLY_FAULT]);
+    if (tally[PLAIT_TALLY_CROWDED] != PLAIT_TALLY_NO_FAULT)
+        return refuse_pulse(self, slot, tally[PLAIT_TALLY_CROWDED]);
     int64_t clipped = tally[PLAIT_TALLY_CLIPPED] - slot->clipped;
     slot->clipped = tally[PLAIT_TALLY_CLIPPED];
     if (!slot->pass.delivers || !job->sink) {
@@ -203,7 +233,8 @@ static plait_status retire(void *context, int index) {
 }
 
 static plait_status clear_tallies(plait_engine *engine) {
-    const uint32_t clear[PLAIT_TALLY_COUNT] = {[PLAIT_TALLY_FAULT] = PLAIT_TALLY_NO_FAULT};
+    const uint32_t clear[PLAIT_TALLY_COUNT] = {
+        [PLAIT_TALLY_FAULT] = PLAIT_TALLY_NO_FAULT, [PLAIT_TALLY_CROWDED] = PLAIT_TALLY_NO_FAULT};
     for (int i = 0; i < engine->slot_count; i++) {
         plait_slot *slot = &engine->slots[i];
         plait_span tally = device_span(&slot->tally, plait_buffer_span(slot->tally.host));

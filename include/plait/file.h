@@ -17,9 +17,23 @@ typedef struct plait_open_options {
     int64_t memory; /* bytes to aim for in decompressing, though two chunks are kept; 0: no limit */
     /* The path of electrodes' positions, as probeinterface's or Kilosort's JSON or as a CSV. */
     const char *probe;
+    /* Corrections to what the file says of its channels. They apply in this order, and before the
+     * probe. Each is NULL, or has lists of channels as plait_mask_parse takes them. */
+    /* The unit that values are really in, as "uV=0-18;mV=ECG". Signals in a voltage are then
+     * converted to uV, and a channel that was aux only for its unit becomes a signal. */
+    const char *unit;
+    const char *kind; /* as "aux=LA,RA;digital=32", with the words of plait_channel_kind_name */
+    const char *bad;  /* the channels that are not `used`, as "3,T7" */
+    /* The digital channels of an EDF keep their stored numbers, which its scale otherwise turns
+     * into codes. */
+    bool stored_codes;
 } plait_open_options;
 
 #define PLAIT_OPEN_OPTIONS(...) PLAIT_SIZED(plait_open_options, __VA_ARGS__)
+
+/* The kind that a channel has if a file gives only its name: aux for "ECG1", "EOG(L)" or "Chin",
+ * digital for "STI 014" or "Trigger", and signal for any name that says no such thing. */
+PLAIT_API plait_channel_kind plait_channel_kind_from_name(const char *name);
 
 /* Opens a file or a folder. The description comes from `options`, which may be NULL; else from the
  * record PATH.plait.json, if that matches the file; else from the format's own metadata.

@@ -12,6 +12,7 @@ typedef struct plait_spec_input {
     const char *raw, *stream, *probe; /* for plait_open_options */
     const char *channels;             /* for plait_mask_parse */
     const char *start, *stop;         /* for plait_position_parse */
+    const char *unit, *kind, *bad;    /* for plait_open_options */
 } plait_spec_input;
 
 typedef struct plait_spec_output {

@@ -6,12 +6,12 @@ from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._description import Channel, Description, Segment, dtype_name, exact_rate
+from ._description import Channel, Description, Kind, Segment, dtype_name, exact_rate
 from ._device import Device, open_device
 from ._native import Struct, check_count, constructor, encode, fallible, function, releaser
 from ._pipeline import Pipeline
@@ -50,6 +50,7 @@ _write_replay = fallible(
     "plait_replay_write", c_void_p, c_char_p, POINTER(WriteOptions), POINTER(c_bool)
 )
 _replay_plan = function("plait_replay_plan", c_void_p, c_void_p)
+_kind_from_name = function("plait_channel_kind_from_name", c_int, c_char_p)
 _verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
 
 
@@ -69,6 +70,16 @@ def _format_raw(raw: Mapping[str, Any]) -> str:
     return ",".join(f"{key}={value}" for key, value in values.items())
 
 
+def _format_groups(option: str, groups: Mapping[Any, Channels] | None) -> str | None:
+    """As plait_open_options takes them. A group without channels is left out."""
+    if groups is None:
+        return None
+    if not isinstance(groups, Mapping):
+        raise TypeError(f"{option} must be a dict that gives the channels of each {option}")
+    lists = {value: format_channels(channels) for value, channels in groups.items()}
+    return ";".join(f"{value}={text}" for value, text in lists.items() if text) or None
+
+
 def _list_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
     paths = [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
     if not paths or "" in paths:
@@ -82,6 +93,9 @@ def open(
     stream: str | None = None,
     raw: Mapping[str, Any] | str | None = None,
     probe: StrPath | None = None,
+    unit: Mapping[str, Channels] | None = None,
+    kind: Mapping[Kind, Channels] | None = None,
+    bad: Channels | None = None,
     channels: Channels | None = None,
     contiguous: bool = False,
 ) -> Recording:
@@ -91,6 +105,9 @@ def open(
     raw: describes a headerless file: channels, rate and dtype, and perhaps order, gain, offset,
         unit and header
     probe: a file of the electrodes' positions
+    unit: the units that channels are really in, such as {"uV": "0-18"}
+    kind: what channels really are, such as {"aux": ["LA", "RA"], "digital": 32}
+    bad: channels that feed no reference; these three count the channels of the whole stream
     channels: indices and names, or text such as "0-63,SY0"; they keep the recording's order
     contiguous: no sample was lost between the files, so filters run across the joins
     """
@@ -101,12 +118,15 @@ def open(
         probe=None if probe is None else Path(probe).absolute(),
         channels=None if channels is None else format_channels(channels),
         contiguous=contiguous,
+        unit=_format_groups("unit", unit),
+        kind=_format_groups("kind", kind),
+        bad=None if bad is None else format_channels(bad) or None,
     )
     return from_recipe(files)
 
 
 def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
-    """Each fact is None, one value, or one for each channel."""
+    """Each fact is None, one value, or one for each channel. Kinds follow from names by default."""
     columns = {"name": [str(index) for index in range(count)]}
     for key, values in facts.items():
         if np.shape(values) not in [(), (count,)]:
@@ -114,6 +134,8 @@ def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
         if values is not None:
             columns[key] = np.broadcast_to(values, count).tolist()
     columns["name"] = [str(name) for name in columns["name"]]
+    if "kind" not in columns:
+        columns["kind"] = [get_args(Kind)[_kind_from_name(encode(n))] for n in columns["name"]]
     rows: list[dict[str, Any]] = [{key: columns[key][i] for key in columns} for i in range(count)]
     return tuple(Channel(**row) for row in rows)
 
@@ -136,7 +158,7 @@ def from_numpy(
     rate: float | Fraction,
     *,
     name: ArrayLike | None = None,
-    kind: ArrayLike = "signal",
+    kind: ArrayLike | None = None,
     gain: ArrayLike = 1.0,
     offset: ArrayLike = 0.0,
     unit: ArrayLike = "",
@@ -149,8 +171,13 @@ def from_numpy(
     """A recording of frames x channels, or of one channel, at `rate` Hz.
 
     The array is not copied if either of its axes is contiguous, so do not change it afterwards. The
-    keywords are the fields of `Channel`: one value for all, or one for each channel.
+    keywords are the fields of `Channel`: one value for all, or one for each channel. Without
+    `kind`, each channel is a signal unless its name says otherwise, as "ECG1" and "STI 014" do.
     """
+    if np.ma.isMaskedArray(array):
+        raise TypeError(
+            "a recording cannot hold a mask: give array.filled(value), and `used` for bad channels"
+        )
     frames = np.asarray(array)
     facts = {"name": name, "kind": kind, "gain": gain, "offset": offset, "unit": unit}
     facts |= {"shift": shift, "x": x, "y": y, "shank": shank, "used": used}

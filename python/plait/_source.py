@@ -49,6 +49,10 @@ class OpenOptions(Struct):
         ("threads", c_int),
         ("memory", c_int64),
         ("probe", c_char_p),
+        ("unit", c_char_p),
+        ("kind", c_char_p),
+        ("bad", c_char_p),
+        ("stored_codes", c_bool),
     )
 
 
@@ -155,12 +159,18 @@ class Files(Recipe):
     probe: Path | None
     channels: str | None
     contiguous: bool
+    unit: str | None = None
+    kind: str | None = None
+    bad: str | None = None
 
     def open(self, observer: Observer) -> Handle:
         options = OpenOptions(
             raw=_encode_if_given(self.raw),
             stream=_encode_if_given(self.stream),
             probe=_encode_if_given(self.probe),
+            unit=_encode_if_given(self.unit),
+            kind=_encode_if_given(self.kind),
+            bad=_encode_if_given(self.bad),
             observer=observer,
         )
         whole, *others = parts = [_open(encode(path), options) for path in self.paths]

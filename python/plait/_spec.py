@@ -10,7 +10,7 @@ from ._native import Struct, constructor, encode, function, releaser
 from ._pipeline import Pipeline, copy_pipeline
 from ._source import StrPath
 
-_INPUT_FIELDS = ("raw", "stream", "probe", "channels", "start", "stop")
+_INPUT_FIELDS = ("raw", "stream", "probe", "channels", "start", "stop", "unit", "kind", "bad")
 
 
 class SpecInput(Struct):

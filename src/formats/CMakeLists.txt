@@ -14,6 +14,7 @@ target_sources(plait-signal-objects PRIVATE
     checksum.c
     choose.c
     chunks.c
+    edf/codes.c
     edf/describe.c
     edf/header.c
     edf/read.c
@@ -23,6 +24,7 @@ target_sources(plait-signal-objects PRIVATE
     geometry/kilosort.c
     geometry/load.c
     geometry/table.c
+    kinds.c
     matrix.c
     metadata.c
     mtscomp/files.c
@@ -69,7 +71,7 @@ target_sources(plait-signal-objects PRIVATE
 
 if(SNDFILE_FOUND)
     target_sources(plait-signal-objects PRIVATE
-        audio/read.c audio/riff.c audio/sound.c audio/write.c)
+        audio/patch.c audio/read.c audio/sound.c audio/write.c)
     target_compile_definitions(plait-signal-objects PRIVATE PLAIT_HAVE_SNDFILE)
 endif()
 

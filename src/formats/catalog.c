@@ -1,9 +1,12 @@
 /* Finding the streams at a path. A folder that no format claims is searched for what is in it. */
 #include "formats/catalog.h"
 
+#include "base/file.h"
+#include "base/integer.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/standard.h"
 #include "formats/format.h"
 #include "formats/record.h"
 
@@ -11,7 +14,8 @@
 
 enum {
     DEEPEST_FOLDER = 4, /* session/node/experiment/recording, and no endless loop of links */
-    MOST_STREAMS = 4096
+    MOST_STREAMS = 4096,
+    SIGNATURE_BYTES = 16
 };
 
 static bool is_listed(const plait_catalog *catalog, plait_location location) {
@@ -126,12 +130,73 @@ static plait_status search(plait_catalog *catalog, const char *path, int depth) 
     return depth < DEEPEST_FOLDER ? search_folder(catalog, path, depth) : PLAIT_OK;
 }
 
+bool plait_catalog_matches(plait_catalog *catalog, const char *path,
+                           const char *const *extensions) {
+    if (!catalog->recognised)
+        return plait_has_extension(path, extensions);
+    if (catalog->recognised != catalog->format)
+        return false;
+    catalog->misnamed = !plait_has_extension(path, extensions);
+    return true;
+}
+
+static bool has_signature(const char *head, const char *signature) {
+    for (; *signature; head++, signature++)
+        if (*signature != '?' && *signature != *head)
+            return false;
+    return true;
+}
+
+static plait_status find_signature(const char *path, const plait_format **format) {
+    char head[SIGNATURE_BYTES] = {0};
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_file_open(path, &file));
+    plait_status status =
+        plait_file_read(file, 0, head, (size_t)plait_min(sizeof head, plait_file_size(file)));
+    plait_file_close(file);
+    for (const plait_format *const *each = plait_formats; *each; each++)
+        for (const char *const *one = (*each)->signatures; one && *one; one++)
+            if (has_signature(head, *one))
+                *format = *each;
+    return status;
+}
+
+/* A record that cannot be read says nothing here. Opening the file reports it. */
+static plait_status has_headerless_record(const char *path, bool *headerless) {
+    plait_text name = {0};
+    plait_record record = {0};
+    plait_text_format(&name, "%s" PLAIT_RECORD_SUFFIX, path);
+    plait_status status = plait_text_status(&name);
+    if (status == PLAIT_OK && plait_path_exists(name.data))
+        status = plait_record_load_head(name.data, &record);
+    *headerless =
+        status == PLAIT_OK && record.headerless && record.bytes == plait_path_inspect(path).bytes;
+    plait_record_release(&record);
+    plait_text_release(&name);
+    return status == PLAIT_ERROR_MEMORY ? status : PLAIT_OK;
+}
+
+/* Only a file that was named is looked into: a folder may hold thousands, and copies as *.bak. */
+static plait_status recognise(plait_catalog *catalog) {
+    const char *path = catalog->path;
+    if (plait_path_is_standard(path) || plait_path_inspect(path).kind != PLAIT_PATH_FILE)
+        return PLAIT_OK;
+    const plait_format *format = NULL;
+    bool headerless = false;
+    PLAIT_TRY(find_signature(path, &format));
+    if (format)
+        PLAIT_TRY(has_headerless_record(path, &headerless));
+    catalog->recognised = headerless ? NULL : format;
+    return PLAIT_OK;
+}
+
 static plait_status fill(plait_catalog *catalog, const char *path) {
     catalog->path = plait_copy_string(path);
     if (!catalog->path)
         return PLAIT_ERROR_MEMORY;
     for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
         catalog->path[end - 1] = '\0';
+    PLAIT_TRY(recognise(catalog));
     PLAIT_TRY(search(catalog, catalog->path, 0));
     if (catalog->count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND,

@@ -31,7 +31,13 @@ struct plait_catalog {
     const struct plait_format *format;
     const char *within;
     bool claimed;
+    const struct plait_format *recognised; /* NULL, or the one whose signature `path` has */
+    bool misnamed;                         /* `path` has none of that format's extensions */
 };
+
+/* For the `detect` of a format with signatures: whether the file starts with one of those, or else
+ * has no other format's and ends with one of the extensions. */
+bool plait_catalog_matches(plait_catalog *catalog, const char *path, const char *const *extensions);
 
 /* For a format's `detect`. The strings are copied. */
 plait_status plait_catalog_add(plait_catalog *catalog, plait_location location);

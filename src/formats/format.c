@@ -8,8 +8,8 @@
 const plait_format *const plait_formats[] = {
     &plait_openephys_format,
     &plait_mtscomp_format,
-    &plait_edf_format,
     &plait_spikeglx_format,
+    &plait_edf_format,
     &plait_raw_format,
     &plait_audio_format,
     &plait_npy_format,

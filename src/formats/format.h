@@ -34,7 +34,12 @@ typedef struct plait_format {
     /* Calls plait_catalog_add for each stream, if `path` is a file or a folder of this format. The
      * path may not exist. NULL for a format that only the caller can describe. */
     plait_status (*detect)(const char *path, plait_catalog *catalog);
+    /* NULL, or how its files start, up to a NULL. A '?' stands for any byte. */
+    const char *const *signatures;
     plait_format_says says;
+    /* `open` itself applies the options' `unit`, `kind` and `bad`, and gives the codes of digital
+     * channels in place of their stored numbers. */
+    bool scales_by_kind;
     /* The caller releases `*recording`, even after a failure. */
     plait_status (*open)(const plait_location *location, const plait_open_options *options,
                          plait_recording **recording);
@@ -47,7 +52,8 @@ extern const plait_format plait_openephys_format, plait_mtscomp_format, plait_ed
 extern const plait_format plait_npy_format, plait_nwb_format, plait_zarr_format;
 extern const plait_format plait_spikeinterface_format, plait_spikeinterface_zarr_format;
 
-/* In the order in which they are asked to detect, up to a NULL. */
+/* In the order in which they are asked to detect, up to a NULL. Those that a second file describes
+ * come first, since their samples may start with any bytes. */
 extern const plait_format *const plait_formats[];
 
 /* The format that writes files of that extension. The error lists the extensions. */

@@ -1,5 +1,6 @@
 #include "recording/origin.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
@@ -43,6 +44,23 @@ json_t *plait_origin_without_paths(const plait_recording *recording) {
         json_object_del(file, "probe");
     }
     return copy;
+}
+
+static plait_status note_option(json_t *file, const char *key, const char *text) {
+    return !text || json_object_set_new(file, key, make_string(text, false)) == 0
+               ? PLAIT_OK
+               : PLAIT_JSON_OUT_OF_MEMORY;
+}
+
+plait_status plait_origin_note_kinds(plait_recording *recording, const plait_open_options *options,
+                                     bool codes) {
+    json_t *file = json_array_get(json_object_get(plait_recording_origin(recording), "files"), 0);
+    PLAIT_TRY(note_option(file, "unit", options->unit));
+    PLAIT_TRY(note_option(file, "kind", options->kind));
+    PLAIT_TRY(note_option(file, "bad", options->bad));
+    return !codes || json_object_set_new(file, "codes", json_true()) == 0
+               ? PLAIT_OK
+               : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
 /* NULL unless the recording is all of one file. */

@@ -6,7 +6,7 @@
 #ifndef PLAIT_RECORDING_ORIGIN_H
 #define PLAIT_RECORDING_ORIGIN_H
 
-#include <plait/recording.h>
+#include <plait/file.h>
 
 #include <jansson.h>
 
@@ -24,6 +24,11 @@ plait_status plait_recording_set_origin(plait_recording *recording, json_t *orig
 /* All but `path` may be NULL. */
 plait_status plait_origin_note_file(plait_recording *recording, const char *path, const char *raw,
                                     const char *stream, const char *probe);
+
+/* Adds to that file's object the options' `unit`, `kind` and `bad`, each only if it is given; and
+ * `codes`, if the reader gave codes in place of the stored numbers of digital channels. */
+plait_status plait_origin_note_kinds(plait_recording *recording, const plait_open_options *options,
+                                     bool codes);
 plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
                                     int count, bool contiguous);
 

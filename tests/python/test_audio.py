@@ -103,14 +103,58 @@ def test_a_plain_wav_beyond_4_gib_is_not_cut_silently(plait):
     assert "header=44" in plait.refuses("info", path)
 
 
-@pytest.mark.parametrize("ending", ["aiff", "caf", "au"])
-def test_other_containers_warn_of_a_stale_size(plait, ending):
-    path = plait.folder / f"crashed.{ending}"
-    soundfile.write(path, np.ones((100, 2), np.int16), 8000)
-    assert plait("info", path).stderr == ""
-    with path.open("ab") as file:
-        file.write(bytes(200_000))
-    assert "only the first 100 samples are read" in plait("info", path).stderr
+@pytest.mark.parametrize("stated", [0, 100])
+@pytest.mark.parametrize("ending", ["aiff", "caf", "au", "w64"])
+def test_other_containers_are_read_to_their_end_too(plait, ending, stated):
+    frames = np.random.default_rng(0).integers(-999, 999, (1000, 2), dtype=np.int16)
+    path, whole = plait.folder / f"crashed.{ending}", plait.folder / f"whole.{ending}"
+    soundfile.write(whole, frames, 8000)
+    assert plait("info", whole).stderr == ""
+    soundfile.write(path, frames[:stated], 8000)
+    header = path.read_bytes()
+    path.write_bytes(header + whole.read_bytes()[len(header) :])
+    assert "longer than its header says" in plait("run", path, "out.dat").stderr
+    np.testing.assert_array_equal(plait.load("out.dat"), frames)
+
+
+@pytest.mark.parametrize("ending", ["caf", "au"])
+def test_a_size_that_is_left_open_is_no_crash(plait, ending):
+    frames, path = np.arange(2000, dtype=np.int16).reshape(-1, 2), plait.folder / f"in.{ending}"
+    soundfile.write(path, frames, 8000)
+    stored = bytearray(path.read_bytes())
+    at, width = (stored.index(b"data") + 4, 8) if ending == "caf" else (8, 4)
+    stored[at : at + width] = b"\xff" * width
+    path.write_bytes(stored)
+    assert plait("run", path, "out.dat", "--quiet").stderr == ""
+    np.testing.assert_array_equal(plait.load("out.dat"), frames)
+
+
+def test_a_flac_of_unstated_length_gives_every_sample(plait):
+    frames = np.random.default_rng(0).integers(-999, 999, (50_001, 3), dtype=np.int16)
+    path = plait.folder / "in.flac"
+    soundfile.write(path, frames, 8000)
+    stored = bytearray(path.read_bytes())
+    stored[22:42] = bytes(20)  # the length, and the MD5
+    for tag in (b"", b"ID3\3\0\0\0\0\1\2" + bytes(130)):
+        path.write_bytes(tag + stored)
+        assert plait("run", path, "out.dat", "--start=9000", "--quiet", "--force").stderr == ""
+        np.testing.assert_array_equal(plait.load("out.dat"), frames[9000:])
+
+    path.write_bytes(stored[:-500])
+    assert "as after a crash" in plait("run", path, "cut.dat").stderr
+    np.testing.assert_array_equal(plait.load("cut.dat"), frames[:49152])
+
+    for at in (100_000, len(stored) - 6000):
+        path.write_bytes(stored[:at] + bytes(50) + stored[at + 50 :])
+        assert "damaged" in plait.refuses("run", path, "damaged.dat")
+
+
+@pytest.mark.parametrize("kind", ["WAV", "RF64", "W64", "FLAC", "AIFF", "CAF", "AU"])
+def test_it_is_known_under_any_name(plait, kind):
+    frames = np.arange(2000, dtype=np.int16).reshape(-1, 2)
+    soundfile.write(plait.folder / "in.edf", frames, 8000, format=kind)
+    plait("run", "in.edf", "out.dat")
+    np.testing.assert_array_equal(plait.load("out.dat"), frames)
 
 
 @pytest.mark.parametrize("tag", [b"", b"ID3\3\0\0\0\0\1\2" + bytes(130)], ids=["bare", "tagged"])

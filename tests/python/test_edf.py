@@ -1,5 +1,8 @@
 """EDF and BDF, beside MNE."""
 
+import json
+import shutil
+
 import mne
 import numpy as np
 import pytest
@@ -23,6 +26,44 @@ def make(path, onsets, kind="EDF+D", stated=None, most="100"):
     return samples.transpose(0, 2, 1).reshape(-1, 2)
 
 
+def write(path, signals, seconds=2):
+    """Each signal is its label and stored samples, and perhaps its unit and physical range."""
+    defaults = (b"uV", (-3276.8, 3276.7))
+    labels, samples, units, ranges = zip(
+        *[(*s, *defaults[len(s) - 2 :]) for s in signals], strict=True
+    )
+    count = len(signals)
+    fields = [(["0"], 8), ([""], 160), (["01.02.03", "04.05.06", 256 * (count + 1)], 8), ([""], 44)]
+    fields += [([seconds, 1], 8), ([count], 4), (labels, 16), ([""] * count, 80), (units, 8)]
+    fields += [
+        (ends, 8) for ends in [*zip(*ranges, strict=True), [-32768] * count, [32767] * count]
+    ]
+    fields += [([""] * count, 80), ([len(s) // seconds for s in samples], 8), ([""] * count, 32)]
+    with path.open("wb") as file:
+        for values, width in fields:
+            for value in values:
+                file.write(
+                    (value if isinstance(value, bytes) else str(value).encode()).ljust(width)
+                )
+        np.hstack([np.reshape(s, (seconds, -1)) for s in samples]).astype("<i2").tofile(file)
+    return path
+
+
+def noise(seed, count=200):
+    return np.random.default_rng(seed).integers(-900, 900, count)
+
+
+def facts(plait, key, *words):
+    return [channel[key] for channel in plait.json("info", *words)["channel_info"]]
+
+
+def check_events(raw, codes):
+    events = mne.find_events(raw, consecutive=True, shortest_event=1, verbose="error")
+    codes = codes.astype(int) & 0x1FFFF
+    onsets = 1 + np.flatnonzero((np.diff(codes) != 0) & (codes[1:] != 0))
+    assert np.array_equal(events[:, [0, 2]], np.c_[onsets, codes[onsets]])
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_every_public_file_gives_the_values_of_mne(plait, data):
     paths = sorted(data.glob("edf/*/*.?df"))
@@ -33,12 +74,17 @@ def test_every_public_file_gives_the_values_of_mne(plait, data):
             plait("run", path, "out.raw", "--dtype=float64", "--force", "--chunk=777", *words)
             info, ours = plait.json("info", "out.raw"), plait.load("out.raw")
             names = [channel["name"] for channel in info["channel_info"]]
-            raw = mne.io.read_raw(path, include=names if words else None, verbose="error")
+            stim = "DIG DTRIG" if "DIG DTRIG" in names else "auto"
+            raw = mne.io.read_raw(
+                path, include=names if words else None, stim_channel=stim, verbose="error"
+            )
             assert info["rate"] == pytest.approx(raw.info["sfreq"], rel=1e-12)
             digital = np.array([channel["kind"] == "digital" for channel in info["channel_info"]])
             theirs = raw.get_data().T
             assert np.allclose(ours[:, ~digital], 1e6 * theirs[:, ~digital], rtol=1e-9, atol=1e-7)
             assert np.array_equal(ours[:, digital].astype(int) & 0x1FFFF, theirs[:, digital])
+            if digital.any():
+                check_events(raw, ours[:, digital][:, 0])
             seen += len(names)
         assert seen == len(mne.io.read_raw(path, verbose="error").ch_names)
 
@@ -67,3 +113,144 @@ def test_a_crashed_file_gives_its_whole_records(plait, stated):
     path.write_bytes(path.read_bytes()[:-3])
     assert "4 whole records" in plait("run", path, "out.raw").stderr
     assert np.array_equal(plait.load("out.raw"), stored[:40])
+
+
+def test_a_continuous_file_keeps_its_start(plait):
+    make(plait.folder / "a.edf", [0.5, 1.5], "EDF+C")
+    assert [each["first_sample"] for each in plait.json("info", "a.edf")["segments"]] == [5]
+
+
+NAMES = {
+    "signal": "Fp1;EEG Fp1-REF;T3;E1;E2;E256;E1-E2;C3-M2;A1;M2;ECoG;ECoG 12;LECOG3;Trigeminal;LOC1;"
+    "ROC 2;LOC1-LOC2;LAT3;LTemp4;Temp Pole 1;ACC1;EEG Fpz-Cz;POL LA1;Digit 2;Ch 1;AP0;Stria3",
+    "aux": "ECG1;ecg;EKG;ECGII;EEG EKG1-REF;POL EKG;EOG(L);HEOG;REOG;lowerVEOG;EOG E1-M2;E2-M1;LOC;"
+    "ROC-A1;EEG LOC-REF;Left Eye;EMG1;ChinEMG;Chin;CHIN1-CHIN2;LeftLeg;RAT;EXG1;Resp oro-nasal;"
+    "RESP1;Thorax;ABDO RES;AIRFLOW;Snore;Pleth;SpO2;Temp rectal;GSR1;Erg1;POL DC01;PHOTIC-REF",
+    "digital": "STI 014;STI101;STIM;TRIG;Trig1;TrigIn;DIG DTRIG;Trigger;TRIGGERS;Status;Marker;"
+    "MKR+;Event;Event marker;Events/Markers;TTL 1;DIN1;Sync",
+}
+
+
+def test_only_electrodes_enter_the_reference(plait):
+    kinds = {name: kind for kind, names in NAMES.items() for name in names.split(";")}
+    stored = np.array([noise(seed) // 10 * 10 for seed in range(len(kinds))])
+    path = write(plait.folder / "a.edf", list(zip(kinds, stored, strict=True)))
+    assert dict(zip(kinds, facts(plait, "kind", path), strict=True)) == kinds
+    plait("run", path, "out.raw", "car", "--dtype=float32")
+    expected, signal = stored.T / 10, np.array([kind == "signal" for kind in kinds.values()])
+    expected[:, signal] -= expected[:, signal].mean(axis=1, keepdims=True)
+    np.testing.assert_allclose(plait.load("out.raw"), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("physical", "stored", "codes"),
+    [
+        ((0, 255), [-32768, -32511, -30969, 32767], [0, 1, 7, 255]),
+        ((0, 65535), [-32768, -32767, -32761, -32513], [0, 1, 7, 255]),
+        ((-3276.8, 3276.7), [0, 10, 70, 2550], [0, 1, 7, 255]),
+        ((-32768, 32767), [0, 1, 7, 255], [0, 1, 7, 255]),
+        # The range is that of the EEG, and scaling would merge the codes 0 and 1.
+        ((-3276.8, 3276.7), [0, 1, 7, 255], [0, 1, 7, 255]),
+    ],
+)
+def test_trigger_codes_keep_their_values(plait, physical, stored, codes):
+    signals = [
+        ("Cz", noise(0)),
+        ("Trigger", np.repeat(stored, 50), b"", physical),
+        ("Pz", noise(1)),
+    ]
+    path = write(plait.folder / "a.edf", signals)
+    plait("run", path, "out.raw", "highpass:1", "car", "--dtype=float32", "--chunk=33")
+    assert np.array_equal(plait.load("out.raw")[:, 1], np.repeat(codes, 50))
+    plait("replay", "out.raw", "again.raw")
+
+
+def test_a_record_of_stored_codes_replays(plait):
+    """Records without `codes` were made from the stored numbers."""
+    stored = np.repeat([-32768, 32767], 100)
+    write(plait.folder / "a.edf", [("Trigger", stored, b"", (-32768, 32767))])
+    plait("run", "a.edf", "out.raw")
+    path = plait.folder / "out.raw.plait.json"
+    record = json.loads(path.read_text())
+    del record["run"]["input"]["origin"]["files"][0]["codes"]
+    path.write_text(json.dumps(record))
+    write(plait.folder / "a.edf", [("Trigger", stored, b"", (0, 255))])
+    plait("replay", "out.raw", "again.raw")
+    assert np.array_equal(plait.load("again.raw")[:, 0], stored)
+
+
+@pytest.mark.parametrize(
+    "unit", [b"\x83\xcaV", b"\xb5V", b"\xce\xbcV", b"\xe6V", b"microV", b"uVolt"]
+)
+def test_each_spelling_of_microvolts(plait, unit):
+    path = write(plait.folder / "a.edf", [("A", noise(0), unit), ("B", noise(1), unit)])
+    assert facts(plait, "unit", path) == ["uV", "uV"]
+    assert facts(plait, "gain", path) == pytest.approx([0.1, 0.1])
+    assert facts(plait, "kind", path) == ["signal", "signal"]
+
+
+def test_a_damaged_unit_is_named_and_can_be_set(plait):
+    names = ["Cz", "Pz", "ECG"]
+    path = write(plait.folder / "a.edf", [(name, noise(i), b".V") for i, name in enumerate(names)])
+    refusal = plait("run", path, "out.raw", "car", status=2).stderr.splitlines()[-1]
+    assert "'.V'" in refusal and "uV=" in refusal
+    done = plait("run", path, "out.raw", "car", "--unit", "mV=0-2", "--dtype=float32", "--quiet")
+    assert done.stderr == ""
+    half = 50 * (noise(0) - noise(1))
+    np.testing.assert_allclose(plait.load("out.raw"), np.c_[half, -half, 100 * noise(2)], atol=0.05)
+
+
+def test_the_user_has_the_last_word(plait):
+    """The file wrongly says V, and its names say nothing, or mislead."""
+    signals = [(name, noise(i), b"V") for i, name in enumerate(["A", "LOC", "B", "LA"])]
+    signals += [("Box", np.repeat([-32768, -30969], 100), b"", (0, 255))]
+    path = write(plait.folder / "a.edf", signals)
+    words = ["--unit=uV=0-3", "--kind=signal=LOC", "--kind=aux=LA;digital=4", "--bad=B"]
+    assert facts(plait, "kind", path, *words) == ["signal", "signal", "signal", "aux", "digital"]
+    assert facts(plait, "used", path, *words) == [True, True, False, True, True]
+    plait("run", path, "out.raw", "car", "--dtype=float32", *words)
+    half = (noise(0) - noise(1)) / 20
+    expected = np.c_[half, -half, noise(3) / 10, np.repeat([0, 7], 100)]
+    np.testing.assert_allclose(plait.load("out.raw")[:, [0, 1, 3, 4]], expected, atol=1e-3)
+    assert plait("replay", "out.raw", "again.raw", "--quiet").stderr == ""
+
+    given = {"unit": {"uV": "0-3"}, "kind": {"signal": "LOC", "aux": ["LA"]}, "bad": ["B"]}
+    (plait.folder / "spec.json").write_text(json.dumps({"version": 1, "input": given}))
+    plait("run", path, "spec.raw", "car", "--dtype=float32", "--spec=spec.json", "--kind=digital=4")
+    assert np.array_equal(plait.load("spec.raw"), plait.load("out.raw"))
+
+    assert "not 'eog'" in plait.refuses("info", path, "--kind=eog=LA", status=2)
+    assert "aux=32" in plait.refuses("info", path, "--kind=aux", status=2)
+    assert "bad: no channel is named 'Q'" in plait.refuses("info", path, "--bad=Q", status=2)
+
+
+@pytest.mark.parametrize(
+    ("fast", "slow", "rate"),
+    [
+        ("EEG Fpz-Cz;EEG Pz-Oz;EOG horizontal", "Resp;EMG;Temp;Event marker", 1),
+        ("A;B;C", "D;E;F;G", 1),
+        ("C3", "D;E;F;G", 50),
+        ("A", "ECG;EMG1;EMG2", 200),
+    ],
+)
+def test_the_obvious_stream_has_the_eeg(plait, fast, slow, rate):
+    signals = [(name, noise(0, 2 * rate)) for name in slow.split(";")]
+    path = write(plait.folder / "a.edf", signals + [(name, noise(0)) for name in fast.split(";")])
+    assert facts(plait, "name", path) == fast.split(";")
+
+
+@pytest.mark.parametrize("name", ["a.rec", "a", "a.bin", "a.wav", "a.npy", "a.nwb"])
+def test_it_is_known_under_any_name(plait, name):
+    path = write(plait.folder / name, [("Cz", noise(0))])
+    plait("run", path, "out.raw")
+    assert np.array_equal(plait.load("out.raw")[:, 0], noise(0))
+
+
+def test_samples_that_start_with_a_signature_are_samples(plait):
+    np.save(plait.folder / "a.npy", np.ones((10, 2), np.int16))
+    for source in (write(plait.folder / "a.edf", [("Cz", noise(0))]), plait.folder / "a.npy"):
+        shutil.copy(source, plait.folder / "in.dat")
+        plait("run", "in.dat", "out.dat", "--raw=channels=1,rate=100,dtype=int16", "--force")
+        assert (plait.folder / "out.dat").read_bytes() == source.read_bytes()
+        assert plait.json("info", "out.dat")["samples"] == source.stat().st_size // 2
+    assert plait.json("info", "in.dat", "--raw=rate=100")["samples"] == 10

@@ -7,7 +7,7 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     static const char *const extensions[] = {".wav",  ".wave", ".bwf",  ".rf64", ".w64",
                                              ".flac", ".aif",  ".aiff", ".aifc", ".caf",
                                              ".au",   ".ogg",  ".opus", ".mp3",  NULL};
-    if (plait_has_extension(path, extensions))
+    if (plait_catalog_matches(catalog, path, extensions))
         return plait_catalog_add(catalog, (plait_location){.samples = path});
     return PLAIT_OK;
 }
@@ -33,6 +33,9 @@ static plait_status refuse_output(plait_output *output) {
 
 const plait_format plait_audio_format = {
     .detect = detect,
+    .signatures =
+        (const char *const[]){"RIFF????WAVE", "RIFX????WAVE", "RF64????WAVE", "riff.\x91\xCF\x11",
+                              "fLaC", "FORM????AIF", "caff", ".snd", "dns.", "OggS", "ID3", NULL},
     .extensions = (const char *const[]){".wav", ".rf64", ".flac", ".aif", ".aiff", NULL},
 #ifdef PLAIT_HAVE_SNDFILE
     .open = plait_audio_open,

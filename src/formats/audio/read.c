@@ -52,28 +52,11 @@ static bool is_cut_short(const plait_sound *sound) {
     return line && memchr(line, '(', strcspn(line + 1, "\n"));
 }
 
-/* For the containers whose stale sizes are not mended. Tags and padding take some room too. */
-static bool has_much_to_spare(const plait_sound *sound) {
-    const int64_t room = 16384;
-    int container = sound->info.format & SF_FORMAT_TYPEMASK;
-    int64_t frame_bytes =
-        sound->info.channels * (int64_t)plait_dtype_size(plait_sound_dtype(sound->info.format));
-    return (container == SF_FORMAT_AIFF || container == SF_FORMAT_CAF ||
-            container == SF_FORMAT_AU) &&
-           (sound->size - room) / frame_bytes > sound->info.frames;
-}
-
 static void warn_of_stale_size(const plait_sound *sound, plait_observer observer) {
-    if (has_much_to_spare(sound))
-        plait_observer_warn(
-            observer,
-            "'%s' is much longer than its header says, as after a crash: only the first %" PRId64
-            " samples are read",
-            sound->path, (int64_t)sound->info.frames);
-    if (sound->patch.count > 0 || is_cut_short(sound))
+    if (sound->patch.stale || is_cut_short(sound))
         plait_observer_warn(
             observer, "'%s' is %s its header says: the %" PRId64 " samples that it has are read",
-            sound->path, sound->patch.count > 0 ? "longer than" : "not as long as",
+            sound->path, sound->patch.stale ? "longer than" : "not as long as",
             (int64_t)sound->info.frames);
 }
 
@@ -96,16 +79,25 @@ static plait_status describe(const plait_sound *sound, plait_description **descr
     return plait_description_set_source(*description, plait_sound_container(info.format), NULL);
 }
 
-/* libsndfile would hand it to a decoder that prints what it dislikes. */
-static plait_status refuse_mpeg(const audio_file *audio) {
+/* The size of the ID3 tag that may come before an MP3 or a FLAC. */
+static plait_status measure_tag(const plait_file *file, int64_t *bytes) {
     unsigned char head[10] = {0};
-    int64_t last = plait_file_size(audio->file) - (int64_t)sizeof head, tag_bytes = 0;
-    if (last >= 0)
-        PLAIT_TRY(plait_file_read(audio->file, 0, head, sizeof head));
-    for (int i = 6; i < 10 && memcmp(head, "ID3", 3) == 0; i++)
-        tag_bytes = tag_bytes << 7 | (head[i] & 0x7F);
-    if (tag_bytes > 0 && tag_bytes <= last - 2)
-        PLAIT_TRY(plait_file_read(audio->file, (int64_t)sizeof head + tag_bytes, head, 2));
+    if (plait_file_size(file) >= (int64_t)sizeof head)
+        PLAIT_TRY(plait_file_read(file, 0, head, sizeof head));
+    *bytes = 0;
+    if (memcmp(head, "ID3", 3) != 0)
+        return PLAIT_OK;
+    for (size_t i = 6; i < sizeof head; i++)
+        *bytes = *bytes << 7 | (head[i] & 0x7F);
+    *bytes += (int64_t)sizeof head;
+    return PLAIT_OK;
+}
+
+/* libsndfile would hand it to a decoder that prints what it dislikes. */
+static plait_status refuse_mpeg(const audio_file *audio, int64_t tag_bytes) {
+    unsigned char head[2] = {0};
+    if (tag_bytes + (int64_t)sizeof head <= plait_file_size(audio->file))
+        PLAIT_TRY(plait_file_read(audio->file, tag_bytes, head, sizeof head));
     if (head[0] == 0xFF && head[1] >= 0xE0)
         return PLAIT_FAIL(
             PLAIT_ERROR_UNSUPPORTED,
@@ -114,15 +106,40 @@ static plait_status refuse_mpeg(const audio_file *audio) {
     return PLAIT_OK;
 }
 
-static plait_status start(audio_file *audio, const char *path, plait_description **description) {
+/* An encoder that writes to a pipe, or that crashes, cannot go back to state the length. */
+static plait_status find_flac_length(plait_sound *sound, int64_t tag_bytes,
+                                     plait_observer observer) {
+    int64_t frames = 0;
+    bool whole = true;
+    PLAIT_TRY(plait_sound_count(sound, &frames, &whole));
+    if (frames == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' holds no whole frame", sound->path);
+    if (!whole)
+        plait_observer_warn(observer,
+                            "'%s' ends within a block, as after a crash: the %" PRId64
+                            " samples before that are read",
+                            sound->path, frames);
+    PLAIT_TRY(plait_sound_close(sound));
+    PLAIT_TRY(plait_audio_patch_flac(sound->file, tag_bytes, frames, &sound->patch));
+    sound->info = (SF_INFO){0};
+    return plait_sound_open(sound);
+}
+
+static plait_status start(audio_file *audio, const char *path, plait_observer observer,
+                          plait_description **description) {
     audio->path = plait_copy_string(path);
     if (!audio->path)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_file_open(path, &audio->file));
-    PLAIT_TRY(refuse_mpeg(audio));
+    int64_t tag_bytes = 0;
+    PLAIT_TRY(measure_tag(audio->file, &tag_bytes));
+    PLAIT_TRY(refuse_mpeg(audio, tag_bytes));
     audio->sound = (plait_sound){.path = audio->path, .file = audio->file};
-    PLAIT_TRY(plait_metadata_blame(plait_riff_find_patch(audio->file, &audio->sound.patch), path));
+    PLAIT_TRY(plait_metadata_blame(plait_audio_find_patch(audio->file, &audio->sound.patch), path));
     PLAIT_TRY(plait_sound_open(&audio->sound));
+    SF_INFO info = audio->sound.info;
+    if (info.frames == SF_COUNT_MAX && (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)
+        PLAIT_TRY(find_flac_length(&audio->sound, tag_bytes, observer));
     return describe(&audio->sound, description);
 }
 
@@ -132,7 +149,7 @@ plait_status plait_audio_open(const plait_location *location, const plait_open_o
     if (!audio)
         return PLAIT_ERROR_MEMORY;
     plait_description *description = NULL;
-    plait_status status = start(audio, location->samples, &description);
+    plait_status status = start(audio, location->samples, options->observer, &description);
     if (status == PLAIT_OK) {
         warn_of_stale_size(&audio->sound, options->observer);
         status = plait_recording_create(

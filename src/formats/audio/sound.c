@@ -91,7 +91,7 @@ static sf_count_t read_bytes(void *bytes, sf_count_t count, void *context) {
     if (!sound->file || count <= 0)
         return 0;
     plait_status status = plait_file_read(sound->file, sound->position, bytes, (size_t)count);
-    plait_riff_apply_patch(&sound->patch, sound->position, bytes, count);
+    plait_audio_apply_patch(&sound->patch, sound->position, bytes, count);
     return advance(sound, status, count);
 }
 
@@ -122,6 +122,7 @@ plait_status plait_sound_open(plait_sound *sound) {
     /* libsndfile keeps the outcome of opening in one variable for all threads. */
     static plait_monitor opening = PLAIT_MONITOR_INIT;
     SF_VIRTUAL_IO calls = {get_size, seek, read_bytes, write_bytes, get_position};
+    sound->position = 0;
     sound->size = sound->file ? plait_file_size(sound->file) : 0;
     plait_monitor_enter(&opening);
     sound->handle =
@@ -198,6 +199,20 @@ static bool write_values(const plait_sound *sound, const void *values, int64_t c
             return false;
     }
     return true;
+}
+
+plait_status plait_sound_count(plait_sound *sound, int64_t *frames, bool *whole) {
+    int values[PIECE_VALUES];
+    int64_t step = PIECE_VALUES / sound->info.channels, count = 0;
+    *frames = 0;
+    do {
+        count = sf_readf_int(sound->handle, values, step);
+        *frames += count;
+        *whole = sf_error(sound->handle) == SF_ERR_NO_ERROR;
+    } while (count > 0 && *whole);
+    if (!*whole && (sound->position < sound->size || sf_readf_int(sound->handle, values, step) > 0))
+        return fail(sound, PLAIT_ERROR_DATA, "it is damaged");
+    return plait_error_raise(&sound->failure);
 }
 
 plait_status plait_sound_read(plait_sound *sound, plait_range range, void *frames) {

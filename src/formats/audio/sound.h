@@ -5,7 +5,7 @@
 #include "base/draft.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "formats/audio/riff.h"
+#include "formats/audio/patch.h"
 
 #include <plait/description.h>
 
@@ -15,7 +15,7 @@
 typedef struct plait_sound {
     const char *path;
     const plait_file *file;
-    plait_riff_patch patch; /* of the file */
+    plait_audio_patch patch; /* of the file */
     plait_draft *draft;
     SF_INFO info;
     SNDFILE *handle;
@@ -27,6 +27,10 @@ plait_status plait_sound_open(plait_sound *sound);
 
 /* Ends a file that is being written. Closing twice is harmless. */
 plait_status plait_sound_close(plait_sound *sound);
+
+/* Decodes a file that does not state its length, to count its frames. `*whole` is false if it ends
+ * within a block, as after a crash. Damage before the end is an error. */
+plait_status plait_sound_count(plait_sound *sound, int64_t *frames, bool *whole);
 
 /* These move packed frames of the sound's own type. */
 plait_status plait_sound_read(plait_sound *sound, plait_range range, void *frames);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/number.h"
+#include "formats/kinds.h"
 #include "formats/metadata.h"
 #include "recording/description.h"
 #include "recording/fraction.h"
@@ -11,57 +12,121 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-/* EDF+ starts a label with the type of its signal. */
-static plait_channel_kind find_kind(const char *label) {
-    static const char *const digital[] = {"Status", "Trigger"};
-    static const char *const others[] = {"ECG",  "EKG",  "EOG",  "ERG",   "EMG",   "MCG",   "Temp",
-                                         "Resp", "SaO2", "SpO2", "Light", "Sound", "Event", "DIG"};
-    for (size_t i = 0; i < PLAIT_COUNT(digital); i++)
-        if (plait_equal_ignoring_case(label, digital[i]))
-            return PLAIT_CHANNEL_DIGITAL;
-    char type[8];
-    snprintf(type, sizeof type, "%.*s", (int)strcspn(label, " "), label);
-    for (size_t i = 0; i < PLAIT_COUNT(others); i++)
-        if (plait_equal_ignoring_case(type, others[i]))
-            return PLAIT_CHANNEL_AUX;
-    return PLAIT_CHANNEL_SIGNAL;
+typedef struct describing {
+    plait_edf *edf;
+    const plait_location *location;
+    const plait_open_options *options;
+    plait_description *description;
+} describing;
+
+static bool is_voltage(const char *unit) {
+    return plait_metadata_to_microvolts(&(plait_channel){.unit = unit});
 }
 
-/* Returns whether the signal has a scale. */
-static bool scale(const plait_edf_signal *signal, plait_channel *channel) {
-    double gain =
-        (signal->physical[1] - signal->physical[0]) / (signal->digital[1] - signal->digital[0]);
-    if (!isnormal(gain))
-        return false;
-    channel->gain = gain;
-    channel->offset = signal->physical[0] - signal->digital[0] * gain;
-    channel->unit = signal->unit;
-    if (channel->kind == PLAIT_CHANNEL_SIGNAL && !plait_metadata_to_microvolts(channel) &&
-        *channel->unit)
-        channel->kind = PLAIT_CHANNEL_AUX;
-    return true;
+plait_channel_kind plait_edf_kind(const plait_edf_signal *signal) {
+    plait_channel_kind kind = plait_channel_kind_from_name(signal->label);
+    bool other_unit = *signal->unit && !is_voltage(signal->unit);
+    return kind == PLAIT_CHANNEL_SIGNAL && other_unit ? PLAIT_CHANNEL_AUX : kind;
 }
 
-static plait_status describe_channels(const plait_edf *edf, int64_t samples, const char *name,
-                                      plait_observer observer, plait_description *description) {
-    int index = 0;
-    for (const plait_edf_signal *signal = edf->signals; signal < edf->signals + edf->count;
-         signal++) {
-        if (!plait_edf_is_in_stream(signal, samples))
-            continue;
-        plait_channel channel = *plait_description_channel(description, index);
+/* The stream's signal after `signal`, or its first after NULL. There must be one. */
+static plait_edf_signal *next_signal(const describing *job, plait_edf_signal *signal) {
+    signal = signal ? signal + 1 : job->edf->signals;
+    while (!plait_edf_is_in_stream(signal, job->location->number))
+        signal++;
+    return signal;
+}
+
+static bool has_electrode_in_volts(const describing *job) {
+    plait_edf_signal *signal = NULL;
+    for (int i = 0; i < job->description->channels; i++) {
+        signal = next_signal(job, signal);
+        if (*signal->unit && plait_edf_kind(signal) == PLAIT_CHANNEL_SIGNAL)
+            return true;
+    }
+    return false;
+}
+
+/* Values without a unit cannot be averaged with microvolts. */
+static plait_status name_channels(const describing *job) {
+    bool needs_unit = has_electrode_in_volts(job);
+    plait_edf_signal *signal = NULL;
+    for (int i = 0; i < job->description->channels; i++) {
+        signal = next_signal(job, signal);
+        plait_channel channel = *plait_description_channel(job->description, i);
         channel.name = *signal->label ? signal->label : channel.name;
-        channel.kind = find_kind(signal->label);
-        if (channel.kind != PLAIT_CHANNEL_DIGITAL && !scale(signal, &channel)) {
-            channel.used = false;
-            plait_observer_warn(observer,
-                                "'%s' gives channel %d no valid range: it is in counts, and unused",
-                                name, index);
+        channel.unit = signal->unit;
+        channel.kind = plait_edf_kind(signal);
+        if (channel.kind == PLAIT_CHANNEL_SIGNAL && needs_unit && !*signal->unit)
+            channel.kind = PLAIT_CHANNEL_AUX;
+        PLAIT_TRY(plait_description_set_channel(job->description, i, &channel));
+    }
+    return PLAIT_OK;
+}
+
+/* A unit that ends in V, or stands beside the name of an EEG electrode, was probably damaged. */
+static void warn_of_unit(const describing *job) {
+    for (int i = 0; i < job->description->channels; i++) {
+        const plait_channel *channel = plait_description_channel(job->description, i);
+        if (channel->kind == PLAIT_CHANNEL_AUX && !is_voltage(channel->unit) &&
+            plait_channel_kind_from_name(channel->name) == PLAIT_CHANNEL_SIGNAL &&
+            (plait_name_is_eeg(channel->name) ||
+             plait_ends_with_ignoring_case(channel->unit, "V"))) {
+            plait_observer_warn(job->options->observer,
+                                "'%s' gives channel %d (%s) the unit '%s', which is no voltage, so "
+                                "all such channels are aux: if they are electrodes, set the option "
+                                "'unit' to uV=CHANNELS",
+                                job->location->samples, i, channel->name, channel->unit);
+            return;
         }
-        PLAIT_TRY(plait_description_set_channel(description, index++, &channel));
+    }
+}
+
+/* BioSemi's Status is 24 bits of codes and flags, whatever range the header gives it. */
+static plait_status find_codes(const describing *job, plait_edf_signal *signal) {
+    if (job->options->stored_codes || !isnormal(signal->gain) ||
+        (signal->gain == 1 && signal->intercept == 0) ||
+        (job->edf->dtype == PLAIT_INT24 && plait_equal_ignoring_case(signal->label, "Status")))
+        return PLAIT_OK;
+    PLAIT_TRY(plait_edf_has_codes(job->edf, signal, &signal->as_codes));
+    if (!signal->as_codes)
+        plait_observer_warn(job->options->observer,
+                            "'%s' gives the digital channel '%s' a scale that makes no codes of "
+                            "it, so it has its stored numbers: as aux, it has its physical values",
+                            job->location->samples, signal->label);
+    return PLAIT_OK;
+}
+
+static plait_status scale_channel(const describing *job, plait_edf_signal *signal, int index) {
+    plait_channel channel = *plait_description_channel(job->description, index);
+    if (channel.kind == PLAIT_CHANNEL_DIGITAL) {
+        PLAIT_TRY(find_codes(job, signal));
+        channel.unit = "";
+    } else if (isnormal(signal->gain)) {
+        channel.gain = signal->gain;
+        channel.offset = signal->intercept;
+        plait_metadata_to_microvolts(&channel);
+    } else {
+        channel.unit = "";
+        channel.used = false;
+        plait_observer_warn(job->options->observer,
+                            "'%s' gives channel %d no valid range: it is in counts, and unused",
+                            job->location->samples, index);
+    }
+    return plait_description_set_channel(job->description, index, &channel);
+}
+
+/* The user's kinds and units come before the scales, which depend on both. */
+static plait_status describe_channels(const describing *job) {
+    PLAIT_TRY(name_channels(job));
+    PLAIT_TRY(plait_kinds_override(job->description, job->options));
+    warn_of_unit(job);
+    plait_edf_signal *signal = NULL;
+    for (int i = 0; i < job->description->channels; i++) {
+        signal = next_signal(job, signal);
+        PLAIT_TRY(scale_channel(job, signal, i));
     }
     return PLAIT_OK;
 }
@@ -76,49 +141,62 @@ static plait_status read_onset(const plait_edf *edf, const plait_edf_signal *clo
                               edf->header_bytes + record * edf->record_bytes + clock->offset, text,
                               (size_t)bytes));
     text[strcspn(text, "\x14\x15")] = '\0';
-    if (!plait_parse_double(text + (*text == '+'), seconds))
+    if (plait_parse_double(text + (*text == '+'), seconds))
+        return PLAIT_OK;
+    *seconds = 0;
+    if (edf->discontinuous)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "record %" PRId64 " does not say when it starts",
                           record);
     return PLAIT_OK;
 }
 
-static plait_status find_gaps(const plait_edf *edf, int64_t samples,
-                              plait_description *description) {
+/* The header's time of day is in whole seconds, and the first record says how much later it starts.
+ * Only a discontinuous file cannot do without these times. */
+static plait_status find_segments(const plait_edf *edf, int64_t samples,
+                                  plait_description *description) {
     const plait_edf_signal *clock = edf->signals;
     while (!clock->annotations)
         if (++clock == edf->signals + edf->count)
-            return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has gaps, but no annotations that say where");
+            return edf->discontinuous ? PLAIT_FAIL(PLAIT_ERROR_DATA,
+                                                   "it has gaps, but no annotations that say where")
+                                      : PLAIT_OK;
     double rate = plait_fraction_to_double(description->rate), expected = NAN;
-    for (int64_t record = 0; record < edf->records; record++) {
+    for (int64_t record = 0; record < (edf->discontinuous ? edf->records : 1); record++) {
         double seconds = 0;
         PLAIT_TRY(read_onset(edf, clock, record, &seconds));
         double first = seconds * rate;
         if (!(fabs(first) < 0x1p60))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "record %" PRId64 " starts too late", record);
         if (!(fabs(first - expected) < 0.5))
-            PLAIT_TRY(
-                plait_description_start_segment(description, record * samples, llround(first)));
+            PLAIT_TRY(plait_description_start_segment_at(description, record * samples, seconds));
         expected = first + (double)samples;
     }
     return PLAIT_OK;
 }
 
-plait_status plait_edf_describe(const plait_edf *edf, int64_t samples, const char *name,
-                                plait_observer observer, plait_description **description) {
+plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
+                                const plait_open_options *options,
+                                plait_description **description) {
+    int64_t samples = location->number;
     plait_fraction rate;
     if (!plait_fraction_reduce((plait_wide)samples * edf->duration.denominator,
                                edf->duration.numerator, &rate))
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its records are too short for their samples");
-    PLAIT_TRY(plait_description_create(plait_edf_count_channels(edf, samples),
-                                       edf->records * samples, rate, edf->dtype, description));
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "cannot read '%s': its records are too short for their samples",
+                          location->samples);
+    PLAIT_TRY(plait_metadata_blame(plait_description_create(plait_edf_count_channels(edf, samples),
+                                                            edf->records * samples, rate,
+                                                            edf->dtype, description),
+                                   location->samples));
     PLAIT_TRY(plait_description_set_source(*description, edf->dtype == PLAIT_INT16 ? "edf" : "bdf",
                                            NULL));
     int64_t spare = (plait_file_size(edf->file) - edf->header_bytes) % edf->record_bytes;
     if (spare != 0 || (edf->stated_records >= 0 && edf->stated_records != edf->records))
-        plait_observer_warn(observer,
+        plait_observer_warn(options->observer,
                             "'%s' has %" PRId64 " whole records, which are read, and %" PRId64
                             " spare bytes; its header says %" PRId64 " records",
-                            name, edf->records, spare, edf->stated_records);
-    PLAIT_TRY(describe_channels(edf, samples, name, observer, *description));
-    return edf->discontinuous ? find_gaps(edf, samples, *description) : PLAIT_OK;
+                            location->samples, edf->records, spare, edf->stated_records);
+    PLAIT_TRY(describe_channels(&(describing){
+        .edf = edf, .location = location, .options = options, .description = *description}));
+    return plait_metadata_blame(find_segments(edf, samples, *description), location->samples);
 }

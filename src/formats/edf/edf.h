@@ -6,15 +6,17 @@
 #define PLAIT_FORMATS_EDF_EDF_H
 
 #include "base/file.h"
+#include "formats/catalog.h"
 
-#include <plait/observer.h>
-#include <plait/recording.h>
+#include <plait/file.h>
 
 typedef struct plait_edf_signal {
     char label[2 * 16 + 1], unit[2 * 8 + 1]; /* in UTF-8 */
     double physical[2], digital[2];          /* minimum and maximum; NaN if it is no number */
     int64_t samples, offset;                 /* in a record; the offset is in bytes */
+    double gain, intercept; /* physical = stored x gain + intercept, if the gain is normal */
     bool annotations;
+    bool as_codes; /* it is read through plait_edf_to_codes */
 } plait_edf_signal;
 
 typedef struct plait_edf {
@@ -36,8 +38,21 @@ void plait_edf_release(plait_edf *edf);
 bool plait_edf_is_in_stream(const plait_edf_signal *signal, int64_t samples);
 int plait_edf_count_channels(const plait_edf *edf, int64_t samples);
 
-/* `name` is for warnings. The caller releases `*description`, even after a failure. */
-plait_status plait_edf_describe(const plait_edf *edf, int64_t samples, const char *name,
-                                plait_observer observer, plait_description **description);
+/* What a signal's label and unit say that it is. */
+plait_channel_kind plait_edf_kind(const plait_edf_signal *signal);
+
+/* Describes the location's stream, and sets `as_codes`. The caller releases `*description`, even
+ * after a failure. */
+plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
+                                const plait_open_options *options, plait_description **description);
+
+/* Whether a signal's physical values are codes: rounded, they fit 16 bits, and no two numbers that
+ * it stores become one. This may read all of the signal. */
+plait_status plait_edf_has_codes(const plait_edf *edf, const plait_edf_signal *signal,
+                                 bool *has_codes);
+
+/* Replaces a signal's stored numbers with its rounded physical values. */
+void plait_edf_to_codes(const plait_edf *edf, const plait_edf_signal *signal, void *samples,
+                        int64_t count);
 
 #endif

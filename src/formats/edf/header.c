@@ -1,6 +1,7 @@
 #include "formats/edf/edf.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "formats/metadata.h"
@@ -82,18 +83,44 @@ static void read_text(const char *bytes, size_t count, char *text) {
     }
 }
 
+/* ASCII has no micro sign, so each recorder writes that of its own code page. */
+static void read_unit(const char *bytes, char *unit) {
+    static const char *const micro_signs[] = {
+        "\xB5",             /* Latin-1 */
+        "\xC2\xB5",         /* UTF-8 */
+        "\xCE\xBC",         /* UTF-8, as a Greek letter */
+        "\xC3\x82\xC2\xB5", /* UTF-8, encoded twice */
+        "\x83\xCA",         /* Shift-JIS */
+        "\xA6\xCC",         /* GBK */
+        "\xA5\xEC",         /* EUC-KR */
+        "\xE6",             /* DOS */
+        "micro",
+    };
+    field given = trim(bytes, NUMBER_BYTES);
+    read_text(bytes, NUMBER_BYTES, unit);
+    for (size_t i = 0; i < PLAIT_COUNT(micro_signs); i++)
+        if (plait_starts_with(given.text, micro_signs[i]) &&
+            plait_equal_ignoring_case(given.text + strlen(micro_signs[i]), "V"))
+            memcpy(unit, "uV", sizeof "uV");
+    if (plait_ends_with_ignoring_case(unit, "Volt") || plait_ends_with_ignoring_case(unit, "Volts"))
+        unit[strcspn(unit, "vV") + 1] = '\0';
+}
+
 static plait_status read_signal(plait_edf *edf, const char *fields, size_t index) {
     plait_edf_signal *signal = &edf->signals[index];
     size_t count = (size_t)edf->count;
     const char *numbers = fields + index * NUMBER_BYTES;
     read_text(fields + LABEL * count + index * LABEL_BYTES, LABEL_BYTES, signal->label);
-    read_text(numbers + UNIT * count, NUMBER_BYTES, signal->unit);
+    read_unit(numbers + UNIT * count, signal->unit);
     for (size_t end = 0; end < 2; end++) {
         signal->physical[end] =
             read_number(numbers + (PHYSICAL + end * NUMBER_BYTES) * count, NUMBER_BYTES);
         signal->digital[end] =
             read_number(numbers + (DIGITAL + end * NUMBER_BYTES) * count, NUMBER_BYTES);
     }
+    signal->gain =
+        (signal->physical[1] - signal->physical[0]) / (signal->digital[1] - signal->digital[0]);
+    signal->intercept = signal->physical[0] - signal->digital[0] * signal->gain;
     signal->annotations = plait_equal_ignoring_case(signal->label, "EDF Annotations") ||
                           plait_equal_ignoring_case(signal->label, "BDF Annotations");
     PLAIT_TRY(read_integer(numbers + SAMPLES * count, NUMBER_BYTES, "number of samples in a record",

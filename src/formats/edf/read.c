@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "formats/format.h"
+#include "formats/kinds.h"
 #include "recording/block.h"
 #include "recording/description.h"
 
@@ -13,34 +14,62 @@
 #include <stdio.h>
 
 enum {
-    PIECE_BYTES = 1 << 20
+    PIECE_BYTES = 1 << 20,
+    SLOWEST_EEG = 10 /* in Hz */
 };
 
-/* A stream is principal if most of the signals are in it. */
-static plait_status list_streams(const plait_edf *edf, const char *path, plait_catalog *catalog) {
-    int total = 0;
-    for (int i = 0; i < edf->count; i++)
-        total += !edf->signals[i].annotations;
+static double find_rate(const plait_edf *edf, int64_t samples) {
+    return (double)samples * (double)edf->duration.denominator / (double)edf->duration.numerator;
+}
+
+/* One channel that is named as EEG outweighs any number of other electrodes, and one of those any
+ * number of other channels. A header has fewer than 2^14 signals. */
+static int64_t weigh_stream(const plait_edf *edf, int64_t samples) {
+    bool fast = find_rate(edf, samples) >= SLOWEST_EEG;
+    int64_t weight = 0;
     for (const plait_edf_signal *signal = edf->signals; signal < edf->signals + edf->count;
          signal++) {
-        if (signal->annotations || signal->samples == 0)
+        if (!plait_edf_is_in_stream(signal, samples))
+            continue;
+        bool candidate =
+            fast && plait_channel_kind_from_name(signal->label) == PLAIT_CHANNEL_SIGNAL;
+        weight += candidate && plait_name_is_eeg(signal->label)                 ? 1 << 28
+                  : candidate && plait_edf_kind(signal) == PLAIT_CHANNEL_SIGNAL ? 1 << 14
+                                                                                : 1;
+    }
+    return weight;
+}
+
+static bool starts_stream(const plait_edf *edf, const plait_edf_signal *signal) {
+    for (const plait_edf_signal *earlier = edf->signals; earlier < signal; earlier++)
+        if (plait_edf_is_in_stream(earlier, signal->samples))
+            return false;
+    return !signal->annotations && signal->samples > 0;
+}
+
+static plait_status list_streams(const plait_edf *edf, const char *path, plait_catalog *catalog) {
+    int64_t heaviest = 0;
+    for (int i = 0; i < edf->count; i++)
+        if (starts_stream(edf, &edf->signals[i]))
+            heaviest = plait_max(heaviest, weigh_stream(edf, edf->signals[i].samples));
+    for (const plait_edf_signal *signal = edf->signals; signal < edf->signals + edf->count;
+         signal++) {
+        if (!starts_stream(edf, signal))
             continue;
         char name[48];
         snprintf(name, sizeof name, "%sHz",
-                 plait_format_double((double)signal->samples * (double)edf->duration.denominator /
-                                     (double)edf->duration.numerator)
-                     .text);
-        int channels = plait_edf_count_channels(edf, signal->samples);
+                 plait_format_double(find_rate(edf, signal->samples)).text);
+        bool principal = weigh_stream(edf, signal->samples) == heaviest;
         PLAIT_TRY(plait_catalog_add(catalog, (plait_location){.samples = path,
                                                               .stream = name,
                                                               .number = signal->samples,
-                                                              .principal = 2 * channels > total}));
+                                                              .principal = principal}));
     }
     return PLAIT_OK;
 }
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    if (!plait_has_extension(path, (const char *const[]){".edf", ".bdf", NULL}))
+    if (!plait_catalog_matches(catalog, path, (const char *const[]){".edf", ".bdf", NULL}))
         return PLAIT_OK;
     plait_edf edf = {0};
     plait_status status = plait_edf_open(path, &edf);
@@ -78,6 +107,19 @@ static plait_status read_rows(const stream *self, int64_t start, plait_block row
     return plait_file_read(edf->file, origin + from, into, (size_t)bytes);
 }
 
+static void convert_codes(const stream *self, plait_block rows) {
+    const plait_edf *edf = &self->edf;
+    char *row = rows.data;
+    for (const plait_edf_signal *signal = edf->signals; signal < edf->signals + edf->count;
+         signal++) {
+        if (!plait_edf_is_in_stream(signal, self->samples))
+            continue;
+        if (signal->as_codes)
+            plait_edf_to_codes(edf, signal, row, rows.frames);
+        row += rows.frames * (int64_t)plait_dtype_size(edf->dtype);
+    }
+}
+
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     const stream *self = context;
     plait_block out = {frames, self->edf.dtype, .channels = self->channels}, rows = out;
@@ -90,8 +132,10 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
         rows.frames =
             plait_min(plait_min(step, range.stop - at), self->samples - at % self->samples);
         status = read_rows(self, at, rows);
-        if (status == PLAIT_OK)
-            plait_block_copy(plait_block_frames(out, at - range.start, rows.frames), rows);
+        if (status != PLAIT_OK)
+            break;
+        convert_codes(self, rows);
+        plait_block_copy(plait_block_frames(out, at - range.start, rows.frames), rows);
     }
     plait_free(rows.data);
     return status;
@@ -108,14 +152,11 @@ static plait_status open_edf(const plait_location *location, const plait_open_op
     stream *self = plait_allocate(1, sizeof *self);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    const char *path = location->samples;
     self->samples = location->number;
     plait_description *description = NULL;
-    plait_status status = plait_edf_open(path, &self->edf);
+    plait_status status = plait_edf_open(location->samples, &self->edf);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(
-            plait_edf_describe(&self->edf, self->samples, path, options->observer, &description),
-            path);
+        status = plait_edf_describe(&self->edf, location, options, &description);
     if (status == PLAIT_OK) {
         self->channels = description->channels;
         status = plait_recording_create(description,
@@ -129,4 +170,9 @@ static plait_status open_edf(const plait_location *location, const plait_open_op
     return status;
 }
 
-const plait_format plait_edf_format = {.detect = detect, .open = open_edf};
+const plait_format plait_edf_format = {
+    .detect = detect,
+    .signatures = (const char *const[]){"0       ", "\377BIOSEMI", NULL},
+    .open = open_edf,
+    .scales_by_kind = true,
+};

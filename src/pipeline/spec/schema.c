@@ -112,11 +112,18 @@ static json_t *describe_preset(void) {
     return json_pack("{s:o}", "enum", names);
 }
 
+/* Lists of channels by their unit or kind, or the same as the command's text. */
+static json_t *describe_groups(void) {
+    return json_pack("{s:[s,s], s:o}", "type", "string", "object", "additionalProperties",
+                     refer_to("channels"));
+}
+
 static json_t *describe_input(void) {
-    return closed(json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "raw", of_type("string"), "stream",
-                            of_type("string"), "probe", of_type("string"), "channels",
-                            refer_to("channels"), "start", describe_word(), "stop",
-                            describe_word()),
+    return closed(json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "raw",
+                            of_type("string"), "stream", of_type("string"), "probe",
+                            of_type("string"), "unit", describe_groups(), "kind", describe_groups(),
+                            "bad", refer_to("channels"), "channels", refer_to("channels"), "start",
+                            describe_word(), "stop", describe_word()),
                   json_array());
 }
 

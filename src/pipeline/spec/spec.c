@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    INPUT_KEYS = 6
+    INPUT_KEYS = 9
 };
 
 struct plait_spec {
@@ -47,19 +47,33 @@ static plait_status check_version(json_t *json) {
     return PLAIT_OK;
 }
 
+/* {"aux": [3, "ECG"], "digital": 32} becomes "aux=3,ECG;digital=32". */
+static plait_status read_groups(json_t *groups, const char *name, plait_text *words) {
+    const char *value = NULL;
+    json_t *channels = NULL;
+    json_object_foreach(groups, value, channels) {
+        plait_text_format(words, "%s%s=", words->length > 0 ? ";" : "", value);
+        PLAIT_TRY(plait_json_to_words(channels, name, words));
+    }
+    return PLAIT_OK;
+}
+
 static plait_status read_input(json_t *json, const char *folder, plait_spec *spec) {
-    static const char *const keys[INPUT_KEYS + 1] = {"raw",      "stream", "probe",
-                                                     "channels", "start",  "stop"};
+    static const char *const keys[INPUT_KEYS + 1] = {"raw",  "stream", "probe", "channels", "start",
+                                                     "stop", "unit",   "kind",  "bad"};
     plait_spec_input *input = &spec->input;
     const char **fields[INPUT_KEYS] = {&input->raw,      &input->stream, &input->probe,
-                                       &input->channels, &input->start,  &input->stop};
+                                       &input->channels, &input->start,  &input->stop,
+                                       &input->unit,     &input->kind,   &input->bad};
     PLAIT_TRY(plait_json_check_keys(json, "input", keys));
     for (int i = 0; i < INPUT_KEYS; i++) {
-        const json_t *value = json_object_get(json, keys[i]);
+        json_t *value = json_object_get(json, keys[i]);
         if (!value)
             continue;
         if (fields[i] == &input->probe && json_is_string(value))
             plait_path_append(&spec->input_words[i], folder, json_string_value(value));
+        else if ((fields[i] == &input->unit || fields[i] == &input->kind) && json_is_object(value))
+            PLAIT_TRY(read_groups(value, keys[i], &spec->input_words[i]));
         else
             PLAIT_TRY(plait_json_to_words(value, keys[i], &spec->input_words[i]));
         PLAIT_TRY(plait_text_status(&spec->input_words[i]));

@@ -145,6 +145,9 @@ static void add_input_options(command *self, const json_t *origin) {
     add_word(self, "--raw", get_text(files, 0, "raw"));
     add_word(self, "--stream", get_text(files, 0, "stream"));
     add_word(self, "--probe", get_text(files, 0, "probe"));
+    add_word(self, "--unit", get_text(files, 0, "unit"));
+    add_word(self, "--kind", get_text(files, 0, "kind"));
+    add_word(self, "--bad", get_text(files, 0, "bad"));
     add_channels(self, json_object_get(origin, "channels"));
 }
 

@@ -1,0 +1,77 @@
+/* The codes of trigger channels. EDF scales every signal, so a code of 7 may be stored as -30969,
+ * while a digital channel's values are its stored numbers. The reader therefore undoes the scale.
+ */
+#include "formats/edf/edf.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "recording/sample.h"
+
+#include <math.h>
+
+enum {
+    CODES = 1 << 16,
+    TILE_VALUES = 1024
+};
+
+/* EDF has 16 bits, in which a code from 32768 up keeps its bits and reads as negative. */
+static double to_code(const plait_edf *edf, const plait_edf_signal *signal, double stored) {
+    double code = round(stored * signal->gain + signal->intercept);
+    code = fmin(fmax(code, INT16_MIN), UINT16_MAX);
+    return edf->dtype == PLAIT_INT16 && code > INT16_MAX ? code - CODES : code;
+}
+
+void plait_edf_to_codes(const plait_edf *edf, const plait_edf_signal *signal, void *samples,
+                        int64_t count) {
+    double values[TILE_VALUES];
+    for (int64_t at = 0; at < count; at += TILE_VALUES) {
+        size_t length = (size_t)plait_min(TILE_VALUES, count - at);
+        char *tile = (char *)samples + at * (int64_t)plait_dtype_size(edf->dtype);
+        plait_samples_load(edf->dtype, tile, values, length);
+        for (size_t i = 0; i < length; i++)
+            values[i] = to_code(edf, signal, values[i]);
+        plait_samples_store(edf->dtype, tile, values, length);
+    }
+}
+
+/* `seen` has, for each code, the stored number that gave it, or NaN. */
+static plait_status check_record(const plait_edf *edf, const plait_edf_signal *signal,
+                                 int64_t record, double *seen, bool *distinct) {
+    int32_t stored[TILE_VALUES];
+    double values[TILE_VALUES];
+    int64_t size = (int64_t)plait_dtype_size(edf->dtype);
+    int64_t start = edf->header_bytes + record * edf->record_bytes + signal->offset;
+    for (int64_t at = 0; at < signal->samples; at += TILE_VALUES) {
+        int64_t length = plait_min(TILE_VALUES, signal->samples - at);
+        PLAIT_TRY(plait_file_read(edf->file, start + at * size, stored, (size_t)(length * size)));
+        plait_samples_load(edf->dtype, stored, values, (size_t)length);
+        for (int64_t i = 0; i < length; i++) {
+            if (i > 0 && values[i] == values[i - 1])
+                continue;
+            double *earlier = &seen[(uint16_t)(int32_t)to_code(edf, signal, values[i])];
+            *distinct &= isnan(*earlier) || *earlier == values[i];
+            *earlier = values[i];
+        }
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_edf_has_codes(const plait_edf *edf, const plait_edf_signal *signal,
+                                 bool *has_codes) {
+    double least = fmin(signal->physical[0], signal->physical[1]);
+    double most = fmax(signal->physical[0], signal->physical[1]);
+    *has_codes = least >= INT16_MIN && most <= UINT16_MAX && most - least < CODES;
+    if (!*has_codes || fabs(signal->gain) >= 1)
+        return PLAIT_OK;
+    double *seen = plait_allocate(CODES, sizeof *seen);
+    if (!seen)
+        return PLAIT_ERROR_MEMORY;
+    for (int i = 0; i < CODES; i++)
+        seen[i] = NAN;
+    plait_status status = PLAIT_OK;
+    for (int64_t record = 0; status == PLAIT_OK && *has_codes && record < edf->records; record++)
+        status = check_record(edf, signal, record, seen, has_codes);
+    plait_free(seen);
+    return status;
+}

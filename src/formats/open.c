@@ -21,6 +21,7 @@
 #include <string.h>
 
 #define HOW_TO_DESCRIBE "describe it with --raw channels=N,rate=HZ,dtype=int16"
+#define HOW_TO_IGNORE "if the file's own metadata are right, delete the record"
 
 typedef struct opening {
     plait_open_options options;
@@ -67,14 +68,7 @@ static plait_status open_by_record(opening *job) {
     PLAIT_TRY(plait_raw_open_described(job->location.samples, description, &job->recording));
     bool same = false;
     PLAIT_TRY(compare_first_block(job, &same));
-    if (same)
-        return PLAIT_OK;
-    plait_status status = mismatch(job, "samples have");
-    if (job->format)
-        return status;
-    plait_observer_warn(job->options.observer, "%s; it is read as the record describes it",
-                        plait_last_error());
-    return PLAIT_OK;
+    return same ? PLAIT_OK : mismatch(job, "samples have");
 }
 
 /* Gives an open recording the record's description, which can say more than most formats. */
@@ -101,6 +95,55 @@ static plait_status open_by_format(opening *job) {
     return job->format->open(&job->location, &job->options, &job->recording);
 }
 
+/* A header may round the rate to whole hertz. */
+static plait_status compare_rate(const opening *job) {
+    double own = plait_fraction_to_double(plait_recording_describe(job->recording)->rate);
+    double recorded = plait_fraction_to_double(job->record.description->rate);
+    return fabs(own - recorded) <= 0.5 ? PLAIT_OK : mismatch(job, "rate has");
+}
+
+/* As close as a number that went through a format's text. */
+static bool are_close(double a, double b) {
+    return fabs(a - b) <= 1e-6 * fabs(b) || (isnan(a) && isnan(b));
+}
+
+/* What the record says and the file's own metadata do not, or NULL. With another number of
+ * channels, it is the record of another file. */
+static const char *find_loss(const plait_description *own, const plait_description *recorded) {
+    if (own->channels != recorded->channels)
+        return NULL;
+    if (!are_close(plait_fraction_to_double(own->rate), plait_fraction_to_double(recorded->rate)))
+        return "another rate";
+    for (int i = 0; i < own->channels; i++) {
+        const plait_channel *a = &own->columns[i].channel, *b = &recorded->columns[i].channel;
+        if (!are_close(a->gain, b->gain) || !are_close(a->offset, b->offset))
+            return "other gains";
+        if (!are_close(a->shift, b->shift) || recorded->may_be_shifted > own->may_be_shifted)
+            return "other shifts";
+        if (!are_close(a->x, b->x) || !are_close(a->y, b->y) || a->shank != b->shank)
+            return "other positions";
+        if (a->kind != b->kind || a->used != b->used)
+            return "other kinds of channel";
+    }
+    return recorded->segment_count > own->segment_count ? "more gaps" : NULL;
+}
+
+/* The record may hold the only true gain, so it is passed over only if it is known to add nothing.
+ * `status` and the latest error say what is wrong with it. */
+static plait_status do_without_record(opening *job, plait_status status, bool opened) {
+    plait_error fault = plait_error_save();
+    if (!job->record.description)
+        return PLAIT_FAIL(status, "%s; " HOW_TO_IGNORE, fault.message);
+    if (!opened)
+        PLAIT_TRY(open_by_format(job));
+    const char *loss = find_loss(plait_recording_describe(job->recording), job->record.description);
+    if (loss)
+        return PLAIT_FAIL(status, "%s, and it gives %s than the file does; " HOW_TO_IGNORE,
+                          fault.message, loss);
+    plait_observer_warn(job->options.observer, "%s; the record is ignored", fault.message);
+    return PLAIT_OK;
+}
+
 static plait_status open_with_record(opening *job) {
     plait_status status = load_record(job);
     bool by_record = !job->format || job->record.headerless;
@@ -108,14 +151,14 @@ static plait_status open_with_record(opening *job) {
         status = open_by_record(job);
     } else if (status == PLAIT_OK) {
         PLAIT_TRY(open_by_format(job));
-        status = adopt_record(job);
+        status = compare_rate(job);
+        status = status == PLAIT_OK ? adopt_record(job) : status;
     }
     if (status == PLAIT_OK || plait_metadata_is_unreadable(status, job->record_path.data))
         return status;
     if (!job->format)
         return PLAIT_FAIL(status, "%s; " HOW_TO_DESCRIBE, plait_last_error());
-    plait_observer_warn(job->options.observer, "%s; the record is ignored", plait_last_error());
-    return job->recording && !by_record ? PLAIT_OK : open_by_format(job);
+    return do_without_record(job, status, job->recording && !by_record);
 }
 
 /* Opens a file that says only its shape. Its record gives the rest. */
@@ -148,7 +191,6 @@ static plait_status restore_positions(opening *job) {
     const plait_description *own = plait_recording_describe(job->recording);
     if (has_a_position(own))
         return PLAIT_OK;
-    PLAIT_TRY(load_record(job));
     const plait_description *recorded = job->record.description;
     if (recorded->channels != own->channels || !has_a_position(recorded))
         return PLAIT_OK;
@@ -163,20 +205,24 @@ static plait_status restore_positions(opening *job) {
     return PLAIT_OK;
 }
 
-/* A chunk that was lost reads as zeros and a file that was cut as a shorter one, so only the record
- * can tell. The folder does without a record that is damaged. */
+/* A folder that has lost its gains, or the end of its samples, still opens, so only the record can
+ * tell. The folder does without a record that is damaged. */
 static plait_status consult_record(opening *job) {
     int64_t excess = 0;
     if (!plait_path_exists(job->record_path.data))
         return PLAIT_OK;
     plait_status status = plait_record_compare_folder(job->location.samples, &excess);
+    if (status == PLAIT_OK)
+        status = load_record(job);
     if (status != PLAIT_OK)
         return plait_metadata_is_unreadable(status, job->record_path.data) ? status : PLAIT_OK;
-    if (excess < 0)
-        plait_observer_warn(job->options.observer,
-                            "'%s' has %" PRId64 " fewer bytes than its record says: if it was not "
-                            "copied whole, samples are missing or read as zeros",
-                            job->location.samples, -excess);
+    if (excess < 0 ||
+        plait_recording_describe(job->recording)->frames < job->record.description->frames)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "'%s' has fewer %s than its record says: copy it again whole, or delete "
+                          "'%s' to read what is there",
+                          job->location.samples, excess < 0 ? "bytes" : "samples",
+                          job->record_path.data);
     return excess == 0 ? restore_positions(job) : PLAIT_OK;
 }
 

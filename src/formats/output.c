@@ -1,10 +1,13 @@
 #include "formats/output.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
+#include "formats/format.h"
+#include "formats/geometry/kilosort.h"
 #include "formats/record.h"
 #include "recording/json.h"
 #include "recording/observer.h"
@@ -19,7 +22,78 @@ static plait_status check_free(const plait_writer_options *options, const char *
     return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it", path);
 }
 
-static plait_status check_name(const plait_writer_options *options, const char *path) {
+/* A file that lies beside an output, under a name that the output needs. */
+typedef struct companion {
+    const char *path, *output;
+    plait_text contents;
+    plait_record record; /* of the older output; it has no description unless it could be read */
+    plait_text other;    /* a path in hand */
+} companion;
+
+static plait_status refuse_companion(const companion *self) {
+    return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                      "cannot write '%s': '%s' is in the way, and is no part of an older output of "
+                      "that name: move it, or choose another name",
+                      self->output, self->path);
+}
+
+static plait_status load_older_record(companion *self) {
+    plait_text_format(&self->other, "%s" PLAIT_RECORD_SUFFIX, self->output);
+    PLAIT_TRY(plait_text_status(&self->other));
+    if (plait_path_is_absent(self->other.data))
+        return PLAIT_OK;
+    plait_status status = plait_record_load_head(self->other.data, &self->record);
+    return plait_metadata_is_unreadable(status, self->other.data) ? status : PLAIT_OK;
+}
+
+/* X.meta could describe any X.*, whatever the extension. */
+static plait_status check_meta(companion *self) {
+    const char *text = plait_text_string(&self->contents);
+    if (plait_digest_is(plait_hash(text, self->contents.length), self->record.header.text))
+        return PLAIT_OK;
+    static const char *const extensions[] = {".dat", ".raw", ".cbin"};
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        PLAIT_TRY(plait_find_partner(self->path, extensions[i], &self->other));
+        if (plait_path_exists(self->other.data))
+            return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                              "cannot write '%s': '%s' may describe '%s', so choose another name",
+                              self->output, self->path, self->other.data);
+    }
+    /* One that is left of a deleted output shows that no recorder wrote it by having no hash. */
+    bool own = plait_path_exists(self->output) ? !self->record.headerless
+                                               : strstr(text, "\nfileSHA1=0\n") != NULL;
+    return own ? PLAIT_OK : refuse_companion(self);
+}
+
+static plait_status check_owner(companion *self) {
+    bool own = false;
+    if (plait_ends_with_ignoring_case(self->path, PLAIT_RECORD_SUFFIX)) {
+        PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
+        own = strstr(plait_text_string(&self->contents), "\"" PLAIT_RECORD_NAME "\"") != NULL;
+    } else if (plait_ends_with_ignoring_case(self->path, PLAIT_KILOSORT_SUFFIX)) {
+        PLAIT_TRY(load_older_record(self));
+        if (self->record.description)
+            PLAIT_TRY(plait_geometry_compare_kilosort(self->path, self->record.description, &own));
+    } else {
+        PLAIT_TRY(load_older_record(self));
+        PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
+        return check_meta(self);
+    }
+    return own ? PLAIT_OK : refuse_companion(self);
+}
+
+/* The caller named only the output, so `force` covers what is beside it only if that is its own. */
+static plait_status check_companion(const char *output, const char *path) {
+    companion self = {.path = path, .output = output};
+    plait_status status = check_owner(&self);
+    plait_record_release(&self.record);
+    plait_text_release(&self.contents);
+    plait_text_release(&self.other);
+    return status;
+}
+
+static plait_status check_name(const plait_output *output, const char *path) {
+    const plait_writer_options *options = &output->options;
     plait_path_facts facts;
     PLAIT_TRY(plait_path_examine(path, &facts));
     plait_path_kind kind = facts.kind;
@@ -27,6 +101,8 @@ static plait_status check_name(const plait_writer_options *options, const char *
     if (kind == PLAIT_PATH_FOLDER || kind == PLAIT_PATH_SPECIAL)
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it is %s", path,
                           kind == PLAIT_PATH_FOLDER ? "a folder" : "a device or a pipe");
+    if (kind == PLAIT_PATH_FILE && output->file_count > 0)
+        PLAIT_TRY(check_companion(output->files->path, path));
     return check_free(options, path);
 }
 
@@ -69,7 +145,7 @@ static plait_status add_file(plait_output *output, const char *path, bool folder
 }
 
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft) {
-    PLAIT_TRY(check_name(&output->options, path));
+    PLAIT_TRY(check_name(output, path));
     return add_file(output, path, false, draft);
 }
 

@@ -36,7 +36,9 @@ typedef struct plait_output {
 } plait_output;
 
 /* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
- * publishing removes whatever has that name, since it would describe what was there before. */
+ * publishing removes whatever has that name, since it would describe what was there before. A
+ * name after the first is that of a record, a probe for Kilosort or a .meta, and is refused if the
+ * file that has it is not the older output's. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
 /* For an output of one file without a record, or "-": claims it as `draft`, and sweeps. */

@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "formats/checksum.h"
 #include "formats/format.h"
+#include "formats/geometry/kilosort.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
 #include "recording/description.h"
@@ -96,6 +97,22 @@ static plait_status compare_meta(const inspection *self) {
     return status;
 }
 
+/* It is no part of the recording, and may have been left behind. */
+static plait_status compare_probe(const inspection *self) {
+    if (!plait_geometry_has_kilosort(self->record.description))
+        return PLAIT_OK;
+    plait_text path = {0};
+    bool same = true;
+    plait_text_format(&path, "%s" PLAIT_KILOSORT_SUFFIX, self->path.data);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK && !plait_path_is_absent(path.data))
+        status = plait_geometry_compare_kilosort(path.data, self->record.description, &same);
+    if (status == PLAIT_OK && !same)
+        status = DIFFERS(self, "its '%s' has changed", plait_path_name(path.data));
+    plait_text_release(&path);
+    return status;
+}
+
 static plait_status compare_samples(inspection *self) {
     size_t frame_bytes = plait_description_frame_bytes(self->record.description);
     PLAIT_TRY(plait_checksum_start(&self->checksum));
@@ -123,6 +140,7 @@ static plait_status inspect(inspection *self, const char *path) {
         self->path.data, PLAIT_OPEN_OPTIONS(.threads = self->options.threads), &self->recording));
     PLAIT_TRY(compare_shape(self));
     PLAIT_TRY(compare_meta(self));
+    PLAIT_TRY(compare_probe(self));
     return compare_samples(self);
 }
 

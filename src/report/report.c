@@ -62,6 +62,8 @@ static plait_status claim(reporter *self, const char *path) {
     for (int i = 0; self->options.outputs && i < self->count; i++)
         if (self->options.outputs[i])
             PLAIT_TRY(plait_output_check_paths_apart(self->options.outputs[i], path));
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(plait_pipeline_protect(self->plans[i]->pipeline, path));
     self->output.options =
         *PLAIT_WRITER_OPTIONS(.force = self->options.force, .source = self->plans[0]->input);
     return plait_output_claim_alone(&self->output, path);

@@ -128,13 +128,16 @@ static void only_force_replaces_and_only_files(void **state) {
     const char *names[] = {"a.bin", "a.meta", "a.bin.plait.json", "a.bin.kilosort.json"};
     for (int i = 0; i < 4; i++) {
         put_text(names[i], "mine");
-        assert_fails(save(source, "a.bin", false), PLAIT_ERROR_EXISTS, "--force");
+        assert_fails(save(source, "a.bin", i > 0), PLAIT_ERROR_EXISTS, names[i]);
         expect_files(names[i]);
         assert_string_equal(contents(names[i]), "mine");
-        assert_ok(save(source, "a.bin", true));
-        assert_int_equal(remove(names[0]) + remove(names[1]) + remove(names[2]) + remove(names[3]),
-                         0);
+        assert_int_equal(remove(names[i]), 0);
     }
+    put_text("a.bin", "older");
+    assert_ok(save(source, "a.bin", true));
+    assert_fails(save(source, "a.bin", false), PLAIT_ERROR_EXISTS, "--force");
+    assert_ok(save(source, "a.bin", true));
+    assert_int_equal(remove(names[0]) + remove(names[1]) + remove(names[2]) + remove(names[3]), 0);
     assert_int_equal(mkdir("folder.bin", 0700) + mkfifo("pipe.bin", 0600), 0);
     assert_fails(save(source, "folder.bin", true), PLAIT_ERROR_EXISTS, "a folder");
     assert_fails(save(source, "pipe.bin", true), PLAIT_ERROR_EXISTS, "a device or a pipe");
@@ -172,8 +175,7 @@ static void a_record_that_does_not_match_is_not_used_in_silence(void **state) {
     assert_ok(save(source, "b.bin", false));
 
     put_zeros("a.dat", 3000);
-    assert_ok(try_to_open("a.dat", NULL));
-    expect_warning("samples have changed");
+    assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_DATA, "samples have changed; describe it");
     put_zeros("b.bin", 3000);
     assert_ok(try_to_open("b.bin", NULL));
     expect_warning("samples have changed; the record is ignored");
@@ -183,8 +185,7 @@ static void a_record_that_does_not_match_is_not_used_in_silence(void **state) {
     put_text("a.dat.plait.json", "{\"format\": \"plait-record\", \"version\": 2}");
     assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_UNSUPPORTED, "version 2");
     put_text("b.bin.plait.json", "{\"format\":");
-    assert_ok(try_to_open("b.bin", NULL));
-    expect_warning("line 1");
+    assert_fails(try_to_open("b.bin", NULL), PLAIT_ERROR_DATA, "delete the record");
     plait_recording_release(source);
 }
 

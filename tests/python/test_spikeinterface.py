@@ -276,7 +276,7 @@ def test_a_pipe_of_unknown_length_can_be_written(plait, name):
 @pytest.mark.parametrize(
     ("name", "lost"), [("out.si", "traces_cached_seg1.raw"), ("out.zarr", "traces_seg1/0.0")]
 )
-def test_an_incomplete_copy_gets_a_warning(plait, name, lost):
+def test_an_incomplete_copy_is_refused(plait, name, lost):
     plait("run", save(plait, make_recording(), "si"), name)
     assert plait("info", name).stderr == ""
     path = plait.folder / name / lost
@@ -284,7 +284,7 @@ def test_an_incomplete_copy_gets_a_warning(plait, name, lost):
         path.write_bytes(path.read_bytes()[:-8])
     else:
         path.unlink()
-    assert "fewer bytes than its record" in plait("info", name).stderr
+    assert "fewer bytes than its record" in plait.refuses("info", name, status=1)
 
 
 @both_kinds

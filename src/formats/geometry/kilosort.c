@@ -1,17 +1,31 @@
 /* The probe as Kilosort 4 loads it: lists of equal length, with an item per sorted channel. */
-#include "formats/geometry/geometry.h"
+#include "formats/geometry/kilosort.h"
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/integer.h"
 #include "base/number.h"
+#include "formats/geometry/geometry.h"
+#include "formats/metadata.h"
 #include "recording/description.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool is_sorted(const plait_channel *channel) {
     return channel->kind == PLAIT_CHANNEL_SIGNAL && channel->used &&
            !isnan(channel->x + channel->y);
 }
 
+bool plait_geometry_has_kilosort(const plait_description *description) {
+    for (int i = 0; i < description->channels; i++)
+        if (is_sorted(&description->columns[i].channel))
+            return true;
+    return false;
+}
+
+/* Stored outputs are checked by making this text again from their records, so it must not change.
+ */
 static void format_probe(const plait_description *description, plait_text *text) {
     static const char *const keys[] = {"chanMap", "xc", "yc", "kcoords"};
     plait_text_append(text, "{\n");
@@ -29,13 +43,24 @@ static void format_probe(const plait_description *description, plait_text *text)
     plait_text_format(text, "  \"n_chan\": %d\n}\n", description->channels);
 }
 
+plait_status plait_geometry_compare_kilosort(const char *path, const plait_description *description,
+                                             bool *same) {
+    plait_text found = {0}, expected = {0};
+    format_probe(description, &expected);
+    plait_status status =
+        expected.failed ? PLAIT_ERROR_MEMORY : plait_file_load(path, PLAIT_METADATA_BYTES, &found);
+    *same = status == PLAIT_OK && found.length == expected.length &&
+            strcmp(plait_text_string(&found), plait_text_string(&expected)) == 0;
+    plait_text_release(&expected);
+    plait_text_release(&found);
+    return status;
+}
+
 plait_status plait_geometry_add_kilosort(plait_output *output) {
-    bool placed = false;
-    for (int i = 0; i < output->description->channels; i++)
-        placed |= is_sorted(&output->description->columns[i].channel);
+    bool placed = plait_geometry_has_kilosort(output->description);
     plait_text path = {0}, text = {0};
     plait_draft *draft = NULL;
-    plait_text_format(&path, "%s.kilosort.json", output->path);
+    plait_text_format(&path, "%s" PLAIT_KILOSORT_SUFFIX, output->path);
     plait_status status = plait_text_status(&path);
     if (status == PLAIT_OK)
         status = plait_output_add(output, path.data, placed ? &draft : NULL);

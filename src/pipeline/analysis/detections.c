@@ -68,6 +68,7 @@ static plait_status claim(listing *self, const char *path) {
 
 static plait_status list(listing *self, plait_plan *plan, plait_range range,
                          const plait_detect_options *options, const char *path) {
+    PLAIT_TRY(plait_pipeline_protect(plan->pipeline, path));
     PLAIT_TRY(claim(self, path));
     append_header(self);
     PLAIT_TRY(plait_plan_detect(plan, range, options, add, self));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/path.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -41,6 +42,8 @@ static plait_status copy_setting(plait_setting *copy, const plait_setting *setti
 }
 
 static plait_status copy_entries(plait_pipeline *copy, const plait_pipeline *pipeline) {
+    if (pipeline->spec_path && !(copy->spec_path = plait_copy_string(pipeline->spec_path)))
+        return PLAIT_ERROR_MEMORY;
     for (int i = 0; i < pipeline->count; i++) {
         copy->entries[copy->count++].row = pipeline->entries[i].row;
         for (int j = 0; j < PLAIT_MAX_PARAMETERS; j++)
@@ -68,9 +71,29 @@ void plait_pipeline_cut(plait_pipeline *pipeline, int count) {
 }
 
 void plait_pipeline_release(plait_pipeline *pipeline) {
-    if (pipeline)
-        plait_pipeline_cut(pipeline, 0);
+    if (!pipeline)
+        return;
+    plait_pipeline_cut(pipeline, 0);
+    plait_free(pipeline->spec_path);
     plait_free(pipeline);
+}
+
+plait_status plait_pipeline_protect(const plait_pipeline *pipeline, const char *path) {
+    if (pipeline->spec_path && plait_path_same_file(pipeline->spec_path, path))
+        return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                          "cannot write '%s': it is the spec, which is never replaced", path);
+    for (const plait_entry *entry = pipeline->entries; entry < pipeline->entries + pipeline->count;
+         entry++)
+        for (int i = 0; i < plait_stage_count_parameters(entry->row); i++) {
+            const plait_stage_parameter *parameter = entry->row->parameters[i];
+            const char *file =
+                parameter->type == PLAIT_TAKES_ARRAY ? entry->settings[i].text : NULL;
+            if (file && plait_path_same_file(file, path))
+                return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                                  "cannot write '%s': it holds the %s of %s, and is never replaced",
+                                  path, parameter->name, entry->row->stage.name);
+        }
+    return PLAIT_OK;
 }
 
 plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,

@@ -15,6 +15,7 @@ typedef struct plait_entry {
 struct plait_pipeline {
     int count;
     plait_entry entries[PLAIT_MAX_STAGES];
+    char *spec_path; /* NULL, or the file that it was read from */
 };
 
 /* A `folder` is where the paths of arrays start from, as plait_path_append takes it. */
@@ -25,6 +26,9 @@ plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
                                    plait_entry_filler *fill, void *source, const char *folder);
 plait_status plait_pipeline_add_text(plait_pipeline *pipeline, const char *stage,
                                      const char *folder);
+
+/* Fails if writing `path` would replace the pipeline's spec, or a file that an array came from. */
+plait_status plait_pipeline_protect(const plait_pipeline *pipeline, const char *path);
 
 /* Leaves only the first `count` stages. */
 void plait_pipeline_cut(plait_pipeline *pipeline, int count);

@@ -8,11 +8,13 @@
 #include "recording/origin.h"
 #include "recording/recording.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    WAKEFUL_PARTS = 2 /* whose readers keep their caches */
+    WAKEFUL_PARTS = 2, /* whose readers keep their caches */
+    END_BYTES = 64 << 10
 };
 
 typedef struct sequence {
@@ -116,6 +118,103 @@ static plait_status append(plait_description *whole, const plait_description *pa
     return PLAIT_OK;
 }
 
+/* The hashes of the frames at each end of a range. */
+typedef struct ends {
+    plait_digest first, last;
+    bool flat; /* no frame among them differs from the next, so they tell nothing */
+} ends;
+
+static plait_status hash_ends(plait_recording *part, plait_range range, ends *found) {
+    size_t frame_bytes = plait_description_frame_bytes(plait_recording_describe(part));
+    int64_t count =
+        plait_min(plait_divide_up(END_BYTES, (int64_t)frame_bytes) + 1, range.stop - range.start);
+    size_t bytes = (size_t)count * frame_bytes;
+    char *frames = plait_allocate(2, bytes);
+    if (!frames)
+        return PLAIT_ERROR_MEMORY;
+    plait_status status =
+        plait_recording_read(part, (plait_range){range.start, range.start + count}, frames);
+    if (status == PLAIT_OK)
+        status = plait_recording_read(part, (plait_range){range.stop - count, range.stop},
+                                      frames + bytes);
+    *found = (ends){.first = plait_hash(frames, bytes),
+                    .last = plait_hash(frames + bytes, bytes),
+                    .flat = memcmp(frames, frames + frame_bytes, 2 * bytes - frame_bytes) == 0};
+    plait_free(frames);
+    plait_recording_rest(part);
+    return status;
+}
+
+static bool are_repeated(const ends *one, const ends *other) {
+    return !one->flat && memcmp(one, other, 2 * sizeof(plait_digest)) == 0;
+}
+
+/* The recorder's numbers of a segment's samples. */
+static plait_range find_numbers(const plait_segment *segment) {
+    return (plait_range){segment->first_sample,
+                         segment->first_sample + (segment->frames.stop - segment->frames.start)};
+}
+
+static plait_range find_frames(const plait_segment *segment, plait_range numbers) {
+    int64_t start = segment->frames.start + (numbers.start - segment->first_sample);
+    return (plait_range){start, start + (numbers.stop - numbers.start)};
+}
+
+/* Separate recordings often have the same numbers, so only the samples can show an overlap. */
+static plait_status check_neighbours(plait_recording *before, plait_recording *part, int number) {
+    const plait_description *earlier = plait_recording_describe(before);
+    const plait_description *later = plait_recording_describe(part);
+    const plait_segment *last = &earlier->segments[earlier->segment_count - 1];
+    if (follows(earlier->segments, &later->segments[later->segment_count - 1]))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "cannot join part %d: it ends where part %d starts, so give it first",
+                          number, number - 1);
+    plait_range one = find_numbers(last), other = find_numbers(later->segments);
+    plait_range both = {plait_max(one.start, other.start), plait_min(one.stop, other.stop)};
+    if (both.start >= both.stop)
+        return PLAIT_OK;
+    ends found[2];
+    PLAIT_TRY(hash_ends(before, find_frames(last, both), &found[0]));
+    PLAIT_TRY(hash_ends(part, find_frames(later->segments, both), &found[1]));
+    if (are_repeated(&found[0], &found[1]))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "cannot join part %d: it repeats %" PRId64 " samples of part %d", number,
+                          both.stop - both.start, number - 1);
+    return PLAIT_OK;
+}
+
+static plait_status check_part(plait_recording *const *parts, int index, ends *wholes) {
+    int64_t frames = plait_recording_describe(parts[index])->frames;
+    PLAIT_TRY(hash_ends(parts[index], (plait_range){0, frames}, &wholes[index]));
+    for (int i = 0; i < index; i++)
+        if (plait_recording_describe(parts[i])->frames == frames &&
+            are_repeated(&wholes[i], &wholes[index]))
+            return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot join part %d: it is part %d again",
+                              index + 1, i + 1);
+    return index > 0 ? check_neighbours(parts[index - 1], parts[index], index + 1) : PLAIT_OK;
+}
+
+/* Whether it is a whole file that `append` will take. */
+static bool is_comparable(const plait_recording *part, const plait_recording *first) {
+    const plait_description *description = plait_recording_describe(part);
+    return json_is_null(json_object_get(plait_recording_origin(part), "slice")) &&
+           description->frames > 0 && description->frames != PLAIT_UNKNOWN_FRAMES &&
+           !find_difference(plait_recording_describe(first), description);
+}
+
+/* Files can be named twice or in the wrong order. Other parts are taken as the caller made them. */
+static plait_status check_files(plait_recording *const *parts, int count) {
+    for (int i = 0; i < count; i++)
+        if (!is_comparable(parts[i], parts[0]))
+            return PLAIT_OK;
+    ends *wholes = plait_allocate((size_t)count, sizeof *wholes);
+    plait_status status = wholes ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    for (int i = 0; i < count && status == PLAIT_OK; i++)
+        status = check_part(parts, i, wholes);
+    plait_free(wholes);
+    return status;
+}
+
 static plait_status create_view(plait_recording *const *parts, int count,
                                 const plait_description *whole, plait_recording **joined) {
     sequence *self = plait_allocate(1, sizeof *self + (size_t)count * sizeof(plait_recording *));
@@ -135,8 +234,9 @@ static plait_status create_view(plait_recording *const *parts, int count,
     return PLAIT_OK;
 }
 
-plait_status plait_recording_join(plait_recording *const *parts, int count,
-                                  const plait_join_options *options, plait_recording **joined) {
+static plait_status join(plait_recording *const *parts, int count,
+                         const plait_join_options *options, bool checked,
+                         plait_recording **joined) {
     *joined = NULL;
     plait_join_options given = {0};
     PLAIT_TRY(plait_options_read(&given, sizeof given, options));
@@ -146,6 +246,8 @@ plait_status plait_recording_join(plait_recording *const *parts, int count,
         *joined = plait_recording_retain(parts[0]);
         return PLAIT_OK;
     }
+    if (checked)
+        PLAIT_TRY(check_files(parts, count));
     plait_description *whole = NULL;
     plait_status status = plait_description_copy(plait_recording_describe(parts[0]), &whole);
     for (int i = 1; i < count && status == PLAIT_OK; i++)
@@ -160,4 +262,9 @@ plait_status plait_recording_join(plait_recording *const *parts, int count,
         *joined = NULL;
     }
     return status;
+}
+
+plait_status plait_recording_join(plait_recording *const *parts, int count,
+                                  const plait_join_options *options, plait_recording **joined) {
+    return join(parts, count, options, true, joined);
 }

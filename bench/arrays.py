@@ -50,7 +50,7 @@ FILTER = Work("Band-pass", BANDPASS, "SciPy", bandpass)
 MEDIAN = Work("Median reference", "cmr", "NumPy", reference, across=True)
 RESAMPLE = Work(
     "Resampling by 1/12",
-    "resample:down=12",
+    "resample:down=12,filter=scipy",
     "SciPy",
     lambda values: signal.resample_poly(values, 1, 12, axis=0),
     moved=4 + 4 / 12,

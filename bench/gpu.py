@@ -178,7 +178,7 @@ def make_other_cases(block: Samples, rates: Rates) -> Iterator[Case]:
         signal.resample_poly(start, 1, 12, axis=0)[:-20],
         rates.limit(2 + 2 / 12, 241 / 12),
         0.8,
-        ["resample:down=12"],
+        ["resample:down=12,filter=scipy"],
     )
     checked = block[:, CHECKED_CHANNELS].astype(np.float64)
     yield Case(

@@ -42,7 +42,8 @@ def with_scipy(samples: Samples, band: Band) -> tuple[Values, Values]:
 
 def with_plait(bench: Bench, device: str, samples: Samples, band: Band, expected: Values) -> Values:
     result = bench.folder / "live.bin"
-    words = program("live", device, 1, result, f"bandpass:{band[0]},{band[1]},phase=causal", "cmr")
+    stage = f"bandpass:{band[0]},{band[1]},phase=causal,initial=rest"
+    words = program("live", device, 1, result, stage, "cmr")
     times = subprocess.check_output(words, input=samples.tobytes())
     check(device, load(result), expected, ROUNDED)
     return np.array(times.split(), float)

@@ -25,7 +25,10 @@ def convolve(values: NDArray[Any]) -> Any:
 
 
 FIR = arrays.Work(
-    f"FIR of {len(TAPS)} taps", f"firwin:{len(TAPS)},low=300,high=6000", "SciPy", convolve
+    f"FIR of {len(TAPS)} taps",
+    f"firwin:{len(TAPS)},low=300,high=6000,edges=zero",
+    "SciPy",
+    convolve,
 )
 LOW = replace(
     arrays.FILTER,

@@ -24,7 +24,7 @@ static const job jobs[JOB_COUNT] = {
     {"whitening", {"whiten"}},
     {"all three", {"bandpass:300,6000", "cmr", "whiten"}},
     {"FIR of 129 taps", {"firwin:129,low=300,high=6000"}},
-    {"resampling by 1/12", {"resample:down=12"}},
+    {"resampling by 1/12", {"resample:down=12,filter=scipy"}},
 };
 
 /* What every device is given, and must answer. */

@@ -9,7 +9,8 @@ typedef enum plait_edges {
     PLAIT_EDGES_ZERO,
     PLAIT_EDGES_ODD,     /* 2d - c, 2d - b, 2d - a, and then zeros */
     PLAIT_EDGES_REFLECT, /* d c b a a b c d, and so on */
-    PLAIT_EDGES_NEAREST
+    PLAIT_EDGES_NEAREST,
+    PLAIT_EDGES_ODD_HOLD /* as ODD, and then 2d - a for ever */
 } plait_edges;
 
 /* `Source` in source.plk: the input of a pass, extended at both ends as if it were the whole
@@ -33,6 +34,8 @@ static inline plait_source_row plait_source_find(plait_source source, int64_t ro
         return (plait_source_row){plait_min(turn, 2 * frames - 1 - turn), -1};
     }
     int64_t mirror = 2 * nearest - row;
+    if (source.edges == PLAIT_EDGES_ODD_HOLD)
+        return (plait_source_row){nearest, plait_clamp(mirror, 0, frames - 1)};
     if (source.edges == PLAIT_EDGES_ODD && mirror >= 0 && mirror < frames)
         return (plait_source_row){nearest, mirror};
     return (plait_source_row){-1, -1};

@@ -5,4 +5,4 @@ static const char *const phases[] = {
 
 const plait_stage_parameter plait_phase_parameter = {
     "phase", PLAIT_TAKES_CHOICE, .default_value = "zero", .choices = phases,
-    .help = "zero (no delay) or causal (from rest, never looking ahead)"};
+    .help = "zero (no delay) or causal (never looking ahead)"};

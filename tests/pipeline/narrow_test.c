@@ -59,6 +59,7 @@ static void a_channel_alone_is_as_among_many(void **state) {
         "resample:up=3,down=2",
         "resample:up=2,down=7,edges=odd",
         "resample:up=1,down=12",
+        "resample:up=1,down=12,filter=scipy",
         "median:5",
         "teager:lag=3",
         "highpass:300,order=2 shift median:3 offset:1",

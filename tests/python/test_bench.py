@@ -20,7 +20,9 @@ def test_bench_reports_each_job_consistently(plait):
     assert device["id"] == "cpu"
     assert ["bandpass:300,6000", "cmr", "whiten"] in [job["stages"] for job in device["jobs"]]
     for job in device["jobs"]:
-        moved = 6000 * 8 * 2 * (13 / 12 if job["stages"] == ["resample:down=12"] else 2)
+        moved = (
+            6000 * 8 * 2 * (13 / 12 if job["stages"] == ["resample:down=12,filter=scipy"] else 2)
+        )
         share = moved / job["seconds"] / device["copy_bytes_per_second"]
         assert job["same_bytes"]
         assert job["times_real_time"] == pytest.approx(0.2 / job["seconds"], rel=1e-4)

@@ -180,8 +180,8 @@ def test_the_far_end_is_read(plait, make):
     np.testing.assert_array_equal(read(plait, *words), near)
     assert segments(plait.json("info", "read.dat")) == [(0, len(near), START - 1200)]
 
-    got = read(plait, *words, "fir:1,2,1", "resample:up=1,down=12")
-    expected = read(plait, *plait.save(near), "fir:1,2,1", "resample:up=1,down=12")
+    got = read(plait, *words, "fir:1,2,1", "resample:down=12,filter=standard")
+    expected = read(plait, *plait.save(near), "fir:1,2,1", "resample:down=12,filter=standard")
     assert got.any()
     np.testing.assert_allclose(got, expected, atol=1)
 

@@ -15,7 +15,8 @@ def noise(frames, channels=3, offset=2000, seed=1):
 def filtered(sos, frames, phase="zero"):
     frames = frames.astype(np.float64)
     if phase == "causal":
-        return signal.sosfilt(sos, frames, axis=0)
+        steady = signal.sosfilt_zi(sos)[:, :, None] * frames[0]
+        return signal.sosfilt(sos, frames, axis=0, zi=steady)[0]
     try:
         return signal.sosfiltfilt(sos, frames, axis=0)
     except ValueError:  # shorter than the default padding
@@ -78,6 +79,15 @@ def error(plait, frames, stages, *words, rate=30000):
 )
 def test_bands(plait, stage, phase):
     assert error(plait, noise(300_000), f"{stage},phase={phase}") < TOLERANCE
+
+
+def test_a_causal_filter_starts_settled_unless_asked(plait):
+    frames = np.full((3000, 2), 20000, np.int16)
+    assert not plait.process(frames, "highpass:1,phase=causal").any()
+    assert (plait.process(frames, "lowpass:40,phase=causal") == frames).all()
+    expected = signal.sosfilt(butter(5, 300, "highpass"), frames, axis=0)
+    output = plait.process(frames, "highpass:300,phase=causal,initial=rest")
+    assert np.abs(output - expected).max() < TOLERANCE
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4, 6, 7, 11, 16])
@@ -258,19 +268,49 @@ def test_wrong_designs_are_refused(plait, stage, words):
 @pytest.mark.parametrize(
     ("factor", "frames"), [(1, 500), (2, 1001), (12, 30_000), (12, 30), (125, 70_001), (3000, 9000)]
 )
-def test_decimate(plait, factor, frames):
-    frames = noise(frames)
+def test_decimate_as_scipy(plait, factor, frames):
+    frames, stage = noise(frames), f"decimate:{factor},filter=scipy"
     expected = signal.decimate(frames.astype(np.float64), factor, axis=0)
-    output = plait.process(frames, f"decimate:{factor}")
+    output = plait.process(frames, stage)
     assert output.shape == expected.shape and np.abs(output - expected).max() < TOLERANCE
-    assert np.array_equal(output, plait.process(frames, f"decimate:{factor}", "--chunk", 7))
+    assert np.array_equal(output, plait.process(frames, stage, "--chunk", 7))
+
+
+@pytest.mark.parametrize("factor", [1, 2, 12, 125, 3000])
+@pytest.mark.parametrize(("phase", "order", "down"), [("zero", 8, 46), ("causal", 12, 92)])
+def test_decimate(plait, factor, phase, order, down):
+    frames = noise(30_001)
+    sos = signal.ellip(order, 0.001, down, 0.8 / factor, output="sos")
+    sos[0, :3] *= 10 ** (0.001 / 20)
+    output = plait.process(frames, f"decimate:{factor},phase={phase}")
+    assert np.abs(output - filtered(sos, frames, phase)[::factor]).max() < TOLERANCE
+
+
+@pytest.mark.parametrize("settings", ["2", "12", "12,phase=causal", "7,order=4", "3000", "65536"])
+def test_decimate_passes_a_constant_exactly(plait, settings):
+    levels = np.array([20000.123, -1 / 3, 0], np.float32)
+    assert (plait.process(np.tile(levels, (7000, 1)), f"decimate:{settings}") == levels).all()
+
+
+@pytest.mark.parametrize("phase", ["zero", "causal"])
+def test_decimate_is_flat_and_lets_no_alias_through(plait, phase):
+    hertz = np.r_[50:1001:50, 1255, 1300:15000:450]
+    frames = np.sin(2 * np.pi * np.outer(np.arange(24_000) / 30000, hertz)).astype(np.float32)
+    gains = plait.process(frames, f"decimate:12,phase={phase}")[500:1500].std(axis=0) * 2**0.5
+    assert np.abs(gains[hertz <= 1000] - 1).max() < 3e-4
+    assert gains[hertz > 1250].max() < 10 ** (-90 / 20)
 
 
 def test_decimate_within_a_chain(plait):
     frames = noise(60_000)
     expected = signal.decimate(reference(frames, "highpass:3"), 5, 4, zero_phase=False, axis=0)
     expected = signal.decimate(reference(expected, "notch:50", 6000), 3, axis=0)
-    stages = "highpass:3", "decimate:5,order=4,phase=causal", "notch:50", "decimate:3"
+    stages = (
+        "highpass:3",
+        "decimate:5,order=4,phase=causal,filter=scipy",
+        "notch:50",
+        "decimate:3,filter=scipy",
+    )
     assert np.abs(plait.process(frames, *stages, "--chunk", 500) - expected).max() < TOLERANCE
 
 
@@ -285,4 +325,4 @@ def test_decimate_keeps_the_rate_exact_and_samples_the_sync_word(plait):
 def test_decimate_a_real_tetrode(plait, data):
     frames = np.fromfile(data / "raw/locust/locust_trial_01.raw", np.int16).reshape(-1, 4)
     expected = signal.decimate(frames.astype(np.float64), 6, axis=0)
-    assert np.abs(plait.process(frames, "decimate:6") - expected).max() < TOLERANCE
+    assert np.abs(plait.process(frames, "decimate:6,filter=scipy") - expected).max() < TOLERANCE

@@ -1,5 +1,7 @@
 """Filters of finite response against SciPy and MNE in float64, over every sample."""
 
+import json
+import math
 import subprocess
 
 import numpy as np
@@ -20,12 +22,12 @@ def error(got, expected):
 
 
 def extend(frames, count, edges):
-    if edges != "odd":
+    if not edges.startswith("odd"):
         mode = {"zero": "constant", "reflect": "symmetric", "nearest": "edge"}[edges]
         return np.pad(frames, [(count, count), (0, 0)], mode)
     mirrored = min(count, len(frames) - 1)
     frames = np.pad(frames, [(mirrored, mirrored), (0, 0)], "reflect", reflect_type="odd")
-    return extend(frames, count - mirrored, "zero")
+    return extend(frames, count - mirrored, "zero" if edges == "odd" else "nearest")
 
 
 def convolve(frames, taps, edges="zero", phase="zero"):
@@ -42,13 +44,13 @@ def given(plait, taps):
 def designed(plait, stage, length, rate):
     """The taps of a stage, as its response to an impulse, with a zero after them."""
     impulse = np.eye(length + 1, 1, dtype=np.float32)
-    return plait.process(impulse, stage + ",phase=causal,method=direct", rate=rate)[:, 0]
+    return plait.process(impulse, stage + ",phase=causal,method=direct,edges=zero", rate=rate)[:, 0]
 
 
 @pytest.mark.parametrize("method", ["direct", "fft"])
 @pytest.mark.parametrize(
     ("edges", "phase"),
-    [(edges, "zero") for edges in ("zero", "odd", "reflect", "nearest")]
+    [(edges, "zero") for edges in ("zero", "odd", "odd_hold", "reflect", "nearest")]
     + [("zero", "causal"), ("nearest", "causal")],
 )
 def test_given_taps(plait, edges, phase, method):
@@ -62,12 +64,12 @@ def test_given_taps(plait, edges, phase, method):
         assert got.tobytes() == plait.process(data, stage, "--chunk", 37).tobytes()
 
 
-def test_the_defaults_are_convolve_and_lfilter(plait):
+def test_zero_edges_are_convolve_and_lfilter(plait):
     data, taps = noise(50, 1), np.array([0.5, -0.25, 1, 2])
     expected = signal.convolve(data[:, 0], taps, "same")
-    assert error(plait.process(data, "fir:0.5,-0.25,1,2")[:, 0], expected) == 0
+    assert error(plait.process(data, "fir:0.5,-0.25,1,2,edges=zero")[:, 0], expected) == 0
     expected = signal.lfilter(taps, 1, data, axis=0)
-    assert error(plait.process(data, "fir:0.5,-0.25,1,2,phase=causal"), expected) == 0
+    assert error(plait.process(data, "fir:0.5,-0.25,1,2,phase=causal,edges=zero"), expected) == 0
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,29 @@ def test_firband_filters_as_mne(plait, rate, low, frames):
 
     data = noise(frames, 2)
     expected = filter_data(data.T.astype(float), rate, low, 40, verbose="error").T
-    assert error(plait.process(data, f"firband:low={low},high=40", rate=rate), expected) < TOLERANCE
+    got = plait.process(data, f"firband:low={low},high=40,edges=mne", rate=rate)
+    assert error(got, expected) < TOLERANCE
+
+
+@pytest.mark.parametrize("frames", [1, 40, 3000])
+@pytest.mark.parametrize(
+    ("stage", "gain"),
+    [
+        ("fir:0.25,0.5,0.25", 1),
+        ("fir:1,-1,phase=causal", 0),
+        ("firwin:129,high=30", 1),
+        ("firwin:128,high=30,method=fft", 1),
+        ("firwin:801,high=30,phase=causal", 1),
+        ("firband:low=1,high=40", 0),
+        ("firband:low=0.1", 0),
+        ("firband:low=8,high=40,phase=causal", 0),
+        ("gaussian:200", 1),
+    ],
+)
+def test_an_offset_does_not_ring_at_the_ends(plait, stage, gain, frames):
+    data = noise(frames) - 2000
+    expected = plait.process(data, stage, rate=250) + 2000 * gain
+    assert error(plait.process(data + 2000, stage, rate=250), expected) < TOLERANCE
 
 
 def test_firband_on_a_real_recording(plait, data):
@@ -146,12 +170,75 @@ def test_gaussian(plait, sigma, frames):
     assert error(plait.process(data, f"gaussian:{sigma}"), expected) < TOLERANCE
 
 
-@pytest.mark.parametrize(
-    ("up", "down"), [(1, 12), (2, 3), (3, 1), (147, 160), (18, 14), (5, 5), (1, 1000), (3001, 3000)]
-)
+RATIOS = [(1, 12), (2, 3), (3, 1), (147, 160), (18, 14), (5, 5), (1, 1000), (3001, 3000)]
+
+
+@pytest.mark.parametrize(("up", "down"), RATIOS)
 def test_resample(plait, up, down):
+    larger = max(up, down) // math.gcd(up, down)
+    taps = signal.firwin(88 * larger + 1, 0.9 / larger, window=("kaiser", 13.6))
     for frames, channels in [(1, 2), (30, 17), (9001, 1)]:
         data, stage = noise(frames, channels), f"resample:up={up},down={down}"
+        padded = extend(data - 2000.0, 50 * down, "odd_hold")
+        expected = signal.resample_poly(padded, up, down, window=taps)[50 * up : -50 * up] + 2000
+        got = plait.process(data, stage)
+        assert error(got, expected) < TOLERANCE
+        assert got.tobytes() == plait.process(data, stage, "--chunk", 37).tobytes()
+
+
+@pytest.mark.parametrize(("up", "down"), RATIOS)
+def test_resample_passes_a_constant_exactly(plait, up, down):
+    levels = np.array([20000.123, -1 / 3, 0], np.float32)
+    for frames in 2, 2500:
+        got = plait.process(np.tile(levels, (frames, 1)), f"resample:up={up},down={down}")
+        assert (got == levels).all()
+
+
+def tones(frequencies, frames, rate):
+    return np.sin(2 * np.pi * np.outer(np.arange(frames) / rate, frequencies))
+
+
+def test_resample_keeps_a_small_wave_on_a_large_offset(plait):
+    data = (20000 + 10 * tones([5], 5000, 512)).astype(np.float32)
+    got = plait.process(data, "resample:rate=500", rate=512)
+    assert error(got, 20000 + 10 * tones([5], len(got), 500)) < 0.1
+
+
+@pytest.mark.parametrize(("design", "flat"), [("standard", 0.8), ("audio", 0.91)])
+@pytest.mark.parametrize(
+    ("rate", "new_rate"), [(44100, 16000), (48000, 44100), (8000, 48000), (30000, 2500)]
+)
+def test_resample_is_flat_and_adds_nothing(plait, rate, new_rate, design, flat):
+    passed = np.linspace(0.01, flat, 20) * min(rate, new_rate) / 2
+    stopped = np.geomspace(new_rate / 2 + 1, rate / 2, 20) if new_rate < rate else []
+    data = tones([*passed, *stopped], 6000, rate).astype(np.float32)
+    got = plait.process(data, f"resample:rate={new_rate},filter={design}", rate=rate)
+    expected = tones([*passed, *np.zeros_like(stopped)], len(got), new_rate)
+    inner = slice(len(got) // 4, -len(got) // 4)
+    assert (got - expected)[inner].std(axis=0).max() < 1e-6 * 0.5**0.5  # -120 dB
+
+
+def test_audio_keeps_20_khz(plait):
+    import soundfile
+
+    soundfile.write(plait.folder / "in.wav", tones([20000], 2400, 48000), 48000, "FLOAT")
+    plait("run", "in.wav", "out.wav", "resample:rate=44100")
+    got, _ = soundfile.read(plait.folder / "out.wav")
+    assert error(got[200:-200], tones([20000], 2205, 44100)[200:-200, 0]) < 1e-5
+
+
+def test_resample_adds_no_hum_to_a_real_recording(plait, data):
+    path = data / "edf/mne/test_edf_stim_channel.edf"
+    plait("run", path, "out.dat", "resample:rate=200", "--dtype=float32")
+    names = [each["name"] for each in plait.json("info", "out.dat")["channel_info"]]
+    column = next(i for i, name in enumerate(names) if "Fp1" in name)
+    assert plait.load("out.dat")[200:1600, column].std() == pytest.approx(5.1, abs=0.1)
+
+
+@pytest.mark.parametrize(("up", "down"), RATIOS)
+def test_resample_as_scipy(plait, up, down):
+    for frames, channels in [(1, 2), (30, 17), (9001, 1)]:
+        data, stage = noise(frames, channels), f"resample:up={up},down={down},filter=scipy"
         got = plait.process(data, stage)
         assert error(got, signal.resample_poly(data.astype(float), up, down)) < TOLERANCE
         assert got.tobytes() == plait.process(data, stage, "--chunk", 37).tobytes()
@@ -163,7 +250,7 @@ def test_resample(plait, up, down):
 def test_resample_with_other_edges(plait, edges, padtype):
     data = noise(500)
     expected = signal.resample_poly(data.astype(float), 2, 7, padtype=padtype)
-    got = plait.process(data, f"resample:up=2,down=7,edges={edges}", "--chunk", 1)
+    got = plait.process(data, f"resample:up=2,down=7,filter=scipy,edges={edges}", "--chunk", 1)
     assert error(got, expected) < TOLERANCE
 
 
@@ -175,13 +262,47 @@ def test_resample_with_other_edges(plait, edges, padtype):
         (30000.39, "down=12", 2500.0325, 9),
         (30000.39, "rate=2500.0325", 2500.0325, 9),
         (30000.39, "about=2500", 2500.0325, 9),
-        (1000, "about=2500", 1000, 100),
+        (1000, "about=2500", 2500, 250),
+        (2500, "about=1000", 1000, 40),
+        (2500, "about=1000,within=0.2", 2500 / 3, 34),
+        (1024, "about=250,filter=scipy", 1024 * 8 / 33, 25),
     ],
 )
 def test_the_new_rate_is_exact(plait, rate, stage, new_rate, samples):
     plait("run", *plait.save(noise(100), rate), "out.dat", "resample:" + stage)
     info = plait.json("info", "out.dat")
     assert (info["rate"], info["samples"]) == (new_rate, samples)
+
+
+@pytest.mark.parametrize("rate", [3, 127.3, 990, 1011, 1499, 1501, 24414.0625, 44100, 999999])
+def test_about_is_within_one_percent(plait, rate):
+    plait("run", *plait.save(noise(3), rate), "out.dat", "resample:about=1000")
+    assert plait.json("info", "out.dat")["rate"] == pytest.approx(1000, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "spelt"),
+    [
+        ({"stage": "resample", "about": 1000, "edges": "zero"}, "resample:down=3,filter=scipy"),
+        ({"stage": "resample", "about": 9000, "edges": "zero"}, "resample:down=1"),
+        ({"stage": "firband", "low": 1}, "firband:low=1,edges=odd"),
+        (
+            {"stage": "firband", "low": 9, "phase": "causal"},
+            "firband:low=9,phase=causal,edges=zero",
+        ),
+        (
+            {"stage": "notch", "frequency": 50, "phase": "causal"},
+            "notch:50,phase=causal,initial=rest",
+        ),
+        ({"stage": "decimate", "factor": 3, "order": 8}, "decimate:3,filter=scipy"),
+    ],
+)
+def test_a_record_without_a_parameter_implies_its_former_value(plait, recorded, spelt):
+    data = noise(500)
+    spec = {"version": 1, "stages": [recorded | {"arithmetic": 1}]}
+    (plait.folder / "spec.json").write_text(json.dumps(spec))
+    got = plait.process(data, "--spec=spec.json", rate=2500)
+    assert got.tobytes() == plait.process(data, spelt, rate=2500).tobytes()
 
 
 def test_kept_blocks_give_the_bytes_of_new_ones(plait):

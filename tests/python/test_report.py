@@ -249,7 +249,7 @@ def test_the_command_on_the_page_writes_the_same_bytes(plait):
 def test_stages_that_change_the_rate_the_unit_and_the_channels(plait):
     frames = make_noise(6000, 6) * [1, 1.2, 1.4, 1.6, 1.8, 2]
     path, raw = plait.save(frames.astype("float32"), 2000, ",unit=mV")
-    page = report(plait, path, raw, "select:4,0,1,3", "decimate:4")
+    page = report(plait, path, raw, "select:4,0,1,3", "decimate:4,filter=scipy")
     expected = scipy.signal.decimate(frames, 4, axis=0)
     dots = find_noise(page.panels("noise")[1])
     assert sorted(dots) == ["0", "1", "3", "4"]

@@ -67,6 +67,10 @@ def test_our_own_keys_serve_without_the_record(plait, folder, output):
 
 
 def test_the_spec_gives_its_outputs(plait, folder):
+    """A spec takes today's defaults, so those that have changed are spelt out."""
+    replace(folder / "spec.json", '"taps": "taps.txt"', '"taps": "taps.txt", "edges": "zero"')
+    replace(folder / "spec.json", '"taps": {', '"edges": "zero", "taps": {')
+    replace(folder / "spec.json", '"decimate:4"', '"decimate:4,filter=scipy"')
     (folder / "elsewhere").mkdir()
     plait.folder = folder / "elsewhere"
     plait("run", "../input.ap.bin", "--spec=../spec.json")

@@ -9,7 +9,31 @@
 #include "dsp/routine.h"
 
 #define CORNER 0.8 /* of the new Nyquist frequency */
-#define RIPPLE 0.05
+
+enum {
+    FACTOR,
+    ORDER,
+    PHASE,
+    FILTER
+};
+
+enum {
+    FILTER_STANDARD,
+    FILTER_SCIPY
+};
+
+typedef struct lowpass {
+    double order;
+    plait_iir_options family;
+} lowpass;
+
+static const lowpass CHEBYSHEV = {8, {.family = PLAIT_IIR_CHEBYSHEV_1, .ripple = 0.05}};
+
+/* Each is 92 dB down from the new Nyquist frequency on, after all its passes. */
+static const lowpass ELLIPTIC[] = {
+    [PLAIT_PHASE_ZERO] = {8, {.family = PLAIT_IIR_ELLIPTIC, .ripple = 0.001, .attenuation = 46}},
+    [PLAIT_PHASE_CAUSAL] = {12, {.family = PLAIT_IIR_ELLIPTIC, .ripple = 0.001, .attenuation = 92}},
+};
 
 typedef struct decimator {
     plait_operator base;
@@ -109,6 +133,35 @@ static void release(plait_operator *base) {
     plait_operator_release(self->filter);
 }
 
+/* With a gain of 1 at 0 Hz in every section, the filter passes a constant exactly. */
+static void normalise(plait_design *design) {
+    for (plait_biquad *each = design->sections; each < design->sections + design->count; each++) {
+        double wanted = 1 + each->a1 + each->a2;
+        plait_biquad_scale(each, wanted / (each->b0 + each->b1 + each->b2));
+        /* At a large factor the three nearly cancel, so their rounding would show in the sum. */
+        each->b2 = wanted - (each->b0 + each->b1);
+    }
+}
+
+static plait_status create_filter(const plait_setting *settings, const plait_signal *input,
+                                  plait_operator **created) {
+    bool scipy = settings[FILTER].number == FILTER_SCIPY;
+    lowpass chosen =
+        scipy || settings[ORDER].present ? CHEBYSHEV : ELLIPTIC[(int)settings[PHASE].number];
+    if (settings[ORDER].present)
+        chosen.order = settings[ORDER].number;
+    double corner = CORNER / settings[FACTOR].number;
+    plait_design design = {0};
+    PLAIT_TRY(
+        plait_design_request(PLAIT_IIR_LOWPASS, chosen.order, &corner, 2, &chosen.family, &design));
+    if (!scipy)
+        normalise(&design);
+    plait_filter_mode mode = PLAIT_FILTER_ZERO_PHASE;
+    if (settings[PHASE].number == PLAIT_PHASE_CAUSAL)
+        mode = scipy ? PLAIT_FILTER_FROM_REST : PLAIT_FILTER_FROM_STEADY;
+    return plait_filter_create(&design, mode, input, created);
+}
+
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     static const plait_operator_type type = {.tune = tune,
@@ -122,16 +175,12 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     decimator *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    double factor = settings[0].number, corner = CORNER / factor;
+    double factor = settings[FACTOR].number;
     if (factor > PLAIT_MOST_RATIO_TERM)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the factor may be at most %d",
                           PLAIT_MOST_RATIO_TERM);
-    plait_iir_options family = {.family = PLAIT_IIR_CHEBYSHEV_1, .ripple = RIPPLE};
-    plait_design design = {0};
-    PLAIT_TRY(
-        plait_design_request(PLAIT_IIR_LOWPASS, settings[1].number, &corner, 2, &family, &design));
-    self->base.causal = settings[2].number == PLAIT_PHASE_CAUSAL;
-    PLAIT_TRY(plait_filter_create(&design, self->base.causal, input, &self->filter));
+    PLAIT_TRY(create_filter(settings, input, &self->filter));
+    self->base.causal = self->filter->causal;
     self->base.out_of_place = self->base.packs = true;
     self->base.before = self->filter->before;
     self->base.after = self->filter->after;
@@ -143,8 +192,13 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
 
 static const plait_stage_parameter factor = {"factor", PLAIT_TAKES_COUNT, .required = true,
                                              .help = "input samples for each one that is kept"};
-static const plait_stage_parameter order = {"order", PLAIT_TAKES_COUNT, .default_value = "8",
-                                            .help = "of the Chebyshev filter, up to 16"};
+static const plait_stage_parameter order = {
+    "order", PLAIT_TAKES_COUNT, .help = "use a Chebyshev filter of this order, up to 16"};
+static const char *const filter_names[] = {
+    [FILTER_STANDARD] = "standard", [FILTER_SCIPY] = "scipy", NULL};
+static const plait_stage_parameter design = {
+    "filter", PLAIT_TAKES_CHOICE, .default_value = "standard", .choices = filter_names,
+    .help = "standard, which passes a constant exactly, or scipy"};
 
 const plait_stage_row plait_decimate_stage = {
     .stage = {.name = "decimate",
@@ -152,5 +206,9 @@ const plait_stage_row plait_decimate_stage = {
               .example = "decimate:12",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&factor, &order, &plait_phase_parameter},
+    .parameters = {[FACTOR] = &factor,
+                   [ORDER] = &order,
+                   [PHASE] = &plait_phase_parameter,
+                   [FILTER] = &design},
+    .implied = {[FILTER] = "scipy"},
 };

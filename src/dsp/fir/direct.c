@@ -37,6 +37,8 @@ static void choose_tiling(convolver *self, int64_t tile, int64_t row_step) {
         .period_outputs = (int32_t)period,
         .period_inputs = (int32_t)(period / base->up * base->down),
         .period_tiles = (int32_t)plait_divide_up(period, tile),
+        .before = (int32_t)base->before,
+        .differences = self->fir.differences,
     };
 }
 
@@ -87,11 +89,14 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     plait_device *device = plait_stream_device(stream);
     if (plait_downsampler_suits(&self->fir, device))
         return plait_downsampler_make(&self->downsampler, stream, &self->fir);
+    plait_constant differences = {"DIFFERENCES", self->fir.differences};
     plait_routine_source source = {
         .task = PLAIT_VECTOR_PICK(plait_fir_convolve, plait_routine_isa(device)),
         .text = fir_source,
         .file_name = "fir.plk",
         .kernel_name = "convolve",
+        .constants = &differences,
+        .constant_count = 1,
     };
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
     return upload_bands(self, stream);

@@ -1,8 +1,9 @@
 /* A filter computed as it is defined.
  *
  * Each result is one chain of fused multiply-adds from zero, earliest input first, and is then
- * flushed. Products with zero change nothing, so a tile of neighbouring results is computed as the
- * product of a banded matrix and all the frames that any of them needs. */
+ * flushed; a chain of differences is first added to the input at its instant. Products with zero
+ * change nothing, so a tile of neighbouring results is computed as the product of a banded matrix
+ * and all the frames that any of them needs. */
 #ifndef PLAIT_DSP_FIR_DIRECT_H
 #define PLAIT_DSP_FIR_DIRECT_H
 

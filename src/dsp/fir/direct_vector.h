@@ -37,6 +37,8 @@ typedef struct plait_fir_tiling {
     int32_t period_outputs, period_inputs, period_tiles;
     int32_t first_tile, stop_tile;
     int32_t output_origin, input_origin; /* the rows at which tile 0 would start */
+    int32_t before;      /* rows that an output needs before the one at its instant */
+    int32_t differences; /* whether the bands weigh them, as filter.h describes */
 } plait_fir_tiling;
 
 PLAIT_VECTOR_DECLARE(plait_fir_convolve);

@@ -29,8 +29,8 @@ static int64_t count_sums(const plait_fir_operator *fir) {
 }
 
 bool plait_downsampler_suits(const plait_fir_operator *fir, const plait_device *device) {
-    return plait_device_describe(device)->target != PLAIT_TARGET_CPU && fir->base.up == 1 &&
-           fir->base.down >= LEAST_DOWN && fir->base.down <= MOST_DOWN &&
+    return plait_device_describe(device)->target != PLAIT_TARGET_CPU && !fir->differences &&
+           fir->base.up == 1 && fir->base.down >= LEAST_DOWN && fir->base.down <= MOST_DOWN &&
            count_sums(fir) <= MOST_SUMS;
 }
 

@@ -20,22 +20,43 @@ static plait_status note_gains(plait_signal *output, const plait_fir *fir) {
     return plait_signal_grow(output, magnitude / (double)fir->up);
 }
 
+/* A difference at or before an output's instant weighs minus the sum of the taps before it; a later
+ * one, the sum of the taps from it on. The tap at the instant is thus taken to make the sum 1. */
+static void weigh_differences(const plait_fir *fir, float *weights) {
+    for (int64_t branch = 0; branch < fir->up; branch++) {
+        double later = 0, earlier = 0;
+        for (int64_t i = branch; i < fir->delay; i += fir->up) {
+            later += fir->taps[i];
+            weights[i] = plait_tap_round(later);
+        }
+        for (int64_t i = fir->length - 1 - branch; i >= fir->delay; i -= fir->up) {
+            weights[i] = plait_tap_round(-earlier);
+            earlier += fir->taps[i];
+        }
+    }
+}
+
 plait_status plait_fir_operator_set_up(plait_fir_operator *self, const plait_fir *fir) {
     plait_operator *base = &self->base;
     PLAIT_TRY(note_gains(&base->output, fir));
     self->taps = plait_allocate((size_t)fir->length, sizeof *self->taps);
     if (!self->taps)
         return PLAIT_ERROR_MEMORY;
-    for (int64_t i = 0; i < fir->length; i++)
-        self->taps[i] = plait_tap_round(fir->taps[i]);
+    if (fir->differences) {
+        weigh_differences(fir, self->taps);
+    } else {
+        for (int64_t i = 0; i < fir->length; i++)
+            self->taps[i] = plait_tap_round(fir->taps[i]);
+        base->coefficients = (plait_coefficients){"taps", self->taps, 1, fir->length};
+    }
     self->length = fir->length;
     self->delay = fir->delay;
     self->edges = fir->edges;
-    base->coefficients = (plait_coefficients){"taps", self->taps, 1, fir->length};
+    self->differences = fir->differences;
     base->effort = fir->length / fir->up;
     base->before = plait_divide_up(fir->length - 1 - fir->delay, fir->up);
     /* A mirror image reaches as far into the segment as the filter reaches out of it. */
-    bool mirrored = fir->edges == PLAIT_EDGES_ODD || fir->edges == PLAIT_EDGES_REFLECT;
+    bool mirrored = fir->edges != PLAIT_EDGES_ZERO && fir->edges != PLAIT_EDGES_NEAREST;
     base->after = mirrored ? base->before : plait_divide_up(fir->delay, fir->up);
     return fir->up == fir->down ? PLAIT_OK : plait_operator_resample(base, fir->up, fir->down);
 }

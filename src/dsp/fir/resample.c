@@ -1,4 +1,4 @@
-/* The stage `resample`: scipy.signal.resample_poly with its default filter. */
+/* The stage `resample`: the choice of a ratio, and the design of its low-pass filter. */
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -9,19 +9,42 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     UP,
     DOWN,
     RATE,
     ABOUT,
-    EDGES
+    EDGES,
+    FILTER,
+    WITHIN
 };
 
 enum {
-    LOBES = 10, /* of the sinc, on either side */
-    BETA = 5,
     MOST_FACTOR = 1024 /* by which the rate may rise or fall */
+};
+
+enum {
+    FILTER_STANDARD,
+    FILTER_AUDIO,
+    FILTER_SCIPY,
+    FILTER_AUTO
+};
+
+/* A sinc under a Kaiser window. */
+typedef struct lowpass {
+    double cutoff; /* where the gain is 1/2, as a fraction of the lower Nyquist frequency */
+    int64_t reach; /* on either side, in samples at the lower rate */
+    double beta;
+} lowpass;
+
+/* The first two are 130 dB down from the lower Nyquist frequency on, and flat to 0.8 and 0.91 of
+ * it. */
+static const lowpass lowpasses[] = {
+    [FILTER_STANDARD] = {.cutoff = 0.9, .reach = 44, .beta = 13.6},
+    [FILTER_AUDIO] = {.cutoff = 0.955, .reach = 98, .beta = 13.6},
+    [FILTER_SCIPY] = {.cutoff = 1, .reach = 10, .beta = 5},
 };
 
 /* A ratio counts as the one asked for within the first, which allows for a few roundings of a
@@ -53,9 +76,26 @@ static ratio approximate(double factor, double tolerance) {
     return best;
 }
 
+/* The factor that takes `rate` to within `tolerance` of `wanted`: division by a whole number if
+ * that will do, or else the simplest ratio. If there is none, the exact factor. */
+static double round_factor(double wanted, double rate, double tolerance) {
+    double factor = wanted / rate;
+    ratio divisor = {1, (int64_t)fmin(fmax(round(rate / wanted), 1), PLAIT_MOST_RATIO_TERM)};
+    if (error_of(divisor, factor) <= tolerance)
+        return 1 / (double)divisor.down;
+    double apart = fmax(factor, 1 / factor);
+    for (int64_t lesser = 1; (double)lesser * apart <= PLAIT_MOST_RATIO_TERM; lesser++) {
+        int64_t greater = llround((double)lesser * apart);
+        ratio near = factor < 1 ? (ratio){lesser, greater} : (ratio){greater, lesser};
+        if (error_of(near, factor) <= tolerance)
+            return (double)near.up / (double)near.down;
+    }
+    return factor;
+}
+
 static double find_factor(const plait_setting *settings, double rate) {
     if (settings[ABOUT].present)
-        return 1 / fmax(round(rate / settings[ABOUT].number), 1);
+        return round_factor(settings[ABOUT].number, rate, settings[WITHIN].number);
     if (settings[RATE].present)
         return settings[RATE].number / rate;
     return fmax(settings[UP].number, 1) / fmax(settings[DOWN].number, 1);
@@ -77,30 +117,57 @@ static plait_status find_ratio(const plait_setting *settings, double rate, ratio
     ratio near = approximate(factor, NEAR);
     return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                       "no ratio with terms up to %d takes %s Hz to %.15g Hz: up=%" PRId64
-                      ",down=%" PRId64 " is near, and gives %.15g Hz",
+                      ",down=%" PRId64 " is near, and gives %.15g Hz; about=HZ suits any rate",
                       PLAIT_MOST_RATIO_TERM, plait_format_double(rate).text, rate * factor, near.up,
                       near.down, rate * (double)near.up / (double)near.down);
+}
+
+static int choose_filter(const plait_setting *setting, const plait_signal *input) {
+    if (setting->number != FILTER_AUTO)
+        return (int)setting->number;
+    for (int i = 0; i < input->columns.analogue; i++)
+        if (strcmp(plait_signal_channel(input, i)->unit, "FS") == 0)
+            return FILTER_AUDIO;
+    return FILTER_STANDARD;
 }
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     ratio by;
     PLAIT_TRY(find_ratio(settings, plait_fraction_to_double(input->rate), &by));
-    int64_t larger = plait_max(by.up, by.down), half = larger == 1 ? 0 : LOBES * larger;
+    int filter = choose_filter(&settings[FILTER], input);
+    lowpass design = lowpasses[filter];
+    int64_t larger = plait_max(by.up, by.down), half = larger == 1 ? 0 : design.reach * larger;
     int64_t length = 2 * half + 1;
     double *taps = plait_allocate((size_t)length, sizeof *taps);
     if (!taps)
         return PLAIT_ERROR_MEMORY;
-    plait_sinc sinc = {.high = 1 / (double)larger, .window = PLAIT_FIR_KAISER, .beta = BETA};
+    plait_sinc sinc = {
+        .high = design.cutoff / (double)larger, .window = PLAIT_FIR_KAISER, .beta = design.beta};
     plait_status status = plait_sinc_centre(sinc, taps, length);
     for (int64_t i = 0; i < length; i++)
         taps[i] *= (double)by.up;
-    plait_fir fir = {taps, length, half, by.up, by.down, (plait_edges)settings[EDGES].number};
+    plait_edges automatic = filter == FILTER_SCIPY ? PLAIT_EDGES_ZERO : PLAIT_EDGES_ODD_HOLD;
+    plait_fir fir = {
+        .taps = taps,
+        .length = length,
+        .delay = half,
+        .up = by.up,
+        .down = by.down,
+        .edges = plait_edges_read(&settings[EDGES], automatic),
+        .differences = filter != FILTER_SCIPY,
+    };
     if (status == PLAIT_OK)
         status = plait_fir_direct_create(&fir, input, created);
     plait_free(taps);
     return status;
 }
+
+static const char *const filter_names[] = {[FILTER_STANDARD] = "standard",
+                                           [FILTER_AUDIO] = "audio",
+                                           [FILTER_SCIPY] = "scipy",
+                                           [FILTER_AUTO] = "auto",
+                                           NULL};
 
 static const plait_stage_parameter up = {"up", PLAIT_TAKES_COUNT,
                                          .help = "multiply the rate by this"};
@@ -110,7 +177,14 @@ static const plait_stage_parameter new_rate = {
     "rate", PLAIT_TAKES_POSITIVE, .help = "the new rate in Hz, in place of `up` and `down`"};
 static const plait_stage_parameter about = {
     "about", PLAIT_TAKES_POSITIVE,
-    .help = "or: divide the rate by a whole number, to about this many Hz"};
+    .help = "or: about this many Hz, by a whole divisor or else a simple ratio"};
+static const plait_stage_parameter filter = {
+    "filter", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = filter_names,
+    .help = "standard, audio (a wider pass band) or scipy (resample_poly's); auto is one of the "
+            "first two"};
+static const plait_stage_parameter within = {
+    "within", PLAIT_TAKES_POSITIVE, .default_value = "0.01",
+    .help = "the fraction of `about` by which the new rate may miss it"};
 
 const plait_stage_row plait_resample_stage = {
     .stage = {.name = "resample",
@@ -122,5 +196,8 @@ const plait_stage_row plait_resample_stage = {
                    [DOWN] = &down,
                    [RATE] = &new_rate,
                    [ABOUT] = &about,
-                   [EDGES] = &plait_edges_parameter},
+                   [EDGES] = &plait_edges_parameter,
+                   [FILTER] = &filter,
+                   [WITHIN] = &within},
+    .implied = {[FILTER] = "scipy", [WITHIN] = "1"},
 };

@@ -22,11 +22,26 @@ enum {
     METHOD_FFT
 };
 
+/* The choices of `edges` that follow those of plait_edges. */
+enum {
+    EDGES_AUTO = PLAIT_EDGES_ODD_HOLD + 1,
+    EDGES_MNE
+};
+
 static const char *const edge_names[] = {[PLAIT_EDGES_ZERO] = "zero",
                                          [PLAIT_EDGES_ODD] = "odd",
                                          [PLAIT_EDGES_REFLECT] = "reflect",
                                          [PLAIT_EDGES_NEAREST] = "nearest",
+                                         [PLAIT_EDGES_ODD_HOLD] = "odd_hold",
+                                         [EDGES_AUTO] = "auto",
+                                         [EDGES_MNE] = "mne",
                                          NULL};
+
+plait_edges plait_edges_read(const plait_setting *setting, plait_edges automatic) {
+    if (setting->number == EDGES_MNE)
+        return PLAIT_EDGES_ODD;
+    return setting->number == EDGES_AUTO ? automatic : (plait_edges)setting->number;
+}
 
 /* How a stage applies its taps. */
 typedef struct manner {
@@ -36,11 +51,13 @@ typedef struct manner {
 } manner;
 
 /* From the parameters `phase`, `edges` and `method`, which come together. */
-static manner read_manner(const plait_setting *settings, plait_edges usual) {
+static manner read_manner(const plait_setting *settings) {
     bool causal = settings[0].number == PLAIT_PHASE_CAUSAL;
-    plait_edges otherwise = causal ? PLAIT_EDGES_ZERO : usual;
-    return (manner){causal, settings[1].present ? (plait_edges)settings[1].number : otherwise,
-                    (int)settings[2].number};
+    plait_edges edges =
+        plait_edges_read(&settings[1], causal ? PLAIT_EDGES_NEAREST : PLAIT_EDGES_ODD_HOLD);
+    if (causal && settings[1].number == EDGES_MNE)
+        edges = PLAIT_EDGES_ZERO;
+    return (manner){.causal = causal, .edges = edges, .method = (int)settings[2].number};
 }
 
 static plait_status create_filter(const double *taps, int64_t length, manner how,
@@ -49,7 +66,12 @@ static plait_status create_filter(const double *taps, int64_t length, manner how
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "edges=%s reads ahead: with phase=causal, use zero or nearest",
                           edge_names[how.edges]);
-    plait_fir fir = {taps, length, how.causal ? 0 : (length - 1) / 2, 1, 1, how.edges};
+    plait_fir fir = {.taps = taps,
+                     .length = length,
+                     .delay = how.causal ? 0 : (length - 1) / 2,
+                     .up = 1,
+                     .down = 1,
+                     .edges = how.edges};
     bool by_fft =
         how.method == METHOD_FFT || (how.method == METHOD_AUTO && length > MOST_DIRECT_TAPS);
     PLAIT_TRY(by_fft ? plait_fir_overlap_create(&fir, input, created)
@@ -80,8 +102,7 @@ static plait_status create_fir(const plait_setting *settings, const plait_signal
                           given->rows, given->columns);
     int64_t length = given->rows * given->columns;
     PLAIT_TRY(check_length((double)length));
-    return create_filter(given->values, length, read_manner(settings + 1, PLAIT_EDGES_ZERO), input,
-                         created);
+    return create_filter(given->values, length, read_manner(settings + 1), input, created);
 }
 
 static plait_status create_firwin(const plait_setting *settings, const plait_signal *input,
@@ -96,8 +117,7 @@ static plait_status create_firwin(const plait_setting *settings, const plait_sig
                              .beta = settings[4].number),
         taps, length);
     if (status == PLAIT_OK)
-        status = create_filter(taps, length, read_manner(settings + 5, PLAIT_EDGES_ZERO), input,
-                               created);
+        status = create_filter(taps, length, read_manner(settings + 5), input, created);
     plait_free(taps);
     return status;
 }
@@ -115,8 +135,7 @@ static plait_status create_firband(const plait_setting *settings, const plait_si
     PLAIT_TRY(allocate_taps((double)length, &taps));
     plait_status status = plait_firband_design(rate, band, taps, length, &length);
     if (status == PLAIT_OK)
-        status =
-            create_filter(taps, length, read_manner(settings + 5, PLAIT_EDGES_ODD), input, created);
+        status = create_filter(taps, length, read_manner(settings + 5), input, created);
     plait_free(taps);
     return status;
 }
@@ -134,7 +153,8 @@ static plait_status create_gaussian(const plait_setting *settings, const plait_s
     }
     for (int64_t i = 0; i < length; i++)
         taps[i] /= sum;
-    manner how = {.edges = (plait_edges)settings[1].number, .method = METHOD_AUTO};
+    manner how = {.edges = plait_edges_read(&settings[1], PLAIT_EDGES_REFLECT),
+                  .method = METHOD_AUTO};
     plait_status status = create_filter(taps, length, how, input, created);
     plait_free(taps);
     return status;
@@ -174,13 +194,11 @@ static const plait_stage_parameter band_window = {
     .help = "hamming, hann or blackman"};
 static const plait_stage_parameter beta = {"beta", PLAIT_TAKES_POSITIVE,
                                            .help = "the shape of the Kaiser window"};
-#define EDGES_HELP "what lies beyond a segment's ends: zero, odd, reflect or nearest"
+#define EDGES_HELP                                                                                 \
+    "what lies beyond a segment's ends: auto, odd_hold, odd, reflect, nearest, zero or mne"
 const plait_stage_parameter plait_edges_parameter = {"edges", PLAIT_TAKES_CHOICE,
-                                                     .default_value = "zero", .choices = edge_names,
+                                                     .default_value = "auto", .choices = edge_names,
                                                      .help = EDGES_HELP};
-static const plait_stage_parameter band_edges = {"edges", PLAIT_TAKES_CHOICE, .choices = edge_names,
-                                                 .help = EDGES_HELP
-                                                 "; unless given, odd, or zero if causal"};
 static const plait_stage_parameter reflected_edges = {"edges", PLAIT_TAKES_CHOICE,
                                                       .default_value = "reflect",
                                                       .choices = edge_names, .help = EDGES_HELP};
@@ -216,7 +234,8 @@ const plait_stage_row plait_firband_stage = {
               .arithmetic = 1},
     .create = create_firband,
     .parameters = {&low, &high, &low_transition, &high_transition, &band_window,
-                   &plait_phase_parameter, &band_edges, &method},
+                   &plait_phase_parameter, &plait_edges_parameter, &method},
+    .implied = {[6] = "mne"},
 };
 
 const plait_stage_row plait_gaussian_stage = {

@@ -207,7 +207,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->cascade = *cascade;
-    self->causal = self->base.causal = causal;
+    self->causal = self->from_rest = self->base.causal = causal;
     self->columns = input->columns;
     self->base.packs = true;
     self->base.effort = (int64_t)cascade->count * (causal ? 5 : 10);
@@ -222,14 +222,15 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     return PLAIT_OK;
 }
 
-plait_status plait_filter_create(const plait_design *design, bool causal, const plait_signal *input,
-                                 plait_operator **created) {
+plait_status plait_filter_create(const plait_design *design, plait_filter_mode mode,
+                                 const plait_signal *input, plait_operator **created) {
     plait_cascade cascade;
     PLAIT_TRY(plait_cascade_make(design, &cascade));
     double error = plait_cascade_try(&cascade, design);
     if (error > USELESS_ERROR)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "float32 cannot compute this filter: " ADVICE);
-    PLAIT_TRY(plait_filter_from_cascade(&cascade, causal, input, created));
+    PLAIT_TRY(plait_filter_from_cascade(&cascade, mode != PLAIT_FILTER_ZERO_PHASE, input, created));
+    ((plait_filter *)*created)->from_rest = mode == PLAIT_FILTER_FROM_REST;
     if (error > USUAL_ERROR)
         (*created)->warning = "this filter is less exact than usual in float32: " ADVICE;
     return PLAIT_OK;

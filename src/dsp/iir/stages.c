@@ -7,10 +7,21 @@
 
 #include <inttypes.h>
 
-static plait_status create_filter(const plait_design *design, bool causal,
+static plait_status create_filter(const plait_design *design, plait_filter_mode mode,
                                   const plait_signal *input, plait_operator **created) {
-    PLAIT_TRY(plait_filter_create(design, causal, input, created));
+    PLAIT_TRY(plait_filter_create(design, mode, input, created));
     return plait_operator_mark_filtered(*created);
+}
+
+enum {
+    INITIAL_STEADY,
+    INITIAL_REST
+};
+
+static plait_filter_mode read_mode(const plait_setting *phase, const plait_setting *initial) {
+    if (phase->number != PLAIT_PHASE_CAUSAL)
+        return PLAIT_FILTER_ZERO_PHASE;
+    return initial->number == INITIAL_REST ? PLAIT_FILTER_FROM_REST : PLAIT_FILTER_FROM_STEADY;
 }
 
 static plait_status create_band(plait_iir_band band, const plait_setting *settings,
@@ -23,7 +34,7 @@ static plait_status create_band(plait_iir_band band, const plait_setting *settin
     plait_design design = {0};
     PLAIT_TRY(plait_design_request(band, rest[0].number, corners,
                                    plait_fraction_to_double(input->rate), &options, &design));
-    return create_filter(&design, rest[1].number == PLAIT_PHASE_CAUSAL, input, created);
+    return create_filter(&design, read_mode(&rest[1], &rest[5]), input, created);
 }
 
 static plait_status create_lowpass(const plait_setting *settings, const plait_signal *input,
@@ -51,7 +62,7 @@ static plait_status create_notch(const plait_setting *settings, const plait_sign
     plait_design design = {0};
     PLAIT_TRY(plait_design_request_notch(settings[0].number, settings[1].number,
                                          plait_fraction_to_double(input->rate), &design));
-    return create_filter(&design, settings[2].number == PLAIT_PHASE_CAUSAL, input, created);
+    return create_filter(&design, read_mode(&settings[2], &settings[3]), input, created);
 }
 
 static plait_status create_sos(const plait_setting *settings, const plait_signal *input,
@@ -70,7 +81,7 @@ static plait_status create_sos(const plait_setting *settings, const plait_signal
     double peak = plait_design_peak(&design);
     plait_signal grown = *input;
     PLAIT_TRY(plait_signal_grow(&grown, causal ? peak : peak * peak));
-    return create_filter(&design, causal, &grown, created);
+    return create_filter(&design, read_mode(&settings[1], &settings[2]), &grown, created);
 }
 
 static const plait_stage_parameter cutoff = {"cutoff", PLAIT_TAKES_POSITIVE, .required = true,
@@ -95,6 +106,11 @@ static const plait_stage_parameter frequency = {"frequency", PLAIT_TAKES_POSITIV
                                                 .help = "the centre, in Hz"};
 static const plait_stage_parameter quality = {"q", PLAIT_TAKES_POSITIVE, .default_value = "30",
                                               .help = "the centre divided by the width"};
+static const char *const initial_names[] = {
+    [INITIAL_STEADY] = "steady", [INITIAL_REST] = "rest", NULL};
+static const plait_stage_parameter initial = {
+    "initial", PLAIT_TAKES_CHOICE, .default_value = "steady", .choices = initial_names,
+    .help = "how a causal filter starts: steady (settled on the first sample) or rest"};
 
 const plait_stage_row plait_lowpass_stage = {
     .stage = {.name = "lowpass",
@@ -102,7 +118,9 @@ const plait_stage_row plait_lowpass_stage = {
               .example = "lowpass:300",
               .arithmetic = 1},
     .create = create_lowpass,
-    .parameters = {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+    .parameters = {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation,
+                   &initial},
+    .implied = {[6] = "rest"},
 };
 
 const plait_stage_row plait_highpass_stage = {
@@ -111,7 +129,9 @@ const plait_stage_row plait_highpass_stage = {
               .example = "highpass:300,phase=causal",
               .arithmetic = 1},
     .create = create_highpass,
-    .parameters = {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+    .parameters = {&cutoff, &order, &plait_phase_parameter, &design, &ripple, &attenuation,
+                   &initial},
+    .implied = {[6] = "rest"},
 };
 
 const plait_stage_row plait_bandpass_stage = {
@@ -120,7 +140,9 @@ const plait_stage_row plait_bandpass_stage = {
               .example = "bandpass:300,6000,order=3",
               .arithmetic = 1},
     .create = create_bandpass,
-    .parameters = {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+    .parameters = {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation,
+                   &initial},
+    .implied = {[7] = "rest"},
 };
 
 const plait_stage_row plait_bandstop_stage = {
@@ -129,7 +151,9 @@ const plait_stage_row plait_bandstop_stage = {
               .example = "bandstop:45,55",
               .arithmetic = 1},
     .create = create_bandstop,
-    .parameters = {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation},
+    .parameters = {&low, &high, &order, &plait_phase_parameter, &design, &ripple, &attenuation,
+                   &initial},
+    .implied = {[7] = "rest"},
 };
 
 const plait_stage_row plait_notch_stage = {
@@ -138,7 +162,8 @@ const plait_stage_row plait_notch_stage = {
               .example = "notch:50,q=30",
               .arithmetic = 1},
     .create = create_notch,
-    .parameters = {&frequency, &quality, &plait_phase_parameter},
+    .parameters = {&frequency, &quality, &plait_phase_parameter, &initial},
+    .implied = {[3] = "rest"},
 };
 
 const plait_stage_row plait_sos_stage = {
@@ -147,5 +172,6 @@ const plait_stage_row plait_sos_stage = {
               .example = "sos:0.1,0,0,1,-0.9,0",
               .arithmetic = 1},
     .create = create_sos,
-    .parameters = {&sections, &plait_phase_parameter},
+    .parameters = {&sections, &plait_phase_parameter, &initial},
+    .implied = {[2] = "rest"},
 };

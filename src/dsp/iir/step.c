@@ -85,7 +85,7 @@ static plait_status from_samples(const plait_filter *self, plait_stream *stream,
         .source = {.capacity = INT32_MAX, .rows = self->cascade.block},
         .depth = self->tables[name].inputs,
         .high = INT32_MAX,
-        .anchored = !(self->causal && name == PLAIT_TABLE_HEAD),
+        .anchored = !(self->from_rest && name == PLAIT_TABLE_HEAD),
     };
     plait_frames part = plait_frames_part(frames, (plait_range){first, frames.range.stop});
     return project(self, stream, &self->tables[name], target, blocks, plait_frames_span(part),

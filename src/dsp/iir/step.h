@@ -14,7 +14,7 @@ typedef struct plait_device_table {
 typedef struct plait_filter {
     plait_operator base;
     plait_cascade cascade;
-    bool causal;
+    bool causal, from_rest;
     plait_columns columns; /* of the frames and the states, as the device arranges them */
     plait_schedule schedule;
     plait_routine project, sweep;

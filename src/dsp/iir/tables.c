@@ -155,8 +155,8 @@ plait_status plait_tables_for_blocks(const plait_cascade *cascade, bool causal,
 }
 
 /* The extension is the first samples mirrored and negated, entered in the steady state of its
- * outermost. A causal filter is at rest, which less the anchor is the steady state of -anchor: the
- * same thing with no padding. */
+ * outermost. Rest, less the anchor, is the steady state of -anchor: the same thing with no padding.
+ */
 static plait_status make_head(const plait_cascade *cascade, int padding, states *work,
                               plait_table *table) {
     int count = 2 * cascade->count;

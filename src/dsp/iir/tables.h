@@ -29,7 +29,7 @@ typedef enum plait_table_name {
     PLAIT_TABLE_TURN,       /* `start` -> its share of the same block's `back_end` */
     PLAIT_TABLE_BACK_START, /* `back_end` of each block within reach after -> `back_start` */
     /* For a signal of a given length: */
-    PLAIT_TABLE_HEAD, /* the first samples -> the first `start`; if causal, the anchor itself */
+    PLAIT_TABLE_HEAD, /* the first samples -> the first `start`; from rest, the anchor itself */
     PLAIT_TABLE_TAIL, /* the last samples -> their share of the last `back_start` and `back_end` */
     PLAIT_TABLE_TAIL_TURN, /* the last `start` -> the rest of those two, since no block follows */
     PLAIT_TABLE_COUNT

@@ -32,6 +32,7 @@ enum {
 /* What settings.xml says of one Neuropixels probe, by channel. */
 typedef struct plait_openephys_probe {
     char part[32];
+    double ap_gain, lf_gain; /* 0 if the probe's gain is fixed */
     int count;
     struct {
         double x, y; /* NaN if it is not given */

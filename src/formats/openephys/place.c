@@ -5,6 +5,7 @@
 #include "formats/openephys/openephys.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -14,6 +15,7 @@
 #include "recording/observer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,6 +70,19 @@ static plait_status find_base(const plait_description *description, int count, c
     return PLAIT_OK;
 }
 
+/* The converter's range over the amplifier's gain, in microvolts; 0 if that is not known. Open
+ * Ephys rescales the counts, so the stored type does not tell. */
+static double find_full_scale(const plait_openephys_probe *probe, bool lf) {
+    static const char *const early[] = {"PRB2", "NP2000", "NP2010"};
+    for (size_t i = 0; i < PLAIT_COUNT(early); i++)
+        if (plait_starts_with(probe->part, early[i]))
+            return 0.5e6 / 80;
+    if (plait_starts_with(probe->part, "NP2"))
+        return 0.62e6 / 100;
+    double gain = lf ? probe->lf_gain : probe->ap_gain;
+    return gain > 0 ? 0.6e6 / gain : 0;
+}
+
 static plait_status place(const plait_openephys_probe *probe, bool lf, const char *version,
                           plait_observer observer, plait_description *description) {
     int base = 0;
@@ -88,6 +103,8 @@ static plait_status place(const plait_openephys_probe *probe, bool lf, const cha
         /* Version 0.5 added each shank's offset to y as well. */
         channel->y = probe->sites[index].y -
                      (plait_starts_with(version, "0.5") ? SHANK_PITCH * channel->shank : 0);
+        double counts = fmin(find_full_scale(probe, lf) / fabs(channel->gain), -INT16_MIN);
+        plait_channel_set_full_scale(channel, -counts, counts);
         channel->used = index != of->reference;
         if (of->turns > 0)
             channel->shift = (double)(index / 2 % of->turns) / (of->turns + (of->has_lf && !lf));

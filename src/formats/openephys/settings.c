@@ -44,12 +44,23 @@ static void meet_stream(walk *self, const char *name) {
         self->wanted = self->streams;
 }
 
+/* A gain is written as "500x". */
+static double read_gain(const char **attributes, const char *name) {
+    const char *text = find_attribute(attributes, name);
+    char digits[16];
+    snprintf(digits, sizeof digits, "%.*s", (int)strcspn(text, "x"), text);
+    double gain = 0;
+    return plait_parse_double(digits, &gain) && gain >= 1 ? gain : 0;
+}
+
 static void meet_probe(walk *self, const char **attributes) {
     if (strcmp(find_attribute(attributes, "isEnabled"), "0") == 0 || ++self->probes != self->wanted)
         return;
     self->probe_depth = self->depth;
     snprintf(self->probe->part, sizeof self->probe->part, "%s",
              find_attribute(attributes, "probe_part_number"));
+    self->probe->ap_gain = read_gain(attributes, "apGainValue");
+    self->probe->lf_gain = read_gain(attributes, "lfpGainValue");
 }
 
 /* A value of CHANNELS is BANK, or BANK:SHANK. */

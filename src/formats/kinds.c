@@ -211,7 +211,7 @@ plait_status plait_kinds_normalise(plait_description *description,
             plait_metadata_to_microvolts(&channel);
         if (channel.kind == PLAIT_CHANNEL_DIGITAL) {
             channel.gain = 1;
-            channel.offset = 0;
+            channel.offset = channel.full_scale[0] = channel.full_scale[1] = 0;
             channel.unit = "";
         }
         PLAIT_TRY(plait_description_set_channel(description, i, &channel));

@@ -146,7 +146,7 @@ def test_only_electrodes_enter_the_reference(plait):
     ("physical", "stored", "codes"),
     [
         ((0, 255), [-32768, -32511, -30969, 32767], [0, 1, 7, 255]),
-        ((0, 65535), [-32768, -32767, -32761, -32513], [0, 1, 7, 255]),
+        ((0, 65535), [-32768, -32767, -32761, 32767], [0, 1, 7, 65535]),
         ((-3276.8, 3276.7), [0, 10, 70, 2550], [0, 1, 7, 255]),
         ((-32768, 32767), [0, 1, 7, 255], [0, 1, 7, 255]),
         # The range is that of the EEG, and scaling would merge the codes 0 and 1.
@@ -163,6 +163,8 @@ def test_trigger_codes_keep_their_values(plait, physical, stored, codes):
     plait("run", path, "out.raw", "highpass:1", "car", "--dtype=float32", "--chunk=33")
     assert np.array_equal(plait.load("out.raw")[:, 1], np.repeat(codes, 50))
     plait("replay", "out.raw", "again.raw")
+    plait("run", path, "stored.raw")
+    assert np.array_equal(plait.load("stored.raw"), np.c_[noise(0), np.repeat(codes, 50), noise(1)])
 
 
 def test_a_record_of_stored_codes_replays(plait):

@@ -15,23 +15,23 @@ enum {
     TILE_VALUES = 1024
 };
 
-/* EDF has 16 bits, in which a code from 32768 up keeps its bits and reads as negative. */
-static double to_code(const plait_edf *edf, const plait_edf_signal *signal, double stored) {
-    double code = round(stored * signal->gain + signal->intercept);
-    code = fmin(fmax(code, INT16_MIN), UINT16_MAX);
-    return edf->dtype == PLAIT_INT16 && code > INT16_MAX ? code - CODES : code;
+/* A stored number may lie outside the range that the header states. */
+static double to_code(const plait_edf_signal *signal, double stored) {
+    double least = fmin(signal->physical[0], signal->physical[1]);
+    double most = fmax(signal->physical[0], signal->physical[1]);
+    return round(fmin(fmax(stored * signal->gain + signal->intercept, least), most));
 }
 
-void plait_edf_to_codes(const plait_edf *edf, const plait_edf_signal *signal, void *samples,
+void plait_edf_to_codes(const plait_edf_signal *signal, plait_dtype dtype, void *samples,
                         int64_t count) {
     double values[TILE_VALUES];
     for (int64_t at = 0; at < count; at += TILE_VALUES) {
         size_t length = (size_t)plait_min(TILE_VALUES, count - at);
-        char *tile = (char *)samples + at * (int64_t)plait_dtype_size(edf->dtype);
-        plait_samples_load(edf->dtype, tile, values, length);
+        char *tile = (char *)samples + at * (int64_t)plait_dtype_size(dtype);
+        plait_samples_load(dtype, tile, values, length);
         for (size_t i = 0; i < length; i++)
-            values[i] = to_code(edf, signal, values[i]);
-        plait_samples_store(edf->dtype, tile, values, length);
+            values[i] = to_code(signal, values[i]);
+        plait_samples_store(dtype, tile, values, length);
     }
 }
 
@@ -49,7 +49,7 @@ static plait_status check_record(const plait_edf *edf, const plait_edf_signal *s
         for (int64_t i = 0; i < length; i++) {
             if (i > 0 && values[i] == values[i - 1])
                 continue;
-            double *earlier = &seen[(uint16_t)(int32_t)to_code(edf, signal, values[i])];
+            double *earlier = &seen[(uint16_t)(int32_t)to_code(signal, values[i])];
             *distinct &= isnan(*earlier) || *earlier == values[i];
             *earlier = values[i];
         }
@@ -57,12 +57,16 @@ static plait_status check_record(const plait_edf *edf, const plait_edf_signal *s
     return PLAIT_OK;
 }
 
+bool plait_edf_has_wide_codes(const plait_edf_signal *signal) {
+    return signal->as_codes && round(fmax(signal->physical[0], signal->physical[1])) > INT16_MAX;
+}
+
 plait_status plait_edf_has_codes(const plait_edf *edf, const plait_edf_signal *signal,
                                  bool *has_codes) {
     double least = fmin(signal->physical[0], signal->physical[1]);
     double most = fmax(signal->physical[0], signal->physical[1]);
     *has_codes = least >= INT16_MIN && most <= UINT16_MAX && most - least < CODES;
-    if (!*has_codes || fabs(signal->gain) >= 1)
+    if (!*has_codes)
         return PLAIT_OK;
     double *seen = plait_allocate(CODES, sizeof *seen);
     if (!seen)

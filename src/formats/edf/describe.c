@@ -107,6 +107,7 @@ static plait_status scale_channel(const describing *job, plait_edf_signal *signa
     } else if (isnormal(signal->gain)) {
         channel.gain = signal->gain;
         channel.offset = signal->intercept;
+        plait_channel_set_full_scale(&channel, signal->digital[0], signal->digital[1]);
         plait_metadata_to_microvolts(&channel);
     } else {
         channel.unit = "";
@@ -127,6 +128,8 @@ static plait_status describe_channels(const describing *job) {
     for (int i = 0; i < job->description->channels; i++) {
         signal = next_signal(job, signal);
         PLAIT_TRY(scale_channel(job, signal, i));
+        if (job->edf->dtype == PLAIT_INT16 && plait_edf_has_wide_codes(signal))
+            PLAIT_TRY(plait_description_set_dtype(job->description, PLAIT_INT32));
     }
     return PLAIT_OK;
 }

@@ -47,12 +47,15 @@ plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
                                 const plait_open_options *options, plait_description **description);
 
 /* Whether a signal's physical values are codes: rounded, they fit 16 bits, and no two numbers that
- * it stores become one. This may read all of the signal. */
+ * it stores become one. This reads all of the signal. */
 plait_status plait_edf_has_codes(const plait_edf *edf, const plait_edf_signal *signal,
                                  bool *has_codes);
 
+/* Whether its codes may pass 32767. An EDF's stream is then read as int32. */
+bool plait_edf_has_wide_codes(const plait_edf_signal *signal);
+
 /* Replaces a signal's stored numbers with its rounded physical values. */
-void plait_edf_to_codes(const plait_edf *edf, const plait_edf_signal *signal, void *samples,
+void plait_edf_to_codes(const plait_edf_signal *signal, plait_dtype dtype, void *samples,
                         int64_t count);
 
 #endif

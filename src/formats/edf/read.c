@@ -12,6 +12,7 @@
 #include <plait/reader.h>
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     PIECE_BYTES = 1 << 20,
@@ -83,6 +84,7 @@ typedef struct stream {
     plait_edf edf;
     int64_t samples; /* in a record */
     int channels;
+    plait_dtype dtype; /* of its frames */
 } stream;
 
 /* Reads a row for each channel from within one record. Neighbours in the file take one call. */
@@ -107,6 +109,17 @@ static plait_status read_rows(const stream *self, int64_t start, plait_block row
     return plait_file_read(edf->file, origin + from, into, (size_t)bytes);
 }
 
+/* From int16 to int32, in place. */
+static void widen(plait_block rows) {
+    char *bytes = rows.data;
+    for (size_t i = (size_t)rows.frames * (size_t)rows.channels; i-- > 0;) {
+        int16_t narrow;
+        memcpy(&narrow, bytes + i * sizeof narrow, sizeof narrow);
+        int32_t wide = narrow;
+        memcpy(bytes + i * sizeof wide, &wide, sizeof wide);
+    }
+}
+
 static void convert_codes(const stream *self, plait_block rows) {
     const plait_edf *edf = &self->edf;
     char *row = rows.data;
@@ -115,14 +128,14 @@ static void convert_codes(const stream *self, plait_block rows) {
         if (!plait_edf_is_in_stream(signal, self->samples))
             continue;
         if (signal->as_codes)
-            plait_edf_to_codes(edf, signal, row, rows.frames);
-        row += rows.frames * (int64_t)plait_dtype_size(edf->dtype);
+            plait_edf_to_codes(signal, rows.dtype, row, rows.frames);
+        row += rows.frames * (int64_t)plait_dtype_size(rows.dtype);
     }
 }
 
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     const stream *self = context;
-    plait_block out = {frames, self->edf.dtype, .channels = self->channels}, rows = out;
+    plait_block out = {frames, self->dtype, .channels = self->channels}, rows = out;
     int64_t frame_bytes = self->channels * (int64_t)plait_dtype_size(out.dtype);
     int64_t step = plait_min(PIECE_BYTES / frame_bytes, self->samples);
     rows.layout = PLAIT_CHANNEL_MAJOR;
@@ -134,6 +147,8 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
         status = read_rows(self, at, rows);
         if (status != PLAIT_OK)
             break;
+        if (self->dtype != self->edf.dtype)
+            widen(rows);
         convert_codes(self, rows);
         plait_block_copy(plait_block_frames(out, at - range.start, rows.frames), rows);
     }
@@ -159,6 +174,7 @@ static plait_status open_edf(const plait_location *location, const plait_open_op
         status = plait_edf_describe(&self->edf, location, options, &description);
     if (status == PLAIT_OK) {
         self->channels = description->channels;
+        self->dtype = description->dtype;
         status = plait_recording_create(description,
                                         PLAIT_READER(.read = read_frames, .close = close_stream,
                                                      .context = self, .concurrent = true),

@@ -13,7 +13,8 @@
 static const char *const extensions[] = {".npy", NULL};
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    return plait_has_extension(path, extensions) ? plait_catalog_add_bare(catalog, path) : PLAIT_OK;
+    return plait_catalog_matches(catalog, path, extensions) ? plait_catalog_add_bare(catalog, path)
+                                                            : PLAIT_OK;
 }
 
 /* A writer that appends rows corrects the shape only when it closes the file. */
@@ -71,6 +72,7 @@ static plait_status finish(plait_output *output) {
 
 const plait_format plait_npy_format = {
     .detect = detect,
+    .signatures = (const char *const[]){"\x93NUMPY", NULL},
     .says = PLAIT_SAYS_SHAPE,
     .open = open_npy,
     .extensions = extensions,

@@ -4,7 +4,7 @@
 #include "base/path.h"
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    if (!plait_ends_with_ignoring_case(path, ".nwb") ||
+    if (!plait_catalog_matches(catalog, path, (const char *const[]){".nwb", NULL}) ||
         plait_path_inspect(path).kind == PLAIT_PATH_FOLDER)
         return PLAIT_OK;
     /* This says better than HDF5 what is wrong with a path, and does not wait on a pipe. */
@@ -24,6 +24,7 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
 
 const plait_format plait_nwb_format = {
     .detect = detect,
+    .signatures = (const char *const[]){"\x89HDF\r\n\x1A\n", NULL},
     .says = PLAIT_SAYS_ALL,
 #ifdef PLAIT_HAVE_HDF5
     .open = plait_nwb_open,

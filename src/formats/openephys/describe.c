@@ -5,17 +5,23 @@
 #include "formats/metadata.h"
 #include "recording/description.h"
 
+#include <plait/file.h>
+
 #include <string.h>
 
 /* From version 1.0, a channel has a type, of which 0 is an electrode. */
+static bool is_input(const json_t *channel) {
+    const char *name = plait_metadata_string(channel, "channel_name");
+    return strstr(name, "ADC") || strstr(name, "AUX") || plait_starts_with(name, "AI") ||
+           json_integer_value(json_object_get(channel, "type")) != 0;
+}
+
+/* An analogue input keeps its volts, whatever it is named. A headstage's channel may be a lead. */
 static plait_channel_kind find_kind(const json_t *channel) {
     const char *name = plait_metadata_string(channel, "channel_name");
     if (plait_ends_with_ignoring_case(name, "SYNC"))
         return PLAIT_CHANNEL_DIGITAL;
-    bool input = strstr(name, "ADC") || strstr(name, "AUX") || plait_starts_with(name, "AI");
-    return input || json_integer_value(json_object_get(channel, "type")) != 0
-               ? PLAIT_CHANNEL_AUX
-               : PLAIT_CHANNEL_SIGNAL;
+    return is_input(channel) ? PLAIT_CHANNEL_AUX : plait_channel_kind_from_name(name);
 }
 
 bool plait_openephys_is_lf(const char *stream_name) {
@@ -24,7 +30,7 @@ bool plait_openephys_is_lf(const char *stream_name) {
 
 bool plait_openephys_is_principal(const json_t *stream) {
     const json_t *first = json_array_get(json_object_get(stream, "channels"), 0);
-    return find_kind(first) == PLAIT_CHANNEL_SIGNAL &&
+    return !is_input(first) && find_kind(first) != PLAIT_CHANNEL_DIGITAL &&
            !plait_starts_with(plait_metadata_string(first, "channel_name"), "LFP") &&
            !plait_openephys_is_lf(plait_metadata_string(stream, "stream_name"));
 }
@@ -49,7 +55,7 @@ static plait_status describe_channel(const json_t *given, int index,
     channel.kind = find_kind(given);
     if (channel.kind != PLAIT_CHANNEL_DIGITAL) {
         channel.gain = json_number_value(json_object_get(given, "bit_volts"));
-        channel.unit = *unit ? unit : channel.kind == PLAIT_CHANNEL_SIGNAL ? "uV" : "V";
+        channel.unit = *unit ? unit : is_input(given) ? "V" : "uV";
     }
     if (channel.gain == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d needs a bit_volts other than 0", index);

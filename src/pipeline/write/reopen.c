@@ -38,6 +38,10 @@ static plait_status open_file(const json_t *file, const char *path,
         status = plait_catalog_open(
             catalog, index,
             PLAIT_OPEN_OPTIONS(.raw = json_string_value(json_object_get(file, "raw")),
+                               .unit = json_string_value(json_object_get(file, "unit")),
+                               .kind = json_string_value(json_object_get(file, "kind")),
+                               .bad = json_string_value(json_object_get(file, "bad")),
+                               .stored_codes = !json_object_get(file, "codes"),
                                .threads = options->threads, .memory = options->reader_memory,
                                .observer = options->observer),
             recording);

@@ -47,8 +47,11 @@ target_sources(plait-signal-objects PRIVATE
     spikeglx/files.c
     spikeglx/geometry.c
     spikeglx/meta.c
+    spikeglx/parts.c
     spikeglx/probe.c
     spikeglx/rewrite.c
+    spikeglx/rewrite_channels.c
+    spikeglx/rewrite_gains.c
     spikeglx/stream.c
     spikeinterface/auxiliary.c
     spikeinterface/binary.c

@@ -146,7 +146,8 @@ static void other_devices_have_their_own_scales(void **state) {
 
 static void the_meta_is_rewritten_for_a_slice_of_some_channels(void **state) {
     (void)state;
-    put_pair(probe, "~", "");
+    put_pair(probe, "50 50 1)(2 1 0 250 125 1)(3 0 0 1000", "500 50 1)(2 1 0 500 125 1)(3 0 0 500");
+    put_pair(contents("a.meta"), "~", "");
     plait_recording *whole = open_file("a.bin", NULL), *slice = NULL, *view = NULL;
     assert_ok(plait_recording_slice(whole, (plait_range){4, 7}, &slice));
     assert_ok(plait_recording_remap(slice, (int[]){1, 2, 3}, 3, &view));
@@ -173,7 +174,7 @@ static void what_a_meta_cannot_describe_gets_none(void **state) {
     put_pair(probe, "", "");
     plait_recording *whole = open_file("a.bin", NULL), *swapped = NULL;
     assert_ok(save(whole, "b.bin", false));
-    assert_ok(plait_recording_remap(whole, (int[]){1, 0}, 2, &swapped));
+    assert_ok(plait_recording_remap(whole, (int[]){1, 3, 0}, 3, &swapped));
     assert_ok(save(swapped, "b.bin", true));
     expect_warning("gets no .meta");
     expect_files("a.bin a.meta b.bin b.bin.kilosort.json b.bin.plait.json");
@@ -191,17 +192,18 @@ static void the_record_says_more_until_the_meta_is_edited(void **state) {
     plait_description *description = NULL;
     assert_ok(plait_description_copy(plait_recording_describe(source), &description));
     plait_channel channel = *channel_of(source, 1);
-    channel.gain = 0.005;
+    channel.offset = 5;
     assert_ok(plait_description_set_channel(description, 1, &channel));
     int16_t zeros[40] = {0};
     plait_block block = {.data = zeros, .dtype = PLAIT_INT16, .frames = 10, .channels = 4};
     assert_ok(plait_recording_from_memory(description, block, &white));
     assert_ok(save(white, "b.bin", false));
+    expect_warning("the wrong ADC shifts");
 
     plait_recording *again = open_file("b.bin", NULL);
-    assert_true(channel_of(again, 1)->gain == 0.005);
+    assert_true(channel_of(again, 1)->offset == 5);
     assert_ok(save(again, "a.bin", true));
-    expect_warning("cannot hold the new gain");
+    expect_warning("cannot hold the offset");
     put_pair(contents("a.meta"), "imAiRangeMax=0.6", "imAiRangeMax=1.2");
     plait_recording *edited = open_file("a.bin", NULL);
     expect_warning("metadata have changed");

@@ -1,5 +1,7 @@
 """The correction of ADC shifts, against exact delays, SpikeInterface and ibl-neuropixel."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -71,15 +73,44 @@ def test_against_the_peers(plait):
         assert np.abs(got - expected)[1500:-1500].max() < 0.05
 
 
-def test_shifting_twice_warns(plait, probe):
+def test_shifts_are_applied_once(plait, probe):
     assert "shift:" not in plait("run", probe, "once.ap.bin", "shift").stderr
     assert shifts_of(plait, probe).any() and not shifts_of(plait, "once.ap.bin").any()
-    assert "already" in plait("run", probe, "both.dat", "shift", "shift").stderr
-    assert "already" in plait("run", "once.ap.bin", "twice.dat", "shift").stderr
-    assert np.array_equal(plait.load("twice.dat"), plait.load("once.ap.bin"))
-
+    once = plait.load("once.ap.bin")
+    assert "already" in plait("run", probe, "both.ap.bin", "shift", "shift").stderr
+    assert "already" in plait("run", "once.ap.bin", "twice.ap.bin", "shift").stderr
     (plait.folder / "once.ap.bin.plait.json").unlink()
-    assert "already" in plait("run", "once.ap.bin", "again.dat", "shift").stderr
+    assert "already" in plait("run", "once.ap.bin", "again.ap.bin", "shift").stderr
+    for name in "both", "twice", "again":
+        assert np.array_equal(plait.load(f"{name}.ap.bin"), once)
+
+    given = "shift:shifts=" + ",".join(["1"] * 33)
+    assert "again=yes" in plait.refuses("run", "once.ap.bin", "late.ap.bin", given)
+    plait("run", "once.ap.bin", "late.ap.bin", f"{given},again=yes")
+    assert np.array_equal(plait.load("late.ap.bin")[1:, :-1], once[:-1, :-1])
+
+
+def test_a_record_that_kept_applied_shifts(plait, probe):
+    """Release 0.1.0 left CatGT's output with its shifts, and its `shift` applied them again."""
+    record = plait.folder / f"{probe}.plait.json"
+    record.write_text(record.read_text().replace('shifted": false', 'shifted": true'))
+    plait("run", probe, "same.ap.bin", "shift")
+    assert np.array_equal(plait.load("same.ap.bin"), plait.load(probe))
+
+    plait("run", probe, "old.ap.bin", "shift:again=yes")
+    assert not np.array_equal(plait.load("old.ap.bin"), plait.load(probe))
+    record = plait.folder / "old.ap.bin.plait.json"
+    text, count = re.subn(r'\s*"again": "yes",|,\s*"again": "yes"', "", record.read_text())
+    record.write_text(text)
+    plait("replay", record, "new.ap.bin")
+    assert count == 1 and np.array_equal(plait.load("new.ap.bin"), plait.load("old.ap.bin"))
+
+
+def test_a_preset_keeps_the_channels_of_catgt_in_step(plait, data):
+    (plait.folder / "in.ap.meta").write_bytes(next(data.rglob("*catgt.ap.meta")).read_bytes())
+    sines(np.zeros(385), 3000).round().astype(np.int16).tofile(plait.folder / "in.ap.bin")
+    plait("run", "in.ap.bin", "out.dat", "--preset=spikes", "--dtype=float32")
+    assert np.abs(plait.load("out.dat")[:, :191]).max() < 0.5
 
 
 @pytest.mark.parametrize(

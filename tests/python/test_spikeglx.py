@@ -1,5 +1,6 @@
 """Real .meta files against neo, probeinterface and IBL's reader, and our outputs opened by them."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 import spikeglx as ibl
 import spikeinterface.extractors as extractors
 from neo.rawio import spikeglxrawio as neo
+from spikeinterface.extractors.neuropixels_utils import get_neuropixels_sample_shifts_from_probe
 
 FRAMES = 1000
 FOLDER = Path(os.environ.get("PLAIT_TEST_DATA", "absent")) / "spikeglx"
@@ -108,7 +110,125 @@ def test_positions_and_shifts(plait, text):
     has_lf = keys["acqApLfSy"].split(",")[1] != "0"
     turns = probe.annotations["num_channels_per_adc"] + (has_lf and not lf)
     order = probe.contact_annotations["adc_sample_order"]
-    np.testing.assert_array_equal(electrodes_of(info, "shift"), order / turns)
+    shifted = "catGTCmdline" in keys
+    assert info["may_be_shifted"] == shifted
+    np.testing.assert_array_equal(electrodes_of(info, "shift"), order / turns * (not shifted))
+
+
+PROBE_TABLE = json.loads(
+    (Path(probeinterface.__file__).parent / "resources/neuropixels_probe_features.json").read_text()
+)["neuropixels_probes"]
+
+
+def made_up_meta(part):
+    """The least that a .meta could say of a part: no type, map, gain or order of sampling."""
+    facts = PROBE_TABLE[part]
+    count, shanks = int(facts["channels_per_bank"]), int(facts["num_shanks"])
+    has_lf = facts["lf_sample_frequency_hz"] != "0"
+    if has_lf:
+        rows = [f"({c} 0 0 500 250 1)" for c in range(count)]
+    elif shanks == 1:
+        rows = [f"({c} 1 0 {c + 5})" for c in range(count)]
+    else:
+        rows = [f"({c} {c % shanks} 0 0 {c + 5})" for c in range(count)]
+    return (
+        f"typeThis=imec\nimDatPrb_pn={part}\nimSampRate=30000\nnSavedChans={count}\n"
+        f"imAiRangeMax={float(facts['adc_range_vpp']) / 2}\nsnsSaveChanSubset=0:{count - 1}\n"
+        f"acqApLfSy={count},{count * has_lf},1\nsnsApLfSy={count},0,0\n"
+        f"~imroTbl=({part},{count}){''.join(rows)}\n"
+    )
+
+
+@pytest.mark.parametrize("part", sorted(set(PROBE_TABLE) - {"NP1110"}))  # which has real files
+def test_each_part_is_as_the_probe_table_has_it(plait, part):
+    facts = PROBE_TABLE[part]
+    meta, _ = make_pair(plait, made_up_meta(part))
+    info, probe = plait.json("info", meta), probeinterface.read_spikeglx(meta)
+    microvolts = float(facts["adc_range_vpp"]) * 1e6 / 2 ** int(facts["adc_bit_depth"])
+    np.testing.assert_allclose(
+        electrodes_of(info, "gain"), microvolts / probe.annotations["ap_gain"]
+    )
+    edge = float(facts["odd_row_horz_offset_left_edge_to_leftmost_electrode_center_um"])
+    positions = np.c_[electrodes_of(info, "x") - edge, electrodes_of(info, "y")]
+    np.testing.assert_allclose(positions, probe.contact_positions, atol=1e-9)
+    shifts = get_neuropixels_sample_shifts_from_probe(probe)
+    np.testing.assert_array_equal(electrodes_of(info, "shift"), shifts)
+    unused = np.flatnonzero(~electrodes_of(info, "used")).tolist()
+    assert (unused or [-1]) == [int(facts["on_shank_ref_chan"])]
+
+
+@pytest.mark.parametrize("name", ["ibl/sampleNP2.4_4shanks_appVersion20230905.ap.meta"])
+@pytest.mark.parametrize("number", [2022, 3010, 3022, 9999])
+def test_a_type_tells_the_gain_of_an_unknown_part(plait, text, number):
+    text = re.sub(r"imDatPrb_pn=.*", "imDatPrb_pn=NEW", text)
+    meta, _ = make_pair(plait, re.sub(r"imDatPrb_type=.*", f"imDatPrb_type={number}", text))
+    assert set(electrodes_of(plait.json("info", meta), "gain")) == {3.02734375}
+
+
+@pytest.mark.parametrize("name", ["ibl/sample3B_version202304.ap.meta"])
+@pytest.mark.parametrize("changes", ["~svySBTT=(0 1 900000 960000)\n", ""])
+def test_a_survey_is_refused(plait, text, changes):
+    meta, _ = make_pair(plait, changes + text.replace("imIsSvyRun=false", "imIsSvyRun=true"))
+    assert "probe survey (~svySBTT)" in plait.refuses("info", meta)
+
+
+@pytest.mark.parametrize("name", ["ibl/sample3B_version202304.ap.meta"])
+@pytest.mark.parametrize(
+    ("commands", "shifted"),
+    [
+        (["-ap -gblcar"], True),
+        (["-ap -no_tshift"], False),
+        (["-ap -aphipass=300 -gbldmx"], False),
+        (["-ap -aphipass=300 -tshift"], True),
+        (["-ap", "-ap -supercat={a,b_g0}"], True),
+        (["-ap -no_tshift", "-ap -supercat={a,b_g0}"], False),
+    ],
+)
+def test_catgt_tells_whether_it_shifted(plait, text, commands, shifted):
+    lines = [f"catGTCmdline{i}=<CatGT {command}>\n" for i, command in enumerate(commands)]
+    info = plait.json("info", make_pair(plait, "".join(lines) + text)[0])
+    assert info["may_be_shifted"] == shifted != electrodes_of(info, "shift").any()
+
+
+@pytest.mark.parametrize(
+    ("name", "turns"),
+    [("ibl/sample3B_version202304.ap.meta", 13), ("ibl/sampleNP2.1_g0_t0.imec.ap.meta", 16)],
+)
+def test_the_shifts_of_an_ap_group_follow_its_rate(plait, text, turns):
+    meta, _ = make_pair(plait, re.sub(r"imSampRate=.*", "imSampRate=2500", text))
+    assert electrodes_of(plait.json("info", meta), "shift")[6] == pytest.approx(3 / turns / 12)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ibl/np2split/_spikeglx_ephysData_g0_t0.imec0.ap.meta",
+        "ibl/sampleNP2.4_4shanks_appVersion20230905.ap.meta",
+    ],
+)
+def test_one_shank_from_the_converter_of_ibl(plait, text):
+    from neuropixel import NP2Converter
+
+    whole = plait.folder / "probe00" / "a.imec0.ap.bin"
+    whole.parent.mkdir()
+    whole.with_suffix(".meta").write_text(text)
+    np.zeros((1200, 385), np.int16).tofile(whole)
+    channels = plait.json("info", whole)["channel_info"]
+    converter = NP2Converter(whole, post_check=False, compress=False)
+    converter.init_params(nshank=[1])
+    converter.process()
+
+    expected = [c for c in channels[:-1] if c["shank"] == 1]
+    split = plait.folder / "probe00b" / whole.name
+    assert "snsSaveChanSubset_orig" in read_meta(split.with_suffix(".meta"))
+    assert plait.json("info", split)["channel_info"] == [*expected, channels[-1]]
+    lf = plait.json("info", split.with_name("a.imec0.lf.bin"))
+    for member, scale in ("x", 1), ("y", 1), ("shift", 1 / 12):
+        np.testing.assert_allclose(electrodes_of(lf, member), [c[member] * scale for c in expected])
+
+    plait("run", split, "out.ap.bin")
+    positions = probeinterface.read_spikeglx(plait.folder / "out.ap.meta").contact_positions
+    np.testing.assert_array_equal(positions, [(c["x"] - 27, c["y"]) for c in expected])
 
 
 @pytest.mark.parametrize(
@@ -137,8 +257,9 @@ def test_a_crashed_recording_keeps_its_whole_frames(plait, text):
 @real
 def test_ibl_reads_a_slice_as_it_reads_the_input(plait, text):
     meta, frames = make_pair(plait, text)
-    plait("run", meta, "out.bin", "--start", 100, "--stop", 101)
-    keys = read_meta(plait.folder / "out.meta")
+    output = plait.folder / f"out.{stream_of(read_meta(meta))}.bin"
+    plait("run", meta, output, "--start", 100, "--stop", 101)
+    keys = read_meta(output.with_suffix(".meta"))
     assert int(keys["firstSample"]) == int(read_meta(meta).get("firstSample", 0)) + 100
     assert int(keys["fileSizeBytes"]) == frames[0].nbytes
     changed = {"fileName", "fileSHA1", "fileSizeBytes", "fileTimeSecs", "firstSample"}
@@ -147,7 +268,7 @@ def test_ibl_reads_a_slice_as_it_reads_the_input(plait, text):
     assert {key for key, _ in keys.items() ^ read_meta(meta).items()} <= changed
     if keys.get("imDatPrb_type") == "1110":  # a type that IBL's reader does not know
         return
-    with ibl.Reader(plait.folder / "out.bin", sort=False) as reader:
+    with ibl.Reader(output, sort=False) as reader:
         assert reader.shape == (1, frames.shape[1])
         # Its own gains, since it takes 100 for type 21, where neo and Plait take 80.
         gains = ibl.Reader(meta, open=False, sort=False).sample2volts

@@ -20,6 +20,11 @@ enum {
     MOST_SHIFT = (PLAIT_SHIFT_MOST_TAPS - SINC_TAPS) / 2
 };
 
+enum {
+    SHIFTS,
+    AGAIN
+};
+
 typedef struct shifter {
     plait_operator base;
     double *shifts; /* of each analogue column */
@@ -93,10 +98,16 @@ static plait_status check_given(const plait_setting *given, const plait_signal *
     return PLAIT_OK;
 }
 
-static plait_status find_shifts(shifter *self, const plait_setting *given) {
+static plait_status find_shifts(shifter *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
-    bool any = false;
-    for (int column = 0; column < input->columns.analogue; column++) {
+    const plait_setting *given = &settings[SHIFTS];
+    bool applied = plait_description_may_be_shifted(input->description);
+    bool skipped = applied && settings[AGAIN].number == 0, any = false;
+    if (skipped && given->present)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the recording's ADC shifts were applied already: add again=yes to "
+                          "apply these as well");
+    for (int column = 0; !skipped && column < input->columns.analogue; column++) {
         const plait_channel *channel = plait_signal_channel(input, column);
         double shift = given->present ? given->values[input->channels[column]] : channel->shift;
         if (fabs(shift) > MOST_SHIFT)
@@ -106,10 +117,8 @@ static plait_status find_shifts(shifter *self, const plait_setting *given) {
         self->shifts[column] = shift;
         any = any || shift != 0;
     }
-    if (plait_description_may_be_shifted(input->description))
-        self->base.warning = any ? "CatGT or an earlier run may have made up for the shifts "
-                                   "already, and doing so twice puts the channels out of step"
-                                 : "the shifts were made up for already, so nothing changes";
+    if (applied && !any)
+        self->base.warning = "the ADC shifts were applied already, so nothing changes";
     else if (!any && !given->present)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the recording does not tell when each channel was sampled: give "
@@ -161,8 +170,8 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
                            plait_operator **created) {
     static const plait_operator_type type = {
         .demand = find_demand, .prepare = prepare, .run = run, .release = release};
-    if (settings[0].present)
-        PLAIT_TRY(check_given(&settings[0], input));
+    if (settings[SHIFTS].present)
+        PLAIT_TRY(check_given(&settings[SHIFTS], input));
     shifter *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
@@ -170,7 +179,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->shifts = plait_allocate((size_t)input->columns.analogue, sizeof *self->shifts);
     if (!self->shifts)
         return PLAIT_ERROR_MEMORY;
-    PLAIT_TRY(find_shifts(self, &settings[0]));
+    PLAIT_TRY(find_shifts(self, settings));
     PLAIT_TRY(design(self));
     return mark_shifted(&self->base);
 }
@@ -179,11 +188,17 @@ static const plait_stage_parameter shifts = {
     "shifts", PLAIT_TAKES_ARRAY,
     .help = "how late each channel is sampled, in samples, in place of the recording's own"};
 
+static const plait_stage_parameter again = {
+    "again", PLAIT_TAKES_CHOICE, .default_value = "no",
+    .choices = (const char *const[]){"no", "yes", NULL},
+    .help = "whether to shift a recording whose ADC shifts were applied already"};
+
 const plait_stage_row plait_shift_stage = {
     .stage = {.name = "shift",
               .help = "Make up for channels that are sampled in turn within a frame",
               .example = "shift",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&shifts},
+    .parameters = {[SHIFTS] = &shifts, [AGAIN] = &again},
+    .implied = {[AGAIN] = "yes"},
 };

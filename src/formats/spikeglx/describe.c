@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "formats/spikeglx/probe.h"
 #include "recording/description.h"
 
 #include <stdio.h>
@@ -58,48 +57,52 @@ static plait_status name_and_store(const plait_meta *meta, const plait_spikeglx_
     return status;
 }
 
-static plait_status describe_channels(const plait_meta *meta, const plait_spikeglx_stream *stream,
-                                      const char *name, plait_observer observer,
-                                      plait_description *description) {
+static plait_status describe_channels(const plait_spikeglx_source *source, const char *name,
+                                      plait_observer observer, plait_description *description) {
+    const plait_spikeglx_stream *stream = &source->stream;
     plait_channel *channels = plait_allocate((size_t)stream->channels, sizeof *channels);
     plait_status status =
-        channels ? fill_channels(meta, stream, description, channels) : PLAIT_ERROR_MEMORY;
+        channels ? fill_channels(&source->meta, stream, description, channels) : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK && stream->device->probe)
-        status = plait_probe_describe(meta, stream, name, observer, channels);
+        status = plait_probe_describe(&source->probe, name, observer, channels);
     if (status == PLAIT_OK)
-        status = name_and_store(meta, stream, channels, description);
+        status = name_and_store(&source->meta, stream, channels, description);
     plait_free(channels);
     return status;
 }
 
-/* CatGT makes up for the shifts unless it is told not to, and leaves no trace but its command
- * lines. */
-static bool may_be_shifted(const plait_meta *meta) {
-    if (plait_meta_get(meta, PLAIT_SPIKEGLX_SHIFTED))
-        return true;
-    for (size_t i = 0; i < meta->count; i++) {
-        char start[sizeof "catGTCmdline"];
-        snprintf(start, sizeof start, "%.*s", (int)sizeof start - 1, meta->entries[i].key);
-        if (plait_equal_ignoring_case(start, "catGTCmdline") &&
-            !strstr(meta->entries[i].value, "-no_tshift"))
-            return true;
-    }
-    return false;
+/* ~svySBTT lists the changes of bank. SpikeGLX writes it last, so a crashed survey lacks it. */
+static bool is_survey(const plait_meta *meta) {
+    const char *changes = plait_meta_get(meta, "svySBTT");
+    const char *flag = plait_meta_get(meta, "imIsSvyRun");
+    return changes ? *changes != '\0' : flag && plait_equal_ignoring_case(flag, "true");
 }
 
-static plait_status keep_meta(const plait_meta *meta, plait_description *description) {
-    plait_text header = {0};
-    plait_meta_format(meta, &header);
-    plait_status status = plait_text_status(&header);
-    if (status == PLAIT_OK)
-        status = plait_description_set_source(description, PLAIT_SPIKEGLX, header.data);
-    plait_text_release(&header);
-    return status;
+plait_status plait_spikeglx_parse(const char *text, plait_spikeglx_source *source) {
+    PLAIT_TRY(plait_meta_parse(text, &source->meta));
+    plait_meta_format(&source->meta, &source->header);
+    PLAIT_TRY(plait_text_status(&source->header));
+    PLAIT_TRY(plait_spikeglx_stream_read(&source->meta, &source->stream));
+    if (!source->stream.device->probe)
+        return PLAIT_OK;
+    if (is_survey(&source->meta))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is a probe survey (~svySBTT), in which the "
+                                            "channels change electrodes from bank to bank");
+    return plait_probe_read(&source->meta, &source->stream, &source->probe);
 }
 
-plait_status plait_spikeglx_describe(const plait_meta *meta, const plait_spikeglx_stream *stream,
-                                     int64_t frames, const char *name, plait_observer observer,
+void plait_spikeglx_release(plait_spikeglx_source *source) {
+    plait_probe_release(&source->probe);
+    plait_spikeglx_stream_release(&source->stream);
+    plait_meta_release(&source->meta);
+    plait_text_release(&source->header);
+}
+
+plait_status plait_spikeglx_describe(const plait_spikeglx_source *source, int64_t frames,
+                                     const char *name, plait_observer observer,
                                      plait_description **description) {
+    const plait_meta *meta = &source->meta;
+    const plait_spikeglx_stream *stream = &source->stream;
     const char *rate_text = plait_meta_get(meta, stream->device->rate_key);
     plait_fraction rate;
     if (!rate_text || plait_fraction_parse(rate_text, &rate) != PLAIT_OK || rate.numerator <= 0)
@@ -112,7 +115,7 @@ plait_status plait_spikeglx_describe(const plait_meta *meta, const plait_spikegl
 
     PLAIT_TRY(plait_description_create(stream->channels, frames, rate, PLAIT_INT16, description));
     PLAIT_TRY(plait_description_start_segment(*description, 0, first));
-    PLAIT_TRY(describe_channels(meta, stream, name, observer, *description));
-    (*description)->may_be_shifted = may_be_shifted(meta);
-    return keep_meta(meta, *description);
+    PLAIT_TRY(describe_channels(source, name, observer, *description));
+    (*description)->may_be_shifted = plait_probe_is_shifted(meta);
+    return plait_description_set_source(*description, PLAIT_SPIKEGLX, source->header.data);
 }

@@ -11,7 +11,6 @@
 #include "recording/observer.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 /* A probe's AP band is what people mean by a run, rather than its LF band or the other inputs. */
@@ -38,8 +37,7 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
 typedef struct opening {
     const char *meta_path;
     plait_text text;
-    plait_meta meta;
-    plait_spikeglx_stream stream;
+    plait_spikeglx_source source;
     plait_description *description;
 } opening;
 
@@ -53,12 +51,11 @@ static plait_status blame_meta(const opening *job, plait_status status) {
 static plait_status parse(opening *job) {
     const char *text = NULL;
     PLAIT_TRY(plait_metadata_text(&job->text, &text));
-    PLAIT_TRY(plait_meta_parse(text, &job->meta));
-    return plait_spikeglx_stream_read(&job->meta, &job->stream);
+    return plait_spikeglx_parse(text, &job->source);
 }
 
 static void warn_of_stale_size(const opening *job, const char *path, plait_observer observer) {
-    const char *stated = plait_meta_get(&job->meta, "fileSizeBytes");
+    const char *stated = plait_meta_get(&job->source.meta, "fileSizeBytes");
     int64_t bytes = 0, frames = job->description->frames;
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(job->description);
     if (stated && plait_parse_integer(stated, &bytes) && bytes / frame_bytes != frames)
@@ -72,19 +69,12 @@ static plait_status load(opening *job, const char *path, int64_t frames, plait_o
     PLAIT_TRY(plait_file_load(job->meta_path, PLAIT_METADATA_BYTES, &job->text));
     PLAIT_TRY(blame_meta(job, parse(job)));
     if (frames == 0)
-        PLAIT_TRY(plait_raw_count_frames(path, 0, (size_t)job->stream.channels * sizeof(int16_t),
-                                         observer, &frames));
-    PLAIT_TRY(
-        blame_meta(job, plait_spikeglx_describe(&job->meta, &job->stream, frames, job->meta_path,
-                                                observer, &job->description)));
+        PLAIT_TRY(plait_raw_count_frames(
+            path, 0, (size_t)job->source.stream.channels * sizeof(int16_t), observer, &frames));
+    PLAIT_TRY(blame_meta(job, plait_spikeglx_describe(&job->source, frames, job->meta_path,
+                                                      observer, &job->description)));
     warn_of_stale_size(job, path, observer);
     return PLAIT_OK;
-}
-
-static void release(opening *job) {
-    plait_spikeglx_stream_release(&job->stream);
-    plait_meta_release(&job->meta);
-    plait_text_release(&job->text);
 }
 
 plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_t frames,
@@ -92,7 +82,8 @@ plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_
     opening job = {.meta_path = meta_path};
     plait_status status = load(&job, path, frames, observer);
     *description = job.description;
-    release(&job);
+    plait_spikeglx_release(&job.source);
+    plait_text_release(&job.text);
     return status;
 }
 
@@ -105,36 +96,6 @@ static plait_status open_spikeglx(const plait_location *location, const plait_op
         status = plait_raw_open_described(location->samples, description, recording);
     plait_description_release(description);
     return status;
-}
-
-/* What the output has, but its .meta does not say; NULL if there is nothing. */
-static const char *find_loss(const plait_description *output, const plait_description *stated) {
-    for (int i = 0; i < output->channels && output->columns[i].origin < stated->channels; i++) {
-        const plait_channel *own = &output->columns[i].channel;
-        const plait_channel *said = &stated->columns[output->columns[i].origin].channel;
-        /* Whitened values have no unit, so nobody looks for their gain. */
-        if (*own->unit && (own->gain != said->gain || own->offset != said->offset))
-            return "the new gain";
-        if (!isnan(own->x) && (own->x != said->x || own->y != said->y))
-            return "the new positions";
-    }
-    return output->segment_count > 1 ? "the gaps between segments" : NULL;
-}
-
-static void warn_of_loss(const plait_output *output) {
-    opening job = {0};
-    plait_text_append(&job.text, output->description->header);
-    const char *lost = NULL;
-    if (parse(&job) == PLAIT_OK &&
-        plait_spikeglx_describe(&job.meta, &job.stream, 1, "", (plait_observer){0},
-                                &job.description) == PLAIT_OK)
-        lost = find_loss(output->description, job.description);
-    if (lost)
-        plait_observer_warn(output->options.observer,
-                            "the .meta of '%s' cannot hold %s, which only its record keeps",
-                            output->path, lost);
-    plait_description_release(job.description);
-    release(&job);
 }
 
 /* X.bin and X.cbin share X.meta, and the second would lose its gains and positions with it. */
@@ -156,22 +117,19 @@ static plait_status start(plait_output *output) {
     bool came_with_meta =
         description->header && (strcmp(description->format, PLAIT_SPIKEGLX) == 0 ||
                                 strcmp(description->format, PLAIT_MTSCOMP) == 0);
-    const char *obstacle = came_with_meta ? plait_spikeglx_obstacle(description) : NULL;
-    plait_text path = {0};
+    plait_text path = {0}, text = {0};
     plait_draft *meta = NULL;
     plait_status status = plait_find_partner(output->path, ".meta", &path);
     if (status == PLAIT_OK)
         status = protect_compressed(output->path, path.data);
+    /* A trial, so that any warnings come before the work. */
+    if (status == PLAIT_OK && came_with_meta)
+        status = plait_spikeglx_rewrite(description, output->path, output->options.observer, &text);
     if (status == PLAIT_OK)
-        status = plait_output_add(output, path.data, came_with_meta && !obstacle ? &meta : NULL);
+        status = plait_output_add(output, path.data, text.length > 0 ? &meta : NULL);
     plait_text_release(&path);
+    plait_text_release(&text);
     output->state = meta;
-    if (meta)
-        warn_of_loss(output);
-    if (status == PLAIT_OK && obstacle)
-        plait_observer_warn(output->options.observer,
-                            "'%s' gets no .meta, as %s: only its record describes it", output->path,
-                            obstacle);
     return status != PLAIT_OK || meta ? status : plait_raw_format.encoder.start(output);
 }
 
@@ -179,7 +137,8 @@ static plait_status finish(plait_output *output) {
     if (!output->state)
         return PLAIT_OK;
     plait_text text = {0};
-    plait_status status = plait_spikeglx_rewrite(output->description, output->path, &text);
+    plait_status status =
+        plait_spikeglx_rewrite(output->description, output->path, (plait_observer){0}, &text);
     if (status == PLAIT_OK)
         status = plait_draft_write(output->state, 0, text.data, text.length);
     if (status == PLAIT_OK)

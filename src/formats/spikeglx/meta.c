@@ -118,6 +118,16 @@ plait_status plait_meta_set(plait_meta *meta, const char *key, const char *forma
     return status;
 }
 
+void plait_meta_remove(plait_meta *meta, const char *key) {
+    plait_meta_entry *entry = find(meta, key);
+    if (!entry)
+        return;
+    plait_free(entry->key);
+    plait_free(entry->value);
+    meta->count--;
+    memmove(entry, entry + 1, (size_t)(meta->entries + meta->count - entry) * sizeof *entry);
+}
+
 plait_status plait_meta_refuse(const plait_meta *meta, const char *key, const char *complaint) {
     const char *value = plait_meta_get(meta, key);
     if (!value)

@@ -27,6 +27,7 @@ void plait_meta_format(const plait_meta *meta, plait_text *text);
 const char *plait_meta_get(const plait_meta *meta, const char *key);
 plait_status plait_meta_set(plait_meta *meta, const char *key, const char *format, ...)
     PLAIT_PRINTF(3, 4);
+void plait_meta_remove(plait_meta *meta, const char *key);
 
 /* Fails if the key is missing, too. */
 plait_status plait_meta_positive(const plait_meta *meta, const char *key, double *number);

@@ -2,47 +2,51 @@
 #ifndef PLAIT_FORMATS_SPIKEGLX_PROBE_H
 #define PLAIT_FORMATS_SPIKEGLX_PROBE_H
 
+#include "formats/spikeglx/parts.h"
 #include "formats/spikeglx/stream.h"
 
 #include <plait/observer.h>
 
-/* Types of probe that share their electronics. */
-typedef struct plait_probe_family {
-    enum {
-        PLAIT_GAIN_IN_ROWS,   /* of ~imroTbl, a channel each */
-        PLAIT_GAIN_IN_HEADER, /* of ~imroTbl */
-        PLAIT_GAIN_FIXED,     /* such a probe has no LF band of its own */
-    } gain_source;
-    double fixed_gain;
-    double max_int;   /* for files that do not say */
-    int adc_channels; /* that one ADC samples in turn; 0 if only ~muxTbl can tell their order */
-} plait_probe_family;
+/* Keys of our own. The first says that the ADC shifts were applied. The second names the band,
+ * "ap" or "lf", in which the samples were acquired, once their channels have been renumbered. */
+#define PLAIT_SPIKEGLX_SHIFTED "plaitMayBeShifted"
+#define PLAIT_SPIKEGLX_ACQUIRED_BAND "plaitAcquiredBand"
 
 enum {
     PLAIT_PROBE_3A = -1, /* the prototype, from before types had numbers */
-    PLAIT_PROBE_UNNAMED = -2
+    PLAIT_PROBE_UNNAMED = -2,
+    PLAIT_PROBE_AP_GAIN_FIELD = 3 /* in ~imroTbl; the LF gain is next */
 };
 
 typedef struct plait_probe {
     const plait_meta *meta;
     const plait_spikeglx_stream *stream;
-    const char *name; /* of the file, for warnings */
-    plait_observer observer;
     int type;
-    const plait_probe_family *family; /* NULL for a type that is not known */
+    const plait_probe_part *part;     /* NULL if the grid is not known */
+    const plait_probe_family *family; /* NULL if the electronics are not known */
     plait_meta_table imro;
-    int acquired;            /* electrodes, in either band */
-    int saved;               /* these are the file's first channels */
-    plait_channel *channels; /* to be filled in */
+    int acquired;   /* electrodes, in either band */
+    int saved;      /* these are the file's first channels */
+    int *turns;     /* each acquired electrode's at its ADC, or -1 if that is not known */
+    int turn_count; /* 0 if none is known */
 } plait_probe;
 
+/* Takes a struct of zeros, which refers to the meta and the stream from then on. Release it even
+ * after a failure. */
+plait_status plait_probe_read(const plait_meta *meta, const plait_spikeglx_stream *stream,
+                              plait_probe *probe);
+void plait_probe_release(plait_probe *probe);
+
+/* Whether CatGT or Plait has applied the ADC shifts to the samples. */
+bool plait_probe_is_shifted(const plait_meta *meta);
+
 /* Sets the gain, unit, shift, position and use of the electrodes among `channels`. What cannot be
- * known is left as it is, with a warning. */
-plait_status plait_probe_describe(const plait_meta *meta, const plait_spikeglx_stream *stream,
-                                  const char *name, plait_observer observer,
-                                  plait_channel *channels);
+ * known is left as it is, with a warning about the file `name`. */
+plait_status plait_probe_describe(const plait_probe *probe, const char *name,
+                                  plait_observer observer, plait_channel *channels);
 
 /* The part of that which concerns position and use. */
-plait_status plait_probe_place(const plait_probe *probe);
+plait_status plait_probe_place(const plait_probe *probe, const char *name, plait_observer observer,
+                               plait_channel *channels);
 
 #endif

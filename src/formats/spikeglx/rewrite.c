@@ -1,172 +1,202 @@
 /* From a description, and the .meta that it came with, to the .meta of a new file. */
-#include "formats/spikeglx/spikeglx.h"
+#include "formats/spikeglx/rewrite.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "recording/description.h"
+#include "recording/observer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-typedef struct rewriting {
-    const plait_description *description;
-    plait_meta meta;
-    plait_spikeglx_stream stream; /* of the source */
-    plait_text value;             /* the one that is being built */
-} rewriting;
+enum {
+    HIGHEST_LF_RATE = 5000 /* in Hz; too low for spikes */
+};
 
-const char *plait_spikeglx_obstacle(const plait_description *description) {
-    if (description->dtype != PLAIT_INT16)
-        return "SpikeGLX files hold only int16";
-    for (int i = 1; i < description->channels; i++)
-        if (description->columns[i].origin <= description->columns[i - 1].origin)
-            return "SpikeGLX files keep their channels in the order of acquisition";
-    return NULL;
-}
-
-static plait_status store_value(rewriting *job, const char *key) {
+plait_status plait_rewriting_store(plait_rewriting *job, const char *key) {
     plait_status status = plait_text_status(&job->value);
     if (status == PLAIT_OK)
-        status = plait_meta_set(&job->meta, key, "%s", plait_text_string(&job->value));
+        status = plait_meta_set(&job->source.meta, key, "%s", plait_text_string(&job->value));
     plait_text_release(&job->value);
     return status;
 }
 
-static plait_spikeglx_column source_column(const rewriting *job, int channel) {
-    return job->stream.columns[job->description->columns[channel].origin];
+/* The group that a file's name ends in, or -1. */
+static int find_named_band(const char *path) {
+    if (plait_ends_with_ignoring_case(path, ".ap.bin"))
+        return PLAIT_SPIKEGLX_AP;
+    return plait_ends_with_ignoring_case(path, ".lf.bin") ? PLAIT_SPIKEGLX_LF : -1;
 }
 
-/* A name's ending from its device on, such as ".imec0.ap.bin"; NULL if it has none. */
-static const char *find_stream_ending(const char *name, const plait_spikeglx_device *device) {
-    const char *ending = NULL;
+static bool has_lf_rate(const plait_description *description) {
+    return round(plait_fraction_to_double(description->rate)) <= HIGHEST_LF_RATE;
+}
+
+/* The band as which a probe's electrodes are renumbered, or -1 if they need not be. Some programs
+ * take the band from a file's name and others from its .meta, so the .meta follows the name.
+ *
+ * Renumbered electrodes are the only band acquired, as in the LF files of IBL's converter.
+ * probeinterface can then place them. It cannot place those of SpikeGLX's own LF files, for which
+ * SpikeInterface turns to the AP file, provided that ".lf" is in the name. */
+static int choose_band(const plait_rewriting *job, const char *path) {
+    const plait_spikeglx_stream *source = &job->source.stream;
+    int from = source->columns[plait_rewriting_origin(job, 0)].group, named = find_named_band(path);
+    if (!source->device->probe || from > PLAIT_SPIKEGLX_LF ||
+        (source->saved[PLAIT_SPIKEGLX_AP] && source->saved[PLAIT_SPIKEGLX_LF]))
+        return -1;
+    if (named >= 0)
+        return named == from ? -1 : named;
+    return from == PLAIT_SPIKEGLX_LF || has_lf_rate(job->description) ? PLAIT_SPIKEGLX_LF : -1;
+}
+
+/* Where a file's name has its device, as ".imec0" in "a.imec0.ap.bin"; NULL if it has none. */
+static const char *find_device(const char *name, const plait_spikeglx_device *device) {
+    const char *found = NULL;
     for (const char *dot = name; (dot = strpbrk(dot, "./\\")); dot++)
         if (*dot != '.')
-            ending = NULL;
-        else if (!ending && plait_starts_with(dot + 1, device->name))
-            ending = dot;
-    bool banded = ending && (plait_ends_with_ignoring_case(ending, ".ap.bin") ||
-                             plait_ends_with_ignoring_case(ending, ".lf.bin"));
-    return banded || !device->probe ? ending : NULL;
+            found = NULL;
+        else if (!found && plait_starts_with(dot + 1, device->name))
+            found = dot;
+    return found;
 }
 
 /* neo takes the stream from fileName, and fails unless that is in SpikeGLX's own form. So the name
  * of "clean.ap.bin" is given as "clean.imec0.ap.bin". */
-static plait_status rewrite_name(rewriting *job, const char *path) {
+static plait_status rewrite_name(plait_rewriting *job, const char *path) {
     const plait_spikeglx_device *device = job->stream.device;
-    const char *name = plait_path_name(path), *old = plait_meta_get(&job->meta, "fileName");
-    const char *ending = find_stream_ending(name, device);
-    int stem = (int)(ending ? (size_t)(ending - name) : strcspn(name, "."));
+    const char *name = plait_path_name(path), *old = plait_meta_get(&job->source.meta, "fileName");
+    const char *ending = find_device(name, device);
+    plait_text_append_bytes(&job->value, name,
+                            ending ? (size_t)(ending - name) : strcspn(name, "."));
     if (!ending && old)
-        ending = find_stream_ending(old, device);
-    plait_text_format(&job->value, "%.*s%s", stem, name, ending ? ending : "");
-    if (!ending && device->probe)
-        plait_text_format(&job->value, ".imec0.%s.bin",
-                          source_column(job, 0).group == PLAIT_SPIKEGLX_LF ? "lf" : "ap");
-    else if (!ending)
+        ending = find_device(old, device);
+    if (device->probe) {
+        const char *number = ending ? ending + strlen(".imec") : "0";
+        plait_text_format(&job->value, ".imec%.*s.%s.bin", (int)strspn(number, "0123456789"),
+                          number, job->stream.columns[0].group == PLAIT_SPIKEGLX_LF ? "lf" : "ap");
+    } else if (ending) {
+        plait_text_append(&job->value, ending);
+    } else {
         plait_text_format(&job->value, ".%s.bin", device->name);
+    }
     PLAIT_TRY(plait_text_status(&job->value));
     plait_make_printable(job->value.data);
     for (char *at = job->value.data; (at = strpbrk(at, " ="));)
         *at = '_';
-    return store_value(job, "fileName");
+    return plait_rewriting_store(job, "fileName");
 }
 
-static plait_status rewrite_time(rewriting *job) {
+static plait_status rewrite_time(plait_rewriting *job) {
     const plait_description *description = job->description;
     double rate = plait_fraction_to_double(description->rate);
+    int64_t frames = description->frames == PLAIT_UNKNOWN_FRAMES ? 0 : description->frames;
     plait_fraction_text exact = plait_fraction_format(description->rate);
     PLAIT_TRY(
-        plait_meta_set(&job->meta, job->stream.device->rate_key, "%s",
+        plait_meta_set(&job->source.meta, job->stream.device->rate_key, "%s",
                        strchr(exact.text, '/') ? plait_format_double(rate).text : exact.text));
-    PLAIT_TRY(
-        plait_meta_set(&job->meta, "fileSizeBytes", "%" PRId64,
-                       description->frames * (int64_t)plait_description_frame_bytes(description)));
+    PLAIT_TRY(plait_meta_set(&job->source.meta, "fileSizeBytes", "%" PRId64,
+                             frames * (int64_t)plait_description_frame_bytes(description)));
     /* Without an exponent, which IBL's reader does not take. */
-    PLAIT_TRY(
-        plait_meta_set(&job->meta, "fileTimeSecs", "%.12f", (double)description->frames / rate));
-    return plait_meta_set(&job->meta, "firstSample", "%" PRId64,
+    PLAIT_TRY(plait_meta_set(&job->source.meta, "fileTimeSecs", "%.12f", (double)frames / rate));
+    return plait_meta_set(&job->source.meta, "firstSample", "%" PRId64,
                           description->segments[0].first_sample);
 }
 
-static plait_status rewrite_counts(rewriting *job) {
-    const plait_spikeglx_device *device = job->stream.device;
-    if (!plait_meta_get(&job->meta, device->acquired_key))
-        PLAIT_TRY(plait_meta_set(&job->meta, device->acquired_key, "%s",
-                                 plait_meta_get(&job->meta, device->saved_key)));
-    int saved[PLAIT_SPIKEGLX_GROUPS] = {0};
-    for (int i = 0; i < job->description->channels; i++)
-        saved[source_column(job, i).group]++;
-    for (int group = 0; group < PLAIT_SPIKEGLX_GROUPS && device->groups[group].prefix; group++)
-        plait_text_format(&job->value, "%s%d", group ? "," : "", saved[group]);
-    PLAIT_TRY(store_value(job, device->saved_key));
-    return plait_meta_set(&job->meta, "nSavedChans", "%d", job->description->channels);
+/* What the output has, but its .meta does not say; NULL if there is nothing. */
+static const char *find_loss(const plait_description *output, const plait_description *written) {
+    for (int i = 0; i < output->channels; i++) {
+        const plait_channel *own = &output->columns[i].channel;
+        const plait_channel *said = &written->columns[i].channel;
+        if (own->used && fabs(own->gain / said->gain - 1) > 1e-9)
+            return "the new gain";
+        if (own->offset != said->offset)
+            return "the offset";
+        if (!isnan(own->x) && (own->x != said->x || own->y != said->y))
+            return "the new positions";
+    }
+    return output->segment_count > 1 ? "the gaps between segments" : NULL;
 }
 
-static plait_status rewrite_subset(rewriting *job) {
-    int channels = job->description->channels;
-    for (int i = 0, run = 0; i < channels; i += run) {
-        int first = source_column(job, i).acquired;
-        run = 1;
-        while (i + run < channels && source_column(job, i + run).acquired == first + run)
-            run++;
-        plait_text_format(&job->value, "%s%d", i ? "," : "", first);
-        if (run > 1)
-            plait_text_format(&job->value, ":%d", first + run - 1);
-    }
-    return store_value(job, "snsSaveChanSubset");
-}
-
-/* A map has a row for each of the source's first `rows` channels. One that has not says nothing
- * about any channel, and keeps only its header. */
-static plait_status rewrite_map(rewriting *job, const char *key, int rows) {
-    plait_meta_table map = {0};
-    plait_status status = plait_meta_table_read(&job->meta, key, &map);
-    if (status == PLAIT_OK && map.header) {
-        plait_text_format(&job->value, "(%s)", map.header);
-        for (int i = 0; map.row_count == rows && i < job->description->channels; i++)
-            if (job->description->columns[i].origin < rows)
-                plait_text_format(&job->value, "(%s)",
-                                  map.rows[job->description->columns[i].origin]);
-        status = store_value(job, key);
-    }
-    plait_meta_table_release(&map);
+static plait_status warn_of_loss(const plait_description *output, const char *meta,
+                                 const char *path, plait_observer observer) {
+    plait_spikeglx_source source = {0};
+    plait_description *written = NULL;
+    plait_status status = plait_spikeglx_parse(meta, &source);
+    if (status == PLAIT_OK)
+        status = plait_spikeglx_describe(&source, 1, path, (plait_observer){0}, &written);
+    const char *lost = status == PLAIT_OK ? find_loss(output, written) : NULL;
+    if (lost)
+        plait_observer_warn(
+            observer, "the .meta of '%s' cannot hold %s, which only its record keeps", path, lost);
+    plait_description_release(written);
+    plait_spikeglx_release(&source);
     return status;
 }
 
-static plait_status rewrite_channels(rewriting *job) {
-    int electrodes = 0;
-    for (int group = 0; group < PLAIT_SPIKEGLX_GROUPS; group++)
-        if (job->stream.device->groups[group].kind == PLAIT_CHANNEL_SIGNAL)
-            electrodes += job->stream.saved[group];
-    PLAIT_TRY(rewrite_counts(job));
-    PLAIT_TRY(rewrite_subset(job));
-    PLAIT_TRY(rewrite_map(job, "snsChanMap", job->stream.channels));
-    PLAIT_TRY(rewrite_map(job, "snsShankMap", electrodes));
-    return rewrite_map(job, "snsGeomMap", electrodes);
+/* The .meta is right in each of these cases, and it is the other program that errs. */
+static void warn_of_readers(const plait_rewriting *job, const char *path, plait_observer observer) {
+    if (!job->stream.device->probe || job->electrodes == 0)
+        return;
+    if (job->electrodes == job->stream.channels)
+        plait_observer_warn(observer,
+                            "'%s' has no sync channel: it is valid, but neo and SpikeInterface "
+                            "will give its last electrode too large a gain, so keep SY0 for them",
+                            path);
+    if (job->stream.columns[0].group == PLAIT_SPIKEGLX_AP && has_lf_rate(job->description))
+        plait_observer_warn(observer,
+                            "'%s' has the rate of an LF band, but other programs will take it for "
+                            "an AP band unless its name ends in .lf.bin",
+                            path);
+    if (plait_rewriting_moves_electrodes(job))
+        plait_observer_warn(observer,
+                            "the .meta of '%s' has the new positions, but SpikeInterface takes "
+                            "them from the probe's part number: write a .si folder for it",
+                            path);
+    if (job->reordered && !job->description->may_be_shifted)
+        plait_observer_warn(observer,
+                            "SpikeInterface and IBL's reader will give the channels of '%s' the "
+                            "wrong ADC shifts, since they go by column: apply the stage shift here",
+                            path);
 }
 
-static plait_status rewrite(rewriting *job, const char *path, plait_text *text) {
-    PLAIT_TRY(plait_meta_parse(job->description->header, &job->meta));
-    PLAIT_TRY(plait_spikeglx_stream_read(&job->meta, &job->stream));
+static plait_status rewrite(plait_rewriting *job, const char *path, plait_observer observer,
+                            plait_text *text) {
+    const plait_description *description = job->description;
+    plait_meta *meta = &job->source.meta;
+    const char *obstacle = "SpikeGLX files hold only int16";
+    PLAIT_TRY(plait_spikeglx_parse(description->header, &job->source));
+    PLAIT_TRY(plait_spikeglx_describe(&job->source, 1, path, (plait_observer){0}, &job->stated));
+    if (description->dtype == PLAIT_INT16)
+        PLAIT_TRY(plait_rewriting_lay_out(job, choose_band(job, path), &obstacle));
+    if (obstacle) {
+        plait_observer_warn(observer, "'%s' gets no .meta, as %s: only its record describes it",
+                            path, obstacle);
+        return PLAIT_OK;
+    }
     PLAIT_TRY(rewrite_name(job, path));
     PLAIT_TRY(rewrite_time(job));
     /* As CatGT does: SHA-1 would be slower than the rest of a run. The record has a checksum. */
-    PLAIT_TRY(plait_meta_set(&job->meta, "fileSHA1", "0"));
-    if (job->description->may_be_shifted)
-        PLAIT_TRY(plait_meta_set(&job->meta, PLAIT_SPIKEGLX_SHIFTED, "true"));
-    if (job->description->channels != job->stream.channels)
-        PLAIT_TRY(rewrite_channels(job));
-    plait_meta_format(&job->meta, text);
-    return plait_text_status(text);
+    PLAIT_TRY(plait_meta_set(meta, "fileSHA1", "0"));
+    if (description->may_be_shifted)
+        PLAIT_TRY(plait_meta_set(meta, PLAIT_SPIKEGLX_SHIFTED, "true"));
+    PLAIT_TRY(plait_rewrite_channels(job));
+    PLAIT_TRY(plait_rewrite_gains(job));
+    plait_meta_format(meta, text);
+    PLAIT_TRY(plait_text_status(text));
+    warn_of_readers(job, path, observer);
+    return warn_of_loss(description, text->data, path, observer);
 }
 
 plait_status plait_spikeglx_rewrite(const plait_description *description, const char *path,
-                                    plait_text *text) {
-    rewriting job = {.description = description};
-    plait_status status = rewrite(&job, path, text);
+                                    plait_observer observer, plait_text *text) {
+    plait_rewriting job = {.description = description};
+    plait_status status = rewrite(&job, path, observer, text);
     plait_text_release(&job.value);
+    plait_free(job.order);
     plait_spikeglx_stream_release(&job.stream);
-    plait_meta_release(&job.meta);
+    plait_description_release(job.stated);
+    plait_spikeglx_release(&job.source);
     return status;
 }

@@ -2,33 +2,39 @@
 #ifndef PLAIT_FORMATS_SPIKEGLX_SPIKEGLX_H
 #define PLAIT_FORMATS_SPIKEGLX_SPIKEGLX_H
 
-#include "formats/spikeglx/stream.h"
-
-#include <plait/observer.h>
-
-/* A key of our own, so that a .meta without its record still warns against shifting twice. */
-#define PLAIT_SPIKEGLX_SHIFTED "plaitMayBeShifted"
+#include "formats/spikeglx/probe.h"
 
 /* The formats whose descriptions may keep a .meta. */
 #define PLAIT_SPIKEGLX "spikeglx"
 #define PLAIT_MTSCOMP "mtscomp"
+
+/* The text of a .meta, parsed. It must not be moved. */
+typedef struct plait_spikeglx_source {
+    plait_text header; /* what a description keeps of it */
+    plait_meta meta;
+    plait_spikeglx_stream stream;
+    plait_probe probe; /* all zero unless the stream is a probe's */
+} plait_spikeglx_source;
+
+/* Takes a struct of zeros. Release it even after a failure. */
+plait_status plait_spikeglx_parse(const char *text, plait_spikeglx_source *source);
+void plait_spikeglx_release(plait_spikeglx_source *source);
+
+/* Describes that many frames, and keeps the meta in the description. `name` is for warnings. The
+ * caller releases `*description`, even after a failure. */
+plait_status plait_spikeglx_describe(const plait_spikeglx_source *source, int64_t frames,
+                                     const char *name, plait_observer observer,
+                                     plait_description **description);
 
 /* Describes the samples at `path` from a .meta. With no `frames`, they are counted in that file.
  * The caller releases `*description`, even after a failure. */
 plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_t frames,
                                  plait_observer observer, plait_description **description);
 
-/* Describes that many frames of a stream, and keeps the meta in the description. `name` is for
- * warnings. The caller releases `*description`, even after a failure. */
-plait_status plait_spikeglx_describe(const plait_meta *meta, const plait_spikeglx_stream *stream,
-                                     int64_t frames, const char *name, plait_observer observer,
-                                     plait_description **description);
-
-/* Why a .meta cannot be written for a description that came with one; NULL if it can. */
-const char *plait_spikeglx_obstacle(const plait_description *description);
-
-/* Appends the .meta that the description came with, as it is to be for the .bin at `path`. */
+/* Fills an empty text with the .meta that the description came with, as it is to be for the .bin at
+ * `path`, and warns of what other programs will not learn from it. If no .meta can describe the
+ * samples, the text stays empty, with a warning. */
 plait_status plait_spikeglx_rewrite(const plait_description *description, const char *path,
-                                    plait_text *text);
+                                    plait_observer observer, plait_text *text);
 
 #endif

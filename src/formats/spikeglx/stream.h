@@ -22,7 +22,7 @@ typedef struct plait_spikeglx_group {
 typedef struct plait_spikeglx_device {
     const char *name; /* as it is in a file's name */
     bool probe;
-    const char *rate_key, *range_key, *max_int_key, *acquired_key, *saved_key;
+    const char *rate_key, *range_key, *minimum_key, *max_int_key, *acquired_key, *saved_key;
     plait_spikeglx_group groups[PLAIT_SPIKEGLX_GROUPS];
 } plait_spikeglx_device;
 
@@ -39,8 +39,9 @@ typedef struct plait_spikeglx_stream {
     plait_spikeglx_column *columns;
 } plait_spikeglx_stream;
 
-/* Takes a struct of zeros. Release it even after a failure. */
-plait_status plait_spikeglx_stream_read(const plait_meta *meta, plait_spikeglx_stream *stream);
+/* Takes a struct of zeros. Release it even after a failure. The meta of one shank from IBL's
+ * converter is first changed into that of a file in which SpikeGLX saved those channels. */
+plait_status plait_spikeglx_stream_read(plait_meta *meta, plait_spikeglx_stream *stream);
 void plait_spikeglx_stream_release(plait_spikeglx_stream *stream);
 
 #endif

@@ -16,8 +16,7 @@ typedef struct synthesis {
     plait_synth_options options;
     plait_model *model;
     plait_text text;
-    plait_meta meta;
-    plait_spikeglx_stream stream;
+    plait_spikeglx_source source;
     plait_description *description;
 } synthesis;
 
@@ -105,10 +104,9 @@ static plait_status synthesize(synthesis *job, plait_recording **recording) {
     PLAIT_TRY(plait_model_create(job->options.channels, job->options.seed, &job->model));
     append_meta(job);
     PLAIT_TRY(plait_text_status(&job->text));
-    PLAIT_TRY(plait_meta_parse(job->text.data, &job->meta));
-    PLAIT_TRY(plait_spikeglx_stream_read(&job->meta, &job->stream));
-    PLAIT_TRY(plait_spikeglx_describe(&job->meta, &job->stream, frames, "synth",
-                                      (plait_observer){0}, &job->description));
+    PLAIT_TRY(plait_spikeglx_parse(job->text.data, &job->source));
+    PLAIT_TRY(plait_spikeglx_describe(&job->source, frames, "synth", (plait_observer){0},
+                                      &job->description));
     plait_model *model = job->model;
     job->model = NULL;
     return plait_recording_create(job->description,
@@ -125,8 +123,7 @@ plait_status plait_recording_synthesize(const plait_synth_options *options,
     if (status == PLAIT_OK)
         status = synthesize(&job, recording);
     plait_description_release(job.description);
-    plait_spikeglx_stream_release(&job.stream);
-    plait_meta_release(&job.meta);
+    plait_spikeglx_release(&job.source);
     plait_text_release(&job.text);
     plait_free(job.model);
     return status;

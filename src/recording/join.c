@@ -104,6 +104,12 @@ static plait_status append(plait_description *whole, const plait_description *pa
     last->frames.stop = whole->frames;
     whole->may_be_shifted |= part->may_be_shifted;
     whole->is_filtered &= part->is_filtered;
+    for (int i = 0; i < whole->channels; i++) {
+        double *scale = whole->columns[i].channel.full_scale;
+        const double *other = part->columns[i].channel.full_scale;
+        if (scale[0] != other[0] || scale[1] != other[1])
+            scale[0] = scale[1] = 0;
+    }
     if (!continues)
         plait_observer_warn(options->observer,
                             "the sample numbers of part %d do not continue those of part %d, so "

@@ -81,8 +81,14 @@ plait_pipeline *make_pipeline(const char *stages) {
     assert_ok(plait_pipeline_create(&pipeline));
     char text[512];
     snprintf(text, sizeof text, "%s", stages);
-    for (char *rest = text; rest && *rest;)
-        assert_ok(plait_pipeline_add(pipeline, strsep(&rest, " ")));
+    for (char *rest = text; rest && *rest;) {
+        const char *stage = strsep(&rest, " ");
+        bool changes_rate = strstr(stage, "decimate:") || strstr(stage, "resample:");
+        char whole[sizeof text + 16];
+        snprintf(whole, sizeof whole, "%s%s", stage,
+                 changes_rate && !strstr(stage, "digital=") ? ",digital=merge" : "");
+        assert_ok(plait_pipeline_add(pipeline, whole));
+    }
     return pipeline;
 }
 

@@ -30,7 +30,8 @@ typedef struct made_up {
 
 plait_recording *make_recording(made_up *what);
 
-/* `stages` are parted by spaces. */
+/* `stages` are parted by spaces. The digital channel is noise, which no lower rate can hold, so a
+ * change of rate has digital=merge unless it says otherwise. */
 plait_pipeline *make_pipeline(const char *stages);
 plait_plan *make_plan(made_up *input, const char *stages, const plait_plan_options *options);
 

@@ -21,6 +21,16 @@ typedef struct golden {
 #define MAIN_JOB "bandpass:300,6000 cmr whiten"
 
 static golden small_cases[] = {
+    {{3, 400, TIES, .probe = true},
+     "resample:up=3,down=7,digital=merge",
+     PLAIT_FLOAT32,
+     "b3b35f696d36cec0",
+     0},
+    {{9, 300, LOUD, .probe = true},
+     "mute:level=70000,share=0.3,width=3 decimate:2,digital=merge",
+     PLAIT_FLOAT32,
+     "1876607346478ed8",
+     0},
     {{9, 300, .probe = true},
      "select:8,7,0-5,8 destripe:window_seconds=0.005",
      PLAIT_FLOAT32,
@@ -34,7 +44,7 @@ static golden small_cases[] = {
      0},
     {{3, 90, .probe = true},
      "shift:shifts=0.25,-1.5,0 firwin:9,high=900,edges=odd,method=fft "
-     "resample:up=2,down=3,edges=reflect,filter=scipy",
+     "resample:up=2,down=3,edges=reflect,filter=scipy,digital=sample",
      PLAIT_FLOAT32,
      "d3c30c01cdd7dc09",
      0},
@@ -56,14 +66,14 @@ static golden small_cases[] = {
      "8aa93f4eef7adb15",
      0},
     {{3, 120, .probe = true},
-     "median:177 resample:down=5,edges=odd,filter=scipy",
+     "median:177 resample:down=5,edges=odd,filter=scipy,digital=sample",
      PLAIT_FLOAT32,
      "f4512db603327786",
      0},
     {{9, 300, .probe = true},
      "mute:level=0,jump=150,share=0.1,detect=here "
      "subtract:0.1,50,-7,events=0,40,41,amplitudes=1,0.3,-2,before=1 "
-     "decimate:3,order=2,filter=scipy",
+     "decimate:3,order=2,filter=scipy,digital=sample",
      PLAIT_FLOAT32,
      "5a6756e65281e5cd",
      0},
@@ -71,17 +81,18 @@ static golden small_cases[] = {
 
 static golden large_cases[] = {
     {{70, 3000, .probe = true},
-     "resample:down=12 firband:low=20",
+     "resample:down=12,digital=sample firband:low=20",
      PLAIT_FLOAT32,
      "2fa523f4c197eb6a",
      0},
     {{2, 9000, .pattern = NOISE},
-     "resample:up=147,down=160,filter=audio",
+     "resample:up=147,down=160,filter=audio,digital=sample",
      PLAIT_FLOAT32,
      "4a1fe7e248578356",
      0},
     {{5, 3000, .pattern = NOISE, .gap = 20},
-     "decimate:3 highpass:30,phase=causal decimate:2,phase=causal resample:up=3",
+     "decimate:3,digital=sample highpass:30,phase=causal decimate:2,phase=causal,digital=sample "
+     "resample:up=3,digital=sample",
      PLAIT_FLOAT32,
      "1480448c1d88485a",
      0},
@@ -89,7 +100,7 @@ static golden large_cases[] = {
     {{3, 3000, .pattern = NOISE},
      "bandpass:300,6000,design=ellip,ripple=0.1,attenuation=60 highpass:100,order=9,design=bessel "
      "bandstop:900,1100,design=cheby2,attenuation=40 sos:0.1,0,0,1,-0.9,0 "
-     "decimate:12,order=10,filter=scipy",
+     "decimate:12,order=10,filter=scipy,digital=sample",
      PLAIT_FLOAT32,
      "91576b7bbcf3a0bb",
      0},
@@ -140,12 +151,12 @@ static golden large_cases[] = {
      "3c779d43267f5e14",
      0},
     {{70, 700, .probe = true},
-     "firwin:129,low=300,high=6000,edges=odd resample:down=12,filter=scipy",
+     "firwin:129,low=300,high=6000,edges=odd resample:down=12,filter=scipy,digital=sample",
      PLAIT_FLOAT32,
      "a538d0150890ab6d",
      0},
     {{1, 3000, .pattern = NOISE},
-     "resample:up=147,down=160,filter=scipy gaussian:2.5",
+     "resample:up=147,down=160,filter=scipy,digital=sample gaussian:2.5",
      PLAIT_FLOAT32,
      "636a9d711b2e9b0b",
      0},

@@ -116,6 +116,17 @@ def test_ibl_lfp_is_their_destriping_of_it(plait, rate):
     compare(f"ibl-lfp from {rate} Hz", got[250:-250], expected[250:-250], 0.001)
 
 
+def test_lfp_keeps_the_field_potential(plait):
+    plait("synth", "rec.ap.bin", "--channels=8", "--seconds=3")
+    frames = plait.load("rec.ap.bin")
+    theta = 238 * np.sin(2 * np.pi * 8 * np.arange(len(frames)) / 30000)
+    frames[:, :-1] = np.rint(theta / 2.34375)[:, None]
+    frames.tofile(plait.folder / "rec.ap.bin")
+    (plait.folder / "rec.ap.bin.plait.json").unlink()
+    got = Probe(plait, "rec.ap.bin").run("--preset=lfp")[2500:-2500]
+    assert np.abs(np.ptp(got, axis=0) / 2 - 238).max() < 5
+
+
 def test_eeg_is_mnes_filter_and_reference(plait, data):
     import mne
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "dsp/codec/digital.h"
 #include "dsp/decimate/decimate.plk.h"
 #include "dsp/decimate/decimate_vector.h"
 #include "dsp/iir/filter.h"
@@ -14,7 +15,8 @@ enum {
     FACTOR,
     ORDER,
     PHASE,
-    FILTER
+    FILTER,
+    DIGITAL
 };
 
 enum {
@@ -181,7 +183,8 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
                           PLAIT_MOST_RATIO_TERM);
     PLAIT_TRY(create_filter(settings, input, &self->filter));
     self->base.causal = self->filter->causal;
-    self->base.out_of_place = self->base.packs = true;
+    self->base.out_of_place = self->base.packs = self->base.per_channel = true;
+    self->base.digital = (plait_digital_rule)settings[DIGITAL].number;
     self->base.before = self->filter->before;
     self->base.after = self->filter->after;
     self->base.effort = self->filter->effort * (int64_t)factor;
@@ -209,6 +212,7 @@ const plait_stage_row plait_decimate_stage = {
     .parameters = {[FACTOR] = &factor,
                    [ORDER] = &order,
                    [PHASE] = &plait_phase_parameter,
-                   [FILTER] = &design},
-    .implied = {[FILTER] = "scipy"},
+                   [FILTER] = &design,
+                   [DIGITAL] = &plait_digital_parameter},
+    .implied = {[FILTER] = "scipy", [DIGITAL] = "sample"},
 };

@@ -53,6 +53,7 @@ plait_status plait_fir_operator_set_up(plait_fir_operator *self, const plait_fir
     self->delay = fir->delay;
     self->edges = fir->edges;
     self->differences = fir->differences;
+    base->per_channel = true;
     base->effort = fir->length / fir->up;
     base->before = plait_divide_up(fir->length - 1 - fir->delay, fir->up);
     /* A mirror image reaches as far into the segment as the filter reaches out of it. */

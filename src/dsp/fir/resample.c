@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "dsp/codec/digital.h"
 #include "dsp/fir/direct.h"
 #include "dsp/fir/sinc.h"
 #include "dsp/fir/stages.h"
@@ -18,7 +19,8 @@ enum {
     ABOUT,
     EDGES,
     FILTER,
-    WITHIN
+    WITHIN,
+    DIGITAL
 };
 
 enum {
@@ -159,6 +161,8 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     };
     if (status == PLAIT_OK)
         status = plait_fir_direct_create(&fir, input, created);
+    if (status == PLAIT_OK)
+        (*created)->digital = (plait_digital_rule)settings[DIGITAL].number;
     plait_free(taps);
     return status;
 }
@@ -198,6 +202,7 @@ const plait_stage_row plait_resample_stage = {
                    [ABOUT] = &about,
                    [EDGES] = &plait_edges_parameter,
                    [FILTER] = &filter,
-                   [WITHIN] = &within},
-    .implied = {[FILTER] = "scipy", [WITHIN] = "1"},
+                   [WITHIN] = &within,
+                   [DIGITAL] = &plait_digital_parameter},
+    .implied = {[FILTER] = "scipy", [WITHIN] = "1", [DIGITAL] = "sample"},
 };

@@ -209,7 +209,7 @@ plait_status plait_filter_from_cascade(const plait_cascade *cascade, bool causal
     self->cascade = *cascade;
     self->causal = self->from_rest = self->base.causal = causal;
     self->columns = input->columns;
-    self->base.packs = true;
+    self->base.packs = self->base.per_channel = true;
     self->base.effort = (int64_t)cascade->count * (causal ? 5 : 10);
     self->base.grain = cascade->block;
     self->base.before = (int64_t)cascade->reach * cascade->block;

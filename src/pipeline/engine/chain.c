@@ -121,7 +121,6 @@ plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
     chain->observer = observer;
     chain->entries = pipeline->entries;
     chain->ratio = (plait_fraction){1, 1};
-    chain->digital = PLAIT_DIGITAL_SAMPLE;
     chain->input.growth = 1;
     PLAIT_TRY(plait_signal_describe(&chain->input, input, &chain->tables));
     chain->output = chain->input;

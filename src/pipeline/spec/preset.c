@@ -14,10 +14,9 @@ static const plait_preset presets[] = {
     {"kilosort", "Local whitening, near to what Kilosort 4 does before it sorts",
      STAGES("highpass:300,order=3", "cmr", "whiten:nearest=32")},
     {"lfp", "Field potentials from 0.5 to 300 Hz, near 2500 Hz, with no change of reference",
-     STAGES("bandpass:0.5,300,order=3", "shift", "resample:about=2500,edges=odd")},
+     STAGES("bandpass:0.5,300,order=3", "shift", "resample:about=2500")},
     {"ibl-lfp", "Neuropixels field potentials less each shank's median, as in ibl-neuropixel",
-     STAGES("bandpass:0.5,300,order=3", "shift", "resample:about=2500,edges=odd",
-            "cmr:scope=shank")},
+     STAGES("bandpass:0.5,300,order=3", "shift", "resample:about=2500", "cmr:scope=shank")},
     {"eeg", "MNE's band-pass of 1 to 40 Hz, and the average reference",
      STAGES("firband:low=1,high=40", "car")},
 };

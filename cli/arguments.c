@@ -1,12 +1,12 @@
 #include "arguments.h"
 
-#include <ctype.h>
+#include <plait/memory.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     MOST_THREADS = 4096
@@ -181,21 +181,9 @@ plait_status arguments_choice(const arguments *parsed, option_name name, const c
 }
 
 plait_status arguments_bytes(const arguments *parsed, option_name name, int64_t *value) {
-    static const char prefixes[] = "KMGT";
     const char *text = parsed->options[name];
-    if (!text)
-        return PLAIT_OK;
-    char *unit = NULL;
-    double bytes = strtod(text, &unit);
-    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
-    if (prefix) {
-        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
-        unit++;
-    }
-    bool known = !*unit || strcasecmp(unit, "B") == 0 || (prefix && strcasecmp(unit, "iB") == 0);
-    if (!known || !(bytes >= 1 && bytes < 0x1p63))
+    if (text && plait_memory_parse_size(text, value) != PLAIT_OK)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s must be a size such as 512M or 2G, not '%s'",
                           option_word(name), text);
-    *value = (int64_t)bytes;
     return PLAIT_OK;
 }

@@ -30,4 +30,8 @@ PLAIT_API void plait_device_limit_memory(plait_device *device, uint64_t bytes);
 /* Gives the cache back to the driver. It blocks until the work on that memory is done. */
 PLAIT_API void plait_device_trim_memory(plait_device *device);
 
+/* Reads a positive number of bytes, as PLAIT_MEMORY_LIMIT gives it: "4096", "1.5G", "512MB" or
+ * "512 MiB". K, M, G and T are powers of 1024, in either case. */
+PLAIT_API plait_status plait_memory_parse_size(const char *text, int64_t *bytes);
+
 #endif

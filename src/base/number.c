@@ -49,22 +49,6 @@ bool plait_parse_float(const char *text, float *value) {
     return *end == '\0' && isfinite(*value);
 }
 
-bool plait_parse_bytes(const char *text, int64_t *bytes) {
-    static const char prefixes[] = "KkMmGgTt";
-    char digits[32];
-    size_t length = strcspn(text, prefixes);
-    if (length >= sizeof digits || (text[length] && text[length + 1]))
-        return false;
-    snprintf(digits, sizeof digits, "%.*s", (int)length, text);
-    int power = text[length] ? 1 + (int)(strchr(prefixes, text[length]) - prefixes) / 2 : 0;
-    double value = 0;
-    if (!plait_parse_double(digits, &value))
-        return false;
-    value = ldexp(value, 10 * power);
-    *bytes = value >= 1 && value < 0x1p63 ? (int64_t)value : 0;
-    return *bytes > 0;
-}
-
 int plait_format_list(char *text, size_t size, const char *format, va_list arguments) {
     locale_t previous = enter_c_locale();
     int count = vsnprintf(text, size, format, arguments);

@@ -13,9 +13,6 @@ bool plait_parse_double(const char *text, double *value);
 /* Likewise, but rounded once to a float, and C's hexadecimal form is taken too. */
 bool plait_parse_float(const char *text, float *value);
 
-/* A positive size, which may end in K, M, G or T for a power of 1024, as in "1.5G". */
-bool plait_parse_bytes(const char *text, int64_t *bytes);
-
 /* vsnprintf in the C locale. */
 int plait_format_list(char *text, size_t size, const char *format, va_list arguments)
     PLAIT_PRINTF(3, 0);

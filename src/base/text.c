@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
 /* Makes room for `count` more bytes and a NUL. */
@@ -66,6 +68,36 @@ const char *plait_text_string(const plait_text *text) {
 void plait_text_release(plait_text *text) {
     plait_free(text->data);
     *text = (plait_text){0};
+}
+
+plait_status plait_text_convert(plait_text *text, const char *to, const char *from,
+                                const void *bytes, size_t count) {
+    iconv_t converter = iconv_open(to, from);
+    if ((intptr_t)converter == -1)
+        return plait_fail_system(errno, "convert text from", from);
+    char *next = (char *)bytes;
+    bool valid = true;
+    while (valid && count > 0) {
+        char piece[1024], *end = piece;
+        size_t room = sizeof piece;
+        valid = iconv(converter, &next, &count, &end, &room) != (size_t)-1 || errno == E2BIG;
+        plait_text_append_bytes(text, piece, (size_t)(end - piece));
+    }
+    iconv_close(converter);
+    PLAIT_TRY(plait_text_status(text));
+    return valid ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_DATA, "the text is not %s", from);
+}
+
+plait_status plait_require_utf8(const char *string) {
+    plait_text valid = {0};
+    plait_status status = plait_text_convert(&valid, "UTF-8", "UTF-8", string, strlen(string));
+    size_t line = 1;
+    for (size_t i = 0; i < valid.length; i++)
+        line += string[i] == '\n' || (string[i] == '\r' && string[i + 1] != '\n');
+    plait_text_release(&valid);
+    if (status == PLAIT_ERROR_DATA)
+        return PLAIT_FAIL(status, "line %zu is not UTF-8: save the file in that encoding", line);
+    return status;
 }
 
 bool plait_starts_with(const char *string, const char *start) {

@@ -30,6 +30,14 @@ const char *plait_text_string(const plait_text *text);
 /* Leaves the text empty and usable. */
 void plait_text_release(plait_text *text);
 
+/* Appends `count` bytes, converted between two of iconv's encodings, such as "UTF-8" and "UCS-4LE".
+ * Bytes that are invalid are PLAIT_ERROR_DATA, and what came before them has been appended. */
+plait_status plait_text_convert(plait_text *text, const char *to, const char *from,
+                                const void *bytes, size_t count);
+
+/* Fails, naming the line, unless a string is UTF-8. */
+plait_status plait_require_utf8(const char *string);
+
 bool plait_starts_with(const char *string, const char *start);
 
 static inline bool plait_is_digit(char character) {

@@ -19,7 +19,6 @@ target_sources(plait-signal-objects PRIVATE
     edf/header.c
     edf/read.c
     format.c
-    geometry/cells.c
     geometry/json.c
     geometry/kilosort.c
     geometry/load.c
@@ -62,6 +61,7 @@ target_sources(plait-signal-objects PRIVATE
     spikeinterface/zarr.c
     synth/model.c
     synth/synth.c
+    table.c
     verify.c
     writer.c
     zarr/array.c

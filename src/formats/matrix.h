@@ -1,11 +1,30 @@
-/* Small matrices in files, such as a whitening matrix. */
+/* Small matrices in files, such as taps or a whitening matrix. */
 #ifndef PLAIT_FORMATS_MATRIX_H
 #define PLAIT_FORMATS_MATRIX_H
 
 #include <plait/status.h>
 
-/* Reads a .npy of two dimensions or one, which is a row, or text with a row on each line. The
- * caller frees `*values`, which come row after row, also after a failure. */
-plait_status plait_matrix_load(const char *path, double **values, int64_t *rows, int64_t *columns);
+enum {
+    PLAIT_MATRIX_HEADINGS = 6
+};
+
+/* What the caller expects of a table of text. All zero takes every column of any table. */
+typedef struct plait_matrix_form {
+    bool list;    /* one row or one column */
+    bool samples; /* positions in a recording: whole numbers, and not times */
+    /* If a header has all of these, they are the columns, in this order. Each is a set of
+     * spellings, as plait_heading_is takes it. */
+    const char *headings[PLAIT_MATRIX_HEADINGS];
+} plait_matrix_form;
+
+typedef struct plait_host_matrix {
+    double *values; /* row after row */
+    int64_t rows, columns;
+} plait_host_matrix;
+
+/* Reads a .npy of two dimensions or one, which is a row, or a table of text. The caller frees
+ * `matrix->values`, also after a failure. */
+plait_status plait_matrix_load(const char *path, const plait_matrix_form *form,
+                               plait_host_matrix *matrix);
 
 #endif

@@ -8,6 +8,9 @@
 #include "runtime/device.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 enum {
     ALIGNMENT = 64,
@@ -220,11 +223,31 @@ void plait_device_limit_memory(plait_device *device, uint64_t bytes) {
     plait_device_trim_memory(device);
 }
 
+plait_status plait_memory_parse_size(const char *text, int64_t *bytes) {
+    static const char prefixes[] = "kmgt";
+    PLAIT_REQUIRE(text && bytes);
+    char digits[32];
+    size_t length = strspn(text, "+.0123456789eE");
+    snprintf(digits, sizeof digits, "%.*s", (int)length, text);
+    const char *unit = text + length + (text[length] == ' ');
+    const char *prefix = *unit ? strchr(prefixes, plait_to_lower(*unit)) : NULL;
+    unit += prefix != NULL;
+    bool known = !*unit || plait_equal_ignoring_case(unit, "B") ||
+                 (prefix && plait_equal_ignoring_case(unit, "iB"));
+    double value = 0;
+    known = known && length < sizeof digits && plait_parse_double(digits, &value);
+    value = ldexp(value, prefix ? 10 * (int)(prefix - prefixes + 1) : 0);
+    if (!known || value < 1 || value >= 0x1p63)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' is not a size such as 512M or 2G", text);
+    *bytes = (int64_t)value;
+    return PLAIT_OK;
+}
+
 /* Some drivers grant any allocation and fail only when it is used, so there is always a limit. */
 plait_status plait_allocator_configure(plait_device *device) {
     const char *text = plait_environment("PLAIT_MEMORY_LIMIT");
     int64_t bytes = 0;
-    if (text && !plait_parse_bytes(text, &bytes))
+    if (text && plait_memory_parse_size(text, &bytes) != PLAIT_OK)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "PLAIT_MEMORY_LIMIT is '%s': give a size such as 512M or 2G", text);
     device->facts.memory_bytes = tighter((uint64_t)bytes, device->facts.memory_bytes);

@@ -71,10 +71,14 @@ bool fuzz_recording(char *text) {
 }
 
 bool fuzz_matrix(char *text) {
-    double *values = NULL;
-    int64_t rows = 0, columns = 0;
-    bool read = is_file_name(text) && accepted(plait_matrix_load(text, &values, &rows, &columns));
-    plait_free(values);
+    static const plait_matrix_form forms[] = {
+        {0}, {.list = true, .samples = true, .headings = {" sample "}}};
+    bool read = false;
+    for (size_t i = 0; is_file_name(text) && i < PLAIT_COUNT(forms); i++) {
+        plait_host_matrix matrix;
+        read |= accepted(plait_matrix_load(text, &forms[i], &matrix));
+        plait_free(matrix.values);
+    }
     return read;
 }
 

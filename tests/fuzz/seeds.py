@@ -217,13 +217,19 @@ def probe():
         {"chanMap": [0, 3], "xc": [0, 1.5], "yc": [20, 40], "kcoords": [0, 1]},
         "0,0\n0,20\n16,0\n16,20\n",
         'A probe\r\n"channel";x (um);y;z;shank;used\r\n1;0,5;20;0;0;true\r\n0;16;1,25;0;1;0\r\n',
+        "# ,x,y,group,site\n2,0,0,b,e1\n1,0,20,a,e2\n",
         "x\ty\tchannel\n1\t2\t3\n4\t5\t-1\n",
     ):
         seed("probe", f"a.dat\n{RAW}\np", {"a.dat": SAMPLES[:8], "p": contents})
 
 
 def matrix():
-    seed("matrix", "m.txt", {"m.txt": "1 0.5 -2e3\n0,1,2\n"})
+    for text in [
+        "1 0.5 -2e3 # a note\n0 1 2\n",
+        'Title;\r\n;0;1\r\n0;"0,5";1,250\r\n1;2;3\r\n',
+        'sample,name\n10,"a\n""b"""\n50,#N/A\n',
+    ]:
+        seed("matrix", "m.txt", {"m.txt": text})
     seed("matrix", "m.npy", {"m.npy": npy("<i2", (4, 24), SAMPLES, fortran=True)})
 
 

@@ -27,7 +27,7 @@ static bool try_in_library(const char *text) {
     taken += accepted(plait_position_parse(text, (plait_fraction){750003, 25}, &number));
     taken += accepted(plait_fraction_parse(text, &(plait_fraction){0}));
     taken += accepted(plait_device_parse_id(text, "", &(plait_target){0}, &number));
-    return taken + plait_parse_bytes(text, &number) > 0;
+    return taken + accepted(plait_memory_parse_size(text, &number)) > 0;
 }
 
 static bool try_in_command(const arguments *parsed, option_name name) {

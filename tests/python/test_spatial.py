@@ -139,7 +139,7 @@ def test_a_given_matrix_multiplies_from_the_right(plait, name):
         (np.ones(5), "1 x 5, but the recording has 5"),
         (np.eye(5, dtype=object), "a pickle is never loaded"),
         (b"1,2\n3\n", "line 2 has 1 values"),
-        (b"1,x\n", "line 1 has 'x'"),
+        (b"1,x\n", "line 1: 'x'"),
         (b"", "no numbers"),
         (b"\x93NUMPY\x01\x00\xff\xff", "cut short"),
     ],

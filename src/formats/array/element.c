@@ -89,27 +89,17 @@ void plait_element_make_native(plait_element element, void *values, size_t count
         swap_each(values, count, 8);
 }
 
-static void append_utf8(plait_text *text, uint32_t point) {
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    unsigned char bytes[4] = {(unsigned char)((more ? 0xFF80U >> more : 0) | point >> 6 * more)};
-    for (int i = 1; i <= more; i++)
-        bytes[i] = (unsigned char)(0x80 | (point >> 6 * (more - i) & 0x3F));
-    plait_text_append_bytes(text, bytes, 1 + (size_t)more);
-}
-
 static json_t *text_to_json(plait_element element, const char *stored) {
     plait_text text = {0};
+    plait_status status = PLAIT_OK;
     if (element.kind == PLAIT_ELEMENT_UTF8)
         plait_text_append_bytes(&text, stored, strnlen(stored, (size_t)element.bytes));
-    for (int64_t at = 0; element.kind == PLAIT_ELEMENT_UTF32 && at < element.bytes; at += 4) {
-        uint32_t point = 0;
-        memcpy(&point, stored + at, sizeof point);
-        point = element.big_endian ? __builtin_bswap32(point) : point;
-        if (point == 0)
-            break;
-        append_utf8(&text, point > 0x10FFFF ? '?' : point);
-    }
-    json_t *json = text.failed ? NULL : json_string_nocheck(plait_text_string(&text));
+    else
+        status = plait_text_convert(&text, "UTF-8", element.big_endian ? "UCS-4BE" : "UCS-4LE",
+                                    stored, (size_t)element.bytes);
+    /* Text that is damaged is kept as far as it goes. */
+    bool failed = text.failed || (status != PLAIT_OK && status != PLAIT_ERROR_DATA);
+    json_t *json = failed ? NULL : json_string_nocheck(plait_text_string(&text));
     plait_text_release(&text);
     return json;
 }

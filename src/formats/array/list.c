@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     LONGEST_LIST = 4 * PLAIT_MAX_CHANNELS
@@ -21,18 +22,20 @@ plait_status plait_list_check_size(plait_element element, int64_t rows, int64_t 
     return PLAIT_OK;
 }
 
-/* The string is valid UTF-8. Returns its length in code points; `points` may be NULL. */
-static int64_t decode_utf8(const char *string, plait_text *points) {
+/* In code points: the bytes of UTF-8 that do not continue one. */
+static int64_t count_characters(const char *string) {
     int64_t count = 0;
-    for (const unsigned char *at = (const unsigned char *)string; *at; count++) {
-        int more = (*at >= 0xC0) + (*at >= 0xE0) + (*at >= 0xF0);
-        uint32_t point = *at++ & 0x7FU >> more;
-        while (more-- > 0)
-            point = point << 6 | (*at++ & 0x3FU);
-        if (points)
-            plait_text_append_bytes(points, &point, sizeof point);
-    }
+    for (; *string; string++)
+        count += (*string & 0xC0) != 0x80;
     return count;
+}
+
+static plait_status store_string(const char *string, plait_element element, plait_text *stored) {
+    size_t end = stored->length + (size_t)element.bytes;
+    PLAIT_TRY(plait_text_convert(stored, "UCS-4LE", "UTF-8", string, strlen(string)));
+    for (size_t at = stored->length; at < end; at += 4)
+        plait_text_append_bytes(stored, &(uint32_t){0}, 4);
+    return PLAIT_OK;
 }
 
 static plait_element choose_element(const json_t *list) {
@@ -43,7 +46,7 @@ static plait_element choose_element(const json_t *list) {
         return plait_element_number(json_is_integer(first) ? PLAIT_INT64 : PLAIT_FLOAT64);
     int64_t longest = 1;
     for (size_t i = 0; i < json_array_size(list); i++)
-        longest = plait_max(longest, decode_utf8(json_string_value(json_array_get(list, i)), NULL));
+        longest = plait_max(longest, count_characters(json_string_value(json_array_get(list, i))));
     return (plait_element){PLAIT_ELEMENT_UTF32, .bytes = 4 * longest};
 }
 
@@ -53,9 +56,7 @@ plait_status plait_list_store(const json_t *list, plait_element *element, plait_
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *value = json_array_get(list, i);
         if (element->kind == PLAIT_ELEMENT_UTF32)
-            for (int64_t n = decode_utf8(json_string_value(value), stored); n < element->bytes / 4;
-                 n++)
-                plait_text_append_bytes(stored, &(uint32_t){0}, 4);
+            PLAIT_TRY(store_string(json_string_value(value), *element, stored));
         else if (element->kind == PLAIT_ELEMENT_BOOLEAN)
             plait_text_append_bytes(stored, &(bool){json_is_true(value)}, 1);
         else if (element->dtype == PLAIT_INT64)

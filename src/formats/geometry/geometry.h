@@ -22,7 +22,11 @@ plait_status plait_geometry_load(const char *path, plait_observer observer,
 /* These two call plait_geometry_place for each site, on a description that has no positions. The
  * JSON is probeinterface's or Kilosort's. */
 plait_status plait_geometry_from_json(const json_t *json, plait_description *description);
-plait_status plait_geometry_from_table(const char *text, plait_description *description);
+plait_status plait_geometry_from_table(const plait_text *file, plait_description *description);
+
+/* Replaces a list of the contacts' shanks, as names or numbers, with integers from 0 up. Numbers
+ * are kept if all are such; otherwise the shanks are numbered as they are met. */
+plait_status plait_geometry_number_shanks(json_t *shanks);
 
 /* Fails unless the site's channel is a signal that has no position yet. */
 plait_status plait_geometry_place(plait_description *description, plait_site site);

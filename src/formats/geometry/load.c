@@ -38,7 +38,7 @@ static plait_status parse(const char *path, const plait_text *contents,
     const char *text = NULL;
     PLAIT_TRY(plait_metadata_text(contents, &text));
     if (text[strspn(text, " \t\r\n")] != '{' && !plait_ends_with_ignoring_case(path, ".json"))
-        return plait_geometry_from_table(text, description);
+        return plait_geometry_from_table(contents, description);
     json_t *json = NULL;
     PLAIT_TRY(plait_metadata_parse_json(contents, &json));
     plait_status status = plait_geometry_from_json(json, description);

@@ -1,16 +1,23 @@
-/* Positions from a table: x and y alone, or under a header that may also name other columns. */
+/* Positions from a table: x and y alone, or under a header that may also name other columns.
+ *
+ * A row is for the channel that its `channel` gives. Without that column, one that holds the
+ * channels' names is used, and then one that numbers the electrodes. Rows are taken in order only
+ * if no other column could say otherwise. */
 #include "formats/geometry/geometry.h"
 
 #include "base/error.h"
-#include "base/text.h"
-#include "formats/geometry/cells.h"
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "formats/table.h"
 #include "recording/description.h"
 
+#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 enum {
-    LONGEST_TITLE = 100 /* lines */
+    MOST_COLUMNS = 256,
+    NO_CHANNEL = -1
 };
 
 typedef enum role {
@@ -19,215 +26,395 @@ typedef enum role {
     Z,
     UNIT,
     SHANK,
+    GROUP,
+    PROBE,
     CHANNEL,
     USED,
-    ROLES
+    /* The roles from here on may each have several columns. */
+    NAME,
+    INDEX,
+    REMARK,
+    UNKNOWN
 } role;
 
-typedef struct table {
-    const char *next; /* the line to read */
-    int line;         /* the number of the last that was */
-    char separator;
-    int columns[ROLES]; /* -1 for one that is absent */
-    int width;
-    char doubtful, point, comma; /* marks met in positions, as plait_cell_number tells them */
-    int doubtful_line;
-    char depth[PLAIT_CELL_BYTES]; /* the first z */
-    plait_cells cells;
-} table;
+typedef struct probe {
+    plait_table table;
+    plait_description *description;
+    int64_t columns[NAME]; /* -1 for one that is absent */
+    int64_t *electrodes;   /* the signal channels */
+    int64_t electrode_count;
+    int64_t *channels; /* for each row; NO_CHANNEL if it is passed over */
+    json_t *shanks;    /* for each row */
+} probe;
 
-/* Compares letters only, in either case, with any run of other scripts as the "u" of "um". */
 static role find_role(const char *heading) {
-    static const char *const names[ROLES] = {
-        " x xum xc xcoord xcoords xpos relx ",
-        " y yum yc ycoord ycoords ypos rely ",
-        " z zum zc zcoord zcoords zpos relz ",
-        " siunits unit units ",
-        " shank shankid shankids kcoords ",
-        " channel chan ch chanmap channelindex devicechannelindices ",
-        " used connected "};
-    char word[PLAIT_CELL_BYTES + 2] = " ";
-    size_t length = 1;
-    for (const unsigned char *at = (const unsigned char *)heading; *at; at++)
-        if ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z')
-            word[length++] = (char)(*at | 0x20);
-        else if (*at >= 0x80 && word[length - 1] != 'u')
-            word[length++] = 'u';
-    word[length] = ' ';
+    static const char *const names[UNKNOWN] = {
+        [X] = " x xum xc xcoord xcoords xpos relx xposum xposition xpositionum xmicrons ",
+        [Y] = " y yum yc ycoord ycoords ypos rely yposum yposition ypositionum ymicrons ",
+        [Z] = " z zum zc zcoord zcoords zpos relz zposum zposition zpositionum zmicrons ",
+        [UNIT] = " siunits unit units ",
+        [SHANK] = " shank shanks shankid shankids shankindex shanknumber kcoords ",
+        [GROUP] = " group groups groupid groupname channelgroup ",
+        [PROBE] = " probe probeindex probeid ",
+        [CHANNEL] = " channel chan ch chanmap channelindex devicechannelindices ",
+        [USED] = " used connected ",
+        [NAME] = " name names label labels channelname channellabel electrodename electrodelabel ",
+        [INDEX] = "  unnamed0 index electrode electrodes ",
+        [REMARK] = " note notes comment comments description impedance radius width height ",
+    };
     role found = X;
-    while (found < ROLES && !strstr(names[found], word))
+    while (found < UNKNOWN && !plait_heading_is(heading, names[found]))
         found++;
     return found;
 }
 
-static bool is_header(table *self) {
-    memset(self->columns, -1, sizeof self->columns);
-    bool repeats = false;
-    for (int i = 0; i < self->cells.count; i++) {
-        role found = find_role(self->cells.text[i]);
-        repeats |= found < ROLES && self->columns[found] >= 0;
-        if (found < ROLES)
+static bool is_header(const plait_row *row, const void *context) {
+    (void)context;
+    bool x = false, y = false;
+    const char *heading = row->cells;
+    for (int64_t i = 0; i < row->count; i++, heading = plait_cell_next(heading)) {
+        role found = find_role(heading);
+        x |= found == X;
+        y |= found == Y;
+    }
+    return x && y;
+}
+
+static const char *heading_of(const probe *self, int64_t column) {
+    return plait_row_cell(&self->table.header, column);
+}
+
+static const char *cell_at(const probe *self, int64_t row, int64_t column) {
+    return column < 0 ? "" : plait_row_cell(&self->table.rows[row], column);
+}
+
+static plait_status blame_row(const probe *self, int64_t row, plait_status status) {
+    if (status != PLAIT_ERROR_DATA)
+        return status;
+    return PLAIT_FAIL(status, "line %" PRId64 ": %s", self->table.rows[row].line,
+                      plait_last_error());
+}
+
+static plait_status find_columns(probe *self) {
+    const plait_table *table = &self->table;
+    for (role each = X; each < NAME; each++)
+        self->columns[each] = !table->recognised && each <= Y ? (int64_t)each : -1;
+    if (!table->recognised && (table->width != 2 || table->header.count > 0))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "line %" PRId64 " needs a header above it that names x and y, "
+                          "in micrometres, and any of channel, name, shank and used",
+                          table->rows[0].line);
+    if (table->width > MOST_COLUMNS)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has more than %d columns", MOST_COLUMNS);
+    for (int64_t i = 0; i < table->header.count; i++) {
+        role found = find_role(heading_of(self, i));
+        if (found < NAME && self->columns[found] >= 0)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "line %" PRId64 ": the columns '%s' and '%s' mean the same: keep one",
+                              table->header.line, heading_of(self, self->columns[found]),
+                              heading_of(self, i));
+        if (found < NAME)
             self->columns[found] = i;
     }
-    return !repeats && self->columns[X] >= 0 && self->columns[Y] >= 0;
-}
-
-/* Rows would be taken in order, against what such a column may say. */
-static plait_status check_headings(const table *self) {
-    for (int i = 0; self->columns[CHANNEL] < 0 && i < self->cells.count; i++) {
-        const char *heading = self->cells.text[i];
-        if (strcasestr(heading, "chan"))
-            return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                              "its column '%s' may say which channel a row is for: name it "
-                              "'channel' if it does, and remove it if not",
-                              heading);
-    }
     return PLAIT_OK;
 }
 
-static bool is_numbers(const plait_cells *cells) {
+/* Whole numbers may have been stored as floats, as in "3.0". */
+static bool parse_index(const char *cell, int64_t *index) {
     double number = 0;
-    char mark = 0;
-    for (int i = 0; i < cells->count; i++)
-        if (!plait_cell_number(cells->text[i], &number, &mark, &mark))
-            return false;
-    return cells->count >= 2;
-}
-
-/* Passes over titles to the header or the first numbers, and learns the separator there. */
-static plait_status find_start(table *self) {
-    const char *above = "";
-    for (; *self->next && self->line < LONGEST_TITLE; self->line++) {
-        const char *line = self->next;
-        for (const char *separator = "\t;,| "; *separator; separator++) {
-            self->next = line;
-            self->separator = *separator;
-            plait_cells_read(&self->next, *separator, &self->cells);
-            self->width = self->cells.count;
-            if (is_header(self)) {
-                self->line++;
-                return check_headings(self);
-            }
-            if (!is_numbers(&self->cells))
-                continue;
-            plait_cells_read(&above, *separator, &self->cells);
-            if (self->width > 2 || self->cells.count == 2)
-                return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                                  "line %d needs a header above it that names x and y, "
-                                  "in micrometres, and any of channel, shank and used",
-                                  self->line + 1);
-            self->columns[X] = 0;
-            self->columns[Y] = 1;
-            self->next = line;
-            return PLAIT_OK;
-        }
-        above = self->cells.count > 0 ? line : above;
-    }
-    return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no columns x and y, in micrometres");
-}
-
-static const char *cell_of(const table *self, role of) {
-    return self->columns[of] < 0 ? NULL : self->cells.text[self->columns[of]];
-}
-
-static plait_status read_position(table *self, role of, double *position) {
-    char doubtful = 0, certain = 0;
-    if (!plait_cell_number(cell_of(self, of), position, &doubtful, &certain))
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' is not a position", cell_of(self, of));
-    if (certain)
-        *(certain == '.' ? &self->point : &self->comma) = certain;
-    /* Semicolons are the sign of a locale in which a point groups thousands. */
-    if (doubtful == ',' || (doubtful && self->separator == ';')) {
-        self->doubtful = doubtful;
-        self->doubtful_line = self->line;
-    }
-    return PLAIT_OK;
-}
-
-static bool parse_index(const char *cell, int *index) {
-    double number = 0;
-    char doubtful = 0, certain = 0;
-    bool valid = plait_cell_number(cell, &number, &doubtful, &certain) && !doubtful &&
-                 number >= 0 && number <= PLAIT_MAX_CHANNELS && number == floor(number);
-    *index = valid ? (int)number : 0;
+    const char *point = strchr(cell, '.');
+    bool valid = plait_parse_double(cell, &number) && fabs(number) <= INT32_MAX &&
+                 number == floor(number) && !(point && number != 0 && strcmp(point, ".000") == 0);
+    *index = valid ? (int64_t)number : 0;
     return valid;
 }
 
-/* Without a column for it, the channel is the next signal. */
-static plait_status find_channel(const char *cell, const plait_description *description,
-                                 int64_t *channel) {
-    int index = 0;
-    if (cell && parse_index(cell, &index)) {
-        *channel = index;
-        return PLAIT_OK;
+/* The one channel of that name, in the same letter case if there is such a one. */
+static int64_t find_name(const plait_description *description, const char *name) {
+    int64_t found[2] = {0}, matches[2] = {0};
+    for (int i = 0; *name && i < description->channels; i++) {
+        const char *own = description->columns[i].channel.name;
+        if (plait_equal_ignoring_case(own, name)) {
+            bool exact = strcmp(own, name) == 0;
+            found[exact] = i;
+            matches[exact]++;
+        }
     }
-    for (*channel = cell ? 0 : *channel + 1; *channel < description->channels; ++*channel) {
-        const plait_channel *each = &description->columns[*channel].channel;
-        if (cell ? strcmp(each->name, cell) == 0 : each->kind == PLAIT_CHANNEL_SIGNAL)
-            return PLAIT_OK;
+    bool exact = matches[true] > 0;
+    return matches[exact] == 1 ? found[exact] : NO_CHANNEL;
+}
+
+/* Whether the channels have names of their own, and not just their indices. */
+static bool has_names(const plait_description *description) {
+    for (int64_t i = 0, index = 0; i < description->channels; i++)
+        if (!plait_parse_integer(description->columns[i].channel.name, &index) || index != i)
+            return true;
+    return false;
+}
+
+/* What the cells of a column are like. */
+typedef struct contents {
+    int64_t names;     /* how many are the name of a channel */
+    bool whole, text;  /* all are whole numbers; none is a number, or empty */
+    bool distinct;     /* no two are the same */
+    bool in_order;     /* they end in numbers that count the rows, as e0, e1, e2 do */
+    int64_t low, high; /* of the whole numbers */
+} contents;
+
+static plait_status examine(const probe *self, int64_t column, contents *of) {
+    *of = (contents){.whole = true, .text = true, .in_order = true, .low = INT64_MAX};
+    bool named = has_names(self->description);
+    json_t *seen = json_object();
+    int failed = 0;
+    for (int64_t row = 0, first = 0; row < self->table.count; row++) {
+        const char *cell = cell_at(self, row, column), *digits = cell + strlen(cell);
+        while (digits > cell && plait_is_digit(digits[-1]))
+            digits--;
+        int64_t index = 0, count = 0;
+        bool whole = parse_index(cell, &index), counts = parse_index(whole ? cell : digits, &count);
+        first = row == 0 ? count : first;
+        of->names += named && find_name(self->description, cell) != NO_CHANNEL;
+        of->whole &= whole;
+        of->text &= cell[strspn(cell, "+-.,0123456789eE")] != '\0' || (counts && *cell > '9');
+        of->in_order &= counts && count == first + row;
+        of->low = plait_min(of->low, index);
+        of->high = plait_max(of->high, index);
+        failed |= json_object_set_nocheck(seen, cell, json_null());
     }
-    return cell ? PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no channel '%s'", cell)
-                : PLAIT_FAIL(PLAIT_ERROR_DATA,
-                             "there are more rows than the recording has electrodes");
+    of->distinct = (int64_t)json_object_size(seen) == self->table.count;
+    json_decref(seen);
+    return failed ? PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for a probe") : PLAIT_OK;
+}
+
+static plait_status refuse_name(const probe *self, int64_t row, int64_t column) {
+    return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                      "line %" PRId64 ": the recording has no single channel '%s', from the column "
+                      "'%s'; its first is '%s'",
+                      self->table.rows[row].line, cell_at(self, row, column),
+                      heading_of(self, column), self->description->columns[0].channel.name);
+}
+
+/* An index of -1 is probeinterface's contact that is not wired. */
+static plait_status match_channels(probe *self, int64_t column) {
+    for (int64_t row = 0; row < self->table.count; row++) {
+        const char *cell = cell_at(self, row, column);
+        if (!parse_index(cell, &self->channels[row]) &&
+            (self->channels[row] = find_name(self->description, cell)) == NO_CHANNEL)
+            return refuse_name(self, row, column);
+    }
+    return PLAIT_OK;
+}
+
+/* A montage may also list eye leads, and sites that were not recorded. A name that is unknown is
+ * taken for a slip only if an electrode is left without a row. */
+static plait_status match_names(probe *self, int64_t column) {
+    int64_t matched = 0, unknown = -1;
+    for (int64_t row = self->table.count - 1; row >= 0; row--) {
+        int64_t channel = find_name(self->description, cell_at(self, row, column));
+        bool electrode = channel != NO_CHANNEL &&
+                         self->description->columns[channel].channel.kind == PLAIT_CHANNEL_SIGNAL;
+        self->channels[row] = electrode ? channel : NO_CHANNEL;
+        matched += electrode;
+        unknown = channel == NO_CHANNEL ? row : unknown;
+    }
+    return unknown >= 0 && matched < self->electrode_count ? refuse_name(self, unknown, column)
+                                                           : PLAIT_OK;
+}
+
+/* Numbers for all the electrodes show whether they count from 0 or from 1. */
+static plait_status match_numbers(probe *self, int64_t column, contents of) {
+    int64_t count = self->table.count;
+    bool complete = count == self->electrode_count && of.high - of.low + 1 == count;
+    if (of.low != 0 && !(complete && of.low == 1))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "its column %" PRId64 ", '%s', may count from 0 or from 1: count from 0, "
+                          "and name it 'channel'",
+                          column + 1, heading_of(self, column));
+    PLAIT_TRY(match_channels(self, column));
+    for (int64_t row = 0; complete && row < count; row++)
+        self->channels[row] = self->electrodes[self->channels[row] - of.low];
+    return PLAIT_OK;
+}
+
+static plait_status match_in_order(probe *self) {
+    if (self->table.count != self->electrode_count)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "it has %s rows than the recording's %" PRId64
+                          " electrodes: add a column 'channel' that says which they are",
+                          self->table.count < self->electrode_count ? "fewer" : "more",
+                          self->electrode_count);
+    memcpy(self->channels, self->electrodes, (size_t)self->table.count * sizeof *self->channels);
+    return PLAIT_OK;
+}
+
+/* How plainly a column says which channel each row is for. */
+typedef enum evidence {
+    NONE,
+    ROW_NUMBERS, /* numbers that agree with the order of the rows */
+    NUMBERS,     /* in another order, under a heading for such */
+    DOUBTFUL,    /* it may name channels, but they cannot be matched */
+    NAMES
+} evidence;
+
+static evidence weigh(const probe *self, int64_t column, contents of) {
+    const char *heading = heading_of(self, column);
+    role kind = find_role(heading);
+    bool labels = kind == NAME || kind == INDEX;
+    if (kind < NAME || kind == REMARK)
+        return NONE;
+    if (of.names > 0 &&
+        (of.whole ? labels && *heading && of.names == self->table.count : labels || of.distinct))
+        return NAMES;
+    if (labels && of.whole && of.distinct)
+        return of.in_order ? ROW_NUMBERS : NUMBERS;
+    if (strcasestr(heading, "chan"))
+        return DOUBTFUL;
+    if (!of.distinct || (of.in_order && (of.whole || !labels || !has_names(self->description))))
+        return NONE;
+    bool indices = of.high <= self->description->channels || of.high - of.low < self->table.count;
+    return of.text || (of.whole && of.low >= 0 && indices) ? DOUBTFUL : NONE;
+}
+
+/* Where a second column also names channels, it must name the same ones. */
+static plait_status check_agreement(const probe *self, int64_t chosen, int64_t other) {
+    for (int64_t row = 0; row < self->table.count; row++) {
+        int64_t named = find_name(self->description, cell_at(self, row, other));
+        if (named != NO_CHANNEL && self->channels[row] != NO_CHANNEL &&
+            named != self->channels[row])
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "line %" PRId64 ": '%s' under '%s' and '%s' under '%s' are different "
+                              "channels, as they count from 0: remove one of the columns",
+                              self->table.rows[row].line, cell_at(self, row, chosen),
+                              heading_of(self, chosen), cell_at(self, row, other),
+                              heading_of(self, other));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status match_rows(probe *self) {
+    evidence weights[MOST_COLUMNS] = {NONE}, best = NONE;
+    contents chosen_contents = {0};
+    int64_t chosen = -1;
+    for (int64_t i = 0; i < self->table.header.count; i++) {
+        contents of;
+        PLAIT_TRY(examine(self, i, &of));
+        weights[i] = weigh(self, i, of);
+        bool rival = weights[i] == NUMBERS && best == NUMBERS;
+        if (weights[i] > best || rival) {
+            best = rival ? DOUBTFUL : weights[i];
+            chosen = i;
+            chosen_contents = of;
+        }
+    }
+    if (self->columns[CHANNEL] >= 0)
+        PLAIT_TRY(match_channels(self, chosen = self->columns[CHANNEL]));
+    else if (best == NAMES)
+        PLAIT_TRY(match_names(self, chosen));
+    else if (best == DOUBTFUL)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "its column '%s' may say which channel a row is for, but '%s' is not the "
+                          "name of one: add a column 'channel' that counts from 0, or remove this "
+                          "one to take the rows in order",
+                          heading_of(self, chosen), cell_at(self, 0, chosen));
+    else if (best == NUMBERS)
+        PLAIT_TRY(match_numbers(self, chosen, chosen_contents));
+    else
+        PLAIT_TRY(match_in_order(self));
+    for (int64_t i = 0; i < self->table.header.count; i++)
+        if (weights[i] == NAMES)
+            PLAIT_TRY(check_agreement(self, chosen, i));
+    return PLAIT_OK;
+}
+
+/* Shanks of different probes are different shanks. */
+static plait_status find_shanks(probe *self) {
+    int64_t column = self->columns[self->columns[SHANK] >= 0 ? SHANK : GROUP];
+    bool given = false, several_probes = false;
+    for (int64_t row = 0; row < self->table.count; row++) {
+        given |= *cell_at(self, row, column) != '\0';
+        several_probes |= strcmp(cell_at(self, row, self->columns[PROBE]),
+                                 cell_at(self, 0, self->columns[PROBE])) != 0;
+    }
+    for (int64_t row = 0; row < self->table.count; row++) {
+        const char *shank = given ? cell_at(self, row, column) : "0";
+        bool placed = self->channels[row] != NO_CHANNEL;
+        if (placed && (!*shank || *shank == '#' || *shank == '-' || strchr(shank, ',') ||
+                       plait_heading_is(shank, " na nan ")))
+            return blame_row(self, row,
+                             PLAIT_FAIL(PLAIT_ERROR_DATA,
+                                        "the shank is '%s', not a name or a number from 0 up",
+                                        shank));
+        json_t *id = several_probes
+                         ? json_sprintf("%s/%s", cell_at(self, row, self->columns[PROBE]), shank)
+                         : json_string(*shank ? shank : "0");
+        if (json_array_append_new(self->shanks, id) != 0)
+            return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for the names of shanks");
+    }
+    return plait_geometry_number_shanks(self->shanks);
 }
 
 static plait_status read_used(const char *cell, bool *used) {
-    int number = 0;
-    bool numeric = cell && parse_index(cell, &number) && number <= 1;
-    *used = !cell || (numeric && number) || plait_equal_ignoring_case(cell, "true") ||
-            plait_equal_ignoring_case(cell, "yes");
-    if (*used || numeric || plait_equal_ignoring_case(cell, "false") ||
-        plait_equal_ignoring_case(cell, "no"))
+    int64_t number = 0;
+    bool numeric = parse_index(cell, &number) && (number == 0 || number == 1);
+    *used = numeric ? number == 1 : plait_heading_is(cell, " true yes y ");
+    if (*used || numeric || plait_heading_is(cell, " false no n "))
         return PLAIT_OK;
     return PLAIT_FAIL(PLAIT_ERROR_DATA, "used is '%s', not 1, 0, true, false, yes or no", cell);
 }
 
-static plait_status check_space(table *self) {
-    const char *unit = cell_of(self, UNIT), *depth = cell_of(self, Z);
-    if (unit && strcmp(unit, "um") != 0 && strcmp(unit, "\xC2\xB5m") != 0)
+/* `first` is the first row that is placed. */
+static plait_status place_row(const probe *self, int64_t row, int64_t first, plait_site site) {
+    const char *unit = cell_at(self, row, self->columns[UNIT]);
+    if (self->columns[UNIT] >= 0 && !plait_heading_is(unit, " um micron microns "))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the unit is '%s', not um", unit);
-    if (depth && !*self->depth)
-        memcpy(self->depth, depth, sizeof self->depth);
-    if (depth && strcmp(depth, self->depth) != 0)
+    if (strcmp(cell_at(self, row, self->columns[Z]), cell_at(self, first, self->columns[Z])) != 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "z varies, but a probe has only x and y");
-    return PLAIT_OK;
+    if (self->columns[USED] >= 0)
+        PLAIT_TRY(read_used(cell_at(self, row, self->columns[USED]), &site.used));
+    return plait_geometry_place(self->description, site);
 }
 
-static plait_status read_row(table *self, plait_description *description, plait_site *site) {
-    if (self->cells.count > self->width)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has %d cells, not %d", self->cells.count,
-                          self->width);
-    if (cell_of(self, CHANNEL) && strcmp(cell_of(self, CHANNEL), "-1") == 0)
-        return PLAIT_OK; /* probeinterface's contact that is not wired */
-    PLAIT_TRY(check_space(self));
-    PLAIT_TRY(read_position(self, X, &site->x));
-    PLAIT_TRY(read_position(self, Y, &site->y));
-    const char *shank = cell_of(self, SHANK);
-    if (!parse_index(shank && *shank ? shank : "0", &site->shank))
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "the shank is '%s', not a number from 0 up", shank);
-    PLAIT_TRY(read_used(cell_of(self, USED), &site->used));
-    PLAIT_TRY(find_channel(cell_of(self, CHANNEL), description, &site->channel));
-    return plait_geometry_place(description, *site);
-}
-
-plait_status plait_geometry_from_table(const char *text, plait_description *description) {
-    table self = {.next = text};
-    PLAIT_TRY(find_start(&self));
-    plait_site site = {.channel = -1};
-    while (*self.next) {
-        self.line++;
-        plait_cells_read(&self.next, self.separator, &self.cells);
-        bool skipped = self.cells.count == 0 || *self.cells.text[0] == '#';
-        if (!skipped && read_row(&self, description, &site) != PLAIT_OK)
-            return PLAIT_FAIL(PLAIT_ERROR_DATA, "line %d: %s", self.line, plait_last_error());
+static plait_status place_rows(probe *self) {
+    for (int64_t row = 0, first = -1; row < self->table.count; row++) {
+        if (self->channels[row] == NO_CHANNEL)
+            continue;
+        first = first < 0 ? row : first;
+        plait_site site = {
+            .channel = self->channels[row],
+            .shank = (int)json_integer_value(json_array_get(self->shanks, (size_t)row)),
+            .used = true,
+        };
+        for (role axis = X; axis <= Y; axis++)
+            PLAIT_TRY(plait_table_number(&self->table, &self->table.rows[row],
+                                         cell_at(self, row, self->columns[axis]), false,
+                                         axis == X ? &site.x : &site.y));
+        PLAIT_TRY(blame_row(self, row, place_row(self, row, first, site)));
     }
-    if (self.doubtful && self.doubtful != self.point && self.doubtful != self.comma)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "line %d: the '%c' before three digits may group thousands or "
-                          "start decimals: leave it out, or give another number of decimals",
-                          self.doubtful_line, self.doubtful);
-    if (self.columns[CHANNEL] < 0 && find_channel(NULL, description, &site.channel) == PLAIT_OK)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has fewer rows than the recording has electrodes: "
-                                            "add a column 'channel' that says which they are");
-    return PLAIT_OK;
+    return plait_table_check_marks(&self->table);
+}
+
+static plait_status read_probe(probe *self, const plait_text *file) {
+    PLAIT_TRY(plait_table_parse(file, is_header, NULL, &self->table));
+    PLAIT_TRY(find_columns(self));
+    self->electrodes = plait_allocate((size_t)self->description->channels, sizeof(int64_t));
+    self->channels = plait_allocate((size_t)self->table.count, sizeof(int64_t));
+    self->shanks = json_array();
+    if (!self->electrodes || !self->channels || !self->shanks)
+        return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for a probe");
+    for (int i = 0; i < self->description->channels; i++)
+        if (self->description->columns[i].channel.kind == PLAIT_CHANNEL_SIGNAL)
+            self->electrodes[self->electrode_count++] = i;
+    PLAIT_TRY(match_rows(self));
+    PLAIT_TRY(find_shanks(self));
+    return place_rows(self);
+}
+
+plait_status plait_geometry_from_table(const plait_text *file, plait_description *description) {
+    probe self = {.description = description};
+    plait_status status = read_probe(&self, file);
+    json_decref(self.shanks);
+    plait_free(self.channels);
+    plait_free(self.electrodes);
+    plait_table_release(&self.table);
+    return status;
 }

@@ -2,6 +2,7 @@
 #include "pipeline/spec/pipeline.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
@@ -10,6 +11,8 @@
 #include "recording/words.h"
 
 #include <string.h>
+
+#define SAMPLE_HEADINGS " sample samples sampleindex samplenumber samplenumbers frame frames "
 
 static plait_status parse_numbers(const plait_stage_parameter *parameter, char *text,
                                   plait_setting *setting) {
@@ -32,13 +35,37 @@ static bool is_numeric(const char *text) {
                              : plait_parse_double(text, &number);
 }
 
-static plait_status load_array(const char *folder, const char *name, plait_setting *setting) {
+/* How a table is read for a parameter of that name. */
+static const plait_matrix_form *find_form(const char *parameter) {
+    static const struct {
+        const char *parameter;
+        plait_matrix_form form;
+    } forms[] = {
+        {"events", {.list = true, .samples = true, .headings = {SAMPLE_HEADINGS}}},
+        {"amplitudes", {.list = true, .headings = {" amplitude amplitudes "}}},
+        {"sections", {.headings = {" b0 ", " b1 ", " b2 ", " a0 ", " a1 ", " a2 "}}},
+        {"taps", {.list = true}},
+        {"shifts", {.list = true}},
+        {"labels", {.list = true}},
+    };
+    static const plait_matrix_form any = {0};
+    for (size_t i = 0; i < PLAIT_COUNT(forms); i++)
+        if (strcmp(parameter, forms[i].parameter) == 0)
+            return &forms[i].form;
+    return &any;
+}
+
+static plait_status load_array(const plait_stage_parameter *parameter, const char *folder,
+                               const char *name, plait_setting *setting) {
     plait_text path = {0};
+    plait_host_matrix matrix = {0};
     plait_path_append(&path, folder, name);
     plait_status status = plait_text_status(&path);
     if (status == PLAIT_OK)
-        status = plait_matrix_load(plait_text_string(&path), &setting->values, &setting->rows,
-                                   &setting->columns);
+        status = plait_matrix_load(plait_text_string(&path), find_form(parameter->name), &matrix);
+    setting->values = matrix.values;
+    setting->rows = matrix.rows;
+    setting->columns = matrix.columns;
     if (status == PLAIT_OK && !(setting->text = plait_path_resolve_folder(path.data)))
         status = PLAIT_ERROR_MEMORY;
     plait_text_release(&path);
@@ -51,8 +78,9 @@ static plait_status parse_array(const plait_stage_parameter *parameter, const ch
     if (!copy)
         return PLAIT_ERROR_MEMORY;
     const char *quoted = plait_unquote(copy);
-    plait_status status = is_numeric(text) ? parse_numbers(parameter, copy, setting)
-                                           : load_array(folder, quoted ? quoted : text, setting);
+    plait_status status = is_numeric(text)
+                              ? parse_numbers(parameter, copy, setting)
+                              : load_array(parameter, folder, quoted ? quoted : text, setting);
     plait_free(copy);
     return status == PLAIT_OK ? plait_setting_check_finite(parameter, setting) : status;
 }

@@ -208,11 +208,17 @@ static bool is_comparable(const plait_recording *part, const plait_recording *fi
            !find_difference(plait_recording_describe(first), description);
 }
 
-/* Files can be named twice or in the wrong order. Other parts are taken as the caller made them. */
+/* Files can be named twice or in the wrong order by mistake. One file over and over is no mistake,
+ * and parts that are not files are taken as the caller made them. */
 static plait_status check_files(plait_recording *const *parts, int count) {
-    for (int i = 0; i < count; i++)
+    bool looped = true;
+    for (int i = 0; i < count; i++) {
         if (!is_comparable(parts[i], parts[0]))
             return PLAIT_OK;
+        looped &= json_equal(plait_recording_origin(parts[i]), plait_recording_origin(parts[0]));
+    }
+    if (looped)
+        return PLAIT_OK;
     ends *wholes = plait_allocate((size_t)count, sizeof *wholes);
     plait_status status = wholes ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     for (int i = 0; i < count && status == PLAIT_OK; i++)

@@ -173,6 +173,17 @@ plait_status plait_spec_parse(const char *json, plait_spec **spec) {
     return parse(&(plait_text){.data = (char *)json, .length = strlen(json)}, "", spec);
 }
 
+/* So that no output replaces the file. The spec is released after a failure. */
+static plait_status note_path(const char *path, plait_spec **spec) {
+    for (size_t i = 0; i < (*spec)->count; i++)
+        if (!((*spec)->outputs[i].pipeline->spec_path = plait_path_resolve(path))) {
+            plait_spec_release(*spec);
+            *spec = NULL;
+            return PLAIT_ERROR_MEMORY;
+        }
+    return PLAIT_OK;
+}
+
 plait_status plait_spec_load(const char *path, plait_spec **spec) {
     if (!path || !spec)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_spec_load was given NULL");
@@ -188,7 +199,7 @@ plait_status plait_spec_load(const char *path, plait_spec **spec) {
     }
     plait_text_release(&text);
     plait_text_release(&folder);
-    return status;
+    return status == PLAIT_OK ? note_path(path, spec) : status;
 }
 
 void plait_spec_release(plait_spec *spec) {

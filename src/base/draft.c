@@ -178,15 +178,25 @@ static plait_status note_unsynced(plait_draft *draft, const char *name) {
     return status;
 }
 
-plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
-                                      const void *bytes, size_t count) {
-    int descriptor = open_within(draft->descriptor, name, offset == 0 ? O_TRUNC : 0);
+static plait_status write_within(plait_draft *draft, const char *name, int flags, int64_t offset,
+                                 const void *bytes, size_t count) {
+    int descriptor = open_within(draft->descriptor, name, flags);
     if (descriptor < 0)
         return plait_fail_system(errno, "write", draft->path);
     plait_status status = write_all(draft, descriptor, offset, bytes, count);
     if (close(descriptor) != 0 && status == PLAIT_OK)
         status = plait_fail_system(errno, "write", draft->path);
     return status == PLAIT_OK ? note_unsynced(draft, name) : status;
+}
+
+plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
+                                      const void *bytes, size_t count) {
+    return write_within(draft, name, 0, offset, bytes, count);
+}
+
+plait_status plait_draft_put_within(plait_draft *draft, const char *name, const void *bytes,
+                                    size_t count) {
+    return write_within(draft, name, O_TRUNC, 0, bytes, count);
 }
 
 static plait_status sync_descriptor(const plait_draft *draft, int descriptor) {

@@ -26,10 +26,13 @@ plait_status plait_draft_reopen(const char *path, const char *temporary, plait_d
 void plait_draft_keep(plait_draft *draft, bool kept);
 
 /* Writes to the file `name` within a folder, making it and the folders above it as needed. The
- * name is the program's own, never one from a file. A write at 0 starts the file anew. Threads may
- * write at once. */
+ * name is the program's own, never one from a file. Threads may write at once. */
 plait_status plait_draft_write_within(plait_draft *draft, const char *name, int64_t offset,
                                       const void *bytes, size_t count);
+
+/* Likewise, but these bytes become all of the file. */
+plait_status plait_draft_put_within(plait_draft *draft, const char *name, const void *bytes,
+                                    size_t count);
 
 /* Writes all `count` bytes or fails. */
 plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *bytes, size_t count);

@@ -17,9 +17,13 @@ typedef struct plait_encoder {
     void (*release)(plait_output *output);
     /* NULL, unless the output is a folder: how the names at its top can start, up to a NULL. */
     const char *const *entries;
-    /* Goes on after so many frames, which an earlier run wrote; `bytes` is as it was then. NULL if
-     * that count says it all. */
+    /* Goes on after so many frames, which an earlier run wrote. NULL if `bytes` says it all. */
     plait_status (*seek)(plait_output *output, int64_t frames);
+    /* Reads frames that an earlier run wrote. NULL if the draft is one file that has them packed.
+     */
+    plait_status (*read_back)(plait_output *output, plait_range range, void *frames);
+    /* Extends a range to the frames that can only be written with it. NULL if there are none. */
+    plait_range (*widen)(const plait_output *output, plait_range range);
     int64_t thread_bytes; /* that it holds for each of the options' threads */
 } plait_encoder;
 

@@ -230,7 +230,16 @@ plait_status plait_output_put(plait_output *output, const char *name, const plai
     plait_digest digest = plait_hash(plait_text_string(contents), contents->length);
     if (json_object_set_new(output->members, name, json_string(plait_digest_format(digest).text)))
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for '%s'", name);
-    return plait_draft_write_within(output->draft, name, 0, contents->data, contents->length);
+    return plait_draft_put_within(output->draft, name, contents->data, contents->length);
+}
+
+plait_status plait_output_open_saved(const plait_output *output, const char *name,
+                                     plait_file **file) {
+    plait_text path = {0};
+    plait_text_format(&path, "%s/%s", output->resumed, name);
+    plait_status status = path.failed ? PLAIT_ERROR_MEMORY : plait_file_open(path.data, file);
+    plait_text_release(&path);
+    return status;
 }
 
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json) {

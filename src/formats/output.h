@@ -3,6 +3,7 @@
 #define PLAIT_FORMATS_OUTPUT_H
 
 #include "base/draft.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/workspace.h"
 
@@ -56,6 +57,10 @@ plait_status plait_output_add_folder(plait_output *output, const char *path,
 /* Makes a whole file within such a folder, and counts and hashes its bytes. */
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents);
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json);
+
+/* Opens a file within the folder that is being resumed. */
+plait_status plait_output_open_saved(const plait_output *output, const char *name,
+                                     plait_file **file);
 
 /* Fails if a name that one has claimed is also the other's, or inside its folder. */
 plait_status plait_output_check_apart(const plait_output *one, const plait_output *other);

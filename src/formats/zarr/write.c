@@ -41,6 +41,7 @@ struct plait_zarr_writer {
     int64_t chunk_frames, frame_bytes, written;
     int batch, full; /* chunks that are compressed together, and that are ready to be */
     chunk chunks[LARGEST_BATCH];
+    plait_range loaded; /* the frames that were read back into the first of them */
 };
 
 #ifdef PLAIT_HAVE_BLOSC
@@ -83,6 +84,40 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
     return plait_pool_create(self->batch, &self->pool);
 }
 
+/* The frames of the chunk that holds `frame`. */
+static plait_range find_chunk(const plait_zarr_writer *self, int64_t frame) {
+    const plait_description *description = self->output->description;
+    plait_range segment =
+        description->segments[plait_description_find_segment(description, frame)].frames;
+    int64_t start = frame - (frame - segment.start) % self->chunk_frames;
+    return (plait_range){start, start + plait_min(self->chunk_frames, segment.stop - start)};
+}
+
+/* Gives a chunk its memory, and the place of the one that holds `frame`. */
+static plait_status place_chunk(const plait_zarr_writer *self, chunk *into, int64_t frame) {
+    const plait_description *description = self->output->description;
+    size_t bytes = (size_t)(self->chunk_frames * self->frame_bytes);
+    if (!into->frames)
+        into->frames = plait_allocate_aligned(2 * bytes + BLOSC_HEADER_BYTES);
+    if (!into->frames)
+        return PLAIT_ERROR_MEMORY;
+    into->coded = into->frames + bytes;
+    into->segment = plait_description_find_segment(description, frame);
+    into->index = (frame - description->segments[into->segment].frames.start) / self->chunk_frames;
+    return PLAIT_OK;
+}
+
+typedef struct chunk_name {
+    char text[NAME_BYTES];
+} chunk_name;
+
+static chunk_name name_chunk(const plait_zarr_writer *self, const chunk *of, int part) {
+    chunk_name name;
+    snprintf(name.text, sizeof name.text, "%s%s%" PRId64 "/%" PRId64 ".0", self->parts[part].prefix,
+             self->stem, of->segment, of->index);
+    return name;
+}
+
 /* Where a chunk has the frames of one part. */
 static plait_block find_part(const plait_zarr_writer *self, const chunk *in, int part) {
     plait_dtype dtype = self->output->description->dtype;
@@ -106,10 +141,8 @@ static plait_status store_part(const plait_zarr_writer *self, chunk *each, int p
                           "cannot write '%s': c-blosc failed to compress with zstd",
                           self->output->path);
     each->coded_bytes += coded_bytes;
-    char name[NAME_BYTES];
-    snprintf(name, sizeof name, "%s%s%" PRId64 "/%" PRId64 ".0", self->parts[part].prefix,
-             self->stem, each->segment, each->index);
-    return plait_draft_write_within(self->output->draft, name, 0, each->coded, (size_t)coded_bytes);
+    return plait_draft_put_within(self->output->draft, name_chunk(self, each, part).text,
+                                  each->coded, (size_t)coded_bytes);
 }
 
 static void store_chunk(void *context, int64_t index) {
@@ -137,19 +170,9 @@ static plait_status store_full_chunks(plait_zarr_writer *self) {
 /* Takes as many of the frames as the present chunk has room for. */
 static plait_status fill_chunk(plait_zarr_writer *self, const char *frames, int64_t *count) {
     const plait_description *description = self->output->description;
-    int64_t segment = plait_description_find_segment(description, self->written);
-    plait_range range = description->segments[segment].frames;
     chunk *into = &self->chunks[self->full];
-    size_t bytes = (size_t)(self->chunk_frames * self->frame_bytes);
-    if (!into->frames)
-        into->frames = plait_allocate_aligned(2 * bytes + BLOSC_HEADER_BYTES);
-    if (!into->frames)
-        return PLAIT_ERROR_MEMORY;
-    into->coded = into->frames + bytes;
-    into->segment = segment;
-    into->index = (self->written - range.start) / self->chunk_frames;
-
-    int64_t room = plait_min(self->chunk_frames - into->held, range.stop - self->written);
+    PLAIT_TRY(place_chunk(self, into, self->written));
+    int64_t room = find_chunk(self, self->written).stop - self->written;
     *count = plait_min(*count, room);
     for (int i = 0; i < self->part_count; i++)
         plait_block_gather(plait_block_frames(find_part(self, into, i), into->held, *count),
@@ -171,12 +194,58 @@ plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *fram
 }
 
 plait_status plait_zarr_writer_seek(plait_zarr_writer *writer, int64_t frames) {
-    const plait_description *description = writer->output->description;
-    plait_range segment =
-        description->segments[plait_description_find_segment(description, frames)].frames;
-    if (frames < segment.stop && (frames - segment.start) % writer->chunk_frames != 0)
+    if (frames < writer->output->description->frames && find_chunk(writer, frames).start != frames)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its chunks have another length");
     writer->written = frames;
+    writer->loaded = (plait_range){0};
+    return store_full_chunks(writer);
+}
+
+plait_range plait_zarr_writer_widen(const plait_zarr_writer *writer, plait_range range) {
+    return (plait_range){find_chunk(writer, range.start).start,
+                         find_chunk(writer, range.stop - 1).stop};
+}
+
+static plait_status decode_part(const plait_file *file, const chunk *into, plait_block part) {
+    size_t stored = (size_t)plait_file_size(file);
+    size_t bytes = (size_t)(part.frames * part.channels) * plait_dtype_size(part.dtype);
+    if (stored > bytes + BLOSC_HEADER_BYTES)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "a saved chunk is too long");
+    plait_coding coding = {0};
+    PLAIT_TRY(plait_coding_add(&coding, "blosc", 0));
+    PLAIT_TRY(plait_file_read(file, 0, into->coded, stored));
+    return plait_coding_decode(&coding, into->coded, stored, part.data, bytes, NULL);
+}
+
+static plait_status load_chunk(plait_zarr_writer *self, int64_t frame) {
+    chunk *into = self->chunks;
+    self->loaded = (plait_range){0};
+    PLAIT_TRY(place_chunk(self, into, frame));
+    for (int i = 0; i < self->part_count; i++) {
+        plait_file *file = NULL;
+        PLAIT_TRY(plait_output_open_saved(self->output, name_chunk(self, into, i).text, &file));
+        plait_status status = decode_part(file, into, find_part(self, into, i));
+        plait_file_close(file);
+        PLAIT_TRY(status);
+    }
+    self->loaded = find_chunk(self, frame);
+    return PLAIT_OK;
+}
+
+plait_status plait_zarr_writer_read_back(plait_zarr_writer *writer, plait_range range,
+                                         void *frames) {
+    plait_block all =
+        plait_block_packed(writer->output->description, frames, range.stop - range.start);
+    for (int64_t at = range.start, count = 0; at < range.stop; at += count) {
+        if (at < writer->loaded.start || at >= writer->loaded.stop)
+            PLAIT_TRY(load_chunk(writer, at));
+        count = plait_min(writer->loaded.stop, range.stop) - at;
+        for (int i = 0; i < writer->part_count; i++)
+            plait_block_scatter(plait_block_frames(all, at - range.start, count),
+                                writer->parts[i].channels,
+                                plait_block_frames(find_part(writer, writer->chunks, i),
+                                                   at - writer->loaded.start, count));
+    }
     return PLAIT_OK;
 }
 

@@ -20,9 +20,15 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
                                       const plait_folder_part *parts, int count,
                                       plait_zarr_writer **writer);
 plait_status plait_zarr_writer_write(plait_zarr_writer *writer, const void *frames, int64_t count);
-plait_status plait_zarr_writer_seek(plait_zarr_writer *writer, int64_t frames);
 plait_status plait_zarr_writer_finish(plait_zarr_writer *writer);
 void plait_zarr_writer_release(plait_zarr_writer *writer);
+
+/* For resuming: an encoder's `seek`, `read_back` and `widen`. Only whole chunks may be written
+ * before a seek, and a seek must come between writing and reading. */
+plait_status plait_zarr_writer_seek(plait_zarr_writer *writer, int64_t frames);
+plait_status plait_zarr_writer_read_back(plait_zarr_writer *writer, plait_range range,
+                                         void *frames);
+plait_range plait_zarr_writer_widen(const plait_zarr_writer *writer, plait_range range);
 
 /* `name` is "." for the output itself, and `attributes` may be NULL. */
 plait_status plait_zarr_put_group(plait_output *output, const char *name, const json_t *attributes);

@@ -32,6 +32,9 @@ const char *option_word(option_name name) {
         [OPTION_FAST] = "--fast",
         [OPTION_STREAM] = "--stream",
         [OPTION_PROBE] = "--probe",
+        [OPTION_UNIT] = "--unit",
+        [OPTION_KIND] = "--kind",
+        [OPTION_BAD] = "--bad",
         [OPTION_THEN] = "--then",
         [OPTION_CONTIGUOUS] = "--contiguous",
         [OPTION_SCHEMA] = "--schema",
@@ -81,6 +84,15 @@ const char *choice_next(const char *choices) {
     return end + (strncmp(end, " or ", 4) == 0 ? 4 : strspn(end, ", "));
 }
 
+static plait_status add_correction(arguments *parsed, option_name name, const char *value) {
+    if (parsed->correction_count == MOST_CORRECTIONS)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "--unit, --kind and --bad can come up to %d times",
+                          MOST_CORRECTIONS);
+    parsed->corrections[parsed->correction_count].name = name;
+    parsed->corrections[parsed->correction_count++].value = value;
+    return PLAIT_OK;
+}
+
 /* Takes the option at words[*at], and its value. */
 static plait_status take_option(char **words, int count, int *at, const option *accepted,
                                 arguments *parsed) {
@@ -107,6 +119,8 @@ static plait_status take_option(char **words, int count, int *at, const option *
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_SEQUELS);
     if (found->name == OPTION_THEN)
         parsed->sequels[parsed->sequel_count++] = value;
+    if (found->name == OPTION_UNIT || found->name == OPTION_KIND || found->name == OPTION_BAD)
+        return add_correction(parsed, found->name, value);
     parsed->options[found->name] = value ? value : "";
     return PLAIT_OK;
 }
@@ -127,6 +141,30 @@ plait_status arguments_parse(char **words, int count, const option *accepted, ar
             status = take_option(words, count, &at, accepted, parsed);
     }
     return status;
+}
+
+static bool append(char **text, char separator, const char *more) {
+    size_t start = *text ? strlen(*text) + 1 : 0, bytes = strlen(more) + 1;
+    char *longer = realloc(*text, start + bytes);
+    if (!longer)
+        return false;
+    if (start > 0)
+        longer[start - 1] = separator;
+    memcpy(longer + start, more, bytes);
+    *text = longer;
+    return true;
+}
+
+/* A spec's value is in `options`, and the command line adds to it. */
+plait_status arguments_join(const arguments *parsed, option_name name, char separator,
+                            char **text) {
+    *text = NULL;
+    bool fits = !parsed->options[name] || append(text, separator, parsed->options[name]);
+    for (int i = 0; fits && i < parsed->correction_count; i++)
+        if (parsed->corrections[i].name == name)
+            fits = append(text, separator, parsed->corrections[i].value);
+    return fits ? PLAIT_OK
+                : plait_fail(PLAIT_ERROR_MEMORY, "out of memory for %s", option_word(name));
 }
 
 plait_status arguments_integer(const arguments *parsed, option_name name, int64_t least,

@@ -9,6 +9,9 @@ typedef enum option_name {
     OPTION_RAW,
     OPTION_STREAM,
     OPTION_PROBE,
+    OPTION_UNIT,
+    OPTION_KIND,
+    OPTION_BAD,
     OPTION_THEN,
     OPTION_CONTIGUOUS,
     OPTION_DTYPE,
@@ -61,7 +64,8 @@ typedef struct option {
 } option;
 
 enum {
-    MOST_SEQUELS = 999
+    MOST_SEQUELS = 999,
+    MOST_CORRECTIONS = 256
 };
 
 typedef struct arguments {
@@ -70,6 +74,11 @@ typedef struct arguments {
     const char *options[OPTION_COUNT]; /* NULL if not given; "" for a flag that was */
     const char *sequels[MOST_SEQUELS]; /* the value of each --then */
     int sequel_count;
+    struct {
+        option_name name;
+        const char *value;
+    } corrections[MOST_CORRECTIONS]; /* each --unit, --kind and --bad */
+    int correction_count;
     bool help;
 } arguments;
 
@@ -86,6 +95,9 @@ const char *choice_next(const char *choices);
 /* Takes "--name value" and "--name=value"; after "--" everything is an operand. The operands are
  * moved to the front of `words`. */
 plait_status arguments_parse(char **words, int count, const option *accepted, arguments *parsed);
+
+/* Every value of --unit, --kind or --bad in one string, for free(). NULL if it has none. */
+plait_status arguments_join(const arguments *parsed, option_name name, char separator, char **text);
 
 /* These leave `*value` alone if the option was not given. */
 plait_status arguments_integer(const arguments *parsed, option_name name, int64_t least,

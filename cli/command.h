@@ -39,6 +39,19 @@ extern const command bench_command, detect_command, devices_command, info_comman
     { OPTION_STREAM, "NAME", "one stream of a folder or file that has several, such as imec1.ap" }
 #define PROBE_OPTION                                                                               \
     { OPTION_PROBE, "FILE", "positions of the electrodes: probeinterface JSON, or a CSV of x,y" }
+#define UNIT_OPTION                                                                                \
+    {                                                                                              \
+        OPTION_UNIT, "UNIT=LIST",                                                                  \
+            "the true unit of these channels, such as uV=0-18; may be repeated"                    \
+    }
+#define KIND_OPTION                                                                                \
+    {                                                                                              \
+        OPTION_KIND, "KIND=LIST",                                                                  \
+            "make these signal, aux or digital, as in aux=LA,RA; may be repeated"                  \
+    }
+#define BAD_OPTION                                                                                 \
+    { OPTION_BAD, "LIST", "mark these channels as bad, so that they feed no reference" }
+#define CORRECTION_OPTIONS UNIT_OPTION, KIND_OPTION, BAD_OPTION
 #define THEN_OPTION                                                                                \
     { OPTION_THEN, "IN", "a recording that follows in time; give it again for each" }
 #define CONTIGUOUS_OPTION                                                                          \

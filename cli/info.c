@@ -155,8 +155,9 @@ static plait_status run(const arguments *parsed) {
     return status;
 }
 
-static const option options[] = {RAW_OPTION,        STREAM_OPTION,   PROBE_OPTION, THEN_OPTION,
-                                 CONTIGUOUS_OPTION, CHANNELS_OPTION, JSON_OPTION,  {0}};
+static const option options[] = {RAW_OPTION,         STREAM_OPTION, PROBE_OPTION,
+                                 CORRECTION_OPTIONS, THEN_OPTION,   CONTIGUOUS_OPTION,
+                                 CHANNELS_OPTION,    JSON_OPTION,   {0}};
 
 const command info_command = {
     .name = "info",

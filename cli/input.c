@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include <stdlib.h>
+
 enum {
     READERS_SHARE = 4 /* of --memory, one part in this many is for decompressing */
 };
@@ -25,14 +27,25 @@ plait_status read_reader_options(const arguments *parsed, int *threads, int64_t 
 
 static plait_status open_parts(const arguments *parsed, plait_observer observer,
                                plait_recording **parts) {
+    char *unit = NULL, *kind = NULL, *bad = NULL;
+    plait_status status = arguments_join(parsed, OPTION_UNIT, ';', &unit);
+    if (status == PLAIT_OK)
+        status = arguments_join(parsed, OPTION_KIND, ';', &kind);
+    if (status == PLAIT_OK)
+        status = arguments_join(parsed, OPTION_BAD, ',', &bad);
     plait_open_options *options =
         PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW],
                            .stream = parsed->options[OPTION_STREAM],
-                           .probe = parsed->options[OPTION_PROBE], .observer = observer);
-    plait_status status = read_reader_options(parsed, &options->threads, &options->memory);
+                           .probe = parsed->options[OPTION_PROBE], .unit = unit, .kind = kind,
+                           .bad = bad, .observer = observer);
+    if (status == PLAIT_OK)
+        status = read_reader_options(parsed, &options->threads, &options->memory);
     for (int i = 0; i <= parsed->sequel_count && status == PLAIT_OK; i++)
         status = plait_recording_open(i ? parsed->sequels[i - 1] : parsed->operands[0], options,
                                       &parts[i]);
+    free(bad);
+    free(kind);
+    free(unit);
     return status;
 }
 

@@ -22,6 +22,9 @@ static plait_status read_spec(const arguments *parsed, planning *self) {
     take_default(self, OPTION_RAW, input->raw);
     take_default(self, OPTION_STREAM, input->stream);
     take_default(self, OPTION_PROBE, input->probe);
+    take_default(self, OPTION_UNIT, input->unit);
+    take_default(self, OPTION_KIND, input->kind);
+    take_default(self, OPTION_BAD, input->bad);
     take_default(self, OPTION_CHANNELS, input->channels);
     take_default(self, OPTION_START, input->start);
     take_default(self, OPTION_STOP, input->stop);

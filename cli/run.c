@@ -18,6 +18,7 @@ static const option options[] = {
     RAW_OPTION,
     STREAM_OPTION,
     PROBE_OPTION,
+    CORRECTION_OPTIONS,
     THEN_OPTION,
     CONTIGUOUS_OPTION,
     CHANNELS_OPTION,

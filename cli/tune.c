@@ -36,8 +36,9 @@ static plait_status run(const arguments *parsed) {
     return status;
 }
 
-static const option options[] = {SPEC_OPTION, PRESET_OPTION, DEVICE_OPTION,   THREADS_OPTION,
-                                 RAW_OPTION,  STREAM_OPTION, CHANNELS_OPTION, {0}};
+static const option options[] = {SPEC_OPTION,        PRESET_OPTION,   DEVICE_OPTION,
+                                 THREADS_OPTION,     RAW_OPTION,      STREAM_OPTION,
+                                 CORRECTION_OPTIONS, CHANNELS_OPTION, {0}};
 
 const command tune_command = {
     .name = "tune",

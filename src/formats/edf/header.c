@@ -71,20 +71,20 @@ static plait_status read_integer(const char *bytes, size_t count, const char *wh
     return PLAIT_OK;
 }
 
-/* The standard asks for ASCII. What is not even UTF-8 is taken as Latin-1. */
-static void read_text(const char *bytes, size_t count, char *text) {
-    field given = trim(bytes, count), printable = given;
-    plait_make_printable(printable.text);
-    bool latin = strcmp(given.text, printable.text) != 0;
-    for (const unsigned char *at = (const unsigned char *)given.text; *at; at++) {
-        if (latin && *at >= 0x80)
-            *text++ = (char)(0xC0 | *at >> 6);
-        *text++ = (char)(latin && *at >= 0x80 ? 0x80 | (*at & 0x3F) : *at);
-    }
+/* The standard asks for ASCII. Other bytes are Latin-1, as MNE takes them. `text` has room for
+ * twice `count`, and a NUL. */
+static plait_status read_text(const char *bytes, size_t count, char *text) {
+    field given = trim(bytes, count);
+    plait_text converted = {0};
+    plait_status status =
+        plait_text_convert(&converted, "UTF-8", "ISO-8859-1", given.text, strlen(given.text));
+    memcpy(text, plait_text_string(&converted), converted.length + 1);
+    plait_text_release(&converted);
+    return status;
 }
 
 /* ASCII has no micro sign, so each recorder writes that of its own code page. */
-static void read_unit(const char *bytes, char *unit) {
+static plait_status read_unit(const char *bytes, char *unit) {
     static const char *const micro_signs[] = {
         "\xB5",             /* Latin-1 */
         "\xC2\xB5",         /* UTF-8 */
@@ -97,21 +97,22 @@ static void read_unit(const char *bytes, char *unit) {
         "micro",
     };
     field given = trim(bytes, NUMBER_BYTES);
-    read_text(bytes, NUMBER_BYTES, unit);
+    PLAIT_TRY(read_text(bytes, NUMBER_BYTES, unit));
     for (size_t i = 0; i < PLAIT_COUNT(micro_signs); i++)
         if (plait_starts_with(given.text, micro_signs[i]) &&
             plait_equal_ignoring_case(given.text + strlen(micro_signs[i]), "V"))
             memcpy(unit, "uV", sizeof "uV");
     if (plait_ends_with_ignoring_case(unit, "Volt") || plait_ends_with_ignoring_case(unit, "Volts"))
         unit[strcspn(unit, "vV") + 1] = '\0';
+    return PLAIT_OK;
 }
 
 static plait_status read_signal(plait_edf *edf, const char *fields, size_t index) {
     plait_edf_signal *signal = &edf->signals[index];
     size_t count = (size_t)edf->count;
     const char *numbers = fields + index * NUMBER_BYTES;
-    read_text(fields + LABEL * count + index * LABEL_BYTES, LABEL_BYTES, signal->label);
-    read_unit(numbers + UNIT * count, signal->unit);
+    PLAIT_TRY(read_text(fields + LABEL * count + index * LABEL_BYTES, LABEL_BYTES, signal->label));
+    PLAIT_TRY(read_unit(numbers + UNIT * count, signal->unit));
     for (size_t end = 0; end < 2; end++) {
         signal->physical[end] =
             read_number(numbers + (PHYSICAL + end * NUMBER_BYTES) * count, NUMBER_BYTES);

@@ -2,12 +2,18 @@
 #include "formats/openephys/openephys.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "formats/metadata.h"
 #include "recording/description.h"
 
 #include <plait/file.h>
 
+#include <math.h>
 #include <string.h>
+
+enum {
+    LF_RATE = 2500
+};
 
 /* From version 1.0, a channel has a type, of which 0 is an electrode. */
 static bool is_input(const json_t *channel) {
@@ -24,15 +30,22 @@ static plait_channel_kind find_kind(const json_t *channel) {
     return is_input(channel) ? PLAIT_CHANNEL_AUX : plait_channel_kind_from_name(name);
 }
 
-bool plait_openephys_is_lf(const char *stream_name) {
-    return plait_ends_with_ignoring_case(stream_name, "LFP");
+bool plait_openephys_is_lf(const char *stream_name, double hertz) {
+    return plait_ends_with_ignoring_case(stream_name, "LFP") || fabs(hertz / LF_RATE - 1) < 0.01;
+}
+
+bool plait_openephys_is_neuropixels(const json_t *stream) {
+    const char *source = plait_metadata_string(stream, "source_processor_name");
+    return strstr(source, "Neuropix") || strstr(source, "OneBox");
 }
 
 bool plait_openephys_is_principal(const json_t *stream) {
     const json_t *first = json_array_get(json_object_get(stream, "channels"), 0);
+    double hertz = json_number_value(json_object_get(stream, "sample_rate"));
     return !is_input(first) && find_kind(first) != PLAIT_CHANNEL_DIGITAL &&
            !plait_starts_with(plait_metadata_string(first, "channel_name"), "LFP") &&
-           !plait_openephys_is_lf(plait_metadata_string(stream, "stream_name"));
+           !plait_openephys_is_lf(plait_metadata_string(stream, "stream_name"),
+                                  plait_openephys_is_neuropixels(stream) ? hertz : 0);
 }
 
 plait_status plait_openephys_count_channels(const json_t *stream, int *channels) {
@@ -46,6 +59,16 @@ plait_status plait_openephys_count_channels(const json_t *stream, int *channels)
     return PLAIT_OK;
 }
 
+/* The steps of a headstage's AUX inputs, and of ADC inputs with a range of 5 V or 10 V, are given
+ * in volts even where the unit beside them is "mV" or "uV". */
+static bool is_step_in_volts(double step, const char *unit) {
+    static const double steps[] = {37.4e-6, 5.0 / 32768, 10.0 / 32768};
+    for (size_t i = 0; i < PLAIT_COUNT(steps); i++)
+        if (fabs(step / steps[i] - 1) < 1e-3)
+            return strcmp(unit, "mV") == 0 || strcmp(unit, "uV") == 0;
+    return false;
+}
+
 static plait_status describe_channel(const json_t *given, int index,
                                      plait_description *description) {
     plait_channel channel = *plait_description_channel(description, index);
@@ -56,6 +79,8 @@ static plait_status describe_channel(const json_t *given, int index,
     if (channel.kind != PLAIT_CHANNEL_DIGITAL) {
         channel.gain = json_number_value(json_object_get(given, "bit_volts"));
         channel.unit = *unit ? unit : is_input(given) ? "V" : "uV";
+        if (is_input(given) && is_step_in_volts(channel.gain, unit))
+            channel.unit = "V";
     }
     if (channel.gain == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d needs a bit_volts other than 0", index);

@@ -114,8 +114,8 @@ static plait_status open_files(files *self, const plait_location *location, plai
                                      observer, &frames));
     PLAIT_TRY(plait_metadata_blame(plait_openephys_describe(stream, frames, &self->description),
                                    location->metadata));
-    PLAIT_TRY(
-        plait_openephys_find_gaps(self->stream.data, observer, self->description, &self->numbers));
+    PLAIT_TRY(plait_openephys_find_gaps(self->stream.data, location->samples, observer,
+                                        self->description, &self->numbers));
     PLAIT_TRY(plait_openephys_place(self->folder.data, stream,
                                     plait_metadata_string(self->json, "GUI version"), observer,
                                     self->description, &self->settings));

@@ -12,7 +12,13 @@
 
 /* Whether a stream of the .oebin has electrodes, and is not a probe's LF band. */
 bool plait_openephys_is_principal(const json_t *stream);
-bool plait_openephys_is_lf(const char *stream_name);
+
+/* Whether a stream of a Neuropixels probe is its LF band. Streams can be renamed, so the rate tells
+ * too; `hertz` is 0 if it is not known. */
+bool plait_openephys_is_lf(const char *stream_name, double hertz);
+
+/* Whether a stream of the .oebin comes from the Neuropixels plug-in. */
+bool plait_openephys_is_neuropixels(const json_t *stream);
 
 /* The number of channels, checked against their list. */
 plait_status plait_openephys_count_channels(const json_t *stream, int *channels);
@@ -21,9 +27,12 @@ plait_status plait_openephys_count_channels(const json_t *stream, int *channels)
 plait_status plait_openephys_describe(const json_t *stream, int64_t frames,
                                       plait_description **description);
 
-/* Starts a segment wherever the sample numbers in `folder` jump. `path` is set to their file. */
-plait_status plait_openephys_find_gaps(const char *folder, plait_observer observer,
-                                       plait_description *description, plait_text *path);
+/* Starts a segment wherever the sample numbers in `folder` jump and the file `samples` has no zeros
+ * in place of the lost frames. Fails if their count shows that the file has another number of
+ * channels. `path` is set to their file. */
+plait_status plait_openephys_find_gaps(const char *folder, const char *samples,
+                                       plait_observer observer, plait_description *description,
+                                       plait_text *path);
 
 enum {
     PLAIT_OPENEPHYS_SITES = 1536 /* the most channels of a probe */
@@ -32,6 +41,7 @@ enum {
 /* What settings.xml says of one Neuropixels probe, by channel. */
 typedef struct plait_openephys_probe {
     char part[32];
+    char plugin_version[16]; /* empty if it is not given */
     double ap_gain, lf_gain; /* 0 if the probe's gain is fixed */
     int count;
     struct {

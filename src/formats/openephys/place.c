@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "formats/metadata.h"
+#include "formats/spikeglx/parts.h"
 #include "recording/description.h"
 #include "recording/observer.h"
 
@@ -20,28 +21,17 @@
 #include <string.h>
 
 enum {
-    SHANK_PITCH = 250 /* micrometres */
+    SHANK_PITCH = 250, /* micrometres */
+    SHANK_ELECTRODES = 1280
 };
 
-typedef struct family {
-    const char *prefix; /* of the part number */
-    int turns;          /* channels that one ADC samples in turn; 0 if their order is not known */
-    bool has_lf;        /* which takes one more turn of each AP frame */
-    int reference;      /* the channel that is no recording site, or -1 */
-} family;
-
-static const family *find_family(const char *part) {
-    static const family families[] = {
-        {"PRB_1_4", 12, true, 191}, {"PRB_1_2", 12, true, 191}, {"NP10", 12, true, 191},
-        {"NP11", 12, true, -1},     {"NP13", 12, true, -1},     {"PRB2", 16, false, 127},
-        {"NP2000", 16, false, 127}, {"NP2010", 16, false, 127}, {"NP2", 16, false, -1},
-        {"", 0, false, -1},
-    };
-    const family *found = families;
-    while (!plait_starts_with(part, found->prefix))
-        found++;
-    return found;
-}
+/* What places one stream. */
+typedef struct placing {
+    const json_t *stream;
+    const char *version; /* the recorder's */
+    bool borrowed; /* the settings are those of the first experiment, and this is a later one */
+    plait_openephys_probe probe;
+} placing;
 
 /* The number in "AP12", "LFP12" or "CH12"; -1 for a channel that is no electrode. */
 static int64_t number_of(const plait_channel *channel) {
@@ -50,9 +40,21 @@ static int64_t number_of(const plait_channel *channel) {
     return valid && channel->kind == PLAIT_CHANNEL_SIGNAL ? number : -1;
 }
 
-/* Names count from 1 before version 1.0, and since then from 0 or from 1. */
-static plait_status find_base(const plait_description *description, int count, const char *version,
+/* Names count from 0 since version 0.7 of the plug-in, whatever the recorder's version, and before
+ * that from 1. Returns -1 if the version is not known. */
+static int expected_base(const placing *self) {
+    const char *plugin = self->probe.plugin_version;
+    if (plait_starts_with(plugin, "0."))
+        return plugin[2] < '7' && !plait_is_digit(plugin[3]);
+    if (plait_is_digit(*plugin) && strchr(plugin, '.'))
+        return 0;
+    return plait_starts_with(self->version, "0.") ? 1 : -1;
+}
+
+/* The first or the last channel settles it, if either was saved. */
+static plait_status find_base(const placing *self, const plait_description *description,
                               int *base) {
+    int count = self->probe.count;
     bool zero = false, top = false;
     for (int i = 0; i < description->channels; i++) {
         const plait_channel *channel = &description->columns[i].channel;
@@ -63,8 +65,8 @@ static plait_status find_base(const plait_description *description, int count, c
             (number < 0 || number > count || (zero && top)))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "the probe has no channel '%s'", channel->name);
     }
-    *base = !zero;
-    if (!zero && !top && !plait_starts_with(version, "0."))
+    *base = zero ? 0 : top ? 1 : expected_base(self);
+    if (*base < 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "the names of the saved channels may count from 0 or from 1");
     return PLAIT_OK;
@@ -83,12 +85,61 @@ static double find_full_scale(const plait_openephys_probe *probe, bool lf) {
     return gain > 0 ? 0.6e6 / gain : 0;
 }
 
-static plait_status place(const plait_openephys_probe *probe, bool lf, const char *version,
-                          plait_observer observer, plait_description *description) {
+/* The electrode that the .oebin gives for a channel, counted over all shanks; else -1. */
+static int64_t find_electrode(const json_t *stream, int channel) {
+    const json_t *list = json_object_get(
+        json_array_get(json_object_get(stream, "channels"), (size_t)channel), "channel_metadata");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        const json_t *value = json_array_get(json_object_get(item, "value"), 0);
+        if (strcmp(plait_metadata_string(item, "name"), "electrode_index") == 0 &&
+            json_is_integer(value) && json_integer_value(value) >= 0)
+            return json_integer_value(value);
+    }
+    return -1;
+}
+
+/* Whether settings that are another experiment's may be used. Other electrodes may have been chosen
+ * since, which the .oebin shows if it lists them. */
+static bool may_borrow(const placing *self, const plait_probe_part *part, int base,
+                       plait_observer observer, const plait_description *description) {
+    bool checked = part != NULL;
+    for (int i = 0; checked && i < description->channels; i++) {
+        int64_t number = number_of(&description->columns[i].channel);
+        int64_t electrode = find_electrode(self->stream, i);
+        checked = number < 0 || electrode >= 0;
+        if (number < 0 || electrode < 0)
+            continue;
+        int64_t shank = self->probe.sites[number - base].shank;
+        int64_t row = (electrode - SHANK_ELECTRODES * shank) / part->columns;
+        if (fabs((double)row - self->probe.sites[number - base].y / part->row_pitch) > 0.5) {
+            plait_observer_warn(observer, "positions are unknown: this experiment has no settings "
+                                          "of its own, and settings.xml is for other electrodes");
+            return false;
+        }
+    }
+    if (!checked)
+        plait_observer_warn(observer, "this experiment has no settings of its own: positions come "
+                                      "from settings.xml, which may be for other electrodes");
+    return true;
+}
+
+static double find_shift(const plait_probe_family *family, int index, bool lf) {
+    int turn =
+        family->order ? family->order[index % family->order_count] : index / 2 % family->turns;
+    /* An ADC spends one more turn of each AP frame on the LF band, if there is one. */
+    return (double)turn / (family->turns + (family->gain_source != PLAIT_GAIN_FIXED && !lf));
+}
+
+static plait_status place(const placing *self, plait_observer observer,
+                          plait_description *description) {
+    const plait_openephys_probe *probe = &self->probe;
+    const plait_probe_part *part = plait_probe_find_part(probe->part);
+    bool lf = !plait_openephys_is_principal(self->stream);
     int base = 0;
-    PLAIT_TRY(find_base(description, probe->count, version, &base));
-    const family *of = find_family(probe->part);
-    if (of->turns == 0)
+    PLAIT_TRY(find_base(self, description, &base));
+    bool positioned = !self->borrowed || may_borrow(self, part, base, observer, description);
+    if (!part)
         plait_observer_warn(
             observer,
             "the order in which a probe '%s' samples its channels is unknown: shifts are left at 0",
@@ -98,22 +149,24 @@ static plait_status place(const plait_openephys_probe *probe, bool lf, const cha
         if (channel->kind != PLAIT_CHANNEL_SIGNAL)
             continue;
         int index = (int)number_of(channel) - base;
-        channel->shank = probe->sites[index].shank;
-        channel->x = probe->sites[index].x;
-        /* Version 0.5 added each shank's offset to y as well. */
-        channel->y = probe->sites[index].y -
-                     (plait_starts_with(version, "0.5") ? SHANK_PITCH * channel->shank : 0);
+        if (positioned) {
+            channel->shank = probe->sites[index].shank;
+            channel->x = probe->sites[index].x;
+            /* Version 0.5 added each shank's offset to y as well. */
+            channel->y =
+                probe->sites[index].y -
+                (plait_starts_with(self->version, "0.5") ? SHANK_PITCH * channel->shank : 0);
+        }
         double counts = fmin(find_full_scale(probe, lf) / fabs(channel->gain), -INT16_MIN);
         plait_channel_set_full_scale(channel, -counts, counts);
-        channel->used = index != of->reference;
-        if (of->turns > 0)
-            channel->shift = (double)(index / 2 % of->turns) / (of->turns + (of->has_lf && !lf));
+        channel->used = !part || !part->reference || index != part->reference;
+        channel->shift = part ? find_shift(part->family, index, lf) : 0;
     }
     return PLAIT_OK;
 }
 
 /* The first experiment has settings.xml, and experiment N has settings_N.xml. */
-static plait_status find_settings(const char *folder, plait_observer observer, plait_text *path) {
+static plait_status find_settings(const char *folder, plait_text *path, bool *borrowed) {
     PLAIT_TRY(plait_listing_find(folder, "..", path));
     char *experiment = plait_path_resolve(path->data), name[48];
     if (!experiment)
@@ -128,33 +181,30 @@ static plait_status find_settings(const char *folder, plait_observer observer, p
     PLAIT_TRY(plait_path_examine(path->data, &own_settings));
     if (later && own_settings.kind != PLAIT_PATH_NOTHING)
         return PLAIT_OK;
-    PLAIT_TRY(plait_listing_find(folder, "../../settings.xml", path));
-    if (later && plait_path_exists(path->data))
-        plait_observer_warn(
-            observer,
-            "'%s' has no %s: positions come from settings.xml, which may be for other electrodes",
-            folder, plait_path_name(name));
-    return PLAIT_OK;
+    *borrowed = later;
+    return plait_listing_find(folder, "../../settings.xml", path);
 }
 
 plait_status plait_openephys_place(const char *folder, const json_t *stream, const char *version,
                                    plait_observer observer, plait_description *description,
                                    plait_text *path) {
-    const char *source = plait_metadata_string(stream, "source_processor_name");
-    if ((!strstr(source, "Neuropix") && !strstr(source, "OneBox")) ||
+    if (!plait_openephys_is_neuropixels(stream) ||
         description->columns[0].channel.kind == PLAIT_CHANNEL_AUX)
         return PLAIT_OK;
-    PLAIT_TRY(find_settings(folder, observer, path));
-    plait_openephys_probe *probe = plait_allocate(1, sizeof *probe);
-    if (!probe)
+    bool borrowed = false;
+    PLAIT_TRY(find_settings(folder, path, &borrowed));
+    placing *self = plait_allocate(1, sizeof *self);
+    if (!self)
         return PLAIT_ERROR_MEMORY;
+    self->stream = stream;
+    self->version = version;
+    self->borrowed = borrowed;
     plait_status status = plait_openephys_read_settings(
         path->data, json_integer_value(json_object_get(stream, "source_processor_id")),
-        json_string_value(json_object_get(stream, "stream_name")), probe);
+        json_string_value(json_object_get(stream, "stream_name")), &self->probe);
     if (status == PLAIT_OK)
-        status =
-            place(probe, !plait_openephys_is_principal(stream), version, observer, description);
-    plait_free(probe);
+        status = place(self, observer, description);
+    plait_free(self);
     if (status == PLAIT_OK || plait_metadata_is_unreadable(status, path->data))
         return status;
     plait_observer_warn(observer, "positions and shifts are unknown (see --probe): %s",

@@ -24,6 +24,7 @@ typedef struct walk {
     int depth, processor_depth, probe_depth; /* the last two are 0 outside the ones wanted */
     int streams, probes;                     /* met so far; an LF band is no stream of its own */
     int wanted;                              /* which probe, from 1; 0 until that is known */
+    bool ambiguous;                          /* streams of two probes have the name */
     const char *fault;
 } walk;
 
@@ -38,10 +39,15 @@ static void stop(walk *self, const char *fault) {
     XML_StopParser(self->parser, XML_FALSE);
 }
 
-static void meet_stream(walk *self, const char *name) {
-    self->streams += !plait_openephys_is_lf(name) && !strstr(name, "ADC");
-    if (self->stream_name && plait_equal_ignoring_case(name, self->stream_name))
+static void meet_stream(walk *self, const char **attributes) {
+    const char *name = find_attribute(attributes, "name");
+    double hertz = 0;
+    bool rated = plait_parse_double(find_attribute(attributes, "sample_rate"), &hertz);
+    self->streams += !plait_openephys_is_lf(name, rated ? hertz : 0) && !strstr(name, "ADC");
+    if (self->stream_name && plait_equal_ignoring_case(name, self->stream_name)) {
+        self->ambiguous |= self->wanted && self->wanted != self->streams;
         self->wanted = self->streams;
+    }
 }
 
 /* A gain is written as "500x". */
@@ -63,26 +69,44 @@ static void meet_probe(walk *self, const char **attributes) {
     self->probe->lf_gain = read_gain(attributes, "lfpGainValue");
 }
 
+/* A key is CHn, or CHn_SHANK for a Quad Base probe, each of whose shanks is a stream and an
+ * NP_PROBE of its own. Returns n, or -1 for any other key. */
+static int64_t parse_key(const char *key, int64_t *shank) {
+    char digits[16];
+    const char *bar = strchr(key, '_');
+    int64_t index = -1;
+    if (!plait_starts_with(key, "CH") || (bar && !plait_parse_integer(bar + 1, shank)))
+        return -1;
+    snprintf(digits, sizeof digits, "%.*s", (int)strcspn(key + 2, "_"), key + 2);
+    return plait_parse_integer(digits, &index) && index < PLAIT_OPENEPHYS_SITES ? index : -1;
+}
+
 /* A value of CHANNELS is BANK, or BANK:SHANK. */
 static void meet_sites(walk *self, const char *element, const char **attributes) {
     bool x = strcmp(element, "ELECTRODE_XPOS") == 0, y = strcmp(element, "ELECTRODE_YPOS") == 0;
     for (; *attributes && (x || y || strcmp(element, "CHANNELS") == 0); attributes += 2) {
-        int64_t index = -1, shank = 0;
+        int64_t shank = -1, index = parse_key(*attributes, &shank);
         const char *colon = strchr(attributes[1], ':');
-        if (!plait_starts_with(*attributes, "CH") ||
-            !plait_parse_integer(*attributes + 2, &index) || index < 0 ||
-            index >= PLAIT_OPENEPHYS_SITES)
+        if (index < 0)
             continue;
         plait_openephys_probe *probe = self->probe;
         for (; probe->count <= index; probe->count++)
             probe->sites[probe->count].x = probe->sites[probe->count].y = NAN;
-        if ((x || y) &&
-            !plait_parse_double(attributes[1], x ? &probe->sites[index].x : &probe->sites[index].y))
+        double *position = x ? &probe->sites[index].x : &probe->sites[index].y;
+        if ((x || y) && !isnan(*position))
+            stop(self, "a channel has two positions");
+        else if ((x || y) && !plait_parse_double(attributes[1], position))
             stop(self, "a position is not a number");
-        if (colon && plait_parse_integer(colon + 1, &shank) && shank >= 0 &&
+        if ((!colon || plait_parse_integer(colon + 1, &shank)) && shank >= 0 &&
             shank < PLAIT_OPENEPHYS_SITES)
             probe->sites[index].shank = (int)shank;
     }
+}
+
+static void meet_processor(walk *self, const char **attributes) {
+    self->processor_depth = self->depth;
+    snprintf(self->probe->plugin_version, sizeof self->probe->plugin_version, "%s",
+             find_attribute(attributes, "libraryVersion"));
 }
 
 static void enter(void *context, const char *element, const char **attributes) {
@@ -96,11 +120,11 @@ static void enter(void *context, const char *element, const char **attributes) {
         meet_probe(self, attributes);
     else if (self->processor_depth && self->depth == self->processor_depth + 1 &&
              strcmp(element, "STREAM") == 0)
-        meet_stream(self, find_attribute(attributes, "name"));
+        meet_stream(self, attributes);
     else if (strcmp(element, "PROCESSOR") == 0 &&
              plait_parse_integer(find_attribute(attributes, "nodeId"), &node) &&
              node == self->processor)
-        self->processor_depth = self->depth;
+        meet_processor(self, attributes);
 }
 
 static void leave(void *context, const char *element) {
@@ -129,7 +153,8 @@ static plait_status parse(walk *self, const plait_text *text) {
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "line %lu: %s", XML_GetCurrentLineNumber(self->parser),
                           self->fault ? self->fault
                                       : XML_ErrorString(XML_GetErrorCode(self->parser)));
-    if (!self->stream_name && self->probes > 1)
+    if (self->ambiguous || (!self->stream_name && self->probes > 1) ||
+        (self->probes > 0 && self->probes < self->streams))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it does not say which of its probes this is");
     if (self->probe->count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it lists no electrodes for this stream");

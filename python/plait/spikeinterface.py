@@ -18,6 +18,7 @@ from spikeinterface.core import BaseRecording, BaseRecordingSegment
 from ._description import Channel, Description, Segment, dtype_name, exact_rate
 from ._native import Handle
 from ._open import make_channels
+from ._provenance import History
 from ._recording import Recording
 from ._source import Recipe, open_reader
 from ._task import Observer, warn
@@ -26,7 +27,7 @@ __all__ = ["PlaitRecording"]
 
 _MICROVOLTS = {"nv": 1e-3, "uv": 1.0, "mv": 1e3, "v": 1e6}
 _CONTACT_RADIUS = 10  # probeinterface requires a shape, and this is its own default
-_MOST_SEGMENTS = 65536
+_MOST_SEGMENTS = _MOST_SHANKS = 65536
 _SAMPLE_PARTS = 720_000  # to which a start time is rounded, as when the library reads one
 _FORMAT_VERSION = 2  # of the annotations and properties that start with plait_
 
@@ -136,21 +137,47 @@ def _find_scale(theirs: Any) -> dict[str, Any]:
     return physical if agree else microvolts
 
 
+def _number_shanks(ids: Any) -> list[int]:
+    """Ids that are all numbers are kept; others are numbered as they are met."""
+    with contextlib.suppress(ValueError, TypeError):
+        numbers = [float(each) for each in ids]
+        if all(each.is_integer() and 0 <= each <= _MOST_SHANKS for each in numbers):
+            return [int(each) for each in numbers]
+    seen: dict[Any, int] = {}
+    return [seen.setdefault(each, len(seen)) for each in ids]
+
+
+def _find_shanks(theirs: Any, probes: Sequence[Probe]) -> Any:
+    """The groups, unless they say less than the probes: each is one group, but not one shank."""
+    groups, shanks = theirs.get_property("group"), np.zeros(theirs.get_num_channels(), int)
+    split, several_shanks, first = False, False, 0
+    for probe in probes:
+        wired = probe.device_channel_indices >= 0
+        ids = [""] * len(wired) if probe.shank_ids is None else probe.shank_ids
+        own, channels = np.array(_number_shanks(ids)), probe.device_channel_indices[wired]
+        shanks[channels] = first + own[wired]
+        first += own.max() + 1
+        several_shanks |= len(set(own[wired])) > 1
+        split |= groups is not None and len(set(groups[channels])) > 1
+    return shanks if groups is None or (several_shanks and not split) else _number_shanks(groups)
+
+
 def _find_places(theirs: Any) -> dict[str, Any]:
-    """Attaching a probe makes a group of each shank."""
-    places, groups = {}, theirs.get_property("group")
-    if theirs.has_probe() and theirs.has_3d_probe():
-        warn("the probe has three dimensions, so its positions are left out: planarize it")
-    elif theirs.has_probe():
-        units = [{"um": 1, "mm": 1e3, "m": 1e6}[probe.si_units] for probe in theirs.get_probes()]
-        places["x"], places["y"] = theirs.get_channel_locations().T * units[0]
-    if groups is not None:
-        numbered = groups.dtype.kind in "iu" and groups.min() >= 0 and groups.max() < 2**31
-        places["shank"] = groups if numbered else np.unique(groups, return_inverse=True)[1]
-    return places
+    probes = theirs.get_probes() if theirs.has_probe() else []
+    places = theirs.get_property("location")
+    if probes and theirs.has_3d_probe():
+        warn("the probe has three dimensions, so it is left out: planarize it")
+        probes = []
+    elif probes:
+        unit = {"um": 1, "mm": 1e3, "m": 1e6}[probes[0].si_units]
+        places = theirs.get_channel_locations() * unit
+    found = {"shank": _find_shanks(theirs, probes)}
+    if places is not None and not (np.abs(places[:, 2:] - places[0, 2:]) > 0).any():
+        found["x"], found["y"] = places[:, :2].T
+    return found
 
 
-def _find_channels(theirs: Any) -> tuple[Channel, ...]:
+def _find_channels(theirs: Any, history: History) -> tuple[Channel, ...]:
     get = theirs.get_property
     names, shifts = get("plait_name"), get("inter_sample_shift")
     return make_channels(
@@ -158,23 +185,35 @@ def _find_channels(theirs: Any) -> tuple[Channel, ...]:
         name=theirs.channel_ids if names is None else names,
         kind=get("plait_kind"),
         used=get("plait_used"),
-        shift=None if shifts is None else np.nan_to_num(shifts),
+        shift=None if shifts is None else history.settle(np.nan_to_num(shifts)),
         **_find_scale(theirs),
         **_find_places(theirs),
     )
 
 
+def _find_gaps(times: NDArray[Any], rate: float) -> NDArray[Any]:
+    """The frames after steps that are wrong by more than half a sample, jitter and rounding."""
+    if not np.isfinite(times).all():
+        raise ValueError("its time vector has a time that is not a number")
+    steps = np.diff(times.astype(np.float64)) * rate
+    errors = np.abs(steps - 1)
+    jitter = 8 * np.quantile(errors[:1023], 0.75, method="lower") if len(steps) else 0
+    rounding = np.abs(times[1:]) * rate * np.finfo(np.float32).eps * (times.dtype == np.float32)
+    gaps = errors > np.maximum(max(0.5, jitter), rounding)
+    if gaps.sum() >= min(max(2, len(times) // 4), _MOST_SEGMENTS):
+        raise ValueError(f"its time vector has no steady rate: {gaps.sum()} of {len(times)} jump")
+    if jitter > 0.5 and abs((found := rate / steps[~gaps].mean()) / rate - 1) > 0.01:
+        raise ValueError(f"its time vector has a rate of {found:g} Hz, and not of {rate:g} Hz")
+    return 1 + np.flatnonzero(gaps)
+
+
 def _find_segments(theirs: Any, index: int, origin: int) -> list[Segment]:
-    """A step in a time vector that is wrong by more than half a sample starts another."""
     rate, frames = theirs.sampling_frequency, theirs.get_num_samples(index)
     if frames == 0:
         return []
     cuts = np.zeros(0, int)
     if theirs.has_time_vector(index):
-        cuts = 1 + np.flatnonzero(np.abs(np.diff(theirs.get_times(index)) * rate - 1) > 0.5)
-    if len(cuts) >= _MOST_SEGMENTS:
-        warn(f"segment {index} is taken to have no gap, as its times are too irregular")
-        cuts = cuts[:0]
+        cuts = _find_gaps(np.asarray(theirs.get_times(index)), rate)
     return [
         _place_segment(
             origin + start, origin + stop, theirs.sample_index_to_time(start, index) * rate
@@ -222,14 +261,15 @@ class _Foreign(Recipe):
         self._origins = [0, *accumulate(theirs.get_num_samples(index) for index in indices)]
         if self._origins[-1] == 0:
             raise ValueError("the recording has no samples")
+        history = History(theirs)
         self._description = Description(
             rate=_find_rate(theirs),
             dtype=dtype_name(theirs.get_dtype().name),
-            channels=_find_channels(theirs),
+            channels=_find_channels(theirs, history),
             segments=tuple(
                 each for i in indices for each in _find_segments(theirs, i, self._origins[i])
             ),
-            may_be_shifted=bool(theirs.get_annotation("plait_may_be_shifted")),
+            may_be_shifted=history.shifted or bool(theirs.get_annotation("plait_may_be_shifted")),
             is_filtered=bool(theirs.is_filtered()),
         )
 

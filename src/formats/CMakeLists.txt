@@ -7,6 +7,7 @@ target_sources(plait-signal-objects PRIVATE
     array/folder.c
     array/grid.c
     array/list.c
+    array/shifts.c
     array/sums.c
     array/timestamps.c
     audio/audio.c
@@ -57,6 +58,7 @@ target_sources(plait-signal-objects PRIVATE
     spikeinterface/collect.c
     spikeinterface/describe.c
     spikeinterface/facts.c
+    spikeinterface/provenance.c
     spikeinterface/write.c
     spikeinterface/zarr.c
     synth/model.c

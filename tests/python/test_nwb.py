@@ -114,6 +114,26 @@ def test_timestamps_must_give_a_rate(plait, copy, times, words):
     assert words in plait.refuses("run", copy, "out.dat", "--stream", name)
 
 
+@pytest.mark.parametrize(
+    ("parts", "name", "late"),
+    [
+        (13, SERIES, 1 / 13),
+        (13, "processing/ecephys/LFP/slow", 1 / 13 / 12),
+        (13, "acquisition/ElectricalSeriesLF", 1 / 12),  # the probe samples that band on its own
+        (12, "processing/ecephys/LFP/slow", 1 / 12),
+        (7, SERIES, 1 / 7),
+        (7, "processing/ecephys/LFP/slow", 2500 / 30000.12 / 7),
+    ],
+)
+def test_shifts_are_in_samples_of_the_series(plait, copy, parts, name, late):
+    with h5py.File(copy, "r+") as file:
+        file["general/extracellular_ephys/electrodes/inter_sample_shift"] = np.arange(1, 6) / parts
+        if name not in file:
+            file.move("processing/ecephys/LFP/slow", name)
+    shifts = column(plait.json("info", copy, "--stream", name), "shift")
+    assert shifts == pytest.approx([(row + 1) * late for row in ROWS])
+
+
 CHUNKS = {"chunks": (128, 2)}
 
 

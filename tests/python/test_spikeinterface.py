@@ -103,6 +103,13 @@ def test_a_time_vector_shows_gaps(plait, kind):
 
 
 @both_kinds
+def test_times_that_cannot_be_trusted_are_refused(plait, kind):
+    recording = si.NumpyRecording([FRAMES], 1000.0)
+    recording.set_times(np.arange(1000) / 500)
+    assert "rate of 500 Hz" in plait.refuses("info", save(plait, recording, kind))
+
+
+@both_kinds
 def test_four_shanks_have_a_probe_and_their_sync_channel_is_kept_apart(plait, kind):
     frames = noise(12_000, 385)
     path, raw = plait.save(frames, more=",gain=3.02734375,unit=uV")
@@ -206,6 +213,11 @@ def test_a_pickle_is_never_loaded(plait):
     (path / "provenance.pkl").write_bytes(pickle.dumps({}))
     assert "pickle is never loaded" in plait("info", path).stderr
     assert column(plait.json("info", path), "shift") == [0] * 4
+    np.save(path / "properties/group.npy", np.array(list("abab"), object))
+    assert column(plait.json("info", path), "shank") == [0, 1, 0, 1]  # the probe's
+    (path / "probegroup.json").unlink()
+    (path / "properties/inter_sample_shift.npy").unlink()
+    assert "array of numbers or strings" in plait.refuses("info", path)
 
 
 @pytest.mark.parametrize(
@@ -295,3 +307,11 @@ def test_repeated_names_and_an_earlier_shift_survive(plait, kind):
     assert info["may_be_shifted"] and column(info, "name") == list("abab")
     theirs = si.load(plait.folder / f"out.{kind}")
     np.testing.assert_array_equal(theirs.get_traces(channel_ids=theirs.channel_ids), FRAMES)
+
+
+def test_a_lost_chunk_of_ours_is_an_error_without_the_record_too(plait):
+    path, raw = plait.save(FRAMES)
+    plait("run", path, "out.zarr", raw)
+    (plait.folder / "out.zarr.plait.json").unlink()
+    (plait.folder / "out.zarr/traces_seg0/0.0").unlink()
+    assert "0.0' is missing" in plait.refuses("run", "out.zarr", "out.dat")

@@ -14,8 +14,11 @@
 
 enum {
     PIECE = 1 << 15, /* times that are read at once */
-    FIRST_TIMES = 1024
+    FIRST_TIMES = 1024,
+    JITTER_MARGIN = 8 /* times the upper quartile of the steps' errors, which is 9 deviations */
 };
+
+#define RATE_ERROR 0.01 /* that is allowed between times that jitter and a stated rate */
 
 plait_status plait_timestamps_describe(const int64_t shape[2], plait_dtype dtype,
                                        plait_description **description) {
@@ -42,10 +45,24 @@ static plait_status find_usual_step(plait_recording *times, double *seconds, dou
                : PLAIT_FAIL(PLAIT_ERROR_DATA, "its timestamps do not rise, so it has no rate");
 }
 
-static plait_status take_time(plait_timestamps *found, int64_t frame, double time, double step) {
+/* How far a step may be from the usual one without being a gap. */
+static plait_status find_tolerance(plait_recording *times, double step, double *seconds,
+                                   double *tolerance) {
+    int64_t steps = plait_min(plait_recording_describe(times)->frames, FIRST_TIMES) - 1;
+    PLAIT_TRY(read_times(times, 0, steps + 1, seconds));
+    for (int64_t i = 0; i < steps; i++)
+        seconds[i] = fmax(fabs(seconds[i + 1] - seconds[i] - step), 0);
+    plait_sort(seconds, steps);
+    double jitter = steps > 0 ? seconds[(steps - 1) * 3 / 4] : 0;
+    *tolerance = fmax(step / 2, JITTER_MARGIN * jitter);
+    return PLAIT_OK;
+}
+
+static plait_status take_time(plait_timestamps *found, int64_t frame, double time, double step,
+                              double tolerance) {
     if (!isfinite(time))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its timestamp %" PRId64 " is not a number", frame);
-    if (frame == 0 || fabs(time - found->stretches[found->count - 1].end - step) > step / 2) {
+    if (frame == 0 || fabs(time - found->stretches[found->count - 1].end - step) > tolerance) {
         if (found->count == PLAIT_MOST_SEGMENTS)
             return PLAIT_FAIL(PLAIT_ERROR_DATA,
                               "its timestamps have no steady rate: they jump more than %d times",
@@ -84,19 +101,25 @@ static double mean_rate(const plait_timestamps *found, plait_dtype dtype) {
 static plait_status scan(plait_recording *times, double step, double *seconds,
                          plait_timestamps *found) {
     const plait_description *description = plait_recording_describe(times);
-    if (step == 0)
-        PLAIT_TRY(find_usual_step(times, seconds, &step));
+    double tolerance = 0, rounding = description->dtype == PLAIT_FLOAT32 ? FLT_EPSILON : 0;
+    PLAIT_TRY(step > 0 ? find_tolerance(times, step, seconds, &tolerance)
+                       : find_usual_step(times, seconds, &step));
+    tolerance = fmax(tolerance, step / 2);
     for (int64_t at = 0; at < description->frames; at += PIECE) {
         int64_t count = plait_min(PIECE, description->frames - at);
         PLAIT_TRY(read_times(times, at, count, seconds));
         for (int64_t i = 0; i < count; i++)
-            PLAIT_TRY(take_time(found, at + i, seconds[i], step));
+            PLAIT_TRY(take_time(found, at + i, seconds[i], step,
+                                fmax(tolerance, rounding * fabs(seconds[i]))));
     }
     if (found->count > 2 && found->count > description->frames / 4)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "its timestamps have no steady rate: %" PRId64 " of %" PRId64 " jump",
                           found->count - 1, description->frames);
     found->hertz = mean_rate(found, description->dtype);
+    if (tolerance > step / 2 && fabs(found->hertz * step - 1) > RATE_ERROR)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its timestamps have a rate of %g Hz, and not of %g Hz",
+                          found->hertz, 1 / step);
     return PLAIT_OK;
 }
 

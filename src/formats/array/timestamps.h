@@ -8,7 +8,8 @@ enum {
     PLAIT_MOST_SEGMENTS = 65536
 };
 
-/* A stretch in which no step is more than half a sample too long or too short. */
+/* A stretch in which no step is too long or too short: by more than half a sample, than the times'
+ * rounding, and where the rate is stated, than their jitter. */
 typedef struct plait_stretch {
     plait_range frames;
     double start, end; /* the times of its first and last frames */

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "formats/array/list.h"
+#include "formats/array/shifts.h"
 #include "formats/array/timestamps.h"
 #include "formats/nwb/hdf5.h"
 #include "recording/recording.h"
@@ -183,6 +184,62 @@ static plait_status describe_channel(series *self, size_t index) {
     return plait_description_set_channel(self->description, (int)index, &channel);
 }
 
+/* The rate of the series `name` if it states one and has this one's first electrode; else 0. */
+static plait_status find_sibling_rate(series *self, const char *name, double *hertz) {
+    json_t *rate = NULL, *rows = NULL;
+    PLAIT_TRY(name_member(self, name, places[RATE].member));
+    plait_status status =
+        plait_hdf5_load_list(self->file, self->name.data, places[RATE].attribute, &rate);
+    if (status == PLAIT_OK)
+        status = name_member(self, name, places[ROWS].member);
+    if (status == PLAIT_OK && rate)
+        status = plait_hdf5_load_list(self->file, self->name.data, NULL, &rows);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (json_equal(json_array_get(rows, i), json_array_get(self->facts[ROWS], 0)))
+            *hertz = plait_list_number(rate, 0);
+    json_decref(rows);
+    json_decref(rate);
+    return status;
+}
+
+/* Raises `*fastest` to the rate of each series of the same electrodes. */
+static plait_status find_fastest_sibling(series *self, double *fastest) {
+    json_t *names = json_array();
+    plait_status status = plait_hdf5_find_parents(self->file, "electrodes", names);
+    for (size_t i = 0; status == PLAIT_OK && i < json_array_size(names); i++) {
+        double hertz = 0;
+        status = find_sibling_rate(self, plait_list_string(names, i), &hertz);
+        *fastest = fmax(*fastest, hertz);
+    }
+    json_decref(names);
+    return status;
+}
+
+/* Whether it is the band that a Neuropixels 1.0 probe samples on its own, as against an LFP that
+ * was computed. */
+static bool is_recorded_lf(const series *self) {
+    const char *name = self->location->stream, *band = strstr(name, "LF");
+    return plait_starts_with(name, "acquisition/") && band && band[2] != 'P' &&
+           round(plait_fraction_to_double(self->description->rate) / 100) == 25;
+}
+
+/* The table of electrodes has one shift for all of an electrode's series: in samples as recorded.
+ */
+static plait_status rescale_shifts(series *self) {
+    plait_description *description = self->description;
+    plait_adc_cycle cycle = plait_shifts_find_cycle(description);
+    double hertz = plait_fraction_to_double(description->rate), fastest = hertz;
+    if (cycle == PLAIT_CYCLE_NP1_AP && is_recorded_lf(self)) {
+        plait_shifts_multiply(description, (double)PLAIT_CYCLE_NP1_AP / PLAIT_CYCLE_NP1_LF);
+    } else if (cycle != PLAIT_CYCLE_OTHER) {
+        plait_shifts_lower(description, cycle);
+    } else {
+        PLAIT_TRY(find_fastest_sibling(self, &fastest));
+        plait_shifts_multiply(description, hertz / fastest);
+    }
+    return PLAIT_OK;
+}
+
 static plait_status survey_member(series *self, const char *member) {
     PLAIT_TRY(name_member(self, self->location->stream, member));
     return plait_hdf5_survey_samples(self->file, self->name.data);
@@ -194,6 +251,8 @@ static plait_status survey_series(void *context) {
     PLAIT_TRY(plait_hdf5_open(self->location->samples, &self->file));
     PLAIT_TRY(survey_member(self, "data"));
     PLAIT_TRY(load_facts(self));
+    if (self->facts[SHIFTS])
+        PLAIT_TRY(find_fastest_sibling(self, &(double){0}));
     return self->facts[STARTING_TIME] ? PLAIT_OK : survey_member(self, "timestamps");
 }
 
@@ -216,6 +275,8 @@ static plait_status open_series(series *self, plait_recording **recording) {
     for (size_t i = 0; i < channels; i++)
         PLAIT_TRY(describe_channel(self, i));
     PLAIT_TRY(find_times(self));
+    if (plait_shifts_exist(self->description))
+        PLAIT_TRY(rescale_shifts(self));
     PLAIT_TRY(plait_description_set_source(self->description, "nwb", NULL));
     plait_recording_redescribe(*recording, self->description);
     self->description = NULL;

@@ -10,6 +10,7 @@
 #include "formats/raw.h"
 #include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
+#include "recording/json.h"
 #include "recording/recording.h"
 
 #include <plait/join.h>
@@ -84,11 +85,32 @@ static plait_status read_arguments(folder *self) {
     facts->rate = json_incref(argument(self, "sampling_frequency"));
     facts->channel_ids = json_incref(argument(self, "channel_ids"));
     facts->t_starts = json_incref(argument(self, "t_starts"));
-    facts->annotations = json_incref(json_object_get(self->recipe, "annotations"));
     PLAIT_TRY(
         spread(argument(self, "gain_to_uV"), (size_t)channels, &facts->properties[PLAIT_SI_GAIN]));
     return spread(argument(self, "offset_to_uV"), (size_t)channels,
                   &facts->properties[PLAIT_SI_OFFSET]);
+}
+
+static plait_status merge_annotations(folder *self, json_t *more) {
+    if (json_is_object(more) && json_object_update(self->facts.annotations, more) != 0)
+        return PLAIT_JSON_OUT_OF_MEMORY;
+    return PLAIT_OK;
+}
+
+/* Older releases of SpikeInterface keep them in si_folder.json. */
+static plait_status load_annotations(folder *self) {
+    static const char *const names[] = {"annotations.json", "si_folder.json", NULL};
+    self->facts.annotations = json_pack("{s:b}", PLAIT_SI_IS_FILTERED,
+                                        json_is_true(argument(self, PLAIT_SI_IS_FILTERED)));
+    if (!self->facts.annotations)
+        return PLAIT_JSON_OUT_OF_MEMORY;
+    PLAIT_TRY(merge_annotations(self, json_object_get(self->recipe, "annotations")));
+    json_t *file = NULL;
+    PLAIT_TRY(plait_folder_load_json(self->path, names, &file));
+    plait_status status = merge_annotations(
+        self, json_object_get(file, "class") ? json_object_get(file, "annotations") : file);
+    json_decref(file);
+    return status;
 }
 
 static plait_status load_property(const char *path, const char *name, json_t **list) {
@@ -168,8 +190,8 @@ static plait_status start_segments(folder *self) {
                                frames.stop + plait_recording_describe(self->parts[i])->frames};
         plait_recording *times = NULL;
         PLAIT_TRY(open_times(self, i, &times));
-        plait_status status = plait_si_start_segment(&self->facts, i, frames, times, self->observer,
-                                                     self->description);
+        plait_status status =
+            plait_si_start_segment(&self->facts, i, frames, times, self->description);
         plait_recording_release(times);
         PLAIT_TRY(plait_metadata_blame(status, self->path));
     }
@@ -180,6 +202,7 @@ static plait_status load(folder *self, plait_recording **recording) {
     static const char *const probe_names[] = {"probegroup.json", "probe.json", NULL};
     PLAIT_TRY(plait_folder_load_json(self->path, recipe_names, &self->recipe));
     PLAIT_TRY(plait_metadata_blame(read_arguments(self), self->path));
+    PLAIT_TRY(load_annotations(self));
     PLAIT_TRY(plait_folder_load_json(self->path, probe_names, &self->facts.probes));
     PLAIT_TRY(plait_si_load_properties(self->path, load_property, self->observer, &self->facts));
     PLAIT_TRY(open_parts(self));

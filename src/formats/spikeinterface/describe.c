@@ -10,6 +10,13 @@
 #include <math.h>
 #include <string.h>
 
+/* Without any of the others, a stage that needs it refuses to run. */
+static bool is_essential(const plait_si_facts *facts, plait_si_property property) {
+    if (property == PLAIT_SI_GAIN || property == PLAIT_SI_OFFSET)
+        return !facts->properties[property];
+    return property == PLAIT_SI_GROUP && !facts->probes;
+}
+
 plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *load,
                                       plait_observer observer, plait_si_facts *facts) {
     for (int i = 0; i < PLAIT_SI_PROPERTIES; i++) {
@@ -18,6 +25,9 @@ plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *
         json_decref(status == PLAIT_OK ? facts->properties[i] : list);
         if (status == PLAIT_OK)
             facts->properties[i] = list;
+        else if (status == PLAIT_ERROR_UNSUPPORTED && is_essential(facts, (plait_si_property)i))
+            return PLAIT_FAIL(status, "%s; save that property as an array of numbers or strings",
+                              plait_last_error());
         else if (status == PLAIT_ERROR_UNSUPPORTED)
             plait_observer_warn(observer, "%s; that property is left out", plait_last_error());
         else if (status != PLAIT_ERROR_NOT_FOUND)
@@ -91,6 +101,7 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
     if (names)
         channel.name = name.text;
     choose_scale(properties, index, &channel);
+    channel.used = !json_is_false(json_array_get(properties[PLAIT_SI_USED], index));
     double shift = plait_list_number(properties[PLAIT_SI_SHIFT], index);
     channel.shift = isnan(shift) ? 0 : shift;
     for (plait_channel_kind kind = PLAIT_CHANNEL_SIGNAL; plait_channel_kind_name(kind); kind++)
@@ -100,25 +111,70 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
     return plait_description_set_channel(description, (int)index, &channel);
 }
 
-/* A probe says where channels are, and but for Plait's own folders, on which shank. */
-static void take_properties(json_t *const *properties, bool probed,
-                            plait_description *description) {
-    size_t channels = (size_t)description->channels;
-    size_t axes = json_array_size(properties[PLAIT_SI_LOCATION]) / channels;
+/* Whether the groups say less than the probes do: each probe is one group, but not one shank. */
+static bool are_groups_by_probe(const json_t *groups, const json_t *probes,
+                                const plait_description *placed) {
+    bool several_shanks = false;
+    for (size_t i = 0; i < json_array_size(probes); i++) {
+        const json_t *wiring = json_object_get(json_array_get(probes, i), "device_channel_indices");
+        const plait_column *first = NULL;
+        for (size_t j = 0; j < json_array_size(wiring); j++) {
+            double index = plait_list_number(wiring, j);
+            if (!(index >= 0 && index < placed->channels))
+                continue;
+            const plait_column *each = &placed->columns[(size_t)index];
+            first = first ? first : each;
+            if (!json_equal(json_array_get(groups, (size_t)first->origin),
+                            json_array_get(groups, (size_t)each->origin)))
+                return false;
+            several_shanks |= each->channel.shank != first->channel.shank;
+        }
+    }
+    return several_shanks;
+}
+
+/* SpikeInterface works on each group alone, as Plait does on each shank. `probes` may be NULL. */
+static plait_status take_groups(json_t *groups, const json_t *probes,
+                                plait_description *description) {
+    if (probes && (!groups || are_groups_by_probe(groups, probes, description)))
+        return PLAIT_OK;
+    if (groups)
+        PLAIT_TRY(plait_geometry_number_shanks(groups));
+    for (int i = 0; i < description->channels; i++)
+        description->columns[i].channel.shank =
+            (int)json_integer_value(json_array_get(groups, (size_t)i));
+    return PLAIT_OK;
+}
+
+/* Positions in three dimensions are kept only if the third is the same for all. */
+static void take_locations(const json_t *locations, plait_description *description) {
+    size_t channels = (size_t)description->channels, axes = json_array_size(locations) / channels;
+    for (size_t i = 1; axes == 3 && i < channels; i++)
+        if (fabs(plait_list_number(locations, 3 * i + 2) - plait_list_number(locations, 2)) > 0)
+            locations = NULL;
     for (size_t i = 0; i < channels; i++) {
         plait_channel *channel = &description->columns[i].channel;
-        channel->used = !json_is_false(json_array_get(properties[PLAIT_SI_USED], i));
-        if (probed && !properties[PLAIT_SI_KIND])
-            continue;
-        json_int_t group = json_integer_value(json_array_get(properties[PLAIT_SI_GROUP], i));
-        channel->shank = group >= 0 && group <= INT32_MAX ? (int)group : 0;
-        if (probed)
-            continue;
-        double x = plait_list_number(properties[PLAIT_SI_LOCATION], i * axes);
-        double y = plait_list_number(properties[PLAIT_SI_LOCATION], i * axes + 1);
+        double x = plait_list_number(locations, i * axes);
+        double y = plait_list_number(locations, i * axes + 1);
         channel->x = isnan(y) ? NAN : x;
         channel->y = isnan(x) ? NAN : y;
     }
+}
+
+static plait_status place_channels(const plait_si_facts *facts, const char *folder,
+                                   plait_observer observer, plait_description *description) {
+    plait_status placed = facts->probes ? plait_geometry_from_json(facts->probes, description)
+                                        : PLAIT_ERROR_NOT_FOUND;
+    if (placed == PLAIT_ERROR_MEMORY)
+        return placed;
+    if (placed != PLAIT_OK && facts->probes)
+        plait_observer_warn(observer, "the probe of '%s' is left out: %s", folder,
+                            plait_last_error());
+    if (placed != PLAIT_OK)
+        take_locations(facts->properties[PLAIT_SI_LOCATION], description);
+    return take_groups(facts->properties[PLAIT_SI_GROUP],
+                       placed == PLAIT_OK ? json_object_get(facts->probes, "probes") : NULL,
+                       description);
 }
 
 plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, const char *folder,
@@ -135,22 +191,14 @@ plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, c
     (*description)->is_filtered =
         json_is_true(json_object_get(facts->annotations, PLAIT_SI_IS_FILTERED));
     PLAIT_TRY(check_lengths(facts, (size_t)shape.channels));
-    plait_status placed = facts->probes ? plait_geometry_from_json(facts->probes, *description)
-                                        : PLAIT_ERROR_NOT_FOUND;
-    if (placed == PLAIT_ERROR_MEMORY)
-        return placed;
-    if (placed != PLAIT_OK && facts->probes)
-        plait_observer_warn(observer, "the probe of '%s' is left out: %s", folder,
-                            plait_last_error());
-    take_properties(facts->properties, placed == PLAIT_OK, *description);
+    PLAIT_TRY(place_channels(facts, folder, observer, *description));
     for (size_t i = 0; i < (size_t)shape.channels; i++)
         PLAIT_TRY(describe_channel(facts, i, *description));
-    return PLAIT_OK;
+    return plait_si_settle_shifts(facts, folder, observer, *description);
 }
 
 plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, plait_range frames,
-                                    plait_recording *times, plait_observer observer,
-                                    plait_description *description) {
+                                    plait_recording *times, plait_description *description) {
     if (frames.start == frames.stop)
         return PLAIT_OK;
     PLAIT_TRY(plait_timestamps_start_segment(description, frames.start,
@@ -160,13 +208,8 @@ plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, p
     plait_timestamps found;
     plait_status status = plait_timestamps_scan(
         times, frames.stop - frames.start, plait_fraction_to_double(description->rate), &found);
-    if (status == PLAIT_OK) {
+    if (status == PLAIT_OK)
         status = plait_timestamps_apply(&found, description, frames.start);
-    } else if (status == PLAIT_ERROR_DATA) {
-        plait_observer_warn(observer, "segment %zu is taken to have no gap: %s", index,
-                            plait_last_error());
-        status = PLAIT_OK;
-    }
     plait_free(found.stretches);
     return status;
 }

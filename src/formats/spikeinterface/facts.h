@@ -51,7 +51,8 @@ double plait_si_microvolts(const char *unit);
 typedef plait_status plait_si_list_loader(const char *folder, const char *name, json_t **list);
 
 /* Takes each property that the folder has in place of the facts' own. One that cannot be read, such
- * as a pickle, gets a warning. */
+ * as a pickle, gets a warning, or is an error if results would be wrong without it. The facts have
+ * their probes already. */
 plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *load,
                                       plait_observer observer, plait_si_facts *facts);
 
@@ -59,11 +60,14 @@ plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *
 plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, const char *folder,
                                plait_observer observer, plait_description **description);
 
+/* Makes the shifts zero if a step has made up for them, and else samples of the present rate. */
+plait_status plait_si_settle_shifts(const plait_si_facts *facts, const char *folder,
+                                    plait_observer observer, plait_description *description);
+
 /* Starts segment `index`, which has those frames. If it has `times`, which are otherwise NULL,
  * their gaps start further segments. */
 plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, plait_range frames,
-                                    plait_recording *times, plait_observer observer,
-                                    plait_description *description);
+                                    plait_recording *times, plait_description *description);
 
 /* Writing. */
 

@@ -104,8 +104,8 @@ static plait_status start_segments(store *self) {
         frames = (plait_range){frames.stop, frames.stop + self->traces[i].shape[0]};
         plait_recording *times = NULL;
         PLAIT_TRY(open_times(self, i, &times));
-        plait_status status = plait_si_start_segment(&self->facts, (size_t)i, frames, times,
-                                                     self->options->observer, self->description);
+        plait_status status =
+            plait_si_start_segment(&self->facts, (size_t)i, frames, times, self->description);
         plait_recording_release(times);
         PLAIT_TRY(plait_metadata_blame(status, self->folder));
     }

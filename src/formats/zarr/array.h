@@ -38,6 +38,7 @@ typedef struct plait_zarr_array {
     int dimensions;
     int64_t shape[2], chunk[2]; /* the second of each is 1 if there is one dimension */
     bool by_column, delta;
+    bool must_be_whole;    /* its fill_value is null, so an absent chunk has no values */
     unsigned char fill[8]; /* a number, in the host's byte order */
     const char *key_prefix;
     char separator;

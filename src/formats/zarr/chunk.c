@@ -106,6 +106,9 @@ static plait_status read_path(const char *path, plait_zarr_array *array, const i
         if (plait_path_is_absent(array->path.data))
             return PLAIT_FAIL(PLAIT_ERROR_IO, "cannot read '%s': it has vanished",
                               array->path.data);
+        if (array->must_be_whole)
+            return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                              "the chunk '%s' is missing, and its array has no fill value", path);
         fill(array, chunk, bytes);
         return PLAIT_OK;
     }

@@ -85,6 +85,7 @@ static plait_status read_type(const json_t *json, bool strings, plait_zarr_array
 
 static plait_status read_fill(const json_t *json, plait_zarr_array *array) {
     plait_dtype dtype = array->element.dtype;
+    array->must_be_whole = json_is_null(json) && !array->strings;
     if (array->element.kind != PLAIT_ELEMENT_NUMBER) {
         array->fill[0] = json_is_true(json);
         return PLAIT_OK;

@@ -5,10 +5,11 @@ import pickle
 import shutil
 
 import numpy as np
+import probeinterface
 import pytest
 import spikeinterface.core as si
 import spikeinterface.extractors
-import spikeinterface.preprocessing
+import spikeinterface.preprocessing as spre
 from test_openephys import complete
 
 import plait
@@ -102,7 +103,7 @@ def test_their_segments_and_gaps_are_never_filtered_across():
 def test_their_failure_is_an_exception_and_their_file_is_never_replaced(tmp_path):
     path = tmp_path / "in.dat"
     np.arange(100, dtype=np.int16).tofile(path)
-    theirs = spikeinterface.preprocessing.scale(si.read_binary(path, 1000, "int16", 2), gain=2)
+    theirs = spre.scale(si.read_binary(path, 1000, "int16", 2), gain=2)
     ours = plait.from_spikeinterface(theirs)
     with pytest.raises(FileExistsError, match="never replaced"):
         ours.save(path, force=True)
@@ -119,7 +120,124 @@ def test_their_failure_is_an_exception_and_their_file_is_never_replaced(tmp_path
 def test_our_own_input_is_protected_through_their_steps(tmp_path):
     plait.from_numpy(np.ones((999, 2)), 1000).save(tmp_path / "in.dat")
     theirs = plait.open(tmp_path / "in.dat").to_spikeinterface()
-    ours = plait.from_spikeinterface(spikeinterface.preprocessing.highpass_filter(theirs, 200))
+    ours = plait.from_spikeinterface(spre.highpass_filter(theirs, 200))
     with pytest.raises(FileExistsError, match="never replaced"):
         ours.save(tmp_path / "in.dat", force=True)
     assert ours.car().to_spikeinterface().is_filtered() and not theirs.is_filtered()
+
+
+def each_way_in(theirs, folder, formats=("binary", "zarr")):
+    """Through their code, as each kind of folder, and through their code again."""
+    yield plait.from_spikeinterface(theirs)
+    for format in formats:
+        saved = theirs.save(folder=folder / f"saved.{format}", format=format, progress_bar=False)
+        yield plait.open(folder / f"saved.{format}")
+        yield plait.from_spikeinterface(saved)
+
+
+def make_source(folder, shifts, rate=30000):
+    np.random.default_rng(0).integers(-99, 99, (6000, 4), np.int16).tofile(folder / "in.dat")
+    source = si.read_binary(folder / "in.dat", rate, "int16", 4)
+    source.set_property("inter_sample_shift", shifts)
+    return source
+
+
+@pytest.mark.parametrize("saved_between", [None, "binary", "zarr"])
+def test_shifts_that_they_made_up_for_are_not_applied_again(tmp_path, saved_between):
+    theirs = spre.phase_shift(make_source(tmp_path, np.arange(4) / 13))
+    if saved_between:
+        folder = tmp_path / f"first.{saved_between}"
+        theirs = theirs.save(folder=folder, format=saved_between, progress_bar=False)
+    for ours in each_way_in(spre.highpass_filter(theirs, 300), tmp_path):
+        assert [channel.shift for channel in ours.channels] == [0] * 4
+        assert ours._description.may_be_shifted and ours.to_spikeinterface().is_filtered()
+
+
+def test_their_shift_of_ours_is_seen_in_a_pickled_provenance(small, tmp_path):
+    theirs = spre.phase_shift(plait.open(small).to_spikeinterface())
+    assert theirs.get_property("inter_sample_shift").any()
+    for ours in each_way_in(theirs, tmp_path, ["binary"]):
+        assert not any(channel.shift for channel in ours.channels)
+
+
+@pytest.mark.filterwarnings("ignore:The extractor is not serializable")
+@pytest.mark.parametrize(
+    ("parts", "rate", "step", "factor"),
+    [
+        (7, 20000, lambda source: spre.decimate(source, 8), 1 / 8),
+        (7, 20000, lambda source: spre.resample(source, 1000), 1 / 20),
+        (16, 20000, lambda source: source, 1),
+        (13, 30000.12, lambda source: source, 1),
+        (13, 2500.01, lambda source: source, 1 / 12),
+        (12, 2500, lambda source: source, 1),
+    ],
+)
+def test_shifts_are_scaled_with_the_rate(tmp_path, parts, rate, step, factor):
+    shifts = np.arange(4) / parts
+    for ours in each_way_in(step(make_source(tmp_path, shifts, rate)), tmp_path):
+        assert [channel.shift for channel in ours.channels] == pytest.approx(shifts * factor)
+
+
+@pytest.mark.parametrize("own_reader", [True, False])
+def test_a_probes_shifts_are_scaled_though_its_rate_is_not_stated(command, tmp_path, own_reader):
+    (tmp_path / "run_g0").mkdir()
+    command("synth", "run_g0/run_g0_t0.imec0.ap.bin", "--seconds=0.1")
+    theirs = plait.open(tmp_path / "run_g0").to_spikeinterface()
+    if own_reader:
+        theirs = spikeinterface.extractors.read_spikeglx(tmp_path / "run_g0", stream_id="imec0.ap")
+    expected = theirs.get_property("inter_sample_shift") / 12
+    for ours in each_way_in(spre.resample(theirs, 2500), tmp_path, ["binary"]):
+        assert [channel.shift for channel in ours.channels] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("groups", "shanks"),
+    [
+        ([0, 0, 0, 0], [2, 0, 2, 0]),  # by probe, which says nothing of shanks
+        ([5, 5, 7, 7], [5, 5, 7, 7]),
+        (["v1", "ca1", "ca1", "dg"], [0, 1, 1, 2]),
+    ],
+)
+def test_groups_beside_a_probe_follow_one_rule(tmp_path, groups, shanks):
+    theirs, probe = make_source(tmp_path, np.zeros(4)), probeinterface.Probe()
+    probe.set_contacts([[0, 0], [0, 20], [250, 0], [250, 20]], shank_ids=list("0022"))
+    probe.set_device_channel_indices([1, 3, 0, 2])
+    theirs.set_probe(probe)
+    theirs.set_property("group", groups)
+    for ours in each_way_in(theirs, tmp_path):
+        assert [(each.shank, each.x) for each in ours.channels] == [
+            *zip(shanks, [250, 0, 250, 0], strict=True)
+        ]
+
+
+def test_annotations_survive_their_saving(tmp_path):
+    theirs = make_source(tmp_path, np.zeros(4), 30000 / 13)
+    theirs.annotate(plait_exact_rate="30000/13", plait_may_be_shifted=True)
+    for ours in each_way_in(theirs, tmp_path):
+        assert str(ours.exact_rate) == "30000/13" and ours._description.may_be_shifted
+
+
+def test_a_gap_is_found_among_times_that_jitter(tmp_path):
+    theirs = make_source(tmp_path, np.zeros(4), 1000)
+    jitter = np.random.default_rng(0).normal(0, 0.3, 6000)
+    theirs.set_times((np.r_[0:2500, 2600:6100] + jitter) / 1000)
+    for ours in each_way_in(theirs, tmp_path):
+        assert [(each.start, each.stop) for each in ours.segments] == [(0, 2500), (2500, 6000)]
+
+
+@pytest.mark.parametrize("kind", ["si", "zarr"])
+@pytest.mark.parametrize("stages", [(), ("notch:50",), ("highpass:300", "whiten")])
+def test_ours_in_memory_agrees_with_our_folders(small, tmp_path, kind, stages):
+    chain = plait.open(small).apply(*stages).astype("int16")
+    chain.save(tmp_path / f"out.{kind}")
+    direct, saved = chain.to_spikeinterface(), si.load(tmp_path / f"out.{kind}")
+    assert direct.is_filtered() == saved.is_filtered() == bool(stages)
+    assert np.array_equal(direct.channel_ids, saved.channel_ids)
+    assert np.array_equal(direct.get_channel_locations(), saved.get_channel_locations())
+    for key in {*direct.get_property_keys(), *saved.get_property_keys()} - {"location"}:
+        assert np.array_equal(direct.get_property(key), saved.get_property(key)), key
+    values = saved.get_traces(return_in_uV=True)
+    assert np.array_equal(direct.get_traces(return_in_uV=True), values)
+    if "whiten" in stages:
+        assert values.std() == pytest.approx(1, abs=0.1)
+        assert "uV" not in saved.get_property("physical_unit")

@@ -67,6 +67,101 @@ def test_mute(plait, stage, theirs):
     assert np.abs(output - frames * gain[:, None]).max() < 0.001
 
 
+def railed_probe(plait):
+    """A 1.0 probe that drifts to its rail and stays for 15 ms. Gives IBL's flags and gain."""
+    plait("synth", "rec.ap.bin", "--channels=32", "--seconds=0.2")
+    frames = plait.load("rec.ap.bin")
+    swing = np.interp(np.arange(6000), [2700, 3000, 3450, 3750], [0, 700, 700, 0])
+    frames[:, :-1] = np.minimum(frames[:, :-1] + swing[:, None], 511)
+    frames.tofile(plait.folder / "rec.ap.bin")
+    (plait.folder / "rec.ap.bin.plait.json").unlink()
+    flags, gain = saturation(frames[:, :-1].T * 2.34375e-6, 0.6 / 500)
+    assert 450 < flags.sum() < 900
+    return flags, gain
+
+
+def run_probe(plait, *words):
+    plait("run", "rec.ap.bin", "out.dat", "--dtype=float32", "--force", *words)
+    used = [
+        c["used"] and c["kind"] == "signal" for c in plait.json("info", "out.dat")["channel_info"]
+    ]
+    return plait.load("out.dat")[:, used]
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        "highpass:300,order=3 shift bad_channels:interpolate destripe mute",
+        "mute highpass:300",
+        "highpass:300 mute cmr shift",
+        "select:20-31,3 highpass:300 bad_channels:remove mute",
+    ],
+)
+def test_raw_saturation_fades_the_filtered_signal(plait, stages):
+    _, gain = railed_probe(plait)
+    if stages.startswith("select"):
+        raw = plait.load("rec.ap.bin")
+        plait("run", "rec.ap.bin", "kept.dat", *stages.split()[:-1])
+        kept = [int(c["name"][2:]) for c in plait.json("info", "kept.dat")["channel_info"]]
+        _, gain = saturation(raw[:, kept].T * 2.34375e-6, 0.6 / 500)
+    plain = run_probe(plait, *stages.replace("mute", "").split())
+    muted = run_probe(plait, *stages.split())
+    assert np.abs(muted - plain * gain[:, None]).max() < 0.001
+    assert np.array_equal(run_probe(plait, *stages.split(), "--chunk=97"), muted)
+
+
+@pytest.mark.parametrize(("up", "down"), [(1, 12), (2, 3), (5, 2)])
+def test_saturation_is_faded_at_another_rate(plait, up, down):
+    flags, _ = railed_probe(plait)
+    change = f"resample:up={up},down={down}"
+    plain = run_probe(plait, change)
+    overlaps = np.repeat(flags, up).reshape(-1, down).any(axis=1)
+    gain = np.maximum(0, 1 - np.convolve(overlaps, signal.windows.cosine(7), "same"))
+    for words in [(change, "mute"), ("mute", change, "--chunk=33")]:
+        assert np.abs(run_probe(plait, *words) - plain * gain[:, None]).max() < 0.001
+
+
+def test_only_unchanged_values_keep_their_full_scale(plait):
+    railed_probe(plait)
+    for name, stages, scale in [
+        ("copy.dat", [], [-1200, 1200]),
+        ("some.dat", ["drop:3"], [-1200, 1200]),
+        ("scaled.dat", ["scale:3"], None),
+        ("scaled.ap.bin", ["highpass:300"], None),
+    ]:
+        plait("run", "rec.ap.bin", name, *stages)
+        assert plait.json("info", name)["channel_info"][0].get("full_scale") == scale
+
+
+def test_a_processed_meta_gives_no_full_scale(plait):
+    railed_probe(plait)
+    plait("run", "rec.ap.bin", "loud.ap.bin", "scale:3")
+    (plait.folder / "loud.ap.bin.plait.json").unlink()
+    assert "full_scale" not in plait.json("info", "loud.ap.bin")["channel_info"][0]
+
+
+def test_clipped_audio_is_muted_but_not_a_peak_at_full_scale(plait):
+    wave = np.rint(32767 * np.sin(np.arange(4800) * np.pi / 24)).astype(np.int16)[:, None]
+    wave[3000:3003] = -32768
+    output = plait.process(wave, "mute:width=1", rate=48000)
+    assert list(np.flatnonzero(output != wave)) == [3000, 3001, 3002]
+
+
+@pytest.mark.parametrize(
+    "name", ["edf/mne/test.edf", "edf/mne/test.bdf", "edf/mne/test_edf_stim_channel.edf"]
+)
+def test_healthy_eeg_is_not_muted(plait, data, name):
+    plait("run", data / name, "muted.dat", "--dtype=float32", "mute")
+    plait("run", data / name, "plain.dat", "--dtype=float32", "scale:1")
+    assert np.array_equal(plait.load("muted.dat"), plait.load("plain.dat"))
+
+
+def test_a_large_spike_on_a_tetrode_is_not_muted(plait):
+    frames = np.zeros((200, 4), np.int16)
+    frames[100] = -900
+    assert np.array_equal(plait.process(frames, "mute", more=",unit=uV"), frames)
+
+
 def subtracted(frames, template, events, amplitudes, before=0):
     padded = np.pad(frames.astype(np.float64), [(before, len(template)), (0, 0)])
     for event, amplitude in zip(events, amplitudes, strict=True):

@@ -43,13 +43,16 @@ class Probe:
 def synthesize(plait, channels=CHANNELS, seconds=SECONDS, rate=30000):
     """Every site is put to use, since the peers know of no reference site."""
     plait("synth", "rec.ap.bin", "--channels", channels, "--seconds", seconds)
-    path = plait.folder / "rec.ap.bin.plait.json"
+    name = "rec.ap.bin" if rate == 30000 else "slow.dat"
+    if rate != 30000:
+        plait("run", "rec.ap.bin", name)
+    path = plait.folder / f"{name}.plait.json"
     record = json.loads(path.read_text())
     record["description"] |= {"rate": rate, "exact_rate": str(rate)}
     for channel in record["description"]["channel_info"]:
         channel["used"] = True
     path.write_text(json.dumps(record))
-    return Probe(plait, "rec.ap.bin")
+    return Probe(plait, name)
 
 
 def test_a_preset_is_the_stages_that_are_listed(plait):
@@ -125,6 +128,17 @@ def test_lfp_keeps_the_field_potential(plait):
     (plait.folder / "rec.ap.bin.plait.json").unlink()
     got = Probe(plait, "rec.ap.bin").run("--preset=lfp")[2500:-2500]
     assert np.abs(np.ptp(got, axis=0) / 2 - 238).max() < 5
+
+
+@pytest.mark.parametrize("name", ["spikes", "lfp"])
+def test_a_recording_needs_no_adc_shifts(plait, name):
+    frames = np.random.default_rng(2).normal(0, 20, (30000, 16)).astype(np.float32)
+    stages = {
+        "spikes": "highpass:400 bad_channels:remove cmr",
+        "lfp": "bandpass:0.5,300,order=3 resample:about=2500",
+    }
+    expected = plait.process(frames, *stages[name].split())
+    assert np.array_equal(plait.process(frames, "--preset", name), expected)
 
 
 def test_eeg_is_mnes_filter_and_reference(plait, data):

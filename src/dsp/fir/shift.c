@@ -22,12 +22,19 @@ enum {
 
 enum {
     SHIFTS,
-    AGAIN
+    AGAIN,
+    MISSING
+};
+
+enum {
+    MISSING_ERROR,
+    MISSING_SKIP
 };
 
 typedef struct shifter {
     plait_operator base;
     double *shifts; /* of each analogue column */
+    bool unknown;   /* the shifts are, so they do not count as applied */
     float *taps;
     int64_t tap_count;
     plait_buffer *table;
@@ -117,9 +124,12 @@ static plait_status find_shifts(shifter *self, const plait_setting *settings) {
         self->shifts[column] = shift;
         any = any || shift != 0;
     }
+    self->unknown = !applied && !any && !given->present;
     if (applied && !any)
         self->base.warning = "the ADC shifts were applied already, so nothing changes";
-    else if (!any && !given->present)
+    else if (self->unknown && settings[MISSING].number == MISSING_SKIP)
+        self->base.warning = "the recording gives no ADC shifts, so none are applied";
+    else if (self->unknown)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the recording does not tell when each channel was sampled: give "
                           "shift:shifts=FILE, with each channel's lateness in samples");
@@ -181,7 +191,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(find_shifts(self, settings));
     PLAIT_TRY(design(self));
-    return mark_shifted(&self->base);
+    return self->unknown ? PLAIT_OK : mark_shifted(&self->base);
 }
 
 static const plait_stage_parameter shifts = {
@@ -193,12 +203,17 @@ static const plait_stage_parameter again = {
     .choices = (const char *const[]){"no", "yes", NULL},
     .help = "whether to shift a recording whose ADC shifts were applied already"};
 
+static const plait_stage_parameter missing = {
+    "missing", PLAIT_TAKES_CHOICE, .default_value = "error",
+    .choices = (const char *const[]){[MISSING_ERROR] = "error", [MISSING_SKIP] = "skip", NULL},
+    .help = "what to do if the recording gives no ADC shifts"};
+
 const plait_stage_row plait_shift_stage = {
     .stage = {.name = "shift",
               .help = "Make up for channels that are sampled in turn within a frame",
               .example = "shift",
               .arithmetic = 1},
     .create = create,
-    .parameters = {[SHIFTS] = &shifts, [AGAIN] = &again},
+    .parameters = {[SHIFTS] = &shifts, [AGAIN] = &again, [MISSING] = &missing},
     .implied = {[AGAIN] = "yes"},
 };

@@ -32,7 +32,8 @@ enum {
     CLIPPED_RUN = 3,       /* frames at the full scale; a peak that only touches it has fewer */
     SPIKE_BAND_HZ = 20000, /* the least rate at which 300 uV in one sample is no field potential */
     USUAL_JUMP_UV = 300,
-    TETRODE = 4 /* a large spike may jump on so many channels */
+    FEWEST_COUNTS = 254, /* that a converter spans: a header that gives fewer is not believed */
+    TETRODE = 4          /* a large spike may jump on so many channels */
 };
 
 /* A probe's amplifiers saturate before its converter does. */
@@ -207,30 +208,52 @@ static bool is_probe(const plait_signal *signal) {
     return holds_spikes(signal) || !isnan(plait_signal_channel(signal, 0)->y);
 }
 
-/* Sets the levels just within the full scale, or within the type's limits, if there are any. */
-static void find_levels(plait_channel channel, plait_dtype dtype, bool probe, float *low,
-                        float *high) {
-    bool whole = !plait_dtype_is_float(dtype);
-    if (!plait_channel_has_full_scale(&channel) && whole) {
-        double count = ldexp(1, 8 * (int)plait_dtype_size(dtype));
-        double least = plait_dtype_is_signed(dtype) ? -count / 2 : 0;
-        plait_channel_set_full_scale(&channel, least, least + count);
-    }
-    if (!plait_channel_has_full_scale(&channel))
-        return;
-    /* A converter may stop a count short of its nominal limit. */
-    double span = channel.full_scale[1] - channel.full_scale[0];
-    double margin =
-        probe ? span / 2 * (1 - PROBE_HEADROOM)
-              : fmax(span * 0x1.8p-16, whole ? fmin(1.5 * fabs(channel.gain), span / 64) : 0);
-    *low = plait_signal_confine(channel.full_scale[0] + margin);
-    *high = plait_signal_confine(channel.full_scale[1] - margin);
+/* One column of the table of limits. */
+typedef struct limits {
+    float of[PLAIT_MUTE_LIMITS];
+} limits;
+
+static limits limit_magnitude(double level) {
+    float high = make_threshold(level);
+    return (limits){{[PLAIT_MUTE_LOW] = -high,
+                     [PLAIT_MUTE_HIGH] = high,
+                     [PLAIT_MUTE_LOWEST] = -FLT_MAX,
+                     [PLAIT_MUTE_HIGHEST] = FLT_MAX,
+                     [PLAIT_MUTE_JUMP] = FLT_MAX}};
 }
 
-/* `origins` gives, for each channel of the operator's input, its index in the searched signal, or
- * is NULL if that is the same. Other channels get limits that nothing passes. */
-static plait_status set_limits(mute *self, const plait_signal *searched, const int *origins,
-                               bool raw) {
+/* Without a full scale, an integer has the limits of its type. */
+static limits limit_full_scale(plait_channel channel, plait_dtype dtype, bool probe) {
+    bool whole = !plait_dtype_is_float(dtype);
+    double count = whole ? fabs(channel.gain) : 0, *scale = channel.full_scale;
+    if (whole && scale[1] - scale[0] < FEWEST_COUNTS * count) {
+        double values = ldexp(1, 8 * (int)plait_dtype_size(dtype));
+        double least = plait_dtype_is_signed(dtype) ? -values / 2 : 0;
+        plait_channel_set_full_scale(&channel, least, least + values);
+    }
+    limits found = limit_magnitude(0);
+    if (!plait_channel_has_full_scale(&channel))
+        return found;
+    /* A converter may stop a count short of its nominal limit. */
+    double span = scale[1] - scale[0], slack = fmax(span * 0x1.8p-16, 1.5 * count);
+    double margin = probe ? span / 2 * (1 - PROBE_HEADROOM) : slack;
+    found.of[PLAIT_MUTE_LOW] = plait_signal_confine(scale[0] + margin);
+    found.of[PLAIT_MUTE_HIGH] = plait_signal_confine(scale[1] - margin);
+    if (!probe) { /* values beyond the full scale only show that the header is wrong */
+        found.of[PLAIT_MUTE_LOWEST] = plait_signal_confine(scale[0] - slack);
+        found.of[PLAIT_MUTE_HIGHEST] = plait_signal_confine(scale[1] + slack);
+    }
+    return found;
+}
+
+static void store_limits(mute *self, int column, limits given) {
+    for (int64_t row = 0; row < PLAIT_MUTE_LIMITS; row++)
+        self->limits[row * self->search.width + column] = given.of[row];
+}
+
+/* `searched` is the recording if `raw`, or else the operator's input. Channels that do not reach
+ * the operator get limits that nothing passes. */
+static plait_status set_limits(mute *self, const plait_signal *searched, bool raw) {
     const plait_signal *input = &self->base.input;
     int64_t width = searched->columns.width;
     self->search =
@@ -238,25 +261,20 @@ static plait_status set_limits(mute *self, const plait_signal *searched, const i
     self->limits = plait_allocate((size_t)count_limits(self), sizeof *self->limits);
     if (!self->limits)
         return PLAIT_ERROR_MEMORY;
-    float *low = self->limits + PLAIT_MUTE_LOW * width,
-          *high = self->limits + PLAIT_MUTE_HIGH * width;
-    float *jump = self->limits + PLAIT_MUTE_JUMP * width;
-    for (int64_t i = 0; i < width; i++) {
-        low[i] = -FLT_MAX;
-        high[i] = jump[i] = FLT_MAX;
-    }
+    for (int column = 0; column < width; column++)
+        store_limits(self, column, limit_magnitude(0));
     bool probe = is_probe(searched), tests_any = false;
+    plait_dtype dtype = raw ? plait_description_dtype(searched->description) : PLAIT_FLOAT32;
     double usual_jump = holds_spikes(searched) ? USUAL_JUMP_UV : 0;
     for (int i = 0; i < input->columns.spatial; i++) {
-        int column = searched->places[origins ? origins[input->channels[i]] : input->channels[i]];
-        high[column] = make_threshold(self->level);
-        low[column] = -high[column];
-        if (isnan(self->level))
-            find_levels(*plait_signal_channel(searched, column),
-                        raw ? plait_description_dtype(searched->description) : PLAIT_FLOAT32, probe,
-                        &low[column], &high[column]);
-        jump[column] = make_threshold(isnan(self->jump) ? usual_jump : self->jump);
-        tests_any |= high[column] < FLT_MAX || jump[column] < FLT_MAX;
+        int channel = input->channels[i];
+        int column = searched->places[raw ? plait_signal_origin(input, channel) : channel];
+        limits own = isnan(self->level)
+                         ? limit_full_scale(*plait_signal_channel(searched, column), dtype, probe)
+                         : limit_magnitude(self->level);
+        own.of[PLAIT_MUTE_JUMP] = make_threshold(isnan(self->jump) ? usual_jump : self->jump);
+        tests_any |= own.of[PLAIT_MUTE_HIGH] < FLT_MAX || own.of[PLAIT_MUTE_JUMP] < FLT_MAX;
+        store_limits(self, column, own);
     }
     int32_t allowed = count_allowed(self->share, input->columns.spatial);
     self->search.may_exceed = allowed;
@@ -278,7 +296,7 @@ static plait_status attach(plait_operator *base, const plait_signal *raw,
                           "it cannot follow so fine a ratio as %s: change the rate in fewer stages",
                           plait_fraction_format(self->faded_ratio).text);
     base->raw_reach = plait_scale_up(self->window / 2 + 1, invert(self->faded_ratio)) + CLIPPED_RUN;
-    return set_limits(self, raw, base->input.origins, true);
+    return set_limits(self, raw, true);
 }
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
@@ -315,7 +333,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->own_ratio = self->faded_ratio = (plait_fraction){1, 1};
     if (detect == DETECT_RAW)
         return PLAIT_OK;
-    PLAIT_TRY(set_limits(self, input, NULL, false));
+    PLAIT_TRY(set_limits(self, input, false));
     self->base.before = self->window / 2 + self->shortest_run - 1;
     self->base.after = (self->window - 1) / 2 + self->shortest_run - 1 + (jump != 0);
     return PLAIT_OK;

@@ -4,17 +4,24 @@
 #include "dsp/frames_vector.h"
 #include "dsp/routine.h"
 
+PLAIT_INLINE vfloat load_limit(const plait_mute_search *shape, const float *limits, int64_t row) {
+    return vload(limits + row * shape->width);
+}
+
 static int32_t examine(const plait_mute_search *shape, const float *limits, const float *frame,
                        const float *next) {
-    const float *low = limits + (int64_t)PLAIT_MUTE_LOW * shape->width;
-    const float *high = limits + (int64_t)PLAIT_MUTE_HIGH * shape->width;
-    const float *jump = limits + (int64_t)PLAIT_MUTE_JUMP * shape->width;
     vint beyond = {0}, jumping = {0};
     for (int column = 0; column < shape->columns; column += PLAIT_LANES) {
         vint counted = vfirst(shape->columns - column);
         vfloat x = vload(frame + column);
-        beyond -= counted & ((x < vload(low + column)) | (x > vload(high + column)));
-        jumping -= counted & (vabs(vload(next + column) - x) >= vload(jump + column));
+        const float *own = limits + column;
+        vint outside = (x < load_limit(shape, own, PLAIT_MUTE_LOW)) |
+                       (x > load_limit(shape, own, PLAIT_MUTE_HIGH));
+        vint possible = (x >= load_limit(shape, own, PLAIT_MUTE_LOWEST)) &
+                        (x <= load_limit(shape, own, PLAIT_MUTE_HIGHEST));
+        beyond -= counted & outside & possible;
+        jumping -=
+            counted & (vabs(vload(next + column) - x) >= load_limit(shape, own, PLAIT_MUTE_JUMP));
     }
     return (vsum_int(beyond) > shape->may_exceed ? PLAIT_MUTE_EXCEEDS : 0) +
            (vsum_int(jumping) > shape->may_jump ? PLAIT_MUTE_JUMPS : 0);

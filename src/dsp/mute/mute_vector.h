@@ -16,10 +16,13 @@ enum {
     PLAIT_MUTE_JUMPS = 2
 };
 
-/* The rows of the table of limits, each `width` long. */
+/* The rows of the table of limits, each `width` long. A value exceeds its levels if it is
+ * beyond the first two, but not beyond the next two. */
 enum {
     PLAIT_MUTE_LOW,
     PLAIT_MUTE_HIGH,
+    PLAIT_MUTE_LOWEST,
+    PLAIT_MUTE_HIGHEST,
     PLAIT_MUTE_JUMP,
     PLAIT_MUTE_LIMITS
 };

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "recording/description.h"
 #include "recording/observer.h"
 
 #include <limits.h>
@@ -113,6 +114,8 @@ static plait_status set_gains(const plait_probe *probe, plait_channel *channels)
         PLAIT_TRY(find_amplification(probe, probe->stream->columns[i], &amplification));
         channels[i].gain = range * 1e6 / max_int / amplification;
         channels[i].unit = "uV";
+        if (!plait_meta_get(meta, PLAIT_SPIKEGLX_PROCESSED))
+            plait_channel_set_full_scale(&channels[i], -max_int, max_int);
     }
     return PLAIT_OK;
 }

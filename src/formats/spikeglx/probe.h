@@ -8,9 +8,11 @@
 #include <plait/observer.h>
 
 /* Keys of our own. The first says that the ADC shifts were applied. The second names the band,
- * "ap" or "lf", in which the samples were acquired, once their channels have been renumbered. */
+ * "ap" or "lf", in which the samples were acquired, once their channels have been renumbered.
+ * The third says that the values no longer stop at imMaxInt. */
 #define PLAIT_SPIKEGLX_SHIFTED "plaitMayBeShifted"
 #define PLAIT_SPIKEGLX_ACQUIRED_BAND "plaitAcquiredBand"
+#define PLAIT_SPIKEGLX_PROCESSED "plaitProcessed"
 
 enum {
     PLAIT_PROBE_3A = -1, /* the prototype, from before types had numbers */

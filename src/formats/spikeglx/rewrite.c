@@ -181,6 +181,9 @@ static plait_status rewrite(plait_rewriting *job, const char *path, plait_observ
     PLAIT_TRY(plait_meta_set(meta, "fileSHA1", "0"));
     if (description->may_be_shifted)
         PLAIT_TRY(plait_meta_set(meta, PLAIT_SPIKEGLX_SHIFTED, "true"));
+    if (plait_description_has_full_scale(job->stated) &&
+        !plait_description_has_full_scale(description))
+        PLAIT_TRY(plait_meta_set(meta, PLAIT_SPIKEGLX_PROCESSED, "true"));
     PLAIT_TRY(plait_rewrite_channels(job));
     PLAIT_TRY(plait_rewrite_gains(job));
     plait_meta_format(meta, text);

@@ -7,14 +7,14 @@
 #define STAGES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const plait_preset presets[] = {
-    {"spikes", "Neuropixels spike band, as in SpikeInterface's tutorial",
-     STAGES("highpass:400", "bad_channels:remove", "shift", "cmr")},
+    {"spikes", "Spike band, as in SpikeInterface's Neuropixels tutorial",
+     STAGES("highpass:400", "bad_channels:remove", "shift:missing=skip", "cmr")},
     {"ibl", "Neuropixels spike band, as ibl-neuropixel destripes it",
      STAGES("highpass:300,order=3", "shift", "bad_channels:interpolate", "destripe", "mute")},
     {"kilosort", "Local whitening, near to what Kilosort 4 does before it sorts",
      STAGES("highpass:300,order=3", "cmr", "whiten:nearest=32")},
     {"lfp", "Field potentials from 0.5 to 300 Hz, near 2500 Hz, with no change of reference",
-     STAGES("bandpass:0.5,300,order=3", "shift", "resample:about=2500")},
+     STAGES("bandpass:0.5,300,order=3", "shift:missing=skip", "resample:about=2500")},
     {"ibl-lfp", "Neuropixels field potentials less each shank's median, as in ibl-neuropixel",
      STAGES("bandpass:0.5,300,order=3", "shift", "resample:about=2500", "cmr:scope=shank")},
     {"eeg", "MNE's band-pass of 1 to 40 Hz, and the average reference",

@@ -7,6 +7,7 @@ import numpy as np
 import probeinterface
 import pytest
 import spikeglx as ibl
+import spikeinterface
 import spikeinterface.extractors as extractors
 from neo.rawio import SpikeGLXRawIO
 
@@ -43,6 +44,9 @@ KINDS = {
     ),
     "lf band": Kind(ONE_LF, "lowpass:300", "lf", 2500, "clean.bin"),
     "lf band, named ap": Kind(ONE_LF, "lowpass:300", "ap", 2500),
+    "narrow band": Kind(FOUR_SHANKS, "bandpass:150,250 scale:0.01"),
+    "lfp preset": Kind(ONE, "--preset=lfp", "lf", 2500, "x.imec0.lf.bin"),
+    "whitened 1.0": Kind(ONE, "whiten:nearest=4"),
     "whitened": Kind(FOUR_SHANKS, "whiten:nearest=4"),
     "whitened, two gains": Kind(
         ONE, "select:30-49,100,SY0 whiten:nearest=4", kept=SUBSET, edit=HALF_GAIN
@@ -84,6 +88,10 @@ class Output:
         probe = probeinterface.read_spikeglx(plait.folder / "ap.meta")
         self.positions = probe.contact_positions[list(kind.kept)]
         self.shanks = shanks_of(probe)[list(kind.kept)]
+        turns = probe.contact_annotations["adc_sample_order"][list(kind.kept)]
+        self.delays = (
+            turns / {ONE: 13 * 30000, ONE_LF: 12 * 2500, FOUR_SHANKS: 16 * 30000}[kind.meta]
+        )
 
     def column(self, member):
         return np.array([channel[member] for channel in self.electrodes])
@@ -142,6 +150,29 @@ def test_a_bin(plait, data, kind):
     for member in "gain", "shift", "x", "y", "shank", "used":
         got = [channel[member] for channel in alone]
         np.testing.assert_allclose(got, output.column(member).astype(float), rtol=1e-4)
+
+
+@pytest.mark.parametrize("extension", ["si", "zarr"])
+@pytest.mark.parametrize("name", [name for name in KINDS if "name" not in name])
+def test_a_folder(plait, data, name, extension):
+    """Only SpikeInterface reads these, and probeinterface holds their probe."""
+    kind = KINDS[name]
+    output = Output(plait, data, kind, f"x.{extension}")
+    recording = spikeinterface.load(output.path)
+    assert recording.sampling_frequency == output.info["rate"] == pytest.approx(kind.rate, rel=1e-4)
+    output.check_values(recording.get_traces(return_in_uV=True))
+    assert_same_groups(recording.get_channel_groups(), output.shanks)
+    # probeinterface measures x from the leftmost electrode, and not from the shank's edge.
+    offsets = recording.get_probe().contact_positions - output.positions
+    assert np.unique(offsets, axis=0).tolist() in ([[11, 0]], [[27, 0]])
+
+    shifts = recording.get_property("inter_sample_shift")
+    if "shift" in kind.words or "preset" in kind.words:
+        assert shifts is None or not shifts.any()
+    else:
+        np.testing.assert_allclose(shifts / kind.rate, output.delays, rtol=1e-4)
+    sync = spikeinterface.load(output.path / f"auxiliary.{extension}")
+    np.testing.assert_array_equal(sync.get_traces()[:, 0], output.sync)
 
 
 def test_a_new_gain_of_an_ni_card(plait, data):

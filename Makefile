@@ -31,10 +31,10 @@ tests:
 	@$(MAKE) all CMAKE_OPTIONS='-DPLAIT_BUILD_TESTS=ON $(CMAKE_OPTIONS)'
 
 demo: all
-	@mkdir -p $(BUILD)/demo
+	@mkdir -p $(BUILD)/demo/raw $(BUILD)/demo/out
 	$(BUILD)/plait devices
-	$(BUILD)/plait synth $(BUILD)/demo/rec.ap.bin --force
-	$(BUILD)/plait run $(BUILD)/demo/rec.ap.bin $(BUILD)/demo/clean.ap.bin \
+	$(BUILD)/plait synth $(BUILD)/demo/raw/rec.ap.bin --force
+	$(BUILD)/plait run $(BUILD)/demo/raw/rec.ap.bin $(BUILD)/demo/out/clean.ap.bin \
 	    bandpass:300,6000 cmr whiten --force --report $(BUILD)/demo/report.html
 
 test: tests

@@ -11,7 +11,7 @@ typedef struct command {
     const char *name, *operands;
     const char *help;    /* one line */
     const char *details; /* a paragraph, or NULL */
-    const char *example; /* lines for a shell, which the tests run beside a rec.ap.bin */
+    const char *example; /* lines for a shell, which the tests run with raw/rec.ap.bin and out/ */
     int least_operands, most_operands;
     const option *options;
     plait_status (*run)(const arguments *parsed);

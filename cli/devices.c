@@ -66,7 +66,7 @@ const command devices_command = {
     .help = "List the devices, and say why any is not usable",
     .example = "plait devices\n"
                "# Then name one\n"
-               "plait run rec.ap.bin on-cpu.ap.bin cmr --device cpu",
+               "plait run raw/rec.ap.bin out/on-cpu.ap.bin cmr --device cpu",
     .options = options,
     .run = run,
 };

@@ -9,8 +9,10 @@ static const char introduction[] =
     "Plait streams long multi-channel recordings through filters, references and whitening, on "
     "the CPU or a GPU, and writes the same bytes on every device.";
 
-static const char first_steps[] = "plait synth rec.ap.bin --channels 32 --seconds 3\n"
-                                  "plait run rec.ap.bin clean.ap.bin bandpass:300,6000 cmr whiten";
+static const char first_steps[] =
+    "mkdir raw out\n"
+    "plait synth raw/rec.ap.bin --channels 32 --seconds 3\n"
+    "plait run raw/rec.ap.bin out/clean.ap.bin bandpass:300,6000 cmr whiten";
 
 static const char stage_syntax[] =
     "A stage is written name[:value,...][,key=value...]. The values that it requires come first, "

@@ -163,9 +163,9 @@ const command info_command = {
     .name = "info",
     .operands = "IN",
     .help = "Describe a recording",
-    .example = "plait info rec.ap.bin\n"
+    .example = "plait info raw/rec.ap.bin\n"
                "# With each channel's name, gain and position\n"
-               "plait info rec.ap.bin --json",
+               "plait info raw/rec.ap.bin --json",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

@@ -36,9 +36,9 @@ const command report_command = {
                "the command that runs the stages. It is drawn from a few windows, so it takes "
                "seconds for any length, and it needs no other file and no network.",
     .example = "# See what a pipeline would do, before running it\n"
-               "plait report rec.ap.bin bandpass:300,6000 cmr -o report.html\n"
+               "plait report raw/rec.ap.bin bandpass:300,6000 cmr -o report.html\n"
                "# Look at the first half second as it was recorded\n"
-               "plait report rec.ap.bin --stop 0.5s -o start.html",
+               "plait report raw/rec.ap.bin --stop 0.5s -o start.html",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

@@ -45,11 +45,11 @@ const command run_command = {
                "apply in order, and 'plait stages' lists them. With no stage, the samples are only "
                "converted. A record of the run goes beside the output, in OUT.plait.json.",
     .example = "# Keep the spike band, subtract the median across channels, and whiten\n"
-               "plait run rec.ap.bin white.ap.bin bandpass:300,6000 cmr whiten\n"
+               "plait run raw/rec.ap.bin out/white.ap.bin bandpass:300,6000 cmr whiten\n"
                "# Destripe as IBL does, and carry on if an earlier run was interrupted\n"
-               "plait run rec.ap.bin destriped.ap.bin --preset ibl --resume\n"
+               "plait run raw/rec.ap.bin out/destriped.ap.bin --preset ibl --resume\n"
                "# Convert half a second of four channels, to microvolts\n"
-               "plait run rec.ap.bin part.npy --channels 0-3 --stop 0.5s --dtype float32",
+               "plait run raw/rec.ap.bin part.npy --channels 0-3 --stop 0.5s --dtype float32",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

@@ -47,8 +47,8 @@ const command tune_command = {
     .details = "It times the candidates for these stages on this shape of recording, and keeps the "
                "winners in the cache. Without IN it tunes bandpass, cmr and whiten for a "
                "Neuropixels probe.",
-    .example = "plait tune rec.ap.bin bandpass:300,6000 cmr whiten\n"
-               "plait run rec.ap.bin fast.ap.bin bandpass:300,6000 cmr whiten --fast",
+    .example = "plait tune raw/rec.ap.bin bandpass:300,6000 cmr whiten\n"
+               "plait run raw/rec.ap.bin out/fast.ap.bin bandpass:300,6000 cmr whiten --fast",
     .most_operands = INT_MAX,
     .options = options,
     .run = run,

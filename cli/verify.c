@@ -28,8 +28,8 @@ const command verify_command = {
     .help = "Check that an output still matches its record",
     .details =
         "It reads every sample, and exits with 1 if the output has changed since it was written.",
-    .example = "plait run rec.ap.bin kept.ap.bin cmr\n"
-               "plait verify kept.ap.bin",
+    .example = "plait run raw/rec.ap.bin out/kept.ap.bin cmr\n"
+               "plait verify out/kept.ap.bin",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

@@ -1,8 +1,8 @@
 """Multi-channel signal processing that gives the same bytes on the CPU and on every GPU.
 
->>> clean = plait.open("rec.ap.bin").bandpass(300, 6000).cmr()
+>>> clean = plait.open("raw/rec.ap.bin").bandpass(300, 6000).cmr()
 >>> clean[30_000:60_000]
->>> clean.save("clean.ap.bin")
+>>> clean.save("out/clean.ap.bin")
 """
 
 from . import signal

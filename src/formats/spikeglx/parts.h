@@ -21,11 +21,11 @@ typedef struct plait_probe_family {
 typedef struct plait_probe_part {
     const char *numbers; /* each between blanks */
     const plait_probe_family *family;
+    int reference; /* the channel of the reference sites on the shank; 0 if there are none */
     int columns;
     double column_pitch, row_pitch;
     double even_x, odd_x; /* of the first column, in even rows and in odd ones */
     double shank_pitch;
-    int reference; /* the channel of the reference sites on the shank; 0 if there are none */
 } plait_probe_part;
 
 /* NULL if the part is not known. */

@@ -25,10 +25,12 @@ COMMANDS = [line.split()[0] for line in output("--complete", "").splitlines()]
 @pytest.fixture(scope="session")
 def recordings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recordings")
-    script = """plait synth rec.ap.bin --channels 32 --seconds 2
-                plait run rec.ap.bin tetrode.dat --channels 0-3
-                plait run rec.ap.bin speech.wav --channels 0
-                rm *.json"""
+    script = """mkdir raw out
+                plait synth raw/rec.ap.bin --channels 32 --seconds 2
+                plait run raw/rec.ap.bin tetrode.dat --channels 0-3
+                plait run raw/rec.ap.bin speech.wav --channels 0
+                cp raw/rec.ap.bin raw/rec.ap.meta .
+                rm *.json raw/*.json"""
     manual.execute("bash", "-ec", f'cd "$0"\n{script}', folder)
     return folder
 
@@ -36,7 +38,7 @@ def recordings(tmp_path_factory):
 @pytest.fixture
 def run(recordings, tmp_path, monkeypatch):
     def run_text(text):
-        if "plait synth rec.ap.bin" not in text:
+        if "plait synth raw/rec.ap.bin" not in text:
             shutil.copytree(recordings, tmp_path, dirs_exist_ok=True)
         manual.run_blocks(manual.blocks(text))
 
@@ -60,10 +62,14 @@ def test_the_examples_of_the_help_run(run, name):
 @pytest.mark.parametrize(
     ("fence", "code", "complaint"),
     [
-        ("sh", "plait run rec.ap.bin out.bin bandpas:300,6000 | cat\ntrue", "bandpas'"),
+        ("sh", "plait run raw/rec.ap.bin out.bin bandpas:300,6000 | cat\ntrue", "bandpas'"),
         ("sh install", "if make", "syntax error"),
         ("sh broken", "false", "no reason"),
-        ("python", "import plait\nplait.open('rec.ap.bin').bandpas(300, 6000)", "AttributeError"),
+        (
+            "python",
+            "import plait\nplait.open('raw/rec.ap.bin').bandpas(300, 6000)",
+            "AttributeError",
+        ),
         ("c", "plait_pipeline_append(pipeline);", "implicit"),
         ("c", 'plait_pipeline_add(pipeline,\n    "bandpas");', "bandpas'"),
         ("c", "int main(void) { return 1; }", "AssertionError"),

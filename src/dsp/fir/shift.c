@@ -201,12 +201,12 @@ static const plait_stage_parameter shifts = {
 static const plait_stage_parameter again = {
     "again", PLAIT_TAKES_CHOICE, .default_value = "no",
     .choices = (const char *const[]){"no", "yes", NULL},
-    .help = "whether to shift a recording whose ADC shifts were applied already"};
+    .help = "no or yes: whether to shift a recording whose ADC shifts were applied already"};
 
 static const plait_stage_parameter missing = {
     "missing", PLAIT_TAKES_CHOICE, .default_value = "error",
     .choices = (const char *const[]){[MISSING_ERROR] = "error", [MISSING_SKIP] = "skip", NULL},
-    .help = "what to do if the recording gives no ADC shifts"};
+    .help = "error or skip: what to do if the recording gives no ADC shifts"};
 
 const plait_stage_row plait_shift_stage = {
     .stage = {.name = "shift",

@@ -46,27 +46,27 @@ static bool is_word_boundary(const char *name, const char *at) {
            (is_lower(at[-1]) && !is_lower(*at));
 }
 
-/* The end of a match of the pattern that starts at `at`, or NULL. */
-static const char *match_pattern(const char *name, const char *at, const char *pattern) {
+/* The length of a match of the pattern that starts at `at`, or 0. */
+static size_t match_pattern(const char *name, const char *at, const char *pattern) {
     if (*pattern == '*')
         pattern++;
     else if (!is_word_boundary(name, at))
-        return NULL;
-    for (; !strchr(" *", *pattern); pattern++)
-        if (plait_to_lower(*at++) != *pattern)
-            return NULL;
-    return *pattern == '*' || is_word_boundary(name, at) ? at : NULL;
+        return 0;
+    size_t length = strcspn(pattern, " *");
+    for (size_t i = 0; i < length; i++)
+        if (plait_to_lower(at[i]) != pattern[i])
+            return 0;
+    return pattern[length] == '*' || is_word_boundary(name, at + length) ? length : 0;
 }
 
 /* The same for any pattern of a list. */
-static const char *match(const char *name, const char *at, const char *patterns) {
-    for (; *patterns; patterns += strspn(patterns, " ")) {
-        const char *end = match_pattern(name, at, patterns);
-        if (end)
-            return end;
+static size_t match(const char *name, const char *at, const char *patterns) {
+    size_t length = 0;
+    for (; *patterns && length == 0; patterns += strspn(patterns, " ")) {
+        length = match_pattern(name, at, patterns);
         patterns += strcspn(patterns, " ");
     }
-    return NULL;
+    return length;
 }
 
 static bool has_word(const char *name, const char *patterns) {
@@ -78,9 +78,8 @@ static bool has_word(const char *name, const char *patterns) {
 
 /* Nihon Kohden puts "POL" before whatever is not on the scalp. */
 static const char *skip_type(const char *name) {
-    const char *end = match(name, name, types);
-    end = end ? end : match(name, name, "pol");
-    return end ? end + strspn(end, " _-:") : name;
+    size_t length = match(name, name, types) + match(name, name, "pol");
+    return name + length + strspn(name + length, " _-:");
 }
 
 /* A number in the name of the reference, as in "LOC-A2", is not the channel's own. */
@@ -89,10 +88,15 @@ static bool has_contact_number(const char *name) {
     return name[length] && (plait_is_digit(name[length]) || plait_is_digit(name[length + 1]));
 }
 
+static bool starts_with_numbered(const char *name, const char *patterns) {
+    size_t length = match(name, name, patterns);
+    return length > 0 && plait_is_digit(name[length]);
+}
+
 static bool is_other_lead(const char *name) {
-    const char *own = skip_type(name), *input = match(own, own, "dc");
+    const char *own = skip_type(name);
     /* Sleep studies call the eyes E1 and E2, and refer them to a mastoid. */
-    return has_word(name, other_leads) || (input && plait_is_digit(*input)) ||
+    return has_word(name, other_leads) || starts_with_numbered(own, "dc") ||
            (match(own, own, unnumbered_leads) && !has_contact_number(own)) ||
            match(own, own, "e1-m1 e1-m2 e2-m1 e2-m2 e1:m1 e1:m2 e2:m1 e2:m2");
 }
@@ -108,8 +112,7 @@ plait_channel_kind plait_channel_kind_from_name(const char *name) {
 }
 
 bool plait_name_is_eeg(const char *name) {
-    const char *row = match(name, name, "fp af f ft fc t c tp cp p po o");
-    return has_word(name, types) || (row && plait_is_digit(*row)) ||
+    return has_word(name, types) || starts_with_numbered(name, "fp af f ft fc t c tp cp p po o") ||
            match(name, name, "fpz afz fz fcz cz cpz pz poz oz iz");
 }
 

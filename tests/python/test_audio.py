@@ -117,6 +117,15 @@ def test_other_containers_are_read_to_their_end_too(plait, ending, stated):
     np.testing.assert_array_equal(plait.load("out.dat"), frames)
 
 
+@pytest.mark.parametrize("ending", ["wav", "rf64", "w64", "aiff", "caf", "au"])
+def test_a_file_that_was_cut_says_so(plait, ending):
+    frames, path = np.arange(2000, dtype=np.int16).reshape(-1, 2), plait.folder / f"in.{ending}"
+    soundfile.write(path, frames, 8000)
+    path.write_bytes(path.read_bytes()[:-1601])
+    assert "not as long as its header says" in plait("run", path, "out.dat").stderr
+    np.testing.assert_array_equal(plait.load("out.dat"), frames[:599])
+
+
 @pytest.mark.parametrize("ending", ["caf", "au"])
 def test_a_size_that_is_left_open_is_no_crash(plait, ending):
     frames, path = np.arange(2000, dtype=np.int16).reshape(-1, 2), plait.folder / f"in.{ending}"

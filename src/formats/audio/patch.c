@@ -10,6 +10,7 @@ enum {
     NAME_BYTES = 4,
     MOST_CHUNKS = 1024, /* before the samples */
     PADDING_BYTES = 64, /* after them, that tell of no crash */
+    LEAST_HEADER = 36,  /* that has all the fields below */
     AU_START_AT = 4,
     AU_SIZE_AT = 8,
     FLAC_LENGTH_AT = 21 /* its 36 bits start in the lower half of this byte */
@@ -122,7 +123,8 @@ static plait_status patch_size(const search *self, chunk samples, field size,
                                plait_audio_patch *patch) {
     int64_t bytes = plait_file_size(self->file) - samples.start;
     PLAIT_TRY(check_stale(self, samples, &patch->stale));
-    if (!patch->stale && samples.bytes != LARGEST_SIZE)
+    patch->cut = samples.bytes > bytes && samples.bytes != LARGEST_SIZE;
+    if (!patch->stale && samples.bytes <= bytes)
         return PLAIT_OK;
     if (size.width == 4 && bytes > UINT32_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
@@ -155,8 +157,10 @@ static plait_status patch_au(const search *self, plait_audio_patch *patch) {
     field size = {AU_SIZE_AT, 4};
     PLAIT_TRY(read_size(self, (field){AU_START_AT, 4}, &samples.start));
     PLAIT_TRY(read_size(self, size, &samples.bytes));
-    if (samples.bytes != UINT32_MAX)
-        PLAIT_TRY(check_stale(self, samples, &patch->stale));
+    if (samples.bytes == UINT32_MAX)
+        return PLAIT_OK;
+    PLAIT_TRY(check_stale(self, samples, &patch->stale));
+    patch->cut = samples.start + samples.bytes > plait_file_size(self->file);
     if (patch->stale)
         store(patch, size, self->container->big_endian, UINT32_MAX);
     return PLAIT_OK;
@@ -164,7 +168,7 @@ static plait_status patch_au(const search *self, plait_audio_patch *patch) {
 
 plait_status plait_audio_find_patch(const plait_file *file, plait_audio_patch *patch) {
     char signature[NAME_BYTES + 1] = {0};
-    if (plait_file_size(file) > PADDING_BYTES)
+    if (plait_file_size(file) >= LEAST_HEADER)
         PLAIT_TRY(plait_file_read(file, 0, signature, NAME_BYTES));
     for (size_t i = 0; i < PLAIT_COUNT(containers); i++) {
         search self = {.file = file, .container = &containers[i]};

@@ -9,11 +9,11 @@
 typedef struct plait_audio_patch {
     int64_t offset, count;
     unsigned char bytes[8];
-    bool stale; /* the header gave a wrong length, as against none */
+    bool stale, cut; /* the file is longer than its header says, or shorter */
 } plait_audio_patch;
 
-/* Sets the patch, if the file is a WAV, RF64, Wave64, AIFF, CAF or AU whose samples go on past
- * their stated size. Errors do not name the file. */
+/* Sets the patch, if the file is a WAV, RF64, Wave64, AIFF, CAF or AU whose samples do not
+ * have the size that it states. Errors do not name the file. */
 plait_status plait_audio_find_patch(const plait_file *file, plait_audio_patch *patch);
 
 /* Sets the patch that gives a FLAC file its length. `start` is the offset of its signature. */

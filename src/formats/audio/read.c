@@ -7,7 +7,6 @@
 #include "recording/recording.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct audio_file {
@@ -37,23 +36,8 @@ static plait_status refuse_encoding(const plait_sound *sound) {
                       sound->path, encoding.name ? encoding.name : "which has no name");
 }
 
-/* libsndfile reads what there is, and mentions the rest only in its log: as "(should be N)" on the
- * line of the samples' chunk, or for RF64 by a size that the file does not have. */
-static bool is_cut_short(const plait_sound *sound) {
-    char log[4096] = "";
-    sf_command(sound->handle, SFC_GET_LOG_INFO, log, sizeof log);
-    static const char size_label[] = "Data size : ";
-    const char *line = strstr(log, size_label);
-    if (line)
-        return strtoll(line + strlen(size_label), NULL, 10) > sound->size;
-    line = strstr(log, "\ndata : ");
-    if (!line)
-        line = strstr(log, " SSND : ");
-    return line && memchr(line, '(', strcspn(line + 1, "\n"));
-}
-
 static void warn_of_stale_size(const plait_sound *sound, plait_observer observer) {
-    if (sound->patch.stale || is_cut_short(sound))
+    if (sound->patch.stale || sound->patch.cut)
         plait_observer_warn(
             observer, "'%s' is %s its header says: the %" PRId64 " samples that it has are read",
             sound->path, sound->patch.stale ? "longer than" : "not as long as",

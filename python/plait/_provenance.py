@@ -86,13 +86,13 @@ class History:
         with contextlib.suppress(ValueError):
             stated = float(exact_rate(self._annotated_rate))
         if stated > 0:
-            return shifts * float(self._rate / stated)
+            return np.asarray(shifts * (self._rate / stated))
         cycle = _find_cycle(shifts)
         # Other recorders can have twelfths or sixteenths, but none has thirteenths.
         if cycle in _CYCLE_RATES and (not self._source_has_rate or cycle == 13):
             ratio = float(_CYCLE_RATES[cycle] / self._rate)
             ratio = round(ratio) if abs(round(ratio) / ratio - 1) < 1e-3 else ratio
-            return shifts * (1 / max(ratio, 1))
+            return np.asarray(shifts * (1 / max(ratio, 1)))
         if not self._rate_changed:
             return shifts
         warn("the shifts are left out: they are in samples of a rate that is not stated")

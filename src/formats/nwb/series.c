@@ -168,6 +168,7 @@ static plait_status describe_channel(series *self, size_t index) {
     plait_short_name name = plait_list_label(self->facts[self->facts[NAMES] ? NAMES : IDS], row);
     plait_channel channel = *plait_description_channel(self->description, (int)index);
     channel.name = name.text;
+    channel.kind = plait_channel_kind_from_name(channel.name);
     channel.unit = "uV";
     channel.gain = plait_list_number_or(self->facts[CONVERSION], 0, 1) *
                    plait_list_number_or(self->facts[CHANNEL_CONVERSION], index, 1) * MICROVOLTS;

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Without any of the others, a stage that needs it refuses to run. */
+/* Whether its loss would change values or references, as against leave a fact unknown. */
 static bool is_essential(const plait_si_facts *facts, plait_si_property property) {
     if (property == PLAIT_SI_GAIN || property == PLAIT_SI_OFFSET)
         return !facts->properties[property];
@@ -100,6 +100,7 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
     plait_short_name name = plait_list_label(names, index);
     if (names)
         channel.name = name.text;
+    channel.kind = plait_channel_kind_from_name(channel.name);
     choose_scale(properties, index, &channel);
     channel.used = !json_is_false(json_array_get(properties[PLAIT_SI_USED], index));
     double shift = plait_list_number(properties[PLAIT_SI_SHIFT], index);

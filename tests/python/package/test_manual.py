@@ -116,7 +116,7 @@ def test_what_a_page_names_exists(page):
 
     internal = (ROOT / "src/formats/format.h").read_text() + "plait_backend"
     in_folders = "plait_name plait_kind plait_used plait_may_be_shifted plait_exact_rate"
-    in_folders += " plait_format_version"
+    in_folders += " plait_format_version plait_auxiliary_channels"
     known = manual.HEADERS + internal + " " + in_folders
     assert named(r"^plait_\w*[a-z0-9]\b") - set(re.findall(r"\w+", known)) == set()
 

@@ -241,3 +241,9 @@ def test_ours_in_memory_agrees_with_our_folders(small, tmp_path, kind, stages):
     if "whiten" in stages:
         assert values.std() == pytest.approx(1, abs=0.1)
         assert "uV" not in saved.get_property("physical_unit")
+
+
+def test_their_names_give_kinds(tmp_path):
+    theirs = make_source(tmp_path, np.zeros(4)).rename_channels(["Fp1", "ECG1", "Cz", "STI 014"])
+    for ours in each_way_in(theirs, tmp_path):
+        assert [each.kind for each in ours.channels] == ["signal", "aux", "signal", "digital"]

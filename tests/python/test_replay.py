@@ -40,7 +40,14 @@ def test_the_record_says_how_the_output_was_made(plait, rec):
     plait("run", rec, "out.bin", "notch:50", "whiten", "--start=10", "--channels=1-3,7")
     run = record(plait, "out.bin")["run"]
     assert run["spec"]["stages"] == [
-        {"stage": "notch", "frequency": 50, "q": 30, "phase": "zero", "arithmetic": 1},
+        {
+            "stage": "notch",
+            "frequency": 50,
+            "q": 30,
+            "phase": "zero",
+            "initial": "steady",
+            "arithmetic": 1,
+        },
         {"stage": "whiten", "arithmetic": 1},
     ]
     notch, whiten = run["stages"]

@@ -264,18 +264,22 @@ static bool numbers_columns(const plait_row *row) {
 /* Sets the header, and returns the index of the line after the titles and the header. */
 static int64_t find_data(plait_table *table, plait_header_test *is_header, const void *context) {
     const plait_row *rows = table->rows, *model = NULL;
+    for (int64_t i = table->count - 1; i >= 0 && !model; i--)
+        model = has_cells(&rows[i]) && count_numbers(&rows[i]) > 0 ? &rows[i] : NULL;
     for (int64_t i = 0; i < table->count; i++) {
         if (has_cells(&rows[i]) && count_numbers(&rows[i]) == rows[i].count)
             break;
-        if (is_header(&rows[i], context) && (!table->recognised || table->header.comment)) {
+        /* A comment such as "# x and y" is a sentence, unless it has a word for each column. */
+        bool sentence =
+            rows[i].comment && table->separator == ' ' && model && rows[i].count != model->count;
+        if (!sentence && is_header(&rows[i], context) &&
+            (!table->recognised || table->header.comment)) {
             table->header = rows[i];
             table->recognised = true;
         }
         if (table->recognised && !table->header.comment)
             return i + 1;
     }
-    for (int64_t i = table->count - 1; i >= 0 && !model; i--)
-        model = has_cells(&rows[i]) && count_numbers(&rows[i]) > 0 ? &rows[i] : NULL;
     int64_t first = 0;
     for (; model && &rows[first] < model; first++) {
         const plait_row *row = &rows[first];
@@ -403,7 +407,8 @@ bool plait_heading_is(const char *heading, const char *names) {
     char word[LONGEST_HEADING + 3] = " ";
     size_t length = 1;
     for (const char *at = heading; *at && length <= LONGEST_HEADING; at++) {
-        if (plait_starts_with(at, "\u00B5") || plait_starts_with(at, "\u03BC")) {
+        if (plait_starts_with(at, "\u00B5") || plait_starts_with(at, "\u03BC") ||
+            plait_starts_with(at, "\u039C")) {
             word[length++] = 'u';
             at++;
         } else if (is_letter(*at) || plait_is_digit(*at)) {

@@ -23,6 +23,8 @@ def place(plait, text, channels=3):
         "x,y,z,si_units,ch\n0,0,5,um,0\n9,9,5,um,-1\n16.5,20,5,um,1\n-8,1200,5,um,2\n",
         " 0   0\n 1.65e+01  20\n-8 1200\n",
         "# Probe 7\n# y x\n0 0\n20 16.5 # the best\n1200 -8\n",
+        "# x and y of each site\n0 0\n16.5 20\n-8 1200\n",
+        "x (µm),y (µm)\n0,0\n16.5,20\n-8,1200\n".upper(),
         ",x,y\n2,-8,1200\n0,0,0\n1,16.5,20\n",
         '"","x","y"\n"3",-8,1200\n"1",0,0\n"2",16.5,20\n',
         "electrode,x,y\n2,16.5,20\n3,-8,1200\n1,0,0\n",
@@ -129,6 +131,9 @@ def test_probeinterface_goes_in_and_kilosort_comes_out(plait):
         "kcoords": [int(shank) for shank in probe.shank_ids[order]],
         "n_chan": 6,
     }
+    probe.to_dataframe(complete=True).to_csv(plait.folder / "probe.csv")
+    from_table = plait.json("info", path, raw, "--probe=probe.csv")
+    assert from_table == plait.json("info", path, raw, "--probe=probe.json")
     again = plait.json("info", path, raw, "--probe=out.bin.kilosort.json")
     assert again == plait.json("info", "out.bin")
     plait("run", path, "out.bin", raw, "--force")

@@ -217,7 +217,7 @@ def probe():
         {"chanMap": [0, 3], "xc": [0, 1.5], "yc": [20, 40], "kcoords": [0, 1]},
         "0,0\n0,20\n16,0\n16,20\n",
         'A probe\r\n"channel";x (um);y;z;shank;used\r\n1;0,5;20;0;0;true\r\n0;16;1,25;0;1;0\r\n',
-        "# ,x,y,group,site\n2,0,0,b,e1\n1,0,20,a,e2\n",
+        "# ,x,y,group,site\n1,0,0,b,e1\n0,0,20,a,e2\n",
         "x\ty\tchannel\n1\t2\t3\n4\t5\t-1\n",
     ):
         seed("probe", f"a.dat\n{RAW}\np", {"a.dat": SAMPLES[:8], "p": contents})

@@ -9,10 +9,10 @@ import pytest
 
 @pytest.fixture
 def rec(plait):
-    """Eleven electrodes and a sync word that counts the frames."""
+    """Eleven electrodes and a sync word that counts the frames in hundreds."""
     plait("synth", "rec.ap.bin", "--channels", 11, "--seconds", 0.4)
     frames = plait.load("rec.ap.bin")
-    frames[:, -1] = np.arange(len(frames))
+    frames[:, -1] = np.arange(len(frames)) // 100
     frames.tofile(plait.folder / "rec.ap.bin")
     (plait.folder / "rec.ap.bin.plait.json").unlink(missing_ok=True)
     return frames
@@ -67,7 +67,7 @@ def test_digital_channels_are_sampled_and_the_rate_is_exact(plait, rec, stages, 
     before, after = plait.json("info", "rec.ap.bin"), plait.json("info", "out.dat")
     assert after["rate"] == float(before["rate"] * ratio)
     sync = plait.load("out.dat")[:, names(plait, "out.dat").index("SY0")]
-    assert sync.tolist() == [int(k / ratio) for k in range(int(len(rec) * ratio))]
+    assert sync.tolist() == [int(k / ratio) // 100 for k in range(int(len(rec) * ratio))]
 
 
 @pytest.mark.parametrize(("stages", "ratio"), RATE_CHANGES)
@@ -142,8 +142,9 @@ def test_slices_and_joins_keep_the_exact_start(plait, late):
     plait("run", "slow.dat", "head.dat", "--stop=100")
     plait("run", "slow.dat", "tail.dat", "--start=100")
     assert exact_start(plait, "tail.dat") == (14882, Fraction(1, 12))
-    for first, second, count in ("head.dat", "tail.dat", 1), ("tail.dat", "head.dat", 2):
-        plait("run", first, f"{count}.dat", "--then", second)
+    plait("run", "slow.dat", "later.dat", "--start=200")
+    for second, count in ("tail.dat", 1), ("later.dat", 2):
+        plait("run", "head.dat", f"{count}.dat", "--then", second)
         segments = plait.json("info", f"{count}.dat")["segments"]
         assert [each["remainder"] for each in segments] == ["1/12"] * count
     plait("run", "slow.dat", "back.dat", "resample:up=12")

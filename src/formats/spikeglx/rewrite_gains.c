@@ -16,11 +16,13 @@ static double change_of(const plait_rewriting *job, int channel) {
     return plait_rewriting_own(job, channel)->gain / plait_rewriting_stated(job, channel)->gain;
 }
 
-/* The range follows a channel that is in use, and if possible one whose gain no other key holds. */
+/* The range follows a channel whose gain no other key holds, and of those an electrode in use. */
 static double find_common_change(const plait_rewriting *job) {
     double change = 1;
     for (int i = 0, best = -1; i < job->stream.channels; i++) {
-        int merit = 2 * !group_of(job, i)->gain_key + plait_rewriting_own(job, i)->used;
+        const plait_channel *own = plait_rewriting_own(job, i);
+        int merit =
+            2 * !group_of(job, i)->gain_key + (own->used && own->kind == PLAIT_CHANNEL_SIGNAL);
         if (group_of(job, i)->kind != PLAIT_CHANNEL_DIGITAL && merit > best) {
             best = merit;
             change = change_of(job, i);

@@ -87,6 +87,7 @@ static void any_width_is_a_spikeglx_recording(void **state) {
             PLAIT_SYNTH_OPTIONS(.channels = width, .seconds = {1, 10000}), &made));
         assert_ok(save(made, "a.ap.bin", true));
         assert_int_equal(remove("a.ap.bin.plait.json"), 0);
+        assert_int_equal(remove("a.ap.bin.kilosort.json"), 0);
         plait_recording *copy = open_file("a.ap.bin", NULL);
         expect_warning(NULL);
         expect_same_samples(made, copy);

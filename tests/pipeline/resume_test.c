@@ -1,12 +1,15 @@
 /* Runs that are cancelled at chosen places, and resumed. */
 #include "fixture.h"
 
+#include "base/path.h"
 #include "formats/scratch.h"
 #include "pipeline/resume/state.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define STAGES "highpass:300 whiten"
@@ -133,6 +136,50 @@ static void several_outputs_resume_together(void **state) {
     try_resuming((attempt){.paths = {"a.dat", "b.zarr"}}, (attempt){.paths = {"c.dat", "d.zarr"}});
 }
 
+/* Zeroes 4 KiB of each file that matches, at that share of its length. */
+static void damage(const char *files, double share) {
+    static const char zeros[4096];
+    glob_t found;
+    assert_int_equal(glob(files, 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat facts;
+        assert_int_equal(stat(found.gl_pathv[i], &facts), 0);
+        FILE *file = fopen(found.gl_pathv[i], "r+b");
+        assert_non_null(file);
+        fseek(file, (long)(share * (double)(facts.st_size - (off_t)sizeof zeros)), SEEK_SET);
+        assert_int_equal(fwrite(zeros, sizeof zeros, 1, file), 1);
+        fclose(file);
+    }
+    globfree(&found);
+}
+
+static void each_format_computes_damaged_samples_again(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"whole.npy", "out.npy", "out.npy.partial/*.partial"},
+        {"whole.wav", "out.wav", "out.wav.partial/*.partial"},
+        {"whole.si", "out.si", "out.si.partial/*.partial/traces*"},
+        {"whole.zarr", "out.zarr", "out.zarr.partial/*.partial/traces_seg0/0.0"}};
+    make_input();
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        attempt settings = {{cases[i][0], "a.dat"}, "highpass:300", .dtype = PLAIT_FLOAT32};
+        assert_ok(run(&settings));
+        settings.paths[0] = cases[i][1];
+        settings.paths[1] = "b.dat";
+        for (int halves = 0; halves <= 2; halves++) {
+            plait_path_remove_tree(settings.paths[0]);
+            interrupt(settings, FRAMES - FRAMES / 8);
+            damage(cases[i][2], halves / 2.0);
+            damage("b.dat.partial/*.partial", halves / 2.0);
+            settings.resume = true;
+            assert_ok(run(&settings));
+            assert_true(settings.summary.resumed > FRAMES / 2);
+            expect_same_output(cases[i][1], cases[i][0]);
+            expect_same_output("b.dat", "a.dat");
+        }
+    }
+}
+
 /* Other runs here are too short for the keeper's thread, which ThreadSanitizer should see. */
 static void checkpoints_are_made_beside_the_run(void **state) {
     make_input();
@@ -192,6 +239,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(each_format_resumes_to_the_same_record),
         scratch_test(several_outputs_resume_together),
+        scratch_test(each_format_computes_damaged_samples_again),
         scratch_test(checkpoints_are_made_beside_the_run),
         scratch_test(a_spoilt_checkpoint_gives_way_to_the_one_before),
         scratch_test(a_checkpoint_that_contradicts_itself_is_refused),

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 RAW = "--raw=channels=256,rate=30000,dtype=int16"
-RUN = ("run", "in.raw", "out.dat", "highpass:300", RAW)
+RUN = ("run", "in.raw", "out.dat", "highpass:300", "--dtype=int16", RAW)
 FRAMES = 60_000
 
 
@@ -155,11 +155,21 @@ def test_a_changed_input_is_refused_but_a_copy_is_not(plait, source):
     expect_resumed(plait)
 
 
-def test_lost_samples_are_noticed_and_a_plain_run_clears_up(plait, source):
+def zero_a_page(path):
+    with path.open("r+b") as file:
+        file.seek(8192)
+        file.write(bytes(4096))
+
+
+@pytest.mark.parametrize("damage", [zero_a_page])
+def test_saved_samples_that_are_damaged_are_computed_again(plait, source, damage):
     interrupt(plait)
-    (draft,) = plait.folder.glob("out.dat.partial/*.partial")
-    os.truncate(draft, 1000)
-    assert "gone" in plait.refuses(*RUN, "--resume", status=1)
+    damage(*plait.folder.glob("out.dat.partial/*.partial"))
+    expect_resumed(plait)
+
+
+def test_a_plain_run_clears_up(plait, source):
+    interrupt(plait)
     assert "afresh" in plait(*RUN).stderr
     assert names(plait) == ["in.raw", "out.dat", "out.dat.plait.json"]
     plait("verify", "out.dat")
@@ -181,6 +191,13 @@ def test_an_input_that_shrinks_gives_no_output(plait, source):
         os.truncate(source, 1000)
         assert "shorter" in process.stderr.read() and process.wait() == 1
     assert not (plait.folder / "out.dat").exists()
+
+
+def test_an_input_that_is_overwritten_leaves_nothing(plait, source):
+    with crawling(plait) as process:
+        zero_a_page(source)
+        assert "has changed since it was opened" in process.stderr.read() and process.wait() == 1
+    assert names(plait) == ["in.raw"]
 
 
 def test_bad_samples_leave_nothing_even_of_a_resumed_run(plait):

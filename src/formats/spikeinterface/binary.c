@@ -247,5 +247,6 @@ const plait_format plait_spikeinterface_format = {
                 plait_si_release,
                 .entries = (const char *const[]){"binary.json", "si_folder.json", "probe.json",
                                                  "traces_cached_seg", "properties",
-                                                 PLAIT_SI_AUXILIARY_BINARY, NULL}},
+                                                 PLAIT_SI_AUXILIARY_BINARY, NULL},
+                .read_back = plait_si_binary_read_back},
 };

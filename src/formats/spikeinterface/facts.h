@@ -82,10 +82,13 @@ plait_status plait_si_collect(const plait_description *description, plait_si_fac
 /* The encoders. */
 plait_status plait_si_binary_start(plait_output *output);
 plait_status plait_si_binary_write(plait_output *output, const void *frames, int64_t count);
+plait_status plait_si_binary_read_back(plait_output *output, plait_range range, void *frames);
 plait_status plait_si_binary_finish(plait_output *output);
 plait_status plait_si_zarr_start(plait_output *output);
 plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64_t count);
 plait_status plait_si_zarr_seek(plait_output *output, int64_t frames);
+plait_status plait_si_zarr_read_back(plait_output *output, plait_range range, void *frames);
+plait_range plait_si_zarr_widen(const plait_output *output, plait_range range);
 plait_status plait_si_zarr_finish(plait_output *output);
 void plait_si_release(plait_output *output);
 

@@ -86,7 +86,7 @@ static plait_status start(plait_output *output, const char *prefix, const char *
     plait_description_release(electrodes);
     if (status != PLAIT_OK || self->layout.count == 1)
         return status;
-    return plait_draft_write_within(output->draft, name_within(prefix, marker, "").text, 0, "", 0);
+    return plait_draft_put_within(output->draft, name_within(prefix, marker, "").text, "", 0);
 }
 
 static plait_status collect_part(const plait_si_layout *layout, int index, folder *part) {
@@ -165,22 +165,55 @@ static plait_status write_part(plait_output *output, plait_folder_part part, int
     return PLAIT_OK;
 }
 
-plait_status plait_si_binary_write(plait_output *output, const void *frames, int64_t count) {
+static plait_status read_part(plait_output *output, plait_folder_part part, int64_t segment,
+                              int64_t before, plait_block frames) {
+    plait_file *file = NULL;
+    PLAIT_TRY(plait_output_open_saved(output, name_traces(part.prefix, segment).text, &file));
+    int64_t frame_bytes = part.count * (int64_t)plait_dtype_size(frames.dtype);
+    size_t bytes = (size_t)(frames.frames * frame_bytes);
+    plait_block saved = {.data = plait_allocate_aligned(bytes),
+                         .dtype = frames.dtype,
+                         .frames = frames.frames,
+                         .channels = part.count};
+    plait_status status = saved.data
+                              ? plait_file_read(file, before * frame_bytes, saved.data, bytes)
+                              : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        plait_block_scatter(frames, part.channels, saved);
+    plait_free(saved.data);
+    plait_file_close(file);
+    return status;
+}
+
+typedef plait_status part_mover(plait_output *output, plait_folder_part part, int64_t segment,
+                                int64_t before, plait_block frames);
+
+/* Calls `move` for each file that has any of the frames. */
+static plait_status move_frames(plait_output *output, int64_t first, void *frames, int64_t count,
+                                part_mover *move) {
     const plait_si_layout *layout = &((const folder_writer *)output->state)->layout;
     const plait_description *description = output->description;
-    plait_block all = plait_block_packed(description, (void *)frames, count);
-    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(description);
-    int64_t first = output->bytes / frame_bytes;
+    plait_block all = plait_block_packed(description, frames, count);
     for (int64_t at = first, stop = 0; at < first + count; at = stop) {
         int64_t segment = plait_description_find_segment(description, at);
         plait_range range = description->segments[segment].frames;
         stop = plait_min(range.stop, first + count);
         for (int i = 0; i < layout->count; i++)
-            PLAIT_TRY(write_part(output, layout->parts[i], segment, at - range.start,
-                                 plait_block_frames(all, at - first, stop - at)));
+            PLAIT_TRY(move(output, layout->parts[i], segment, at - range.start,
+                           plait_block_frames(all, at - first, stop - at)));
     }
+    return PLAIT_OK;
+}
+
+plait_status plait_si_binary_write(plait_output *output, const void *frames, int64_t count) {
+    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(output->description);
+    PLAIT_TRY(move_frames(output, output->bytes / frame_bytes, (void *)frames, count, write_part));
     output->bytes += count * frame_bytes;
     return PLAIT_OK;
+}
+
+plait_status plait_si_binary_read_back(plait_output *output, plait_range range, void *frames) {
+    return move_frames(output, range.start, frames, range.stop - range.start, read_part);
 }
 
 static plait_status put_npy(const folder *self, const char *name, const json_t *list,
@@ -266,6 +299,14 @@ plait_status plait_si_zarr_write(plait_output *output, const void *frames, int64
 
 plait_status plait_si_zarr_seek(plait_output *output, int64_t frames) {
     return plait_zarr_writer_seek(get_zarr(output), frames);
+}
+
+plait_status plait_si_zarr_read_back(plait_output *output, plait_range range, void *frames) {
+    return plait_zarr_writer_read_back(get_zarr(output), range, frames);
+}
+
+plait_range plait_si_zarr_widen(const plait_output *output, plait_range range) {
+    return plait_zarr_writer_widen(get_zarr(output), range);
 }
 
 static plait_status put_zarr_list(const folder *self, const char *name, const json_t *list,

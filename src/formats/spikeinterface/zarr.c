@@ -153,5 +153,6 @@ const plait_format plait_spikeinterface_zarr_format = {
     .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish, plait_si_release,
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
                                                  "properties", PLAIT_SI_AUXILIARY_ZARR, NULL},
-                .seek = plait_si_zarr_seek, .thread_bytes = PLAIT_ZARR_THREAD_BYTES},
+                .seek = plait_si_zarr_seek, .read_back = plait_si_zarr_read_back,
+                .widen = plait_si_zarr_widen, .thread_bytes = PLAIT_ZARR_THREAD_BYTES},
 };

@@ -136,3 +136,16 @@ def test_stopping_leaves_nothing(client, tmp_path):
             plait.synthesize(8, 1000), tmp_path / "out.dat", part_bytes=MIB, progress=interrupt
         )
     assert not list(tmp_path.iterdir())
+
+
+def test_an_input_that_was_replaced_gives_no_output(client, tmp_path):
+    path = tmp_path / "in.dat"
+    plait.synthesize(4, 1, seed=1).save(path)
+    recording = plait.open(path).highpass(300)
+    array = recording.to_dask()
+    plait.synthesize(4, 1, seed=2).save(path, force=True)
+    with pytest.raises(plait.DataError, match="has changed since it was opened"):
+        plait.dask.save(recording, tmp_path / "out.dat", client=client)
+    with pytest.raises(plait.DataError, match="has changed since it was opened"):
+        array.compute()
+    assert not list(tmp_path.glob("out.*"))

@@ -248,5 +248,5 @@ const plait_format plait_spikeinterface_format = {
                 .entries = (const char *const[]){"binary.json", "si_folder.json", "probe.json",
                                                  "traces_cached_seg", "properties",
                                                  PLAIT_SI_AUXILIARY_BINARY, NULL},
-                .read_back = plait_si_binary_read_back},
+                .read_back = plait_si_binary_read_back, .thread_bytes = PLAIT_SI_GATHERED_BYTES},
 };

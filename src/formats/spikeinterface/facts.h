@@ -12,7 +12,9 @@
 #define PLAIT_SI_IS_FILTERED "is_filtered" /* SpikeInterface's own annotation */
 
 enum {
-    PLAIT_SI_LATEST_VERSION = 2
+    PLAIT_SI_LATEST_VERSION = 2,
+    /* What the binary encoder regroups at a time: at least a frame, and within the cache. */
+    PLAIT_SI_GATHERED_BYTES = 512 << 10
 };
 
 /* Lists with an item for each channel, or two for a location. */

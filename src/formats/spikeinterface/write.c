@@ -17,10 +17,6 @@
 /* The release whose layout this is. */
 #define VERSION "0.106.0"
 
-enum {
-    GATHERED_BYTES = 1 << 20 /* at least one frame, and little enough to stay in the cache */
-};
-
 typedef struct folder_writer {
     plait_si_layout layout;
     plait_zarr_writer *zarr;
@@ -139,7 +135,8 @@ static plait_status put_properties(const folder *self, list_writer *put) {
 plait_status plait_si_binary_start(plait_output *output) {
     PLAIT_TRY(start(output, PLAIT_SI_AUXILIARY_BINARY "/", "binary.json"));
     folder_writer *self = output->state;
-    if (self->layout.count > 1 && !(self->gathered = plait_allocate_aligned(GATHERED_BYTES)))
+    if (self->layout.count > 1 &&
+        !(self->gathered = plait_allocate_aligned(PLAIT_SI_GATHERED_BYTES)))
         return PLAIT_ERROR_MEMORY;
     return plait_description_set_source(output->description, "spikeinterface", NULL);
 }
@@ -149,7 +146,7 @@ static plait_status write_part(plait_output *output, plait_folder_part part, int
                                int64_t before, plait_block frames) {
     const folder_writer *self = output->state;
     int64_t frame_bytes = part.count * (int64_t)plait_dtype_size(frames.dtype);
-    int64_t step = self->gathered ? GATHERED_BYTES / frame_bytes : frames.frames;
+    int64_t step = self->gathered ? PLAIT_SI_GATHERED_BYTES / frame_bytes : frames.frames;
     for (int64_t at = 0; at < frames.frames; at += step) {
         plait_block piece = plait_block_frames(frames, at, plait_min(step, frames.frames - at));
         if (self->gathered)

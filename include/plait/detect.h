@@ -28,8 +28,9 @@ typedef struct plait_detect_options {
     plait_detect_kind kind;
     plait_sign sign;
 
-    /* A multiple of each channel's noise, which plait_plan_measure finds from the whole recording;
-     * 0: 5. A channel without noise is left out, with a warning. */
+    /* A multiple of each channel's noise, which is sampled from the whole recording, apart from
+     * flat stretches; 0: 5. It counts from the channel's median if that is over a quarter of the
+     * noise. Unused channels are left out, and so, with a warning, are flat ones. */
     double threshold;
     /* NULL, or in its place a threshold for each channel, in its unit and not negative. Infinity
      * leaves the channel out. A pipe needs these. */
@@ -38,8 +39,8 @@ typedef struct plait_detect_options {
     int64_t exclusion; /* frames, up to 2^16; 0: those of 1 ms, rounded down, but at least 1 */
 
     /* If not 0, peaks are found with an exclusion of 1, and one is kept only if no other of either
-     * sign, within `exclusion` frames and this many micrometres, is a greater multiple of its
-     * threshold. Of equals, the first is kept. */
+     * sign, on its shank and within `exclusion` frames and this many micrometres, is a greater
+     * multiple of its threshold. Of equals, the first is kept. */
     double radius;
 } plait_detect_options;
 

@@ -17,13 +17,13 @@ typedef enum plait_label {
 PLAIT_API const char *plait_label_name(plait_label label);
 
 /* The library owns this struct and may append fields. A measure is NaN if the stage was given a
- * list of channels, or labels alone. */
+ * list of channels, or labels alone. Channels are measured before any filter or reference. */
 typedef struct plait_quality {
     int stage; /* its index in the pipeline */
     int index; /* of the channel in the recording, whatever stages have selected since */
     const plait_channel *channel; /* as that stage met it */
     plait_label label;
-    double similarity; /* the channel's slope against the median of all: about 1 if it is good */
+    double similarity; /* its slope against the median of its shank: about 1 if it is good */
     double trend;      /* the median similarity of the channels around it */
     double noise;      /* mean power above 0.8 of the Nyquist frequency, in unit squared per Hz */
     double rms;        /* in the channel's unit, with slow changes filtered out */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/median.h"
 #include "base/memory.h"
 
 #include <plait/mask.h>
@@ -13,6 +14,93 @@
 enum {
     MOST_PAIRS = 1 << 26 /* of a centre and a member, if every ring were as large as the largest */
 };
+
+const plait_stage_parameter plait_unused_parameter = {
+    .name = "unused",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "clear",
+    .choices = (const char *const[]){"clear", "keep", NULL},
+    .help = "clear or keep the samples of reference sites and other unused signal channels"};
+
+const plait_stage_parameter plait_isolated_parameter = {
+    .name = "isolated",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "refuse",
+    .choices = (const char *const[]){"refuse", "allow", NULL},
+    .help = "refuse or allow a channel that has no other to be referenced to"};
+
+const plait_stage_parameter plait_scope_parameter = {
+    .name = "scope",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "auto",
+    .choices = (const char *const[]){[PLAIT_SCOPE_ALL] = "all",
+                                     [PLAIT_SCOPE_SHANK] = "shank",
+                                     [PLAIT_SCOPE_AUTO] = "auto",
+                                     NULL},
+    .help = "draw on all channels, or on a channel's own shank; auto: all, but neighbours only "
+            "from the same shank if shanks overlap"};
+
+bool plait_keeps_unused(const plait_setting *unused) {
+    return unused->number != 0;
+}
+
+int plait_count_cleared(const plait_signal *signal, const plait_setting *unused) {
+    return plait_keeps_unused(unused) ? 0 : plait_description_count_unused(signal->description);
+}
+
+bool plait_allows_isolated(const plait_setting *isolated) {
+    return isolated->number != 0;
+}
+
+plait_status plait_refuse_lone_column(const plait_signal *signal, int column) {
+    const plait_channel *channel = plait_signal_channel(signal, column);
+    if (signal->columns.spatial == 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "'%s' is the only signal channel in use, and as its own reference it "
+                          "would become zero",
+                          channel->name);
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      "'%s' is the only channel in use on shank %d, and as its own reference it "
+                      "would become zero: drop it first",
+                      channel->name, channel->shank);
+}
+
+typedef struct extent {
+    double left, right, bottom, top;
+} extent;
+
+static extent find_extent(const plait_signal *signal, int shank) {
+    extent found = {INFINITY, -INFINITY, INFINITY, -INFINITY};
+    for (int column = 0; column < signal->columns.spatial; column++) {
+        const plait_channel *site = plait_signal_channel(signal, column);
+        if (site->shank == shank)
+            found = (extent){fmin(found.left, site->x), fmax(found.right, site->x),
+                             fmin(found.bottom, site->y), fmax(found.top, site->y)};
+    }
+    return found;
+}
+
+/* Whether a site lies within the extent of another shank. */
+static bool shanks_overlap(const plait_signal *signal) {
+    for (int first = 0; first < signal->columns.spatial; first++) {
+        int shank = plait_signal_channel(signal, first)->shank;
+        if (first > 0 && shank == plait_signal_channel(signal, first - 1)->shank)
+            continue;
+        extent of = find_extent(signal, shank);
+        for (int column = 0; column < signal->columns.spatial; column++) {
+            const plait_channel *site = plait_signal_channel(signal, column);
+            if (site->shank != shank && site->x >= of.left && site->x <= of.right &&
+                site->y >= of.bottom && site->y <= of.top)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool plait_rings_keep_to_shanks(const plait_signal *signal, const plait_setting *scope) {
+    return scope->number == PLAIT_SCOPE_AUTO ? shanks_overlap(signal)
+                                             : scope->number == PLAIT_SCOPE_SHANK;
+}
 
 void plait_groups_release(plait_groups *groups) {
     plait_free(groups->starts);
@@ -73,9 +161,12 @@ plait_status plait_geometry_choose(const plait_signal *signal, const char *list,
     plait_mask *mask = NULL;
     PLAIT_TRY(plait_mask_parse(list, signal->description, &mask));
     bool any = false;
-    for (int column = 0; column < signal->columns.spatial; column++) {
-        (*chosen)[column] = plait_mask_has(mask, signal->channels[column]);
-        any = any || (*chosen)[column];
+    int signals = signal->columns.spatial + plait_description_count_unused(signal->description);
+    for (int column = 0; column < signals; column++) {
+        bool named = plait_mask_has(mask, signal->channels[column]);
+        if (column < signal->columns.spatial)
+            (*chosen)[column] = named;
+        any = any || named;
     }
     plait_mask_release(mask);
     if (!any)
@@ -198,6 +289,23 @@ plait_status plait_geometry_rings(const plait_signal *signal, plait_ring ring,
     plait_status status = distances ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     while (status == PLAIT_OK && rings->count < count)
         status = add_ring(signal, ring, distances, rings);
+    plait_free(distances);
+    return status;
+}
+
+plait_status plait_geometry_spacing(const plait_signal *signal, double *spacing) {
+    plait_groups nearest = {0};
+    double *distances = plait_allocate((size_t)signal->columns.spatial, sizeof *distances);
+    plait_status status = distances
+                              ? plait_geometry_rings(signal, (plait_ring){.least = 1}, &nearest)
+                              : PLAIT_ERROR_MEMORY;
+    int count = 0;
+    for (int column = 0; status == PLAIT_OK && column < nearest.count; column++)
+        if (plait_group_size(&nearest, column) > 0)
+            distances[count++] =
+                plait_geometry_distance(signal, column, *plait_group_columns(&nearest, column));
+    *spacing = plait_median(distances, count);
+    plait_groups_release(&nearest);
     plait_free(distances);
     return status;
 }

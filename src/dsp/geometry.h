@@ -23,6 +23,32 @@ static inline const int *plait_group_columns(const plait_groups *groups, int ind
 
 void plait_groups_release(plait_groups *groups);
 
+/* Parameters that the stages across channels share. */
+extern const plait_stage_parameter plait_unused_parameter, plait_isolated_parameter,
+    plait_scope_parameter;
+
+enum {
+    PLAIT_SCOPE_ALL,
+    PLAIT_SCOPE_SHANK,
+    PLAIT_SCOPE_AUTO
+};
+
+/* Whether the setting of `unused` has the unused signal channels passed on as they are. */
+bool plait_keeps_unused(const plait_setting *unused);
+
+/* How many columns after the spatial ones a stage sets to zero, given that setting. */
+int plait_count_cleared(const plait_signal *signal, const plait_setting *unused);
+
+/* Whether the setting of `isolated` lets a channel have no other to be referenced to. */
+bool plait_allows_isolated(const plait_setting *isolated);
+
+/* Fails, naming a column that a reference would turn to zeros because it is alone in its group. */
+plait_status plait_refuse_lone_column(const plait_signal *signal, int column);
+
+/* Whether rings keep to their centre's shank, given the setting of `scope`. By default they do if
+ * two shanks overlap: positions then count within each shank, and give no distance between them. */
+bool plait_rings_keep_to_shanks(const plait_signal *signal, const plait_setting *scope);
+
 /* Fails unless there is a spatial column. */
 plait_status plait_geometry_require_columns(const plait_signal *signal);
 
@@ -35,14 +61,18 @@ plait_status plait_geometry_require(const plait_signal *signal);
 double plait_geometry_distance(const plait_signal *signal, int a, int b);
 
 /* A flag for each spatial column: whether a list such as "0-63,AP100" names its channel. Other
- * channels are passed over, but the list must name one of these. The caller frees `*chosen`, also
- * after a failure. */
+ * channels are passed over, but the list must name a signal channel. The caller frees `*chosen`,
+ * also after a failure. */
 plait_status plait_geometry_choose(const plait_signal *signal, const char *list, bool **chosen);
 
 /* A group for each shank, from the lowest number up. Each is in depth order: by y from the tip, and
  * then by x. Without positions it is in the order of the columns. The caller releases the groups,
  * also after a failure. */
 plait_status plait_geometry_shanks(const plait_signal *signal, plait_groups *shanks);
+
+/* The median distance from a spatial column to the nearest other, or 0. Fails as
+ * plait_geometry_require does. */
+plait_status plait_geometry_spacing(const plait_signal *signal, double *spacing);
 
 /* The other columns at inner < distance <= outer from a centre. A ring with no hole has a negative
  * `inner`, and so takes in those that share the centre's position. */

@@ -116,6 +116,8 @@ struct plait_operator {
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
     bool packs;        /* it keeps the columns, and takes them packed where narrow/packing.h says */
     bool per_channel;  /* no column of its output depends on another of its input */
+    bool absolute;     /* it uses values in the channels' units, so its input has no exponent */
+    bool alters; /* it does more than filter, mix or select, as `unfiltered` in signal.h means */
 
     int64_t raw_reach;          /* how many of the recording's frames it inspects on either side */
     plait_digital_rule digital; /* if it changes the rate */
@@ -124,6 +126,8 @@ struct plait_operator {
     /* Its output's channels depend on what it fits. It is then fitted as the plan is made, and
      * created again with those values given. */
     bool fitted_early;
+    bool observes_unfiltered;       /* in place of its input */
+    bool observes_again;            /* set by `fit`, which then is called a second time */
     int64_t windows, window_frames; /* evenly spaced, that it is fitted to */
 
     const char *warning; /* left by any call, for the chain to pass on */

@@ -24,14 +24,25 @@ plait_columns plait_description_columns(const plait_description *description) {
     return plait_columns_make(spatial, analogue);
 }
 
-void plait_description_place(const plait_description *description, int *places) {
-    plait_columns columns = plait_description_columns(description);
-    int spatial = 0, other = columns.spatial, digital = columns.width;
+int plait_description_count_unused(const plait_description *description) {
+    int unused = 0;
     for (int i = 0; i < plait_description_channels(description); i++) {
         const plait_channel *channel = plait_description_channel(description, i);
-        int *next = channel->kind == PLAIT_CHANNEL_DIGITAL ? &digital
-                    : plait_channel_is_spatial(channel)    ? &spatial
-                                                           : &other;
+        unused += channel->kind == PLAIT_CHANNEL_SIGNAL && !channel->used;
+    }
+    return unused;
+}
+
+void plait_description_place(const plait_description *description, int *places) {
+    plait_columns columns = plait_description_columns(description);
+    int spatial = 0, unused = columns.spatial, digital = columns.width;
+    int other = unused + plait_description_count_unused(description);
+    for (int i = 0; i < plait_description_channels(description); i++) {
+        const plait_channel *channel = plait_description_channel(description, i);
+        int *next = channel->kind == PLAIT_CHANNEL_DIGITAL  ? &digital
+                    : plait_channel_is_spatial(channel)     ? &spatial
+                    : channel->kind == PLAIT_CHANNEL_SIGNAL ? &unused
+                                                            : &other;
         places[i] = (*next)++;
     }
 }
@@ -69,6 +80,26 @@ plait_fraction plait_signal_ratio(const plait_signal *signal, const plait_signal
     plait_fraction_reduce((plait_wide)signal->rate.numerator * other->rate.denominator,
                           (plait_wide)signal->rate.denominator * other->rate.numerator, &ratio);
     return ratio;
+}
+
+int plait_signal_trace(const plait_signal *signal, int column, const plait_signal *earlier) {
+    int channel = signal->channels[column];
+    if (signal->origins == earlier->origins)
+        return channel;
+    int origin = plait_signal_origin(signal, channel);
+    if (!earlier->origins)
+        return origin;
+    for (channel = 0; earlier->origins[channel] != origin;)
+        channel++;
+    return channel;
+}
+
+const plait_signal *plait_signal_unfiltered(const plait_signal *signal) {
+    return signal->unfiltered ? signal->unfiltered : signal;
+}
+
+float plait_signal_least(const plait_signal *signal) {
+    return ldexpf(PLAIT_SIGNAL_FLOOR, -signal->exponent);
 }
 
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles) {

@@ -24,9 +24,15 @@ typedef struct plait_signal {
         PLAIT_CENTRED_ANALOGUE
     } centred;     /* which columns have lost their offset */
     bool whitened; /* the spatial columns have unit variance and no unit */
-    /* NULL, or a plait_label for each spatial column. They may not be known until a step is run. */
+    /* NULL, or a plait_label for each spatial column of `labelled`, which is this signal or an
+     * earlier one. They may not be known until a step is run. */
     const float *labels;
+    const struct plait_signal *labelled;
+    /* NULL, or an operator's input that has since only been filtered, mixed and selected from. */
+    const struct plait_signal *unfiltered;
     double growth; /* the most by which given weights have multiplied it */
+    /* Values are carried times 2 to this even power, which keeps small ones above the floor. */
+    int exponent;
 } plait_signal;
 
 /* Makes `signal` borrow the description, and sets the fields that follow from it. The caller frees
@@ -40,6 +46,9 @@ bool plait_channel_is_spatial(const plait_channel *channel);
 /* The columns that a recording's channels become. */
 plait_columns plait_description_columns(const plait_description *description);
 
+/* How many signal channels are not in use. Their columns follow the spatial ones. */
+int plait_description_count_unused(const plait_description *description);
+
 /* Gives each channel's column. Digital channels are numbered from the columns' `width` up. */
 void plait_description_place(const plait_description *description, int *places);
 
@@ -47,6 +56,15 @@ const plait_channel *plait_signal_channel(const plait_signal *signal, int column
 
 /* The index in the recording of one of the signal's channels. */
 int plait_signal_origin(const plait_signal *signal, int channel);
+
+/* The channel of an earlier signal in the chain that an analogue column comes from. */
+int plait_signal_trace(const plait_signal *signal, int column, const plait_signal *earlier);
+
+/* Its `unfiltered`, or else the signal itself. */
+const plait_signal *plait_signal_unfiltered(const plait_signal *signal);
+
+/* The least magnitude that it can hold, in its channels' units. */
+float plait_signal_least(const plait_signal *signal);
 
 /* The ratio of one signal's rate to another's, in the same chain. */
 plait_fraction plait_signal_ratio(const plait_signal *signal, const plait_signal *other);

@@ -174,17 +174,31 @@ def test_ties_ends_and_gaps(plait):
     assert detect(plait, *words)["sample"].tolist() == [0, 3, 11, 14]
     assert detect(plait, *words, "--crossings")["sample"].tolist() == [3, 11]
     assert detect(plait, *words, "--start=4", "--stop=14")["sample"].tolist() == [11]
-    assert detect(plait, *words, "--then", words[0])["sample"].tolist()[3:5] == [14, 15]
+    assert detect(plait, *words, "--then", plait.save(2 * frames)[0])["sample"].tolist()[3:5] == [
+        14,
+        15,
+    ]
     assert detect(plait, *words, "--level=9").shape == (0,)
 
 
-def test_flat_channels_and_offsets_are_warned_of(plait):
-    frames = noise(3000, 3, mean=-500)
-    frames[:, 1] = -500
-    path, raw = plait.save(frames)
-    done = plait("detect", path, "found.npy", raw)
-    assert "without noise" in done.stderr and "high-pass" in done.stderr
-    assert set(np.load(plait.folder / "found.npy")["channel"]) == {0, 2}
+@pytest.mark.parametrize("sign", ["negative", "positive"])
+def test_thresholds_allow_for_offsets_gaps_and_coarse_counts(plait, sign):
+    frames = np.random.default_rng(4).normal(0, [10, 10, 10, 10, 0.4, 0], (6000, 6)).round()
+    frames[:2400, 2] = frames[:4500, 3] = 0
+    frames[[5000, 5500], :5] = -90 if sign == "negative" else 90
+    path, raw = plait.save(np.int16(frames + np.array([500, -500, 0, 0, 0, 7])))
+    done = plait("detect", path, "found.npy", raw, f"--sign={sign}")
+    found = np.load(plait.folder / "found.npy")
+    assert "without noise are left out (1)" in done.stderr
+    assert found[["sample", "channel"]].tolist() == [(t, c) for t in (5000, 5500) for c in range(5)]
+
+
+def test_peaks_on_different_shanks_are_not_rivals(plait):
+    (plait.folder / "probe.csv").write_text("x,y,shank\n0,0,0\n0,20,0\n0,0,1\n0,20,1\n")
+    frames = np.zeros((100, 4), np.int16)
+    frames[50] = -90, -60, -40, -70
+    found = detect(plait, *plait.save(frames), "--probe=probe.csv", "--level=9", "--radius=50")
+    assert found["channel"].tolist() == [0, 3]
 
 
 def test_names_stay_text_in_csv(plait):

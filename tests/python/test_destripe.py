@@ -70,6 +70,14 @@ def test_channels_outside_the_brain_are_skipped(plait):
     assert np.array_equal(labelled, plait.process(frames, "destripe:skip=7-8", given))
 
 
+def test_they_are_skipped_after_a_selection_too(plait):
+    path, *words = *plait.save(striped(1000, 9)), probe(plait, np.arange(9))
+    labels, chosen = "bad_channels:keep,labels=0,0,0,0,0,0,0,3,3", "select:8,1-7"
+    plait("run", path, "a.bin", *words, "drop:0", "select:7,0-6", "destripe:skip=0,7")
+    plait("run", path, "b.bin", *words, labels, chosen, "destripe")
+    assert np.array_equal(plait.load("a.bin"), plait.load("b.bin"))
+
+
 def test_against_the_peers(plait):
     import ibldsp.voltage
     import spikeinterface.core as si
@@ -88,7 +96,7 @@ def test_against_the_peers(plait):
 def test_awkward_data_stays_finite(plait, shape):
     frames = striped(*shape)
     frames[:, -1] = 0
-    got = plait.process(frames, "destripe", probe(plait, np.arange(shape[1])))
+    got = plait.process(frames, "destripe:isolated=allow", probe(plait, np.arange(shape[1])))
     assert np.isfinite(got).all() and not got[:, -1].any()
     assert np.abs(got).max() <= 4 * np.abs(frames).max()
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage, signal
 
 FLOOR = 2.0**-56
 CEILING = float(np.nextafter(np.float32(2.0**56), np.float32(0)))
@@ -27,18 +28,63 @@ def every_size(frames=500, channels=19):
     return values.astype(np.float32)
 
 
-def stored(values):
-    return np.where(np.abs(values) < FLOOR, 0, np.clip(values, -CEILING, CEILING))
+def stored(values, floor=FLOOR):
+    return np.where(np.abs(values) < floor, 0, np.clip(values, -CEILING, CEILING))
 
 
 @pytest.mark.parametrize("stage", DEFINITIONS)
 def test_each_is_within_its_last_bit(plait, stage):
     frames = every_size()
-    expected = stored(DEFINITIONS[stage](frames.astype(np.float64)))
+    expected = stored(
+        DEFINITIONS[stage](frames.astype(np.float64)), 2.0**-104 if stage == "square" else FLOOR
+    )
     output = plait.process(frames, stage)
     units = 1 if stage == "log" else 0.501
     assert (np.abs(output - expected) <= units * np.spacing(np.abs(output))).all()
     assert not np.signbit(output[output == 0]).any()
+
+
+def smooth(x):
+    return ndimage.gaussian_filter1d(x, 20, axis=0)
+
+
+TINY = {
+    "square": np.square,
+    "square gaussian:20": lambda x: smooth(x**2),
+    "square gaussian:20 root": lambda x: np.sqrt(smooth(x**2)),
+    "square gaussian:20 log": lambda x: np.log(smooth(x**2)),
+    "square fir:300,300,300 root": lambda x: np.sqrt(ndimage.convolve1d(x**2, [300] * 3, axis=0)),
+    "square offset:-1e-26 clamp:0,5e-26 scale:1e6": lambda x: np.clip(x**2 - 1e-26, 0, 5e-26) * 1e6,
+    "square car": lambda x: x**2 - (x**2).mean(axis=1, keepdims=True),
+    "teager": lambda x: x**2 - np.roll(x, 1, axis=0) * np.roll(x, -1, axis=0),
+    "scale:1e-9 gaussian:1": lambda x: ndimage.gaussian_filter1d(x * 1e-9, 1, axis=0),
+}
+
+
+@pytest.mark.parametrize("channels", [2, 19])
+@pytest.mark.parametrize("stages", TINY)
+def test_a_field_in_tesla_keeps_its_values(plait, stages, channels):
+    frames = np.random.default_rng(3).normal(0, 2e-13, (3000, channels)).astype(np.float32)
+    sos = signal.butter(5, [1000, 9000], "bandpass", fs=30000, output="sos")
+    expected = TINY[stages](signal.sosfiltfilt(sos, frames.astype(np.float64), axis=0))[200:-200]
+    output = plait.process(frames, "bandpass:1000,9000", *stages.split())[200:-200]
+    assert np.abs(output - expected).max() < 1e-3 * np.abs(expected).max()
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        "square{} gaussian:20 root",
+        "square{} firwin:301,high=900,method=fft log",
+        "square{} fir:300,300 whiten",
+        "teager{} lowpass:900 teager{} offset:3",
+        "square{} subtract:template=40,20,events=5,90",
+    ],
+)
+def test_keeping_small_values_changes_no_others(plait, stages):
+    frames = np.random.default_rng(4).normal(0, 50, (900, 5)).astype(np.float32)
+    new, old = (stages.replace("{}", each).split() for each in ("", ":small=zero"))
+    assert plait.process(frames, *new).tobytes() == plait.process(frames, *old).tobytes()
 
 
 def test_fused_stages_give_the_bytes_of_separate_runs(plait):
@@ -83,7 +129,7 @@ def test_an_unsigned_type_makes_room_below_zero(plait):
         "fir:1,-0.96",
         "sos:-1,0,0,1,0,0,phase=causal",
         "destripe",
-        "cmr:inner=35,radius=40",
+        "cmr:inner=15,radius=40",
     ],
 )
 def test_no_stage_loses_negative_values_to_an_unsigned_type(plait, stage):

@@ -71,7 +71,7 @@ def check_reference(plait, name, options, frames, words, **as_peer):
 @pytest.mark.parametrize("name", ["car", "cmr"])
 class TestReferences:
     def test_per_shank(self, plait, name):
-        shanks = np.r_[np.arange(96) // 12 % 3, 7]
+        shanks = np.r_[np.arange(95) // 12 % 3, 7, 7]
         groups = [list(np.flatnonzero(shanks == shank)) for shank in set(shanks)]
         words = [probe(plait, staggered(97), shanks)]
         check_reference(plait, name, "scope=shank", noise(70, 97), words, groups=groups)
@@ -105,13 +105,31 @@ def test_a_ring_has_its_outer_edge_but_not_its_inner_and_ties_go_to_the_earlier(
         assert list(np.flatnonzero(weights[:, 3] < 0)) == sources
 
 
-@pytest.mark.parametrize("stage", ["car:radius=50", "cmr:radius=50", "laplacian"])
-def test_a_channel_without_neighbours_is_left_as_it_is(plait, stage):
+@pytest.mark.parametrize("stage", ["car:radius=50", "cmr:radius=50", "laplacian:nearest=4"])
+def test_a_channel_without_neighbours_is_refused_unless_allowed(plait, stage):
     frames = noise(20, 1)
-    path, raw = plait.save(frames)
-    done = plait("run", path, "out.bin", raw, probe(plait, staggered(1)), stage)
-    assert "no neighbour" in done.stderr
-    np.testing.assert_array_equal(plait.load("out.bin"), frames)
+    path, *words = *plait.save(frames), probe(plait, staggered(1))
+    assert "'0' has no neighbour" in plait.refuses("run", path, "out.bin", *words, stage)
+    allowed = plait.process(frames, f"{stage},isolated=allow", words[1])
+    np.testing.assert_array_equal(allowed, frames)
+
+
+@pytest.mark.parametrize("stage", ["car:scope=shank", "cmr:scope=shank", "destripe"])
+def test_a_channel_is_never_its_own_whole_reference(plait, stage):
+    path, *words = *plait.save(noise(20, 5)), probe(plait, staggered(5), [0, 0, 0, 0, 3])
+    refusal = plait.refuses("run", path, "out.bin", *words, stage)
+    assert "'4' is the only channel in use on shank 3" in refusal
+    assert "would become zero" in plait.refuses("run", path, "out.bin", *words, "select:1", stage)
+
+
+@pytest.mark.parametrize(
+    "stage", ["car:radius=50", "cmr:nearest=4", "bad_channels:interpolate,channels=5"]
+)
+def test_shanks_with_coordinates_of_their_own_are_not_neighbours(plait, stage):
+    frames = noise(50, 24)
+    alone = plait.process(frames[:, :12].copy(), stage, probe(plait, staggered(12)))
+    both = probe(plait, np.tile(staggered(12), (2, 1)), np.arange(24) // 12)
+    np.testing.assert_array_equal(plait.process(frames, stage, both)[:, :12], alone)
 
 
 def test_laplacian_of_a_paraboloid(plait):
@@ -264,12 +282,72 @@ def test_a_fault_in_few_windows_does_not_count(plait):
     assert list(detect(plait, frames, None)[0][0]) == [GOOD] * 7 + [NOISY] + [GOOD] * 4
 
 
-@pytest.mark.parametrize("reference", ["car", "cmr"])
-def test_after_a_reference_it_makes_nothing_up(plait, reference):
-    plait("synth", "rec.ap.bin", "--seconds=0.3")
-    done = plait("run", "rec.ap.bin", "out.bin", "highpass:300", reference, "bad_channels:keep")
-    assert "put it before any reference" in done.stderr
-    assert set(fitted(plait, "labels")[0]) == {GOOD, NOISY}
+@pytest.mark.parametrize(
+    "before", ["cmr", "highpass:300 car", "bandpass:300,3000", "decimate:12", "lowpass:900 drop:63"]
+)
+def test_no_earlier_filter_or_reference_hides_a_fault(plait, before):
+    frames, labels = faulty()
+    table, _ = detect(plait, frames, staggered(64), *before.split())
+    np.testing.assert_array_equal(table[0], labels[: 63 if "drop" in before else 64])
+
+
+@pytest.mark.parametrize("reference", [np.mean, np.median])
+def test_in_a_referenced_recording_it_makes_nothing_up(plait, reference):
+    frames = noise(9000, 64)
+    frames[:, 17] *= 4
+    frames -= reference(frames, axis=1, keepdims=True)
+    table, warnings = detect(plait, frames, staggered(64))
+    assert "referenced already" in warnings
+    assert list(np.flatnonzero(table[0])) == [17]
+
+
+def test_channels_a_little_over_the_noise_limit_are_found_after_shift(plait):
+    random, over = np.random.default_rng(11), [5, 14, 23, 36, 47, 58]
+    power = np.where(np.isin(np.arange(64), over), 0.026, 0.008) * 15000
+    frames = random.normal(0, np.sqrt(power - 64), (20000, 64)) + random.normal(0, 8, (20000, 1))
+    shift = "shift:shifts=" + ",".join(str(i % 12 / 12) for i in range(64))
+    table, _ = detect(plait, np.float32(frames), staggered(64), "highpass:300,order=3", shift)
+    assert list(np.flatnonzero(table[0])) == over
+
+
+def test_each_shank_has_its_own_common_noise(plait):
+    random, shanks = np.random.default_rng(12), np.arange(64) // 48
+    frames = random.normal(0, 6, (9000, 64)) + random.normal(0, 10, (9000, 2))[:, shanks]
+    positions = np.r_[staggered(48), staggered(16) + np.array([250, 0])]
+    assert not detect(plait, np.float32(frames), positions, shanks=shanks)[0][0].any()
+    frames[:, 55] = random.normal(0, 2, 9000)
+    table, _ = detect(plait, np.float32(frames), positions, shanks=shanks)
+    assert list(table[0]) == [GOOD] * 55 + [DEAD] + [GOOD] * 8
+
+
+@pytest.mark.parametrize(("rate", "reach", "common"), [(90, 25, 3), (90, 60, 1), (200, 40, 2)])
+def test_a_large_fast_unit_is_not_noise(plait, rate, reach, common):
+    random, time = np.random.default_rng(13), np.arange(-15, 45)
+    spike = -np.exp(-((time / 4) ** 2)) + 0.3 * np.exp(-(((time - 14) / 9) ** 2))
+    train = np.convolve(random.random(30000) < rate / 30000, 300 * spike, "same")
+    frames = random.normal(0, 7, (30000, 32)) + random.normal(0, common, (30000, 1))
+    frames += np.outer(train, np.exp(-((distances(staggered(32))[15] / reach) ** 2)))
+    assert not detect(plait, np.float32(frames), staggered(32))[0][0].any()
+
+
+def test_crackle_is_noise(plait):
+    frames = noise(9000, 32)
+    frames[::300, 4] += 600
+    assert list(np.flatnonzero(detect(plait, frames, staggered(32))[0][0])) == [4]
+
+
+@pytest.mark.parametrize(("rate", "scale"), [(256, 1), (2048, 1e-3), (5000, 1), (512, None)])
+def test_on_an_eeg_cap_only_size_and_noise_count(plait, rate, scale):
+    """The reference is at the top of the layout, so what the channels share fades towards it."""
+    random, labels = np.random.default_rng(14), np.zeros(64)
+    slow = signal.lfilter([1], [1, -0.9], random.normal(0, 1, (9000, 65)), axis=0)
+    height = cap()[:, 1] / cap()[:, 1].max()
+    frames = 3 * slow[:, :64] + 8 * slow[:, 64:] * np.maximum(0.8 - height, 0) * 2
+    frames[np.arange(9000) % (3 * rate) < rate // 4, :2] += 150  # blinks
+    frames[:, 20], frames[:, 30] = frames[:, 20] / 100, frames[:, 30] * 20
+    labels[20], labels[30] = DEAD, NOISY
+    table, _ = detect(plait, np.float32(frames), scale and cap() * scale, rate=rate)
+    np.testing.assert_array_equal(table[0], labels)
 
 
 @pytest.mark.parametrize(
@@ -345,6 +423,10 @@ def test_a_channel_with_no_good_neighbour_becomes_zero(plait):
 @pytest.mark.parametrize(
     "stage",
     [
+        "cmr",
+        "car",
+        "whiten",
+        "destripe",
         "cmr:channels=2-9",
         "car:radius=60",
         "cmr:radius=60",
@@ -353,7 +435,7 @@ def test_a_channel_with_no_good_neighbour_becomes_zero(plait):
         "bad_channels:interpolate,channels=6-8",
     ],
 )
-def test_unused_sites_stay_out(plait, stage):
+def test_unused_sites_stay_out_and_become_zero(plait, stage):
     table = np.delete(np.c_[np.arange(16), staggered(16)], 7, 0)
     np.savetxt(plait.folder / "probe.csv", table, "%d", ",", header="channel,x,y", comments="")
     frames = noise(300, 16)
@@ -361,7 +443,31 @@ def test_unused_sites_stay_out(plait, stage):
     frames[:, 7] = 30000
     second = plait.process(frames, stage, "--probe=probe.csv")
     np.testing.assert_array_equal(np.delete(first, 7, 1), np.delete(second, 7, 1))
-    assert (second[:, 7] == 30000).all()
+    assert second[:, 7].tobytes() == bytes(4 * 300)
+    kept = plait.process(
+        frames, stage + ",:"[":" not in stage] + "unused=keep", "--probe=probe.csv"
+    )
+    np.testing.assert_array_equal(np.delete(kept, 7, 1), np.delete(second, 7, 1))
+    np.testing.assert_allclose(kept[:, 7], 30000, rtol=1e-6)
+
+
+def test_the_reference_site_of_a_real_probe(plait, data):
+    source = next((data / "spikeglx/spikewrap").glob("*.ap.bin"))
+
+    def run(*stages):
+        plait("run", source, "o.bin", "bandpass:300,6000", *stages, "--dtype=float32", "--force")
+        return plait.load("o.bin"), plait.json("info", "o.bin")["channel_info"]
+
+    filtered, channels = run()
+    assert channels[127]["name"] == "AP127" and not channels[127]["used"]
+    assert list(np.flatnonzero(~run("cmr", "whiten")[0][:, :384].any(axis=0))) == [127]
+    assert "AP127" not in [each["name"] for each in run("bad_channels:remove")[1]]
+    filled, after = run("bad_channels:interpolate,channels=AP127,sigma=20")
+    x, y = np.array([[each["x"], each["y"]] for each in channels[:384]]).T
+    labels = np.arange(384) == 127
+    expected = ibldsp.voltage.interpolate_bad_channels(filtered.T[:384].astype(float), labels, x, y)
+    assert after[127]["used"] and np.abs(filled[:, :384] - expected.T).max() < 1e-3
+    np.testing.assert_array_equal(filled[:, 384], filtered[:, 384])
 
 
 @pytest.mark.parametrize(

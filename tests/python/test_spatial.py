@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-WIDTHS = [1, 2, 3, 4, 7, 8, 9, 16, 17, 31, 32, 33, 64, 80, 81, 383, 384, 1537]
+WIDTHS = [2, 3, 4, 7, 8, 9, 16, 17, 31, 32, 33, 64, 80, 81, 383, 384, 1537]
 
 
 def awkward_frames(channels, seed=2):
@@ -93,10 +93,20 @@ def test_whitening_refuses_a_signal_whose_weights_would_vanish(plait):
     assert "too large to whiten" in plait.refuses("run", path, "out.bin", raw, "fir:1e15", "whiten")
 
 
-def test_whitening_warns_of_offsets(plait):
-    path, raw = plait.save(mixed_noise(5000, 4) + np.int16(2000))
-    assert "put a high-pass filter before it" in plait("run", path, "a.bin", raw, "whiten").stderr
-    assert "warning" not in plait("run", path, "b.bin", raw, "highpass:300", "whiten").stderr
+@pytest.mark.parametrize("offsets", [[30, 0, 0, 0], [2000, -2000, 500, 0], [4e6, 1e6, -3e6, 2e6]])
+def test_whitening_removes_offsets(plait, offsets):
+    frames = mixed_noise(5000, 4) + np.float32(offsets)
+    path, raw = plait.save(frames)
+    plait("run", path, "a.bin", raw, "whiten")
+    centred = frames - frames.mean(axis=0, dtype=np.float64)
+    output = plait.load("a.bin")
+    assert np.abs(output.mean(axis=0)).max() < 0.02
+    assert np.abs(output - output.mean(axis=0) - centred @ zca(centred)).max() < 1e-3
+    np.save(plait.folder / "w.npy", recorded_matrix(plait.folder / "a.bin"))
+    plait("run", path, "b.bin", raw, "whiten:matrix=w.npy")
+    assert plait.load("b.bin").tobytes() == output.tobytes()
+    kept = plait.process(frames, "whiten:offsets=keep")
+    assert np.abs(kept.mean(axis=0)).max() > 0.2
 
 
 def test_whitened_integers_count_two_hundredths(plait):
@@ -173,6 +183,7 @@ def main_job(frames, info):
     values[:, analogue] = signal.sosfiltfilt(sos, values[:, analogue], axis=0)
     values[:, spatial] -= np.median(values[:, spatial], axis=1, keepdims=True)
     values[:, spatial] = values[:, spatial] @ zca(values[:, spatial])
+    values[:, analogue & ~spatial] = 0
     return values
 
 

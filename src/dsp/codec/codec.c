@@ -21,6 +21,7 @@ struct plait_codec {
     int digital_count;  /* in the input */
     bool keeps_digital; /* the output has some of those */
     plait_buffer *digital;
+    float least;
     plait_range decoded; /* by the latest decode */
     /* These are made only if digital channels change their rate. */
     plait_digital_change change;
@@ -121,6 +122,7 @@ static plait_status make_direction(direction *made, plait_stream *stream,
 
 static plait_status build(plait_codec *codec, plait_stream *stream,
                           const plait_codec_route *route) {
+    codec->least = route->least;
     codec->digital_count = count_digital(route->input);
     PLAIT_TRY(make_direction(&codec->decoding, stream, route, false));
     PLAIT_TRY(make_direction(&codec->encoding, stream, route, true));
@@ -170,8 +172,9 @@ static plait_status launch(const plait_codec *codec, const direction *way, plait
                            plait_span tally) {
     int64_t count = plait_frames_count(frames);
     plait_columns columns = frames.columns;
-    plait_codec_shape shape = {(int32_t)count, way->channels, columns.analogue,
-                               columns.width,  columns.pitch, .digital = codec->digital_count};
+    plait_codec_shape shape = {(int32_t)count,       way->channels, columns.analogue,
+                               columns.width,        columns.pitch, .digital = codec->digital_count,
+                               .least = codec->least};
     int spare = way == &codec->decoding ? columns.width - columns.analogue : 0;
     plait_routine_call call = {
         .spans = {stored, plait_frames_span(frames), digital, plait_buffer_span(way->map), tally},

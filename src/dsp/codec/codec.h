@@ -37,6 +37,7 @@ typedef struct plait_codec_route {
     const bool *unread; /* for each input channel: it has no bearing on the output */
     plait_digital_change digital;
     int64_t input_frames, output_frames; /* the most in a pass */
+    float least;                         /* float32 results below it are stored as zero */
 } plait_codec_route;
 
 plait_status plait_codec_create(plait_stream *stream, const plait_codec_route *route,

@@ -15,6 +15,7 @@ typedef struct run {
     float *values;                /* in the frame numbered 0 */
     int64_t first, pitch;
     const float *scale, *bias;
+    float least;
 } run;
 
 static run find_run(const plait_routine_job *job, int64_t task, int64_t channel) {
@@ -35,6 +36,7 @@ static run find_run(const plait_routine_job *job, int64_t task, int64_t channel)
         .pitch = pitch,
         .scale = map + PLAIT_MAP_SCALE * channels,
         .bias = map + PLAIT_MAP_BIAS * channels,
+        .least = shape->least,
     };
 }
 
@@ -177,7 +179,8 @@ PLAIT_INLINE int32_t encode_run(void *stored, run of, bool int16, int lanes) {
                 vfma(load(values + i, lanes), load(of.scale + i, lanes), load(of.bias + i, lanes));
             prefetch_ahead(stored, at, int16, values + i);
             if (!int16)
-                store((float *)stored + at, vflush(value), lanes);
+                store((float *)stored + at, (vfloat)((vint)value & (vabs(value) >= of.least)),
+                      lanes);
             else if (i == next)
                 clipped -= store_int16((int16_t *)stored + at, value, lanes);
             else

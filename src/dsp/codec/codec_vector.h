@@ -8,6 +8,7 @@
 typedef struct plait_codec_shape {
     int32_t frames, channels;
     int32_t analogue, width, pitch, digital;
+    float least; /* as in plait_codec_route */
 } plait_codec_shape;
 
 /* The map has these rows of floats, with a column for each channel. */

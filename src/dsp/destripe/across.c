@@ -52,11 +52,12 @@ static void fill_shank(const plait_design *design, int mirrored, const int *colu
     }
 }
 
-plait_status plait_filter_across(const plait_signal *signal, const plait_design *design,
-                                 int mirrored, const bool *skipped, float *weights) {
+plait_status plait_filter_across(const plait_signal *signal, const plait_across *filter,
+                                 const bool *skipped, float *weights) {
+    const plait_design *design = &filter->design;
     plait_columns of = signal->columns;
     for (ptrdiff_t i = 0; i < of.width; i++)
-        weights[i * of.pitch + i] = 1;
+        weights[i * of.pitch + i] = i < of.spatial || i >= of.spatial + filter->cleared ? 1 : 0;
     size_t padding = (size_t)plait_design_padding(design);
     double *line = plait_allocate(3 * (size_t)of.spatial + 2 * padding, sizeof *line);
     plait_groups shanks = {0};
@@ -66,8 +67,9 @@ plait_status plait_filter_across(const plait_signal *signal, const plait_design 
         for (int i = 0; i < plait_group_size(&shanks, shank); i++)
             if (!skipped[columns[i]])
                 columns[count++] = columns[i];
-        fill_shank(design, (int)plait_min(mirrored, count), columns, count, line + padding, of,
-                   weights);
+        if (count > 1 || filter->filters_isolated)
+            fill_shank(design, (int)plait_min(filter->mirrored, count), columns, count,
+                       line + padding, of, weights);
     }
     plait_groups_release(&shanks);
     plait_free(line);

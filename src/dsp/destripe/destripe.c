@@ -20,7 +20,15 @@ enum {
     WINDOW,
     MIRROR,
     FLOOR,
-    SKIP
+    SKIP,
+    OUTSIDE,
+    UNUSED,
+    ISOLATED
+};
+
+enum {
+    OUTSIDE_SKIP,
+    OUTSIDE_SKIP_UNLESS_SELECTED
 };
 
 enum {
@@ -34,9 +42,9 @@ typedef struct destriper {
     plait_operator base;
     int half, block, reach; /* the window has 2 half + 1 taps, and covers 2 reach blocks */
     float least;
-    plait_design design;
-    int mirrored;
+    plait_across filter;
     bool *skipped;
+    bool heeds_labels;
     bool loaded; /* the matrix, which waits for the labels of a stage before */
     plait_routine sum, smooth, scale;
     plait_matmul *matmul;
@@ -104,14 +112,19 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return upload_weights(self, stream);
 }
 
+static bool is_outside(const plait_signal *signal, int column) {
+    const plait_signal *labelled = signal->labelled;
+    int place = labelled->places[plait_signal_trace(signal, column, labelled)];
+    return place < labelled->columns.spatial && signal->labels[place] == PLAIT_LABEL_OUTSIDE;
+}
+
 static plait_status load_matrix(destriper *self, plait_stream *stream) {
     const plait_signal *input = &self->base.input;
-    for (int i = 0; input->labels && i < input->columns.spatial; i++)
-        self->skipped[i] |= input->labels[i] == PLAIT_LABEL_OUTSIDE;
+    for (int i = 0; self->heeds_labels && i < input->columns.spatial; i++)
+        self->skipped[i] |= is_outside(input, i);
     float *matrix = plait_allocate((size_t)plait_buffer_count(self->across), sizeof *matrix);
-    plait_status status =
-        matrix ? plait_filter_across(input, &self->design, self->mirrored, self->skipped, matrix)
-               : PLAIT_ERROR_MEMORY;
+    plait_status status = matrix ? plait_filter_across(input, &self->filter, self->skipped, matrix)
+                                 : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK)
         status = plait_stream_write(stream, plait_buffer_span(self->across), matrix);
     plait_free(matrix);
@@ -215,13 +228,29 @@ static plait_status set_filter(destriper *self, const plait_setting *settings) {
                           "a cutoff below 0.0001 takes off no more than the mean: use car");
     plait_prototype prototype =
         plait_prototype_make((int)settings[ORDER].number, &(plait_iir_options){0});
-    self->design =
+    self->filter.design =
         plait_design_band(PLAIT_IIR_HIGHPASS, &prototype, settings[CUTOFF].number / 2, 0);
-    self->mirrored = (int)fmin(settings[MIRROR].number, MOST_CHANNELS);
+    self->filter.mirrored = (int)fmin(settings[MIRROR].number, MOST_CHANNELS);
+    self->filter.cleared = plait_count_cleared(input, &settings[UNUSED]);
+    self->filter.filters_isolated = plait_allows_isolated(&settings[ISOLATED]);
+    self->heeds_labels = input->labels && (settings[OUTSIDE].number == OUTSIDE_SKIP ||
+                                           input->origins == input->labelled->origins);
     if (settings[SKIP].present)
         return plait_geometry_choose(input, settings[SKIP].text, &self->skipped);
     self->skipped = plait_allocate((size_t)input->columns.spatial, sizeof *self->skipped);
     return self->skipped ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+}
+
+static plait_status check_company(const destriper *self) {
+    plait_groups shanks = {0};
+    plait_status status = plait_geometry_shanks(&self->base.input, &shanks);
+    for (int shank = 0; status == PLAIT_OK && shank < shanks.count; shank++) {
+        int first = *plait_group_columns(&shanks, shank);
+        if (plait_group_size(&shanks, shank) == 1 && !self->skipped[first])
+            status = plait_refuse_lone_column(&self->base.input, first);
+    }
+    plait_groups_release(&shanks);
+    return status;
 }
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
@@ -235,13 +264,14 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     destriper *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    self->base.out_of_place = true;
+    self->base.out_of_place = self->base.absolute = true;
     self->base.effort = 100;
     plait_signal_centre_spatial(&self->base.output);
     self->least =
         (float)fmin(fmax(settings[FLOOR].number, PLAIT_SIGNAL_FLOOR), PLAIT_SIGNAL_CEILING);
     PLAIT_TRY(set_window(self, settings[WINDOW].number));
-    return set_filter(self, settings);
+    PLAIT_TRY(set_filter(self, settings));
+    return self->filter.filters_isolated ? PLAIT_OK : check_company(self);
 }
 
 static const plait_stage_parameter parameters[] = {
@@ -257,6 +287,9 @@ static const plait_stage_parameter parameters[] = {
                .help = "the least envelope to divide by, in the channels' unit"},
     [SKIP] = {"skip", PLAIT_TAKES_CHANNELS,
               .help = "channels to leave out, besides those found outside the brain"},
+    [OUTSIDE] = {"outside", PLAIT_TAKES_CHOICE, .default_value = "skip",
+                 .choices = (const char *const[]){"skip", "skip_unless_selected", NULL},
+                 .help = "skip those, or skip_unless_selected: not if select or drop came since"},
 };
 
 const plait_stage_row plait_destripe_stage = {
@@ -266,5 +299,7 @@ const plait_stage_row plait_destripe_stage = {
               .arithmetic = 1},
     .create = create,
     .parameters = {&parameters[CUTOFF], &parameters[ORDER], &parameters[WINDOW],
-                   &parameters[MIRROR], &parameters[FLOOR], &parameters[SKIP]},
+                   &parameters[MIRROR], &parameters[FLOOR], &parameters[SKIP], &parameters[OUTSIDE],
+                   &plait_unused_parameter, &plait_isolated_parameter},
+    .implied = {[OUTSIDE] = "skip_unless_selected", [UNUSED] = "keep", [ISOLATED] = "allow"},
 };

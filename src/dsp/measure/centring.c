@@ -28,3 +28,12 @@ plait_status plait_centring_take(const plait_centring *centring, plait_stream *s
     return plait_summarise(&centring->summariser, stream, centring->room, all, centring->centres,
                            (plait_summary_shape){.blocks = (int32_t)count});
 }
+
+plait_status plait_frames_centre(plait_frames *frames, plait_stream *stream,
+                                 const plait_summariser *summariser, plait_buffer *centres) {
+    plait_frames input = *frames;
+    *frames = (plait_frames){input.spare, 0, input.range, input.columns, input.buffer};
+    input.columns.width = input.columns.pitch; /* the routine's output has rows of that width */
+    return plait_summarise(summariser, stream, frames->buffer, input, centres,
+                           (plait_summary_shape){.blocks = (int32_t)plait_frames_count(input)});
+}

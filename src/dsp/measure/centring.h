@@ -20,4 +20,9 @@ void plait_centring_release(plait_centring *centring);
 plait_status plait_centring_take(const plait_centring *centring, plait_stream *stream,
                                  plait_frames *frames, plait_matrix *centred);
 
+/* Moves the frames to their spare buffer, less `centres`, which has `pitch` values. The summariser
+ * is of the kind PLAIT_SUMMARY_CENTRED. */
+plait_status plait_frames_centre(plait_frames *frames, plait_stream *stream,
+                                 const plait_summariser *summariser, plait_buffer *centres);
+
 #endif

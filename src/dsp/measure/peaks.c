@@ -84,20 +84,23 @@ static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_fra
 
 /* A float exceeds the result exactly if it exceeds the level. */
 static float round_down(double level) {
-    float nearest = plait_signal_round(fmin(level, FLT_MAX));
-    return nearest > level ? nextafterf(nearest, 0) : nearest;
+    if (fabs(level) <= FLT_MIN)
+        return 0;
+    float nearest = (float)fmin(level, FLT_MAX);
+    return nearest > level ? nextafterf(nearest, -FLT_MAX) : nearest;
 }
 
 static plait_status upload_bounds(plait_peaks *self, plait_stream *stream, plait_columns columns,
-                                  const plait_detect_options *options) {
+                                  const plait_detect_options *options, const double *centres) {
     float *bounds = plait_allocate(2 * (size_t)columns.width, sizeof *bounds);
     if (!bounds)
         return PLAIT_ERROR_MEMORY;
     for (int i = 0; i < columns.width; i++) {
-        float level =
-            i < columns.analogue ? round_down(options->levels[self->channels[i]]) : FLT_MAX;
-        bounds[i] = options->sign == PLAIT_SIGN_NEGATIVE ? FLT_MAX : level;
-        bounds[columns.width + i] = options->sign == PLAIT_SIGN_POSITIVE ? -FLT_MAX : -level;
+        double level = i < columns.analogue ? options->levels[self->channels[i]] : FLT_MAX;
+        double centre = i < columns.analogue ? centres[self->channels[i]] : 0;
+        bounds[i] = options->sign == PLAIT_SIGN_NEGATIVE ? FLT_MAX : round_down(level + centre);
+        bounds[columns.width + i] =
+            options->sign == PLAIT_SIGN_POSITIVE ? -FLT_MAX : -round_down(level - centre);
     }
     plait_status status =
         plait_upload(stream, PLAIT_FLOAT32, bounds, 2 * (int64_t)columns.width, &self->bounds);
@@ -111,7 +114,7 @@ int64_t plait_peaks_bytes(plait_columns columns, int64_t exclusion) {
 }
 
 plait_status plait_peaks_make(plait_peaks *peaks, plait_stream *stream, const plait_signal *signal,
-                              const plait_detect_options *options) {
+                              const plait_detect_options *options, const double *centres) {
     plait_device *device = plait_stream_device(stream);
     *peaks = (plait_peaks){
         .blocker = {take, 2 * options->exclusion + 1, 1, .most = INT32_MAX},
@@ -129,7 +132,7 @@ plait_status plait_peaks_make(plait_peaks *peaks, plait_stream *stream, const pl
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_INT32, 1, &peaks->count));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_INT32, 2 * (int64_t)CAPACITY,
                                   &peaks->list));
-    return upload_bounds(peaks, stream, signal->columns, options);
+    return upload_bounds(peaks, stream, signal->columns, options, centres);
 }
 
 void plait_peaks_release(plait_peaks *peaks) {

@@ -31,10 +31,11 @@ typedef struct plait_peaks {
 /* What it holds, on the device and on the host. */
 int64_t plait_peaks_bytes(plait_columns columns, int64_t exclusion);
 
-/* The options have levels and an exclusion, and their radius is not heeded. It borrows the signal's
- * channels. Blocks. The caller releases it after a failure too. */
+/* The options have levels and an exclusion, and their radius is not heeded. Levels count from
+ * `centres`, which has a value for each channel. It borrows the signal's channels. Blocks. The
+ * caller releases it after a failure too. */
 plait_status plait_peaks_make(plait_peaks *peaks, plait_stream *stream, const plait_signal *signal,
-                              const plait_detect_options *options);
+                              const plait_detect_options *options, const double *centres);
 void plait_peaks_release(plait_peaks *peaks);
 
 #endif

@@ -25,8 +25,8 @@ static void examine(const plait_routine_job *job, int64_t frame, int column) {
     const plait_peaks_shape *shape = job->shape;
     int32_t index = (int32_t)(frame * shape->pitch + column), *list = job->data[1];
     const float *sample = (const float *)job->data[2] + index, *bounds = job->data[3];
-    float sign = *sample > 0 ? 1 : -1;
-    float level = sign * bounds[*sample > 0 ? column : shape->width + column];
+    float sign = *sample > bounds[column] ? 1 : -1;
+    float level = sign * bounds[sign > 0 ? column : shape->width + column];
     if (sign * *sample > level && is_picked(sample, frame, sign, level, shape)) {
         int64_t place = __atomic_fetch_add((int32_t *)job->data[0], 1, __ATOMIC_RELAXED);
         if (place < shape->capacity) {

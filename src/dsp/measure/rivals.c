@@ -11,14 +11,16 @@ static bool are_near(const plait_rivals *self, int first, int second) {
     const plait_channel *a = plait_description_channel(self->description, first);
     const plait_channel *b = plait_description_channel(self->description, second);
     double across = a->x - b->x, along = a->y - b->y;
-    return first == second || (plait_channel_is_spatial(a) && plait_channel_is_spatial(b) &&
-                               sqrt(across * across + along * along) <= self->options->radius);
+    return first == second ||
+           (plait_channel_is_spatial(a) && plait_channel_is_spatial(b) && a->shank == b->shank &&
+            sqrt(across * across + along * along) <= self->options->radius);
 }
 
 static bool beats(const plait_rivals *self, const plait_detection *rival,
                   const plait_detection *peak) {
     const double *levels = self->options->levels;
-    double theirs = fabsf(rival->value), ours = fabsf(peak->value);
+    double theirs = fabs(rival->value - self->centres[rival->channel]);
+    double ours = fabs(peak->value - self->centres[peak->channel]);
     if (levels[rival->channel] != levels[peak->channel]) { /* which may both be zero */
         theirs *= levels[peak->channel];
         ours *= levels[rival->channel];

@@ -5,10 +5,11 @@
 
 #include "dsp/measure/peaks.h"
 
-/* The owner sets the first four fields, and leaves the rest zero. */
+/* The owner sets the first five fields, and leaves the rest zero. */
 typedef struct plait_rivals {
     const plait_description *description;
     const plait_detect_options *options; /* with levels and an exclusion */
+    const double *centres;               /* from which the levels count */
     plait_peak_taker *taker;             /* of the winners */
     void *context;
 

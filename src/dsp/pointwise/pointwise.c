@@ -6,6 +6,17 @@
 #include "dsp/pointwise/pointwise.plk.h"
 #include "dsp/routine.h"
 
+#include <float.h>
+#include <math.h>
+
+const plait_stage_parameter plait_small_parameter = {
+    .name = "small",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "keep",
+    .choices =
+        (const char *const[]){[PLAIT_SMALL_KEEP] = "keep", [PLAIT_SMALL_ZERO] = "zero", NULL},
+    .help = "keep results below 2^-56 (1.4e-17), or zero them"};
+
 enum {
     MOST_ACTIONS = 16
 };
@@ -66,14 +77,34 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->table);
 }
 
-plait_status plait_pointwise_create(plait_action action, const plait_signal *input,
+/* The greatest float below the ceiling. */
+static float find_limit(int exponent) {
+    return ldexpf(PLAIT_SIGNAL_CEILING * 0x1.fffffep-1F, exponent);
+}
+
+plait_status plait_pointwise_create(plait_action action, int exponent, const plait_signal *input,
                                     plait_operator **created) {
     static const plait_operator_type type = {
         .absorb = absorb, .prepare = prepare, .run = run, .release = release};
     pointwise *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    self->base.packs = true;
+    self->base.packs = self->base.alters = true;
+    self->base.output.exponent = exponent;
+    self->base.output.growth = exponent > 0 ? 1 : input->growth;
+    action.input_limit = action.input_limit > 0 ? action.input_limit : find_limit(input->exponent);
+    action.output_limit = action.output_limit > 0 ? action.output_limit : find_limit(exponent);
+    action.floor = action.floor > 0 ? action.floor : PLAIT_SIGNAL_FLOOR;
     self->actions[self->count++] = action;
     return PLAIT_OK;
+}
+
+plait_status plait_rescaler_create(int exponent, bool last, const plait_signal *input,
+                                   plait_operator **created) {
+    plait_action action = {.code = PLAIT_ACTION_AFFINE,
+                           .a = ldexpf(1, exponent - input->exponent),
+                           .input_limit = FLT_MAX,
+                           .output_limit = FLT_MAX,
+                           .floor = last ? plait_signal_least(input) : PLAIT_SIGNAL_FLOOR};
+    return plait_pointwise_create(action, exponent, input, created);
 }

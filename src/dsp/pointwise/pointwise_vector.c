@@ -14,19 +14,26 @@ PLAIT_INLINE vfloat apply(plait_action action, vfloat x) {
     case PLAIT_ACTION_RECTIFY:
         return vabs(x);
     case PLAIT_ACTION_SQUARE:
-        return x * x;
+        return (x * action.a) * (x * action.a);
     case PLAIT_ACTION_ROOT:
-        return vsquare_root(x);
+        return vsquare_root(x) * action.a;
     default:
-        return vlogarithm(vmax(x, vsplat(PLAIT_SIGNAL_FLOOR)));
+        return vlogarithm(
+            vselect(x >= PLAIT_SIGNAL_FLOOR, x * action.a, vsplat(PLAIT_SIGNAL_FLOOR)));
     }
+}
+
+PLAIT_INLINE vfloat limit(vfloat x, float most) {
+    return vmin(vmax(x, vsplat(-most)), vsplat(most));
 }
 
 /* A frame stays in the nearest cache while each action goes along it. */
 static void act_on_frame(plait_action action, float *frame, int columns) {
     for (int column = 0; column < columns; column += PLAIT_LANES) {
-        vfloat x = vflush(vconfine(apply(action, vconfine(vload(frame + column)))));
-        vstore(frame + column, (vfloat)((vint)x & vfirst(columns - column)));
+        vfloat x = apply(action, limit(vload(frame + column), action.input_limit));
+        x = limit(x, action.output_limit);
+        vint kept = (vabs(x) >= action.floor) & vfirst(columns - column);
+        vstore(frame + column, (vfloat)((vint)x & kept));
     }
 }
 

@@ -1,20 +1,38 @@
 #include "dsp/pointwise/stages.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/number.h"
 #include "dsp/pointwise/pointwise.h"
 #include "dsp/pointwise/units.h"
 
 #include <math.h>
 
-static plait_status create_affine(double factor, double addend, const plait_signal *input,
-                                  plait_operator **created) {
+enum {
+    MOST_EXPONENT = 48,
+    SMALL_FACTOR = -16, /* one below 2 to this power raises the exponent */
+    SQUARE_LIMIT = 29   /* the square of 2 to this power is beyond the ceiling */
+};
+
+/* A factor trades against the exponent, so that the product neither overflows nor vanishes. */
+static int choose_exponent(double factor, bool keeps_small, const plait_signal *input) {
+    int power = factor != 0 ? ilogb(factor) / 2 * 2 : 0;
+    if (power < 0)
+        return keeps_small && power < SMALL_FACTOR ? MOST_EXPONENT : input->exponent;
+    return (int)plait_max(input->exponent - power, 0);
+}
+
+static plait_status create_affine(double factor, double addend, bool keeps_small,
+                                  const plait_signal *input, plait_operator **created) {
     if (fmax(fabs(factor), fabs(addend)) >= PLAIT_SIGNAL_CEILING)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "its value must be within 2^56 (7e16) of 0");
     if (factor != 0 && plait_signal_round(factor) == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a factor below 2^-56 (1.4e-17) would give zeros");
-    plait_action action = {PLAIT_ACTION_AFFINE, (float)factor, plait_signal_round(addend)};
-    PLAIT_TRY(plait_pointwise_create(action, input, created));
+    int exponent = choose_exponent(factor, keeps_small, input);
+    plait_action action = {.code = PLAIT_ACTION_AFFINE,
+                           .a = (float)ldexp(factor, exponent - input->exponent),
+                           .b = plait_signal_round(ldexp(addend, exponent))};
+    PLAIT_TRY(plait_pointwise_create(action, exponent, input, created));
     /* An unsigned type then needs room below zero. */
     if (factor < 0 || addend < 0)
         (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
@@ -23,12 +41,18 @@ static plait_status create_affine(double factor, double addend, const plait_sign
 
 static plait_status create_scale(const plait_setting *settings, const plait_signal *input,
                                  plait_operator **created) {
-    return create_affine(settings[0].number, 0, input, created);
+    return create_affine(settings[0].number, 0, settings[1].number == PLAIT_SMALL_KEEP, input,
+                         created);
 }
 
 static plait_status create_offset(const plait_setting *settings, const plait_signal *input,
                                   plait_operator **created) {
-    return create_affine(1, settings[0].number, input, created);
+    return create_affine(1, settings[0].number, false, input, created);
+}
+
+static float carry_limit(double limit, int exponent) {
+    limit = fmin(fmax(limit, -PLAIT_SIGNAL_CEILING), PLAIT_SIGNAL_CEILING);
+    return plait_signal_round(ldexp(limit, exponent));
 }
 
 static plait_status create_clamp(const plait_setting *settings, const plait_signal *input,
@@ -37,9 +61,10 @@ static plait_status create_clamp(const plait_setting *settings, const plait_sign
     if (low > high)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the low limit, %s, is above the high limit, %s",
                           plait_format_double(low).text, plait_format_double(high).text);
-    plait_action action = {PLAIT_ACTION_CLAMP, plait_signal_confine(low),
-                           plait_signal_confine(high)};
-    PLAIT_TRY(plait_pointwise_create(action, input, created));
+    plait_action action = {.code = PLAIT_ACTION_CLAMP,
+                           .a = carry_limit(low, input->exponent),
+                           .b = carry_limit(high, input->exponent)};
+    PLAIT_TRY(plait_pointwise_create(action, input->exponent, input, created));
     if (high < 0)
         (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
     return PLAIT_OK;
@@ -48,27 +73,33 @@ static plait_status create_clamp(const plait_setting *settings, const plait_sign
 static plait_status create_rectify(const plait_setting *settings, const plait_signal *input,
                                    plait_operator **created) {
     (void)settings;
-    return plait_pointwise_create((plait_action){.code = PLAIT_ACTION_RECTIFY}, input, created);
+    return plait_pointwise_create((plait_action){.code = PLAIT_ACTION_RECTIFY}, input->exponent,
+                                  input, created);
 }
 
 static plait_status create_square(const plait_setting *settings, const plait_signal *input,
                                   plait_operator **created) {
-    (void)settings;
-    PLAIT_TRY(plait_pointwise_create((plait_action){.code = PLAIT_ACTION_SQUARE}, input, created));
+    int exponent = settings[0].number == PLAIT_SMALL_KEEP ? MOST_EXPONENT : 0;
+    plait_action action = {.code = PLAIT_ACTION_SQUARE,
+                           .a = ldexpf(1, exponent / 2 - input->exponent),
+                           .input_limit = ldexpf(1, SQUARE_LIMIT + input->exponent)};
+    PLAIT_TRY(plait_pointwise_create(action, exponent, input, created));
     return plait_operator_change_units(*created, PLAIT_UNIT_SQUARE);
 }
 
 static plait_status create_root(const plait_setting *settings, const plait_signal *input,
                                 plait_operator **created) {
     (void)settings;
-    PLAIT_TRY(plait_pointwise_create((plait_action){.code = PLAIT_ACTION_ROOT}, input, created));
+    plait_action action = {.code = PLAIT_ACTION_ROOT, .a = ldexpf(1, -input->exponent / 2)};
+    PLAIT_TRY(plait_pointwise_create(action, 0, input, created));
     return plait_operator_change_units(*created, PLAIT_UNIT_ROOT);
 }
 
 static plait_status create_log(const plait_setting *settings, const plait_signal *input,
                                plait_operator **created) {
     (void)settings;
-    PLAIT_TRY(plait_pointwise_create((plait_action){.code = PLAIT_ACTION_LOG}, input, created));
+    plait_action action = {.code = PLAIT_ACTION_LOG, .a = ldexpf(1, -input->exponent)};
+    PLAIT_TRY(plait_pointwise_create(action, 0, input, created));
     return plait_operator_change_units(*created, PLAIT_UNIT_LOG);
 }
 
@@ -87,7 +118,8 @@ const plait_stage_row plait_scale_stage = {
               .example = "scale:0.5",
               .arithmetic = 1},
     .create = create_scale,
-    .parameters = {&factor},
+    .parameters = {&factor, &plait_small_parameter},
+    .implied = {[1] = "zero"},
 };
 
 const plait_stage_row plait_offset_stage = {
@@ -119,6 +151,8 @@ const plait_stage_row plait_rectify_stage = {
 const plait_stage_row plait_square_stage = {
     .stage = {.name = "square", .help = "Square each value", .example = "square", .arithmetic = 1},
     .create = create_square,
+    .parameters = {&plait_small_parameter},
+    .implied = {"zero"},
 };
 
 const plait_stage_row plait_root_stage = {
@@ -131,7 +165,7 @@ const plait_stage_row plait_root_stage = {
 
 const plait_stage_row plait_log_stage = {
     .stage = {.name = "log",
-              .help = "Take each value's natural logarithm, which is at least -38.8",
+              .help = "Take each value's natural logarithm, or -38.8 if it is not positive",
               .example = "log",
               .arithmetic = 1},
     .create = create_log,

@@ -18,7 +18,9 @@ enum {
     NOISE,
     DEAD,
     NOISY,
-    OUTSIDE
+    OUTSIDE,
+    SCOPE,
+    UNUSED
 };
 
 typedef enum action {
@@ -35,8 +37,9 @@ typedef struct inspector {
     action action;
     double sigma;
     plait_thresholds thresholds;
-    float *table; /* as labels.h says, with the labels first */
-    bool measured;
+    float *table;         /* as labels.h says, with the labels first */
+    float *output_labels; /* to interpolate by, which add the unused channels */
+    bool measured, keeps_unused;
     plait_survey *survey;     /* NULL if the labels were given */
     plait_operator *selector; /* that removes, once the labels are known */
     plait_text warning;
@@ -53,7 +56,7 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     inspector *self = (inspector *)base;
     if (base->unfitted)
-        return plait_survey_prepare(self->survey, stream, demand);
+        return plait_survey_prepare(self->survey, stream);
     if (self->selector)
         return self->selector->type->prepare(self->selector, stream, demand);
     return self->action == INTERPOLATE ? plait_sparse_load(&self->product, stream) : PLAIT_OK;
@@ -75,11 +78,20 @@ static void forget(plait_operator *base) {
     plait_survey_forget(((inspector *)base)->survey);
 }
 
+/* Returns how many channels become zero. */
+static int weigh(inspector *self) {
+    const plait_signal *input = &self->base.input, *output = &self->base.output;
+    for (int column = 0; column < output->columns.spatial; column++) {
+        int place = input->places[output->channels[column]];
+        self->output_labels[column] =
+            place < input->columns.spatial ? self->table[place] : PLAIT_LABEL_LISTED;
+    }
+    return plait_interpolation_weigh(&self->product, self->sigma, self->output_labels);
+}
+
 /* Weighs, if it interpolates, and passes on what the warning then holds. */
 static plait_status conclude(inspector *self) {
-    int stranded = self->action == INTERPOLATE
-                       ? plait_interpolation_weigh(&self->product, self->sigma, self->table)
-                       : 0;
+    int stranded = self->action == INTERPOLATE ? weigh(self) : 0;
     if (stranded > 0) {
         plait_findings_add(&self->warning);
         plait_text_format(&self->warning, "%d with no good channel nearby became zero", stranded);
@@ -92,8 +104,7 @@ static plait_status fit(plait_operator *base, plait_stream *stream, plait_observ
     (void)observer;
     inspector *self = (inspector *)base;
     plait_text_release(&self->warning);
-    PLAIT_TRY(plait_labels_judge(&base->input, self->survey, self->thresholds, self->table,
-                                 &self->warning));
+    PLAIT_TRY(plait_labels_judge(self->survey, self->thresholds, self->table, &self->warning));
     PLAIT_TRY(conclude(self));
     return self->action == INTERPOLATE ? plait_sparse_load(&self->product, stream) : PLAIT_OK;
 }
@@ -105,6 +116,7 @@ static void release(plait_operator *base) {
     plait_operator_release(self->selector);
     plait_text_release(&self->warning);
     plait_free(self->table);
+    plait_free(self->output_labels);
 }
 
 static plait_status take_list(inspector *self, const char *list) {
@@ -143,12 +155,16 @@ static plait_status select_good(inspector *self) {
     int *kept = plait_allocate((size_t)available, sizeof *kept);
     if (!kept)
         return PLAIT_ERROR_MEMORY;
-    for (int i = 0; i < available; i++)
-        if (input->places[i] >= input->columns.spatial ||
-            self->table[input->places[i]] == PLAIT_LABEL_GOOD)
+    int removed = self->keeps_unused ? 0 : plait_description_count_unused(input->description);
+    int candidates = input->columns.spatial + removed;
+    for (int i = 0; i < available; i++) {
+        int place = input->places[i];
+        if (place >= candidates ||
+            (place < input->columns.spatial && self->table[place] == PLAIT_LABEL_GOOD))
             kept[count++] = i;
+    }
     plait_status status =
-        available - count == input->columns.spatial
+        available - count == candidates
             ? PLAIT_FAIL(PLAIT_ERROR_DATA, "every channel is bad, so none would be left")
             : plait_select_create(kept, count, input, &self->selector);
     plait_free(kept);
@@ -158,11 +174,35 @@ static plait_status select_good(inspector *self) {
     return status;
 }
 
-static plait_status set_up_interpolation(inspector *self, const plait_setting *sigma) {
-    self->sigma = sigma->number;
-    if (!sigma->present)
-        PLAIT_TRY(plait_interpolation_choose_sigma(&self->base.input, &self->sigma));
-    return plait_interpolation_set_terms(&self->product, self->sigma);
+/* An unused channel that has a position is interpolated, and is in use from then on. */
+static plait_status put_unused_to_use(inspector *self) {
+    const plait_signal *input = &self->base.input;
+    int stop = input->columns.spatial + plait_description_count_unused(input->description);
+    PLAIT_TRY(plait_operator_edit(&self->base));
+    for (int column = input->columns.spatial; column < stop; column++) {
+        plait_channel channel = *plait_signal_channel(input, column);
+        channel.used = isfinite(channel.x) && isfinite(channel.y);
+        self->product.cleared += !channel.used;
+        PLAIT_TRY(plait_description_set_channel(self->base.description, input->channels[column],
+                                                &channel));
+    }
+    return plait_operator_edit(&self->base);
+}
+
+static plait_status set_up_interpolation(inspector *self, const plait_setting *settings) {
+    const plait_signal *input = &self->base.input;
+    self->base.alters = true;
+    self->sigma = settings[SIGMA].number;
+    if (!settings[SIGMA].present)
+        PLAIT_TRY(plait_interpolation_choose_sigma(input, &self->sigma));
+    if (!self->keeps_unused)
+        PLAIT_TRY(put_unused_to_use(self));
+    self->output_labels =
+        plait_allocate((size_t)self->base.output.columns.spatial, sizeof *self->output_labels);
+    if (!self->output_labels)
+        return PLAIT_ERROR_MEMORY;
+    return plait_interpolation_set_terms(&self->product, self->sigma,
+                                         plait_rings_keep_to_shanks(input, &settings[SCOPE]));
 }
 
 static plait_status set_up_detection(inspector *self, const plait_setting *settings) {
@@ -177,13 +217,17 @@ static plait_status set_up_detection(inspector *self, const plait_setting *setti
 static plait_status set_up(inspector *self, const plait_setting *settings) {
     int count = self->base.input.columns.spatial;
     self->action = (action)settings[ACTION].number;
+    self->base.absolute = true;
+    self->keeps_unused = plait_keeps_unused(&settings[UNUSED]);
     self->table = plait_allocate(PLAIT_QUALITY_ROWS * (size_t)count, sizeof *self->table);
     if (!self->table)
         return PLAIT_ERROR_MEMORY;
-    if (!settings[CHANNELS].present)
+    if (!settings[CHANNELS].present) {
         self->base.output.labels = self->table;
+        self->base.output.labelled = &self->base.input;
+    }
     if (self->action == INTERPOLATE)
-        PLAIT_TRY(set_up_interpolation(self, &settings[SIGMA]));
+        PLAIT_TRY(set_up_interpolation(self, settings));
     if (settings[CHANNELS].present) {
         PLAIT_TRY(take_list(self, settings[CHANNELS].text));
     } else {
@@ -262,5 +306,7 @@ const plait_stage_row plait_bad_channels_stage = {
               .example = "bad_channels:interpolate",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&what, &channels, &labels, &sigma, &noise, &dead, &noisy, &outside},
+    .parameters = {&what, &channels, &labels, &sigma, &noise, &dead, &noisy, &outside,
+                   &plait_scope_parameter, &plait_unused_parameter},
+    .implied = {[SCOPE] = "all", [UNUSED] = "keep"},
 };

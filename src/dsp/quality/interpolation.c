@@ -3,6 +3,7 @@
 #include <plait/quality.h>
 
 #include "base/elementary.h"
+#include "base/error.h"
 #include "base/median.h"
 #include "base/memory.h"
 
@@ -32,34 +33,22 @@ static double commonest_row_step(const plait_signal *signal, double *values) {
     return commonest;
 }
 
-static double usual_spacing(const plait_signal *signal, const plait_groups *nearest,
-                            double *values) {
-    int count = 0;
-    for (int column = 0; column < nearest->count; column++)
-        if (plait_group_size(nearest, column) > 0)
-            values[count++] =
-                plait_geometry_distance(signal, column, *plait_group_columns(nearest, column));
-    return plait_median(values, count);
-}
-
 plait_status plait_interpolation_choose_sigma(const plait_signal *signal, double *sigma) {
-    plait_groups nearest = {0};
+    double spacing = 0;
+    PLAIT_TRY(plait_geometry_spacing(signal, &spacing));
     double *values = plait_allocate((size_t)signal->columns.spatial, sizeof *values);
-    plait_status status = values ? plait_geometry_rings(signal, (plait_ring){.least = 1}, &nearest)
-                                 : PLAIT_ERROR_MEMORY;
-    if (status == PLAIT_OK) {
-        double step = commonest_row_step(signal, values);
-        *sigma = fmax(step, usual_spacing(signal, &nearest, values) / 2);
-    }
-    plait_groups_release(&nearest);
+    if (!values)
+        return PLAIT_ERROR_MEMORY;
+    *sigma = fmax(commonest_row_step(signal, values), spacing / 2);
     plait_free(values);
-    return status;
+    return PLAIT_OK;
 }
 
-plait_status plait_interpolation_set_terms(plait_sparse *product, double sigma) {
+plait_status plait_interpolation_set_terms(plait_sparse *product, double sigma, bool own_shank) {
     double reach = sigma * plait_pow(-plait_log(LEAST_WEIGHT), 1 / POWER);
-    return plait_sparse_set_rings(product,
-                                  (plait_ring){.inner = -1, .outer = reach, .with_centre = true});
+    return plait_sparse_set_rings(
+        product,
+        (plait_ring){.inner = -1, .outer = reach, .own_shank = own_shank, .with_centre = true});
 }
 
 static bool is_sound(float label) {
@@ -67,7 +56,7 @@ static bool is_sound(float label) {
 }
 
 static double closeness(const plait_sparse *product, double sigma, int centre, int column) {
-    double distance = plait_geometry_distance(&product->base.input, centre, column);
+    double distance = plait_geometry_distance(&product->base.output, centre, column);
     return distance > 0 ? plait_exp(-plait_pow(distance / sigma, POWER)) : 1;
 }
 

@@ -12,10 +12,11 @@
 plait_status plait_interpolation_choose_sigma(const plait_signal *signal, double *sigma);
 
 /* Gives the product every term that it could need. */
-plait_status plait_interpolation_set_terms(plait_sparse *product, double sigma);
+plait_status plait_interpolation_set_terms(plait_sparse *product, double sigma, bool own_shank);
 
 /* Sets the weights that replace each column that is labelled neither good nor outside, and keep the
- * others. Returns how many have no sound neighbour, and so become zero. */
+ * others. The labels are those of the output's columns. Returns how many have no sound neighbour,
+ * and so become zero. */
 int plait_interpolation_weigh(plait_sparse *product, double sigma, const float *labels);
 
 #endif

@@ -9,14 +9,21 @@
 #include <string.h>
 
 enum {
-    TREND_REACH = 5,  /* channels either side, in depth order */
-    NOISE_RATIO = 10, /* to the usual channel's, where no fixed threshold suits */
-    NAMED_RUNS = 16   /* of each label, so that the line fits a message */
+    TREND_REACH = 5,    /* channels either side, in depth order */
+    NOISE_RATIO = 10,   /* to the usual channel's, where no fixed threshold suits */
+    LEAST_COMPARED = 3, /* channels, of which the median is not swayed by one */
+    LOUD_RATIO = 5,     /* of a background to the usual channel's, where similarity means nothing */
+    FAINT_RATIO = 20,   /* of the usual channel's to a dead one's */
+    NAMED_RUNS = 16     /* of each label, so that the line fits a message */
 };
 
 #define SPIKE_BAND_NOISE 0.02 /* uV^2/Hz */
 #define FIELD_BAND_NOISE 1.4
 #define LEAST_MEAN_SIMILARITY 0.1
+
+#define PROBE_SPACING 1000 /* um: electrodes further apart need not be alike */
+#define PROBE_RATE 2400    /* Hz: EEG is seldom sampled as fast */
+#define LEAST_PROBE_RATE 1000
 
 const char *plait_label_name(plait_label label) {
     static const char *const names[] = {[PLAIT_LABEL_GOOD] = "good",
@@ -29,77 +36,123 @@ const char *plait_label_name(plait_label label) {
 
 typedef struct judge {
     const plait_signal *signal;
+    const plait_survey *survey;
     plait_thresholds limits;
-    float *labels, *trends, *similarities, *noises, *sizes;
+    float *labels, *trends, *similarities, *noises, *sizes, *backgrounds;
     double *scratch;
+    double spacing; /* of the electrodes; 0 without positions */
 } judge;
 
+/* Its columns go from the tip up. */
+typedef struct shank {
+    const int *columns;
+    int count;
+} shank;
+
 /* The median over the channels that are not flat, or 0. */
-static double usual(const judge *self, const float *values) {
+static double usual(const judge *self, shank of, const float *values) {
     int count = 0;
-    for (int column = 0; column < self->signal->columns.spatial; column++)
-        if (self->sizes[column] > 0)
-            self->scratch[count++] = values[column];
+    for (int i = 0; i < of.count; i++)
+        if (self->sizes[of.columns[i]] > 0)
+            self->scratch[count++] = values[of.columns[i]];
     return plait_median(self->scratch, count);
+}
+
+/* As opposed to an EEG cap or a grid. At rates that both are recorded at, the shape decides. */
+static bool is_probe(const judge *self, shank of) {
+    double rate = plait_fraction_to_double(self->signal->rate);
+    if (self->spacing > PROBE_SPACING || rate < LEAST_PROBE_RATE)
+        return false;
+    if (rate >= PROBE_RATE || self->spacing == 0)
+        return rate >= PROBE_RATE;
+    double left = INFINITY, right = -INFINITY;
+    for (int i = 0; i < of.count; i++) {
+        left = fmin(left, plait_signal_channel(self->signal, of.columns[i])->x);
+        right = fmax(right, plait_signal_channel(self->signal, of.columns[i])->x);
+    }
+    double length = plait_signal_channel(self->signal, of.columns[of.count - 1])->y -
+                    plait_signal_channel(self->signal, of.columns[0])->y;
+    return length >= 2 * (right - left);
 }
 
 /* The fixed thresholds are those of Neuropixels probes. If even the usual channel fails one, the
  * recording is of another kind. */
-static double choose_noise_limit(const judge *self) {
+static double choose_noise_limit(const judge *self, double usual_noise, bool probe) {
     bool has_spikes = plait_fraction_to_double(self->signal->rate) > PLAIT_FIELD_RATE;
     double fixed = has_spikes ? SPIKE_BAND_NOISE : FIELD_BAND_NOISE;
-    double noise = usual(self, self->noises);
-    bool in_microvolts = strcmp(plait_signal_channel(self->signal, 0)->unit, "uV") == 0;
-    return in_microvolts && noise < fixed ? fixed : NOISE_RATIO * noise;
+    if (strcmp(plait_signal_channel(self->signal, 0)->unit, "uV") != 0)
+        return NOISE_RATIO * usual_noise;
+    return probe && usual_noise < fixed ? fixed : fmax(NOISE_RATIO * usual_noise, fixed);
 }
 
-static void find_trends(const judge *self, const int *columns, int count) {
-    for (int i = 0; i < count; i++) {
-        int64_t first = plait_max(i - TREND_REACH, 0), stop = plait_min(i + TREND_REACH + 1, count);
+static void find_trends(const judge *self, shank of) {
+    for (int i = 0; i < of.count; i++) {
+        int64_t first = plait_max(i - TREND_REACH, 0);
+        int64_t stop = plait_min(i + TREND_REACH + 1, of.count);
         for (int64_t near = first; near < stop; near++)
-            self->scratch[near - first] = self->similarities[columns[near]];
-        self->trends[columns[i]] = (float)plait_median(self->scratch, stop - first);
-    }
-}
-
-/* `columns` go from the tip up. */
-static void label_shank(const judge *self, const int *columns, int count) {
-    bool outside = true;
-    for (int i = count - 1; i >= 0; i--) {
-        int column = columns[i];
-        double excess = (double)self->similarities[column] - self->trends[column];
-        outside = outside && self->trends[column] < self->limits.outside;
-        if (self->noises[column] > self->limits.noise || excess > self->limits.noisy)
-            self->labels[column] = PLAIT_LABEL_NOISY;
-        else if (self->sizes[column] == 0 || excess < -self->limits.dead)
-            self->labels[column] = PLAIT_LABEL_DEAD;
-        else
-            self->labels[column] = outside ? PLAIT_LABEL_OUTSIDE : PLAIT_LABEL_GOOD;
+            self->scratch[near - first] = self->similarities[of.columns[near]];
+        self->trends[of.columns[i]] = (float)plait_median(self->scratch, stop - first);
     }
 }
 
 /* Similarities mean nothing after a reference. A median reference leaves a median that is smaller
  * than that of independent noise, and a mean reference leaves similarities that add up to zero. */
-static bool is_coherent(const judge *self, double median_rms) {
-    int count = self->signal->columns.spatial;
+static bool is_coherent(const judge *self, shank of) {
     double total = 0;
-    for (int column = 0; column < count; column++)
-        total += self->similarities[column];
-    return median_rms * sqrt(count) >= usual(self, self->sizes) &&
-           fabs(total) >= LEAST_MEAN_SIMILARITY * count;
+    for (int i = 0; i < of.count; i++)
+        total += self->similarities[of.columns[i]];
+    double median = plait_survey_measure(self->survey, PLAIT_MEASURE_MEDIAN_RMS, of.columns[0]);
+    return median * sqrt(of.count) >= usual(self, of, self->sizes) &&
+           fabs(total) >= LEAST_MEAN_SIMILARITY * of.count;
 }
 
-static void label_shanks(judge *self, const plait_groups *shanks, bool coherent) {
-    if (self->limits.noise == 0)
-        self->limits.noise = choose_noise_limit(self);
-    if (!coherent)
-        self->limits.dead = self->limits.noisy = INFINITY;
-    if (!coherent || self->limits.outside <= 0 || !plait_geometry_is_known(self->signal))
-        self->limits.outside = -INFINITY;
-    for (int i = 0; i < shanks->count; i++) {
-        find_trends(self, plait_group_columns(shanks, i), plait_group_size(shanks, i));
-        label_shank(self, plait_group_columns(shanks, i), plait_group_size(shanks, i));
+static void label_by_similarity(const judge *self, shank of) {
+    bool outside = self->limits.outside > 0 && plait_geometry_is_known(self->signal);
+    for (int i = of.count - 1; i >= 0; i--) {
+        int column = of.columns[i];
+        double excess = (double)self->similarities[column] - self->trends[column];
+        outside = outside && self->trends[column] < self->limits.outside;
+        self->labels[column] = excess > self->limits.noisy   ? PLAIT_LABEL_NOISY
+                               : excess < -self->limits.dead ? PLAIT_LABEL_DEAD
+                               : outside                     ? PLAIT_LABEL_OUTSIDE
+                                                             : PLAIT_LABEL_GOOD;
     }
+}
+
+static void label_by_background(const judge *self, shank of, double usual_background) {
+    for (int i = 0; i < of.count; i++) {
+        double size = self->backgrounds[of.columns[i]];
+        self->labels[of.columns[i]] = size > LOUD_RATIO * usual_background    ? PLAIT_LABEL_NOISY
+                                      : size * FAINT_RATIO < usual_background ? PLAIT_LABEL_DEAD
+                                                                              : PLAIT_LABEL_GOOD;
+    }
+}
+
+static void label_noisy_and_flat(const judge *self, shank of, double noise_limit) {
+    for (int i = 0; i < of.count; i++) {
+        if (self->noises[of.columns[i]] > noise_limit)
+            self->labels[of.columns[i]] = PLAIT_LABEL_NOISY;
+        else if (self->sizes[of.columns[i]] == 0)
+            self->labels[of.columns[i]] = PLAIT_LABEL_DEAD;
+    }
+}
+
+/* Returns false for a probe's shank whose channels have nothing in common. One too small to have a
+ * usual channel of its own is measured against `all`. */
+static bool label_shank(const judge *self, shank of, shank all) {
+    bool probe = is_probe(self, of), compared = of.count >= LEAST_COMPARED;
+    bool coherent = is_coherent(self, of);
+    shank peers = compared ? of : all;
+    find_trends(self, of);
+    if (probe && compared && coherent)
+        label_by_similarity(self, of);
+    else if (peers.count >= LEAST_COMPARED)
+        label_by_background(self, of, usual(self, peers, self->backgrounds));
+    double limit = self->limits.noise;
+    if (limit == 0)
+        limit = choose_noise_limit(self, usual(self, peers, self->noises), probe);
+    label_noisy_and_flat(self, of, limit);
+    return coherent || !probe || !compared || usual(self, of, self->sizes) == 0;
 }
 
 static void name_channels(const plait_signal *signal, const float *labels, float label,
@@ -136,45 +189,56 @@ static void describe(const plait_signal *signal, const float *labels, plait_text
     }
 }
 
-static void pass_judgement(judge *self, const plait_survey *survey, const plait_groups *shanks,
-                           plait_text *findings) {
-    for (int column = 0; column < self->signal->columns.spatial; column++) {
+static void pass_judgement(const judge *self, const plait_groups *shanks, plait_text *findings) {
+    const plait_survey *survey = self->survey;
+    shank all = {shanks->columns, self->signal->columns.spatial};
+    for (int column = 0; column < all.count; column++) {
+        self->labels[column] = PLAIT_LABEL_GOOD;
         self->similarities[column] = plait_survey_measure(survey, PLAIT_MEASURE_SIMILARITY, column);
         self->noises[column] = plait_survey_measure(survey, PLAIT_MEASURE_NOISE, column);
         self->sizes[column] = plait_survey_measure(survey, PLAIT_MEASURE_RMS, column);
+        self->backgrounds[column] = plait_survey_measure(survey, PLAIT_MEASURE_BACKGROUND, column);
     }
-    if (usual(self, self->sizes) == 0) {
+    if (usual(self, all, self->sizes) == 0) {
         plait_text_append(findings, "every channel is flat, so none stands out as bad");
         return;
     }
-    bool coherent = is_coherent(self, plait_survey_measure(survey, PLAIT_MEASURE_MEDIAN_RMS, 0));
-    label_shanks(self, shanks, coherent);
+    bool coherent = true;
+    for (int i = 0; i < shanks->count; i++)
+        coherent &= label_shank(
+            self, (shank){plait_group_columns(shanks, i), plait_group_size(shanks, i)}, all);
     describe(self->signal, self->labels, findings);
     if (!coherent) {
         plait_findings_add(findings);
-        plait_text_append(findings, "the channels have nothing in common, so only flat and noisy "
-                                    "ones can be found: put it before any reference");
+        plait_text_append(findings, "the channels of a shank have nothing in common, as if "
+                                    "referenced already, so only their noise and size were judged");
     }
 }
 
-plait_status plait_labels_judge(const plait_signal *signal, const plait_survey *survey,
-                                plait_thresholds thresholds, float *table, plait_text *findings) {
+plait_status plait_labels_judge(const plait_survey *survey, plait_thresholds thresholds,
+                                float *table, plait_text *findings) {
+    const plait_signal *signal = plait_survey_signal(survey);
     judge self = {
         .signal = signal,
+        .survey = survey,
         .limits = thresholds,
         .labels = plait_quality_row(signal, table, PLAIT_ROW_LABEL),
         .trends = plait_quality_row(signal, table, PLAIT_ROW_TREND),
         .similarities = plait_quality_row(signal, table, PLAIT_ROW_SIMILARITY),
         .noises = plait_quality_row(signal, table, PLAIT_ROW_NOISE),
         .sizes = plait_quality_row(signal, table, PLAIT_ROW_RMS),
+        .backgrounds = plait_allocate((size_t)signal->columns.spatial, sizeof(float)),
         .scratch = plait_allocate((size_t)signal->columns.spatial, sizeof(double)),
     };
     plait_groups shanks = {0};
-    plait_status status =
-        self.scratch ? plait_geometry_shanks(signal, &shanks) : PLAIT_ERROR_MEMORY;
+    plait_status status = self.backgrounds && self.scratch ? plait_geometry_shanks(signal, &shanks)
+                                                           : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK && plait_geometry_is_known(signal))
+        status = plait_geometry_spacing(signal, &self.spacing);
     if (status == PLAIT_OK)
-        pass_judgement(&self, survey, &shanks, findings);
+        pass_judgement(&self, &shanks, findings);
     plait_groups_release(&shanks);
+    plait_free(self.backgrounds);
     plait_free(self.scratch);
     return status;
 }

@@ -29,8 +29,8 @@ typedef struct plait_thresholds {
 
 /* Fills in the table from a finished survey. Appends one line to `findings`, such as
  * "2 dead (AP7, AP90); 34 outside (AP350 to AP383)", or nothing if all is well. */
-plait_status plait_labels_judge(const plait_signal *signal, const plait_survey *survey,
-                                plait_thresholds thresholds, float *table, plait_text *findings);
+plait_status plait_labels_judge(const plait_survey *survey, plait_thresholds thresholds,
+                                float *table, plait_text *findings);
 
 /* Starts another item of that line. */
 static inline void plait_findings_add(plait_text *findings) {

@@ -15,6 +15,7 @@
 typedef struct common {
     plait_operator base;
     bool median;
+    int cleared;
     int groups;  /* 0 if nothing is listed */
     int longest; /* list of sources */
     int length;
@@ -90,8 +91,8 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
     int64_t count = plait_frames_count(*frames);
     int columns = base->input.columns.spatial;
     bool dealt = frames->columns.spatial > columns;
-    plait_common_shape shape = {(int32_t)count, columns, frames->columns.pitch, 1 / (float)columns,
-                                self->groups};
+    plait_common_shape shape = {(int32_t)count,     columns,      frames->columns.pitch,
+                                1 / (float)columns, self->groups, self->cleared};
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_buffer_span(self->device_lists),
                   plait_buffer_span(self->spare)},
@@ -132,7 +133,7 @@ static plait_status list_group(common *self, int group, const bool *among) {
     }
     int count = self->length - sources;
     if (count == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "none of the chosen channels is on shank %d",
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "none of the chosen channels is in use on shank %d",
                           plait_signal_channel(&self->base.input, first)->shank);
     fields[PLAIT_GROUP_SOURCES] = sources;
     fields[PLAIT_GROUP_COUNT] = count;
@@ -161,6 +162,15 @@ static plait_status make_lists(common *self, const plait_groups *shanks, const b
     return PLAIT_OK;
 }
 
+static plait_status check_company(const plait_signal *input, const plait_groups *shanks) {
+    if (input->columns.spatial == 1)
+        return plait_refuse_lone_column(input, 0);
+    for (int shank = 0; shank < shanks->count; shank++)
+        if (plait_group_size(shanks, shank) == 1)
+            return plait_refuse_lone_column(input, *plait_group_columns(shanks, shank));
+    return PLAIT_OK;
+}
+
 plait_status plait_common_reference_create(plait_reference reference, const plait_signal *input,
                                            plait_operator **created) {
     static const plait_operator_type type = {
@@ -169,12 +179,15 @@ plait_status plait_common_reference_create(plait_reference reference, const plai
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->median = reference.median;
+    self->cleared = reference.cleared;
     self->base.effort = reference.median ? 20 : 0;
     plait_groups shanks = {0};
     plait_status status = reference.by_shank ? plait_geometry_shanks(input, &shanks) : PLAIT_OK;
+    if (status == PLAIT_OK && !reference.allows_isolated)
+        status = check_company(input, &shanks);
     if (status == PLAIT_OK)
         status = make_lists(self, &shanks, reference.among);
-    self->base.packs = self->groups == 0;
+    self->base.packs = self->groups == 0 && self->cleared == 0;
     plait_groups_release(&shanks);
     return status;
 }

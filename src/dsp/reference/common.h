@@ -10,8 +10,10 @@
 
 typedef struct plait_reference {
     bool median;
-    bool by_shank;     /* each shank is a group; otherwise all the spatial columns are one */
-    const bool *among; /* for each spatial column, whether it is a source; NULL: all are */
+    bool by_shank;        /* each shank is a group; otherwise all the spatial columns are one */
+    const bool *among;    /* for each spatial column, whether it is a source; NULL: all are */
+    bool allows_isolated; /* a column may have no other to be referenced to */
+    int cleared;          /* columns after the spatial ones that become zero */
 } plait_reference;
 
 /* As plait_operator_create. The operator works in place. */

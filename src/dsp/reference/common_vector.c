@@ -203,6 +203,7 @@ PLAIT_INLINE void subtract(const plait_routine_job *job, int64_t task, finder fi
                             (float *)job->data[2] + task * shape->pitch, find);
         else
             subtract_within(&of, find(&of, shape->reciprocal));
+        plait_common_clear(shape, of.values);
     }
 }
 

@@ -11,7 +11,13 @@ typedef struct plait_common_shape {
     int32_t frames, columns, pitch;
     float reciprocal; /* of `columns` */
     int32_t groups;   /* 0 if nothing is listed: every column is then a source of the one group */
+    int32_t cleared;  /* columns after `columns` that become zero */
 } plait_common_shape;
+
+static inline void plait_common_clear(const plait_common_shape *shape, float *frame) {
+    for (int i = 0; i < shape->cleared; i++)
+        frame[shape->columns + i] = 0;
+}
 
 /* A group's fields. common.plk repeats them. */
 enum {

@@ -7,10 +7,19 @@
 #include "dsp/reference/local_vector.h"
 #include "dsp/sparse/sparse.h"
 
-static void warn_of_empty_rings(plait_operator *base, const plait_groups *rings, int empty_size) {
-    for (int column = 0; column < rings->count; column++)
-        if (plait_group_size(rings, column) == empty_size)
-            base->warning = "some channels have no neighbour, and are left as they are";
+static plait_status check_rings(plait_operator *base, plait_reference reference,
+                                const plait_groups *rings, int empty_size) {
+    for (int column = 0; column < rings->count; column++) {
+        if (plait_group_size(rings, column) > empty_size)
+            continue;
+        if (!reference.allows_isolated)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "'%s' has no neighbour to be referenced to: take in more channels, "
+                              "or drop it first",
+                              plait_signal_channel(&base->input, column)->name);
+        base->warning = "some channels have no neighbour, and are left as they are";
+    }
+    return PLAIT_OK;
 }
 
 static double share(const plait_signal *signal, int centre, int column, bool by_inverse_distance) {
@@ -33,23 +42,24 @@ static void weigh(plait_sparse *self, int centre, bool by_inverse_distance) {
     }
 }
 
-plait_status plait_local_mean_create(plait_ring ring, bool by_inverse_distance,
-                                     const plait_signal *input, plait_operator **created) {
+plait_status plait_local_mean_create(plait_reference reference, plait_ring ring,
+                                     bool by_inverse_distance, const plait_signal *input,
+                                     plait_operator **created) {
     plait_sparse *self = plait_operator_allocate(sizeof *self, &plait_sparse_type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
+    self->cleared = reference.cleared;
     ring.with_centre = true;
     PLAIT_TRY(plait_sparse_set_rings(self, ring));
     for (int column = 0; column < self->terms.count; column++)
         weigh(self, column, by_inverse_distance);
-    warn_of_empty_rings(&self->base, &self->terms, 1);
-    return PLAIT_OK;
+    return check_rings(&self->base, reference, &self->terms, 1);
 }
 
 typedef struct local_median {
     plait_operator base;
     plait_groups rings;
-    int longest, item_frames;
+    int longest, item_frames, cleared;
     plait_routine routine;
     plait_buffer *members;
 } local_median;
@@ -72,6 +82,11 @@ static plait_status upload_members(local_median *self, plait_stream *stream) {
         members[column] = plait_group_size(&self->rings, column);
         for (int i = 0; i < members[column]; i++)
             members[(i + 1) * width + column] = plait_group_columns(&self->rings, column)[i];
+    }
+    /* A column that is its own median becomes zero. */
+    for (int column = self->rings.count; column < self->rings.count + self->cleared; column++) {
+        members[column] = 1;
+        members[width + column] = column;
     }
     plait_status status =
         plait_upload(stream, PLAIT_INT32, members, member_count(self), &self->members);
@@ -122,14 +137,15 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->members);
 }
 
-plait_status plait_local_median_create(plait_ring ring, const plait_signal *input,
-                                       plait_operator **created) {
+plait_status plait_local_median_create(plait_reference reference, plait_ring ring,
+                                       const plait_signal *input, plait_operator **created) {
     static const plait_operator_type type = {
         .demand = find_demand, .prepare = prepare, .run = run, .release = release};
     local_median *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.out_of_place = true;
+    self->cleared = reference.cleared;
     PLAIT_TRY(plait_geometry_rings(input, ring, &self->rings));
     self->longest = (int)plait_max(self->rings.longest, 2);
     self->base.effort = 10 * (int64_t)self->longest;
@@ -137,6 +153,5 @@ plait_status plait_local_median_create(plait_ring ring, const plait_signal *inpu
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "a ring holds %d channels, and the limit for a median is %d",
                           self->longest, PLAIT_LOCAL_LONGEST);
-    warn_of_empty_rings(&self->base, &self->rings, 0);
-    return PLAIT_OK;
+    return check_rings(&self->base, reference, &self->rings, 0);
 }

@@ -38,11 +38,13 @@ void PLAIT_VECTOR_NAME(plait_subtract_network_median)(void *context, int64_t ind
         float *frame = (float *)job->data[0] + first * shape.pitch;
         int64_t count = plait_min(PLAIT_LANES, stop - first);
         vfloat medians = find_medians(&shape, job->data[1], frame, count);
-        for (int64_t i = 0; i < count; i++, frame += shape.pitch)
+        for (int64_t i = 0; i < count; i++, frame += shape.pitch) {
             for (int column = 0; column < shape.columns; column += PLAIT_LANES) {
                 vfloat values = vload(frame + column);
                 vstore(frame + column, vselect(vfirst(shape.columns - column),
                                                vflush(values - medians[i]), values));
             }
+            plait_common_clear(&shape, frame);
+        }
     }
 }

@@ -10,12 +10,16 @@ enum {
     CHANNELS,
     RADIUS,
     INNER,
-    NEAREST
+    NEAREST,
+    UNUSED,
+    ISOLATED
 };
 
 enum {
-    SCOPE_ALL,
-    SCOPE_SHANK
+    LAPLACIAN_NEAREST,
+    LAPLACIAN_RADIUS,
+    LAPLACIAN_UNUSED,
+    LAPLACIAN_ISOLATED
 };
 
 enum {
@@ -23,11 +27,6 @@ enum {
     DEFAULT_NEAREST = 4
 };
 
-static const char *const scopes[] = {[SCOPE_ALL] = "all", [SCOPE_SHANK] = "shank", NULL};
-
-static const plait_stage_parameter scope = {
-    "scope", PLAIT_TAKES_CHOICE, .default_value = "all", .choices = scopes,
-    .help = "all, or shank: each channel's reference comes from its own shank"};
 static const plait_stage_parameter channels = {
     "channels", PLAIT_TAKES_CHANNELS, .help = "the reference comes only from these channels"};
 static const plait_stage_parameter ring_radius = {
@@ -50,14 +49,14 @@ static plait_status create_local(plait_reference reference, const plait_setting 
         .inner = hole,
         .outer = settings[RADIUS].present ? settings[RADIUS].number : hole,
         .least = settings[NEAREST].present ? settings[NEAREST].number : DEFAULT_LEAST,
-        .own_shank = reference.by_shank,
+        .own_shank = plait_rings_keep_to_shanks(input, &settings[SCOPE]),
         .among = reference.among,
     };
     if (hole < 0 || (settings[RADIUS].present && hole >= ring.outer))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "inner is %g, and must be at least 0 and below any radius", hole);
-    return reference.median ? plait_local_median_create(ring, input, created)
-                            : plait_local_mean_create(ring, false, input, created);
+    return reference.median ? plait_local_median_create(reference, ring, input, created)
+                            : plait_local_mean_create(reference, ring, false, input, created);
 }
 
 static plait_status create_reference(bool median, const plait_setting *settings,
@@ -71,7 +70,13 @@ static plait_status create_reference(bool median, const plait_setting *settings,
     plait_status status = settings[CHANNELS].present
                               ? plait_geometry_choose(input, settings[CHANNELS].text, &among)
                               : PLAIT_OK;
-    plait_reference reference = {median, settings[SCOPE].number == SCOPE_SHANK, among};
+    plait_reference reference = {
+        .median = median,
+        .by_shank = settings[SCOPE].number == PLAIT_SCOPE_SHANK,
+        .among = among,
+        .allows_isolated = plait_allows_isolated(&settings[ISOLATED]),
+        .cleared = plait_count_cleared(input, &settings[UNUSED]),
+    };
     if (status == PLAIT_OK)
         status = local ? create_local(reference, settings, input, created)
                        : plait_common_reference_create(reference, input, created);
@@ -94,8 +99,12 @@ static plait_status create_cmr(const plait_setting *settings, const plait_signal
 static plait_status create_laplacian(const plait_setting *settings, const plait_signal *input,
                                      plait_operator **created) {
     plait_ring ring = {.least = DEFAULT_NEAREST, .own_shank = true};
-    PLAIT_TRY(plait_ring_read(&settings[0], &settings[1], &ring));
-    PLAIT_TRY(plait_local_mean_create(ring, true, input, created));
+    plait_reference reference = {
+        .allows_isolated = plait_allows_isolated(&settings[LAPLACIAN_ISOLATED]),
+        .cleared = plait_count_cleared(input, &settings[LAPLACIAN_UNUSED]),
+    };
+    PLAIT_TRY(plait_ring_read(&settings[LAPLACIAN_NEAREST], &settings[LAPLACIAN_RADIUS], &ring));
+    PLAIT_TRY(plait_local_mean_create(reference, ring, true, input, created));
     plait_signal_centre_spatial(&(*created)->output);
     return PLAIT_OK;
 }
@@ -106,7 +115,9 @@ const plait_stage_row plait_car_stage = {
               .example = "car:scope=shank",
               .arithmetic = 1},
     .create = create_car,
-    .parameters = {&scope, &channels, &ring_radius, &inner, &ring_nearest},
+    .parameters = {&plait_scope_parameter, &channels, &ring_radius, &inner, &ring_nearest,
+                   &plait_unused_parameter, &plait_isolated_parameter},
+    .implied = {[UNUSED] = "keep", [ISOLATED] = "allow"},
 };
 
 const plait_stage_row plait_cmr_stage = {
@@ -115,7 +126,9 @@ const plait_stage_row plait_cmr_stage = {
               .example = "cmr",
               .arithmetic = 1},
     .create = create_cmr,
-    .parameters = {&scope, &channels, &ring_radius, &inner, &ring_nearest},
+    .parameters = {&plait_scope_parameter, &channels, &ring_radius, &inner, &ring_nearest,
+                   &plait_unused_parameter, &plait_isolated_parameter},
+    .implied = {[UNUSED] = "keep", [ISOLATED] = "allow"},
 };
 
 const plait_stage_row plait_laplacian_stage = {
@@ -124,5 +137,6 @@ const plait_stage_row plait_laplacian_stage = {
               .example = "laplacian:nearest=4",
               .arithmetic = 1},
     .create = create_laplacian,
-    .parameters = {&nearest, &radius},
+    .parameters = {&nearest, &radius, &plait_unused_parameter, &plait_isolated_parameter},
+    .implied = {[LAPLACIAN_UNUSED] = "keep", [LAPLACIAN_ISOLATED] = "allow"},
 };

@@ -83,10 +83,11 @@ plait_status plait_select_create(const int *channels, int count, const plait_sig
     if (count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "no channel would be left");
     self->base.out_of_place = true;
-    self->base.output.labels = NULL;
     PLAIT_TRY(plait_operator_edit(&self->base));
     PLAIT_TRY(plait_description_remap(self->base.description, channels, count));
     PLAIT_TRY(plait_operator_edit(&self->base));
+    /* Repeated channels might not fit the room that the unfiltered signal has. */
+    self->base.alters = self->base.output.columns.pitch > input->columns.pitch;
     return map_channels(self, channels, count);
 }
 

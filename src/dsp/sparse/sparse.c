@@ -15,7 +15,7 @@ enum {
 
 plait_status plait_sparse_set_rings(plait_sparse *self, plait_ring ring) {
     self->base.out_of_place = true;
-    PLAIT_TRY(plait_geometry_rings(&self->base.input, ring, &self->terms));
+    PLAIT_TRY(plait_geometry_rings(&self->base.output, ring, &self->terms));
     self->weights = plait_allocate((size_t)self->terms.starts[self->terms.count], sizeof(float));
     return self->weights ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
@@ -39,9 +39,16 @@ typedef struct sum {
 static sum sum_of(const plait_sparse *self, const int *column) {
     static const float one = 1;
     if (*column >= self->terms.count)
-        return (sum){*column < self->base.input.columns.analogue, column, &one};
+        return (sum){*column >= self->terms.count + self->cleared &&
+                         *column < self->base.input.columns.analogue,
+                     column, &one};
     return (sum){plait_group_size(&self->terms, *column),
                  plait_group_columns(&self->terms, *column), plait_sparse_weights(self, *column)};
+}
+
+/* The input's column that holds a term. */
+static int source_of(const plait_sparse *self, sum terms, int index) {
+    return self->base.input.places[self->base.output.channels[terms.columns[index]]];
 }
 
 /* Numbers a band's blocks from 1, and returns how many it has. */
@@ -51,7 +58,7 @@ static int rank_blocks(const plait_sparse *self, const packing *packed, int band
     for (int column = band * packed->band; column < (band + 1) * packed->band; column++) {
         sum terms = sum_of(self, &column);
         for (int i = 0; i < terms.count; i++)
-            packed->ranks[terms.columns[i] / packed->height] |= terms.weights[i] != 0;
+            packed->ranks[source_of(self, terms, i) / packed->height] |= terms.weights[i] != 0;
     }
     for (int place = 0; place < places; place++)
         if (packed->ranks[place])
@@ -64,12 +71,13 @@ static void pack_band(const plait_sparse *self, const packing *packed, int band)
     for (int column = band * packed->band; column < (band + 1) * packed->band; column++) {
         sum terms = sum_of(self, &column);
         for (int i = 0; i < terms.count; i++) {
-            int64_t rank = packed->ranks[terms.columns[i] / packed->height];
+            int source = source_of(self, terms, i);
+            int64_t rank = packed->ranks[source / packed->height];
             if (rank == 0)
                 continue;
-            int within = terms.columns[i] % packed->height;
+            int within = source % packed->height;
             int64_t row = (rank - 1) * packed->height + within;
-            packed->sources[rank * packed->bands + band] = terms.columns[i] - within;
+            packed->sources[rank * packed->bands + band] = source - within;
             packed->blocks[row * self->base.input.columns.pitch + column] = terms.weights[i];
         }
     }

@@ -1,7 +1,9 @@
 /* A sparse product: each spatial column becomes a weighted sum of a few others in its frame.
  *
  * A sum starts from zero, takes its terms in ascending order of column with one fused multiply-add
- * each, and is flushed. The other columns are copied. */
+ * each, and is flushed. The other columns are copied or cleared.
+ *
+ * The operator may put unused channels to use. Columns are therefore numbered as in its output. */
 #ifndef PLAIT_DSP_SPARSE_SPARSE_H
 #define PLAIT_DSP_SPARSE_SPARSE_H
 
@@ -14,6 +16,7 @@ typedef struct plait_sparse {
     plait_operator base;
     plait_groups terms; /* for each spatial column, those that it may draw on */
     float *weights;     /* one for each of terms.columns: zero, or not below the floor */
+    int cleared;        /* columns after the spatial ones that become zero */
     plait_routine routine;
     plait_buffer *sources, *blocks;
 } plait_sparse;

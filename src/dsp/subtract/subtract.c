@@ -139,6 +139,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     subtract *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
+    self->base.absolute = true;
     PLAIT_TRY(plait_occurrences_read(&settings[1], &settings[2], input->frames, &self->events));
     PLAIT_TRY(read_template(self, &settings[0]));
     double lead = settings[3].number;

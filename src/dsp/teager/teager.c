@@ -3,15 +3,19 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "dsp/narrow/stretches.h"
+#include "dsp/pointwise/pointwise.h"
 #include "dsp/pointwise/units.h"
 #include "dsp/routine.h"
 #include "dsp/teager/teager.plk.h"
 #include "dsp/teager/teager_vector.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
-    LONGEST_LAG = 4096
+    LONGEST_LAG = 4096,
+    /* Any more, and a subnormal rounding error could change the last bit of a result. */
+    EXPONENT = 44
 };
 
 typedef struct teager {
@@ -38,6 +42,7 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
         .lead = (int32_t)(frames->range.start - input.range.start),
         .inputs = (int32_t)plait_frames_count(input),
         .lag = (int32_t)base->before,
+        .factor = ldexpf(1, base->output.exponent),
     };
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_frames_span(input)},
@@ -78,6 +83,9 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         return PLAIT_ERROR_MEMORY;
     self->base.before = self->base.after = (int64_t)settings[0].number;
     self->base.out_of_place = self->base.packs = true;
+    self->base.absolute = self->base.alters = true;
+    self->base.output.exponent = settings[1].number == PLAIT_SMALL_KEEP ? EXPONENT : 0;
+    self->base.output.growth = 1;
     return plait_operator_change_units(&self->base, PLAIT_UNIT_SQUARE);
 }
 
@@ -90,5 +98,6 @@ const plait_stage_row plait_teager_stage = {
               .example = "teager",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&lag},
+    .parameters = {&lag, &plait_small_parameter},
+    .implied = {[1] = "zero"},
 };

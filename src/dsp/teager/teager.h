@@ -3,7 +3,9 @@
  * The two terms nearly cancel in a smooth signal, so the product's rounding error is put back. With
  * a, x and b for the three values, confined, the result is confined and flushed from
  *
- *     p = a b,   fma(x, x, -p) - fma(a, b, -p) */
+ *     p = a b,   fma(x, x, -p) - fma(a, b, -p)
+ *
+ * and is given the output's exponent just before the flush. */
 #ifndef PLAIT_DSP_TEAGER_TEAGER_H
 #define PLAIT_DSP_TEAGER_TEAGER_H
 

@@ -4,10 +4,10 @@
 #include "dsp/frames_vector.h"
 #include "dsp/routine.h"
 
-PLAIT_INLINE vfloat energy(const float *now, int64_t distance) {
+PLAIT_INLINE vfloat energy(const float *now, int64_t distance, float factor) {
     vfloat a = vconfine(vload(now - distance)), b = vconfine(vload(now + distance));
     vfloat x = vconfine(vload(now)), product = a * b;
-    return vflush(vconfine(vfma(x, x, -product) - vfma(a, b, -product)));
+    return vflush(vconfine(vfma(x, x, -product) - vfma(a, b, -product)) * factor);
 }
 
 void PLAIT_VECTOR_NAME(plait_find_energy)(void *context, int64_t index) {
@@ -21,6 +21,7 @@ void PLAIT_VECTOR_NAME(plait_find_energy)(void *context, int64_t index) {
         float *output = (float *)job->data[0] + frame * pitch;
         const float *input = (const float *)job->data[1] + now * pitch;
         for (int column = 0; column < shape.width; column += PLAIT_LANES)
-            vstore(output + column, inside ? energy(input + column, shape.lag * pitch) : vsplat(0));
+            vstore(output + column,
+                   inside ? energy(input + column, shape.lag * pitch, shape.factor) : vsplat(0));
     }
 }

@@ -8,6 +8,7 @@ typedef struct plait_teager_shape {
     int32_t frames, width, pitch;
     int32_t lead, inputs; /* input frames before the first output, and in all */
     int32_t lag;
+    float factor; /* 2 to the output's exponent */
 } plait_teager_shape;
 
 enum {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "dsp/measure/centring.h"
 #include "dsp/measure/gram.h"
 #include "dsp/sparse/sparse.h"
 #include "dsp/whiten/zca.h"
@@ -14,8 +15,20 @@
 enum {
     MATRIX,
     NEAREST,
-    RADIUS
+    RADIUS,
+    OFFSETS,
+    UNUSED
 };
+
+enum {
+    OFFSETS_REMOVE,
+    OFFSETS_KEEP
+};
+
+/* A channel has an offset if its mean holds more than this share of its power, and is further than
+ * this many standard errors from zero. */
+#define OFFSET_SHARE 0.01
+#define OFFSET_ERRORS 5
 
 enum {
     /* The weights and their sums, the pipeline's copy, and the record's text in its several forms.
@@ -28,16 +41,24 @@ typedef struct whitener {
         plait_operator base;
         plait_sparse local; /* it has no terms unless the whitening is local */
     };
-    float *weights;  /* spatial x spatial: the whitening matrix, or a piece's X'X on its way */
+    /* spatial x spatial: the whitening matrix, or a piece's X'X on its way; then a row of means */
+    float *weights;
+    bool removes_offsets;
+    bool centres; /* the means are taken off */
+    plait_summariser centring;
     plait_gram gram; /* while fitting; its sums belong to the whitener */
     plait_matmul *matmul;
     plait_buffer *matrix; /* width x pitch: a piece's X'X, and then the weights */
-    plait_buffer *totals, *ones;
+    plait_buffer *totals, *ones, *means;
 } whitener;
 
 static int64_t weight_count(const whitener *self) {
     int64_t size = self->base.output.columns.spatial;
     return size * size;
+}
+
+static float *means_of(const whitener *self) {
+    return self->weights + weight_count(self);
 }
 
 static bool is_local(const whitener *self) {
@@ -62,7 +83,7 @@ static plait_status upload_local_weights(whitener *self, plait_stream *stream) {
     return plait_sparse_load(&self->local, stream);
 }
 
-/* The columns that are not spatial come through an identity, which is exact. */
+/* The columns that are not spatial or cleared come through an identity, which is exact. */
 static plait_status upload_weights(whitener *self, plait_stream *stream) {
     if (is_local(self))
         return upload_local_weights(self, stream);
@@ -73,11 +94,31 @@ static plait_status upload_weights(whitener *self, plait_stream *stream) {
     for (int64_t i = 0; i < columns.spatial; i++)
         memcpy(padded + i * columns.pitch, self->weights + i * columns.spatial,
                (size_t)columns.spatial * sizeof *padded);
-    for (int64_t i = columns.spatial; i < columns.width; i++)
+    for (int64_t i = columns.spatial + self->local.cleared; i < columns.width; i++)
         padded[i * columns.pitch + i] = 1;
     plait_status status = plait_stream_write(stream, plait_buffer_span(self->matrix), padded);
     plait_free(padded);
     return status;
+}
+
+static plait_status upload_means(whitener *self, plait_stream *stream) {
+    plait_columns columns = self->base.output.columns;
+    PLAIT_TRY(
+        plait_summariser_make(&self->centring, plait_stream_device(stream), PLAIT_SUMMARY_CENTRED));
+    float *padded = plait_allocate((size_t)columns.pitch, sizeof *padded);
+    if (!padded)
+        return PLAIT_ERROR_MEMORY;
+    memcpy(padded, means_of(self), (size_t)columns.spatial * sizeof *padded);
+    plait_buffer_release(self->means);
+    self->means = NULL;
+    plait_status status = plait_upload(stream, PLAIT_FLOAT32, padded, columns.pitch, &self->means);
+    plait_free(padded);
+    return status;
+}
+
+static plait_status centre(const whitener *self, plait_stream *stream, plait_frames *frames) {
+    return self->centres ? plait_frames_centre(frames, stream, &self->centring, self->means)
+                         : PLAIT_OK;
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
@@ -85,6 +126,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     whitener *self = (whitener *)base;
     plait_device *device = plait_stream_device(stream);
     plait_columns columns = base->output.columns;
+    if (self->centres)
+        PLAIT_TRY(upload_means(self, stream));
     if (is_local(self) && !base->unfitted)
         return upload_local_weights(self, stream);
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
@@ -105,6 +148,7 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     whitener *self = (whitener *)base;
+    PLAIT_TRY(centre(self, stream, frames));
     if (is_local(self))
         return plait_sparse_run(base, stream, step, frames);
     plait_columns columns = frames->columns;
@@ -123,6 +167,7 @@ static plait_matrix column_totals(const whitener *self) {
 
 static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
     whitener *self = (whitener *)base;
+    PLAIT_TRY(centre(self, stream, &frames));
     for (int64_t start = frames.range.start; start < frames.range.stop;) {
         plait_range range = {start, plait_min(start + PLAIT_GRAM_PIECE, frames.range.stop)};
         plait_matrix part =
@@ -142,20 +187,39 @@ static void forget(plait_operator *base) {
     self->gram.rows = 0;
 }
 
-/* Offsets would be taken for signal, and the result would not be white. */
-static plait_status check_means(whitener *self, plait_stream *stream) {
+/* Offsets would be taken for signal, and the result would not be white. Their squares also swamp
+ * the float32 sums, so those are then found again without them. */
+static plait_status look_for_offsets(whitener *self, plait_stream *stream) {
     int64_t size = self->base.output.columns.spatial;
-    PLAIT_TRY(plait_stream_read(stream, self->weights, column_totals(self).span));
-    double of_means = 0, of_all = 0;
+    double rows = (double)self->gram.rows;
+    double share = fmax(OFFSET_SHARE, OFFSET_ERRORS * OFFSET_ERRORS / rows);
+    float *means = means_of(self);
+    PLAIT_TRY(plait_stream_read(stream, means, column_totals(self).span));
+    bool found = false;
     for (int64_t i = 0; i < size; i++) {
-        double mean = self->weights[i] / (double)self->gram.rows;
-        of_means += mean * mean;
-        of_all += self->gram.sums[i * size + i];
+        means[i] = plait_signal_round(means[i] / rows);
+        found = found || (double)means[i] * means[i] > share * self->gram.sums[i * size + i];
     }
-    if (of_means > of_all / 4)
-        self->base.warning =
-            "the channels have offsets, which it does not remove: put a high-pass filter before it";
+    if (!found)
+        return PLAIT_OK;
+    PLAIT_TRY(upload_means(self, stream));
+    self->centres = self->base.observes_again = true;
+    self->base.coefficients.rows = size + 1;
     return PLAIT_OK;
+}
+
+/* The means were first found in float32, so a little of each offset is left in the sums. */
+static plait_status refine_means(whitener *self, plait_stream *stream) {
+    int64_t size = self->base.output.columns.spatial;
+    double rows = (double)self->gram.rows;
+    float *totals = self->weights, *means = means_of(self);
+    PLAIT_TRY(plait_stream_read(stream, totals, column_totals(self).span));
+    for (int64_t i = 0; i < size; i++) {
+        for (int64_t j = 0; j < size; j++)
+            self->gram.sums[i * size + j] -= totals[i] / rows * (totals[j] / rows);
+        means[i] = plait_signal_round(means[i] + totals[i] / rows);
+    }
+    return upload_means(self, stream);
 }
 
 static plait_status solve(whitener *self, const plait_device *device, plait_observer observer) {
@@ -176,7 +240,12 @@ static plait_status fit(plait_operator *base, plait_stream *stream, plait_observ
     PLAIT_TRY(plait_gram_finish(&self->gram, stream));
     for (int64_t i = 0; i < weight_count(self); i++)
         self->gram.sums[i] /= (double)self->gram.rows;
-    PLAIT_TRY(check_means(self, stream));
+    if (self->centres)
+        PLAIT_TRY(refine_means(self, stream));
+    else if (self->removes_offsets)
+        PLAIT_TRY(look_for_offsets(self, stream));
+    if (base->observes_again)
+        return PLAIT_OK;
     PLAIT_TRY(solve(self, plait_stream_device(stream), observer));
     return upload_weights(self, stream);
 }
@@ -188,6 +257,7 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->matrix);
     plait_buffer_release(self->totals);
     plait_buffer_release(self->ones);
+    plait_buffer_release(self->means);
     plait_free(self->weights);
     plait_free(self->gram.sums);
 }
@@ -212,7 +282,8 @@ static plait_status check_locality(const whitener *self) {
 
 static plait_status take_matrix(whitener *self, const plait_setting *given) {
     int size = self->base.output.columns.spatial;
-    if (given->rows != size || given->columns != size)
+    self->centres = given->rows == size + 1;
+    if (given->rows != size + self->centres || given->columns != size)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "the matrix is %" PRId64 " x %" PRId64
                           ", but the recording has %d signal channels in use",
@@ -222,6 +293,9 @@ static plait_status take_matrix(whitener *self, const plait_setting *given) {
         largest = fmax(largest, fabs(given->values[i]));
         self->weights[i] = plait_signal_round(given->values[i]);
     }
+    for (int i = 0; self->centres && i < size; i++)
+        means_of(self)[i] = plait_signal_confine(given->values[weight_count(self) + i]);
+    self->base.coefficients.rows = given->rows;
     PLAIT_TRY(check_locality(self));
     return plait_signal_grow(&self->base.output, largest * size);
 }
@@ -238,11 +312,13 @@ static plait_status find_neighbourhoods(whitener *self, const plait_setting *set
 static plait_status set_up(whitener *self, const plait_setting *settings) {
     PLAIT_TRY(find_neighbourhoods(self, settings));
     int size = self->base.output.columns.spatial;
-    self->weights = plait_allocate((size_t)weight_count(self), sizeof *self->weights);
+    self->weights = plait_allocate((size_t)(weight_count(self) + size), sizeof *self->weights);
     if (!self->weights)
         return PLAIT_ERROR_MEMORY;
     self->base.output.whitened = true;
-    self->base.out_of_place = true;
+    self->removes_offsets = settings[OFFSETS].number == OFFSETS_REMOVE;
+    self->local.cleared = plait_count_cleared(&self->base.input, &settings[UNUSED]);
+    self->base.out_of_place = self->base.absolute = true;
     self->base.effort = size / 2; /* a product runs at twice the usual rate */
     self->base.coefficients = (plait_coefficients){"matrix", self->weights, size, size};
     if (settings[MATRIX].values)
@@ -277,6 +353,10 @@ static const plait_stage_parameter nearest = {
     .help = "whiten each channel among this many nearest ones, itself included"};
 static const plait_stage_parameter radius = {"radius", PLAIT_TAKES_POSITIVE,
                                              .help = "or: among those within this many um"};
+static const plait_stage_parameter offsets = {
+    "offsets", PLAIT_TAKES_CHOICE, .default_value = "remove",
+    .choices = (const char *const[]){[OFFSETS_REMOVE] = "remove", [OFFSETS_KEEP] = "keep", NULL},
+    .help = "remove the channels' means if fitting finds offsets, or keep them"};
 
 const plait_stage_row plait_whiten_stage = {
     .stage = {.name = "whiten",
@@ -284,5 +364,6 @@ const plait_stage_row plait_whiten_stage = {
               .example = "whiten",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&matrix, &nearest, &radius},
+    .parameters = {&matrix, &nearest, &radius, &offsets, &plait_unused_parameter},
+    .implied = {[OFFSETS] = "keep", [UNUSED] = "keep"},
 };

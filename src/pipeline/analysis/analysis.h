@@ -44,6 +44,11 @@ plait_status plait_measure_noise(const plait_analysis *analysis, const plait_mea
 plait_status plait_measure_covariance(const plait_analysis *analysis, const double *mean,
                                       const plait_measures *measures);
 
+/* The median and the noise, for thresholds. They pass over stretches of one value, such as gaps
+ * that were filled or muted, and the noise is 0 only if too little else is left. */
+plait_status plait_measure_active_noise(const plait_analysis *analysis, double *medians,
+                                        double *noises);
+
 /* What they hold. The noise takes as many columns at a time as the room allows, and the analysis
  * reserves from the bytes of one to those of all. */
 int64_t plait_measure_noise_bytes(const plait_analysis *analysis, int64_t sample, int64_t columns);

@@ -18,13 +18,16 @@ enum {
     TEXT_AND_RIVALS_BYTES = 4 << 20 /* an allowance for the detections on their way out */
 };
 
+/* A median within this share of the noise is no offset, and thresholds count from zero. */
+#define LEAST_OFFSET 0.25
+
 typedef struct detector {
     plait_detect_options options;
     plait_range range;
     plait_detection_sink *sink;
     void *context;
 
-    double *measured; /* the levels, and then the medians */
+    double *levels, *centres; /* for each channel, if they are measured; else zeros */
     plait_peaks peaks;
     plait_rivals rivals;
 } detector;
@@ -80,29 +83,22 @@ static plait_status measure_levels(detector *self, const plait_analysis *analysi
     if (analysis->plan->pipe)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "a pipe's noise cannot be measured first: give a level, or read a file");
-    double *levels = self->measured =
-        plait_allocate((size_t)analysis->channels, 2 * sizeof *levels);
-    if (!levels)
-        return PLAIT_ERROR_MEMORY;
-    double *medians = levels + analysis->channels;
+    double *levels = self->levels;
     plait_analysis whole = widen(analysis);
-    PLAIT_TRY(plait_measure_noise(&whole, PLAIT_MEASURES(.median = medians, .noise = levels)));
+    PLAIT_TRY(plait_measure_active_noise(&whole, self->centres, levels));
     double multiple = self->options.threshold > 0 ? self->options.threshold : USUAL_THRESHOLD;
-    int flat = 0, offset = 0;
+    int flat = 0;
     for (int i = 0; i < analysis->channels; i++) {
-        flat += levels[i] == 0;
-        offset += levels[i] > 0 && fabs(medians[i]) > levels[i];
-        levels[i] = levels[i] > 0 ? multiple * levels[i] : INFINITY;
+        const plait_channel *channel = plait_description_channel(analysis->signal->description, i);
+        bool unused = channel->kind == PLAIT_CHANNEL_SIGNAL && !channel->used;
+        flat += levels[i] == 0 && !unused;
+        if (!(fabs(self->centres[i]) > LEAST_OFFSET * levels[i]))
+            self->centres[i] = 0;
+        levels[i] = levels[i] > 0 && !unused ? multiple * levels[i] : INFINITY;
     }
-    plait_observer observer = analysis->plan->options.observer;
     if (flat > 0)
-        plait_observer_warn(observer, "channels without noise are left out (%d): give a level",
-                            flat);
-    if (offset > 0)
-        plait_observer_warn(observer,
-                            "thresholds count from zero, but some channels (%d) have an offset "
-                            "above their noise: put a high-pass filter first",
-                            offset);
+        plait_observer_warn(analysis->plan->options.observer,
+                            "channels without noise are left out (%d): give a level", flat);
     self->options.levels = levels;
     return PLAIT_OK;
 }
@@ -123,9 +119,10 @@ static plait_status connect(detector *self, const plait_analysis *analysis) {
     bool rivalry = self->options.radius > 0;
     plait_detect_options by_channel = self->options;
     by_channel.exclusion = rivalry ? 1 : by_channel.exclusion;
-    PLAIT_TRY(plait_peaks_make(&self->peaks, analysis->stream, analysis->signal, &by_channel));
-    self->rivals =
-        (plait_rivals){analysis->signal->description, &self->options, deliver, .context = self};
+    PLAIT_TRY(plait_peaks_make(&self->peaks, analysis->stream, analysis->signal, &by_channel,
+                               self->centres));
+    self->rivals = (plait_rivals){analysis->signal->description, &self->options, self->centres,
+                                  deliver, .context = self};
     self->peaks.taker = rivalry ? plait_rivals_take : deliver;
     self->peaks.context = rivalry ? (void *)&self->rivals : self;
     return PLAIT_OK;
@@ -141,6 +138,10 @@ static plait_status detect(plait_analysis *analysis, void *context) {
     if (options->radius > 0)
         PLAIT_TRY(plait_geometry_require(analysis->signal));
     PLAIT_TRY(reserve(self, analysis));
+    self->levels = plait_allocate((size_t)analysis->channels, sizeof *self->levels);
+    self->centres = plait_allocate((size_t)analysis->channels, sizeof *self->centres);
+    if (!self->levels || !self->centres)
+        return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(options->levels ? check_levels(analysis->signal, options->levels)
                               : measure_levels(self, analysis));
     PLAIT_TRY(connect(self, analysis));
@@ -162,6 +163,7 @@ plait_status plait_plan_detect(plait_plan *plan, plait_range range,
     plait_status status = plait_analysis_run(plan, range, detect, &self);
     plait_peaks_release(&self.peaks);
     plait_rivals_release(&self.rivals);
-    plait_free(self.measured);
+    plait_free(self.levels);
+    plait_free(self.centres);
     return status;
 }

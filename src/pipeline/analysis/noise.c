@@ -10,17 +10,20 @@
 #include "pipeline/engine/fit.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     WINDOWS = 32,
     USUAL_SAMPLE = 1 << 16,
     ROOM_VALUES = 1 << 25,
-    STAGED_VALUES = 1 << 18
+    STAGED_VALUES = 1 << 18,
+    FLAT_RUN = 128 /* equal samples, which noise does not give */
 };
 
 typedef struct sampler {
     plait_range windows[WINDOWS];
     int window_count;
+    bool skips_flat;
     int64_t frames, seen;
     int64_t first, columns; /* that are held */
     float *held, *staged;
@@ -54,9 +57,41 @@ static plait_status keep(void *context, plait_stream *stream, plait_frames frame
     return PLAIT_OK;
 }
 
+/* Moves what is not in a flat run to the front, and returns its length. */
+static int64_t drop_flat_runs(float *values, int64_t count) {
+    int64_t kept = 0;
+    for (int64_t i = 0, run = 0; i < count; i++) {
+        run++;
+        values[kept++] = values[i];
+        if (i + 1 < count && values[i + 1] == values[i])
+            continue;
+        kept -= run >= FLAT_RUN ? run : 0;
+        run = 0;
+    }
+    return kept;
+}
+
+/* Noise below one count leaves most samples at the median. Its RMS is then the measure. */
+static plait_dispersion find_active_dispersion(float *values, int64_t count) {
+    int64_t active = drop_flat_runs(values, count);
+    if (active < plait_min(count, FLAT_RUN))
+        return (plait_dispersion){0};
+    double origin = values[0], sum = 0, squares = 0;
+    for (int64_t i = 0; i < active; i++) {
+        sum += values[i] - origin;
+        squares += (values[i] - origin) * (values[i] - origin);
+    }
+    plait_dispersion found = plait_find_dispersion(values, active);
+    if (found.noise == 0)
+        found.noise = sqrt(fmax(squares - sum * sum / (double)active, 0) / (double)active);
+    return found;
+}
+
 static void judge_column(void *context, int64_t index) {
     const sampler *self = context;
-    plait_dispersion found = plait_find_dispersion(self->held + index * self->frames, self->frames);
+    float *values = self->held + index * self->frames;
+    plait_dispersion found = self->skips_flat ? find_active_dispersion(values, self->frames)
+                                              : plait_find_dispersion(values, self->frames);
     self->medians[self->first + index] = found.median;
     self->noises[self->first + index] = found.noise;
 }
@@ -91,13 +126,14 @@ int64_t plait_measure_noise_bytes(const plait_analysis *analysis, int64_t sample
     return (plait_min(frames * columns, ROOM_VALUES) + STAGED_VALUES) * (int64_t)sizeof(float);
 }
 
-plait_status plait_measure_noise(const plait_analysis *analysis, const plait_measures *measures) {
+static plait_status measure(const plait_analysis *analysis, const plait_measures *measures,
+                            bool skips_flat) {
     int64_t sample = measures->sample ? measures->sample : USUAL_SAMPLE;
     if (sample < WINDOWS || sample > ROOM_VALUES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the sample, %" PRId64 ", must be from %d to %d",
                           sample, WINDOWS, ROOM_VALUES);
     PLAIT_TRY(plait_analysis_need_file(analysis, "the noise"));
-    sampler self = {0};
+    sampler self = {.skips_flat = skips_flat};
     place_windows(&self, analysis->range, sample);
     plait_status status = sample_columns(analysis, &self);
     if (status == PLAIT_OK) {
@@ -109,4 +145,13 @@ plait_status plait_measure_noise(const plait_analysis *analysis, const plait_mea
     plait_free(self.staged);
     plait_free(self.medians);
     return status;
+}
+
+plait_status plait_measure_noise(const plait_analysis *analysis, const plait_measures *measures) {
+    return measure(analysis, measures, false);
+}
+
+plait_status plait_measure_active_noise(const plait_analysis *analysis, double *medians,
+                                        double *noises) {
+    return measure(analysis, PLAIT_MEASURES(.median = medians, .noise = noises), true);
 }

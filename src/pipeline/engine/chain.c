@@ -5,11 +5,16 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/narrow/packing.h"
+#include "dsp/pointwise/pointwise.h"
 #include "recording/description.h"
 #include "recording/fraction.h"
 #include "recording/observer.h"
 
 #include <math.h>
+
+enum {
+    MOST_GROWTH = 52 /* the power of 2 that a signal's growth and exponent may come to together */
+};
 
 /* Operators work out coefficients on the calling thread, whose floating-point mode must not show in
  * the result. Every call to one is made between enter and leave. */
@@ -43,26 +48,57 @@ static plait_status forget_full_scale(plait_operator *made) {
     return PLAIT_OK;
 }
 
-static plait_status create_operator(plait_chain *chain, int index) {
+/* Whether the latest of the first `depth` operators to run takes on the work of `next`. */
+static bool absorb(plait_chain *chain, int depth, const plait_operator *next) {
+    int host = depth - 1;
+    while (host >= 0 && chain->absorbed[host])
+        host--;
+    plait_operator *before = host >= 0 ? chain->operators[host] : NULL;
+    return before && before->type->absorb && before->type->absorb(before, next);
+}
+
+static plait_status add_rescaler(plait_chain *chain, int after, int exponent, bool last) {
+    plait_operator **made = &chain->rescalers[after];
+    PLAIT_TRY(plait_rescaler_create(exponent, last, &chain->output, made));
+    if (absorb(chain, after + 1, *made)) {
+        plait_operator_release(*made);
+        *made = NULL;
+    }
+    return PLAIT_OK;
+}
+
+/* An operator that cannot take the signal's exponent is created again, for a lower one. */
+static plait_status create_for_exponent(plait_chain *chain, int index) {
     const plait_entry *entry = &chain->entries[index];
-    PLAIT_TRY(plait_entry_check(entry));
-    PLAIT_TRY(entry->row->create(entry->settings, &chain->output, &chain->operators[index]));
+    plait_operator **made = &chain->operators[index];
+    PLAIT_TRY(entry->row->create(entry->settings, &chain->output, made));
+    int room = MOST_GROWTH - 1 - ilogb((*made)->output.growth);
+    int exponent = (*made)->absolute ? 0 : (int)plait_max(room / 2 * 2, 0);
+    if (chain->output.exponent <= exponent)
+        return PLAIT_OK;
+    plait_operator_release(*made);
+    *made = NULL;
+    PLAIT_TRY(add_rescaler(chain, index - 1, exponent, false));
+    chain->output.exponent = exponent;
+    return entry->row->create(entry->settings, &chain->output, made);
+}
+
+static plait_status create_operator(plait_chain *chain, int index) {
+    PLAIT_TRY(plait_entry_check(&chain->entries[index]));
+    PLAIT_TRY(create_for_exponent(chain, index));
     plait_operator *made = chain->operators[index];
     PLAIT_TRY(forget_full_scale(made));
     if (made->description)
         PLAIT_TRY(plait_operator_edit(made));
+    made->output.unfiltered =
+        made->alters || made->input.exponent > 0 ? NULL : plait_signal_unfiltered(&made->input);
     chain->output = made->output;
     chain->digital = made->digital > chain->digital ? made->digital : chain->digital;
     if (!plait_fraction_reduce((plait_wide)chain->ratio.numerator * made->up,
                                (plait_wide)chain->ratio.denominator * made->down, &chain->ratio) ||
         fabs(log2(plait_fraction_to_double(chain->ratio))) > log2(PLAIT_MOST_RATIO_TERM))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the rate changes too much for one pipeline");
-
-    int host = index - 1;
-    while (host >= 0 && chain->absorbed[host])
-        host--;
-    plait_operator *before = host >= 0 ? chain->operators[host] : NULL;
-    chain->absorbed[index] = before && before->type->absorb && before->type->absorb(before, made);
+    chain->absorbed[index] = absorb(chain, index, made);
     return PLAIT_OK;
 }
 
@@ -132,13 +168,17 @@ plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
         plait_float_mode mode = enter();
         PLAIT_TRY(leave(mode, chain, index, create_operator(chain, index)));
     }
+    if (chain->output.exponent > 0)
+        PLAIT_TRY(add_rescaler(chain, chain->count - 1, 0, true));
     PLAIT_TRY(attach_operators(chain));
     return find_unread(chain);
 }
 
 void plait_chain_release(plait_chain *chain) {
-    for (int i = chain->count - 1; i >= 0; i--)
+    for (int i = chain->count - 1; i >= 0; i--) {
         plait_operator_release(chain->operators[i]);
+        plait_operator_release(chain->rescalers[i]);
+    }
     plait_buffer_release(chain->main);
     plait_buffer_release(chain->spare);
     plait_free(chain->tables);
@@ -253,6 +293,9 @@ plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64
         PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, room, &chain->spare));
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
+        plait_operator *rescaler = chain->rescalers[i];
+        if (rescaler)
+            PLAIT_TRY(rescaler->type->prepare(rescaler, stream, pass_demand(chain, i + 1, chunk)));
         if (!each->type->prepare || chain->absorbed[i])
             continue;
         plait_float_mode mode = enter();
@@ -378,15 +421,25 @@ static plait_status run_operator(plait_chain *chain, int index, plait_stream *st
     return leave(mode, chain, index, each->type->run(each, stream, &step, frames));
 }
 
+static plait_status rescale(plait_operator *rescaler, plait_stream *stream, plait_range range,
+                            plait_frames *frames) {
+    if (!rescaler || range.start == range.stop)
+        return PLAIT_OK;
+    return rescaler->type->run(rescaler, stream, &(plait_step){.input = range, .output = range},
+                               frames);
+}
+
 plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
                              plait_frames *frames) {
     PLAIT_TRY(inspect_input(chain, stream, pass, *frames));
     if (pass->depth > 0)
         *frames = plait_frames_part(*frames, pass->steps[0].input);
-    for (int depth = 0; depth < pass->depth; depth++)
+    for (int depth = 0; depth < pass->depth; depth++) {
         for (int i = depth; i >= 0; i--)
             if (chain->runs_after[i] == depth)
                 PLAIT_TRY(run_operator(chain, i, stream, pass, frames));
+        PLAIT_TRY(rescale(chain->rescalers[depth], stream, pass->steps[depth].output, frames));
+    }
     return PLAIT_OK;
 }
 
@@ -401,6 +454,8 @@ plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream
     plait_operator *unfitted = chain->operators[index];
     plait_float_mode mode = enter();
     PLAIT_TRY(leave(mode, chain, index, unfitted->type->fit(unfitted, stream, chain->observer)));
+    if (unfitted->observes_again)
+        return PLAIT_OK;
     PLAIT_TRY(plait_entry_adopt(&chain->entries[index], unfitted->coefficients));
     unfitted->unfitted = false;
     return PLAIT_OK;

@@ -14,6 +14,9 @@ typedef struct plait_chain {
     bool absorbed[PLAIT_MAX_STAGES];  /* by an operator before */
     bool packed[PLAIT_MAX_STAGES];    /* its input is, on the device that it was tuned for */
     int runs_after[PLAIT_MAX_STAGES]; /* the operator's own index, unless it inspects */
+    /* NULL, or what lowers the signal's exponent after that operator. Scanners and the codec get
+     * values in their own units, whatever the exponent of `output`. */
+    plait_operator *rescalers[PLAIT_MAX_STAGES];
     plait_signal input, output;
     int *tables;
     plait_fraction ratio;       /* of the output's rate to the input's */

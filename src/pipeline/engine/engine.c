@@ -110,6 +110,7 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
     plait_codec_route route = {.input = engine->input.staged,
                                .output = engine->output.staged,
                                .origins = chain->output.origins,
+                               .least = plait_signal_least(&chain->output),
                                .unread = chain->unread,
                                .digital = {.ratio = chain->ratio, .rule = chain->digital},
                                .input_frames = input_frames,

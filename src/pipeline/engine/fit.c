@@ -31,23 +31,34 @@ static plait_status observe(void *context, plait_stream *stream, plait_frames fr
     return plait_chain_observe(of->chain, of->index, stream, frames);
 }
 
+/* How many operators come before the signal that one observes. */
+static int find_depth(const plait_chain *chain, int index) {
+    const plait_operator *unfitted = chain->operators[index];
+    if (unfitted->observes_unfiltered)
+        while (&chain->operators[index]->input != plait_signal_unfiltered(&unfitted->input))
+            index--;
+    return index;
+}
+
 static plait_status fit_one(plait_engine *engine, int index, plait_observer observer) {
     plait_chain *chain = engine->chain;
     plait_operator *unfitted = chain->operators[index];
     plait_range *windows = plait_allocate((size_t)unfitted->windows, sizeof *windows);
     if (!windows)
         return PLAIT_ERROR_MEMORY;
-    int count = plait_place_windows((plait_range){0, unfitted->input.frames}, unfitted->windows,
-                                    unfitted->window_frames, windows);
+    int depth = find_depth(chain, index);
+    int count = plait_place_windows((plait_range){0, plait_chain_signal(chain, depth)->frames},
+                                    unfitted->windows, unfitted->window_frames, windows);
     char activity[64];
     snprintf(activity, sizeof activity, "fitting %s", chain->entries[index].row->stage.name);
     plait_job job = {activity,
                      observer,
-                     chain->count - index,
+                     chain->count - depth,
                      windows,
                      count,
                      .scanner = observe,
                      .context = &(fitting){chain, index}};
+    unfitted->observes_again = false;
     unfitted->type->forget(unfitted);
     plait_status status = plait_engine_run(engine, &job);
     plait_free(windows);
@@ -56,7 +67,7 @@ static plait_status fit_one(plait_engine *engine, int index, plait_observer obse
 
 static plait_status fit_each(plait_engine *engine, plait_observer observer) {
     for (int i = 0; i < engine->chain->count; i++)
-        if (engine->chain->operators[i]->unfitted)
+        while (engine->chain->operators[i]->unfitted)
             PLAIT_TRY(fit_one(engine, i, observer));
     return PLAIT_OK;
 }

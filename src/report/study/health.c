@@ -28,22 +28,26 @@ typedef struct judge {
     int *row_of; /* for each channel of the plan that is asked, its row or -1 */
     int *chosen;
     double *scratch;
-    double usual_power; /* at high frequencies, by the stage in hand */
+    double usual_power, usual_rms; /* at high frequencies and in all, by the stage in hand */
     int64_t memory;
 } judge;
 
 /* Over the channels that one stage met, from the item at `first` on. */
 static plait_status find_usual(judge *self, plait_plan *plan, size_t first, int stage) {
+    double *sizes = self->scratch + PLAIT_MAX_CHANNELS;
     int64_t count = 0;
     for (size_t i = first;; i++) {
         const plait_quality *each = NULL;
         PLAIT_TRY(plait_plan_get_quality(plan, i, &each));
         if (!each || each->stage != stage)
             break;
-        if (each->rms > 0)
+        if (each->rms > 0) {
+            sizes[count] = each->rms;
             self->scratch[count++] = each->noise;
+        }
     }
     self->usual_power = plait_median(self->scratch, count);
+    self->usual_rms = plait_median(sizes, count);
     return PLAIT_OK;
 }
 
@@ -63,6 +67,9 @@ static void explain(const judge *self, const plait_quality *found, double rate,
         snprintf(reason, room, "Above %s Hz it has %s times the power of the median channel.",
                  plait_say_number(round(0.4 * rate), 3).text,
                  plait_say_number(found->noise / self->usual_power, 2).text);
+    else if (found->rms > LOUD * self->usual_rms || found->rms * FAINT < self->usual_rms)
+        snprintf(reason, room, "Its standard deviation is %s times the median channel's.",
+                 plait_say_number(found->rms / self->usual_rms, 2).text);
     else
         snprintf(reason, room,
                  "It carries %s%% of the signal that the channels share, and its neighbours %s%%.",
@@ -82,8 +89,8 @@ static void take_verdict(const judge *self, const plait_plan *plan, plait_qualit
     if (verdict->label)
         return;
     verdict->label = plait_label_name(found.label);
-    explain(self, &found,
-            plait_fraction_to_double(plait_chain_signal(&plan->chain, found.stage)->rate), verdict);
+    const plait_signal *met = plait_chain_signal(&plan->chain, found.stage);
+    explain(self, &found, plait_fraction_to_double(plait_signal_unfiltered(met)->rate), verdict);
     verdict->missed = self->health->staged;
 }
 
@@ -177,8 +184,9 @@ static void add_the_obvious(plait_verdict *verdict, const plait_row *row, double
                  "The windows have %s sample%s of NaN or infinity.",
                  plait_say_count((int64_t)broken).text, plait_say_plural((int64_t)broken));
     } else if (!row->channel->used) {
-        *verdict = (plait_verdict){"unused", .reason = "It is a reference or unconnected site, "
-                                                       "which stages across channels pass over."};
+        *verdict =
+            (plait_verdict){"unused", .reason = "It is a reference or unconnected site, or is "
+                                                "marked bad, and feeds no other channel."};
     } else if (noise == 0 && !verdict->label && row->channel->kind != PLAIT_CHANNEL_DIGITAL) {
         *verdict = (plait_verdict){"dead", .reason = "It is flat in most of the windows."};
     }
@@ -215,7 +223,7 @@ plait_status plait_health_judge(plait_health_check *health, plait_plan *plan, bo
                   rows,
                   plait_allocate(PLAIT_MAX_CHANNELS, sizeof(int)),
                   plait_allocate((size_t)rows->count, sizeof(int)),
-                  .scratch = plait_allocate(PLAIT_MAX_CHANNELS, sizeof(double)),
+                  .scratch = plait_allocate(PLAIT_MAX_CHANNELS, 2 * sizeof(double)),
                   .memory = memory};
     plait_status status = health->verdicts && self.row_of && self.chosen && self.scratch
                               ? judge_all(&self, plan, work, before)

@@ -97,20 +97,24 @@ static plait_status merge_annotations(folder *self, json_t *more) {
     return PLAIT_OK;
 }
 
-/* Older releases of SpikeInterface keep them in si_folder.json. */
+/* They are the file's member `key`, or with NULL the whole file. */
+static plait_status merge_file(folder *self, const char *name, const char *key) {
+    json_t *file = NULL;
+    PLAIT_TRY(plait_folder_load_json(self->path, (const char *const[]){name, NULL}, &file));
+    plait_status status = merge_annotations(self, key ? json_object_get(file, key) : file);
+    json_decref(file);
+    return status;
+}
+
+/* Releases of SpikeInterface differ in where they keep them. */
 static plait_status load_annotations(folder *self) {
-    static const char *const names[] = {"annotations.json", "si_folder.json", NULL};
     self->facts.annotations = json_pack("{s:b}", PLAIT_SI_IS_FILTERED,
                                         json_is_true(argument(self, PLAIT_SI_IS_FILTERED)));
     if (!self->facts.annotations)
         return PLAIT_JSON_OUT_OF_MEMORY;
+    PLAIT_TRY(merge_file(self, "si_folder.json", "annotations"));
     PLAIT_TRY(merge_annotations(self, json_object_get(self->recipe, "annotations")));
-    json_t *file = NULL;
-    PLAIT_TRY(plait_folder_load_json(self->path, names, &file));
-    plait_status status = merge_annotations(
-        self, json_object_get(file, "class") ? json_object_get(file, "annotations") : file);
-    json_decref(file);
-    return status;
+    return merge_file(self, "annotations.json", NULL);
 }
 
 static plait_status load_property(const char *path, const char *name, json_t **list) {

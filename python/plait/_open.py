@@ -125,6 +125,11 @@ def open(
     return from_recipe(files)
 
 
+def find_kinds(names: Iterable[Any]) -> list[str]:
+    """What channels of these names are."""
+    return [get_args(Kind)[_kind_from_name(encode(str(name)))] for name in names]
+
+
 def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
     """Each fact is None, one value, or one for each channel. Kinds follow from names by default."""
     columns = {"name": [str(index) for index in range(count)]}
@@ -135,7 +140,7 @@ def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
             columns[key] = np.broadcast_to(values, count).tolist()
     columns["name"] = [str(name) for name in columns["name"]]
     if "kind" not in columns:
-        columns["kind"] = [get_args(Kind)[_kind_from_name(encode(n))] for n in columns["name"]]
+        columns["kind"] = find_kinds(columns["name"])
     rows: list[dict[str, Any]] = [{key: columns[key][i] for key in columns} for i in range(count)]
     return tuple(Channel(**row) for row in rows)
 

@@ -17,7 +17,7 @@ from spikeinterface.core import BaseRecording, BaseRecordingSegment
 
 from ._description import Channel, Description, Segment, dtype_name, exact_rate
 from ._native import Handle
-from ._open import make_channels
+from ._open import find_kinds, make_channels
 from ._provenance import History
 from ._recording import Recording
 from ._source import Recipe, open_reader
@@ -180,10 +180,11 @@ def _find_places(theirs: Any) -> dict[str, Any]:
 def _find_channels(theirs: Any, history: History) -> tuple[Channel, ...]:
     get = theirs.get_property
     names, shifts = get("plait_name"), get("inter_sample_shift")
+    kinds, labels = get("plait_kind"), get("channel_name")
     return make_channels(
         theirs.get_num_channels(),
         name=theirs.channel_ids if names is None else names,
-        kind=get("plait_kind"),
+        kind=find_kinds(labels) if kinds is None and labels is not None else kinds,
         used=get("plait_used"),
         shift=None if shifts is None else history.settle(np.nan_to_num(shifts)),
         **_find_scale(theirs),

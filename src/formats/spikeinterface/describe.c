@@ -100,7 +100,8 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
     plait_short_name name = plait_list_label(names, index);
     if (names)
         channel.name = name.text;
-    channel.kind = plait_channel_kind_from_name(channel.name);
+    const char *label = plait_list_string(properties[PLAIT_SI_LABEL], index);
+    channel.kind = plait_channel_kind_from_name(*label ? label : channel.name);
     choose_scale(properties, index, &channel);
     channel.used = !json_is_false(json_array_get(properties[PLAIT_SI_USED], index));
     double shift = plait_list_number(properties[PLAIT_SI_SHIFT], index);

@@ -10,6 +10,7 @@ const char *const plait_si_property_names[PLAIT_SI_PROPERTIES] = {
     [PLAIT_SI_LOCATION] = "properties/location",
     [PLAIT_SI_GROUP] = "properties/group",
     [PLAIT_SI_NAME] = "properties/plait_name",
+    [PLAIT_SI_LABEL] = "properties/channel_name",
     [PLAIT_SI_KIND] = "properties/plait_kind",
     [PLAIT_SI_USED] = "properties/plait_used",
 };

@@ -27,7 +27,8 @@ typedef enum plait_si_property {
     PLAIT_SI_SHIFT,
     PLAIT_SI_LOCATION,
     PLAIT_SI_GROUP,
-    PLAIT_SI_NAME, /* only where names repeat, as channel_ids must not */
+    PLAIT_SI_NAME,  /* only where names repeat, as channel_ids must not */
+    PLAIT_SI_LABEL, /* the recorder's name, where the ids are numbers; only read */
     PLAIT_SI_KIND,
     PLAIT_SI_USED,
     PLAIT_SI_PROPERTIES

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import spikeinterface.core as si
 
 import plait
 
@@ -36,6 +37,18 @@ def test_the_names_of_an_array_give_its_kinds():
     assert kinds == ["signal", "signal", "aux", "aux", "digital"]
     given = plait.from_numpy(FRAMES, 100, name=names, kind="signal")
     assert {each.kind for each in given.channels} == {"signal"}
+
+
+@pytest.mark.filterwarnings("ignore:The extractor is not serializable")
+@pytest.mark.parametrize("as_ids", [True, False])
+def test_so_do_those_of_spikeinterface(tmp_path, as_ids):
+    names = ["Cz", "Pz", "ECG1", "EOG(L)", "STI 014"]
+    theirs = si.NumpyRecording(FRAMES, 100, channel_ids=names if as_ids else None)
+    if not as_ids:
+        theirs.set_property("channel_name", names)
+    theirs.save(folder=tmp_path / "saved", progress_bar=False)
+    for ours in (plait.from_spikeinterface(theirs), plait.open(tmp_path / "saved")):
+        assert [each.kind for each in ours.channels] == ["signal"] * 2 + ["aux"] * 2 + ["digital"]
 
 
 def test_a_masked_array_is_refused():

@@ -10,6 +10,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_PAIRS = 1 << 26 /* of a centre and a member, if every ring were as large as the largest */
@@ -119,10 +120,29 @@ static void close_group(plait_groups *groups, int stop) {
     groups->starts[++groups->count] = stop;
 }
 
+#define NO_SIGNAL "the recording has no signal channel in use: "
+
+/* With no spatial column, the first analogue one shows why. */
 plait_status plait_geometry_require_columns(const plait_signal *signal) {
-    if (signal->columns.spatial == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the recording has no signal channel in use");
-    return PLAIT_OK;
+    if (signal->columns.spatial > 0)
+        return PLAIT_OK;
+    if (plait_description_count_unused(signal->description) > 0)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            NO_SIGNAL "each is a reference site, is marked as bad, or is left out of the probe");
+    const plait_channel *first = signal->columns.analogue > 0
+                                     ? plait_signal_channel(signal, 0)
+                                     : plait_description_channel(signal->description, 0);
+    if (first->kind == PLAIT_CHANNEL_AUX && *first->unit && strcmp(first->unit, "uV") != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          NO_SIGNAL
+                          "'%s' is aux, with the unit '%s'; for electrodes, set the option 'unit' "
+                          "to uV=CHANNELS if that unit is wrong, or 'kind' to signal=CHANNELS",
+                          first->name, first->unit);
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      NO_SIGNAL
+                      "'%s' is %s; for electrodes, set the option 'kind' to signal=CHANNELS",
+                      first->name, plait_channel_kind_name(first->kind));
 }
 
 static const plait_channel *find_unplaced(const plait_signal *signal) {

@@ -38,7 +38,8 @@ static plait_status launch(void *context, plait_stream *stream, size_t variant) 
                                2);
 }
 
-/* Leaves -1 behind, so that the next variant cannot pass on this one's answer. */
+/* Checks the result and then overwrites it with -1, so that the next variant cannot pass with this
+ * one's answer. */
 static plait_status verify(void *context, plait_stream *stream, size_t variant, bool *right) {
     (void)variant;
     plait_span out = plait_buffer_span(((variants *)context)->out);

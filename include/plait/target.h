@@ -41,10 +41,10 @@ PLAIT_API plait_status plait_target_run(plait_target target,
                                         plait_status (*task)(void *context, plait_stream *stream),
                                         void *context);
 
-/* Leaves the library at rest, as before exit. It blocks until the pools that were released have had
- * their leases back and the default devices have done their work, and lets those devices go.
- * Whatever the caller still holds stays valid, and a later use opens a default device again.
- * A pool's callback must not call this. */
+/* Brings the library to rest, as before exit. It blocks until every lease of a released pool has
+ * been returned and the default devices have finished their work, and then releases those devices.
+ * Whatever the caller still holds stays valid, and a later use opens a default device again. A
+ * pool's callback must not call this. */
 PLAIT_API void plait_shutdown(void);
 
 #endif

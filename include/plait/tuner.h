@@ -17,16 +17,16 @@ typedef struct plait_tuning {
     size_t size;
     const char *operation;
     const char *source; /* such as the kernel's text: when it changes, tuning starts again */
-    int64_t sizes[4];   /* those that need as many bits as each other share a winner */
+    int64_t sizes[4];   /* sizes with the same bit length share a winner */
 
     /* Only those that suit this call's own sizes. The first is the default: it wins unless another
      * is clearly faster, and must always work. */
     const plait_candidate *candidates;
     size_t candidate_count;
 
-    /* These are called only when no winner is known. `prepare` makes scratch data, `run` queues one
-     * candidate on it, and `check` then tells whether the answer is right. The first candidate is
-     * the first to be checked. One that fails to run, or is wrong, is passed over. `finish` follows
+    /* The callbacks are used only when no winner is known. `prepare` makes scratch data, `run`
+     * queues one candidate on it, and `check` then tells whether the answer is right. The first
+     * candidate is checked first. One that fails to run, or is wrong, is skipped. `finish` follows
      * `prepare` whatever happens. `prepare` and `finish` may be NULL. */
     plait_status (*prepare)(void *context, plait_stream *stream);
     plait_status (*run)(void *context, plait_stream *stream, size_t candidate);

@@ -9,6 +9,7 @@ target_sources(plait-base PRIVATE
     file.c
     float_mode.c
     hash.c
+    isolate.c
     library.c
     listing.c
     machine.c
@@ -27,5 +28,4 @@ target_sources(plait-base PRIVATE
     temporary.c
     text.c
     thread.c
-    trial.c
     workspace.c)

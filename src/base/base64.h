@@ -10,7 +10,8 @@ static inline size_t plait_base64_length(size_t bytes) {
 
 void plait_base64_append(plait_text *text, const void *bytes, size_t count);
 
-/* The text has as many digits as `count` bytes need. Returns whether they are sound. */
+/* Decodes `count` bytes, for which `text` must have enough digits. Returns false for a bad
+ * digit. */
 bool plait_base64_decode(const char *text, unsigned char *bytes, size_t count);
 
 #endif

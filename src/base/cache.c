@@ -1,4 +1,4 @@
-/* An entry is its bytes, then a seal: the hash of their hash and their key. */
+/* A cache file holds the entry's bytes and then a checksum, which covers the bytes and the key. */
 #include "base/cache.h"
 
 #include "base/draft.h"
@@ -13,7 +13,7 @@ enum {
     LARGEST_ENTRY = 256 << 20
 };
 
-static plait_digest seal(plait_digest key, const void *bytes, size_t count) {
+static plait_digest checksum(plait_digest key, const void *bytes, size_t count) {
     plait_digest both[] = {key, plait_hash(bytes, count)};
     return plait_hash(both, sizeof both);
 }
@@ -51,11 +51,11 @@ static bool name_entry(const char *kind, plait_digest key, bool create, plait_te
     return !path->failed;
 }
 
-static bool unseal(plait_digest key, plait_text *bytes) {
+static bool verify_checksum(plait_digest key, plait_text *bytes) {
     if (bytes->length < sizeof key)
         return false;
     bytes->length -= sizeof key;
-    plait_digest expected = seal(key, bytes->data, bytes->length);
+    plait_digest expected = checksum(key, bytes->data, bytes->length);
     bool intact = memcmp(&expected, bytes->data + bytes->length, sizeof expected) == 0;
     bytes->data[bytes->length] = '\0';
     return intact;
@@ -64,17 +64,18 @@ static bool unseal(plait_digest key, plait_text *bytes) {
 bool plait_cache_load(const char *kind, plait_digest key, plait_text *bytes) {
     plait_text path = {0};
     bool hit = name_entry(kind, key, false, &path) &&
-               plait_file_load_private(path.data, LARGEST_ENTRY, bytes) && unseal(key, bytes);
+               plait_file_load_private(path.data, LARGEST_ENTRY, bytes) &&
+               verify_checksum(key, bytes);
     plait_text_release(&path);
     if (!hit)
         plait_text_release(bytes);
     return hit;
 }
 
-/* There is no sync: the seal catches what a crash leaves. */
+/* The file is not synced: the checksum catches an entry that a crash left incomplete. */
 static plait_status write_entry(plait_draft *draft, plait_digest key, const void *bytes,
                                 size_t count) {
-    plait_digest ending = seal(key, bytes, count);
+    plait_digest ending = checksum(key, bytes, count);
     PLAIT_TRY(plait_draft_write(draft, 0, bytes, count));
     PLAIT_TRY(plait_draft_write(draft, (int64_t)count, &ending, sizeof ending));
     return plait_draft_publish(draft, true);

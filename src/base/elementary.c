@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* The high part times any exponent is exact. */
+/* ln 2 in two parts. The high part has few enough bits that its product with any exponent is
+ * exact. */
 #define LOG_2_HIGH 0x1.62e42feep-1
 #define LOG_2_LOW 0x1.a39ef35793c76p-33
 

@@ -19,7 +19,8 @@ static bool accept(const char *path, plait_library_file *file) {
     return snprintf(file->path, sizeof file->path, "%s", path) < (int)sizeof file->path;
 }
 
-/* The folders of LD_LIBRARY_PATH, the program's run path and the system, but not of the cache. */
+/* Searches LD_LIBRARY_PATH, the program's run path and the system's folders, but not
+ * ld.so.cache. */
 static bool find_in_loader_folders(const char *name, plait_library_file *file) {
     void *program = dlopen(NULL, RTLD_LAZY);
     Dl_serinfo sizes, *list = NULL;
@@ -112,14 +113,14 @@ static void load_companions(const char *path, const char *companions) {
 }
 
 static plait_status open_library(const plait_library_search *search, void **library) {
-    /* The loader goes first: only it passes over a file for another architecture. */
+    /* Try the dynamic loader's own search first: only it skips a file for another architecture. */
     if (!plait_environment(search->variable) && !search->folders)
         for (const char *const *name = search->files; *name; name++)
             if ((*library = dlopen(*name, RTLD_NOW | RTLD_LOCAL)))
                 return PLAIT_OK;
     plait_library_file file;
     PLAIT_TRY(plait_library_find(search, &file));
-    /* Without a slash, the name of a file in this folder would be looked for elsewhere. */
+    /* dlopen searches for a name that has no slash, so a file in the current folder needs "./". */
     char path[sizeof file.path + 2];
     snprintf(path, sizeof path, "%s%s", strchr(file.path, '/') ? "" : "./", file.path);
     if (search->companions)

@@ -18,10 +18,10 @@
 
 /* Where a library may be. Both lists end with NULL. */
 typedef struct plait_library_search {
-    const char *variable; /* such as PLAIT_NVRTC_LIBRARY: if it is set, only its file is tried */
+    const char *variable;     /* such as PLAIT_NVRTC_LIBRARY; if set, only its file is tried */
     const char *const *files; /* best first */
-    /* Tried after the loader's own, and may be NULL. They are shell patterns, and may start with
-     * $VARIABLE, in which case they count only if it is set. */
+    /* Folders to try after the dynamic loader's own; may be NULL. They are shell patterns. One that
+     * starts with $VARIABLE is used only if that variable is set. */
     const char *const *folders;
     const char *remedy; /* what to install */
     /* NULL, or a pattern for files beside the library that it opens by name alone. They are loaded
@@ -34,12 +34,12 @@ typedef struct plait_library_file {
     int64_t size, modified; /* to tell one version from another */
 } plait_library_file;
 
-/* Finds a library, without loading it unless only the loader's cache knows where it is. A missing
- * one is PLAIT_ERROR_UNAVAILABLE. */
+/* Finds a library's file. It is loaded only if the dynamic loader's cache is the one way to find
+ * it. A missing library is PLAIT_ERROR_UNAVAILABLE. */
 plait_status plait_library_find(const plait_library_search *search, plait_library_file *file);
 
-/* Loads a library for good, since drivers do not survive unloading, and fills `functions`: a struct
- * of one function pointer for each of `names`, which ends with NULL. Any failure is
+/* Loads a library and never unloads it, since drivers do not survive that. Fills `functions`, a
+ * struct of one function pointer for each of `names`, which ends with NULL. Any failure is
  * PLAIT_ERROR_UNAVAILABLE. */
 plait_status plait_library_load(const plait_library_search *search, const char *const *names,
                                 void *functions);

@@ -28,7 +28,7 @@ void *plait_allocate_aligned(size_t bytes) {
     if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0)
         return checked(NULL, bytes, 1);
     if (huge)
-        madvise(memory, bytes, MADV_HUGEPAGE); /* only advice: a refusal costs time alone */
+        madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint, so failure is ignored */
     return memory;
 }
 

@@ -6,7 +6,7 @@
 
 #include <dlfcn.h>
 
-/* The loader takes only files. */
+/* dlopen takes only files, so the bytes are written to `path` first. */
 static plait_status load_through(const plait_text *path, const plait_text *bytes,
                                  plait_module **module) {
     PLAIT_TRY(plait_text_status(path));

@@ -1,4 +1,4 @@
-/* The start of a driver, which is tried once in the life of the process. */
+/* Initialising a driver or library once for each process, and remembering the result. */
 #ifndef PLAIT_BASE_ONCE_H
 #define PLAIT_BASE_ONCE_H
 
@@ -10,7 +10,7 @@
 typedef struct plait_once {
     plait_monitor monitor;
     bool survives_fork;  /* the library has no threads */
-    atomic_long process; /* that tries; 0 until one does */
+    atomic_long process; /* id of the process that made the attempt, or 0 */
     atomic_bool tried;
     plait_error error;
 } plait_once;
@@ -18,9 +18,9 @@ typedef struct plait_once {
 #define PLAIT_ONCE_INIT                                                                            \
     { .monitor = PLAIT_MONITOR_INIT }
 
-/* Calls `attempt` if no thread has yet, and returns what it did, with its message. In the child
- * of a fork, the parent's success is PLAIT_ERROR_UNAVAILABLE unless it `survives_fork`, and so is
- * an attempt that it had not finished. */
+/* Calls `attempt` if no thread has yet, and returns its status and message every time. In a forked
+ * child, the result is PLAIT_ERROR_UNAVAILABLE if the parent was still in the attempt, or if it had
+ * succeeded and `survives_fork` is not set. */
 plait_status plait_once_run(plait_once *once, plait_status (*attempt)(void *context),
                             void *context);
 

@@ -1,4 +1,5 @@
-/* Loops are handed out and finished through atomics alone; the locks serve only to sleep on. */
+/* A work-stealing parallel for-loop. Loops are published and finished through atomics alone; the
+ * locks are used only for sleeping. */
 #include "base/pool.h"
 
 #include <plait/pin.h>
@@ -16,49 +17,51 @@
 
 enum {
     LOOPS_AT_ONCE = 8,
-    MOST_SHARES = 32,
-    CLAIMS_PER_SHARE = 64,
-    PAUSES_PER_LOOK_AT_CLOCK = 32
+    MOST_RANGES = 32,
+    BATCHES_PER_RANGE = 64,
+    PAUSES_PER_CLOCK_READ = 32
 };
 
-/* About what it costs to fall asleep and be woken, which grows with the sleepers. */
+/* How long a waiting thread spins before it sleeps: about the cost of sleeping and being woken,
+ * which grows with the number of threads. With more threads than cores, none spins. */
 static double choose_spin_seconds(int threads) {
     return threads > plait_machine_threads() ? 0 : 12.5e-6 * (double)plait_clamp(threads, 4, 16);
 }
 
-/* A count that only grows, and that threads can wait on. */
-struct bell {
-    _Alignas(64) atomic_uint rings;
+/* An event count: notify() increments it, and a thread waits for it to differ from a value that it
+ * read earlier, so no notification is lost. */
+struct event_count {
+    _Alignas(64) atomic_uint count;
     atomic_int sleepers;
     plait_monitor monitor;
 };
 
-/* Consecutive turns. Each thread starts on a share of its own, and then helps with the others. So
- * successive loops over the same data find it in that thread's cache, and threads seldom meet on a
- * counter or on a fresh page, which each of them would have the system clear. */
-struct share {
+/* A range of consecutive iterations. Each thread starts on its own range, and then steals from the
+ * others. So successive loops over the same data find it in that thread's cache, and threads seldom
+ * contend for a counter or fault on the same new page. */
+struct range {
     _Alignas(64) _Atomic int64_t next;
     int64_t stop;
 };
 
 struct loop {
-    _Alignas(64) atomic_bool taken; /* by a caller */
-    atomic_bool open;               /* to workers, who may then read the plain fields */
+    _Alignas(64) atomic_bool taken; /* a caller is using this entry */
+    atomic_bool open;               /* workers may join, and may read the non-atomic fields */
     atomic_int workers;
-    int share_count;
-    int64_t claim;
+    int range_count;
+    int64_t batch;
     void (*task)(void *context, int64_t index);
     void *context;
     plait_float_mode mode;
     bool pinned;
-    struct share shares[MOST_SHARES];
+    struct range ranges[MOST_RANGES];
 };
 
 struct plait_pool {
     struct loop loops[LOOPS_AT_ONCE];
-    struct bell opened, left;
+    struct event_count opened, left;
     atomic_bool closing;
-    atomic_int started; /* workers, which take their numbers from it */
+    atomic_int started; /* workers so far; gives each its number */
     double spin_seconds;
     pid_t process;
     int worker_count;
@@ -73,66 +76,68 @@ static void pause_briefly(void) {
 #endif
 }
 
-static void ring(struct bell *bell) {
-    bell->rings++;
-    if (bell->sleepers == 0)
+static void notify(struct event_count *event) {
+    event->count++;
+    if (event->sleepers == 0)
         return;
-    plait_monitor_enter(&bell->monitor);
-    plait_monitor_leave(&bell->monitor);
-    plait_monitor_notify(&bell->monitor);
+    plait_monitor_enter(&event->monitor);
+    plait_monitor_leave(&event->monitor);
+    plait_monitor_notify(&event->monitor);
 }
 
-static void await_ring(const plait_pool *pool, struct bell *bell, unsigned heard) {
+static void await_event(const plait_pool *pool, struct event_count *event, unsigned seen) {
     double deadline = plait_clock_seconds() + pool->spin_seconds;
     while (plait_clock_seconds() < deadline)
-        for (int i = 0; i < PAUSES_PER_LOOK_AT_CLOCK; i++) {
-            if (bell->rings != heard)
+        for (int i = 0; i < PAUSES_PER_CLOCK_READ; i++) {
+            if (event->count != seen)
                 return;
             pause_briefly();
         }
-    plait_monitor_enter(&bell->monitor);
-    bell->sleepers++;
-    while (bell->rings == heard)
-        plait_monitor_wait(&bell->monitor);
-    bell->sleepers--;
-    plait_monitor_leave(&bell->monitor);
+    plait_monitor_enter(&event->monitor);
+    event->sleepers++;
+    while (event->count == seen)
+        plait_monitor_wait(&event->monitor);
+    event->sleepers--;
+    plait_monitor_leave(&event->monitor);
 }
 
-static void take_turns(struct loop *loop, int thread) {
-    int64_t claim = loop->claim;
-    for (int i = 0; i < loop->share_count; i++) {
-        struct share *share = &loop->shares[(thread + i) % loop->share_count];
-        int64_t stop = share->stop;
-        while (share->next < stop) {
-            int64_t first = atomic_fetch_add(&share->next, claim);
-            for (int64_t index = first; index < plait_min(first + claim, stop); index++)
+/* Runs iterations of a loop until none is left, claiming a batch at a time from each range in turn,
+ * starting with the thread's own. */
+static void run_iterations(struct loop *loop, int thread) {
+    int64_t batch = loop->batch;
+    for (int i = 0; i < loop->range_count; i++) {
+        struct range *range = &loop->ranges[(thread + i) % loop->range_count];
+        int64_t stop = range->stop;
+        while (range->next < stop) {
+            int64_t first = atomic_fetch_add(&range->next, batch);
+            for (int64_t index = first; index < plait_min(first + batch, stop); index++)
                 loop->task(loop->context, index);
         }
     }
 }
 
-static void help(plait_pool *pool, struct loop *loop, int thread) {
+static void join_loop(plait_pool *pool, struct loop *loop, int thread) {
     loop->workers++;
-    if (loop->open) { /* now the caller cannot leave without us */
+    if (loop->open) { /* checked after joining, so the caller will wait for this thread */
         plait_float_mode_set(loop->mode);
         plait_thread_set_pinned(loop->pinned);
-        take_turns(loop, thread);
+        run_iterations(loop, thread);
     }
     if (--loop->workers == 0)
-        ring(&pool->left);
+        notify(&pool->left);
 }
 
 static void work(void *context) {
     plait_pool *pool = context;
     int thread = ++pool->started;
     for (;;) {
-        unsigned heard = pool->opened.rings;
+        unsigned seen = pool->opened.count;
         if (pool->closing)
             return;
         for (int i = 0; i < LOOPS_AT_ONCE; i++)
             if (pool->loops[i].open)
-                help(pool, &pool->loops[i], thread);
-        await_ring(pool, &pool->opened, heard);
+                join_loop(pool, &pool->loops[i], thread);
+        await_event(pool, &pool->opened, seen);
     }
 }
 
@@ -165,7 +170,7 @@ static bool was_forked(const plait_pool *pool) {
 void plait_pool_release(plait_pool *pool) {
     if (pool && !was_forked(pool)) {
         pool->closing = true;
-        ring(&pool->opened);
+        notify(&pool->opened);
         for (int i = 0; i < pool->worker_count; i++)
             plait_thread_join(&pool->workers[i]);
         plait_monitor_destroy(&pool->opened.monitor);
@@ -181,15 +186,15 @@ static struct loop *take_loop(plait_pool *pool) {
     return NULL;
 }
 
-static void share_out(struct loop *loop, int64_t count, int threads) {
-    int64_t shares = plait_min(plait_min(threads, MOST_SHARES), count), first = 0;
-    loop->share_count = (int)shares;
-    loop->claim = plait_max(1, count / shares / CLAIMS_PER_SHARE);
-    for (int64_t i = 0; i < shares; i++) {
-        /* Opening the loop publishes it. */
-        atomic_store_explicit(&loop->shares[i].next, first, memory_order_relaxed);
-        first += count / shares + (i < count % shares);
-        loop->shares[i].stop = first;
+static void partition(struct loop *loop, int64_t count, int threads) {
+    int64_t ranges = plait_min(plait_min(threads, MOST_RANGES), count), first = 0;
+    loop->range_count = (int)ranges;
+    loop->batch = plait_max(1, count / ranges / BATCHES_PER_RANGE);
+    for (int64_t i = 0; i < ranges; i++) {
+        /* Relaxed is enough: setting `open` later publishes this store. */
+        atomic_store_explicit(&loop->ranges[i].next, first, memory_order_relaxed);
+        first += count / ranges + (i < count % ranges);
+        loop->ranges[i].stop = first;
     }
 }
 
@@ -202,17 +207,17 @@ void plait_pool_run(plait_pool *pool, int64_t count, void (*task)(void *context,
             task(context, index);
         return;
     }
-    share_out(loop, count, pool->worker_count + 1);
+    partition(loop, count, pool->worker_count + 1);
     loop->task = task;
     loop->context = context;
     loop->mode = plait_float_mode_get();
     loop->pinned = plait_pin_is_held();
     loop->open = true;
-    ring(&pool->opened);
-    take_turns(loop, 0);
+    notify(&pool->opened);
+    run_iterations(loop, 0);
     loop->open = false;
-    for (unsigned heard = pool->left.rings; loop->workers > 0; heard = pool->left.rings)
-        await_ring(pool, &pool->left, heard);
+    for (unsigned seen = pool->left.count; loop->workers > 0; seen = pool->left.count)
+        await_event(pool, &pool->left, seen);
     loop->taken = false;
 }
 

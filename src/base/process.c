@@ -67,7 +67,7 @@ plait_status plait_process_run(const char *const *arguments, plait_text *output,
     bool started = error == 0;
     if (started)
         error = read_to_end(ends[0], output);
-    close(ends[0]); /* first, or a child with more to say would never end */
+    close(ends[0]); /* before waiting, or a child blocked on a full pipe would never end */
     if (started)
         *result = wait_for(child);
     return error == 0 ? plait_text_status(output) : plait_fail_system(error, "run", arguments[0]);

@@ -12,7 +12,7 @@ const char *plait_last_error(void) {
 }
 
 plait_status plait_fail(plait_status status, const char *format, ...) {
-    /* Formatted aside, because the old message may be one of the arguments. */
+    /* Format into a temporary, because the old message may be one of the arguments. */
     char line[PLAIT_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);

@@ -20,10 +20,11 @@ void plait_monitor_destroy(plait_monitor *monitor);
 void plait_monitor_enter(plait_monitor *monitor);
 void plait_monitor_leave(plait_monitor *monitor);
 
-/* Leaves, sleeps until a notice (or for no reason), and enters again. */
+/* Unlocks, sleeps until it is notified (or spuriously), and locks again. */
 void plait_monitor_wait(plait_monitor *monitor);
 
-/* Likewise, but also wakes when plait_clock_seconds reaches `deadline`, which may be infinite. */
+/* plait_monitor_wait that also wakes when plait_clock_seconds reaches `deadline`, which may be
+ * infinite. */
 void plait_monitor_wait_until(plait_monitor *monitor, double deadline);
 
 /* Wakes every waiter. */
@@ -37,8 +38,8 @@ typedef struct plait_thread {
     bool started, pinned;
 } plait_thread;
 
-/* The thread holds a pin if its starter does. It takes no asynchronous signal: those stay with the
- * program's own threads. */
+/* Starts a thread, which holds a pin (plait/pin.h) if the caller does. It blocks asynchronous
+ * signals, so that they go to the program's own threads. */
 plait_status plait_thread_start(plait_thread *thread, void (*run)(void *context), void *context);
 
 /* For a thread that does the work of others: makes it hold one pin, or none. */

@@ -41,7 +41,7 @@ plait_array *on_cpu(const plait_array *array);
 /* The caller frees them. */
 number *read_numbers(const plait_array *array);
 
-/* What the type makes of a value. */
+/* `value`, rounded to the type. */
 number nearest(plait_dtype dtype, number value);
 
 /* Compares each part exactly, and takes any NaN for any other. */

@@ -9,7 +9,7 @@ static long double quotient(long double x, long double y) {
     return x / y;
 }
 
-/* One kernel serves them all. */
+/* One expression selects among all the functions, so only one kernel is compiled. */
 static const char expression[] =
     "where(k == 0, x / y, where(k == 1, sqrt(x), where(k == 2, exp(x), where(k == 3, log(x), "
     "where(k == 4, tanh(x), where(k == 5, sin(x), where(k == 6, cos(x), x ** y)))))))";

@@ -106,7 +106,7 @@ static void is_one_chain_of_fused_operations_while_pinned(void **state) {
     assert_ok(plait_pin_drop());
 }
 
-/* The CPU computes half of it. */
+/* The product is symmetric, and the CPU computes only half of it. */
 static void multiplies_a_matrix_by_its_own_transpose(void **state) {
     const test_device *on = *state;
     const int size = getenv("PLAIT_TEST_SMALL") ? 9 : 197, depth = 5;

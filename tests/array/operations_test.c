@@ -8,7 +8,8 @@
 #include <plait/pin.h>
 #include <plait/target.h>
 
-/* Both a stack of squares and one long row, on a device that claims to reach only a little. */
+/* Runs a stack of square matrices and one long row on a device whose buffer limit has been lowered,
+ * so that launches are split. */
 void large_arrays_are_taken_in_parts(void **state) {
     const test_device *on = *state;
     need(on, true);

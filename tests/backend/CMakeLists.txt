@@ -1,4 +1,4 @@
-add_subdirectory(double)
+add_subdirectory(mock)
 
 foreach(program compile_kernels driver_test opencl_test pool_test race traffic_test webgpu_test)
     add_executable(backend_${program} ${program}.c)
@@ -12,10 +12,10 @@ add_dependencies(backend_traffic_test stand-ins)
 target_sources(backend_traffic_test PRIVATE ../pipeline/fixture.c)
 foreach(target cuda hip)
     foreach(stem driver pool traffic)
-        add_test(NAME backend.${stem}.${target}-double
-            COMMAND "${run_on}" ${target}-double $<TARGET_FILE:backend_${stem}_test>)
-        set_tests_properties(backend.${stem}.${target}-double PROPERTIES
-            LABELS "${target}-double;${target}")
+        add_test(NAME backend.${stem}.${target}-mock
+            COMMAND "${run_on}" ${target}-mock $<TARGET_FILE:backend_${stem}_test>)
+        set_tests_properties(backend.${stem}.${target}-mock PROPERTIES
+            LABELS "${target}-mock;${target}")
     endforeach()
 endforeach()
 

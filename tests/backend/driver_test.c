@@ -1,9 +1,10 @@
-/* What only the doubles can show of the CUDA and HIP back end: failures, and what gets loaded. */
+/* Tests of the CUDA and HIP back end that need the mock driver: failures, and which libraries are
+ * loaded. */
 #include "support/devices.h"
 #include "support/sandbox.h"
 
 #include "backend/cuda/driver.h"
-#include "backend/double/double.h"
+#include "backend/mock/mock.h"
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/integer.h"
@@ -27,8 +28,8 @@ static void *loaded(const char *variable) {
     return path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
 }
 
-static double_controls_type *controls(void) {
-    return dlsym(loaded("PLAIT_CUDA_LIBRARY"), "double_controls");
+static mock_controls_type *controls(void) {
+    return dlsym(loaded("PLAIT_CUDA_LIBRARY"), "mock_controls");
 }
 
 static const char *id_of(void **state) {
@@ -92,7 +93,7 @@ static void probes_the_arithmetic(void **state) {
                                            {"-ffast-math", "reorders additions"}};
     for (size_t i = 0; i < PLAIT_COUNT(cases); i++) {
         setenv("PLAIT_CACHE_DIR", sandbox_file(cases[i][0]).text, 1);
-        setenv("PLAIT_DOUBLE_FLAGS", cases[i][0], 1);
+        setenv("PLAIT_MOCK_FLAGS", cases[i][0], 1);
         test_device faulty = open_another(*state);
         const plait_device_info *info = plait_device_describe(faulty.device);
         assert_true(info->usable && !info->same_bytes);
@@ -100,7 +101,7 @@ static void probes_the_arithmetic(void **state) {
         close_device(&faulty);
     }
     plait_target best = best_target();
-    unsetenv("PLAIT_DOUBLE_FLAGS");
+    unsetenv("PLAIT_MOCK_FLAGS");
     assert_true(best != PLAIT_TARGET_CUDA && best != PLAIT_TARGET_HIP);
 }
 
@@ -135,7 +136,7 @@ static void leaves_no_error_in_hip_for_the_caller(void **state) {
     memcpy(&take_error, &address, sizeof address);
     plait_memory memory;
     assert_fails(device->backend->allocate(device->context, PLAIT_ON_DEVICE,
-                                           (size_t)2 * DOUBLE_MEMORY_BYTES, &memory),
+                                           (size_t)2 * MOCK_MEMORY_BYTES, &memory),
                  PLAIT_ERROR_MEMORY, "out of memory");
     assert_int_equal(take_error() == 0, device->facts.target == PLAIT_TARGET_HIP);
     assert_ok(device->backend->allocate(device->context, PLAIT_ON_DEVICE, 64, &memory));

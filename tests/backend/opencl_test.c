@@ -15,7 +15,7 @@ say_terminated(void *event, unsigned question, size_t size, void *answer,
     return 0;
 }
 
-/* Only the copy's own event tells: every call succeeds. */
+/* Every call succeeds; only the copy's own event reports the failure. */
 static void reports_a_terminated_command(void **state) {
     for (int by_event = 0; by_event < 2; by_event++) {
         test_device on = open_another(*state);

@@ -1,4 +1,4 @@
-/* Another release of wgpu-native, as far as its version goes. */
+/* A mock of wgpu-native that only reports an unsupported version. */
 #include <stdint.h>
 
 __attribute__((visibility("default"))) uint32_t wgpuGetVersion(void);

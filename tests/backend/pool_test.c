@@ -1,9 +1,9 @@
-/* What only the doubles can show of pools and of the BLAS: slow work, failures, and what is used.
- */
+/* Tests of pools and of the BLAS that need the mocks: slow work, failures, and which routine
+ * runs. */
 #include "support/leases.h"
 #include "support/sandbox.h"
 
-#include "backend/double/double.h"
+#include "backend/mock/mock.h"
 #include "base/integer.h"
 
 #include <plait/matmul.h>
@@ -24,17 +24,17 @@ static void *find(const char *variable, const char *name) {
     return library ? dlsym(library, name) : NULL;
 }
 
-static double_controls_type *controls(void) {
-    return find("PLAIT_CUDA_LIBRARY", "double_controls");
+static mock_controls_type *controls(void) {
+    return find("PLAIT_CUDA_LIBRARY", "mock_controls");
 }
 
-static const double_hooks_type *hooks(void) {
-    return find("PLAIT_CUDA_LIBRARY", "double_hooks");
+static const mock_hooks_type *hooks(void) {
+    return find("PLAIT_CUDA_LIBRARY", "mock_hooks");
 }
 
 /* NULL until the BLAS is loaded. */
-static double_blas_controls_type *blas(void) {
-    return find("PLAIT_CUBLAS_LIBRARY", "double_blas_controls");
+static mock_blas_controls_type *blas(void) {
+    return find("PLAIT_CUBLAS_LIBRARY", "mock_blas_controls");
 }
 
 static plait_device *device_of(void **state) {
@@ -79,7 +79,7 @@ static void loads_no_blas_while_pinned(void **state) {
     assert_int_equal(blas()->live_handles, 0);
 }
 
-static void passes_over_a_blas_that_uses_tf32(void **state) {
+static void skips_a_blas_that_uses_tf32(void **state) {
     int before = blas()->products;
     blas()->uses_tf32 = true;
     assert_int_equal(square(*state, NULL), 0);
@@ -215,7 +215,7 @@ static void is_gone_after_a_shutdown(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         sandboxed_test(loads_no_blas_while_pinned),
-        sandboxed_test(passes_over_a_blas_that_uses_tf32),
+        sandboxed_test(skips_a_blas_that_uses_tf32),
         cmocka_unit_test(multiplies_through_the_handle_unless_pinned),
         cmocka_unit_test(works_without_a_blas),
         cmocka_unit_test(keeps_a_stream_and_its_handle_until_their_work_is_done),

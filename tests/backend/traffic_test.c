@@ -1,9 +1,9 @@
-/* What only the doubles can show of buffers: which calls reach the driver. */
+/* Tests that count, on the mock driver, which calls Plait makes for buffers. */
 #include "pipeline/fixture.h"
 #include "support/arrays.h"
 
 #include "backend/cuda/driver.h"
-#include "backend/double/double.h"
+#include "backend/mock/mock.h"
 #include "base/integer.h"
 
 #include <dlfcn.h>
@@ -14,8 +14,8 @@ static void *from_driver(const char *name) {
     return dlsym(path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL, name);
 }
 
-static double_controls_type *start_counting(void) {
-    double_controls_type *counts = from_driver("double_controls");
+static mock_controls_type *start_counting(void) {
+    mock_controls_type *counts = from_driver("mock_controls");
     counts->events_recorded = counts->streams_held_back = counts->host_waits = 0;
     return counts;
 }
@@ -28,7 +28,7 @@ static void waits_only_for_a_conflict(void **state) {
     const test_device *on = *state;
     plait_stream *first = on->stream, *second = plait_device_stream(on->device);
     plait_array *array = make_ramp(on->device, PLAIT_SHAPE(100));
-    const double_controls_type *counts = start_counting();
+    const mock_controls_type *counts = start_counting();
     for (int i = 0; i < 20; i++) {
         assert_ok(plait_stream_copy(first, part_of(array, 10 + i, 1), part_of(array, 0, 1)));
         assert_ok(plait_stream_copy(second, part_of(array, 50 + i, 1), part_of(array, 0, 1)));
@@ -54,7 +54,7 @@ static void adds_no_wait_to_a_pipeline(void **state) {
     int64_t count = input.frames * input.channels;
     plait_buffer *both = NULL;
     assert_ok(plait_buffer_create(on->device, PLAIT_ON_HOST, PLAIT_INT16, 2 * count, &both));
-    const double_controls_type *counts = start_counting();
+    const mock_controls_type *counts = start_counting();
     assert_ok(
         plait_plan_apply(plan, (plait_span){both, count, count}, (plait_span){both, 0, count}));
     assert_int_equal(counts->events_recorded, 3 * 20);
@@ -78,7 +78,7 @@ static void write_seven(void *argument) {
 
 static void orders_native_work(void **state) {
     const test_device *on = *state;
-    const double_hooks_type *hooks = from_driver("double_hooks");
+    const mock_hooks_type *hooks = from_driver("mock_hooks");
     const plait_cuda_driver *driver = plait_cuda_driver_of(target_of(state));
     driver->context_set(plait_device_native(on->device));
     for (int i = 0; i < 4; i++) {
@@ -101,7 +101,7 @@ static void orders_native_work(void **state) {
 static void gives_its_cache_back_when_the_driver_runs_out(void **state) {
     const test_device *on = *state;
     test_device other = open_another(on);
-    const int64_t tenth = DOUBLE_MEMORY_BYTES / 10;
+    const int64_t tenth = MOCK_MEMORY_BYTES / 10;
     plait_buffer *theirs = NULL, *ours = NULL;
     assert_ok(plait_buffer_create(on->device, PLAIT_ON_DEVICE, PLAIT_INT8, 4 * tenth, &ours));
     plait_buffer_release(ours);
@@ -117,7 +117,7 @@ static void gives_its_cache_back_when_the_driver_runs_out(void **state) {
 }
 
 static void lends_host_memory_to_an_integrated_gpu(void **state) {
-    double_controls_type *controls = start_counting();
+    mock_controls_type *controls = start_counting();
     int live = controls->live_objects;
     controls->integrated = true;
     test_device integrated = open_another(*state);

@@ -1,4 +1,4 @@
-/* What only the WebGPU back end has: windows, stages, and wgpu's ways of failing. */
+/* Tests of the WebGPU back end: split bindings, staging buffers, and wgpu's ways of failing. */
 #include "support/devices.h"
 
 #include "backend/webgpu/webgpu.h"

@@ -5,7 +5,7 @@ plait_add_test(library)
 plait_add_test(machine)
 plait_add_test(pool)
 plait_add_test(scalar)
-plait_add_test(trial)
+plait_add_test(isolate)
 
 file(CONFIGURE OUTPUT pointer.c CONTENT "#include <plait/scalar.h>\nint x = PLAIT_DTYPE_OF((int *)0);\n")
 add_test(NAME base.scalar.pointer

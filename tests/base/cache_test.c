@@ -61,7 +61,7 @@ static void misses_an_entry_under_another_name(void **state) {
     assert_false(hits("a"));
 }
 
-static void shuns_what_others_can_write(void **state) {
+static void ignores_what_others_can_write(void **state) {
     (void)state;
     sandbox_path entry = store_first("a");
     chmod(entry.text, 0666);
@@ -135,7 +135,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         sandboxed_test(misses_a_damaged_entry),
         sandboxed_test(misses_an_entry_under_another_name),
-        sandboxed_test(shuns_what_others_can_write),
+        sandboxed_test(ignores_what_others_can_write),
         sandboxed_test(keeps_entries_private_under_any_umask),
         sandboxed_test(misses_what_is_no_file),
         sandboxed_test(loads_no_code_from_where_others_could_swap_it),

@@ -1,6 +1,6 @@
 plait_add_device_test(sweep drivers.c folder.c holdings.c inject.c inputs.c pipeline_scenarios.c
     recording_scenarios.c runtime_scenarios.c sweep.c ../formats/scratch.c
-    ALSO_ON cuda-double lavapipe)
+    ALSO_ON cuda-mock lavapipe)
 if(PLAIT_VENDORS) # and so PoCL too, which is far quicker than Oclgrind
     add_test(NAME faults.sweep.opencl COMMAND faults_sweep_test)
     set_tests_properties(faults.sweep.opencl PROPERTIES LABELS opencl

@@ -1,6 +1,6 @@
 #include "faults/inject.h"
 
-#include "backend/double/double.h"
+#include "backend/mock/mock.h"
 #include "base/library.h"
 #include "faults/drivers.h"
 
@@ -24,7 +24,7 @@ static atomic_llong milliseconds;
 static atomic_long allocations, threads;
 static void *stack[24];
 static int stack_depth;
-static double_controls_type *driver;
+static mock_controls_type *driver;
 
 /* In memory that is shared with any child, such as the one that tries an NWB file. */
 static struct tally {
@@ -241,7 +241,7 @@ void inject_start(void) {
     json_set_alloc_funcs(__wrap_malloc, __wrap_free);
     const char *library = getenv("PLAIT_CUDA_LIBRARY");
     void *loaded = library ? dlopen(library, RTLD_NOW) : NULL;
-    driver = loaded ? dlsym(loaded, "double_controls") : NULL;
+    driver = loaded ? dlsym(loaded, "mock_controls") : NULL;
     backtrace(stack, 1); /* the first call loads a library */
 }
 

@@ -56,7 +56,7 @@ plait_status read_file(holdings *held, const char *path);
 /* Opens PLAIT_DEVICE, or else the CPU. */
 plait_status open_device(holdings *held);
 
-/* Whether that is a GPU whose driver is not a double. */
+/* Whether that is a GPU whose driver is not a mock. */
 bool has_real_driver(void);
 
 void release_holdings(holdings *held);

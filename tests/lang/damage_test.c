@@ -1,6 +1,5 @@
-/* A damaged source is accepted or refused, and nothing else. Most telling under the sanitizers.
- *
- * PLAIT_TEST_SEED picks other damage. */
+/* Fuzzes the parser: a mutated source must be accepted or refused, and never crash. It finds most
+ * under the sanitizers. PLAIT_TEST_SEED picks other mutations. */
 #include "sources.h"
 #include "support/check.h"
 

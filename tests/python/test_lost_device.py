@@ -1,4 +1,4 @@
-"""Runs whose GPU is lost, on the double of the driver."""
+"""Runs whose GPU is lost, on the mock of the driver."""
 
 import os
 import subprocess
@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 
-def on_double(plait):
-    return [Path(plait.command).parent / "tests/run-on", "cuda-double", plait.command]
+def on_mock(plait):
+    return [Path(plait.command).parent / "tests/run-on", "cuda-mock", plait.command]
 
 
 def contents(folder):
@@ -26,11 +26,11 @@ def test_a_loss_at_any_call_changes_no_file(plait, output, older, step):
     if older:
         plait("run", source, output, raw, "--stop=100")
     before = contents(plait.folder)
-    command = on_double(plait)
+    command = on_mock(plait)
     command += ["run", source, output, raw, "whiten", "--chunk=256", "--force", "--quiet"]
 
     for call in range(1, 1000, step):
-        environment = os.environ | {"PLAIT_DOUBLE_LOSS": str(call)}
+        environment = os.environ | {"PLAIT_MOCK_LOSS": str(call)}
         done = subprocess.run(
             command, cwd=plait.folder, env=environment, capture_output=True, text=True, timeout=600
         )
@@ -49,6 +49,6 @@ def test_a_loss_at_any_call_changes_no_file(plait, output, older, step):
 
 
 def test_the_toolkits_stub_is_told_from_a_broken_driver(plait):
-    environment = os.environ | {"PLAIT_DOUBLE_STUB": "1"}
-    listing = subprocess.check_output([*on_double(plait), "devices"], env=environment, text=True)
+    environment = os.environ | {"PLAIT_MOCK_STUB": "1"}
+    listing = subprocess.check_output([*on_mock(plait), "devices"], env=environment, text=True)
     assert "'stubs'" in listing

@@ -1,7 +1,7 @@
 /* CUDA's vocabulary, and the native handles of a lease. */
 #include "support/leases.h"
 
-#include "backend/double/double.h"
+#include "backend/mock/mock.h"
 #include "base/integer.h"
 #include "runtime/blas.h"
 
@@ -56,13 +56,13 @@ static void describes_statuses(void **state) {
     }
 }
 
-static void check_older_driver(const plait_device *device, double_controls_type *controls) {
+static void check_older_driver(const plait_device *device, mock_controls_type *controls) {
     controls->version = 12030;
     assert_ok(plait_cuda_feature_check(device, PLAIT_CUDA_CONDITIONAL_GRAPHS));
     assert_fails(plait_cuda_feature_check(device, PLAIT_CUDA_GREEN_CONTEXTS),
                  PLAIT_ERROR_UNSUPPORTED, "12.3, lacks green contexts: install one for CUDA 12.4");
     assert_fails(plait_cuda_feature_check(device, PLAIT_CUDA_MULTICAST), PLAIT_ERROR_UNSUPPORTED,
-                 "(Test double) lacks multicast");
+                 "(Mock GPU) lacks multicast");
     controls->version = 0;
 }
 
@@ -85,7 +85,7 @@ static void knows_the_features_of_a_device(void **state) {
     assert_int_equal(plait_cuda_feature_check(device, PLAIT_CUDA_TENSOR_MAPS) == PLAIT_OK,
                      capability.major >= 9 && driver.major >= 12);
     const char *path = getenv("PLAIT_CUDA_LIBRARY");
-    double_controls_type *controls = path ? dlsym(dlopen(path, RTLD_NOW), "double_controls") : NULL;
+    mock_controls_type *controls = path ? dlsym(dlopen(path, RTLD_NOW), "mock_controls") : NULL;
     if (controls)
         check_older_driver(device, controls);
 }

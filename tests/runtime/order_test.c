@@ -1,4 +1,5 @@
-/* Work on many streams, with no events to order it, against the same work done in turn. */
+/* Random work on many streams, with no events to order it, must equal the same work done
+ * serially. */
 #include "support/arrays.h"
 
 #include "base/integer.h"
@@ -120,7 +121,7 @@ static void orders_random_work(void **state) {
         check_random_work(on->device, stream_counts[i]);
 }
 
-/* More scattered uses than a ledger keeps apart. */
+/* More scattered uses of a buffer than its hazard tracker keeps separate entries for. */
 static void remembers_the_oldest_of_many_uses(void **state) {
     const test_device *on = *state;
     for (int32_t turn = 0; turn < 4; turn++) {
@@ -165,8 +166,8 @@ typedef struct worker {
     int right;
 } worker;
 
-/* Each turn uses the default stream, a stream of its own, and memory that others have just freed.
- */
+/* Each iteration uses the default stream, a private stream, and memory that other threads have just
+ * freed. */
 static void work(void *context) {
     worker *self = context;
     for (int turn = 0; turn < TURNS; turn++) {

@@ -1,4 +1,4 @@
-/* Whose turn it is, and how long things live. */
+/* Stream pools and execution pools: the order in which waiters are served, and lifetimes. */
 #include "support/leases.h"
 
 #include "base/integer.h"

@@ -1,10 +1,10 @@
 #include "formats/nwb/library.h"
 
+#include "base/isolate.h"
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/once.h"
 #include "base/path.h"
-#include "base/trial.h"
 
 #include <math.h>
 
@@ -101,10 +101,13 @@ static plait_status rehearse(void *context) {
 plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
                                  void *context) {
     double seconds = WORK_SECONDS + (double)plait_path_inspect(path).bytes / BYTES_PER_SECOND;
-    plait_trial trial = {rehearse, &(rehearsal){task, context}, fmin(seconds, MOST_WORK_SECONDS),
-                         WAIT_SECONDS, "it is damaged: HDF5 crashes or never ends on it"};
+    plait_isolated_task isolated = {.run = rehearse,
+                                    .context = &(rehearsal){task, context},
+                                    .work_seconds = fmin(seconds, MOST_WORK_SECONDS),
+                                    .wait_seconds = WAIT_SECONDS,
+                                    .failure = "it is damaged: HDF5 crashes or never ends on it"};
     PLAIT_TRY(plait_hdf5_enter()); /* so that the fork finds no other thread half way through */
-    return plait_hdf5_leave(plait_trial_run(trial));
+    return plait_hdf5_leave(plait_run_isolated(isolated));
 }
 
 hid_t plait_hdf5_hold(hid_t id) {

@@ -173,7 +173,7 @@ def test_another_device(script):
         except MemoryError:
             print(plait.memory_stats("cuda").limit >> 20)
         """,
-        "cuda-double",
+        "cuda-mock",
     )
     assert printed.splitlines() == [
         "cuda:0 True [1.0, 4.0, 9.0]",

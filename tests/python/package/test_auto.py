@@ -28,7 +28,7 @@ def hours(tmp_path):
     ],
 )
 def test_the_command_starts_a_gpu_only_for_enough_work(command, hours, words, device):
-    stand_in = [Path(command.command).parent / "tests/run-on", "cuda-double"]
+    stand_in = [Path(command.command).parent / "tests/run-on", "cuda-mock"]
     run = [command.command, "run", hours, hours.with_name("out.dat"), "--raw", RAW, *words]
     done = subprocess.run(
         [*stand_in, "env", "PLAIT_DEVICE=auto", *run, "--dry-run", "--json"],
@@ -48,6 +48,6 @@ def test_python_keeps_to_a_gpu_that_has_started(script, hours):
         long.cmr()[:100]
         print(short.car().save("b.dat").device)
         """,
-        "cuda-double",
+        "cuda-mock",
     )
     assert printed.split() == ["cpu", "cuda:0"]

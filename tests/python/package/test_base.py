@@ -89,12 +89,12 @@ def test_importing_loads_no_driver_and_no_optional_package(script):
     printed = script(
         """
         import sys, plait
-        def loaded(): return "driver-double" in open("/proc/self/maps").read()
+        def loaded(): return "driver-mock" in open("/proc/self/maps").read()
         print(loaded(), {"scipy", "dask", "spikeinterface"} & set(sys.modules))
         plait.devices()
         print(loaded())
         """,
-        "cuda-double",
+        "cuda-mock",
     )
     assert printed.split() == ["False", "set()", "True"]
 

@@ -90,4 +90,4 @@ def test_what_is_shared_may_last_until_exit(script):
         np.kept += [plait.zeros(4, device="cuda").__dlpack__(stream=-1, max_version=(1, 0)), kept]
         print(len(kept))
         """
-    assert script(program, "cuda-double") == "5\n"
+    assert script(program, "cuda-mock") == "5\n"

@@ -55,12 +55,12 @@ def test_the_cpu_gives_the_right_data_in_any_child(script, request, source):
 
 
 def test_a_gpu_is_refused_after_a_fork_but_not_after_a_spawn(script, small):
-    first, forked, *others = run(script, small, "cuda", "cuda-double")
+    first, forked, *others = run(script, small, "cuda", "cuda-mock")
     assert "before a fork" in forked
     assert others == [first] * 3 and len(first) == 64
 
 
 def test_auto_says_that_a_fork_cost_it_the_gpu(script, small):
-    first, forked, *others = run(script, small, "auto", "cuda-double")
+    first, forked, *others = run(script, small, "auto", "cuda-mock")
     assert forked == f"{first} cuda:0 does not survive a fork, so this process uses cpu"
     assert others == [first] * 3

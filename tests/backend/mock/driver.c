@@ -1,5 +1,5 @@
-/* The double of the driver. It has one device, under either vendor's name. */
-#include "double.h"
+/* A mock of the CUDA and HIP drivers. It has one device, under either vendor's name. */
+#include "mock.h"
 #include "schedule.h"
 
 #include "backend/cuda/api.h"
@@ -25,7 +25,7 @@ enum {
     MOST_PARAMETERS = 9,
     MOST_PARAMETER_BYTES = 1024,
     MOST_RUBBISH = 64 << 20,
-    RUBBISH = 0xFF /* as a float, not a number */
+    GARBAGE = 0xFF /* as a float, not a number */
 };
 
 typedef enum kind {
@@ -46,7 +46,7 @@ typedef struct object {
     bool registered;   /* memory that is the caller's own */
 } object;
 
-EXPORTED double_controls_type double_controls;
+EXPORTED mock_controls_type mock_controls;
 
 /* Recursive, so that tests go on after cmocka has jumped out of a kernel that crashed. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -62,12 +62,12 @@ static int begin(bool may_fail) {
     pthread_mutex_lock(&lock);
     if (current != &primary_references || primary_references == 0)
         return INVALID_CONTEXT;
-    if (may_fail && double_controls.calls_until_failure > 0 &&
-        --double_controls.calls_until_failure == 0)
+    if (may_fail && mock_controls.calls_until_failure > 0 &&
+        --mock_controls.calls_until_failure == 0)
         return UNKNOWN;
-    if (may_fail && double_controls.calls_until_loss > 0 && --double_controls.calls_until_loss == 0)
-        double_controls.device_error = ILLEGAL_ADDRESS;
-    return may_fail ? double_controls.device_error : 0;
+    if (may_fail && mock_controls.calls_until_loss > 0 && --mock_controls.calls_until_loss == 0)
+        mock_controls.device_error = ILLEGAL_ADDRESS;
+    return may_fail ? mock_controls.device_error : 0;
 }
 
 static int end(int result) {
@@ -82,7 +82,7 @@ static object *add(kind type, void *start, size_t bytes) {
         abort();
     *made =
         (object){objects, type, ++last_number, start ? start : (void *)made, bytes, {0, 0}, false};
-    double_controls.live_objects++;
+    mock_controls.live_objects++;
     return objects = made;
 }
 
@@ -102,7 +102,7 @@ static int destroy(kind type, void *handle) {
     object *found = find(type, handle, 0), **link = &objects;
     if (result != 0 || !found) {
         fprintf(stderr, "driver double: a release without a context, or of a stray handle\n");
-        abort(); /* nobody looks at what a release returns */
+        abort(); /* callers ignore what a release returns */
     }
     while (*link != found)
         link = &(*link)->next;
@@ -113,11 +113,11 @@ static int destroy(kind type, void *handle) {
     else if (found->bytes && !found->registered)
         free(handle);
     free(found);
-    double_controls.live_objects--;
-    return end(double_controls.device_error);
+    mock_controls.live_objects--;
+    return end(mock_controls.device_error);
 }
 
-/* Work remembers the numbers of what it uses, since an address can be used again. */
+/* Queued work identifies its objects by serial number, since an address can be reused. */
 static uint64_t number_of(const object *found) {
     return found ? found->number : 0;
 }
@@ -128,22 +128,22 @@ static bool all_live(const uint64_t *numbers, int count) {
         while (each && each->number != numbers[i])
             each = each->next;
         if (numbers[i] && !each)
-            double_controls.device_error = ILLEGAL_ADDRESS;
+            mock_controls.device_error = ILLEGAL_ADDRESS;
     }
-    return double_controls.device_error == 0;
+    return mock_controls.device_error == 0;
 }
 
 /* The driver and its device */
 
 static int init(unsigned flags) {
-    const char *calls = getenv("PLAIT_DOUBLE_LOSS");
-    double_controls.calls_until_loss = calls ? strtol(calls, NULL, 10) : 0;
-    return flags ? INVALID_VALUE : getenv("PLAIT_DOUBLE_STUB") ? PLAIT_CUDA_STUB_LIBRARY : 0;
+    const char *calls = getenv("PLAIT_MOCK_LOSS");
+    mock_controls.calls_until_loss = calls ? strtol(calls, NULL, 10) : 0;
+    return flags ? INVALID_VALUE : getenv("PLAIT_MOCK_STUB") ? PLAIT_CUDA_STUB_LIBRARY : 0;
 }
 
 static int version(int *number) {
     /* As HIP counts, 6.3; as CUDA does, later than any. */
-    *number = double_controls.version ? double_controls.version : 60342134;
+    *number = mock_controls.version ? mock_controls.version : 60342134;
     return 0;
 }
 
@@ -174,12 +174,12 @@ static int device_get(int *device, int index) {
 }
 
 static int device_name(char *name, int size, int device) {
-    snprintf(name, (size_t)size, "Test double");
+    snprintf(name, (size_t)size, "Mock GPU");
     return device ? INVALID_VALUE : 0;
 }
 
 static int device_memory(size_t *bytes, int device) {
-    *bytes = DOUBLE_MEMORY_BYTES;
+    *bytes = MOCK_MEMORY_BYTES;
     return device ? INVALID_VALUE : 0;
 }
 
@@ -188,7 +188,7 @@ static int device_attribute(int *value, int attribute, int device) {
 #define NUMBERS(name, cuda_value, hip_value, cuda, hip) {cuda_value, hip_value},
     static const int numbers[][2] = {PLAIT_CUDA_ATTRIBUTES(NUMBERS)};
     const int values[] = {
-        1024, INT32_MAX, 65535, 65535, 48 << 10, 32, 9, 0, double_controls.integrated};
+        1024, INT32_MAX, 65535, 65535, 48 << 10, 32, 9, 0, mock_controls.integrated};
     for (int i = 0; i < PLAIT_CUDA_ATTRIBUTE_COUNT && !device; i++)
         if (attribute == numbers[i][0] || attribute == numbers[i][1]) {
             *value = attribute == numbers[PLAIT_CUDA_SUBGROUP_SIZE][1] ? 64 : values[i];
@@ -206,9 +206,9 @@ static int properties(plait_hip_properties *all, int device) {
 static int count_reference(int device, int change) {
     pthread_mutex_lock(&lock);
     primary_references += change;
-    double_controls.live_objects += change;
+    mock_controls.live_objects += change;
     if (primary_references == 0)
-        double_controls.device_error = 0;
+        mock_controls.device_error = 0;
     return end(device ? INVALID_VALUE : 0);
 }
 
@@ -238,10 +238,10 @@ static int allocate(kind type, void **address, size_t bytes) {
     if (result != 0 || bytes == 0)
         return end(result ? result : INVALID_VALUE);
     size_t taken = type == DEVICE_MEMORY ? device_bytes : 0;
-    if (bytes > DOUBLE_MEMORY_BYTES - taken || posix_memalign(address, 256, bytes) != 0)
+    if (bytes > MOCK_MEMORY_BYTES - taken || posix_memalign(address, 256, bytes) != 0)
         return end(PLAIT_CUDA_OUT_OF_MEMORY);
     device_bytes += type == DEVICE_MEMORY ? bytes : 0;
-    add(type, memset(*address, RUBBISH, bytes < MOST_RUBBISH ? bytes : MOST_RUBBISH), bytes);
+    add(type, memset(*address, GARBAGE, bytes < MOST_RUBBISH ? bytes : MOST_RUBBISH), bytes);
     return end(0);
 }
 
@@ -303,8 +303,8 @@ static int stream_destroy(void *stream) {
 }
 
 static void reach(position target) {
-    double_controls.host_waits++;
-    while (stalled_stream && target.stream == stalled_stream && !double_controls.device_error) {
+    mock_controls.host_waits++;
+    while (stalled_stream && target.stream == stalled_stream && !mock_controls.device_error) {
         pthread_mutex_unlock(&lock);
         usleep(200);
         pthread_mutex_lock(&lock);
@@ -317,7 +317,7 @@ static int stream_wait(void *stream) {
     uint64_t number = 0;
     int result = begin_on(stream, &number);
     reach(schedule_end(number));
-    return end(result ? result : double_controls.device_error);
+    return end(result ? result : mock_controls.device_error);
 }
 
 static int event_create(void **event, unsigned flags) {
@@ -333,7 +333,7 @@ static int event_record(void *event, void *stream) {
     uint64_t number = 0;
     int result = begin_on(stream, &number);
     object *found = find(EVENT, event, 0);
-    double_controls.events_recorded++;
+    mock_controls.events_recorded++;
     if (result == 0 && found)
         found->recorded = schedule_end(number);
     return end(found ? result : INVALID_HANDLE);
@@ -345,14 +345,14 @@ static int event_wait(void *event) {
     if (!found)
         return end(INVALID_HANDLE);
     reach(found->recorded);
-    return end(result ? result : double_controls.device_error);
+    return end(result ? result : mock_controls.device_error);
 }
 
 static int stream_follow(void *stream, void *event, unsigned flags) {
     uint64_t number = 0;
     int result = begin_on(stream, &number);
     const object *found = flags ? NULL : find(EVENT, event, 0);
-    double_controls.streams_held_back++;
+    mock_controls.streams_held_back++;
     if (result == 0 && found)
         schedule_add(number, found->recorded, NULL, NULL, 0);
     return end(found ? result : INVALID_HANDLE);
@@ -401,8 +401,8 @@ static int copy(void *to, void *from, size_t bytes, void *stream) {
 
 static int module_load(void **module, const void *image) {
     int result = begin(true);
-    double_module_header header;
-    if (result != 0 || strcmp(image, DOUBLE_MAGIC) != 0)
+    mock_module_header header;
+    if (result != 0 || strcmp(image, MOCK_MAGIC) != 0)
         return end(result ? result : INVALID_IMAGE);
     memcpy(&header, image, sizeof header);
     char path[64];
@@ -440,7 +440,7 @@ static void run_call(void *argument) {
     call *job = argument;
     if (all_live(job->uses, MOST_PARAMETERS) &&
         !job->run(job->groups, job->size, job->pointers, job->block))
-        double_controls.device_error = LAUNCH_FAILED;
+        mock_controls.device_error = LAUNCH_FAILED;
 }
 
 static int launch(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z,
@@ -455,9 +455,9 @@ static int launch(void *function, unsigned groups_x, unsigned groups_y, unsigned
         !groups_z || groups_y > 65535 || groups_z > 65535 || size_z > 64 ||
         size_x * size_y * size_z > 1024)
         return end(result ? result : INVALID_VALUE);
-    void *run = dlsym(function, "double_run");
+    void *run = dlsym(function, "mock_run");
     memcpy(&job.run, &run, sizeof run);
-    const size_t *signature = dlsym(function, "double_signature");
+    const size_t *signature = dlsym(function, "mock_signature");
     for (size_t i = 0; i < signature[0]; i++) {
         memcpy(&job.pointers[i], parameters[i], sizeof(void *));
         if (!(job.uses[1 + i] = number_of(find(DEVICE_MEMORY, job.pointers[i], 1))))
@@ -486,11 +486,11 @@ static void stall(void *stream) {
 
 static void lose(int device_error) {
     pthread_mutex_lock(&lock);
-    double_controls.device_error = device_error;
+    mock_controls.device_error = device_error;
     pthread_mutex_unlock(&lock);
 }
 
-EXPORTED const double_hooks_type double_hooks = {enqueue, stall, lose};
+EXPORTED const mock_hooks_type mock_hooks = {enqueue, stall, lose};
 
 EXPORT_FOR_CUDA(error_name, cuGetErrorName, none, (int, const char **))
 PLAIT_CUDA_DRIVER(EXPORT_FOR_BOTH)

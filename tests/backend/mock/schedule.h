@@ -1,6 +1,7 @@
-/* When the double's queued work runs. Callers hold the driver's lock. */
-#ifndef PLAIT_TESTS_DOUBLE_SCHEDULE_H
-#define PLAIT_TESTS_DOUBLE_SCHEDULE_H
+/* The mock driver's scheduler, which decides when queued work runs. Callers hold the driver's
+ * lock. */
+#ifndef PLAIT_TESTS_MOCK_SCHEDULE_H
+#define PLAIT_TESTS_MOCK_SCHEDULE_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Oclgrind behind a lock. Unlike OpenCL's drivers, it cannot be called from two threads at once. */
-#include "double.h"
+#include "mock.h"
 
 #include "backend/opencl/api.h"
 

@@ -1,4 +1,4 @@
-#include "base/trial.h"
+#include "base/isolate.h"
 
 #include "base/error.h"
 #include "base/integer.h"
@@ -12,18 +12,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In memory that both processes share, since a program that ignores SIGCHLD gets no exit status. */
-typedef struct verdict {
+/* The child's result. It lies in shared memory, since a program that ignores SIGCHLD gets no exit
+ * status. */
+typedef struct result {
     plait_error error;
     volatile sig_atomic_t survived;
-} verdict;
+} result;
 
-static verdict *childs_verdict;
+static result *child_result;
 
-/* The program's exit handlers and buffers are the parent's to run and flush. */
-static _Noreturn void conclude(int signal_number) {
+/* Ends the child normally. _exit leaves the program's exit handlers and buffers to the parent. */
+static _Noreturn void exit_child(int signal_number) {
     (void)signal_number;
-    childs_verdict->survived = true;
+    child_result->survived = true;
     _exit(0);
 }
 
@@ -32,7 +33,8 @@ static struct itimerval once_after(double seconds) {
     return (struct itimerval){.it_value = {whole, (suseconds_t)((seconds - (double)whole) * 1e6)}};
 }
 
-/* Leaves no handler of the program's, no core dump and no last words of the C library. */
+/* Keeps a crash of the child quiet: none of the program's signal handlers, no core dump and no
+ * output on stderr. */
 static void isolate(void) {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
     sigset_t blocked;
@@ -41,7 +43,7 @@ static void isolate(void) {
         signal(fatal[i], SIG_DFL);
         sigdelset(&blocked, fatal[i]);
     }
-    signal(SIGALRM, conclude);
+    signal(SIGALRM, exit_child);
     sigdelset(&blocked, SIGALRM);
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -49,30 +51,29 @@ static void isolate(void) {
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
 }
 
-static _Noreturn void run_in_child(plait_trial trial, verdict *shared) {
-    childs_verdict = shared;
+static _Noreturn void run_in_child(plait_isolated_task task, result *shared) {
+    child_result = shared;
     isolate();
-    struct itimerval work = once_after(trial.work_seconds),
-                     patience = once_after(trial.wait_seconds);
+    struct itimerval work = once_after(task.work_seconds), wall = once_after(task.wait_seconds);
     setitimer(ITIMER_PROF, &work, NULL);
-    setitimer(ITIMER_REAL, &patience, NULL);
-    plait_error_keep(&shared->error, trial.task(trial.context));
-    conclude(0);
+    setitimer(ITIMER_REAL, &wall, NULL);
+    plait_error_keep(&shared->error, task.run(task.context));
+    exit_child(0);
 }
 
-plait_status plait_trial_run(plait_trial trial) {
-    verdict *shared =
+plait_status plait_run_isolated(plait_isolated_task task) {
+    result *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return PLAIT_OK;
     pid_t child = fork();
     if (child == 0)
-        run_in_child(trial, shared);
+        run_in_child(task, shared);
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
     plait_status status = child < 0 || shared->survived
                               ? plait_error_raise(&shared->error)
-                              : PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", trial.failure);
+                              : PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", task.failure);
     munmap(shared, sizeof *shared);
     return status;
 }

@@ -1,5 +1,5 @@
-/* The double of NVRTC and hipRTC. Like them, it contracts unless it is told not to. */
-#include "double.h"
+/* A mock of NVRTC and hipRTC. Like them, it fuses multiplies and adds unless it is told not to. */
+#include "mock.h"
 
 #include "backend/cuda/api.h"
 
@@ -37,8 +37,7 @@ static int create(void **handle, const char *source, const char *name, int heade
     snprintf(self->source_path, sizeof self->source_path, "/tmp/plait-double-XXXXXX");
     int file = mkstemp(self->source_path);
     snprintf(self->library_path, sizeof self->library_path, "%s.so", self->source_path);
-    dprintf(file, "#include \"%s\"\n%s\nEXPORT_KERNEL(plait_entry)\n", DOUBLE_KERNEL_HEADER,
-            source);
+    dprintf(file, "#include \"%s\"\n%s\nEXPORT_KERNEL(plait_entry)\n", MOCK_KERNEL_HEADER, source);
     return close(file) == 0 ? 0 : destroy(handle) + OUT_OF_MEMORY;
 }
 
@@ -56,8 +55,8 @@ static int compile(void *handle, int option_count, const char *const *options) {
     snprintf(command, sizeof command,
              "'%s' -x c++ -std=c++17 -O2 -march=native -fno-strict-aliasing -fno-math-errno "
              "-fno-exceptions -w -shared -nostdlib -fPIC -fvisibility=hidden -DLANES=%d "
-             "-ffp-contract=%s $PLAIT_DOUBLE_FLAGS %s -o %s -lm -lc 2>&1",
-             DOUBLE_CXX, lanes, contract, self->source_path, self->library_path);
+             "-ffp-contract=%s $PLAIT_MOCK_FLAGS %s -o %s -lm -lc 2>&1",
+             MOCK_CXX, lanes, contract, self->source_path, self->library_path);
     FILE *output = popen(command, "re"); /* NOLINT(cert-env33-c): the shell splits the flags */
     if (!output)
         return OUT_OF_MEMORY;
@@ -80,7 +79,7 @@ static int code_size(void *handle, size_t *size) {
     struct stat facts;
     if (stat(((program *)handle)->library_path, &facts) != 0)
         return COMPILATION;
-    *size = sizeof(double_module_header) + (size_t)facts.st_size;
+    *size = sizeof(mock_module_header) + (size_t)facts.st_size;
     return 0;
 }
 
@@ -89,7 +88,7 @@ static int code(void *handle, char *bytes) {
     FILE *file = code_size(handle, &size) ? NULL : fopen(((program *)handle)->library_path, "re");
     if (!file)
         return COMPILATION;
-    double_module_header header = {DOUBLE_MAGIC, 0};
+    mock_module_header header = {MOCK_MAGIC, 0};
     header.library_bytes = fread(bytes + sizeof header, 1, size - sizeof header, file);
     memcpy(bytes, &header, sizeof header);
     return fclose(file) == 0 ? 0 : COMPILATION;

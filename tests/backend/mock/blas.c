@@ -1,6 +1,6 @@
-/* The double of cuBLAS and hipBLAS. It queues its products on the double of the driver, and ends
- * the process if a handle goes to another stream, or is destroyed, while it has work to do. */
-#include "double.h"
+/* A mock of cuBLAS and hipBLAS. It queues its products on the mock driver, and aborts if a handle
+ * moves to another stream, or is destroyed, while it has work pending. */
+#include "mock.h"
 
 #include "backend/cuda/blas_api.h"
 
@@ -29,7 +29,7 @@ typedef struct product {
     const float *a, *b;
 } product;
 
-EXPORTED double_blas_controls_type double_blas_controls;
+EXPORTED mock_blas_controls_type mock_blas_controls;
 
 static void insist_idle(const handle *self) {
     if (self->pending > 0) {
@@ -39,17 +39,17 @@ static void insist_idle(const handle *self) {
 }
 
 static int create(void **made) {
-    if (double_blas_controls.creations_until_failure > 0 &&
-        --double_blas_controls.creations_until_failure == 0)
+    if (mock_blas_controls.creations_until_failure > 0 &&
+        --mock_blas_controls.creations_until_failure == 0)
         return ALLOC_FAILED;
-    double_blas_controls.live_handles++;
+    mock_blas_controls.live_handles++;
     return (*made = calloc(1, sizeof(handle))) ? 0 : ALLOC_FAILED;
 }
 
 static int destroy(void *self) {
     insist_idle(self);
     free(self);
-    double_blas_controls.live_handles--;
+    mock_blas_controls.live_handles--;
     return 0;
 }
 
@@ -83,7 +83,8 @@ static float as_tf32(float value) {
     return value;
 }
 
-/* Column after column, and summed in descending order, so that its bytes are not the tiles'. */
+/* Multiplies column-major matrices. It sums in descending order, so that its bytes differ from
+ * those of Plait's own kernel. */
 static void run_product(void *argument) {
     const product *job = argument;
     for (int i = 0; i < job->rows * job->columns; i++) {
@@ -105,7 +106,7 @@ static int multiply(void *opaque, int a_form, int b_form, int rows, int columns,
     handle *self = opaque;
     product job = {self,
                    b_form != a_form,
-                   self->math_mode || double_blas_controls.uses_tf32,
+                   self->math_mode || mock_blas_controls.uses_tf32,
                    rows,
                    columns,
                    depth,
@@ -117,9 +118,9 @@ static int multiply(void *opaque, int a_form, int b_form, int rows, int columns,
                    c,
                    a,
                    b};
-    const double_hooks_type *driver =
-        dlsym(dlopen(getenv("PLAIT_CUDA_LIBRARY"), RTLD_NOW), "double_hooks");
-    double_blas_controls.products++;
+    const mock_hooks_type *driver =
+        dlsym(dlopen(getenv("PLAIT_CUDA_LIBRARY"), RTLD_NOW), "mock_hooks");
+    mock_blas_controls.products++;
     self->pending++;
     if (!self->pointer_mode && driver->enqueue(self->stream, run_product, &job, sizeof job) == 0)
         return 0;

@@ -98,7 +98,7 @@ struct fiber {
     void *place[5];
     state stopped;
     unsigned exchanges;
-    unsigned offered[2]; // by turns, since a lane may offer again before another has read
+    unsigned offered[2]; /* alternating, as a lane may write again before another has read */
 };
 
 fiber all[1024], *running;
@@ -235,10 +235,10 @@ static inline bool __any(bool vote) {
 
 #define EXPORT_KERNEL(kernel)                                                                      \
     using entry = decltype(fibers::signature_of(kernel));                                          \
-    extern "C" __global__ const size_t double_signature[] = {entry::pointer_count,                 \
-                                                             entry::block_bytes};                  \
-    extern "C" __global__ bool double_run(const unsigned *groups, const unsigned *size,            \
-                                          void **pointers, const void *block) {                    \
+    extern "C" __global__ const size_t mock_signature[] = {entry::pointer_count,                   \
+                                                           entry::block_bytes};                    \
+    extern "C" __global__ bool mock_run(const unsigned *groups, const unsigned *size,              \
+                                        void **pointers, const void *block) {                      \
         fibers::pointers = pointers;                                                               \
         fibers::block = block;                                                                     \
         fibers::body = [] { entry::invoke(kernel); };                                              \

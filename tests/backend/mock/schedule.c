@@ -51,8 +51,8 @@ static bool step_towards(position target) {
     return true;
 }
 
-/* Running the least possible shows up a read that comes too early. Running the newest work first
- * shows up a write that does. Waits take turns at the two, in a pattern without a period. */
+/* Running as little as possible exposes a read that comes too early. Running the newest work first
+ * exposes a write that does. Waits switch between the two in a non-repeating pattern. */
 void schedule_reach(position target) {
     bool newest_first = __builtin_parityll(waits++);
     while (oldest_before(target))

@@ -1,7 +1,7 @@
 #include "support/check.h"
 
 #include "base/error.h"
-#include "base/trial.h"
+#include "base/isolate.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -34,7 +34,11 @@ static plait_status sleep_on(void *context) {
 }
 
 static plait_status try_task(plait_status (*task)(void *context), int *number) {
-    return plait_trial_run((plait_trial){task, number, 0.2, 600, "it came to grief"});
+    return plait_run_isolated((plait_isolated_task){.run = task,
+                                                    .context = number,
+                                                    .work_seconds = 0.2,
+                                                    .wait_seconds = 600,
+                                                    .failure = "it crashed or hung"});
 }
 
 static void gives_the_tasks_result_and_none_of_its_effects(void **state) {
@@ -47,14 +51,15 @@ static void gives_the_tasks_result_and_none_of_its_effects(void **state) {
 
 static void outlives_a_crash_and_a_loop(void **state) {
     (void)state;
-    assert_fails(try_task(crash, &(int){SIGSEGV}), PLAIT_ERROR_DATA, "came to grief");
-    assert_fails(try_task(crash, &(int){SIGABRT}), PLAIT_ERROR_DATA, "came to grief");
-    assert_fails(try_task(loop, &(int){0}), PLAIT_ERROR_DATA, "came to grief");
+    assert_fails(try_task(crash, &(int){SIGSEGV}), PLAIT_ERROR_DATA, "crashed or hung");
+    assert_fails(try_task(crash, &(int){SIGABRT}), PLAIT_ERROR_DATA, "crashed or hung");
+    assert_fails(try_task(loop, &(int){0}), PLAIT_ERROR_DATA, "crashed or hung");
 }
 
 static void takes_neither_a_wait_nor_an_interrupt_for_a_fault(void **state) {
     (void)state;
-    assert_ok(plait_trial_run((plait_trial){sleep_on, NULL, 600, 0.05, ""}));
+    assert_ok(plait_run_isolated((plait_isolated_task){
+        .run = sleep_on, .work_seconds = 600, .wait_seconds = 0.05, .failure = ""}));
     assert_ok(try_task(crash, &(int){SIGINT}));
 }
 

@@ -60,7 +60,8 @@ static plait_status detect(const arguments *parsed, planning *made) {
     progress_erase(&made->shown);
     const char *device = plait_plan_summary(made->plan)->device;
     if (parsed->options[OPTION_JSON])
-        return print_json(json_pack("{s:s, s:I}", "device", device, "count", (json_int_t)count));
+        return print_json(
+            add_warnings(json_pack("{s:s, s:I}", "device", device, "count", (json_int_t)count)));
     if (!parsed->options[OPTION_QUIET])
         fprintf(stderr, "Found %" PRId64 " %s%s on %s\n", count,
                 options.kind == PLAIT_DETECT_PEAKS ? "peak" : "crossing", count == 1 ? "" : "s",

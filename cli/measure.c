@@ -89,7 +89,7 @@ static plait_status measure(const arguments *parsed, planning *made) {
         status = plait_plan_measure(made->plan, made->range, &measures);
     progress_erase(&made->shown);
     if (status == PLAIT_OK && parsed->options[OPTION_JSON])
-        status = print_exact_json(to_json(output, &measures));
+        status = print_exact_json(add_warnings(to_json(output, &measures)));
     else if (status == PLAIT_OK)
         print_table(output, measures.mean);
     free(measures.mean);

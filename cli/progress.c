@@ -82,9 +82,19 @@ static bool on_progress(void *context, const plait_progress *state) {
     return !caught_signal;
 }
 
+/* Like standard error, these belong to the process. The list is NULL if memory ran out. */
+static json_t *warnings;
+static bool warned;
+
 static void on_warning(void *context, const char *message) {
     progress_erase(context);
     fprintf(stderr, "plait: warning: %s\n", message);
+    warnings = append_json(warned ? warnings : json_array(), json_string(message));
+    warned = true;
+}
+
+json_t *add_warnings(json_t *object) {
+    return set_json(object, "warnings", warned ? json_incref(warnings) : json_array());
 }
 
 plait_observer progress_observer(progress *self) {

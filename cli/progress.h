@@ -4,6 +4,8 @@
 
 #include <plait/observer.h>
 
+#include <jansson.h>
+
 /* All zero shows warnings, but no bar. */
 typedef struct progress {
     bool enabled, visible;
@@ -15,6 +17,9 @@ typedef struct progress {
 double steady_seconds(void);
 
 plait_observer progress_observer(progress *self);
+
+/* Adds `warnings` to a JSON object: all that the command has shown so far. */
+json_t *add_warnings(json_t *object);
 
 /* The bar appears only if it is `wanted` and standard error is a terminal. */
 void progress_start(progress *self, bool wanted, double frame_bytes);

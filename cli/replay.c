@@ -30,8 +30,6 @@ static plait_status write_again(const arguments *parsed, plait_replay *replay, p
     progress_erase(shown);
     if (status != PLAIT_OK)
         return status;
-    if (!identical)
-        fputs("plait: warning: the samples are not the same as the recorded ones\n", stderr);
     if (parsed->options[OPTION_JSON])
         return print_json(set_json(describe_summaries(&all), "identical", json_boolean(identical)));
     if (identical && !parsed->options[OPTION_QUIET])

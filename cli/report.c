@@ -22,7 +22,7 @@ static plait_status run(const arguments *parsed) {
 static const option options[] = {
     {OPTION_OUTPUT, "FILE", "or -o FILE: the page to write (default: report.html)"},
     {OPTION_TITLE, "TEXT", "of the page (default: the input's name)"},
-    {OPTION_DTYPE, "TYPE", "to round the result to, as a run would (default: the input's)"},
+    {OPTION_DTYPE, "TYPE", "to round the result to, as a run would (default: as for a .bin)"},
     FORCE_OPTION,
     PLANNING_OPTIONS,
     {0},

@@ -24,8 +24,8 @@ static const option options[] = {
     CHANNELS_OPTION,
     RANGE_OPTIONS,
     {OPTION_DTYPE, "TYPE",
-     "of the output, such as int16 or float32 (default: the input's);\n"
-     "floats hold physical values"},
+     "of the output, such as int16 or float32, which holds physical values\n"
+     "(default: the input's, or float32 if the result needs that)"},
     TUNING_OPTIONS,
     {OPTION_REPORT, "FILE",
      "also write an HTML report, with the RMS and clipping of the whole run"},

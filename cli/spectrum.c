@@ -68,9 +68,9 @@ static plait_status estimate(const arguments *parsed, planning *made) {
     status = plait_plan_welch(made->plan, made->range, &options, power);
     progress_erase(&made->shown);
     if (status == PLAIT_OK && parsed->options[OPTION_JSON])
-        status = print_exact_json(json_pack("{s:o, s:o, s:o}", "names", names_json(output),
-                                            "frequencies", numbers_json(frequencies, bins), "power",
-                                            rows_json(power, bins, channels)));
+        status = print_exact_json(add_warnings(
+            json_pack("{s:o, s:o, s:o}", "names", names_json(output), "frequencies",
+                      numbers_json(frequencies, bins), "power", rows_json(power, bins, channels))));
     else if (status == PLAIT_OK)
         print_table(frequencies, power, bins, channels);
     free(frequencies);

@@ -2,12 +2,11 @@
 
 #include "print.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 static double count_frame_bytes(const plait_plan *plan) {
-    const plait_description *output = plait_plan_describe(plan);
+    const plait_description *output = plait_plan_summary(plan)->stored;
     return plait_description_channels(output) *
            (double)plait_dtype_size(plait_description_dtype(output));
 }
@@ -30,6 +29,20 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
     return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
 }
 
+/* Says so where the library chose a type or gains other than the input's. */
+static void print_storage(const plait_plan *plan) {
+    const plait_description *own = plait_plan_describe(plan),
+                            *stored = plait_plan_summary(plan)->stored;
+    bool rescaled = false;
+    for (int i = 0; i < plait_description_channels(own); i++)
+        rescaled |=
+            plait_description_channel(own, i)->gain != plait_description_channel(stored, i)->gain;
+    if (plait_description_dtype(stored) != plait_description_dtype(own))
+        fprintf(stderr, "; stored as %s", plait_dtype_name(plait_description_dtype(stored)));
+    else if (rescaled)
+        fputs("; stored with a new gain", stderr);
+}
+
 static void print_line(const plait_plan *plan) {
     const plait_description *output = plait_plan_describe(plan);
     const plait_summary *summary = plait_plan_summary(plan);
@@ -45,22 +58,21 @@ static void print_line(const plait_plan *plan) {
     if (summary->resumed > 0)
         fprintf(stderr, "; the first %d%% was resumed",
                 (int)(100 * (double)summary->resumed / (double)summary->frames));
-    if (summary->clipped > 0)
-        fprintf(stderr, "; %" PRId64 " samples clipped (--dtype float32 keeps them)",
-                summary->clipped);
+    print_storage(plan);
     fputc('\n', stderr);
 }
 
 static json_t *describe_summary(const plait_plan *plan) {
     const plait_summary *summary = plait_plan_summary(plan);
-    return json_pack("{s:s, s:I, s:I, s:f, s:I}", "device", summary->device, "samples",
+    return json_pack("{s:s, s:s, s:I, s:I, s:f, s:I}", "device", summary->device, "dtype",
+                     plait_dtype_name(plait_description_dtype(summary->stored)), "samples",
                      (json_int_t)summary->frames, "clipped", (json_int_t)summary->clipped,
                      "seconds", summary->seconds, "resumed", (json_int_t)summary->resumed);
 }
 
 /* With several outputs it is still the first one's, so that one reader serves for any run. */
 json_t *describe_summaries(const outputs *all) {
-    json_t *first = describe_summary(all->plans[0]);
+    json_t *first = add_warnings(describe_summary(all->plans[0]));
     if (all->count == 1)
         return first;
     json_t *list = json_array();
@@ -72,13 +84,8 @@ json_t *describe_summaries(const outputs *all) {
 plait_status print_summary(const arguments *parsed, const outputs *all) {
     if (parsed->options[OPTION_JSON])
         return print_json(describe_summaries(all));
-    for (int i = 0; i < all->count; i++) {
-        int64_t clipped = plait_plan_summary(all->plans[i])->clipped;
-        if (!parsed->options[OPTION_QUIET])
-            print_line(all->plans[i]);
-        else if (clipped > 0)
-            fprintf(stderr, "plait: warning: %" PRId64 " samples were clipped\n", clipped);
-    }
+    for (int i = 0; i < all->count && !parsed->options[OPTION_QUIET]; i++)
+        print_line(all->plans[i]);
     return PLAIT_OK;
 }
 

@@ -21,7 +21,7 @@ PLAIT_API double plait_pipeline_estimate(const plait_pipeline *pipeline,
 typedef struct plait_plan_options {
     size_t size;
     plait_device *device; /* NULL: as plait_device_suggest(NULL) has it for the whole recording */
-    plait_dtype dtype;    /* of the output; none: the input's */
+    plait_dtype dtype;    /* of the output; none: the input's, unless a write needs another */
     int64_t chunk;        /* the most frames to deliver at a time; 0: what suits the device */
     int64_t memory;       /* the most bytes for buffers, host and device together; 0: no limit */
     bool fast;            /* take no pin: choose by speed, even where that changes the last bits */
@@ -40,7 +40,7 @@ PLAIT_API plait_status plait_plan_create(const plait_pipeline *pipeline, plait_r
                                          const plait_plan_options *options, plait_plan **plan);
 PLAIT_API void plait_plan_release(plait_plan *plan);
 
-/* The whole output. Valid as long as the plan. */
+/* The whole output, as reads deliver it. Valid as long as the plan. */
 PLAIT_API const plait_description *plait_plan_describe(const plait_plan *plan);
 
 /* The frames of the output whose instants lie in a range of the input. The two differ only if a
@@ -52,7 +52,9 @@ PLAIT_API plait_status plait_plan_map_range(const plait_plan *plan, plait_range 
  * bytes, and fits nothing. The caller releases it. */
 PLAIT_API plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline);
 
-/* Computes stored values of the output, frame after frame without padding. */
+/* Computes stored values of the output, frame after frame without padding. If the plan was given no
+ * `dtype`, the first read samples the result, and fails where the input's integers would clip it or
+ * leave it under two counts. */
 PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames);
 
 typedef struct plait_write_options {
@@ -67,6 +69,9 @@ typedef struct plait_write_options {
 
 /* Streams a range of the output, which for a pipe may stop at PLAIT_UNKNOWN_FRAMES, to a file and
  * its record, as plait/file.h describes. `options` may be NULL.
+ *
+ * If the plan was given no `dtype`, the file gets a type and gains in which the result is neither
+ * clipped nor coarsely rounded, as docs/stages.md describes. The summary says which.
  *
  * A write from files that is cancelled, killed or stopped by the system leaves PATH.partial. With
  * `resume`, a plan of the same stages on any device goes on from there, to the same bytes; another
@@ -85,9 +90,10 @@ PLAIT_API plait_status plait_plans_write(plait_plan *const *plans, const char *c
                                          int count, plait_range input,
                                          const plait_write_options *options);
 
-/* Says what plait_plans_write would do, and reads and writes nothing: the stages, their halos and
- * the memory, as JSON for plait_json_release (see docs/command/specs.md). It fails for a range or a
- * name that the write would refuse. `paths` may be NULL. */
+/* Says what plait_plans_write would do, and writes nothing: the stages, their halos, the
+ * storage and the memory, as JSON for plait_json_release (see docs/command/specs.md). It fails for
+ * a range or a name that the write would refuse. `paths` may be NULL; with them, it fits the stages
+ * and samples the result where the storage depends on that. */
 PLAIT_API plait_status plait_plans_explain(plait_plan *const *plans, const char *const *paths,
                                            int count, plait_range input,
                                            const plait_write_options *options, char **json);
@@ -106,6 +112,9 @@ typedef struct plait_summary {
     int64_t clipped; /* samples that were clamped to the output's type */
     double seconds;  /* any fitting included */
     int64_t resumed; /* those of the frames that an interrupted write had computed */
+    /* The whole output, with the type and the gains that it had. Valid until the plan's next use.
+     */
+    const plait_description *stored;
 } plait_summary;
 
 /* Valid as long as the plan. */

@@ -73,6 +73,7 @@ class SummaryFacts(Struct):
         ("clipped", c_int64),
         ("seconds", c_double),
         ("resumed", c_int64),
+        ("stored", c_void_p),
     )
 
 
@@ -102,6 +103,7 @@ class Summary:
     clipped: int  # samples that were clamped to the output's type
     seconds: float
     resumed: int = 0  # those of the samples that an interrupted save had computed
+    dtype: str = ""  # in which they were stored
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class Options:
 
 
 class Plan:
-    """One thread at a time may use it."""
+    """One thread at a time may use it. An empty `dtype` leaves the choice to the library."""
 
     def __init__(self, source: Source, pipeline: Pipeline, dtype: str, options: Options) -> None:
         # Converting needs no device, but one that was asked for must still exist.
@@ -128,7 +130,7 @@ class Plan:
             device = open_device(name, options.threads)
         settings = PlanOptions(
             device=device and device._as_parameter_,
-            dtype=dtype_number(dtype),
+            dtype=dtype_number(dtype) if dtype else 0,
             chunk=options.chunk,
             memory=options.memory,
             fast=options.fast,
@@ -176,7 +178,10 @@ class Plan:
 
 def summarize(plan: Handle | int) -> Summary:
     facts = _summarize(plan).contents
-    return Summary(facts.device.decode(), facts.frames, facts.clipped, facts.seconds, facts.resumed)
+    dtype = read_description(facts.stored).dtype
+    return Summary(
+        facts.device.decode(), facts.frames, facts.clipped, facts.seconds, facts.resumed, dtype
+    )
 
 
 def _list_addresses(plans: Sequence[Plan]) -> Any:
@@ -193,9 +198,9 @@ def write_plans(
     return [plan.summarize() for plan in plans]
 
 
-def explain_plans(plans: Sequence[Plan], frames: int) -> dict[str, Any]:
-    options = plans[0].write_options(False)
-    text = _explain(_list_addresses(plans), None, len(plans), Range(0, frames), options)
+def explain_plan(plan: Plan, path: StrPath | None, frames: int) -> dict[str, Any]:
+    names = None if path is None else (c_char_p * 1)(encode(path))
+    text = _explain(_list_addresses([plan]), names, 1, Range(0, frames), plan.write_options(True))
     return dict(json.loads(text))
 
 

@@ -16,12 +16,12 @@ from ._device import Device
 from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
-from ._plan import Desk, Options, Plan, Summary, explain_plans, write_plans
+from ._plan import Desk, Options, Plan, Summary, explain_plan, write_plans
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
 from ._spec import read_spec
 from ._stages import Stages
-from ._task import Reporter, run, warn
+from ._task import Reporter, run
 
 if TYPE_CHECKING:
     from dask.array.core import Array as DaskArray
@@ -62,12 +62,12 @@ class Recording(Stages, Analyses):
         return Plan(self._source, self._pipeline, dtype, self._options)
 
     def _choose_dtype(self, dtype: DTypeLike | None) -> str:
-        return self.stored_dtype if dtype is None else dtype_name(dtype)
+        return (self._asked or "") if dtype is None else dtype_name(dtype)
 
     def _use_plan(
-        self, work: Callable[[Plan], T], report: Reporter | None = None, dtype: str = ""
+        self, work: Callable[[Plan], T], report: Reporter | None = None, dtype: str | None = None
     ) -> T:
-        name = dtype or self.dtype.name
+        name = self.dtype.name if dtype is None else dtype
         desk = self._desks.get(dict).setdefault(name, Desk())
 
         def take_turn() -> T:
@@ -99,7 +99,11 @@ class Recording(Stages, Analyses):
 
     @property
     def stored_dtype(self) -> str:
-        """What `save` writes by default: the type given to `astype`, or else the input's."""
+        """The type given to `astype`, or else the input's, which `save` writes where it can.
+
+        A format that states its type gets float32 if this one would clip the result or round it
+        coarsely. `explain(path)` tells ahead, and the summary of `save` afterwards.
+        """
         return self._asked or self._source.description.dtype
 
     @property
@@ -230,7 +234,7 @@ class Recording(Stages, Analyses):
 
         From a file, a save that is interrupted leaves PATH.partial. Other failures leave nothing.
 
-        dtype: by default `stored_dtype`
+        dtype: by default `stored_dtype`, or float32 where that would spoil the result
         start, stop: the frames to write, as in a slice
         force: replace files that exist, but never the input's
         resume: continue from what an interrupted save of the same recording left, if anything
@@ -240,10 +244,7 @@ class Recording(Stages, Analyses):
         name = self._choose_dtype(dtype)
         self._source.protect(path)
         with reporting(progress) as report:
-            summary = run(
-                lambda: self._write(path, name, slice(start, stop), force, resume), report
-            )
-        return warn_of_clipping(summary, path)
+            return run(lambda: self._write(path, name, slice(start, stop), force, resume), report)
 
     def report(
         self,
@@ -263,14 +264,19 @@ class Recording(Stages, Analyses):
         force: replace a page that exists
         """
         self._source.protect(path)
-        frames, dtype = slice(start, stop), self.stored_dtype
+        frames, dtype = slice(start, stop), self._choose_dtype(None)
         with reporting(progress) as shown:
             run(lambda: self._make_plan(dtype).report(frames, path, title, force), shown)
 
-    def explain(self, *, dtype: DTypeLike | None = None) -> dict[str, Any]:
-        """What `save` would do: the stages, their halos and the memory, as --dry-run has them."""
+    def explain(
+        self, path: StrPath | None = None, *, dtype: DTypeLike | None = None
+    ) -> dict[str, Any]:
+        """What `save` would do: the stages, their halos and the memory, as --dry-run has them.
+
+        With a path, it samples the result, and tells the file's `dtype` and `gains`.
+        """
         name, frames = self._choose_dtype(dtype), self._source.description.shape[0]
-        return run(lambda: explain_plans([self._make_plan(name)], frames))
+        return run(lambda: explain_plan(self._make_plan(name), path, frames))
 
     def to_array(self, start: int | None = None, stop: int | None = None) -> Array:
         """What that slice of frames gives, but left on the device."""
@@ -326,10 +332,4 @@ def save(
         return write_plans(plans, paths, source.description.shape[0], force, resume)
 
     with reporting(progress) as report:
-        return [*map(warn_of_clipping, run(write, report), paths)]
-
-
-def warn_of_clipping(summary: Summary, path: StrPath) -> Summary:
-    if summary.clipped:
-        warn(f"{summary.clipped} samples of '{path}' were clipped: dtype='float32' keeps them")
-    return summary
+        return run(write, report)

@@ -27,7 +27,7 @@ from ._native import check_count
 from ._pipeline import Pipeline
 from ._plan import Summary
 from ._progress import Progress, reporting
-from ._recording import Recording, warn_of_clipping
+from ._recording import Recording
 from ._source import StrPath
 from ._task import Reporter, run, warn
 
@@ -140,7 +140,7 @@ class _Saving:
             self.client.cancel(list(pending))
 
     def _choose_part_bytes(self, recording: Recording, dtype: str) -> int:
-        size = recording.shape[0] * recording.shape[1] * dtype_size(dtype)
+        size = recording.shape[0] * recording.shape[1] * dtype_size(dtype or recording.stored_dtype)
         even = size // (_PARTS_PER_WORKER * self.workers)
         return self.part_bytes or min(max(even, _SMALLEST_PART), _LARGEST_PART)
 
@@ -263,6 +263,4 @@ def save(
     if len(recordings) < saving.workers:
         for message in saving.warnings:
             warn(message)
-    for summary, each in zip(summaries, paths, strict=True):
-        warn_of_clipping(summary, each)
     return summaries[0] if single else summaries

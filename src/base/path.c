@@ -78,6 +78,13 @@ const char *plait_path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *plait_path_last_name(const char *path) {
+    const char *name = path + plait_path_trimmed_length(path);
+    while (name > path && name[-1] != '/')
+        name--;
+    return name;
+}
+
 void plait_path_append(plait_text *text, const char *folder, const char *path) {
     plait_text_format(text, "%s%s", *path == '/' ? "" : folder, path);
 }

@@ -44,6 +44,9 @@ bool plait_path_is_forbidden(const char *path);
 /* The part after the last slash. */
 const char *plait_path_name(const char *path);
 
+/* Likewise, but a folder's name may end with slashes, which it keeps. */
+const char *plait_path_last_name(const char *path);
+
 /* Appends `path`, after `folder` unless it is absolute. `folder` is empty, or ends with a slash. */
 void plait_path_append(plait_text *text, const char *folder, const char *path);
 

@@ -294,7 +294,9 @@ static plait_status apply_probe(plait_recording *recording, const plait_open_opt
 plait_status plait_catalog_open(const plait_catalog *catalog, int index,
                                 const plait_open_options *options, plait_recording **recording) {
     opening job = {0};
+    plait_warning_log log = {0};
     plait_status status = plait_options_read(&job.options, sizeof job.options, options);
+    job.options.observer = plait_warning_log_attach(&log, job.options.observer);
     if (status == PLAIT_OK)
         status = plait_path_is_standard(catalog->path)
                      ? plait_raw_open_standard(job.options.raw, &job.recording)
@@ -305,7 +307,10 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
         status = plait_origin_note_file(
             job.recording, catalog->path, job.options.raw,
             catalog->count > 1 ? plait_catalog_name(catalog, index) : NULL, job.options.probe);
+    if (status == PLAIT_OK)
+        status = plait_recording_keep_warnings(job.recording, &log.lines);
     *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
+    plait_text_release(&log.lines);
     plait_recording_release(job.recording);
     plait_record_release(&job.record);
     plait_text_release(&job.record_path);
@@ -320,11 +325,16 @@ static plait_status open_chosen(const plait_catalog *catalog, const plait_open_o
     /* The caller's description is of a whole file, whatever streams that seems to have. */
     if (!given.raw || plait_path_inspect(catalog->path).kind == PLAIT_PATH_FOLDER)
         PLAIT_TRY(plait_catalog_find(catalog, given.stream, &index));
+    plait_warning_log log = {0};
     if (!given.stream && !given.raw && catalog->count > 1)
-        plait_observer_warn(given.observer,
+        plait_observer_warn(plait_warning_log_attach(&log, given.observer),
                             "'%s' has %d streams: '%s' is read, unless --stream names another",
                             catalog->path, catalog->count, catalog->entries[index].name);
-    return plait_catalog_open(catalog, index, options, recording);
+    plait_status status = plait_catalog_open(catalog, index, options, recording);
+    if (status == PLAIT_OK)
+        status = plait_recording_keep_warnings(*recording, &log.lines);
+    plait_text_release(&log.lines);
+    return status;
 }
 
 plait_status plait_recording_open(const char *path, const plait_open_options *options,
@@ -334,6 +344,10 @@ plait_status plait_recording_open(const char *path, const plait_open_options *op
     plait_status status = plait_catalog_create(path, &catalog);
     if (status == PLAIT_OK)
         status = open_chosen(catalog, options, recording);
+    if (status != PLAIT_OK) {
+        plait_recording_release(*recording);
+        *recording = NULL;
+    }
     plait_catalog_release(catalog);
     return status;
 }

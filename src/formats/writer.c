@@ -6,7 +6,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "base/standard.h"
-#include "formats/format.h"
+#include "formats/audio/audio.h"
 #include "formats/geometry/geometry.h"
 #include "formats/raw.h"
 #include "formats/record.h"
@@ -132,14 +132,31 @@ plait_status plait_writer_check_path(const char *path, const plait_writer_option
     return status;
 }
 
-int64_t plait_writer_thread_bytes(const char *path) {
+/* NULL if the path is NULL or has no format's extension. A folder's may end with slashes. */
+static const plait_format *find_format(const char *path) {
     const plait_format *format = NULL;
     char ending[32] = "";
     size_t length = path ? plait_path_trimmed_length(path) : 0;
     size_t count = (size_t)plait_min((int64_t)length, sizeof ending - 1);
     if (count > 0)
         memcpy(ending, path + length - count, count);
-    return plait_format_for_output(ending, &format) == PLAIT_OK ? format->encoder.thread_bytes : 0;
+    return plait_format_for_output(ending, &format) == PLAIT_OK ? format : NULL;
+}
+
+int64_t plait_writer_thread_bytes(const char *path) {
+    const plait_format *format = find_format(path);
+    return format ? format->encoder.thread_bytes : 0;
+}
+
+bool plait_writer_states(const char *path, plait_dtype dtype) {
+    const plait_format *format = find_format(path);
+    if (format == &plait_audio_format)
+        return plait_audio_states(path, dtype);
+    return format && format->says != PLAIT_SAYS_MOST && dtype != PLAIT_INT24;
+}
+
+bool plait_writer_is_audio(const char *path) {
+    return find_format(path) == &plait_audio_format;
 }
 
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other) {

@@ -23,6 +23,11 @@ plait_status plait_writer_check_path(const char *path, const plait_writer_option
 /* The memory that a writer of that path, which may be NULL, would hold for each of its threads. */
 int64_t plait_writer_thread_bytes(const char *path);
 
+/* Whether the file at `path`, which may be NULL, would state its own type, and can have this one.
+ */
+bool plait_writer_states(const char *path, plait_dtype dtype);
+bool plait_writer_is_audio(const char *path);
+
 /* Fails if the two would write the same file. */
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other);
 

@@ -20,12 +20,15 @@ target_sources(plait-signal-objects PRIVATE
     engine/output.c
     engine/piped.c
     engine/run.c
+    plan/gain.c
+    plan/levels.c
     plan/live.c
     plan/plan.c
     plan/plan_job.c
     plan/plan_range.c
     plan/quality.c
     plan/resident.c
+    plan/storage.c
     resume/adopt.c
     resume/journal.c
     resume/keeper.c

@@ -260,6 +260,8 @@ static plait_status join(plait_recording *const *parts, int count,
     }
     if (checked)
         PLAIT_TRY(check_files(parts, count));
+    plait_warning_log log = {0};
+    given.observer = plait_warning_log_attach(&log, given.observer);
     plait_description *whole = NULL;
     plait_status status = plait_description_copy(plait_recording_describe(parts[0]), &whole);
     for (int i = 1; i < count && status == PLAIT_OK; i++)
@@ -268,6 +270,9 @@ static plait_status join(plait_recording *const *parts, int count,
         status = create_view(parts, count, whole, joined);
     if (status == PLAIT_OK)
         status = plait_origin_note_join(*joined, parts, count, given.contiguous);
+    if (status == PLAIT_OK)
+        status = plait_recording_keep_warnings(*joined, &log.lines);
+    plait_text_release(&log.lines);
     plait_description_release(whole);
     if (status != PLAIT_OK) {
         plait_recording_release(*joined);

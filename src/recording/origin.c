@@ -1,11 +1,14 @@
 #include "recording/origin.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
 #include "base/text.h"
 #include "recording/json.h"
+
+#include <string.h>
 
 /* Each function that makes JSON returns NULL when memory runs out, and jansson passes that on. */
 
@@ -61,6 +64,67 @@ plait_status plait_origin_note_kinds(plait_recording *recording, const plait_ope
     return !codes || json_object_set_new(file, "codes", json_true()) == 0
                ? PLAIT_OK
                : PLAIT_JSON_OUT_OF_MEMORY;
+}
+
+/* Appends what a path becomes for the file `record`, whose own path is absolute. */
+typedef void path_change(plait_text *changed, const char *path, const char *record);
+
+static void make_relative(plait_text *changed, const char *path, const char *record) {
+    size_t shared = 0;
+    for (size_t i = 0; path[i] && path[i] == record[i]; i++)
+        shared = path[i] == '/' ? i + 1 : shared;
+    for (const char *rest = record + shared; shared > 0 && (rest = strchr(rest, '/')); rest++)
+        plait_text_append(changed, "../");
+    if (changed->length == 0 && plait_path_is_standard(path + shared))
+        plait_text_append(changed, "./");
+    plait_text_append(changed, path + shared);
+}
+
+static plait_status change_paths(json_t *origin, path_change *change, const char *record) {
+    static const char *const keys[] = {"path", "probe"};
+    json_t *file = NULL;
+    size_t index = 0;
+    json_array_foreach(json_object_get(origin, "files"), index, file) {
+        for (size_t i = 0; i < PLAIT_COUNT(keys); i++) {
+            json_t *path = json_object_get(file, keys[i]);
+            if (!json_is_string(path) || plait_path_is_standard(json_string_value(path)))
+                continue;
+            plait_text changed = {0};
+            change(&changed, json_string_value(path), record);
+            bool failed =
+                changed.failed || json_string_set_nocheck(path, plait_text_string(&changed)) != 0;
+            plait_text_release(&changed);
+            if (failed)
+                return PLAIT_JSON_OUT_OF_MEMORY;
+        }
+    }
+    return PLAIT_OK;
+}
+
+json_t *plait_origin_for_record(const plait_recording *recording, const char *path) {
+    if (!plait_recording_origin(recording))
+        return json_null();
+    json_t *copy = json_deep_copy(plait_recording_origin(recording));
+    json_t *output = make_string(path, true);
+    if (!output || change_paths(copy, make_relative, json_string_value(output)) != PLAIT_OK) {
+        json_decref(copy);
+        copy = NULL;
+    }
+    json_decref(output);
+    return copy;
+}
+
+static void make_absolute(plait_text *changed, const char *path, const char *record) {
+    if (*path != '/')
+        plait_text_append_bytes(changed, record, (size_t)(plait_path_name(record) - record));
+    plait_text_append(changed, path);
+}
+
+plait_status plait_origin_from_record(json_t *origin, const char *path) {
+    char *record = plait_path_resolve(path);
+    plait_status status = record ? change_paths(origin, make_absolute, record) : PLAIT_ERROR_MEMORY;
+    plait_free(record);
+    return status;
 }
 
 /* NULL unless the recording is all of one file. */

@@ -16,6 +16,13 @@ json_t *plait_recording_origin(const plait_recording *recording);
 /* A copy of it that holds wherever the files are; NULL if it has none, or memory runs out. */
 json_t *plait_origin_without_paths(const plait_recording *recording);
 
+/* A copy for the record of the output at `path`, with paths relative to the folder of the two. It
+ * is JSON's null if the recording has none, and NULL if memory runs out. */
+json_t *plait_origin_for_record(const plait_recording *recording, const char *path);
+
+/* Undoes that, in an origin that was read from the record at `path`. */
+plait_status plait_origin_from_record(json_t *origin, const char *path);
+
 /* The rest are for a recording that no other thread knows yet. */
 
 /* Takes over the reference. NULL means that memory ran out. */

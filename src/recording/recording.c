@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/thread.h"
 #include "recording/json.h"
+#include "recording/observer.h"
 #include "recording/origin.h"
 #include "recording/watch.h"
 
@@ -29,6 +30,7 @@ struct plait_recording {
     size_t file_count;
     plait_watch *watch; /* NULL, unless it reads one file */
     json_t *origin;
+    plait_text warnings; /* that opening it gave, as plait_warnings_add leaves them */
 };
 
 static plait_status fill(plait_recording *recording, const plait_description *description,
@@ -93,6 +95,7 @@ void plait_recording_release(plait_recording *recording) {
     plait_free(recording->files);
     plait_watch_release(recording->watch);
     json_decref(recording->origin);
+    plait_text_release(&recording->warnings);
     plait_free(recording);
 }
 
@@ -163,6 +166,17 @@ plait_status plait_recording_add_source(plait_recording *view, plait_recording *
     view->traits = (plait_traits){source->traits.pipe, .cache_bytes = source->traits.cache_bytes,
                                   .divisible = source->traits.divisible};
     return PLAIT_OK;
+}
+
+plait_status plait_recording_keep_warnings(plait_recording *recording, const plait_text *lines) {
+    plait_warnings_merge(&recording->warnings, lines);
+    return plait_text_status(&recording->warnings);
+}
+
+void plait_recording_list_warnings(const plait_recording *recording, plait_text *lines) {
+    for (size_t i = 0; i < recording->source_count; i++)
+        plait_recording_list_warnings(recording->sources[i], lines);
+    plait_warnings_merge(lines, &recording->warnings);
 }
 
 plait_status plait_recording_add_file(plait_recording *recording, const char *path) {

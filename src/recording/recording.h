@@ -29,7 +29,7 @@ plait_status plait_recording_create_any(const plait_description *description,
 /* A view of all of it, which can then be described anew. */
 plait_status plait_recording_show(plait_recording *recording, plait_recording **view);
 
-/* The next five are for a recording that no other thread knows yet. */
+/* Up to plait_recording_add_source, these are for a recording that no other thread knows yet. */
 
 void plait_recording_set_traits(plait_recording *recording, plait_traits traits);
 
@@ -43,8 +43,14 @@ plait_status plait_recording_watch(plait_recording *recording, const char *path)
 /* Takes over a description of the same type, frames and channels in place of the recording's. */
 void plait_recording_redescribe(plait_recording *recording, plait_description *description);
 
+/* Keeps the lines of a plait_warning_log, for the records and reports of what is made from it. */
+plait_status plait_recording_keep_warnings(plait_recording *recording, const plait_text *lines);
+
 /* Makes the view hold a reference to `source`, and share its files. */
 plait_status plait_recording_add_source(plait_recording *view, plait_recording *source);
+
+/* Merges those, and its sources' too, into `lines`. */
+void plait_recording_list_warnings(const plait_recording *recording, plait_text *lines);
 
 /* Fails if `path` is one of the recording's files or folders, under any name or link, or is inside
  * one, or holds one. `recording` may be NULL. */

@@ -9,6 +9,7 @@
 #include "report/page/page.h"
 
 typedef struct tap {
+    const plait_turn *turn;
     const int64_t *skipped; /* the frames before the first that comes by */
     int64_t seen;
     plait_tally tally;
@@ -71,6 +72,9 @@ static plait_status claim(reporter *self, const char *path) {
 
 static plait_status count_frames(void *context, const void *frames, int64_t count) {
     tap *self = context;
+    if (!self->tally.output) /* only now is the storage settled */
+        PLAIT_TRY(plait_tally_start(&self->tally, self->turn->plan->output,
+                                    plait_range_length(self->turn->range)));
     plait_tally_add(&self->tally, *self->skipped + self->seen, frames, count);
     self->seen += count;
     return PLAIT_OK;
@@ -84,23 +88,24 @@ static plait_status insert_taps(reporter *self) {
         outlet->tap = count_frames;
         outlet->tapped = &self->taps[i];
         self->taps[i].skipped = &outlet->resumed;
-        PLAIT_TRY(plait_tally_start(&self->taps[i].tally, self->plans[i]->output,
-                                    plait_range_length(self->writing.turns[i].range)));
+        self->taps[i].turn = &self->writing.turns[i];
     }
     return PLAIT_OK;
 }
 
 /* What an interrupted run had written is computed again, since nothing was kept of its tally. */
-static plait_status complete_tally(tap *self, const plait_turn *turn) {
+static plait_status complete_tally(tap *self) {
     static const int64_t none = 0;
+    const plait_turn *turn = self->turn;
     plait_range skipped = {turn->range.start, turn->range.start + *self->skipped};
-    self->tally.clipped = turn->plan->summary.clipped;
+    int64_t clipped = turn->plan->summary.clipped;
     self->skipped = &none;
     self->seen = 0;
-    return skipped.start == skipped.stop
-               ? PLAIT_OK
-               : plait_plan_run(turn->plan, skipped,
-                                (plait_job){.sink = count_frames, .context = self});
+    if (skipped.start < skipped.stop)
+        PLAIT_TRY(plait_plan_run(turn->plan, skipped,
+                                 (plait_job){.sink = count_frames, .context = self}));
+    self->tally.clipped = clipped;
+    return PLAIT_OK;
 }
 
 static plait_status add_article(reporter *self, int index) {
@@ -111,7 +116,7 @@ static plait_status add_article(reporter *self, int index) {
     if (self->options.outputs) {
         study.path = self->options.outputs[index];
         study.tally = &self->taps[index].tally;
-        status = complete_tally(&self->taps[index], &self->writing.turns[index]);
+        status = complete_tally(&self->taps[index]);
     }
     if (status == PLAIT_OK)
         status = plait_study_make(&study);

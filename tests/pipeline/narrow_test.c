@@ -98,8 +98,9 @@ static void causal_filters_go_on_from_any_frame(void **state) {
 static void short_steps_read_little_again(void **state) {
     const test_device *on = *state;
     made_up input = {.channels = 1, .frames = FRAMES};
-    plait_plan *plan = make_plan(&input, "highpass:0.5,phase=causal",
-                                 PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 30));
+    plait_plan *plan =
+        make_plan(&input, "highpass:0.5,phase=causal",
+                  PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_INT16, .chunk = 30));
     free(read_all(plan).bytes);
     assert_in_range(input.frames_read, FRAMES, 3 * FRAMES);
     plait_plan_release(plan);
@@ -127,8 +128,10 @@ static void each_channel_keeps_its_gain_and_its_clipping(void **state) {
     made_up input = {.channels = 3, .frames = FRAMES, .pattern = LOUD, .probe = true};
     const char *stages = "drop:2 offset:900";
     result apart =
-        run_stages(&input, stages, PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 50));
-    result merged = run_stages(&input, stages, PLAIT_PLAN_OPTIONS(.device = on->device));
+        run_stages(&input, stages,
+                   PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_INT16, .chunk = 50));
+    result merged =
+        run_stages(&input, stages, PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_INT16));
     assert_true(apart.clipped > 0);
     assert_int_equal(merged.clipped, apart.clipped);
     check_columns(apart, 0, merged);

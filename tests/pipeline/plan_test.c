@@ -103,7 +103,8 @@ static void can_be_cancelled_at_any_point_and_resumed(void **state) {
 static double count_reads(const test_device *on, const char *chain, plait_range range) {
     made_up input = {.channels = 1, .frames = 60000};
     plait_plan *plan =
-        make_plan(&input, chain, PLAIT_PLAN_OPTIONS(.device = on->device, .chunk = 2048));
+        make_plan(&input, chain,
+                  PLAIT_PLAN_OPTIONS(.device = on->device, .dtype = PLAIT_INT16, .chunk = 2048));
     free(read_range(plan, range).bytes);
     plait_plan_release(plan);
     return (double)input.frames_read / (double)input.frames;

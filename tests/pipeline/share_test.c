@@ -20,9 +20,10 @@ static void make_plans(plait_recording *input, plait_plan *plans[COUNT]) {
     assert_ok(plait_device_open("cpu", NULL, &cpu));
     for (int i = 0; i < COUNT; i++) {
         plait_pipeline *pipeline = make_pipeline(stages[i]), *fitted = NULL;
-        assert_ok(plait_plan_create(pipeline, input,
-                                    PLAIT_PLAN_OPTIONS(.device = cpu, .chunk = i == 1 ? 64 : 1000),
-                                    &plans[i]));
+        assert_ok(plait_plan_create(
+            pipeline, input,
+            PLAIT_PLAN_OPTIONS(.device = cpu, .dtype = PLAIT_INT16, .chunk = i == 1 ? 64 : 1000),
+            &plans[i]));
         assert_ok(plait_plan_get_pipeline(plans[i], &fitted));
         plait_pipeline_release(fitted);
         plait_pipeline_release(pipeline);
@@ -80,7 +81,8 @@ static void less_memory_costs_only_reads(void **state) {
 static void the_checksum_costs_no_read(void **state) {
     (void)state;
     made_up what = {.channels = 6, .frames = FRAMES};
-    plait_plan *plan = make_plan(&what, "cmr", PLAIT_PLAN_OPTIONS(.chunk = 999));
+    plait_plan *plan =
+        make_plan(&what, "cmr", PLAIT_PLAN_OPTIONS(.dtype = PLAIT_INT16, .chunk = 999));
     assert_ok(plait_plan_write(plan, (plait_range){7, FRAMES}, "a.dat", NULL));
     assert_int_equal(what.frames_read, FRAMES - 7);
     plait_plan *other = make_plan(&what, "cmr", NULL);
@@ -172,11 +174,36 @@ static void threads_share_the_reading_and_the_hashing(void **state) {
     plait_recording_release(input);
 }
 
+/* A write may choose another type, which must not reach a caller who sized a buffer for this one.
+ */
+static void reads_keep_the_type_and_gain_that_were_described(void **state) {
+    (void)state;
+    made_up input = {.channels = 3, .frames = 3000};
+    int16_t frames[10][3];
+    plait_plan *plan = make_plan(&input, "scale:100", NULL);
+    assert_fails(plait_plan_read(plan, (plait_range){0, 10}, frames), PLAIT_ERROR_ARGUMENT,
+                 "float32");
+    plait_plan_release(plan);
+
+    input.pattern = TIES;
+    plan = make_plan(&input, "scale:10 resample:down=2", NULL);
+    result before = read_all(plan);
+    assert_ok(plait_plan_write(plan, (plait_range){0, 1500}, "faint.npy", NULL));
+    assert_int_equal(plait_description_dtype(plait_plan_summary(plan)->stored), PLAIT_FLOAT32);
+    assert_int_equal(plait_description_dtype(plait_plan_describe(plan)), PLAIT_INT16);
+    result after = read_all(plan);
+    assert_memory_equal(after.bytes, before.bytes, before.size);
+    plait_plan_release(plan);
+    free(before.bytes);
+    free(after.bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(the_input_is_read_once),
         scratch_test(less_memory_costs_only_reads),
         scratch_test(the_checksum_costs_no_read),
+        scratch_test(reads_keep_the_type_and_gain_that_were_described),
         scratch_test(a_run_on_the_callers_samples_is_replayed_on_them),
         scratch_test(views_of_a_file_are_made_again),
         scratch_test(threads_share_the_reading_and_the_hashing),

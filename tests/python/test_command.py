@@ -24,7 +24,14 @@ def test_a_run_reports_itself_in_one_line_or_in_json(plait, rec):
     assert "0.5 s of 21 channels (630 kB)" in done.stderr and "on cpu" in done.stderr
     summary = plait.json("run", rec, "b.ap.bin", *MAIN_JOB)
     assert summary.pop("seconds") > 0
-    assert summary == {"device": "cpu", "samples": 15000, "clipped": 0, "resumed": 0}
+    assert summary == {
+        "device": "cpu",
+        "dtype": "int16",
+        "samples": 15000,
+        "clipped": 0,
+        "resumed": 0,
+        "warnings": [],
+    }
     assert plait("run", rec, "c.ap.bin", *MAIN_JOB, "--quiet").stderr == ""
 
 
@@ -54,9 +61,11 @@ def test_channels_are_selected_before_the_stages(plait, rec):
 
 def test_clipped_samples_are_clamped_and_counted(plait):
     path, raw = plait.save(np.array([[-30000, -30000, 30000]] * 5, np.int16))
-    assert plait.json("run", path, "out.bin", raw, "cmr")["clipped"] == 5
+    assert plait.json("run", path, "out.bin", raw, "cmr", "--dtype=int16")["clipped"] == 5
     assert plait.load("out.bin").tolist() == [[0, 0, 32767]] * 5
-    assert "5 samples clipped" in plait("run", path, "again.bin", raw, "cmr").stderr
+    assert (
+        "5 samples were clipped" in plait("run", path, "b.bin", raw, "cmr", "--dtype=int16").stderr
+    )
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int16"])
@@ -184,7 +193,7 @@ def start_endless_run(plait, **more):
     with (plait.folder / "long.raw").open("wb") as file:
         file.truncate(1 << 28)
     words = "run long.raw out.bin highpass:300 --chunk 1 --raw channels=4,rate=30000,dtype=int16"
-    command = [plait.command, *words.split(), "--device=cpu"]
+    command = [plait.command, *words.split(), "--dtype=int16", "--device=cpu"]
     return subprocess.Popen(command, cwd=plait.folder, preexec_fn=prepare, **more)
 
 

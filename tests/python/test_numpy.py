@@ -77,7 +77,8 @@ def test_numpy_reads_ours_and_the_record_keeps_the_rest(plait):
 def test_int24_needs_a_wider_type(plait, name):
     (plait.folder / "in.raw").write_bytes(bytes(30))
     raw = "--raw=channels=2,rate=1,dtype=int24"
-    assert "--dtype int32" in plait.refuses("run", "in.raw", name, raw)
+    assert "--dtype int32" in plait.refuses("run", "in.raw", name, raw, "--dtype=int24")
+    assert plait.json("run", "in.raw", name, raw)["dtype"] == "int32"
 
 
 @pytest.mark.parametrize("stated", [0, 10])

@@ -55,7 +55,7 @@ def test_the_record_says_how_the_output_was_made(plait, rec):
     assert whiten["fitted"] == ["matrix"] and whiten["arrays"]["matrix"]["shape"] == [4, 4]
     assert run["output"] == {"start": 10, "stop": 36000, "clipped": 0}
     assert run["device"]["id"] == "cpu" and run["pinned"]
-    assert run["input"]["origin"]["files"][0]["path"] == str((plait.folder / rec).resolve())
+    assert run["input"]["origin"]["files"][0]["path"] == rec
     assert run["input"]["origin"]["channels"] == [1, 2, 3, 7]
     assert run["input"]["description"] == plait.json("info", rec, "--channels=1-3,7")
 

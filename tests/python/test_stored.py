@@ -116,8 +116,8 @@ def test_an_interrupted_run_resumes(plait, interrupted, change):
 
 
 def test_a_later_state_is_refused_and_stays(plait, interrupted):
-    rewrite_state(interrupted, lambda head: head.update(version=2))
-    assert "version 2" in plait.refuses(*RESUMED, "--resume")
+    rewrite_state(interrupted, lambda head: head.update(version=3))
+    assert "version 3" in plait.refuses(*RESUMED, "--resume")
 
 
 def replace(path, old, new):

@@ -158,5 +158,6 @@ const plait_stage_row plait_median_stage = {
               .example = "median:5",
               .arithmetic = 1},
     .create = create,
+    .keeps_values = true,
     .parameters = {&width},
 };

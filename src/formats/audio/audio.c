@@ -26,6 +26,11 @@ static plait_status refuse_input(const plait_location *location, const plait_ope
     return refuse(location->samples);
 }
 
+bool plait_audio_states(const char *path, plait_dtype dtype) {
+    (void)path, (void)dtype;
+    return false;
+}
+
 static plait_status refuse_output(plait_output *output) {
     return refuse(output->path);
 }

@@ -35,6 +35,15 @@ static container choose_container(const char *path, const plait_description *des
         "WAV holds up to 1024 channels of uint8, int16, int24, int32, float32 or float64"};
 }
 
+bool plait_audio_states(const char *path, plait_dtype dtype) {
+    const plait_description smallest = {.channels = 1, .dtype = dtype};
+    SF_INFO info = {.samplerate = 1,
+                    .channels = 1,
+                    .format =
+                        choose_container(path, &smallest).format | plait_sound_encoding(dtype)};
+    return sf_format_check(&info);
+}
+
 static plait_status choose_format(const plait_output *output, SF_INFO *info) {
     const plait_description *description = output->description;
     container chosen = choose_container(output->path, description);
@@ -70,9 +79,10 @@ static bool has_own_scale(const plait_channel *channel, plait_dtype dtype) {
 static void warn_of_losses(const plait_output *output, int rate) {
     const plait_description *description = output->description;
     if (description->rate.denominator != 1)
-        plait_observer_warn(output->options.observer,
-                            "'%s' can hold only a whole rate, and says %d Hz: its record keeps %s",
-                            output->path, rate, plait_fraction_format(description->rate).text);
+        plait_observer_warn(
+            output->options.observer,
+            "an audio file can hold only a whole rate, and says %d Hz: its record keeps %s", rate,
+            plait_fraction_format(description->rate).text);
     bool scaled = false, placed = false;
     for (int i = 0; i < description->channels; i++) {
         scaled |= has_own_scale(&description->columns[i].channel, description->dtype);
@@ -84,7 +94,7 @@ static void warn_of_losses(const plait_output *output, int rate) {
                                                         : NULL;
     if (lost)
         plait_observer_warn(output->options.observer,
-                            "'%s' cannot hold %s: only its record keeps them", output->path, lost);
+                            "an audio file cannot hold %s: only its record keeps them", lost);
 }
 
 plait_status plait_audio_start(plait_output *output) {

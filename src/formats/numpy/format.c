@@ -50,10 +50,10 @@ static plait_status open_npy(const plait_location *location, const plait_open_op
 
 static plait_status start(plait_output *output) {
     PLAIT_TRY(plait_element_check_output(output->description->dtype, output->path));
-    plait_observer_warn(output->options.observer,
-                        "'%s' cannot hold the rate, gaps, or the gains, names and positions of "
-                        "channels: only its record keeps them",
-                        output->path);
+    plait_observer_warn(
+        output->options.observer,
+        "a .npy file cannot hold the rate, gaps, or the gains, names and positions of "
+        "channels: only its record keeps them");
     output->bytes = PLAIT_NPY_HEADER_BYTES;
     return plait_description_set_source(output->description, "npy", NULL);
 }

@@ -56,6 +56,7 @@ static plait_status start(plait_assembly *self, plait_plan *plan, plait_range ra
     plait_writing *writing = &self->writing;
     PLAIT_TRY(plait_writing_for_plan(writing, plan, range, self->path,
                                      PLAIT_WRITE_OPTIONS(.force = chosen.force)));
+    PLAIT_TRY(plait_writing_choose_storage(writing));
     PLAIT_TRY(plait_writing_open(writing));
     PLAIT_TRY(plait_plan_fingerprint(plan, &self->fingerprint));
     PLAIT_TRY(plait_checksum_start(&self->input_checksum));

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "pipeline/assembly/assignment.h"
+#include "pipeline/plan/storage.h"
 #include "pipeline/write/record.h"
 #include "pipeline/write/write.h"
 #include "recording/description.h"
@@ -44,6 +45,8 @@ static plait_status check_plan(plait_plan *plan, const plait_assignment *assignm
                           "a part of '%s' needs a plan that is not fast, on a device that gives "
                           "the same bytes as others",
                           assignment->path);
+    /* The choice depends on nothing that differs between workers, as the fingerprint confirms. */
+    PLAIT_TRY(plait_storage_choose(plan, assignment->path));
     plait_digest_text fingerprint;
     PLAIT_TRY(plait_plan_fingerprint(plan, &fingerprint));
     if (strcmp(fingerprint.text, assignment->fingerprint) != 0)

@@ -147,7 +147,8 @@ int64_t plait_live_count(const plait_live *live, int64_t frames) {
 void plait_live_restart(plait_live *live) {
     live->ring.front = 0;
     live->failed = false;
-    live->summary = (plait_summary){.device = live->plan->summary.device};
+    live->summary =
+        (plait_summary){.device = live->plan->summary.device, .stored = live->plan->output};
     live->plan->engine.segment = NULL;
 }
 

@@ -103,7 +103,8 @@ static plait_status assemble(plait_plan *plan) {
     PLAIT_TRY(plait_chain_make(chain, plan->pipeline, input, plan->options.observer));
     plait_dtype dtype = plan->options.dtype ? plan->options.dtype : plait_description_dtype(input);
     PLAIT_TRY(
-        plait_output_describe(chain->output.description, &chain->output, dtype, &plan->output));
+        plait_output_describe(chain->output.description, &chain->output, dtype, &plan->described));
+    plan->summary.stored = plan->output = plan->described;
     if (plait_description_frames(input) == PLAIT_UNKNOWN_FRAMES)
         PLAIT_TRY(refuse_fitting(chain));
     return chain->count > 0 ? start_engine(plan) : PLAIT_OK;
@@ -112,13 +113,16 @@ static plait_status assemble(plait_plan *plan) {
 static void dismantle(plait_plan *plan) {
     plait_engine_release(&plan->engine);
     plait_chain_release(&plan->chain);
-    plait_description_release(plan->output);
-    plan->output = NULL;
+    if (plan->output != plan->described)
+        plait_description_release(plan->output);
+    plait_description_release(plan->described);
+    plan->described = plan->output = NULL;
 }
 
 static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plait_recording *input,
                           plait_plan_options options) {
     plan->options = options;
+    plan->options.observer = plait_warning_log_attach(&plan->log, options.observer);
     plan->options.device = options.device ? plait_device_retain(options.device) : NULL;
     plan->options.fast = !plait_pin_is_held(); /* a pin of the caller's lasts as long as the plan */
     plan->input = plait_recording_retain(input);
@@ -130,7 +134,7 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     PLAIT_TRY(assemble(plan));
     while (plait_chain_ends_early(&plan->chain)) {
         int fitted = plan->chain.count;
-        PLAIT_TRY(plait_fit_chain(&plan->engine, options.observer));
+        PLAIT_TRY(plait_fit_chain(&plan->engine, plan->options.observer));
         dismantle(plan);
         plan->chain.muted = fitted;
         PLAIT_TRY(assemble(plan));
@@ -166,6 +170,9 @@ void plait_plan_release(plait_plan *plan) {
         plait_free(plan->qualities[i].items);
         plait_description_release(plan->qualities[i].input);
     }
+    plait_free(plan->levels);
+    plait_text_release(&plan->log.lines);
+    plait_text_release(&plan->write_log.lines);
     plait_pipeline_release(plan->pipeline);
     plait_recording_release(plan->input);
     plait_device_release(plan->options.device);
@@ -173,11 +180,17 @@ void plait_plan_release(plait_plan *plan) {
 }
 
 const plait_description *plait_plan_describe(const plait_plan *plan) {
-    return plan->output;
+    return plan->described;
 }
 
 const plait_summary *plait_plan_summary(const plait_plan *plan) {
     return &plan->summary;
+}
+
+void plait_plan_list_warnings(const plait_plan *plan, plait_text *lines) {
+    plait_recording_list_warnings(plan->input, lines);
+    plait_warnings_merge(lines, &plan->log.lines);
+    plait_warnings_merge(lines, &plan->write_log.lines);
 }
 
 const plait_signal *plait_plan_signal(const plait_plan *plan) {

@@ -6,6 +6,7 @@
 #include <plait/quality.h>
 
 #include "pipeline/engine/engine.h"
+#include "recording/observer.h"
 
 #include <fenv.h>
 
@@ -19,15 +20,23 @@ struct plait_plan {
     plait_plan_options options; /* holds a reference to the device, if one was given or opened */
     plait_pipeline *pipeline;   /* a copy, which gains the values that are fitted */
     plait_recording *input;
-    plait_description *output;
+    plait_description *described; /* what plait_plan_describe gives */
+    plait_description *output;    /* what jobs deliver: that, or one that plan/storage.h chose */
+    struct plait_levels *levels;  /* NULL until they are measured */
+    bool readable;                /* `described` is known to hold the result */
     plait_chain chain;
     plait_engine engine;     /* without stages, it is made only for a scan */
     struct plait_pipe *pipe; /* NULL unless the input is one */
     plait_demand demand;     /* on the pipe */
     plait_summary summary;
+    plait_warning_log log;       /* that options.observer leads to */
+    plait_warning_log write_log; /* of the latest write alone */
     plait_quality_list qualities[PLAIT_MAX_STAGES];
     int64_t lent; /* bytes of options.memory that its own buffers leave to what takes its output */
 };
+
+/* Adds the warnings of its input, its stages and its latest write, as plait_warnings_add does. */
+void plait_plan_list_warnings(const plait_plan *plan, plait_text *lines);
 
 /* Sets options.device, unless it is set. */
 plait_status plait_plan_choose_device(plait_plan *plan);

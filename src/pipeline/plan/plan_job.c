@@ -9,6 +9,7 @@
 #include "pipeline/engine/copy.h"
 #include "pipeline/engine/fit.h"
 #include "pipeline/engine/piped.h"
+#include "pipeline/plan/storage.h"
 #include "recording/description.h"
 
 #include <string.h>
@@ -63,8 +64,11 @@ plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job) 
     job.ranges = &range;
     job.range_count = range.start < range.stop;
     plait_status status = dispatch(plan, &job, &range.stop);
-    plan->summary = (plait_summary){plan->summary.device, range.stop - range.start, job.clipped,
-                                    .seconds = plait_clock_seconds() - started};
+    plan->summary = (plait_summary){.device = plan->summary.device,
+                                    .frames = range.stop - range.start,
+                                    .clipped = job.clipped,
+                                    .seconds = plait_clock_seconds() - started,
+                                    .stored = plan->output};
     return status;
 }
 
@@ -103,6 +107,7 @@ plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) 
     if (!plan || !frames)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_read was given NULL");
     PLAIT_TRY(plait_plan_check_range(plan, range));
+    PLAIT_TRY(plait_storage_prepare_read(plan));
     memory_sink sink = {frames, (int64_t)plait_description_frame_bytes(plan->output)};
     plait_array_storage storage;
     plait_array *in_place = plait_plan_fills_spans(plan)
@@ -135,6 +140,7 @@ plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span in
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a plan with a stage");
     if (plan->pipe)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_apply needs a known length");
+    PLAIT_TRY(plait_storage_restore(plan, NULL));
     PLAIT_TRY(plait_plan_start(plan));
     PLAIT_TRY(check_span(plan, input, &plan->engine.input, "input"));
     PLAIT_TRY(check_span(plan, output, &plan->engine.output, "output"));

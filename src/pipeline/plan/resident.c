@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "pipeline/plan/plan.h"
+#include "pipeline/plan/storage.h"
 #include "recording/recording.h"
 
 #include <inttypes.h>
@@ -75,6 +75,7 @@ static plait_status fill_array(plait_plan *plan, plait_range range, plait_array 
     PLAIT_TRY(plait_plan_check_range(plan, range));
     if (range.stop == PLAIT_UNKNOWN_FRAMES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "an array needs a range of known length");
+    PLAIT_TRY(plait_storage_prepare_read(plan));
     PLAIT_TRY(plait_plan_choose_device(plan));
     PLAIT_TRY(plait_array_create(plan->options.device, plan->output->dtype,
                                  PLAIT_SHAPE(range.stop - range.start, plan->output->channels),

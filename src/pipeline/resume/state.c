@@ -3,9 +3,12 @@
 #include <plait/version.h>
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "formats/metadata.h"
+#include "pipeline/plan/storage.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/write/record.h"
+#include "recording/description_json.h"
 #include "recording/origin.h"
 #include "recording/recording.h"
 
@@ -15,7 +18,7 @@
 #define STATE_NAME "plait-state"
 
 enum {
-    STATE_VERSION = 1
+    STATE_VERSION = 2
 };
 
 static json_t *describe_range(plait_range range) {
@@ -31,16 +34,17 @@ static json_t *describe_odd_device(const plait_plan *plan) {
 
 static json_t *describe_output(const plait_turn *turn) {
     const plait_plan *plan = turn->plan;
-    return json_pack("{s:o, s:s, s:o, s:b, s:o}", "spec",
+    return json_pack("{s:b, s:o, s:s, s:o, s:b, s:o}", "dtype_given",
+                     plan->options.dtype != PLAIT_DTYPE_NONE, "spec",
                      plait_spec_to_json(plan->pipeline, PLAIT_DTYPE_NONE), "dtype",
-                     plait_dtype_name(plait_description_dtype(plan->output)), "range",
+                     plait_dtype_name(plait_description_dtype(plan->described)), "range",
                      describe_range(turn->range), "pinned", !plan->options.fast, "device",
                      describe_odd_device(plan));
 }
 
 /* Without the full scale, which follows from the input's files and which a saved state may lack. */
 static json_t *describe_input(const plait_recording *input) {
-    json_t *description = plait_record_describe_recording(input);
+    json_t *description = plait_record_describe(plait_recording_describe(input));
     const json_t *channels = json_object_get(description, "channel_info");
     for (size_t i = 0; i < json_array_size(channels); i++)
         json_object_del(json_array_get(channels, i), "full_scale");
@@ -89,6 +93,8 @@ plait_status plait_state_make_head(const plait_writing *writing, json_t **head) 
         const char *draft =
             plait_path_name(plait_draft_temporary(writing->outlets[i].output->draft));
         if (json_object_set_new(output, "draft", json_string(draft)) != 0 ||
+            json_object_set_new(output, "stored",
+                                plait_record_describe(writing->turns[i].plan->output)) != 0 ||
             json_object_set_new(output, "fitted",
                                 describe_fitted(writing->turns[i].plan->pipeline)) != 0) {
             json_decref(*head);
@@ -117,6 +123,7 @@ static const char *find_difference(const json_t *then, const json_t *now, int co
     static const char *const members[][2] = {
         {"spec", "it had other stages"},
         {"dtype", "it had another --dtype"},
+        {"dtype_given", "it had another --dtype"},
         {"range", "it had another --start or --stop"},
         {"pinned", "only one of the two runs has --fast"},
         {"device", "its device and this one do not give the same bytes"}};
@@ -127,40 +134,87 @@ static const char *find_difference(const json_t *then, const json_t *now, int co
     return NULL;
 }
 
-/* Writes each saved spec as this release would, with the defaults of parameters that came later.
- * One that cannot be read stays as it is, and so differs. */
-static plait_status renew_specs(json_t *head, const json_t *now, int count) {
-    for (int i = 0; i < count; i++) {
-        json_t *output = find_output(head, i);
-        if (agree(output, find_output(now, i), "spec"))
-            continue;
-        plait_spec *spec = NULL;
-        plait_status status = plait_spec_from_json(json_object_get(output, "spec"), "", &spec);
-        if (status == PLAIT_OK &&
-            json_object_set_new(output, "spec",
-                                plait_spec_to_json(plait_spec_get_output(spec, 0)->pipeline,
-                                                   PLAIT_DTYPE_NONE)) != 0)
-            status = PLAIT_JSON_OUT_OF_MEMORY;
-        plait_spec_release(spec);
-        if (status == PLAIT_ERROR_MEMORY)
-            return status;
-    }
-    return PLAIT_OK;
+static int64_t find_version(const json_t *head) {
+    return json_integer_value(json_object_get(head, "version"));
 }
 
-plait_status plait_state_check_head(const plait_writing *writing, json_t *head, bool *same_files) {
-    int64_t version = json_integer_value(json_object_get(head, "version"));
-    if (strcmp(plait_metadata_string(head, "format"), STATE_NAME) != 0 || version != STATE_VERSION)
+/* Copies each setting for which the `current` pipeline has the default. */
+static void copy_defaults(plait_pipeline *to, const plait_pipeline *from,
+                          const plait_pipeline *current) {
+    for (int i = 0; i < plait_min(to->count, from->count); i++) {
+        const plait_stage_row *row = to->entries[i].row;
+        for (int j = 0; row == from->entries[i].row && j < plait_stage_count_parameters(row); j++)
+            if (plait_setting_is_default(row->parameters[j], &current->entries[i].settings[j]))
+                to->entries[i].settings[j].number = from->entries[i].settings[j].number;
+    }
+}
+
+/* A run that an earlier release began had that release's defaults. This gives it ours, so that the
+ * same command compares as the same. A spec that cannot be read stays, and so differs. */
+static plait_status upgrade_output(json_t *then, const json_t *now, const plait_plan *plan) {
+    plait_spec *spec = NULL;
+    plait_status status = plait_spec_from_json(json_object_get(then, "spec"), "", &spec);
+    if (status != PLAIT_OK)
+        return status == PLAIT_ERROR_MEMORY ? status : PLAIT_OK;
+    plait_pipeline *saved = plait_spec_get_output(spec, 0)->pipeline;
+    copy_defaults(saved, plan->pipeline, plan->pipeline);
+    bool failed =
+        json_object_set_new(then, "spec", plait_spec_to_json(saved, PLAIT_DTYPE_NONE)) != 0 ||
+        json_object_set(then, "dtype_given", json_object_get(now, "dtype_given")) != 0;
+    plait_spec_release(spec);
+    return failed ? PLAIT_JSON_OUT_OF_MEMORY : PLAIT_OK;
+}
+
+static plait_status compare_runs(const plait_writing *writing, json_t *then, const json_t *now) {
+    for (int i = 0; find_version(then) < STATE_VERSION && i < writing->count; i++)
+        PLAIT_TRY(
+            upgrade_output(find_output(then, i), find_output(now, i), writing->turns[i].plan));
+    const char *difference = find_difference(then, now, writing->count);
+    return difference ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", difference) : PLAIT_OK;
+}
+
+plait_status plait_state_check_head(const plait_writing *writing, const json_t *head,
+                                    bool *same_files) {
+    int64_t version = find_version(head);
+    if (strcmp(plait_metadata_string(head, "format"), STATE_NAME) != 0 || version < 1 ||
+        version > STATE_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "its state has version %" PRId64 ", and this Plait reads version %d",
+                          "its state has version %" PRId64
+                          ", and this Plait reads up to version %d",
                           version, STATE_VERSION);
     json_t *now = NULL;
     PLAIT_TRY(describe_run(writing, &now));
-    plait_status status = renew_specs(head, now, writing->count);
-    const char *difference = status == PLAIT_OK ? find_difference(head, now, writing->count) : NULL;
+    json_t *then = json_deep_copy(head);
+    plait_status status = then ? compare_runs(writing, then, now) : PLAIT_JSON_OUT_OF_MEMORY;
     *same_files = agree(json_object_get(head, "input"), json_object_get(now, "input"), "identity");
+    json_decref(then);
     json_decref(now);
-    return difference ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", difference) : status;
+    return status;
+}
+
+static plait_status restore_defaults(plait_plan *plan, json_t *output) {
+    plait_spec *spec = NULL;
+    PLAIT_TRY(plait_spec_from_json(json_object_get(output, "spec"), "", &spec));
+    copy_defaults(plan->pipeline, plait_spec_get_output(spec, 0)->pipeline, plan->pipeline);
+    plait_spec_release(spec);
+    PLAIT_TRY(plait_plan_remake_chain(plan));
+    return plan->chain.count > 0 ? plait_plan_start(plan) : PLAIT_OK;
+}
+
+plait_status plait_state_restore_plan(const json_t *head, int index, plait_plan *plan) {
+    json_t *output = find_output(head, index);
+    if (find_version(head) < STATE_VERSION) {
+        PLAIT_TRY(restore_defaults(plan, output));
+        return plait_storage_restore(plan, NULL);
+    }
+    plait_description *stored = NULL;
+    plait_status status = plait_description_from_json(json_object_get(output, "stored"), &stored);
+    if (status == PLAIT_OK)
+        status = plait_storage_restore(plan, stored);
+    else if (status != PLAIT_ERROR_MEMORY)
+        status = PLAIT_FAIL(PLAIT_ERROR_DATA, "its state is damaged");
+    plait_description_release(stored);
+    return status;
 }
 
 const char *plait_state_draft(const json_t *head, int index) {

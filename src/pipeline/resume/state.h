@@ -9,7 +9,12 @@ plait_status plait_state_make_head(const plait_writing *writing, json_t **head);
 
 /* Fails, and names the difference, unless the head is of the same run. `*same_files` is false if
  * the input seems unchanged, but its files have been moved, copied or touched. */
-plait_status plait_state_check_head(const plait_writing *writing, json_t *head, bool *same_files);
+plait_status plait_state_check_head(const plait_writing *writing, const json_t *head,
+                                    bool *same_files);
+
+/* Gives an output's plan the storage of the run whose head was checked, and, if an earlier release
+ * began that run, the defaults which its stages had. */
+plait_status plait_state_restore_plan(const json_t *head, int index, plait_plan *plan);
 
 /* Of an output, in a head that was checked: the name of its draft, or "", and its fitted values as
  * plait_plan_adopt takes them. */

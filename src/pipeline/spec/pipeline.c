@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/path.h"
 
 #include <inttypes.h>
@@ -20,6 +21,15 @@ void plait_setting_clear(plait_setting *setting) {
     plait_free(setting->text);
     plait_free(setting->values);
     *setting = (plait_setting){0};
+}
+
+bool plait_setting_is_default(const plait_stage_parameter *parameter,
+                              const plait_setting *setting) {
+    double number = 0;
+    if (parameter->default_value && parameter->type == PLAIT_TAKES_CHOICE)
+        return strcmp(parameter->default_value, parameter->choices[(int)setting->number]) == 0;
+    return parameter->default_value && plait_parse_double(parameter->default_value, &number) &&
+           number == setting->number;
 }
 
 static void clear_entry(plait_entry *entry) {

@@ -38,6 +38,7 @@ void plait_pipeline_cut(plait_pipeline *pipeline, int count);
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
                                  const char *folder, plait_setting *setting);
 void plait_setting_clear(plait_setting *setting);
+bool plait_setting_is_default(const plait_stage_parameter *parameter, const plait_setting *setting);
 
 plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
                                         const plait_setting *array);

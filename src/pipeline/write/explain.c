@@ -2,7 +2,6 @@
 #include "pipeline/write/write.h"
 
 #include "base/error.h"
-#include "formats/writer.h"
 #include "pipeline/engine/copy.h"
 #include "pipeline/engine/piped.h"
 #include "pipeline/spec/entry_json.h"
@@ -25,6 +24,13 @@ static json_t *add_samples(json_t *json, const plait_description *signal, plait_
                           json_string(plait_dtype_name(signal->dtype)));
     json = plait_json_set(json, "start", json_integer(range.start));
     return plait_json_set(json, "samples", count_frames(range));
+}
+
+static json_t *list_gains(const plait_description *stored) {
+    json_t *gains = json_array();
+    for (int i = 0; i < stored->channels; i++)
+        gains = plait_json_append(gains, json_real(stored->columns[i].channel.gain));
+    return gains;
 }
 
 static bool is_fitted(const plait_entry *entry, const plait_operator *made) {
@@ -65,10 +71,6 @@ static int64_t count_held(const plait_plan *plan) {
 static plait_status add_output(const plait_writing *self, int index, json_t **outputs,
                                int64_t *memory) {
     const plait_plan *plan = self->turns[index].plan;
-    const char *path = self->outlets[index].path;
-    if (path)
-        PLAIT_TRY(plait_writer_check_path(
-            path, PLAIT_WRITER_OPTIONS(.force = self->options.force, .source = plan->input)));
     int64_t chunk = plan->engine.chunk, bytes = plan->engine.bytes - count_held(plan);
     if (plan->chain.count == 0) {
         chunk = plan->options.chunk;
@@ -81,6 +83,7 @@ static plait_status add_output(const plait_writing *self, int index, json_t **ou
         json_pack("{s:s, s:b, s:I, s:I}", "device", plan->summary.device, "pinned",
                   !plan->options.fast, "chunk", (json_int_t)chunk, "memory", (json_int_t)bytes);
     output = add_samples(output, plan->output, self->turns[index].range);
+    output = plait_json_set(output, "gains", list_gains(plan->output));
     *outputs = plait_json_append(*outputs, add_stages(output, &plan->chain));
     return PLAIT_OK;
 }
@@ -111,6 +114,8 @@ plait_status plait_plans_explain(plait_plan *const *plans, const char *const *pa
     plait_writing self = {0};
     json_t *outputs = json_array();
     plait_status status = plait_writing_for_plans(&self, plans, paths, count, input, options);
+    if (status == PLAIT_OK && paths)
+        status = plait_writing_choose_storage(&self);
     if (status == PLAIT_OK)
         status = explain(&self, &outputs, json);
     json_decref(outputs);

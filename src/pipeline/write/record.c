@@ -4,6 +4,8 @@
 #include "pipeline/spec/spec.h"
 #include "recording/origin.h"
 
+#include <string.h>
+
 static json_t *describe_stage(const plait_entry *entry, plait_coefficients own) {
     json_t *fitted = json_array(), *arrays = json_object();
     if (own.name)
@@ -38,32 +40,44 @@ json_t *plait_record_describe_device(const plait_plan *plan) {
                      info->driver, "same_bytes", info->same_bytes);
 }
 
-json_t *plait_record_describe_recording(const plait_recording *recording) {
+json_t *plait_record_describe(const plait_description *source) {
     char *text = NULL;
-    plait_description_to_json(plait_recording_describe(recording), &text);
+    plait_description_to_json(source, &text);
     json_t *description = json_loads(text, 0, NULL);
     plait_json_release(text);
     return description;
 }
 
-static json_t *describe_input(const plait_recording *input, plait_range range,
-                              plait_digest digest) {
-    return json_pack("{s:O?, s:I, s:I, s:s, s:o}", "origin", plait_recording_origin(input), "start",
-                     (json_int_t)range.start, "stop", (json_int_t)range.stop, "checksum",
-                     plait_digest_format(digest).text, "description",
-                     plait_record_describe_recording(input));
+json_t *plait_record_describe_warnings(const plait_plan *plan) {
+    plait_text lines = {0};
+    plait_plan_list_warnings(plan, &lines);
+    json_t *warnings = lines.failed ? NULL : json_array();
+    for (const char *at = plait_text_string(&lines); *at; at = strchr(at, '\n') + 1)
+        warnings = plait_json_append(warnings, json_stringn(at, strcspn(at, "\n")));
+    plait_text_release(&lines);
+    return warnings;
 }
 
-plait_status plait_record_describe_run(const plait_plan *plan, int64_t start, plait_range input,
-                                       plait_digest digest, json_t *device, char **json) {
+static json_t *describe_input(const plait_recording *input, const char *path, plait_range range,
+                              plait_digest digest) {
+    return json_pack("{s:o, s:I, s:I, s:s, s:o}", "origin", plait_origin_for_record(input, path),
+                     "start", (json_int_t)range.start, "stop", (json_int_t)range.stop, "checksum",
+                     plait_digest_format(digest).text, "description",
+                     plait_record_describe(plait_recording_describe(input)));
+}
+
+plait_status plait_record_describe_run(const plait_plan *plan, const char *path, int64_t start,
+                                       plait_range input, plait_digest digest, json_t *device,
+                                       char **json) {
     json_t *output = json_pack("{s:I, s:I, s:I}", "start", (json_int_t)start, "stop",
                                (json_int_t)start + plan->summary.frames, "clipped",
                                (json_int_t)plan->summary.clipped);
     return plait_json_lay_out(
-        json_pack("{s:b, s:o, s:o, s:o, s:o, s:o}", "pinned", !plan->options.fast, "device",
+        json_pack("{s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "pinned", !plan->options.fast, "warnings",
+                  plait_record_describe_warnings(plan), "device",
                   device ? json_incref(device) : plait_record_describe_device(plan), "spec",
                   plait_spec_to_json(plan->pipeline, plan->options.dtype), "output", output,
-                  "input", describe_input(plan->input, input, digest), "stages",
+                  "input", describe_input(plan->input, path, input, digest), "stages",
                   describe_stages(&plan->chain)),
         json);
 }

@@ -6,10 +6,11 @@
 #include "base/options.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
+#include "pipeline/plan/storage.h"
 #include "pipeline/spec/spec.h"
 #include "pipeline/write/reopen.h"
 #include "pipeline/write/write.h"
-#include "recording/observer.h"
+#include "recording/origin.h"
 
 struct plait_replay {
     plait_text path; /* of the record */
@@ -76,6 +77,8 @@ static plait_status load(plait_replay *self, const char *path, plait_spec **spec
     plait_text_release(&output);
     PLAIT_TRY(status);
     PLAIT_TRY(plait_record_load(self->path.data, &self->record));
+    PLAIT_TRY(plait_origin_from_record(
+        json_object_get(json_object_get(self->record.run, "input"), "origin"), self->path.data));
     return plait_metadata_blame(read_spec(self, spec), self->path.data);
 }
 
@@ -93,8 +96,8 @@ static plait_status make_plan(plait_replay *self, const plait_spec *spec,
             &self->plan);
     plait_recording_release(input);
     if (status == PLAIT_OK && self->excuse)
-        plait_observer_warn(options->observer, "the record %s, so the last bits may differ",
-                            self->excuse);
+        plait_observer_warn(self->plan->options.observer,
+                            "the record %s, so the last bits may differ", self->excuse);
     return status;
 }
 
@@ -133,6 +136,8 @@ plait_plan *plait_replay_plan(plait_replay *replay) {
 
 static plait_status write_checked(const plait_replay *self, plait_writing *writing,
                                   plait_checksum *checksum, bool *identical) {
+    PLAIT_TRY(plait_storage_restore(self->plan, self->record.description));
+    writing->replays = true;
     writing->input = self->input;
     writing->outlets->checksum = checksum;
     PLAIT_TRY(plait_checksum_start(checksum));
@@ -148,6 +153,9 @@ static plait_status write_checked(const plait_replay *self, plait_writing *writi
             PLAIT_ERROR_DATA, "the result on %s does not have the record's checksum%s",
             self->plan->summary.device,
             whole ? "" : ": the input may have changed outside the range that was written");
+    if (!*identical)
+        plait_observer_warn(writing->outlets->observer,
+                            "the samples are not the same as the recorded ones");
     return plait_writing_finish(writing);
 }
 

@@ -3,10 +3,13 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/machine.h"
+#include "base/memory.h"
 #include "base/options.h"
 #include "base/standard.h"
 #include "base/thread.h"
+#include "pipeline/plan/storage.h"
 #include "pipeline/resume/resume.h"
+#include "pipeline/resume/state.h"
 #include "pipeline/write/record.h"
 #include "recording/description.h"
 #include "recording/observer.h"
@@ -21,10 +24,14 @@ enum {
 
 static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
     plait_outlet *outlet = context;
-    for (int64_t i = 0; outlet->all_zero && i < count * outlet->frame_bytes; i++)
+    int64_t bytes = count * (int64_t)plait_description_frame_bytes(outlet->stored);
+    for (int64_t i = 0; outlet->all_zero && i < bytes; i++)
         outlet->all_zero = ((const char *)frames)[i] == 0;
     if (outlet->checksum)
-        plait_checksum_add(outlet->checksum, frames, (size_t)(count * outlet->frame_bytes));
+        plait_checksum_add(outlet->checksum, frames, (size_t)bytes);
+    if (outlet->levels)
+        plait_levels_add_stored(outlet->levels, outlet->stored, outlet->written, frames, count);
+    outlet->written += count;
     return plait_keeper_tick(outlet->keeper, plait_writer_write(outlet->writer, frames, count));
 }
 
@@ -46,8 +53,10 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
                           self->input.start, self->input.stop,
                           self->input.start < self->input.stop ? " at the output's rate" : "");
     plait_outlet *outlet = &self->outlets[self->count];
-    *outlet = (plait_outlet){path, .keeper = &self->keeper,
-                             .frame_bytes = (int64_t)plait_description_frame_bytes(plan->output),
+    plait_text_release(&plan->write_log.lines);
+    *outlet = (plait_outlet){.path = path,
+                             .observer = plait_warning_log_attach(&plan->write_log, plan->log.next),
+                             .keeper = &self->keeper,
                              .all_zero = true};
     self->turns[self->count++] = (plait_turn){plan, range, sink_to_file, outlet, &outlet->clipped};
     plait_status status = make_room(outlet, plan, self->options.threads);
@@ -101,12 +110,28 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
     return PLAIT_OK;
 }
 
+plait_status plait_writing_choose_storage(plait_writing *self) {
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(plait_writer_check_path(
+            self->outlets[i].path, PLAIT_WRITER_OPTIONS(.force = self->options.force,
+                                                        .source = self->turns->plan->input)));
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(plait_storage_choose(self->turns[i].plan, self->outlets[i].path));
+    return PLAIT_OK;
+}
+
 static plait_status create_writer(plait_writing *self, int index) {
     const plait_plan *plan = self->turns[index].plan;
     plait_outlet *outlet = &self->outlets[index];
     /* Or the second would take the first for another run. */
     for (int i = 0; i < index && !plait_path_is_standard(outlet->path); i++)
         PLAIT_TRY(plait_output_check_paths_apart(self->outlets[i].path, outlet->path));
+    outlet->stored = plan->output;
+    if (plait_storage_is_unforeseen(plan)) {
+        outlet->levels = plait_levels_create(plan->output->channels);
+        if (!outlet->levels)
+            return PLAIT_ERROR_MEMORY;
+    }
     plait_description *part = NULL;
     plait_status status = plait_description_copy(plan->output, &part);
     if (status == PLAIT_OK)
@@ -115,7 +140,7 @@ static plait_status create_writer(plait_writing *self, int index) {
         status = plait_writer_open(
             outlet->path, part,
             PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = outlet->threads,
-                                 .source = plan->input, .observer = plan->options.observer),
+                                 .source = plan->input, .observer = outlet->observer),
             outlet->draft.data, &outlet->writer);
     plait_description_release(part);
     for (int i = 0; i < index && status == PLAIT_OK; i++)
@@ -166,6 +191,7 @@ static plait_status run_the_rest(plait_writing *self) {
         summary->resumed = self->outlets[i].resumed;
         summary->frames += summary->resumed;
         summary->clipped = self->outlets[i].clipped;
+        summary->stored = self->outlets[i].stored;
     }
     return PLAIT_OK;
 }
@@ -189,6 +215,10 @@ plait_status plait_writing_run(plait_writing *self) {
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a replay cannot be resumed");
     if (self->options.resume)
         PLAIT_TRY(plait_resume_find(self));
+    for (int i = 0; self->keeper.head && i < self->count; i++)
+        PLAIT_TRY(plait_state_restore_plan(self->keeper.head, i, self->turns[i].plan));
+    if (!self->keeper.head && !self->replays)
+        PLAIT_TRY(plait_writing_choose_storage(self));
     PLAIT_TRY(plait_writing_open(self));
     PLAIT_TRY(plait_witness_start(&self->witness, first->input, self->input));
     PLAIT_TRY(hire_porters(self));
@@ -204,26 +234,33 @@ plait_status plait_writing_run(plait_writing *self) {
     return plait_witness_finish(&self->witness, self->input.stop, &self->input_digest);
 }
 
-/* Integers keep the input's gain, which for floats in volts is far too coarse. */
-static void warn_of_zeros(const plait_plan *plan) {
-    plait_dtype from = plait_description_dtype(plait_recording_describe(plan->input));
-    plait_dtype to = plait_description_dtype(plan->output);
-    if (plait_dtype_is_float(from) && !plait_dtype_is_float(to))
-        plait_observer_warn(plan->options.observer,
+/* For a type that was asked for, or for the few samples that plait_storage_check allows. */
+static void warn_of_losses(const plait_plan *plan, const plait_outlet *outlet) {
+    const char *type = plait_dtype_name(plan->output->dtype);
+    if (plan->summary.clipped > 0)
+        plait_observer_warn(outlet->observer,
+                            "%" PRId64 " samples were clipped to %s: the dtype float32 keeps them",
+                            plan->summary.clipped, type);
+    bool rounds =
+        plan->chain.count > 0 || plait_dtype_is_float(plait_recording_describe(plan->input)->dtype);
+    if (outlet->all_zero && rounds && !plait_dtype_is_float(plan->output->dtype))
+        plait_observer_warn(outlet->observer,
                             "every sample rounds to 0 as %s: write floats to keep small values",
-                            plait_dtype_name(to));
+                            type);
 }
 
 static plait_status seal_output(plait_writing *self, int index) {
     const plait_turn *turn = &self->turns[index];
-    if (self->outlets[index].all_zero)
-        warn_of_zeros(turn->plan);
+    const plait_outlet *outlet = &self->outlets[index];
+    if (!self->replays)
+        PLAIT_TRY(plait_storage_check(turn->plan, outlet->levels));
+    warn_of_losses(turn->plan, outlet);
     char *run = NULL;
     plait_status status =
-        plait_record_describe_run(turn->plan, turn->range.start, self->input, self->input_digest,
-                                  self->outlets[index].device, &run);
+        plait_record_describe_run(turn->plan, outlet->output->path, turn->range.start, self->input,
+                                  self->input_digest, outlet->device, &run);
     if (status == PLAIT_OK)
-        status = plait_writer_seal(self->outlets[index].writer, run);
+        status = plait_writer_seal(outlet->writer, run);
     plait_json_release(run);
     return status;
 }
@@ -246,6 +283,7 @@ void plait_writing_release(plait_writing *self) {
     for (int i = 0; i < self->count; i++) {
         plait_writer_release(self->outlets[i].writer);
         json_decref(self->outlets[i].device);
+        plait_free(self->outlets[i].levels);
         plait_text_release(&self->outlets[i].draft);
     }
     plait_witness_release(&self->witness);

@@ -5,6 +5,7 @@
 #include <plait/file.h>
 
 #include "formats/writer.h"
+#include "pipeline/plan/levels.h"
 #include "pipeline/resume/keeper.h"
 #include "pipeline/spec/json.h"
 #include "pipeline/write/share.h"
@@ -12,6 +13,7 @@
 
 typedef struct plait_outlet {
     const char *path;
+    plait_observer observer; /* the plan's, through its `write_log` */
     plait_writer *writer;
     plait_output *output;     /* the writer's */
     plait_checksum *checksum; /* NULL, or one that is to get the samples too */
@@ -22,10 +24,13 @@ typedef struct plait_outlet {
     plait_text draft;     /* empty, or the path of the one that is resumed */
     int threads;          /* that the writer may have, */
     int64_t buffer_bytes; /* and what they hold */
-    int64_t frame_bytes;
-    int64_t resumed; /* frames that earlier runs computed */
-    int64_t clipped; /* in those, and since */
+    int64_t resumed;      /* frames that earlier runs computed */
+    int64_t clipped;      /* in those, and since */
     bool all_zero;
+    plait_levels
+        *levels;     /* NULL, or those of what is written, if they could not be measured ahead */
+    int64_t written; /* frames that they have been offered */
+    const plait_description *stored; /* the plan's output */
 } plait_outlet;
 
 /* It starts as all zero, must not move, and is released also after a failure. */
@@ -41,6 +46,7 @@ typedef struct plait_writing {
     double started;
     plait_keeper keeper;
     bool resumable;  /* the caller allows checkpoints */
+    bool replays;    /* the plans' storage is a record's */
     bool same_files; /* the input's are the very ones that the resumed run read */
 } plait_writing;
 
@@ -52,10 +58,13 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
                                      const char *const *paths, int count, plait_range input,
                                      const plait_write_options *options);
 
-/* Makes the files, under temporary names. */
+/* Checks the outputs' names, and then chooses how each is stored, which can take a while. */
+plait_status plait_writing_choose_storage(plait_writing *self);
+
+/* Makes the files, under temporary names, for the storage that the plans now have. */
 plait_status plait_writing_open(plait_writing *self);
 
-/* Opens them, writes the samples, and sets `input_digest`. */
+/* Settles the storage, opens the files, writes the samples, and sets `input_digest`. */
 plait_status plait_writing_run(plait_writing *self);
 
 /* So many frames of the first output, as a part of all. */

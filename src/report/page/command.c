@@ -21,21 +21,13 @@ typedef struct command {
     bool lacks_array;
 } command;
 
-static bool is_default(const plait_stage_parameter *parameter, const plait_setting *setting) {
-    double number = 0;
-    if (parameter->default_value && parameter->type == PLAIT_TAKES_CHOICE)
-        return strcmp(parameter->default_value, parameter->choices[(int)setting->number]) == 0;
-    return parameter->default_value && plait_parse_double(parameter->default_value, &number) &&
-           number == setting->number;
-}
-
 /* Returns false for an array that has no file and does not fit, for which it makes up a name. */
 static bool spell_value(plait_text *word, const plait_stage_parameter *parameter,
                         const plait_setting *setting, int64_t most) {
     if (parameter->type == PLAIT_TAKES_CHOICE) {
         plait_text_append(word, parameter->choices[(int)setting->number]);
     } else if (setting->values && setting->text) {
-        const char *path = most == MOST_NUMBERS ? setting->text : plait_path_name(setting->text);
+        const char *path = plait_path_name(setting->text);
         plait_text_format(word, strpbrk(path, ",=") ? "\"%s\"" : "%s", path);
     } else if (setting->text) {
         plait_text_append(word, setting->text);
@@ -57,7 +49,8 @@ static bool spell_stage(plait_text *word, const plait_entry *entry, bool default
     for (int i = 0, count = 0; i < plait_stage_count_parameters(entry->row); i++) {
         const plait_stage_parameter *parameter = entry->row->parameters[i];
         const plait_setting *setting = &entry->settings[i];
-        if (!setting->present || setting->fitted || (!defaults && is_default(parameter, setting)))
+        if (!setting->present || setting->fitted ||
+            (!defaults && plait_setting_is_default(parameter, setting)))
             continue;
         plait_text_append(word, count++ ? "," : ":");
         if (!parameter->required || listing)
@@ -112,6 +105,12 @@ static const char *get_text(const json_t *files, size_t index, const char *key) 
     return json_string_value(json_object_get(json_array_get(files, index), key));
 }
 
+/* A page may be shared, so it names files without their folders. */
+static const char *get_file(const json_t *files, size_t index, const char *key) {
+    const char *path = get_text(files, index, key);
+    return path ? plait_path_last_name(path) : NULL;
+}
+
 static json_int_t get_index(const json_t *list, size_t index) {
     return json_integer_value(json_array_get(list, index));
 }
@@ -139,12 +138,12 @@ static void add_channels(command *self, const json_t *list) {
 static void add_input_options(command *self, const json_t *origin) {
     const json_t *files = json_object_get(origin, "files");
     for (size_t i = 1; i < json_array_size(files); i++)
-        add_word(self, "--then", get_text(files, i, "path"));
+        add_word(self, "--then", get_file(files, i, "path"));
     if (json_array_size(files) > 1 && json_is_true(json_object_get(origin, "contiguous")))
         plait_html_text(self->page, " --contiguous");
     add_word(self, "--raw", get_text(files, 0, "raw"));
     add_word(self, "--stream", get_text(files, 0, "stream"));
-    add_word(self, "--probe", get_text(files, 0, "probe"));
+    add_word(self, "--probe", get_file(files, 0, "probe"));
     add_word(self, "--unit", get_text(files, 0, "unit"));
     add_word(self, "--kind", get_text(files, 0, "kind"));
     add_word(self, "--bad", get_text(files, 0, "bad"));
@@ -157,8 +156,8 @@ static void add_command(plait_text *page, const plait_study *study) {
     origin = can_be_named(origin) ? origin : NULL;
     command self = {.page = page};
     plait_text_append(page, "<pre>plait run");
-    add_word(&self, NULL, origin ? get_text(json_object_get(origin, "files"), 0, "path") : "IN");
-    add_word(&self, NULL, study->path ? study->path : "output.bin");
+    add_word(&self, NULL, origin ? get_file(json_object_get(origin, "files"), 0, "path") : "IN");
+    add_word(&self, NULL, study->path ? plait_path_last_name(study->path) : "output.bin");
     for (int i = 0; i < plan->pipeline->count; i++) {
         self.lacks_array |=
             !spell_stage(&self.word, &plan->pipeline->entries[i], false, MOST_NUMBERS);
@@ -169,8 +168,8 @@ static void add_command(plait_text *page, const plait_study *study) {
         plait_html_text(page, " --start %" PRId64, study->range.start);
     if (study->range.stop < study->input->frames)
         plait_html_text(page, " --stop %" PRId64, study->range.stop);
-    if (plan->output->dtype != study->input->dtype)
-        add_word(&self, "--dtype", plait_dtype_name(plan->output->dtype));
+    if (plan->options.dtype)
+        add_word(&self, "--dtype", plait_dtype_name(plan->options.dtype));
     plait_text_format(page, "%s</pre>\n", plan->options.fast ? " --fast" : "");
     if (!origin)
         plait_html_element(page, "p class='note'",

@@ -1,5 +1,6 @@
 /* The recording's facts, and where it was sampled. */
 #include "base/integer.h"
+#include "base/path.h"
 #include "recording/description.h"
 #include "recording/origin.h"
 #include "report/page/figure.h"
@@ -106,8 +107,9 @@ static void add_files(plait_text *page, const plait_recording *input) {
     if (json_array_size(files) == 0)
         return;
     begin_fact(page, "File", true);
-    plait_html_text(page, "%s",
-                    json_string_value(json_object_get(json_array_get(files, 0), "path")));
+    plait_html_text(
+        page, "%s",
+        plait_path_last_name(json_string_value(json_object_get(json_array_get(files, 0), "path"))));
     if (json_array_size(files) > 1)
         plait_html_text(page, " and %zu more", json_array_size(files) - 1);
     end_fact(page);

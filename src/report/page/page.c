@@ -9,6 +9,8 @@
 #include "report/page/sections.h"
 #include "report/page/style.css.h"
 
+#include <string.h>
+
 /* The policy has a browser refuse any script and any request, whatever the page were to hold. */
 static const char head[] =
     "<!DOCTYPE html>\n"
@@ -23,7 +25,7 @@ static const char head[] =
 static const char *choose_title(const plait_recording *input, const char *title) {
     const json_t *file = json_array_get(json_object_get(plait_recording_origin(input), "files"), 0);
     const char *path = json_string_value(json_object_get(file, "path"));
-    return title ? title : path && *plait_path_name(path) ? plait_path_name(path) : "Recording";
+    return title ? title : path ? plait_path_last_name(path) : "Recording";
 }
 
 void plait_page_begin(plait_text *page, const plait_recording *input, const char *title) {
@@ -40,12 +42,17 @@ static void add_header(plait_text *page, const plait_study *study, const char *t
     if (study->plan->pipeline->count == 0)
         plait_html_element(page, "li class='plain'", "As recorded, with no stage");
     if (study->path)
-        plait_html_element(page, "li class='plain'", "%s", study->path);
+        plait_html_element(page, "li class='plain'", "%s", plait_path_last_name(study->path));
     plait_text_append(page, "</ol>\n</header>\n");
-    if (study->refusal.status != PLAIT_OK)
-        plait_html_element(page, "p class='alert'",
-                           "The stages could not run, so the figures show only the input: %s.",
-                           study->refusal.message);
+}
+
+static void add_warnings(plait_text *page, const plait_study *study) {
+    plait_text lines = {0};
+    plait_plan_list_warnings(study->plan, &lines);
+    for (const char *at = plait_text_string(&lines); *at; at = strchr(at, '\n') + 1)
+        plait_html_element(page, "p class='alert'", "Warning: %.*s.", (int)strcspn(at, "\n"), at);
+    page->failed |= lines.failed;
+    plait_text_release(&lines);
 }
 
 void plait_page_add(plait_text *page, const plait_study *study, const char *title) {
@@ -55,6 +62,7 @@ void plait_page_add(plait_text *page, const plait_study *study, const char *titl
                                               plait_section_history, plait_section_pipeline};
     plait_text_append(page, "<article>\n");
     add_header(page, study, title);
+    add_warnings(page, study);
     for (size_t i = 0; i < PLAIT_COUNT(sections); i++)
         sections[i](page, study);
     plait_text_append(page, "</article>\n");

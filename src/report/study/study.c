@@ -3,7 +3,7 @@
 #include "base/integer.h"
 #include "base/median.h"
 #include "base/memory.h"
-#include "recording/observer.h"
+#include "pipeline/plan/storage.h"
 
 #include <math.h>
 
@@ -14,6 +14,11 @@ static plait_status measure_sides(plait_study *self, plait_stream *stream) {
     if (plan->chain.count == 0)
         return PLAIT_OK;
     plait_status status = plait_plan_fit(plan);
+    if (status == PLAIT_OK && !self->path) {
+        status = plait_storage_choose(plan, NULL);
+        /* The page is still worth having where a run would ask for another type. */
+        status = status == PLAIT_ERROR_ARGUMENT ? PLAIT_OK : status;
+    }
     if (status == PLAIT_OK)
         status =
             plait_side_measure(self->sides + 1, plan, true, &self->rows, &self->windows, stream);
@@ -63,6 +68,10 @@ plait_status plait_study_prepare(plait_study *study) {
 }
 
 plait_status plait_study_make(plait_study *study) {
+    if (!study->path) {
+        plait_text_release(&study->plan->write_log.lines);
+        PLAIT_TRY(plait_storage_restore(study->plan, NULL));
+    }
     PLAIT_TRY(plait_study_prepare(study));
     study->scratch = plait_allocate((size_t)study->rows.count, sizeof *study->scratch);
     if (!study->scratch)

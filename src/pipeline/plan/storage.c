@@ -1,0 +1,254 @@
+#include "pipeline/plan/storage.h"
+
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/standard.h"
+#include "formats/spikeglx/spikeglx.h"
+#include "formats/writer.h"
+#include "pipeline/engine/output.h"
+#include "pipeline/plan/gain.h"
+#include "recording/description.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define REMEDY "ask for the dtype float32"
+
+#define PROBE_COUNTS 2.0   /* as noisy as a probe's own converter leaves a quiet channel */
+#define LOST_COUNTS 0.25   /* the error of rounding is then larger than the signal */
+#define PROBE_RATE 10000.0 /* no EEG amplifier is this fast */
+#define UNSEEN_HEADROOM 2.0
+
+enum {
+    HEAVY_CLIPPING = 10000 /* is more than one sample in so many */
+};
+
+/* Whether the input's format can be written with a .meta, which has one scale for all channels. */
+static bool has_meta(const plait_description *input) {
+    return strcmp(input->format, PLAIT_SPIKEGLX) == 0 || strcmp(input->format, PLAIT_MTSCOMP) == 0;
+}
+
+static bool is_audio(const plait_description *input) {
+    return strcmp(input->columns->channel.unit, "FS") == 0;
+}
+
+/* Extracellular electrodes in int16, whose counts spike sorters take as they are. */
+static bool is_probe(const plait_description *input) {
+    bool is_fast = plait_fraction_to_double(input->rate) >= PROBE_RATE;
+    return input->dtype == PLAIT_INT16 &&
+           (has_meta(input) || input->columns->channel.shift != 0 ||
+            (is_fast && !is_audio(input) && strcmp(input->format, "edf") != 0));
+}
+
+static plait_resolution find_resolution(const plait_plan *plan, double headroom) {
+    bool same_rate = plan->chain.ratio.numerator == plan->chain.ratio.denominator;
+    if (same_rate && is_probe(plait_recording_describe(plan->input)))
+        return (plait_resolution){
+            .counts = PROBE_COUNTS, .of_median = true, .headroom = headroom > 0};
+    return (plait_resolution){.counts = PLAIT_FINE_COUNTS, .headroom = headroom};
+}
+
+static bool computes_values(const plait_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (!chain->entries[i].row->keeps_values)
+            return chain->output.columns.analogue > 0;
+    return false;
+}
+
+/* Whether stages compute values that are rounded to a type which nobody chose. */
+static bool rounds_by_default(const plait_plan *plan) {
+    return !plan->options.dtype && computes_values(&plan->chain) &&
+           !plait_dtype_is_float(plan->described->dtype);
+}
+
+/* Floats have no gain to keep, so the integers that they are asked for as may need one. */
+static bool rounds_floats(const plait_plan *plan) {
+    return plait_dtype_is_float(plait_recording_describe(plan->input)->dtype) &&
+           !plait_dtype_is_float(plan->described->dtype) && plan->chain.output.columns.analogue > 0;
+}
+
+static plait_status measure(plait_plan *plan) {
+    if (plan->levels)
+        return PLAIT_OK;
+    plait_status status = plait_levels_measure(plan, &plan->levels);
+    if (plan->chain.count > 0)
+        return status;
+    /* A conversion needs no engine, and so has no memory to spare for one. */
+    plait_status remade = plait_plan_remake_chain(plan);
+    return status == PLAIT_OK ? remade : status;
+}
+
+static plait_status retype(const plait_plan *plan, plait_dtype dtype, plait_description **stored) {
+    plait_description_release(*stored);
+    *stored = NULL;
+    return plait_output_describe(plan->chain.output.description, &plan->chain.output, dtype,
+                                 stored);
+}
+
+static bool store_alike(const plait_description *one, const plait_description *other) {
+    for (int i = 0; i < one->channels; i++)
+        if (one->columns[i].channel.gain != other->columns[i].channel.gain ||
+            one->columns[i].channel.offset != other->columns[i].channel.offset)
+            return false;
+    return one->dtype == other->dtype;
+}
+
+/* Makes the plan deliver what `*stored` describes, and takes that over if it is needed. NULL stands
+ * for the plan's own description. */
+static plait_status switch_output(plait_plan *plan, plait_description **stored) {
+    const plait_description *wanted = *stored ? *stored : plan->described;
+    if (store_alike(wanted, plan->output))
+        return PLAIT_OK;
+    PLAIT_TRY(plait_plan_remake_chain(plan));
+    if (plan->output != plan->described)
+        plait_description_release(plan->output);
+    plan->summary.stored = plan->output = *stored ? *stored : plan->described;
+    *stored = NULL;
+    return plan->chain.count > 0 ? plait_plan_start(plan) : PLAIT_OK;
+}
+
+/* The narrowest type that the file can have and that loses nothing; `dtype` if there is none. */
+static plait_dtype find_held_type(const char *path, plait_dtype dtype) {
+    static const plait_dtype wider[] = {PLAIT_INT16, PLAIT_INT24, PLAIT_INT32};
+    if (plait_dtype_is_float(dtype) || plait_writer_states(path, dtype))
+        return dtype;
+    for (size_t i = 0; i < PLAIT_COUNT(wider); i++)
+        if (plait_dtype_size(wider[i]) > plait_dtype_size(dtype) &&
+            plait_writer_states(path, wider[i]))
+            return wider[i];
+    return dtype;
+}
+
+/* The type to take if `dtype` will not do; `dtype` itself if the gains must change instead. Floats
+ * in an audio file are shares of the full scale, which microvolts are not. */
+static plait_dtype find_finer_type(const plait_plan *plan, const char *path, plait_dtype dtype) {
+    if (plait_writer_is_audio(path) && !is_audio(plan->described))
+        return dtype;
+    if (plait_writer_states(path, PLAIT_FLOAT32))
+        return PLAIT_FLOAT32;
+    return plait_writer_states(path, PLAIT_INT24) ? PLAIT_INT24 : dtype;
+}
+
+static plait_status refuse_unscaled(const plait_plan *plan, const char *destination) {
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      "as %s at the input's gain the result would be clipped or coarsely rounded, "
+                      "and %s cannot carry another gain: " REMEDY,
+                      plait_dtype_name(plan->described->dtype), destination);
+}
+
+static plait_status fit_gains(const plait_plan *plan, const char *path, plait_description *stored) {
+    if (path && plait_path_is_standard(path))
+        return refuse_unscaled(plan, "standard output");
+    const plait_description *input = plait_recording_describe(plan->input);
+    PLAIT_TRY(plait_gains_fit(stored, plan->levels,
+                              has_meta(input) || is_probe(input) || is_audio(input)));
+    plait_resolution least = {.counts = PLAIT_FINE_COUNTS, .of_median = true};
+    if (plan->options.dtype || plait_gains_suffice(stored, plan->levels, least))
+        return PLAIT_OK;
+    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                      "no gain lets %s hold both the peaks and the detail of the result: " REMEDY,
+                      plait_dtype_name(stored->dtype));
+}
+
+static plait_status choose_for_stages(plait_plan *plan, const char *path,
+                                      plait_description **stored) {
+    PLAIT_TRY(measure(plan));
+    plait_dtype finer = find_finer_type(plan, path, (*stored)->dtype);
+    /* Room for unseen peaks is not worth a refusal, or a change in an audio file's loudness. */
+    bool has_remedy =
+        !(path && plait_path_is_standard(path)) && (finer == PLAIT_FLOAT32 || !is_audio(*stored));
+    plait_resolution needed =
+        find_resolution(plan, has_remedy && !plan->levels->complete ? UNSEEN_HEADROOM : 1);
+    if (plait_gains_suffice(*stored, plan->levels, needed))
+        return PLAIT_OK;
+    PLAIT_TRY(retype(plan, finer, stored));
+    if (finer == PLAIT_FLOAT32 || plait_gains_suffice(*stored, plan->levels, needed))
+        return PLAIT_OK;
+    return fit_gains(plan, path, *stored);
+}
+
+static plait_status choose_for_floats(plait_plan *plan, const char *path,
+                                      plait_description *stored) {
+    plait_status status = measure(plan);
+    if (status != PLAIT_OK) /* a bad sample is the run's to report, if its range has one */
+        return status == PLAIT_ERROR_DATA ? PLAIT_OK : status;
+    plait_resolution least = {.counts = LOST_COUNTS, .of_median = true};
+    return plait_gains_suffice(stored, plan->levels, least) ? PLAIT_OK
+                                                            : fit_gains(plan, path, stored);
+}
+
+static plait_status choose(plait_plan *plan, const char *path, plait_description **stored) {
+    plait_dtype own = plan->described->dtype;
+    plait_dtype held = plan->options.dtype ? own : find_held_type(path, own);
+    bool needs_floats = held != own && rounds_by_default(plan) &&
+                        find_finer_type(plan, path, held) == PLAIT_FLOAT32;
+    PLAIT_TRY(retype(plan, needs_floats ? PLAIT_FLOAT32 : held, stored));
+    if (plan->pipe || needs_floats)
+        return PLAIT_OK;
+    if (rounds_by_default(plan))
+        return choose_for_stages(plan, path, stored);
+    return rounds_floats(plan) ? choose_for_floats(plan, path, *stored) : PLAIT_OK;
+}
+
+plait_status plait_storage_choose(plait_plan *plan, const char *path) {
+    plait_description *stored = NULL;
+    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_status status = choose(plan, path, &stored);
+    plait_conditions_leave(&entered);
+    if (status == PLAIT_OK)
+        status = switch_output(plan, &stored);
+    plait_description_release(stored);
+    return status;
+}
+
+static plait_status copy_storage(const plait_plan *plan, const plait_description *earlier,
+                                 plait_description **stored) {
+    if (earlier->channels != plan->described->channels)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its output had %d channels, and this one has %d",
+                          earlier->channels, plan->described->channels);
+    PLAIT_TRY(retype(plan, earlier->dtype, stored));
+    for (int i = 0; i < earlier->channels; i++) {
+        (*stored)->columns[i].channel.gain = earlier->columns[i].channel.gain;
+        (*stored)->columns[i].channel.offset = earlier->columns[i].channel.offset;
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_storage_restore(plait_plan *plan, const plait_description *earlier) {
+    plait_description *stored = NULL;
+    plait_status status = earlier ? copy_storage(plan, earlier, &stored) : PLAIT_OK;
+    if (status == PLAIT_OK)
+        status = switch_output(plan, &stored);
+    plait_description_release(stored);
+    return status;
+}
+
+plait_status plait_storage_prepare_read(plait_plan *plan) {
+    PLAIT_TRY(plait_storage_restore(plan, NULL));
+    if (plan->readable || !rounds_by_default(plan) ||
+        plan->described->frames == PLAIT_UNKNOWN_FRAMES)
+        return PLAIT_OK;
+    PLAIT_TRY(measure(plan));
+    plait_resolution least = {.counts = PROBE_COUNTS, .of_median = true, .headroom = 1};
+    plan->readable = plait_gains_suffice(plan->described, plan->levels, least);
+    return plan->readable ? PLAIT_OK : refuse_unscaled(plan, "a read");
+}
+
+bool plait_storage_is_unforeseen(const plait_plan *plan) {
+    return plan->pipe && rounds_by_default(plan) && !plait_dtype_is_float(plan->output->dtype);
+}
+
+plait_status plait_storage_check(const plait_plan *plan, const plait_levels *seen) {
+    const char *type = plait_dtype_name(plan->output->dtype);
+    int64_t samples = plan->summary.frames * plan->output->channels;
+    if (rounds_by_default(plan) && plan->summary.clipped > samples / HEAVY_CLIPPING)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "%" PRId64 " of the result's %" PRId64 " samples do not fit %s: " REMEDY,
+                          plan->summary.clipped, samples, type);
+    if (seen && !plait_gains_suffice(plan->output, seen, find_resolution(plan, 0)))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "the result is too faint for %s at the input's gain, and a pipe cannot "
+                          "be measured ahead to find another: " REMEDY,
+                          type);
+    return PLAIT_OK;
+}

@@ -35,7 +35,8 @@ def test_slices_and_files_are_the_commands(command, small, chain, tmp_path, dtyp
     assert typed.shape == expected.shape and typed.dtype == dtype
     assert typed[12_345:23_456].tobytes() == expected[12_345:23_456].tobytes()
     facts = [dataclasses.asdict(channel) for channel in typed.channels]
-    assert facts == command.json("info", "theirs.dat")["channel_info"]
+    theirs = command.json("info", "theirs.dat")["channel_info"]
+    assert facts == [{"full_scale": None} | channel for channel in theirs]
 
     summary = chain.save(tmp_path / "ours.dat", dtype=dtype, start=100, stop=-100)
     assert (summary.device, summary.samples) == ("cpu", len(expected) - 200)

@@ -14,7 +14,7 @@ static bool reserve(plait_text *text, size_t count) {
         return false;
     if (count < text->capacity - text->length)
         return true;
-    size_t capacity = 2 * (text->length + count) + 64;
+    size_t capacity = (text->length + count) / 4 * 5 + 64;
     char *data = plait_reallocate(text->data, capacity, 1);
     if (!data) {
         text->failed = true;

@@ -23,6 +23,8 @@ static void choose_integer_scale(plait_channel *channel, plait_dtype from, plait
     bool rescaled = whitened || (to != from && strcmp(channel->unit, "FS") == 0);
     if (rescaled)
         channel->gain = whitened ? WHITENED_GAIN : 1 / half_range(to);
+    if (!spans(to, from)) /* the type's limits may come before the recorder's */
+        channel->full_scale[0] = channel->full_scale[1] = 0;
     if (!rescaled && !centred && spans(to, from))
         return;
     if (plait_dtype_is_signed(to))

@@ -52,12 +52,11 @@ static plait_status check_causal(const plait_chain *chain) {
     if (chain->count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a live pipeline needs a stage");
     for (int i = 0; i < chain->count; i++) {
-        const plait_operator *each = chain->operators[i];
         const plait_stage_row *row = chain->entries[i].row;
         bool has_phase = false;
         for (int j = 0; j < PLAIT_MAX_PARAMETERS; j++)
             has_phase |= row->parameters[j] == &plait_phase_parameter;
-        if (each->type->plan ? !each->causal : each->after > 0)
+        if (!plait_chain_is_causal_at(chain, i))
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                               "%s needs later samples, so it cannot run live%s", row->stage.name,
                               has_phase ? ": see its phase=causal" : "");

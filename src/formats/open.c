@@ -9,6 +9,7 @@
 #include "formats/checksum.h"
 #include "formats/format.h"
 #include "formats/geometry/geometry.h"
+#include "formats/kinds.h"
 #include "formats/metadata.h"
 #include "formats/raw.h"
 #include "formats/record.h"
@@ -249,6 +250,9 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     if (!job->options.raw || !plait_catalog_name(catalog, index))
         PLAIT_TRY(plait_catalog_check(catalog, index));
     job->format = catalog->entries[index].format;
+    /* A signature may be chance, so a description of a headerless file overrules it. */
+    if (catalog->misnamed && job->options.raw && strstr(job->options.raw, "channels"))
+        job->format = NULL;
     job->location = catalog->entries[index].location;
     const char *path = job->location.samples;
     plait_text_format(&job->record_path, "%s" PLAIT_RECORD_SUFFIX, path);
@@ -279,6 +283,23 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     return plait_recording_add_file(job->recording, job->record_path.data);
 }
 
+static bool is_scaled_by_kind(const opening *job) {
+    return job->format && job->format->scales_by_kind && !job->options.raw;
+}
+
+static plait_status apply_kinds(plait_recording *recording, const plait_open_options *options) {
+    plait_description *corrected = NULL;
+    PLAIT_TRY(plait_description_copy(plait_recording_describe(recording), &corrected));
+    plait_status status = plait_kinds_override(corrected, options);
+    if (status == PLAIT_OK)
+        status = plait_kinds_normalise(corrected, plait_recording_describe(recording));
+    if (status == PLAIT_OK)
+        plait_recording_redescribe(recording, corrected);
+    else
+        plait_description_release(corrected);
+    return status;
+}
+
 static plait_status apply_probe(plait_recording *recording, const plait_open_options *options) {
     plait_description *placed = NULL;
     PLAIT_TRY(plait_description_copy(plait_recording_describe(recording), &placed));
@@ -301,6 +322,8 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
         status = plait_path_is_standard(catalog->path)
                      ? plait_raw_open_standard(job.options.raw, &job.recording)
                      : open_any(&job, catalog, index);
+    if (status == PLAIT_OK && plait_kinds_are_given(&job.options) && !is_scaled_by_kind(&job))
+        status = apply_kinds(job.recording, &job.options);
     if (status == PLAIT_OK && job.options.probe)
         status = apply_probe(job.recording, &job.options);
     if (status == PLAIT_OK)
@@ -309,6 +332,9 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
             catalog->count > 1 ? plait_catalog_name(catalog, index) : NULL, job.options.probe);
     if (status == PLAIT_OK)
         status = plait_recording_keep_warnings(job.recording, &log.lines);
+    if (status == PLAIT_OK)
+        status = plait_origin_note_kinds(job.recording, &job.options,
+                                         is_scaled_by_kind(&job) && !job.options.stored_codes);
     *recording = status == PLAIT_OK ? plait_recording_retain(job.recording) : NULL;
     plait_text_release(&log.lines);
     plait_recording_release(job.recording);

@@ -96,9 +96,9 @@ const command detect_command = {
     .help = "Write peaks or threshold crossings to a .csv or .npy file",
     .details = "Filter first: the threshold is a distance from zero, after the stages.",
     .example = "# Spikes, each on the channel where it is largest\n"
-               "plait detect rec.ap.bin peaks.csv bandpass:300,6000 cmr --radius 50\n"
+               "plait detect raw/rec.ap.bin peaks.csv bandpass:300,6000 cmr --radius 50\n"
                "# Each fall through -60 uV\n"
-               "plait detect rec.ap.bin falls.npy highpass:300 --crossings --level 60",
+               "plait detect raw/rec.ap.bin falls.npy highpass:300 --crossings --level 60",
     .least_operands = 2,
     .most_operands = INT_MAX,
     .options = options,

@@ -117,9 +117,9 @@ const command measure_command = {
     .help = "Print each channel's mean, deviation, extremes and noise",
     .details = "The values are in each channel's physical unit, after any stages.",
     .example = "# The noise in the spike band\n"
-               "plait measure rec.ap.bin bandpass:300,6000 cmr\n"
+               "plait measure raw/rec.ap.bin bandpass:300,6000 cmr\n"
                "# The first three principal components\n"
-               "plait measure rec.ap.bin highpass:300 --components 3 --json > components.json",
+               "plait measure raw/rec.ap.bin highpass:300 --components 3 --json > components.json",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

@@ -71,8 +71,8 @@ const command replay_command = {
     .help = "Run again what a record describes, and check that the bytes are the same",
     .details = "RECORD is the .plait.json file beside an output. The replay needs the same input, "
                "and may use any device.",
-    .example = "plait run rec.ap.bin first.ap.bin cmr\n"
-               "plait replay first.ap.bin.plait.json again.ap.bin",
+    .example = "plait run raw/rec.ap.bin out/first.ap.bin cmr\n"
+               "plait replay out/first.ap.bin.plait.json out/again.ap.bin",
     .least_operands = 2,
     .most_operands = 2,
     .options = options,

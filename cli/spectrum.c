@@ -99,8 +99,8 @@ const command spectrum_command = {
     .details = "There is a row for each frequency, and a column for each channel. The defaults are "
                "those of SciPy's welch.",
     .example = "# Look for mains hum, before and after a notch\n"
-               "plait spectrum rec.ap.bin --length 16384 > before.csv\n"
-               "plait spectrum rec.ap.bin notch:60 --length 16384 > after.csv",
+               "plait spectrum raw/rec.ap.bin --length 16384 > before.csv\n"
+               "plait spectrum raw/rec.ap.bin notch:60 --length 16384 > after.csv",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

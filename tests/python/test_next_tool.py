@@ -147,7 +147,8 @@ def test_a_bin(plait, data, kind):
     # Plait too reads the same from the .meta alone.
     output.path.with_name(f"{kind.name}.plait.json").unlink()
     alone = plait.json("info", output.path)["channel_info"][:-1]
-    for member in "gain", "shift", "x", "y", "shank", "used":
+    output.check_values(stored * np.array([channel["gain"] for channel in alone]))
+    for member in "shift", "x", "y", "shank", "used":
         got = [channel[member] for channel in alone]
         np.testing.assert_allclose(got, output.column(member).astype(float), rtol=1e-4)
 

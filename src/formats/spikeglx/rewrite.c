@@ -120,45 +120,41 @@ static const char *find_loss(const plait_description *output, const plait_descri
 }
 
 static plait_status warn_of_loss(const plait_description *output, const char *meta,
-                                 const char *path, plait_observer observer) {
+                                 plait_observer observer) {
     plait_spikeglx_source source = {0};
     plait_description *written = NULL;
     plait_status status = plait_spikeglx_parse(meta, &source);
     if (status == PLAIT_OK)
-        status = plait_spikeglx_describe(&source, 1, path, (plait_observer){0}, &written);
+        status = plait_spikeglx_describe(&source, 1, "", (plait_observer){0}, &written);
     const char *lost = status == PLAIT_OK ? find_loss(output, written) : NULL;
     if (lost)
-        plait_observer_warn(
-            observer, "the .meta of '%s' cannot hold %s, which only its record keeps", path, lost);
+        plait_observer_warn(observer,
+                            "the output's .meta cannot hold %s, which only its record keeps", lost);
     plait_description_release(written);
     plait_spikeglx_release(&source);
     return status;
 }
 
 /* The .meta is right in each of these cases, and it is the other program that errs. */
-static void warn_of_readers(const plait_rewriting *job, const char *path, plait_observer observer) {
+static void warn_of_readers(const plait_rewriting *job, plait_observer observer) {
     if (!job->stream.device->probe || job->electrodes == 0)
         return;
     if (job->electrodes == job->stream.channels)
-        plait_observer_warn(observer,
-                            "'%s' has no sync channel: it is valid, but neo and SpikeInterface "
-                            "will give its last electrode too large a gain, so keep SY0 for them",
-                            path);
+        plait_observer_warn(
+            observer, "the output has no sync channel: it is valid, but neo and SpikeInterface "
+                      "will give its last electrode too large a gain, so keep SY0 for them");
     if (job->stream.columns[0].group == PLAIT_SPIKEGLX_AP && has_lf_rate(job->description))
-        plait_observer_warn(observer,
-                            "'%s' has the rate of an LF band, but other programs will take it for "
-                            "an AP band unless its name ends in .lf.bin",
-                            path);
+        plait_observer_warn(
+            observer, "the output has the rate of an LF band, but other programs will take it for "
+                      "an AP band unless its name ends in .lf.bin");
     if (plait_rewriting_moves_electrodes(job))
         plait_observer_warn(observer,
-                            "the .meta of '%s' has the new positions, but SpikeInterface takes "
-                            "them from the probe's part number: write a .si folder for it",
-                            path);
+                            "the output's .meta has the new positions, but SpikeInterface takes "
+                            "them from the probe's part number: write a .si folder for it");
     if (job->reordered && !job->description->may_be_shifted)
-        plait_observer_warn(observer,
-                            "SpikeInterface and IBL's reader will give the channels of '%s' the "
-                            "wrong ADC shifts, since they go by column: apply the stage shift here",
-                            path);
+        plait_observer_warn(
+            observer, "SpikeInterface and IBL's reader will give the channels the "
+                      "wrong ADC shifts, since they go by column: apply the stage shift here");
 }
 
 static plait_status rewrite(plait_rewriting *job, const char *path, plait_observer observer,
@@ -171,8 +167,8 @@ static plait_status rewrite(plait_rewriting *job, const char *path, plait_observ
     if (description->dtype == PLAIT_INT16)
         PLAIT_TRY(plait_rewriting_lay_out(job, choose_band(job, path), &obstacle));
     if (obstacle) {
-        plait_observer_warn(observer, "'%s' gets no .meta, as %s: only its record describes it",
-                            path, obstacle);
+        plait_observer_warn(
+            observer, "the output gets no .meta, as %s: only its record describes it", obstacle);
         return PLAIT_OK;
     }
     PLAIT_TRY(rewrite_name(job, path));
@@ -188,8 +184,8 @@ static plait_status rewrite(plait_rewriting *job, const char *path, plait_observ
     PLAIT_TRY(plait_rewrite_gains(job));
     plait_meta_format(meta, text);
     PLAIT_TRY(plait_text_status(text));
-    warn_of_readers(job, path, observer);
-    return warn_of_loss(description, text->data, path, observer);
+    warn_of_readers(job, observer);
+    return warn_of_loss(description, text->data, observer);
 }
 
 plait_status plait_spikeglx_rewrite(const plait_description *description, const char *path,

@@ -29,7 +29,6 @@ def recordings(tmp_path_factory):
                 plait synth raw/rec.ap.bin --channels 32 --seconds 2
                 plait run raw/rec.ap.bin tetrode.dat --channels 0-3
                 plait run raw/rec.ap.bin speech.wav --channels 0
-                cp raw/rec.ap.bin raw/rec.ap.meta .
                 rm *.json raw/*.json"""
     manual.execute("bash", "-ec", f'cd "$0"\n{script}', folder)
     return folder

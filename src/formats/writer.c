@@ -197,11 +197,10 @@ plait_writer_mark plait_writer_get_mark(const plait_writer *writer) {
 
 plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark) {
     plait_output *output = &writer->output;
-    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(output->description), present = 0;
-    PLAIT_TRY(plait_record_measure(output->resumed, &present));
-    if (mark.frames > output->description->frames || (mark.stored > 0 && present < mark.bytes) ||
+    int64_t frame_bytes = (int64_t)plait_description_frame_bytes(output->description);
+    if (mark.frames > output->description->frames ||
         writer->checksum.bytes > mark.frames * frame_bytes)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "some of the samples that it saved are gone");
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "its state is damaged");
     /* An encoder that cannot seek goes on where its bytes end. */
     if ((!writer->encoder->seek || mark.stored == 0) &&
         mark.bytes != output->bytes + mark.stored * frame_bytes)

@@ -285,3 +285,8 @@ plait_status plait_recording_join(plait_recording *const *parts, int count,
                                   const plait_join_options *options, plait_recording **joined) {
     return join(parts, count, options, true, joined);
 }
+
+plait_status plait_recording_join_again(plait_recording *const *parts, int count, bool contiguous,
+                                        plait_recording **joined) {
+    return join(parts, count, PLAIT_JOIN_OPTIONS(.contiguous = contiguous), false, joined);
+}

@@ -240,6 +240,13 @@ plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp
     return PLAIT_OK;
 }
 
+bool plait_recording_was_touched(const plait_recording *recording) {
+    bool touched = recording->watch && plait_watch_was_touched(recording->watch);
+    for (size_t i = 0; i < recording->source_count; i++)
+        touched |= plait_recording_was_touched(recording->sources[i]);
+    return touched;
+}
+
 static plait_digest add_watches(const plait_recording *recording, plait_digest digest) {
     if (recording->watch) {
         plait_digest pair[] = {digest, plait_watch_digest(recording->watch)};

@@ -26,6 +26,10 @@ void plait_recording_rest(plait_recording *recording);
 plait_status plait_recording_create_any(const plait_description *description,
                                         const plait_reader *reader, plait_recording **recording);
 
+/* As plait_recording_join, for a replay: files that repeat samples or are out of order pass. */
+plait_status plait_recording_join_again(plait_recording *const *parts, int count, bool contiguous,
+                                        plait_recording **joined);
+
 /* A view of all of it, which can then be described anew. */
 plait_status plait_recording_show(plait_recording *recording, plait_recording **view);
 
@@ -58,6 +62,9 @@ plait_status plait_recording_protect(const plait_recording *recording, const cha
 
 /* Adds its files as they were when it was opened, and a folder of samples as it is now. */
 plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp *stamp);
+
+/* Whether a read has found one of its files changed in a way that seemed to leave the samples. */
+bool plait_recording_was_touched(const plait_recording *recording);
 
 /* As plait_recording_read, with the help of the pool's threads. `pool` may be NULL. */
 plait_status plait_recording_read_shared(plait_recording *recording, plait_range range,

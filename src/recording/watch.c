@@ -112,6 +112,10 @@ plait_status plait_watch_check(plait_watch *watch) {
     return PLAIT_OK;
 }
 
+bool plait_watch_was_touched(const plait_watch *watch) {
+    return atomic_load(&watch->accepted) != watch->opened.changed;
+}
+
 plait_digest plait_watch_digest(const plait_watch *watch) {
     return watch->digest;
 }

@@ -16,6 +16,9 @@ void plait_watch_release(plait_watch *watch);
  * other permissions or appended to passes. It usually costs one stat. Threads may call at once. */
 plait_status plait_watch_check(plait_watch *watch);
 
+/* Whether a check has let any change pass. */
+bool plait_watch_was_touched(const plait_watch *watch);
+
 /* The hash of a few pieces from all over the file, as it was opened. */
 plait_digest plait_watch_digest(const plait_watch *watch);
 

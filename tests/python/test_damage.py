@@ -56,6 +56,20 @@ def test_force_replaces_all_that_is_left_of_an_older_output(plait, probe, delete
     assert {path.name for path in plait.folder.glob("c.*")} == {"c.ap.bin", "c.ap.bin.plait.json"}
 
 
+def test_force_spares_the_files_that_the_stages_come_from(plait, probe):
+    np.save(plait.folder / "taps.npy", [0.25, 0.5, 0.25])
+    for name in "taps.csv", "taps.html":
+        (plait.folder / name).write_text("0.25\n0.5\n0.25\n")
+    (plait.folder / "spec.dat").write_text('{"version": 1, "stages": ["car"]}')
+    (plait.folder / "probe.csv").write_text("".join(f"0,{20 * i}\n" for i in range(8)))
+    expect_spared(plait, "taps.npy", "run", probe, "taps.npy", "fir:taps.npy")
+    expect_spared(plait, "taps.npy", "run", probe, "./taps.npy", "fir:taps.npy", "--dry-run")
+    expect_spared(plait, "taps.csv", "detect", probe, "taps.csv", "fir:taps.csv")
+    expect_spared(plait, "taps.html", "report", probe, "fir:taps.html", "-o", "taps.html")
+    expect_spared(plait, "spec.dat", "run", probe, "spec.dat", "--spec=spec.dat")
+    expect_spared(plait, "probe.csv", "detect", probe, "probe.csv", "--probe=probe.csv")
+
+
 def cut(path):
     path.write_bytes(path.read_bytes()[:-36])
 

@@ -161,7 +161,7 @@ def zero_a_page(path):
         file.write(bytes(4096))
 
 
-@pytest.mark.parametrize("damage", [zero_a_page])
+@pytest.mark.parametrize("damage", [zero_a_page, lambda path: os.truncate(path, 1000)])
 def test_saved_samples_that_are_damaged_are_computed_again(plait, source, damage):
     interrupt(plait)
     damage(*plait.folder.glob("out.dat.partial/*.partial"))

@@ -1,7 +1,6 @@
 #include "pipeline/write/reopen.h"
 
 #include <plait/catalog.h>
-#include <plait/join.h>
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -75,8 +74,7 @@ static plait_status open_files(const json_t *origin, const plait_replay_options 
     }
     bool contiguous = json_is_true(json_object_get(origin, "contiguous"));
     if (status == PLAIT_OK)
-        status = plait_recording_join(parts, (int)count,
-                                      PLAIT_JOIN_OPTIONS(.contiguous = contiguous), recording);
+        status = plait_recording_join_again(parts, (int)count, contiguous, recording);
     for (size_t i = 0; parts && i < count; i++)
         plait_recording_release(parts[i]);
     plait_free((void *)parts);

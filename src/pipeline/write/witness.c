@@ -2,7 +2,12 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "recording/observer.h"
 #include "recording/recording.h"
+
+enum {
+    BYTES_PER_REPORT = 16 << 20
+};
 
 static size_t count_bytes(const plait_witness *witness, int64_t frames) {
     return (size_t)frames * plait_description_frame_bytes(plait_recording_describe(witness->input));
@@ -89,4 +94,34 @@ void plait_witness_release(plait_witness *witness) {
         plait_monitor_destroy(&witness->monitor);
     plait_recording_release(witness->view);
     plait_checksum_release(&witness->checksum);
+}
+
+static plait_status read_again(plait_witness *witness, plait_digest digest,
+                               plait_observer observer) {
+    plait_range range = witness->unseen;
+    int64_t step = plait_divide_up(BYTES_PER_REPORT, (int64_t)count_bytes(witness, 1));
+    while (witness->unseen.start < range.stop) {
+        PLAIT_TRY(catch_up(witness, witness->unseen.start + step));
+        PLAIT_TRY(plait_observer_report(
+            observer, (plait_progress){"checking the input", witness->unseen.start - range.start,
+                                       range.stop - range.start}));
+    }
+    if (!plait_digest_is(plait_checksum_finish(&witness->checksum),
+                         plait_digest_format(digest).text))
+        return PLAIT_FAIL(
+            PLAIT_ERROR_DATA,
+            "the input has changed since it was opened: it was written to during the run");
+    return PLAIT_OK;
+}
+
+plait_status plait_witness_confirm(plait_recording *input, plait_range range, plait_digest digest,
+                                   plait_observer observer) {
+    if (!plait_recording_was_touched(input))
+        return PLAIT_OK;
+    plait_witness again = {0};
+    plait_status status = plait_witness_start(&again, input, range);
+    if (status == PLAIT_OK)
+        status = read_again(&again, digest, observer);
+    plait_witness_release(&again);
+    return status;
 }

@@ -5,6 +5,7 @@
 #ifndef PLAIT_PIPELINE_WRITE_WITNESS_H
 #define PLAIT_PIPELINE_WRITE_WITNESS_H
 
+#include <plait/observer.h>
 #include <plait/recording.h>
 
 #include "base/thread.h"
@@ -33,5 +34,10 @@ plait_text plait_witness_take_listing(plait_witness *witness);
 /* `stop` is the range's, or where a pipe ended. */
 plait_status plait_witness_finish(plait_witness *witness, int64_t stop, plait_digest *digest);
 void plait_witness_release(plait_witness *witness);
+
+/* If the input's files were touched in a way that seemed harmless, such as by appending, reads the
+ * range again and fails unless it still has the checksum that a witness took. */
+plait_status plait_witness_confirm(plait_recording *input, plait_range range, plait_digest digest,
+                                   plait_observer observer);
 
 #endif

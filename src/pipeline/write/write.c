@@ -74,13 +74,22 @@ static plait_status read_options(plait_writing *self, const plait_write_options 
                : PLAIT_OK;
 }
 
+/* No output may replace a file that the stages of any output were read from. */
+static plait_status protect_stages(const plait_writing *self) {
+    for (int i = 0; i < self->count; i++)
+        for (int j = 0; j < self->count && self->outlets[i].path; j++)
+            PLAIT_TRY(plait_pipeline_protect(self->turns[j].plan->pipeline, self->outlets[i].path));
+    return PLAIT_OK;
+}
+
 plait_status plait_writing_for_plan(plait_writing *self, plait_plan *plan, plait_range range,
                                     const char *path, const plait_write_options *options) {
     PLAIT_TRY(read_options(self, options));
     PLAIT_TRY(plait_plan_check_range(plan, range));
     self->input = (plait_range){plait_plan_trace_frame(plan, range.start),
                                 plait_plan_trace_frame(plan, range.stop)};
-    return add_output(self, plan, range, path, 1);
+    PLAIT_TRY(add_output(self, plan, range, path, 1));
+    return protect_stages(self);
 }
 
 static plait_status check_plan(plait_plan *const *plans, const char *const *paths, int index) {
@@ -107,7 +116,7 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
         PLAIT_TRY(plait_plan_map_range(plans[i], input, &range));
         PLAIT_TRY(add_output(self, plans[i], range, paths ? paths[i] : NULL, count));
     }
-    return PLAIT_OK;
+    return protect_stages(self);
 }
 
 plait_status plait_writing_choose_storage(plait_writing *self) {
@@ -231,7 +240,9 @@ plait_status plait_writing_run(plait_writing *self) {
     if (first->pipe)
         PLAIT_TRY(plait_pipe_advance(first->pipe, 0, first->options.observer, &length));
     self->input.stop = plait_min(self->input.stop, length);
-    return plait_witness_finish(&self->witness, self->input.stop, &self->input_digest);
+    PLAIT_TRY(plait_witness_finish(&self->witness, self->input.stop, &self->input_digest));
+    return plait_witness_confirm(first->input, self->input, self->input_digest,
+                                 first->options.observer);
 }
 
 /* For a type that was asked for, or for the few samples that plait_storage_check allows. */

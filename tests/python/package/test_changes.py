@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -115,3 +116,22 @@ def test_what_leaves_the_samples_alone_is_no_error(path, change):
     assert np.array_equal(recording[:], noise(0))
     if change in ("chmod", "link", "restore"):
         assert np.array_equal(pickle.loads(pickled)[:], noise(0))
+
+
+@pytest.mark.parametrize("spoilt", [False, True])
+def test_a_run_reads_a_file_again_if_it_grew(tmp_path, spoilt):
+    """One sample is too little for the pieces to show."""
+    path, frames = tmp_path / "in.raw", noise(0, 50_000)
+    frames.tofile(path)
+    waiting = [True]
+
+    def meddle(activity, done, total):
+        if activity == "running" and done > 0 and waiting and waiting.pop():
+            append(path)
+            if spoilt:
+                change_one_sample(path)
+
+    chain = plait.open(path, raw=RAW).with_options(chunk=16).scale(2)
+    with pytest.raises(plait.DataError, match="during the run") if spoilt else nullcontext():
+        chain.save(tmp_path / "out.dat", dtype="float32", progress=meddle)
+    assert len(list(tmp_path.glob("out.*"))) == (0 if spoilt else 2)

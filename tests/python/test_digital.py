@@ -77,6 +77,18 @@ def test_lines_of_a_word_keep_their_own_pulses(plait):
     )
 
 
+def test_a_pipe_gives_the_same_pulses(plait):
+    word = pulses(np.arange(100) % 7 + 1)
+    word[-4:-2] = 9
+    path, raw = plait.save(np.c_[word, word])
+    words = raw, "--kind=digital=1", "--dtype=float32", "decimate:30"
+    plait("run", path, "file.dat", *words)
+    with path.open("rb") as pipe:
+        plait("run", "-", "piped.dat", *words, "--chunk=5", stdin=pipe)
+    assert runs(plait.load("piped.dat")[:, 1]) == runs(word)[:-1]
+    assert np.array_equal(plait.load("piped.dat"), plait.load("file.dat"))
+
+
 def test_long_pulses_are_only_sampled(plait):
     word = pulses([64] * 20, period=500, width=200)
     save_word(plait, word)

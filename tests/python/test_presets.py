@@ -63,7 +63,9 @@ def test_a_preset_is_the_stages_that_are_listed(plait):
     for name, stages in presets.items():
         (plait.folder / "spec.json").write_text(json.dumps({"version": 1, "preset": name}))
         ways = [stages, ["--preset", name], ["--spec=spec.json"]]
-        plans = [plait.json("run", probe.name, "-", *way, "rectify", "--dry-run") for way in ways]
+        plans = [
+            plait.json("run", probe.name, "o.dat", *way, "rectify", "--dry-run") for way in ways
+        ]
         assert plans[0] == plans[1] == plans[2]
         plait("run", probe.name, f"{name}.bin", "--preset", name)
         plait("replay", f"{name}.bin", f"{name}.dat")

@@ -186,6 +186,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.out_of_place = true;
+    self->base.per_channel = true;
     self->shifts = plait_allocate((size_t)input->columns.analogue, sizeof *self->shifts);
     if (!self->shifts)
         return PLAIT_ERROR_MEMORY;

@@ -145,6 +145,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->window = (int)window;
     self->base.before = self->base.after = self->window / 2;
     self->base.out_of_place = self->base.packs = true;
+    self->base.per_channel = true;
     self->base.effort = 10 * (int64_t)self->window;
     return PLAIT_OK;
 }

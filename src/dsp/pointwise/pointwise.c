@@ -90,6 +90,7 @@ plait_status plait_pointwise_create(plait_action action, int exponent, const pla
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.packs = self->base.alters = true;
+    self->base.per_channel = true;
     self->base.output.exponent = exponent;
     self->base.output.growth = exponent > 0 ? 1 : input->growth;
     action.input_limit = action.input_limit > 0 ? action.input_limit : find_limit(input->exponent);

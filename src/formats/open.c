@@ -165,8 +165,8 @@ static plait_status open_with_record(opening *job) {
 /* Opens a file that says only its shape. Its record gives the rest. */
 static plait_status complete_from_record(opening *job) {
     PLAIT_TRY(load_record(job));
-    PLAIT_TRY(
-        job->format->open(&job->location, PLAIT_OPEN_OPTIONS(.raw = "rate=1"), &job->recording));
+    PLAIT_TRY(job->format->open(
+        &job->location, PLAIT_OPEN_OPTIONS(.raw = "rate=1,order=interleaved"), &job->recording));
     return adopt_record(job);
 }
 

@@ -37,6 +37,7 @@ static plait_status read_dtype(const char *value, plait_raw_spec *spec) {
 static plait_status read_order(const char *value, plait_raw_spec *spec) {
     bool planar = plait_equal_ignoring_case(value, "planar");
     spec->layout = planar ? PLAIT_CHANNEL_MAJOR : PLAIT_TIME_MAJOR;
+    spec->layout_given = true;
     return expect(planar || plait_equal_ignoring_case(value, "interleaved"),
                   "interleaved or planar");
 }

@@ -9,6 +9,7 @@ typedef struct plait_raw_spec {
     plait_fraction rate;
     plait_dtype dtype;
     plait_layout layout;
+    bool layout_given;
     double gain, offset;
     char unit[32];
     int64_t header_bytes;

@@ -26,6 +26,14 @@ def test_rows_can_be_channels(plait, order):
     assert_reads(plait, "in.npy", frames, RATE + ",order=planar")
 
 
+def test_a_few_very_long_rows_need_their_order_given(plait):
+    frames = noise(8, 3000)
+    np.save(plait.folder / "in.npy", frames)
+    assert "order=planar" in plait.refuses("run", "in.npy", "out.npy", RATE, "car")
+    plait("run", "in.npy", "out.npy", RATE + ",order=interleaved")
+    assert_reads(plait, "out.npy", frames)
+
+
 def test_one_dimension_is_one_channel(plait):
     frames = noise(channels=1)
     np.save(plait.folder / "in.npy", frames[:, 0])

@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MOST_LIKELY_CHANNELS = 2048 /* more, in fewer frames, are most likely a transposed array */
+};
+
 static plait_status check_contents(const plait_bare_array *array, int64_t frames,
                                    int64_t channels) {
     if (array->element.kind != PLAIT_ELEMENT_NUMBER)
@@ -47,7 +51,14 @@ plait_status plait_bare_describe(const plait_bare_array *array, const plait_open
         spec.rate = array->rate;
     PLAIT_TRY(plait_metadata_blame(check_contents(array, frames, channels), array->path));
     PLAIT_TRY(check_spec(array, &spec, channels));
-    if (channels > frames && !*transposed)
+    bool doubtful = channels > frames && !spec.layout_given;
+    if (doubtful && channels > MOST_LIKELY_CHANNELS)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "'%s' has %" PRId64 " rows of %" PRId64
+                          " values: give order=planar if each row is a channel, or "
+                          "order=interleaved if each column is",
+                          array->path, frames, channels);
+    if (doubtful)
         plait_observer_warn(options->observer,
                             "'%s' is read as %" PRId64 " frames of %" PRId64
                             " channels: if each row is a channel, add order=planar to --raw",

@@ -110,6 +110,9 @@ static void damaged_audio_is_noticed(void **state) {
     for (size_t i = 0; i < PLAIT_COUNT(names); i++) {
         assert_ok(save(source, names[i], false));
         assert_int_equal(truncate(names[i], 30000), 0);
+        char record[32];
+        snprintf(record, sizeof record, "%s.plait.json", names[i]);
+        assert_int_equal(unlink(record), 0);
         plait_recording *cut = open_file(names[i], NULL);
         static int16_t values[FRAMES * CHANNELS];
         if (frames_of(cut) < FRAMES)

@@ -221,6 +221,9 @@ def test_the_user_has_the_last_word(plait):
     plait("run", path, "spec.raw", "car", "--dtype=float32", "--spec=spec.json", "--kind=digital=4")
     assert np.array_equal(plait.load("spec.raw"), plait.load("out.raw"))
 
+    (plait.folder / "spec.json").write_text(json.dumps({"version": 1, "input": {"bad": []}}))
+    plait("run", path, "none.raw", "--spec=spec.json")
+
     assert "not 'eog'" in plait.refuses("info", path, "--kind=eog=LA", status=2)
     assert "aux=32" in plait.refuses("info", path, "--kind=aux", status=2)
     assert "bad: no channel is named 'Q'" in plait.refuses("info", path, "--bad=Q", status=2)

@@ -93,6 +93,13 @@ def test_the_acquired_series_is_the_obvious_one_and_agrees_with_pynwb(plait, ori
     assert "Private" not in (plait.folder / "read.dat.plait.json").read_text()
 
 
+def test_it_is_known_under_any_name_and_names_give_kinds(plait, copy):
+    names = np.array(["EKG", "", "TRIG", "", "Cz"], h5py.string_dtype())
+    replace(copy, "general/extracellular_ephys/electrodes/channel_name", data=names)
+    info = plait.json("info", shutil.move(copy, plait.folder / "in.h5"))
+    assert [channel["kind"] for channel in info["channel_info"]] == ["signal", "aux", "digital"]
+
+
 def test_gaps_in_timestamps_part_segments(plait, original):
     info = plait.json("info", original, "--stream=processing/ecephys/LFP/slow")
     assert info["exact_rate"] == "2500"

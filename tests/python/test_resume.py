@@ -134,6 +134,7 @@ def test_another_run_is_refused_and_costs_nothing(plait, source):
         ((*RUN, "--dtype=float32"), "--dtype"),
         ((*RUN, "--stop=10000"), "--stop"),
         ((*RUN, "--channels=0-31"), "other options"),
+        ((*RUN, "--bad=3"), "other options"),
         ((*RUN[:-1], RAW + ",order=planar"), "other options"),
         ((*RUN, "--fast"), "--fast"),
     ]:

@@ -68,7 +68,7 @@ static plait_status read_input(json_t *json, const char *folder, plait_spec *spe
     PLAIT_TRY(plait_json_check_keys(json, "input", keys));
     for (int i = 0; i < INPUT_KEYS; i++) {
         json_t *value = json_object_get(json, keys[i]);
-        if (!value)
+        if (!value || (fields[i] == &input->bad && json_is_array(value) && !json_array_size(value)))
             continue;
         if (fields[i] == &input->probe && json_is_string(value))
             plait_path_append(&spec->input_words[i], folder, json_string_value(value));

@@ -69,18 +69,17 @@ plait_status plait_si_check_output(const plait_output *output,
     bool shared = false;
     PLAIT_TRY(find_shared_place(description, &shared));
     if (found.foreign_unit)
-        plait_observer_warn(observer, "SpikeInterface will take the values of '%s' for uV, not %s",
-                            output->path, found.foreign_unit);
+        plait_observer_warn(observer, "SpikeInterface will take the values for uV, not %s",
+                            found.foreign_unit);
     if (shared)
-        plait_observer_warn(observer,
-                            "'%s' cannot hold a probe on which two channels have one position: "
-                            "only its record keeps the positions",
-                            output->path);
+        plait_observer_warn(
+            observer, "the folder cannot hold a probe on which two channels have one position: "
+                      "only its record keeps the positions");
     else if (found.placed > 0 && found.placed < description->channels)
         plait_observer_warn(observer,
-                            "only %d of the %d electrodes of '%s' have a position, so "
-                            "SpikeInterface finds those in the property 'location', and no probe",
-                            found.placed, description->channels, output->path);
+                            "only %d of the %d electrodes have a position, so SpikeInterface "
+                            "finds those in the property 'location', and no probe",
+                            found.placed, description->channels);
     return PLAIT_OK;
 }
 

@@ -5,7 +5,7 @@
 #include <plait/export.h>
 
 #define PLAIT_VERSION_MAJOR 0
-#define PLAIT_VERSION_MINOR 1
+#define PLAIT_VERSION_MINOR 2
 #define PLAIT_VERSION_PATCH 0
 
 /* "MAJOR.MINOR.PATCH", in static storage. */

@@ -23,7 +23,7 @@
 
 enum {
     DEEPEST_FOLDER = 4, /* an output has none this deep, and a loop of links ends here */
-    RECORD_VERSION = 1
+    RECORD_VERSION = 2
 };
 
 plait_digest_text plait_record_hash_header(const plait_description *description) {
@@ -101,15 +101,17 @@ static plait_status unpack(json_t *json, plait_record *record) {
         strcmp(plait_metadata_string(json, "format"), PLAIT_RECORD_NAME) != 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it needs \"format\": \"" PLAIT_RECORD_NAME
                                             "\" and an integer \"version\"");
-    if (version != RECORD_VERSION)
+    if (version < 1 || version > RECORD_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "it has version %" PRId64 ", and this Plait reads version %d",
+                          "it has version %" PRId64 ", and this Plait reads version %d and older",
                           (int64_t)version, RECORD_VERSION);
     PLAIT_TRY(plait_json_unpack(json, "{s:I, s:{s:s, s:s, s:s}, s:{s:s}}", "bytes", &bytes,
                                 "checksum", "samples", &samples, "first_block", &first_block,
                                 "header", &header, "description", "format", &format));
     record->headerless = strcmp(format, "raw") == 0;
     record->bytes = bytes;
+    snprintf(record->written_by, sizeof record->written_by, "%s",
+             plait_metadata_string(json, "written_by"));
     record->checksum = copy_digest(samples);
     record->first_block = copy_digest(first_block);
     record->header = copy_digest(header);

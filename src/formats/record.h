@@ -26,7 +26,8 @@ typedef struct plait_record {
     plait_digest_text checksum, first_block;
     plait_digest_text header; /* as plait_record_hash_header gives it */
     json_t *members; /* NULL, or the digests of the metadata files in a folder, by their names */
-    json_t *run;     /* of a record that was loaded: its provenance, or NULL */
+    char written_by[32]; /* of a record that was loaded: the release, such as "plait 0.1.0" */
+    json_t *run;         /* of a record that was loaded: its provenance, or NULL */
 } plait_record;
 
 /* The hash of the format's own metadata, by which a later change to those is noticed. */

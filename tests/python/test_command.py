@@ -232,7 +232,7 @@ def test_help_and_version(plait):
     for command in "run", "info", "synth", "devices", "stages", "tune":
         assert command in overview
         assert plait(command, "--help").stdout.startswith(f"Usage: plait {command} ")
-    assert plait("--version").stdout == "plait 0.1.0\n"
+    assert plait("--version").stdout == "plait 0.2.0\n"
     assert plait(status=2).stderr == overview
     assert "unknown command 'clean'" in plait.refuses("clean", status=2)
     assert "too few arguments" in plait.refuses("run", "only-one", status=2)

@@ -150,3 +150,11 @@ def test_a_records_unknown_members_are_passed_over(plait, folder):
     (folder / "band.dat.plait.json").write_text(json.dumps(record))
     plait("verify", "band.dat")
     plait("replay", "band.dat", "again.dat", "--input=input.ap.bin")
+
+
+def test_a_record_of_other_arithmetic_opens_and_names_the_release_for_its_replay(plait, folder):
+    record = read_record(folder, "band.dat")
+    record["run"]["spec"]["stages"][0]["arithmetic"] = 0
+    (folder / "band.dat.plait.json").write_text(json.dumps(record))
+    plait("verify", "band.dat")
+    assert "with plait 0.1.0" in plait.refuses("replay", "band.dat", "again.dat")

@@ -180,7 +180,7 @@ plait_status plait_state_check_head(const plait_writing *writing, const json_t *
         version > STATE_VERSION)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "its state has version %" PRId64
-                          ", and this Plait reads up to version %d",
+                          ", and this Plait reads version %d and older",
                           version, STATE_VERSION);
     json_t *now = NULL;
     PLAIT_TRY(describe_run(writing, &now));

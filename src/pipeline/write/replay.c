@@ -68,7 +68,11 @@ static plait_status read_spec(plait_replay *self, plait_spec **spec) {
     json_t *json = json_object_get(self->record.run, "spec");
     PLAIT_TRY(
         give_fitted(json_object_get(self->record.run, "stages"), json_object_get(json, "stages")));
-    return plait_spec_from_json(json, "", spec);
+    plait_status status = plait_spec_from_json(json, "", spec);
+    if (status == PLAIT_ERROR_UNSUPPORTED)
+        return plait_fail(status, "%s; replay it with %s, which wrote it", plait_last_error(),
+                          self->record.written_by);
+    return status;
 }
 
 static plait_status load(plait_replay *self, const char *path, plait_spec **spec) {

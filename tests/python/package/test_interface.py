@@ -48,6 +48,22 @@ def test_breaks_are_told_from_additions(old, new, verdict):
     assert bool(difference.breaks) != ("additions" in verdict)
 
 
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("function of libplait: plait_status plait_count(const char *name)", "plait_count"),
+        ("plait run --dtype VALUE", "--dtype"),
+        ("preset lfp: bandpass:0.5,300", "lfp"),
+        ("fir.edges: choice, by default zero", "fir"),
+        ("plait.Recording.save(force): by name", "save"),
+    ],
+)
+def test_a_break_needs_an_upgrade_step_that_names_it(line, name):
+    breaks = [f"gone: {line}"]
+    assert not interface.find_unexplained(breaks, f"Give `{name}` another value.")
+    assert interface.find_unexplained(breaks, f"Give {name} or `plait_status run` another value.")
+
+
 def test_the_macros_work_in_cpp():
     headers = "".join(path.read_text() for path in (ROOT / "include/plait").glob("*.h"))
     macros = re.findall(r"#define (\w+)\(\.\.\.\) +PLAIT_SIZED\(", headers.replace("\\\n", ""))

@@ -1,7 +1,8 @@
 """The public interface as lines of text, and their comparison with those in tests/interface.
 
 Each line is one fact that a user may rely on. They are worded so that a compatible change only adds
-lines, or makes a struct that may grow longer. docs/compatibility.md has the rules.
+lines, or makes a struct that may grow longer. Any other change is a break, which is recorded only
+if CHANGELOG.md gives its upgrade step. docs/compatibility.md has the rules.
 """
 
 import re
@@ -18,10 +19,20 @@ FINDERS = {
     "python": of_python.find,
     "stages": of_command.find_stages,
 }
-HEADING = "# Made by `make interface`. A line that was released never changes, and never goes.\n"
+HEADING = "# Made by `make interface`. A line changes or goes only with an upgrade step.\n"
 
 GROWING = re.compile(r"struct (\w+): (\d+) bytes, may grow")
 FIELD = re.compile(r"field (\w+)\.\w+: at (\d+),")
+
+# The name that users know a line by: in C, an option or variable, a preset, and any other.
+SUBJECTS = [
+    r"\b(plait_\w+)\(",
+    r"\b(PLAIT_\w+|plait_\w+)",
+    r"(?<= )(--[\w-]+)",
+    r"^\w[\w ]*: preset ([\w-]+)",
+    r"^\w[\w ]*: plait[\w.]*\.(\w+)",
+    r"^\w[\w ]*: (?:plait )?([\w-]+)",
+]
 
 
 class Difference(NamedTuple):
@@ -62,11 +73,30 @@ def compare(recorded: list[str], present: list[str]) -> Difference:
     return Difference(breaks, added)
 
 
+def read_upgrade_steps() -> str:
+    """Those of the coming release, which is the changelog's first."""
+    release = (ROOT / "CHANGELOG.md").read_text().split("\n## ")[1]
+    return release.partition("### Upgrading")[2].partition("\n### ")[0]
+
+
+def find_unexplained(breaks: list[str], steps: str) -> list[str]:
+    """The breaks whose subject no upgrade step names as code."""
+    named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]*)`", steps))))
+
+    def subject(line: str) -> str:
+        return next(found[1] for each in SUBJECTS if (found := re.search(each, line)))
+
+    return [line for line in breaks if subject(line) not in named]
+
+
 def complain(part: str, difference: Difference) -> str:
     """Empty if there is no difference."""
     name = path_of(part).relative_to(ROOT)
     if difference.breaks:
-        advice = f"This BREAKS what {name} promises. Keep it working: see docs/compatibility.md."
+        advice = (
+            f"This BREAKS what {name} lists. If users gain by it, give the upgrade step in "
+            "CHANGELOG.md and run `make interface`. Otherwise keep it working."
+        )
     else:
         advice = f"These additions are not in {name}. If they are for good, run `make interface`."
     lines = [*difference.breaks, *(f"new: {line}" for line in difference.additions)]

@@ -66,7 +66,7 @@ def find_options() -> list[str]:
 def describe_stage(stage: dict[str, Any]) -> Iterator[str]:
     name, parameters = stage["name"], stage["parameters"]
     yield f"{name}: requires ({', '.join(each['name'] for each in parameters if each['required'])})"
-    yield from (f"{name}: arithmetic {version + 1}" for version in range(stage["arithmetic"]))
+    yield f"{name}: arithmetic {stage['arithmetic']}"
     for each in parameters:
         default = f", by default {each['default']}" if each["default"] else ""
         yield f"{name}.{each['name']}: {each['type']}{default}"
@@ -77,7 +77,7 @@ def find_stages() -> list[str]:
     lines = [
         line for each in json.loads(plait("stages", "--json")) for line in describe_stage(each)
     ]
-    presets = re.findall(r"(\w+) - .*\n  (.*)", plait("stages").partition("Presets:")[2])
+    presets = re.findall(r"([\w-]+) - .*\n  (.*)", plait("stages").partition("Presets:")[2])
     return [*lines, *(f"preset {name}: {chain}" for name, chain in presets)]
 
 

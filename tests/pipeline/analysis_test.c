@@ -141,12 +141,12 @@ static void check_detections(void **state, const plait_detect_options *options, 
 
 static void detections_do_not_depend_on_the_chunk_or_the_range(void **state) {
     check_detections(state, PLAIT_DETECT_OPTIONS(.threshold = 1, .sign = PLAIT_SIGN_BOTH),
-                     0x6f3bcb2ede5edfb8);
+                     0x89e821179dda4b5b);
     check_detections(
         state, PLAIT_DETECT_OPTIONS(.threshold = 1, .kind = PLAIT_DETECT_CROSSINGS, .exclusion = 3),
-        0x56dd76839afd4d43);
+        0xfc8f3fb1fc0e711e);
     check_detections(state, PLAIT_DETECT_OPTIONS(.threshold = 1, .radius = 40, .exclusion = 9),
-                     0xfffbeb85d5e8acb8);
+                     0x8034d5a6f2c08b32);
 }
 
 static plait_status refuse(void *context, const plait_detection *found, int64_t count) {

@@ -49,7 +49,7 @@ static void check_report(plait_plan *plan) {
     assert_null(quality_at(plan, ELECTRODES));
     assert_string_equal(labels, "gggggdgggggggngggg");
     assert_string_equal(plait_digest_format(plait_hash(measures, sizeof measures)).text,
-                        "3c6d1d606cdbd0a38652a0497993f6a8");
+                        "bce5cd9a96506f7d650897e6be4527ca");
 }
 
 static void measures_depend_on_neither_device_nor_chunk(void **state) {

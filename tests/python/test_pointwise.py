@@ -87,6 +87,14 @@ def test_keeping_small_values_changes_no_others(plait, stages):
     assert plait.process(frames, *new).tobytes() == plait.process(frames, *old).tobytes()
 
 
+def test_values_too_small_to_compute_with_are_refused(plait):
+    frames = np.random.default_rng(5).normal(0, 1e-18, (3000, 3)).astype(np.float32)
+    path, raw = plait.save(frames)
+    assert "give it a gain" in plait.refuses("run", path, "out.bin", raw, "rectify")
+    output = plait.process(frames, "rectify", more=",gain=1e18")
+    np.testing.assert_allclose(output, np.abs(frames) * 1e18, rtol=1e-6)
+
+
 def test_fused_stages_give_the_bytes_of_separate_runs(plait):
     stages = ["square", "scale:-0.3", "offset:7", "rectify", "root", "log", "clamp:-20,9"]
     separate = frames = every_size()

@@ -48,11 +48,11 @@ def test_the_record_says_how_the_output_was_made(plait, rec):
             "initial": "steady",
             "arithmetic": 1,
         },
-        {"stage": "whiten", "arithmetic": 1},
+        {"stage": "whiten", "offsets": "remove", "unused": "clear", "arithmetic": 1},
     ]
     notch, whiten = run["stages"]
     assert notch["fitted"] == [] and notch["arrays"]["coefficients"]["shape"] == [1, 6]
-    assert whiten["fitted"] == ["matrix"] and whiten["arrays"]["matrix"]["shape"] == [4, 4]
+    assert whiten["fitted"] == ["matrix"] and whiten["arrays"]["matrix"]["shape"] == [5, 4]
     assert run["output"] == {"start": 10, "stop": 36000, "clipped": 0}
     assert run["device"]["id"] == "cpu" and run["pinned"]
     assert run["input"]["origin"]["files"][0]["path"] == rec

@@ -210,7 +210,7 @@ def test_a_dry_run_gives_the_plan_and_writes_nothing(plait):
     assert first["halo"] == [resampling[0] + 30, resampling[1]] and min(resampling) >= 30
     parts = first["memory"] + second["memory"] + plan["input"]["memory"]
     assert 48 * 2**20 >= plan["memory"] == parts and second["memory"] > 8 * 2**20
-    assert "whiten (fitted)" in text and "Memory: " in text
+    assert "whiten:offsets=remove,unused=clear (fitted)" in text and "Memory: " in text
     for name, cause in {"a.txt": "extension", "in.raw": "never replaced"}.items():
         assert cause in plait.refuses("run", "in.raw", name, "--raw", RAW, "--dry-run")
 

@@ -130,6 +130,7 @@ const plait_stage_row plait_select_stage = {
               .arithmetic = 1},
     .create = create_select,
     .parameters = {&list},
+    .keeps_values = true,
 };
 
 const plait_stage_row plait_drop_stage = {
@@ -139,4 +140,5 @@ const plait_stage_row plait_drop_stage = {
               .arithmetic = 1},
     .create = create_drop,
     .parameters = {&list},
+    .keeps_values = true,
 };

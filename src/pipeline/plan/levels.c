@@ -16,6 +16,7 @@ enum {
     MOST_WINDOWS = 32,
     SHORTEST_WINDOW = 512,
     FETCHED_VALUES = 1 << 13, /* from the device at a time */
+    CHECKED_FRAMES = 16,      /* in each window of the input */
     STREAM_HEAD = 4096,       /* frames of a stream that are all sampled, */
     STREAM_STRIDE = 61        /* and the step after them: a prime, so as not to follow a tone */
 };
@@ -33,6 +34,8 @@ static void add_value(plait_level *level, double value, bool is_first) {
     level->least = value < level->least ? value : level->least;
     level->most = value > level->most ? value : level->most;
 }
+
+#define FAINTEST_PEAK (128 * PLAIT_SIGNAL_FLOOR)
 
 typedef struct measuring {
     plait_levels *levels;
@@ -91,6 +94,54 @@ plait_status plait_levels_measure(plait_plan *plan, plait_levels **levels) {
     else
         plait_free(self.levels);
     return status;
+}
+
+static double find_peak(const plait_description *description, const char *frames, int64_t count) {
+    double peak = 0;
+    for (int64_t i = 0; i < count * description->channels; i++) {
+        const plait_channel *channel = &description->columns[i % description->channels].channel;
+        double stored = 0;
+        plait_samples_load(description->dtype,
+                           frames + i * (int64_t)plait_dtype_size(description->dtype), &stored, 1);
+        if (channel->kind != PLAIT_CHANNEL_DIGITAL)
+            peak = fmax(peak, fabs(stored * channel->gain + channel->offset));
+    }
+    return peak;
+}
+
+/* Integers are too small only if their gains are. */
+static bool may_be_faint(const plait_description *description) {
+    for (int i = 0; i < description->channels; i++)
+        if (fabs(description->columns[i].channel.gain) < FAINTEST_PEAK)
+            return true;
+    return plait_dtype_is_float(description->dtype);
+}
+
+plait_status plait_levels_check_input(plait_recording *input) {
+    const plait_description *description = plait_recording_describe(input);
+    if (!may_be_faint(description))
+        return PLAIT_OK;
+    char *frames = plait_allocate(CHECKED_FRAMES * (size_t)description->channels,
+                                  plait_dtype_size(description->dtype));
+    plait_status status = frames ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    plait_range windows[MOST_WINDOWS];
+    int count = plait_place_windows((plait_range){0, description->frames}, MOST_WINDOWS,
+                                    CHECKED_FRAMES, windows);
+    double peak = 0;
+    for (int i = 0; status == PLAIT_OK && i < count && peak < FAINTEST_PEAK; i++) {
+        status = plait_recording_read(input, windows[i], frames);
+        if (status == PLAIT_OK)
+            peak = fmax(peak, find_peak(description, frames, plait_range_length(windows[i])));
+    }
+    plait_free(frames);
+    if (status != PLAIT_OK) /* damage is the run's to report, if its range has any */
+        return status == PLAIT_ERROR_DATA ? PLAIT_OK : status;
+    if (peak > 0 && peak < FAINTEST_PEAK)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "the input reaches only about %.1g, and stages take values below 1.4e-17 "
+                          "as zero: give it a gain, for a smaller unit",
+                          peak);
+    return PLAIT_OK;
 }
 
 void plait_levels_add_stored(plait_levels *levels, const plait_description *description,

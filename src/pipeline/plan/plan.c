@@ -13,6 +13,7 @@
 #include "pipeline/engine/fit.h"
 #include "pipeline/engine/output.h"
 #include "pipeline/engine/piped.h"
+#include "pipeline/plan/levels.h"
 #include "recording/description.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
@@ -130,6 +131,9 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     plan->pipe = plait_recording_traits(input).pipe;
     if (plait_description_frames(plait_recording_describe(input)) == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no frames");
+    if (pipeline->count > 0 && !plan->pipe && !plait_recording_traits(input).resident &&
+        plait_description_frames(plait_recording_describe(input)) != PLAIT_UNKNOWN_FRAMES)
+        PLAIT_TRY(plait_levels_check_input(input));
     PLAIT_TRY(plait_pipeline_copy(pipeline, &plan->pipeline));
     PLAIT_TRY(assemble(plan));
     while (plait_chain_ends_early(&plan->chain)) {

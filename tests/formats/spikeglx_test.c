@@ -4,6 +4,7 @@
 #include "formats/scratch.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Electrodes 0, 2 and 3 of four, and the sync word. */
@@ -205,8 +206,9 @@ static void the_record_says_more_until_the_meta_is_edited(void **state) {
     assert_ok(save(again, "a.bin", true));
     expect_warning("cannot hold the offset");
     put_pair(contents("a.meta"), "imAiRangeMax=0.6", "imAiRangeMax=1.2");
+    assert_fails(try_to_open("a.bin", NULL), PLAIT_ERROR_DATA, "it gives other gains");
+    assert_int_equal(remove("a.bin.plait.json"), 0);
     plait_recording *edited = open_file("a.bin", NULL);
-    expect_warning("metadata have changed");
     assert_true(channel_of(edited, 1)->gain == 9.375);
     plait_description_release(description);
     plait_recording *all[] = {source, white, again, edited};

@@ -2,6 +2,7 @@
 #ifndef PLAIT_FILE_H
 #define PLAIT_FILE_H
 
+#include <plait/events.h>
 #include <plait/observer.h>
 #include <plait/recording.h>
 
@@ -51,6 +52,9 @@ typedef struct plait_writer_options {
     const plait_recording *source;
     plait_observer observer;
     int threads; /* that compress; 0: one for each core */
+    /* NULL, or the events of the frames that will be written, which are copied. They go into the
+     * file if its format holds events, and otherwise into PATH.events.csv. */
+    const plait_events *events;
 } plait_writer_options;
 
 #define PLAIT_WRITER_OPTIONS(...) PLAIT_SIZED(plait_writer_options, __VA_ARGS__)

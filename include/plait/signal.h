@@ -11,6 +11,7 @@
 #include <plait/description.h>
 #include <plait/detect.h>
 #include <plait/eigen.h>
+#include <plait/events.h>
 #include <plait/fft.h>
 #include <plait/file.h>
 #include <plait/fir.h>

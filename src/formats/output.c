@@ -289,5 +289,6 @@ void plait_output_release(plait_output *output) {
     plait_free(output->files);
     plait_workspace_release(output->workspace);
     json_decref(output->members);
+    plait_events_release(output->events);
     plait_description_release(output->description);
 }

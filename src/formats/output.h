@@ -23,6 +23,8 @@ typedef struct plait_output {
     const char *path;
     /* The writer's own copy. The encoder sets its source to what a reader will find there. */
     plait_description *description;
+    plait_events *events; /* the writer's own sorted copy, on the output's frames; NULL if none */
+    bool holds_events;  /* the encoder says so as it starts; otherwise they get a file beside it */
     plait_draft *draft; /* of `path` */
     int64_t bytes;      /* in that draft; the encoder keeps the count */
     json_t *members;    /* NULL, or the digest of each file that plait_output_put made */

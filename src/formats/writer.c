@@ -85,6 +85,8 @@ static plait_status start(plait_writer *writer, const char *path,
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot write '%s': it would have no samples",
                           path);
     PLAIT_TRY(plait_description_copy(description, &output->description));
+    if (plait_events_count(output->options.events) > 0)
+        PLAIT_TRY(plait_events_resample(output->options.events, description, &output->events));
     PLAIT_TRY(plait_checksum_start(&writer->checksum));
     writer->encoder = &format->encoder;
     PLAIT_TRY(writer->encoder->start(output));

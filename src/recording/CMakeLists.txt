@@ -4,6 +4,7 @@ target_sources(plait-signal-objects PRIVATE
     cursor.c
     description.c
     description_json.c
+    events.c
     fraction.c
     join.c
     json.c

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "recording/events.h"
 #include "recording/observer.h"
 #include "recording/origin.h"
 #include "recording/recording.h"
@@ -45,6 +46,21 @@ static plait_status read_parts(void *context, plait_range range, void *frames) {
             next += (size_t)(own.stop - own.start) * self->frame_bytes;
         }
         range = (plait_range){range.start - length, range.stop - length};
+    }
+    return PLAIT_OK;
+}
+
+static plait_status list_events(void *context, plait_events *events) {
+    const sequence *self = context;
+    int64_t start = 0;
+    for (int i = 0; i < self->count; i++) {
+        int64_t length = plait_recording_describe(self->parts[i])->frames;
+        plait_events *own = NULL;
+        PLAIT_TRY(plait_recording_events(self->parts[i], &own));
+        plait_status status = plait_events_add_range(events, own, (plait_range){0, length}, start);
+        plait_events_release(own);
+        PLAIT_TRY(status);
+        start += length;
     }
     return PLAIT_OK;
 }
@@ -242,6 +258,8 @@ static plait_status create_view(plait_recording *const *parts, int count,
         largest = plait_max(largest, plait_recording_traits(parts[i]).cache_bytes);
         PLAIT_TRY(plait_recording_add_source(*joined, parts[i]));
     }
+    plait_recording_set_event_source(*joined,
+                                     (plait_event_source){.list = list_events, .context = self});
     plait_recording_set_traits(*joined, (plait_traits){.cache_bytes = WAKEFUL_PARTS * largest});
     return PLAIT_OK;
 }

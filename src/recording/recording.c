@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "base/thread.h"
+#include "recording/events.h"
 #include "recording/json.h"
 #include "recording/observer.h"
 #include "recording/origin.h"
@@ -23,6 +24,7 @@ struct plait_recording {
     plait_description *description;
     plait_reader reader;
     plait_traits traits;
+    plait_event_source events;
     plait_monitor turns; /* held during the calls of a reader that is not concurrent */
     plait_recording **sources;
     size_t source_count;
@@ -83,6 +85,7 @@ plait_recording *plait_recording_retain(plait_recording *recording) {
 void plait_recording_release(plait_recording *recording) {
     if (!recording || atomic_fetch_sub(&recording->references, 1) > 1)
         return;
+    plait_recording_set_event_source(recording, (plait_event_source){0});
     if (recording->reader.close)
         recording->reader.close(recording->reader.context);
     for (size_t i = 0; i < recording->source_count; i++)
@@ -130,6 +133,39 @@ plait_traits plait_recording_traits(const plait_recording *recording) {
 
 void plait_recording_set_traits(plait_recording *recording, plait_traits traits) {
     recording->traits = traits;
+}
+
+void plait_recording_set_event_source(plait_recording *recording, plait_event_source source) {
+    if (recording->events.release)
+        recording->events.release(recording->events.context);
+    recording->events = source;
+}
+
+static plait_status list_kept_events(void *kept, plait_events *events) {
+    return plait_events_add_all(events, kept);
+}
+
+static void release_kept_events(void *kept) {
+    plait_events_release(kept);
+}
+
+void plait_recording_set_events(plait_recording *recording, plait_events *events) {
+    plait_recording_set_event_source(recording, (plait_event_source){.list = list_kept_events,
+                                                                     .release = release_kept_events,
+                                                                     .context = events});
+}
+
+plait_status plait_recording_events(const plait_recording *recording, plait_events **events) {
+    PLAIT_REQUIRE(recording && events);
+    PLAIT_TRY(plait_events_create(recording->description, events));
+    const plait_event_source *source = &recording->events;
+    plait_status status = source->list ? source->list(source->context, *events) : PLAIT_OK;
+    if (status != PLAIT_OK) {
+        plait_events_release(*events);
+        *events = NULL;
+    }
+    plait_events_sort(*events);
+    return status;
 }
 
 json_t *plait_recording_origin(const plait_recording *recording) {

@@ -1,6 +1,8 @@
 /* Recordings that show some frames or some channels of another. */
+#include "base/error.h"
 #include "base/memory.h"
 #include "recording/block.h"
+#include "recording/events.h"
 #include "recording/origin.h"
 #include "recording/recording.h"
 
@@ -37,6 +39,17 @@ static plait_status read_selection(void *context, plait_range range, void *frame
     return plait_recording_read_pieces(chosen->source, range, gather, &job);
 }
 
+static plait_status list_events(void *context, plait_events *events) {
+    const selection *chosen = context;
+    plait_range range = {chosen->first_frame,
+                         chosen->first_frame + plait_events_describe(events)->frames};
+    plait_events *all = NULL;
+    PLAIT_TRY(plait_recording_events(chosen->source, &all));
+    plait_status status = plait_events_add_range(events, all, range, 0);
+    plait_events_release(all);
+    return status;
+}
+
 static plait_status create_view(plait_recording *source, const plait_description *description,
                                 int64_t first_frame, const int *channels, int count,
                                 plait_recording **view) {
@@ -56,7 +69,10 @@ static plait_status create_view(plait_recording *source, const plait_description
         status = plait_recording_add_source(*view, source);
     if (status == PLAIT_OK)
         status = plait_origin_note_view(*view, source, first_frame, channels);
-    if (status != PLAIT_OK) {
+    if (status == PLAIT_OK) {
+        plait_recording_set_event_source(
+            *view, (plait_event_source){.list = list_events, .context = chosen});
+    } else {
         plait_recording_release(*view);
         *view = NULL;
     }
@@ -65,6 +81,21 @@ static plait_status create_view(plait_recording *source, const plait_description
 
 plait_status plait_recording_show(plait_recording *recording, plait_recording **view) {
     return create_view(recording, plait_recording_describe(recording), 0, NULL, 0, view);
+}
+
+plait_status plait_recording_with_events(plait_recording *recording, const plait_events *events,
+                                         plait_recording **view) {
+    PLAIT_REQUIRE(recording && view);
+    *view = NULL;
+    plait_events *copy = NULL;
+    if (events)
+        PLAIT_TRY(plait_events_resample(events, plait_recording_describe(recording), &copy));
+    plait_status status = plait_recording_show(recording, view);
+    if (status == PLAIT_OK)
+        plait_recording_set_events(*view, copy);
+    else
+        plait_events_release(copy);
+    return status;
 }
 
 plait_status plait_recording_slice(plait_recording *recording, plait_range range,

@@ -52,6 +52,8 @@ typedef struct plait_writer_options {
     const plait_recording *source;
     plait_observer observer;
     int threads; /* that compress; 0: one for each core */
+    /* How a .zarr is compressed: "blosc" or "wavpack". NULL: the format's default. */
+    const char *codec;
     /* NULL, or the events of the frames that will be written, which are copied. They go into the
      * file if its format holds events, and otherwise into PATH.events.csv. */
     const plait_events *events;

@@ -63,6 +63,8 @@ typedef struct plait_write_options {
     int threads;    /* that read, hash and compress; 0: one for each core */
     int64_t memory; /* the most bytes of a file to hold for several plans; 0: 512 MiB */
     bool resume;    /* continue from what an interrupted write saved, if there is any */
+    /* As plait_writer_options has it, for each output whose format has a choice. One must have. */
+    const char *codec;
 } plait_write_options;
 
 #define PLAIT_WRITE_OPTIONS(...) PLAIT_SIZED(plait_write_options, __VA_ARGS__)

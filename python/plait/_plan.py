@@ -52,6 +52,7 @@ class WriteOptions(Struct):
         ("threads", c_int),
         ("memory", c_int64),
         ("resume", c_bool),
+        ("codec", c_char_p),
     )
 
 

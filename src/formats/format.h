@@ -24,7 +24,14 @@ typedef struct plait_encoder {
     plait_status (*read_back)(plait_output *output, plait_range range, void *frames);
     /* Extends a range to the frames that can only be written with it. NULL if there are none. */
     plait_range (*widen)(const plait_output *output, plait_range range);
-    int64_t thread_bytes; /* that it holds for each of the options' threads */
+    /* The memory that it holds for each of the options' threads. NULL if there is none. */
+    int64_t (*thread_bytes)(const plait_description *description, const char *codec);
+    /* Whether a file at `path` states its own type, and can have this one. NULL if the format keeps
+     * the input's type, and takes another gain where that will not do. */
+    bool (*states)(const char *path, plait_dtype dtype);
+    bool floats_are_full_scale; /* its floats run from -1 to 1, and so cannot hold microvolts */
+    /* NULL, or the options' `codec` can be one of these, up to a NULL. The first is the default. */
+    const char *const *codecs;
 } plait_encoder;
 
 /* How much of a description a format's own files give. */

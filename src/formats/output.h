@@ -33,6 +33,7 @@ typedef struct plait_output {
     void *state;                 /* the encoder's */
     plait_workspace *workspace;
     const char *resumed; /* NULL, or an earlier run's draft, which is to be `draft` */
+    bool copies;         /* it gets all of the stored samples of the options' `source`, unchanged */
     plait_output_file *files;
     size_t file_count;
     bool pretending; /* names are checked, but no file is made */

@@ -6,7 +6,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "base/standard.h"
-#include "formats/audio/audio.h"
+#include "formats/format.h"
 #include "formats/geometry/geometry.h"
 #include "formats/raw.h"
 #include "formats/record.h"
@@ -52,6 +52,29 @@ static plait_status claim(plait_output *output, const char *path) {
     return status;
 }
 
+/* Leaves the encoder's own string in the options, which outlives the caller's. */
+static plait_status choose_codec(plait_output *output, const char *const *codecs) {
+    const char *asked = output->options.codec;
+    if (asked && !codecs)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "cannot write '%s' with the codec '%.40s': its format has no choice of "
+                          "codec, as .zarr has",
+                          output->path, asked);
+    const char *const *codec = codecs;
+    while (asked && *codec && strcmp(*codec, asked) != 0)
+        codec++;
+    output->options.codec = codec ? *codec : NULL;
+    if (!asked || *codec)
+        return PLAIT_OK;
+    plait_text known = {0};
+    for (codec = codecs; *codec; codec++)
+        plait_text_format(&known, "%s%s", codec == codecs ? "" : codec[1] ? ", " : " or ", *codec);
+    plait_fail(PLAIT_ERROR_ARGUMENT, "cannot write '%s': its codec must be %s, not '%.40s'",
+               output->path, plait_text_string(&known), asked);
+    plait_text_release(&known);
+    return PLAIT_ERROR_ARGUMENT;
+}
+
 static plait_status write_standard(plait_output *output, const void *frames, int64_t count) {
     return plait_standard_write(frames,
                                 (size_t)count * plait_description_frame_bytes(output->description));
@@ -63,6 +86,7 @@ static plait_status start_standard(plait_writer *writer, const plait_description
     writer->encoder = &encoder;
     output->path = "-";
     output->sequential = true;
+    PLAIT_TRY(choose_codec(output, NULL));
     PLAIT_TRY(plait_standard_check_output());
     PLAIT_TRY(plait_output_claim_alone(output, output->path));
     if (description->segment_count > 1)
@@ -81,6 +105,7 @@ static plait_status start(plait_writer *writer, const char *path,
     PLAIT_TRY(claim(output, path));
     const plait_format *format = NULL;
     PLAIT_TRY(plait_format_for_output(output->path, &format));
+    PLAIT_TRY(choose_codec(output, format->encoder.codecs));
     if (description->frames == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot write '%s': it would have no samples",
                           path);
@@ -96,11 +121,12 @@ static plait_status start(plait_writer *writer, const char *path,
 
 plait_status plait_writer_open(const char *path, const plait_description *description,
                                const plait_writer_options *options, const char *resumed,
-                               plait_writer **writer) {
+                               bool copies, plait_writer **writer) {
     *writer = plait_allocate(1, sizeof **writer);
     if (!*writer)
         return PLAIT_ERROR_MEMORY;
     (*writer)->output.resumed = resumed;
+    (*writer)->output.copies = copies;
     plait_status status = start(*writer, path, description, options);
     if (status != PLAIT_OK) {
         plait_writer_release(*writer);
@@ -111,7 +137,7 @@ plait_status plait_writer_open(const char *path, const plait_description *descri
 
 plait_status plait_writer_create(const char *path, const plait_description *description,
                                  const plait_writer_options *options, plait_writer **writer) {
-    PLAIT_TRY(plait_writer_open(path, description, options, NULL, writer));
+    PLAIT_TRY(plait_writer_open(path, description, options, NULL, false, writer));
     plait_output_sweep(&(*writer)->output, NULL);
     return PLAIT_OK;
 }
@@ -129,36 +155,43 @@ plait_status plait_writer_check_path(const char *path, const plait_writer_option
     if (status == PLAIT_OK)
         status = plait_format_for_output(writer.output.path, &format);
     if (status == PLAIT_OK)
+        status = choose_codec(&writer.output, format->encoder.codecs);
+    if (status == PLAIT_OK)
         status = add_record(&writer);
     plait_output_release(&writer.output);
     return status;
 }
 
-/* NULL if the path is NULL or has no format's extension. A folder's may end with slashes. */
-static const plait_format *find_format(const char *path) {
+/* An empty one if the path is NULL or has no format's extension. A folder's may end with slashes.
+ */
+static const plait_encoder *find_encoder(const char *path) {
+    static const plait_encoder none = {0};
     const plait_format *format = NULL;
     char ending[32] = "";
     size_t length = path ? plait_path_trimmed_length(path) : 0;
     size_t count = (size_t)plait_min((int64_t)length, sizeof ending - 1);
     if (count > 0)
         memcpy(ending, path + length - count, count);
-    return plait_format_for_output(ending, &format) == PLAIT_OK ? format : NULL;
+    return plait_format_for_output(ending, &format) == PLAIT_OK ? &format->encoder : &none;
 }
 
-int64_t plait_writer_thread_bytes(const char *path) {
-    const plait_format *format = find_format(path);
-    return format ? format->encoder.thread_bytes : 0;
+int64_t plait_writer_thread_bytes(const char *path, const plait_description *description,
+                                  const char *codec) {
+    const plait_encoder *encoder = find_encoder(path);
+    return encoder->thread_bytes ? encoder->thread_bytes(description, codec) : 0;
 }
 
 bool plait_writer_states(const char *path, plait_dtype dtype) {
-    const plait_format *format = find_format(path);
-    if (format == &plait_audio_format)
-        return plait_audio_states(path, dtype);
-    return format && format->says != PLAIT_SAYS_MOST && dtype != PLAIT_INT24;
+    const plait_encoder *encoder = find_encoder(path);
+    return encoder->states && encoder->states(path, dtype);
 }
 
 bool plait_writer_is_audio(const char *path) {
-    return find_format(path) == &plait_audio_format;
+    return find_encoder(path)->floats_are_full_scale;
+}
+
+bool plait_writer_has_codecs(const char *path) {
+    return find_encoder(path)->codecs != NULL;
 }
 
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other) {

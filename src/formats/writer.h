@@ -7,10 +7,10 @@
 
 /* As plait_writer_create, but what an interrupted run left stays until plait_output_sweep.
  * `resumed` is NULL, or the path of that run's draft, which is then written further; it is
- * borrowed. */
+ * borrowed. `copies` is as plait_output has it. */
 plait_status plait_writer_open(const char *path, const plait_description *description,
                                const plait_writer_options *options, const char *resumed,
-                               plait_writer **writer);
+                               bool copies, plait_writer **writer);
 
 /* These stay the writer's. */
 plait_output *plait_writer_output(plait_writer *writer);
@@ -21,12 +21,14 @@ plait_checksum *plait_writer_checksum(plait_writer *writer);
 plait_status plait_writer_check_path(const char *path, const plait_writer_options *options);
 
 /* The memory that a writer of that path, which may be NULL, would hold for each of its threads. */
-int64_t plait_writer_thread_bytes(const char *path);
+int64_t plait_writer_thread_bytes(const char *path, const plait_description *description,
+                                  const char *codec);
 
 /* Whether the file at `path`, which may be NULL, would state its own type, and can have this one.
  */
 bool plait_writer_states(const char *path, plait_dtype dtype);
 bool plait_writer_is_audio(const char *path);
+bool plait_writer_has_codecs(const char *path);
 
 /* Fails if the two would write the same file. */
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other);

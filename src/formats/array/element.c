@@ -61,6 +61,11 @@ plait_element_name plait_element_format(plait_element element) {
     return name;
 }
 
+bool plait_element_states(const char *path, plait_dtype dtype) {
+    (void)path;
+    return dtype != PLAIT_INT24;
+}
+
 plait_status plait_element_check_output(plait_dtype dtype, const char *path) {
     if (dtype == PLAIT_INT24)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,

@@ -35,6 +35,9 @@ plait_element_name plait_element_format(plait_element element);
 /* Refuses to write a type that NumPy does not have. */
 plait_status plait_element_check_output(plait_dtype dtype, const char *path);
 
+/* An encoder's `states`, for a format that has NumPy's types. */
+bool plait_element_states(const char *path, plait_dtype dtype);
+
 /* Puts `count` stored numbers in the host's byte order, in place. */
 void plait_element_make_native(plait_element element, void *values, size_t count);
 

@@ -26,11 +26,6 @@ static plait_status refuse_input(const plait_location *location, const plait_ope
     return refuse(location->samples);
 }
 
-bool plait_audio_states(const char *path, plait_dtype dtype) {
-    (void)path, (void)dtype;
-    return false;
-}
-
 static plait_status refuse_output(plait_output *output) {
     return refuse(output->path);
 }
@@ -48,7 +43,9 @@ const plait_format plait_audio_format = {
                 .write = plait_audio_write,
                 .finish = plait_audio_finish,
                 .release = plait_audio_release,
-                .seek = plait_audio_seek},
+                .seek = plait_audio_seek,
+                .states = plait_audio_states,
+                .floats_are_full_scale = true},
 #else
     .open = refuse_input,
     .encoder = {.start = refuse_output},

@@ -76,5 +76,8 @@ const plait_format plait_npy_format = {
     .says = PLAIT_SAYS_SHAPE,
     .open = open_npy,
     .extensions = extensions,
-    .encoder = {.start = start, .write = plait_raw_write, .finish = finish},
+    .encoder = {.start = start,
+                .write = plait_raw_write,
+                .finish = finish,
+                .states = plait_element_states},
 };

@@ -242,6 +242,11 @@ static plait_status open_folder(const plait_location *location, const plait_open
                                recording);
 }
 
+static int64_t count_thread_bytes(const plait_description *description, const char *codec) {
+    (void)description, (void)codec;
+    return PLAIT_SI_GATHERED_BYTES;
+}
+
 const plait_format plait_spikeinterface_format = {
     .detect = detect,
     .says = PLAIT_SAYS_ALL,
@@ -252,5 +257,6 @@ const plait_format plait_spikeinterface_format = {
                 .entries = (const char *const[]){"binary.json", "si_folder.json", "probe.json",
                                                  "traces_cached_seg", "properties",
                                                  PLAIT_SI_AUXILIARY_BINARY, NULL},
-                .read_back = plait_si_binary_read_back, .thread_bytes = PLAIT_SI_GATHERED_BYTES},
+                .read_back = plait_si_binary_read_back, .thread_bytes = count_thread_bytes,
+                .states = plait_element_states},
 };

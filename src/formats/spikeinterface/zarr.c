@@ -145,6 +145,11 @@ static plait_status open_store(const plait_location *location, const plait_open_
                                recording);
 }
 
+static int64_t count_thread_bytes(const plait_description *description, const char *codec) {
+    (void)description, (void)codec;
+    return PLAIT_ZARR_THREAD_BYTES;
+}
+
 const plait_format plait_spikeinterface_zarr_format = {
     .detect = detect,
     .says = PLAIT_SAYS_ALL,
@@ -154,5 +159,6 @@ const plait_format plait_spikeinterface_zarr_format = {
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
                                                  "properties", PLAIT_SI_AUXILIARY_ZARR, NULL},
                 .seek = plait_si_zarr_seek, .read_back = plait_si_zarr_read_back,
-                .widen = plait_si_zarr_widen, .thread_bytes = PLAIT_ZARR_THREAD_BYTES},
+                .widen = plait_si_zarr_widen, .thread_bytes = count_thread_bytes,
+                .states = plait_element_states},
 };

@@ -59,12 +59,13 @@ static plait_status describe_run(const plait_writing *writing, json_t **run) {
     json_t *outputs = json_array();
     for (int i = 0; i < writing->count; i++)
         outputs = plait_json_append(outputs, describe_output(&writing->turns[i]));
-    *run = json_pack("{s:s, s:i, s:s+, s:{s:s, s:s, s:o, s:o, s:o}, s:o}", "format", STATE_NAME,
-                     "version", STATE_VERSION, "written_by", "plait ", plait_version(), "input",
-                     "contents", plait_digest_format(stamp.contents).text, "identity",
+    *run = json_pack("{s:s, s:i, s:s+, s:{s:s, s:s, s:o, s:o, s:o}, s:o, s:s*}", "format",
+                     STATE_NAME, "version", STATE_VERSION, "written_by", "plait ", plait_version(),
+                     "input", "contents", plait_digest_format(stamp.contents).text, "identity",
                      plait_digest_format(stamp.identity).text, "origin",
                      plait_origin_without_paths(input), "description", describe_input(input),
-                     "range", describe_range(writing->input), "outputs", outputs);
+                     "range", describe_range(writing->input), "outputs", outputs, "codec",
+                     writing->options.codec);
     return *run ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
@@ -118,6 +119,8 @@ static const char *find_difference(const json_t *then, const json_t *now, int co
         return "the input was read with other options";
     if (json_array_size(json_object_get(then, "outputs")) != (size_t)count)
         return "it had other outputs";
+    if (strcmp(plait_metadata_string(then, "codec"), plait_metadata_string(now, "codec")) != 0)
+        return "it had another codec";
     if (!agree(before, input, "range"))
         return "it had another --start or --stop";
     static const char *const members[][2] = {

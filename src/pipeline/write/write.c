@@ -36,9 +36,11 @@ static plait_status sink_to_file(void *context, const void *frames, int64_t coun
 }
 
 /* Fewer threads compress where the plan's memory does not allow more. */
-static plait_status make_room(plait_outlet *outlet, plait_plan *plan, int threads) {
-    int64_t each = plait_writer_thread_bytes(outlet->path), granted = 0;
-    outlet->threads = threads > 0 ? threads : plait_machine_threads();
+static plait_status make_room(plait_outlet *outlet, plait_plan *plan,
+                              const plait_write_options *options) {
+    int64_t each = plait_writer_thread_bytes(outlet->path, plan->described, options->codec);
+    int64_t granted = 0;
+    outlet->threads = options->threads > 0 ? options->threads : plait_machine_threads();
     PLAIT_TRY(plait_plan_lend(plan, each, each * outlet->threads, &granted));
     outlet->threads = each > 0 ? (int)(granted / each) : outlet->threads;
     outlet->buffer_bytes = each * outlet->threads;
@@ -59,7 +61,7 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
                              .keeper = &self->keeper,
                              .all_zero = true};
     self->turns[self->count++] = (plait_turn){plan, range, sink_to_file, outlet, &outlet->clipped};
-    plait_status status = make_room(outlet, plan, self->options.threads);
+    plait_status status = make_room(outlet, plan, &self->options);
     if (status != PLAIT_OK && count > 1)
         return plait_fail(status, "output %d, which has only its share of the memory: %s",
                           self->count, plait_last_error());
@@ -119,14 +121,31 @@ plait_status plait_writing_for_plans(plait_writing *self, plait_plan *const *pla
     return protect_stages(self);
 }
 
+/* If no output has a choice of codec, each is given it, so that the first refuses it. */
+static const char *find_codec(const plait_writing *self, int index) {
+    bool is_for_others = false;
+    for (int i = 0; i < self->count; i++)
+        is_for_others |= plait_writer_has_codecs(self->outlets[i].path);
+    return is_for_others && !plait_writer_has_codecs(self->outlets[index].path)
+               ? NULL
+               : self->options.codec;
+}
+
 plait_status plait_writing_choose_storage(plait_writing *self) {
     for (int i = 0; i < self->count; i++)
-        PLAIT_TRY(plait_writer_check_path(
-            self->outlets[i].path, PLAIT_WRITER_OPTIONS(.force = self->options.force,
-                                                        .source = self->turns->plan->input)));
+        PLAIT_TRY(plait_writer_check_path(self->outlets[i].path,
+                                          PLAIT_WRITER_OPTIONS(.force = self->options.force,
+                                                               .source = self->turns->plan->input,
+                                                               .codec = find_codec(self, i))));
     for (int i = 0; i < self->count; i++)
         PLAIT_TRY(plait_storage_choose(self->turns[i].plan, self->outlets[i].path));
     return PLAIT_OK;
+}
+
+static bool is_copy(const plait_turn *turn) {
+    const plait_description *input = plait_recording_describe(turn->plan->input);
+    return turn->plan->chain.count == 0 && turn->plan->output->dtype == input->dtype &&
+           turn->range.stop - turn->range.start == input->frames;
 }
 
 static plait_status create_writer(plait_writing *self, int index) {
@@ -149,8 +168,9 @@ static plait_status create_writer(plait_writing *self, int index) {
         status = plait_writer_open(
             outlet->path, part,
             PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = outlet->threads,
-                                 .source = plan->input, .observer = outlet->observer),
-            outlet->draft.data, &outlet->writer);
+                                 .source = plan->input, .observer = outlet->observer,
+                                 .codec = find_codec(self, index)),
+            outlet->draft.data, is_copy(&self->turns[index]), &outlet->writer);
     plait_description_release(part);
     for (int i = 0; i < index && status == PLAIT_OK; i++)
         status = plait_writer_check_apart(self->outlets[i].writer, outlet->writer);

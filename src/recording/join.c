@@ -193,7 +193,8 @@ static plait_status check_neighbours(plait_recording *before, plait_recording *p
                           number, number - 1);
     plait_range one = find_numbers(last), other = find_numbers(later->segments);
     plait_range both = {plait_max(one.start, other.start), plait_min(one.stop, other.stop)};
-    if (both.start >= both.stop)
+    /* Files that have no numbers all start at 0. */
+    if (both.start >= both.stop || (one.start == 0 && other.start == 0))
         return PLAIT_OK;
     ends found[2];
     PLAIT_TRY(hash_ends(before, find_frames(last, both), &found[0]));
@@ -205,15 +206,8 @@ static plait_status check_neighbours(plait_recording *before, plait_recording *p
     return PLAIT_OK;
 }
 
-static plait_status check_part(plait_recording *const *parts, int index, ends *wholes) {
-    int64_t frames = plait_recording_describe(parts[index])->frames;
-    PLAIT_TRY(hash_ends(parts[index], (plait_range){0, frames}, &wholes[index]));
-    for (int i = 0; i < index; i++)
-        if (plait_recording_describe(parts[i])->frames == frames &&
-            are_repeated(&wholes[i], &wholes[index]))
-            return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot join part %d: it is part %d again",
-                              index + 1, i + 1);
-    return index > 0 ? check_neighbours(parts[index - 1], parts[index], index + 1) : PLAIT_OK;
+static bool are_one_file(const plait_recording *one, const plait_recording *other) {
+    return json_equal(plait_recording_origin(one), plait_recording_origin(other));
 }
 
 /* Whether it is a whole file that `append` will take. */
@@ -231,16 +225,16 @@ static plait_status check_files(plait_recording *const *parts, int count) {
     for (int i = 0; i < count; i++) {
         if (!is_comparable(parts[i], parts[0]))
             return PLAIT_OK;
-        looped &= json_equal(plait_recording_origin(parts[i]), plait_recording_origin(parts[0]));
+        looped &= are_one_file(parts[i], parts[0]);
     }
-    if (looped)
-        return PLAIT_OK;
-    ends *wholes = plait_allocate((size_t)count, sizeof *wholes);
-    plait_status status = wholes ? PLAIT_OK : PLAIT_ERROR_MEMORY;
-    for (int i = 0; i < count && status == PLAIT_OK; i++)
-        status = check_part(parts, i, wholes);
-    plait_free(wholes);
-    return status;
+    for (int i = 1; i < count && !looped; i++) {
+        for (int j = 0; j < i; j++)
+            if (are_one_file(parts[i], parts[j]))
+                return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot join part %d: it is part %d again",
+                                  i + 1, j + 1);
+        PLAIT_TRY(check_neighbours(parts[i - 1], parts[i], i + 1));
+    }
+    return PLAIT_OK;
 }
 
 static plait_status create_view(plait_recording *const *parts, int count,

@@ -118,14 +118,16 @@ def test_a_changed_rate_in_a_wav_header_is_found(plait):
     ],
 )
 def test_parts_that_overlap_or_are_out_of_order_are_refused(plait, probe, parts, cause):
-    for number, (start, stop) in enumerate(parts):
-        plait("run", probe, f"t{number}.ap.bin", f"--start={start}", f"--stop={stop}")
-    others = [f"--then=t{number}.ap.bin" for number in range(1, len(parts))]
+    for start, stop in set(parts):
+        plait("run", probe, f"t{start}.ap.bin", f"--start={start}", f"--stop={stop}")
+    first = f"t{parts[0][0]}.ap.bin"
+    others = [f"--then=t{start}.ap.bin" for start, _ in parts[1:]]
     for more in [], ["--contiguous"]:
-        assert cause in plait.refuses("run", "t0.ap.bin", "all.dat", *others, *more, status=1)
+        assert cause in plait.refuses("run", first, "all.dat", *others, *more, status=1)
 
 
 def test_separate_recordings_may_have_the_same_numbers(plait, probe):
     plait("synth", "other.ap.bin", "--channels=8", "--seconds=0.3", "--seed=7")
-    plait("run", probe, "all.dat", "--then=other.ap.bin")
-    assert len(plait.load("all.dat")) == 18000
+    plait("run", "other.ap.bin", "late.ap.bin", "--start=1000")
+    plait("run", probe, "all.dat", "--then=late.ap.bin")
+    assert len(plait.load("all.dat")) == 17000

@@ -145,7 +145,7 @@ int main(int count, char **arguments) {
         fail("usage: plait-bench-operations DEVICE ROWS CALLS");
     plait_device *device = NULL;
     check(plait_device_open(arguments[1], NULL, &device));
-    data on = {plait_device_stream(device), .rows = strtol(arguments[2], NULL, 10)};
+    data on = {.stream = plait_device_stream(device), .rows = strtol(arguments[2], NULL, 10)};
     on.x = make_array(&on, PLAIT_FLOAT32, on.rows, 0);
     on.y = make_array(&on, PLAIT_FLOAT32, on.rows, 1);
     on.row = make_array(&on, PLAIT_FLOAT32, 1, 2);

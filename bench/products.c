@@ -38,7 +38,8 @@ static plait_matrix make_matrix(plait_stream *stream, int64_t side, int64_t salt
                               side * side, &buffer));
     check(plait_stream_write(stream, plait_buffer_span(buffer), values));
     free(values);
-    return (plait_matrix){plait_buffer_span(buffer), side, side, side};
+    return (plait_matrix){
+        .span = plait_buffer_span(buffer), .rows = side, .columns = side, .pitch = side};
 }
 
 static void check_product(plait_stream *stream, plait_matrix product) {
@@ -136,7 +137,7 @@ int main(int count, char **words) {
     check(plait_device_open(words[1], NULL, &device));
     check(plait_stream_create(device, &stream));
     check(plait_matmul_create(device, &matmul));
-    worker all = {matmul, .leases = products / batch, .batch = batch};
+    worker all = {.matmul = matmul, .leases = products / batch, .batch = batch};
     if (threads) {
         check(plait_stream_pool_create(device, NULL, &streams));
         check(plait_execution_pool_create(streams, NULL, &all.pool));

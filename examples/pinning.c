@@ -27,8 +27,10 @@ static void square(const char *id, const float *values, void *result) {
     check(plait_matmul_create(device, &matmul));
     check(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, COUNT, &in));
     check(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, COUNT, &out));
-    plait_matrix factor = {plait_buffer_span(in), SIZE, SIZE, SIZE};
-    plait_matrix product = {plait_buffer_span(out), SIZE, SIZE, SIZE};
+    plait_matrix factor = {
+        .span = plait_buffer_span(in), .rows = SIZE, .columns = SIZE, .pitch = SIZE};
+    plait_matrix product = {
+        .span = plait_buffer_span(out), .rows = SIZE, .columns = SIZE, .pitch = SIZE};
     check(plait_stream_write(stream, factor.span, values));
 
     plait_pin_take();

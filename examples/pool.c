@@ -28,8 +28,8 @@ static void check(plait_status status) {
 /* Squares a matrix that holds one value throughout. */
 static void *square(void *argument) {
     const job *mine = argument;
-    plait_matrix matrix = {{mine->buffer, 0, VALUES}, .rows = SIDE, .columns = SIDE};
-    plait_matrix product = {{mine->buffer, VALUES, VALUES}, .rows = SIDE, .columns = SIDE};
+    plait_matrix matrix = {.span = {mine->buffer, 0, VALUES}, .rows = SIDE, .columns = SIDE};
+    plait_matrix product = {.span = {mine->buffer, VALUES, VALUES}, .rows = SIDE, .columns = SIDE};
     float values[VALUES];
     for (int i = 0; i < VALUES; i++)
         values[i] = mine->value;
@@ -62,7 +62,7 @@ int main(void) {
     job jobs[THREADS];
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        jobs[i] = (job){pool, matmul, NULL, (float)(i + 1)};
+        jobs[i] = (job){.pool = pool, .matmul = matmul, .value = (float)(i + 1)};
         check(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, 2 * (int64_t)VALUES,
                                   &jobs[i].buffer));
         if (pthread_create(&threads[i], NULL, square, &jobs[i]) != 0)

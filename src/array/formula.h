@@ -1,8 +1,9 @@
-/* An expression, from its text to the statements that compute it. */
+/* Elementwise expressions: parsing, constant folding, type checking, and writing kernel
+ * statements. */
 #ifndef PLAIT_ARRAY_FORMULA_H
 #define PLAIT_ARRAY_FORMULA_H
 
-#include "array/source.h"
+#include "array/kernel_text.h"
 
 #include <plait/operations.h>
 
@@ -22,8 +23,8 @@ typedef struct plait_function {
         GIVES_PART
     } gives;
 
-    /* How it is written for each kind, from KIND_BOOL on, with $0 to $2 for the operands and $T for
-     * their type. NULL for a kind that it does not take. */
+    /* The kernel text for each kind of type, from KIND_BOOL on, with $0 to $2 for the operands and
+     * $T for their type. NULL for a kind that the function does not take. */
     const char *patterns[KIND_COUNT - KIND_BOOL];
 } plait_function;
 
@@ -32,14 +33,15 @@ extern const plait_function plait_functions[];
 
 enum {
     NODE_ARRAY,    /* `detail` is its place among the arrays */
-    NODE_NUMBER,   /* whose value is not part of the node */
-    NODE_CAST,     /* to `dtype` */
+    NODE_NUMBER,   /* its value is in the formula's `notes` */
+    NODE_CAST,     /* converts to `dtype` */
     NODE_FUNCTION, /* `detail` is its row in plait_functions */
-    NODE_POWER,    /* to the exponent `detail`, by multiplying */
+    NODE_POWER,    /* raises to the exponent `detail`, by multiplying */
     NODE_WHERE,
 };
 
-/* All that a kernel depends on. Each node comes after its operands, and the last is the result. */
+/* A node of the expression tree. The nodes alone determine the kernel, so they are its cache key.
+ * Each comes after its operands, and the last is the result. */
 typedef struct plait_node {
     uint8_t form, detail;
     uint8_t operands[3];
@@ -52,19 +54,19 @@ typedef struct plait_formula {
     plait_node nodes[PLAIT_FORMULA_MOST_NODES];
     struct {
         int column;
-        plait_kind loose;     /* for a node that is made of numbers alone, their kind */
-        plait_operand number; /* with no name, if it is a literal */
+        plait_kind weak;      /* the kind of a node made of numbers alone; else KIND_NONE */
+        plait_operand number; /* of a NODE_NUMBER; a literal has no name */
     } notes[PLAIT_FORMULA_MOST_NODES];
 
     int array_count;
     const plait_operand *arrays[PLAIT_FORMULA_MOST_ARRAYS];
 
-    /* The struct `Numbers`, which has a field for each node that is one. */
+    /* The bytes of the kernel's struct `Numbers`, which has a field for each NODE_NUMBER. */
     size_t number_bytes;
     _Alignas(double) unsigned char numbers[PLAIT_FORMULA_NUMBER_BYTES];
 } plait_formula;
 
-/* The formula points into `operands`, whose arrays are not looked at. */
+/* Parses `text`. The formula points into `operands`, whose arrays are not inspected yet. */
 plait_status plait_formula_parse(plait_formula *formula, const char *text,
                                  const plait_operand *operands, size_t operand_count);
 
@@ -83,10 +85,11 @@ int plait_node_arity(const plait_node *node);
 /* Fails with PLAIT_ERROR_ARGUMENT and "column N: ". */
 plait_status plait_formula_reject(int column, const char *format, ...) PLAIT_PRINTF(2, 3);
 
-/* Declares the struct `Numbers`. */
-void plait_formula_write_numbers(plait_source *source, const plait_node *nodes, int count);
+/* Appends the declaration of the struct `Numbers`. */
+void plait_formula_write_numbers(plait_kernel_text *source, const plait_node *nodes, int count);
 
-/* Computes the result from `numbers` and from `values.x0`, `values.x1` and so on. */
-plait_term plait_formula_write(plait_source *source, const plait_node *nodes, int count);
+/* Appends statements that compute the result from `numbers` and `values.x0`, `values.x1` and so
+ * on. */
+plait_term plait_formula_write(plait_kernel_text *source, const plait_node *nodes, int count);
 
 #endif

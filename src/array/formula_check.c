@@ -1,4 +1,5 @@
-/* Types go up the tree from the arrays, and then down into the parts that have only numbers. */
+/* Type checking, by NumPy's rules for weak scalars (NEP 50). Types are inferred up the tree from
+ * the arrays, and then pushed down into the weak subtrees: those made only of numbers. */
 #include "array/formula.h"
 
 #include "base/error.h"
@@ -10,13 +11,8 @@
 
 typedef struct checker {
     plait_formula *formula;
-    plait_dtype defaults[KIND_COUNT]; /* for where no array says which type of a kind */
+    plait_dtype defaults[KIND_COUNT]; /* the type of each kind where no array decides */
 } checker;
-
-int plait_node_arity(const plait_node *node) {
-    static const int arities[] = {[NODE_CAST] = 1, [NODE_POWER] = 1, [NODE_WHERE] = 3};
-    return node->form == NODE_FUNCTION ? plait_functions[node->detail].arity : arities[node->form];
-}
 
 static bool takes(const plait_node *node, plait_kind kind) {
     if (node->form == NODE_FUNCTION)
@@ -32,32 +28,32 @@ static plait_dtype result_of(const plait_node *node) {
                : plait_number_type_of(node->work)->part;
 }
 
-/* The type that numbers of a kind take beside an array of `beside`, which may be none. */
-static plait_dtype adopt(const checker *self, plait_kind kind, plait_dtype beside) {
+/* The type that a weak number of `kind` takes next to an array of `beside`, which may be none. */
+static plait_dtype weak_type(const checker *self, plait_kind kind, plait_dtype beside) {
     if (kind <= plait_kind_of(beside))
         return beside;
     return plait_kind_of(beside) == KIND_REAL ? plait_complex_of(beside) : self->defaults[kind];
 }
 
-/* The operands that are converted to a node's working type. */
-static int first_worked(const plait_node *node) {
+/* The first operand that is converted to a node's working type. The condition of `where` is not. */
+static int first_converted(const plait_node *node) {
     return node->form == NODE_WHERE;
 }
 
-/* Retypes a node that is made of numbers alone, to suit what takes it. */
-static void settle(const checker *self, int index, plait_dtype wanted) {
+/* Gives a weak subtree the type that its consumer wants. Other nodes are left alone. */
+static void resolve_weak(const checker *self, int index, plait_dtype wanted) {
     plait_formula *formula = self->formula;
     plait_node *node = &formula->nodes[index];
     plait_kind kind = plait_kind_of(node->work);
-    if (formula->notes[index].loose == KIND_NONE)
+    if (formula->notes[index].weak == KIND_NONE)
         return;
     if (kind < KIND_COMPLEX && node->form != NODE_NUMBER)
         wanted = plait_number_type_of(wanted)->part;
-    plait_dtype work = adopt(self, kind, wanted);
+    plait_dtype work = weak_type(self, kind, wanted);
     node->work = (uint8_t)(takes(node, plait_kind_of(work)) ? work : self->defaults[kind]);
     node->dtype = (uint8_t)result_of(node);
-    for (int i = first_worked(node); i < plait_node_arity(node); i++)
-        settle(self, node->operands[i], node->work);
+    for (int i = first_converted(node); i < plait_node_arity(node); i++)
+        resolve_weak(self, node->operands[i], node->work);
 }
 
 static plait_status reject_kind(const checker *self, int index) {
@@ -67,56 +63,58 @@ static plait_status reject_kind(const checker *self, int index) {
                                 plait_dtype_name(node->work));
 }
 
+/* Finds an operator's working type: the promotion of its strong operands, raised to the kind of any
+ * weak ones, and to a real type if the function takes no integers. */
 static plait_status check_operation(const checker *self, int index) {
     plait_formula *formula = self->formula;
     plait_node *node = &formula->nodes[index];
-    plait_dtype firm = PLAIT_DTYPE_NONE;
-    plait_kind loose = KIND_NONE;
-    for (int i = first_worked(node); i < plait_node_arity(node); i++) {
+    plait_dtype strong = PLAIT_DTYPE_NONE;
+    plait_kind weak = KIND_NONE;
+    for (int i = first_converted(node); i < plait_node_arity(node); i++) {
         plait_dtype dtype = formula->nodes[node->operands[i]].dtype;
-        plait_kind kind = formula->notes[node->operands[i]].loose;
+        plait_kind kind = formula->notes[node->operands[i]].weak;
         if (kind == KIND_NONE)
-            firm = firm ? plait_promote(firm, dtype, self->defaults[KIND_REAL]) : dtype;
-        loose = kind > loose ? kind : loose;
+            strong = strong ? plait_promote(strong, dtype, self->defaults[KIND_REAL]) : dtype;
+        weak = kind > weak ? kind : weak;
     }
-    node->work = (uint8_t)adopt(self, loose, firm);
+    node->work = (uint8_t)weak_type(self, weak, strong);
     plait_kind kind = plait_kind_of(node->work);
-    if (kind < KIND_REAL && !takes(node, KIND_WHOLE) && takes(node, KIND_REAL))
+    if (kind < KIND_REAL && !takes(node, KIND_INTEGER) && takes(node, KIND_REAL))
         node->work = (uint8_t)self->defaults[KIND_REAL];
     else if (!takes(node, kind))
         return reject_kind(self, index);
     node->dtype = (uint8_t)result_of(node);
-    if (!firm && node->dtype != PLAIT_BOOL)
-        formula->notes[index].loose = plait_kind_of(node->dtype);
-    for (int i = first_worked(node); i < plait_node_arity(node); i++)
-        settle(self, node->operands[i], node->work);
+    if (!strong && node->dtype != PLAIT_BOOL)
+        formula->notes[index].weak = plait_kind_of(node->dtype);
+    for (int i = first_converted(node); i < plait_node_arity(node); i++)
+        resolve_weak(self, node->operands[i], node->work);
     return PLAIT_OK;
 }
 
 static plait_status check_node(const checker *self, int index, const plait_dtype *dtypes) {
-    static const plait_kind kinds[] = {[PLAIT_OPERAND_INTEGER] = KIND_WHOLE,
+    static const plait_kind kinds[] = {[PLAIT_OPERAND_INTEGER] = KIND_INTEGER,
                                        [PLAIT_OPERAND_FLOAT] = KIND_REAL,
                                        [PLAIT_OPERAND_COMPLEX] = KIND_COMPLEX};
     plait_formula *formula = self->formula;
     plait_node *node = &formula->nodes[index];
-    formula->notes[index].loose = KIND_NONE;
+    formula->notes[index].weak = KIND_NONE;
     switch (node->form) {
     case NODE_ARRAY:
         node->dtype = (uint8_t)dtypes[node->detail];
         return plait_check_number(dtypes[node->detail]);
     case NODE_NUMBER:
-        formula->notes[index].loose = kinds[formula->notes[index].number.kind];
-        node->work = node->dtype = (uint8_t)self->defaults[formula->notes[index].loose];
+        formula->notes[index].weak = kinds[formula->notes[index].number.kind];
+        node->work = node->dtype = (uint8_t)self->defaults[formula->notes[index].weak];
         return PLAIT_OK;
     case NODE_CAST:
-        settle(self, node->operands[0], node->dtype);
+        resolve_weak(self, node->operands[0], node->dtype);
         return PLAIT_OK;
     default:
         return check_operation(self, index);
     }
 }
 
-/* Appends `size` bytes, aligned as in a struct. */
+/* Appends `size` bytes to the struct `Numbers`, aligned to their size. Returns whether they fit. */
 static bool pack(plait_formula *formula, const void *value, size_t size) {
     size_t offset = (size_t)plait_round_up((int64_t)formula->number_bytes, (int64_t)size);
     if (offset + size > sizeof formula->numbers)
@@ -137,19 +135,19 @@ static plait_status pack_number(plait_formula *formula, int index) {
     const plait_number_type *type = plait_number_type_of(dtype);
     const plait_operand *number = &formula->notes[index].number;
     size_t size = plait_dtype_size(plait_number_type_of(type->part)->widened);
-    int64_t whole = number->as.integer;
+    int64_t integer = number->as.integer;
     bool packed;
-    if (type->kind != KIND_WHOLE) {
-        bool is_whole = number->kind == PLAIT_OPERAND_INTEGER;
-        packed = pack_real(formula, is_whole ? (double)whole : number->as.parts[0], size) &&
+    if (type->kind != KIND_INTEGER) {
+        bool is_integer = number->kind == PLAIT_OPERAND_INTEGER;
+        packed = pack_real(formula, is_integer ? (double)integer : number->as.parts[0], size) &&
                  (type->kind == KIND_REAL ||
-                  pack_real(formula, is_whole ? 0 : number->as.parts[1], size));
-    } else if (whole < 0 ? whole < plait_least_whole(dtype)
-                         : (uint64_t)whole > plait_greatest_whole(dtype)) {
+                  pack_real(formula, is_integer ? 0 : number->as.parts[1], size));
+    } else if (integer < 0 ? integer < plait_integer_min(dtype)
+                           : (uint64_t)integer > plait_integer_max(dtype)) {
         return plait_formula_reject(formula->notes[index].column, "%s cannot hold %" PRId64,
-                                    plait_dtype_name(dtype), whole);
+                                    plait_dtype_name(dtype), integer);
     } else {
-        packed = pack(formula, &whole, size);
+        packed = pack(formula, &integer, size);
     }
     return packed ? PLAIT_OK
                   : plait_formula_reject(formula->notes[index].column,
@@ -179,11 +177,11 @@ plait_status plait_formula_check(plait_formula *formula, const plait_dtype *dtyp
     bool narrow = out && plait_dtype_size(plait_number_type_of(out)->part) < 8;
     plait_dtype real = narrow && plait_kind_of(out) >= KIND_REAL ? PLAIT_FLOAT32 : PLAIT_FLOAT64;
     checker self = {formula,
-                    {[KIND_WHOLE] = narrow ? PLAIT_INT32 : PLAIT_INT64,
+                    {[KIND_INTEGER] = narrow ? PLAIT_INT32 : PLAIT_INT64,
                      [KIND_REAL] = real,
                      [KIND_COMPLEX] = plait_complex_of(real)}};
     for (int i = 0; i < formula->count; i++)
         PLAIT_TRY(check_node(&self, i, dtypes));
-    settle(&self, formula->count - 1, out);
+    resolve_weak(&self, formula->count - 1, out);
     return pack_numbers(formula);
 }

@@ -1,4 +1,5 @@
-/* Arithmetic among numbers alone, as Python does it before NumPy sees the result. */
+/* Constant folding: arithmetic among numbers alone, as Python does it before NumPy sees the
+ * result. */
 #include "array/formula.h"
 
 #include "base/error.h"
@@ -10,15 +11,15 @@
 
 typedef enum outcome {
     FOLDED,
-    LEFT, /* for the kernel to compute, or for the checker to refuse */
+    NOT_FOLDED, /* not folded: the kernel computes it, or the checker refuses it */
     TOO_LARGE,
     BY_ZERO,
     NEGATIVE_SHIFT
 } outcome;
 
-typedef struct pair {
+typedef struct complex_number {
     double re, im;
-} pair;
+} complex_number;
 
 static bool is(const char *symbol, const char *name) {
     return strcmp(symbol, name) == 0;
@@ -28,7 +29,7 @@ static outcome fits(bool fitted) {
     return fitted ? FOLDED : TOO_LARGE;
 }
 
-static bool raise_whole(int64_t base, int64_t exponent, int64_t *power) {
+static bool raise_integer(int64_t base, int64_t exponent, int64_t *power) {
     for (*power = 1; exponent > 0; exponent /= 2)
         if ((exponent % 2 && !plait_checked_multiply(*power, base, power)) ||
             (exponent > 1 && !plait_checked_multiply(base, base, &base)))
@@ -36,7 +37,7 @@ static bool raise_whole(int64_t base, int64_t exponent, int64_t *power) {
     return true;
 }
 
-static outcome shift_whole(bool left, int64_t *a, int64_t count) {
+static outcome shift_integer(bool left, int64_t *a, int64_t count) {
     for (int64_t i = 0; i < plait_min(count, 64); i++)
         if (!left)
             *a = (*a - (*a & 1)) / 2;
@@ -45,7 +46,7 @@ static outcome shift_whole(bool left, int64_t *a, int64_t count) {
     return count < 0 ? NEGATIVE_SHIFT : FOLDED;
 }
 
-static outcome divide_whole(bool quotient, int64_t *a, int64_t b) {
+static outcome divide_integer(bool quotient, int64_t *a, int64_t b) {
     if (b == 0)
         return BY_ZERO;
     if (b == -1)
@@ -55,9 +56,9 @@ static outcome divide_whole(bool quotient, int64_t *a, int64_t b) {
     return FOLDED;
 }
 
-static outcome fold_whole(const char *symbol, int64_t *a, int64_t b) {
+static outcome fold_integer(const char *symbol, int64_t *a, int64_t b) {
     if (is(symbol, "**"))
-        return fits(raise_whole(*a, b, a));
+        return fits(raise_integer(*a, b, a));
     switch (symbol[0]) {
     case '+':
         return fits(plait_checked_add(*a, b, a));
@@ -67,44 +68,46 @@ static outcome fold_whole(const char *symbol, int64_t *a, int64_t b) {
         return fits(plait_checked_multiply(*a, b, a));
     case '/':
     case '%':
-        return divide_whole(symbol[0] == '/', a, b);
+        return divide_integer(symbol[0] == '/', a, b);
     case '<':
     case '>':
-        return shift_whole(symbol[0] == '<', a, b);
+        return shift_integer(symbol[0] == '<', a, b);
     default:
         *a = symbol[0] == '&' ? *a & b : symbol[0] == '|' ? *a | b : *a ^ b;
         return FOLDED;
     }
 }
 
-/* Real numbers stay apart, since an infinite one times an imaginary zero would be NaN. */
-static pair multiply(pair a, pair b, bool real) {
-    return real ? (pair){a.re * b.re, 0}
-                : (pair){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+/* Reals are multiplied on their own, since infinity times an imaginary zero would be NaN. */
+static complex_number multiply(complex_number a, complex_number b, bool real) {
+    return real ? (complex_number){a.re * b.re, 0}
+                : (complex_number){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
 /* Smith's method, which does not overflow where the quotient would not. */
-static outcome divide(pair *a, pair b, bool real) {
+static outcome divide(complex_number *a, complex_number b, bool real) {
     if (b.re == 0 && b.im == 0)
         return BY_ZERO;
     if (real) {
         a->re /= b.re;
         return FOLDED;
     }
-    pair turn = fabs(b.re) >= fabs(b.im) ? (pair){1, -b.im / b.re} : (pair){b.re / b.im, -1};
-    pair above = multiply(*a, turn, false), below = multiply(b, turn, false);
-    *a = (pair){above.re / below.re, above.im / below.re};
+    complex_number scale = fabs(b.re) >= fabs(b.im) ? (complex_number){1, -b.im / b.re}
+                                                    : (complex_number){b.re / b.im, -1};
+    complex_number above = multiply(*a, scale, false), below = multiply(b, scale, false);
+    *a = (complex_number){above.re / below.re, above.im / below.re};
     return FOLDED;
 }
 
-/* By multiplying, as the C library's pow need not give the same bits on every machine. */
-static outcome raise_pair(pair *a, int64_t exponent, bool real) {
-    pair base = *a, power = {1, 0};
+/* Raises to an integer power by squaring, since libm's pow need not give the same bits
+ * everywhere. */
+static outcome raise_complex(complex_number *a, int64_t exponent, bool real) {
+    complex_number base = *a, power = {1, 0};
     for (int64_t rest = exponent; rest != 0; rest /= 2) {
         power = rest % 2 ? multiply(power, base, real) : power;
         base = multiply(base, base, real);
     }
-    *a = exponent < 0 ? (pair){1, 0} : power;
+    *a = exponent < 0 ? (complex_number){1, 0} : power;
     return exponent < 0 ? divide(a, power, real) : FOLDED;
 }
 
@@ -117,52 +120,55 @@ static outcome divide_down(bool quotient, double *a, double b) {
     return FOLDED;
 }
 
-static pair to_pair(const plait_operand *number) {
+static complex_number to_complex(const plait_operand *number) {
     if (number->kind == PLAIT_OPERAND_INTEGER)
-        return (pair){(double)number->as.integer, 0};
-    return (pair){number->as.parts[0],
-                  number->kind == PLAIT_OPERAND_COMPLEX ? number->as.parts[1] : 0};
+        return (complex_number){(double)number->as.integer, 0};
+    return (complex_number){number->as.parts[0],
+                            number->kind == PLAIT_OPERAND_COMPLEX ? number->as.parts[1] : 0};
 }
 
-static outcome fold_pair(const char *symbol, pair *a, const plait_operand *right, bool real) {
-    pair b = to_pair(right);
+static outcome fold_complex(const char *symbol, complex_number *a, const plait_operand *right,
+                            bool real) {
+    complex_number b = to_complex(right);
     if (is(symbol, "**"))
-        return right->kind == PLAIT_OPERAND_INTEGER ? raise_pair(a, right->as.integer, real) : LEFT;
+        return right->kind == PLAIT_OPERAND_INTEGER ? raise_complex(a, right->as.integer, real)
+                                                    : NOT_FOLDED;
     if (is(symbol, "//") || is(symbol, "%"))
-        return real ? divide_down(symbol[0] == '/', &a->re, b.re) : LEFT;
+        return real ? divide_down(symbol[0] == '/', &a->re, b.re) : NOT_FOLDED;
     if (is(symbol, "/"))
         return divide(a, b, real);
     if (is(symbol, "*"))
         *a = multiply(*a, b, real);
     else if (is(symbol, "+"))
-        *a = (pair){a->re + b.re, a->im + b.im};
+        *a = (complex_number){a->re + b.re, a->im + b.im};
     else if (is(symbol, "-"))
-        *a = (pair){a->re - b.re, a->im - b.im};
+        *a = (complex_number){a->re - b.re, a->im - b.im};
     else
-        return LEFT;
+        return NOT_FOLDED;
     return FOLDED;
 }
 
 static outcome fold_binary(const char *symbol, plait_operand *a, const plait_operand *b) {
     if (a->kind == PLAIT_OPERAND_INTEGER && b->kind == PLAIT_OPERAND_INTEGER && !is(symbol, "/") &&
         !(is(symbol, "**") && b->as.integer < 0))
-        return fold_whole(symbol, &a->as.integer, b->as.integer);
+        return fold_integer(symbol, &a->as.integer, b->as.integer);
     bool real = a->kind != PLAIT_OPERAND_COMPLEX && b->kind != PLAIT_OPERAND_COMPLEX;
-    pair value = to_pair(a);
-    outcome result = fold_pair(symbol, &value, b, real);
+    complex_number value = to_complex(a);
+    outcome result = fold_complex(symbol, &value, b, real);
     if (result == FOLDED)
-        *a = (plait_operand){a->name, real ? PLAIT_OPERAND_FLOAT : PLAIT_OPERAND_COMPLEX,
+        *a = (plait_operand){.name = a->name,
+                             .kind = real ? PLAIT_OPERAND_FLOAT : PLAIT_OPERAND_COMPLEX,
                              .as.parts = {value.re, value.im}};
     return result;
 }
 
 static outcome fold_unary(const char *symbol, plait_operand *a) {
     if (a->kind == PLAIT_OPERAND_INTEGER)
-        return fold_whole(is(symbol, "-") ? "*" : "^", &a->as.integer, -1);
+        return fold_integer(is(symbol, "-") ? "*" : "^", &a->as.integer, -1);
     if (is(symbol, "~"))
-        return LEFT;
-    pair value = to_pair(a);
-    *a = (plait_operand){a->name, a->kind, .as.parts = {-value.re, -value.im}};
+        return NOT_FOLDED;
+    complex_number value = to_complex(a);
+    *a = (plait_operand){.name = a->name, .kind = a->kind, .as.parts = {-value.re, -value.im}};
     return FOLDED;
 }
 
@@ -172,7 +178,7 @@ plait_status plait_formula_fold(const plait_function *function, int column, plai
                                          [BY_ZERO] = "divides a number by zero",
                                          [NEGATIVE_SHIFT] = "shifts a number by a negative count"};
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_gradual());
-    outcome result = function->gives == GIVES_BOOL ? LEFT
+    outcome result = function->gives == GIVES_BOOL ? NOT_FOLDED
                      : b                           ? fold_binary(function->name, a, b)
                                                    : fold_unary(function->name, a);
     plait_float_mode_set(previous);

@@ -1,4 +1,4 @@
-/* Python's syntax for arithmetic. */
+/* Parsing an expression in Python's syntax, by precedence climbing. */
 #include "array/formula.h"
 
 #include "base/error.h"
@@ -10,7 +10,7 @@
 enum {
     MOST_DEPTH = 64,
     MOST_WORD_BYTES = 64,
-    COMPARISON = 1, /* the precedence of each of these */
+    COMPARISON = 1, /* precedence levels */
     UNARY = 8,
     MOST_EXPONENT = 64,
 };
@@ -20,7 +20,7 @@ typedef struct token {
         TOKEN_END,
         TOKEN_WORD,
         TOKEN_NUMBER,
-        TOKEN_MARK
+        TOKEN_SYMBOL
     } kind;
     int column;
     char text[MOST_WORD_BYTES + 1];
@@ -34,15 +34,6 @@ typedef struct parser {
     token next;
     int depth;
 } parser;
-
-plait_status plait_formula_reject(int column, const char *format, ...) {
-    char message[PLAIT_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    plait_format_list(message, sizeof message, format, arguments);
-    va_end(arguments);
-    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "column %d: %s", column, message);
-}
 
 static bool is_letter(char character) {
     return ((character | ' ') >= 'a' && (character | ' ') <= 'z') || character == '_';
@@ -63,7 +54,7 @@ static size_t word_length(const char *text, bool number) {
     }
 }
 
-static size_t mark_length(const char *text) {
+static size_t symbol_length(const char *text) {
     if ((text[1] == '=' && strchr("<>=!", text[0])) ||
         (text[1] == text[0] && strchr("*/<>", text[0])))
         return 2;
@@ -77,10 +68,10 @@ static plait_status advance(parser *self) {
     next->kind = !*text                               ? TOKEN_END
                  : is_letter(*text)                   ? TOKEN_WORD
                  : plait_is_digit(text[*text == '.']) ? TOKEN_NUMBER
-                                                      : TOKEN_MARK;
-    size_t length = next->kind == TOKEN_END    ? 0
-                    : next->kind == TOKEN_MARK ? mark_length(text)
-                                               : word_length(text, next->kind == TOKEN_NUMBER);
+                                                      : TOKEN_SYMBOL;
+    size_t length = next->kind == TOKEN_END      ? 0
+                    : next->kind == TOKEN_SYMBOL ? symbol_length(text)
+                                                 : word_length(text, next->kind == TOKEN_NUMBER);
     if (*text && length == 0)
         return plait_formula_reject(next->column, "unexpected character '%c'", *text);
     if (length > MOST_WORD_BYTES)
@@ -92,7 +83,7 @@ static plait_status advance(parser *self) {
     return PLAIT_OK;
 }
 
-static bool comes(const parser *self, char mark) {
+static bool next_is(const parser *self, char mark) {
     return self->next.text[0] == mark && self->next.text[1] == '\0';
 }
 
@@ -104,7 +95,7 @@ static plait_status reject_token(const parser *self, const char *expected) {
 }
 
 static plait_status expect(parser *self, char mark) {
-    return comes(self, mark) ? advance(self) : reject_token(self, (char[]){'\'', mark, '\'', 0});
+    return next_is(self, mark) ? advance(self) : reject_token(self, (char[]){'\'', mark, '\'', 0});
 }
 
 static uint8_t latest(const parser *self) {
@@ -184,7 +175,7 @@ static plait_status add_array(parser *self, int column, const plait_operand *ope
                                     PLAIT_FORMULA_MOST_ARRAYS);
     formula->array_count += place == formula->array_count;
     formula->arrays[place] = operand;
-    return add(self, column, (plait_node){NODE_ARRAY, .detail = place});
+    return add(self, column, (plait_node){.form = NODE_ARRAY, .detail = place});
 }
 
 static plait_status add_operand(parser *self, const token *name) {
@@ -200,7 +191,7 @@ static plait_status add_operand(parser *self, const token *name) {
     return reject_name(name, "operand", suggestion.best);
 }
 
-/* One that takes `arity` operands, or any number if that is 0. */
+/* Finds the function or operator of this name that takes `arity` operands; with 0, any number. */
 static const plait_function *find_function(const char *name, int arity) {
     for (const plait_function *row = plait_functions; row->name; row++)
         if (row->name[0] == name[0] && (!arity || row->arity == arity) &&
@@ -210,7 +201,8 @@ static const plait_function *find_function(const char *name, int arity) {
 }
 
 static plait_node call_of(const plait_function *function, uint8_t a, uint8_t b) {
-    return (plait_node){NODE_FUNCTION, (uint8_t)(function - plait_functions), .operands = {a, b}};
+    return (plait_node){
+        .form = NODE_FUNCTION, .detail = (uint8_t)(function - plait_functions), .operands = {a, b}};
 }
 
 static plait_status find_callee(const token *name, plait_node *node) {
@@ -219,7 +211,7 @@ static plait_status find_callee(const token *name, plait_node *node) {
     if (function || strcmp(name->text, "where") == 0)
         return PLAIT_OK;
     for (plait_dtype dtype = PLAIT_INT8; dtype <= PLAIT_COMPLEX128; dtype++) {
-        *node = (plait_node){NODE_CAST, .dtype = (uint8_t)dtype};
+        *node = (plait_node){.form = NODE_CAST, .dtype = (uint8_t)dtype};
         if (plait_kind_of(dtype) != KIND_NONE && strcmp(plait_dtype_name(dtype), name->text) == 0)
             return PLAIT_OK;
     }
@@ -240,8 +232,8 @@ static plait_status parse_call(parser *self, const token *name) {
         PLAIT_TRY(advance(self));
         PLAIT_TRY(parse_binary(self, COMPARISON));
         node.operands[count++] = latest(self);
-    } while (count < arity && comes(self, ','));
-    if (comes(self, count < arity ? ')' : ','))
+    } while (count < arity && next_is(self, ','));
+    if (next_is(self, count < arity ? ')' : ','))
         return plait_formula_reject(name->column, "'%s' takes %d argument%s", name->text, arity,
                                     arity == 1 ? "" : "s");
     PLAIT_TRY(expect(self, count < arity ? ',' : ')'));
@@ -252,18 +244,18 @@ static plait_status parse_primary(parser *self) {
     const token first = self->next;
     if (first.kind == TOKEN_NUMBER)
         return parse_literal(self);
-    if (first.kind != TOKEN_WORD && !comes(self, '('))
+    if (first.kind != TOKEN_WORD && !next_is(self, '('))
         return reject_token(self, "a name, a number or '('");
     PLAIT_TRY(advance(self));
     if (first.kind == TOKEN_WORD)
-        return comes(self, '(') ? parse_call(self, &first) : add_operand(self, &first);
+        return next_is(self, '(') ? parse_call(self, &first) : add_operand(self, &first);
     PLAIT_TRY(parse_binary(self, COMPARISON));
     return expect(self, ')');
 }
 
 static plait_status parse_unary(parser *self) {
     const token mark = self->next;
-    if (!comes(self, '-') && !comes(self, '+') && !comes(self, '~'))
+    if (!next_is(self, '-') && !next_is(self, '+') && !next_is(self, '~'))
         return parse_primary(self);
     PLAIT_TRY(advance(self));
     PLAIT_TRY(parse_binary(self, UNARY));
@@ -295,7 +287,9 @@ static plait_status add_binary(parser *self, int column, const plait_function *f
     if (function->precedence <= UNARY || !b || !is_small_literal(b))
         return add(self, column, call_of(function, left, latest(self)));
     self->formula->count--;
-    return add(self, column, (plait_node){NODE_POWER, (uint8_t)b->as.integer, .operands = {left}});
+    return add(
+        self, column,
+        (plait_node){.form = NODE_POWER, .detail = (uint8_t)b->as.integer, .operands = {left}});
 }
 
 static plait_status parse_binary(parser *self, int precedence) {
@@ -303,7 +297,7 @@ static plait_status parse_binary(parser *self, int precedence) {
         return plait_formula_reject(self->next.column, "this is nested more than %d deep",
                                     MOST_DEPTH);
     PLAIT_TRY(parse_unary(self));
-    for (bool compared = false; self->next.kind == TOKEN_MARK;) {
+    for (bool compared = false; self->next.kind == TOKEN_SYMBOL;) {
         const plait_function *function = find_function(self->next.text, 2);
         int column = self->next.column;
         uint8_t left = latest(self);
@@ -324,7 +318,12 @@ static plait_status parse_binary(parser *self, int precedence) {
 
 plait_status plait_formula_parse(plait_formula *formula, const char *text,
                                  const plait_operand *operands, size_t operand_count) {
-    parser self = {formula, operands, operand_count, text, text, .depth = 0};
+    parser self = {.formula = formula,
+                   .operands = operands,
+                   .operand_count = operand_count,
+                   .start = text,
+                   .rest = text,
+                   .depth = 0};
     formula->count = formula->array_count = 0;
     PLAIT_TRY(advance(&self));
     PLAIT_TRY(parse_binary(&self, COMPARISON));

@@ -11,36 +11,36 @@
 
 enum {
     GROUP = 256,
-    SIDE = 32, /* of a group's square */
+    SIDE = 32, /* of a group's tile, in a transposing map */
     TASK_VALUES = 1 << 15,
     TASK_SQUARE_WIDTH = 64,
     FEW_VALUES = 256,
 };
 
-/* All that the code depends on. The CPU's has no walk, and so rank 0. */
-typedef struct recipe {
+/* The cache key of a map's code: all that it depends on. A tape does no indexing, so has rank 0. */
+typedef struct kernel_key {
     uint8_t kind, rank, items, square;
     uint8_t view_count, node_count;
     uint8_t dtypes[PLAIT_MAP_VIEWS];
-    uint8_t pointers[PLAIT_MAP_VIEWS]; /* through which each view is reached */
+    uint8_t pointers[PLAIT_MAP_VIEWS]; /* the kernel's pointer for each view */
     plait_node nodes[PLAIT_FORMULA_MOST_NODES];
-} recipe;
+} kernel_key;
 
-static bool has_own_pointer(const recipe *self, int view) {
+static bool has_own_pointer(const kernel_key *self, int view) {
     return view == 0 || self->pointers[view] != 0;
 }
 
-static const char *stored_type(const recipe *self, int view) {
+static const char *stored_type(const kernel_key *self, int view) {
     return plait_number_type_of(self->dtypes[view])->stored;
 }
 
-static void write_load(plait_source *source, const recipe *self, const char *parameters) {
+static void write_load(plait_kernel_text *source, const kernel_key *self, const char *parameters) {
     plait_text_append(&source->text, "struct Values {\n    int unused;\n");
     for (int view = 1; view < self->view_count; view++)
         plait_text_format(&source->text, "    %s x%d;\n",
                           self->dtypes[view] == PLAIT_BOOL
                               ? "int"
-                              : plait_source_type(source, self->dtypes[view]),
+                              : plait_kernel_text_type(source, self->dtypes[view]),
                           view - 1);
     plait_text_format(&source->text,
                       "};\nValues load(%s, const int at[VIEWS]) {\n    Values values;\n",
@@ -49,28 +49,28 @@ static void write_load(plait_source *source, const recipe *self, const char *par
         char pointer[16], index[16];
         snprintf(pointer, sizeof pointer, "p%d", self->pointers[view]);
         snprintf(index, sizeof index, self->rank ? "at[%d]" : "0 * %d", view);
-        plait_term value = plait_source_load(source, self->dtypes[view], pointer, index);
+        plait_term value = plait_kernel_text_load(source, self->dtypes[view], pointer, index);
         plait_text_format(&source->text, "    values.x%d = %s;\n", view - 1, value.name);
     }
     plait_text_append(&source->text, "    return values;\n}\n");
 }
 
-static void write_finish(plait_source *source, const recipe *self) {
+static void write_finish(plait_kernel_text *source, const kernel_key *self) {
     plait_formula_write_numbers(source, self->nodes, self->node_count);
     plait_text_format(&source->text,
                       "void finish(%s *out, int at, Values values, Numbers numbers) {\n",
                       stored_type(self, 0));
     plait_term result = plait_formula_write(source, self->nodes, self->node_count);
-    plait_source_store(source, result, self->dtypes[0], "out", "at");
+    plait_kernel_text_store(source, result, self->dtypes[0], "out", "at");
     plait_text_append(&source->text, "}\n");
 }
 
-static void write_kernel(plait_source *source, const void *key) {
+static void write_kernel(plait_kernel_text *source, const void *key) {
     static const char for_tape[] = "kernel(1) void run($PARAMETERS, Numbers numbers) {\n"
                                    "    int at[VIEWS];\n"
                                    "    finish(p0, 0, load($ARGUMENTS, at), numbers);\n"
                                    "}\n";
-    const recipe *self = key;
+    const kernel_key *self = key;
     plait_text parameters = {0}, arguments = {0};
     for (int view = 0; view < self->view_count; view++) {
         if (!has_own_pointer(self, view))
@@ -85,17 +85,17 @@ static void write_kernel(plait_source *source, const void *key) {
                       GROUP, SIDE, self->view_count, self->rank, self->items, self->square);
     write_load(source, self, plait_text_string(&parameters));
     write_finish(source, self);
-    plait_source_expand(&source->text, self->rank ? map_source : for_tape,
-                        (const char *[]){"$PARAMETERS", plait_text_string(&parameters),
-                                         "$ARGUMENTS", plait_text_string(&arguments), NULL});
+    plait_kernel_text_expand(&source->text, self->rank ? map_source : for_tape,
+                             (const char *[]){"$PARAMETERS", plait_text_string(&parameters),
+                                              "$ARGUMENTS", plait_text_string(&arguments), NULL});
     source->text.failed |= parameters.failed || arguments.failed;
     plait_text_release(&parameters);
     plait_text_release(&arguments);
 }
 
-static void start_recipe(recipe *self, const plait_formula *formula, const plait_view *views) {
-    memset(self, 0, offsetof(recipe, nodes));
-    self->kind = PLAIT_SOURCE_MAP;
+static void start_key(kernel_key *self, const plait_formula *formula, const plait_view *views) {
+    memset(self, 0, offsetof(kernel_key, nodes));
+    self->kind = PLAIT_GENERATOR_MAP;
     self->view_count = (uint8_t)(1 + formula->array_count);
     self->node_count = (uint8_t)formula->count;
     memcpy(self->nodes, formula->nodes, (size_t)formula->count * sizeof *self->nodes);
@@ -108,9 +108,9 @@ static void start_recipe(recipe *self, const plait_formula *formula, const plait
     }
 }
 
-static plait_status build(plait_device *device, const recipe *self, void **code) {
-    size_t bytes = offsetof(recipe, nodes) + self->node_count * sizeof *self->nodes;
-    return plait_source_build(device, write_kernel, self, bytes, code);
+static plait_status build(plait_device *device, const kernel_key *self, void **code) {
+    size_t bytes = offsetof(kernel_key, nodes) + self->node_count * sizeof *self->nodes;
+    return plait_kernel_text_build(device, write_kernel, self, bytes, code);
 }
 
 static void move_before_last(plait_view *views, int count, int axis) {
@@ -118,19 +118,21 @@ static void move_before_last(plait_view *views, int count, int axis) {
         plait_view_swap(&views[i], axis, views[i].rank - 2);
 }
 
-/* If an input runs along another axis than the last, makes that the one before the last. */
-static bool find_square(plait_view *views, int count) {
+/* Detects a transposing map, in which an input is contiguous along another axis than the last. If
+ * so, moves that axis next to the last, so that square tiles suit both, and returns true. */
+static bool find_transposition(plait_view *views, int count) {
     int last = views[0].rank - 1;
     for (int i = 1; i < count; i++)
         for (int axis = 0; axis < last; axis++)
-            if (views[i].steps[axis] == 1 && views[i].steps[last] > 1) {
+            if (views[i].strides[axis] == 1 && views[i].strides[last] > 1) {
                 move_before_last(views, count, axis);
                 return true;
             }
     return false;
 }
 
-/* A task works on the last two axes, so these should hold enough to be worth it. */
+/* A CPU task works on the last two axes. If they hold few values, moves a longer axis among
+ * them. */
 static void enlarge_patches(plait_view *views, int count) {
     const int64_t *extents = views[0].extents;
     int last = views[0].rank - 1;
@@ -139,11 +141,11 @@ static void enlarge_patches(plait_view *views, int count) {
             move_before_last(views, count, axis);
 }
 
-static plait_status run_tape(plait_stream *stream, const recipe *self, const plait_formula *formula,
-                             plait_view *views) {
+static plait_status run_tape(plait_stream *stream, const kernel_key *self,
+                             const plait_formula *formula, plait_view *views) {
     void *tape = NULL;
     PLAIT_TRY(build(stream->device, self, &tape));
-    bool square = find_square(views, self->view_count);
+    bool square = find_transposition(views, self->view_count);
     enlarge_patches(views, self->view_count);
     plait_map_job job = {.tape = tape, .numbers = formula->numbers};
     for (int view = 0; view < self->view_count; view++)
@@ -159,7 +161,7 @@ static plait_status run_tape(plait_stream *stream, const recipe *self, const pla
         stream, tasks, PLAIT_VECTOR_PICK(plait_map_patch, stream->device->facts.isa), &job);
 }
 
-static plait_status launch(plait_stream *stream, plait_kernel *kernel, const recipe *self,
+static plait_status launch(plait_stream *stream, plait_kernel *kernel, const kernel_key *self,
                            const plait_formula *formula, const plait_view *views) {
     int32_t walk[1 + (1 + PLAIT_MAP_VIEWS) * PLAIT_VIEW_RANK], *end = walk;
     plait_argument arguments[PLAIT_MAP_VIEWS + 2], *next = arguments;
@@ -169,7 +171,7 @@ static plait_status launch(plait_stream *stream, plait_kernel *kernel, const rec
         *end++ = (int32_t)views[0].extents[axis];
     for (int view = 0; view < self->view_count; view++) {
         for (int axis = 0; axis < self->rank; axis++)
-            *end++ = (int32_t)views[view].steps[axis];
+            *end++ = (int32_t)views[view].strides[axis];
         if (has_own_pointer(self, view))
             *next++ = plait_argument_bits(plait_view_span(&views[view]));
     }
@@ -182,22 +184,23 @@ static plait_status launch(plait_stream *stream, plait_kernel *kernel, const rec
                                (size_t)(next - arguments));
 }
 
-/* The axis that takes a view furthest out of a kernel's reach; or -1. */
+/* If a view is too large for a kernel to index, returns the axis that spans the most memory;
+ * otherwise -1. */
 static int axis_to_halve(const plait_view *views, int count) {
     for (const plait_view *view = views; view < views + count; view++) {
-        if (plait_view_is_within_reach(view))
+        if (plait_view_fits_kernel(view))
             continue;
         int longest = 0;
         for (int axis = 1; axis < view->rank; axis++)
-            if ((view->extents[axis] - 1) * view->steps[axis] >
-                (view->extents[longest] - 1) * view->steps[longest])
+            if ((view->extents[axis] - 1) * view->strides[axis] >
+                (view->extents[longest] - 1) * view->strides[longest])
                 longest = axis;
         return longest;
     }
     return -1;
 }
 
-static plait_status launch_parts(plait_stream *stream, plait_kernel *kernel, const recipe *self,
+static plait_status launch_parts(plait_stream *stream, plait_kernel *kernel, const kernel_key *self,
                                  const plait_formula *formula, const plait_view *views) {
     int axis = axis_to_halve(views, self->view_count);
     if (axis < 0)
@@ -207,20 +210,20 @@ static plait_status launch_parts(plait_stream *stream, plait_kernel *kernel, con
         plait_view parts[PLAIT_MAP_VIEWS];
         memcpy(parts, views, self->view_count * sizeof *views);
         for (int view = 0; view < self->view_count; view++)
-            plait_view_cut(&parts[view], axis, ends[half], ends[half + 1] - ends[half]);
+            plait_view_slice(&parts[view], axis, ends[half], ends[half + 1] - ends[half]);
         PLAIT_TRY(launch_parts(stream, kernel, self, formula, parts));
     }
     return PLAIT_OK;
 }
 
-static plait_status run_kernel(plait_stream *stream, recipe *self, const plait_formula *formula,
+static plait_status run_kernel(plait_stream *stream, kernel_key *self, const plait_formula *formula,
                                plait_view *views) {
     size_t loaded_bytes = 0;
     for (int view = 1; view < self->view_count; view++)
         loaded_bytes += plait_dtype_size(views[view].dtype);
     self->rank = (uint8_t)views[0].rank;
     self->square =
-        views[0].extents[self->rank - 1] >= SIDE / 2 && find_square(views, self->view_count);
+        views[0].extents[self->rank - 1] >= SIDE / 2 && find_transposition(views, self->view_count);
     self->items = self->square || loaded_bytes > 4 ? SIDE * SIDE / GROUP : 8;
     void *kernel = NULL;
     PLAIT_TRY(build(stream->device, self, &kernel));
@@ -230,14 +233,15 @@ static plait_status run_kernel(plait_stream *stream, recipe *self, const plait_f
 plait_status plait_map(plait_stream *stream, const plait_formula *formula, plait_view *views) {
     if (plait_view_count(views) == 0)
         return PLAIT_OK;
-    recipe self;
-    start_recipe(&self, formula, views);
+    kernel_key self;
+    start_key(&self, formula, views);
     plait_views_merge(views, self.view_count);
     return plait_device_is_cpu(stream->device) ? run_tape(stream, &self, formula, views)
                                                : run_kernel(stream, &self, formula, views);
 }
 
-/* The formula's `arrays` do not outlast this call, but their count does. */
+/* Parses and checks a formula of one array. Afterwards `formula->arrays` dangles; only
+ * `array_count` may be used. */
 static plait_status read_formula(plait_formula *formula, const char *expression,
                                  const plait_view *views, plait_operand number) {
     const plait_operand operands[] = {plait_operand_array("x", NULL), number};
@@ -271,8 +275,8 @@ plait_status plait_map_find_conversion(plait_device *device, plait_dtype to, pla
     plait_formula formula;
     plait_view views[] = {{.dtype = to}, {.dtype = from}};
     PLAIT_TRY(read_formula(&formula, "x", views, (plait_operand){0}));
-    recipe self;
-    start_recipe(&self, &formula, views);
+    kernel_key self;
+    start_key(&self, &formula, views);
     void *code = NULL;
     PLAIT_TRY(build(device, &self, &code));
     *tape = code;

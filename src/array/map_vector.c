@@ -1,6 +1,6 @@
 #include "array/map_vector.h"
 
-#include "array/player.h"
+#include "array/interpreter.h"
 #include "base/float_mode.h"
 #include "base/integer.h"
 
@@ -23,15 +23,15 @@ void PLAIT_VECTOR_NAME(plait_map_patch)(void *context, int64_t index) {
         const plait_view *view = job->views[i];
         int64_t size = (int64_t)plait_dtype_size(view->dtype);
         patches[i] =
-            (plait_patch){plait_view_data(view), last > 0 ? view->steps[last - 1] * size : 0,
-                          view->steps[last] * size};
+            (plait_patch){plait_view_data(view), last > 0 ? view->strides[last - 1] * size : 0,
+                          view->strides[last] * size};
         for (int axis = 0; axis <= last; axis++)
-            patches[i].data += starts[axis] * view->steps[axis] * size;
+            patches[i].data += starts[axis] * view->strides[axis] * size;
     }
 
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_gradual());
-    plait_player player;
-    plait_player_start(&player, job->tape, job->numbers);
-    plait_player_run(&player, patches, counts[1], counts[0]);
+    plait_interpreter interpreter;
+    plait_interpreter_start(&interpreter, job->tape, job->numbers);
+    plait_interpreter_run(&interpreter, patches, counts[1], counts[0]);
     plait_float_mode_set(previous);
 }

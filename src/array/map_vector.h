@@ -4,7 +4,8 @@
 #include "array/tape.h"
 #include "array/view.h"
 
-/* A task takes a patch of the last two axes. They are numbered row after row. */
+/* A map on the CPU. Each task takes a `width` by `height` patch of the last two axes, and patches
+ * are numbered in row-major order. */
 typedef struct plait_map_job {
     const plait_tape *tape;
     const unsigned char *numbers;

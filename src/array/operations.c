@@ -1,8 +1,8 @@
 /* The public operations: their checks, and the types and shapes of their results. */
 #include <plait/operations.h>
 
+#include "array/batched_matmul.h"
 #include "array/map.h"
-#include "array/product.h"
 #include "array/reduce.h"
 #include "base/integer.h"
 #include "base/number.h"
@@ -15,25 +15,26 @@
 #include <string.h>
 
 plait_operand plait_operand_array(const char *name, const plait_array *array) {
-    return (plait_operand){name, PLAIT_OPERAND_ARRAY, .as.array = array};
+    return (plait_operand){.name = name, .kind = PLAIT_OPERAND_ARRAY, .as.array = array};
 }
 
 plait_operand plait_operand_integer(const char *name, int64_t value) {
-    return (plait_operand){name, PLAIT_OPERAND_INTEGER, .as.integer = value};
+    return (plait_operand){.name = name, .kind = PLAIT_OPERAND_INTEGER, .as.integer = value};
 }
 
 plait_operand plait_operand_float(const char *name, double value) {
-    return (plait_operand){name, PLAIT_OPERAND_FLOAT, .as.parts = {value, 0}};
+    return (plait_operand){.name = name, .kind = PLAIT_OPERAND_FLOAT, .as.parts = {value, 0}};
 }
 
 plait_operand plait_operand_complex(const char *name, double real, double imaginary) {
-    return (plait_operand){name, PLAIT_OPERAND_COMPLEX, .as.parts = {real, imaginary}};
+    return (plait_operand){
+        .name = name, .kind = PLAIT_OPERAND_COMPLEX, .as.parts = {real, imaginary}};
 }
 
-/* What a call knows of where it runs and what it writes. */
+/* The stream and the result of one call of an operation. */
 typedef struct call {
     plait_stream *stream;
-    plait_array *out; /* NULL until it is made, if the caller gave none */
+    plait_array *out; /* the caller's, or NULL until it is created */
 } call;
 
 static plait_status check_device(call *self, const plait_array *array, const char *name) {
@@ -59,9 +60,10 @@ static plait_status begin(call *self, plait_stream *stream, plait_array *out) {
     return plait_span_check_writable(out->span, "'out'");
 }
 
-/* Memory that was wrapped or borrowed twice is in two buffers, so places are compared. */
-static plait_status check_apart(const plait_array *out, const plait_array *array, const char *name,
-                                bool may_coincide) {
+/* Fails if `out` overlaps an input, unless `may_coincide` and the two are the same values.
+ * Addresses are compared, since memory that was wrapped or imported twice is in two buffers. */
+static plait_status check_no_overlap(const plait_array *out, const plait_array *array,
+                                     const char *name, bool may_coincide) {
     int64_t gap = 0;
     if (!out || !plait_spans_find_gap(out->span, array->span, &gap))
         return PLAIT_OK;
@@ -74,11 +76,11 @@ static plait_status check_apart(const plait_array *out, const plait_array *array
 
 static plait_status check_input(call *self, const plait_array *array, const char *name) {
     PLAIT_TRY(check_device(self, array, name));
-    return check_apart(self->out, array, name, false);
+    return check_no_overlap(self->out, array, name, false);
 }
 
 /* Makes the result's array, or checks the shape of the caller's. */
-static plait_status provide(call *self, plait_dtype dtype, plait_shape shape) {
+static plait_status prepare_result(call *self, plait_dtype dtype, plait_shape shape) {
     if (!self->out)
         return plait_array_create(self->stream->device, dtype, shape, &self->out);
     if (plait_shape_equal(self->out->shape, shape))
@@ -95,8 +97,8 @@ static plait_status end(const call *self, plait_status status, plait_array **out
     return status;
 }
 
-static plait_status stretch(const call *self, const plait_array *array, const char *name,
-                            const plait_view *out, plait_view *view) {
+static plait_status broadcast_input(const call *self, const plait_array *array, const char *name,
+                                    const plait_view *out, plait_view *view) {
     *view = plait_view_of(array);
     if (plait_view_broadcast(view, out))
         return PLAIT_OK;
@@ -105,8 +107,8 @@ static plait_status stretch(const call *self, const plait_array *array, const ch
                       plait_shape_format(self->out->shape).text);
 }
 
-/* Grows `shape` towards one that both broadcast to, if there is any. */
-static void widen(plait_shape *shape, plait_shape other) {
+/* Broadcasts `shape` with `other` by NumPy's rules. A mismatch is caught later, view by view. */
+static void broadcast_shape(plait_shape *shape, plait_shape other) {
     plait_shape longer = shape->rank > other.rank ? *shape : other;
     plait_shape shorter = shape->rank > other.rank ? other : *shape;
     int64_t *extents = longer.extents + longer.rank - shorter.rank;
@@ -134,9 +136,9 @@ plait_status plait_array_fill(plait_stream *stream, plait_array *out, double val
         number.as.parts[0] = plait_bfloat16_to_float(plait_bfloat16_from_double(value));
     } else if (view.dtype == PLAIT_BOOL) {
         number = plait_operand_integer("n", value != 0);
-    } else if (plait_kind_of(view.dtype) == KIND_WHOLE) {
-        if (value != floor(value) || value < (double)plait_least_whole(view.dtype) ||
-            value >= (double)plait_greatest_whole(view.dtype) + 1)
+    } else if (plait_kind_of(view.dtype) == KIND_INTEGER) {
+        if (value != floor(value) || value < (double)plait_integer_min(view.dtype) ||
+            value >= (double)plait_integer_max(view.dtype) + 1)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s cannot hold %s",
                               plait_dtype_name(view.dtype), plait_format_double(value).text);
         view.dtype = view.dtype == PLAIT_UINT64 ? PLAIT_INT64 : view.dtype;
@@ -151,7 +153,7 @@ plait_status plait_array_convert(plait_stream *stream, plait_array *out, const p
     plait_view to = plait_view_of(out), from;
     PLAIT_TRY(begin(&self, stream, out));
     PLAIT_TRY(check_input(&self, in, "in"));
-    PLAIT_TRY(stretch(&self, in, "in", &to, &from));
+    PLAIT_TRY(broadcast_input(&self, in, "in", &to, &from));
     return plait_map_convert(self.stream, to, from);
 }
 
@@ -170,9 +172,9 @@ plait_status plait_array_transpose(plait_stream *stream, plait_array **out, cons
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "axis %d is named twice", axis);
         taken[axis] = true;
         shape.extents[i] = from.extents[i] = given.extents[axis];
-        from.steps[i] = given.steps[axis];
+        from.strides[i] = given.strides[axis];
     }
-    PLAIT_TRY(provide(&self, from.dtype, shape));
+    PLAIT_TRY(prepare_result(&self, from.dtype, shape));
     return end(&self, plait_map_convert(self.stream, plait_view_of(self.out), from), out);
 }
 
@@ -197,9 +199,9 @@ static plait_status evaluate(call *self, plait_formula *formula) {
     for (int i = 0; i < formula->array_count; i++) {
         const plait_array *array = formula->arrays[i]->as.array;
         PLAIT_TRY(check_device(self, array, formula->arrays[i]->name));
-        PLAIT_TRY(check_apart(self->out, array, formula->arrays[i]->name, true));
+        PLAIT_TRY(check_no_overlap(self->out, array, formula->arrays[i]->name, true));
         dtypes[i] = plait_array_dtype(array);
-        widen(&shape, array->shape);
+        broadcast_shape(&shape, array->shape);
     }
     if (!self->stream)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -207,13 +209,14 @@ static plait_status evaluate(call *self, plait_formula *formula) {
     plait_dtype given = self->out ? plait_array_dtype(self->out) : PLAIT_DTYPE_NONE;
     PLAIT_TRY(given ? plait_check_number(given) : PLAIT_OK);
     PLAIT_TRY(plait_formula_check(formula, dtypes, given));
-    PLAIT_TRY(given ? PLAIT_OK : provide(self, formula->nodes[formula->count - 1].dtype, shape));
+    PLAIT_TRY(given ? PLAIT_OK
+                    : prepare_result(self, formula->nodes[formula->count - 1].dtype, shape));
 
     plait_view views[PLAIT_MAP_VIEWS];
     views[0] = plait_view_of(self->out);
     for (int i = 0; i < formula->array_count; i++)
-        PLAIT_TRY(stretch(self, formula->arrays[i]->as.array, formula->arrays[i]->name, views,
-                          &views[1 + i]));
+        PLAIT_TRY(broadcast_input(self, formula->arrays[i]->as.array, formula->arrays[i]->name,
+                                  views, &views[1 + i]));
     return plait_map(self->stream, formula, views);
 }
 
@@ -248,7 +251,7 @@ static plait_status check_reduction(plait_reduction reduction, plait_dtype from,
                           complex_in ? "complex numbers have" : "an empty axis has");
     bool holds =
         reduction >= PLAIT_REDUCE_ARGMIN
-            ? plait_kind_of(to) == KIND_WHOLE && (uint64_t)length - 1 <= plait_greatest_whole(to)
+            ? plait_kind_of(to) == KIND_INTEGER && (uint64_t)length - 1 <= plait_integer_max(to)
             : complex_in == (plait_kind_of(to) == KIND_COMPLEX) &&
                   (reduction != PLAIT_REDUCE_MEAN || plait_kind_of(to) >= KIND_REAL);
     return holds ? PLAIT_OK
@@ -257,7 +260,8 @@ static plait_status check_reduction(plait_reduction reduction, plait_dtype from,
                               plait_dtype_name(to), length, plait_dtype_name(from));
 }
 
-/* Sees an array as the values before, along and after an axis. A complex one counts as two. */
+/* Views an array as three axes: those before the reduced one, itself, and those after. A complex
+ * value counts as two real ones. */
 static plait_view lines_of(const plait_array *array, int64_t before, int64_t length,
                            int64_t after) {
     plait_dtype dtype = plait_array_dtype(array), part = plait_number_type_of(dtype)->part;
@@ -275,7 +279,7 @@ plait_status plait_array_reduce(plait_stream *stream, plait_array **out, plait_r
     PLAIT_TRY(check_input(&self, in, "in"));
     PLAIT_TRY(axis == PLAIT_ALL_AXES ? PLAIT_OK : read_axis(axis, in->shape.rank, &axis));
     plait_shape shape = {0};
-    uint64_t sides[3] = {1, 1, 1}; /* they wrap only if the array is empty */
+    uint64_t sides[3] = {1, 1, 1}; /* unsigned, as they may wrap if the array is empty */
     for (int i = 0; i < in->shape.rank; i++) {
         bool reduced = axis == PLAIT_ALL_AXES || i == axis;
         sides[reduced ? 1 : i < axis ? 0 : 2] *= (uint64_t)in->shape.extents[i];
@@ -286,7 +290,7 @@ plait_status plait_array_reduce(plait_stream *stream, plait_array **out, plait_r
     plait_dtype from = plait_array_dtype(in);
     plait_dtype to = *out ? plait_array_dtype(*out) : reduced_dtype(reduction, from);
     PLAIT_TRY(check_reduction(reduction, from, to, length));
-    PLAIT_TRY(provide(&self, to, shape));
+    PLAIT_TRY(prepare_result(&self, to, shape));
     plait_dtype work = plait_number_type_of(reduction >= PLAIT_REDUCE_MIN ? from : to)->part;
     return end(&self,
                plait_reduce(self.stream, reduction, lines_of(self.out, before, 1, after),
@@ -295,7 +299,8 @@ plait_status plait_array_reduce(plait_stream *stream, plait_array **out, plait_r
                out);
 }
 
-/* Gives the shape of the stack too. */
+/* Checks a factor of a matrix product, gives its view, and broadcasts its leading axes into
+ * `stack`. */
 static plait_status read_factor(call *self, const plait_array *array, const char *name,
                                 bool transposed, plait_view *view, plait_shape *stack) {
     PLAIT_TRY(check_input(self, array, name));
@@ -309,11 +314,11 @@ static plait_status read_factor(call *self, const plait_array *array, const char
         plait_view_swap(view, view->rank - 1, view->rank - 2);
     plait_shape own = array->shape;
     own.rank -= 2;
-    widen(stack, own);
+    broadcast_shape(stack, own);
     return PLAIT_OK;
 }
 
-static bool stretch_factor(plait_view *factor, plait_shape stack) {
+static bool broadcast_factor(plait_view *factor, plait_shape stack) {
     plait_view whole = {.rank = stack.rank + 2};
     memcpy(whole.extents, stack.extents, (size_t)stack.rank * sizeof *stack.extents);
     memcpy(whole.extents + stack.rank, factor->extents + factor->rank - 2,
@@ -333,7 +338,7 @@ plait_status plait_array_matmul(plait_stream *stream, plait_array **out, const p
     PLAIT_TRY(read_factor(&self, a, "a", chosen.transpose_a, &left, &shape));
     PLAIT_TRY(read_factor(&self, b, "b", chosen.transpose_b, &right, &shape));
     int layers = shape.rank;
-    if (!stretch_factor(&left, shape) || !stretch_factor(&right, shape) ||
+    if (!broadcast_factor(&left, shape) || !broadcast_factor(&right, shape) ||
         left.extents[layers + 1] != right.extents[layers])
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT, "cannot multiply %s%s by %s%s", plait_shape_format(a->shape).text,
@@ -346,6 +351,6 @@ plait_status plait_array_matmul(plait_stream *stream, plait_array **out, const p
     if (plait_kind_of(dtype) < plait_kind_of(own))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s cannot hold a product of %s",
                           plait_dtype_name(dtype), plait_dtype_name(own));
-    PLAIT_TRY(provide(&self, dtype, shape));
-    return end(&self, plait_product(self.stream, plait_view_of(self.out), left, right), out);
+    PLAIT_TRY(prepare_result(&self, dtype, shape));
+    return end(&self, plait_batched_matmul(self.stream, plait_view_of(self.out), left, right), out);
 }

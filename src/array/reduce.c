@@ -17,14 +17,14 @@ enum {
     TASK_VALUES = 1 << 16
 };
 
-typedef struct recipe {
+typedef struct kernel_key {
     uint8_t kind, reduction, from, to, lanes, team;
-} recipe;
+} kernel_key;
 
-static void write_kernel(plait_source *source, const void *key) {
-    const recipe *self = key;
+static void write_kernel(plait_kernel_text *source, const void *key) {
+    const kernel_key *self = key;
     plait_reduction reduction = self->reduction;
-    const char *value = plait_source_type(source, self->to);
+    const char *value = plait_kernel_text_type(source, self->to);
     const char *stored = plait_number_type_of(self->from)->stored;
     bool locates = reduction >= PLAIT_REDUCE_ARGMIN;
     plait_text_format(&source->text,
@@ -35,27 +35,28 @@ static void write_kernel(plait_source *source, const void *key) {
                       reduction == PLAIT_REDUCE_SUM,
                       reduction == PLAIT_REDUCE_MIN || reduction == PLAIT_REDUCE_ARGMIN, locates,
                       value, stored);
-    plait_term loaded = plait_source_load(source, self->from, "in", "at");
-    loaded = plait_source_convert(source, loaded, self->to, false);
+    plait_term loaded = plait_kernel_text_load(source, self->from, "in", "at");
+    loaded = plait_kernel_text_convert(source, loaded, self->to, false);
     plait_text_format(&source->text, "    return %s;\n}\nvoid store(%s *out, int at, %s x) {\n",
                       loaded.name, value, value);
-    plait_source_store(source, (plait_term){self->to, "x"}, self->to, "out", "at");
-    plait_source_expand(&source->text,
-                        plait_dtype_is_float(self->to)
-                            ? "}\nbool is_nan($T x) { return is_nan_$T(x); }\n"
-                            : "}\nbool is_nan($T x) { return false; }\n",
-                        (const char *[]){"$T", value, NULL});
-    plait_source_expand(&source->text, reduce_source,
-                        (const char *[]){"$VALUE", value, "$STORED", stored, NULL});
+    plait_kernel_text_store(source, (plait_term){self->to, "x"}, self->to, "out", "at");
+    plait_kernel_text_expand(&source->text,
+                             plait_dtype_is_float(self->to)
+                                 ? "}\nbool is_nan($T x) { return is_nan_$T(x); }\n"
+                                 : "}\nbool is_nan($T x) { return false; }\n",
+                             (const char *[]){"$T", value, NULL});
+    plait_kernel_text_expand(&source->text, reduce_source,
+                             (const char *[]){"$VALUE", value, "$STORED", stored, NULL});
 }
 
-/* For a view with no buffer, an empty span of the results'. */
+/* A view as a kernel's argument. An unused view, with no buffer, becomes an empty span. */
 static plait_argument argument_of(const plait_reduce_pass *pass, const plait_view *view) {
     return plait_argument_bits(view->buffer ? plait_view_span(view)
                                             : (plait_span){pass->results.buffer, 0, 0});
 }
 
-/* How many items share a chunk. In a short one, joining many items' positions would dominate. */
+/* How many work items share a chunk. A short chunk gets few, or combining their results would
+ * dominate. */
 static uint8_t team_for(int64_t length, int64_t inner, bool locates) {
     if (length <= FEW)
         return 1;
@@ -68,14 +69,14 @@ static uint8_t team_for(int64_t length, int64_t inner, bool locates) {
 static plait_status launch(plait_stream *stream, const plait_reduce_pass *pass, int64_t first) {
     int64_t length = pass->in.extents[1], inner = pass->in.extents[2];
     int64_t count = plait_view_count(&pass->results);
-    recipe self = {PLAIT_SOURCE_REDUCE,
-                   (uint8_t)pass->reduction,
-                   (uint8_t)pass->in.dtype,
-                   (uint8_t)pass->results.dtype,
-                   .lanes = length <= FEW ? FEW : PLAIT_REDUCE_LANES,
-                   .team = team_for(length, inner, pass->positions.buffer != NULL)};
+    kernel_key self = {.kind = PLAIT_GENERATOR_REDUCE,
+                       .reduction = (uint8_t)pass->reduction,
+                       .from = (uint8_t)pass->in.dtype,
+                       .to = (uint8_t)pass->results.dtype,
+                       .lanes = length <= FEW ? FEW : PLAIT_REDUCE_LANES,
+                       .team = team_for(length, inner, pass->positions.buffer != NULL)};
     void *kernel = NULL;
-    PLAIT_TRY(plait_source_build(stream->device, write_kernel, &self, sizeof self, &kernel));
+    PLAIT_TRY(plait_kernel_text_build(stream->device, write_kernel, &self, sizeof self, &kernel));
     int32_t sizes[] = {(int32_t)length, (int32_t)inner, (int32_t)pass->results.extents[1],
                        (int32_t)count, pass->earlier.buffer ? -1 : (int32_t)first};
     plait_argument arguments[] = {argument_of(pass, &pass->results),
@@ -87,10 +88,11 @@ static plait_status launch(plait_stream *stream, const plait_reduce_pass *pass, 
                                arguments, PLAIT_COUNT(arguments));
 }
 
-/* `first` is where this part starts along the axis. */
+/* Launches a pass, halving it until a kernel can index each part. `first` is where this part starts
+ * along the reduced axis. */
 static plait_status launch_parts(plait_stream *stream, const plait_reduce_pass *pass,
                                  int64_t first) {
-    if (plait_view_is_within_reach(&pass->in) && plait_view_is_within_reach(&pass->results))
+    if (plait_view_fits_kernel(&pass->in) && plait_view_fits_kernel(&pass->results))
         return launch(stream, pass, first);
     int axis = pass->results.extents[0] == 1;
     int64_t extent = pass->results.extents[axis], ends[] = {0, extent / 2, extent};
@@ -103,10 +105,10 @@ static plait_status launch_parts(plait_stream *stream, const plait_reduce_pass *
         plait_reduce_pass part = *pass;
         int64_t start = ends[half] * scale,
                 stop = plait_min(ends[half + 1] * scale, pass->in.extents[axis]);
-        plait_view_cut(&part.in, axis, start, stop - start);
-        plait_view_cut(&part.earlier, axis, start, stop - start);
-        plait_view_cut(&part.results, axis, ends[half], ends[half + 1] - ends[half]);
-        plait_view_cut(&part.positions, axis, ends[half], ends[half + 1] - ends[half]);
+        plait_view_slice(&part.in, axis, start, stop - start);
+        plait_view_slice(&part.earlier, axis, start, stop - start);
+        plait_view_slice(&part.results, axis, ends[half], ends[half + 1] - ends[half]);
+        plait_view_slice(&part.positions, axis, ends[half], ends[half + 1] - ends[half]);
         PLAIT_TRY(launch_parts(stream, &part, first + axis * start));
     }
     return PLAIT_OK;
@@ -117,7 +119,7 @@ static plait_status run_tiles(plait_stream *stream, plait_reduce_pass *pass) {
                                         &pass->conversion));
     int64_t length = plait_min(pass->in.extents[1], PLAIT_REDUCE_CHUNK);
     bool short_lines = length * pass->in.extents[2] < SHORT_LINE;
-    plait_reduce_job job = {pass, .across = short_lines ? 0 : 2};
+    plait_reduce_job job = {.pass = pass, .across = short_lines ? 0 : 2};
     int64_t lines = pass->results.extents[job.across];
     job.width =
         plait_min(lines, PLAIT_REDUCE_ROW_BYTES / (int64_t)plait_dtype_size(pass->results.dtype));
@@ -135,6 +137,7 @@ static plait_status finish(plait_stream *stream, const plait_reduce_pass *pass, 
                          plait_operand_integer("n", divisor));
 }
 
+/* Runs one pass into temporary buffers, and recurses on its results until one chunk is left. */
 static plait_status reduce_from(plait_stream *stream, plait_reduce_pass pass, plait_dtype work,
                                 plait_view out, int64_t divisor) {
     plait_device *device = stream->device;
@@ -144,7 +147,8 @@ static plait_status reduce_from(plait_stream *stream, plait_reduce_pass pass, pl
     bool on_cpu = plait_device_is_cpu(device), last = shape.extents[1] == 1;
     bool locates = pass.reduction >= PLAIT_REDUCE_ARGMIN;
 
-    /* The CPU leaves the tidying of NaNs to the last conversion. */
+    /* On a GPU the last pass can write straight to `out`. The CPU always needs the final
+     * conversion, which makes NaNs canonical. */
     if (last && !on_cpu && !locates && divisor == 1 && out.dtype == work) {
         pass.results = out;
         return launch_parts(stream, &pass, 0);
@@ -154,7 +158,8 @@ static plait_status reduce_from(plait_stream *stream, plait_reduce_pass pass, pl
         status = plait_view_create(device, PLAIT_INT32, shape, &pass.positions);
     if (status == PLAIT_OK)
         status = on_cpu ? run_tiles(stream, &pass) : launch_parts(stream, &pass, 0);
-    plait_reduce_pass next = {pass.reduction, .in = pass.results, .earlier = pass.positions};
+    plait_reduce_pass next = {
+        .reduction = pass.reduction, .in = pass.results, .earlier = pass.positions};
     if (status == PLAIT_OK)
         status = last ? finish(stream, &pass, out, divisor)
                       : reduce_from(stream, next, work, out, divisor);
@@ -171,6 +176,7 @@ plait_status plait_reduce(plait_stream *stream, plait_reduction reduction, plait
     if (reduction >= PLAIT_REDUCE_ARGMIN && in.extents[1] > INT32_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "positions are sought among fewer than 2^31 values");
-    return reduce_from(stream, (plait_reduce_pass){mean ? PLAIT_REDUCE_SUM : reduction, .in = in},
-                       work, out, mean ? in.extents[1] : 1);
+    return reduce_from(
+        stream, (plait_reduce_pass){.reduction = mean ? PLAIT_REDUCE_SUM : reduction, .in = in},
+        work, out, mean ? in.extents[1] : 1);
 }

@@ -1,6 +1,6 @@
 #include "array/reduce_vector.h"
 
-#include "array/player.h"
+#include "array/interpreter.h"
 #include "base/float_mode.h"
 #include "base/integer.h"
 
@@ -8,16 +8,16 @@ enum {
     LANES = PLAIT_REDUCE_LANES,
     SLAB_BYTES = LANES * PLAIT_REDUCE_ROW_BYTES,
     MOST_VALUES = SLAB_BYTES / 4,
-    AHEAD = 8 /* rows that are fetched early */
+    AHEAD = 8 /* rows to prefetch */
 };
 
-/* Folds `count` values into as many that are kept. The values' positions are `base` more than those
- * in `at`. */
-typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_t *at, int32_t base,
-                    int64_t count);
+/* Combines `count` values of `next` into as many running results in `kept`. For argmin and argmax,
+ * the position of value i is at[i] + base, and `kept_at` has those of the results. */
+typedef void combiner(void *kept, int32_t *kept_at, const void *next, const int32_t *at,
+                      int32_t base, int64_t count);
 
 // NOLINTBEGIN: types cannot be put in brackets, and only a float can differ from itself.
-#define FOLDER(name, T, BODY)                                                                      \
+#define COMBINER(name, T, BODY)                                                                    \
     static void name##_##T(void *kept, __attribute__((unused)) int32_t *kept_at, const void *next, \
                            __attribute__((unused)) const int32_t *at,                              \
                            __attribute__((unused)) int32_t base, int64_t count) {                  \
@@ -36,62 +36,64 @@ typedef void folder(void *kept, int32_t *kept_at, const void *next, const int32_
     *to = wins ? new : old;                                                                        \
     kept_at[i] = wins ? new_at : old_at;
 
-#define SEEKERS(T)                                                                                 \
-    FOLDER(least, T, KEEP(<))                                                                      \
-    FOLDER(most, T, KEEP(>))                                                                       \
-    FOLDER(least_at, T, LOCATE(<))                                                                 \
-    FOLDER(most_at, T, LOCATE(>))
-#define FOLDERS(T) SEEKERS(T) FOLDER(add, T, *to = old + new;)
+#define EXTREMA(T)                                                                                 \
+    COMBINER(least, T, KEEP(<))                                                                    \
+    COMBINER(most, T, KEEP(>))                                                                     \
+    COMBINER(least_at, T, LOCATE(<))                                                               \
+    COMBINER(most_at, T, LOCATE(>))
+#define COMBINERS(T) EXTREMA(T) COMBINER(add, T, *to = old + new;)
 #define ROW(T, ADDED)                                                                              \
     [PLAIT_##T] = {NULL, add_##ADDED, NULL, least_##T, most_##T, least_at_##T, most_at_##T}
 
 #pragma GCC diagnostic ignored "-Wtautological-compare"
-SEEKERS(INT32)
-SEEKERS(INT64)
-FOLDERS(UINT32)
-FOLDERS(UINT64)
-FOLDERS(FLOAT32)
-FOLDERS(FLOAT64)
+EXTREMA(INT32)
+EXTREMA(INT64)
+COMBINERS(UINT32)
+COMBINERS(UINT64)
+COMBINERS(FLOAT32)
+COMBINERS(FLOAT64)
 // NOLINTEND
 
-static folder *const folders[][PLAIT_REDUCE_ARGMAX + 1] = {
+static combiner *const combiners[][PLAIT_REDUCE_ARGMAX + 1] = {
     ROW(INT32, UINT32),  ROW(UINT32, UINT32),   ROW(INT64, UINT64),
     ROW(UINT64, UINT64), ROW(FLOAT32, FLOAT32), ROW(FLOAT64, FLOAT64)};
 
 typedef struct worker {
-    plait_player player;
-    _Alignas(64) char lanes[SLAB_BYTES], slab[SLAB_BYTES]; /* lane after lane, `width` in each */
+    plait_interpreter interpreter;
+    _Alignas(64) char lanes[SLAB_BYTES], slab[SLAB_BYTES]; /* `width` values for each lane */
     int32_t positions[MOST_VALUES], lane_of[MOST_VALUES];
     const plait_reduce_pass *pass;
-    folder *fold;
+    combiner *fold;
     int64_t size, width;
 } worker;
 
-/* `height` rows of a tile, in the type of the results. Wide ones may have gaps between them. */
+/* Gives `height` rows of a tile in the type of the results: in place if their layout allows, and
+ * otherwise converted into the slab. */
 static plait_patch fetch(worker *self, plait_patch rows, int64_t height) {
     int64_t size = (int64_t)plait_dtype_size(self->pass->in.dtype), width = self->width;
-    bool whole_rows = width == 1 || rows.column_step == size;
-    bool gapless = whole_rows && rows.row_step == width * size;
+    bool whole_rows = width == 1 || rows.column_stride == size;
+    bool gapless = whole_rows && rows.row_stride == width * size;
     if (self->pass->in.dtype == self->pass->results.dtype &&
         (gapless || (whole_rows && width >= LANES)))
         return rows;
     plait_patch patches[] = {{self->slab, width * self->size, self->size}, rows};
     if (gapless)
-        patches[1].column_step = size;
-    plait_player_run(&self->player, patches, gapless ? 1 : height,
-                     gapless ? height * width : width);
+        patches[1].column_stride = size;
+    plait_interpreter_run(&self->interpreter, patches, gapless ? 1 : height,
+                          gapless ? height * width : width);
     return patches[0];
 }
 
-/* The first of the rows is at `first` in the chunk, which is in the first lane. */
+/* Combines `height` rows into the lanes. `first` is the first row's position in the chunk, and a
+ * multiple of LANES. */
 static void fold_rows(worker *self, plait_patch rows, int64_t first, int64_t height) {
     int64_t width = self->width, row_bytes = width * self->size;
-    int64_t together = rows.row_step == row_bytes ? LANES : 1;
-    for (int64_t row = 0; row < height; row += together, rows.data += together * rows.row_step) {
-        /* The processor does not foresee a jump from row to row. */
+    int64_t together = rows.row_stride == row_bytes ? LANES : 1;
+    for (int64_t row = 0; row < height; row += together, rows.data += together * rows.row_stride) {
+        /* The hardware prefetcher does not follow large strides. */
         for (int64_t byte = 0; together == 1 && row + AHEAD < height && byte < row_bytes;
              byte += 64)
-            __builtin_prefetch(rows.data + AHEAD * rows.row_step + byte);
+            __builtin_prefetch(rows.data + AHEAD * rows.row_stride + byte);
         self->fold(self->lanes + row % LANES * row_bytes, self->positions + row % LANES * width,
                    rows.data, self->lane_of, (int32_t)(first + row),
                    plait_min(together, height - row) * width);
@@ -112,7 +114,8 @@ static void start_lanes(worker *self, const char *first_row, int64_t lanes) {
         memset(self->positions, 0, (size_t)(lanes * self->width) * sizeof *self->positions);
 }
 
-/* Leaves the results in the first lane. A lane that gets no value would change nothing. */
+/* Reduces a tile, and leaves its results in the first lane. A short tile skips the lanes that would
+ * get no value, which changes no result. */
 static void reduce_tile(worker *self, plait_patch tile, int64_t length) {
     int64_t width = self->width, row_bytes = width * self->size, lanes = LANES;
     int64_t slab_rows = plait_round_down(SLAB_BYTES / row_bytes, LANES);
@@ -126,7 +129,7 @@ static void reduce_tile(worker *self, plait_patch tile, int64_t length) {
         if (rows.data != self->slab)
             height = length;
         fold_rows(self, rows, first, height);
-        tile.data += height * tile.row_step;
+        tile.data += height * tile.row_stride;
     }
     for (int64_t half = lanes / 2; half > 0; half /= 2)
         self->fold(self->lanes, self->positions, self->lanes + half * row_bytes,
@@ -134,10 +137,10 @@ static void reduce_tile(worker *self, plait_patch tile, int64_t length) {
 }
 
 static int64_t index_of(const plait_view *view, const int64_t at[3]) {
-    return at[0] * view->steps[0] + at[1] * view->steps[1] + at[2] * view->steps[2];
+    return at[0] * view->strides[0] + at[1] * view->strides[1] + at[2] * view->strides[2];
 }
 
-/* `at` is where the tile's first result goes. */
+/* Reduces one tile and stores its results, the first at the coordinates `at`. */
 static void run_tile(worker *self, int across, const int64_t at[3]) {
     const plait_reduce_pass *pass = self->pass;
     const plait_view *in = &pass->in;
@@ -145,21 +148,21 @@ static void run_tile(worker *self, int across, const int64_t at[3]) {
     int64_t from = index_of(in, (int64_t[]){at[0], first, at[2]}),
             to = index_of(&pass->results, at);
     reduce_tile(self,
-                (plait_patch){plait_view_data(in) + from * size, in->steps[1] * size,
-                              in->steps[across] * size},
+                (plait_patch){plait_view_data(in) + from * size, in->strides[1] * size,
+                              in->strides[across] * size},
                 plait_min(PLAIT_REDUCE_CHUNK, in->extents[1] - first));
 
     char *results = plait_view_data(&pass->results);
     int32_t *positions = pass->positions.buffer ? (void *)plait_view_data(&pass->positions) : NULL;
     const int32_t *earlier = pass->earlier.buffer ? (void *)plait_view_data(&pass->earlier) : NULL;
     for (int64_t i = 0; i < self->width;
-         i++, from += in->steps[across], to += pass->results.steps[across]) {
+         i++, from += in->strides[across], to += pass->results.strides[across]) {
         if (self->size == 4)
             memcpy(results + to * 4, self->lanes + i * 4, 4);
         else
             memcpy(results + to * 8, self->lanes + i * 8, 8);
         if (positions)
-            positions[to] = earlier ? earlier[from + self->positions[i] * in->steps[1]]
+            positions[to] = earlier ? earlier[from + self->positions[i] * in->strides[1]]
                                     : (int32_t)first + self->positions[i];
     }
 }
@@ -178,10 +181,10 @@ void PLAIT_VECTOR_NAME(plait_reduce_tiles)(void *context, int64_t index) {
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_gradual());
     worker self;
     self.pass = job->pass;
-    self.fold = folders[results->dtype][job->pass->reduction];
+    self.fold = combiners[results->dtype][job->pass->reduction];
     self.size = (int64_t)plait_dtype_size(results->dtype);
     self.width = 0;
-    plait_player_start(&self.player, job->pass->conversion, NULL);
+    plait_interpreter_start(&self.interpreter, job->pass->conversion, NULL);
 
     int64_t lines = results->extents[job->across], strips = plait_divide_up(lines, job->width);
     for (int64_t tile = index * job->batch; tile < plait_min((index + 1) * job->batch, job->tiles);

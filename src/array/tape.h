@@ -1,9 +1,9 @@
-/* How the CPU runs a kernel without a compiler.
+/* Tapes: how the CPU runs a generated kernel without a compiler.
  *
- * A tape is a kernel that has no loops, flattened into a list of steps. Each step applies one
- * operation to a whole block of items, in vector code, and both sides of every choice are computed.
- * The kernel indexes its pointers only with constants: each such element is a port, through which
- * the caller supplies or takes a value for every item of the block. */
+ * A tape is a loop-free kernel flattened into a list of steps, like bytecode. Each step applies one
+ * operation to a whole block of work items, in vector code, and both sides of every branch are
+ * computed. The kernel indexes its pointers only with constants: each such element is a port,
+ * through which the caller supplies or receives a value for every item of the block. */
 #ifndef PLAIT_ARRAY_TAPE_H
 #define PLAIT_ARRAY_TAPE_H
 
@@ -17,9 +17,9 @@ enum {
     PLAIT_TAPE_ROOM = 1 << 16, /* bytes, for all slots */
 };
 
-/* Values lie in slots. The first ones hold a single strip, which is the same for every item, and so
- * have a `step` of 0 from strip to strip. The others have one of PLAIT_TAPE_STRIP. Slot 0
- * stands for an operand that an operation lacks. */
+/* Values lie in slots, the tape's registers. The first are uniform: they hold one strip that is the
+ * same for every item, and so have a stride of 0 from strip to strip. The others have a stride of
+ * PLAIT_TAPE_STRIP. Slot 0 stands for an operand that an operation lacks. */
 typedef struct plait_tape_step plait_tape_step;
 typedef void plait_tape_routine(const plait_tape_step *step, char *const *slots, int strips);
 
@@ -27,10 +27,11 @@ struct plait_tape_step {
     plait_tape_routine *routine;
     plk_operation operation;
     plait_dtype from, to; /* of its last operand, and of its result */
-    int result, operands[3], steps[3];
+    int result, operands[3], strides[3];
 };
 
-/* A slot that holds a constant, or else what lies `bits` bytes into the kernel's one struct. */
+/* The initial value of a uniform slot: the constant `bits`, or else the field at offset `bits` in
+ * the kernel's struct argument. */
 typedef struct plait_tape_seed {
     int slot, size;
     bool constant;
@@ -44,7 +45,7 @@ typedef struct plait_tape_port {
 } plait_tape_port;
 
 typedef struct plait_tape {
-    plait_tape_step *steps; /* the first `setup_count` work on the first slots alone */
+    plait_tape_step *steps; /* the first `setup_count` compute uniform slots, and run once */
     int step_count, setup_count;
     int slot_count, uniform_count;
     int value_bytes; /* of the widest type */
@@ -58,7 +59,7 @@ typedef struct plait_tape {
 plait_status plait_tape_create(const plait_program *program, plait_isa isa, plait_tape **tape);
 void plait_tape_release(plait_tape *tape);
 
-/* Gives the step of that index its routine, or leaves it NULL if there is none. */
+/* Sets the routine of the tape's step `index`, or leaves it NULL if there is none. */
 PLAIT_VECTOR_DECLARE(plait_tape_bind);
 
 #endif

@@ -1,7 +1,7 @@
 /* The routines of a tape's steps. */
 #include "array/tape.h"
 
-#include "array/lanes.h"
+#include "array/autovector.h"
 #include "base/integer.h"
 
 #include <tgmath.h>
@@ -11,7 +11,7 @@
 
 #define SELECTION(X, T) X(SELECT, INT32, T, T, (a ? b : c))
 
-/* These serve every type of the same size. */
+/* Operations that do not depend on signedness, and so serve every type of the same size. */
 #define BITS(X, T)                                                                                 \
     X(ADD, T, T, T, (a + b))                                                                       \
     X(SUBTRACT, T, T, T, (a - b))                                                                  \
@@ -89,7 +89,8 @@
         const A *of_a = (const void *)slots[step->operands[0]];                                    \
         const B *of_b = (const void *)slots[step->operands[1]];                                    \
         const B *of_c = (const void *)slots[step->operands[2]];                                    \
-        const ptrdiff_t a_step = step->steps[0], b_step = step->steps[1], c_step = step->steps[2]; \
+        const ptrdiff_t a_step = step->strides[0], b_step = step->strides[1],                      \
+                        c_step = step->strides[2];                                                 \
         for (TO *to = (void *)slots[step->result]; strips > 0; strips--) {                         \
             PLAIT_INDEPENDENT                                                                      \
             for (int i = 0; i < PLAIT_TAPE_STRIP; i++) {                                           \
@@ -127,7 +128,7 @@ static plait_dtype bits_of(plait_dtype dtype) {
     return by_size[plait_dtype_size(dtype)];
 }
 
-/* Leaves only operations that have routines. */
+/* Rewrites a step in terms of the operations that have routines: a > b becomes b < a, and so on. */
 static void simplify(plait_tape_step *step) {
     plk_operation operation = step->operation;
     if (operation == OP_CONVERT && step->from == step->to)
@@ -140,7 +141,7 @@ static void simplify(plait_tape_step *step) {
     step->operation = operation == OP_GREATER ? OP_LESS : OP_LESS_EQUAL;
     for (int i = 0; i < 2; i++) {
         step->operands[i] = was.operands[1 - i];
-        step->steps[i] = was.steps[1 - i];
+        step->strides[i] = was.strides[1 - i];
     }
 }
 

@@ -5,14 +5,14 @@
 
 static const plait_number_type types[] = {
     [PLAIT_BOOL] = {KIND_BOOL, PLAIT_INT32, PLAIT_BOOL, "uchar", "bool"},
-    [PLAIT_INT8] = {KIND_WHOLE, PLAIT_INT32, PLAIT_INT8, "char", "int"},
-    [PLAIT_UINT8] = {KIND_WHOLE, PLAIT_INT32, PLAIT_UINT8, "uchar", "int"},
-    [PLAIT_INT16] = {KIND_WHOLE, PLAIT_INT32, PLAIT_INT16, "short", "int"},
-    [PLAIT_UINT16] = {KIND_WHOLE, PLAIT_INT32, PLAIT_UINT16, "ushort", "int"},
-    [PLAIT_INT32] = {KIND_WHOLE, PLAIT_INT32, PLAIT_INT32, "int", "int"},
-    [PLAIT_UINT32] = {KIND_WHOLE, PLAIT_UINT32, PLAIT_UINT32, "uint", "uint"},
-    [PLAIT_INT64] = {KIND_WHOLE, PLAIT_INT64, PLAIT_INT64, "long", "long"},
-    [PLAIT_UINT64] = {KIND_WHOLE, PLAIT_UINT64, PLAIT_UINT64, "ulong", "ulong"},
+    [PLAIT_INT8] = {KIND_INTEGER, PLAIT_INT32, PLAIT_INT8, "char", "int"},
+    [PLAIT_UINT8] = {KIND_INTEGER, PLAIT_INT32, PLAIT_UINT8, "uchar", "int"},
+    [PLAIT_INT16] = {KIND_INTEGER, PLAIT_INT32, PLAIT_INT16, "short", "int"},
+    [PLAIT_UINT16] = {KIND_INTEGER, PLAIT_INT32, PLAIT_UINT16, "ushort", "int"},
+    [PLAIT_INT32] = {KIND_INTEGER, PLAIT_INT32, PLAIT_INT32, "int", "int"},
+    [PLAIT_UINT32] = {KIND_INTEGER, PLAIT_UINT32, PLAIT_UINT32, "uint", "uint"},
+    [PLAIT_INT64] = {KIND_INTEGER, PLAIT_INT64, PLAIT_INT64, "long", "long"},
+    [PLAIT_UINT64] = {KIND_INTEGER, PLAIT_UINT64, PLAIT_UINT64, "ulong", "ulong"},
     [PLAIT_FLOAT16] = {KIND_REAL, PLAIT_FLOAT32, PLAIT_FLOAT16, "ushort", "float"},
     [PLAIT_BFLOAT16] = {KIND_REAL, PLAIT_FLOAT32, PLAIT_BFLOAT16, "ushort", "float"},
     [PLAIT_FLOAT32] = {KIND_REAL, PLAIT_FLOAT32, PLAIT_FLOAT32, "float", "float"},
@@ -41,7 +41,7 @@ plait_dtype plait_complex_of(plait_dtype real) {
     return real == PLAIT_FLOAT64 ? PLAIT_COMPLEX128 : PLAIT_COMPLEX64;
 }
 
-static plait_dtype promote_wholes(plait_dtype larger, plait_dtype smaller) {
+static plait_dtype promote_integers(plait_dtype larger, plait_dtype smaller) {
     static const plait_dtype signed_above[] = {
         [1] = PLAIT_INT16, [2] = PLAIT_INT32, [4] = PLAIT_INT64, [8] = PLAIT_FLOAT64};
     size_t size = plait_dtype_size(larger);
@@ -57,19 +57,19 @@ plait_dtype plait_promote(plait_dtype a, plait_dtype b, plait_dtype real) {
         return plait_promote(b, a, real);
     if (a == b || other == KIND_BOOL)
         return a;
-    if (kind == KIND_WHOLE)
-        return promote_wholes(a, b);
+    if (kind == KIND_INTEGER)
+        return promote_integers(a, b);
     if (kind == KIND_COMPLEX)
         return plait_complex_of(plait_promote(types[a].part, types[b].part, real));
-    if (other == KIND_WHOLE)
+    if (other == KIND_INTEGER)
         return other_size == 1 ? a : plait_promote(a, other_size == 2 ? PLAIT_FLOAT32 : real, real);
     return types[a].widened;
 }
 
-uint64_t plait_greatest_whole(plait_dtype dtype) {
+uint64_t plait_integer_max(plait_dtype dtype) {
     return UINT64_MAX >> (64 - 8 * plait_dtype_size(dtype) + plait_dtype_is_signed(dtype));
 }
 
-int64_t plait_least_whole(plait_dtype dtype) {
-    return plait_dtype_is_signed(dtype) ? -(int64_t)plait_greatest_whole(dtype) - 1 : 0;
+int64_t plait_integer_min(plait_dtype dtype) {
+    return plait_dtype_is_signed(dtype) ? -(int64_t)plait_integer_max(dtype) - 1 : 0;
 }

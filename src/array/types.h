@@ -4,11 +4,11 @@
 
 #include <plait/dtype.h>
 
-/* Each holds those before it. */
+/* Kinds of type. Each can represent those before it. */
 typedef enum plait_kind {
     KIND_NONE, /* storage only */
     KIND_BOOL,
-    KIND_WHOLE,
+    KIND_INTEGER,
     KIND_REAL,
     KIND_COMPLEX,
     KIND_COUNT
@@ -16,10 +16,10 @@ typedef enum plait_kind {
 
 typedef struct plait_number_type {
     plait_kind kind;
-    plait_dtype widened; /* to 32 bits at least */
-    plait_dtype part;    /* itself, unless it is complex */
-    const char *stored;  /* in the kernel language: what a pointer to its parts points to */
-    const char *held;    /* likewise, the type of a variable */
+    plait_dtype widened; /* the type widened to at least 32 bits */
+    plait_dtype part;    /* the real type of a complex one; otherwise itself */
+    const char *stored;  /* the kernel language's type for its parts in memory */
+    const char *held;    /* the kernel language's type for a variable */
 } plait_number_type;
 
 const plait_number_type *plait_number_type_of(plait_dtype dtype);
@@ -30,13 +30,12 @@ plait_status plait_check_number(plait_dtype dtype);
 
 plait_dtype plait_complex_of(plait_dtype real);
 
-/* The type in which two are combined. `real` is the one that 32- and 64-bit integers ask of a
- * float.
- */
+/* NumPy's type promotion. `real` is the type that a float and an integer of 32 or 64 bits promote
+ * to. */
 plait_dtype plait_promote(plait_dtype a, plait_dtype b, plait_dtype real);
 
-/* Of a type of integer. */
-int64_t plait_least_whole(plait_dtype dtype);
-uint64_t plait_greatest_whole(plait_dtype dtype);
+/* The range of an integer type. */
+int64_t plait_integer_min(plait_dtype dtype);
+uint64_t plait_integer_max(plait_dtype dtype);
 
 #endif

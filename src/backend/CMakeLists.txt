@@ -1,7 +1,6 @@
 target_sources(plait-objects PRIVATE
     backend.c
     cpu/blas.c
-    cpu/compiler.c
     cpu/cpu.c
     cpu/kernel.c
     cuda/blas.c
@@ -12,11 +11,8 @@ target_sources(plait-objects PRIVATE
     opencl/device.c
     opencl/kernel.c
     opencl/opencl.c
-    opencl/watch.c
+    webgpu/copy.c
     webgpu/device.c
     webgpu/kernel.c
-    webgpu/move.c
-    webgpu/queue.c
-    webgpu/stage.c
     webgpu/webgpu.c)
 plait_add_kernels(webgpu/move.plk)

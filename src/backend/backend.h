@@ -13,7 +13,7 @@ typedef struct plait_device_facts {
     plait_target target;
     int index;
     char name[256], driver[256];
-    char compiler[512]; /* what a binary depends on, besides its text and the two names above */
+    char compiler[512]; /* all that a binary depends on, besides its text, `name` and `driver` */
     bool gpu;
     bool unified; /* its memory is the host's, and the back end can `share` it */
     uint64_t memory_bytes;
@@ -23,9 +23,9 @@ typedef struct plait_device_facts {
     size_t max_shared_bytes;
     plait_dialect dialect;
     int subgroup_size;
-    bool rough_floats; /* its quotients and roots of floats may be off, or it may overlook a NaN */
-    plait_isa isa;     /* the CPU target only */
-    int threads;       /* likewise */
+    bool inexact_floats; /* float division or sqrt may misround, or a NaN be missed */
+    plait_isa isa;       /* the CPU target only */
+    int threads;         /* the CPU target only */
 } plait_device_facts;
 
 /* An allocation, or the caller's own memory, which has no handle. */
@@ -34,13 +34,14 @@ typedef struct plait_memory {
     char *host; /* its address, if it is placed on the host; aligned to 64 bytes if it is ours */
 } plait_memory;
 
-/* Bytes at any alignment. */
+/* A range of bytes in some memory, at any alignment. */
 typedef struct plait_region {
     plait_memory memory;
     size_t offset, bytes;
 } plait_region;
 
-/* Memory that has both a handle and an address, of which one was given and one is made. */
+/* Memory that both the host and the device can use. The caller gives its address or its handle, and
+ * `share` fills in the other. */
 typedef struct plait_sharing {
     plait_memory memory;
     size_t bytes;
@@ -51,7 +52,8 @@ typedef struct plait_launch {
     const plait_signature *signature;
     uint32_t groups[3]; /* in this part of the launch; none is 0 */
     size_t pointer_count;
-    plait_region pointers[PLAIT_MAX_POINTERS]; /* the block counts from each memory's start */
+    /* The block's indices count from each memory's start. */
+    plait_region pointers[PLAIT_MAX_POINTERS];
     union {
         plait_launch_header header;
         unsigned char bytes[PLAIT_MAX_LAUNCH_BYTES];
@@ -65,8 +67,8 @@ typedef struct plait_backend {
      * message that says what to do. */
     plait_status (*count)(plait_target target, int *count);
 
-    /* Completes `facts`, which holds a target and an index, and cheaply: no context is made. Of a
-     * device that cannot be used it gives what it knows, and fails with the reason. */
+    /* Fills in `facts`, of which `target` and `index` are set, without creating a context. For a
+     * device that cannot be used, it fills in what it can and fails with the reason. */
     plait_status (*describe)(plait_device_facts *facts);
 
     /* `facts` outlives the context. */
@@ -76,29 +78,30 @@ typedef struct plait_backend {
     /* The vendor's own handle for the context. This may be NULL. */
     void *(*native)(void *context);
 
-    /* `bytes` is a positive multiple of 64. Running out is PLAIT_ERROR_MEMORY, and does no harm. */
+    /* `bytes` is a positive multiple of 64. Running out is PLAIT_ERROR_MEMORY, and leaves the
+     * device usable. */
     plait_status (*allocate)(void *context, plait_placement placement, size_t bytes,
                              plait_memory *memory);
     void (*deallocate)(void *context, plait_memory memory);
 
-    /* Lets the other side use memory that no work is using, until `unshare` hands it back with what
-     * was written. A failure does no harm. Both may be NULL. */
+    /* Maps idle host memory for the device, or device memory for the host, until `unshare` hands it
+     * back with what was written. A failure leaves the memory as it was. Both may be NULL. */
     plait_status (*share)(void *context, plait_sharing *sharing);
     void (*unshare)(void *context, const plait_sharing *sharing);
 
-    /* Work in a queue runs in order. Threads may add to it at once, and be in `finish` meanwhile,
-     * which blocks until the work that was queued before it is done. A back end with no queues of
-     * its own gives its context. */
+    /* Work in a queue runs in order. `finish` blocks until the work queued before it is done; other
+     * threads may queue more meanwhile. A back end without queues gives its context as the
+     * queue. */
     plait_status (*create_queue)(void *context, void **queue);
     void (*destroy_queue)(void *context, void *queue);
     plait_status (*finish)(void *context, void *queue);
 
-    /* Queues a copy between regions of one size, which is not 0. At most one is on the host, and it
-     * is read or written when the copy's turn comes, not before. */
+    /* Queues a copy between regions of the same size, which is not 0. At most one is on the host,
+     * and it is accessed when the copy runs, not when it is queued. */
     plait_status (*copy)(void *context, void *queue, plait_region to, plait_region from);
 
-    /* A mark stands for good at what was the end of a queue, and may outlive the queue. `await`
-     * holds back a queue's later work until the mark is reached; without a queue, it blocks. */
+    /* A mark is a fence at the current end of a queue. It never moves, and may outlive the queue.
+     * `await` makes a queue's later work wait for the mark; with a NULL queue, the host waits. */
     plait_status (*mark)(void *context, void *queue, void **mark);
     plait_status (*await)(void *context, void *queue, void *mark);
     void (*unmark)(void *context, void *mark);
@@ -119,7 +122,7 @@ typedef struct plait_backend {
 } plait_backend;
 
 extern const plait_backend plait_cpu_backend;
-extern const plait_backend plait_cuda_backend; /* and HIP's */
+extern const plait_backend plait_cuda_backend; /* also serves HIP */
 extern const plait_backend plait_opencl_backend;
 extern const plait_backend plait_webgpu_backend;
 

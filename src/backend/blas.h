@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 #include "base/library.h"
 
-/* Matrices that lie row after row in the device's memory. No size is 0. */
+/* The arguments of sgemm: row-major matrices in the device's memory. No size is 0. */
 typedef struct plait_blas_product {
     float *product;
     const float *a, *b;
@@ -29,6 +29,6 @@ struct plait_blas_backend {
 };
 
 extern const plait_blas_backend plait_cpu_blas;
-extern const plait_blas_backend plait_cuda_blas; /* and HIP's */
+extern const plait_blas_backend plait_cuda_blas; /* also serves HIP */
 
 #endif

@@ -102,10 +102,12 @@ plait_status plait_dtype_define_array(plait_dtype element, int64_t count, plait_
     plait_text_format(&name, "%.*s[%" PRId64 "]%s", stem, of->name, count, of->name + stem);
     plait_status status = plait_text_status(&name);
     if (status == PLAIT_OK)
-        status =
-            define(&(plait_dtype_facts){name.data, (size_t)count * of->size, of->alignment,
-                                        .zero_is_invalid = of->zero_is_invalid, .element = element},
-                   dtype);
+        status = define(&(plait_dtype_facts){.name = name.data,
+                                             .size = (size_t)count * of->size,
+                                             .alignment = of->alignment,
+                                             .zero_is_invalid = of->zero_is_invalid,
+                                             .element = element},
+                        dtype);
     plait_text_release(&name);
     return status;
 }
@@ -159,7 +161,9 @@ plait_status plait_dtype_define_struct(const char *name, const plait_field *fiel
                           "a struct needs a name, a field and a place for its dtype");
     plait_struct_options chosen = {0};
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
-    plait_dtype_facts whole = {name, .alignment = 1, .zero_is_invalid = chosen.zero_is_invalid,
+    plait_dtype_facts whole = {.name = name,
+                               .alignment = 1,
+                               .zero_is_invalid = chosen.zero_is_invalid,
                                .fields = plait_allocate(field_count, sizeof *fields)};
     plait_status status =
         whole.fields ? lay_out(&whole, fields, field_count, chosen.host_bytes) : PLAIT_ERROR_MEMORY;

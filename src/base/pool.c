@@ -245,7 +245,8 @@ static void try_task(void *context, int64_t index) {
 
 plait_status plait_pool_try(plait_pool *pool, int64_t count,
                             plait_status (*task)(void *context, int64_t index), void *context) {
-    attempt self = {task, context, PLAIT_MONITOR_INIT, .failed = count};
+    attempt self = {
+        .task = task, .context = context, .monitor = PLAIT_MONITOR_INIT, .failed = count};
     if (pool)
         plait_pool_run(pool, count, try_task, &self);
     for (int64_t index = 0; !pool && index < count; index++)

@@ -1,8 +1,8 @@
 target_sources(plait-objects PRIVATE
+    analysis.c
     build.c
     builtin.c
     check.c
-    declaration.c
     emit_c.c
     emit_cuda.c
     emit_opencl.c
@@ -15,9 +15,7 @@ target_sources(plait-objects PRIVATE
     print_wgsl.c
     print_wgsl_body.c
     program.c
-    query.c
-    source.c
     statement.c
-    survey.c
     token.c
+    toplevel.c
     type.c)

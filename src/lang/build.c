@@ -1,3 +1,4 @@
+/* Making the tree's nodes and statements, with constant folding but no type checks. */
 #include "lang/parser.h"
 
 plk_expression *plk_node(plk_parser *parser, plk_expression node) {
@@ -17,15 +18,19 @@ plk_expression *plk_constant(plk_parser *parser, const plk_type *type, uint32_t 
 }
 
 plk_expression *plk_constant_of(plk_parser *parser, const plk_type *type, plk_value value) {
-    return plk_node(parser, (plk_expression){EXPRESSION_CONSTANT, .type = type, .value = value});
+    return plk_node(parser,
+                    (plk_expression){.kind = EXPRESSION_CONSTANT, .type = type, .value = value});
 }
 
 plk_expression *plk_variable_create(plk_parser *parser, const char *name, const plk_type *type,
                                     plk_storage storage) {
     plk_variable *variable = plk_allocate(parser, sizeof *variable);
-    *variable = (plk_variable){name, ++parser->variable_count, type, .storage = storage};
-    return plk_node(parser, (plk_expression){EXPRESSION_VARIABLE, .type = type,
-                                             .variable = variable, .assignable = true});
+    *variable = (plk_variable){
+        .name = name, .number = ++parser->variable_count, .type = type, .storage = storage};
+    return plk_node(parser, (plk_expression){.kind = EXPRESSION_VARIABLE,
+                                             .type = type,
+                                             .variable = variable,
+                                             .assignable = true});
 }
 
 plk_expression *plk_read_only(plk_parser *parser, const plk_expression *value) {
@@ -36,8 +41,10 @@ plk_expression *plk_read_only(plk_parser *parser, const plk_expression *value) {
 
 plk_expression *plk_operate(plk_parser *parser, plk_operation operation, const plk_type *type,
                             plk_expression *a, plk_expression *b, plk_expression *c) {
-    plk_expression *node = plk_node(
-        parser, (plk_expression){EXPRESSION_OPERATION, operation, type, .operands = {a, b, c}});
+    plk_expression *node = plk_node(parser, (plk_expression){.kind = EXPRESSION_OPERATION,
+                                                             .operation = operation,
+                                                             .type = type,
+                                                             .operands = {a, b, c}});
     for (int i = 0; i < node->count; i++)
         if (node->operands[i]->kind != EXPRESSION_CONSTANT)
             return node;
@@ -56,7 +63,8 @@ bool plk_may_be(const plk_expression *condition, bool truth) {
 plk_expression *plk_vector(plk_parser *parser, int count, plk_expression *const *lanes) {
     if (plk_is_wide(lanes[0]->type))
         plk_reject(parser, "there are no vectors of %s", lanes[0]->type->name);
-    plk_expression node = {EXPRESSION_OPERATION, OP_VECTOR,
+    plk_expression node = {.kind = EXPRESSION_OPERATION,
+                           .operation = OP_VECTOR,
                            .type = plk_vector_type(lanes[0]->type, count)};
     for (int i = 0; i < count; i++)
         node.operands[i] = lanes[i];
@@ -70,9 +78,12 @@ plk_expression *plk_member(plk_parser *parser, plk_expression *whole, const plk_
             lane++;
         return plk_read_only(parser, whole->operands[lane]);
     }
-    return plk_node(parser, (plk_expression){EXPRESSION_MEMBER, .type = field->type,
-                                             .variable = whole->variable, .field = field,
-                                             .operands = {whole}, .assignable = whole->assignable});
+    return plk_node(parser, (plk_expression){.kind = EXPRESSION_MEMBER,
+                                             .type = field->type,
+                                             .variable = whole->variable,
+                                             .field = field,
+                                             .operands = {whole},
+                                             .assignable = whole->assignable});
 }
 
 plk_expression *plk_bound(plk_expression *index) {
@@ -95,7 +106,8 @@ void plk_splice(plk_parser *parser, const plk_list *list) {
 plk_statement *plk_add(plk_parser *parser, plk_statement_kind kind, plk_expression *target,
                        plk_expression *value) {
     plk_statement *statement = plk_allocate(parser, sizeof *statement);
-    *statement = (plk_statement){kind, parser->blamed->position, .target = target, .value = value};
+    *statement = (plk_statement){
+        .kind = kind, .position = parser->blamed->position, .target = target, .value = value};
     plk_splice(parser, &(plk_list){statement, statement});
     return statement;
 }
@@ -107,7 +119,8 @@ plk_expression *plk_declare(plk_parser *parser, const char *name, const plk_type
     return variable;
 }
 
-/* A helper reaches its caller's variables only through arrays, and the structs that hold them. */
+/* A plain variable needs no copy: a helper can change its caller's variables only through arrays,
+ * and the structs that hold them. */
 plk_expression *plk_hold(plk_parser *parser, plk_expression *value) {
     bool safe = value->kind == EXPRESSION_VARIABLE && value->type->kind != TYPE_STRUCT &&
                 value->variable->storage != STORAGE_SHARED;

@@ -1,3 +1,4 @@
+/* The built-in functions, each of which expands into operations of the tree. */
 #include "lang/parser.h"
 
 #include "base/integer.h"
@@ -92,9 +93,10 @@ static int dimension(plk_parser *parser, const plk_expression *value) {
     plk_reject(parser, "the dimension must be the constant 0, 1 or 2");
 }
 
-/* Any size will do for a helper's trial. */
+/* The group's size along a dimension. While a helper is checked at its definition, any size will
+ * do. */
 static int extent(plk_parser *parser, int along) {
-    if (!parser->group_size && !parser->trial)
+    if (!parser->group_size && !parser->checking_helper)
         plk_reject(parser, "'%s' has no value outside a kernel", parser->blamed->text);
     return parser->group_size ? parser->group_size[along] : PLK_USUAL_GROUP_ITEMS;
 }
@@ -116,7 +118,7 @@ static plk_expression *position(plk_parser *parser, plk_operation operation,
     return coordinate(parser, operation, dimension(parser, arguments[0]));
 }
 
-/* The index of this item, after `rows` whole rows of the group's extent along a dimension. */
+/* rows * local_size(along) + local_id(along). */
 static plk_expression *after_rows(plk_parser *parser, plk_expression *rows, int along) {
     plk_expression *start =
         apply(parser, OP_MULTIPLY, rows, integer(parser, extent(parser, along)));
@@ -135,7 +137,7 @@ static plk_expression *barrier(plk_parser *parser, plk_operation operation,
     return effect(parser, operation, &plk_void, NULL, NULL);
 }
 
-/* The element that the first two arguments name, in a buffer or a shared array. */
+/* The element at index arguments[1] of arguments[0], which must be a buffer or a shared array. */
 static plk_expression *element(plk_parser *parser, plk_expression *const *arguments) {
     const plk_type *type = arguments[0]->type;
     if ((type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY) ||
@@ -176,7 +178,7 @@ static plk_expression *atomic(plk_parser *parser, plk_operation operation,
     return effect(parser, operation, place->type, place, value);
 }
 
-static bool lone_lane(const plk_parser *parser) {
+static bool has_one_lane(const plk_parser *parser) {
     return parser->program->subgroup_size == 1;
 }
 
@@ -187,7 +189,7 @@ static plk_expression *within_subgroup(plk_parser *parser, plk_expression *lane)
 static plk_expression *subgroup_lane(plk_parser *parser, plk_operation operation,
                                      plk_expression *const *arguments) {
     (void)arguments;
-    if (lone_lane(parser))
+    if (has_one_lane(parser))
         return integer(parser, 0);
     plk_expression *row = after_rows(parser, coordinate(parser, operation, 2), 1);
     return within_subgroup(parser, after_rows(parser, row, 0));
@@ -200,7 +202,7 @@ static plk_expression *reduce(plk_parser *parser, plk_operation operation,
     const plk_type *type = plk_common_type(parser, arguments[0]->type, &plk_int);
     plk_expression *value =
         plk_cast(parser, arguments[0], operation == OP_SUBGROUP_ADD ? &plk_uint : type);
-    if (!lone_lane(parser))
+    if (!has_one_lane(parser))
         value = effect(parser, operation, value->type, value, NULL);
     return plk_cast(parser, value, type);
 }
@@ -211,7 +213,7 @@ static plk_expression *shuffle(plk_parser *parser, plk_operation operation,
     const plk_type *type = value->type;
     if (!plk_is_scalar(type) || plk_is_wide(type))
         reject_type(parser, value);
-    if (lone_lane(parser))
+    if (has_one_lane(parser))
         return value;
     value = effect(parser, operation, &plk_uint, apply(parser, OP_FLOAT_TO_BITS, value, NULL),
                    plk_hold(parser, within_subgroup(parser, lane)));
@@ -222,7 +224,7 @@ static plk_expression *shuffle(plk_parser *parser, plk_operation operation,
 static plk_expression *any(plk_parser *parser, plk_operation operation,
                            plk_expression *const *arguments) {
     plk_expression *vote = plk_convert(parser, arguments[0], &plk_bool);
-    return lone_lane(parser) ? vote : effect(parser, operation, &plk_bool, vote, NULL);
+    return has_one_lane(parser) ? vote : effect(parser, operation, &plk_bool, vote, NULL);
 }
 
 static plk_expression *all(plk_parser *parser, plk_operation operation,

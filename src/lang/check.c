@@ -1,3 +1,4 @@
+/* The type rules: conversions, operators, indexing and assignment. */
 #include "lang/parser.h"
 
 static bool is_number(const plk_type *type) {
@@ -77,7 +78,7 @@ static plk_expression *shift(plk_parser *parser, plk_operation operation, plk_ex
     return plk_operate(parser, operation, type, plk_cast(parser, value, type), count, NULL);
 }
 
-/* The operations that the tree has for one type only, on a value of any. */
+/* Applies a unary operation. Where the tree has it for one type only, casts are added. */
 static plk_expression *apply_unary(plk_parser *parser, plk_operation operation, plk_expression *a) {
     const plk_type *type = a->type;
     bool is_float = plk_is_real(type);
@@ -117,7 +118,8 @@ static plk_expression *apply_to_scalars(plk_parser *parser, plk_operation operat
     return plk_operate(parser, operation, is_comparison(operation) ? &plk_bool : type, a, b, c);
 }
 
-/* A pointer with an offset lasts only until it is indexed. */
+/* Pointer arithmetic. The offset is kept as the pointer's operand until plk_index adds it to an
+ * index. */
 static plk_expression *offset_pointer(plk_parser *parser, plk_operation operation,
                                       plk_expression *pointer, plk_expression *offset) {
     plk_expression node = *pointer;
@@ -168,7 +170,8 @@ plk_expression *plk_index(plk_parser *parser, plk_expression *whole, plk_express
         start.operands[0] = NULL;
         whole = plk_node(parser, start);
     }
-    return plk_node(parser, (plk_expression){EXPRESSION_INDEX, .type = type->element,
+    return plk_node(parser, (plk_expression){.kind = EXPRESSION_INDEX,
+                                             .type = type->element,
                                              .variable = whole->variable,
                                              .operands = {whole, plk_bound(index)},
                                              .assignable = whole->assignable});

@@ -1,14 +1,14 @@
-/* C for GCC and Clang: one function that runs one whole group.
+/* Emitting C for GCC and Clang: one function that runs one whole group.
  *
- * The kernel becomes `resume`, which takes one item from a given barrier to its next and returns
- * that one's number. Variables that must last from one call to the next lie in `state`. Inlining
- * `resume` with each number in turn leaves one plain loop over the items for each stretch of code
+ * The kernel becomes a coroutine, `resume`, which takes one item from a given barrier to its next
+ * and returns that one's number. Variables that are live across a barrier lie in `state`. Inlining
+ * `resume` with each number in turn leaves one plain loop over the items for each region of code
  * between barriers, however the barriers are nested.
  *
  * Subgroups of any size are emulated in the same way. Their operations are stops with negative
  * numbers, and the team of items that moves in step is then a subgroup instead of the group. */
-#include "lang/emit.h"
 #include "lang/print.h"
+#include "lang/tree.h"
 
 #include "base/integer.h"
 
@@ -162,7 +162,8 @@ static void print_run_team(plk_printer *printer) {
 }
 
 plait_status plk_emit_c(const plait_program *program, plait_text *text) {
-    plk_printer *printer = &(plk_printer){program, text, spellings, .resumable = true};
+    plk_printer *printer =
+        &(plk_printer){.program = program, .text = text, .spellings = spellings, .resumable = true};
     plk_print(printer, "%s", preamble);
     plk_print_definitions(printer);
     print_state(printer);

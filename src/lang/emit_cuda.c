@@ -1,6 +1,6 @@
-/* CUDA and HIP, which differ only in how the lanes of a subgroup talk. */
-#include "lang/emit.h"
+/* Emitting CUDA and HIP, which differ only in their subgroup operations. */
 #include "lang/print.h"
+#include "lang/tree.h"
 
 #include "base/error.h"
 
@@ -49,7 +49,7 @@ static const char hip_preamble[] =
     "#define ANY(vote) __any(vote)\n" PLK_BUTTERFLY_REDUCE;
 
 static void emit(const plait_program *program, const char *vendor_preamble, plait_text *text) {
-    plk_printer *printer = &(plk_printer){program, text, .spellings = spellings};
+    plk_printer *printer = &(plk_printer){.program = program, .text = text, .spellings = spellings};
     const int *size = program->signature.group_size;
     plk_print(printer, "%s%s", preamble, vendor_preamble);
     plk_print_definitions(printer);

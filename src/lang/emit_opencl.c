@@ -1,6 +1,6 @@
-/* OpenCL C 1.2. It has no subgroups, but NVIDIA's compiler takes PTX for them. */
-#include "lang/emit.h"
+/* Emitting OpenCL C 1.2. It has no subgroups, but NVIDIA's compiler takes inline PTX for them. */
 #include "lang/print.h"
+#include "lang/tree.h"
 
 #include "base/error.h"
 
@@ -26,7 +26,7 @@ static const plk_spellings spellings = {
     [OP_BARRIER] = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);",
 };
 
-/* Some drivers write their warnings to the program's standard error. */
+/* Warnings are turned off, since some drivers write them to the program's standard error. */
 static const char preamble[] = "#pragma OPENCL FP_CONTRACT OFF\n"
                                "#pragma clang diagnostic ignored \"-Weverything\"\n"
                                "#define INLINE static inline\n"
@@ -57,7 +57,7 @@ static const char nvidia_subgroups[] =
     "    \"vote.sync.ballot.b32 %0, p, -1; }\", vote, 0)\n" PLK_BUTTERFLY_REDUCE;
 
 static void emit(const plait_program *program, const char *subgroups, plait_text *text) {
-    plk_printer *printer = &(plk_printer){program, text, .spellings = spellings};
+    plk_printer *printer = &(plk_printer){.program = program, .text = text, .spellings = spellings};
     const int *size = program->signature.group_size;
     plk_print(printer, "%s%s%s", preamble, program->uses_double ? doubles : "", subgroups);
     plk_print_definitions(printer);

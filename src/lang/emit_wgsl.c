@@ -1,6 +1,6 @@
-/* WGSL as wgpu takes it: the module around a kernel's body. */
-#include "lang/emit.h"
+/* Emitting WGSL, as wgpu takes it: the module around a kernel's body. */
 #include "lang/print_wgsl.h"
+#include "lang/tree.h"
 #include "lang/wgsl.h"
 
 #include "base/error.h"
@@ -25,7 +25,8 @@ static const char float_functions[] =
     "    return bitcast<f32>(size | sign | select(0u, 0x7FC00000u, a < 0f && !(trunc(b) == b)));\n"
     "}\n";
 
-/* No launch has 2^31 groups, but only the runtime knows that. */
+/* Constants that the device's compiler cannot fold. `zero` is 0 because no launch has 2^31 groups,
+ * which only the runtime knows. */
 static const char hidden_constants[] = "    let zero = launch.group_count[0] >> 31u;\n"
                                        "    let one = bitcast<f32>(0x3F800000u ^ zero);\n"
                                        "    let minus_zero = bitcast<f32>(0x80000000u ^ zero);";
@@ -56,9 +57,9 @@ static void print_shared(const plait_program *program, plait_text *text) {
     for (const plk_variable *shared = program->shared; shared; shared = shared->next) {
         plk_wgsl(text, "var<workgroup> %V: ", shared);
         plk_wgsl(text,
-                 shared->atomic                 ? "%A;\n"
-                 : plk_wgsl_is_in_fours(shared) ? "%F;\n"
-                                                : "%T;\n",
+                 shared->atomic                     ? "%A;\n"
+                 : plk_wgsl_is_vector_array(shared) ? "%F;\n"
+                                                    : "%T;\n",
                  shared->type);
         atomic |= shared->atomic;
     }
@@ -69,7 +70,7 @@ static void print_shared(const plait_program *program, plait_text *text) {
 /* A pointer parameter, which the body reaches only through functions. */
 typedef struct buffer {
     const plk_variable *pointer;
-    const plk_type *element; /* a vector, if it is in fours */
+    const plk_type *element; /* a vector, if only load4 and store4 use it */
     int extra_windows, window_words;
     bool narrow, atomic;
 } buffer;
@@ -105,7 +106,7 @@ static const char *load_action(const buffer *self) {
     return actions[row][self->atomic];
 }
 
-/* Other items may be writing the rest of a narrow value's word. */
+/* A narrow value is stored atomically, since other items may be writing the rest of its word. */
 static const char *store_action(const buffer *self) {
     if (self->narrow)
         return "atomicAnd(word, insertBits(~0u, 0u, shift, bits)); "
@@ -139,15 +140,15 @@ static void print_buffers(const plait_program *program, const plait_wgsl_windows
         if (pointer->storage != STORAGE_BUFFER)
             continue;
         const plk_type *element = pointer->type->element;
-        if (plk_wgsl_is_in_fours(pointer))
+        if (plk_wgsl_is_vector_array(pointer))
             element = plk_vector_type(element, 4);
         bool narrow = element->kind == TYPE_NARROW;
-        buffer self = {pointer,
-                       element,
-                       (int)windows->extra[place++],
-                       (int)(windows->bytes / 4),
-                       narrow,
-                       narrow ? pointer->written : pointer->atomic};
+        buffer self = {.pointer = pointer,
+                       .element = element,
+                       .extra_windows = (int)windows->extra[place++],
+                       .window_words = (int)(windows->bytes / 4),
+                       .narrow = narrow,
+                       .atomic = narrow ? pointer->written : pointer->atomic};
         for (int window = 0; window <= self.extra_windows; window++) {
             plk_wgsl(text, "@group(0) @binding(%d) var<storage, read_write> %V_%d: ", binding++,
                      pointer, window);

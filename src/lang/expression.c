@@ -1,3 +1,4 @@
+/* Parsing expressions, by precedence climbing. */
 #include "lang/parser.h"
 
 #include "base/integer.h"
@@ -154,7 +155,7 @@ plk_expression *plk_parse_postfix(plk_parser *parser) {
 
 static plk_expression *parse_unary(plk_parser *parser);
 
-/* Blames `mark`, the operator, once its operand has been read. */
+/* Parses the operand of the unary operator `mark`, at which later errors are then reported. */
 static plk_expression *parse_operand(plk_parser *parser, const plk_token *mark) {
     plk_descend(parser);
     plk_expression *value = parse_unary(parser);
@@ -203,7 +204,8 @@ typedef struct choice {
 
 static plk_expression *parse_binary(plk_parser *parser, int precedence);
 
-/* Reads an operand that counts only when `condition` is `wanted`. Precedence 0 takes all. */
+/* Parses an operand that is evaluated only when `condition` is `wanted`. A `precedence` of 0 takes
+ * a whole expression. */
 static choice parse_choice(plk_parser *parser, const plk_expression *condition, bool wanted,
                            int precedence) {
     choice result = {0};
@@ -222,6 +224,8 @@ static plk_expression *take_choice(plk_parser *parser, const choice *taken, cons
     return plk_convert(parser, taken->value, type);
 }
 
+/* Builds `condition ? yes : no`: as a select if both are plain scalars, and otherwise as an if
+ * statement that assigns to a temporary. */
 static plk_expression *choose(plk_parser *parser, plk_expression *condition, const plk_type *type,
                               const choice *yes, const choice *no) {
     if (condition->kind == EXPRESSION_CONSTANT)

@@ -1,3 +1,4 @@
+/* Constant folding, for the operations whose result is the same on every host and device. */
 #include "lang/parser.h"
 
 #include <math.h>
@@ -60,7 +61,8 @@ static bool fold_comparison(plk_operation operation, const plk_expression *a,
     }
 }
 
-/* NaN for what is left to the device. Of floats, only fma could suffer from being rounded twice. */
+/* Folds a floating-point operation in double, or returns NaN to leave it to the device. For floats,
+ * rounding twice could only harm fma. */
 static double fold_real(const plk_expression *node) {
     double a = real_of(node->operands[0]), b = real_of(node->operands[1]);
     double c = real_of(node->operands[2]);
@@ -151,7 +153,8 @@ static plk_value fold_conversion(const plk_expression *from, const plk_type *typ
         double real = real_of(from);
         if (plk_is_real(type))
             return real_value(type, real);
-        /* The language leaves a float that is out of range open; C would leave it undefined. */
+        /* The language leaves an out-of-range conversion unspecified; in C it would be
+         * undefined. */
         uint64_t size = fabs(real) < 0x1p64 ? (uint64_t)fabs(real) : 0;
         return integer_value(type, real < 0 ? 0 - size : size);
     }

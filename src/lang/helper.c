@@ -1,3 +1,4 @@
+/* Helper functions, which are inlined by parsing their tokens again at each call. */
 #include "lang/parser.h"
 
 #include <string.h>
@@ -8,11 +9,12 @@ struct plk_helper {
     int parameter_count;
     bool writes_arrays;
     bool checked;
-    const plk_symbol *names; /* those that its body sees */
+    const plk_symbol *names; /* the names in scope at its definition */
     const plk_token *body;
 };
 
-/* Reads the body with each parameter standing for a value, and returns the result. */
+/* Inlines a helper: parses its body with each parameter bound to a value, and returns the
+ * result. */
 static plk_expression *expand(plk_parser *parser, const plk_helper *helper,
                               plk_expression *const *values) {
     plk_call call = {.type = helper->type}, *caller = parser->call;
@@ -75,8 +77,8 @@ static bool is_reference(const plk_type *type) {
     return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
 }
 
-/* Checks the body on its own, and learns which parameters it writes to. */
-static void try_out(plk_parser *parser, plk_helper *helper) {
+/* Checks a helper's body at its definition, and records which parameters it writes to. */
+static void check_helper(plk_parser *parser, plk_helper *helper) {
     plk_expression *values[PLK_MAX_PARAMETERS];
     for (int i = 0; i < helper->parameter_count; i++) {
         const plk_parameter *parameter = &helper->parameters[i];
@@ -85,9 +87,9 @@ static void try_out(plk_parser *parser, plk_helper *helper) {
                                 is_reference(parameter->type) ? STORAGE_BUFFER : STORAGE_PRIVATE);
         values[i]->assignable = !parameter->constant;
     }
-    parser->trial = true;
+    parser->checking_helper = true;
     expand(parser, helper, values);
-    parser->trial = false;
+    parser->checking_helper = false;
     for (int i = 0; i < helper->parameter_count; i++) {
         plk_parameter *parameter = &helper->parameters[i];
         parameter->written = values[i]->variable->written;
@@ -106,10 +108,10 @@ void plk_parse_helper(plk_parser *parser) {
     helper->names = symbol;
     helper->parameter_count = plk_parse_parameters(parser, &helper->parameters);
     helper->body = parser->token;
-    try_out(parser, helper);
+    check_helper(parser, helper);
 }
 
-/* The same place, with its indices and any pointer's offset computed once. */
+/* The same lvalue, with its indices and any pointer's offset evaluated once. */
 static plk_expression *hold_place(plk_parser *parser, const plk_expression *place) {
     plk_expression node = *place;
     if (node.kind != EXPRESSION_VARIABLE)

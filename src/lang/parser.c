@@ -1,3 +1,4 @@
+/* The parser's support: error reporting, the program's memory arena, tokens and scopes. */
 #include "lang/parser.h"
 
 #include "base/error.h"
@@ -31,7 +32,7 @@ void plk_reject(plk_parser *parser, const char *format, ...) {
 }
 
 bool plk_is_live(const plk_parser *parser) {
-    return parser->reachable && !parser->trial;
+    return parser->reachable && !parser->checking_helper;
 }
 
 enum {
@@ -44,7 +45,8 @@ struct plk_chunk {
     max_align_t cells[CHUNK_CELLS];
 };
 
-/* The limits on names and parameters keep every request well within one chunk. */
+/* An arena allocator. The limits on names and parameters keep every request well within one
+ * chunk. */
 void *plk_allocate(plk_parser *parser, size_t size) {
     size_t cells = (size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
     struct plk_chunk *chunk = parser->program->memory;
@@ -151,7 +153,8 @@ plk_symbol *plk_define(plk_parser *parser, const plk_token *name) {
     if (outer && outer->count == PLK_MAX_NAMES)
         plk_reject(parser, "more than %d names are in scope", PLK_MAX_NAMES);
     plk_symbol *symbol = plk_allocate(parser, sizeof *symbol);
-    *symbol = (plk_symbol){name->text, .count = outer ? outer->count + 1 : 1, .outer = outer};
+    *symbol =
+        (plk_symbol){.name = name->text, .count = outer ? outer->count + 1 : 1, .outer = outer};
     parser->scope.names = symbol;
     return symbol;
 }

@@ -13,7 +13,7 @@
 
 enum {
     PLK_MAX_SOURCE_BYTES = 1 << 20,
-    PLK_MAX_TOKENS = 1 << 18, /* that are read, with helpers inlined */
+    PLK_MAX_TOKENS = 1 << 18, /* parsed in all, with helpers inlined */
     PLK_MAX_TOKEN_BYTES = 64,
     PLK_MAX_DEPTH = 100, /* keeps the output within the 256 brackets that Clang takes */
     PLK_MAX_NAMES = 1024,
@@ -28,11 +28,11 @@ typedef struct plk_token {
         TOKEN_END,
         TOKEN_WORD,
         TOKEN_NUMBER,
-        TOKEN_MARK
+        TOKEN_SYMBOL
     } kind;
     const char *text;
     plk_position position;
-    const struct plk_token *next; /* the end is followed by itself */
+    const struct plk_token *next; /* the end token points to itself */
 } plk_token;
 
 typedef struct plk_helper plk_helper;
@@ -44,7 +44,7 @@ typedef struct plk_symbol {
     const plk_type *type;
     const plk_helper *helper;
     bool adjustable; /* a value that the host may override */
-    int count;       /* of the names from this one outwards */
+    int count;       /* names in the list, from this one outwards */
     const struct plk_symbol *outer;
 } plk_symbol;
 
@@ -73,9 +73,9 @@ typedef struct plk_parser {
     const plk_token *token;   /* the next to be read */
     const plk_token *blamed;  /* where an error is reported */
     plk_scope scope;
-    plk_list *out;  /* where statements go */
-    bool reachable; /* if not, they are dropped */
-    bool trial;     /* checking a helper at its definition, where its arguments are unknown */
+    plk_list *out;        /* where statements go */
+    bool reachable;       /* if not, they are dropped */
+    bool checking_helper; /* at its definition, where its arguments are unknown */
     plk_call *call;
     plk_loop *loop;
     const plk_type **structs_end;
@@ -91,15 +91,16 @@ plait_status plk_run(plk_parser *parser, void (*pass)(plk_parser *parser));
 _Noreturn void plk_abandon(plk_parser *parser, plait_status status);
 _Noreturn void plk_reject(plk_parser *parser, const char *format, ...) PLAIT_PRINTF(2, 3);
 
-/* Whether the code being read will run. Only then is a constant's value held against it, so that a
- * branch which other constants switch off may divide by zero or index past an end. */
+/* Whether the code being parsed can run. Errors that depend on a constant's value are reported only
+ * then, so that a branch which other constants switch off may divide by zero or index past an
+ * end. */
 bool plk_is_live(const plk_parser *parser);
 
 void *plk_allocate(plk_parser *parser, size_t size);
 const char *plk_format(plk_parser *parser, const char *format, ...) PLAIT_PRINTF(2, 3);
 void plk_release_memory(plait_program *program);
 
-/* Reading a token also blames it. */
+/* Consumes the next token, and makes it the place where errors are reported. */
 const plk_token *plk_advance(plk_parser *parser);
 bool plk_token_is(const plk_token *token, const char *text);
 bool plk_accept(plk_parser *parser, const char *text);
@@ -107,10 +108,11 @@ void plk_expect(plk_parser *parser, const char *text);
 const plk_token *plk_expect_name(plk_parser *parser);
 _Noreturn void plk_reject_token(plk_parser *parser, const char *expected);
 
-/* Counts one more level of nesting. The caller takes it off `depth` again. */
+/* Counts one more level of nesting, and fails beyond the limit. The caller decrements `depth`
+ * after. */
 void plk_descend(plk_parser *parser);
 
-/* Returns the scope to go back to. */
+/* Opens a block's scope, and returns the one to restore at its end. */
 plk_scope plk_open_scope(plk_parser *parser);
 plk_symbol *plk_define(plk_parser *parser, const plk_token *name);
 const plk_symbol *plk_look_up(const plk_parser *parser, const char *name);
@@ -166,10 +168,10 @@ plk_expression *plk_not(plk_parser *parser, plk_expression *condition);
 plk_expression *plk_vector(plk_parser *parser, int count, plk_expression *const *lanes);
 plk_expression *plk_member(plk_parser *parser, plk_expression *whole, const plk_field *field);
 
-/* False only for the opposite constant. */
+/* Whether `condition` can equal `truth`: false only if it is the opposite constant. */
 bool plk_may_be(const plk_expression *condition, bool truth);
 
-/* Marks the sums and products at the top of an index as bounded. */
+/* Marks the sums and products at the top of an index as never wrapping. */
 plk_expression *plk_bound(plk_expression *index);
 
 plk_statement *plk_add(plk_parser *parser, plk_statement_kind kind, plk_expression *target,
@@ -180,10 +182,10 @@ void plk_splice(plk_parser *parser, const plk_list *list);
 plk_expression *plk_declare(plk_parser *parser, const char *name, const plk_type *type,
                             plk_expression *value);
 
-/* The same value, as a constant or as a variable that no helper can change. */
+/* Evaluates a value once: gives it as a constant, or as a variable that no helper can change. */
 plk_expression *plk_hold(plk_parser *parser, plk_expression *value);
 
-/* Puts `count` lanes in `lanes`: those of a vector, or a scalar over and over. */
+/* Fills `count` entries of `lanes` with a vector's lanes, or with copies of a scalar. */
 void plk_split(plk_parser *parser, plk_expression *value, int count, plk_expression **lanes);
 
 /* fold.c */
@@ -220,7 +222,7 @@ typedef struct plk_arguments {
 
 plk_expression *plk_parse_expression(plk_parser *parser);
 
-/* An expression that is converted to `type`, and then blamed. */
+/* Parses an expression and converts it to `type`. Errors are then reported at its start. */
 plk_expression *plk_parse_as(plk_parser *parser, const plk_type *type);
 plk_expression *plk_parse_constant(plk_parser *parser, const plk_type *type);
 
@@ -235,8 +237,8 @@ void plk_expect_arguments(plk_parser *parser, const plk_arguments *arguments, in
 
 typedef struct plk_builtin plk_builtin;
 
-/* The built-in that is called by the word of `suggestion`. If there is none, offers it each name.
- */
+/* Finds the built-in named `suggestion->word`. If there is none, offers every name to the
+ * suggestion. */
 const plk_builtin *plk_find_builtin(plait_suggestion *suggestion);
 plk_expression *plk_call_builtin(plk_parser *parser, const plk_builtin *builtin,
                                  const plk_arguments *arguments);
@@ -248,26 +250,20 @@ plk_expression *plk_call_helper(plk_parser *parser, const plk_helper *helper,
                                 const plk_arguments *arguments);
 void plk_parse_helper_return(plk_parser *parser);
 
-/* declaration.c */
-
-bool plk_starts_declaration(const plk_parser *parser);
-
-/* Up to, but without, the semicolon. */
-void plk_parse_declaration(plk_parser *parser);
-
 /* statement.c */
 
 /* Statements in braces, in the current scope. */
 void plk_parse_body(plk_parser *parser);
 
-/* source.c */
+/* toplevel.c */
 
 /* Reads the whole source, and fills the program in with the kernel that was asked for. */
 void plk_parse_source(plk_parser *parser);
 
-/* survey.c */
+/* analysis.c */
 
-/* Finds what the finished kernel uses and keeps, and checks its barriers and its memory. */
-void plk_survey(plk_parser *parser);
+/* Records what the finished kernel uses and which variables live across a barrier, and checks its
+ * barriers and its private memory. */
+void plk_analyse(plk_parser *parser);
 
 #endif

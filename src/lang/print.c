@@ -1,3 +1,4 @@
+/* Printing the tree as C, CUDA, HIP or OpenCL C, from tables of spellings. */
 #include "lang/print.h"
 
 #include "base/error.h"
@@ -55,7 +56,8 @@ const plk_spellings plk_common_spellings = {
     [OP_SUBGROUP_ANY] = "$R = ANY($0);",
 };
 
-/* An int wraps in the language, but its overflow is undefined in all of these dialects. */
+/* An int wraps in the language, but its overflow is undefined in these dialects, so uint is
+ * used. */
 static const plk_spellings wrapping = {
     [OP_ADD] = "(int)((uint)$0 + (uint)$1)",      [OP_SUBTRACT] = "(int)((uint)$0 - (uint)$1)",
     [OP_MULTIPLY] = "(int)((uint)$0 * (uint)$1)", [OP_NEGATE] = "(int)(0u - (uint)$0)",
@@ -70,7 +72,7 @@ static const plk_spellings long_spellings = {
     [OP_SHIFT_LEFT] = "(long)((ulong)$0 << $1)",
 };
 
-/* For any result of 64 bits, in every dialect. */
+/* Spellings for operations with 64-bit results, in every dialect. */
 static const plk_spellings wide_spellings = {
     [OP_MIN] = "least_$T($L)",
     [OP_MAX] = "most_$T($L)",
@@ -130,7 +132,7 @@ plait_status plk_require_subgroup_size(const plait_program *program, int size) {
                       program->subgroup_size);
 }
 
-/* Of an array, prints what its innermost elements are. */
+/* Prints a type's name; for an array, that of its innermost elements. */
 static void print_type(plk_printer *printer, const plk_type *type) {
     while (type->kind == TYPE_ARRAY)
         type = type->element;
@@ -202,7 +204,7 @@ static void print_pointer(plk_printer *printer, const char *pattern, const plk_v
         } else if (blank == 'I') {
             plk_print(printer, "%d", place);
         } else if (blank == 'R') {
-            /* A compiler may take it that a barrier does not touch what is restricted. */
+            /* A compiler may assume that a barrier does not affect a restrict pointer's memory. */
             bool exchanged = pointer->written && printer->program->uses[OP_BARRIER];
             put(printer, exchanged ? "" : "__restrict");
         } else {
@@ -290,8 +292,11 @@ static void print_constant(plk_printer *printer, const plk_type *type, plk_value
     } else if (type == &plk_float && isfinite(value.real)) {
         plk_print(printer, signbit(value.real) ? "(%#.9gf)" : "%#.9gf", (double)value.real);
     } else if (type == &plk_float) {
-        plk_expression bits = {EXPRESSION_CONSTANT, .type = &plk_uint, .value = value};
-        plk_expression cast = {EXPRESSION_OPERATION, OP_BITS_TO_FLOAT, type, .operands = {&bits}};
+        plk_expression bits = {.kind = EXPRESSION_CONSTANT, .type = &plk_uint, .value = value};
+        plk_expression cast = {.kind = EXPRESSION_OPERATION,
+                               .operation = OP_BITS_TO_FLOAT,
+                               .type = type,
+                               .operands = {&bits}};
         print_expression(printer, &cast);
     } else if (type == &plk_uint) {
         plk_print(printer, "%uu", value.bits);

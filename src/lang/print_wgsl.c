@@ -45,9 +45,9 @@ static const plk_spellings spellings = {
     [OP_SUBGROUP_ANY] = "subgroupAny($0)",
 };
 
-/* WGSL lets a compiler fuse and reorder sums and products, and has no switch against it. An fma on
- * values that it cannot foresee leaves it nothing to fuse, rounds alike, and costs a GPU no more.
- */
+/* WGSL lets a compiler fuse and reorder sums and products, and has no switch against it. Writing
+ * each as an fma with an opaque `one` or `minus_zero` leaves it nothing to fuse, rounds the same,
+ * and costs a GPU no more. */
 static const plk_spellings float_spellings = {
     [OP_ADD] = "fma($0, one, $1)",
     [OP_SUBTRACT] = "fma($1, -one, $0)",
@@ -78,9 +78,9 @@ bool plk_wgsl_is_atomic(const plk_variable *variable, const plk_type *type) {
     return variable && variable->atomic && type != &plk_float;
 }
 
-bool plk_wgsl_is_in_fours(const plk_variable *variable) {
+bool plk_wgsl_is_vector_array(const plk_variable *variable) {
     const plk_type *row = variable->type;
-    if (variable->uses == 0 || variable->uses_in_fours < variable->uses)
+    if (variable->uses == 0 || variable->vector_uses < variable->uses)
         return false;
     while (row->element->kind == TYPE_ARRAY)
         row = row->element;
@@ -112,8 +112,8 @@ static void print_type(plait_text *text, const plk_type *type, bool atomic) {
         plk_wgsl(text, atomic && type != &plk_float ? "atomic<%s>" : "%s", scalars[type->kind]);
 }
 
-/* A float goes by its bits, which WGSL cannot round, and is mixed with `zero` so that it is not a
- * constant: those may not be infinite, and arithmetic on them follows other rules. */
+/* A float is printed as its bits, which WGSL cannot round, and is mixed with `zero` so that it is
+ * not a constant: those may not be infinite, and arithmetic on them follows other rules. */
 static void print_constant(plait_text *text, const plk_type *type, plk_value value) {
     if (type == &plk_float)
         plait_text_format(text, "bitcast<f32>(0x%08Xu ^ zero)", value.bits);

@@ -28,9 +28,10 @@ const char *plk_wgsl_atomic(plk_operation operation);
 /* Whether a value of this type is, as a part of `variable`, an atomic or holds any. */
 bool plk_wgsl_is_atomic(const plk_variable *variable, const plk_type *type);
 
-/* Whether a buffer or a shared array is one of vectors. WGSL gives memory one type, and a store to
- * one lane may disturb the others, so that is only if load4 and store4 are all that use it. */
-bool plk_wgsl_is_in_fours(const plk_variable *variable);
+/* Whether a buffer or a shared array is declared as an array of vectors of four. WGSL gives memory
+ * one type, and a store to one lane may disturb the others, so that is done only if load4 and
+ * store4 are its only uses. */
+bool plk_wgsl_is_vector_array(const plk_variable *variable);
 
 void plk_wgsl_body(const plait_program *program, plait_text *text);
 

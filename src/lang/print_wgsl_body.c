@@ -1,6 +1,118 @@
 /* Statements in WGSL. */
+#include "lang/parser.h"
 #include "lang/print_wgsl.h"
-#include "lang/query.h"
+
+/* Analyses that WGSL's compiler does not do: which barriers must order buffers, and trip counts */
+
+/* The variable that the statement itself writes to, other than an effect's result; or NULL. */
+static const plk_variable *destination(const plk_statement *statement) {
+    if (statement->kind == STATEMENT_ASSIGN)
+        return statement->target->variable;
+    if (statement->kind != STATEMENT_EFFECT)
+        return NULL;
+    plk_operation operation = statement->value->operation;
+    bool stores = operation >= OP_STORE2 && operation <= OP_ATOMIC_EXCHANGE;
+    return stores ? statement->value->operands[0]->variable : NULL;
+}
+
+static int count_writes(const plk_statement *statement, const plk_variable *variable) {
+    int count = destination(statement) == variable;
+    for (const plk_statement *inner = statement->body.first; inner; inner = inner->next)
+        count += count_writes(inner, variable);
+    for (const plk_statement *inner = statement->other.first; inner; inner = inner->next)
+        count += count_writes(inner, variable);
+    return count;
+}
+
+static bool names_output(const plk_expression *node) {
+    if (!node)
+        return false;
+    bool found =
+        node->variable && node->variable->storage == STORAGE_BUFFER && node->variable->written;
+    for (int i = 0; i < node->count && !found; i++)
+        found = names_output(node->operands[i]);
+    return found;
+}
+
+static bool touches_output(const plk_statement *statement);
+
+static bool any_touches_output(const plk_list *list) {
+    for (const plk_statement *statement = list->first; statement; statement = statement->next)
+        if (touches_output(statement))
+            return true;
+    return false;
+}
+
+/* Whether the statement, or one within it, reads or writes a buffer that the kernel writes. */
+static bool touches_output(const plk_statement *statement) {
+    return names_output(statement->target) || names_output(statement->value) ||
+           any_touches_output(&statement->body) || any_touches_output(&statement->other);
+}
+
+static bool has_jump(const plk_list *list) {
+    for (const plk_statement *statement = list->first; statement; statement = statement->next)
+        if (statement->kind == STATEMENT_BREAK || statement->kind == STATEMENT_CONTINUE ||
+            (statement->kind == STATEMENT_IF &&
+             (has_jump(&statement->body) || has_jump(&statement->other))))
+            return true;
+    return false;
+}
+
+/* Evaluates an expression of constants, binary operations and `counter`, whose value is `count`.
+ * Returns false for anything else. */
+static bool evaluate(const plk_expression *node, const plk_variable *counter, plk_value count,
+                     plk_value *value) {
+    if (node->kind != EXPRESSION_OPERATION) {
+        *value = node->kind == EXPRESSION_CONSTANT ? node->value : count;
+        return node->kind == EXPRESSION_CONSTANT || node->variable == counter;
+    }
+    if (node->count != 2 || node->operation == OP_AND || node->operation == OP_OR)
+        return false;
+    plk_expression a = {.kind = EXPRESSION_CONSTANT, .type = node->operands[0]->type};
+    plk_expression b = {.kind = EXPRESSION_CONSTANT, .type = node->operands[1]->type};
+    plk_expression folded = *node;
+    folded.operands[0] = &a;
+    folded.operands[1] = &b;
+    return evaluate(node->operands[0], counter, count, &a.value) &&
+           evaluate(node->operands[1], counter, count, &b.value) && plk_fold(&folded, value);
+}
+
+/* The constant that the counter holds when the loop starts; or NULL. */
+static const plk_expression *find_start(const plk_list *list, const plk_statement *loop,
+                                        const plk_variable *counter) {
+    const plk_expression *start = NULL;
+    for (const plk_statement *earlier = list->first; earlier != loop; earlier = earlier->next) {
+        if (earlier->kind == STATEMENT_DECLARE && earlier->target->variable == counter)
+            start = earlier->value;
+        else if (count_writes(earlier, counter) > 0)
+            start = NULL;
+    }
+    return start && start->kind == EXPRESSION_CONSTANT ? start : NULL;
+}
+
+/* The trip count of `loop`, a statement of `list`, found by running its counter. It is -1 unless
+ * constants alone decide the count, the body has no break or continue, and the count is at most
+ * `most`. */
+static int count_iterations(const plk_list *list, const plk_statement *loop, int most) {
+    const plk_statement *step = loop->other.first;
+    if (!step || has_jump(&loop->body))
+        return -1;
+    const plk_variable *counter = step->target->variable;
+    const plk_expression *start = find_start(list, loop, counter);
+    if (!start || count_writes(loop, counter) != 1)
+        return -1;
+    plk_value count = start->value, again;
+    for (int iterations = 0; iterations <= most && evaluate(loop->value, counter, count, &again);
+         iterations++) {
+        if (!again.bits)
+            return iterations;
+        if (!evaluate(step->value, counter, count, &count))
+            break;
+    }
+    return -1;
+}
+
+/* Printing */
 
 enum {
     MOST_COPIES = 1024 /* of one statement, by unrolling */
@@ -10,7 +122,7 @@ typedef struct writer {
     plait_text *text;
     int indent;
     int copies;          /* that the enclosing unrolled loops make */
-    bool output_touched; /* by anything that may run before this point */
+    bool output_touched; /* earlier code may have accessed a buffer that is written */
 } writer;
 
 static plait_text *line(const writer *out) {
@@ -28,22 +140,24 @@ static void end_block(writer *out) {
     plk_wgsl(line(out), "}");
 }
 
-/* A name of the emitter's own. The source's variables have positive numbers. */
+/* A variable that the emitter introduces. Its number is 0, so it cannot clash with the source's. */
 typedef struct temporary {
     plk_variable variable;
     plk_expression value;
 } temporary;
 
 static plk_expression *name(temporary *made, const char *word, const plk_type *type) {
-    made->variable = (plk_variable){word, .type = type};
-    made->value = (plk_expression){EXPRESSION_VARIABLE, .type = type, .variable = &made->variable};
+    made->variable = (plk_variable){.name = word, .type = type};
+    made->value =
+        (plk_expression){.kind = EXPRESSION_VARIABLE, .type = type, .variable = &made->variable};
     return &made->value;
 }
 
 static plk_expression part(plk_expression *whole, const plk_field *field, plk_expression *index) {
-    return (plk_expression){field ? EXPRESSION_MEMBER : EXPRESSION_INDEX,
+    return (plk_expression){.kind = field ? EXPRESSION_MEMBER : EXPRESSION_INDEX,
                             .type = field ? field->type : whole->type->element,
-                            .variable = whole->variable, .field = field,
+                            .variable = whole->variable,
+                            .field = field,
                             .operands = {whole, index}};
 }
 
@@ -57,14 +171,15 @@ static void print_parts(writer *out, plk_expression *target, plk_expression *val
     const plk_type *type = target->type;
     const plk_field *field = type->fields;
     for (int i = 0; i < type->count; i++, field = field ? field->next : NULL) {
-        plk_expression index = {EXPRESSION_CONSTANT, .type = &plk_int, .value.integer = i};
+        plk_expression index = {.kind = EXPRESSION_CONSTANT, .type = &plk_int, .value.integer = i};
         plk_expression to = part(target, field, &index), from = part(value, field, &index);
         print_assignment(out, &to, &from);
     }
 }
 
-/* Atomics cannot be copied in bulk. The parts go by way of a plain copy, and to a place that is
- * found once, since the indices on either side may depend on what is being overwritten. */
+/* Copies a struct that holds atomics, which WGSL cannot assign whole. The fields go through a plain
+ * temporary, to an address that is computed once, since the indices on either side may depend on
+ * what is being overwritten. */
 static void print_atomic_copy(writer *out, plk_expression *target, plk_expression *value) {
     temporary copy, place;
     line(out);
@@ -149,7 +264,8 @@ static void print_atomic(writer *out, const plk_statement *statement) {
 
 static void print_effect(writer *out, const plk_statement *statement) {
     plk_operation operation = statement->value->operation;
-    if (operation < OP_ATOMIC_ADD && plk_wgsl_is_in_fours(statement->value->operands[0]->variable))
+    if (operation < OP_ATOMIC_ADD &&
+        plk_wgsl_is_vector_array(statement->value->operands[0]->variable))
         print_whole_transfer(out, statement);
     else if (operation < OP_ATOMIC_ADD)
         print_transfer_by_lanes(out, statement);
@@ -157,7 +273,7 @@ static void print_effect(writer *out, const plk_statement *statement) {
         print_atomic(out, statement);
     else if (operation > OP_BARRIER)
         print_assignment(out, statement->target, statement->value);
-    else /* The first is a fence for the whole device, and slow. */
+    else /* storageBarrier fences the whole device, and is slow */
         plk_wgsl(line(out), "%sworkgroupBarrier();",
                  out->output_touched ? "storageBarrier(); " : "");
 }
@@ -179,11 +295,12 @@ static void print_if(writer *out, const plk_statement *statement) {
     }
 }
 
-/* WGSL cannot ask for unrolling, and the guard that wgpu adds to every loop hinders it. */
-static void print_unrolled(writer *out, const plk_statement *loop, int turns) {
+/* Unrolls a loop here, since WGSL has no pragma for it, and wgpu's loop guards hinder the
+ * driver. */
+static void print_unrolled(writer *out, const plk_statement *loop, int iterations) {
     int copies = out->copies;
-    out->copies *= turns;
-    for (int turn = 0; turn < turns; turn++) {
+    out->copies *= iterations;
+    for (int i = 0; i < iterations; i++) {
         line(out);
         print_block(out, &loop->body);
         print_list(out, &loop->other);
@@ -192,10 +309,10 @@ static void print_unrolled(writer *out, const plk_statement *loop, int turns) {
 }
 
 static void print_loop(writer *out, const plk_list *list, const plk_statement *loop) {
-    out->output_touched |= plk_touches_output(loop);
-    int turns = loop->unroll ? plk_count_turns(list, loop, MOST_COPIES / out->copies) : -1;
-    if (turns >= 0) {
-        print_unrolled(out, loop, turns);
+    out->output_touched |= touches_output(loop);
+    int iterations = loop->unroll ? count_iterations(list, loop, MOST_COPIES / out->copies) : -1;
+    if (iterations >= 0) {
+        print_unrolled(out, loop, iterations);
         return;
     }
     plk_wgsl(line(out), "loop ");
@@ -238,10 +355,10 @@ static void print_statement(writer *out, const plk_list *list, const plk_stateme
 static void print_list(writer *out, const plk_list *list) {
     for (const plk_statement *statement = list->first; statement; statement = statement->next) {
         print_statement(out, list, statement);
-        out->output_touched |= plk_touches_output(statement);
+        out->output_touched |= touches_output(statement);
     }
 }
 
 void plk_wgsl_body(const plait_program *program, plait_text *text) {
-    print_list(&(writer){text, .indent = 1, .copies = 1}, &program->body);
+    print_list(&(writer){.text = text, .indent = 1, .copies = 1}, &program->body);
 }

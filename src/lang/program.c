@@ -1,6 +1,7 @@
-/* Constants are read, folded and printed in the strict floating-point mode. */
-#include "lang/emit.h"
+/* The entry points of lang.h. Constants are read, folded and printed in the strict floating-point
+ * mode. */
 #include "lang/parser.h"
+#include "lang/tree.h"
 
 #include "base/error.h"
 #include "base/float_mode.h"
@@ -12,7 +13,7 @@ static plait_status parse(const plait_program_request *request, plait_text *kern
     if (size < 1 || size > PLK_MAX_GROUP_ITEMS || (size & (size - 1)) != 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a subgroup cannot have %d items", size);
     program->subgroup_size = size;
-    plk_parser parser = {request, program, .kernel_names = kernel_names};
+    plk_parser parser = {.request = request, .program = program, .kernel_names = kernel_names};
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
     plait_status status = plk_run(&parser, plk_parse_source);
     plait_float_mode_set(previous);
@@ -57,7 +58,7 @@ plait_status plait_program_emit(const plait_program *program, plait_dialect dial
 
 plait_status plait_source_list_kernels(const char *source, const char *file_name,
                                        plait_text *text) {
-    plait_program_request request = {source, file_name, .subgroup_size = 1};
+    plait_program_request request = {.source = source, .file_name = file_name, .subgroup_size = 1};
     plait_program program = {0};
     plait_status status = parse(&request, text, &program);
     plk_release_memory(&program);

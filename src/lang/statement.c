@@ -1,4 +1,96 @@
+/* Parsing statements, by recursive descent. Branches on constants are resolved as they are read. */
 #include "lang/parser.h"
+
+/* Declarations of private and shared variables */
+
+static bool starts_declaration(const plk_parser *parser) {
+    const plk_token *token = parser->token;
+    return plk_token_is(token, "const") || plk_token_is(token, "shared") ||
+           plk_starts_type(parser, token);
+}
+
+static bool accept_zero(plk_parser *parser) {
+    const plk_token *after = parser->token->next;
+    return (plk_token_is(after, ",") || plk_token_is(after, "}")) && plk_accept(parser, "0");
+}
+
+/* Parses an initialiser for a variable, or a part of one, that is already zeroed. A bare 0 suits
+ * any type, so `{0}` is as in C. */
+static void parse_initialiser(plk_parser *parser, plk_expression *place) {
+    const plk_type *type = place->type;
+    if (accept_zero(parser))
+        return;
+    if (plk_is_scalar(type) || !plk_accept(parser, "{")) {
+        plk_assign(parser, place, plk_parse_as(parser, type));
+        return;
+    }
+    const plk_field *field = type->fields;
+    for (int i = 0; !plk_accept(parser, "}"); i++) {
+        parser->blamed = parser->token;
+        if (i == type->count && plk_is_live(parser))
+            plk_reject(parser, "too many values for %s", type->name);
+        plk_expression *index = plk_constant(parser, &plk_int, (uint32_t)i);
+        parse_initialiser(parser, field ? plk_member(parser, place, field)
+                                        : plk_index(parser, place, index));
+        field = field && field->next ? field->next : field;
+        if (!plk_token_is(parser->token, "}"))
+            plk_expect(parser, ",");
+    }
+}
+
+static plk_expression *parse_private(plk_parser *parser, const plk_token *name,
+                                     const plk_type *type, bool constant) {
+    if (!plk_accept(parser, "=")) {
+        if (constant)
+            plk_reject(parser, "'%s' is 'const', so it needs a value", name->text);
+        return plk_declare(parser, name->text, type, NULL);
+    }
+    if (plk_is_scalar(type) || !plk_token_is(parser->token, "{")) {
+        plk_expression *value = plk_parse_as(parser, type);
+        bool folded = constant && value->kind == EXPRESSION_CONSTANT;
+        return folded ? value : plk_declare(parser, name->text, type, value);
+    }
+    plk_expression *variable = plk_variable_create(parser, name->text, type, STORAGE_PRIVATE);
+    plk_add(parser, STATEMENT_DECLARE, variable, NULL)->zeroed = true;
+    parse_initialiser(parser, variable);
+    return variable;
+}
+
+static plk_expression *declare_shared(plk_parser *parser, const plk_token *name,
+                                      const plk_type *type) {
+    if (plk_accept(parser, "="))
+        plk_reject(parser, "a shared variable cannot have an initial value");
+    plk_expression *shared = plk_variable_create(parser, name->text, type, STORAGE_SHARED);
+    plait_program *program = parser->program;
+    if (!parser->reachable)
+        return shared;
+    shared->variable->next = program->shared;
+    program->shared = shared->variable;
+    program->signature.shared_bytes += (type->size + 15) / 16 * 16;
+    if (program->signature.shared_bytes > PLK_MAX_DATA_BYTES)
+        plk_reject(parser, "a group has at most %d shared bytes", PLK_MAX_DATA_BYTES);
+    return shared;
+}
+
+static void parse_declaration(plk_parser *parser) {
+    bool shared = plk_accept(parser, "shared");
+    if (shared && parser->call)
+        plk_reject(parser, "declare shared variables in the kernel, and pass them to the helper");
+    bool constant = !shared && plk_accept(parser, "const");
+    const plk_type *element = plk_parse_value_type(parser);
+    if (shared && element == &plk_bool)
+        plk_reject(parser, "a bool cannot be shared; use int");
+    do {
+        const plk_token *name = plk_expect_name(parser);
+        const plk_type *type = plk_parse_dimensions(parser, element);
+        parser->blamed = name;
+        plk_expression *value = shared ? declare_shared(parser, name, type)
+                                       : parse_private(parser, name, type, constant);
+        plk_define(parser, name)->value = constant ? plk_read_only(parser, value) : value;
+    } while (plk_accept(parser, ","));
+}
+
+/* Statements */
 
 static void parse_statement(plk_parser *parser);
 
@@ -100,8 +192,8 @@ typedef struct loop_header {
 
 static loop_header parse_for_header(plk_parser *parser) {
     plk_expect(parser, "(");
-    if (plk_starts_declaration(parser))
-        plk_parse_declaration(parser);
+    if (starts_declaration(parser))
+        parse_declaration(parser);
     else if (!plk_token_is(parser->token, ";"))
         parse_actions(parser);
     plk_expect(parser, ";");
@@ -147,7 +239,8 @@ static bool only_assigns(const plk_list *list) {
     return true;
 }
 
-/* Compilers count a loop's turns only if they know that its counter does not wrap. */
+/* Marks a loop's counters as never wrapping, which compilers need in order to find its trip
+ * count. */
 static void bound_counters(const plk_list *step) {
     for (const plk_statement *statement = step->first; statement; statement = statement->next) {
         plk_expression *value = statement->value;
@@ -157,7 +250,8 @@ static void bound_counters(const plk_list *step) {
     }
 }
 
-/* A test or a step that takes statements of its own moves to the top of the body. */
+/* Adds a loop. The tree allows only an expression as its test and assignments as its step, so one
+ * that needs other statements is moved to the top of the body. */
 static plk_statement *add_loop(plk_parser *parser, const loop_header *header) {
     plk_expression *yes = plk_constant(parser, &plk_bool, true);
     plk_expression *no = plk_constant(parser, &plk_bool, false);
@@ -221,8 +315,8 @@ static void parse_simple_statement(plk_parser *parser) {
     if (plk_token_is(token, "return") || plk_token_is(token, "break") ||
         plk_token_is(token, "continue"))
         parse_jump(parser);
-    else if (plk_starts_declaration(parser))
-        plk_parse_declaration(parser);
+    else if (starts_declaration(parser))
+        parse_declaration(parser);
     else if (!plk_token_is(token, ";"))
         parse_actions(parser);
     plk_expect(parser, ";");
@@ -254,7 +348,8 @@ void plk_parse_body(plk_parser *parser) {
     int depth = parser->depth, returns = early_returns(parser);
     plk_expect(parser, "{");
     while (!plk_accept(parser, "}")) {
-        /* Inside a loop, a helper's return is a break and skips the rest by itself. */
+        /* After a helper's early return, the rest of the block runs only if `done` is not set.
+         * Inside a loop the return is a break, which needs no such guard. */
         if (early_returns(parser) > returns && !parser->loop) {
             returns = early_returns(parser);
             plk_expression *running = plk_not(parser, parser->call->done);

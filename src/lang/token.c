@@ -1,3 +1,4 @@
+/* The tokenizer, and the values of numeric literals. */
 #include "lang/parser.h"
 
 #include "base/integer.h"
@@ -77,7 +78,7 @@ static size_t mark_length(plk_parser *parser, const char *text) {
 static plk_token *read_token(plk_parser *parser, cursor *at) {
     skip_space(at);
     plk_token *token = plk_allocate(parser, sizeof *token);
-    *token = (plk_token){TOKEN_END, .position = at->position, .next = token};
+    *token = (plk_token){.kind = TOKEN_END, .position = at->position, .next = token};
     parser->blamed = token;
     const char *text = at->text;
     size_t length = 0;
@@ -88,7 +89,7 @@ static plk_token *read_token(plk_parser *parser, cursor *at) {
         token->kind = TOKEN_NUMBER;
         length = number_length(text);
     } else if (text[0] != '\0') {
-        token->kind = TOKEN_MARK;
+        token->kind = TOKEN_SYMBOL;
         length = mark_length(parser, text);
     }
     if (length > PLK_MAX_TOKEN_BYTES)

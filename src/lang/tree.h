@@ -49,7 +49,7 @@ struct plk_field {
 };
 
 /* Types other than arrays and pointers are equal only if their addresses are. */
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): its tables are written in this order
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are grouped by meaning */
 struct plk_type {
     plk_type_kind kind;
     const char *name; /* as in the source */
@@ -82,13 +82,13 @@ struct plk_variable {
     int number;
     const plk_type *type;
     plk_storage storage;
-    bool written; /* after its declaration; for a pointer, what it points to */
-    bool atomic;  /* some part of it takes an atomic operation */
-    bool varying; /* may differ between the items of a group */
-    bool kept;    /* private, and used after a barrier or subgroup operation that it precedes */
-    int region;   /* how many of those come before its declaration */
-    int uses, uses_in_fours; /* in the kernel: all of them, and those by load4 and store4 */
-    plk_variable *next;      /* among the parameters, or among the shared variables */
+    bool written;          /* after its declaration; for a pointer, what it points to */
+    bool atomic;           /* some part of it takes an atomic operation */
+    bool varying;          /* may differ between the items of a group */
+    bool kept;             /* private, and live across a barrier or subgroup operation */
+    int region;            /* how many of those come before its declaration */
+    int uses, vector_uses; /* in the kernel: all of them, and those by load4 and store4 */
+    plk_variable *next;    /* among the parameters, or among the shared variables */
 };
 
 typedef union plk_value {
@@ -231,5 +231,11 @@ struct plait_program {
     bool uses_subgroups, uses_long, uses_double;
     struct plk_chunk *memory;
 };
+
+/* One emitter for each dialect. The caller checks the text for a failed allocation. */
+typedef plait_status plk_emitter(const plait_program *program, plait_text *text);
+
+plk_emitter plk_emit_c, plk_emit_cuda, plk_emit_hip, plk_emit_opencl, plk_emit_opencl_nvidia,
+    plk_emit_wgsl;
 
 #endif

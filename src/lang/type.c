@@ -1,17 +1,19 @@
+/* The built-in types, and parsing types, structs and parameter lists. */
 #include "lang/parser.h"
 
 #include "base/integer.h"
 
 #include <string.h>
 
-const plk_type plk_bool = {TYPE_BOOL, "bool", .size = 4};
-const plk_type plk_int = {TYPE_INT, "int", .size = 4, .dtype = PLAIT_INT32};
-const plk_type plk_uint = {TYPE_UINT, "uint", .size = 4, .dtype = PLAIT_UINT32};
-const plk_type plk_float = {TYPE_FLOAT, "float", .size = 4, .dtype = PLAIT_FLOAT32};
-const plk_type plk_long = {TYPE_LONG, "long", .size = 8, .dtype = PLAIT_INT64};
-const plk_type plk_ulong = {TYPE_ULONG, "ulong", .size = 8, .dtype = PLAIT_UINT64};
-const plk_type plk_double = {TYPE_DOUBLE, "double", .size = 8, .dtype = PLAIT_FLOAT64};
-const plk_type plk_void = {TYPE_VOID, "void", .size = 0};
+const plk_type plk_bool = {.kind = TYPE_BOOL, .name = "bool", .size = 4};
+const plk_type plk_int = {.kind = TYPE_INT, .name = "int", .size = 4, .dtype = PLAIT_INT32};
+const plk_type plk_uint = {.kind = TYPE_UINT, .name = "uint", .size = 4, .dtype = PLAIT_UINT32};
+const plk_type plk_float = {.kind = TYPE_FLOAT, .name = "float", .size = 4, .dtype = PLAIT_FLOAT32};
+const plk_type plk_long = {.kind = TYPE_LONG, .name = "long", .size = 8, .dtype = PLAIT_INT64};
+const plk_type plk_ulong = {.kind = TYPE_ULONG, .name = "ulong", .size = 8, .dtype = PLAIT_UINT64};
+const plk_type plk_double = {
+    .kind = TYPE_DOUBLE, .name = "double", .size = 8, .dtype = PLAIT_FLOAT64};
+const plk_type plk_void = {.kind = TYPE_VOID, .name = "void", .size = 0};
 
 #define LANE(name, type, next) (&(const plk_field){name, type, next, 0})
 #define TWO_LANES(type, rest) LANE("x", type, LANE("y", type, rest))
@@ -66,7 +68,7 @@ const plk_type *plk_builtin_type(const char *name) {
     return NULL;
 }
 
-/* Bools and narrow integers make vectors of int. */
+/* The vector of `count` elements. Bools and narrow integers make vectors of int. */
 const plk_type *plk_vector_type(const plk_type *element, int count) {
     for (size_t i = 0; i < PLAIT_COUNT(vectors); i++)
         if (vectors[i].element == element && vectors[i].count == count)
@@ -128,8 +130,10 @@ static const plk_type *array_of(plk_parser *parser, const plk_type *element, int
     const char *name = element->name;
     int stem = (int)strcspn(name, "[");
     plk_type *type = plk_allocate(parser, sizeof *type);
-    *type = (plk_type){TYPE_ARRAY, plk_format(parser, "%.*s[%d]%s", stem, name, count, name + stem),
-                       checked_size(parser, (uint64_t)count * element->size), .element = element,
+    *type = (plk_type){.kind = TYPE_ARRAY,
+                       .name = plk_format(parser, "%.*s[%d]%s", stem, name, count, name + stem),
+                       .size = checked_size(parser, (uint64_t)count * element->size),
+                       .element = element,
                        .count = count};
     return type;
 }
@@ -162,7 +166,7 @@ void plk_parse_struct(plk_parser *parser) {
     plk_expect(parser, "struct");
     const plk_token *name = plk_expect_name(parser);
     plk_type *type = plk_allocate(parser, sizeof *type);
-    *type = (plk_type){TYPE_STRUCT, name->text, .size = 0};
+    *type = (plk_type){.kind = TYPE_STRUCT, .name = name->text, .size = 0};
     const plk_field **end = &type->fields;
     plk_expect(parser, "{");
     do {
@@ -187,7 +191,9 @@ static const plk_type *pointer_to(plk_parser *parser, const plk_type *element) {
     if (element->dtype == PLAIT_DTYPE_NONE)
         plk_reject(parser, "a buffer holds integers, floats or doubles, not %s", element->name);
     plk_type *type = plk_allocate(parser, sizeof *type);
-    *type = (plk_type){TYPE_POINTER, plk_format(parser, "%s *", element->name), sizeof(uint64_t),
+    *type = (plk_type){.kind = TYPE_POINTER,
+                       .name = plk_format(parser, "%s *", element->name),
+                       .size = sizeof(uint64_t),
                        .element = element};
     return type;
 }

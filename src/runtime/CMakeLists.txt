@@ -1,39 +1,24 @@
 target_sources(plait-objects PRIVATE
     allocator.c
-    argument.c
     array/array.c
-    array/capsule.c
     array/copy.c
     array/dlpack.c
-    array/move.c
-    array/shape.c
-    array/view.c
     blas.c
-    books.c
     buffer.c
     cuda.c
     default.c
     device.c
-    event.c
     fork.c
+    hazards.c
     kernel.c
-    lane.c
     launch.c
-    ledger.c
-    list.c
-    memo.c
     native.c
     open.c
-    pool/desk.c
     pool/lease.c
-    pool/lender.c
-    pool/lines.c
-    pool/pools.c
-    pool/threads.c
+    pool/pool.c
+    pool/public.c
     probe.c
     stream.c
-    target.c
-    transfer.c
-    tuner.c
-    winners.c)
+    timeline.c
+    tuner.c)
 plait_add_kernels(probe.plk)

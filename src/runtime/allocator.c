@@ -4,7 +4,6 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "runtime/books.h"
 #include "runtime/device.h"
 
 #include <inttypes.h>
@@ -16,12 +15,12 @@ enum {
     ALIGNMENT = 64,
     PIECE_STEP = 3 * ALIGNMENT, /* a multiple of every scalar's size */
     FREE_SLACK = 16 << 20,
-    MOST_CACHED_ON_HOST = 256 << 20, /* as nothing tells when the host runs short */
+    MOST_CACHED_ON_HOST = 256 << 20, /* capped, since nothing reports a shortage on the host */
     MOST_CACHED_COUNT = 512          /* so that a search stays short */
 };
 
-/* The CPU's two placements are one. */
-static plait_placement true_placement(const plait_device *device, plait_placement placement) {
+/* On the CPU target, host memory and device memory share one account. */
+static plait_placement account_index(const plait_device *device, plait_placement placement) {
     return plait_device_is_cpu(device) ? PLAIT_ON_DEVICE : placement;
 }
 
@@ -29,12 +28,12 @@ static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
 
-/* The driver */
+/* Calls to the driver */
 
 static void deallocate(const plait_device *device, plait_allocation *list) {
     for (plait_allocation *each; (each = list);) {
         list = each->older;
-        plait_ledger_close(device, &each->ledger);
+        plait_hazards_drain(device, &each->hazards);
         for (size_t i = 0; i < each->piece_count; i++)
             device->backend->deallocate(device->context, each->pieces[i]);
         plait_free(each);
@@ -44,7 +43,8 @@ static void deallocate(const plait_device *device, plait_allocation *list) {
 static plait_status allocate(const plait_device *device, plait_placement placement, int64_t bytes,
                              plait_allocation **allocation) {
     int64_t limit = (int64_t)device->facts.max_buffer_bytes;
-    /* A launch may need a copy of a piece's worth of values, with a few more before them. */
+    /* Pieces stay a little under the limit, since a launch may copy a piece's worth of values into
+     * a temporary buffer, with padding before them (see launch.c). */
     int64_t piece_bytes = placement == PLAIT_ON_HOST || bytes <= limit
                               ? bytes
                               : plait_round_down(limit - ALIGNMENT, PIECE_STEP);
@@ -52,7 +52,8 @@ static plait_status allocate(const plait_device *device, plait_placement placeme
     plait_allocation *made = plait_allocate(1, sizeof *made + pieces * sizeof(plait_memory));
     if (!made)
         return PLAIT_ERROR_MEMORY;
-    *made = (plait_allocation){NULL, placement, (size_t)bytes, .piece_bytes = (size_t)piece_bytes};
+    *made = (plait_allocation){
+        .placement = placement, .bytes = (size_t)bytes, .piece_bytes = (size_t)piece_bytes};
     plait_status status = PLAIT_OK;
     for (int64_t left = bytes; left > 0 && status == PLAIT_OK; left -= piece_bytes) {
         status = device->backend->allocate(device->context, placement,
@@ -67,10 +68,11 @@ static plait_status allocate(const plait_device *device, plait_placement placeme
     return status;
 }
 
-/* The cache. These need the books. */
+/* The cache. These functions need the runtime lock. */
 
-/* Takes the oldest entries out, to leave at most `bytes` in at most `count`, and returns them. */
-static plait_allocation *evict(plait_account *account, uint64_t bytes, size_t count) {
+/* Unlinks the oldest entries until at most `count` remain, holding at most `bytes`. Returns them as
+ * a list, for the caller to free outside the lock. */
+static plait_allocation *evict(plait_memory_account *account, uint64_t bytes, size_t count) {
     if (account->cached <= bytes && account->cached_count <= count)
         return NULL;
     plait_allocation **link = &account->newest;
@@ -85,13 +87,14 @@ static plait_allocation *evict(plait_account *account, uint64_t bytes, size_t co
     return evicted;
 }
 
-/* One that is idle is best, since it makes no stream wait for another. */
-static plait_allocation *reuse(plait_account *account, size_t bytes) {
+/* Takes a cached allocation that is at most 1/8 larger than `bytes`, or returns NULL. It prefers
+ * one with no pending work, which makes no stream wait for another. */
+static plait_allocation *reuse(plait_memory_account *account, size_t bytes) {
     plait_allocation **best = NULL;
     for (plait_allocation **link = &account->newest; *link; link = &(*link)->older) {
         if ((*link)->bytes < bytes || (*link)->bytes > bytes + bytes / 8)
             continue;
-        bool idle = plait_ledger_is_idle(&(*link)->ledger);
+        bool idle = plait_hazards_are_idle(&(*link)->hazards);
         if (idle || !best)
             best = link;
         if (idle)
@@ -107,21 +110,22 @@ static plait_allocation *reuse(plait_account *account, size_t bytes) {
     return found;
 }
 
-static uint64_t room(const plait_account *account) {
+static uint64_t room(const plait_memory_account *account) {
     return !account->limit ? UINT64_MAX : account->limit - least(account->used, account->limit);
 }
 
-/* How much may stay cached beside what is used. */
-static uint64_t allowance(const plait_account *account) {
+/* How many bytes may stay cached, so that the total is within 1.5 times the peak plus some
+ * slack. */
+static uint64_t allowance(const plait_memory_account *account) {
     uint64_t peak = account->peak > account->used ? account->peak : account->used;
     return least(peak + peak / 2 + FREE_SLACK - account->used, room(account));
 }
 
-/* Taking and giving */
+/* Allocating and freeing */
 
-/* Counts `bytes` as used, and finds either an allocation to reuse or those that must make way. */
-static plait_status claim(const plait_device *device, plait_account *account, size_t bytes,
-                          plait_allocation **found, plait_allocation **evicted) {
+/* Counts `bytes` as used, and finds either a cached allocation to reuse or those to evict first. */
+static plait_status reserve(const plait_device *device, plait_memory_account *account, size_t bytes,
+                            plait_allocation **found, plait_allocation **evicted) {
     if (bytes > room(account))
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY,
                           "out of memory: cannot allocate %zu bytes on %s, where %" PRIu64
@@ -134,49 +138,50 @@ static plait_status claim(const plait_device *device, plait_account *account, si
     return PLAIT_OK;
 }
 
-plait_status plait_allocator_take(plait_device *device, plait_placement placement, size_t bytes,
-                                  plait_allocation **allocation) {
-    placement = true_placement(device, placement);
+plait_status plait_allocator_allocate(plait_device *device, plait_placement placement, size_t bytes,
+                                      plait_allocation **allocation) {
+    placement = account_index(device, placement);
     int64_t whole = plait_max(plait_round_up((int64_t)bytes, ALIGNMENT), ALIGNMENT);
-    plait_account *account = &device->accounts[placement];
+    plait_memory_account *account = &device->accounts[placement];
     plait_allocation *found = NULL, *evicted = NULL;
-    plait_books_enter();
-    plait_status status = claim(device, account, (size_t)whole, &found, &evicted);
-    plait_books_leave();
+    plait_runtime_lock();
+    plait_status status = reserve(device, account, (size_t)whole, &found, &evicted);
+    plait_runtime_unlock();
     PLAIT_TRY(status);
 
     deallocate(device, evicted);
     *allocation = found;
-    if (found && placement == PLAIT_ON_HOST) /* its new owner may write to it at once */
-        plait_ledger_close(device, &found->ledger);
+    /* Wait for pending work: the new owner may write to host memory at once. */
+    if (found && placement == PLAIT_ON_HOST)
+        plait_hazards_drain(device, &found->hazards);
     if (!found)
         status = allocate(device, placement, whole, allocation);
-    if (plait_allocator_relieve(device, status))
+    if (plait_allocator_reclaim(device, status))
         status = allocate(device, placement, whole, allocation);
 
-    plait_books_enter();
+    plait_runtime_lock();
     account->used -= status == PLAIT_OK ? 0 : (uint64_t)whole;
     account->peak = account->peak > account->used ? account->peak : account->used;
     *(found ? &account->reuses : &account->allocations) += status == PLAIT_OK;
-    plait_books_leave();
+    plait_runtime_unlock();
     return status;
 }
 
-void plait_allocator_give(plait_device *device, plait_allocation *allocation) {
-    plait_account *account = &device->accounts[allocation->placement];
+void plait_allocator_free(plait_device *device, plait_allocation *allocation) {
+    plait_memory_account *account = &device->accounts[allocation->placement];
     bool on_host = plait_device_is_cpu(device) || allocation->placement == PLAIT_ON_HOST;
-    plait_books_enter();
+    plait_runtime_lock();
     account->used -= allocation->bytes;
     uint64_t most = least(room(account), on_host ? MOST_CACHED_ON_HOST : UINT64_MAX);
     plait_allocation *evicted = allocation;
-    if (!allocation->handed_out && allocation->bytes <= most) {
+    if (!allocation->exported && allocation->bytes <= most) {
         allocation->older = account->newest;
         account->newest = allocation;
         account->cached += allocation->bytes;
         account->cached_count++;
         evicted = evict(account, most, MOST_CACHED_COUNT);
     }
-    plait_books_leave();
+    plait_runtime_unlock();
     deallocate(device, evicted);
 }
 
@@ -184,16 +189,16 @@ void plait_allocator_give(plait_device *device, plait_allocation *allocation) {
 static bool empty_caches(plait_device *device) {
     bool any = false;
     for (size_t i = 0; i < PLAIT_COUNT(device->accounts); i++) {
-        plait_books_enter();
+        plait_runtime_lock();
         plait_allocation *evicted = evict(&device->accounts[i], 0, 0);
-        plait_books_leave();
+        plait_runtime_unlock();
         any |= evicted != NULL;
         deallocate(device, evicted);
     }
     return any;
 }
 
-bool plait_allocator_relieve(plait_device *device, plait_status status) {
+bool plait_allocator_reclaim(plait_device *device, plait_status status) {
     return status == PLAIT_ERROR_MEMORY && empty_caches(device);
 }
 
@@ -203,13 +208,13 @@ void plait_device_trim_memory(plait_device *device) {
     if (!device)
         return;
     empty_caches(device);
-    plait_books_enter();
+    plait_runtime_lock();
     for (size_t i = 0; i < PLAIT_COUNT(device->accounts); i++)
         device->accounts[i].peak = device->accounts[i].used;
-    plait_books_leave();
+    plait_runtime_unlock();
 }
 
-/* 0 is no limit. */
+/* The lower of two limits, where 0 means no limit. */
 static uint64_t tighter(uint64_t a, uint64_t b) {
     return a && b ? least(a, b) : a | b;
 }
@@ -217,9 +222,9 @@ static uint64_t tighter(uint64_t a, uint64_t b) {
 void plait_device_limit_memory(plait_device *device, uint64_t bytes) {
     if (!device)
         return;
-    plait_books_enter();
+    plait_runtime_lock();
     device->accounts[PLAIT_ON_DEVICE].limit = tighter(bytes, device->facts.memory_bytes);
-    plait_books_leave();
+    plait_runtime_unlock();
     plait_device_trim_memory(device);
 }
 
@@ -259,9 +264,9 @@ uint64_t plait_device_memory(const plait_device *device, plait_placement placeme
                              plait_memory_figure figure) {
     if (!device || (size_t)placement >= PLAIT_COUNT(device->accounts))
         return 0;
-    plait_books_enter();
-    plait_account now = device->accounts[true_placement(device, placement)];
-    plait_books_leave();
+    plait_runtime_lock();
+    plait_memory_account now = device->accounts[account_index(device, placement)];
+    plait_runtime_unlock();
     const uint64_t figures[] = {now.used,  now.cached,      now.peak,
                                 now.limit, now.allocations, now.reuses};
     return (size_t)figure < PLAIT_COUNT(figures) ? figures[figure] : 0;

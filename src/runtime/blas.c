@@ -36,7 +36,7 @@ static plait_status multiply(void *handle, plait_stream *stream,
     const plait_blas_backend *blas = stream->device->backend->blas;
     if (!handle && !stream->blas)
         PLAIT_TRY(open_own(stream));
-    if (handle || !blas->expose) /* the handle is the caller's alone, or holds nothing */
+    if (handle || !blas->expose) /* no lock: the handle is private, or has no state */
         return blas->multiply(handle ? handle : stream->blas, stream->queue, product);
     plait_monitor_enter(&stream->monitor);
     plait_status status = blas->multiply(stream->blas, stream->queue, product);
@@ -49,9 +49,9 @@ plait_status plait_blas_multiply(void *handle, plait_stream *stream,
     const plait_access access[] = {PLAIT_WRITES, PLAIT_READS, PLAIT_READS};
     PLAIT_TRY(plait_span_check_writable(spans[0], "the product"));
     for (int i = 0; i < 3; i++)
-        PLAIT_TRY(plait_stream_order(stream, spans[i], access[i]));
+        PLAIT_TRY(plait_stream_await_hazards(stream, spans[i], access[i]));
     plait_status status = multiply(handle, stream, product);
     for (int i = 0; i < 3; i++)
-        plait_stream_used(stream, spans[i], access[i]);
+        plait_stream_record_use(stream, spans[i], access[i]);
     return status;
 }

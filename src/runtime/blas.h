@@ -1,20 +1,19 @@
-/* Handles of a device's BLAS. A handle does not keep its device alive. */
+/* The vendor's BLAS on a device. A BLAS handle holds no reference to its device. */
 #ifndef PLAIT_RUNTIME_BLAS_H
 #define PLAIT_RUNTIME_BLAS_H
 
 #include "backend/blas.h"
 #include "runtime/stream.h"
 
-/* For these two, a BLAS that the target does not have, or that is not installed, is
- * PLAIT_ERROR_UNAVAILABLE. */
+/* Both fail with PLAIT_ERROR_UNAVAILABLE if the target has no BLAS, or it is not installed. */
 plait_status plait_blas_find(const plait_device *device, plait_library_file *file);
 plait_status plait_blas_open(const plait_device *device, void **handle);
 
 void plait_blas_close(const plait_device *device, void *handle);
 
-/* Queues a product. `spans` hold its result and then its two factors, and have been checked.
- * Without a handle it uses the stream's own, which it makes on first use. A refusal does not stick
- * to the stream, so another routine can still be tried there. */
+/* Queues a matrix product. `spans` are the result and the two factors, already checked. If `handle`
+ * is NULL, the stream's own is used, and is opened on first use. A failure does not stick to the
+ * stream, so the caller can still fall back to Plait's kernel. */
 plait_status plait_blas_multiply(void *handle, plait_stream *stream,
                                  const plait_blas_product *product, const plait_span spans[3]);
 

@@ -24,10 +24,10 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
             PLAIT_ERROR_MEMORY, "out of memory: %" PRId64 " values of %s are more than %s can hold",
             count, plait_dtype_name(dtype), placement == PLAIT_ON_HOST ? "the host" : device->id);
     plait_allocation *taken = NULL;
-    PLAIT_TRY(plait_allocator_take(device, placement, (size_t)(count * size), &taken));
+    PLAIT_TRY(plait_allocator_allocate(device, placement, (size_t)(count * size), &taken));
     *buffer = plait_allocate(1, sizeof **buffer);
     if (!*buffer) {
-        plait_allocator_give(device, taken);
+        plait_allocator_free(device, taken);
         return PLAIT_ERROR_MEMORY;
     }
     **buffer = (plait_buffer){.references = 1,
@@ -38,7 +38,7 @@ plait_status plait_buffer_create(plait_device *device, plait_placement placement
                               .piece_bytes = taken->piece_bytes,
                               .piece_count = taken->piece_count,
                               .pieces = taken->pieces,
-                              .ledger = &taken->ledger,
+                              .hazards = &taken->hazards,
                               .allocation = taken};
     return PLAIT_OK;
 }
@@ -53,7 +53,7 @@ void plait_buffer_embed(plait_buffer *buffer, plait_device *device, plait_dtype 
                              .piece_bytes = (size_t)plait_max(count, 1) * plait_dtype_size(dtype),
                              .piece_count = 1,
                              .pieces = &buffer->loan.memory,
-                             .ledger = &buffer->loan.ledger,
+                             .hazards = &buffer->loan.hazards,
                              .loan = loan,
                              .embedded = true};
 }
@@ -79,8 +79,8 @@ void plait_buffer_release(plait_buffer *buffer) {
         return;
     plait_device *device = buffer->device;
     if (buffer->allocation)
-        plait_allocator_give(device, buffer->allocation);
-    plait_ledger_close(device, &buffer->loan.ledger);
+        plait_allocator_free(device, buffer->allocation);
+    plait_hazards_drain(device, &buffer->loan.hazards);
     if (buffer->loan.end)
         buffer->loan.end(buffer->loan.context);
     if (!buffer->embedded)

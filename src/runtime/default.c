@@ -1,15 +1,15 @@
-/* The default devices, and the questions about targets that they answer. */
+/* The default device of each target, and the queries of plait/target.h that use it. */
 #include <plait/target.h>
 
 #include "base/machine.h"
 #include "base/number.h"
-#include "runtime/pool/lender.h"
+#include "runtime/pool/pool.h"
 #include "runtime/stream.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Each has its own lock, so that a slow driver holds up no other target. */
+/* Each default device has its own lock, so that a slow driver does not block other targets. */
 static struct {
     const char *variable;
     plait_monitor monitor;
@@ -68,7 +68,8 @@ static plait_status open_default(plait_target target, plait_device **device) {
                : PLAIT_FAIL(status, "%s is %s: %s", variable, value, plait_last_error());
 }
 
-/* Gives a reference to the default device. One that had to be opened stays so only if `keep`. */
+/* Gives a reference to the default device, opening it if needed. A newly opened one is remembered
+ * only if `keep`. */
 static plait_status find_default(plait_target target, bool keep, plait_device **device) {
     if (!plait_target_name(target))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%d is not a target", (int)target);
@@ -120,7 +121,7 @@ plait_status plait_target_list_usable(plait_target *targets, size_t capacity, si
     return PLAIT_OK;
 }
 
-/* NULL if PLAIT_DEVICE leaves the choice open. */
+/* The value of PLAIT_DEVICE, or NULL if it is unset or "auto". */
 static const char *named_device(void) {
     const char *id = plait_environment("PLAIT_DEVICE");
     return id && !plait_equal_ignoring_case(id, "auto") ? id : NULL;
@@ -176,7 +177,7 @@ plait_status plait_target_run(plait_target target,
 }
 
 void plait_shutdown(void) {
-    plait_desks_await_abandoned();
+    plait_await_abandoned_pools();
     for (int target = 0; target < PLAIT_TARGET_COUNT; target++) {
         plait_monitor_enter(&defaults[target].monitor);
         plait_device *device = defaults[target].device;

@@ -1,4 +1,6 @@
-#include "runtime/fork.h"
+/* Disabling GPU drivers in a forked child. A driver's threads and memory do not survive a fork, so
+ * a call into it may hang. */
+#include "runtime/device.h"
 
 #include "backend/blas.h"
 #include "base/thread.h"
@@ -7,7 +9,7 @@
 
 /* The functions below use none of their parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-/* NOLINTBEGIN(misc-unused-parameters): likewise */
+/* NOLINTBEGIN(misc-unused-parameters): they only refuse, or do nothing */
 
 static plait_status refuse(void) {
     return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
@@ -53,13 +55,13 @@ static plait_status multiply(void *handle, void *queue, const plait_blas_product
     return refuse();
 }
 
-static void keep_context(void *context) {
+static void leak_context(void *context) {
 }
-static void keep_memory(void *context, plait_memory memory) {
+static void leak_memory(void *context, plait_memory memory) {
 }
-static void keep_sharing(void *context, const plait_sharing *sharing) {
+static void leak_sharing(void *context, const plait_sharing *sharing) {
 }
-static void keep_object(void *context, void *object) {
+static void leak_object(void *context, void *object) {
 }
 
 /* NOLINTEND(misc-unused-parameters) */
@@ -72,32 +74,36 @@ static struct {
 
 static bool lost_driver;
 
-/* The child cannot get as far as describing or opening a device: plait_once_run refuses. */
-static void strand(plait_backend *backend, plait_blas_backend *blas) {
+/* Replaces a back end's functions with stubs. `count`, `describe` and `open` need none, since
+ * plait_once_run fails in the child before they matter. */
+static void disable(plait_backend *backend, plait_blas_backend *blas) {
     if (backend->blas)
-        *blas = (plait_blas_backend){backend->blas->search, create, keep_context, create_in_queue,
-                                     multiply};
-    *backend = (plait_backend){.close = keep_context,
+        *blas = (plait_blas_backend){.search = backend->blas->search,
+                                     .open = create,
+                                     .close = leak_context,
+                                     .expose = create_in_queue,
+                                     .multiply = multiply};
+    *backend = (plait_backend){.close = leak_context,
                                .allocate = allocate,
-                               .deallocate = keep_memory,
-                               .unshare = keep_sharing,
+                               .deallocate = leak_memory,
+                               .unshare = leak_sharing,
                                .create_queue = create,
-                               .destroy_queue = keep_object,
+                               .destroy_queue = leak_object,
                                .finish = finish,
                                .copy = copy,
                                .mark = create_in_queue,
                                .await = await,
-                               .unmark = keep_object,
+                               .unmark = leak_object,
                                .load = load,
-                               .unload = keep_object,
+                               .unload = leak_object,
                                .launch = launch,
                                .blas = backend->blas ? blas : NULL};
 }
 
-static void strand_drivers(void) {
+static void disable_drivers(void) {
     for (int target = 0; target < PLAIT_TARGET_COUNT; target++)
         if (target != PLAIT_TARGET_CPU && tables[target].in_use) {
-            strand(&tables[target].backend, &tables[target].blas);
+            disable(&tables[target].backend, &tables[target].blas);
             lost_driver = true;
         }
 }
@@ -105,10 +111,10 @@ static void strand_drivers(void) {
 PLAIT_AT_LOAD static void watch_forks(void) {
     for (int target = 0; target < PLAIT_TARGET_COUNT; target++)
         tables[target].backend = *plait_target_backend((plait_target)target);
-    plait_after_fork(strand_drivers);
+    plait_after_fork(disable_drivers);
 }
 
-const plait_backend *plait_fork_guard(plait_target target) {
+const plait_backend *plait_fork_safe_backend(plait_target target) {
     tables[target].in_use = true;
     return &tables[target].backend;
 }

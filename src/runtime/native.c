@@ -28,15 +28,15 @@ plait_status plait_stream_begin_use(plait_stream *stream, plait_span span, plait
     PLAIT_TRY(plait_span_check(span, stream->device, "native work"));
     if (access != PLAIT_READS)
         PLAIT_TRY(plait_span_check_writable(span, "native work"));
-    return plait_stream_order(stream, span, access);
+    return plait_stream_await_hazards(stream, span, access);
 }
 
 void plait_stream_end_use(plait_stream *stream, plait_span span, plait_access access) {
     if (stream && plait_span_check(span, stream->device, "native work") == PLAIT_OK)
-        plait_stream_used(stream, span, access);
+        plait_stream_record_use(stream, span, access);
 }
 
-/* NULL where it is the host that must wait. */
+/* The native queue that DLPack's `stream` stands for, or NULL if the host must wait instead. */
 static void *queue_of(const plait_device *device, intptr_t stream) {
     plait_target target = device->facts.target;
     intptr_t least = target == PLAIT_TARGET_CUDA ? 1 : 3; /* 1 and 2 are CUDA's default streams */
@@ -44,17 +44,17 @@ static void *queue_of(const plait_device *device, intptr_t stream) {
     return target == PLAIT_TARGET_WEBGPU || stream < least ? NULL : (void *)stream;
 }
 
-plait_status plait_span_hand_out(plait_span span, intptr_t consumer_stream) {
+plait_status plait_span_export(plait_span span, intptr_t consumer_stream) {
     const plait_buffer *buffer = span.buffer;
     if (buffer->allocation && !plait_device_is_cpu(buffer->device))
-        buffer->allocation->handed_out = true;
+        buffer->allocation->exported = true;
     if (consumer_stream == PLAIT_DLPACK_UNORDERED)
         return PLAIT_OK;
-    PLAIT_TRY(plait_ledger_order(buffer->device, buffer->ledger, NULL,
+    PLAIT_TRY(plait_hazards_wait(buffer->device, buffer->hazards, NULL,
                                  queue_of(buffer->device, consumer_stream),
                                  plait_span_use(span, PLAIT_WRITES)));
-    /* The ledger waits for no work that has failed, but any wait tells of a lost device. */
-    if (plait_lanes_have_faulted(buffer->device))
-        return plait_lane_finish(buffer->device, buffer->device->stream->lane);
+    /* The hazard tracker treats failed work as finished. One more wait reports a lost device. */
+    if (plait_device_has_faulted(buffer->device))
+        return plait_timeline_finish(buffer->device, buffer->device->stream->timeline);
     return PLAIT_OK;
 }

@@ -1,10 +1,10 @@
-/* From an id to an open device. */
+/* Choosing and opening a device from its id, and listing the devices. */
 #include "base/integer.h"
 #include "base/machine.h"
+#include "base/memory.h"
 #include "base/number.h"
 #include "base/options.h"
-#include "runtime/fork.h"
-#include "runtime/probe.h"
+#include "runtime/device.h"
 #include "runtime/stream.h"
 
 #include <stdio.h>
@@ -14,18 +14,19 @@ enum {
     MOST_THREADS = 4096
 };
 
-/* What a GPU takes to start and to stop. No allowance is made for the files, which may hold both
- * kinds of device to one speed: a GPU in error costs only this, and the CPU in error far more. */
+/* The time that a GPU takes to start and stop. File I/O, which may limit both kinds of device to
+ * one speed, is left out of the comparison: choosing a GPU wrongly costs only this much, while
+ * choosing the CPU wrongly can cost far more. */
 static const double gpu_start_seconds = 0.7;
 
 /* How good a device must be. Each level includes those before it. */
-typedef enum standard {
+typedef enum requirement {
     USABLE,
     REAL_GPU,
     SAME_BYTES,
-} standard;
+} requirement;
 
-static plait_status prepare(plait_device *device, standard wanted,
+static plait_status prepare(plait_device *device, requirement wanted,
                             const plait_device_options *options) {
     PLAIT_TRY(plait_device_examine(device));
     if (wanted >= REAL_GPU && !device->info.gpu)
@@ -36,11 +37,11 @@ static plait_status prepare(plait_device *device, standard wanted,
     if (wanted >= SAME_BYTES && !device->info.same_bytes)
         return PLAIT_ERROR_UNAVAILABLE;
     PLAIT_TRY(plait_device_connect(device));
-    plait_device_trim_memory(device); /* of what the probe used */
+    plait_device_trim_memory(device); /* free what the probe used */
     return plait_stream_open(device, &device->stream);
 }
 
-static plait_status open_index(plait_target target, int index, standard wanted,
+static plait_status open_index(plait_target target, int index, requirement wanted,
                                const plait_device_options *options, plait_device **device) {
     PLAIT_TRY(plait_device_create(target, index, device));
     plait_status status = prepare(*device, wanted, options);
@@ -52,7 +53,7 @@ static plait_status open_index(plait_target target, int index, standard wanted,
 }
 
 /* Opens the first of a target's devices that is good enough. */
-static plait_status open_first(plait_target target, standard wanted,
+static plait_status open_first(plait_target target, requirement wanted,
                                const plait_device_options *options, plait_device **device) {
     int count = 0;
     PLAIT_TRY(plait_target_count_devices(target, &count));
@@ -62,9 +63,10 @@ static plait_status open_first(plait_target target, standard wanted,
     return *device ? PLAIT_OK : plait_error_raise(&first);
 }
 
-/* OpenCL and WebGPU may load a whole compiler, only to offer the CPU again. */
+/* Without a GPU driver in the kernel, OpenCL and WebGPU are skipped: they may load a whole
+ * compiler, only to offer the CPU again. */
 plait_target plait_last_gpu_target(void) {
-    if (plait_fork_lost_driver()) /* another target could lead to the same one */
+    if (plait_fork_lost_driver()) /* another target may use the same dead driver */
         return PLAIT_TARGET_CPU;
     return plait_machine_may_have_gpu() ? PLAIT_TARGET_WEBGPU : PLAIT_TARGET_HIP;
 }
@@ -76,7 +78,8 @@ static plait_status open_best(const plait_device_options *options, plait_device 
     return open_first(PLAIT_TARGET_CPU, USABLE, options, device);
 }
 
-/* A negative index takes the target's first real GPU, or else whatever it has. */
+/* Opens device `index`. If that is negative, opens the target's first real GPU, or failing that its
+ * first usable device. */
 static plait_status open_target(plait_target target, int64_t index,
                                 const plait_device_options *options, plait_device **device) {
     int count = 0;
@@ -140,4 +143,73 @@ plait_status plait_device_open(const char *id, const plait_device_options *optio
     if (status != PLAIT_ERROR_ARGUMENT && status != PLAIT_ERROR_MEMORY)
         status = PLAIT_ERROR_UNAVAILABLE;
     return PLAIT_FAIL(status, "cannot use device '%s'%s: %s", id, origin, plait_last_error());
+}
+
+/* Listing devices */
+
+struct plait_device_list {
+    plait_device **devices;
+    size_t count;
+};
+
+static plait_status append(plait_device_list *list, plait_target target, int index,
+                           plait_device **device) {
+    plait_device **devices = plait_reallocate(list->devices, list->count + 1, sizeof(void *));
+    if (!devices)
+        return PLAIT_ERROR_MEMORY;
+    list->devices = devices;
+    PLAIT_TRY(plait_device_create(target, index, device));
+    devices[list->count++] = *device;
+    return PLAIT_OK;
+}
+
+static void keep_reason(plait_device *device) {
+    snprintf(device->reason, sizeof device->reason, "%s", plait_last_error());
+}
+
+static plait_status append_target(plait_device_list *list, plait_target target) {
+    int count = 0;
+    plait_device *device = NULL;
+    if (plait_target_count_devices(target, &count) != PLAIT_OK) {
+        PLAIT_TRY(append(list, target, -1, &device));
+        keep_reason(device);
+        return PLAIT_OK;
+    }
+    for (int index = 0; index < count; index++) {
+        PLAIT_TRY(append(list, target, index, &device));
+        if (plait_device_examine(device) != PLAIT_OK || plait_device_probe(device) != PLAIT_OK)
+            keep_reason(device);
+        plait_device_disconnect(device); /* a context can hold hundreds of megabytes */
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_device_list_create(plait_device_list **list) {
+    PLAIT_REQUIRE(list);
+    *list = plait_allocate(1, sizeof **list);
+    plait_status status = *list ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    for (int target = 0; target < PLAIT_TARGET_COUNT && status == PLAIT_OK; target++)
+        status = append_target(*list, (plait_target)target);
+    if (status != PLAIT_OK) {
+        plait_device_list_release(*list);
+        *list = NULL;
+    }
+    return status;
+}
+
+size_t plait_device_list_count(const plait_device_list *list) {
+    return list->count;
+}
+
+const plait_device_info *plait_device_list_get(const plait_device_list *list, size_t index) {
+    return index < list->count ? &list->devices[index]->info : NULL;
+}
+
+void plait_device_list_release(plait_device_list *list) {
+    if (!list)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        plait_device_release(list->devices[i]);
+    plait_free(list->devices);
+    plait_free(list);
 }

@@ -1,4 +1,5 @@
-#include "runtime/probe.h"
+/* The probe: a test kernel that shows whether a device rounds exactly as the CPU does. */
+#include "runtime/device.h"
 
 #include "base/cache.h"
 #include "base/float_mode.h"
@@ -16,7 +17,7 @@ enum {
 
 static const char cache_kind[] = "probe";
 
-/* What it means if each of the kernel's results is wrong. */
+/* The fault that a wrong value in each of the kernel's results stands for. */
 static const char *const faults[RESULTS] = {
     "leaves long loops early",
     "does not round sums to nearest",
@@ -28,13 +29,14 @@ static const char *const faults[RESULTS] = {
     "does not round halves to even",
 };
 
-typedef struct trial {
+typedef struct probe_data {
     float operands[ITEMS][OPERANDS];
     float results[ITEMS][RESULTS];
-} trial;
+} probe_data;
 
-/* Of either sign, from 1/2 to 2, with every bit in use, so that most results need rounding. */
-static void make_operands(trial *test) {
+/* Pseudo-random operands of either sign, from 1/2 to 2, with every mantissa bit in use, so that
+ * most results need rounding. */
+static void make_operands(probe_data *test) {
     uint32_t bits = 1;
     for (int item = 0; item < ITEMS; item++)
         for (int i = 0; i < OPERANDS; i++) {
@@ -46,13 +48,13 @@ static void make_operands(trial *test) {
 
 static float after_long_loop(int item) {
     uint32_t bits = 1;
-    for (int turn = 0; turn < (item == 0 ? 66000 : 0); turn++)
+    for (int n = 0; n < (item == 0 ? 66000 : 0); n++)
         bits = bits * 1664525U + 1013904223U;
     return (float)(bits >> 8);
 }
 
-/* The first fault; empty if there is none. */
-static const char *judge(const trial *test) {
+/* Compares the device's results with the CPU's. Returns the first fault, or "" if there is none. */
+static const char *compare_results(const probe_data *test) {
     int first = RESULTS;
     plait_float_mode previous = plait_float_mode_set(plait_float_mode_strict());
     for (int item = 0; item < ITEMS; item++) {
@@ -73,51 +75,54 @@ static const char *judge(const trial *test) {
     return first < RESULTS ? faults[first] : "";
 }
 
-typedef struct equipment {
+typedef struct resources {
     plait_stream *stream;
     plait_kernel *kernel;
     plait_buffer *operands, *results;
-} equipment;
+} resources;
 
-static plait_status run(plait_device *device, equipment *kit, trial *test) {
+static plait_status run(plait_device *device, resources *used, probe_data *test) {
     PLAIT_TRY(plait_device_connect(device));
-    PLAIT_TRY(plait_stream_create(device, &kit->stream));
-    PLAIT_TRY(plait_kernel_create(device, probe_source, "probe", NULL, &kit->kernel));
+    PLAIT_TRY(plait_stream_create(device, &used->stream));
+    PLAIT_TRY(plait_kernel_create(device, probe_source, "probe", NULL, &used->kernel));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, (int64_t)ITEMS * OPERANDS,
-                                  &kit->operands));
+                                  &used->operands));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, (int64_t)ITEMS * RESULTS,
-                                  &kit->results));
-    plait_span operands = plait_buffer_span(kit->operands);
-    plait_span results = plait_buffer_span(kit->results);
+                                  &used->results));
+    plait_span operands = plait_buffer_span(used->operands);
+    plait_span results = plait_buffer_span(used->results);
     plait_argument arguments[] = {plait_argument_span(operands), plait_argument_span(results)};
-    PLAIT_TRY(plait_stream_write(kit->stream, operands, test->operands));
-    PLAIT_TRY(plait_kernel_launch(kit->kernel, kit->stream,
-                                  plait_kernel_cover(kit->kernel, ITEMS, 1, 1), arguments,
+    PLAIT_TRY(plait_stream_write(used->stream, operands, test->operands));
+    PLAIT_TRY(plait_kernel_launch(used->kernel, used->stream,
+                                  plait_kernel_cover(used->kernel, ITEMS, 1, 1), arguments,
                                   PLAIT_COUNT(arguments)));
-    return plait_stream_read(kit->stream, test->results, results);
+    return plait_stream_read(used->stream, test->results, results);
 }
 
 static plait_status try_device(plait_device *device, plait_text *fault) {
-    trial test;
+    probe_data test;
     make_operands(&test);
-    equipment kit = {0};
-    plait_status status = run(device, &kit, &test);
-    plait_buffer_release(kit.results);
-    plait_buffer_release(kit.operands);
-    plait_kernel_release(kit.kernel);
-    plait_stream_release(kit.stream);
+    resources used = {0};
+    plait_status status = run(device, &used, &test);
+    plait_buffer_release(used.results);
+    plait_buffer_release(used.operands);
+    plait_kernel_release(used.kernel);
+    plait_stream_release(used.stream);
     if (status != PLAIT_OK)
         return PLAIT_FAIL(status,
                           "it fails a trial run, so check that it is free and that its driver and "
                           "compiler match: %s",
                           plait_last_error());
-    plait_text_append(fault, judge(&test));
+    plait_text_append(fault, compare_results(&test));
     return plait_text_status(fault);
 }
 
-/* The verdict depends on how the kernel is emitted, and not only on its source. */
+/* The cache key covers the emitted kernel, since the result depends on the emitter as well as on
+ * the source. */
 static plait_status make_key(const plait_device *device, plait_digest *key) {
-    plait_program_request request = {probe_source, "probe.plk", "probe",
+    plait_program_request request = {.source = probe_source,
+                                     .file_name = "probe.plk",
+                                     .kernel_name = "probe",
                                      .subgroup_size = device->facts.subgroup_size};
     plait_program *program = NULL;
     PLAIT_TRY(plait_program_create(&request, &program));
@@ -130,7 +135,7 @@ static plait_status make_key(const plait_device *device, plait_digest *key) {
 }
 
 static plait_status find_fault(plait_device *device, plait_text *fault) {
-    /* The CPU's arithmetic is what the others are held to, and it must work without a compiler. */
+    /* The CPU is the reference, and must be usable without a compiler, so it is not probed. */
     if (plait_device_is_cpu(device))
         return PLAIT_OK;
     plait_digest key;

@@ -1,20 +1,99 @@
-#include <plait/tuner.h>
-
-#include <plait/pin.h>
-
+/* The autotuner, and its cache of winners: a list on each device, in front of the disk cache. */
+#include "base/cache.h"
 #include "base/integer.h"
+#include "base/memory.h"
 #include "base/options.h"
 #include "runtime/device.h"
-#include "runtime/winners.h"
+
+#include <plait/pin.h>
+#include <plait/tuner.h>
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+
+/* The tuning cache */
+
+static const char cache_kind[] = "winner";
+
+typedef struct plait_tuning_entry {
+    plait_digest key;
+    size_t index;
+    struct plait_tuning_entry *next;
+} plait_tuning_entry;
+
+/* On the CPU, the winner also depends on the instruction set and the number of threads. */
+static plait_digest disk_key(const plait_device *device, plait_digest key) {
+    char text[96];
+    snprintf(text, sizeof text, "%s %d %d", plait_digest_format(key).text, (int)device->facts.isa,
+             device->facts.threads);
+    return plait_device_key(device, text);
+}
+
+/* Caches a winner in memory only, for the life of the device. */
+static void cache_in_memory(plait_device *device, plait_digest key, size_t index) {
+    plait_tuning_entry *entry = plait_allocate(1, sizeof *entry);
+    if (!entry)
+        return; /* harmless: the operation is tuned or looked up again */
+    plait_monitor_enter(&device->monitor);
+    *entry = (plait_tuning_entry){key, index, device->tuning_cache};
+    device->tuning_cache = entry;
+    plait_monitor_leave(&device->monitor);
+}
+
+static bool find_in_memory(plait_device *device, plait_digest key, size_t *index) {
+    plait_monitor_enter(&device->monitor);
+    const plait_tuning_entry *entry = device->tuning_cache;
+    plait_monitor_leave(&device->monitor);
+    /* Entries are only ever added at the front, so the list can be walked without the lock. */
+    while (entry && memcmp(&entry->key, &key, sizeof key) != 0)
+        entry = entry->next;
+    if (entry)
+        *index = entry->index;
+    return entry != NULL;
+}
+
+/* Looks for a winner in memory, and then on disk, where it is stored by name. */
+static bool find_cached(plait_device *device, plait_digest key, const plait_tuning *tuning,
+                        size_t *winner) {
+    if (find_in_memory(device, key, winner))
+        return true;
+    plait_text name = {0};
+    size_t index = tuning->candidate_count;
+    if (plait_cache_load(cache_kind, disk_key(device, key), &name))
+        for (index = 0; index < tuning->candidate_count; index++)
+            if (strcmp(tuning->candidates[index].name, plait_text_string(&name)) == 0)
+                break;
+    plait_text_release(&name);
+    if (index == tuning->candidate_count)
+        return false;
+    cache_in_memory(device, key, index);
+    *winner = index;
+    return true;
+}
+
+static void cache_on_disk(plait_device *device, plait_digest key, const plait_tuning *tuning,
+                          size_t winner) {
+    const char *name = tuning->candidates[winner].name;
+    plait_cache_store(cache_kind, disk_key(device, key), name, strlen(name));
+    cache_in_memory(device, key, winner);
+}
+
+void plait_tuning_cache_release(plait_tuning_entry *list) {
+    while (list) {
+        plait_tuning_entry *next = list->next;
+        plait_free(list);
+        list = next;
+    }
+}
+
+/* Timing the candidates */
 
 enum {
     MOST_REPEATS = 7
 };
 
-/* The time for repeats, shared among the candidates. */
+/* The time budget for repeated runs, shared among the candidates. */
 static const double timing_seconds = 0.3;
 
 /* A candidate must take less than this share of the best time so far, or noise would decide. */
@@ -48,20 +127,22 @@ static plait_digest extend(plait_digest digest, const void *bytes, size_t count)
     return plait_hash(both, sizeof both);
 }
 
-static plait_digest make_question(const plait_tuning *tuning) {
+/* Hashes everything that the winner depends on, except the device. Sizes count only by their bit
+ * length. */
+static plait_digest make_key(const plait_tuning *tuning) {
     unsigned char classes[PLAIT_COUNT(tuning->sizes)] = {0};
     for (size_t i = 0; i < sizeof classes; i++)
         for (uint64_t size = (uint64_t)tuning->sizes[i]; size; size >>= 1)
             classes[i]++;
     const char *source = tuning->source ? tuning->source : "";
-    plait_digest question = plait_hash(classes, sizeof classes);
-    question = extend(question, tuning->operation, strlen(tuning->operation));
-    question = extend(question, source, strlen(source));
+    plait_digest key = plait_hash(classes, sizeof classes);
+    key = extend(key, tuning->operation, strlen(tuning->operation));
+    key = extend(key, source, strlen(source));
     for (size_t i = 0; i < tuning->candidate_count; i++) {
         const char *name = tuning->candidates[i].name;
-        question = extend(question, name, is_allowed(tuning, i) ? strlen(name) + 1 : 0);
+        key = extend(key, name, is_allowed(tuning, i) ? strlen(name) + 1 : 0);
     }
-    return question;
+    return key;
 }
 
 static plait_status time_once(const plait_tuning *tuning, plait_stream *stream, size_t candidate,
@@ -73,8 +154,8 @@ static plait_status time_once(const plait_tuning *tuning, plait_stream *stream, 
     return PLAIT_OK;
 }
 
-/* The first run may compile, and so is only checked. Of the others the quickest counts, since
- * disturbances only ever add time. */
+/* Checks a candidate's answer and times it. The first run may compile, so it is not timed. The
+ * quickest of the later runs counts, since noise only ever adds time. */
 static plait_status try_candidate(const plait_tuning *tuning, plait_stream *stream,
                                   size_t candidate, double *best) {
     double seconds = 0, spent = 0;
@@ -94,8 +175,10 @@ static plait_status try_candidate(const plait_tuning *tuning, plait_stream *stre
     return PLAIT_OK;
 }
 
-/* Running out of memory ends it, with the best so far as the winner. */
-static plait_status race(const plait_tuning *tuning, plait_stream *stream, size_t *winner) {
+/* Times every allowed candidate, and sets `*winner` to the fastest. If memory runs out, it stops
+ * with the best so far. */
+static plait_status time_candidates(const plait_tuning *tuning, plait_stream *stream,
+                                    size_t *winner) {
     if (tuning->prepare)
         PLAIT_TRY(tuning->prepare(tuning->context, stream));
     double best = 0, seconds = 0;
@@ -107,7 +190,8 @@ static plait_status race(const plait_tuning *tuning, plait_stream *stream, size_
         if (status == PLAIT_ERROR_MEMORY)
             return status;
         if (status != PLAIT_OK) {
-            PLAIT_TRY(plait_stream_wait(stream)); /* a device that failed says nothing of speed */
+            /* Skip the candidate, unless the device itself failed. */
+            PLAIT_TRY(plait_stream_wait(stream));
         } else if (seconds < margin * best) {
             best = seconds;
             *winner = i;
@@ -127,20 +211,20 @@ plait_status plait_tune(plait_device *device, const plait_tuning *tuning, size_t
         allowed += is_allowed(&chosen, i);
     if (allowed == 1)
         return PLAIT_OK;
-    plait_digest question = make_question(&chosen);
-    if (plait_winners_find(device, question, &chosen, winner))
+    plait_digest key = make_key(&chosen);
+    if (find_cached(device, key, &chosen, winner))
         return PLAIT_OK;
 
     plait_stream *stream = NULL;
     PLAIT_TRY(plait_stream_create(device, &stream));
-    plait_status status = race(&chosen, stream, winner);
+    plait_status status = time_candidates(&chosen, stream, winner);
     plait_stream_release(stream);
     if (chosen.finish)
         chosen.finish(chosen.context);
     if (status == PLAIT_OK)
-        plait_winners_keep(device, question, &chosen, *winner);
+        cache_on_disk(device, key, &chosen, *winner);
     else if (status == PLAIT_ERROR_MEMORY)
-        plait_winners_remember(device, question, *winner);
+        cache_in_memory(device, key, *winner);
     else
         return status;
     return PLAIT_OK;

@@ -23,14 +23,16 @@ bool computes_in(const test_device *on, plait_dtype dtype) {
            plait_dtype_size(plait_number_type_of(dtype)->part) < 8;
 }
 
+typedef union scalar {
+    uint64_t whole;
+    float single;
+    double wide;
+    plait_float16 half;
+    plait_bfloat16 brain;
+} scalar;
+
 static void put_part(plait_dtype dtype, void *to, long double value) {
-    union {
-        uint64_t whole;
-        float single;
-        double wide;
-        plait_float16 half;
-        plait_bfloat16 brain;
-    } as;
+    scalar as;
     if (dtype == PLAIT_FLOAT32)
         as.single = (float)value;
     else if (dtype == PLAIT_FLOAT64)
@@ -45,13 +47,7 @@ static void put_part(plait_dtype dtype, void *to, long double value) {
 }
 
 static long double get_part(plait_dtype dtype, const void *from) {
-    union {
-        uint64_t whole;
-        float single;
-        double wide;
-        plait_float16 half;
-        plait_bfloat16 brain;
-    } as = {0};
+    scalar as = {0};
     memcpy(&as, from, plait_dtype_size(dtype));
     if (dtype == PLAIT_FLOAT32 || dtype == PLAIT_FLOAT64)
         return dtype == PLAIT_FLOAT32 ? as.single : as.wide;

@@ -8,12 +8,12 @@
 static number clamped(plait_dtype dtype, long double value) {
     return isnan(value)
                ? 0
-               : fminl(fmaxl(truncl(value), plait_least_whole(dtype)), plait_greatest_whole(dtype));
+               : fminl(fmaxl(truncl(value), plait_integer_min(dtype)), plait_integer_max(dtype));
 }
 
 /* The value in `to`, of one that `from` holds. */
 static number converted(plait_dtype from, plait_dtype to, number value) {
-    bool clamps = plait_kind_of(to) == KIND_WHOLE && plait_kind_of(from) >= KIND_REAL;
+    bool clamps = plait_kind_of(to) == KIND_INTEGER && plait_kind_of(from) >= KIND_REAL;
     return nearest(to, clamps ? clamped(to, creall(value)) : value);
 }
 

@@ -4,13 +4,13 @@
 #include "support/leases.h"
 
 #include "base/integer.h"
-#include "runtime/pool/lender.h"
+#include "runtime/pool/pool.h"
 
 #include <plait/matmul.h>
 
 enum {
     THREADS = 16,
-    TURNS = 24,
+    ITERATIONS = 24,
     STREAMS = 4,
     SIDE = 8,
     VALUES = SIDE * SIDE
@@ -27,7 +27,7 @@ typedef struct crowd {
 static void multiply(void *context, plait_status status, plait_lease *lease) {
     crowd *all = context;
     if (status == PLAIT_OK) {
-        ptrdiff_t i = lease->berth - lease->berth->lender->berths;
+        ptrdiff_t i = lease->slot - lease->slot->set->slots;
         all->faults += ++all->holders[i] != 1;
         all->faults +=
             plait_matmul_launch_leased(all->matmul, lease, all->sums[i], all->ones, all->ones,
@@ -41,7 +41,7 @@ static void multiply(void *context, plait_status status, plait_lease *lease) {
     atomic_fetch_add_explicit(&all->ended, 1, memory_order_relaxed);
 }
 
-static void take_turn(crowd *all, plait_execution_pool *pool, int way) {
+static void multiply_once(crowd *all, plait_execution_pool *pool, int way) {
     plait_lease *lease = NULL;
     plait_ticket ticket = 0;
     if (way < 3) {
@@ -56,19 +56,21 @@ static void take_turn(crowd *all, plait_execution_pool *pool, int way) {
     }
 }
 
-static void take_turns(void *context) {
+static void multiply_repeatedly(void *context) {
     crowd *all = context;
     int number = all->started++;
-    for (int turn = 0; turn < TURNS; turn++)
-        take_turn(all, all->pools[number % 2], (number + turn) % 5);
+    for (int iteration = 0; iteration < ITERATIONS; iteration++)
+        multiply_once(all, all->pools[number % 2], (number + iteration) % 5);
 }
 
 static plait_matrix filled(const test_device *on, float value) {
     float values[VALUES];
     for (int i = 0; i < VALUES; i++)
         values[i] = value;
-    return (plait_matrix){plait_buffer_span(upload(on, PLAIT_FLOAT32, values, VALUES)), SIDE, SIDE,
-                          0};
+    return (plait_matrix){.span = plait_buffer_span(upload(on, PLAIT_FLOAT32, values, VALUES)),
+                          .rows = SIDE,
+                          .columns = SIDE,
+                          .pitch = 0};
 }
 
 static void gives_each_stream_to_one_at_a_time(void **state) {
@@ -82,10 +84,10 @@ static void gives_each_stream_to_one_at_a_time(void **state) {
         all.sums[i] = filled(on, 0);
     plait_thread threads[THREADS];
     for (int i = 0; i < THREADS; i++)
-        assert_ok(plait_thread_start(&threads[i], take_turns, &all));
+        assert_ok(plait_thread_start(&threads[i], multiply_repeatedly, &all));
     for (int i = 0; i < THREADS; i++)
         plait_thread_join(&threads[i]);
-    assert_soon(all.ended == THREADS * TURNS);
+    assert_soon(all.ended == THREADS * ITERATIONS);
     assert_soon(plait_stream_pool_idle_count(pools.streams) == STREAMS);
     assert_int_equal(plait_execution_pool_idle_handle_count(all.pools[0]), 2);
     assert_int_equal(plait_execution_pool_idle_handle_count(all.pools[1]), 3);
@@ -98,11 +100,11 @@ static void gives_each_stream_to_one_at_a_time(void **state) {
             assert_true(sums[j] == (float)(SIDE * all.products[i]));
         products += all.products[i];
     }
-    assert_in_range(products, THREADS * (TURNS / 5) * 2, THREADS * TURNS);
+    assert_in_range(products, THREADS * (ITERATIONS / 5) * 2, THREADS * ITERATIONS);
     close_pools(pools);
     plait_execution_pool_release(all.pools[1]);
     assert_int_equal(all.faults, 0);
-    assert_int_equal(all.ended, THREADS * TURNS);
+    assert_int_equal(all.ended, THREADS * ITERATIONS);
     for (int i = 0; i < STREAMS; i++)
         plait_buffer_release(all.sums[i].span.buffer);
     plait_buffer_release(all.ones.span.buffer);

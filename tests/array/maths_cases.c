@@ -39,18 +39,18 @@ static void make_inputs(plait_dtype dtype, number *k, number *x, number *y) {
     int range = dtype == PLAIT_FLOAT32 ? FLT_MAX_EXP : DBL_MAX_EXP;
     uint64_t seed = 1;
     for (int i = 0; i < COUNT; i++) {
-        int function = i / EACH, turn = i % EACH;
+        int function = i / EACH, sample = i % EACH;
         int least = functions[function].least, most = functions[function].most;
         if (least == most)
             least = -range - 20, most = range - 1;
         int exponent = least + (int)(random_bits(&seed) % (uint64_t)(most - least + 1));
         long double value = ldexpl(random_float(&seed) + 0x1p-25 * random_float(&seed), exponent);
-        bool special = turn < SPECIALS * SPECIALS;
+        bool special = sample < SPECIALS * SPECIALS;
         k[i] = function;
-        x[i] = nearest(dtype, special    ? specials[turn % SPECIALS]
-                              : turn % 4 ? fabsl(value)
-                                         : value);
-        y[i] = nearest(dtype, special ? specials[turn / SPECIALS] : 30.1 * random_float(&seed));
+        x[i] = nearest(dtype, special      ? specials[sample % SPECIALS]
+                              : sample % 4 ? fabsl(value)
+                                           : value);
+        y[i] = nearest(dtype, special ? specials[sample / SPECIALS] : 30.1 * random_float(&seed));
     }
 }
 

@@ -36,7 +36,8 @@ static int report(const char *path, const char *name, plait_status status) {
 static int compile_file(const plait_cuda_compiler *compiler, const char *path, int *compiled) {
     plait_text source = {0}, names = {0};
     plait_status status = plait_file_load(path, INT_MAX, &source);
-    plait_program_request request = {plait_text_string(&source), path, .subgroup_size = 32};
+    plait_program_request request = {
+        .source = plait_text_string(&source), .file_name = path, .subgroup_size = 32};
     if (strncmp(compiler->architecture, "gfx9", 4) == 0)
         request.subgroup_size = 64;
     if (status == PLAIT_OK)
@@ -56,8 +57,8 @@ int main(int count, char **arguments) {
         fprintf(stderr, "usage: compile_kernels ARCHITECTURE FILE...\n");
         return 2;
     }
-    plait_cuda_compiler compiler = {arguments[1][0] == 'g' ? PLAIT_TARGET_HIP : PLAIT_TARGET_CUDA,
-                                    .newest = INT_MAX};
+    plait_cuda_compiler compiler = {
+        .target = arguments[1][0] == 'g' ? PLAIT_TARGET_HIP : PLAIT_TARGET_CUDA, .newest = INT_MAX};
     snprintf(compiler.architecture, sizeof compiler.architecture, "%s", arguments[1]);
     int failures = 0, compiled = 0;
     for (int i = 2; i < count; i++)

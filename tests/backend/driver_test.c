@@ -267,7 +267,7 @@ static void hands_out_nothing_from_a_lost_device(void **state) {
     assert_ok(plait_stream_copy(on.stream, plait_buffer_span(to), plait_buffer_span(from)));
     controls()->device_error = 700;
     plait_device_drain(on.device); /* as releasing a kernel does */
-    plait_status status = plait_span_hand_out(plait_buffer_span(to), 0);
+    plait_status status = plait_span_export(plait_buffer_span(to), 0);
     controls()->device_error = 0;
     assert_fails(status, PLAIT_ERROR_DEVICE, "illegal address");
     plait_buffer_release(from);

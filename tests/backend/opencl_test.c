@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 static int
-say_terminated(void *event, unsigned question, size_t size, void *answer,
+say_terminated(void *event, unsigned property, size_t size, void *answer,
                size_t *answer_size) { /* NOLINT(readability-non-const-parameter): OpenCL's */
-    (void)event, (void)question, (void)size, (void)answer_size;
+    (void)event, (void)property, (void)size, (void)answer_size;
     *(int *)answer = PLAIT_CL_OUT_OF_RESOURCES;
     return 0;
 }

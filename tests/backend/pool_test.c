@@ -49,8 +49,9 @@ static int square(const test_device *on, plait_lease *lease) {
         lease ? (test_device){on->device, plait_lease_stream(lease)} : open_another(on);
     float values[2 * VALUES] = {2049};
     plait_buffer *buffer = upload(&own, PLAIT_FLOAT32, values, 2 * (int64_t)VALUES);
-    plait_matrix a = {{buffer, 0, VALUES}, SIDE, SIDE, 0};
-    plait_matrix product = {{buffer, VALUES, VALUES}, SIDE, SIDE, 0};
+    plait_matrix a = {.span = {buffer, 0, VALUES}, .rows = SIDE, .columns = SIDE, .pitch = 0};
+    plait_matrix product = {
+        .span = {buffer, VALUES, VALUES}, .rows = SIDE, .columns = SIDE, .pitch = 0};
     plait_matmul *matmul = NULL;
     assert_ok(plait_matmul_create(own.device, &matmul));
     int before = 0;

@@ -83,9 +83,9 @@ static void crosses_from_window_to_window(void **state) {
     close_device(&small);
 }
 
-static void copies_more_than_its_stages_hold(void **state) {
+static void copies_more_than_its_staging_buffers_hold(void **state) {
     const test_device *on = *state;
-    const int64_t count = (int64_t)PLAIT_WEBGPU_STAGES * PLAIT_WEBGPU_STAGE_BYTES + 1001;
+    const int64_t count = (int64_t)PLAIT_WEBGPU_STAGING_COUNT * PLAIT_WEBGPU_STAGING_BYTES + 1001;
     plait_span host = make(on, PLAIT_ON_HOST, PLAIT_UINT8, count);
     plait_span device = make(on, PLAIT_ON_DEVICE, PLAIT_UINT8, count + 4);
     uint8_t *bytes = plait_span_data(host);
@@ -170,7 +170,7 @@ static void survives_a_full_card(void **state) {
     assert_fails(
         plait_buffer_create(on->device, PLAIT_ON_DEVICE, PLAIT_UINT8, INT64_C(1) << 39, &buffer),
         PLAIT_ERROR_MEMORY, "out of memory");
-    copies_more_than_its_stages_hold(state);
+    copies_more_than_its_staging_buffers_hold(state);
 }
 
 /* A lost device is never released, which a leak checker accepts if something points to it. */
@@ -178,8 +178,9 @@ static volatile plait_webgpu abandoned[4];
 
 static void lose(const test_device *on, int place) {
     void (*destroy)(void *device) = NULL;
-    const plait_library_search search = {"PLAIT_WGPU_LIBRARY",
-                                         (const char *[]){"libwgpu_native.so", NULL}, .remedy = ""};
+    const plait_library_search search = {.variable = "PLAIT_WGPU_LIBRARY",
+                                         .files = (const char *[]){"libwgpu_native.so", NULL},
+                                         .remedy = ""};
     assert_ok(plait_library_load(&search, (const char *[]){"wgpuDeviceDestroy", NULL}, &destroy));
     abandoned[place] = *context(on);
     destroy(context(on)->device);
@@ -224,7 +225,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reaches_beyond_one_binding),
         cmocka_unit_test(crosses_from_window_to_window),
-        cmocka_unit_test(copies_more_than_its_stages_hold),
+        cmocka_unit_test(copies_more_than_its_staging_buffers_hold),
         cmocka_unit_test(moves_odd_bytes_in_several_launches),
         cmocka_unit_test(uploads_what_is_still_being_downloaded),
         cmocka_unit_test(survives_what_wgpu_refuses),

@@ -14,7 +14,8 @@ static void fills_a_table_of_functions(void **state) {
     } call;
     const char *const names[] = {FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
     const char *const files[] = {"libabsent.so.1", "libm.so.6", NULL};
-    plait_library_search search = {"PLAIT_MATH_LIBRARY", files, .remedy = "buy one"};
+    plait_library_search search = {
+        .variable = "PLAIT_MATH_LIBRARY", .files = files, .remedy = "buy one"};
     assert_ok(plait_library_load(&search, names, &call));
     assert_true(call.floor(2.5) == 2 && call.ldexp(3, 2) == 12);
     assert_fails(plait_library_load(&search, (const char *[]){"no_such", NULL}, &call),
@@ -29,7 +30,8 @@ static void searches_folders_for_the_best_version(void **state) {
     (void)state;
     const char *const files[] = {"libthing.so.2", "libthing.so.1", NULL};
     const char *const folders[] = {"$THING_UNSET/lib", "$THING_HOME/v*/lib{64,}", NULL};
-    plait_library_search search = {"PLAIT_THING_LIBRARY", files, folders, .remedy = "buy one"};
+    plait_library_search search = {
+        .variable = "PLAIT_THING_LIBRARY", .files = files, .folders = folders, .remedy = "buy one"};
     plait_library_file file;
     setenv("THING_HOME", sandbox_file("home").text, 1);
     assert_fails(plait_library_find(&search, &file), PLAIT_ERROR_UNAVAILABLE,

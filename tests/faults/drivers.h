@@ -1,4 +1,4 @@
-/* Driver faults on OpenCL and WebGPU, which have no double: the real library's functions are called
+/* Driver faults on OpenCL and WebGPU, which have no mock: the real library's functions are called
  * through ours. */
 #ifndef PLAIT_TESTS_FAULTS_DRIVERS_H
 #define PLAIT_TESTS_FAULTS_DRIVERS_H

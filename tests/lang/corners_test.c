@@ -72,11 +72,11 @@ static void powers_take_any_base(void **state) {
 }
 
 static void loops_run_to_their_end(void **state) {
-    const int32_t turns = 70000;
+    const int32_t iterations = 70000;
     uint32_t value = 1;
-    for (int32_t turn = 0; turn < turns; turn++)
+    for (int32_t iteration = 0; iteration < iterations; iteration++)
         value = value * 1664525U + 1013904223U;
-    check(*state, "long_loop", turns, &(int32_t){(int32_t)value}, 1);
+    check(*state, "long_loop", iterations, &(int32_t){(int32_t)value}, 1);
 }
 
 int main(void) {

@@ -63,7 +63,8 @@ static plait_text damage(const char *source) {
 }
 
 static void try_kernel(const char *source, const char *name) {
-    plait_program_request request = {source, "a.plk", name, .subgroup_size = 32};
+    plait_program_request request = {
+        .source = source, .file_name = "a.plk", .kernel_name = name, .subgroup_size = 32};
     plait_program *program = NULL;
     plait_status status = plait_program_create(&request, &program);
     if (status != PLAIT_OK) {

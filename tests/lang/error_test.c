@@ -142,7 +142,8 @@ static const fault faults[] = {
 };
 
 static void assert_refused(const char *source, const char *words) {
-    plait_program_request request = {source, "a.plk", "f", .subgroup_size = 32};
+    plait_program_request request = {
+        .source = source, .file_name = "a.plk", .kernel_name = "f", .subgroup_size = 32};
     plait_program *program = NULL;
     assert_fails(plait_program_create(&request, &program), PLAIT_ERROR_KERNEL, words);
     assert_null(program);

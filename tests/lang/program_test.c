@@ -10,7 +10,12 @@
 #include <string.h>
 
 static plait_program *create(const char *source, const char *name, const plait_constant *constant) {
-    plait_program_request request = {source, "a.plk", name, constant, constant != NULL, 32};
+    plait_program_request request = {.source = source,
+                                     .file_name = "a.plk",
+                                     .kernel_name = name,
+                                     .constants = constant,
+                                     .constant_count = constant != NULL,
+                                     .subgroup_size = 32};
     plait_program *program = NULL;
     assert_ok(plait_program_create(&request, &program));
     return program;
@@ -146,8 +151,12 @@ static void wrong_requests_are_refused(void **state) {
         {"first", {"GAIN", NAN}, "cannot hold"},
     };
     for (size_t i = 0; i < PLAIT_COUNT(cases); i++) {
-        plait_program_request request = {adjustable,         "a.plk", cases[i].kernel,
-                                         &cases[i].constant, 1,       1};
+        plait_program_request request = {.source = adjustable,
+                                         .file_name = "a.plk",
+                                         .kernel_name = cases[i].kernel,
+                                         .constants = &cases[i].constant,
+                                         .constant_count = 1,
+                                         .subgroup_size = 1};
         plait_program *program = NULL;
         assert_fails(plait_program_create(&request, &program), PLAIT_ERROR_ARGUMENT,
                      cases[i].words);

@@ -171,14 +171,14 @@ typedef struct summary {
 static summary summarise(int i, int count) {
     summary of = {.least = INT32_MAX, .most = INT32_MIN, .least_bits = UINT32_MAX, .all = -1};
     for (int k = i - i % count; k < i - i % count + count; k++)
-        of = (summary){of.sum + a[k],
-                       plait_min(of.least, a[k]),
-                       plait_max(of.most, a[k]),
-                       plait_min(of.least_bits, (uint32_t)a[k]),
-                       plait_max(of.most_bits, (uint32_t)a[k]),
-                       of.all & a[k],
-                       of.any | a[k],
-                       of.odd ^ a[k]};
+        of = (summary){.sum = of.sum + a[k],
+                       .least = plait_min(of.least, a[k]),
+                       .most = plait_max(of.most, a[k]),
+                       .least_bits = plait_min(of.least_bits, (uint32_t)a[k]),
+                       .most_bits = plait_max(of.most_bits, (uint32_t)a[k]),
+                       .all = of.all & a[k],
+                       .any = of.any | a[k],
+                       .odd = of.odd ^ a[k]};
     return of;
 }
 
@@ -188,8 +188,8 @@ static void barriers(int i, int64_t *row) {
         return;
     row[0] = summarise(i, GROUP).sum;
     row[1] = a[i];
-    for (int turn = 0; turn <= group; turn++) {
-        sum = GROUP * (GROUP - 1) / 2 + GROUP * turn;
+    for (int iteration = 0; iteration <= group; iteration++) {
+        sum = GROUP * (GROUP - 1) / 2 + GROUP * iteration;
         row[1] += sum + (lane % 2 == 0);
     }
     row[2] = sum + i - lane;

@@ -111,8 +111,9 @@ static void check_exact_product(const test_device *on, plait_lease *lease) {
     };
     static const float values[2 * VALUES] = {2049};
     plait_buffer *buffer = upload(on, PLAIT_FLOAT32, values, PLAIT_COUNT(values));
-    plait_matrix a = {{buffer, 0, VALUES}, SIDE, SIDE, 0};
-    plait_matrix product = {{buffer, VALUES, VALUES}, SIDE, SIDE, 0};
+    plait_matrix a = {.span = {buffer, 0, VALUES}, .rows = SIDE, .columns = SIDE, .pitch = 0};
+    plait_matrix product = {
+        .span = {buffer, VALUES, VALUES}, .rows = SIDE, .columns = SIDE, .pitch = 0};
     plait_matmul *matmul = NULL;
     float first = 0;
     assert_ok(plait_matmul_create(on->device, &matmul));

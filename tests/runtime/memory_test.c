@@ -71,7 +71,7 @@ static void takes_its_limit_from_the_environment(void **state) {
     const test_device *on = *state;
     setenv("PLAIT_MEMORY_LIMIT", "0.25G", 1);
     test_device small = open_another(on);
-    static const char *const malformed[] = {"0", "-1M", "M", "256 M", "1MM", "1e30"};
+    static const char *const malformed[] = {"0", "-1M", "M", "256 X", "1MM", "1e30"};
     for (size_t i = 0; i < PLAIT_COUNT(malformed); i++) {
         plait_device *device = NULL;
         setenv("PLAIT_MEMORY_LIMIT", malformed[i], 1);

@@ -4,17 +4,17 @@
 
 #include "base/integer.h"
 #include "base/thread.h"
-#include "runtime/lane.h"
+#include "runtime/timeline.h"
 
 #include <string.h>
 
 enum {
     BUFFERS = 3, /* of which the last is on the host */
     VALUES = 96,
-    MOST_STREAMS = PLAIT_CLOCKED_LANES + 4,
+    MOST_STREAMS = PLAIT_CLOCKED_TIMELINES + 4,
     STEPS = 500,
     THREADS = 3,
-    TURNS = 40
+    ITERATIONS = 40
 };
 
 typedef struct world {
@@ -92,7 +92,7 @@ static void take_step(world *self) {
 }
 
 static void check_random_work(plait_device *device, int stream_count) {
-    world self = {device, (uint64_t)stream_count, .stream_count = stream_count};
+    world self = {.device = device, .seed = (uint64_t)stream_count, .stream_count = stream_count};
     assert_ok(plait_event_create(device, &self.event));
     for (int i = 0; i < stream_count; i++)
         assert_ok(plait_stream_create(device, &self.streams[i]));
@@ -124,13 +124,13 @@ static void orders_random_work(void **state) {
 /* More scattered uses of a buffer than its hazard tracker keeps separate entries for. */
 static void remembers_the_oldest_of_many_uses(void **state) {
     const test_device *on = *state;
-    for (int32_t turn = 0; turn < 4; turn++) {
+    for (int32_t iteration = 0; iteration < 4; iteration++) {
         plait_array *array = make_ramp(on->device, PLAIT_SHAPE(40)), *oldest = NULL;
         for (int at = 0; at < 40; at += 2)
-            assert_ok(
-                stir(on->stream, (plait_span){plait_array_span(array).buffer, at, 1}, turn + 1));
+            assert_ok(stir(on->stream, (plait_span){plait_array_span(array).buffer, at, 1},
+                           iteration + 1));
         assert_ok(plait_array_index(array, 0, &oldest));
-        assert_true(holds_ramp(oldest, turn + 1));
+        assert_true(holds_ramp(oldest, iteration + 1));
         plait_array_release(oldest);
         plait_array_release(array);
     }
@@ -156,8 +156,8 @@ static void check_reuse(const test_device *on, plait_placement placement) {
 }
 
 static void orders_memorys_next_owner_after_its_last(void **state) {
-    for (int turn = 0; turn < 8; turn++)
-        check_reuse(*state, turn % 2 ? PLAIT_ON_HOST : PLAIT_ON_DEVICE);
+    for (int iteration = 0; iteration < 8; iteration++)
+        check_reuse(*state, iteration % 2 ? PLAIT_ON_HOST : PLAIT_ON_DEVICE);
 }
 
 typedef struct worker {
@@ -170,16 +170,16 @@ typedef struct worker {
  * freed. */
 static void work(void *context) {
     worker *self = context;
-    for (int turn = 0; turn < TURNS; turn++) {
+    for (int iteration = 0; iteration < ITERATIONS; iteration++) {
         plait_array *clone = NULL;
         plait_stream *stream = NULL;
         int32_t got[2] = {0};
         self->right +=
             plait_stream_create(plait_array_device(self->original), &stream) == PLAIT_OK &&
             plait_array_clone(self->original, &clone) == PLAIT_OK &&
-            stir(stream, plait_array_span(clone), turn) == PLAIT_OK &&
-            plait_array_read(clone, got, sizeof got) == PLAIT_OK && got[0] == turn &&
-            got[1] == 3 + turn;
+            stir(stream, plait_array_span(clone), iteration) == PLAIT_OK &&
+            plait_array_read(clone, got, sizeof got) == PLAIT_OK && got[0] == iteration &&
+            got[1] == 3 + iteration;
         plait_array_release(clone);
         plait_stream_release(stream);
     }
@@ -196,7 +196,7 @@ static void lets_threads_share_arrays_and_the_default_stream(void **state) {
     for (int i = 0; i < THREADS; i++)
         plait_thread_join(&workers[i].thread);
     for (int i = 0; i < THREADS; i++)
-        assert_int_equal(workers[i].right, TURNS);
+        assert_int_equal(workers[i].right, ITERATIONS);
     plait_array_release(original);
     close_device(&fresh);
 }

@@ -88,19 +88,20 @@ static void serves_waiters_in_order(void **state) {
     for (int handles = 1; handles <= 3; handles += 2) {
         test_pools pools = open_pools(device_of(state), 1, handles);
         plait_lease *held = acquire(pools.pool), *refused = NULL;
-        outcome turns[8] = {0};
-        for (size_t i = 0; i < PLAIT_COUNT(turns); i++)
+        outcome waiters[8] = {0};
+        for (size_t i = 0; i < PLAIT_COUNT(waiters); i++)
             if (i % 3 == 1)
-                assert_ok(plait_execution_pool_request(pools.pool, keep_outcome, &turns[i], NULL));
+                assert_ok(
+                    plait_execution_pool_request(pools.pool, keep_outcome, &waiters[i], NULL));
             else
-                start_waiter(pools.pool, &turns[i]);
-        for (size_t i = 0; i < PLAIT_COUNT(turns); i++) {
-            assert_false(turns[i].done);
+                start_waiter(pools.pool, &waiters[i]);
+        for (size_t i = 0; i < PLAIT_COUNT(waiters); i++) {
+            assert_false(waiters[i].done);
             plait_lease_release(held);
             assert_fails(plait_execution_pool_try_acquire(pools.pool, &refused), PLAIT_ERROR_BUSY,
                          "idle");
-            assert_ok(await_outcome(&turns[i]));
-            held = turns[i].lease;
+            assert_ok(await_outcome(&waiters[i]));
+            held = waiters[i].lease;
         }
         plait_lease_release(held);
         close_pools(pools);
@@ -111,24 +112,24 @@ static void takes_the_handle_first_and_passes_it_on_when_cancelled(void **state)
     test_pools pools = open_pools(device_of(state), 1, 1);
     plait_lease *held = NULL;
     assert_ok(plait_stream_pool_acquire(pools.streams, &held));
-    outcome turns[3] = {0}, plain = {0};
+    outcome waiters[3] = {0}, plain = {0};
     plait_ticket tickets[3], plain_ticket = 0;
     for (int i = 0; i < 3; i++)
-        assert_ok(plait_execution_pool_request(pools.pool, keep_outcome, &turns[i], &tickets[i]));
+        assert_ok(plait_execution_pool_request(pools.pool, keep_outcome, &waiters[i], &tickets[i]));
     assert_int_equal(plait_execution_pool_idle_handle_count(pools.pool), 0);
     assert_false(plait_stream_pool_cancel(pools.streams, tickets[0]));
     for (int i = 1; i >= 0; i--) {
         assert_true(plait_execution_pool_cancel(pools.pool, tickets[i]));
         assert_false(plait_execution_pool_cancel(pools.pool, tickets[i]));
-        assert_fails(await_outcome(&turns[i]), PLAIT_ERROR_CANCELLED, "cancelled");
-        assert_null(turns[i].lease);
+        assert_fails(await_outcome(&waiters[i]), PLAIT_ERROR_CANCELLED, "cancelled");
+        assert_null(waiters[i].lease);
     }
     assert_ok(plait_stream_pool_request(pools.streams, keep_outcome, &plain, &plain_ticket));
     plait_lease_release(held);
-    assert_ok(await_outcome(&turns[2]));
+    assert_ok(await_outcome(&waiters[2]));
     assert_false(plait_execution_pool_cancel(pools.pool, tickets[2]));
     assert_true(plait_stream_pool_cancel(pools.streams, plain_ticket));
-    plait_lease_release(turns[2].lease);
+    plait_lease_release(waiters[2].lease);
     close_pools(pools);
     assert_true(plain.done);
 }

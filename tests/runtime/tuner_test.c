@@ -92,7 +92,7 @@ static void spoil_cache(const fixture *self, bool remove_them) {
 
 static int set_up(void **state) {
     static fixture self;
-    self = (fixture){"/tmp/plait-tuner-XXXXXX", .wrong = WRONG};
+    self = (fixture){.folder = "/tmp/plait-tuner-XXXXXX", .wrong = WRONG};
     *state = &self;
     if (!mkdtemp(self.folder) || setenv("PLAIT_CACHE_DIR", self.folder, 1) != 0)
         return 1;

@@ -1,6 +1,6 @@
 #include "support/devices.h"
 
-#include "runtime/target.h"
+#include "runtime/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "support/leases.h"
 
-#include "runtime/pool/lender.h"
+#include "runtime/pool/pool.h"
 
 #include <plait/pin.h>
 
@@ -43,10 +43,10 @@ static void wait_for_lease(void *context) {
 }
 
 static plait_ticket last_ticket(const plait_execution_pool *pool) {
-    plait_lender *lender = ((const plait_desk *)pool)->lender;
-    plait_monitor_enter(&lender->monitor);
-    plait_ticket ticket = lender->last_ticket;
-    plait_monitor_leave(&lender->monitor);
+    plait_stream_set *set = ((const plait_handle_pool *)pool)->set;
+    plait_monitor_enter(&set->monitor);
+    plait_ticket ticket = set->last_ticket;
+    plait_monitor_leave(&set->monitor);
     return ticket;
 }
 

@@ -12,7 +12,9 @@ static plait_library_search blas_search(void *context) {
     (void)context;
     static const char *const files[] = {"libopenblas.so.0", NULL};
     static const char *const folders[] = {"$CONDA_PREFIX/lib", NULL};
-    return (plait_library_search){"PLAIT_OPENBLAS_LIBRARY", files, folders,
+    return (plait_library_search){.variable = "PLAIT_OPENBLAS_LIBRARY",
+                                  .files = files,
+                                  .folders = folders,
                                   .remedy = "install OpenBLAS (Debian: libopenblas0)"};
 }
 

@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 #include "base/pool.h"
 
-/* The context. */
+/* The back end's context. */
 typedef struct plait_cpu {
     const plait_device_facts *facts;
     plait_pool *pool;
@@ -15,15 +15,13 @@ typedef struct plait_cpu {
 void plait_cpu_for_each(plait_cpu *cpu, int64_t count, void (*task)(void *context, int64_t index),
                         void *context);
 
-/* The table's slots for kernels. The first adds what concerns kernels to `facts`. */
+/* The back end's kernel functions, in kernel.c. The first fills in the facts that concern
+ * kernels. */
 plait_status plait_cpu_describe_kernels(plait_device_facts *facts);
 plait_status plait_cpu_compile(void *context, const plait_text *text, plait_text *binary);
 plait_status plait_cpu_load(void *context, const plait_program *program, const plait_text *binary,
                             void **kernel);
 void plait_cpu_unload(void *context, void *kernel);
 plait_status plait_cpu_launch(void *context, void *queue, void *kernel, const plait_launch *launch);
-
-/* Fills in `compiler`, given `isa`. */
-void plait_cpu_identify_compiler(plait_device_facts *facts);
 
 #endif

@@ -34,7 +34,8 @@ typedef struct blas {
     void *native;
 } blas;
 
-/* As with the compiler, a library may not be newer than the driver and the device can run. */
+/* Where to find the BLAS. Like the compiler, it must not be newer than the driver and the device
+ * support. */
 static plait_library_search blas_search(void *context) {
     static const char *const cuda_files[] = {"libcublas.so.13", "libcublas.so.12",
                                              "libcublas.so.11", NULL};
@@ -43,10 +44,14 @@ static plait_library_search blas_search(void *context) {
     const plait_cuda_compiler *compiler = &((const session *)context)->compiler;
     int newest = compiler->newest;
     if (compiler->target == PLAIT_TARGET_HIP)
-        return (plait_library_search){"PLAIT_HIPBLAS_LIBRARY", newest >= 7 ? rocm_7 : rocm_6,
-                                      plait_rocm_folders, .remedy = "install ROCm's hipblas"};
+        return (plait_library_search){.variable = "PLAIT_HIPBLAS_LIBRARY",
+                                      .files = newest >= 7 ? rocm_7 : rocm_6,
+                                      .folders = plait_rocm_folders,
+                                      .remedy = "install ROCm's hipblas"};
     return (plait_library_search){
-        "PLAIT_CUBLAS_LIBRARY", cuda_files + (newest < 13) + (newest < 12), plait_cuda_folders,
+        .variable = "PLAIT_CUBLAS_LIBRARY",
+        .files = cuda_files + (newest < 13) + (newest < 12),
+        .folders = plait_cuda_folders,
         .remedy = "install the CUDA toolkit, or the nvidia-cublas wheel that suits the driver"};
 }
 
@@ -90,7 +95,8 @@ static void blas_close(void *handle) {
     plait_free(self);
 }
 
-/* Whoever had the native handle may have changed its modes. */
+/* Sets the handle's stream and restores its modes, which a user of the native handle may have
+ * changed. */
 static int reset(const blas *self, void *queue) {
     int result = self->call.set_stream(self->native, queue);
     if (result == 0)
@@ -108,8 +114,8 @@ static plait_status blas_expose(void *handle, void *queue, void **native) {
     return PLAIT_OK;
 }
 
-/* These libraries count column after column, and so see each of our matrices as its transpose. They
- * are asked for the transposed product, which is b's transpose times a's. */
+/* These libraries are column-major, so they see each of our matrices as its transpose. They are
+ * asked for the transposed product, which is b's transpose times a's. */
 static plait_status blas_multiply(void *handle, void *queue, const plait_blas_product *job) {
     const blas *self = handle;
     const float one = 1, kept = job->accumulate ? 1 : 0;

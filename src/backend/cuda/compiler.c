@@ -77,8 +77,11 @@ static plait_library_search search_for(const plait_cuda_compiler *compiler) {
     int i = 0;
     while (self->versions[i].major > compiler->newest)
         i++;
-    return (plait_library_search){self->variable, self->versions[i].files, self->folders,
-                                  self->versions[i].remedy, self->companions};
+    return (plait_library_search){.variable = self->variable,
+                                  .files = self->versions[i].files,
+                                  .folders = self->folders,
+                                  .remedy = self->versions[i].remedy,
+                                  .companions = self->companions};
 }
 
 plait_status plait_cuda_identify_compiler(const plait_cuda_compiler *compiler, char *identity,
@@ -92,7 +95,7 @@ plait_status plait_cuda_identify_compiler(const plait_cuda_compiler *compiler, c
     return PLAIT_OK;
 }
 
-/* Appends the code or the log. */
+/* Appends the program's code or its log to `text`, through the two functions for it. */
 static plait_status fetch(void *program, int (*get_size)(void *, size_t *),
                           int (*get)(void *, char *), plait_text *text) {
     size_t size = 0;

@@ -14,8 +14,8 @@ typedef struct plait_cuda_compiler {
 extern const char *const plait_cuda_folders[];
 extern const char *const plait_rocm_folders[];
 
-/* Writes a text that changes whenever the code for a given source might. A compiler that is not
- * installed is PLAIT_ERROR_UNAVAILABLE. */
+/* Writes a text that identifies the compiler and its options, for the disk cache's key. A compiler
+ * that is not installed is PLAIT_ERROR_UNAVAILABLE. */
 plait_status plait_cuda_identify_compiler(const plait_cuda_compiler *compiler, char *identity,
                                           size_t size);
 

@@ -15,7 +15,8 @@ static plait_status attach(session *self, plait_target target, int index) {
     if (result == 0)
         result = self->driver->context_retain(&self->primary, self->device);
     plait_status status = plait_cuda_check(target, result, "open the device");
-    if (status == PLAIT_ERROR_DEVICE && target == PLAIT_TARGET_CUDA) /* it may say only "unknown" */
+    /* The driver may say only "unknown error". */
+    if (status == PLAIT_ERROR_DEVICE && target == PLAIT_TARGET_CUDA)
         return PLAIT_FAIL(status, "%s: check its compute mode with nvidia-smi", plait_last_error());
     return status;
 }
@@ -116,7 +117,7 @@ static plait_status cuda_copy(void *context, void *queue, plait_region to, plait
 static plait_status cuda_mark(void *context, void *queue, void **mark) {
     const session *self = context;
     void *previous = enter(self), *event = NULL;
-    /* A pipeline's other threads wait on events, and should leave the cores free. */
+    /* Use a blocking-sync event, so that a waiting thread sleeps and leaves its core free. */
     int result =
         self->driver->event_create(&event, PLAIT_CUDA_EVENT_UNTIMED | PLAIT_CUDA_EVENT_SLEEPS);
     if (result == 0)

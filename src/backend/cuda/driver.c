@@ -14,10 +14,10 @@ typedef struct vendor {
     plait_library_search search;
     const char *const *symbols;
     int attributes[PLAIT_CUDA_ATTRIBUTE_COUNT];
-    int major_unit, minor_unit; /* in the number that is its version */
+    int major_unit, minor_unit; /* how the driver encodes its version */
     plait_dialect dialect;
 
-    plait_once once; /* fills in the rest */
+    plait_once once; /* initialises the fields below */
     plait_cuda_driver driver;
     struct {
         PLAIT_HIP_EXTRAS(PLAIT_CUDA_FIELD)
@@ -68,20 +68,21 @@ const plait_cuda_driver *plait_cuda_driver_of(plait_target target) {
     return &vendor_of(target)->driver;
 }
 
-/* HIP also keeps it for the thread, where the program's next check would take it for its own. */
-static void forget(const vendor *from, int result) {
+/* Clears HIP's last error for this thread, or the program's next check would mistake it for its
+ * own. */
+static void clear_error(const vendor *from, int result) {
     if (result != 0 && from->extras.take_error)
         from->extras.take_error();
 }
 
 void plait_cuda_ignore(plait_target target, int result) {
-    forget(vendor_of(target), result);
+    clear_error(vendor_of(target), result);
 }
 
 static plait_status check(const vendor *from, int result, const char *action) {
     if (result == 0)
         return PLAIT_OK;
-    forget(from, result);
+    clear_error(from, result);
     const char *words = NULL;
     from->driver.error_text(result, &words);
     return PLAIT_FAIL(result == PLAIT_CUDA_OUT_OF_MEMORY ? PLAIT_ERROR_MEMORY : PLAIT_ERROR_DEVICE,
@@ -101,7 +102,7 @@ static plait_status start(void *context) {
         PLAIT_TRY(plait_library_load(&self->search, extra_symbols, &self->extras));
     /* Without a GPU, HIP's init gives a misleading error, and its count the right one. */
     int started = self->driver.init(0), counted = self->driver.device_count(&self->device_count);
-    forget(self, started | counted);
+    clear_error(self, started | counted);
     if (self == &cuda && started == PLAIT_CUDA_STUB_LIBRARY)
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
                           "libcuda.so.1 is the toolkit's stub, which is only for linking: take its "
@@ -127,13 +128,13 @@ plait_status plait_cuda_count(plait_target target, int *count) {
     return PLAIT_OK;
 }
 
-typedef struct answers {
+typedef struct device_properties {
     int device;
     int attributes[PLAIT_CUDA_ATTRIBUTE_COUNT];
     plait_hip_properties properties;
-} answers;
+} device_properties;
 
-static plait_status ask(const vendor *self, int index, answers *got) {
+static plait_status ask(const vendor *self, int index, device_properties *got) {
     int result = self->driver.device_get(&got->device, index);
     for (int i = 0; i < PLAIT_CUDA_ATTRIBUTE_COUNT && result == 0; i++)
         result =
@@ -146,9 +147,9 @@ static plait_status ask(const vendor *self, int index, answers *got) {
 plait_status plait_cuda_choose_compiler(plait_target target, int index,
                                         plait_cuda_compiler *compiler) {
     const vendor *self = vendor_of(target);
-    answers got = {0};
+    device_properties got = {0};
     PLAIT_TRY(ask(self, index, &got));
-    *compiler = (plait_cuda_compiler){target, .newest = self->version / self->major_unit};
+    *compiler = (plait_cuda_compiler){.target = target, .newest = self->version / self->major_unit};
     if (self == &hip) {
         snprintf(compiler->architecture, sizeof compiler->architecture, "%.255s",
                  got.properties.architecture);
@@ -167,7 +168,7 @@ plait_status plait_cuda_describe(plait_device_facts *facts) {
     facts->dialect = self->dialect;
     snprintf(facts->driver, sizeof facts->driver, "%s %d.%d", self->name,
              self->version / self->major_unit, self->version % self->major_unit / self->minor_unit);
-    answers got = {0};
+    device_properties got = {0};
     PLAIT_TRY(ask(self, facts->index, &got));
     size_t memory = 0;
     PLAIT_TRY(check(self, self->driver.device_name(facts->name, sizeof facts->name - 1, got.device),

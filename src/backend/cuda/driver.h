@@ -13,11 +13,11 @@ typedef struct plait_cuda_driver {
 /* Where NVIDIA's driver may be. */
 const plait_library_search *plait_cuda_driver_search(void);
 
-/* The table's slots. */
+/* The back end's `count` and `describe`. */
 plait_status plait_cuda_count(plait_target target, int *count);
 plait_status plait_cuda_describe(plait_device_facts *facts);
 
-/* The rest are for a target that plait_cuda_count has accepted. */
+/* The functions below need a target for which plait_cuda_count has succeeded. */
 const plait_cuda_driver *plait_cuda_driver_of(plait_target target);
 
 /* What to compile with for a device. */
@@ -27,7 +27,7 @@ plait_status plait_cuda_choose_compiler(plait_target target, int index,
 /* Turns the driver's result into a status. `action` completes "CUDA cannot ...". */
 plait_status plait_cuda_check(plait_target target, int result, const char *action);
 
-/* For a result that is of no use to anyone, as that of a release is. */
+/* Discards a result that nobody can act on, such as that of a release. */
 void plait_cuda_ignore(plait_target target, int result);
 
 #endif

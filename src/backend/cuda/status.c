@@ -34,8 +34,10 @@ static words ask_driver(int code) {
 }
 
 static plait_cuda_status complete(int code, const char *library, words found) {
-    return (plait_cuda_status){code, library, found.name ? found.name : "unknown",
-                               found.description ? found.description : "unknown"};
+    return (plait_cuda_status){.code = code,
+                               .library = library,
+                               .name = found.name ? found.name : "unknown",
+                               .description = found.description ? found.description : "unknown"};
 }
 
 plait_cuda_status plait_cuda_status_describe(plait_cuda_library library, int code) {

@@ -1,4 +1,4 @@
-/* CUDA's features and statuses. A test compares all of this with NVIDIA's headers. */
+/* Tables of CUDA's features and status codes. A test compares them with NVIDIA's headers. */
 #ifndef PLAIT_BACKEND_CUDA_VOCABULARY_H
 #define PLAIT_BACKEND_CUDA_VOCABULARY_H
 

@@ -13,7 +13,7 @@ enum {
 };
 
 static struct {
-    plait_once once; /* fills in the rest */
+    plait_once once; /* initialises the fields below */
     plait_opencl_functions call;
     void *devices[MOST_DEVICES], *platforms[MOST_DEVICES];
     int count;
@@ -35,7 +35,8 @@ static plait_status start(void *context) {
     static const char *const files[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
     static const char *const symbols[] = {PLAIT_OPENCL_FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
     const plait_library_search search = {
-        "PLAIT_OPENCL_LIBRARY", files,
+        .variable = "PLAIT_OPENCL_LIBRARY",
+        .files = files,
         .remedy =
             "install an OpenCL loader (Debian: ocl-icd-libopencl1) and your GPU's OpenCL driver"};
     PLAIT_TRY(plait_library_load(&search, symbols, &found.call));
@@ -59,10 +60,10 @@ plait_status plait_opencl_count(plait_target target, int *count) {
     return PLAIT_OK;
 }
 
-/* An answer that the driver withholds is 0, or empty. Numbers have 4 or 8 bytes. */
-static uint64_t ask_number(void *device, unsigned question) {
+/* Queries a device's property of 4 or 8 bytes. If the driver does not answer, the result is 0. */
+static uint64_t query_number(void *device, unsigned property) {
     uint64_t number = 0;
-    found.call.clGetDeviceInfo(device, question, sizeof number, &number, NULL);
+    found.call.clGetDeviceInfo(device, property, sizeof number, &number, NULL);
     return number;
 }
 
@@ -70,15 +71,15 @@ typedef struct words {
     char text[256];
 } words;
 
-static words ask_words(int (*ask)(void *, unsigned, size_t, void *, size_t *), void *subject,
-                       unsigned question) {
+static words query_text(int (*ask)(void *, unsigned, size_t, void *, size_t *), void *subject,
+                        unsigned property) {
     words answer = {""};
-    ask(subject, question, sizeof answer.text - 1, answer.text, NULL);
+    ask(subject, property, sizeof answer.text - 1, answer.text, NULL);
     return answer;
 }
 
 static bool divides_exactly(void *device) {
-    return ask_number(device, PLAIT_CL_DEVICE_SINGLE_FP_CONFIG) &
+    return query_number(device, PLAIT_CL_DEVICE_SINGLE_FP_CONFIG) &
            PLAIT_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 }
 
@@ -87,38 +88,38 @@ static const char *build_options(void *device) {
                                    : "-cl-std=CL1.2 -w";
 }
 
-static plait_status check_fitness(void *device, const char *version) {
+static plait_status check_usable(void *device, const char *version) {
     if (strcmp(version, "OpenCL 1.2") < 0)
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
                           "it offers '%s': update its driver to OpenCL 1.2 or later", version);
-    if (!ask_number(device, PLAIT_CL_DEVICE_COMPILER_AVAILABLE))
+    if (!query_number(device, PLAIT_CL_DEVICE_COMPILER_AVAILABLE))
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
                           "its driver has no compiler: install the whole driver");
-    if (!ask_number(device, PLAIT_CL_DEVICE_ENDIAN_LITTLE))
+    if (!query_number(device, PLAIT_CL_DEVICE_ENDIAN_LITTLE))
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE, "it is big-endian: choose another device");
     return PLAIT_OK;
 }
 
 plait_status plait_opencl_describe(plait_device_facts *facts) {
     void *device = found.devices[facts->index];
-    words name = ask_words(found.call.clGetDeviceInfo, device, PLAIT_CL_DEVICE_NAME);
-    words version = ask_words(found.call.clGetDeviceInfo, device, PLAIT_CL_DEVICE_VERSION);
-    words driver = ask_words(found.call.clGetDeviceInfo, device, PLAIT_CL_DRIVER_VERSION);
-    words platform = ask_words(found.call.clGetPlatformInfo, found.platforms[facts->index],
-                               PLAIT_CL_PLATFORM_VERSION);
+    words name = query_text(found.call.clGetDeviceInfo, device, PLAIT_CL_DEVICE_NAME);
+    words version = query_text(found.call.clGetDeviceInfo, device, PLAIT_CL_DEVICE_VERSION);
+    words driver = query_text(found.call.clGetDeviceInfo, device, PLAIT_CL_DRIVER_VERSION);
+    words platform = query_text(found.call.clGetPlatformInfo, found.platforms[facts->index],
+                                PLAIT_CL_PLATFORM_VERSION);
     snprintf(facts->name, sizeof facts->name, "%s", name.text);
     snprintf(facts->driver, sizeof facts->driver, "%s", driver.text);
     snprintf(facts->compiler, sizeof facts->compiler, "%.200s %.200s %s", platform.text,
              version.text, build_options(device));
-    uint64_t kind = ask_number(device, PLAIT_CL_DEVICE_TYPE);
+    uint64_t kind = query_number(device, PLAIT_CL_DEVICE_TYPE);
     facts->gpu = (kind & PLAIT_CL_DEVICE_TYPE_GPU) && !(kind & PLAIT_CL_DEVICE_TYPE_CPU);
-    facts->unified = ask_number(device, PLAIT_CL_DEVICE_HOST_UNIFIED_MEMORY);
-    facts->memory_bytes = ask_number(device, PLAIT_CL_DEVICE_GLOBAL_MEM_SIZE);
-    facts->rough_floats = !divides_exactly(device);
+    facts->unified = query_number(device, PLAIT_CL_DEVICE_HOST_UNIFIED_MEMORY);
+    facts->memory_bytes = query_number(device, PLAIT_CL_DEVICE_GLOBAL_MEM_SIZE);
+    facts->inexact_floats = !divides_exactly(device);
     facts->max_groups[0] = INT32_MAX;
     facts->max_groups[1] = facts->max_groups[2] = MOST_GROUPS_IN_Y_AND_Z;
-    facts->max_group_items = (int)ask_number(device, PLAIT_CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    facts->max_shared_bytes = ask_number(device, PLAIT_CL_DEVICE_LOCAL_MEM_SIZE);
+    facts->max_group_items = (int)query_number(device, PLAIT_CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    facts->max_shared_bytes = query_number(device, PLAIT_CL_DEVICE_LOCAL_MEM_SIZE);
 
     /* NVIDIA's own driver takes PTX, and grants buffers beyond the quarter of memory that it
      * reports as its limit. Elsewhere a subgroup's size is the compiler's choice, so none is used.
@@ -127,18 +128,18 @@ plait_status plait_opencl_describe(plait_device_facts *facts) {
     facts->dialect = nvidia ? PLAIT_DIALECT_OPENCL_NVIDIA : PLAIT_DIALECT_OPENCL;
     facts->subgroup_size = nvidia ? 32 : 1;
     facts->max_buffer_bytes =
-        nvidia ? facts->memory_bytes : ask_number(device, PLAIT_CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+        nvidia ? facts->memory_bytes : query_number(device, PLAIT_CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     if (facts->max_buffer_bytes < 1 << 20)
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE, "it offers no memory: check its driver");
-    return check_fitness(device, version.text);
+    return check_usable(device, version.text);
 }
 
 void plait_opencl_close(void *context) {
     plait_opencl *self = context;
     for (int i = 0; i < self->watched_count; i++)
         self->call->clReleaseEvent(self->watched[i]);
-    if (self->chores)
-        self->call->clReleaseCommandQueue(self->chores);
+    if (self->utility_queue)
+        self->call->clReleaseCommandQueue(self->utility_queue);
     if (self->context)
         self->call->clReleaseContext(self->context);
     plait_monitor_destroy(&self->monitor);
@@ -158,7 +159,8 @@ plait_status plait_opencl_open(const plait_device_facts *facts, void **context) 
     int result = 0;
     self->context = self->call->clCreateContext(properties, 1, &self->device, NULL, NULL, &result);
     if (result == 0)
-        self->chores = self->call->clCreateCommandQueue(self->context, self->device, 0, &result);
+        self->utility_queue =
+            self->call->clCreateCommandQueue(self->context, self->device, 0, &result);
     if (result == 0)
         *context = self;
     else

@@ -4,7 +4,7 @@
 
 typedef struct loaded {
     void *program, *kernel;
-    plait_monitor monitor; /* arguments are state of the kernel, so launches take turns */
+    plait_monitor monitor; /* held for a launch, since arguments are state of the kernel */
 } loaded;
 
 static int build(const plait_opencl *self, void *program) {

@@ -1,4 +1,4 @@
-/* The OpenCL back end: its memory, queues and table. */
+/* The OpenCL back end: its memory, its queues, and its table of functions. */
 #include "backend/opencl/opencl.h"
 
 #include "base/memory.h"
@@ -22,7 +22,7 @@ static void *opencl_native(void *context) {
 }
 
 static char *map(const plait_opencl *self, void *handle, size_t bytes, int *result) {
-    return self->call->clEnqueueMapBuffer(self->chores, handle, BLOCKING,
+    return self->call->clEnqueueMapBuffer(self->utility_queue, handle, BLOCKING,
                                           PLAIT_CL_MAP_READ | PLAIT_CL_MAP_WRITE, 0, bytes, 0, NULL,
                                           NULL, result);
 }
@@ -30,8 +30,9 @@ static char *map(const plait_opencl *self, void *handle, size_t bytes, int *resu
 static void unmap(const plait_opencl *self, plait_memory memory) {
     if (!memory.host)
         return;
-    self->call->clEnqueueUnmapMemObject(self->chores, memory.handle, memory.host, 0, NULL, NULL);
-    self->call->clFinish(self->chores);
+    self->call->clEnqueueUnmapMemObject(self->utility_queue, memory.handle, memory.host, 0, NULL,
+                                        NULL);
+    self->call->clFinish(self->utility_queue);
 }
 
 static void opencl_deallocate(void *context, plait_memory memory) {
@@ -44,9 +45,9 @@ static void opencl_deallocate(void *context, plait_memory memory) {
     self->call->clReleaseMemObject(memory.handle);
 }
 
-/* OpenCL has no call that pins memory, but drivers pin a buffer that they put on the host, and then
- * know its mapped address when it is the host's end of a copy. */
-static bool pin(plait_opencl *self, size_t bytes, plait_memory *memory) {
+/* OpenCL has no call that page-locks memory. But drivers page-lock a buffer that they allocate on
+ * the host, and recognise its mapped address in a copy. */
+static bool allocate_page_locked(plait_opencl *self, size_t bytes, plait_memory *memory) {
     int result = 0;
     memory->handle = self->call->clCreateBuffer(
         self->context, PLAIT_CL_MEM_READ_WRITE | PLAIT_CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
@@ -59,7 +60,7 @@ static bool pin(plait_opencl *self, size_t bytes, plait_memory *memory) {
 }
 
 static plait_status allocate_on_host(plait_opencl *self, size_t bytes, plait_memory *memory) {
-    if (!self->facts->gpu || !pin(self, bytes, memory))
+    if (!self->facts->gpu || !allocate_page_locked(self, bytes, memory))
         *memory = (plait_memory){NULL, plait_allocate_aligned(bytes)};
     return memory->host ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
@@ -73,9 +74,10 @@ static plait_status opencl_allocate(void *context, plait_placement placement, si
     int result = 0;
     memory->handle =
         self->call->clCreateBuffer(self->context, PLAIT_CL_MEM_READ_WRITE, bytes, NULL, &result);
-    /* Memory is claimed at first use. Use it now, so that a lack of it does not ruin a stream. */
+    /* Drivers allocate lazily. Touch the memory now, so that a shortage is reported here and does
+     * not fail a stream later. */
     if (result == 0)
-        result = self->call->clEnqueueWriteBuffer(self->chores, memory->handle, BLOCKING, 0,
+        result = self->call->clEnqueueWriteBuffer(self->utility_queue, memory->handle, BLOCKING, 0,
                                                   sizeof(uint32_t), &(uint32_t){0}, 0, NULL, NULL);
     if (result == 0)
         return PLAIT_OK;
@@ -124,7 +126,7 @@ static void opencl_destroy_queue(void *context, void *queue) {
 
 static plait_status opencl_finish(void *context, void *queue) {
     plait_opencl *self = context;
-    return plait_opencl_review(self, self->call->clFinish(queue), "finish its work");
+    return plait_opencl_check_wait(self, self->call->clFinish(queue), "finish its work");
 }
 
 static plait_status opencl_copy(void *context, void *queue, plait_region to, plait_region from) {
@@ -154,7 +156,7 @@ static plait_status opencl_mark(void *context, void *queue, void **mark) {
     const plait_opencl *self = context;
     void *event = NULL;
     int result = self->call->clEnqueueMarkerWithWaitList(queue, 0, NULL, &event);
-    if (result == 0) /* another queue may wait only for what has been sent on */
+    if (result == 0) /* another queue may only wait for flushed commands */
         result = self->call->clFlush(queue);
     if (result == 0)
         *mark = event;
@@ -169,7 +171,68 @@ static plait_status opencl_await(void *context, void *queue, void *mark) {
     if (queue)
         return plait_opencl_check(self->call->clEnqueueBarrierWithWaitList(queue, 1, &mark, NULL),
                                   action);
-    return plait_opencl_review(self, self->call->clWaitForEvents(1, &mark), action);
+    return plait_opencl_check_wait(self, self->call->clWaitForEvents(1, &mark), action);
+}
+
+/* Detecting commands that end abnormally. OpenCL reports that only through the command's own event:
+ * clFinish and later commands may still succeed. So every command's event is tracked. */
+
+/* If the command has ended, records any failure, releases its event and returns true. Needs the
+ * lock. */
+static bool collect(plait_opencl *self, void *event) {
+    int state = 0;
+    int result = self->call->clGetEventInfo(event, PLAIT_CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                            sizeof state, &state, NULL);
+    if (result == 0 && state > PLAIT_CL_COMPLETE)
+        return false;
+    if (self->failure == 0)
+        self->failure = result ? result : state;
+    self->call->clReleaseEvent(event);
+    return true;
+}
+
+static void drop_finished(plait_opencl *self) {
+    int kept = 0;
+    for (int i = 0; i < self->watched_count; i++)
+        if (!collect(self, self->watched[i]))
+            self->watched[kept++] = self->watched[i];
+    self->watched_count = kept;
+}
+
+static void watch(plait_opencl *self, void *event) {
+    plait_monitor_enter(&self->monitor);
+    if (self->watched_count == PLAIT_OPENCL_WATCHED)
+        drop_finished(self);
+    if (self->watched_count < PLAIT_OPENCL_WATCHED) {
+        self->watched[self->watched_count++] = event;
+    } else {
+        plait_monitor_leave(&self->monitor);
+        self->call->clWaitForEvents(1, &event);
+        plait_monitor_enter(&self->monitor);
+        if (!collect(self, event))
+            self->call->clReleaseEvent(event);
+    }
+    plait_monitor_leave(&self->monitor);
+}
+
+plait_status plait_opencl_submit(plait_opencl *self, void *queue, int result, void *event,
+                                 const char *action) {
+    if (result == 0) {
+        result = self->call->clFlush(queue);
+        watch(self, event);
+    }
+    return plait_opencl_check(result, action);
+}
+
+plait_status plait_opencl_check_wait(plait_opencl *self, int result, const char *action) {
+    plait_monitor_enter(&self->monitor);
+    drop_finished(self);
+    int failure = self->failure;
+    plait_monitor_leave(&self->monitor);
+    if (result == 0 && failure != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DEVICE,
+                          "OpenCL cannot %s: a command was terminated (error %d)", action, failure);
+    return plait_opencl_check(result, action);
 }
 
 const plait_backend plait_opencl_backend = {

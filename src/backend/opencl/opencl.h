@@ -12,41 +12,41 @@ typedef struct plait_opencl_functions {
 } plait_opencl_functions;
 
 enum {
-    PLAIT_OPENCL_WATCHED = 2048 /* commands under way, beyond which queuing one waits for it */
+    PLAIT_OPENCL_WATCHED = 2048 /* pending commands tracked; beyond this, queuing one blocks */
 };
 
-/* The context. */
+/* The back end's context. */
 typedef struct plait_opencl {
     const plait_opencl_functions *call;
     const plait_device_facts *facts;
     const char *build_options;
     void *device, *context;
-    void *chores; /* a queue for setting memory up and taking it down */
+    void *utility_queue; /* for mapping, unmapping and first touching memory */
 
     plait_monitor monitor;               /* guards the rest */
-    void *watched[PLAIT_OPENCL_WATCHED]; /* events */
+    void *watched[PLAIT_OPENCL_WATCHED]; /* the events of pending commands */
     int watched_count;
-    int failure; /* of the first command that was terminated, after which no result is trusted */
+    int failure; /* the error of the first terminated command; every later wait fails */
 } plait_opencl;
 
 /* Turns the driver's result into a status. `action` completes "OpenCL cannot ...". */
 plait_status plait_opencl_check(int result, const char *action);
 
-/* In watch.c: the same for a command that was put in a queue. It sends that on to the device, and
- * takes over its event. */
+/* plait_opencl_check for a command that was just queued. It also flushes the queue, and takes
+ * ownership of the command's event to track it. */
 plait_status plait_opencl_submit(plait_opencl *self, void *queue, int result, void *event,
                                  const char *action);
 
-/* The same for a wait on the host, which also fails if any command has been terminated. */
-plait_status plait_opencl_review(plait_opencl *self, int result, const char *action);
+/* plait_opencl_check for a wait on the host. It also fails if any command has been terminated. */
+plait_status plait_opencl_check_wait(plait_opencl *self, int result, const char *action);
 
-/* The table's slots: in device.c, */
+/* The back end's functions in device.c */
 plait_status plait_opencl_count(plait_target target, int *count);
 plait_status plait_opencl_describe(plait_device_facts *facts);
 plait_status plait_opencl_open(const plait_device_facts *facts, void **context);
 void plait_opencl_close(void *context);
 
-/* and in kernel.c. */
+/* The back end's functions in kernel.c */
 plait_status plait_opencl_compile(void *context, const plait_text *text, plait_text *binary);
 plait_status plait_opencl_load(void *context, const plait_program *program,
                                const plait_text *binary, void **kernel);

@@ -1,5 +1,7 @@
-/* Finding and opening wgpu's adapters, and hearing of their failures. */
+/* Finding and opening wgpu's adapters, recording their errors, and the calls that must check for
+ * one. */
 #include "backend/webgpu/webgpu.h"
+
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/once.h"
@@ -17,7 +19,7 @@ enum {
 static const uint64_t most_buffer_bytes = (UINT64_C(4) << 30) - (16 << 20);
 
 static struct {
-    plait_once once; /* fills in the rest */
+    plait_once once; /* initialises the fields below */
     plait_wgpu_functions call;
     void *instance, **adapters;
     int count;
@@ -27,7 +29,9 @@ static plait_status load_library(void) {
     static const char *const files[] = {"libwgpu_native.so", NULL};
     static const char *const folders[] = {"$CONDA_PREFIX/lib", NULL};
     static const char *const symbols[] = {PLAIT_WGPU_FUNCTIONS(PLAIT_FUNCTION_NAME) NULL};
-    const plait_library_search search = {"PLAIT_WGPU_LIBRARY", files, folders,
+    const plait_library_search search = {.variable = "PLAIT_WGPU_LIBRARY",
+                                         .files = files,
+                                         .folders = folders,
                                          .remedy = "install wgpu-native " PLAIT_WGPU_RELEASE
                                                    " (conda-forge: wgpu-native)"};
     uint32_t (*get_version)(void) = NULL;
@@ -45,8 +49,9 @@ static plait_status load_library(void) {
 static plait_status start(void *context) {
     (void)context;
     PLAIT_TRY(load_library());
-    /* OpenGL is left out, since its drivers print when there is no display. No flags would mean
-     * wgpu's defaults, and without a budget a full card spills into the host's memory. */
+    /* OpenGL is left out, since its drivers print errors when there is no display. Flags of 0 would
+     * mean wgpu's defaults, so a harmless one is set. Without a memory budget, a full card spills
+     * into the host's memory. */
     plait_wgpu_instance_extras extras = {.chain.sType = PLAIT_WGPU_SType_InstanceExtras,
                                          .backends = PLAIT_WGPU_InstanceBackend_Primary,
                                          .flags = PLAIT_WGPU_InstanceFlag_DiscardHalLabels,
@@ -58,7 +63,8 @@ static plait_status start(void *context) {
         return PLAIT_FAIL(PLAIT_ERROR_UNAVAILABLE,
                           "wgpu finds no device: install a Vulkan loader (Debian: libvulkan1) and "
                           "your GPU's Vulkan driver");
-    found.adapters = plait_allocate(2 * count, sizeof(void *)); /* in case one is plugged in now */
+    /* Twice the room, in case an adapter appears meanwhile. */
+    found.adapters = plait_allocate(2 * count, sizeof(void *));
     if (!found.adapters)
         return PLAIT_ERROR_MEMORY;
     found.count = (int)found.call.wgpuInstanceEnumerateAdapters(instance, NULL, found.adapters);
@@ -91,8 +97,9 @@ static line as_line(plait_wgpu_string string) {
     return made;
 }
 
-/* wgpu does not say how large subgroups are, and most drivers choose anew for each kernel. These
- * two never do. Lavapipe's is one vector register, whose width ends its name: "..., 256 bits)". */
+/* wgpu does not report the subgroup size, and most drivers choose it for each kernel. NVIDIA's and
+ * lavapipe's are fixed. Lavapipe's is one vector register, whose width ends its name: "..., 256
+ * bits)". */
 static int subgroup_size(void *adapter, uint32_t vendor, const char *name) {
     if (!found.call.wgpuAdapterHasFeature(adapter, PLAIT_WGPU_NativeFeature_Subgroup))
         return 1;
@@ -110,7 +117,7 @@ plait_status plait_webgpu_describe(plait_device_facts *facts) {
     snprintf(facts->compiler, sizeof facts->compiler, "wgpu-native " PLAIT_WGPU_RELEASE);
     facts->gpu = info.adapterType != PLAIT_WGPU_AdapterType_CPU;
     facts->memory_bytes = facts->gpu ? 0 : plait_machine_memory();
-    facts->rough_floats = true;
+    facts->inexact_floats = true;
     facts->dialect = PLAIT_DIALECT_WGSL;
     facts->subgroup_size = subgroup_size(adapter, info.vendorID, facts->name);
     found.call.wgpuAdapterInfoFreeMembers(info);
@@ -126,7 +133,8 @@ plait_status plait_webgpu_describe(plait_device_facts *facts) {
     return PLAIT_OK;
 }
 
-static void note(plait_webgpu *self, plait_status status, const char *preface, const char *words) {
+static void record_error(plait_webgpu *self, plait_status status, const char *preface,
+                         const char *words) {
     if (self->error.status != PLAIT_OK)
         return;
     self->error.status = status;
@@ -134,30 +142,31 @@ static void note(plait_webgpu *self, plait_status status, const char *preface, c
              self->facts->name, words);
 }
 
-static void note_loss(plait_webgpu *self, const char *words) {
+static void record_loss(plait_webgpu *self, const char *words) {
     if (!self->lost)
         self->error.status = PLAIT_OK;
     self->lost = true;
-    note(self, PLAIT_ERROR_DEVICE, "WebGPU has lost", words);
+    record_error(self, PLAIT_ERROR_DEVICE, "WebGPU has lost", words);
 }
 
-/* wgpu passes most losses and lacks of memory off as errors of validation. Its words tell. */
+/* wgpu reports most device losses and memory shortages as validation errors, so they are told apart
+ * by the message. */
 static void on_error(void *const *device, uint32_t kind, plait_wgpu_string message, void *context,
                      void *unused) {
     (void)device, (void)unused;
     line words = as_line(message);
     if (strstr(words.text, "Parent device is lost"))
-        note_loss(context, words.text);
+        record_loss(context, words.text);
     else if (kind == PLAIT_WGPU_ErrorType_OutOfMemory || strstr(words.text, "Not enough memory"))
-        note(context, PLAIT_ERROR_MEMORY, "out of memory on", words.text);
+        record_error(context, PLAIT_ERROR_MEMORY, "out of memory on", words.text);
     else
-        note(context, PLAIT_ERROR_DEVICE, "WebGPU failed on", words.text);
+        record_error(context, PLAIT_ERROR_DEVICE, "WebGPU failed on", words.text);
 }
 
 static void on_loss(void *const *device, uint32_t kind, plait_wgpu_string message, void *context,
                     void *unused) {
     (void)device, (void)kind, (void)unused;
-    note_loss(context, as_line(message).text);
+    record_loss(context, as_line(message).text);
 }
 
 static void on_device(uint32_t status, void *device, plait_wgpu_string message, void *context,
@@ -166,7 +175,7 @@ static void on_device(uint32_t status, void *device, plait_wgpu_string message, 
     plait_webgpu *self = context;
     self->device = device;
     if (!device)
-        note(self, PLAIT_ERROR_DEVICE, "WebGPU cannot open", as_line(message).text);
+        record_error(self, PLAIT_ERROR_DEVICE, "WebGPU cannot open", as_line(message).text);
 }
 
 plait_status plait_webgpu_connect(plait_webgpu *self) {
@@ -190,4 +199,50 @@ plait_status plait_webgpu_connect(plait_webgpu *self) {
     PLAIT_TRY(plait_webgpu_check(self));
     self->queue = self->call->wgpuDeviceGetQueue(self->device);
     return PLAIT_OK;
+}
+
+/* Calls that must check for an error, or wgpu would end the process */
+
+plait_status plait_webgpu_check(const plait_webgpu *self) {
+    return plait_error_raise(&self->error);
+}
+
+plait_status plait_webgpu_create_buffer(plait_webgpu *self, uint64_t usage, size_t bytes,
+                                        void **buffer) {
+    plait_wgpu_buffer_descriptor descriptor = {.usage = usage,
+                                               .size = bytes,
+                                               .mappedAtCreation =
+                                                   (usage & PLAIT_WGPU_BufferUsage_MapWrite) != 0};
+    *buffer = self->call->wgpuDeviceCreateBuffer(self->device, &descriptor);
+    plait_status status = plait_webgpu_check(self);
+    if (status != PLAIT_OK) {
+        self->call->wgpuBufferRelease(*buffer);
+        *buffer = NULL;
+    }
+    return status;
+}
+
+plait_status plait_webgpu_submit(plait_webgpu *self, void *encoder) {
+    void *commands = self->call->wgpuCommandEncoderFinish(encoder, NULL);
+    if (self->error.status == PLAIT_OK)
+        self->submitted = self->call->wgpuQueueSubmitForIndex(self->queue, 1, &commands);
+    self->call->wgpuCommandBufferRelease(commands);
+    self->call->wgpuCommandEncoderRelease(encoder);
+    return plait_webgpu_check(self);
+}
+
+/* Polling a lost device silently destroys its buffers, and reading one then ends the process.
+ * Creating an encoder afterwards does report the loss. */
+plait_status plait_webgpu_poll(plait_webgpu *self, uint64_t submission) {
+    self->call->wgpuDevicePoll(self->device, true, &submission);
+    self->call->wgpuCommandEncoderRelease(
+        self->call->wgpuDeviceCreateCommandEncoder(self->device, NULL));
+    return plait_webgpu_check(self);
+}
+
+plait_status plait_webgpu_copy_words(plait_webgpu *self, plait_region to, plait_region from) {
+    void *encoder = self->call->wgpuDeviceCreateCommandEncoder(self->device, NULL);
+    self->call->wgpuCommandEncoderCopyBufferToBuffer(encoder, from.memory.handle, from.offset,
+                                                     to.memory.handle, to.offset, to.bytes);
+    return plait_webgpu_submit(self, encoder);
 }

@@ -10,7 +10,8 @@ enum {
     BINDING_ALIGNMENT = 256 /* the most that WebGPU lets a device ask for */
 };
 
-/* The program, compiled for one arrangement of windows. */
+/* A program compiled for one arrangement of windows: the bindings that each pointer is split
+ * into. */
 typedef struct variant {
     plait_wgsl_windows windows;
     void *layout, *pipeline;
@@ -76,13 +77,13 @@ static void release_variant(plait_webgpu *self, variant *released) {
     plait_free(released);
 }
 
-/* Puts the new variant first. */
+/* Compiles a variant, and puts it at the head of the program's list. */
 static plait_status add_variant(plait_webgpu *self, plait_webgpu_program *program,
                                 const plait_wgsl_windows *windows, const plait_text *text) {
     variant *made = plait_allocate(1, sizeof *made);
     if (!made)
         return PLAIT_ERROR_MEMORY;
-    *made = (variant){*windows, .next = program->variants};
+    *made = (variant){.windows = *windows, .next = program->variants};
     size_t bindings = count_bindings(plait_program_signature(program->source), windows);
     plait_status status = create_layout(self, bindings, &made->layout);
     if (status == PLAIT_OK)
@@ -131,7 +132,8 @@ static plait_status find_variant(plait_webgpu *self, plait_webgpu_program *progr
     return status;
 }
 
-/* Widens each pointer's region to what can be bound, and makes the block count from there. */
+/* Widens each pointer's region to the alignment that a binding needs, adjusts its first index in
+ * the launch block to match, and returns how many windows it takes. */
 static plait_wgsl_windows align_pointers(const plait_webgpu *self, plait_launch *launch) {
     plait_wgsl_windows windows = {0};
     size_t place = 0;
@@ -141,12 +143,13 @@ static plait_wgsl_windows align_pointers(const plait_webgpu *self, plait_launch 
             continue;
         plait_region *region = &launch->pointers[place];
         if (region->bytes == 0) /* a binding cannot be empty */
-            *region = (plait_region){region->memory, 0, PLAIT_WEBGPU_GRAIN};
+            *region = (plait_region){region->memory, 0, PLAIT_WEBGPU_ALIGNMENT};
         size_t skip = region->offset % BINDING_ALIGNMENT;
         uint64_t first = skip / plait_dtype_size(parameter->dtype);
         memcpy(launch->block.bytes + parameter->offset, &first, sizeof first);
         region->offset -= skip;
-        region->bytes = (size_t)plait_round_up((int64_t)(skip + region->bytes), PLAIT_WEBGPU_GRAIN);
+        region->bytes =
+            (size_t)plait_round_up((int64_t)(skip + region->bytes), PLAIT_WEBGPU_ALIGNMENT);
         windows.extra[place] = (uint32_t)((region->bytes - 1) / self->window_bytes);
         if (windows.extra[place++] > 0)
             windows.bytes = self->window_bytes;

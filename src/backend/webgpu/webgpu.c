@@ -1,9 +1,11 @@
-/* The WebGPU back end's table. Each slot takes the lock, and leaves the work to the other files. */
+/* The WebGPU back end's table. Each function takes the lock, and leaves the work to the other
+ * files. */
 #include "backend/webgpu/webgpu.h"
 
 #include "base/memory.h"
 
-/* Fails once the device is lost. Either way, `leave` must follow. */
+/* Takes the lock and clears the last error, but fails if the device is lost. `leave` must follow
+ * either way. */
 static plait_status enter(plait_webgpu *self) {
     plait_monitor_enter(&self->monitor);
     if (!self->lost)
@@ -23,15 +25,15 @@ static void release_buffer(plait_webgpu *self, void *buffer) {
 
 static void webgpu_close(void *context) {
     plait_webgpu *self = context;
-    for (int i = 0; i < PLAIT_WEBGPU_STAGES; i++) {
+    for (int i = 0; i < PLAIT_WEBGPU_STAGING_COUNT; i++) {
         release_buffer(self, self->uploads[i].buffer);
         release_buffer(self, self->downloads[i].buffer);
     }
-    plait_pool_release(self->copiers);
+    plait_pool_release(self->copy_pool);
     release_buffer(self, self->scratch);
     release_buffer(self, self->block);
-    plait_webgpu_unload(self, self->mover);
-    plait_program_release(self->mover_source);
+    plait_webgpu_unload(self, self->byte_copier);
+    plait_program_release(self->byte_copier_source);
     /* Releasing a device waits for it, and wgpu ends the process if that fails. */
     if (self->device && !self->lost) {
         self->call->wgpuQueueRelease(self->queue);

@@ -20,41 +20,41 @@ typedef struct plait_wgpu_functions {
 } plait_wgpu_functions;
 
 enum {
-    PLAIT_WEBGPU_GRAIN = 16,  /* bytes of a kernel's widest access; allocations are multiples */
-    PLAIT_WEBGPU_STAGES = 16, /* in each direction */
-    PLAIT_WEBGPU_STAGE_BYTES = 8 << 20
+    PLAIT_WEBGPU_ALIGNMENT = 16, /* bytes of a kernel's widest access; allocations are multiples */
+    PLAIT_WEBGPU_STAGING_COUNT = 16, /* in each direction */
+    PLAIT_WEBGPU_STAGING_BYTES = 8 << 20
 };
 
-/* A buffer that the host can map, through which bytes cross in one direction. */
-typedef struct plait_webgpu_stage {
+/* A staging buffer, which the host can map for either uploads or downloads. */
+typedef struct plait_webgpu_staging {
     void *buffer;        /* NULL until it is needed */
-    uint64_t submission; /* that uses it; 0 if it is idle */
+    uint64_t submission; /* the submission that uses it; 0 if it is idle */
     bool mapped;
     char *destination; /* of a download: `bytes` bytes, which start `skip` into the buffer */
     size_t skip, bytes;
-} plait_webgpu_stage;
+} plait_webgpu_staging;
 
 typedef struct plait_webgpu_program plait_webgpu_program;
 
-/* The context. */
+/* The back end's context. */
 typedef struct plait_webgpu {
     const plait_wgpu_functions *call;
     const plait_device_facts *facts;
     void *device, *queue;
-    uint32_t window_bytes; /* the most that goes in one binding */
+    uint32_t window_bytes; /* the largest binding */
 
     plait_monitor monitor; /* guards the rest */
-    plait_error error;     /* the first since the lock was taken; the loss of the device stays */
+    plait_error error;     /* the first since the lock was taken, or the loss of the device */
     bool lost;
     uint64_t submitted, finished;
     void *block; /* for the launch block */
-    plait_webgpu_stage uploads[PLAIT_WEBGPU_STAGES], downloads[PLAIT_WEBGPU_STAGES];
-    plait_pool *copiers; /* fill and empty the stages; NULL until a large copy */
+    plait_webgpu_staging uploads[PLAIT_WEBGPU_STAGING_COUNT], downloads[PLAIT_WEBGPU_STAGING_COUNT];
+    plait_pool *copy_pool; /* threads for staging copies; NULL until a large one */
 
-    /* For copies that WebGPU cannot make; NULL until they are needed. */
+    /* For unaligned copies, which a kernel makes. NULL until they are needed. */
     void *scratch;
-    plait_program *mover_source;
-    plait_webgpu_program *mover;
+    plait_program *byte_copier_source;
+    plait_webgpu_program *byte_copier;
 } plait_webgpu;
 
 /* In device.c. */
@@ -64,9 +64,9 @@ plait_status plait_webgpu_describe(plait_device_facts *facts);
 /* Sets `call`, `device`, `queue` and `window_bytes`. */
 plait_status plait_webgpu_connect(plait_webgpu *self);
 
-/* All the functions below need the lock, unless the context is not shared. In queue.c: */
+/* All the functions below need the lock, unless the context is not shared yet. */
 
-/* The failure that has been noted, if any. */
+/* Returns the error that wgpu's callbacks have recorded, if any. */
 plait_status plait_webgpu_check(const plait_webgpu *self);
 
 /* On failure `*buffer` is NULL. */
@@ -89,10 +89,10 @@ void plait_webgpu_unload(plait_webgpu *self, plait_webgpu_program *program);
 plait_status plait_webgpu_launch(plait_webgpu *self, plait_webgpu_program *program,
                                  const plait_launch *launch);
 
-/* In move.c: queues a copy of any bytes from one place on the device to another. */
+/* In copy.c. Queues a copy within the device, at any alignment. */
 plait_status plait_webgpu_move(plait_webgpu *self, plait_region to, plait_region from);
 
-/* In stage.c. A download reaches the host when a thread waits for it. */
+/* A download reaches the host's memory only when a thread waits for it. */
 plait_status plait_webgpu_upload(plait_webgpu *self, plait_region to, const char *from);
 plait_status plait_webgpu_download(plait_webgpu *self, char *to, plait_region from);
 

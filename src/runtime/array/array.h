@@ -1,4 +1,4 @@
-/* Arrays, as the rest of the runtime sees them. */
+/* The internal definition of plait_array. */
 #ifndef PLAIT_RUNTIME_ARRAY_ARRAY_H
 #define PLAIT_RUNTIME_ARRAY_ARRAY_H
 
@@ -8,22 +8,22 @@
 
 struct plait_array {
     atomic_int references;
-    bool embedded;   /* in the caller's storage */
-    plait_span span; /* with a reference to its buffer */
+    bool embedded;   /* lies in the caller's storage, so is never freed */
+    plait_span span; /* holds a reference to its buffer */
     plait_shape shape;
 };
 
-/* Checks that values of a type can lie in a shape, and counts them. */
+/* Checks that a shape is valid and that its size in bytes fits int64_t, and counts its values. */
 plait_status plait_shape_check(plait_shape shape, plait_dtype dtype, int64_t *count);
 
-/* Whether the CPU can use values of a type at an address. C aligns a complex one as its parts. */
+/* Whether an address is aligned for the type on the CPU. C aligns a complex type as its parts. */
 bool plait_is_aligned_on_cpu(const void *values, plait_dtype dtype);
 
 /* Gives a reference to `given`, or to the CPU's default device if that is NULL. */
 plait_status plait_device_or_cpu(plait_device *given, plait_device **device);
 
-/* Makes an array of lent memory, which it starts `first` values into. On failure the loan is not
- * ended. */
+/* Makes an array over borrowed memory, starting `first` values into it. On failure the loan's `end`
+ * is not called. */
 plait_status plait_array_borrow(plait_device *device, plait_dtype dtype, plait_shape shape,
                                 plait_loan loan, int64_t first, plait_array **array);
 

@@ -1,13 +1,16 @@
-/* Giving arrays their values, and reading them. */
+/* Copying values into, out of and between arrays, and moving arrays between devices. */
+#include "runtime/array/array.h"
+
 #include "base/integer.h"
 #include "base/memory.h"
-#include "runtime/array/array.h"
 #include "runtime/stream.h"
+
+#include <plait/target.h>
 
 #include <inttypes.h>
 
 enum {
-    RELAY_BYTES = 16 << 20
+    STAGING_BYTES = 16 << 20
 };
 
 static plait_stream *stream_of(plait_span span) {
@@ -35,10 +38,10 @@ plait_status plait_array_write(plait_array *array, const void *from, size_t byte
     return plait_stream_write(stream_of(array->span), array->span, from);
 }
 
-/* Between two devices of which neither is a CPU, by way of the host. */
-static plait_status relay(plait_span to, plait_span from) {
+/* Copies between two GPUs in chunks, through a temporary buffer on the host. */
+static plait_status copy_via_host(plait_span to, plait_span from) {
     int64_t size = (int64_t)plait_dtype_size(to.buffer->dtype);
-    int64_t step = plait_min(plait_divide_up(RELAY_BYTES, size), to.count);
+    int64_t step = plait_min(plait_divide_up(STAGING_BYTES, size), to.count);
     void *values = plait_allocate_aligned((size_t)(step * size));
     plait_status status = values ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     for (int64_t done = 0; done < to.count && status == PLAIT_OK; done += step) {
@@ -61,7 +64,7 @@ static plait_status copy(plait_stream *stream, plait_span to, plait_span from) {
         return plait_stream_write(stream_of(to), to, plait_span_data(from));
     if (plait_span_data(to))
         return plait_stream_read(stream_of(from), plait_span_data(to), from);
-    return relay(to, from);
+    return copy_via_host(to, from);
 }
 
 static plait_status find_range(const plait_array *array, int64_t first, int64_t count,
@@ -125,4 +128,139 @@ plait_status plait_array_create_zeroed(plait_device *device, plait_dtype dtype, 
     PLAIT_TRY(plait_array_create(device, dtype, shape, array));
     plait_span span = (*array)->span;
     return plait_array_keep_if_ok(plait_stream_zero(stream_of(span), span), array);
+}
+
+/* Moving an array to another device: without a copy if the two share memory */
+
+/* One device's buffer, mapped for use by another device that can reach the same memory. */
+typedef struct mapping {
+    plait_buffer *origin;
+    /* The GPU that mapped it; NULL before that, or if both devices are CPUs. */
+    plait_device *mapper;
+    plait_sharing sharing;
+} mapping;
+
+static bool is_on_cpu(const plait_array *array) {
+    return plait_device_is_cpu(plait_array_device(array));
+}
+
+static void end_mapping(void *context) {
+    mapping *self = context;
+    if (self->mapper)
+        self->mapper->backend->unshare(self->mapper->context, &self->sharing);
+    plait_buffer_release(self->origin);
+    plait_free(self);
+}
+
+static plait_status map_buffer(mapping *self, const plait_array *array, plait_device *device,
+                               plait_array **moved) {
+    const plait_allocation *allocation = self->origin->allocation;
+    plait_device *gpu = plait_device_is_cpu(device) ? self->origin->device : device;
+    self->sharing = (plait_sharing){allocation->pieces[0], allocation->bytes, is_on_cpu(array)};
+    if (!plait_device_is_cpu(gpu)) {
+        PLAIT_TRY(gpu->backend->share(gpu->context, &self->sharing));
+        self->mapper = gpu;
+    }
+    plait_memory memory = self->sharing.memory;
+    plait_loan loan = {.memory = plait_device_is_cpu(device)
+                                     ? (plait_memory){memory.host, memory.host}
+                                     : (plait_memory){memory.handle, NULL},
+                       .end = end_mapping,
+                       .context = self};
+    return plait_array_borrow(device, self->origin->dtype, array->shape, loan, array->span.first,
+                              moved);
+}
+
+static plait_status make_mapped(const plait_array *array, plait_device *device,
+                                plait_array **moved) {
+    mapping *self = plait_allocate(1, sizeof *self);
+    if (!self)
+        return PLAIT_ERROR_MEMORY;
+    self->origin = plait_buffer_retain(array->span.buffer);
+    plait_status status = map_buffer(self, array, device, moved);
+    if (status != PLAIT_OK)
+        end_mapping(self);
+    return status;
+}
+
+static bool reaches_host(const plait_device *device, const plait_allocation *allocation) {
+    return plait_device_is_cpu(device) || (device->facts.unified && device->backend->share &&
+                                           allocation->bytes <= device->facts.max_buffer_bytes);
+}
+
+static bool can_map(const plait_buffer *buffer, const plait_device *device) {
+    const plait_allocation *allocation = buffer->allocation;
+    return allocation && !allocation->exported &&
+           (plait_device_is_cpu(buffer->device)
+                ? reaches_host(device, allocation)
+                : plait_device_is_cpu(device) && reaches_host(buffer->device, allocation));
+}
+
+/* If `buffer` is a mapping of a buffer of `device`, returns that one; otherwise NULL. */
+static plait_buffer *origin_on(const plait_buffer *buffer, const plait_device *device) {
+    const mapping *self = buffer->loan.end == end_mapping ? buffer->loan.context : NULL;
+    return self && self->origin->device == device ? self->origin : NULL;
+}
+
+/* Blocks until no work uses the buffer. */
+static plait_status await_idle(plait_buffer *buffer) {
+    plait_stream *stream = buffer->device->stream;
+    PLAIT_TRY(plait_stream_await_hazards(stream, plait_buffer_span(buffer), PLAIT_WRITES));
+    return plait_stream_wait(stream);
+}
+
+/* Only an array with no other reference may be moved without a copy. Otherwise the old and the new
+ * array would share values on some machines and not on others. */
+static bool has_one_holder(const plait_array *array) {
+    return array->references == 1 && array->span.buffer->references == 1;
+}
+
+static plait_status make_moved(const plait_array *array, plait_device *device,
+                               plait_array **moved) {
+    plait_span span = array->span;
+    plait_buffer *origin = origin_on(span.buffer, device);
+    if (has_one_holder(array) && (origin || can_map(span.buffer, device))) {
+        PLAIT_TRY(await_idle(span.buffer));
+        if (origin)
+            return plait_array_from_span((plait_span){origin, span.first, span.count}, array->shape,
+                                         moved);
+        if (make_mapped(array, device, moved) == PLAIT_OK)
+            return PLAIT_OK;
+    }
+    PLAIT_TRY(plait_array_create(device, span.buffer->dtype, array->shape, moved));
+    return plait_array_keep_if_ok(plait_array_copy(NULL, *moved, array), moved);
+}
+
+static plait_status move(plait_array **array, plait_device *device) {
+    if (plait_array_device(*array) == device)
+        return PLAIT_OK;
+    plait_array *moved = NULL;
+    PLAIT_TRY(make_moved(*array, device, &moved));
+    plait_array_release(*array);
+    *array = moved;
+    return PLAIT_OK;
+}
+
+plait_status plait_array_to_device(plait_array **array, plait_device *device) {
+    PLAIT_REQUIRE(array && *array);
+    PLAIT_TRY(plait_device_or_cpu(device, &device));
+    plait_status status = move(array, device);
+    plait_device_release(device);
+    return status;
+}
+
+plait_status plait_array_to_cpu(plait_array **array) {
+    PLAIT_REQUIRE(array && *array);
+    return is_on_cpu(*array) ? PLAIT_OK : plait_array_to_device(array, NULL);
+}
+
+plait_status plait_array_to_gpu(plait_array **array) {
+    PLAIT_REQUIRE(array && *array);
+    if (!is_on_cpu(*array))
+        return PLAIT_OK;
+    plait_device *device = NULL;
+    PLAIT_TRY(plait_target_default_gpu(&device));
+    plait_status status = move(array, device);
+    plait_device_release(device);
+    return status;
 }

@@ -1,23 +1,26 @@
-#include <plait/target.h>
+/* Exporting and importing arrays through DLPack. */
+#include "runtime/array/array.h"
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "runtime/array/array.h"
 #include "runtime/array/dlpack_api.h"
 #include "runtime/stream.h"
+
+#include <plait/dlpack.h>
+#include <plait/target.h>
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
-    ALIGNMENT = 64 /* of a buffer's first value, which kernels rely on */
+    ALIGNMENT = 64 /* kernels rely on this alignment of a buffer's first value */
 };
 
-/* The first row for a target is what its arrays are lent as. */
+/* DLPack's device types. An exported array gets the first row for its target. */
 static const struct {
     int32_t type;
     plait_target target;
-} places[] = {
+} device_types[] = {
     {PLAIT_DL_CPU, PLAIT_TARGET_CPU},       {PLAIT_DL_CUDA, PLAIT_TARGET_CUDA},
     {PLAIT_DL_ROCM, PLAIT_TARGET_HIP},      {PLAIT_DL_OPENCL, PLAIT_TARGET_OPENCL},
     {PLAIT_DL_WEBGPU, PLAIT_TARGET_WEBGPU}, {PLAIT_DL_CUDA_MANAGED, PLAIT_TARGET_CUDA},
@@ -43,15 +46,15 @@ static const struct {
 
 plait_dlpack_device plait_dlpack_device_of(const plait_device *device) {
     size_t i = 0;
-    while (places[i].target != device->facts.target)
+    while (device_types[i].target != device->facts.target)
         i++;
-    return (plait_dlpack_device){places[i].type, device->facts.index};
+    return (plait_dlpack_device){device_types[i].type, device->facts.index};
 }
 
 static plait_status find_target(plait_dlpack_device named, plait_target *target) {
-    for (size_t i = 0; i < PLAIT_COUNT(places); i++)
-        if (places[i].type == named.type) {
-            *target = places[i].target;
+    for (size_t i = 0; i < PLAIT_COUNT(device_types); i++)
+        if (device_types[i].type == named.type) {
+            *target = device_types[i].target;
             return PLAIT_OK;
         }
     return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
@@ -78,29 +81,29 @@ plait_status plait_dlpack_device_open(plait_dlpack_device named, plait_device **
     return plait_device_open(id, NULL, device);
 }
 
-/* Lending */
+/* Exporting */
 
-/* A consumer is given its start, in one form or the other. */
-typedef struct lent {
+/* An exported tensor, which keeps its array alive. The consumer gets a pointer to `as`. */
+typedef struct exported {
     union {
         plait_dl_versioned versioned;
         plait_dl_legacy legacy;
     } as;
     plait_array *array;
     int64_t shape[PLAIT_MAX_RANK], strides[PLAIT_MAX_RANK];
-} lent;
+} exported;
 
-static void take_back(lent *self) {
+static void release_exported(exported *self) {
     plait_array_release(self->array);
     plait_free(self);
 }
 
 static void delete_versioned(struct DLManagedTensorVersioned *tensor) {
-    take_back((lent *)tensor);
+    release_exported((exported *)tensor);
 }
 
 static void delete_legacy(struct DLManagedTensor *tensor) {
-    take_back((lent *)tensor);
+    release_exported((exported *)tensor);
 }
 
 static plait_status write_dtype(plait_dtype dtype, plait_dl_dtype *written) {
@@ -113,14 +116,14 @@ static plait_status write_dtype(plait_dtype dtype, plait_dl_dtype *written) {
                       plait_dtype_name(dtype));
 }
 
-static plait_status lend(plait_array *array, intptr_t consumer_stream, plait_dl_tensor *tensor,
-                         lent **made) {
+static plait_status export_tensor(plait_array *array, intptr_t consumer_stream,
+                                  plait_dl_tensor *tensor, exported **made) {
     const plait_device *device = plait_array_device(array);
     plait_native_memory native;
     PLAIT_TRY(write_dtype(plait_array_dtype(array), &tensor->dtype));
     PLAIT_TRY(plait_span_native(array->span, &native));
-    PLAIT_TRY(plait_span_hand_out(array->span, consumer_stream));
-    lent *self = *made = plait_allocate(1, sizeof *self);
+    PLAIT_TRY(plait_span_export(array->span, consumer_stream));
+    exported *self = *made = plait_allocate(1, sizeof *self);
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->array = plait_array_retain(array);
@@ -130,15 +133,16 @@ static plait_status lend(plait_array *array, intptr_t consumer_stream, plait_dl_
         self->strides[axis] = stride;
         stride *= plait_max(self->shape[axis], 1);
     }
-    /* Some consumers ignore the offset, so it is used only where it must be. */
+    /* Some consumers ignore byte_offset, so it is added to the pointer wherever that is an
+     * address. */
     size_t folded = plait_device_has_addresses(device) ? native.offset : 0;
-    *tensor = (plait_dl_tensor){(char *)native.handle + folded,
-                                plait_dlpack_device_of(device),
-                                array->shape.rank,
-                                tensor->dtype,
-                                self->shape,
-                                self->strides,
-                                native.offset - folded};
+    *tensor = (plait_dl_tensor){.data = (char *)native.handle + folded,
+                                .device = plait_dlpack_device_of(device),
+                                .ndim = array->shape.rank,
+                                .dtype = tensor->dtype,
+                                .shape = self->shape,
+                                .strides = self->strides,
+                                .byte_offset = native.offset - folded};
     return PLAIT_OK;
 }
 
@@ -148,14 +152,14 @@ plait_status plait_array_to_dlpack(plait_array *array, intptr_t consumer_stream,
     *tensor = NULL;
     PLAIT_REQUIRE(array);
     plait_dl_tensor described;
-    lent *self = NULL;
-    PLAIT_TRY(lend(array, consumer_stream, &described, &self));
+    exported *self = NULL;
+    PLAIT_TRY(export_tensor(array, consumer_stream, &described, &self));
     self->as.versioned =
-        (plait_dl_versioned){{PLAIT_DL_MAJOR, 0},
-                             self,
-                             delete_versioned,
-                             plait_array_is_read_only(array) ? PLAIT_DL_READ_ONLY : 0,
-                             described};
+        (plait_dl_versioned){.version = {PLAIT_DL_MAJOR, 0},
+                             .manager_ctx = self,
+                             .deleter = delete_versioned,
+                             .flags = plait_array_is_read_only(array) ? PLAIT_DL_READ_ONLY : 0,
+                             .dl_tensor = described};
     *tensor = (struct DLManagedTensorVersioned *)self;
     return PLAIT_OK;
 }
@@ -169,14 +173,14 @@ plait_status plait_array_to_legacy_dlpack(plait_array *array, intptr_t consumer_
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "DLPack before 1.0 cannot say that an array is read-only: lend a clone");
     plait_dl_tensor described;
-    lent *self = NULL;
-    PLAIT_TRY(lend(array, consumer_stream, &described, &self));
+    exported *self = NULL;
+    PLAIT_TRY(export_tensor(array, consumer_stream, &described, &self));
     self->as.legacy = (plait_dl_legacy){described, self, delete_legacy};
     *tensor = (struct DLManagedTensor *)self;
     return PLAIT_OK;
 }
 
-/* Borrowing */
+/* Importing */
 
 static void end_versioned(void *tensor) {
     const plait_dl_versioned *managed = tensor;
@@ -252,7 +256,7 @@ static plait_status read_place(const plait_dl_tensor *tensor, const plait_device
     return PLAIT_OK;
 }
 
-static plait_status borrow_on(plait_device *device, const plait_dl_tensor *tensor, plait_loan loan,
+static plait_status import_on(plait_device *device, const plait_dl_tensor *tensor, plait_loan loan,
                               plait_array **array) {
     plait_target target = PLAIT_TARGET_CPU;
     plait_dtype dtype = PLAIT_DTYPE_NONE;
@@ -264,7 +268,7 @@ static plait_status borrow_on(plait_device *device, const plait_dl_tensor *tenso
                           plait_target_name(target), tensor->device.id, device->id);
     PLAIT_TRY(read_dtype(tensor->dtype, &dtype));
     PLAIT_TRY(read_shape(tensor, dtype, &shape));
-    if (plait_shape_count(shape) == 0) { /* it need have no memory */
+    if (plait_shape_count(shape) == 0) { /* an empty tensor's data may be NULL */
         PLAIT_TRY(plait_array_create(device, dtype, shape, array));
         loan.end(loan.context);
         return PLAIT_OK;
@@ -275,25 +279,26 @@ static plait_status borrow_on(plait_device *device, const plait_dl_tensor *tenso
             "a WebGPU buffer serves only the device that made it: move it to the CPU");
     PLAIT_TRY(read_place(tensor, device, dtype, &loan.memory, &first));
     PLAIT_TRY(plait_array_borrow(device, dtype, shape, loan, first, array));
-    plait_stream_used(device->stream, (*array)->span, PLAIT_WRITES);
+    plait_stream_record_use(device->stream, (*array)->span, PLAIT_WRITES);
     return PLAIT_OK;
 }
 
-static plait_status borrow(plait_device *device, const plait_dl_tensor *tensor, plait_loan loan,
-                           plait_array **array) {
+static plait_status import_tensor(plait_device *device, const plait_dl_tensor *tensor,
+                                  plait_loan loan, plait_array **array) {
     if (!plait_device_retain(device))
         PLAIT_TRY(plait_dlpack_device_open(tensor->device, &device));
-    plait_status status = borrow_on(device, tensor, loan, array);
+    plait_status status = import_on(device, tensor, loan, array);
     plait_device_release(device);
     return status;
 }
 
-/* An array that comes home is itself again, so that work on the two stays ordered. */
-static bool comes_home(lent *self, const plait_device *device, plait_array **array) {
+/* If a tensor that Plait exported comes back to the same device, gives the original array, so that
+ * work on the two stays ordered. */
+static bool reimport(exported *self, const plait_device *device, plait_array **array) {
     if (device && device != plait_array_device(self->array))
         return false;
     *array = plait_array_retain(self->array);
-    take_back(self);
+    release_exported(self);
     return true;
 }
 
@@ -307,11 +312,11 @@ plait_status plait_array_from_dlpack(struct DLManagedTensorVersioned *tensor, pl
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "the tensor is of DLPack %u.%u: Plait reads %d.x", managed->version.major,
                           managed->version.minor, PLAIT_DL_MAJOR);
-    if (managed->deleter == delete_versioned && comes_home(managed->manager_ctx, device, array))
+    if (managed->deleter == delete_versioned && reimport(managed->manager_ctx, device, array))
         return PLAIT_OK;
     plait_loan loan = {
         .read_only = managed->flags & PLAIT_DL_READ_ONLY, .end = end_versioned, .context = tensor};
-    return borrow(device, &managed->dl_tensor, loan, array);
+    return import_tensor(device, &managed->dl_tensor, loan, array);
 }
 
 plait_status plait_array_from_legacy_dlpack(struct DLManagedTensor *tensor, plait_device *device,
@@ -320,7 +325,24 @@ plait_status plait_array_from_legacy_dlpack(struct DLManagedTensor *tensor, plai
     *array = NULL;
     PLAIT_REQUIRE(tensor);
     const plait_dl_legacy *managed = (const plait_dl_legacy *)tensor;
-    if (managed->deleter == delete_legacy && comes_home(managed->manager_ctx, device, array))
+    if (managed->deleter == delete_legacy && reimport(managed->manager_ctx, device, array))
         return PLAIT_OK;
-    return borrow(device, &managed->dl_tensor, (plait_loan){.end = end_legacy, tensor}, array);
+    return import_tensor(device, &managed->dl_tensor,
+                         (plait_loan){.end = end_legacy, .context = tensor}, array);
+}
+
+/* libplait does not link with Python. These weak symbols resolve when the process is Python. */
+
+__attribute__((weak, visibility("default"))) int PyCapsule_IsValid(void *capsule, const char *name);
+__attribute__((weak, visibility("default"))) void *PyCapsule_GetPointer(void *capsule,
+                                                                        const char *name);
+
+static void *find_tensor(void *capsule, const char *name) {
+    bool found = PyCapsule_IsValid && PyCapsule_GetPointer && PyCapsule_IsValid(capsule, name);
+    return found ? PyCapsule_GetPointer(capsule, name) : NULL;
+}
+
+void plait_private_release_capsule(void *capsule) {
+    plait_dlpack_release(find_tensor(capsule, "dltensor_versioned"));
+    plait_dlpack_release_legacy(find_tensor(capsule, "dltensor"));
 }

@@ -33,7 +33,7 @@ EXPORTED mock_blas_controls_type mock_blas_controls;
 
 static void insist_idle(const handle *self) {
     if (self->pending > 0) {
-        fprintf(stderr, "BLAS double: a handle was taken from work that is not done\n");
+        fprintf(stderr, "BLAS mock: a handle was taken from work that is not done\n");
         abort();
     }
 }
@@ -104,20 +104,20 @@ static int multiply(void *opaque, int a_form, int b_form, int rows, int columns,
                     const float *alpha, const float *a, int a_pitch, const float *b, int b_pitch,
                     const float *beta, float *c, int c_pitch) {
     handle *self = opaque;
-    product job = {self,
-                   b_form != a_form,
-                   self->math_mode || mock_blas_controls.uses_tf32,
-                   rows,
-                   columns,
-                   depth,
-                   a_pitch,
-                   b_pitch,
-                   c_pitch,
-                   *alpha,
-                   *beta,
-                   c,
-                   a,
-                   b};
+    product job = {.owner = self,
+                   .transpose_b = b_form != a_form,
+                   .coarse = self->math_mode || mock_blas_controls.uses_tf32,
+                   .rows = rows,
+                   .columns = columns,
+                   .depth = depth,
+                   .a_pitch = a_pitch,
+                   .b_pitch = b_pitch,
+                   .c_pitch = c_pitch,
+                   .alpha = *alpha,
+                   .beta = *beta,
+                   .c = c,
+                   .a = a,
+                   .b = b};
     const mock_hooks_type *driver =
         dlsym(dlopen(getenv("PLAIT_CUDA_LIBRARY"), RTLD_NOW), "mock_hooks");
     mock_blas_controls.products++;

@@ -34,7 +34,7 @@ static int create(void **handle, const char *source, const char *name, int heade
     program *self = *handle = calloc(1, sizeof *self);
     if (!self)
         return OUT_OF_MEMORY;
-    snprintf(self->source_path, sizeof self->source_path, "/tmp/plait-double-XXXXXX");
+    snprintf(self->source_path, sizeof self->source_path, "/tmp/plait-mock-XXXXXX");
     int file = mkstemp(self->source_path);
     snprintf(self->library_path, sizeof self->library_path, "%s.so", self->source_path);
     dprintf(file, "#include \"%s\"\n%s\nEXPORT_KERNEL(plait_entry)\n", MOCK_KERNEL_HEADER, source);

@@ -80,8 +80,13 @@ static object *add(kind type, void *start, size_t bytes) {
     object *made = malloc(sizeof *made);
     if (!made)
         abort();
-    *made =
-        (object){objects, type, ++last_number, start ? start : (void *)made, bytes, {0, 0}, false};
+    *made = (object){.next = objects,
+                     .kind = type,
+                     .number = ++last_number,
+                     .start = start ? start : (void *)made,
+                     .bytes = bytes,
+                     .recorded = {0, 0},
+                     .registered = false};
     mock_controls.live_objects++;
     return objects = made;
 }
@@ -101,7 +106,7 @@ static int destroy(kind type, void *handle) {
     int result = begin(false);
     object *found = find(type, handle, 0), **link = &objects;
     if (result != 0 || !found) {
-        fprintf(stderr, "driver double: a release without a context, or of a stray handle\n");
+        fprintf(stderr, "driver mock: a release without a context, or of a stray handle\n");
         abort(); /* callers ignore what a release returns */
     }
     while (*link != found)
@@ -148,7 +153,7 @@ static int version(int *number) {
 }
 
 static int error_text(int error, const char **text) {
-    *text = error == ILLEGAL_ADDRESS ? "illegal address" : "the double refuses";
+    *text = error == ILLEGAL_ADDRESS ? "illegal address" : "the mock refuses";
     return 0;
 }
 
@@ -386,15 +391,18 @@ static int queue_transfer(kind to_kind, kind from_kind, transfer job, void *stre
 }
 
 static int upload(void *to, const void *from, size_t bytes, void *stream) {
-    return queue_transfer(DEVICE_MEMORY, HOST_MEMORY, (transfer){to, from, bytes, {0}}, stream);
+    return queue_transfer(DEVICE_MEMORY, HOST_MEMORY,
+                          (transfer){.to = to, .from = from, .bytes = bytes, .uses = {0}}, stream);
 }
 
 static int download(void *to, void *from, size_t bytes, void *stream) {
-    return queue_transfer(HOST_MEMORY, DEVICE_MEMORY, (transfer){to, from, bytes, {0}}, stream);
+    return queue_transfer(HOST_MEMORY, DEVICE_MEMORY,
+                          (transfer){.to = to, .from = from, .bytes = bytes, .uses = {0}}, stream);
 }
 
 static int copy(void *to, void *from, size_t bytes, void *stream) {
-    return queue_transfer(DEVICE_MEMORY, DEVICE_MEMORY, (transfer){to, from, bytes, {0}}, stream);
+    return queue_transfer(DEVICE_MEMORY, DEVICE_MEMORY,
+                          (transfer){.to = to, .from = from, .bytes = bytes, .uses = {0}}, stream);
 }
 
 /* Kernels. kernel.hpp defines what a module exports. */
@@ -406,7 +414,7 @@ static int module_load(void **module, const void *image) {
         return end(result ? result : INVALID_IMAGE);
     memcpy(&header, image, sizeof header);
     char path[64];
-    snprintf(path, sizeof path, "/tmp/plait-double-%lu-XXXXXX", (unsigned long)last_number);
+    snprintf(path, sizeof path, "/tmp/plait-mock-%lu-XXXXXX", (unsigned long)last_number);
     int file = mkstemp(path);
     bool written = write(file, (const char *)image + sizeof header, header.library_bytes) ==
                    (ssize_t)header.library_bytes;

@@ -179,10 +179,10 @@ unsigned lane() {
 
 // Offers a value to the subgroup, and returns what each lane offered.
 auto exchange(unsigned value) {
-    unsigned turn = running->exchanges++ % 2;
-    running->offered[turn] = value;
+    unsigned parity = running->exchanges++ % 2;
+    running->offered[parity] = value;
     stop(AT_EXCHANGE);
-    return [turn](unsigned from) { return (running - lane())[from % LANES].offered[turn]; };
+    return [parity](unsigned from) { return (running - lane())[from % LANES].offered[parity]; };
 }
 
 void **pointers;

@@ -19,7 +19,7 @@ void schedule_add(uint64_t stream, position after, void (*run)(void *argument),
     work *added = malloc(sizeof *added + size);
     if (!added)
         abort();
-    *added = (work){newest, {stream, ++last_number}, after, run};
+    *added = (work){.older = newest, .place = {stream, ++last_number}, .after = after, .run = run};
     if (size)
         memcpy(added->argument, argument, size);
     newest = added;

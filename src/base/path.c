@@ -134,12 +134,17 @@ static bool resolve_parent(const char *path, char resolved[PATH_MAX]) {
     return realpath(parent, resolved) != NULL;
 }
 
-char *plait_path_resolve_folder(const char *path) {
+plait_status plait_path_resolve_folder(const char *path, char **resolved) {
     char parent[PATH_MAX], whole[2 * PATH_MAX];
-    if (!resolve_parent(path, parent))
-        return plait_copy_string(path);
-    snprintf(whole, sizeof whole, "%s%s%s", parent, parent[1] ? "/" : "", plait_path_name(path));
-    return plait_copy_string(whole);
+    bool found = resolve_parent(path, parent);
+    *resolved = NULL;
+    if (!found && !plait_error_is_about_path(errno))
+        return plait_fail_system(errno, "find the folder of", path);
+    if (found)
+        snprintf(whole, sizeof whole, "%s%s%s", parent, parent[1] ? "/" : "",
+                 plait_path_name(path));
+    *resolved = plait_copy_string(found ? whole : path);
+    return *resolved ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
 bool plait_path_is_within(const char *path, plait_path_facts folder) {

@@ -63,8 +63,8 @@ void plait_path_remove_tree(const char *path);
 char *plait_path_resolve(const char *path);
 
 /* Likewise, but only the folder is resolved: a link keeps its name, by which a format finds the
- * files beside it, and the path need not exist. */
-char *plait_path_resolve_folder(const char *path);
+ * files beside it, and the path need not exist. Fails if the disk does. */
+plait_status plait_path_resolve_folder(const char *path, char **resolved);
 
 /* Whether `folder` is somewhere above `path`, which need not exist. If the disk fails, it may be.
  */

@@ -254,8 +254,9 @@ plait_status plait_output_put_json(plait_output *output, const char *name, const
 }
 
 plait_status plait_output_check_paths_apart(const char *one, const char *other) {
-    char *first = plait_path_resolve_folder(one), *second = plait_path_resolve_folder(other);
-    plait_status status = first && second ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    char *first = NULL, *second = NULL;
+    PLAIT_TRY(plait_path_resolve_folder(one, &first));
+    plait_status status = plait_path_resolve_folder(other, &second);
     if (status == PLAIT_OK &&
         (strcmp(first, second) == 0 || plait_path_is_within(one, plait_path_inspect(other)) ||
          plait_path_is_within(other, plait_path_inspect(one))))

@@ -13,11 +13,10 @@
 /* Each function that makes JSON returns NULL when memory runs out, and jansson passes that on. */
 
 /* JSON cannot hold every name. One that loses characters here must be given to a replay. */
-static json_t *make_string(const char *text, bool is_path) {
+static json_t *make_string(const char *text) {
     if (!text)
         return json_null();
-    bool resolved = is_path && !plait_path_is_standard(text);
-    char *copy = resolved ? plait_path_resolve_folder(text) : plait_copy_string(text);
+    char *copy = plait_copy_string(text);
     if (copy)
         plait_make_printable(copy);
     json_t *string = json_string(copy);
@@ -32,11 +31,20 @@ static json_t *make_origin(json_t *files, bool contiguous, json_t *slice, json_t
 
 plait_status plait_origin_note_file(plait_recording *recording, const char *path, const char *raw,
                                     const char *stream, const char *probe) {
-    json_t *files = json_pack("[{s:o, s:o, s:o, s:o}]", "path", make_string(path, true), "raw",
-                              make_string(raw, false), "stream", make_string(stream, false),
-                              "probe", make_string(probe, true));
-    return plait_recording_set_origin(recording,
-                                      make_origin(files, false, json_null(), json_null()));
+    char *full_path = NULL, *full_probe = NULL;
+    if (!plait_path_is_standard(path))
+        PLAIT_TRY(plait_path_resolve_folder(path, &full_path));
+    plait_status status = probe ? plait_path_resolve_folder(probe, &full_probe) : PLAIT_OK;
+    if (status == PLAIT_OK) {
+        json_t *files = json_pack(
+            "[{s:o, s:o, s:o, s:o}]", "path", make_string(full_path ? full_path : path), "raw",
+            make_string(raw), "stream", make_string(stream), "probe", make_string(full_probe));
+        status = plait_recording_set_origin(recording,
+                                            make_origin(files, false, json_null(), json_null()));
+    }
+    plait_free(full_probe);
+    plait_free(full_path);
+    return status;
 }
 
 json_t *plait_origin_without_paths(const plait_recording *recording) {
@@ -50,7 +58,7 @@ json_t *plait_origin_without_paths(const plait_recording *recording) {
 }
 
 static plait_status note_option(json_t *file, const char *key, const char *text) {
-    return !text || json_object_set_new(file, key, make_string(text, false)) == 0
+    return !text || json_object_set_new(file, key, make_string(text)) == 0
                ? PLAIT_OK
                : PLAIT_JSON_OUT_OF_MEMORY;
 }
@@ -105,7 +113,7 @@ json_t *plait_origin_for_record(const plait_recording *recording, const char *pa
     if (!plait_recording_origin(recording))
         return json_null();
     json_t *copy = json_deep_copy(plait_recording_origin(recording));
-    json_t *output = make_string(path, true);
+    json_t *output = make_string(path);
     if (!output || change_paths(copy, make_relative, json_string_value(output)) != PLAIT_OK) {
         json_decref(copy);
         copy = NULL;

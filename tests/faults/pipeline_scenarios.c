@@ -4,6 +4,7 @@
 #include "formats/scratch.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -163,12 +164,24 @@ static plait_status start_in_steps(holdings *held, const char *stages) {
                              &held->plans[0]);
 }
 
+/* A retry that found nothing to resume says in its record that it started afresh. The rest of the
+ * record must be as ever. */
+static void drop_warnings_from_record(void) {
+    const char *path = "out/a.dat.plait.json";
+    json_t *record = json_load_file(path, 0, NULL);
+    assert_int_equal(json_object_del(json_object_get(record, "run"), "warnings"), 0);
+    assert_int_equal(json_dump_file(record, path, 0), 0);
+    json_decref(record);
+}
+
 /* Whatever a failed run has saved leads to the right bytes. */
 static plait_status save_checkpoints(holdings *held, const char *stages) {
     PLAIT_TRY(start_in_steps(held, stages));
     arm();
     inject_haste();
     RETRY(write_resuming(held));
+    inject_stop();
+    drop_warnings_from_record();
     return PLAIT_OK;
 }
 
@@ -183,7 +196,8 @@ static plait_status resume(holdings *held, const char *stages) {
     cancelling = false;
     arm();
     RETRY(write_resuming(held));
-    bool kept = plait_plan_summary(held->plans[0])->resumed > 0 || inject_stop().tidying;
+    bool kept = inject_stop().tidying || plait_plan_summary(held->plans[0])->resumed > 0;
+    drop_warnings_from_record();
     observe(&kept, sizeof kept);
     return PLAIT_OK;
 }

@@ -66,8 +66,8 @@ static plait_status load_array(const plait_stage_parameter *parameter, const cha
     setting->values = matrix.values;
     setting->rows = matrix.rows;
     setting->columns = matrix.columns;
-    if (status == PLAIT_OK && !(setting->text = plait_path_resolve_folder(path.data)))
-        status = PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = plait_path_resolve_folder(path.data, &setting->text);
     plait_text_release(&path);
     return status;
 }

@@ -1,5 +1,8 @@
 #include "pipeline/write/record.h"
 
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/path.h"
 #include "pipeline/spec/json.h"
 #include "pipeline/spec/spec.h"
 #include "recording/origin.h"
@@ -69,6 +72,10 @@ static json_t *describe_input(const plait_recording *input, const char *path, pl
 plait_status plait_record_describe_run(const plait_plan *plan, const char *path, int64_t start,
                                        plait_range input, plait_digest digest, json_t *device,
                                        char **json) {
+    char *full_path = NULL;
+    PLAIT_TRY(plait_path_resolve_folder(path, &full_path));
+    json_t *source = describe_input(plan->input, full_path, input, digest);
+    plait_free(full_path);
     json_t *output = json_pack("{s:I, s:I, s:I}", "start", (json_int_t)start, "stop",
                                (json_int_t)start + plan->summary.frames, "clipped",
                                (json_int_t)plan->summary.clipped);
@@ -77,7 +84,6 @@ plait_status plait_record_describe_run(const plait_plan *plan, const char *path,
                   plait_record_describe_warnings(plan), "device",
                   device ? json_incref(device) : plait_record_describe_device(plan), "spec",
                   plait_spec_to_json(plan->pipeline, plan->options.dtype), "output", output,
-                  "input", describe_input(plan->input, path, input, digest), "stages",
-                  describe_stages(&plan->chain)),
+                  "input", source, "stages", describe_stages(&plan->chain)),
         json);
 }

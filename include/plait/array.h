@@ -65,7 +65,7 @@ PLAIT_API plait_status plait_array_create_from(plait_device *device, plait_dtype
                             PLAIT_SHAPE(sizeof((type[]){__VA_ARGS__}) / sizeof(type)),             \
                             (type[]){__VA_ARGS__}, array)
 
-/* Room for an array's own bookkeeping, wherever the caller likes. */
+/* Storage for an array's own struct, which the caller may place anywhere, such as on the stack. */
 typedef struct plait_array_storage {
     uint64_t opaque[64];
 } plait_array_storage;
@@ -77,7 +77,8 @@ PLAIT_API plait_status plait_array_wrap(plait_array_storage *storage, plait_devi
                                         plait_dtype dtype, plait_shape shape, void *values,
                                         plait_array **array);
 
-/* Likewise for a C array of scalars, with rank 1. A pointer does not compile. For C alone. */
+/* plait_array_wrap for a C array of scalars, with rank 1. A pointer does not compile. For C
+ * only. */
 /* clang-format off */
 #define PLAIT_ARRAY_WRAP(storage, values, array)                                                   \
     plait_array_wrap(storage, NULL, PLAIT_DTYPE_OF((values)[0]),                                   \
@@ -96,10 +97,11 @@ PLAIT_API plait_status plait_array_clone(const plait_array *array, plait_array *
 /* Takes another reference and returns `array`. */
 PLAIT_API plait_array *plait_array_retain(plait_array *array);
 
-/* The memory goes, as plait_buffer_release describes, with the last array that uses it. */
+/* Drops a reference. The memory is released with the last array that uses it, as
+ * plait_buffer_release describes. */
 PLAIT_API void plait_array_release(plait_array *array);
 
-/* Facts */
+/* Properties */
 
 PLAIT_API plait_device *plait_array_device(const plait_array *array);
 PLAIT_API plait_dtype plait_array_dtype(const plait_array *array);
@@ -141,7 +143,7 @@ PLAIT_API plait_status plait_array_write(plait_array *array, const void *from, s
 PLAIT_API plait_status plait_array_copy(plait_stream *stream, plait_array *to,
                                         const plait_array *from);
 
-/* Likewise for `count` consecutive values, whatever the shapes. */
+/* plait_array_copy for `count` consecutive values, whatever the shapes. */
 PLAIT_API plait_status plait_array_copy_range(plait_stream *stream, plait_array *to,
                                               int64_t to_first, const plait_array *from,
                                               int64_t from_first, int64_t count);
@@ -155,10 +157,11 @@ PLAIT_API plait_status plait_array_copy_range(plait_stream *stream, plait_array 
 
 PLAIT_API plait_status plait_array_to_device(plait_array **array, plait_device *device);
 
-/* To the CPU's default device, unless it is on a CPU device already. */
+/* Moves it to the CPU's default device, unless it is on a CPU device already. */
 PLAIT_API plait_status plait_array_to_cpu(plait_array **array);
 
-/* To plait_target_default_gpu's device, unless it is on another target than the CPU already. */
+/* Moves it to plait_target_default_gpu's device, unless it is already on a target other than the
+ * CPU. */
 PLAIT_API plait_status plait_array_to_gpu(plait_array **array);
 
 #endif

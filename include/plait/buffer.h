@@ -12,18 +12,18 @@ typedef enum plait_placement {
 
 typedef struct plait_buffer plait_buffer;
 
-/* Allocates `count` values, which may be none. Their contents are undefined. The first is aligned
- * to 64 bytes. On the CPU target the two placements are the same thing. Running out is
- * PLAIT_ERROR_MEMORY, and does no harm; memory.h describes the allocator. */
+/* Allocates `count` values, which may be 0. Their contents are undefined. The first is aligned to
+ * 64 bytes. On the CPU target the two placements are the same. Running out of memory is
+ * PLAIT_ERROR_MEMORY, and leaves the device usable; memory.h describes the allocator. */
 PLAIT_API plait_status plait_buffer_create(plait_device *device, plait_placement placement,
                                            plait_dtype dtype, int64_t count, plait_buffer **buffer);
 
 /* Takes another reference and returns `buffer`. */
 PLAIT_API plait_buffer *plait_buffer_retain(plait_buffer *buffer);
 
-/* Work that is already queued keeps the memory for as long as it needs it. The memory goes to the
- * device's cache without a wait. Only if it was lent or borrowed through DLPack, or the cache is
- * full, may this block until that work is done. */
+/* Drops a reference. Work that is already queued keeps the memory for as long as it needs it, and
+ * the memory goes to the device's cache without a wait. This blocks for that work only if the
+ * buffer was exported or imported through DLPack, or the cache is full. */
 PLAIT_API void plait_buffer_release(plait_buffer *buffer);
 
 PLAIT_API plait_device *plait_buffer_device(const plait_buffer *buffer);

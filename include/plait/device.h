@@ -79,9 +79,9 @@ typedef struct plait_device plait_device;
 PLAIT_API plait_status plait_device_open(const char *id, const plait_device_options *options,
                                          plait_device **device);
 
-/* The id to open for work that would take one CPU thread `seconds`. It is "cpu" if `id` stands for
- * "auto" and `threads`, or with 0 all of them, would finish about as soon as a GPU had started.
- * Otherwise it is `id`, which may be NULL. It loads no driver. */
+/* Suggests the id to open for work that would take one CPU thread `seconds`. It is "cpu" if `id`
+ * stands for "auto" and `threads` threads (0: all) would finish in about the time that a GPU takes
+ * to start. Otherwise it is `id`, which may be NULL. It loads no driver. */
 PLAIT_API const char *plait_device_suggest(const char *id, double seconds, int threads);
 
 /* Valid as long as the device. */

@@ -23,7 +23,7 @@ PLAIT_API plait_status plait_dlpack_device_open(plait_dlpack_device named, plait
 /* Besides these, a consumer's stream is a CUstream, hipStream_t or cl_command_queue. The values are
  * those of Python's __dlpack__(stream=...), where None is 1 on CUDA and 0 elsewhere. */
 enum {
-    PLAIT_DLPACK_UNORDERED = -1, /* the consumer sees to the order */
+    PLAIT_DLPACK_UNORDERED = -1, /* the consumer does its own synchronisation */
     PLAIT_DLPACK_BLOCK = 0,      /* block until the values are ready */
 };
 

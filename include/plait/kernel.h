@@ -29,9 +29,9 @@ PLAIT_API plait_status plait_kernel_create(plait_device *device, const char *sou
                                            const char *name, const plait_kernel_options *options,
                                            plait_kernel **kernel);
 
-/* Likewise, but the device keeps the kernel, and gives it again for the same source, name and
- * constants at the cost of hashing them. It lasts as long as the device, holds no reference to it,
- * and releasing it does nothing. This is thread-safe. */
+/* plait_kernel_create with a cache: the device keeps the kernel, and returns it again for the same
+ * source, name and constants, at the cost of hashing them. It lasts as long as the device and holds
+ * no reference to it, and releasing it does nothing. This is thread-safe. */
 PLAIT_API plait_status plait_device_kernel(plait_device *device, const char *source,
                                            const char *name, const plait_kernel_options *options,
                                            plait_kernel **kernel);
@@ -66,8 +66,9 @@ typedef struct plait_argument {
  * device's `max_buffer_bytes` is PLAIT_ERROR_UNSUPPORTED. */
 PLAIT_API plait_argument plait_argument_span(plait_span span);
 
-/* Likewise, for a pointer to any type whose size divides that of the span's: the kernel sees the
- * bytes as they lie. So it reaches float16 as ushort, complex64 as float, or a struct as uint. */
+/* plait_argument_span for a pointer to any type whose size divides that of the span's: the kernel
+ * reinterprets the bytes. So it can read float16 as ushort, complex64 as float, or a struct as
+ * uint. */
 PLAIT_API plait_argument plait_argument_bits(plait_span span);
 
 /* For an int, uint, long or bool that can hold the value, or a ulong, which takes its bits. */

@@ -11,7 +11,7 @@
 
 #include <plait/lease.h>
 
-/* Row after row, from the start of a span of fewer than 2^31 values on the device. */
+/* A row-major matrix, from the start of a span of fewer than 2^31 values on the device. */
 typedef struct plait_matrix {
     plait_span span;
     int64_t rows, columns;
@@ -40,8 +40,8 @@ PLAIT_API plait_status plait_matmul_launch(const plait_matmul *matmul, plait_str
                                            plait_matrix product, plait_matrix a, plait_matrix b,
                                            const plait_matmul_options *options);
 
-/* Likewise, on the lease's stream, and never tuned: it goes through the lease's BLAS handle, or
- * takes "tiles" if the lease has no BLAS or the thread holds a pin. */
+/* plait_matmul_launch on the lease's stream, with no tuning: it uses the lease's BLAS handle, or
+ * "tiles" if the lease has no BLAS or the thread holds a pin. */
 PLAIT_API plait_status plait_matmul_launch_leased(const plait_matmul *matmul, plait_lease *lease,
                                                   plait_matrix product, plait_matrix a,
                                                   plait_matrix b,

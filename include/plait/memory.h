@@ -14,8 +14,8 @@ typedef enum plait_memory_figure {
     PLAIT_MEMORY_CACHED = 1,      /* bytes that are kept for reuse */
     PLAIT_MEMORY_PEAK = 2,        /* the most that was used at once, since the last trim */
     PLAIT_MEMORY_LIMIT = 3,       /* on the used and the cached together; 0 without one */
-    PLAIT_MEMORY_ALLOCATIONS = 4, /* how many buffers took memory from the driver, */
-    PLAIT_MEMORY_REUSES = 5,      /* and how many from the cache */
+    PLAIT_MEMORY_ALLOCATIONS = 4, /* how many buffers took memory from the driver */
+    PLAIT_MEMORY_REUSES = 5,      /* how many buffers took memory from the cache */
 } plait_memory_figure;
 
 /* 0 for no device, and for a placement or a figure that this library does not know. */

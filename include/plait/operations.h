@@ -53,8 +53,8 @@ typedef struct plait_operand {
 
 PLAIT_API plait_operand plait_operand_array(const char *name, const plait_array *array);
 
-/* Numbers are as Python's are in NumPy: arithmetic among them has 64 bits, and its result takes the
- * type of the array that it meets. */
+/* Numbers behave as Python's do in NumPy: arithmetic among them has 64 bits, and its result takes
+ * the type of the array that it is combined with. */
 PLAIT_API plait_operand plait_operand_integer(const char *name, int64_t value);
 PLAIT_API plait_operand plait_operand_float(const char *name, double value);
 PLAIT_API plait_operand plait_operand_complex(const char *name, double real, double imaginary);

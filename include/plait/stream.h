@@ -1,12 +1,13 @@
-/* Ordered queues of work on a device, and the events that order one against another.
+/* Streams, which are ordered queues of work on a device, and events, which order two streams.
  *
  * A call that queues work may return before it is done; a failure of that work sticks to the
  * stream, and every later wait returns it. A stream of the CPU target does its work within the
  * call. Threads may share a stream.
  *
  * Work on the same values runs in the order of the calls that queued it, whatever their streams,
- * unless both only read. For that, the later stream waits for all that the earlier has queued by
- * then. An event can name an earlier point, and no wait is added where one has seen to it. */
+ * unless both only read. To ensure that, the later stream waits for all that the earlier has queued
+ * by then. An event can name an earlier point, and no wait is added where an event has already
+ * ordered the two. */
 #ifndef PLAIT_STREAM_H
 #define PLAIT_STREAM_H
 

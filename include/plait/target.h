@@ -31,8 +31,8 @@ PLAIT_API plait_status plait_target_from_environment(plait_target *target);
  * plait_target_check does, and a failure is not remembered. */
 PLAIT_API plait_status plait_target_default_device(plait_target target, plait_device **device);
 
-/* Likewise for the target that PLAIT_DEVICE names, whichever that is, or else for the first that
- * has a real GPU. Without either, this is PLAIT_ERROR_UNAVAILABLE. */
+/* Gives the default device of the target that PLAIT_DEVICE names, even if that is the CPU, or else
+ * of the first target that has a real GPU. With neither, this is PLAIT_ERROR_UNAVAILABLE. */
 PLAIT_API plait_status plait_target_default_gpu(plait_device **device);
 
 /* Calls `task` on this thread with a new stream of the default device, and then waits for the work

@@ -1,8 +1,8 @@
-/* Choosing the fastest of several ways to do one thing, by trying them.
+/* The autotuner: choosing the fastest of several ways to do one thing, by timing them.
  *
- * The winner is remembered by name, in memory and on disk, for the device, its driver, the
- * operation, its source, the candidates and the class of its sizes. A cache that is damaged or
- * cannot be written costs only time. */
+ * The winner is cached by name, in memory and on disk, for the device, its driver, the operation,
+ * its source, the candidates and the class of its sizes. A cache that is damaged or cannot be
+ * written costs only time. */
 #ifndef PLAIT_TUNER_H
 #define PLAIT_TUNER_H
 

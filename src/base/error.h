@@ -26,10 +26,10 @@ enum {
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s was given NULL", __func__);                \
     } while (0)
 
-/* Fails with "cannot ACTION 'PATH': " and the system's words for `number`, an errno. */
+/* Fails with "cannot ACTION 'PATH': " and the system's message for the errno `number`. */
 plait_status plait_fail_system(int number, const char *action, const char *path);
 
-/* Whether an errno is an answer about a path, as against a failure of the disk or the network. */
+/* Whether an errno describes the path (it is missing, say), rather than an I/O failure. */
 bool plait_error_is_about_path(int number);
 
 /* A failure that is kept for later or for another thread. All zero means none. */

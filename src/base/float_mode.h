@@ -11,10 +11,10 @@ plait_float_mode plait_float_mode_get(void);
 /* Returns the mode that was in force, for the caller to put back. */
 plait_float_mode plait_float_mode_set(plait_float_mode mode);
 
-/* Rounding to nearest, no traps, and subnormals taken and given as zero. */
+/* Round to nearest, no traps, and subnormal inputs and results flushed to zero. */
 plait_float_mode plait_float_mode_strict(void);
 
-/* Likewise, but subnormals are kept. */
+/* The strict mode, but with subnormals kept (gradual underflow). */
 plait_float_mode plait_float_mode_gradual(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* XXH3 with 128 bits: fast, and no defence against an adversary. */
+/* XXH3 with 128 bits: a fast hash, which is not cryptographic. */
 #ifndef PLAIT_BASE_HASH_H
 #define PLAIT_BASE_HASH_H
 

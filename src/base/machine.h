@@ -1,4 +1,4 @@
-/* What this process has to work with. */
+/* The environment, processors and memory that this process has. */
 #ifndef PLAIT_BASE_MACHINE_H
 #define PLAIT_BASE_MACHINE_H
 

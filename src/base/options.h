@@ -4,8 +4,8 @@
 
 #include <plait/status.h>
 
-/* Lays `given`, a struct that starts with its own size, over `options`, which holds the defaults.
- * NULL changes nothing. Fields that this library does not know must be zero. */
+/* Copies `given`, a struct that starts with its own size, over the defaults in `options`. NULL
+ * changes nothing. Fields that this library does not know must be zero. */
 plait_status plait_options_read(void *options, size_t size, const void *given);
 
 /* The same for a struct whose size is given apart. */

@@ -32,7 +32,7 @@
 #endif
 #endif
 
-/* For a function whose arguments include constants that shape its loops. */
+/* For a function that must be inlined, so that its constant arguments specialise its loops. */
 #define PLAIT_INLINE static inline __attribute__((always_inline))
 #define PLAIT_UNROLL _Pragma("GCC unroll 32")
 
@@ -140,8 +140,9 @@ PLAIT_INLINE vfloat vmax(vfloat a, vfloat b) {
 }
 
 #if defined(__SSE2__) && PLAIT_LANES == 4
-/* The product of two floats is exact in a double. The sum is not, and rounding it twice would be
- * wrong, unless the first rounding goes to the odd neighbour: that never makes a false tie. */
+/* Emulates fma for two lanes. The product of two floats is exact in a double, but the sum is not,
+ * and rounding it twice could be wrong. So the first rounding is round-to-odd, which never makes a
+ * false tie. */
 PLAIT_INLINE __m128 vfma_low_half(__m128 a, __m128 b, __m128 c) {
     __m128d product = _mm_cvtps_pd(a) * _mm_cvtps_pd(b), addend = _mm_cvtps_pd(c);
     __m128d sum = product + addend, part = sum - product;
@@ -179,7 +180,7 @@ PLAIT_INLINE vfloat vswap(vfloat vector, int distance) {
     return swapped;
 }
 
-/* Adds the upper half to the lower until one lane is left. */
+/* The sum of the lanes: adds the upper half to the lower until one lane is left. */
 PLAIT_INLINE float vsum(vfloat vector) {
     PLAIT_UNROLL
     for (int distance = PLAIT_LANES / 2; distance > 0; distance /= 2)

@@ -2,7 +2,9 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -46,9 +48,25 @@ def is_allowed(layer: str, header: str) -> bool:
     return True
 
 
+def circles(layer: Path) -> Iterator[str]:
+    """Reports a cycle of includes between the subfolders of a layer."""
+    uses: defaultdict[str, set[str]] = defaultdict(set)
+    for path in layer.glob("*/**/*.[ch]"):
+        user = path.relative_to(layer).parts[0]
+        for top, *rest in (header.split("/") for header in includes(path)):
+            if top == layer.name and len(rest) > 1 and rest[0] != user:
+                uses[user].add(rest[0])
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        yield f"src/{layer.name} has a cycle of includes: {' <- '.join(error.args[1])}"
+
+
 def faults() -> Iterator[str]:
     folders = [folder for folder in (ROOT / "src").iterdir() if folder.is_dir()]
     yield from (f"src/{each.name} is not a layer" for each in folders if each.name not in BELOW)
+    for folder in folders:
+        yield from circles(folder)
     for folder in [*folders, ROOT / "include", ROOT / "cli", ROOT / "bench", ROOT / "examples"]:
         for path in sorted(folder.rglob("*.[ch]")):
             for header in includes(path):

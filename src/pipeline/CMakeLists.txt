@@ -7,9 +7,6 @@ target_sources(plait-signal-objects PRIVATE
     analysis/noise.c
     analysis/project.c
     analysis/spectrum.c
-    assembly/assembly.c
-    assembly/assignment.c
-    assembly/part.c
     engine/budget.c
     engine/chain.c
     engine/conveyor.c
@@ -20,6 +17,10 @@ target_sources(plait-signal-objects PRIVATE
     engine/output.c
     engine/piped.c
     engine/run.c
+    output/hashing_reader.c
+    output/record.c
+    output/round_robin.c
+    output/writing.c
     plan/gain.c
     plan/levels.c
     plan/live.c
@@ -29,9 +30,8 @@ target_sources(plait-signal-objects PRIVATE
     plan/quality.c
     plan/resident.c
     plan/storage.c
-    resume/adopt.c
+    resume/checkpointer.c
     resume/journal.c
-    resume/keeper.c
     resume/resume.c
     resume/state.c
     spec/entry_json.c
@@ -43,11 +43,7 @@ target_sources(plait-signal-objects PRIVATE
     spec/schema.c
     spec/spec.c
     spec/stages.c
+    write/assembly.c
     write/explain.c
-    write/record.c
-    write/reopen.c
     write/replay.c
-    write/share.c
-    write/spool.c
-    write/witness.c
     write/write.c)

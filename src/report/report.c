@@ -9,7 +9,7 @@
 #include "report/page/page.h"
 
 typedef struct tap {
-    const plait_turn *turn;
+    const plait_output_job *job;
     const int64_t *skipped; /* the frames before the first that comes by */
     int64_t seen;
     plait_tally tally;
@@ -73,8 +73,8 @@ static plait_status claim(reporter *self, const char *path) {
 static plait_status count_frames(void *context, const void *frames, int64_t count) {
     tap *self = context;
     if (!self->tally.output) /* only now is the storage settled */
-        PLAIT_TRY(plait_tally_start(&self->tally, self->turn->plan->output,
-                                    plait_range_length(self->turn->range)));
+        PLAIT_TRY(plait_tally_start(&self->tally, self->job->plan->output,
+                                    plait_range_length(self->job->range)));
     plait_tally_add(&self->tally, *self->skipped + self->seen, frames, count);
     self->seen += count;
     return PLAIT_OK;
@@ -84,11 +84,11 @@ static plait_status insert_taps(reporter *self) {
     PLAIT_TRY(plait_writing_for_plans(&self->writing, self->plans, self->options.outputs,
                                       self->count, self->input, self->options.writing));
     for (int i = 0; i < self->count; i++) {
-        plait_outlet *outlet = &self->writing.outlets[i];
-        outlet->tap = count_frames;
-        outlet->tapped = &self->taps[i];
-        self->taps[i].skipped = &outlet->resumed;
-        self->taps[i].turn = &self->writing.turns[i];
+        plait_destination *destination = &self->writing.destinations[i];
+        destination->tap = count_frames;
+        destination->tap_context = &self->taps[i];
+        self->taps[i].skipped = &destination->resumed;
+        self->taps[i].job = &self->writing.jobs[i];
     }
     return PLAIT_OK;
 }
@@ -96,14 +96,14 @@ static plait_status insert_taps(reporter *self) {
 /* What an interrupted run had written is computed again, since nothing was kept of its tally. */
 static plait_status complete_tally(tap *self) {
     static const int64_t none = 0;
-    const plait_turn *turn = self->turn;
-    plait_range skipped = {turn->range.start, turn->range.start + *self->skipped};
-    int64_t clipped = turn->plan->summary.clipped;
+    const plait_output_job *job = self->job;
+    plait_range skipped = {job->range.start, job->range.start + *self->skipped};
+    int64_t clipped = job->plan->summary.clipped;
     self->skipped = &none;
     self->seen = 0;
     if (skipped.start < skipped.stop)
-        PLAIT_TRY(plait_plan_run(turn->plan, skipped,
-                                 (plait_job){.sink = count_frames, .context = self}));
+        PLAIT_TRY(
+            plait_plan_run(job->plan, skipped, (plait_job){.sink = count_frames, .context = self}));
     self->tally.clipped = clipped;
     return PLAIT_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "formats/scratch.h"
+#include "pipeline/resume/journal.h"
 #include "pipeline/resume/state.h"
 
 #include <glob.h>
@@ -180,7 +181,7 @@ static void each_format_computes_damaged_samples_again(void **state) {
     }
 }
 
-/* Other runs here are too short for the keeper's thread, which ThreadSanitizer should see. */
+/* Other runs here are too short for the checkpointer's thread, which ThreadSanitizer should see. */
 static void checkpoints_are_made_beside_the_run(void **state) {
     make_input();
     hurried = true;

@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/path.h"
 #include "base/workspace.h"
+#include "pipeline/output/writing.h"
 #include "recording/json.h"
 
 #include <string.h>
@@ -34,11 +35,14 @@ static plait_status read_line(const plait_journal *journal, plait_text *line) {
     return plait_text_status(line);
 }
 
+/* Overwrites the line's digest with the previous line's, and hashes the result. */
 static plait_digest hash_line(const plait_journal *journal, plait_text *line) {
     memcpy(line->data, plait_digest_format(journal->latest).text, DIGITS);
     return plait_hash(line->data, line->length);
 }
 
+/* Parses the line if its digest is right. Otherwise leaves `*entry` NULL, which ends the
+ * journal. */
 static plait_status accept(plait_journal *journal, plait_text *line, json_t **entry) {
     plait_digest digest;
     if (!line->data || !plait_digest_parse(line->data, &digest) ||

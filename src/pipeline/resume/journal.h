@@ -1,7 +1,9 @@
-/* The file OUT.partial/plait-state: entries of JSON, of which a crash can spoil only the last.
+/* The journal, OUT.partial/plait-state: an append-only log of JSON entries, in which a crash can
+ * damage only the last.
  *
- * Each is a line: a digest, a space, and the JSON. The digest is that of the line as it would be
- * with the previous line's digest, or zeros, in its place. docs/guarantees.md lists the members. */
+ * Each entry is one line: a digest, a space, and the JSON. The digests form a hash chain: each is
+ * the hash of its own line with the previous digest (zeros for the first) in its place.
+ * docs/guarantees.md lists the members. */
 #ifndef PLAIT_PIPELINE_RESUME_JOURNAL_H
 #define PLAIT_PIPELINE_RESUME_JOURNAL_H
 
@@ -11,26 +13,27 @@
 
 #include <jansson.h>
 
-#define PLAIT_JOURNAL_NAME "plait-state"
-
-/* All zero, and then plait_journal_locate, gives one that starts anew if it is not read. */
+/* Zero it, and call plait_journal_locate. Appending continues after the entries that have been
+ * read; if none were, it replaces the file. */
 typedef struct plait_journal {
     plait_text path;
     plait_file *file;
     plait_draft *draft;
-    int64_t bytes;       /* of the entries that were read or added */
-    plait_digest latest; /* of the last of them */
+    int64_t bytes;       /* the length of the entries read or appended so far */
+    plait_digest latest; /* the digest of the last of those entries */
 } plait_journal;
 
 plait_status plait_journal_locate(plait_journal *journal, const char *output);
 
-/* The next entry, for json_decref; NULL if there is no file, or no further entry that is sound. */
+/* Reads the next entry, for json_decref. It is NULL if there is no file, or no further intact
+ * entry. */
 plait_status plait_journal_read(plait_journal *journal, json_t **entry);
 
-/* Takes over `entry`, where NULL means that memory ran out, and puts it on the disk. */
+/* Appends `entry`, syncs the file, and releases the entry. A NULL entry is reported as a lack of
+ * memory. */
 plait_status plait_journal_append(plait_journal *journal, json_t *entry);
 
-/* Leaves the file, and a journal of zeros. */
+/* Zeroes the struct. The file stays on disk. */
 void plait_journal_release(plait_journal *journal);
 
 #endif

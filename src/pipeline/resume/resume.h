@@ -1,18 +1,19 @@
-/* Taking up an interrupted run from its journal. A refusal leaves what that run saved. */
+/* Resuming an interrupted run from its journal. If the run cannot be resumed, its saved files are
+ * left as they are. */
 #ifndef PLAIT_PIPELINE_RESUME_RESUME_H
 #define PLAIT_PIPELINE_RESUME_RESUME_H
 
-#include "pipeline/write/write.h"
+#include "pipeline/resume/checkpointer.h"
 
 /* NULL, or why a writing whose files are open could not be resumed. */
-const char *plait_resume_find_obstacle(const plait_writing *writing);
+const char *plait_writing_why_not_resumable(const plait_writing *writing);
 
-/* Before the files are opened: if there is a run to resume, gives the keeper its head, and each
- * outlet the name of its draft. */
-plait_status plait_resume_find(plait_writing *writing);
+/* Call before the files are opened. If there is a run to resume, sets the checkpointer's `head`,
+ * gives each destination the path of its temporary file, and restores each plan's storage. */
+plait_status plait_resume_find(plait_writing *writing, plait_checkpointer *checkpointer);
 
-/* Once they are open, and the witness has started: gives the plans their fitted values, starts the
- * keeper, and brings the writers, the witness and the outlets to the last checkpoint. */
-plait_status plait_resume_take_up(plait_writing *writing);
+/* Call after plait_writing_start. Restores the plans' fitted values, verifies and repairs the saved
+ * samples, brings the writing to the last checkpoint, and starts the checkpointer. */
+plait_status plait_resume_restore(plait_writing *writing, plait_checkpointer *checkpointer);
 
 #endif

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "formats/metadata.h"
+#include "pipeline/output/record.h"
 #include "pipeline/plan/storage.h"
 #include "pipeline/spec/spec.h"
-#include "pipeline/write/record.h"
 #include "recording/description_json.h"
 #include "recording/origin.h"
 #include "recording/recording.h"
@@ -25,24 +25,25 @@ static json_t *describe_range(plait_range range) {
     return json_pack("[I,I]", (json_int_t)range.start, (json_int_t)range.stop);
 }
 
-/* What decides the last bits: null, unless it is a device that differs from the others. */
-static json_t *describe_odd_device(const plait_plan *plan) {
+/* The device's name if it does not give the same bytes as other devices; otherwise JSON null. */
+static json_t *describe_inexact_device(const plait_plan *plan) {
     const plait_device_info *info =
         plan->chain.count > 0 ? plait_device_describe(plan->options.device) : NULL;
     return info && !info->same_bytes ? json_string(info->name) : json_null();
 }
 
-static json_t *describe_output(const plait_turn *turn) {
-    const plait_plan *plan = turn->plan;
+static json_t *describe_output(const plait_output_job *job) {
+    const plait_plan *plan = job->plan;
     return json_pack("{s:b, s:o, s:s, s:o, s:b, s:o}", "dtype_given",
                      plan->options.dtype != PLAIT_DTYPE_NONE, "spec",
                      plait_spec_to_json(plan->pipeline, PLAIT_DTYPE_NONE), "dtype",
                      plait_dtype_name(plait_description_dtype(plan->described)), "range",
-                     describe_range(turn->range), "pinned", !plan->options.fast, "device",
-                     describe_odd_device(plan));
+                     describe_range(job->range), "pinned", !plan->options.fast, "device",
+                     describe_inexact_device(plan));
 }
 
-/* Without the full scale, which follows from the input's files and which a saved state may lack. */
+/* The input's description without the full scale, which the input's files determine and which an
+ * older journal lacks. */
 static json_t *describe_input(const plait_recording *input) {
     json_t *description = plait_record_describe(plait_recording_describe(input));
     const json_t *channels = json_object_get(description, "channel_info");
@@ -51,14 +52,15 @@ static json_t *describe_input(const plait_recording *input) {
     return description;
 }
 
-/* All that can be said before the plans are fitted and the files are open. */
+/* The members of the head that identify a run. They are known before the plans are fitted and the
+ * files are opened. */
 static plait_status describe_run(const plait_writing *writing, json_t **run) {
-    const plait_recording *input = writing->turns->plan->input;
+    const plait_recording *input = writing->jobs->plan->input;
     plait_stamp stamp = {0};
     PLAIT_TRY(plait_recording_stamp(input, &stamp));
     json_t *outputs = json_array();
     for (int i = 0; i < writing->count; i++)
-        outputs = plait_json_append(outputs, describe_output(&writing->turns[i]));
+        outputs = plait_json_append(outputs, describe_output(&writing->jobs[i]));
     *run = json_pack("{s:s, s:i, s:s+, s:{s:s, s:s, s:o, s:o, s:o}, s:o, s:s*}", "format",
                      STATE_NAME, "version", STATE_VERSION, "written_by", "plait ", plait_version(),
                      "input", "contents", plait_digest_format(stamp.contents).text, "identity",
@@ -92,12 +94,12 @@ plait_status plait_state_make_head(const plait_writing *writing, json_t **head) 
     for (int i = 0; i < writing->count; i++) {
         json_t *output = find_output(*head, i);
         const char *draft =
-            plait_path_name(plait_draft_temporary(writing->outlets[i].output->draft));
+            plait_path_name(plait_draft_temporary(writing->destinations[i].output->draft));
         if (json_object_set_new(output, "draft", json_string(draft)) != 0 ||
             json_object_set_new(output, "stored",
-                                plait_record_describe(writing->turns[i].plan->output)) != 0 ||
+                                plait_record_describe(writing->jobs[i].plan->output)) != 0 ||
             json_object_set_new(output, "fitted",
-                                describe_fitted(writing->turns[i].plan->pipeline)) != 0) {
+                                describe_fitted(writing->jobs[i].plan->pipeline)) != 0) {
             json_decref(*head);
             *head = NULL;
             return PLAIT_JSON_OUT_OF_MEMORY;
@@ -110,7 +112,7 @@ static bool agree(const json_t *one, const json_t *other, const char *key) {
     return json_equal(json_object_get(one, key), json_object_get(other, key));
 }
 
-/* NULL if there is none. */
+/* Names the first difference between two runs, or returns NULL if there is none. */
 static const char *find_difference(const json_t *then, const json_t *now, int count) {
     const json_t *before = json_object_get(then, "input"), *input = json_object_get(now, "input");
     if (!agree(before, input, "contents"))
@@ -152,8 +154,9 @@ static void copy_defaults(plait_pipeline *to, const plait_pipeline *from,
     }
 }
 
-/* A run that an earlier release began had that release's defaults. This gives it ours, so that the
- * same command compares as the same. A spec that cannot be read stays, and so differs. */
+/* A run that an earlier release began has that release's defaults in its spec. This replaces them
+ * with the current ones, so that the same command compares equal. An unreadable spec is left alone,
+ * and so counts as different. */
 static plait_status upgrade_output(json_t *then, const json_t *now, const plait_plan *plan) {
     plait_spec *spec = NULL;
     plait_status status = plait_spec_from_json(json_object_get(then, "spec"), "", &spec);
@@ -170,8 +173,7 @@ static plait_status upgrade_output(json_t *then, const json_t *now, const plait_
 
 static plait_status compare_runs(const plait_writing *writing, json_t *then, const json_t *now) {
     for (int i = 0; find_version(then) < STATE_VERSION && i < writing->count; i++)
-        PLAIT_TRY(
-            upgrade_output(find_output(then, i), find_output(now, i), writing->turns[i].plan));
+        PLAIT_TRY(upgrade_output(find_output(then, i), find_output(now, i), writing->jobs[i].plan));
     const char *difference = find_difference(then, now, writing->count);
     return difference ? PLAIT_FAIL(PLAIT_ERROR_DATA, "%s", difference) : PLAIT_OK;
 }
@@ -220,45 +222,79 @@ plait_status plait_state_restore_plan(const json_t *head, int index, plait_plan 
     return status;
 }
 
+/* The settings that were filled in, so that a failure can clear them again. */
+typedef struct restored_settings {
+    plait_setting *settings[PLAIT_MAX_STAGES * PLAIT_MAX_PARAMETERS];
+    int count;
+} restored_settings;
+
+static plait_status restore_stage_fit(plait_entry *entry, const json_t *arrays,
+                                      restored_settings *restored) {
+    for (int i = 0; i < plait_stage_count_parameters(entry->row); i++) {
+        const plait_stage_parameter *parameter = entry->row->parameters[i];
+        json_t *array = json_object_get(arrays, parameter->name);
+        plait_setting *setting = &entry->settings[i];
+        if (!array || setting->present || parameter->type != PLAIT_TAKES_ARRAY)
+            continue;
+        restored->settings[restored->count++] = setting;
+        PLAIT_TRY(plait_json_to_array(array, setting));
+        setting->fitted = true;
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_state_restore_fit(const json_t *head, int index, plait_plan *plan) {
+    const json_t *stages = json_object_get(find_output(head, index), "fitted");
+    restored_settings restored = {0};
+    plait_status status = PLAIT_OK;
+    for (int i = 0; status == PLAIT_OK && i < plan->pipeline->count; i++)
+        status = restore_stage_fit(&plan->pipeline->entries[i], json_array_get(stages, (size_t)i),
+                                   &restored);
+    if (status == PLAIT_OK && restored.count > 0)
+        status = plait_plan_remake_chain(plan);
+    while (status != PLAIT_OK && restored.count > 0)
+        plait_setting_clear(restored.settings[--restored.count]);
+    return status;
+}
+
 const char *plait_state_draft(const json_t *head, int index) {
     const char *name = plait_metadata_string(find_output(head, index), "draft");
     return plait_starts_with(name, "plait-") && !strchr(name, '/') ? name : "";
 }
 
-json_t *plait_state_fitted(const json_t *head, int index) {
-    return json_object_get(find_output(head, index), "fitted");
-}
-
-#define MILESTONE "{s:I, s:I, s:I, s:I, s:b, s:s}"
+#define OUTPUT_CHECKPOINT_FORMAT "{s:I, s:I, s:I, s:I, s:b, s:s}"
 
 json_t *plait_checkpoint_to_json(const plait_checkpoint *checkpoint, int count) {
     json_t *outputs = json_array();
-    for (const plait_milestone *each = checkpoint->outputs; count-- > 0; each++)
+    for (const plait_output_checkpoint *each = checkpoint->outputs; count-- > 0; each++)
         outputs = plait_json_append(
-            outputs, json_pack(MILESTONE, "frames", (json_int_t)each->mark.frames, "stored",
-                               (json_int_t)each->mark.stored, "bytes", (json_int_t)each->mark.bytes,
-                               "clipped", (json_int_t)each->clipped, "all_zero", each->all_zero,
-                               "digests", each->digests));
+            outputs, json_pack(OUTPUT_CHECKPOINT_FORMAT, "frames", (json_int_t)each->mark.frames,
+                               "stored", (json_int_t)each->mark.stored, "bytes",
+                               (json_int_t)each->mark.bytes, "clipped", (json_int_t)each->clipped,
+                               "all_zero", each->all_zero, "digests", each->digests));
     return json_pack("{s:s, s:o}", "input_digests", checkpoint->input_digests, "outputs", outputs);
 }
 
-static plait_status read_milestone(json_t *json, plait_milestone *milestone) {
+static plait_status read_output_checkpoint(json_t *json, plait_output_checkpoint *saved) {
     json_int_t frames = 0, stored = 0, bytes = 0, clipped = 0;
     int all_zero = 0;
     const char *digests = NULL;
-    PLAIT_TRY(plait_json_unpack(json, MILESTONE, "frames", &frames, "stored", &stored, "bytes",
-                                &bytes, "clipped", &clipped, "all_zero", &all_zero, "digests",
-                                &digests));
-    *milestone = (plait_milestone){{frames, stored, bytes}, clipped, all_zero, digests};
-    bool sound = stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 &&
-                 clipped <= INT64_MAX / 2; /* it is added to */
-    return sound ? PLAIT_OK : PLAIT_ERROR_DATA;
+    PLAIT_TRY(plait_json_unpack(json, OUTPUT_CHECKPOINT_FORMAT, "frames", &frames, "stored",
+                                &stored, "bytes", &bytes, "clipped", &clipped, "all_zero",
+                                &all_zero, "digests", &digests));
+    *saved = (plait_output_checkpoint){.mark = {.frames = frames, .stored = stored, .bytes = bytes},
+                                       .clipped = clipped,
+                                       .all_zero = all_zero,
+                                       .digests = digests};
+    bool valid = stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 &&
+                 clipped <= INT64_MAX / 2; /* leaves room to add to it without overflow */
+    return valid ? PLAIT_OK : PLAIT_ERROR_DATA;
 }
 
 plait_status plait_checkpoint_from_json(json_t *json, int count, plait_checkpoint *checkpoint) {
     plait_status status =
         plait_json_unpack(json, "{s:s}", "input_digests", &checkpoint->input_digests);
     for (int i = 0; status == PLAIT_OK && i < count; i++)
-        status = read_milestone(find_output(json, i), &checkpoint->outputs[i]);
+        status = read_output_checkpoint(find_output(json, i), &checkpoint->outputs[i]);
     return status == PLAIT_ERROR_DATA ? PLAIT_FAIL(status, "its state is damaged") : status;
 }

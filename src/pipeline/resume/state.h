@@ -2,9 +2,9 @@
 #ifndef PLAIT_PIPELINE_RESUME_STATE_H
 #define PLAIT_PIPELINE_RESUME_STATE_H
 
-#include "pipeline/write/write.h"
+#include "pipeline/output/writing.h"
 
-/* For a writing whose plans are fitted, and whose files are open. */
+/* Builds the head for a writing whose plans are fitted and whose files are open. */
 plait_status plait_state_make_head(const plait_writing *writing, json_t **head);
 
 /* Fails, and names the difference, unless the head is of the same run. `*same_files` is false if
@@ -12,30 +12,33 @@ plait_status plait_state_make_head(const plait_writing *writing, json_t **head);
 plait_status plait_state_check_head(const plait_writing *writing, const json_t *head,
                                     bool *same_files);
 
-/* Gives an output's plan the storage of the run whose head was checked, and, if an earlier release
- * began that run, the defaults which its stages had. */
+/* Gives an output's plan the sample type and gains of the interrupted run, whose head has been
+ * checked. If an earlier release began that run, it also restores that release's defaults for the
+ * stages. */
 plait_status plait_state_restore_plan(const json_t *head, int index, plait_plan *plan);
 
-/* Of an output, in a head that was checked: the name of its draft, or "", and its fitted values as
- * plait_plan_adopt takes them. */
+/* Gives an output's plan the values that the interrupted run fitted. They then count as fitted by
+ * this plan. Values that the plan already has are kept. */
+plait_status plait_state_restore_fit(const json_t *head, int index, plait_plan *plan);
+
+/* The name of an output's temporary file, or "" if the head has no valid one. */
 const char *plait_state_draft(const json_t *head, int index);
-json_t *plait_state_fitted(const json_t *head, int index);
 
-/* How far one output has come. */
-typedef struct plait_milestone {
+/* The progress of one output at a checkpoint. */
+typedef struct plait_output_checkpoint {
     plait_writer_mark mark;
-    int64_t clipped; /* in all of the mark's frames */
+    int64_t clipped; /* clipped samples in all the frames up to `mark` */
     bool all_zero;
-    const char *digests; /* of the blocks of samples that have ended since the checkpoint before */
-} plait_milestone;
+    const char *digests; /* of the blocks completed since the previous checkpoint */
+} plait_output_checkpoint;
 
-/* What is read from JSON is valid as long as that. */
+/* Strings that are read from JSON are valid as long as that JSON is. */
 typedef struct plait_checkpoint {
-    const char *input_digests; /* likewise */
-    plait_milestone outputs[PLAIT_MAX_OUTPUTS];
+    const char *input_digests; /* of the input blocks completed since the previous checkpoint */
+    plait_output_checkpoint outputs[PLAIT_MAX_OUTPUTS];
 } plait_checkpoint;
 
-/* NULL when memory runs out. */
+/* Returns NULL when memory runs out. */
 json_t *plait_checkpoint_to_json(const plait_checkpoint *checkpoint, int count);
 plait_status plait_checkpoint_from_json(json_t *json, int count, plait_checkpoint *checkpoint);
 

@@ -1,5 +1,5 @@
-/* What a run would do, as JSON. docs/command/specs.md lists the members. */
-#include "pipeline/write/write.h"
+/* The dry run: what a run would do, as JSON. docs/command/specs.md lists the members. */
+#include "pipeline/output/writing.h"
 
 #include "base/error.h"
 #include "pipeline/engine/copy.h"
@@ -40,7 +40,7 @@ static bool is_fitted(const plait_entry *entry, const plait_operator *made) {
     return fitted;
 }
 
-/* Adds the stages, and the halo of them all: each stage's own, brought to the input's rate. */
+/* Adds the stages, and their total halo: the sum of their halos, scaled to the input's rate. */
 static json_t *add_stages(json_t *json, const plait_chain *chain) {
     json_t *stages = json_array();
     json_int_t before = 0, after = 0;
@@ -61,44 +61,44 @@ static json_t *add_stages(json_t *json, const plait_chain *chain) {
     return plait_json_set(json, "stages", stages);
 }
 
-/* What the recording's reader, or the pipe, holds for one plan. */
+/* The bytes that the recording's reader, or the pipe, buffers for one plan. */
 static int64_t count_held(const plait_plan *plan) {
     return plan->pipe ? plait_piped_bytes(plan->pipe, plan->demand)
                       : plait_recording_traits(plan->input).cache_bytes;
 }
 
-/* `*memory` grows by the plan's own. */
+/* Appends one output's description to `*outputs`, and adds the bytes that it needs to `*memory`. */
 static plait_status add_output(const plait_writing *self, int index, json_t **outputs,
                                int64_t *memory) {
-    const plait_plan *plan = self->turns[index].plan;
+    const plait_plan *plan = self->jobs[index].plan;
     int64_t chunk = plan->engine.chunk, bytes = plan->engine.bytes - count_held(plan);
     if (plan->chain.count == 0) {
         chunk = plan->options.chunk;
         PLAIT_TRY(
             plait_copy_measure(plan->input, plan->output, plait_plan_memory(plan), &chunk, &bytes));
     }
-    bytes += self->outlets[index].buffer_bytes;
+    bytes += self->destinations[index].buffer_bytes;
     *memory += bytes;
     json_t *output =
         json_pack("{s:s, s:b, s:I, s:I}", "device", plan->summary.device, "pinned",
                   !plan->options.fast, "chunk", (json_int_t)chunk, "memory", (json_int_t)bytes);
-    output = add_samples(output, plan->output, self->turns[index].range);
+    output = add_samples(output, plan->output, self->jobs[index].range);
     output = plait_json_set(output, "gains", list_gains(plan->output));
     *outputs = plait_json_append(*outputs, add_stages(output, &plan->chain));
     return PLAIT_OK;
 }
 
 static plait_status explain(const plait_writing *self, json_t **outputs, char **json) {
-    const plait_plan *first = self->turns->plan;
-    plait_share_holding sharing = {.holds_halos = true};
+    const plait_plan *first = self->jobs->plan;
+    plait_input_cache_size size = {.holds_halos = true};
     if (self->count > 1)
-        sharing = plait_share_measure(self->turns, self->count, self->options.memory);
-    int64_t held = sharing.bytes + (self->count > 1 && first->pipe ? 0 : count_held(first));
+        size = plait_round_robin_measure(self->jobs, self->count, self->options.memory);
+    int64_t held = size.bytes + (self->count > 1 && first->pipe ? 0 : count_held(first));
     int64_t memory = held;
     for (int i = 0; i < self->count; i++)
         PLAIT_TRY(add_output(self, i, outputs, &memory));
     json_t *input = json_pack("{s:I, s:o}", "memory", (json_int_t)held, "holds_halos",
-                              self->count > 1 ? json_boolean(sharing.holds_halos) : json_null());
+                              self->count > 1 ? json_boolean(size.holds_halos) : json_null());
     input = add_samples(input, plait_recording_describe(first->input), self->input);
     return plait_json_lay_out(json_pack("{s:I, s:o, s:O}", "memory", (json_int_t)memory, "input",
                                         input, "outputs", *outputs),

@@ -1,25 +1,217 @@
-/* Running again from a record. */
+/* Replaying a run: reopens the input that its record names, rebuilds the plan with the recorded
+ * fitted values, and checks the result against the recorded checksums. */
+#include <plait/catalog.h>
 #include <plait/replay.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "base/path.h"
+#include "base/standard.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
+#include "pipeline/output/writing.h"
 #include "pipeline/plan/storage.h"
 #include "pipeline/spec/spec.h"
-#include "pipeline/write/reopen.h"
-#include "pipeline/write/write.h"
+#include "recording/description_json.h"
+#include "recording/json.h"
+#include "recording/observer.h"
 #include "recording/origin.h"
+#include "recording/recording.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 struct plait_replay {
     plait_text path; /* of the record */
     plait_record record;
     plait_range input, output;
-    const char *input_digest; /* within the record */
-    const char *excuse;       /* NULL, or why the run's bytes need not repeat */
+    const char *input_digest; /* points into `record` */
+    const char *caveat;       /* why the bytes may differ from the recorded ones; or NULL */
     plait_plan *plan;
 };
+
+#define DAMAGED PLAIT_FAIL(PLAIT_ERROR_DATA, "the record's account of its input is damaged")
+
+/* Opens one file with its recorded options. The probe file is not needed: the recorded description
+ * has the positions. */
+static plait_status open_file(const json_t *file, const char *path,
+                              const plait_replay_options *options, plait_recording **recording) {
+    const char *stream = json_string_value(json_object_get(file, "stream"));
+    if (!path)
+        return DAMAGED;
+    if (!options->paths && plait_path_is_standard(path))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the run read standard input: give --input a file of those bytes, or -");
+    if (!options->paths && plait_path_is_absent(path))
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND,
+                          "the input '%s' is not there: name it with --input", path);
+    plait_catalog *catalog = NULL;
+    int index = 0;
+    plait_status status = plait_catalog_create(path, &catalog);
+    if (status == PLAIT_OK && plait_catalog_count(catalog) > 1)
+        status = plait_catalog_find(catalog, stream, &index);
+    if (status == PLAIT_OK)
+        status = plait_catalog_open(
+            catalog, index,
+            PLAIT_OPEN_OPTIONS(.raw = json_string_value(json_object_get(file, "raw")),
+                               .unit = json_string_value(json_object_get(file, "unit")),
+                               .kind = json_string_value(json_object_get(file, "kind")),
+                               .bad = json_string_value(json_object_get(file, "bad")),
+                               .stored_codes = !json_object_get(file, "codes"),
+                               .threads = options->threads, .memory = options->reader_memory,
+                               .observer = options->observer),
+            recording);
+    plait_catalog_release(catalog);
+    return status;
+}
+
+static plait_status open_files(const json_t *origin, const plait_replay_options *options,
+                               plait_recording **recording) {
+    const json_t *files = json_object_get(origin, "files");
+    size_t count = json_array_size(files), named = 0;
+    while (options->paths && options->paths[named])
+        named++;
+    if (count == 0 && named == 0)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "the run's input was no file: name one that has its samples with --input");
+    if (count > 0 && options->paths && named != count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the run's input has %zu part%s, and %zu %s named: give --input for the "
+                          "first, and --then for each other",
+                          count, count == 1 ? "" : "s", named, named == 1 ? "is" : "are");
+    count = named ? named : count;
+    plait_recording **parts = (plait_recording **)plait_allocate(count, sizeof(plait_recording *));
+    plait_status status = parts ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    for (size_t i = 0; i < count && status == PLAIT_OK; i++) {
+        const json_t *file = json_array_get(files, i);
+        const char *path =
+            named ? options->paths[i] : json_string_value(json_object_get(file, "path"));
+        status = open_file(file, path, options, &parts[i]);
+    }
+    bool contiguous = json_is_true(json_object_get(origin, "contiguous"));
+    if (status == PLAIT_OK)
+        status = plait_recording_join_again(parts, (int)count, contiguous, recording);
+    for (size_t i = 0; parts && i < count; i++)
+        plait_recording_release(parts[i]);
+    plait_free((void *)parts);
+    return status;
+}
+
+/* These two replace `*recording` with a view of it. */
+
+static plait_status apply_slice(json_t *slice, plait_recording **recording) {
+    json_int_t start = 0, stop = 0;
+    if (json_unpack(slice, "[I,I!]", &start, &stop) != 0)
+        return DAMAGED;
+    plait_recording *whole = *recording;
+    plait_status status = plait_recording_slice(whole, (plait_range){start, stop}, recording);
+    plait_recording_release(whole);
+    return status;
+}
+
+static plait_status apply_remap(json_t *list, plait_recording **recording) {
+    size_t count = json_array_size(list);
+    int *channels = plait_allocate(count, sizeof *channels);
+    plait_status status = channels ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    for (size_t i = 0; i < count && status == PLAIT_OK; i++)
+        status = json_unpack(json_array_get(list, i), "i", &channels[i]) == 0 ? PLAIT_OK : DAMAGED;
+    if (status == PLAIT_OK) {
+        plait_recording *whole = *recording;
+        status = plait_recording_remap(whole, channels, (int)count, recording);
+        plait_recording_release(whole);
+    }
+    plait_free(channels);
+    return status;
+}
+
+static plait_status open_origin(const json_t *origin, const plait_replay_options *options,
+                                plait_recording **recording) {
+    json_t *slice = json_object_get(origin, "slice"),
+           *channels = json_object_get(origin, "channels");
+    PLAIT_TRY(open_files(origin, options, recording));
+    plait_status status = json_is_array(slice) ? apply_slice(slice, recording) : PLAIT_OK;
+    if (status == PLAIT_OK && json_is_array(channels))
+        status = apply_remap(channels, recording);
+    return status == PLAIT_ERROR_ARGUMENT
+               ? PLAIT_FAIL(PLAIT_ERROR_DATA, "the input is not the recorded one: %s",
+                            plait_last_error())
+               : status;
+}
+
+/* Parses the recorded description, and checks that the reopened input, described by `own`, has the
+ * same shape. If either input is a pipe, whose length is unknown, lengths are not compared. */
+static plait_status read_description(json_t *json, const plait_description *own,
+                                     plait_description **recorded) {
+    json_t *samples = json_object_get(json, "samples");
+    if ((json_is_null(samples) || own->frames == PLAIT_UNKNOWN_FRAMES) && json_is_object(json) &&
+        json_object_set_new(json, "samples", json_integer(own->frames)) != 0)
+        return PLAIT_JSON_OUT_OF_MEMORY;
+    plait_status status = plait_description_from_json(json, recorded);
+    if (status != PLAIT_OK)
+        return PLAIT_FAIL(status == PLAIT_ERROR_MEMORY ? status : PLAIT_ERROR_DATA,
+                          "the record's description of its input: %s", plait_last_error());
+    const plait_description *then = *recorded;
+    if (own->frames == PLAIT_UNKNOWN_FRAMES && then->segment_count > 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipe cannot hold the gaps of the run's input");
+    if (own->channels != then->channels || own->dtype != then->dtype)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_DATA,
+            "the input is not the recorded one: it has %d channels of %s, not %d of %s",
+            own->channels, plait_dtype_name(own->dtype), then->channels,
+            plait_dtype_name(then->dtype));
+    if (own->frames != then->frames)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "the input is not the recorded one: it has %" PRId64
+                          " samples, not %" PRId64,
+                          own->frames, then->frames);
+    for (int i = 0; i < own->channels; i++)
+        (*recorded)->columns[i].origin = own->columns[i].origin;
+    return plait_description_set_source(*recorded, own->format, own->header);
+}
+
+/* Warns if the input is now described differently. The full scale is compared only if the record
+ * has one. */
+static plait_status warn_of_changes(const plait_description *own, const plait_description *recorded,
+                                    plait_observer observer) {
+    plait_description *compared = NULL;
+    PLAIT_TRY(plait_description_copy(own, &compared));
+    if (!plait_description_has_full_scale(recorded))
+        plait_description_forget_full_scale(compared);
+    char *now = NULL, *then = NULL;
+    plait_status status = plait_description_to_json(compared, &now);
+    plait_description_release(compared);
+    if (status == PLAIT_OK)
+        status = plait_description_to_json(recorded, &then);
+    if (status == PLAIT_OK && strcmp(now, then) != 0)
+        plait_observer_warn(observer, "the input's rate, gaps or channels are not described as "
+                                      "they were for the run: the record's description is used");
+    plait_json_release(then);
+    plait_json_release(now);
+    return status;
+}
+
+/* Opens the run's input again; `input` is the record's member of that name. The recording gets the
+ * recorded description, since gains and positions affect the output as the samples do. The caller
+ * releases it, even after a failure. */
+static plait_status reopen_input(json_t *input, const plait_replay_options *options,
+                                 plait_recording **recording) {
+    const json_t *origin = json_object_get(input, "origin");
+    PLAIT_TRY(options->recording ? plait_recording_show(options->recording, recording)
+                                 : open_origin(origin, options, recording));
+    const json_t *first = json_array_get(json_object_get(origin, "files"), 0);
+    const plait_description *own = plait_recording_describe(*recording);
+    plait_description *recorded = NULL;
+    plait_status status = read_description(json_object_get(input, "description"), own, &recorded);
+    if (status == PLAIT_OK && !json_is_string(json_object_get(first, "probe")))
+        status = warn_of_changes(own, recorded, options->observer);
+    if (status == PLAIT_OK)
+        plait_recording_redescribe(*recording, recorded);
+    else
+        plait_description_release(recorded);
+    return status;
+}
 
 static plait_status read_run(plait_replay *self) {
     json_int_t first = 0, last = 0, start = 0, stop = 0;
@@ -37,14 +229,15 @@ static plait_status read_run(plait_replay *self) {
     self->input = (plait_range){first, last};
     self->output = (plait_range){start, stop};
     if (!pinned && !json_is_null(device))
-        self->excuse = "was made with --fast";
+        self->caveat = "was made with --fast";
     else if (json_is_false(json_object_get(device, "same_bytes")))
-        self->excuse = "was made on a device that does not give the same bytes as others";
+        self->caveat = "was made on a device that does not give the same bytes as others";
     return PLAIT_OK;
 }
 
-/* Turns what the run fitted into given values of the spec's stages. */
-static plait_status give_fitted(const json_t *results, const json_t *stages) {
+/* Copies the recorded fitted values into the spec's stages as parameters, so that nothing is fitted
+ * again. */
+static plait_status restore_fit(const json_t *results, const json_t *stages) {
     if (json_array_size(results) != json_array_size(stages))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its stages are not those of its spec");
     for (size_t i = 0; i < json_array_size(results); i++) {
@@ -67,7 +260,7 @@ static plait_status read_spec(plait_replay *self, plait_spec **spec) {
     PLAIT_TRY(read_run(self));
     json_t *json = json_object_get(self->record.run, "spec");
     PLAIT_TRY(
-        give_fitted(json_object_get(self->record.run, "stages"), json_object_get(json, "stages")));
+        restore_fit(json_object_get(self->record.run, "stages"), json_object_get(json, "stages")));
     plait_status status = plait_spec_from_json(json, "", spec);
     if (status == PLAIT_ERROR_UNSUPPORTED)
         return plait_fail(status, "%s; replay it with %s, which wrote it", plait_last_error(),
@@ -89,7 +282,7 @@ static plait_status load(plait_replay *self, const char *path, plait_spec **spec
 static plait_status make_plan(plait_replay *self, const plait_spec *spec,
                               const plait_replay_options *options) {
     plait_recording *input = NULL;
-    plait_status status = plait_reopen(json_object_get(self->record.run, "input"), options, &input);
+    plait_status status = reopen_input(json_object_get(self->record.run, "input"), options, &input);
     if (status == PLAIT_OK)
         status = plait_plan_create(
             plait_spec_get_output(spec, 0)->pipeline, input,
@@ -99,9 +292,9 @@ static plait_status make_plan(plait_replay *self, const plait_spec *spec,
                                .observer = options->observer),
             &self->plan);
     plait_recording_release(input);
-    if (status == PLAIT_OK && self->excuse)
+    if (status == PLAIT_OK && self->caveat)
         plait_observer_warn(self->plan->options.observer,
-                            "the record %s, so the last bits may differ", self->excuse);
+                            "the record %s, so the last bits may differ", self->caveat);
     return status;
 }
 
@@ -140,25 +333,29 @@ plait_plan *plait_replay_plan(plait_replay *replay) {
 
 static plait_status write_checked(const plait_replay *self, plait_writing *writing,
                                   plait_checksum *checksum, bool *identical) {
+    if (writing->options.resume)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a replay cannot be resumed");
     PLAIT_TRY(plait_storage_restore(self->plan, self->record.description));
     writing->replays = true;
     writing->input = self->input;
-    writing->outlets->checksum = checksum;
+    writing->destinations->checksum = checksum;
     PLAIT_TRY(plait_checksum_start(checksum));
+    PLAIT_TRY(plait_writing_start(writing));
     PLAIT_TRY(plait_writing_run(writing));
+    PLAIT_TRY(plait_writing_hash_input(writing));
     if (!plait_digest_is(writing->input_digest, self->input_digest))
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "the input is not the recorded one: its samples have changed");
     *identical = plait_digest_is(plait_checksum_finish(checksum), self->record.checksum.text);
     bool whole = self->input.stop - self->input.start ==
                  plait_description_frames(plait_recording_describe(self->plan->input));
-    if (!*identical && !self->excuse)
+    if (!*identical && !self->caveat)
         return PLAIT_FAIL(
             PLAIT_ERROR_DATA, "the result on %s does not have the record's checksum%s",
             self->plan->summary.device,
             whole ? "" : ": the input may have changed outside the range that was written");
     if (!*identical)
-        plait_observer_warn(writing->outlets->observer,
+        plait_observer_warn(writing->destinations->observer,
                             "the samples are not the same as the recorded ones");
     return plait_writing_finish(writing);
 }

@@ -1,4 +1,4 @@
-#include "pipeline/write/record.h"
+#include "pipeline/output/record.h"
 
 #include "base/error.h"
 #include "base/memory.h"

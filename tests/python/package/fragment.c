@@ -21,7 +21,7 @@ int main(void) {
     plait_plan *plan = NULL;
     check(plait_device_open(NULL, NULL, &device));
     check(plait_stream_create(device, &stream));
-    check(plait_recording_open("rec.ap.bin", NULL, &recording));
+    check(plait_recording_open("raw/rec.ap.bin", NULL, &recording));
     check(plait_pipeline_create(&pipeline));
     check(plait_pipeline_create(&stages));
     check(plait_pipeline_add(stages, "bad_channels:keep"));

@@ -66,7 +66,7 @@ function(plait_read_kernel path variable)
 endfunction()
 
 # plait_add_kernels(FILE.plk...) compiles each file's text into the library. The file
-# src/dsp/iir/cascade.plk becomes "dsp/iir/cascade.plk.h", which defines `cascade_source`.
+# src/dsp/iir/project.plk becomes "dsp/iir/project.plk.h", which defines `project_source`.
 # The global property PLAIT_KERNELS lists copies of the .plk files, for the tests.
 function(plait_add_kernels)
     foreach(kernel ${ARGN})

@@ -2,7 +2,6 @@ target_sources(plait-signal-objects PRIVATE
     codec/codec.c
     codec/digital.c
     decimate/decimate.c
-    destripe/across.c
     destripe/destripe.c
     fft/chirp.c
     fft/dft.c
@@ -11,75 +10,55 @@ target_sources(plait-signal-objects PRIVATE
     fft/roots.c
     fir/design.c
     fir/direct.c
-    fir/downsample.c
     fir/filter.c
     fir/overlap.c
     fir/resample.c
     fir/shift.c
-    fir/sinc.c
     fir/stages.c
     frames.c
     geometry.c
-    iir/balance.c
     iir/cascade.c
     iir/design.c
     iir/filter.c
     iir/iir.c
     iir/prototype.c
-    iir/request.c
-    iir/response.c
     iir/schedule.c
     iir/stages.c
     iir/step.c
-    iir/sweep.c
     iir/tables.c
-    iir/trial.c
-    iir/tune.c
-    measure/blocker.c
-    measure/centring.c
-    measure/gram.c
-    measure/median.c
-    measure/moments.c
     measure/peaks.c
     measure/periodogram.c
-    measure/rivals.c
+    measure/rechunker.c
+    measure/statistics.c
     measure/summary.c
     measure/welch.c
     median/median.c
     mute/mute.c
-    narrow/packing.c
-    narrow/stretches.c
+    narrow/narrow.c
     operator.c
     pointwise/pointwise.c
     pointwise/stages.c
-    pointwise/units.c
     quality/bad_channels.c
     quality/interpolation.c
     quality/labels.c
-    quality/survey.c
+    quality/metrics.c
     reference/common.c
     reference/local.c
-    reference/network.c
     reference/reference.c
     routine.c
     select/select.c
-    series/medfilt.c
-    series/pieces.c
-    series/relay.c
     series/series.c
+    series/sliding.c
     series/sosfilt.c
-    series/upfirdn.c
+    series/speculative.c
     series/welch.c
     signal.c
     sparse/sparse.c
     stage.c
-    subtract/events.c
     subtract/subtract.c
     teager/teager.c
-    whiten/decompose.c
     whiten/eigen.c
-    whiten/whiten.c
-    whiten/zca.c)
+    whiten/whiten.c)
 
 plait_add_vector_sources(plait-signal-objects
     codec/codec_vector.c
@@ -91,25 +70,22 @@ plait_add_vector_sources(plait-signal-objects
     fir/direct_vector.c
     fir/overlap_vector.c
     fir/shift_vector.c
-    iir/narrow_vector.c
     iir/project_vector.c
-    iir/sweep_vector.c
+    iir/recursion_vector.c
     measure/peaks_vector.c
     measure/summary_vector.c
     median/median_vector.c
     mute/mute_vector.c
-    narrow/stretches_vector.c
+    narrow/narrow_vector.c
     pointwise/pointwise_vector.c
-    quality/survey_vector.c
+    quality/metrics_vector.c
     reference/common_vector.c
     reference/local_vector.c
-    reference/narrow_vector.c
     reference/network_vector.c
     select/select_vector.c
     series/lanes_vector.c
-    series/medfilt_vector.c
+    series/sliding_vector.c
     series/sosfilt_vector.c
-    series/upfirdn_vector.c
     series/welch_vector.c
     sparse/sparse_vector.c
     subtract/subtract_vector.c
@@ -128,7 +104,7 @@ plait_add_kernels(
     fir/fir.plk
     fir/shift.plk
     iir/project.plk
-    iir/sweep.plk
+    iir/recursion.plk
     maths/maths.plk
     measure/peaks.plk
     measure/periodogram.plk
@@ -137,7 +113,7 @@ plait_add_kernels(
     median/ranks.plk
     mute/mute.plk
     pointwise/pointwise.plk
-    quality/survey.plk
+    quality/metrics.plk
     reference/common.plk
     reference/local.plk
     select/select.plk

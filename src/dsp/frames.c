@@ -6,8 +6,11 @@
 
 plait_columns plait_columns_make(int spatial, int analogue) {
     int strips = (int)plait_divide_up(analogue, PLAIT_STRIP);
-    /* With an odd number of lines to a frame, a column is spread over all the sets of a cache. */
-    return (plait_columns){spatial, analogue, strips * PLAIT_STRIP, (strips | 1) * PLAIT_STRIP};
+    /* A pitch of an odd number of cache lines spreads each column over all the cache's sets. */
+    return (plait_columns){.spatial = spatial,
+                           .analogue = analogue,
+                           .width = strips * PLAIT_STRIP,
+                           .pitch = (strips | 1) * PLAIT_STRIP};
 }
 
 plait_frames plait_frames_part(plait_frames frames, plait_range range) {
@@ -22,8 +25,10 @@ plait_span plait_frames_span(plait_frames frames) {
 }
 
 plait_matrix plait_frames_matrix(plait_frames frames, int columns) {
-    return (plait_matrix){plait_frames_span(frames), plait_frames_count(frames), columns,
-                          frames.columns.pitch};
+    return (plait_matrix){.span = plait_frames_span(frames),
+                          .rows = plait_frames_count(frames),
+                          .columns = columns,
+                          .pitch = frames.columns.pitch};
 }
 
 float plait_signal_round(double value) {

@@ -5,13 +5,13 @@
 #include <plait/matmul.h>
 #include <plait/time.h>
 
-/* Stages store zero for a value below the floor, so no result depends on whether a device keeps
+/* Stages flush a value below the floor to zero, so no result depends on whether a device keeps
  * subnormals or on the sign of a zero. Input at or above the ceiling is refused, so nothing
  * overflows. The kernels repeat these numbers. */
 #define PLAIT_SIGNAL_FLOOR 0x1p-56F
 #define PLAIT_SIGNAL_CEILING 0x1p56F
 
-/* Columns come in strips: a cache line, and a whole number of vectors on any CPU. */
+/* Columns are stored in strips of 16: a cache line, and a whole number of vectors on any CPU. */
 enum {
     PLAIT_STRIP = 16
 };
@@ -21,7 +21,7 @@ typedef struct plait_columns {
     int spatial;  /* the first columns: the electrodes in use, which spatial stages mix */
     int analogue; /* those and the other analogue channels, which temporal stages filter */
     int width;    /* `analogue` rounded up to strips; the spare columns hold zeros */
-    int pitch;    /* values from one frame to the next; but see narrow/packing.h */
+    int pitch;    /* values from one frame to the next; less than `width` in the narrow layout */
 } plait_columns;
 
 plait_columns plait_columns_make(int spatial, int analogue);
@@ -42,7 +42,7 @@ static inline int64_t plait_frames_count(plait_frames frames) {
     return plait_range_length(frames.range);
 }
 
-/* `range` lies within the frames' own. */
+/* A view of some of the frames. `range` must lie within their own. */
 plait_frames plait_frames_part(plait_frames frames, plait_range range);
 plait_span plait_frames_span(plait_frames frames);
 
@@ -52,7 +52,7 @@ plait_matrix plait_frames_matrix(plait_frames frames, int columns);
 /* Rounds to float32, with the floor applied. */
 float plait_signal_round(double value);
 
-/* Likewise, with the ceiling in place of anything beyond it. */
+/* Clamps to the ceiling, and then rounds as plait_signal_round does. */
 float plait_signal_confine(double value);
 
 #endif

@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    MOST_PAIRS = 1 << 26 /* of a centre and a member, if every ring were as large as the largest */
+    MOST_PAIRS = 1 << 26 /* (centre, member) pairs, if every annulus were as large as the largest */
 };
 
 const plait_stage_parameter plait_unused_parameter = {
@@ -71,12 +71,14 @@ typedef struct extent {
 } extent;
 
 static extent find_extent(const plait_signal *signal, int shank) {
-    extent found = {INFINITY, -INFINITY, INFINITY, -INFINITY};
+    extent found = {.left = INFINITY, .right = -INFINITY, .bottom = INFINITY, .top = -INFINITY};
     for (int column = 0; column < signal->columns.spatial; column++) {
         const plait_channel *site = plait_signal_channel(signal, column);
         if (site->shank == shank)
-            found = (extent){fmin(found.left, site->x), fmax(found.right, site->x),
-                             fmin(found.bottom, site->y), fmax(found.top, site->y)};
+            found = (extent){.left = fmin(found.left, site->x),
+                             .right = fmax(found.right, site->x),
+                             .bottom = fmin(found.bottom, site->y),
+                             .top = fmax(found.top, site->y)};
     }
     return found;
 }
@@ -98,7 +100,7 @@ static bool shanks_overlap(const plait_signal *signal) {
     return false;
 }
 
-bool plait_rings_keep_to_shanks(const plait_signal *signal, const plait_setting *scope) {
+bool plait_annuli_keep_to_shanks(const plait_signal *signal, const plait_setting *scope) {
     return scope->number == PLAIT_SCOPE_AUTO ? shanks_overlap(signal)
                                              : scope->number == PLAIT_SCOPE_SHANK;
 }
@@ -122,7 +124,7 @@ static void close_group(plait_groups *groups, int stop) {
 
 #define NO_SIGNAL "the recording has no signal channel in use: "
 
-/* With no spatial column, the first analogue one shows why. */
+/* If there is no spatial column, the error explains why from the first analogue channel. */
 plait_status plait_geometry_require_columns(const plait_signal *signal) {
     if (signal->columns.spatial > 0)
         return PLAIT_OK;
@@ -162,7 +164,7 @@ plait_status plait_geometry_require(const plait_signal *signal) {
     const plait_channel *unplaced = find_unplaced(signal);
     if (unplaced)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "channel '%s' has no position: give the positions with --probe FILE",
+                          "channel '%s' has no position: give the recording a probe file",
                           unplaced->name);
     return plait_geometry_require_columns(signal);
 }
@@ -219,7 +221,10 @@ plait_status plait_geometry_shanks(const plait_signal *signal, plait_groups *sha
     bool placed = plait_geometry_is_known(signal);
     for (int i = 0; i < count; i++) {
         const plait_channel *channel = plait_signal_channel(signal, i);
-        sites[i] = (site){channel->shank, i, placed ? channel->x : 0, placed ? channel->y : 0};
+        sites[i] = (site){.shank = channel->shank,
+                          .column = i,
+                          .x = placed ? channel->x : 0,
+                          .y = placed ? channel->y : 0};
     }
     qsort(sites, (size_t)count, sizeof *sites, compare_sites);
     for (int i = 0; i < count; i++) {
@@ -231,36 +236,37 @@ plait_status plait_geometry_shanks(const plait_signal *signal, plait_groups *sha
     return PLAIT_OK;
 }
 
-plait_status plait_ring_read(const plait_setting *nearest, const plait_setting *radius,
-                             plait_ring *ring) {
+plait_status plait_annulus_read(const plait_setting *nearest, const plait_setting *radius,
+                                plait_annulus *annulus) {
     if (nearest->present && radius->present)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give nearest or radius, but not both");
     if (nearest->present || radius->present) {
-        ring->least = nearest->present ? nearest->number : 0;
-        ring->outer = radius->present ? radius->number : ring->inner;
+        annulus->least = nearest->present ? nearest->number : 0;
+        annulus->outer = radius->present ? radius->number : annulus->inner;
     }
     return PLAIT_OK;
 }
 
-/* What a column has in place of its distance, once it is in a ring or if it cannot be. */
+/* Markers in place of a column's distance: it is in the annulus, or is not eligible. */
 #define TAKEN NAN
-#define BARRED INFINITY
+#define INELIGIBLE INFINITY
 
-static double candidacy(const plait_signal *signal, plait_ring ring, int centre, int column) {
-    if (column == centre || (ring.among && !ring.among[column]))
-        return BARRED;
-    if (ring.own_shank &&
+static double classify_column(const plait_signal *signal, plait_annulus annulus, int centre,
+                              int column) {
+    if (column == centre || (annulus.among && !annulus.among[column]))
+        return INELIGIBLE;
+    if (annulus.own_shank &&
         plait_signal_channel(signal, column)->shank != plait_signal_channel(signal, centre)->shank)
-        return BARRED;
+        return INELIGIBLE;
     double distance = plait_geometry_distance(signal, centre, column);
-    if (distance <= ring.inner)
-        return BARRED;
-    return distance <= ring.outer ? TAKEN : distance;
+    if (distance <= annulus.inner)
+        return INELIGIBLE;
+    return distance <= annulus.outer ? TAKEN : distance;
 }
 
 static bool take_nearest(double *distances, int count) {
     int nearest = -1;
-    double least = BARRED;
+    double least = INELIGIBLE;
     for (int column = 0; column < count; column++) {
         if (distances[column] < least) {
             least = distances[column];
@@ -272,43 +278,43 @@ static bool take_nearest(double *distances, int count) {
     return nearest >= 0;
 }
 
-static plait_status add_ring(const plait_signal *signal, plait_ring ring, double *distances,
-                             plait_groups *rings) {
-    int count = signal->columns.spatial, size = 0, next = rings->starts[rings->count];
+static plait_status add_annulus(const plait_signal *signal, plait_annulus annulus,
+                                double *distances, plait_groups *annuli) {
+    int count = signal->columns.spatial, size = 0, next = annuli->starts[annuli->count];
     for (int column = 0; column < count; column++) {
-        distances[column] = candidacy(signal, ring, rings->count, column);
+        distances[column] = classify_column(signal, annulus, annuli->count, column);
         size += isnan(distances[column]) ? 1 : 0;
     }
-    while (size < ring.least && take_nearest(distances, count))
+    while (size < annulus.least && take_nearest(distances, count))
         size++;
-    if (ring.with_centre) {
-        distances[rings->count] = TAKEN;
+    if (annulus.with_centre) {
+        distances[annuli->count] = TAKEN;
         size++;
     }
     if (size > MOST_PAIRS / count)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "a channel has %d neighbours, and the limit for %d channels is %d", size,
                           count, MOST_PAIRS / count);
-    int *columns = plait_reallocate(rings->columns, (size_t)next + (size_t)size, sizeof *columns);
+    int *columns = plait_reallocate(annuli->columns, (size_t)next + (size_t)size, sizeof *columns);
     if (!columns)
         return PLAIT_ERROR_MEMORY;
-    rings->columns = columns;
+    annuli->columns = columns;
     for (int column = 0; column < count; column++)
         if (isnan(distances[column]))
             columns[next++] = column;
-    close_group(rings, next);
+    close_group(annuli, next);
     return PLAIT_OK;
 }
 
-plait_status plait_geometry_rings(const plait_signal *signal, plait_ring ring,
-                                  plait_groups *rings) {
+plait_status plait_geometry_annuli(const plait_signal *signal, plait_annulus annulus,
+                                   plait_groups *annuli) {
     int count = signal->columns.spatial;
-    PLAIT_TRY(allocate_groups(count, rings));
+    PLAIT_TRY(allocate_groups(count, annuli));
     PLAIT_TRY(plait_geometry_require(signal));
     double *distances = plait_allocate((size_t)count, sizeof *distances);
     plait_status status = distances ? PLAIT_OK : PLAIT_ERROR_MEMORY;
-    while (status == PLAIT_OK && rings->count < count)
-        status = add_ring(signal, ring, distances, rings);
+    while (status == PLAIT_OK && annuli->count < count)
+        status = add_annulus(signal, annulus, distances, annuli);
     plait_free(distances);
     return status;
 }
@@ -317,7 +323,7 @@ plait_status plait_geometry_spacing(const plait_signal *signal, double *spacing)
     plait_groups nearest = {0};
     double *distances = plait_allocate((size_t)signal->columns.spatial, sizeof *distances);
     plait_status status = distances
-                              ? plait_geometry_rings(signal, (plait_ring){.least = 1}, &nearest)
+                              ? plait_geometry_annuli(signal, (plait_annulus){.least = 1}, &nearest)
                               : PLAIT_ERROR_MEMORY;
     int count = 0;
     for (int column = 0; status == PLAIT_OK && column < nearest.count; column++)

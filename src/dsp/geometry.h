@@ -5,7 +5,7 @@
 
 #include "dsp/stage.h"
 
-/* Lists of spatial columns. All zero is none. */
+/* Lists of spatial columns, in compressed sparse row form. Zeroed, it has no lists. */
 typedef struct plait_groups {
     int count;
     int longest;
@@ -33,7 +33,7 @@ enum {
     PLAIT_SCOPE_AUTO
 };
 
-/* Whether the setting of `unused` has the unused signal channels passed on as they are. */
+/* Whether the setting of `unused` leaves unused signal channels unchanged. */
 bool plait_keeps_unused(const plait_setting *unused);
 
 /* How many columns after the spatial ones a stage sets to zero, given that setting. */
@@ -45,9 +45,10 @@ bool plait_allows_isolated(const plait_setting *isolated);
 /* Fails, naming a column that a reference would turn to zeros because it is alone in its group. */
 plait_status plait_refuse_lone_column(const plait_signal *signal, int column);
 
-/* Whether rings keep to their centre's shank, given the setting of `scope`. By default they do if
- * two shanks overlap: positions then count within each shank, and give no distance between them. */
-bool plait_rings_keep_to_shanks(const plait_signal *signal, const plait_setting *scope);
+/* Whether an annulus is limited to its centre's shank, given the setting of `scope`. By default it
+ * is if two shanks overlap: positions then count within each shank, and give no distance between
+ * them. */
+bool plait_annuli_keep_to_shanks(const plait_signal *signal, const plait_setting *scope);
 
 /* Fails unless there is a spatial column. */
 plait_status plait_geometry_require_columns(const plait_signal *signal);
@@ -61,8 +62,8 @@ plait_status plait_geometry_require(const plait_signal *signal);
 double plait_geometry_distance(const plait_signal *signal, int a, int b);
 
 /* A flag for each spatial column: whether a list such as "0-63,AP100" names its channel. Other
- * channels are passed over, but the list must name a signal channel. The caller frees `*chosen`,
- * also after a failure. */
+ * channels are ignored, but the list must name a signal channel. The caller frees `*chosen`, also
+ * after a failure. */
 plait_status plait_geometry_choose(const plait_signal *signal, const char *list, bool **chosen);
 
 /* A group for each shank, from the lowest number up. Each is in depth order: by y from the tip, and
@@ -74,23 +75,24 @@ plait_status plait_geometry_shanks(const plait_signal *signal, plait_groups *sha
  * plait_geometry_require does. */
 plait_status plait_geometry_spacing(const plait_signal *signal, double *spacing);
 
-/* The other columns at inner < distance <= outer from a centre. A ring with no hole has a negative
- * `inner`, and so takes in those that share the centre's position. */
-typedef struct plait_ring {
+/* An annulus: the other columns at inner < distance <= outer from a centre. A negative `inner`
+ * makes it a disc, which includes columns at the centre's own position. */
+typedef struct plait_annulus {
     double inner, outer;
-    double least;      /* if it holds fewer, it grows to the nearest so many that there are */
+    double least;      /* if it has fewer columns, the nearest others are added */
     bool own_shank;    /* only columns on the centre's shank count */
     const bool *among; /* only the columns with this flag count; NULL: all */
     bool with_centre;  /* the centre is added, and does not count towards `least` */
-} plait_ring;
+} plait_annulus;
 
 /* Sets `least` and `outer` from a stage's number of nearest channels or its radius, if it was given
  * either. Fails if it was given both. */
-plait_status plait_ring_read(const plait_setting *nearest, const plait_setting *radius,
-                             plait_ring *ring);
+plait_status plait_annulus_read(const plait_setting *nearest, const plait_setting *radius,
+                                plait_annulus *annulus);
 
-/* A group for each spatial column: the ring around it, in ascending order. Fails as
+/* A group for each spatial column: the annulus around it, in ascending order. Fails as
  * plait_geometry_require does. The caller releases the groups, also after a failure. */
-plait_status plait_geometry_rings(const plait_signal *signal, plait_ring ring, plait_groups *rings);
+plait_status plait_geometry_annuli(const plait_signal *signal, plait_annulus annulus,
+                                   plait_groups *annuli);
 
 #endif

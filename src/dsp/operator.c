@@ -87,10 +87,14 @@ plait_step plait_operator_plan(const plait_operator *self, plait_range wanted) {
                         .output = wanted};
 }
 
-plait_frames plait_operator_turn(const plait_operator *self, const plait_step *step,
-                                 plait_frames *frames) {
+plait_frames plait_operator_swap_buffers(const plait_operator *self, const plait_step *step,
+                                         plait_frames *frames) {
     plait_frames input = *frames;
-    plait_columns columns = self->packs ? input.columns : self->output.columns;
-    *frames = (plait_frames){input.spare, 0, step->output, columns, input.buffer};
+    plait_columns columns = self->takes_narrow ? input.columns : self->output.columns;
+    *frames = (plait_frames){.buffer = input.spare,
+                             .first = 0,
+                             .range = step->output,
+                             .columns = columns,
+                             .spare = input.buffer};
     return input;
 }

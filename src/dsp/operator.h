@@ -1,9 +1,9 @@
 /* An operator: a stage with its settings, bound to a signal.
  *
- * A run is a series of passes. Each pass reads one range of the input and takes it some way down
- * the chain of operators. Passes are planned backwards from the frames that are wanted, and ahead
- * of the work, so that reading never waits for a device. Frame numbers count from the start of the
- * segment being run. */
+ * A run is a series of passes. Each pass reads one range of the input and takes it down the chain
+ * of operators, to the end or to an operator that gives no output for it. Passes are planned
+ * backwards from the frames that are wanted, and ahead of the work, so that reading never waits for
+ * a device. Frame numbers count from the start of the segment being run. */
 #ifndef PLAIT_DSP_OPERATOR_H
 #define PLAIT_DSP_OPERATOR_H
 
@@ -11,14 +11,16 @@
 
 #include "dsp/signal.h"
 
-/* What the rest of the chain asks of an operator, or an operator of the one before it. Frames are
- * at the rate of the signal that is asked for. */
+/* The buffer requirements that the rest of the chain places on an operator's output, or an operator
+ * on its input. They are passed upstream. Frames are at the rate of the signal that is asked
+ * for. */
 typedef struct plait_demand {
     int64_t chunk;  /* frames that the run delivers at a time */
-    int64_t frames; /* the most in one pass */
+    int64_t frames; /* the most frames in one pass */
     int64_t rewind; /* how far before the furthest frame so far a later pass may start */
-    /* How much further than one pass it may read before and after the frames that are wanted, and
-     * how many frames from the start it may need wherever those are. A pipe must hold these. */
+    /* For an input that cannot seek, such as a pipe: how many frames beyond one pass may be read
+     * before and after the wanted ones, and how many from the segment's start may be needed at any
+     * time. */
     int64_t behind, ahead, head;
     int64_t bytes; /* device memory, summed so far */
 } plait_demand;
@@ -26,13 +28,16 @@ typedef struct plait_demand {
 /* One operator's part in a pass. */
 typedef struct plait_step {
     plait_range input;
-    plait_range output; /* if empty, the operator only studies its input, and the pass ends */
-    plait_range study;  /* these two are the operator's own notes */
-    int64_t settled;
+    plait_range output; /* if empty, the step is only a pre-pass, and the pass ends here */
+    /* For an operator that keeps results by block, its `plan` tells its `commit` and `run` which
+     * blocks the step computes, and the first whose result is valid. The engine ignores both. */
+    plait_range new_blocks;
+    int64_t first_valid;
 } plait_step;
 
-/* An operator's coefficients or fitted values, for the run's record. Fitted values bear the name of
- * the stage's parameter that takes them: a stage that is given them gives the same bytes. */
+/* An operator's coefficients or fitted values, for the run's record. Fitted values are named after
+ * the stage parameter that accepts them, so that a replay can pass them back and get the same
+ * bytes. */
 typedef struct plait_coefficients {
     const char *name; /* NULL if there are none */
     const float *values;
@@ -54,14 +59,15 @@ typedef struct plait_operator plait_operator;
 
 /* Only `run` is required. */
 typedef struct plait_operator_type {
-    /* Takes on the work of the operator that follows, which is then never prepared or run. Returns
-     * false if it cannot. Both must work on each value alone, in place. */
+    /* Fuses the next operator into this one, so that it is never prepared or run. Returns false if
+     * it cannot. Both must work on each value alone, in place. */
     bool (*absorb)(plait_operator *self, const plait_operator *next);
 
-    /* An operator with these two looks at the recording itself, and changes the signal in place, a
-     * frame at a time. It is run after the chain's last filter, if that comes later than itself.
-     * `attach` is told of both signals once the chain is made, and sets `raw_reach`. Before each
-     * `run`, `inspect` is given the recording's frames that lie around those of its step. */
+    /* For an operator that examines the raw recording, and then changes the signal in place, one
+     * frame at a time, as `mute` does. If a filter comes later in the chain, it runs after the last
+     * one. `attach` is called once the chain is made, with the raw signal and the one to be
+     * changed, and sets `raw_reach`. Before each `run`, `inspect` gets the raw frames around those
+     * of the step. */
     plait_status (*attach)(plait_operator *self, const plait_signal *raw,
                            const plait_signal *target);
     plait_status (*inspect)(plait_operator *self, plait_stream *stream, plait_frames raw);
@@ -77,12 +83,12 @@ typedef struct plait_operator_type {
     /* Compiles and allocates for the demand on its output. */
     plait_status (*prepare)(plait_operator *self, plait_stream *stream, plait_demand demand);
 
-    /* Forgets what it has studied, and starts on a segment of `length` frames. */
+    /* Discards the state of the last segment, and starts one of `length` frames. */
     plait_status (*begin)(plait_operator *self, plait_stream *stream);
 
-    /* The step that delivers `wanted`, or else one that brings it nearer; the default is
-     * plait_operator_plan. A planned step may be dropped; one that is committed will be run, after
-     * those committed before it. */
+    /* `plan` returns the step that gives the output `wanted` or, if that needs preparation, a step
+     * with no output, after which it is asked again. The default is plait_operator_plan. A planned
+     * step may be dropped; one that is committed will be run, after those committed before it. */
     plait_step (*plan)(const plait_operator *self, plait_range wanted);
     void (*commit)(plait_operator *self, const plait_step *step);
 
@@ -90,9 +96,9 @@ typedef struct plait_operator_type {
     plait_status (*run)(plait_operator *self, plait_stream *stream, const plait_step *step,
                         plait_frames *frames);
 
-    /* An operator that is `unfitted` forgets what it has seen, observes its input in the fitting
-     * windows, in order and in parts of any length, and then fits. `observe` may overwrite the
-     * frames. */
+    /* An operator that is `unfitted` is fitted to the data before the run. `forget` resets its
+     * statistics, `observe` gets its input over the fitting windows, in order and in parts of any
+     * length, and `fit` computes the result. `observe` may overwrite the frames. */
     plait_status (*observe)(plait_operator *self, plait_stream *stream, plait_frames frames);
     void (*forget)(plait_operator *self);
     plait_status (*fit)(plait_operator *self, plait_stream *stream, plait_observer observer);
@@ -111,34 +117,34 @@ struct plait_operator {
      * before that to `after` frames after it. plait_operator_resample sets the ratio. */
     int64_t up, down, before, after;
     int64_t grain;     /* a power of two: it works on whole blocks of this many output frames */
-    int64_t effort;    /* about how many multiply-adds an output value costs, if more than a few */
-    bool out_of_place; /* its `run` calls plait_operator_turn */
+    int64_t cost;      /* about how many multiply-adds an output value costs, if more than a few */
+    bool out_of_place; /* its `run` calls plait_operator_swap_buffers */
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
-    bool packs;        /* it keeps the columns, and takes them packed where narrow/packing.h says */
+    bool takes_narrow; /* it keeps the columns, and accepts the layout of narrow/narrow.h */
     bool per_channel;  /* no column of its output depends on another of its input */
-    bool absolute;     /* it uses values in the channels' units, so its input has no exponent */
-    bool alters; /* it does more than filter, mix or select, as `unfiltered` in signal.h means */
+    bool absolute; /* it needs values in the channels' units, so its input has an exponent of 0 */
+    bool alters;   /* it does more than filter, mix or select; see `unfiltered` in signal.h */
 
     int64_t raw_reach;          /* how many of the recording's frames it inspects on either side */
-    plait_digital_rule digital; /* if it changes the rate */
+    plait_digital_rule digital; /* applies if it changes the rate */
 
     bool unfitted;
     /* Its output's channels depend on what it fits. It is then fitted as the plan is made, and
      * created again with those values given. */
     bool fitted_early;
-    bool observes_unfiltered;       /* in place of its input */
+    bool observes_unfiltered;       /* `observe` gets the unfiltered signal */
     bool observes_again;            /* set by `fit`, which then is called a second time */
-    int64_t windows, window_frames; /* evenly spaced, that it is fitted to */
+    int64_t windows, window_frames; /* the evenly spaced windows that it is fitted to */
 
     const char *warning; /* left by any call, for the chain to pass on */
     plait_coefficients coefficients;
 
-    plait_description *description; /* of the output, if that differs from the input's */
+    plait_description *description; /* the output's, if it differs from the input's */
     int *tables;
 };
 
-/* A zeroed struct of `size` bytes that starts with an operator, whose output is as its input. It is
- * stored in `*created` too. NULL if memory runs out. */
+/* Allocates a zeroed struct of `size` bytes whose first member is an operator, with an output
+ * signal equal to its input, and also stores it in `*created`. Returns NULL if memory runs out. */
 void *plait_operator_allocate(size_t size, const plait_operator_type *type,
                               const plait_signal *input, plait_operator **created);
 void plait_operator_release(plait_operator *self);
@@ -155,14 +161,16 @@ plait_status plait_operator_mark_filtered(plait_operator *self);
  * Digital channels are taken to the new rate by dsp/codec. */
 plait_status plait_operator_resample(plait_operator *self, int64_t up, int64_t down);
 
-/* What follows from `up`, `down`, `before` and `after`. The input is cut off at the segment's ends.
- * The demand's bytes are left as they are: the chain counts the frames' own memory. */
+/* The default `demand` and `plan`, which follow from `up`, `down`, `before` and `after`. The input
+ * is clipped to the segment. The demand's bytes are unchanged: the chain counts the frames'
+ * memory. */
 plait_demand plait_operator_demand(const plait_operator *self, plait_demand demand);
 plait_step plait_operator_plan(const plait_operator *self, plait_range wanted);
 
-/* Returns the input, and makes `*frames` room for the step's output, elsewhere. The operator must
- * fill all of the output's `width` columns, the spare ones with zeros. */
-plait_frames plait_operator_turn(const plait_operator *self, const plait_step *step,
-                                 plait_frames *frames);
+/* Swaps the frames' buffer with their spare, for an operator that works out of place. Returns the
+ * input, and leaves `*frames` describing the step's output. The operator must fill all `width`
+ * columns of the output, the spare ones with zeros. */
+plait_frames plait_operator_swap_buffers(const plait_operator *self, const plait_step *step,
+                                         plait_frames *frames);
 
 #endif

@@ -1,4 +1,4 @@
-/* Where the frames of a signal lie among those of the same signal at another rate. */
+/* Mapping the frames of a signal to those of the same signal at another rate, in exact integers. */
 #ifndef PLAIT_DSP_POSITIONS_H
 #define PLAIT_DSP_POSITIONS_H
 

@@ -31,7 +31,7 @@ plait_status plait_routine_launch(const plait_routine *routine, plait_stream *st
     while (spans < PLAIT_ROUTINE_SPANS && call->spans[spans].buffer)
         spans++;
     if (!routine->kernel) {
-        plait_routine_job job = {.shape = call->shape};
+        plait_routine_job job = {.params = call->params};
         for (size_t i = 0; i < spans; i++)
             job.data[i] = plait_span_data(call->spans[i]);
         return plait_stream_for_each(stream, call->tasks, routine->task, &job);
@@ -39,7 +39,7 @@ plait_status plait_routine_launch(const plait_routine *routine, plait_stream *st
     plait_argument arguments[PLAIT_ROUTINE_SPANS + 1];
     for (size_t i = 0; i < spans; i++)
         arguments[i] = plait_argument_span(call->spans[i]);
-    arguments[spans] = plait_argument_struct(call->shape, call->shape_size);
+    arguments[spans] = plait_argument_struct(call->params, call->params_size);
     plait_grid grid = plait_kernel_cover(routine->kernel, call->items, 1, 1);
     return plait_kernel_launch(routine->kernel, stream, grid, arguments, spans + 1);
 }

@@ -1,4 +1,4 @@
-/* What is known of the signal at one point of a chain. */
+/* A signal's metadata at one point of a chain: its channels, rate and layout. */
 #ifndef PLAIT_DSP_SIGNAL_H
 #define PLAIT_DSP_SIGNAL_H
 
@@ -6,13 +6,13 @@
 
 #include "dsp/frames.h"
 
-/* The length that a signal is taken to have until its end is seen. */
+/* The length assumed for a stream whose end has not been seen. */
 #define PLAIT_ENDLESS_FRAMES (INT64_C(1) << 46)
 
 typedef struct plait_signal {
-    const plait_description *description; /* its channels and segments; its dtype means nothing */
+    const plait_description *description; /* its channels and segments; ignore its dtype */
     const int *channels;                  /* for each analogue column, the index of its channel */
-    const int *places;                    /* for each channel, as plait_description_place says */
+    const int *places;                    /* for each channel, its column */
     const int *origins; /* for each channel, its index in the recording; NULL if that is its own */
     plait_fraction rate;
     int64_t frames; /* in all its segments */
@@ -22,16 +22,19 @@ typedef struct plait_signal {
         PLAIT_CENTRED_NOWHERE,
         PLAIT_CENTRED_SPATIAL,
         PLAIT_CENTRED_ANALOGUE
-    } centred;     /* which columns have lost their offset */
+    } centred;     /* which columns have had their DC offset removed */
     bool whitened; /* the spatial columns have unit variance and no unit */
     /* NULL, or a plait_label for each spatial column of `labelled`, which is this signal or an
      * earlier one. They may not be known until a step is run. */
     const float *labels;
     const struct plait_signal *labelled;
-    /* NULL, or an operator's input that has since only been filtered, mixed and selected from. */
+    /* NULL, or an earlier signal from which this one differs only by filtering, mixing and
+     * selecting channels. Bad channels are detected there, since filters and references hide
+     * faults. */
     const struct plait_signal *unfiltered;
-    double growth; /* the most by which given weights have multiplied it */
-    /* Values are carried times 2 to this even power, which keeps small ones above the floor. */
+    double growth; /* a bound on the gain of the user's coefficients so far */
+    /* Values are stored multiplied by 2 to this even power, which keeps small ones above the
+     * floor. */
     int exponent;
 } plait_signal;
 
@@ -63,7 +66,7 @@ int plait_signal_trace(const plait_signal *signal, int column, const plait_signa
 /* Its `unfiltered`, or else the signal itself. */
 const plait_signal *plait_signal_unfiltered(const plait_signal *signal);
 
-/* The least magnitude that it can hold, in its channels' units. */
+/* The smallest magnitude that the signal can hold, in its channels' units. */
 float plait_signal_least(const plait_signal *signal);
 
 /* The ratio of one signal's rate to another's, in the same chain. */
@@ -72,11 +75,12 @@ plait_fraction plait_signal_ratio(const plait_signal *signal, const plait_signal
 /* A frequency in cycles per sample. Fails unless it is below the Nyquist frequency. */
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles);
 
-/* Notes that a filter multiplies an offset by `gain`. Some designs only attenuate one, so a small
- * gain counts as removing it; and after a negative gain, too, values need room below zero. */
+/* Records that a filter has this gain at 0 Hz. Some high-pass designs only attenuate an offset, so
+ * a small gain counts as removing it. So does a negative gain, which also gives values below
+ * zero. */
 void plait_signal_pass_offset(plait_signal *signal, double gain);
 
-/* Notes that the spatial columns have lost what they had in common. */
+/* Records that a reference has removed the spatial columns' offset. */
 void plait_signal_centre_spatial(plait_signal *signal);
 
 /* Notes that values may grow by a factor, and fails if float32 could then overflow. */

@@ -29,8 +29,7 @@ typedef struct plait_stage_row {
     plait_stage stage;
     plait_operator_create *create;
     const plait_stage_parameter *parameters[PLAIT_MAX_PARAMETERS]; /* up to the first NULL */
-    bool keeps_values; /* each value of its output is one of its input's, so storing rounds nothing
-                        */
+    bool keeps_values; /* its output values are all input values, so storing rounds none */
     /* For a parameter that an earlier release lacked, the value that gives that release's bytes. A
      * stage's JSON takes it in place of the default if it states `arithmetic`, as a record's does,
      * and leaves the parameter out. */

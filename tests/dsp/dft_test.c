@@ -28,11 +28,15 @@ typedef struct bench {
 
 static plait_blocks upload_blocks(const bench *self, rows *values) {
     plait_buffer *buffer = upload(self->on, PLAIT_FLOAT32, values, COUNT);
-    return (plait_blocks){plait_buffer_span(buffer), BLOCKS, ROWS, WIDTH, PITCH};
+    return (plait_blocks){.span = plait_buffer_span(buffer),
+                          .count = BLOCKS,
+                          .stride = ROWS,
+                          .width = WIDTH,
+                          .pitch = PITCH};
 }
 
 static bench open_bench(void **state, int64_t length, bool real) {
-    bench self = {*state, .signal = malloc(sizeof(rows)), .result = malloc(sizeof(rows))};
+    bench self = {.on = *state, .signal = malloc(sizeof(rows)), .result = malloc(sizeof(rows))};
     uint64_t seed = (uint64_t)length;
     for (int i = 0; i < COUNT; i++) {
         ((float *)self.signal)[i] = i % PITCH == SILENT ? 0 : 1000 * random_float(&seed);
@@ -41,7 +45,7 @@ static bench open_bench(void **state, int64_t length, bool real) {
     self.input = upload_blocks(&self, self.signal);
     self.spectra = upload_blocks(&self, self.result);
     self.output = upload_blocks(&self, self.result);
-    plait_dft_size size = {length, real, BLOCKS, WIDTH};
+    plait_dft_size size = {.length = length, .real = real, .blocks = BLOCKS, .width = WIDTH};
     assert_ok(plait_dft_create(self.on->stream, size, &self.dft));
     return self;
 }

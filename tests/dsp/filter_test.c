@@ -1,4 +1,5 @@
-/* Every grid that the tuner may choose, against the design's biquads in double precision. */
+/* Every block length that the tuner may choose, against the design's biquads in double
+ * precision. */
 #include "dsp/iir/filter.h"
 
 #include "support/devices.h"
@@ -30,7 +31,8 @@ static void filter_on_grid(const test_device *on, const plait_cascade *cascade, 
         result[i][0] = (float)signal[i];
     plait_signal input = {.frames = FRAMES, .columns = plait_columns_make(1, 1)};
     plait_buffer *buffer = upload(on, PLAIT_FLOAT32, result, (int64_t)FRAMES * PLAIT_STRIP);
-    plait_frames frames = {buffer, 0, {0, FRAMES}, .columns = input.columns};
+    plait_frames frames = {
+        .buffer = buffer, .first = 0, .range = {0, FRAMES}, .columns = input.columns};
     plait_operator *filter = NULL;
     assert_ok(plait_filter_from_cascade(cascade, causal, &input, &filter));
     assert_ok(filter->type->prepare(filter, on->stream,

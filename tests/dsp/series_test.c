@@ -1,5 +1,5 @@
-/* The routines against their definitions, on arrays with no room to spare, for the sanitizers to
- * watch. tests/python/package/test_signal.py compares them with SciPy. */
+/* The routines against their definitions, on arrays of exactly the needed size, so that the
+ * sanitizers catch any overrun. tests/python/package/test_signal.py compares them with SciPy. */
 #include "support/check.h"
 
 #include <plait/series.h>
@@ -109,9 +109,9 @@ static void each_routine_meets_its_definition(void **state) {
     on_noise(check_power, 5);
 }
 
-/* `x` is one channel, which the strides repeat. On two threads, time is shared out for a few of
- * them, and never for CHANNELS. */
-static void check_relay(plait_stream *two, plait_series x, const double *sections) {
+/* `x` is one channel, which the strides repeat. On two threads, a few channels get a speculative
+ * run, and CHANNELS of them never do. */
+static void check_speculation(plait_stream *two, plait_series x, const double *sections) {
     int64_t length = x.shape.extents[1];
     plait_series many = make(length, false), few = make(length, false);
     for (int both_ways = 0; both_ways < 2; both_ways++)
@@ -132,7 +132,8 @@ static void check_relay(plait_stream *two, plait_series x, const double *section
 static void a_long_channel_alone_is_as_among_many(void **state) {
     (void)state;
     static const double forgetful[6] = {0.01, 0.02, 0.01, 1, -1.9, 0.94};
-    /* Its poles are fast enough to be tried, but its rounding errors are large and last. */
+    /* Its poles are fast enough for a speculative run, but its rounding errors are large and
+     * persist, so the run does not converge. */
     static const double lasting[6] = {1, -2, 1, 1, -1.9839, 0.98397};
     plait_device *device = NULL;
     assert_ok(plait_device_open("cpu", PLAIT_DEVICE_OPTIONS(.threads = 2), &device));
@@ -141,10 +142,10 @@ static void a_long_channel_alone_is_as_among_many(void **state) {
     uint64_t seed = 1;
     for (int64_t t = 0; t < x.shape.extents[1]; t++)
         *find(x, 0, t) = 1500 + random_float(&seed);
-    check_relay(plait_device_stream(device), x, forgetful);
-    check_relay(plait_device_stream(device), x, lasting);
-    *find(x, 0, 50000) = NAN; /* which no filter forgets */
-    check_relay(plait_device_stream(device), x, forgetful);
+    check_speculation(plait_device_stream(device), x, forgetful);
+    check_speculation(plait_device_stream(device), x, lasting);
+    *find(x, 0, 50000) = NAN; /* a NaN stays in the state, so no slice after it converges */
+    check_speculation(plait_device_stream(device), x, forgetful);
     free(x.data);
     plait_device_release(device);
 }

@@ -4,7 +4,6 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/codec/codec.plk.h"
-#include "dsp/codec/codec_vector.h"
 #include "dsp/positions.h"
 
 #include <float.h>
@@ -18,11 +17,11 @@ typedef struct direction {
 
 struct plait_codec {
     direction decoding, encoding;
-    int digital_count;  /* in the input */
-    bool keeps_digital; /* the output has some of those */
+    int digital_count;  /* digital channels in the input */
+    bool keeps_digital; /* the output has some of them */
     plait_buffer *digital;
     float least;
-    plait_range decoded; /* by the latest decode */
+    plait_range decoded; /* the frames of the latest decode */
     /* These are made only if digital channels change their rate. */
     plait_digital_change change;
     plait_routine resample;
@@ -38,7 +37,8 @@ int64_t plait_codec_frame_bytes(const plait_description *input) {
     return count_digital(input) * (int64_t)sizeof(float);
 }
 
-/* The digital channels stay in the input's order, so the output's must be found there. */
+/* Fills the map's PLACE and RUN rows. Digital channels are decoded in the input's order, so an
+ * output's digital channel is looked up there. */
 static plait_status place_channels(const plait_codec_route *route, bool encoding, float *places,
                                    float *runs) {
     const plait_description *description = encoding ? route->output : route->input;
@@ -169,32 +169,37 @@ void plait_codec_release(plait_codec *codec) {
 
 static plait_status launch(const plait_codec *codec, const direction *way, plait_stream *stream,
                            plait_span stored, plait_frames frames, plait_span digital,
-                           plait_span tally) {
+                           plait_span counters) {
     int64_t count = plait_frames_count(frames);
     plait_columns columns = frames.columns;
-    plait_codec_shape shape = {(int32_t)count,       way->channels, columns.analogue,
-                               columns.width,        columns.pitch, .digital = codec->digital_count,
-                               .least = codec->least};
+    plait_codec_params params = {.frames = (int32_t)count,
+                                 .channels = way->channels,
+                                 .analogue = columns.analogue,
+                                 .width = columns.width,
+                                 .pitch = columns.pitch,
+                                 .digital = codec->digital_count,
+                                 .least = codec->least};
     int spare = way == &codec->decoding ? columns.width - columns.analogue : 0;
     plait_routine_call call = {
-        .spans = {stored, plait_frames_span(frames), digital, plait_buffer_span(way->map), tally},
-        .shape = &shape,
-        .shape_size = sizeof shape,
+        .spans = {stored, plait_frames_span(frames), digital, plait_buffer_span(way->map),
+                  counters},
+        .params = &params,
+        .params_size = sizeof params,
         .items = plait_divide_up(count, PLAIT_CODEC_ITEM_FRAMES) * (way->channels + spare),
-        .tasks = plait_divide_up(count, plait_codec_task_frames(&shape)),
+        .tasks = plait_divide_up(count, plait_codec_task_frames(&params)),
     };
     return plait_routine_launch(&way->routine, stream, &call);
 }
 
 plait_status plait_codec_decode(plait_codec *codec, plait_stream *stream, plait_span stored,
-                                plait_span tally, plait_frames frames) {
+                                plait_span counters, plait_frames frames) {
     codec->decoded = frames.range;
     return launch(codec, &codec->decoding, stream, stored, frames,
-                  plait_buffer_span(codec->digital), tally);
+                  plait_buffer_span(codec->digital), counters);
 }
 
 plait_status plait_codec_encode(plait_codec *codec, plait_stream *stream, plait_frames frames,
-                                bool takes_tail, plait_span tally, plait_span stored) {
+                                bool takes_tail, plait_span counters, plait_span stored) {
     plait_span digital = plait_buffer_span(codec->digital);
     if (codec->resampled) {
         plait_digital_call call = {.change = codec->change,
@@ -204,12 +209,12 @@ plait_status plait_codec_encode(plait_codec *codec, plait_stream *stream, plait_
                                    .source = codec->decoded,
                                    .wanted = frames.range,
                                    .takes_tail = takes_tail,
-                                   .tally = tally};
+                                   .counters = counters};
         PLAIT_TRY(plait_digital_resample(&codec->resample, stream, &call));
         digital = call.to;
     } else if (codec->keeps_digital) {
         digital.first = (frames.range.start - codec->decoded.start) * codec->digital_count;
         digital.count -= digital.first;
     }
-    return launch(codec, &codec->encoding, stream, stored, frames, digital, tally);
+    return launch(codec, &codec->encoding, stream, stored, frames, digital, counters);
 }

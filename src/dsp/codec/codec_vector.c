@@ -1,14 +1,13 @@
-#include "dsp/codec/codec_vector.h"
+#include "dsp/codec/codec.h"
 
 #include "base/integer.h"
-#include "dsp/codec/codec.h"
 #include "dsp/frames_vector.h"
-#include "dsp/narrow/packing.h"
+#include "dsp/narrow/narrow.h"
 #include "dsp/routine.h"
 
 #include <stdatomic.h>
 
-/* Neighbouring channels that have neighbouring places, in the frames of one task. */
+/* A run of consecutive channels that map to consecutive columns, over the frames of one task. */
 typedef struct run {
     int64_t frames, count;
     int64_t stored, stored_pitch; /* the index of its first stored value */
@@ -19,24 +18,24 @@ typedef struct run {
 } run;
 
 static run find_run(const plait_routine_job *job, int64_t task, int64_t channel) {
-    const plait_codec_shape *shape = job->shape;
+    const plait_codec_params *params = job->params;
     const float *map = (const float *)job->data[PLAIT_CODEC_MAP] + channel;
-    int64_t channels = shape->channels, frame = task * plait_codec_task_frames(shape);
+    int64_t channels = params->channels, frame = task * plait_codec_task_frames(params);
     int64_t place = (int64_t)map[PLAIT_MAP_PLACE * channels];
-    bool digital = place >= shape->width;
+    bool digital = place >= params->width;
     float *values = job->data[digital ? PLAIT_CODEC_DIGITAL : PLAIT_CODEC_SIGNAL];
-    int64_t pitch = digital ? shape->digital : shape->pitch;
+    int64_t pitch = digital ? params->digital : params->pitch;
     return (run){
-        .frames = plait_min(plait_codec_task_frames(shape), shape->frames - frame),
+        .frames = plait_min(plait_codec_task_frames(params), params->frames - frame),
         .count = (int64_t)map[PLAIT_MAP_RUN * channels],
         .stored = frame * channels + channel,
         .stored_pitch = channels,
-        .values = values + (digital ? place - shape->width : place),
+        .values = values + (digital ? place - params->width : place),
         .first = frame,
         .pitch = pitch,
         .scale = map + PLAIT_MAP_SCALE * channels,
         .bias = map + PLAIT_MAP_BIAS * channels,
-        .least = shape->least,
+        .least = params->least,
     };
 }
 
@@ -45,13 +44,15 @@ enum {
 };
 
 typedef struct merged_map {
-    float scale[MERGED_FRAMES * PLAIT_MOST_PACKED], bias[MERGED_FRAMES * PLAIT_MOST_PACKED];
+    float scale[MERGED_FRAMES * PLAIT_MOST_NARROW_COLUMNS],
+        bias[MERGED_FRAMES * PLAIT_MOST_NARROW_COLUMNS];
 } merged_map;
 
-/* Packed frames with no gap on either side are taken many at a time, as if they were one. */
+/* Treats many narrow frames as one long frame, so that they fill vectors, if both the stored frames
+ * and the signal are contiguous. */
 static run merge_frames(run of, merged_map *map) {
-    if (of.count > PLAIT_MOST_PACKED || of.count != of.pitch || of.count != of.stored_pitch ||
-        of.frames % MERGED_FRAMES != 0)
+    if (of.count > PLAIT_MOST_NARROW_COLUMNS || of.count != of.pitch ||
+        of.count != of.stored_pitch || of.frames % MERGED_FRAMES != 0)
         return of;
     int64_t count = MERGED_FRAMES * of.count;
     for (int64_t i = 0, column = 0; i < count; i++) {
@@ -87,7 +88,7 @@ PLAIT_INLINE vfloat load_stored(const void *stored, int64_t at, bool int16, int 
     return lanes == 1 ? vsplat(*from) : __builtin_convertvector(vload_int16(from), vfloat);
 }
 
-/* Neither side is in a near cache, and a processor's own guesses come too late. */
+/* Prefetches both sides: neither is in cache, and hardware prefetching comes too late. */
 PLAIT_INLINE void prefetch_ahead(const void *stored, int64_t at, bool int16, const float *values) {
     const int64_t bytes = 2048, size = int16 ? sizeof(int16_t) : sizeof(float);
     __builtin_prefetch((const char *)stored + at * size + bytes);
@@ -113,6 +114,7 @@ PLAIT_INLINE bool decode_run(const void *stored, run of, bool int16, int lanes) 
     return vsum_int(accepted) == -PLAIT_LANES;
 }
 
+/* Finds the first invalid value of a run that had one, and reports it in the counters. */
 static void note_fault(const plait_routine_job *job, run of, bool int16) {
     for (int64_t i = 0; i < of.frames * of.count; i++) {
         int64_t column = i % of.count, at = of.stored + i / of.count * of.stored_pitch + column;
@@ -120,22 +122,22 @@ static void note_fault(const plait_routine_job *job, run of, bool int16) {
                             vsplat(of.scale[column]), vsplat(of.bias[column]));
         if (vabs(value)[0] < PLAIT_SIGNAL_CEILING || of.scale[column] == 0)
             continue;
-        plait_tally_lower(job->data[PLAIT_CODEC_TALLY], PLAIT_TALLY_FAULT, at);
+        plait_counter_min(job->data[PLAIT_CODEC_COUNTERS], PLAIT_COUNTER_FAULT, at);
         return;
     }
 }
 
 PLAIT_INLINE void decode(const plait_routine_job *job, int64_t task, bool int16) {
-    const plait_codec_shape *shape = job->shape;
+    const plait_codec_params *params = job->params;
     const void *stored = job->data[PLAIT_CODEC_STORED];
     int64_t first = task * PLAIT_CODEC_TASK_FRAMES;
-    int64_t stop = plait_min(first + PLAIT_CODEC_TASK_FRAMES, shape->frames);
-    if (shape->analogue < shape->width && shape->pitch >= shape->width) {
-        float *last_strip = (float *)job->data[PLAIT_CODEC_SIGNAL] + shape->width - PLAIT_STRIP;
+    int64_t stop = plait_min(first + PLAIT_CODEC_TASK_FRAMES, params->frames);
+    if (params->analogue < params->width && params->pitch >= params->width) {
+        float *last_strip = (float *)job->data[PLAIT_CODEC_SIGNAL] + params->width - PLAIT_STRIP;
         for (int64_t frame = first; frame < stop; frame++)
-            memset(last_strip + frame * shape->pitch, 0, PLAIT_STRIP * sizeof(float));
+            memset(last_strip + frame * params->pitch, 0, PLAIT_STRIP * sizeof(float));
     }
-    for (int64_t channel = 0; channel < shape->channels;) {
+    for (int64_t channel = 0; channel < params->channels;) {
         merged_map map;
         run of = merge_frames(find_run(job, task, channel), &map);
         if (!(of.count < PLAIT_LANES ? decode_run(stored, of, int16, 1)
@@ -192,10 +194,10 @@ PLAIT_INLINE int32_t encode_run(void *stored, run of, bool int16, int lanes) {
 }
 
 PLAIT_INLINE void encode(const plait_routine_job *job, int64_t task, bool int16) {
-    const plait_codec_shape *shape = job->shape;
+    const plait_codec_params *params = job->params;
     void *stored = job->data[PLAIT_CODEC_STORED];
     int32_t clipped = 0;
-    for (int64_t channel = 0; channel < shape->channels;) {
+    for (int64_t channel = 0; channel < params->channels;) {
         merged_map map;
         run of = merge_frames(find_run(job, task, channel), &map);
         clipped += of.count < PLAIT_LANES ? encode_run(stored, of, int16, 1)
@@ -203,7 +205,7 @@ PLAIT_INLINE void encode(const plait_routine_job *job, int64_t task, bool int16)
         channel += of.count;
     }
     if (clipped > 0)
-        atomic_fetch_add((atomic_uint *)job->data[PLAIT_CODEC_TALLY] + PLAIT_TALLY_CLIPPED,
+        atomic_fetch_add((atomic_uint *)job->data[PLAIT_CODEC_COUNTERS] + PLAIT_COUNTER_CLIPPED,
                          (unsigned)clipped);
 }
 

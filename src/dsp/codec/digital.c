@@ -10,7 +10,7 @@
 /* In new frames. digital.plk repeats the first four. */
 enum {
     BLOCK = 8,
-    RUN_UP = 12,
+    WARM_UP = 12,
     SHARING_DELAY = 2,
     LONGEST_DELAY = 6,
     TASK_BLOCKS = 64
@@ -19,19 +19,19 @@ enum {
 enum {
     FROM,
     TO,
-    TALLY
+    COUNTERS
 };
 
-/* `Shape` in digital.plk. Frames count from the start of the first block's run-up. */
-typedef struct digital_shape {
+/* `Params` in digital.plk. Frames count from the start of the first block's warm-up. */
+typedef struct digital_params {
     plait_positions positions;
     int32_t columns, last_row;
     int32_t first_block, start, stop;
-    int32_t tail_frame; /* that reaches the last row, or -1 */
+    int32_t tail_frame; /* the frame that takes all the remaining rows, or -1 */
     int32_t queues, refuses;
-} digital_shape;
+} digital_params;
 
-/* One channel's place in its queue: every change up to `row` has been shown. */
+/* One channel's position in its queue: every change up to `row` has been applied. */
 typedef struct cursor {
     int64_t row;
     int64_t lost; /* the row of the first change that was lost on the way here, or -1 */
@@ -42,7 +42,7 @@ static bool queues(plait_digital_change change) {
 }
 
 static int64_t first_frame(plait_digital_change change, int64_t start) {
-    return queues(change) ? plait_max(plait_round_down(start, BLOCK) - RUN_UP, 0) : start;
+    return queues(change) ? plait_max(plait_round_down(start, BLOCK) - WARM_UP, 0) : start;
 }
 
 plait_range plait_digital_source(plait_digital_change change, plait_range wanted) {
@@ -53,33 +53,36 @@ plait_range plait_digital_source(plait_digital_change change, plait_range wanted
 
 int64_t plait_digital_reach(plait_digital_change change) {
     plait_fraction back = {change.ratio.denominator, change.ratio.numerator};
-    return queues(change) ? plait_scale_up(BLOCK + RUN_UP, back) : 0;
+    return queues(change) ? plait_scale_up(BLOCK + WARM_UP, back) : 0;
 }
 
 static int32_t to_word(float value) {
     return (int32_t)fminf(fmaxf(value, -0x1p30F), 0x1p30F);
 }
 
-/* Values that differ, but not as whole numbers, differ in every bit. */
-static int32_t changed_bits(const digital_shape *shape, const float *column, int64_t row) {
-    float before = column[(row - 1) * shape->columns], after = column[row * shape->columns];
+/* The bits that change at a row. Values that differ only in their fractions count as differing in
+ * every bit. */
+static int32_t changed_bits(const digital_params *params, const float *column, int64_t row) {
+    float before = column[(row - 1) * params->columns], after = column[row * params->columns];
     if (before == after)
         return 0;
     int32_t bits = to_word(before) ^ to_word(after);
     return bits != 0 ? bits : -1;
 }
 
-static int64_t find_row(const digital_shape *shape, int64_t frame) {
-    return plait_min(plait_positions_row(&shape->positions, plait_max(frame, 0)), shape->last_row);
+static int64_t find_row(const digital_params *params, int64_t frame) {
+    return plait_min(plait_positions_row(&params->positions, plait_max(frame, 0)),
+                     params->last_row);
 }
 
-static cursor advance(const digital_shape *shape, const float *column, cursor at, int64_t frame) {
-    int64_t reached = frame == shape->tail_frame ? shape->last_row : find_row(shape, frame);
+/* Applies the changes that one new frame takes from the queue, by the rules in digital.h. */
+static cursor advance(const digital_params *params, const float *column, cursor at, int64_t frame) {
+    int64_t reached = frame == params->tail_frame ? params->last_row : find_row(params, frame);
     for (int32_t taken = 0; at.row < reached; at.row++) {
-        int32_t bits = changed_bits(shape, column, at.row + 1);
+        int32_t bits = changed_bits(params, column, at.row + 1);
         if (bits != 0 && taken != 0) {
             bool repeats = (bits & taken) != 0;
-            if (at.row >= find_row(shape, frame - (repeats ? LONGEST_DELAY : SHARING_DELAY)))
+            if (at.row >= find_row(params, frame - (repeats ? LONGEST_DELAY : SHARING_DELAY)))
                 break;
             if (repeats && at.lost < 0)
                 at.lost = at.row + 1;
@@ -89,18 +92,19 @@ static cursor advance(const digital_shape *shape, const float *column, cursor at
     return at;
 }
 
-/* The queue just before a block. */
-static cursor run_up(const digital_shape *shape, const float *column, int64_t block) {
-    int64_t first = plait_max(block - RUN_UP, 0);
-    cursor at = {.row = find_row(shape, first)};
+/* The queue just before a block, simulated over the warm-up. */
+static cursor warm_up(const digital_params *params, const float *column, int64_t block) {
+    int64_t first = plait_max(block - WARM_UP, 0);
+    cursor at = {.row = find_row(params, first)};
     for (int64_t frame = first; frame < block; frame++)
-        at = advance(shape, column, at, frame);
+        at = advance(params, column, at, frame);
     return (cursor){.row = at.row, .lost = -1};
 }
 
-static bool leaves_pulse(const digital_shape *shape, const float *column, int64_t row) {
-    for (int32_t seen = 0; row < shape->last_row; row++) {
-        int32_t bits = changed_bits(shape, column, row + 1);
+/* Whether some bit changes twice after `row`: a pulse that the last frame leaves out. */
+static bool leaves_pulse(const digital_params *params, const float *column, int64_t row) {
+    for (int32_t seen = 0; row < params->last_row; row++) {
+        int32_t bits = changed_bits(params, column, row + 1);
         if ((bits & seen) != 0)
             return true;
         seen |= bits;
@@ -108,39 +112,40 @@ static bool leaves_pulse(const digital_shape *shape, const float *column, int64_
     return false;
 }
 
-/* Returns the row of the first change that was lost, or -1. */
-static int64_t fill_block(const digital_shape *shape, const float *from, float *to, int64_t block) {
-    int64_t stop = plait_min(block + BLOCK, shape->stop);
-    cursor at = shape->queues ? run_up(shape, from, block) : (cursor){.lost = -1};
+/* Resamples one block of one channel. Returns the row of the first change that was lost, or -1. */
+static int64_t fill_block(const digital_params *params, const float *from, float *to,
+                          int64_t block) {
+    int64_t stop = plait_min(block + BLOCK, params->stop);
+    cursor at = params->queues ? warm_up(params, from, block) : (cursor){.lost = -1};
     for (int64_t frame = block; frame < stop; frame++) {
-        if (shape->queues)
-            at = advance(shape, from, at, frame);
+        if (params->queues)
+            at = advance(params, from, at, frame);
         else
-            at.row = find_row(shape, frame);
-        if (frame >= shape->start)
-            to[(frame - shape->start) * shape->columns] = from[at.row * shape->columns];
+            at.row = find_row(params, frame);
+        if (frame >= params->start)
+            to[(frame - params->start) * params->columns] = from[at.row * params->columns];
         else
             at.lost = -1;
     }
-    if (!shape->refuses || at.lost >= 0)
+    if (!params->refuses || at.lost >= 0)
         return at.lost;
-    if (stop - 1 == shape->tail_frame)
-        return leaves_pulse(shape, from, at.row) ? at.row : -1;
-    return stop == block + BLOCK && run_up(shape, from, stop).row != at.row ? at.row : -1;
+    if (stop - 1 == params->tail_frame)
+        return leaves_pulse(params, from, at.row) ? at.row : -1;
+    return stop == block + BLOCK && warm_up(params, from, stop).row != at.row ? at.row : -1;
 }
 
 static void resample_blocks(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const digital_shape *shape = job->shape;
-    int64_t first = shape->first_block + index * TASK_BLOCKS * BLOCK;
-    int64_t stop = plait_min(first + (int64_t)TASK_BLOCKS * BLOCK, shape->stop);
+    const digital_params *params = job->params;
+    int64_t first = params->first_block + index * TASK_BLOCKS * BLOCK;
+    int64_t stop = plait_min(first + (int64_t)TASK_BLOCKS * BLOCK, params->stop);
     for (int64_t block = first; block < stop; block += BLOCK) {
-        for (int column = 0; column < shape->columns; column++) {
-            int64_t lost = fill_block(shape, (const float *)job->data[FROM] + column,
+        for (int column = 0; column < params->columns; column++) {
+            int64_t lost = fill_block(params, (const float *)job->data[FROM] + column,
                                       (float *)job->data[TO] + column, block);
-            if (shape->refuses && lost >= 0)
-                plait_tally_lower(job->data[TALLY], PLAIT_TALLY_CROWDED,
-                                  lost * shape->columns + column);
+            if (params->refuses && lost >= 0)
+                plait_counter_min(job->data[COUNTERS], PLAIT_COUNTER_LOST_CHANGE,
+                                  lost * params->columns + column);
         }
     }
 }
@@ -159,7 +164,7 @@ plait_status plait_digital_resample(const plait_routine *routine, plait_stream *
     bool queued = queues(call->change);
     int64_t origin = first_frame(call->change, wanted.start);
     int64_t first_block = queued ? plait_round_down(wanted.start, BLOCK) : wanted.start;
-    digital_shape shape = {
+    digital_params params = {
         .positions = plait_positions_make(call->change.ratio, origin, call->source.start),
         .columns = call->columns,
         .last_row = (int32_t)plait_range_length(call->source) - 1,
@@ -172,9 +177,9 @@ plait_status plait_digital_resample(const plait_routine *routine, plait_stream *
     };
     int64_t blocks = plait_divide_up(wanted.stop - first_block, BLOCK);
     plait_routine_call launch = {
-        .spans = {[FROM] = call->from, [TO] = call->to, [TALLY] = call->tally},
-        .shape = &shape,
-        .shape_size = sizeof shape,
+        .spans = {[FROM] = call->from, [TO] = call->to, [COUNTERS] = call->counters},
+        .params = &params,
+        .params_size = sizeof params,
         .items = blocks * call->columns,
         .tasks = plait_divide_up(blocks, TASK_BLOCKS),
     };
@@ -187,5 +192,8 @@ static const char *const rules[] = {[PLAIT_DIGITAL_KEEP] = "keep",
                                     NULL};
 
 const plait_stage_parameter plait_digital_parameter = {
-    "digital", PLAIT_TAKES_CHOICE, .default_value = "keep", .choices = rules,
+    .name = "digital",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "keep",
+    .choices = rules,
     .help = "keep every digital pulse, merge those that do not fit, or just sample"};

@@ -1,14 +1,14 @@
-/* Taking digital channels to another rate.
+/* Resampling digital channels without losing pulses.
  *
- * With `sample`, or at a higher rate, a new frame has the value of the last old one at or before
- * it. Otherwise changes queue up, and each new frame shows the oldest that it has reached. So every
- * value lasts a frame at least, in its turn, and none is made up. A frame also takes the changes
- * that have waited 2 frames, as long as they are to other bits. It takes any that has waited 6,
- * and if a bit then changes twice, a pulse is lost.
+ * With the rule `sample`, or at a higher rate, a new frame has the value of the last old one at or
+ * before it. Otherwise the changes of value form a queue, and each new frame applies the oldest
+ * that is due. So every value lasts at least one frame, in order, and none is invented. A frame
+ * also applies changes that have waited 2 frames, if they are to other bits. It applies any that
+ * has waited 6, and if a bit then changes twice, a pulse is lost.
  *
- * For the same bytes from any range, the queue is worked out in blocks of 8 new frames, counted
- * from the start of the segment, each from an empty queue 12 frames before it. If a block ends with
- * another queue than the next starts with, that also counts as a loss. */
+ * To give the same bytes for any range, the queue is simulated in blocks of 8 new frames, counted
+ * from the start of the segment, each from an empty queue 12 frames before it (the warm-up). If a
+ * block ends with a different queue than the next one starts with, that also counts as a loss. */
 #ifndef PLAIT_DSP_CODEC_DIGITAL_H
 #define PLAIT_DSP_CODEC_DIGITAL_H
 
@@ -34,13 +34,13 @@ plait_status plait_digital_make_routine(plait_routine *routine, plait_device *de
 typedef struct plait_digital_call {
     plait_digital_change change;
     int columns;
-    plait_span from, to; /* packed rows of float32 */
+    plait_span from, to; /* dense rows of float32 */
     plait_range source, wanted;
     /* Both ranges end the segment, and the last new frame also stands for the old ones after it. */
     bool takes_tail;
-    /* With the rule `keep`, the value at PLAIT_TALLY_CROWDED is lowered to the index in `from` of a
-     * change that was lost. */
-    plait_span tally;
+    /* With the rule `keep`, the value at PLAIT_COUNTER_LOST_CHANGE is lowered to the index in
+     * `from` of a change that was lost. */
+    plait_span counters;
 } plait_digital_call;
 
 plait_status plait_digital_resample(const plait_routine *routine, plait_stream *stream,

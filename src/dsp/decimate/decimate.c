@@ -4,12 +4,11 @@
 #include "base/integer.h"
 #include "dsp/codec/digital.h"
 #include "dsp/decimate/decimate.plk.h"
-#include "dsp/decimate/decimate_vector.h"
+#include "dsp/iir/design.h"
 #include "dsp/iir/filter.h"
-#include "dsp/iir/request.h"
 #include "dsp/routine.h"
 
-#define CORNER 0.8 /* of the new Nyquist frequency */
+#define CORNER 0.8 /* the filter's corner, as a fraction of the new Nyquist frequency */
 
 enum {
     FACTOR,
@@ -47,7 +46,7 @@ static plait_operator *filter_of(const plait_operator *base) {
     return ((const decimator *)base)->filter;
 }
 
-/* From the first frame that is kept to the last. */
+/* The input frames from the first that is kept to the last. */
 static plait_range to_input(const plait_operator *base, plait_range kept) {
     if (kept.start == kept.stop)
         return kept;
@@ -59,7 +58,7 @@ static plait_step filter_step(const plait_operator *base, plait_step step) {
     return step;
 }
 
-/* Without the halo, which the filter adds for itself. */
+/* The demand at the input's rate. It leaves out the halo, which the filter adds for itself. */
 static plait_demand filter_demand(const plait_operator *base, plait_demand demand) {
     plait_operator keeping = *base;
     keeping.before = keeping.after = 0;
@@ -83,8 +82,11 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     decimator *self = (decimator *)base;
     plait_device *device = plait_stream_device(stream);
-    plait_routine_source source = {PLAIT_VECTOR_PICK(plait_keep_frames, plait_routine_isa(device)),
-                                   decimate_source, "decimate.plk", .kernel_name = "keep_frames"};
+    plait_routine_source source = {
+        .task = PLAIT_VECTOR_PICK(plait_keep_frames, plait_routine_isa(device)),
+        .text = decimate_source,
+        .file_name = "decimate.plk",
+        .kernel_name = "keep_frames"};
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
     return self->filter->type->prepare(self->filter, stream, filter_demand(base, demand));
 }
@@ -117,14 +119,16 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     int64_t count = step->output.stop - step->output.start;
     if (count == 0)
         return PLAIT_OK;
-    plait_frames filtered = plait_operator_turn(base, step, frames);
-    plait_decimate_shape shape = {(int32_t)count, filtered.columns.width, filtered.columns.pitch,
-                                  (int32_t)base->down};
+    plait_frames filtered = plait_operator_swap_buffers(base, step, frames);
+    plait_decimate_params params = {.frames = (int32_t)count,
+                                    .width = filtered.columns.width,
+                                    .pitch = filtered.columns.pitch,
+                                    .factor = (int32_t)base->down};
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_frames_span(filtered)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = count * (shape.width / 4),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = count * (params.width / 4),
         .tasks = plait_divide_up(count, PLAIT_DECIMATE_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
@@ -135,12 +139,13 @@ static void release(plait_operator *base) {
     plait_operator_release(self->filter);
 }
 
-/* With a gain of 1 at 0 Hz in every section, the filter passes a constant exactly. */
+/* Scales every section to a gain of 1 at 0 Hz, so that the filter passes a constant exactly. */
 static void normalise(plait_design *design) {
     for (plait_biquad *each = design->sections; each < design->sections + design->count; each++) {
         double wanted = 1 + each->a1 + each->a2;
         plait_biquad_scale(each, wanted / (each->b0 + each->b1 + each->b2));
-        /* At a large factor the three nearly cancel, so their rounding would show in the sum. */
+        /* At a large factor b0, b1 and b2 nearly cancel, so b2 absorbs the rounding of their
+         * sum. */
         each->b2 = wanted - (each->b0 + each->b1);
     }
 }
@@ -183,24 +188,31 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
                           PLAIT_MOST_RATIO_TERM);
     PLAIT_TRY(create_filter(settings, input, &self->filter));
     self->base.causal = self->filter->causal;
-    self->base.out_of_place = self->base.packs = self->base.per_channel = true;
+    self->base.out_of_place = self->base.takes_narrow = self->base.per_channel = true;
     self->base.digital = (plait_digital_rule)settings[DIGITAL].number;
     self->base.before = self->filter->before;
     self->base.after = self->filter->after;
-    self->base.effort = self->filter->effort * (int64_t)factor;
+    self->base.cost = self->filter->cost * (int64_t)factor;
     self->base.warning = self->filter->warning;
     self->base.coefficients = self->filter->coefficients;
     return plait_operator_resample(&self->base, 1, (int64_t)factor);
 }
 
-static const plait_stage_parameter factor = {"factor", PLAIT_TAKES_COUNT, .required = true,
+static const plait_stage_parameter factor = {.name = "factor",
+                                             .type = PLAIT_TAKES_COUNT,
+                                             .required = true,
                                              .help = "input samples for each one that is kept"};
-static const plait_stage_parameter order = {
-    "order", PLAIT_TAKES_COUNT, .help = "use a Chebyshev filter of this order, up to 16"};
+static const plait_stage_parameter order = {.name = "order",
+                                            .type = PLAIT_TAKES_COUNT,
+                                            .help =
+                                                "use a Chebyshev filter of this order, up to 16"};
 static const char *const filter_names[] = {
     [FILTER_STANDARD] = "standard", [FILTER_SCIPY] = "scipy", NULL};
 static const plait_stage_parameter design = {
-    "filter", PLAIT_TAKES_CHOICE, .default_value = "standard", .choices = filter_names,
+    .name = "filter",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "standard",
+    .choices = filter_names,
     .help = "standard, which passes a constant exactly, or scipy"};
 
 const plait_stage_row plait_decimate_stage = {

@@ -1,18 +1,96 @@
 #include "dsp/destripe/destripe.h"
 
-#include <plait/quality.h>
-
 #include "base/elementary.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/destripe/across.h"
-#include "dsp/destripe/envelope.plk.h"
-#include "dsp/destripe/envelope_vector.h"
 #include "dsp/geometry.h"
+#include "dsp/iir/design.h"
 #include "dsp/routine.h"
+#include "dsp/signal.h"
+
+#include <plait/quality.h>
+
+#include "dsp/destripe/envelope.plk.h"
 
 #include <math.h>
+#include <string.h>
+
+/* The filter across channels, which is zero-phase, as a matrix. */
+
+typedef struct across_filter {
+    plait_design design;
+    int mirrored;          /* the most channels that are reflected at each end of a shank */
+    int cleared;           /* columns after the spatial ones that become zero */
+    bool filters_isolated; /* also filter a column that is alone on its shank, giving zeros */
+} across_filter;
+
+/* One pass of sosfilt in place, starting in the steady state of its first value. */
+static void filter_one_way(const plait_design *design, double *first, int count, ptrdiff_t step) {
+    for (const plait_biquad *with = design->sections; with < design->sections + design->count;
+         with++) {
+        double steady = *first * (with->b0 + with->b1 + with->b2) / (1 + with->a1 + with->a2);
+        double states[2] = {steady - with->b0 * *first, with->b2 * *first - with->a2 * steady};
+        for (int i = 0; i < count; i++)
+            first[i * step] = plait_biquad_step(with, states, first[i * step]);
+    }
+}
+
+/* SciPy's sosfiltfilt in place. `values` has room for the padding on either side. */
+static void filter_both_ways(const plait_design *design, double *values, int count) {
+    int padding = (int)plait_min(plait_design_padding(design), count - 1);
+    double *last = values + count - 1;
+    for (int i = 1; i <= padding; i++) {
+        values[-i] = 2 * *values - values[i];
+        last[i] = 2 * *last - last[-i];
+    }
+    filter_one_way(design, values - padding, count + 2 * padding, 1);
+    filter_one_way(design, last + padding, count + 2 * padding, -1);
+}
+
+/* Fills a shank's part of the matrix. Each row is the response to an impulse on one channel. */
+static void fill_shank(const plait_design *design, int mirrored, const int *columns, int count,
+                       double *line, plait_columns of, float *weights) {
+    int extended = count + 2 * mirrored;
+    for (int from = 0; from < count; from++) {
+        memset(line, 0, (size_t)extended * sizeof *line);
+        line[mirrored + from] = 1;
+        for (int i = 0; i < mirrored; i++) {
+            line[mirrored - 1 - i] = line[mirrored + i];
+            line[mirrored + count + i] = line[mirrored + count - 1 - i];
+        }
+        filter_both_ways(design, line, extended);
+        for (int to = 0; to < count; to++)
+            weights[(ptrdiff_t)columns[from] * of.pitch + columns[to]] =
+                plait_signal_round(line[mirrored + to]);
+    }
+}
+
+/* Fills `weights`, of `width` x `pitch` zeros, so that frames x weights is sosfiltfilt along each
+ * shank in depth order. Other columns, and those that are `skipped`, come through as they are. */
+static plait_status make_across_matrix(const plait_signal *signal, const across_filter *filter,
+                                       const bool *skipped, float *weights) {
+    const plait_design *design = &filter->design;
+    plait_columns of = signal->columns;
+    for (ptrdiff_t i = 0; i < of.width; i++)
+        weights[i * of.pitch + i] = i < of.spatial || i >= of.spatial + filter->cleared ? 1 : 0;
+    size_t padding = (size_t)plait_design_padding(design);
+    double *line = plait_allocate(3 * (size_t)of.spatial + 2 * padding, sizeof *line);
+    plait_groups shanks = {0};
+    plait_status status = line ? plait_geometry_shanks(signal, &shanks) : PLAIT_ERROR_MEMORY;
+    for (int shank = 0; status == PLAIT_OK && shank < shanks.count; shank++) {
+        int *columns = shanks.columns + shanks.starts[shank], count = 0;
+        for (int i = 0; i < plait_group_size(&shanks, shank); i++)
+            if (!skipped[columns[i]])
+                columns[count++] = columns[i];
+        if (count > 1 || filter->filters_isolated)
+            fill_shank(design, (int)plait_min(filter->mirrored, count), columns, count,
+                       line + padding, of, weights);
+    }
+    plait_groups_release(&shanks);
+    plait_free(line);
+    return status;
+}
 
 enum {
     CUTOFF,
@@ -42,10 +120,10 @@ typedef struct destriper {
     plait_operator base;
     int half, block, reach; /* the window has 2 half + 1 taps, and covers 2 reach blocks */
     float least;
-    plait_across filter;
+    across_filter filter;
     bool *skipped;
-    bool heeds_labels;
-    bool loaded; /* the matrix, which waits for the labels of a stage before */
+    bool uses_labels;
+    bool loaded; /* the matrix is made at the first run, when an earlier stage's labels are known */
     plait_routine sum, smooth, scale;
     plait_matmul *matmul;
     plait_buffer *across, *weights, *sums, *knots;
@@ -85,9 +163,13 @@ static plait_status upload_weights(destriper *self, plait_stream *stream) {
 static plait_status make_routine(const destriper *self, plait_device *device, plait_task *task,
                                  const char *name, plait_routine *routine) {
     plait_constant block = {"BLOCK", self->block};
-    return plait_routine_make(
-        routine, device,
-        &(plait_routine_source){task, envelope_source, "envelope.plk", name, &block, 1});
+    return plait_routine_make(routine, device,
+                              &(plait_routine_source){.task = task,
+                                                      .text = envelope_source,
+                                                      .file_name = "envelope.plk",
+                                                      .kernel_name = name,
+                                                      .constants = &block,
+                                                      .constant_count = 1});
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
@@ -120,10 +202,10 @@ static bool is_outside(const plait_signal *signal, int column) {
 
 static plait_status load_matrix(destriper *self, plait_stream *stream) {
     const plait_signal *input = &self->base.input;
-    for (int i = 0; self->heeds_labels && i < input->columns.spatial; i++)
+    for (int i = 0; self->uses_labels && i < input->columns.spatial; i++)
         self->skipped[i] |= is_outside(input, i);
     float *matrix = plait_allocate((size_t)plait_buffer_count(self->across), sizeof *matrix);
-    plait_status status = matrix ? plait_filter_across(input, &self->filter, self->skipped, matrix)
+    plait_status status = matrix ? make_across_matrix(input, &self->filter, self->skipped, matrix)
                                  : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK)
         status = plait_stream_write(stream, plait_buffer_span(self->across), matrix);
@@ -132,12 +214,13 @@ static plait_status load_matrix(destriper *self, plait_stream *stream) {
     return status;
 }
 
-/* `call` has only its spans. It gets a row for each of `blocks`. */
+/* Launches an envelope routine with a row for each of `blocks`. The caller sets only `call`'s
+ * spans. */
 static plait_status launch(const destriper *self, const plait_routine *routine,
                            plait_stream *stream, plait_routine_call call, plait_frames frames,
                            plait_range blocks, bool dividing) {
     int64_t rows = blocks.stop - blocks.start;
-    plait_envelope_shape shape = {
+    plait_envelope_params params = {
         .frames = (int32_t)plait_frames_count(frames),
         .rows = (int32_t)rows,
         .offset = (int32_t)(blocks.start * self->block - frames.range.start),
@@ -150,9 +233,9 @@ static plait_status launch(const destriper *self, const plait_routine *routine,
         .step = 1 / (float)self->block,
         .least = self->least,
     };
-    call.shape = &shape;
-    call.shape_size = sizeof shape;
-    call.items = rows * shape.width;
+    call.params = &params;
+    call.params_size = sizeof params;
+    call.items = rows * params.width;
     call.tasks = rows;
     return plait_routine_launch(routine, stream, &call);
 }
@@ -184,9 +267,12 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     plait_range blocks = {step->output.start / self->block,
                           plait_divide_up(step->output.stop, self->block)};
     PLAIT_TRY(find_knots(self, stream, *frames, blocks));
-    plait_frames input = plait_frames_part(plait_operator_turn(base, step, frames), step->output);
-    plait_matrix across = {plait_buffer_span(self->across), columns.analogue, columns.width,
-                           columns.pitch};
+    plait_frames input =
+        plait_frames_part(plait_operator_swap_buffers(base, step, frames), step->output);
+    plait_matrix across = {.span = plait_buffer_span(self->across),
+                           .rows = columns.analogue,
+                           .columns = columns.width,
+                           .pitch = columns.pitch};
     PLAIT_TRY(scale(self, stream, input, blocks, true));
     PLAIT_TRY(plait_matmul_launch(self->matmul, stream, plait_frames_matrix(*frames, columns.width),
                                   plait_frames_matrix(input, columns.analogue), across, NULL));
@@ -233,15 +319,15 @@ static plait_status set_filter(destriper *self, const plait_setting *settings) {
     self->filter.mirrored = (int)fmin(settings[MIRROR].number, MOST_CHANNELS);
     self->filter.cleared = plait_count_cleared(input, &settings[UNUSED]);
     self->filter.filters_isolated = plait_allows_isolated(&settings[ISOLATED]);
-    self->heeds_labels = input->labels && (settings[OUTSIDE].number == OUTSIDE_SKIP ||
-                                           input->origins == input->labelled->origins);
+    self->uses_labels = input->labels && (settings[OUTSIDE].number == OUTSIDE_SKIP ||
+                                          input->origins == input->labelled->origins);
     if (settings[SKIP].present)
         return plait_geometry_choose(input, settings[SKIP].text, &self->skipped);
     self->skipped = plait_allocate((size_t)input->columns.spatial, sizeof *self->skipped);
     return self->skipped ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-static plait_status check_company(const destriper *self) {
+static plait_status refuse_lone_columns(const destriper *self) {
     plait_groups shanks = {0};
     plait_status status = plait_geometry_shanks(&self->base.input, &shanks);
     for (int shank = 0; status == PLAIT_OK && shank < shanks.count; shank++) {
@@ -265,13 +351,13 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.out_of_place = self->base.absolute = true;
-    self->base.effort = 100;
+    self->base.cost = 100;
     plait_signal_centre_spatial(&self->base.output);
     self->least =
         (float)fmin(fmax(settings[FLOOR].number, PLAIT_SIGNAL_FLOOR), PLAIT_SIGNAL_CEILING);
     PLAIT_TRY(set_window(self, settings[WINDOW].number));
     PLAIT_TRY(set_filter(self, settings));
-    return self->filter.filters_isolated ? PLAIT_OK : check_company(self);
+    return self->filter.filters_isolated ? PLAIT_OK : refuse_lone_columns(self);
 }
 
 static const plait_stage_parameter parameters[] = {

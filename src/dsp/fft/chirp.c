@@ -10,12 +10,12 @@ int64_t plait_chirp_length(int64_t points) {
     return length;
 }
 
-void plait_chirp_fill(plait_point *table, int64_t points) {
+void plait_chirp_fill(plait_complex *table, int64_t points) {
     for (int64_t n = 0; n < points; n++)
         table[n] = plait_root_of_unity(n * n, 2 * points);
 }
 
-void plait_chirp_respond(plait_point *table, int64_t points) {
+void plait_chirp_to_response(plait_complex *table, int64_t points) {
     int64_t length = plait_chirp_length(points);
     for (int64_t n = 1; n < points; n++) {
         table[n].imaginary = -table[n].imaginary;
@@ -24,11 +24,11 @@ void plait_chirp_respond(plait_point *table, int64_t points) {
     plait_points_transform(table, length);
 }
 
-/* `table` is zeros, as long as the convolution. */
-static plait_status upload_tables(plait_chirp *self, plait_stream *stream, plait_point *table) {
+/* `table` is zeroed scratch, as long as the convolution. */
+static plait_status upload_tables(plait_chirp *self, plait_stream *stream, plait_complex *table) {
     plait_chirp_fill(table, self->points);
     PLAIT_TRY(plait_points_upload(stream, table, self->points, &self->chirp));
-    plait_chirp_respond(table, self->points);
+    plait_chirp_to_response(table, self->points);
     return plait_points_upload(stream, table, self->radix.points, &self->response);
 }
 
@@ -42,11 +42,11 @@ plait_status plait_chirp_make(plait_chirp *chirp, plait_stream *stream, int64_t 
                           "the transform is too large for a length with a prime factor above 7: "
                           "choose another length, or fewer channels");
     PLAIT_TRY(plait_radix_make(&chirp->radix, stream, length));
-    PLAIT_TRY(plait_weigh_make(&chirp->weigh, device));
+    PLAIT_TRY(plait_multiply_make(&chirp->multiply, device));
     for (int i = 0; i < 2; i++)
         PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, 2 * length * columns,
-                                      &chirp->room[i]));
-    plait_point *table = plait_allocate((size_t)length, sizeof *table);
+                                      &chirp->scratch[i]));
+    plait_complex *table = plait_allocate((size_t)length, sizeof *table);
     plait_status status = table ? upload_tables(chirp, stream, table) : PLAIT_ERROR_MEMORY;
     plait_free(table);
     return status;
@@ -56,27 +56,36 @@ void plait_chirp_release(plait_chirp *chirp) {
     plait_radix_release(&chirp->radix);
     plait_buffer_release(chirp->chirp);
     plait_buffer_release(chirp->response);
-    plait_buffer_release(chirp->room[0]);
-    plait_buffer_release(chirp->room[1]);
+    plait_buffer_release(chirp->scratch[0]);
+    plait_buffer_release(chirp->scratch[1]);
     *chirp = (plait_chirp){0};
 }
 
 plait_status plait_chirp_run(const plait_chirp *chirp, plait_stream *stream, plait_blocks output,
                              const plait_dft_input *input, plait_dft_reading reading) {
     int64_t points = chirp->points, length = chirp->radix.points;
-    plait_dft_input room[2];
+    plait_dft_input scratch[2];
     for (int i = 0; i < 2; i++)
-        room[i] = (plait_dft_input){.blocks = {plait_buffer_span(chirp->room[i]), output.count,
-                                               2 * length, output.width, output.width},
-                                    .rows = 2 * length};
-    plait_dft_input padded = {.blocks = room[0].blocks, .rows = 2 * points};
-    plait_weighing before = {points, chirp->chirp, reading, false};
-    plait_weighing filter = {length, chirp->response, PLAIT_DFT_PAIRS, false};
-    plait_weighing after = {points, chirp->chirp, PLAIT_DFT_PAIRS, reading == PLAIT_DFT_SWAPPED};
+        scratch[i] =
+            (plait_dft_input){.blocks = {plait_buffer_span(chirp->scratch[i]), output.count,
+                                         2 * length, output.width, output.width},
+                              .rows = 2 * length};
+    plait_dft_input padded = {.blocks = scratch[0].blocks, .rows = 2 * points};
+    plait_multiply_pass before = {
+        .points = points, .factors = chirp->chirp, .reading = reading, .swap_output = false};
+    plait_multiply_pass filter = {.points = length,
+                                  .factors = chirp->response,
+                                  .reading = PLAIT_DFT_PAIRS,
+                                  .swap_output = false};
+    plait_multiply_pass after = {.points = points,
+                                 .factors = chirp->chirp,
+                                 .reading = PLAIT_DFT_PAIRS,
+                                 .swap_output = reading == PLAIT_DFT_SWAPPED};
 
-    PLAIT_TRY(plait_weigh(&chirp->weigh, stream, room[0].blocks, input, before));
-    PLAIT_TRY(plait_radix_run(&chirp->radix, stream, room[1].blocks, &padded, PLAIT_DFT_PAIRS));
-    PLAIT_TRY(plait_weigh(&chirp->weigh, stream, room[0].blocks, &room[1], filter));
-    PLAIT_TRY(plait_radix_run(&chirp->radix, stream, room[1].blocks, &room[0], PLAIT_DFT_SWAPPED));
-    return plait_weigh(&chirp->weigh, stream, output, &room[1], after);
+    PLAIT_TRY(plait_multiply_run(&chirp->multiply, stream, scratch[0].blocks, input, before));
+    PLAIT_TRY(plait_radix_run(&chirp->radix, stream, scratch[1].blocks, &padded, PLAIT_DFT_PAIRS));
+    PLAIT_TRY(plait_multiply_run(&chirp->multiply, stream, scratch[0].blocks, &scratch[1], filter));
+    PLAIT_TRY(
+        plait_radix_run(&chirp->radix, stream, scratch[1].blocks, &scratch[0], PLAIT_DFT_SWAPPED));
+    return plait_multiply_run(&chirp->multiply, stream, output, &scratch[1], after);
 }

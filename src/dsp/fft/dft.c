@@ -4,18 +4,19 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/fft/chirp.h"
+#include "dsp/fft/fold.h"
 #include "dsp/fft/fold.plk.h"
-#include "dsp/fft/fold_vector.h"
 #include "dsp/fft/roots.h"
 
 struct plait_dft {
     plait_dft_size size;
-    plait_radix radix; /* one of these two is made */
+    plait_radix radix; /* either this or `chirp` is used, by the length's factors */
     plait_chirp chirp;
     plait_routine fold, add_power;
-    plait_buffer *roots; /* for folding */
+    plait_buffer *roots; /* twiddle factors for folding */
 };
 
+/* Whether the transform is a real one that is done as a complex one of half the length (fold.h). */
 static bool is_folded(plait_dft_size size) {
     return size.real && size.length % 2 == 0;
 }
@@ -38,7 +39,9 @@ int64_t plait_dft_bytes(plait_dft_size size) {
 static plait_status make_real(plait_dft *self, plait_stream *stream) {
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
-    plait_routine_source source = {PLAIT_VECTOR_PICK(plait_fold, isa), fold_source, "fold.plk",
+    plait_routine_source source = {.task = PLAIT_VECTOR_PICK(plait_fold, isa),
+                                   .text = fold_source,
+                                   .file_name = "fold.plk",
                                    .kernel_name = "fold"};
     PLAIT_TRY(plait_routine_make(&self->fold, device, &source));
     source.task = PLAIT_VECTOR_PICK(plait_fold_add_power, isa);
@@ -90,35 +93,37 @@ static plait_status from_points(const plait_dft *self, plait_stream *stream, pla
     return transform(self, stream, signal, &input, PLAIT_DFT_SWAPPED);
 }
 
-static plait_fold_shape make_shape(const plait_dft *self, plait_blocks of, bool unfold, bool fold) {
-    return (plait_fold_shape){(int32_t)of.count,
-                              of.width,
-                              (int32_t)point_count(self->size),
-                              (int32_t)(of.stride * of.pitch),
-                              of.pitch,
-                              unfold,
-                              fold};
+static plait_fold_params make_params(const plait_dft *self, plait_blocks of, bool unfold,
+                                     bool fold) {
+    return (plait_fold_params){.blocks = (int32_t)of.count,
+                               .width = of.width,
+                               .points = (int32_t)point_count(self->size),
+                               .stride = (int32_t)(of.stride * of.pitch),
+                               .pitch = of.pitch,
+                               .unfold = unfold,
+                               .fold = fold};
 }
 
-/* Each of `rows` rows of items takes a bin and its mirror. */
+/* Launches a routine of fold.h on `rows` spectra. An item takes one bin and its mirror. */
 static plait_status launch(const plait_routine *routine, plait_stream *stream,
-                           const plait_span spans[3], plait_fold_shape shape, int64_t rows) {
-    int64_t bins = rows * (shape.points / 2 + 1);
+                           const plait_span spans[3], plait_fold_params params, int64_t rows) {
+    int64_t bins = rows * (params.points / 2 + 1);
     plait_routine_call call = {.spans = {spans[0], spans[1], spans[2]},
-                               .shape = &shape,
-                               .shape_size = sizeof shape,
-                               .items = bins * shape.width,
+                               .params = &params,
+                               .params_size = sizeof params,
+                               .items = bins * params.width,
                                .tasks = plait_divide_up(bins, PLAIT_FOLD_TASK_BINS)};
     return plait_routine_launch(routine, stream, &call);
 }
 
-/* Unfolds or else folds, if the transform is of that kind. */
+/* Unfolds the spectra or folds them, in place. Does nothing unless the transform is a folded
+ * one. */
 static plait_status refold(const plait_dft *self, plait_stream *stream, plait_blocks spectra,
                            bool unfold) {
     if (!is_folded(self->size))
         return PLAIT_OK;
     plait_span roots = plait_buffer_span(self->roots), spans[] = {spectra.span, roots, roots};
-    return launch(&self->fold, stream, spans, make_shape(self, spectra, unfold, !unfold),
+    return launch(&self->fold, stream, spans, make_params(self, spectra, unfold, !unfold),
                   spectra.count);
 }
 
@@ -135,17 +140,18 @@ plait_status plait_dft_inverse(const plait_dft *dft, plait_stream *stream, plait
 }
 
 plait_status plait_dft_convolve(const plait_dft *dft, plait_stream *stream, plait_blocks output,
-                                const plait_dft_input *input, plait_blocks room,
+                                const plait_dft_input *input, plait_blocks scratch,
                                 plait_span response) {
-    plait_span spans[] = {room.span, plait_buffer_span(dft->roots), response};
-    PLAIT_TRY(to_points(dft, stream, room, input));
-    PLAIT_TRY(launch(&dft->fold, stream, spans, make_shape(dft, room, true, true), room.count));
-    return from_points(dft, stream, output, room);
+    plait_span spans[] = {scratch.span, plait_buffer_span(dft->roots), response};
+    PLAIT_TRY(to_points(dft, stream, scratch, input));
+    PLAIT_TRY(
+        launch(&dft->fold, stream, spans, make_params(dft, scratch, true, true), scratch.count));
+    return from_points(dft, stream, output, scratch);
 }
 
 plait_status plait_dft_response(plait_stream *stream, const double *taps, int64_t count,
                                 int64_t length, plait_buffer **response) {
-    plait_point *points = plait_allocate((size_t)length, sizeof *points);
+    plait_complex *points = plait_allocate((size_t)length, sizeof *points);
     if (!points)
         return PLAIT_ERROR_MEMORY;
     for (int64_t i = 0; i < count; i++)
@@ -157,9 +163,9 @@ plait_status plait_dft_response(plait_stream *stream, const double *taps, int64_
 }
 
 plait_status plait_dft_add_power(const plait_dft *dft, plait_stream *stream, plait_span sums,
-                                 const plait_dft_input *input, plait_blocks room) {
-    plait_span spans[] = {sums, plait_buffer_span(dft->roots), room.span};
-    PLAIT_TRY(to_points(dft, stream, room, input));
+                                 const plait_dft_input *input, plait_blocks scratch) {
+    plait_span spans[] = {sums, plait_buffer_span(dft->roots), scratch.span};
+    PLAIT_TRY(to_points(dft, stream, scratch, input));
     return launch(&dft->add_power, stream, spans,
-                  make_shape(dft, room, is_folded(dft->size), false), 1);
+                  make_params(dft, scratch, is_folded(dft->size), false), 1);
 }

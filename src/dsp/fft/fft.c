@@ -1,3 +1,5 @@
+/* The public FFT of plait/fft.h. It copies the caller's arrays into blocks, transforms them with
+ * dft.h, and copies them back. */
 #include <plait/fft.h>
 
 #include "base/error.h"
@@ -5,8 +7,8 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "dsp/fft/arrange.h"
 #include "dsp/fft/arrange.plk.h"
-#include "dsp/fft/arrange_vector.h"
 #include "dsp/fft/dft.h"
 #include "dsp/frames.h"
 #include "dsp/routine.h"
@@ -15,11 +17,12 @@
 
 struct plait_fft {
     plait_dft_size size;
-    plait_arrange_shape signal, spectrum; /* as the forward transform has them */
-    float reciprocal;                     /* of the length */
+    /* the layouts of the forward transform's input and output */
+    plait_arrange_params signal, spectrum;
+    float reciprocal; /* 1 / length */
     plait_dft *dft;
-    plait_routine spread, pack;
-    plait_blocks room[2];
+    plait_routine to_block, to_dense;
+    plait_blocks scratch[2];
 };
 
 static plait_status set_size(plait_fft *self, int64_t length, int64_t columns,
@@ -30,19 +33,21 @@ static plait_status set_size(plait_fft *self, int64_t length, int64_t columns,
                           "cannot transform %" PRId64 " x %" PRId64 " x %" PRId64
                           " values: each must be positive, and the length at most %d",
                           batch, length, columns, PLAIT_DFT_LONGEST);
-    self->size = (plait_dft_size){length, options.real, .blocks = 1};
+    self->size = (plait_dft_size){.length = length, .real = options.real, .blocks = 1};
     if (!plait_checked_multiply(batch, columns, &all) ||
         all > INT32_MAX / plait_dft_rows(self->size) - PLAIT_STRIP)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "a transform takes fewer than 2^31 values");
     self->size.width = (int)plait_round_up(all, PLAIT_STRIP);
-    plait_arrange_shape shape = {(int32_t)batch, (int32_t)columns, .width = self->size.width,
-                                 .scale = 1};
-    self->signal = self->spectrum = shape;
-    self->signal.points = self->signal.packed_points = (int32_t)length;
-    self->signal.parts = self->signal.packed_parts = options.real ? 1 : 2;
-    self->spectrum.points = self->spectrum.packed_points =
+    plait_arrange_params params = {.batch = (int32_t)batch,
+                                   .columns = (int32_t)columns,
+                                   .width = self->size.width,
+                                   .scale = 1};
+    self->signal = self->spectrum = params;
+    self->signal.points = self->signal.dense_points = (int32_t)length;
+    self->signal.parts = self->signal.dense_parts = options.real ? 1 : 2;
+    self->spectrum.points = self->spectrum.dense_points =
         (int32_t)(options.real ? length / 2 + 1 : length);
-    self->spectrum.parts = self->spectrum.packed_parts = 2;
+    self->spectrum.parts = self->spectrum.dense_parts = 2;
     self->reciprocal = 1 / (float)length;
     return PLAIT_OK;
 }
@@ -50,18 +55,24 @@ static plait_status set_size(plait_fft *self, int64_t length, int64_t columns,
 static plait_status prepare(plait_fft *self, plait_stream *stream) {
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
-    plait_routine_source source = {PLAIT_VECTOR_PICK(plait_spread, isa), arrange_source,
-                                   "arrange.plk", .kernel_name = "spread"};
-    PLAIT_TRY(plait_routine_make(&self->spread, device, &source));
-    source.task = PLAIT_VECTOR_PICK(plait_pack, isa);
-    source.kernel_name = "pack";
-    PLAIT_TRY(plait_routine_make(&self->pack, device, &source));
+    plait_routine_source source = {.task = PLAIT_VECTOR_PICK(plait_copy_to_block, isa),
+                                   .text = arrange_source,
+                                   .file_name = "arrange.plk",
+                                   .kernel_name = "to_block"};
+    PLAIT_TRY(plait_routine_make(&self->to_block, device, &source));
+    source.task = PLAIT_VECTOR_PICK(plait_copy_to_dense, isa);
+    source.kernel_name = "to_dense";
+    PLAIT_TRY(plait_routine_make(&self->to_dense, device, &source));
     int64_t rows = plait_dft_rows(self->size);
     int width = self->size.width;
     for (int i = 0; i < 2; i++) {
-        self->room[i] = (plait_blocks){{.count = rows * width}, 1, rows, width, width};
+        self->scratch[i] = (plait_blocks){.span = {.count = rows * width},
+                                          .count = 1,
+                                          .stride = rows,
+                                          .width = width,
+                                          .pitch = width};
         PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, rows * width,
-                                      &self->room[i].span.buffer));
+                                      &self->scratch[i].span.buffer));
     }
     return plait_dft_create(stream, self->size, &self->dft);
 }
@@ -95,14 +106,14 @@ void plait_fft_release(plait_fft *fft) {
     if (!fft)
         return;
     plait_dft_release(fft->dft);
-    plait_buffer_release(fft->room[0].span.buffer);
-    plait_buffer_release(fft->room[1].span.buffer);
+    plait_buffer_release(fft->scratch[0].span.buffer);
+    plait_buffer_release(fft->scratch[1].span.buffer);
     plait_free(fft);
 }
 
 static plait_status check_span(const plait_device *device, plait_span span,
-                               plait_arrange_shape shape, const char *name) {
-    int64_t count = (int64_t)shape.batch * shape.points * shape.columns * shape.parts;
+                               plait_arrange_params params, const char *name) {
+    int64_t count = (int64_t)params.batch * params.points * params.columns * params.parts;
     return plait_span_require(span, name, device, PLAIT_FLOAT32, count);
 }
 
@@ -110,7 +121,7 @@ static plait_status check(const plait_fft *self, const plait_stream *stream, pla
                           plait_span spectrum) {
     if (!self || !stream)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a transform was given NULL");
-    const plait_device *device = plait_buffer_device(self->room[0].span.buffer);
+    const plait_device *device = plait_buffer_device(self->scratch[0].span.buffer);
     if (plait_stream_device(stream) != device)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the stream is not of the transform's device");
     PLAIT_TRY(check_span(device, signal, self->signal, "signal"));
@@ -118,34 +129,35 @@ static plait_status check(const plait_fft *self, const plait_stream *stream, pla
 }
 
 static plait_status arrange(const plait_routine *routine, plait_stream *stream, plait_span to,
-                            plait_span from, plait_arrange_shape shape) {
+                            plait_span from, plait_arrange_params params) {
     plait_routine_call call = {.spans = {to, from},
-                               .shape = &shape,
-                               .shape_size = sizeof shape,
-                               .items = (int64_t)shape.points * shape.width,
-                               .tasks = plait_divide_up(shape.points, PLAIT_ARRANGE_TASK_POINTS)};
+                               .params = &params,
+                               .params_size = sizeof params,
+                               .items = (int64_t)params.points * params.width,
+                               .tasks = plait_divide_up(params.points, PLAIT_ARRANGE_TASK_POINTS)};
     return plait_routine_launch(routine, stream, &call);
 }
 
 plait_status plait_fft_forward(plait_fft *fft, plait_stream *stream, plait_span spectrum,
                                plait_span signal) {
     PLAIT_TRY(check(fft, stream, signal, spectrum));
-    plait_dft_input input = {fft->room[0], .rows = fft->size.length * fft->signal.parts};
-    PLAIT_TRY(arrange(&fft->spread, stream, fft->room[0].span, signal, fft->signal));
-    PLAIT_TRY(plait_dft_forward(fft->dft, stream, fft->room[1], &input));
-    return arrange(&fft->pack, stream, spectrum, fft->room[1].span, fft->spectrum);
+    plait_dft_input input = {.blocks = fft->scratch[0],
+                             .rows = fft->size.length * fft->signal.parts};
+    PLAIT_TRY(arrange(&fft->to_block, stream, fft->scratch[0].span, signal, fft->signal));
+    PLAIT_TRY(plait_dft_forward(fft->dft, stream, fft->scratch[1], &input));
+    return arrange(&fft->to_dense, stream, spectrum, fft->scratch[1].span, fft->spectrum);
 }
 
 plait_status plait_fft_inverse(plait_fft *fft, plait_stream *stream, plait_span signal,
                                plait_span spectrum) {
     PLAIT_TRY(check(fft, stream, signal, spectrum));
-    plait_arrange_shape from = fft->spectrum, to = fft->signal;
+    plait_arrange_params from = fft->spectrum, to = fft->signal;
     to.scale = fft->reciprocal;
     if (fft->size.length % 2) { /* even a real signal is then transformed as a complex one */
         from.points = to.points;
         to.parts = 2;
     }
-    PLAIT_TRY(arrange(&fft->spread, stream, fft->room[0].span, spectrum, from));
-    PLAIT_TRY(plait_dft_inverse(fft->dft, stream, fft->room[1], fft->room[0]));
-    return arrange(&fft->pack, stream, signal, fft->room[1].span, to);
+    PLAIT_TRY(arrange(&fft->to_block, stream, fft->scratch[0].span, spectrum, from));
+    PLAIT_TRY(plait_dft_inverse(fft->dft, stream, fft->scratch[1], fft->scratch[0]));
+    return arrange(&fft->to_dense, stream, signal, fft->scratch[1].span, to);
 }

@@ -1,4 +1,4 @@
-#include "dsp/fft/fold_vector.h"
+#include "dsp/fft/fold.h"
 
 #include "base/integer.h"
 #include "dsp/fft/points_vector.h"
@@ -28,22 +28,22 @@ PLAIT_INLINE vpair fold_pair(vpair pair, const float *root) {
 }
 
 static void fold_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
-    const plait_fold_shape shape = *(const plait_fold_shape *)job->shape;
+    const plait_fold_params params = *(const plait_fold_params *)job->params;
     const float *root = (const float *)job->data[1] + 2 * bin, *response = job->data[2];
-    int64_t mirror = shape.points - bin, pitch = shape.pitch;
-    float *start = (float *)job->data[0] + block * shape.stride;
+    int64_t mirror = params.points - bin, pitch = params.pitch;
+    float *start = (float *)job->data[0] + block * params.stride;
     float *near = start + 2 * bin * pitch, *far = start + 2 * mirror * pitch;
-    const float *other = shape.unfold && bin == 0 ? near : far;
-    for (int column = 0; column < shape.width; column += PLAIT_LANES) {
+    const float *other = params.unfold && bin == 0 ? near : far;
+    for (int column = 0; column < params.width; column += PLAIT_LANES) {
         vpair pair = {vload_point(near + column, pitch), vload_point(other + column, pitch)};
-        if (shape.unfold)
+        if (params.unfold)
             pair = unfold_pair(pair, root);
-        if (shape.unfold && shape.fold)
+        if (params.unfold && params.fold)
             pair = (vpair){vtimes(pair.near, response[2 * bin], response[2 * bin + 1]),
                            vtimes(pair.far, response[2 * mirror], response[2 * mirror + 1])};
-        if (shape.fold && bin == 0)
+        if (params.fold && bin == 0)
             pair.near.y = pair.far.y = vsplat(0);
-        if (shape.fold)
+        if (params.fold)
             pair = fold_pair(pair, root);
         vstore_point(far + column, pitch, pair.far);
         vstore_point(near + column, pitch, pair.near);
@@ -52,13 +52,14 @@ static void fold_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
 
 void PLAIT_VECTOR_NAME(plait_fold)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_fold_shape *shape = job->shape;
-    int64_t bins = shape->points / 2 + 1, first = index * PLAIT_FOLD_TASK_BINS;
-    for (int64_t i = first; i < plait_min(first + PLAIT_FOLD_TASK_BINS, bins * shape->blocks); i++)
+    const plait_fold_params *params = job->params;
+    int64_t bins = params->points / 2 + 1, first = index * PLAIT_FOLD_TASK_BINS;
+    for (int64_t i = first; i < plait_min(first + PLAIT_FOLD_TASK_BINS, bins * params->blocks); i++)
         fold_bin(job, i / bins, i % bins);
 }
 
-/* `sum` is a row of sums, and then one of what they have lost. */
+/* Adds a point's squared magnitude by Kahan summation. `sum` is a row of totals, followed by a row
+ * of their compensation terms. */
 PLAIT_INLINE void add_square(float *sum, int width, vpoint point) {
     vfloat real = vflush_below(point.x, PLAIT_SIGNAL_FLOOR);
     vfloat imaginary = vflush_below(point.y, PLAIT_SIGNAL_FLOOR);
@@ -69,28 +70,28 @@ PLAIT_INLINE void add_square(float *sum, int width, vpoint point) {
 }
 
 static void add_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
-    const plait_fold_shape shape = *(const plait_fold_shape *)job->shape;
+    const plait_fold_params params = *(const plait_fold_params *)job->params;
     const float *root = (const float *)job->data[1] + 2 * bin;
-    int64_t mirror = shape.unfold ? shape.points - bin : bin, pitch = shape.pitch;
-    const float *start = (const float *)job->data[2] + block * shape.stride;
+    int64_t mirror = params.unfold ? params.points - bin : bin, pitch = params.pitch;
+    const float *start = (const float *)job->data[2] + block * params.stride;
     const float *near = start + 2 * bin * pitch, *far = bin ? start + 2 * mirror * pitch : near;
     float *sums = job->data[0];
-    for (int column = 0; column < shape.width; column += PLAIT_LANES) {
+    for (int column = 0; column < params.width; column += PLAIT_LANES) {
         vpair pair = {vload_point(near + column, pitch), vload_point(far + column, pitch)};
-        if (shape.unfold)
+        if (params.unfold)
             pair = unfold_pair(pair, root);
-        add_square(sums + 2 * bin * shape.width + column, shape.width, pair.near);
+        add_square(sums + 2 * bin * params.width + column, params.width, pair.near);
         if (mirror != bin)
-            add_square(sums + 2 * mirror * shape.width + column, shape.width, pair.far);
+            add_square(sums + 2 * mirror * params.width + column, params.width, pair.far);
     }
 }
 
 void PLAIT_VECTOR_NAME(plait_fold_add_power)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_fold_shape *shape = job->shape;
+    const plait_fold_params *params = job->params;
     int64_t first = index * PLAIT_FOLD_TASK_BINS;
-    int64_t stop = plait_min(first + PLAIT_FOLD_TASK_BINS, shape->points / 2 + 1);
-    for (int64_t block = 0; block < shape->blocks; block++)
+    int64_t stop = plait_min(first + PLAIT_FOLD_TASK_BINS, params->points / 2 + 1);
+    for (int64_t block = 0; block < params->blocks; block++)
         for (int64_t bin = first; bin < stop; bin++)
             add_bin(job, block, bin);
 }

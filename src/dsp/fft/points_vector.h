@@ -1,4 +1,4 @@
-/* A complex point of each of a vector's columns. */
+/* Complex arithmetic for the FFT's vector code: one point from each of a vector's columns. */
 #ifndef PLAIT_DSP_FFT_POINTS_VECTOR_H
 #define PLAIT_DSP_FFT_POINTS_VECTOR_H
 
@@ -13,7 +13,7 @@ PLAIT_INLINE vfloat vflush_below(vfloat values, float floor) {
     return (vfloat)((vint)values & ~(vabs(values) < floor));
 }
 
-/* `imaginary` is how far that part lies from the real one. */
+/* `imaginary` is the offset of the imaginary part from the real part. */
 PLAIT_INLINE vpoint vload_point(const float *from, int64_t imaginary) {
     return (vpoint){vload(from), vload(from + imaginary)};
 }

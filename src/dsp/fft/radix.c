@@ -40,7 +40,7 @@ static void factorise(plait_radix *self) {
 static plait_radix_roots find_roots(int radix) {
     plait_radix_roots roots = {0};
     for (int i = 0; i < (radix % 2 ? radix : radix / 2); i++) {
-        plait_point root = plait_root_of_unity(i, radix);
+        plait_complex root = plait_root_of_unity(i, radix);
         roots.cosines[i] = (float)root.real;
         roots.sines[i] = (float)root.imaginary;
     }
@@ -50,11 +50,17 @@ static plait_radix_roots find_roots(int radix) {
 static plait_status make_routine(plait_routine *routine, plait_device *device, plait_task *task,
                                  const char *name, int radix) {
     plait_constant constant = {"RADIX", radix};
-    plait_routine_source source = {task, radix_source, "radix.plk", name, &constant, 1};
+    plait_routine_source source = {.task = task,
+                                   .text = radix_source,
+                                   .file_name = "radix.plk",
+                                   .kernel_name = name,
+                                   .constants = &constant,
+                                   .constant_count = 1};
     return plait_routine_make(routine, device, &source);
 }
 
-/* On a GPU, memory is what a pass waits for. An even number of points is always read in pairs. */
+/* Whether one kernel does both passes, which pays on a GPU, where memory is the limit. That kernel
+ * reads rows in pairs, as every transform of an even number of points does. */
 static bool joins_passes(const plait_radix *self, const plait_device *device) {
     return plait_device_describe(device)->gpu && self->passes == 2 && self->radices[1] % 2 == 0;
 }
@@ -62,8 +68,12 @@ static bool joins_passes(const plait_radix *self, const plait_device *device) {
 static plait_status make_routines(plait_radix *self, plait_device *device) {
     if (joins_passes(self, device)) {
         plait_constant constants[] = {{"RADIX", self->radices[0]}, {"SECOND", self->radices[1]}};
-        plait_routine_source source = {NULL,          radix_source, "radix.plk",
-                                       "both_passes", constants,    PLAIT_COUNT(constants)};
+        plait_routine_source source = {.task = NULL,
+                                       .text = radix_source,
+                                       .file_name = "radix.plk",
+                                       .kernel_name = "both_passes",
+                                       .constants = constants,
+                                       .constant_count = PLAIT_COUNT(constants)};
         self->launches = 1;
         return plait_routine_make(&self->routines[0], device, &source);
     }
@@ -97,10 +107,10 @@ void plait_radix_release(plait_radix *radix) {
     *radix = (plait_radix){0};
 }
 
-static plait_radix_shape make_shape(plait_blocks output, const plait_dft_input *input,
-                                    int64_t points, plait_dft_reading reading) {
+static plait_radix_params make_params(plait_blocks output, const plait_dft_input *input,
+                                      int64_t points, plait_dft_reading reading) {
     bool swapped = reading == PLAIT_DFT_SWAPPED, singles = reading == PLAIT_DFT_SINGLES;
-    return (plait_radix_shape){
+    return (plait_radix_params){
         .blocks = (int32_t)output.count,
         .width = output.width,
         .points = (int32_t)points,
@@ -129,42 +139,43 @@ static plait_routine_call make_call(plait_blocks output, const plait_dft_input *
 }
 
 static plait_status launch(const plait_routine *routine, plait_stream *stream,
-                           plait_routine_call call, plait_radix_shape shape, int radix) {
-    shape.radix = radix;
-    shape.butterflies = shape.points / radix;
-    shape.task_butterflies =
-        (int32_t)plait_divide_up(PLAIT_RADIX_TASK_VALUES, 2 * (int64_t)radix * shape.width);
-    int64_t butterflies = (int64_t)shape.blocks * shape.butterflies;
-    call.shape = &shape;
-    call.shape_size = sizeof shape;
-    call.items = butterflies * shape.width;
-    call.tasks = plait_divide_up(butterflies, shape.task_butterflies);
+                           plait_routine_call call, plait_radix_params params, int radix) {
+    params.radix = radix;
+    params.butterflies = params.points / radix;
+    params.task_butterflies =
+        (int32_t)plait_divide_up(PLAIT_RADIX_TASK_VALUES, 2 * (int64_t)radix * params.width);
+    int64_t butterflies = (int64_t)params.blocks * params.butterflies;
+    call.params = &params;
+    call.params_size = sizeof params;
+    call.items = butterflies * params.width;
+    call.tasks = plait_divide_up(butterflies, params.task_butterflies);
     return plait_routine_launch(routine, stream, &call);
 }
 
 plait_status plait_radix_run(const plait_radix *radix, plait_stream *stream, plait_blocks output,
                              const plait_dft_input *input, plait_dft_reading reading) {
-    plait_radix_shape shape = make_shape(output, input, radix->points, reading);
-    shape.passes = radix->passes;
-    memcpy(shape.radices, radix->radices, sizeof shape.radices);
+    plait_radix_params params = make_params(output, input, radix->points, reading);
+    params.passes = radix->passes;
+    memcpy(params.radices, radix->radices, sizeof params.radices);
     plait_routine_call call = make_call(output, input, radix->roots);
     for (int pass = 0; pass < radix->launches; pass++) {
-        shape.roots = radix->inner_roots[pass];
-        PLAIT_TRY(launch(&radix->routines[pass], stream, call, shape, radix->radices[pass]));
-        shape.done *= radix->radices[pass];
+        params.roots = radix->inner_roots[pass];
+        PLAIT_TRY(launch(&radix->routines[pass], stream, call, params, radix->radices[pass]));
+        params.done *= radix->radices[pass];
         call = (plait_routine_call){.spans = {call.spans[0], call.spans[1]}};
     }
     return PLAIT_OK;
 }
 
-plait_status plait_weigh_make(plait_routine *routine, plait_device *device) {
-    plait_task *task = PLAIT_VECTOR_PICK(plait_radix_weigh, plait_routine_isa(device));
-    return make_routine(routine, device, task, "weigh", 1);
+plait_status plait_multiply_make(plait_routine *routine, plait_device *device) {
+    plait_task *task = PLAIT_VECTOR_PICK(plait_radix_multiply, plait_routine_isa(device));
+    return make_routine(routine, device, task, "multiply", 1);
 }
 
-plait_status plait_weigh(const plait_routine *routine, plait_stream *stream, plait_blocks output,
-                         const plait_dft_input *input, plait_weighing weighing) {
-    plait_radix_shape shape = make_shape(output, input, weighing.points, weighing.reading);
-    shape.swapped = weighing.swap_output;
-    return launch(routine, stream, make_call(output, input, weighing.factors), shape, 1);
+plait_status plait_multiply_run(const plait_routine *routine, plait_stream *stream,
+                                plait_blocks output, const plait_dft_input *input,
+                                plait_multiply_pass pass) {
+    plait_radix_params params = make_params(output, input, pass.points, pass.reading);
+    params.swapped = pass.swap_output;
+    return launch(routine, stream, make_call(output, input, pass.factors), params, 1);
 }

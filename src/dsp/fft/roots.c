@@ -5,41 +5,42 @@
 #include "dsp/frames.h"
 #include "dsp/routine.h"
 
-plait_point plait_root_of_unity(int64_t index, int64_t order) {
+plait_complex plait_root_of_unity(int64_t index, int64_t order) {
     double half_turns = 2 * (double)(index % order) / (double)order;
-    return (plait_point){plait_cos_pi(half_turns), -plait_sin_pi(half_turns)};
+    return (plait_complex){plait_cos_pi(half_turns), -plait_sin_pi(half_turns)};
 }
 
-static void reverse_bits(plait_point *points, int64_t count) {
+static void reverse_bits(plait_complex *points, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         int64_t mirror = 0;
         for (int64_t bit = 1; bit < count; bit *= 2)
             mirror = 2 * mirror + ((i & bit) != 0);
         if (i < mirror) {
-            plait_point kept = points[i];
+            plait_complex kept = points[i];
             points[i] = points[mirror];
             points[mirror] = kept;
         }
     }
 }
 
-void plait_points_transform(plait_point *points, int64_t count) {
+void plait_points_transform(plait_complex *points, int64_t count) {
     reverse_bits(points, count);
     for (int64_t half = 1; half < count; half *= 2)
         for (int64_t k = 0; k < half; k++) {
-            plait_point root = plait_root_of_unity(k, 2 * half);
+            plait_complex root = plait_root_of_unity(k, 2 * half);
             for (int64_t i = k; i < count; i += 2 * half) {
-                plait_point even = points[i], odd = points[i + half];
+                plait_complex even = points[i], odd = points[i + half];
                 double real = odd.real * root.real - odd.imaginary * root.imaginary;
                 double imaginary = odd.real * root.imaginary + odd.imaginary * root.real;
-                points[i] = (plait_point){(even.real + real) / 2, (even.imaginary + imaginary) / 2};
+                points[i] =
+                    (plait_complex){(even.real + real) / 2, (even.imaginary + imaginary) / 2};
                 points[i + half] =
-                    (plait_point){(even.real - real) / 2, (even.imaginary - imaginary) / 2};
+                    (plait_complex){(even.real - real) / 2, (even.imaginary - imaginary) / 2};
             }
         }
 }
 
-plait_status plait_points_upload(plait_stream *stream, const plait_point *points, int64_t count,
+plait_status plait_points_upload(plait_stream *stream, const plait_complex *points, int64_t count,
                                  plait_buffer **table) {
     float *pairs = plait_allocate(2 * (size_t)count, sizeof *pairs);
     if (!pairs)
@@ -55,7 +56,7 @@ plait_status plait_points_upload(plait_stream *stream, const plait_point *points
 
 plait_status plait_roots_upload(plait_stream *stream, int64_t count, int64_t order,
                                 plait_buffer **table) {
-    plait_point *roots = plait_allocate((size_t)count, sizeof *roots);
+    plait_complex *roots = plait_allocate((size_t)count, sizeof *roots);
     if (!roots)
         return PLAIT_ERROR_MEMORY;
     /* With a power of two the angles are exact, so a quarter turn gives the same bits. */
@@ -63,7 +64,7 @@ plait_status plait_roots_upload(plait_stream *stream, int64_t count, int64_t ord
     for (int64_t i = 0; i < count; i++)
         roots[i] = i < quarter
                        ? plait_root_of_unity(i, order)
-                       : (plait_point){roots[i - quarter].imaginary, -roots[i - quarter].real};
+                       : (plait_complex){roots[i - quarter].imaginary, -roots[i - quarter].real};
     plait_status status = plait_points_upload(stream, roots, count, table);
     plait_free(roots);
     return status;

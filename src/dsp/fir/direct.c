@@ -1,15 +1,106 @@
 #include "dsp/fir/direct.h"
 
 #include "base/error.h"
+#include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/fir/direct_vector.h"
-#include "dsp/fir/downsample.h"
-#include "dsp/fir/fir.plk.h"
-#include "dsp/narrow/stretches.h"
+#include "dsp/fir/filter.h"
+#include "dsp/narrow/narrow.h"
+#include "dsp/padded_input.h"
 #include "dsp/routine.h"
 
+#include "dsp/fir/downsample.plk.h"
+#include "dsp/fir/fir.plk.h"
+
+/* A polyphase decimation kernel for filters that only lower the rate, with the same bytes as the
+ * tiled one.
+ *
+ * The tiles of such a filter overlap widely in their input, and most of their taps are zeros. This
+ * kernel reads each input row once, and adds it to every output that depends on it. */
+
+/* Zeroed, it is unused and safe to release. */
+typedef struct downsampler_state {
+    const plait_fir_operator *fir; /* borrowed */
+    plait_buffer *taps;
+    plait_routine routine;
+} downsampler_state;
+
 enum {
-    LONG_PERIOD = 8 /* tiles, beside which a short one costs little */
+    MOST_SUMS = 24,  /* running sums that fit an item's registers */
+    LEAST_DOWN = 4,  /* below this factor, the tiled kernel is faster */
+    MOST_DOWN = 128, /* as in downsample.plk */
+    SHORTEST_RUN = 8,
+    LONGEST_RUN = 256,
+    BUSY_ITEMS = 1 << 15 /* items needed to keep a GPU's memory busy */
+};
+
+/* `Params` in downsample.plk. */
+typedef struct downsample_params {
+    plait_padded_input source;
+    int32_t frames, width;
+    int32_t length, down;
+    int32_t run;   /* outputs that one item computes */
+    int32_t first; /* the first row that the first output needs */
+} downsample_params;
+
+/* How many outputs depend on one input row. */
+static int64_t count_sums(const plait_fir_operator *fir) {
+    return plait_divide_up(fir->length, fir->base.down);
+}
+
+static bool downsampler_suits(const plait_fir_operator *fir, const plait_device *device) {
+    return plait_device_describe(device)->target != PLAIT_TARGET_CPU && !fir->differences &&
+           fir->base.up == 1 && fir->base.down >= LEAST_DOWN && fir->base.down <= MOST_DOWN &&
+           count_sums(fir) <= MOST_SUMS;
+}
+
+/* Waits for the upload. The caller releases the downsampler, also after a failure. */
+static plait_status make_downsampler(downsampler_state *downsampler, plait_stream *stream,
+                                     const plait_fir_operator *fir) {
+    plait_constant sums = {"SUMS", (double)count_sums(fir)};
+    plait_routine_source source = {.task = NULL,
+                                   .text = downsample_source,
+                                   .file_name = "downsample.plk",
+                                   .kernel_name = "downsample",
+                                   .constants = &sums,
+                                   .constant_count = 1};
+    downsampler->fir = fir;
+    PLAIT_TRY(plait_routine_make(&downsampler->routine, plait_stream_device(stream), &source));
+    return plait_upload(stream, PLAIT_FLOAT32, fir->taps, fir->length, &downsampler->taps);
+}
+
+static void release_downsampler(downsampler_state *downsampler) {
+    plait_buffer_release(downsampler->taps);
+}
+
+static plait_status run_downsampler(const downsampler_state *downsampler, plait_stream *stream,
+                                    plait_frames output, plait_frames input) {
+    const plait_fir_operator *fir = downsampler->fir;
+    int64_t frames = plait_frames_count(output), quads = output.columns.width / 4;
+    /* Each run rereads one filter length of input, so runs are as long as still leaves enough
+     * items. */
+    int64_t run = plait_clamp(frames * quads / BUSY_ITEMS, SHORTEST_RUN, LONGEST_RUN);
+    downsample_params made = {
+        .source = {(int32_t)plait_frames_count(input), input.columns.pitch, (int32_t)fir->edges},
+        .frames = (int32_t)frames,
+        .width = output.columns.width,
+        .length = (int32_t)fir->length,
+        .down = (int32_t)fir->base.down,
+        .run = (int32_t)run,
+        .first =
+            (int32_t)(output.range.start * fir->base.down - fir->base.before - input.range.start),
+    };
+    plait_routine_call call = {
+        .spans = {plait_frames_span(output), plait_frames_span(input),
+                  plait_buffer_span(downsampler->taps)},
+        .params = &made,
+        .params_size = sizeof made,
+        .items = plait_divide_up(frames, run) * quads,
+    };
+    return plait_routine_launch(&downsampler->routine, stream, &call);
+}
+
+enum {
+    LONG_PERIOD = 8 /* tiles: in so long a period, one partly filled tile costs little */
 };
 
 typedef struct convolver {
@@ -18,10 +109,11 @@ typedef struct convolver {
     int64_t tile; /* output frames */
     plait_buffer *bands;
     plait_routine routine;
-    plait_downsampler downsampler; /* made in place of those two, where it suits */
+    downsampler_state downsampler; /* replaces `bands` and `routine` where it applies */
 } convolver;
 
-/* Sets the members that are the same in every pass. */
+/* Sets the parts of the tiling that are the same in every pass. The period is a multiple of `up`,
+ * after which the filter's phases repeat; it is lengthened to fill whole tiles if that is cheap. */
 static void choose_tiling(convolver *self, int64_t tile, int64_t row_step) {
     const plait_operator *base = &self->fir.base;
     int64_t period = base->up;
@@ -60,6 +152,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     return plait_operator_demand(base, demand);
 }
 
+/* Fills a tile's banded matrix: for each input row, the tap that it meets in each of the
+ * outputs. */
 static void fill_band(const convolver *self, int64_t tile, float *band) {
     const plait_fir_operator *fir = &self->fir;
     int64_t up = self->tiling.up, down = self->tiling.down, first_output = tile * self->tile;
@@ -87,8 +181,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     (void)demand;
     convolver *self = (convolver *)base;
     plait_device *device = plait_stream_device(stream);
-    if (plait_downsampler_suits(&self->fir, device))
-        return plait_downsampler_make(&self->downsampler, stream, &self->fir);
+    if (downsampler_suits(&self->fir, device))
+        return make_downsampler(&self->downsampler, stream, &self->fir);
     plait_constant differences = {"DIFFERENCES", self->fir.differences};
     plait_routine_source source = {
         .task = PLAIT_VECTOR_PICK(plait_fir_convolve, plait_routine_isa(device)),
@@ -108,6 +202,7 @@ static int32_t tile_of(const convolver *self, int64_t frame) {
                      frame % tiling->period_outputs / self->tile);
 }
 
+/* Completes the tiling for one step: which tiles it covers, and where they lie in the buffers. */
 static plait_fir_tiling tile_step(const convolver *self, const plait_step *step,
                                   plait_columns columns) {
     plait_fir_tiling tiling = self->tiling;
@@ -129,17 +224,17 @@ static plait_fir_tiling tile_step(const convolver *self, const plait_step *step,
 static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
                              plait_frames *frames) {
     convolver *self = (convolver *)base;
-    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
     if (self->downsampler.fir)
-        return plait_downsampler_run(&self->downsampler, stream, *frames, input);
+        return run_downsampler(&self->downsampler, stream, *frames, input);
     plait_fir_tiling tiling = tile_step(self, step, input.columns);
     int64_t tiles = tiling.stop_tile - tiling.first_tile;
     plait_routine_call call = {
         .spans = {[PLAIT_FIR_OUTPUT] = plait_frames_span(*frames),
                   [PLAIT_FIR_INPUT] = plait_frames_span(input),
                   [PLAIT_FIR_BANDS] = plait_buffer_span(self->bands)},
-        .shape = &tiling,
-        .shape_size = sizeof tiling,
+        .params = &tiling,
+        .params_size = sizeof tiling,
         .items = plait_round_up(tiles, PLAIT_FIR_GROUP_TILES) *
                  plait_round_up(tiling.width / 4, PLAIT_FIR_GROUP_QUADS),
         .tasks = plait_divide_up(tiles, PLAIT_FIR_TASK_TILES) *
@@ -150,14 +245,14 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    return plait_stretches_run(base, stream, step, frames, ((convolver *)base)->fir.edges,
-                               run_wide);
+    return plait_run_interleaved(base, stream, step, frames, ((convolver *)base)->fir.edges,
+                                 run_wide);
 }
 
 static void release(plait_operator *base) {
     convolver *self = (convolver *)base;
     plait_buffer_release(self->bands);
-    plait_downsampler_release(&self->downsampler);
+    release_downsampler(&self->downsampler);
     plait_free(self->fir.taps);
 }
 
@@ -169,7 +264,7 @@ plait_status plait_fir_direct_create(const plait_fir *fir, const plait_signal *i
     if (!self)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
-    self->fir.base.out_of_place = self->fir.base.packs = true;
+    self->fir.base.out_of_place = self->fir.base.takes_narrow = true;
     choose_tiling(self, PLAIT_FIR_TILE, PLAIT_FIR_BATCH);
     return PLAIT_OK;
 }

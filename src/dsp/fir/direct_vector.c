@@ -1,7 +1,7 @@
-#include "dsp/fir/direct_vector.h"
+#include "dsp/fir/direct.h"
 
+#include "dsp/frames_vector.h"
 #include "dsp/routine.h"
-#include "dsp/source_vector.h"
 
 enum {
     TILE = PLAIT_STRIP_VECTORS == 1 ? PLAIT_FIR_AVX512_TILE : PLAIT_FIR_VECTOR_TILE
@@ -10,13 +10,13 @@ enum {
 typedef struct tile {
     const float *band;
     int64_t input_row, output_row;
-    int64_t start, stop;    /* its results that are wanted */
+    int64_t start, stop;    /* the tile's outputs that are wanted */
     bool inside;            /* it needs no row beyond the input's ends */
     int64_t instants[TILE]; /* the input row at or before each result; only for differences */
 } tile;
 
 static tile find_tile(const plait_routine_job *job, int64_t index) {
-    const plait_fir_tiling *tiling = job->shape;
+    const plait_fir_tiling *tiling = job->params;
     int64_t period = index / tiling->period_tiles;
     int64_t phase = index % tiling->period_tiles * TILE;
     int64_t origin = tiling->input_origin + period * tiling->period_inputs;
@@ -35,15 +35,15 @@ static tile find_tile(const plait_routine_job *job, int64_t index) {
 }
 
 static float *output_at(const plait_routine_job *job, const tile *of, int64_t result) {
-    const plait_fir_tiling *tiling = job->shape;
+    const plait_fir_tiling *tiling = job->params;
     return (float *)job->data[PLAIT_FIR_OUTPUT] + (of->output_row + result) * tiling->source.pitch;
 }
 
 PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, int64_t column,
                                  bool inside, bool differences) {
-    const plait_fir_tiling *tiling = job->shape;
+    const plait_fir_tiling *tiling = job->params;
     const float *input = (const float *)job->data[PLAIT_FIR_INPUT] + column, *taps = of->band;
-    plait_source source = tiling->source;
+    plait_padded_input source = tiling->source;
     vfloat sums[TILE][PLAIT_STRIP_VECTORS];
     vfloat previous[PLAIT_STRIP_VECTORS]; /* the first row's difference has no weight */
     for (int j = 0; j < PLAIT_STRIP_VECTORS; j++)
@@ -59,7 +59,7 @@ PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, i
         for (int64_t j = 0; j < PLAIT_STRIP_VECTORS; j++) {
             const float *columns = input + j * PLAIT_LANES;
             vfloat x = inside ? vload(columns + row * source.pitch)
-                              : plait_source_load(source, columns, row);
+                              : plait_padded_load(source, columns, row);
             vfloat term = differences ? x - previous[j] : x;
             previous[j] = x;
             PLAIT_UNROLL
@@ -79,7 +79,7 @@ PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, i
 
 void PLAIT_VECTOR_NAME(plait_fir_convolve)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_fir_tiling *tiling = job->shape;
+    const plait_fir_tiling *tiling = job->params;
     int64_t panels = plait_divide_up(tiling->width, PLAIT_FIR_TASK_COLUMNS);
     int64_t first = tiling->first_tile + index / panels * PLAIT_FIR_TASK_TILES;
     int64_t count = plait_min(PLAIT_FIR_TASK_TILES, tiling->stop_tile - first);

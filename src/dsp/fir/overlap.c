@@ -4,47 +4,47 @@
 #include "base/memory.h"
 #include "dsp/fft/dft.h"
 #include "dsp/fir/fir.plk.h"
-#include "dsp/fir/overlap_vector.h"
 #include "dsp/routine.h"
 
 enum {
     SHORTEST = 2 * PLAIT_OVERLAP_TASK_ROWS,
-    CACHED_LENGTH = 1 << 13, /* up to which a longer transform costs little more for each frame */
-    BATCH_ROWS = 1 << 18,    /* of strips that are transformed together, unless one has more */
+    CACHED_LENGTH = 1 << 13, /* up to this length, a transform costs little more for each frame */
+    /* rows of strips that are transformed together, unless one strip has more */
+    BATCH_ROWS = 1 << 18,
     LARGEST_GRAIN = 1 << 18
 };
 
-/* Passes seldom end where blocks do, so the latest blocks' results are kept in a ring. A step's
- * `study` is the blocks that it adds. */
-typedef struct overlapper {
+/* Passes seldom end where blocks do, so the latest blocks' results are kept in a ring buffer. A
+ * step's `new_blocks` are those that it computes and adds. */
+typedef struct overlap_save {
     plait_fir_operator fir;
-    int64_t length, hop; /* of a block */
-    int64_t packing;
+    int64_t length, hop; /* a block's transform length, and the results that it gives */
+    int64_t strip_pieces;
     int64_t batch_strips, ring_blocks;
-    plait_range kept; /* blocks, once the committed steps have run */
+    plait_range kept; /* the blocks in the ring buffer once the committed steps have run */
     plait_dft *dft;
     plait_buffer *response, *strips, *spectra, *ring;
     plait_routine gather, scatter;
-} overlapper;
+} overlap_save;
 
-static plait_dft_size transform_size(const overlapper *self) {
+static plait_dft_size transform_size(const overlap_save *self) {
     return (plait_dft_size){.length = self->length, .real = true};
 }
 
-/* The whole blocks that a pass of any position may touch. */
-static int64_t most_blocks(const overlapper *self, plait_demand demand) {
+/* The most blocks that one pass can touch, wherever it starts. */
+static int64_t most_blocks(const overlap_save *self, plait_demand demand) {
     return plait_min(plait_divide_up(demand.frames, self->hop) + 1,
                      self->fir.base.input.frames / self->hop + 1);
 }
 
-static int64_t count_batch_strips(const overlapper *self, plait_demand demand) {
+static int64_t count_batch_strips(const overlap_save *self, plait_demand demand) {
     int64_t pieces = most_blocks(self, demand) * (self->fir.base.input.columns.width / PLAIT_STRIP);
-    return plait_max(plait_min(plait_divide_up(pieces, self->packing), BATCH_ROWS / self->length),
-                     1);
+    return plait_max(
+        plait_min(plait_divide_up(pieces, self->strip_pieces), BATCH_ROWS / self->length), 1);
 }
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
-    const overlapper *self = (const overlapper *)base;
+    const overlap_save *self = (const overlap_save *)base;
     int64_t rows = plait_dft_rows(transform_size(self));
     int64_t floats = count_batch_strips(self, demand) * (self->length + rows) * PLAIT_STRIP + rows;
     demand.frames = most_blocks(self, demand) * self->hop;
@@ -63,8 +63,9 @@ static plait_status make_routine(plait_routine *routine, plait_device *device, p
     return plait_routine_make(routine, device, &source);
 }
 
-/* From the rounded taps, so that a stage which is given those gives the same bytes. */
-static plait_status upload_response(overlapper *self, plait_stream *stream) {
+/* Uploads the frequency response. It is computed from the rounded taps, so that a replay, which is
+ * given those, has the same bytes. */
+static plait_status upload_response(overlap_save *self, plait_stream *stream) {
     double *taps = plait_allocate((size_t)self->fir.length, sizeof *taps);
     if (!taps)
         return PLAIT_ERROR_MEMORY;
@@ -77,7 +78,7 @@ static plait_status upload_response(overlapper *self, plait_stream *stream) {
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
-    overlapper *self = (overlapper *)base;
+    overlap_save *self = (overlap_save *)base;
     plait_device *device = plait_stream_device(stream);
     plait_isa isa = plait_routine_isa(device);
     self->batch_strips = count_batch_strips(self, demand);
@@ -100,13 +101,14 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 
 static plait_status begin(plait_operator *base, plait_stream *stream) {
     (void)stream;
-    ((overlapper *)base)->kept = (plait_range){0, 0};
+    ((overlap_save *)base)->kept = (plait_range){0, 0};
     return PLAIT_OK;
 }
 
-/* The input always covers the wanted frames, since their digital channels come with it. */
+/* Plans to compute the wanted blocks that the ring buffer lacks. The input always covers the wanted
+ * frames, even if none is computed, since their digital channels come with it. */
 static plait_step plan(const plait_operator *base, plait_range wanted) {
-    const overlapper *self = (const overlapper *)base;
+    const overlap_save *self = (const overlap_save *)base;
     plait_range blocks = {wanted.start / self->hop, plait_divide_up(wanted.stop, self->hop)};
     if (blocks.start >= self->kept.start)
         blocks.start = plait_max(blocks.start, self->kept.stop);
@@ -115,36 +117,42 @@ static plait_step plan(const plait_operator *base, plait_range wanted) {
     plait_range frames = {blocks.start * self->hop, blocks.stop * self->hop};
     plait_range input = plait_operator_plan(base, frames).input;
     input.start = plait_min(input.start, wanted.start);
-    return (plait_step){.input = input, .output = wanted, .study = blocks};
+    return (plait_step){.input = input, .output = wanted, .new_blocks = blocks};
 }
 
 static void commit(plait_operator *base, const plait_step *step) {
-    overlapper *self = (overlapper *)base;
-    plait_range added = step->study;
+    overlap_save *self = (overlap_save *)base;
+    plait_range added = step->new_blocks;
     if (added.start == added.stop)
         return;
     int64_t start = added.start == self->kept.stop ? self->kept.start : added.start;
     self->kept = (plait_range){plait_max(start, added.stop - self->ring_blocks), added.stop};
 }
 
-static plait_status convolve_strips(const overlapper *self, plait_stream *stream, int64_t count) {
-    plait_blocks strips = {plait_buffer_span(self->strips), count, self->length, PLAIT_STRIP,
-                           PLAIT_STRIP};
-    plait_blocks spectra = {plait_buffer_span(self->spectra), count,
-                            plait_dft_rows(transform_size(self)), PLAIT_STRIP, PLAIT_STRIP};
+static plait_status convolve_strips(const overlap_save *self, plait_stream *stream, int64_t count) {
+    plait_blocks strips = {.span = plait_buffer_span(self->strips),
+                           .count = count,
+                           .stride = self->length,
+                           .width = PLAIT_STRIP,
+                           .pitch = PLAIT_STRIP};
+    plait_blocks spectra = {.span = plait_buffer_span(self->spectra),
+                            .count = count,
+                            .stride = plait_dft_rows(transform_size(self)),
+                            .width = PLAIT_STRIP,
+                            .pitch = PLAIT_STRIP};
     plait_dft_input input = {.blocks = strips, .rows = self->length};
     return plait_dft_convolve(self->dft, stream, strips, &input, spectra,
                               plait_buffer_span(self->response));
 }
 
-static plait_status run_batch(const overlapper *self, plait_stream *stream,
+static plait_status run_batch(const overlap_save *self, plait_stream *stream,
                               const plait_overlap_batch *batch, plait_frames input) {
-    int64_t strips = plait_divide_up(batch->pieces, self->packing);
+    int64_t strips = plait_divide_up(batch->pieces, self->strip_pieces);
     plait_routine_call call = {
         .spans = {[PLAIT_OVERLAP_STRIPS] = plait_buffer_span(self->strips),
                   [PLAIT_OVERLAP_SIGNAL] = plait_frames_span(input)},
-        .shape = batch,
-        .shape_size = sizeof *batch,
+        .params = batch,
+        .params_size = sizeof *batch,
         .items = strips * self->length * PLAIT_STRIP,
         .tasks = self->length / PLAIT_OVERLAP_TASK_ROWS,
     };
@@ -156,7 +164,7 @@ static plait_status run_batch(const overlapper *self, plait_stream *stream,
     return plait_routine_launch(&self->scatter, stream, &call);
 }
 
-static plait_status add_blocks(const overlapper *self, plait_stream *stream, plait_range blocks,
+static plait_status add_blocks(const overlap_save *self, plait_stream *stream, plait_range blocks,
                                plait_frames input) {
     int64_t held = plait_frames_count(input);
     plait_overlap_batch batch = {
@@ -165,7 +173,7 @@ static plait_status add_blocks(const overlapper *self, plait_stream *stream, pla
         .hop = (int32_t)self->hop,
         .taps = (int32_t)self->fir.length,
         .block_pieces = input.columns.width / PLAIT_STRIP,
-        .packing = (int32_t)self->packing,
+        .strip_pieces = (int32_t)self->strip_pieces,
         .input_origin =
             (int32_t)(blocks.start * self->hop - self->fir.base.before - input.range.start),
         .input_stop = (int32_t)(held + self->fir.delay),
@@ -175,13 +183,13 @@ static plait_status add_blocks(const overlapper *self, plait_stream *stream, pla
     int64_t pieces = (blocks.stop - blocks.start) * batch.block_pieces;
     for (; batch.first_piece < pieces; batch.first_piece += batch.pieces) {
         batch.pieces =
-            (int32_t)plait_min(pieces - batch.first_piece, self->batch_strips * self->packing);
+            (int32_t)plait_min(pieces - batch.first_piece, self->batch_strips * self->strip_pieces);
         PLAIT_TRY(run_batch(self, stream, &batch, input));
     }
     return PLAIT_OK;
 }
 
-static plait_status copy_from_ring(const overlapper *self, plait_stream *stream,
+static plait_status copy_from_ring(const overlap_save *self, plait_stream *stream,
                                    plait_frames output) {
     int64_t rows = self->ring_blocks * self->hop;
     for (int64_t start = output.range.start; start < output.range.stop;) {
@@ -196,15 +204,15 @@ static plait_status copy_from_ring(const overlapper *self, plait_stream *stream,
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    const overlapper *self = (const overlapper *)base;
-    if (step->study.start < step->study.stop)
-        PLAIT_TRY(add_blocks(self, stream, step->study, *frames));
+    const overlap_save *self = (const overlap_save *)base;
+    if (step->new_blocks.start < step->new_blocks.stop)
+        PLAIT_TRY(add_blocks(self, stream, step->new_blocks, *frames));
     *frames = plait_frames_part(*frames, step->output);
     return copy_from_ring(self, stream, *frames);
 }
 
 static void release(plait_operator *base) {
-    overlapper *self = (overlapper *)base;
+    overlap_save *self = (overlap_save *)base;
     plait_dft_release(self->dft);
     plait_buffer_release(self->response);
     plait_buffer_release(self->strips);
@@ -213,21 +221,22 @@ static void release(plait_operator *base) {
     plait_free(self->fir.taps);
 }
 
-/* At least 3/4 of a short transform is results, and 3/7 of a long one. */
-static void choose_blocks(overlapper *self) {
+/* Chooses the transform's length, so that at least 3/4 of a short one is results, and 3/7 of a long
+ * one. */
+static void choose_blocks(overlap_save *self) {
     int64_t overlap = self->fir.length - 1;
     int64_t least = plait_max(plait_min(4 * overlap, CACHED_LENGTH), overlap * 7 / 4);
     self->length = SHORTEST;
     while (self->length < least)
         self->length *= 2;
     self->hop = self->length - overlap;
-    self->packing = 1;
-    while (2 * self->packing * self->fir.base.input.columns.analogue <= PLAIT_STRIP)
-        self->packing *= 2;
-    /* With a pass for each strip's worth of blocks, few lanes are idle. */
+    self->strip_pieces = 1;
+    while (2 * self->strip_pieces * self->fir.base.input.columns.analogue <= PLAIT_STRIP)
+        self->strip_pieces *= 2;
+    /* A pass should cover enough blocks to fill a strip, so that few lanes are idle. */
     int64_t *grain = &self->fir.base.grain;
     *grain = LARGEST_GRAIN;
-    while (*grain > self->hop * self->packing)
+    while (*grain > self->hop * self->strip_pieces)
         *grain /= 2;
 }
 
@@ -240,14 +249,15 @@ plait_status plait_fir_overlap_create(const plait_fir *fir, const plait_signal *
                                              .commit = commit,
                                              .run = run,
                                              .release = release};
-    overlapper *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    overlap_save *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_fir_operator_set_up(&self->fir, fir));
-    self->fir.base.packs = true;
+    self->fir.base.takes_narrow = true;
     choose_blocks(self);
-    self->fir.base.effort = 200; /* at any length */
-    /* A spectrum is larger than its signal, though only until it is transformed back. */
+    self->fir.base.cost = 200; /* at any length */
+    /* Check that the spectrum, up to `length` times the signal, cannot overflow. The output's own
+     * bound is unchanged. */
     plait_signal spectrum = self->fir.base.output;
     return plait_signal_grow(&spectrum, (double)self->length);
 }

@@ -1,7 +1,7 @@
-#include "dsp/fir/overlap_vector.h"
+#include "dsp/fir/overlap.h"
 
+#include "dsp/frames_vector.h"
 #include "dsp/routine.h"
-#include "dsp/source_vector.h"
 
 typedef struct piece {
     float *strip; /* its first lane, in row 0 */
@@ -10,11 +10,12 @@ typedef struct piece {
 } piece;
 
 static piece find_piece(const plait_routine_job *job, int64_t index) {
-    const plait_overlap_batch *batch = job->shape;
-    int64_t number = batch->first_piece + index, lanes = PLAIT_STRIP / batch->packing;
-    int64_t strip = index / batch->packing * batch->length * PLAIT_STRIP;
+    const plait_overlap_batch *batch = job->params;
+    int64_t number = batch->first_piece + index, lanes = PLAIT_STRIP / batch->strip_pieces;
+    int64_t strip = index / batch->strip_pieces * batch->length * PLAIT_STRIP;
     return (piece){
-        .strip = (float *)job->data[PLAIT_OVERLAP_STRIPS] + strip + index % batch->packing * lanes,
+        .strip =
+            (float *)job->data[PLAIT_OVERLAP_STRIPS] + strip + index % batch->strip_pieces * lanes,
         .signal =
             (float *)job->data[PLAIT_OVERLAP_SIGNAL] + number % batch->block_pieces * PLAIT_STRIP,
         .block = number / batch->block_pieces,
@@ -43,7 +44,7 @@ static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t fir
     for (int64_t row = first_row; row < stop; row++) {
         float values[PLAIT_STRIP];
         for (int64_t lane = 0; lane < PLAIT_STRIP; lane += PLAIT_LANES)
-            vstore(values + lane, plait_source_load(batch->source, of.signal + lane, origin + row));
+            vstore(values + lane, plait_padded_load(batch->source, of.signal + lane, origin + row));
         copy_lanes(of.strip + row * PLAIT_STRIP, values, of.lanes);
     }
 }
@@ -51,11 +52,11 @@ static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t fir
 /* A task of either routine takes the same rows of every piece. */
 void PLAIT_VECTOR_NAME(plait_overlap_gather)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_overlap_batch *batch = job->shape;
+    const plait_overlap_batch *batch = job->params;
     int64_t row = index * PLAIT_OVERLAP_TASK_ROWS;
     for (int64_t i = 0; i < batch->pieces; i++) {
         piece each = find_piece(job, i);
-        if (i % batch->packing == 0)
+        if (i % batch->strip_pieces == 0)
             memset(each.strip + row * PLAIT_STRIP, 0,
                    sizeof(float) * PLAIT_OVERLAP_TASK_ROWS * PLAIT_STRIP);
         gather_piece(batch, each, row);
@@ -64,7 +65,7 @@ void PLAIT_VECTOR_NAME(plait_overlap_gather)(void *context, int64_t index) {
 
 void PLAIT_VECTOR_NAME(plait_overlap_scatter)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_overlap_batch *batch = job->shape;
+    const plait_overlap_batch *batch = job->params;
     int64_t first_row = index * PLAIT_OVERLAP_TASK_ROWS;
     for (int64_t i = 0; i < batch->pieces; i++) {
         piece each = find_piece(job, i);

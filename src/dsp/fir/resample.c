@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "dsp/codec/digital.h"
 #include "dsp/fir/direct.h"
-#include "dsp/fir/sinc.h"
+#include "dsp/fir/filter.h"
 #include "dsp/fir/stages.h"
 
 #include <inttypes.h>
@@ -24,7 +24,7 @@ enum {
 };
 
 enum {
-    MOST_FACTOR = 1024 /* by which the rate may rise or fall */
+    MOST_FACTOR = 1024 /* the most by which the rate may rise or fall */
 };
 
 enum {
@@ -41,16 +41,16 @@ typedef struct lowpass {
     double beta;
 } lowpass;
 
-/* The first two are 130 dB down from the lower Nyquist frequency on, and flat to 0.8 and 0.91 of
- * it. */
+/* The standard and audio filters are 130 dB down from the lower Nyquist frequency on, and flat to
+ * 0.8 and 0.91 of it. */
 static const lowpass lowpasses[] = {
     [FILTER_STANDARD] = {.cutoff = 0.9, .reach = 44, .beta = 13.6},
     [FILTER_AUDIO] = {.cutoff = 0.955, .reach = 98, .beta = 13.6},
     [FILTER_SCIPY] = {.cutoff = 1, .reach = 10, .beta = 5},
 };
 
-/* A ratio counts as the one asked for within the first, which allows for a few roundings of a
- * double; within the second, it is worth suggesting. */
+/* Relative errors of a ratio. Within SAME, a few roundings of a double, it is taken to be the one
+ * asked for. Within NEAR, an error message suggests it. */
 static const double SAME = 0x1p-50, NEAR = 1e-4;
 
 typedef struct ratio {
@@ -173,21 +173,29 @@ static const char *const filter_names[] = {[FILTER_STANDARD] = "standard",
                                            [FILTER_AUTO] = "auto",
                                            NULL};
 
-static const plait_stage_parameter up = {"up", PLAIT_TAKES_COUNT,
-                                         .help = "multiply the rate by this"};
-static const plait_stage_parameter down = {"down", PLAIT_TAKES_COUNT,
-                                           .help = "divide the rate by this"};
+static const plait_stage_parameter up = {
+    .name = "up", .type = PLAIT_TAKES_COUNT, .help = "multiply the rate by this"};
+static const plait_stage_parameter down = {
+    .name = "down", .type = PLAIT_TAKES_COUNT, .help = "divide the rate by this"};
 static const plait_stage_parameter new_rate = {
-    "rate", PLAIT_TAKES_POSITIVE, .help = "the new rate in Hz, in place of `up` and `down`"};
+    .name = "rate",
+    .type = PLAIT_TAKES_POSITIVE,
+    .help = "the new rate in Hz, in place of `up` and `down`"};
 static const plait_stage_parameter about = {
-    "about", PLAIT_TAKES_POSITIVE,
+    .name = "about",
+    .type = PLAIT_TAKES_POSITIVE,
     .help = "or: about this many Hz, by a whole divisor or else a simple ratio"};
 static const plait_stage_parameter filter = {
-    "filter", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = filter_names,
+    .name = "filter",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "auto",
+    .choices = filter_names,
     .help = "standard, audio (a wider pass band) or scipy (resample_poly's); auto is one of the "
             "first two"};
 static const plait_stage_parameter within = {
-    "within", PLAIT_TAKES_POSITIVE, .default_value = "0.01",
+    .name = "within",
+    .type = PLAIT_TAKES_POSITIVE,
+    .default_value = "0.01",
     .help = "the fraction of `about` by which the new rate may miss it"};
 
 const plait_stage_row plait_resample_stage = {

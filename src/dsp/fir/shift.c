@@ -1,12 +1,11 @@
-/* The stage `shift`: each column is delayed by the time that it was sampled late. */
+/* The stage `shift`: a fractional delay of each column by the time that its ADC sampled it late. */
+#include "dsp/fir/shift.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "dsp/fir/filter.h"
 #include "dsp/fir/shift.plk.h"
-#include "dsp/fir/shift_vector.h"
-#include "dsp/fir/sinc.h"
 #include "dsp/fir/stages.h"
 #include "dsp/routine.h"
 
@@ -34,7 +33,7 @@ enum {
 typedef struct shifter {
     plait_operator base;
     double *shifts; /* of each analogue column */
-    bool unknown;   /* the shifts are, so they do not count as applied */
+    bool unknown;   /* the recording gives no shifts, so the output is not marked as shifted */
     float *taps;
     int64_t tap_count;
     plait_buffer *table;
@@ -67,8 +66,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     shifter *self = (shifter *)base;
-    plait_frames input = plait_operator_turn(base, step, frames);
-    plait_shift_shape shape = {
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
+    plait_shift_params params = {
         .frames = (int32_t)plait_frames_count(*frames),
         .input_frames = (int32_t)plait_frames_count(input),
         .width = input.columns.width,
@@ -80,10 +79,10 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
         .spans = {[PLAIT_SHIFT_OUTPUT] = plait_frames_span(*frames),
                   [PLAIT_SHIFT_INPUT] = plait_frames_span(input),
                   [PLAIT_SHIFT_TAPS] = plait_buffer_span(self->table)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = plait_divide_up(shape.frames, PLAIT_SHIFT_ITEM_FRAMES) * shape.width,
-        .tasks = plait_divide_up(shape.frames, PLAIT_SHIFT_TASK_FRAMES),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = plait_divide_up(params.frames, PLAIT_SHIFT_ITEM_FRAMES) * params.width,
+        .tasks = plait_divide_up(params.frames, PLAIT_SHIFT_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
 }
@@ -136,7 +135,8 @@ static plait_status find_shifts(shifter *self, const plait_setting *settings) {
     return PLAIT_OK;
 }
 
-/* Each column's sinc takes up the fraction of its shift, and its place in the table the rest. */
+/* Makes the table of taps. A windowed sinc delays each column by the fractional part of its shift,
+ * and the sinc's position in the table by the whole part. */
 static plait_status design(shifter *self) {
     static const plait_sinc sinc = {
         .high = 1, .window = PLAIT_FIR_KAISER, .beta = BETA, .reach = SINC_TAPS / 2.0};
@@ -149,7 +149,7 @@ static plait_status design(shifter *self) {
     self->base.before = SINC_TAPS / 2 + most;
     self->base.after = SINC_TAPS / 2 - 1 - least;
     self->tap_count = plait_round_up(SINC_TAPS + most - least, PLAIT_SHIFT_TAP_STEP);
-    self->base.effort = self->tap_count;
+    self->base.cost = self->tap_count;
     self->taps = plait_allocate((size_t)table_size(self), sizeof *self->taps);
     if (!self->taps)
         return PLAIT_ERROR_MEMORY;
@@ -196,16 +196,21 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
 }
 
 static const plait_stage_parameter shifts = {
-    "shifts", PLAIT_TAKES_ARRAY,
+    .name = "shifts",
+    .type = PLAIT_TAKES_ARRAY,
     .help = "how late each channel is sampled, in samples, in place of the recording's own"};
 
 static const plait_stage_parameter again = {
-    "again", PLAIT_TAKES_CHOICE, .default_value = "no",
+    .name = "again",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "no",
     .choices = (const char *const[]){"no", "yes", NULL},
     .help = "no or yes: whether to shift a recording whose ADC shifts were applied already"};
 
 static const plait_stage_parameter missing = {
-    "missing", PLAIT_TAKES_CHOICE, .default_value = "error",
+    .name = "missing",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "error",
     .choices = (const char *const[]){[MISSING_ERROR] = "error", [MISSING_SKIP] = "skip", NULL},
     .help = "error or skip: what to do if the recording gives no ADC shifts"};
 

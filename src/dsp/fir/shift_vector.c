@@ -1,4 +1,4 @@
-#include "dsp/fir/shift_vector.h"
+#include "dsp/fir/shift.h"
 
 #include "base/integer.h"
 #include "dsp/frames_vector.h"
@@ -6,7 +6,7 @@
 
 enum {
     SUMS = 8,
-    HELD_TAPS = 4 /* in registers, so that one load of a row serves as many sums */
+    HELD_TAPS = 4 /* taps kept in registers, so that each load of a row serves this many sums */
 };
 
 /* The rows of one vector of columns, from the first that some results need. */
@@ -19,18 +19,18 @@ enum {
     MOST_ROWS = PLAIT_SHIFT_TASK_FRAMES + PLAIT_SHIFT_MOST_TAPS
 };
 
-/* A task's rows are read where they are. Near an end, they are copied to `room`. */
+/* A task's input rows: in place or, near an end, copied to `scratch` with their padding. */
 static rows find_rows(const plait_routine_job *job, int64_t frame, int64_t column,
-                      float room[MOST_ROWS][PLAIT_LANES]) {
-    const plait_shift_shape *shape = job->shape;
+                      float scratch[MOST_ROWS][PLAIT_LANES]) {
+    const plait_shift_params *params = job->params;
     const float *input = (const float *)job->data[PLAIT_SHIFT_INPUT] + column;
-    int64_t first = shape->origin + frame, last = shape->input_frames - 1, pitch = shape->pitch;
-    int64_t count = PLAIT_SHIFT_TASK_FRAMES + shape->taps - 1;
+    int64_t first = params->origin + frame, last = params->input_frames - 1, pitch = params->pitch;
+    int64_t count = PLAIT_SHIFT_TASK_FRAMES + params->taps - 1;
     if (first >= 0 && first + count <= last + 1)
         return (rows){input + first * pitch, pitch};
     for (int64_t i = 0; i < count; i++)
-        vstore(room[i], vload(input + plait_clamp(first + i, 0, last) * pitch));
-    return (rows){(const float *)room, PLAIT_LANES};
+        vstore(scratch[i], vload(input + plait_clamp(first + i, 0, last) * pitch));
+    return (rows){(const float *)scratch, PLAIT_LANES};
 }
 
 PLAIT_INLINE void add_taps(vfloat sums[SUMS], const float *taps, int64_t width, rows of) {
@@ -49,17 +49,17 @@ PLAIT_INLINE void add_taps(vfloat sums[SUMS], const float *taps, int64_t width, 
 }
 
 static void filter(const plait_routine_job *job, int64_t frame, int64_t column, rows of) {
-    const plait_shift_shape *shape = job->shape;
+    const plait_shift_params *params = job->params;
     const float *taps = (const float *)job->data[PLAIT_SHIFT_TAPS] + column;
-    int64_t width = shape->width, pitch = shape->pitch, left = shape->frames - frame;
+    int64_t width = params->width, pitch = params->pitch, left = params->frames - frame;
     float *output = (float *)job->data[PLAIT_SHIFT_OUTPUT] + frame * pitch + column;
     vfloat sums[SUMS];
     PLAIT_UNROLL
     for (int64_t k = 0; k < SUMS; k++) {
-        __builtin_prefetch(of.values + (shape->taps - 1 + k) * of.pitch + PLAIT_STRIP);
+        __builtin_prefetch(of.values + (params->taps - 1 + k) * of.pitch + PLAIT_STRIP);
         sums[k] = vsplat(0);
     }
-    for (int64_t j = 0; j < shape->taps; j += HELD_TAPS)
+    for (int64_t j = 0; j < params->taps; j += HELD_TAPS)
         add_taps(sums, taps + j * width, width, (rows){of.values + j * of.pitch, of.pitch});
     PLAIT_UNROLL
     for (int64_t k = 0; k < SUMS; k++)
@@ -71,12 +71,12 @@ static void filter(const plait_routine_job *job, int64_t frame, int64_t column, 
 
 void PLAIT_VECTOR_NAME(plait_shift_columns)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_shift_shape *shape = job->shape;
+    const plait_shift_params *params = job->params;
     int64_t first = index * PLAIT_SHIFT_TASK_FRAMES;
-    int64_t count = plait_min(PLAIT_SHIFT_TASK_FRAMES, shape->frames - first);
-    float room[MOST_ROWS][PLAIT_LANES];
-    for (int64_t column = 0; column < shape->width; column += PLAIT_LANES) {
-        rows of = find_rows(job, first, column, room);
+    int64_t count = plait_min(PLAIT_SHIFT_TASK_FRAMES, params->frames - first);
+    float scratch[MOST_ROWS][PLAIT_LANES];
+    for (int64_t column = 0; column < params->width; column += PLAIT_LANES) {
+        rows of = find_rows(job, first, column, scratch);
         for (int64_t done = 0; done < count; done += SUMS)
             filter(job, first + done, column, (rows){of.values + done * of.pitch, of.pitch});
     }

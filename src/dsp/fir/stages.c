@@ -13,7 +13,7 @@
 
 enum {
     MOST_DIRECT_TAPS = 513,
-    GAUSSIAN_DEVIATIONS = 4 /* at which it is cut off */
+    GAUSSIAN_DEVIATIONS = 4 /* standard deviations at which the Gaussian is cut off */
 };
 
 enum {
@@ -44,36 +44,36 @@ plait_edges plait_edges_read(const plait_setting *setting, plait_edges automatic
 }
 
 /* How a stage applies its taps. */
-typedef struct manner {
+typedef struct fir_options {
     bool causal;
     plait_edges edges;
     int method;
-} manner;
+} fir_options;
 
-/* From the parameters `phase`, `edges` and `method`, which come together. */
-static manner read_manner(const plait_setting *settings) {
+/* Reads the consecutive settings `phase`, `edges` and `method`. */
+static fir_options read_options(const plait_setting *settings) {
     bool causal = settings[0].number == PLAIT_PHASE_CAUSAL;
     plait_edges edges =
         plait_edges_read(&settings[1], causal ? PLAIT_EDGES_NEAREST : PLAIT_EDGES_ODD_HOLD);
     if (causal && settings[1].number == EDGES_MNE)
         edges = PLAIT_EDGES_ZERO;
-    return (manner){.causal = causal, .edges = edges, .method = (int)settings[2].number};
+    return (fir_options){.causal = causal, .edges = edges, .method = (int)settings[2].number};
 }
 
-static plait_status create_filter(const double *taps, int64_t length, manner how,
+static plait_status create_filter(const double *taps, int64_t length, fir_options options,
                                   const plait_signal *input, plait_operator **created) {
-    if (how.causal && how.edges != PLAIT_EDGES_ZERO && how.edges != PLAIT_EDGES_NEAREST)
+    if (options.causal && options.edges != PLAIT_EDGES_ZERO && options.edges != PLAIT_EDGES_NEAREST)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "edges=%s reads ahead: with phase=causal, use zero or nearest",
-                          edge_names[how.edges]);
+                          edge_names[options.edges]);
     plait_fir fir = {.taps = taps,
                      .length = length,
-                     .delay = how.causal ? 0 : (length - 1) / 2,
+                     .delay = options.causal ? 0 : (length - 1) / 2,
                      .up = 1,
                      .down = 1,
-                     .edges = how.edges};
-    bool by_fft =
-        how.method == METHOD_FFT || (how.method == METHOD_AUTO && length > MOST_DIRECT_TAPS);
+                     .edges = options.edges};
+    bool by_fft = options.method == METHOD_FFT ||
+                  (options.method == METHOD_AUTO && length > MOST_DIRECT_TAPS);
     PLAIT_TRY(by_fft ? plait_fir_overlap_create(&fir, input, created)
                      : plait_fir_direct_create(&fir, input, created));
     return plait_operator_mark_filtered(*created);
@@ -102,7 +102,7 @@ static plait_status create_fir(const plait_setting *settings, const plait_signal
                           given->rows, given->columns);
     int64_t length = given->rows * given->columns;
     PLAIT_TRY(check_length((double)length));
-    return create_filter(given->values, length, read_manner(settings + 1), input, created);
+    return create_filter(given->values, length, read_options(settings + 1), input, created);
 }
 
 static plait_status create_firwin(const plait_setting *settings, const plait_signal *input,
@@ -117,7 +117,7 @@ static plait_status create_firwin(const plait_setting *settings, const plait_sig
                              .beta = settings[4].number),
         taps, length);
     if (status == PLAIT_OK)
-        status = create_filter(taps, length, read_manner(settings + 5), input, created);
+        status = create_filter(taps, length, read_options(settings + 5), input, created);
     plait_free(taps);
     return status;
 }
@@ -135,7 +135,7 @@ static plait_status create_firband(const plait_setting *settings, const plait_si
     PLAIT_TRY(allocate_taps((double)length, &taps));
     plait_status status = plait_firband_design(rate, band, taps, length, &length);
     if (status == PLAIT_OK)
-        status = create_filter(taps, length, read_manner(settings + 5), input, created);
+        status = create_filter(taps, length, read_options(settings + 5), input, created);
     plait_free(taps);
     return status;
 }
@@ -153,9 +153,9 @@ static plait_status create_gaussian(const plait_setting *settings, const plait_s
     }
     for (int64_t i = 0; i < length; i++)
         taps[i] /= sum;
-    manner how = {.edges = plait_edges_read(&settings[1], PLAIT_EDGES_REFLECT),
-                  .method = METHOD_AUTO};
-    plait_status status = create_filter(taps, length, how, input, created);
+    fir_options options = {.edges = plait_edges_read(&settings[1], PLAIT_EDGES_REFLECT),
+                           .method = METHOD_AUTO};
+    plait_status status = create_filter(taps, length, options, input, created);
     plait_free(taps);
     return status;
 }
@@ -173,39 +173,60 @@ static const char *const band_windows[] = {[PLAIT_FIR_HAMMING] = "hamming",
                                            NULL};
 
 static const plait_stage_parameter given_taps = {
-    "taps", PLAIT_TAKES_ARRAY, .required = true,
+    .name = "taps",
+    .type = PLAIT_TAKES_ARRAY,
+    .required = true,
     .help = "the impulse response: numbers, or a .npy or text file"};
-static const plait_stage_parameter tap_count = {"length", PLAIT_TAKES_COUNT, .required = true,
-                                                .help = "the number of taps"};
+static const plait_stage_parameter tap_count = {
+    .name = "length", .type = PLAIT_TAKES_COUNT, .required = true, .help = "the number of taps"};
 static const plait_stage_parameter low = {
-    "low", PLAIT_TAKES_POSITIVE,
+    .name = "low",
+    .type = PLAIT_TAKES_POSITIVE,
     .help = "pass what is above this, in Hz; above `high` for a stop band"};
-static const plait_stage_parameter high = {"high", PLAIT_TAKES_POSITIVE,
-                                           .help = "pass what is below this, in Hz"};
+static const plait_stage_parameter high = {
+    .name = "high", .type = PLAIT_TAKES_POSITIVE, .help = "pass what is below this, in Hz"};
 static const plait_stage_parameter low_transition = {
-    "low_transition", PLAIT_TAKES_POSITIVE, .help = "the width of the slope below `low`, in Hz"};
+    .name = "low_transition",
+    .type = PLAIT_TAKES_POSITIVE,
+    .help = "the width of the slope below `low`, in Hz"};
 static const plait_stage_parameter high_transition = {
-    "high_transition", PLAIT_TAKES_POSITIVE, .help = "the width of the slope above `high`, in Hz"};
+    .name = "high_transition",
+    .type = PLAIT_TAKES_POSITIVE,
+    .help = "the width of the slope above `high`, in Hz"};
 static const plait_stage_parameter window = {
-    "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = windows,
+    .name = "window",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "hamming",
+    .choices = windows,
     .help = "hamming, hann, blackman, blackmanharris, bartlett, boxcar or kaiser"};
-static const plait_stage_parameter band_window = {
-    "window", PLAIT_TAKES_CHOICE, .default_value = "hamming", .choices = band_windows,
-    .help = "hamming, hann or blackman"};
-static const plait_stage_parameter beta = {"beta", PLAIT_TAKES_POSITIVE,
-                                           .help = "the shape of the Kaiser window"};
+static const plait_stage_parameter band_window = {.name = "window",
+                                                  .type = PLAIT_TAKES_CHOICE,
+                                                  .default_value = "hamming",
+                                                  .choices = band_windows,
+                                                  .help = "hamming, hann or blackman"};
+static const plait_stage_parameter beta = {
+    .name = "beta", .type = PLAIT_TAKES_POSITIVE, .help = "the shape of the Kaiser window"};
 #define EDGES_HELP                                                                                 \
     "what lies beyond a segment's ends: auto, odd_hold, odd, reflect, nearest, zero or mne"
-const plait_stage_parameter plait_edges_parameter = {"edges", PLAIT_TAKES_CHOICE,
-                                                     .default_value = "auto", .choices = edge_names,
+const plait_stage_parameter plait_edges_parameter = {.name = "edges",
+                                                     .type = PLAIT_TAKES_CHOICE,
+                                                     .default_value = "auto",
+                                                     .choices = edge_names,
                                                      .help = EDGES_HELP};
-static const plait_stage_parameter reflected_edges = {"edges", PLAIT_TAKES_CHOICE,
+static const plait_stage_parameter reflected_edges = {.name = "edges",
+                                                      .type = PLAIT_TAKES_CHOICE,
                                                       .default_value = "reflect",
-                                                      .choices = edge_names, .help = EDGES_HELP};
-static const plait_stage_parameter method = {
-    "method", PLAIT_TAKES_CHOICE, .default_value = "auto", .choices = methods,
-    .help = "auto is direct up to 513 taps, and fft beyond"};
-static const plait_stage_parameter sigma = {"sigma", PLAIT_TAKES_POSITIVE, .required = true,
+                                                      .choices = edge_names,
+                                                      .help = EDGES_HELP};
+static const plait_stage_parameter method = {.name = "method",
+                                             .type = PLAIT_TAKES_CHOICE,
+                                             .default_value = "auto",
+                                             .choices = methods,
+                                             .help =
+                                                 "auto is direct up to 513 taps, and fft beyond"};
+static const plait_stage_parameter sigma = {.name = "sigma",
+                                            .type = PLAIT_TAKES_POSITIVE,
+                                            .required = true,
                                             .help = "the deviation, in samples"};
 
 const plait_stage_row plait_fir_stage = {

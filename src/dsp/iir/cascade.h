@@ -1,4 +1,5 @@
-/* A filter as it is run: trapezoidal state-variable sections in float32, on a grid of blocks.
+/* A recursive filter as it is run: a cascade of state-variable filter (SVF) sections with
+ * trapezoidal integration, in float32, over blocks of a fixed length.
  *
  * Plain biquads lose whole counts at low cutoffs, because their coefficients crowd around 1 and 2.
  * Here the small quantities are the coefficients themselves. A section has two states, `band` and
@@ -44,23 +45,33 @@ typedef struct plait_section {
 typedef struct plait_cascade {
     int count;
     plait_section sections[PLAIT_MAX_SECTIONS];
-    double radius; /* of the slowest pole, or of one as slow as the slowest cluster */
+    double radius; /* the slowest pole's radius, raised if poles cluster */
     int padding;   /* frames by which sosfiltfilt extends each end */
     int block;     /* frames in a block: a power of two, above `padding` */
     int reach;     /* blocks over which the slowest pole decays to float32's resolution */
 } plait_cascade;
 
-/* Fails if the filter rings for too long. */
+/* Converts a design, and chooses its block length. Fails if the filter rings for too long. */
 plait_status plait_cascade_make(const plait_design *design, plait_cascade *cascade);
 
-/* Moves it to another grid, and returns whether that is possible. */
+/* Changes the block length and updates the reach. Returns whether both are within their limits. */
 bool plait_cascade_set_block(plait_cascade *cascade, int block);
 
 /* The same sections in double precision, for making tables. `states` holds each section's `band`
  * and then its `low`. Returns the output for one sample. */
 double plait_cascade_step(const plait_cascade *cascade, double *states, double x);
 
-/* The states that a constant input of 1 leads to. Returns the output, the gain at 0 Hz. */
-double plait_cascade_settle(const plait_cascade *cascade, double *states);
+/* Stores the steady state for a constant input of 1, and returns the output: the gain at 0 Hz. */
+double plait_cascade_steady_state(const plait_cascade *cascade, double *states);
+
+/* The precision check. Float32 cannot compute a few filters, above all those with a corner within a
+ * fraction of a percent of the Nyquist frequency. */
+
+/* The next value of a linear congruential generator, uniform from -1 to 1. */
+float plait_uniform_noise(uint64_t *seed);
+
+/* Filters white noise once with the float32 cascade and once with the double-precision design.
+ * Returns the largest difference, divided by the noise's standard deviation and the peak gain. */
+double plait_cascade_check_precision(const plait_cascade *cascade, const plait_design *design);
 
 #endif

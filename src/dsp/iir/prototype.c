@@ -1,12 +1,13 @@
-#include "dsp/iir/prototype.h"
+/* The poles and zeros of the Butterworth, Chebyshev, elliptic and Bessel prototypes. */
+#include "dsp/iir/design.h"
 
 #include "base/elementary.h"
-#include "dsp/iir/phasor.h"
+#include "dsp/maths/complex.h"
 
 #include <math.h>
 
 enum {
-    LANDEN_STEPS = 16, /* they take any modulus below 1 to 0 */
+    LANDEN_STEPS = 16, /* enough to take any modulus below 1 to 0 */
     BESSEL_STEPS = 60
 };
 
@@ -17,8 +18,8 @@ static double pole_angle(int order, int index) {
 }
 
 /* The sign of either part of the pole does not matter. */
-static void set_pole(plait_resonance *resonance, plait_phasor pole) {
-    resonance->radius = sqrt(plait_phasor_norm(pole));
+static void set_pole(plait_resonance *resonance, plait_complex pole) {
+    resonance->radius = sqrt(plait_complex_norm(pole));
     resonance->damping = fabs(pole.real) / resonance->radius;
 }
 
@@ -27,7 +28,8 @@ typedef struct moduli {
     double at[LANDEN_STEPS + 1];
 } moduli;
 
-/* The complement, sqrt(1 - modulus^2), comes too, since a modulus near 1 says little of it. */
+/* The descending Landen sequence of a modulus. The caller also gives its complement, sqrt(1 -
+ * modulus^2), which cannot be computed accurately from a modulus near 1. */
 static moduli descend(double modulus, double complement) {
     moduli series = {{modulus}};
     for (int i = 1; i <= LANDEN_STEPS; i++) {
@@ -38,11 +40,13 @@ static moduli descend(double modulus, double complement) {
     return series;
 }
 
-/* Turns the sine or cosine of u right angles into Jacobi's sn or cd of u quarter periods. */
-static plait_phasor ascend(const moduli *series, plait_phasor w) {
+/* The ascending Landen transformation: turns the sine or cosine of u right angles into Jacobi's sn
+ * or cd of u quarter periods. */
+static plait_complex ascend(const moduli *series, plait_complex w) {
     for (int i = LANDEN_STEPS; i > 0; i--)
-        w = plait_phasor_divide(plait_phasor_scale(w, 1 + series->at[i], 0),
-                                plait_phasor_scale(plait_phasor_multiply(w, w), series->at[i], 1));
+        w = plait_complex_divide(
+            plait_complex_scale(w, 1 + series->at[i], 0),
+            plait_complex_scale(plait_complex_multiply(w, w), series->at[i], 1));
     return w;
 }
 
@@ -53,7 +57,7 @@ static moduli find_selectivity(int order, double discrimination) {
     for (int i = 0; i < order; i++)
         product *= complement;
     for (int i = order % 2; 2 * i < order; i++) {
-        double sn = ascend(&series, (plait_phasor){plait_sin_pi(pole_angle(order, i)), 0}).real;
+        double sn = ascend(&series, (plait_complex){plait_sin_pi(pole_angle(order, i)), 0}).real;
         product *= sn * sn * sn * sn;
     }
     return descend(sqrt((1 - product) * (1 + product)), product);
@@ -75,9 +79,10 @@ static void make_equiripple(plait_prototype *made, int order, double epsilon,
     for (int i = 0; i < made->count; i++) {
         double cosine = plait_cos_pi(pole_angle(order, i));
         double sine = plait_sin_pi(pole_angle(order, i));
-        plait_phasor turned = ascend(&selectivity, (plait_phasor){cosine * wide, sine * narrow});
-        double over_zero = selectivity.at[0] * ascend(&selectivity, (plait_phasor){cosine, 0}).real;
-        set_pole(&made->resonances[i], (plait_phasor){turned.imaginary, turned.real});
+        plait_complex pole = ascend(&selectivity, (plait_complex){cosine * wide, sine * narrow});
+        double over_zero =
+            selectivity.at[0] * ascend(&selectivity, (plait_complex){cosine, 0}).real;
+        set_pole(&made->resonances[i], (plait_complex){pole.imaginary, pole.real});
         made->resonances[i].notch = over_zero * over_zero;
     }
     made->gain = order % 2 ? 1 : 1 / sqrt(1 + epsilon * epsilon);
@@ -94,38 +99,39 @@ static void make_inverse_chebyshev(plait_prototype *made, int order, double epsi
 }
 
 /* The reverse Bessel polynomial, whose leading coefficient is 1. */
-static plait_phasor evaluate_bessel(int order, plait_phasor s) {
-    plait_phasor square = plait_phasor_multiply(s, s), older = {1, 0},
-                 value = {s.real + 1, s.imaginary};
+static plait_complex evaluate_bessel(int order, plait_complex s) {
+    plait_complex square = plait_complex_multiply(s, s), older = {1, 0},
+                  value = {s.real + 1, s.imaginary};
     for (int n = 2; n <= order; n++) {
-        plait_phasor next = plait_phasor_subtract(plait_phasor_multiply(square, older),
-                                                  plait_phasor_scale(value, 1 - 2 * n, 0));
+        plait_complex next = plait_complex_subtract(plait_complex_multiply(square, older),
+                                                    plait_complex_scale(value, 1 - 2 * n, 0));
         older = value;
         value = next;
     }
     return value;
 }
 
-/* Weierstrass's iteration moves Butterworth's poles to the polynomial's roots. */
+/* Finds the Bessel polynomial's roots by the Durand-Kerner (Weierstrass) iteration, starting from
+ * Butterworth's poles. */
 static void make_bessel(plait_prototype *made, int order) {
-    double scale = plait_pow(evaluate_bessel(order, (plait_phasor){0}).real, 1.0 / order);
-    plait_phasor roots[PLAIT_MAX_ORDER / 2] = {{0}};
+    double scale = plait_pow(evaluate_bessel(order, (plait_complex){0}).real, 1.0 / order);
+    plait_complex roots[PLAIT_MAX_ORDER / 2] = {{0}};
     for (int i = 0; i < made->count; i++)
-        roots[i] = (plait_phasor){-scale * plait_sin_pi(pole_angle(order, i)),
-                                  scale * plait_cos_pi(pole_angle(order, i))};
+        roots[i] = (plait_complex){-scale * plait_sin_pi(pole_angle(order, i)),
+                                   scale * plait_cos_pi(pole_angle(order, i))};
     for (int step = 0; step < BESSEL_STEPS * made->count; step++) {
-        plait_phasor *root = &roots[step % made->count], move = evaluate_bessel(order, *root);
+        plait_complex *root = &roots[step % made->count], move = evaluate_bessel(order, *root);
         for (int i = 0; i < made->count; i++) {
-            plait_phasor mirrored = plait_phasor_conjugate(roots[i]);
+            plait_complex mirrored = plait_complex_conjugate(roots[i]);
             if (&roots[i] != root)
-                move = plait_phasor_divide(move, plait_phasor_subtract(*root, roots[i]));
+                move = plait_complex_divide(move, plait_complex_subtract(*root, roots[i]));
             if (!made->resonances[i].single)
-                move = plait_phasor_divide(move, plait_phasor_subtract(*root, mirrored));
+                move = plait_complex_divide(move, plait_complex_subtract(*root, mirrored));
         }
-        *root = plait_phasor_subtract(*root, move);
+        *root = plait_complex_subtract(*root, move);
     }
     for (int i = 0; i < made->count; i++)
-        set_pole(&made->resonances[i], plait_phasor_scale(roots[i], 1 / scale, 0));
+        set_pole(&made->resonances[i], plait_complex_scale(roots[i], 1 / scale, 0));
 }
 
 static double epsilon_of(double decibels) {

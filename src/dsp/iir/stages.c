@@ -1,9 +1,7 @@
-#include "dsp/iir/stages.h"
+#include "dsp/iir/filter.h"
 
 #include "base/error.h"
-#include "dsp/iir/balance.h"
-#include "dsp/iir/filter.h"
-#include "dsp/iir/request.h"
+#include "dsp/iir/design.h"
 
 #include <inttypes.h>
 
@@ -84,32 +82,52 @@ static plait_status create_sos(const plait_setting *settings, const plait_signal
     return create_filter(&design, read_mode(&settings[1], &settings[2]), &grown, created);
 }
 
-static const plait_stage_parameter cutoff = {"cutoff", PLAIT_TAKES_POSITIVE, .required = true,
-                                             .help = "the corner, in Hz"};
-static const plait_stage_parameter low = {"low", PLAIT_TAKES_POSITIVE, .required = true,
+static const plait_stage_parameter cutoff = {
+    .name = "cutoff", .type = PLAIT_TAKES_POSITIVE, .required = true, .help = "the corner, in Hz"};
+static const plait_stage_parameter low = {.name = "low",
+                                          .type = PLAIT_TAKES_POSITIVE,
+                                          .required = true,
                                           .help = "the lower corner, in Hz"};
-static const plait_stage_parameter high = {"high", PLAIT_TAKES_POSITIVE, .required = true,
+static const plait_stage_parameter high = {.name = "high",
+                                           .type = PLAIT_TAKES_POSITIVE,
+                                           .required = true,
                                            .help = "the upper corner, in Hz"};
-static const plait_stage_parameter order = {"order", PLAIT_TAKES_COUNT, .default_value = "5",
+static const plait_stage_parameter order = {.name = "order",
+                                            .type = PLAIT_TAKES_COUNT,
+                                            .default_value = "5",
                                             .help = "of one pass, up to 16"};
-static const plait_stage_parameter design = {
-    "design", PLAIT_TAKES_CHOICE, .default_value = "butter", .choices = plait_iir_family_names,
-    .help = "butter, cheby1, cheby2, ellip or bessel"};
-static const plait_stage_parameter ripple = {"ripple", PLAIT_TAKES_POSITIVE,
+static const plait_stage_parameter design = {.name = "design",
+                                             .type = PLAIT_TAKES_CHOICE,
+                                             .default_value = "butter",
+                                             .choices = plait_iir_family_names,
+                                             .help = "butter, cheby1, cheby2, ellip or bessel"};
+static const plait_stage_parameter ripple = {.name = "ripple",
+                                             .type = PLAIT_TAKES_POSITIVE,
                                              .help = "in the pass band, in dB: cheby1 and ellip"};
-static const plait_stage_parameter attenuation = {
-    "attenuation", PLAIT_TAKES_POSITIVE, .help = "in the stop band, in dB: cheby2 and ellip"};
+static const plait_stage_parameter attenuation = {.name = "attenuation",
+                                                  .type = PLAIT_TAKES_POSITIVE,
+                                                  .help =
+                                                      "in the stop band, in dB: cheby2 and ellip"};
 static const plait_stage_parameter sections = {
-    "sections", PLAIT_TAKES_ARRAY, .required = true,
+    .name = "sections",
+    .type = PLAIT_TAKES_ARRAY,
+    .required = true,
     .help = "b0, b1, b2, a0, a1 and a2 of each of up to 16 sections"};
-static const plait_stage_parameter frequency = {"frequency", PLAIT_TAKES_POSITIVE, .required = true,
+static const plait_stage_parameter frequency = {.name = "frequency",
+                                                .type = PLAIT_TAKES_POSITIVE,
+                                                .required = true,
                                                 .help = "the centre, in Hz"};
-static const plait_stage_parameter quality = {"q", PLAIT_TAKES_POSITIVE, .default_value = "30",
+static const plait_stage_parameter quality = {.name = "q",
+                                              .type = PLAIT_TAKES_POSITIVE,
+                                              .default_value = "30",
                                               .help = "the centre divided by the width"};
 static const char *const initial_names[] = {
     [INITIAL_STEADY] = "steady", [INITIAL_REST] = "rest", NULL};
 static const plait_stage_parameter initial = {
-    "initial", PLAIT_TAKES_CHOICE, .default_value = "steady", .choices = initial_names,
+    .name = "initial",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "steady",
+    .choices = initial_names,
     .help = "how a causal filter starts: steady (settled on the first sample) or rest"};
 
 const plait_stage_row plait_lowpass_stage = {

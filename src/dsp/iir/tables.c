@@ -50,7 +50,7 @@ static void add_scaled(states *sum, const states *term, double factor, int count
         sum->at[i] += factor * term->at[i];
 }
 
-static void run_silent(const plait_cascade *cascade, states *from, int frames) {
+static void run_zero_input(const plait_cascade *cascade, states *from, int frames) {
     for (int i = 0; i < frames; i++)
         plait_cascade_step(cascade, from->at, 0);
 }
@@ -64,19 +64,20 @@ static void trace_impulse(const plait_cascade *cascade, states *response, int fr
     }
 }
 
-/* The backward pass over `frames` forward outputs stops at `stop`. Finds the weights that lead to
- * its states from the forward pass's input and `start`. If `settled`, it begins in the steady state
- * of the last output, and otherwise from zero. */
-static void weigh_backward(const plait_cascade *cascade, int frames, int stop, bool settled,
+/* Finds the state of the backward pass once it has run from frame `frames` - 1 down to frame
+ * `stop`, as weights on the forward pass's input (`of_samples`) and starting state (`of_start`).
+ * With `from_steady`, the backward pass begins in the steady state of the last forward output, and
+ * otherwise from zero. */
+static void weigh_backward(const plait_cascade *cascade, int frames, int stop, bool from_steady,
                            states *of_samples, state_map *of_start) {
     int count = 2 * cascade->count;
     states *of_outputs = of_samples;
     memset(of_outputs, 0, (size_t)stop * sizeof *of_outputs);
     trace_impulse(cascade, of_outputs + stop, frames - stop);
-    if (settled) {
+    if (from_steady) {
         states steady = {{0}};
-        plait_cascade_settle(cascade, steady.at);
-        run_silent(cascade, &steady, frames - stop);
+        plait_cascade_steady_state(cascade, steady.at);
+        run_zero_input(cascade, &steady, frames - stop);
         add_scaled(&of_outputs[frames - 1], &steady, 1, count);
     }
     for (int state = 0; state < count; state++) {
@@ -100,14 +101,16 @@ static void set_map(plait_table *table, int first_output, const state_map *map) 
         set_weights(table, state, first_output, &map->of[state], table->inputs);
 }
 
-/* Each block that a state crosses in silence applies the same map to it. */
-static plait_status make_crossings(const plait_cascade *cascade, bool forward, plait_table *table) {
+/* The scan's table: the powers 0 to reach - 1 of the state transition matrix for one block of zero
+ * input, in the order of the blocks that they apply to. */
+static plait_status make_scan_table(const plait_cascade *cascade, bool forward,
+                                    plait_table *table) {
     int count = 2 * cascade->count;
     PLAIT_TRY(make_table(table, cascade->reach * count, count));
-    state_map crossing = {0};
+    state_map transition = {0};
     for (int state = 0; state < count; state++) {
-        crossing.of[state].at[state] = 1;
-        run_silent(cascade, &crossing.of[state], cascade->block);
+        transition.of[state].at[state] = 1;
+        run_zero_input(cascade, &transition.of[state], cascade->block);
     }
     for (int state = 0; state < count; state++) {
         states now = {{0}};
@@ -117,7 +120,7 @@ static plait_status make_crossings(const plait_cascade *cascade, bool forward, p
             set_weights(table, block * count + state, 0, &now, count);
             states next = {{0}};
             for (int i = 0; i < count; i++)
-                add_scaled(&next, &crossing.of[i], now.at[i], count);
+                add_scaled(&next, &transition.of[i], now.at[i], count);
             now = next;
         }
     }
@@ -132,17 +135,17 @@ static plait_status fill_block_tables(const plait_cascade *cascade, bool causal,
     trace_impulse(cascade, work, block);
     for (int i = 0; i < block; i++)
         set_weights(ends, i, 0, &work[block - 1 - i], count);
-    PLAIT_TRY(make_crossings(cascade, true, &tables[PLAIT_TABLE_START]));
+    PLAIT_TRY(make_scan_table(cascade, true, &tables[PLAIT_TABLE_START]));
     if (causal)
         return PLAIT_OK;
 
-    state_map turn;
-    weigh_backward(cascade, block, 0, false, work, &turn);
+    state_map of_start;
+    weigh_backward(cascade, block, 0, false, work, &of_start);
     for (int i = 0; i < block; i++)
         set_weights(ends, i, count, &work[i], count);
-    PLAIT_TRY(make_table(&tables[PLAIT_TABLE_TURN], count, count));
-    set_map(&tables[PLAIT_TABLE_TURN], 0, &turn);
-    return make_crossings(cascade, false, &tables[PLAIT_TABLE_BACK_START]);
+    PLAIT_TRY(make_table(&tables[PLAIT_TABLE_BACK_END], count, count));
+    set_map(&tables[PLAIT_TABLE_BACK_END], 0, &of_start);
+    return make_scan_table(cascade, false, &tables[PLAIT_TABLE_BACK_START]);
 }
 
 plait_status plait_tables_for_blocks(const plait_cascade *cascade, bool causal,
@@ -154,9 +157,9 @@ plait_status plait_tables_for_blocks(const plait_cascade *cascade, bool causal,
     return status;
 }
 
-/* The extension is the first samples mirrored and negated, entered in the steady state of its
- * outermost. Rest, less the anchor, is the steady state of -anchor: the same thing with no padding.
- */
+/* The table for the initial state. The padding is the first samples mirrored and negated, and the
+ * filter enters it in the steady state of its outermost sample. Starting from rest is the case with
+ * no padding: once the DC offset is subtracted, rest is the steady state of minus that offset. */
 static plait_status make_head(const plait_cascade *cascade, int padding, states *work,
                               plait_table *table) {
     int count = 2 * cascade->count;
@@ -164,8 +167,8 @@ static plait_status make_head(const plait_cascade *cascade, int padding, states 
     work[0] = (states){{0}};
     trace_impulse(cascade, work + 1, padding);
     states steady = {{0}};
-    plait_cascade_settle(cascade, steady.at);
-    run_silent(cascade, &steady, padding);
+    plait_cascade_steady_state(cascade, steady.at);
+    run_zero_input(cascade, &steady, padding);
     add_scaled(&work[padding], &steady, 1, count);
     for (int i = 0; i <= padding; i++) {
         states negated = {{0}};
@@ -175,19 +178,19 @@ static plait_status make_head(const plait_cascade *cascade, int padding, states 
     return PLAIT_OK;
 }
 
-/* The last block has `length` frames. The backward pass enters it at its end and leaves at its
- * start. Frame i of the extension is twice the last sample less the i-th before that, which may lie
- * in the block before. */
+/* The tables for the last block, of `length` frames: the backward state as it enters the block, and
+ * as it leaves. Frame i of the padding is twice the last sample minus the i-th before that, which
+ * may lie in the block before. */
 static plait_status make_tail(const plait_cascade *cascade, int length, int padding, states *work,
                               plait_table *samples, plait_table *start) {
     int count = 2 * cascade->count, inputs = (int)plait_max(length, padding + 1);
     PLAIT_TRY(make_table(samples, inputs, 2 * count));
     PLAIT_TRY(make_table(start, count, 2 * count));
     for (int leaving = 0; leaving < 2; leaving++) {
-        state_map turn;
+        state_map of_start;
         memset(work, 0, (size_t)(inputs - length) * sizeof *work);
         weigh_backward(cascade, length + padding, leaving ? 0 : length, true,
-                       work + inputs - length, &turn);
+                       work + inputs - length, &of_start);
         states *last = &work[inputs - 1];
         for (int i = 1; i <= padding; i++) {
             add_scaled(last, last + i, 2, count);
@@ -195,7 +198,7 @@ static plait_status make_tail(const plait_cascade *cascade, int length, int padd
         }
         for (int i = 0; i < inputs; i++)
             set_weights(samples, i, leaving * count, &work[i], count);
-        set_map(start, leaving * count, &turn);
+        set_map(start, leaving * count, &of_start);
     }
     return PLAIT_OK;
 }
@@ -208,7 +211,7 @@ static plait_status fill_edge_tables(const plait_cascade *cascade, bool causal, 
     if (causal)
         return PLAIT_OK;
     return make_tail(cascade, length, padding, work, &tables[PLAIT_TABLE_TAIL],
-                     &tables[PLAIT_TABLE_TAIL_TURN]);
+                     &tables[PLAIT_TABLE_TAIL_START]);
 }
 
 plait_status plait_tables_for_edges(const plait_cascade *cascade, bool causal, int64_t frames,

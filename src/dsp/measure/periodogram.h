@@ -1,28 +1,30 @@
-/* Welch's windows on a GPU, for the usual lengths, with the same bytes as welch.h's general way.
+/* A fused GPU kernel for Welch's windows of the usual lengths, with the same bytes as the general
+ * path.
  *
- * That reads each window twice and writes its whole spectrum. Here a window stays on the chip from
- * its trend to its squares. Only those are stored, since their sums must take them in order. */
+ * The general path reads each window twice and writes its whole spectrum. Here a window stays in
+ * registers and shared memory from detrending to squaring. Only the squares are stored, since they
+ * must be summed in order. */
 #ifndef PLAIT_DSP_MEASURE_PERIODOGRAM_H
 #define PLAIT_DSP_MEASURE_PERIODOGRAM_H
 
 #include <plait/spectrum.h>
 
-#include "dsp/fft/radix_vector.h"
+#include "dsp/fft/radix.h"
 #include "dsp/measure/summary.h"
 
-/* All zero is one that was never made. */
+/* Zeroed, it is unused. */
 typedef struct plait_periodogram {
     int32_t radix, second; /* of the transform's two passes */
-    plait_radix_roots turns;
+    plait_radix_roots twiddles;
     plait_routine find_squares, add_squares;
     plait_buffer *roots, *fold_roots, *squares;
 } plait_periodogram;
 
-/* Here and below, the options are complete. */
+/* Whether the fused kernel applies. The options have been through plait_welch_complete. */
 bool plait_periodogram_suits(const plait_welch_options *options, const plait_device *device);
 
-/* With room for the squares of so many windows of columns. Blocks. The caller releases it after a
- * failure too. */
+/* `columns` is the most windows in a call, times the signal's width. Waits for the device. The
+ * caller releases it, also after a failure. */
 plait_status plait_periodogram_make(plait_periodogram *periodogram, plait_stream *stream,
                                     const plait_welch_options *options, int64_t columns);
 void plait_periodogram_release(plait_periodogram *periodogram);
@@ -31,6 +33,6 @@ void plait_periodogram_release(plait_periodogram *periodogram);
  * given as for finding their trends. */
 plait_status plait_periodogram_add(const plait_periodogram *periodogram, plait_stream *stream,
                                    plait_buffer *sums, plait_frames frames, plait_buffer *taper,
-                                   plait_summary_shape windows, bool fresh);
+                                   plait_summary_params windows, bool fresh);
 
 #endif

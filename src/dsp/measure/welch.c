@@ -13,8 +13,8 @@
 enum {
     USUAL_LENGTH = 256,
     /* Values in a batch of spectra: what a cache holds, or what keeps a GPU busy. */
-    CPU_ROOM = 1 << 21,
-    GPU_ROOM = 1 << 25
+    CPU_BATCH_VALUES = 1 << 21,
+    GPU_BATCH_VALUES = 1 << 25
 };
 
 /* Each window is a0 - a1 cos(x) + a2 cos(2x), over one period. */
@@ -47,10 +47,11 @@ plait_status plait_welch_complete(plait_welch_options *options) {
     return PLAIT_OK;
 }
 
-static plait_dft_size choose_size(const plait_welch_options *options, int width, bool roomy) {
-    plait_dft_size size = {options->padded, true, 1, width};
+static plait_dft_size choose_size(const plait_welch_options *options, int width,
+                                  bool large_batches) {
+    plait_dft_size size = {.length = options->padded, .real = true, .blocks = 1, .width = width};
     int64_t each = plait_dft_rows(size) * width + plait_dft_bytes(size) / (int64_t)sizeof(float);
-    size.blocks = plait_divide_up(roomy ? GPU_ROOM : CPU_ROOM, each);
+    size.blocks = plait_divide_up(large_batches ? GPU_BATCH_VALUES : CPU_BATCH_VALUES, each);
     return size;
 }
 
@@ -58,43 +59,52 @@ static int64_t sum_count(const plait_welch_options *options, int width) {
     return 2 * plait_welch_bins(options) * width;
 }
 
-int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns, bool roomy) {
-    plait_dft_size size = choose_size(options, columns.width, roomy);
+int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns,
+                          bool large_batches) {
+    plait_dft_size size = choose_size(options, columns.width, large_batches);
     int64_t values = (plait_dft_rows(size) + PLAIT_TREND_ROWS) * size.blocks * size.width +
                      2 * sum_count(options, size.width) + options->length;
     return values * (int64_t)sizeof(float) + plait_dft_bytes(size) +
-           plait_blocker_bytes(options->length, columns);
+           plait_rechunker_bytes(options->length, columns);
 }
 
-static plait_summary_shape describe_windows(const plait_welch_options *options, int64_t count) {
+static plait_summary_params describe_windows(const plait_welch_options *options, int64_t count) {
     double length = (double)options->length;
     bool sloped = options->detrend == PLAIT_DETREND_LINEAR && length > 1;
-    return (plait_summary_shape){
-        (int32_t)count, (int32_t)length, (int32_t)options->step, .mean_scale = (float)(1 / length),
-        .slope_scale = sloped ? (float)(12 / (length * (length * length - 1))) : 0};
+    return (plait_summary_params){.blocks = (int32_t)count,
+                                  .length = (int32_t)length,
+                                  .step = (int32_t)options->step,
+                                  .mean_scale = (float)(1 / length),
+                                  .slope_scale =
+                                      sloped ? (float)(12 / (length * (length * length - 1))) : 0};
 }
 
+/* The general path: finds the windows' trends, and then transforms them and adds their power. */
 static plait_status add_in_steps(const plait_welch *self, plait_stream *stream, plait_frames frames,
-                                 plait_summary_shape windows) {
+                                 plait_summary_params windows) {
     if (self->options.detrend != PLAIT_DETREND_NONE)
         PLAIT_TRY(plait_summarise(&self->find_trends, stream, self->trends, frames, NULL, windows));
     int width = frames.columns.width;
-    plait_dft_input input = {
-        {plait_frames_span(frames), windows.blocks, windows.step, width, frames.columns.pitch},
-        windows.length,
-        plait_buffer_span(self->taper),
-        plait_buffer_span(self->trends)};
-    int64_t rows = plait_dft_rows((plait_dft_size){self->options.padded, .real = true});
-    plait_blocks room = {plait_buffer_span(self->room), windows.blocks, rows, width, width};
-    return plait_dft_add_power(self->dft, stream, plait_buffer_span(self->sums), &input, room);
+    plait_dft_input input = {.blocks = {plait_frames_span(frames), windows.blocks, windows.step,
+                                        width, frames.columns.pitch},
+                             .rows = windows.length,
+                             .taper = plait_buffer_span(self->taper),
+                             .trends = plait_buffer_span(self->trends)};
+    int64_t rows = plait_dft_rows((plait_dft_size){.length = self->options.padded, .real = true});
+    plait_blocks scratch = {.span = plait_buffer_span(self->scratch),
+                            .count = windows.blocks,
+                            .stride = rows,
+                            .width = width,
+                            .pitch = width};
+    return plait_dft_add_power(self->dft, stream, plait_buffer_span(self->sums), &input, scratch);
 }
 
-static plait_status take(plait_blocker *blocker, plait_stream *stream, plait_frames frames,
+static plait_status take(plait_rechunker *rechunker, plait_stream *stream, plait_frames frames,
                          int64_t count) {
-    plait_welch *self = (plait_welch *)blocker;
+    plait_welch *self = (plait_welch *)rechunker;
     if (count == 0)
         return PLAIT_OK;
-    plait_summary_shape windows = describe_windows(&self->options, count);
+    plait_summary_params windows = describe_windows(&self->options, count);
     bool fresh = self->windows == 0;
     self->windows += count;
     return self->dft ? add_in_steps(self, stream, frames, windows)
@@ -161,21 +171,21 @@ static plait_status make_steps(plait_welch *self, plait_stream *stream, plait_df
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   PLAIT_TREND_ROWS * all_columns, &self->trends));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
-                                  plait_dft_rows(size) * all_columns, &self->room));
+                                  plait_dft_rows(size) * all_columns, &self->scratch));
     return self->options.detrend == PLAIT_DETREND_NONE ? fill_with_zeros(stream, self->trends)
                                                        : PLAIT_OK;
 }
 
 plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                               const plait_welch_options *options, plait_columns columns,
-                              bool roomy) {
+                              bool large_batches) {
     plait_device *device = plait_stream_device(stream);
-    plait_dft_size size = choose_size(options, columns.width, roomy);
+    plait_dft_size size = choose_size(options, columns.width, large_batches);
     bool fused = plait_periodogram_suits(options, device);
     int64_t most = fused ? 2 * size.blocks : size.blocks; /* squares take half a spectrum's room */
-    *welch = (plait_welch){.blocker = {take, options->length, options->step, .most = most},
+    *welch = (plait_welch){.rechunker = {take, options->length, options->step, .most = most},
                            .options = *options};
-    PLAIT_TRY(plait_blocker_make(&welch->blocker, device, columns));
+    PLAIT_TRY(plait_rechunker_make(&welch->rechunker, device, columns));
     PLAIT_TRY(upload_taper(welch, stream));
     PLAIT_TRY(fused
                   ? plait_periodogram_make(&welch->periodogram, stream, options, most * size.width)
@@ -186,16 +196,17 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
 }
 
 void plait_welch_release(plait_welch *welch) {
-    plait_blocker_release(&welch->blocker);
+    plait_rechunker_release(&welch->rechunker);
     plait_periodogram_release(&welch->periodogram);
     plait_dft_release(welch->dft);
     plait_buffer_release(welch->taper);
     plait_buffer_release(welch->trends);
-    plait_buffer_release(welch->room);
+    plait_buffer_release(welch->scratch);
     plait_buffer_release(welch->sums);
 }
 
-/* Returns whether all are finite. It has no branch, so that a compiler can take several at once. */
+/* Scales one bin's sums, and returns whether all are finite. It has no branch, so that it
+ * vectorises. */
 static bool scale_row(double *power, const float *sums, plait_columns columns, double factor) {
     int overflowed = 0;
     for (int column = 0; column < columns.analogue; column++) {
@@ -208,7 +219,7 @@ static bool scale_row(double *power, const float *sums, plait_columns columns, d
 
 static plait_status scale_sums(const plait_welch *self, const float *sums, double rate,
                                double *power) {
-    plait_columns columns = self->blocker.held.columns;
+    plait_columns columns = self->rechunker.held.columns;
     double divisor = (double)self->windows * (self->options.scaling == PLAIT_SCALING_DENSITY
                                                   ? rate * self->taper_squares
                                                   : self->taper_sum * self->taper_sum);

@@ -1,6 +1,6 @@
 /* Welch's estimate of each column's power spectrum: the mean of its windows' squared spectra.
  *
- * summary_vector.h states how a window's trend is found, dsp/fft/blocks.h how it is removed, and
+ * summary.h states how a window's trend is found, dsp/fft/dft.h how it is removed, and
  * dsp/fft/dft.h how the squares are added. The scaling is done on the host, in double precision. */
 #ifndef PLAIT_DSP_MEASURE_WELCH_H
 #define PLAIT_DSP_MEASURE_WELCH_H
@@ -8,22 +8,22 @@
 #include <plait/spectrum.h>
 
 #include "dsp/fft/dft.h"
-#include "dsp/measure/blocker.h"
 #include "dsp/measure/periodogram.h"
+#include "dsp/measure/rechunker.h"
 #include "dsp/measure/summary.h"
 
-/* Frames go to its blocker; no window spans two runs. */
+/* Add frames to its `rechunker`. No window spans two runs. */
 typedef struct plait_welch {
-    plait_blocker blocker;
+    plait_rechunker rechunker;
     int64_t windows; /* so far */
 
     plait_welch_options options;
     double taper_sum, taper_squares;
     plait_buffer *taper, *sums;
-    plait_periodogram periodogram; /* where it suits, it is made in place of the rest */
+    plait_periodogram periodogram; /* if the fused kernel applies, it replaces the members below */
     plait_dft *dft;
     plait_summariser find_trends;
-    plait_buffer *trends, *room;
+    plait_buffer *trends, *scratch;
 } plait_welch;
 
 /* Checks the options and fills in their defaults. The functions below take only the result. */
@@ -36,21 +36,22 @@ static inline int64_t plait_welch_bins(const plait_welch_options *options) {
 /* The window's value at a frame. */
 double plait_welch_weight(const plait_welch_options *options, int64_t index);
 
-/* The most device memory that it holds. A `roomy` one takes as many windows at once as keep a GPU
- * busy, for the same result. */
-int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns, bool roomy);
+/* The most device memory that it holds. With `large_batches`, it takes enough windows at once to
+ * keep a GPU busy; the result is the same. */
+int64_t plait_welch_bytes(const plait_welch_options *options, plait_columns columns,
+                          bool large_batches);
 
-/* Blocks. The caller releases it after a failure too. */
+/* Blocks. The caller releases it, also after a failure. */
 plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                               const plait_welch_options *options, plait_columns columns,
-                              bool roomy);
+                              bool large_batches);
 void plait_welch_release(plait_welch *welch);
 
 /* Fails, saying that the signal has no whole window. */
 plait_status plait_welch_refuse(const plait_welch_options *options);
 
 /* The one-sided spectrum so far, as bins x analogue columns. It fails if there was no window.
- * `rate` is in Hz. Blocks. */
+ * `rate` is in Hz. Waits for the device. */
 plait_status plait_welch_read(const plait_welch *welch, plait_stream *stream, double rate,
                               double *power);
 

@@ -3,15 +3,15 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "dsp/median/median.plk.h"
-#include "dsp/median/median_vector.h"
 #include "dsp/median/ranks.plk.h"
-#include "dsp/narrow/stretches.h"
+#include "dsp/narrow/narrow.h"
 #include "dsp/routine.h"
 
 enum {
     WIDEST_WINDOW = 65535,
-    MOST_IN_REGISTERS = 175, /* of a kernel's item; ranks are quicker beyond */
-    MOST_UNROLLED = 63,      /* where a kernel should be short */
+    /* the longest window for an item's registers; RANKS is faster beyond */
+    MOST_IN_REGISTERS = 175,
+    MOST_UNROLLED = 63, /* the same, where kernels must stay short to compile */
     SHORTEST_RUN = 64,
     RANKS_GROUP = 256, /* GROUP and SPAN in ranks.plk */
     RANKS_SPAN = 4096,
@@ -33,14 +33,15 @@ typedef struct median {
     plait_buffer *trees;
 } median;
 
-/* A sliding run starts by filling its window, so long ones waste less, but a GPU needs many. */
+/* The output frames in a run. Each run starts by filling its window, so long runs waste less, but a
+ * GPU needs many of them. */
 static int64_t run_frames(const median *self) {
     if (self->method == RANKS)
         return RANKS_SPAN + 1 - self->window;
     return plait_max((int64_t)self->window * (self->on_cpu ? 8 : 2), SHORTEST_RUN);
 }
 
-/* The tasks or the items that take so many frames. */
+/* The CPU tasks or kernel items needed for so many frames. */
 static int64_t count_workers(const median *self, int64_t frames, int width) {
     int64_t columns = plait_divide_up(frames, run_frames(self)) * width;
     if (self->on_cpu)
@@ -48,11 +49,11 @@ static int64_t count_workers(const median *self, int64_t frames, int width) {
     return self->method == RANKS ? columns * RANKS_GROUP : columns;
 }
 
-/* Dealt frames may end with a short run for each channel. */
+/* The scratch for the tournament trees. Interleaved frames may add a short run for each channel. */
 static int64_t tree_values(const median *self, int64_t frames) {
     plait_columns columns = self->base.output.columns;
-    int64_t workers =
-        count_workers(self, frames, columns.width) + plait_min(columns.analogue, PLAIT_MOST_PACKED);
+    int64_t workers = count_workers(self, frames, columns.width) +
+                      plait_min(columns.analogue, PLAIT_MOST_NARROW_COLUMNS);
     return self->method == TREES ? workers * PLAIT_MEDIAN_TREE_VALUES * self->window : 0;
 }
 
@@ -79,10 +80,19 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     plait_isa isa = plait_routine_isa(device);
     plait_constant window = {"WINDOW", self->window};
     const plait_routine_source sources[] = {
-        [SORTED] = {PLAIT_VECTOR_PICK(plait_slide_sorted, isa), median_source, "median.plk",
-                    "slide_sorted", &window, 1},
-        [RANKS] = {NULL, ranks_source, "ranks.plk", .kernel_name = "narrow_ranks"},
-        [TREES] = {PLAIT_VECTOR_PICK(plait_slide_trees, isa), median_source, "median.plk",
+        [SORTED] = {.task = PLAIT_VECTOR_PICK(plait_slide_sorted, isa),
+                    .text = median_source,
+                    .file_name = "median.plk",
+                    .kernel_name = "slide_sorted",
+                    .constants = &window,
+                    .constant_count = 1},
+        [RANKS] = {.task = NULL,
+                   .text = ranks_source,
+                   .file_name = "ranks.plk",
+                   .kernel_name = "select_ranks"},
+        [TREES] = {.task = PLAIT_VECTOR_PICK(plait_slide_trees, isa),
+                   .text = median_source,
+                   .file_name = "median.plk",
                    .kernel_name = "slide_trees"},
     };
     PLAIT_TRY(plait_routine_make(&self->routine, device, &sources[self->method]));
@@ -98,8 +108,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
                              plait_frames *frames) {
     const median *self = (const median *)base;
-    plait_frames input = plait_operator_turn(base, step, frames);
-    plait_median_shape shape = {
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
+    plait_median_params params = {
         .frames = (int32_t)plait_frames_count(*frames),
         .analogue = input.columns.analogue,
         .width = input.columns.width,
@@ -111,10 +121,10 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
     };
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_frames_span(input)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
+        .params = &params,
+        .params_size = sizeof params,
     };
-    call.items = call.tasks = count_workers(self, shape.frames, shape.width);
+    call.items = call.tasks = count_workers(self, params.frames, params.width);
     if (self->trees)
         call.spans[2] = plait_buffer_span(self->trees);
     return plait_routine_launch(&self->routine, stream, &call);
@@ -122,7 +132,7 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    return plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
+    return plait_run_interleaved(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
 }
 
 static void release(plait_operator *base) {
@@ -144,13 +154,15 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         return PLAIT_ERROR_MEMORY;
     self->window = (int)window;
     self->base.before = self->base.after = self->window / 2;
-    self->base.out_of_place = self->base.packs = true;
+    self->base.out_of_place = self->base.takes_narrow = true;
     self->base.per_channel = true;
-    self->base.effort = 10 * (int64_t)self->window;
+    self->base.cost = 10 * (int64_t)self->window;
     return PLAIT_OK;
 }
 
-static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .required = true,
+static const plait_stage_parameter width = {.name = "width",
+                                            .type = PLAIT_TAKES_COUNT,
+                                            .required = true,
                                             .help = "an odd number of samples"};
 
 const plait_stage_row plait_median_stage = {

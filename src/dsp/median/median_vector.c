@@ -1,4 +1,4 @@
-#include "dsp/median/median_vector.h"
+#include "dsp/median/median.h"
 
 #include "base/integer.h"
 #include "dsp/frames_vector.h"
@@ -16,16 +16,16 @@ typedef struct strip {
 } strip;
 
 static strip find_strip(const plait_routine_job *job, int64_t index) {
-    const plait_median_shape *shape = job->shape;
-    int64_t strips = shape->width / PLAIT_STRIP;
-    int64_t column = index % strips * PLAIT_STRIP, start = index / strips * shape->run;
+    const plait_median_params *params = job->params;
+    int64_t strips = params->width / PLAIT_STRIP;
+    int64_t column = index % strips * PLAIT_STRIP, start = index / strips * params->run;
     return (strip){.output = (float *)job->data[0] + column,
                    .input = (const float *)job->data[1] + column,
                    .start = start,
-                   .stop = plait_min(start + shape->run, shape->frames),
-                   .ahead = shape->lead + shape->window / 2,
-                   .inputs = shape->inputs,
-                   .pitch = shape->pitch};
+                   .stop = plait_min(start + params->run, params->frames),
+                   .ahead = params->lead + params->window / 2,
+                   .inputs = params->inputs,
+                   .pitch = params->pitch};
 }
 
 /* The values that enter the window for an output frame. */
@@ -36,6 +36,7 @@ PLAIT_INLINE const float *entering(const strip *of, int64_t frame, int window) {
     return present ? of->input + at * of->pitch : zeros;
 }
 
+/* Removes `oldest` from the sorted window and inserts `newest`, without a branch. */
 PLAIT_INLINE void replace(vfloat *sorted, int window, vfloat oldest, vfloat newest) {
     vfloat below = vsplat(NONE);
     _Pragma("GCC unroll 8") for (int i = 0; i + 1 < window; i++) {
@@ -62,7 +63,7 @@ PLAIT_INLINE void slide_sorted(strip of, int window) {
 
 void PLAIT_VECTOR_NAME(plait_slide_sorted)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    int window = ((const plait_median_shape *)job->shape)->window;
+    int window = ((const plait_median_params *)job->params)->window;
     /* With a constant width, the window stays in registers. */
     if (window == 3)
         slide_sorted(find_strip(job, index), 3);
@@ -82,6 +83,7 @@ static void set_leaf(float *tree, int64_t leaf, float value) {
         tree[node >> 1] = value = value > tree[node ^ 1] ? value : tree[node ^ 1];
 }
 
+/* Moves the greatest value of one tree to the same leaf of the other, negated. */
 static void move_winner(float *from, float *to, int64_t window) {
     float winner = from[1];
     int64_t node = 1;
@@ -91,7 +93,7 @@ static void move_winner(float *from, float *to, int64_t window) {
     set_leaf(to, node, -winner);
 }
 
-static void plant_zeros(float *tree, int64_t window, bool lower) {
+static void fill_with_zeros(float *tree, int64_t window, bool lower) {
     for (int64_t slot = 0; slot < window; slot++)
         tree[window + slot] = (slot <= window / 2) == lower ? 0 : NONE;
     for (int64_t node = window - 1; node > 0; node--)
@@ -99,8 +101,8 @@ static void plant_zeros(float *tree, int64_t window, bool lower) {
 }
 
 static void slide_trees(const strip *of, int column, int window, float *lower, float *upper) {
-    plant_zeros(lower, window, true);
-    plant_zeros(upper, window, false);
+    fill_with_zeros(lower, window, true);
+    fill_with_zeros(upper, window, false);
     int leaf = window;
     for (int64_t frame = of->start + 1 - window; frame < of->stop; frame++) {
         float x = entering(of, frame, window)[column];
@@ -118,7 +120,7 @@ static void slide_trees(const strip *of, int column, int window, float *lower, f
 
 void PLAIT_VECTOR_NAME(plait_slide_trees)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    int window = ((const plait_median_shape *)job->shape)->window;
+    int window = ((const plait_median_params *)job->params)->window;
     int64_t values = (int64_t)PLAIT_MEDIAN_TREE_VALUES * window;
     float *trees = (float *)job->data[2] + index * values;
     strip of = find_strip(job, index);

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "dsp/geometry.h"
 #include "dsp/mute/mute.plk.h"
-#include "dsp/mute/mute_vector.h"
 #include "dsp/routine.h"
 #include "recording/description.h"
 
@@ -29,11 +28,11 @@ enum {
 
 enum {
     WIDEST_WINDOW = 1024,
-    CLIPPED_RUN = 3,       /* frames at the full scale; a peak that only touches it has fewer */
-    SPIKE_BAND_HZ = 20000, /* the least rate at which 300 uV in one sample is no field potential */
+    CLIPPED_RUN = 3,       /* consecutive frames at full scale that count as clipping */
+    SPIKE_BAND_HZ = 20000, /* from this rate on, 300 uV in one sample cannot be physiological */
     USUAL_JUMP_UV = 300,
-    FEWEST_COUNTS = 254, /* that a converter spans: a header that gives fewer is not believed */
-    TETRODE = 4          /* a large spike may jump on so many channels */
+    FEWEST_COUNTS = 254, /* a header whose full scale spans fewer ADC counts is ignored */
+    TETRODE = 4          /* a large spike may cause a jump on this many channels */
 };
 
 /* A probe's amplifiers saturate before its converter does. */
@@ -41,14 +40,15 @@ enum {
 
 typedef struct mute {
     plait_operator base;
-    double level, jump; /* NaN: from the recording */
+    double level, jump; /* NaN if they are to be chosen from the recording */
     double share;
     int32_t window, shortest_run;
-    plait_mute_search search; /* but for the frames of a step */
+    plait_mute_search search; /* `frames` and `pitch` are filled in for each step */
     float *limits;
-    /* Rates as multiples of that of the frames which are searched. */
+    /* The rates of the operator's input and of the faded signal, relative to the searched
+     * signal's. */
     plait_fraction own_ratio, faded_ratio;
-    plait_range searched; /* by the latest `inspect` */
+    plait_range searched; /* the frames of the latest `inspect` */
     plait_routine find, gather, fade;
     plait_buffer *device_limits, *findings, *flags, *weights;
 } mute;
@@ -110,24 +110,24 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status inspect(plait_operator *base, plait_stream *stream, plait_frames frames) {
     mute *self = (mute *)base;
     self->searched = frames.range;
-    plait_mute_search shape = self->search;
-    shape.frames = (int32_t)plait_frames_count(frames);
-    shape.pitch = frames.columns.pitch;
+    plait_mute_search params = self->search;
+    params.frames = (int32_t)plait_frames_count(frames);
+    params.pitch = frames.columns.pitch;
     int64_t lanes = plait_device_describe(plait_stream_device(stream))->subgroup_size;
     plait_routine_call call = {
         .spans = {plait_frames_span(frames), plait_buffer_span(self->findings),
                   plait_buffer_span(self->device_limits)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = shape.frames * lanes,
-        .tasks = plait_divide_up(shape.frames, PLAIT_MUTE_TASK_FRAMES),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = params.frames * lanes,
+        .tasks = plait_divide_up(params.frames, PLAIT_MUTE_TASK_FRAMES),
     };
     return plait_routine_launch(&self->find, stream, &call);
 }
 
 static plait_status gather_flags(const mute *self, plait_stream *stream, plait_range range) {
     plait_fraction ratio = self->faded_ratio;
-    plait_mute_gather shape = {
+    plait_mute_gather params = {
         .starts = plait_positions_make(ratio, range.start, self->searched.start),
         .stops = plait_positions_round_up(
             plait_positions_make(ratio, range.start + 1, self->searched.start)),
@@ -137,10 +137,10 @@ static plait_status gather_flags(const mute *self, plait_stream *stream, plait_r
     };
     plait_routine_call call = {
         .spans = {plait_buffer_span(self->findings), plait_buffer_span(self->flags)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = shape.flags,
-        .tasks = plait_divide_up(shape.flags, PLAIT_MUTE_TASK_FRAMES),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = params.flags,
+        .tasks = plait_divide_up(params.flags, PLAIT_MUTE_TASK_FRAMES),
     };
     return plait_routine_launch(&self->gather, stream, &call);
 }
@@ -152,19 +152,19 @@ static plait_status fade(plait_operator *base, plait_stream *stream, const plait
                            step->output.stop + (self->window - 1) / 2};
     PLAIT_TRY(gather_flags(self, stream, flagged));
     *frames = plait_frames_part(*frames, step->output);
-    plait_mute_fade shape = {.frames = (int32_t)plait_frames_count(*frames),
-                             .columns = frames->columns.spatial,
-                             .pitch = frames->columns.pitch,
-                             .lead = (int32_t)(step->output.start - flagged.start),
-                             .flags = (int32_t)plait_range_length(flagged),
-                             .window = self->window};
+    plait_mute_fade params = {.frames = (int32_t)plait_frames_count(*frames),
+                              .columns = frames->columns.spatial,
+                              .pitch = frames->columns.pitch,
+                              .lead = (int32_t)(step->output.start - flagged.start),
+                              .flags = (int32_t)plait_range_length(flagged),
+                              .window = self->window};
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_buffer_span(self->flags),
                   plait_buffer_span(self->weights)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = (int64_t)shape.frames * PLAIT_STRIP,
-        .tasks = plait_divide_up(shape.frames, PLAIT_MUTE_TASK_FRAMES),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = (int64_t)params.frames * PLAIT_STRIP,
+        .tasks = plait_divide_up(params.frames, PLAIT_MUTE_TASK_FRAMES),
     };
     return plait_routine_launch(&self->fade, stream, &call);
 }
@@ -184,7 +184,8 @@ static void release(plait_operator *base) {
     plait_free(self->limits);
 }
 
-/* By the quotient, since the product can fall just short of a whole number. */
+/* The most columns that are no more than `share` of all. It compares quotients, since share x
+ * columns can round to just below a whole number. */
 static int32_t count_allowed(double share, int columns) {
     int32_t allowed = 0;
     while ((allowed + 1.0) / columns <= share)
@@ -192,7 +193,7 @@ static int32_t count_allowed(double share, int columns) {
     return allowed;
 }
 
-/* Zero turns a test off. */
+/* A threshold in float32. A value of zero gives one that nothing exceeds. */
 static float make_threshold(double value) {
     return value > 0 ? fmaxf(plait_signal_confine(value), PLAIT_SIGNAL_FLOOR) : FLT_MAX;
 }
@@ -202,8 +203,8 @@ static bool holds_spikes(const plait_signal *signal) {
            plait_fraction_to_double(signal->rate) >= SPIKE_BAND_HZ;
 }
 
-/* The full scale of a probe is its converter's. That of EEG or audio is often fitted to the data.
- */
+/* Whether the signal is from a probe, whose full scale is its ADC's. The full scale of an EEG or
+ * audio file is often fitted to the data instead. */
 static bool is_probe(const plait_signal *signal) {
     return holds_spikes(signal) || !isnan(plait_signal_channel(signal, 0)->y);
 }
@@ -222,7 +223,7 @@ static limits limit_magnitude(double level) {
                      [PLAIT_MUTE_JUMP] = FLT_MAX}};
 }
 
-/* Without a full scale, an integer has the limits of its type. */
+/* A channel's limits from its full scale or, for an integer without one, from its type's range. */
 static limits limit_full_scale(plait_channel channel, plait_dtype dtype, bool probe) {
     bool whole = !plait_dtype_is_float(dtype);
     double count = whole ? fabs(channel.gain) : 0, *scale = channel.full_scale;
@@ -252,7 +253,7 @@ static void store_limits(mute *self, int column, limits given) {
 }
 
 /* `searched` is the recording if `raw`, or else the operator's input. Channels that do not reach
- * the operator get limits that nothing passes. */
+ * the operator get limits that nothing exceeds. */
 static plait_status set_limits(mute *self, const plait_signal *searched, bool raw) {
     const plait_signal *input = &self->base.input;
     int64_t width = searched->columns.width;
@@ -340,22 +341,31 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     return PLAIT_OK;
 }
 
-static const plait_stage_parameter level = {"level", PLAIT_TAKES_REAL,
+static const plait_stage_parameter level = {.name = "level",
+                                            .type = PLAIT_TAKES_REAL,
                                             .help =
                                                 "a channel saturates above this magnitude, in its "
                                                 "unit; 0: never; if not given, at its full scale"};
 static const plait_stage_parameter jump = {
-    "jump", PLAIT_TAKES_REAL,
+    .name = "jump",
+    .type = PLAIT_TAKES_REAL,
     .help =
         "or if it changes by this much in a sample; 0: never; if not given, 300 uV from 20 kHz up"};
 static const plait_stage_parameter share = {
-    "share", PLAIT_TAKES_REAL, .default_value = "0.2",
+    .name = "share",
+    .type = PLAIT_TAKES_REAL,
+    .default_value = "0.2",
     .help = "a frame is muted if more than this share of the channels saturate"};
-static const plait_stage_parameter width = {"width", PLAIT_TAKES_COUNT, .default_value = "7",
+static const plait_stage_parameter width = {.name = "width",
+                                            .type = PLAIT_TAKES_COUNT,
+                                            .default_value = "7",
                                             .help = "samples in the cosine taper"};
 static const char *const places[] = {[DETECT_RAW] = "raw", [DETECT_HERE] = "here", NULL};
 static const plait_stage_parameter detect = {
-    "detect", PLAIT_TAKES_CHOICE, .default_value = "raw", .choices = places,
+    .name = "detect",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "raw",
+    .choices = places,
     .help =
         "raw (test the recording, and fade after the last filter) or here (do both at this stage)"};
 

@@ -2,12 +2,15 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "dsp/narrow/stretches.h"
-#include "dsp/pointwise/pointwise.plk.h"
+#include "base/text.h"
+#include "dsp/narrow/narrow.h"
 #include "dsp/routine.h"
+
+#include "dsp/pointwise/pointwise.plk.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 const plait_stage_parameter plait_small_parameter = {
     .name = "small",
@@ -43,8 +46,10 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     (void)demand;
     pointwise *self = (pointwise *)base;
     plait_device *device = plait_stream_device(stream);
-    plait_routine_source source = {PLAIT_VECTOR_PICK(plait_act, plait_routine_isa(device)),
-                                   pointwise_source, "pointwise.plk", .kernel_name = "act"};
+    plait_routine_source source = {.task = PLAIT_VECTOR_PICK(plait_act, plait_routine_isa(device)),
+                                   .text = pointwise_source,
+                                   .file_name = "pointwise.plk",
+                                   .kernel_name = "act"};
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
     int64_t values = self->count * (int64_t)(sizeof(plait_action) / sizeof(float));
     return plait_upload(stream, PLAIT_FLOAT32, self->actions, values, &self->table);
@@ -55,13 +60,15 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
     (void)step;
     const pointwise *self = (const pointwise *)base;
     int64_t count = plait_frames_count(*frames);
-    plait_pointwise_shape shape = {(int32_t)count, frames->columns.analogue, frames->columns.pitch,
-                                   self->count};
+    plait_pointwise_params params = {.frames = (int32_t)count,
+                                     .columns = frames->columns.analogue,
+                                     .pitch = frames->columns.pitch,
+                                     .actions = self->count};
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_buffer_span(self->table)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = count * plait_divide_up(shape.columns, 4),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = count * plait_divide_up(params.columns, 4),
         .tasks = plait_divide_up(count, PLAIT_POINTWISE_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
@@ -69,7 +76,7 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    return plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
+    return plait_run_interleaved(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
 }
 
 static void release(plait_operator *base) {
@@ -89,7 +96,7 @@ plait_status plait_pointwise_create(plait_action action, int exponent, const pla
     pointwise *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    self->base.packs = self->base.alters = true;
+    self->base.takes_narrow = self->base.alters = true;
     self->base.per_channel = true;
     self->base.output.exponent = exponent;
     self->base.output.growth = exponent > 0 ? 1 : input->growth;
@@ -108,4 +115,45 @@ plait_status plait_rescaler_create(int exponent, bool last, const plait_signal *
                            .output_limit = FLT_MAX,
                            .floor = last ? plait_signal_least(input) : PLAIT_SIGNAL_FLOOR};
     return plait_pointwise_create(action, exponent, input, created);
+}
+
+#define LOG_GAIN (1.0 / 512)
+
+static void name_unit(const char *unit, plait_unit_change change, plait_text *name) {
+    if (!*unit)
+        return;
+    if (change == PLAIT_UNIT_SQUARE)
+        plait_text_format(name, "%s^2", unit);
+    else if (change == PLAIT_UNIT_ROOT && plait_ends_with_ignoring_case(unit, "^2"))
+        plait_text_append_bytes(name, unit, strlen(unit) - 2);
+    else
+        plait_text_format(name, "%s(%s)", change == PLAIT_UNIT_ROOT ? "sqrt" : "log", unit);
+}
+
+static plait_status change_channel(plait_description *description, int index,
+                                   plait_unit_change change) {
+    plait_channel channel = *plait_description_channel(description, index);
+    if (change != PLAIT_UNIT_LOG && strcmp(channel.unit, "FS") == 0)
+        return PLAIT_OK;
+    plait_text name = {0};
+    name_unit(channel.unit, change, &name);
+    channel.unit = plait_text_string(&name);
+    channel.offset = 0;
+    if (change == PLAIT_UNIT_SQUARE)
+        channel.gain *= channel.gain;
+    else
+        channel.gain = change == PLAIT_UNIT_ROOT ? sqrt(fabs(channel.gain)) : LOG_GAIN;
+    plait_status status = plait_text_status(&name);
+    if (status == PLAIT_OK)
+        status = plait_description_set_channel(description, index, &channel);
+    plait_text_release(&name);
+    return status;
+}
+
+plait_status plait_operator_change_units(plait_operator *self, plait_unit_change change) {
+    PLAIT_TRY(plait_operator_edit(self));
+    for (int column = 0; column < self->output.columns.analogue; column++)
+        PLAIT_TRY(change_channel(self->description, self->output.channels[column], change));
+    self->output.centred = PLAIT_CENTRED_ANALOGUE;
+    return PLAIT_OK;
 }

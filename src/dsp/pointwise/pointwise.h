@@ -1,19 +1,52 @@
-/* Operations on each analogue value alone. Neighbours in a chain become one pass.
+/* Pointwise operations, which work on each analogue value alone. Consecutive ones in a chain are
+ * fused into one pass.
  *
- * Each operation takes and gives values that are confined below the ceiling, and flushes its
- * result, so the bytes are the same whether or not it is fused. */
+ * Each operation clamps its input and output below the ceiling, and flushes its result, so the
+ * bytes are the same whether or not it is fused. */
 #ifndef PLAIT_DSP_POINTWISE_POINTWISE_H
 #define PLAIT_DSP_POINTWISE_POINTWISE_H
 
-#include "dsp/pointwise/pointwise_vector.h"
+#include "base/dispatch.h"
+#include "dsp/operator.h"
 #include "dsp/stage.h"
 
-/* The action's `a` and `b` allow for the input's exponent and for `exponent`, the output's. The
- * limits and the floor that it leaves at 0 are filled in. */
+/* The actions' codes. pointwise.plk repeats them. */
+enum {
+    PLAIT_ACTION_AFFINE,  /* fma(x, a, b) */
+    PLAIT_ACTION_CLAMP,   /* min(max(x, a), b) */
+    PLAIT_ACTION_RECTIFY, /* |x| */
+    PLAIT_ACTION_SQUARE,  /* (a x) (a x) */
+    PLAIT_ACTION_ROOT,    /* a square_root(x), which is 0 below 0 */
+    PLAIT_ACTION_LOG      /* logarithm(a x), or that of the floor for x below the floor */
+};
+
+/* A row of the table that the vector code and the kernel take. The code is a float so that the
+ * table has one type. */
+typedef struct plait_action {
+    float code, a, b;
+    float input_limit, output_limit; /* magnitudes beyond these are clamped */
+    float floor;                     /* results below it become zero */
+} plait_action;
+
+/* `Params` in pointwise.plk. */
+typedef struct plait_pointwise_params {
+    int32_t frames, columns, pitch, actions;
+} plait_pointwise_params;
+
+enum {
+    PLAIT_POINTWISE_TASK_FRAMES = 64
+};
+
+PLAIT_VECTOR_DECLARE(plait_act);
+
+/* Creates an operator for one action, whose output has this `exponent` (see plait_signal). The
+ * action's `a` and `b` must already allow for both exponents. Limits and a floor of 0 get their
+ * defaults. */
 plait_status plait_pointwise_create(plait_action action, int exponent, const plait_signal *input,
                                     plait_operator **created);
 
-/* Lowers a signal's exponent. The `last` operator of a chain keeps what falls below the floor. */
+/* Creates an operator that lowers a signal's exponent. If it is the `last` of its chain, values
+ * that fall below the floor are kept. */
 plait_status plait_rescaler_create(int exponent, bool last, const plait_signal *input,
                                    plait_operator **created);
 
@@ -24,5 +57,23 @@ enum {
     PLAIT_SMALL_KEEP,
     PLAIT_SMALL_ZERO
 };
+
+/* How an operation changes each channel's unit, and the gain with which it is stored as an
+ * integer. */
+
+typedef enum plait_unit_change {
+    PLAIT_UNIT_SQUARE, /* squares the unit and the gain */
+    PLAIT_UNIT_ROOT,   /* takes their roots, which undoes a square */
+    PLAIT_UNIT_LOG     /* sets a gain at which int16 holds every result */
+} plait_unit_change;
+
+/* Edits the output description of an operator that is being created, and resets the offsets. The
+ * unit FS, a fraction of full scale, is unchanged by a square or a root. */
+plait_status plait_operator_change_units(plait_operator *self, plait_unit_change change);
+
+/* The stages that work on each value alone. */
+
+extern const plait_stage_row plait_scale_stage, plait_offset_stage, plait_clamp_stage,
+    plait_rectify_stage, plait_square_stage, plait_root_stage, plait_log_stage;
 
 #endif

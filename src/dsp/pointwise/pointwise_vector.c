@@ -1,4 +1,4 @@
-#include "dsp/pointwise/pointwise_vector.h"
+#include "dsp/pointwise/pointwise.h"
 
 #include "base/integer.h"
 #include "dsp/frames_vector.h"
@@ -27,7 +27,7 @@ PLAIT_INLINE vfloat limit(vfloat x, float most) {
     return vmin(vmax(x, vsplat(-most)), vsplat(most));
 }
 
-/* A frame stays in the nearest cache while each action goes along it. */
+/* Applies one action to one frame, which stays in the L1 cache from action to action. */
 static void act_on_frame(plait_action action, float *frame, int columns) {
     for (int column = 0; column < columns; column += PLAIT_LANES) {
         vfloat x = apply(action, limit(vload(frame + column), action.input_limit));
@@ -39,11 +39,12 @@ static void act_on_frame(plait_action action, float *frame, int columns) {
 
 void PLAIT_VECTOR_NAME(plait_act)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_pointwise_shape *shape = job->shape;
+    const plait_pointwise_params *params = job->params;
     const plait_action *actions = job->data[1];
     int64_t first = index * PLAIT_POINTWISE_TASK_FRAMES;
-    int64_t stop = plait_min(first + PLAIT_POINTWISE_TASK_FRAMES, shape->frames);
+    int64_t stop = plait_min(first + PLAIT_POINTWISE_TASK_FRAMES, params->frames);
     for (int64_t frame = first; frame < stop; frame++)
-        for (int i = 0; i < shape->actions; i++)
-            act_on_frame(actions[i], (float *)job->data[0] + frame * shape->pitch, shape->columns);
+        for (int i = 0; i < params->actions; i++)
+            act_on_frame(actions[i], (float *)job->data[0] + frame * params->pitch,
+                         params->columns);
 }

@@ -1,20 +1,19 @@
-#include "dsp/pointwise/stages.h"
+#include "dsp/pointwise/pointwise.h"
 
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/number.h"
-#include "dsp/pointwise/pointwise.h"
-#include "dsp/pointwise/units.h"
 
 #include <math.h>
 
 enum {
     MOST_EXPONENT = 48,
-    SMALL_FACTOR = -16, /* one below 2 to this power raises the exponent */
+    SMALL_FACTOR = -16, /* a factor below 2 to this power raises the exponent */
     SQUARE_LIMIT = 29   /* the square of 2 to this power is beyond the ceiling */
 };
 
-/* A factor trades against the exponent, so that the product neither overflows nor vanishes. */
+/* The output's exponent after scaling. It absorbs the factor's magnitude, so that the stored
+ * product neither overflows nor falls below the floor. */
 static int choose_exponent(double factor, bool keeps_small, const plait_signal *input) {
     int power = factor != 0 ? ilogb(factor) / 2 * 2 : 0;
     if (power < 0)
@@ -33,7 +32,7 @@ static plait_status create_affine(double factor, double addend, bool keeps_small
                            .a = (float)ldexp(factor, exponent - input->exponent),
                            .b = plait_signal_round(ldexp(addend, exponent))};
     PLAIT_TRY(plait_pointwise_create(action, exponent, input, created));
-    /* An unsigned type then needs room below zero. */
+    /* Values may now be negative, which matters if they are stored in an unsigned type. */
     if (factor < 0 || addend < 0)
         (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
     return PLAIT_OK;
@@ -103,13 +102,19 @@ static plait_status create_log(const plait_setting *settings, const plait_signal
     return plait_operator_change_units(*created, PLAIT_UNIT_LOG);
 }
 
-static const plait_stage_parameter factor = {"factor", PLAIT_TAKES_REAL, .required = true,
-                                             .help = "what to multiply by"};
-static const plait_stage_parameter addend = {"value", PLAIT_TAKES_REAL, .required = true,
+static const plait_stage_parameter factor = {
+    .name = "factor", .type = PLAIT_TAKES_REAL, .required = true, .help = "what to multiply by"};
+static const plait_stage_parameter addend = {.name = "value",
+                                             .type = PLAIT_TAKES_REAL,
+                                             .required = true,
                                              .help = "what to add, in each channel's unit"};
-static const plait_stage_parameter low = {"low", PLAIT_TAKES_REAL, .required = true,
+static const plait_stage_parameter low = {.name = "low",
+                                          .type = PLAIT_TAKES_REAL,
+                                          .required = true,
                                           .help = "the least value, in each channel's unit"};
-static const plait_stage_parameter high = {"high", PLAIT_TAKES_REAL, .required = true,
+static const plait_stage_parameter high = {.name = "high",
+                                           .type = PLAIT_TAKES_REAL,
+                                           .required = true,
                                            .help = "the greatest value, in each channel's unit"};
 
 const plait_stage_row plait_scale_stage = {

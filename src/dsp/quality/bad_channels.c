@@ -29,34 +29,34 @@ typedef enum action {
     KEEP
 } action;
 
-typedef struct inspector {
+typedef struct bad_channels {
     union {
         plait_operator base;
-        plait_sparse product; /* it has terms only to interpolate */
+        plait_sparse product; /* used only to interpolate */
     };
     action action;
     double sigma;
     plait_thresholds thresholds;
     float *table;         /* as labels.h says, with the labels first */
-    float *output_labels; /* to interpolate by, which add the unused channels */
+    float *output_labels; /* for interpolation: the output's labels, with the unused channels */
     bool measured, keeps_unused;
-    plait_survey *survey;     /* NULL if the labels were given */
-    plait_operator *selector; /* that removes, once the labels are known */
+    plait_metrics *metrics;   /* NULL if the labels were given */
+    plait_operator *selector; /* removes the bad channels, once the labels are known */
     plait_text warning;
-} inspector;
+} bad_channels;
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
-    const inspector *self = (const inspector *)base;
-    if (self->survey)
-        demand = plait_survey_demand(self->survey, demand);
+    const bad_channels *self = (const bad_channels *)base;
+    if (self->metrics)
+        demand = plait_metrics_demand(self->metrics, demand);
     return (self->action == INTERPOLATE ? plait_sparse_demand : plait_operator_demand)(base,
                                                                                        demand);
 }
 
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
-    inspector *self = (inspector *)base;
+    bad_channels *self = (bad_channels *)base;
     if (base->unfitted)
-        return plait_survey_prepare(self->survey, stream);
+        return plait_metrics_prepare(self->metrics, stream);
     if (self->selector)
         return self->selector->type->prepare(self->selector, stream, demand);
     return self->action == INTERPOLATE ? plait_sparse_load(&self->product, stream) : PLAIT_OK;
@@ -64,22 +64,23 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    inspector *self = (inspector *)base;
+    bad_channels *self = (bad_channels *)base;
     if (self->selector)
         return self->selector->type->run(self->selector, stream, step, frames);
     return self->action == INTERPOLATE ? plait_sparse_run(base, stream, step, frames) : PLAIT_OK;
 }
 
 static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
-    return plait_survey_observe(((inspector *)base)->survey, stream, frames);
+    return plait_metrics_observe(((bad_channels *)base)->metrics, stream, frames);
 }
 
 static void forget(plait_operator *base) {
-    plait_survey_forget(((inspector *)base)->survey);
+    plait_metrics_forget(((bad_channels *)base)->metrics);
 }
 
-/* Returns how many channels become zero. */
-static int weigh(inspector *self) {
+/* Sets the interpolation weights. Returns how many bad channels have no good neighbour, and become
+ * zero. */
+static int set_weights(bad_channels *self) {
     const plait_signal *input = &self->base.input, *output = &self->base.output;
     for (int column = 0; column < output->columns.spatial; column++) {
         int place = input->places[output->channels[column]];
@@ -89,12 +90,13 @@ static int weigh(inspector *self) {
     return plait_interpolation_weigh(&self->product, self->sigma, self->output_labels);
 }
 
-/* Weighs, if it interpolates, and passes on what the warning then holds. */
-static plait_status conclude(inspector *self) {
-    int stranded = self->action == INTERPOLATE ? weigh(self) : 0;
-    if (stranded > 0) {
+/* Once the labels are known, sets the interpolation weights if there are any, and publishes the
+ * warning. */
+static plait_status apply_labels(bad_channels *self) {
+    int zeroed = self->action == INTERPOLATE ? set_weights(self) : 0;
+    if (zeroed > 0) {
         plait_findings_add(&self->warning);
-        plait_text_format(&self->warning, "%d with no good channel nearby became zero", stranded);
+        plait_text_format(&self->warning, "%d with no good channel nearby became zero", zeroed);
     }
     self->base.warning = self->warning.length ? self->warning.data : NULL;
     return plait_text_status(&self->warning);
@@ -102,24 +104,24 @@ static plait_status conclude(inspector *self) {
 
 static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
     (void)observer;
-    inspector *self = (inspector *)base;
+    bad_channels *self = (bad_channels *)base;
     plait_text_release(&self->warning);
-    PLAIT_TRY(plait_labels_judge(self->survey, self->thresholds, self->table, &self->warning));
-    PLAIT_TRY(conclude(self));
+    PLAIT_TRY(plait_labels_assign(self->metrics, self->thresholds, self->table, &self->warning));
+    PLAIT_TRY(apply_labels(self));
     return self->action == INTERPOLATE ? plait_sparse_load(&self->product, stream) : PLAIT_OK;
 }
 
 static void release(plait_operator *base) {
-    inspector *self = (inspector *)base;
+    bad_channels *self = (bad_channels *)base;
     plait_sparse_release(base);
-    plait_survey_release(self->survey);
+    plait_metrics_release(self->metrics);
     plait_operator_release(self->selector);
     plait_text_release(&self->warning);
     plait_free(self->table);
     plait_free(self->output_labels);
 }
 
-static plait_status take_list(inspector *self, const char *list) {
+static plait_status take_list(bad_channels *self, const char *list) {
     bool *listed = NULL;
     plait_status status = plait_geometry_choose(&self->base.input, list, &listed);
     for (int column = 0; status == PLAIT_OK && column < self->base.input.columns.spatial; column++)
@@ -128,8 +130,8 @@ static plait_status take_list(inspector *self, const char *list) {
     return status;
 }
 
-/* Labels alone may also be a column, as a text file has them. */
-static plait_status take_labels(inspector *self, const plait_setting *given) {
+/* Takes the user's labels: a row or column of labels alone, or the whole table from a record. */
+static plait_status take_labels(bad_channels *self, const plait_setting *given) {
     int count = self->base.input.columns.spatial;
     bool alone = given->rows * given->columns == count && (given->rows == 1 || given->columns == 1);
     self->measured = given->rows == PLAIT_QUALITY_ROWS && given->columns == count;
@@ -149,7 +151,7 @@ static plait_status take_labels(inspector *self, const plait_setting *given) {
     return PLAIT_OK;
 }
 
-static plait_status select_good(inspector *self) {
+static plait_status select_good(bad_channels *self) {
     const plait_signal *input = &self->base.input;
     int available = plait_description_channels(input->description), count = 0;
     int *kept = plait_allocate((size_t)available, sizeof *kept);
@@ -175,7 +177,7 @@ static plait_status select_good(inspector *self) {
 }
 
 /* An unused channel that has a position is interpolated, and is in use from then on. */
-static plait_status put_unused_to_use(inspector *self) {
+static plait_status enable_unused(bad_channels *self) {
     const plait_signal *input = &self->base.input;
     int stop = input->columns.spatial + plait_description_count_unused(input->description);
     PLAIT_TRY(plait_operator_edit(&self->base));
@@ -189,32 +191,34 @@ static plait_status put_unused_to_use(inspector *self) {
     return plait_operator_edit(&self->base);
 }
 
-static plait_status set_up_interpolation(inspector *self, const plait_setting *settings) {
+static plait_status set_up_interpolation(bad_channels *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
     self->base.alters = true;
     self->sigma = settings[SIGMA].number;
     if (!settings[SIGMA].present)
         PLAIT_TRY(plait_interpolation_choose_sigma(input, &self->sigma));
     if (!self->keeps_unused)
-        PLAIT_TRY(put_unused_to_use(self));
+        PLAIT_TRY(enable_unused(self));
     self->output_labels =
         plait_allocate((size_t)self->base.output.columns.spatial, sizeof *self->output_labels);
     if (!self->output_labels)
         return PLAIT_ERROR_MEMORY;
     return plait_interpolation_set_terms(&self->product, self->sigma,
-                                         plait_rings_keep_to_shanks(input, &settings[SCOPE]));
+                                         plait_annuli_keep_to_shanks(input, &settings[SCOPE]));
 }
 
-static plait_status set_up_detection(inspector *self, const plait_setting *settings) {
+static plait_status set_up_detection(bad_channels *self, const plait_setting *settings) {
     self->thresholds =
-        (plait_thresholds){settings[DEAD].number, settings[NOISY].number, settings[OUTSIDE].number,
-                           settings[NOISE].present ? settings[NOISE].number : 0};
+        (plait_thresholds){.dead = settings[DEAD].number,
+                           .noisy = settings[NOISY].number,
+                           .outside = settings[OUTSIDE].number,
+                           .noise = settings[NOISE].present ? settings[NOISE].number : 0};
     self->measured = self->base.unfitted = true;
     self->base.fitted_early = self->action == REMOVE;
-    return plait_survey_create(&self->base, &self->survey);
+    return plait_metrics_create(&self->base, &self->metrics);
 }
 
-static plait_status set_up(inspector *self, const plait_setting *settings) {
+static plait_status set_up(bad_channels *self, const plait_setting *settings) {
     int count = self->base.input.columns.spatial;
     self->action = (action)settings[ACTION].number;
     self->base.absolute = true;
@@ -233,12 +237,15 @@ static plait_status set_up(inspector *self, const plait_setting *settings) {
     } else {
         PLAIT_TRY(settings[LABELS].values ? take_labels(self, &settings[LABELS])
                                           : set_up_detection(self, settings));
-        self->base.coefficients = (plait_coefficients){
-            "labels", self->table, self->measured ? PLAIT_QUALITY_ROWS : 1, count};
+        self->base.coefficients =
+            (plait_coefficients){.name = "labels",
+                                 .values = self->table,
+                                 .rows = self->measured ? PLAIT_QUALITY_ROWS : 1,
+                                 .columns = count};
     }
     if (self->base.unfitted)
         return PLAIT_OK;
-    return self->action == REMOVE ? select_good(self) : conclude(self);
+    return self->action == REMOVE ? select_good(self) : apply_labels(self);
 }
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
@@ -253,51 +260,61 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     PLAIT_TRY(plait_geometry_require_columns(input));
     if (settings[CHANNELS].present && settings[LABELS].values)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "give channels or labels, but not both");
-    inspector *self = plait_operator_allocate(sizeof *self, &type, input, created);
+    bad_channels *self = plait_operator_allocate(sizeof *self, &type, input, created);
     return self ? set_up(self, settings) : PLAIT_ERROR_MEMORY;
 }
 
-static double measure_of(const inspector *self, int row, int column) {
+static double metric_of(const bad_channels *self, int row, int column) {
     return self->measured ? plait_quality_row(&self->base.input, self->table, row)[column] : NAN;
 }
 
 plait_quality plait_bad_channels_report(const plait_operator *base, int column) {
-    const inspector *self = (const inspector *)base;
+    const bad_channels *self = (const bad_channels *)base;
     int index = base->input.channels[column];
     return (plait_quality){
         .index = base->input.origins ? base->input.origins[index] : index,
         .label = (plait_label)self->table[column],
-        .similarity = measure_of(self, PLAIT_ROW_SIMILARITY, column),
-        .trend = measure_of(self, PLAIT_ROW_TREND, column),
-        .noise = measure_of(self, PLAIT_ROW_NOISE, column),
-        .rms = measure_of(self, PLAIT_ROW_RMS, column),
+        .similarity = metric_of(self, PLAIT_ROW_SIMILARITY, column),
+        .trend = metric_of(self, PLAIT_ROW_TREND, column),
+        .noise = metric_of(self, PLAIT_ROW_NOISE, column),
+        .rms = metric_of(self, PLAIT_ROW_RMS, column),
     };
 }
 
 static const char *const actions[] = {
     [INTERPOLATE] = "interpolate", [REMOVE] = "remove", [KEEP] = "keep", NULL};
 
-static const plait_stage_parameter what = {"action", PLAIT_TAKES_CHOICE, .required = true,
+static const plait_stage_parameter what = {.name = "action",
+                                           .type = PLAIT_TAKES_CHOICE,
+                                           .required = true,
                                            .choices = actions,
                                            .help = "interpolate, remove, or keep and only report"};
-static const plait_stage_parameter channels = {"channels", PLAIT_TAKES_CHANNELS,
+static const plait_stage_parameter channels = {.name = "channels",
+                                               .type = PLAIT_TAKES_CHANNELS,
                                                .help = "the bad ones, in place of detecting them"};
 static const plait_stage_parameter labels = {
-    "labels", PLAIT_TAKES_ARRAY,
+    .name = "labels",
+    .type = PLAIT_TAKES_ARRAY,
     .help = "or: for each signal channel in use, 0 (good), 1 (dead), 2 (noisy) or 3 (outside)"};
 static const plait_stage_parameter sigma = {
-    "sigma", PLAIT_TAKES_POSITIVE,
+    .name = "sigma",
+    .type = PLAIT_TAKES_POSITIVE,
     .help = "the scale of interpolation, in um; the step between rows unless given"};
 static const plait_stage_parameter noise = {
-    "noise", PLAIT_TAKES_POSITIVE,
+    .name = "noise",
+    .type = PLAIT_TAKES_POSITIVE,
     .help = "the most power above 0.8 of Nyquist, in unit^2/Hz; chosen unless given"};
 static const plait_stage_parameter dead = {
-    "dead", PLAIT_TAKES_POSITIVE, .default_value = "0.5",
+    .name = "dead",
+    .type = PLAIT_TAKES_POSITIVE,
+    .default_value = "0.5",
     .help = "how far below its neighbours' a channel's similarity to the median may be"};
-static const plait_stage_parameter noisy = {"noisy", PLAIT_TAKES_POSITIVE, .default_value = "1",
-                                            .help = "how far above"};
+static const plait_stage_parameter noisy = {
+    .name = "noisy", .type = PLAIT_TAKES_POSITIVE, .default_value = "1", .help = "how far above"};
 static const plait_stage_parameter outside = {
-    "outside", PLAIT_TAKES_REAL, .default_value = "0.25",
+    .name = "outside",
+    .type = PLAIT_TAKES_REAL,
+    .default_value = "0.25",
     .help = "below this similarity, the top of a shank is outside the brain; 0: never"};
 
 const plait_stage_row plait_bad_channels_stage = {

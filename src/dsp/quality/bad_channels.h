@@ -9,8 +9,8 @@
 
 extern const plait_stage_row plait_bad_channels_stage;
 
-/* Of a spatial column of the input of this stage's operator, which is not unfitted. The stage and
- * the channel are left to the caller. */
+/* The label and metrics of one spatial column of the input of a fitted bad_channels operator. The
+ * caller fills in the result's stage and channel. */
 plait_quality plait_bad_channels_report(const plait_operator *base, int column);
 
 #endif

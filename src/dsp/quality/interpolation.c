@@ -12,7 +12,8 @@
 #define POWER 1.3
 #define LEAST_WEIGHT 0.005
 
-/* Of steps that are equally common, the smallest. 0 if there is one row. */
+/* The mode of the distances between consecutive rows of electrodes; the smallest if there is a tie,
+ * and 0 for one row. `values` is scratch. */
 static double commonest_row_step(const plait_signal *signal, double *values) {
     int count = signal->columns.spatial, steps = 0;
     for (int column = 0; column < count; column++)
@@ -46,12 +47,12 @@ plait_status plait_interpolation_choose_sigma(const plait_signal *signal, double
 
 plait_status plait_interpolation_set_terms(plait_sparse *product, double sigma, bool own_shank) {
     double reach = sigma * plait_pow(-plait_log(LEAST_WEIGHT), 1 / POWER);
-    return plait_sparse_set_rings(
+    return plait_sparse_set_annuli(
         product,
-        (plait_ring){.inner = -1, .outer = reach, .own_shank = own_shank, .with_centre = true});
+        (plait_annulus){.inner = -1, .outer = reach, .own_shank = own_shank, .with_centre = true});
 }
 
-static bool is_sound(float label) {
+static bool is_usable(float label) {
     return label == PLAIT_LABEL_GOOD || label == PLAIT_LABEL_OUTSIDE;
 }
 
@@ -60,15 +61,15 @@ static double closeness(const plait_sparse *product, double sigma, int centre, i
     return distance > 0 ? plait_exp(-plait_pow(distance / sigma, POWER)) : 1;
 }
 
-/* Returns whether there is a sound neighbour. */
+/* Sets the weights for one bad channel. Returns whether it has a usable neighbour. */
 static bool weigh_neighbours(plait_sparse *product, double sigma, const float *labels, int centre) {
     const int *columns = plait_group_columns(&product->terms, centre);
     int size = plait_group_size(&product->terms, centre);
     double total = 0;
     for (int i = 0; i < size; i++)
-        total += is_sound(labels[columns[i]]) ? closeness(product, sigma, centre, columns[i]) : 0;
+        total += is_usable(labels[columns[i]]) ? closeness(product, sigma, centre, columns[i]) : 0;
     for (int i = 0; i < size; i++) {
-        double weight = is_sound(labels[columns[i]])
+        double weight = is_usable(labels[columns[i]])
                             ? closeness(product, sigma, centre, columns[i]) / total
                             : 0;
         plait_sparse_weights(product, centre)[i] = weight >= LEAST_WEIGHT ? (float)weight : 0;
@@ -77,15 +78,15 @@ static bool weigh_neighbours(plait_sparse *product, double sigma, const float *l
 }
 
 int plait_interpolation_weigh(plait_sparse *product, double sigma, const float *labels) {
-    int stranded = 0;
+    int zeroed = 0;
     for (int centre = 0; centre < product->terms.count; centre++) {
-        if (!is_sound(labels[centre])) {
-            stranded += !weigh_neighbours(product, sigma, labels, centre);
+        if (!is_usable(labels[centre])) {
+            zeroed += !weigh_neighbours(product, sigma, labels, centre);
             continue;
         }
         for (int i = 0; i < plait_group_size(&product->terms, centre); i++)
             plait_sparse_weights(product, centre)[i] =
                 plait_group_columns(&product->terms, centre)[i] == centre ? 1 : 0;
     }
-    return stranded;
+    return zeroed;
 }

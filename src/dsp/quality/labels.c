@@ -10,11 +10,11 @@
 
 enum {
     TREND_REACH = 5,    /* channels either side, in depth order */
-    NOISE_RATIO = 10,   /* to the usual channel's, where no fixed threshold suits */
-    LEAST_COMPARED = 3, /* channels, of which the median is not swayed by one */
-    LOUD_RATIO = 5,     /* of a background to the usual channel's, where similarity means nothing */
-    FAINT_RATIO = 20,   /* of the usual channel's to a dead one's */
-    NAMED_RUNS = 16     /* of each label, so that the line fits a message */
+    NOISE_RATIO = 10,   /* noisy above this times the median, where no fixed threshold applies */
+    LEAST_COMPARED = 3, /* the fewest channels whose median one outlier cannot move */
+    LOUD_RATIO = 5,     /* without similarities: noisy above this times the median background */
+    FAINT_RATIO = 20,   /* and dead below the median background divided by this */
+    NAMED_RUNS = 16     /* runs of channels named for each label, to keep the message short */
 };
 
 #define SPIKE_BAND_NOISE 0.02 /* uV^2/Hz */
@@ -34,23 +34,23 @@ const char *plait_label_name(plait_label label) {
     return (size_t)label < PLAIT_COUNT(names) ? names[label] : NULL;
 }
 
-typedef struct judge {
+typedef struct labeller {
     const plait_signal *signal;
-    const plait_survey *survey;
+    const plait_metrics *metrics;
     plait_thresholds limits;
     float *labels, *trends, *similarities, *noises, *sizes, *backgrounds;
     double *scratch;
-    double spacing; /* of the electrodes; 0 without positions */
-} judge;
+    double spacing; /* the median distance between neighbours; 0 without positions */
+} labeller;
 
-/* Its columns go from the tip up. */
+/* The columns of one shank, from the tip up. */
 typedef struct shank {
     const int *columns;
     int count;
 } shank;
 
 /* The median over the channels that are not flat, or 0. */
-static double usual(const judge *self, shank of, const float *values) {
+static double median_of(const labeller *self, shank of, const float *values) {
     int count = 0;
     for (int i = 0; i < of.count; i++)
         if (self->sizes[of.columns[i]] > 0)
@@ -58,8 +58,9 @@ static double usual(const judge *self, shank of, const float *values) {
     return plait_median(self->scratch, count);
 }
 
-/* As opposed to an EEG cap or a grid. At rates that both are recorded at, the shape decides. */
-static bool is_probe(const judge *self, shank of) {
+/* Whether a shank belongs to a probe, and not to an EEG cap or a grid. At sample rates that both
+ * use, a probe is at least twice as long as it is wide. */
+static bool is_probe(const labeller *self, shank of) {
     double rate = plait_fraction_to_double(self->signal->rate);
     if (self->spacing > PROBE_SPACING || rate < LEAST_PROBE_RATE)
         return false;
@@ -75,17 +76,19 @@ static bool is_probe(const judge *self, shank of) {
     return length >= 2 * (right - left);
 }
 
-/* The fixed thresholds are those of Neuropixels probes. If even the usual channel fails one, the
- * recording is of another kind. */
-static double choose_noise_limit(const judge *self, double usual_noise, bool probe) {
+/* The noise above which a channel is noisy. The fixed thresholds are those for Neuropixels probes.
+ * If even the median channel exceeds one, the recording is of another kind, and the limit is
+ * relative. */
+static double choose_noise_limit(const labeller *self, double median_noise, bool probe) {
     bool has_spikes = plait_fraction_to_double(self->signal->rate) > PLAIT_FIELD_RATE;
     double fixed = has_spikes ? SPIKE_BAND_NOISE : FIELD_BAND_NOISE;
     if (strcmp(plait_signal_channel(self->signal, 0)->unit, "uV") != 0)
-        return NOISE_RATIO * usual_noise;
-    return probe && usual_noise < fixed ? fixed : fmax(NOISE_RATIO * usual_noise, fixed);
+        return NOISE_RATIO * median_noise;
+    return probe && median_noise < fixed ? fixed : fmax(NOISE_RATIO * median_noise, fixed);
 }
 
-static void find_trends(const judge *self, shank of) {
+/* A channel's trend is the running median of the similarities along the shank. */
+static void find_trends(const labeller *self, shank of) {
     for (int i = 0; i < of.count; i++) {
         int64_t first = plait_max(i - TREND_REACH, 0);
         int64_t stop = plait_min(i + TREND_REACH + 1, of.count);
@@ -95,18 +98,19 @@ static void find_trends(const judge *self, shank of) {
     }
 }
 
-/* Similarities mean nothing after a reference. A median reference leaves a median that is smaller
- * than that of independent noise, and a mean reference leaves similarities that add up to zero. */
-static bool is_coherent(const judge *self, shank of) {
+/* Whether a shank's channels share a common signal, without which similarities mean nothing. A
+ * median reference leaves a median smaller than that of independent noise, and a mean reference
+ * leaves similarities that sum to zero. */
+static bool is_coherent(const labeller *self, shank of) {
     double total = 0;
     for (int i = 0; i < of.count; i++)
         total += self->similarities[of.columns[i]];
-    double median = plait_survey_measure(self->survey, PLAIT_MEASURE_MEDIAN_RMS, of.columns[0]);
-    return median * sqrt(of.count) >= usual(self, of, self->sizes) &&
+    double median = plait_metrics_get(self->metrics, PLAIT_METRIC_MEDIAN_RMS, of.columns[0]);
+    return median * sqrt(of.count) >= median_of(self, of, self->sizes) &&
            fabs(total) >= LEAST_MEAN_SIMILARITY * of.count;
 }
 
-static void label_by_similarity(const judge *self, shank of) {
+static void label_by_similarity(const labeller *self, shank of) {
     bool outside = self->limits.outside > 0 && plait_geometry_is_known(self->signal);
     for (int i = of.count - 1; i >= 0; i--) {
         int column = of.columns[i];
@@ -119,16 +123,16 @@ static void label_by_similarity(const judge *self, shank of) {
     }
 }
 
-static void label_by_background(const judge *self, shank of, double usual_background) {
+static void label_by_background(const labeller *self, shank of, double median_background) {
     for (int i = 0; i < of.count; i++) {
         double size = self->backgrounds[of.columns[i]];
-        self->labels[of.columns[i]] = size > LOUD_RATIO * usual_background    ? PLAIT_LABEL_NOISY
-                                      : size * FAINT_RATIO < usual_background ? PLAIT_LABEL_DEAD
-                                                                              : PLAIT_LABEL_GOOD;
+        self->labels[of.columns[i]] = size > LOUD_RATIO * median_background    ? PLAIT_LABEL_NOISY
+                                      : size * FAINT_RATIO < median_background ? PLAIT_LABEL_DEAD
+                                                                               : PLAIT_LABEL_GOOD;
     }
 }
 
-static void label_noisy_and_flat(const judge *self, shank of, double noise_limit) {
+static void label_noisy_and_flat(const labeller *self, shank of, double noise_limit) {
     for (int i = 0; i < of.count; i++) {
         if (self->noises[of.columns[i]] > noise_limit)
             self->labels[of.columns[i]] = PLAIT_LABEL_NOISY;
@@ -137,9 +141,9 @@ static void label_noisy_and_flat(const judge *self, shank of, double noise_limit
     }
 }
 
-/* Returns false for a probe's shank whose channels have nothing in common. One too small to have a
- * usual channel of its own is measured against `all`. */
-static bool label_shank(const judge *self, shank of, shank all) {
+/* Labels one shank. Returns false for a probe's shank whose channels have nothing in common. A
+ * shank with too few channels for a median of its own is compared with `all`. */
+static bool label_shank(const labeller *self, shank of, shank all) {
     bool probe = is_probe(self, of), compared = of.count >= LEAST_COMPARED;
     bool coherent = is_coherent(self, of);
     shank peers = compared ? of : all;
@@ -147,12 +151,12 @@ static bool label_shank(const judge *self, shank of, shank all) {
     if (probe && compared && coherent)
         label_by_similarity(self, of);
     else if (peers.count >= LEAST_COMPARED)
-        label_by_background(self, of, usual(self, peers, self->backgrounds));
+        label_by_background(self, of, median_of(self, peers, self->backgrounds));
     double limit = self->limits.noise;
     if (limit == 0)
-        limit = choose_noise_limit(self, usual(self, peers, self->noises), probe);
+        limit = choose_noise_limit(self, median_of(self, peers, self->noises), probe);
     label_noisy_and_flat(self, of, limit);
-    return coherent || !probe || !compared || usual(self, of, self->sizes) == 0;
+    return coherent || !probe || !compared || median_of(self, of, self->sizes) == 0;
 }
 
 static void name_channels(const plait_signal *signal, const float *labels, float label,
@@ -189,17 +193,17 @@ static void describe(const plait_signal *signal, const float *labels, plait_text
     }
 }
 
-static void pass_judgement(const judge *self, const plait_groups *shanks, plait_text *findings) {
-    const plait_survey *survey = self->survey;
+static void label_all(const labeller *self, const plait_groups *shanks, plait_text *findings) {
+    const plait_metrics *metrics = self->metrics;
     shank all = {shanks->columns, self->signal->columns.spatial};
     for (int column = 0; column < all.count; column++) {
         self->labels[column] = PLAIT_LABEL_GOOD;
-        self->similarities[column] = plait_survey_measure(survey, PLAIT_MEASURE_SIMILARITY, column);
-        self->noises[column] = plait_survey_measure(survey, PLAIT_MEASURE_NOISE, column);
-        self->sizes[column] = plait_survey_measure(survey, PLAIT_MEASURE_RMS, column);
-        self->backgrounds[column] = plait_survey_measure(survey, PLAIT_MEASURE_BACKGROUND, column);
+        self->similarities[column] = plait_metrics_get(metrics, PLAIT_METRIC_SIMILARITY, column);
+        self->noises[column] = plait_metrics_get(metrics, PLAIT_METRIC_NOISE, column);
+        self->sizes[column] = plait_metrics_get(metrics, PLAIT_METRIC_RMS, column);
+        self->backgrounds[column] = plait_metrics_get(metrics, PLAIT_METRIC_BACKGROUND, column);
     }
-    if (usual(self, all, self->sizes) == 0) {
+    if (median_of(self, all, self->sizes) == 0) {
         plait_text_append(findings, "every channel is flat, so none stands out as bad");
         return;
     }
@@ -215,12 +219,12 @@ static void pass_judgement(const judge *self, const plait_groups *shanks, plait_
     }
 }
 
-plait_status plait_labels_judge(const plait_survey *survey, plait_thresholds thresholds,
-                                float *table, plait_text *findings) {
-    const plait_signal *signal = plait_survey_signal(survey);
-    judge self = {
+plait_status plait_labels_assign(const plait_metrics *metrics, plait_thresholds thresholds,
+                                 float *table, plait_text *findings) {
+    const plait_signal *signal = plait_metrics_signal(metrics);
+    labeller self = {
         .signal = signal,
-        .survey = survey,
+        .metrics = metrics,
         .limits = thresholds,
         .labels = plait_quality_row(signal, table, PLAIT_ROW_LABEL),
         .trends = plait_quality_row(signal, table, PLAIT_ROW_TREND),
@@ -236,7 +240,7 @@ plait_status plait_labels_judge(const plait_survey *survey, plait_thresholds thr
     if (status == PLAIT_OK && plait_geometry_is_known(signal))
         status = plait_geometry_spacing(signal, &self.spacing);
     if (status == PLAIT_OK)
-        pass_judgement(&self, &shanks, findings);
+        label_all(&self, &shanks, findings);
     plait_groups_release(&shanks);
     plait_free(self.backgrounds);
     plait_free(self.scratch);

@@ -4,23 +4,58 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/geometry.h"
-#include "dsp/narrow/stretches.h"
-#include "dsp/reference/common.plk.h"
-#include "dsp/reference/narrow_vector.h"
-#include "dsp/reference/network_vector.h"
+#include "dsp/narrow/narrow.h"
 #include "dsp/routine.h"
 
+#include "dsp/reference/common.plk.h"
+
 #include <string.h>
+
+/* Batcher's merge exchange, which sorts any number of values. */
+static int list_exchanges(int columns, int32_t *network) {
+    int top = 1, length = 0;
+    while (2 * top < columns)
+        top *= 2;
+    for (int bit = top; bit > 0; bit /= 2)
+        for (int span = 2 * top; span > bit; span /= 2) {
+            bool first = span == 2 * top;
+            int distance = first ? bit : span - bit;
+            for (int i = 0; i + distance < columns; i++)
+                if (first == !(i & bit)) {
+                    network[length++] = i;
+                    network[length++] = i + distance;
+                }
+        }
+    return length;
+}
+
+int plait_network_make(int columns, int32_t network[PLAIT_NETWORK_CAPACITY]) {
+    int length = list_exchanges(columns, network), kept = length;
+    bool needed[PLAIT_NETWORK_MOST_COLUMNS] = {0};
+    needed[(columns - 1) / 2] = needed[columns / 2] = true;
+    for (int at = length - 2; at >= 0; at -= 2) {
+        int32_t low = network[at], high = network[at + 1];
+        if (!needed[low] && !needed[high])
+            continue;
+        needed[low] = needed[high] = true;
+        network[--kept] = high;
+        network[--kept] = low;
+    }
+    length -= kept;
+    memmove(network, network + kept, (size_t)length * sizeof *network);
+    network[length] = -1;
+    return length + 1;
+}
 
 typedef struct common {
     plait_operator base;
     bool median;
     int cleared;
-    int groups;  /* 0 if nothing is listed */
-    int longest; /* list of sources */
+    int groups;  /* 0 if all the spatial columns are one group and its sources */
+    int longest; /* the most sources in a group */
     int length;
     int32_t *lists;
-    plait_routine routine, dealt;
+    plait_routine routine, interleaved;
     plait_buffer *device_lists, *spare;
 } common;
 
@@ -40,9 +75,9 @@ static bool suits_network(const common *self) {
            self->longest <= PLAIT_NETWORK_MOST_COLUMNS;
 }
 
-/* The network takes the place of the lists. */
+/* Uploads a sorting network in place of the lists. */
 static plait_status prepare_network(common *self, plait_stream *stream, plait_isa isa) {
-    int32_t network[PLAIT_NETWORK_ROOM];
+    int32_t network[PLAIT_NETWORK_CAPACITY];
     int length = plait_network_make(self->longest, network);
     self->routine.task = PLAIT_VECTOR_PICK(plait_subtract_network_median, isa);
     return plait_upload(stream, PLAIT_INT32, network, length, &self->device_lists);
@@ -68,8 +103,9 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
         .constant_count = PLAIT_COUNT(constants),
     };
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
-    self->dealt.task = self->median ? PLAIT_VECTOR_PICK(plait_subtract_dealt_median, isa)
-                                    : PLAIT_VECTOR_PICK(plait_subtract_dealt_mean, isa);
+    self->interleaved.task = self->median
+                                 ? PLAIT_VECTOR_PICK(plait_subtract_interleaved_median, isa)
+                                 : PLAIT_VECTOR_PICK(plait_subtract_interleaved_mean, isa);
     if (suits_network(self))
         return prepare_network(self, stream, isa);
     if (self->groups && !self->routine.kernel)
@@ -90,23 +126,27 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
     common *self = (common *)base;
     int64_t count = plait_frames_count(*frames);
     int columns = base->input.columns.spatial;
-    bool dealt = frames->columns.spatial > columns;
-    plait_common_shape shape = {(int32_t)count,     columns,      frames->columns.pitch,
-                                1 / (float)columns, self->groups, self->cleared};
+    bool interleaved = frames->columns.spatial > columns;
+    plait_common_params params = {.frames = (int32_t)count,
+                                  .columns = columns,
+                                  .pitch = frames->columns.pitch,
+                                  .reciprocal = 1 / (float)columns,
+                                  .groups = self->groups,
+                                  .cleared = self->cleared};
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_buffer_span(self->device_lists),
                   plait_buffer_span(self->spare)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
+        .params = &params,
+        .params_size = sizeof params,
         .items = count * count_frame_items(self, plait_stream_device(stream)),
         .tasks = plait_divide_up(count, PLAIT_COMMON_TASK_FRAMES),
     };
-    return plait_routine_launch(dealt ? &self->dealt : &self->routine, stream, &call);
+    return plait_routine_launch(interleaved ? &self->interleaved : &self->routine, stream, &call);
 }
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    return plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
+    return plait_run_interleaved(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide);
 }
 
 static void release(plait_operator *base) {
@@ -143,7 +183,7 @@ static plait_status list_group(common *self, int group, const bool *among) {
     return PLAIT_OK;
 }
 
-/* With no shanks, all the columns are one group. */
+/* Builds the lists that common.h describes. Without shanks, all the columns are one group. */
 static plait_status make_lists(common *self, const plait_groups *shanks, const bool *among) {
     plait_columns columns = self->base.input.columns;
     self->groups = shanks->count > 1 ? shanks->count : among != NULL;
@@ -162,7 +202,7 @@ static plait_status make_lists(common *self, const plait_groups *shanks, const b
     return PLAIT_OK;
 }
 
-static plait_status check_company(const plait_signal *input, const plait_groups *shanks) {
+static plait_status refuse_lone_columns(const plait_signal *input, const plait_groups *shanks) {
     if (input->columns.spatial == 1)
         return plait_refuse_lone_column(input, 0);
     for (int shank = 0; shank < shanks->count; shank++)
@@ -180,14 +220,14 @@ plait_status plait_common_reference_create(plait_reference reference, const plai
         return PLAIT_ERROR_MEMORY;
     self->median = reference.median;
     self->cleared = reference.cleared;
-    self->base.effort = reference.median ? 20 : 0;
+    self->base.cost = reference.median ? 20 : 0;
     plait_groups shanks = {0};
     plait_status status = reference.by_shank ? plait_geometry_shanks(input, &shanks) : PLAIT_OK;
     if (status == PLAIT_OK && !reference.allows_isolated)
-        status = check_company(input, &shanks);
+        status = refuse_lone_columns(input, &shanks);
     if (status == PLAIT_OK)
         status = make_lists(self, &shanks, reference.among);
-    self->base.packs = self->groups == 0 && self->cleared == 0;
+    self->base.takes_narrow = self->groups == 0 && self->cleared == 0;
     plait_groups_release(&shanks);
     return status;
 }

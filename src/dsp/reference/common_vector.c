@@ -1,4 +1,4 @@
-#include "dsp/reference/common_vector.h"
+#include "dsp/reference/common.h"
 
 #include "base/integer.h"
 #include "dsp/frames_vector.h"
@@ -30,7 +30,7 @@ PLAIT_INLINE float find_mean(const row *of, float reciprocal) {
     for (int half = PLAIT_STRIP_VECTORS / 2; half > 0; half /= 2)
         for (int i = 0; i < half; i++)
             sums[i] += sums[i + half];
-    /* One correction makes the product as good as a quotient. */
+    /* One Newton step makes the product with the reciprocal as accurate as a division. */
     vfloat sum = vsplat(vsum(sums[0])), mean = sum * reciprocal;
     return vfma(vfma(-mean, vsplat((float)of->count), sum), vsplat(reciprocal), mean)[0];
 }
@@ -64,12 +64,12 @@ PLAIT_INLINE neighbours find_neighbours(const row *of, float floor, float ceilin
     return (neighbours){vleast(least), vmost(most)};
 }
 
-/* Where the median would be if the values were normally distributed. */
+/* An estimate of the median, and of the spacing of values near it, for a normal distribution. */
 typedef struct estimate {
     float centre, spacing;
 } estimate;
 
-/* The centre must be close, but a sample is enough for the spacing. */
+/* The mean uses every value, since it must be close. The deviation uses only a subset. */
 PLAIT_INLINE estimate estimate_median(const row *of, float reciprocal) {
     float origin = of->values[0];
     vfloat first = last_vector(of, origin) - origin;
@@ -92,7 +92,7 @@ PLAIT_INLINE estimate estimate_median(const row *of, float reciprocal) {
     return (estimate){origin + mean, 2.5F * deviation * reciprocal};
 }
 
-/* The middle of the floats from `low` to `high`, counted one by one. */
+/* The midpoint of two floats in the order of their bits, so that bisection ends within 32 steps. */
 static float middle_float(float low, float high) {
     int32_t keys[2];
     memcpy(keys, (float[]){low, high}, sizeof keys);
@@ -104,26 +104,28 @@ static float middle_float(float low, float high) {
     return low;
 }
 
-/* `below` values lie under `low`, and `above` under `ceiling`; none of the latter exceeds `high`.
- * The rank that is sought is at least `below`, and less than `above`. */
+/* The search's bracket: `below` values are less than `low`, and `above` values are less than
+ * `ceiling`, none of them greater than `high`. The wanted rank is at least `below`, and less than
+ * `above`. */
 typedef struct bracket {
     float low, high, ceiling;
     int below, above;
 } bracket;
 
 enum {
-    GUESSES = 4,        /* before the search gives up on the estimate */
-    INTERPOLATIONS = 12 /* before it takes the slow way that is sure */
+    GUESSES = 4,        /* pivots taken from the estimate, while the bracket is open */
+    INTERPOLATIONS = 12 /* pivots before interpolation gives way to bisection */
 };
 
-/* Searches for a pivot that has half of the values below it. Only the time depends on the guesses:
- * the result is exact. */
+/* Selection by interpolation search: looks for a pivot that has half of the values below it, by
+ * counting with vectors. The estimate affects only the time; the result is exact. */
 PLAIT_INLINE float find_median(const row *of, float reciprocal) {
     int rank = of->count / 2;
     bool odd = of->count % 2;
     float goal = 0.5F * (float)of->count;
     estimate guess = estimate_median(of, reciprocal);
-    bracket range = {-INFINITY, INFINITY, INFINITY, 0, of->count};
+    bracket range = {
+        .low = -INFINITY, .high = INFINITY, .ceiling = INFINITY, .below = 0, .above = of->count};
     float pivot = guess.centre;
     for (int tries = 1;; tries++) {
         int count = count_below(of, pivot);
@@ -134,16 +136,24 @@ PLAIT_INLINE float find_median(const row *of, float reciprocal) {
         }
         bool stalled = count == range.below || count == range.above;
         if (count < rank)
-            range = (bracket){pivot, range.high, range.ceiling, count, range.above};
+            range = (bracket){.low = pivot,
+                              .high = range.high,
+                              .ceiling = range.ceiling,
+                              .below = count,
+                              .above = range.above};
         else
-            range = (bracket){range.low, pivot, pivot, range.below, count};
+            range = (bracket){.low = range.low,
+                              .high = pivot,
+                              .ceiling = pivot,
+                              .below = range.below,
+                              .above = count};
 
         bool open = isinf(range.high - range.low);
         if (open && !stalled && tries < GUESSES) {
             pivot += (goal - (float)count) * guess.spacing;
             continue;
         }
-        if (open || stalled) { /* there may be ties, which no pivot parts */
+        if (open || stalled) { /* there may be ties, which no pivot separates */
             neighbours ends = find_neighbours(of, range.low, range.ceiling);
             if (!(ends.least < ends.most))
                 return ends.most;
@@ -162,7 +172,7 @@ typedef float finder(const row *of, float reciprocal);
 
 PLAIT_INLINE row make_row(float *values, int count) {
     int last = (int)plait_round_down(count - 1, PLAIT_LANES);
-    return (row){values, count, last, vfirst(count - last)};
+    return (row){.values = values, .count = count, .last = last, .in_last = vfirst(count - last)};
 }
 
 PLAIT_INLINE void subtract_within(const row *of, float reference) {
@@ -192,18 +202,18 @@ PLAIT_INLINE void subtract_listed(float *frame, const int32_t *lists, int64_t gr
 }
 
 PLAIT_INLINE void subtract(const plait_routine_job *job, int64_t task, finder find) {
-    const plait_common_shape *shape = job->shape;
-    row of = make_row(NULL, shape->columns);
+    const plait_common_params *params = job->params;
+    row of = make_row(NULL, params->columns);
     int64_t first = task * PLAIT_COMMON_TASK_FRAMES;
-    int64_t stop = plait_min(first + PLAIT_COMMON_TASK_FRAMES, shape->frames);
+    int64_t stop = plait_min(first + PLAIT_COMMON_TASK_FRAMES, params->frames);
     for (int64_t frame = first; frame < stop; frame++) {
-        of.values = (float *)job->data[0] + frame * shape->pitch;
-        if (shape->groups)
-            subtract_listed(of.values, job->data[1], shape->groups,
-                            (float *)job->data[2] + task * shape->pitch, find);
+        of.values = (float *)job->data[0] + frame * params->pitch;
+        if (params->groups)
+            subtract_listed(of.values, job->data[1], params->groups,
+                            (float *)job->data[2] + task * params->pitch, find);
         else
-            subtract_within(&of, find(&of, shape->reciprocal));
-        plait_common_clear(shape, of.values);
+            subtract_within(&of, find(&of, params->reciprocal));
+        plait_common_clear(params, of.values);
     }
 }
 

@@ -4,13 +4,12 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/reference/local.plk.h"
-#include "dsp/reference/local_vector.h"
 #include "dsp/sparse/sparse.h"
 
-static plait_status check_rings(plait_operator *base, plait_reference reference,
-                                const plait_groups *rings, int empty_size) {
-    for (int column = 0; column < rings->count; column++) {
-        if (plait_group_size(rings, column) > empty_size)
+static plait_status check_annuli(plait_operator *base, plait_reference reference,
+                                 const plait_groups *annuli, int empty_size) {
+    for (int column = 0; column < annuli->count; column++) {
+        if (plait_group_size(annuli, column) > empty_size)
             continue;
         if (!reference.allows_isolated)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -42,23 +41,23 @@ static void weigh(plait_sparse *self, int centre, bool by_inverse_distance) {
     }
 }
 
-plait_status plait_local_mean_create(plait_reference reference, plait_ring ring,
+plait_status plait_local_mean_create(plait_reference reference, plait_annulus annulus,
                                      bool by_inverse_distance, const plait_signal *input,
                                      plait_operator **created) {
     plait_sparse *self = plait_operator_allocate(sizeof *self, &plait_sparse_type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->cleared = reference.cleared;
-    ring.with_centre = true;
-    PLAIT_TRY(plait_sparse_set_rings(self, ring));
+    annulus.with_centre = true;
+    PLAIT_TRY(plait_sparse_set_annuli(self, annulus));
     for (int column = 0; column < self->terms.count; column++)
         weigh(self, column, by_inverse_distance);
-    return check_rings(&self->base, reference, &self->terms, 1);
+    return check_annuli(&self->base, reference, &self->terms, 1);
 }
 
 typedef struct local_median {
     plait_operator base;
-    plait_groups rings;
+    plait_groups annuli;
     int longest, item_frames, cleared;
     plait_routine routine;
     plait_buffer *members;
@@ -78,13 +77,13 @@ static plait_status upload_members(local_median *self, plait_stream *stream) {
     int32_t *members = plait_allocate((size_t)member_count(self), sizeof *members);
     if (!members)
         return PLAIT_ERROR_MEMORY;
-    for (int column = 0; column < self->rings.count; column++) {
-        members[column] = plait_group_size(&self->rings, column);
+    for (int column = 0; column < self->annuli.count; column++) {
+        members[column] = plait_group_size(&self->annuli, column);
         for (int i = 0; i < members[column]; i++)
-            members[(i + 1) * width + column] = plait_group_columns(&self->rings, column)[i];
+            members[(i + 1) * width + column] = plait_group_columns(&self->annuli, column)[i];
     }
     /* A column that is its own median becomes zero. */
-    for (int column = self->rings.count; column < self->rings.count + self->cleared; column++) {
+    for (int column = self->annuli.count; column < self->annuli.count + self->cleared; column++) {
         members[column] = 1;
         members[width + column] = column;
     }
@@ -99,7 +98,7 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     local_median *self = (local_median *)base;
     plait_device *device = plait_stream_device(stream);
     int half = self->longest / 2;
-    self->item_frames = half <= 8 ? 4 : 1; /* as many as there are registers for */
+    self->item_frames = half <= 8 ? 4 : 1; /* as many as fit in registers */
     plait_constant constants[] = {{"HALF", half}, {"FRAMES", self->item_frames}};
     plait_routine_source source = {
         .task = PLAIT_VECTOR_PICK(plait_subtract_local_median, plait_routine_isa(device)),
@@ -116,16 +115,18 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     local_median *self = (local_median *)base;
-    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
     int64_t count = plait_frames_count(input);
-    plait_local_shape shape = {(int32_t)count, input.columns.width, input.columns.pitch,
-                               self->longest};
+    plait_local_params params = {.frames = (int32_t)count,
+                                 .width = input.columns.width,
+                                 .pitch = input.columns.pitch,
+                                 .longest = self->longest};
     plait_routine_call call = {
         .spans = {plait_frames_span(input), plait_frames_span(*frames),
                   plait_buffer_span(self->members)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = plait_divide_up(count, self->item_frames) * shape.width,
+        .params = &params,
+        .params_size = sizeof params,
+        .items = plait_divide_up(count, self->item_frames) * params.width,
         .tasks = plait_divide_up(count, PLAIT_LOCAL_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
@@ -133,11 +134,11 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
 
 static void release(plait_operator *base) {
     local_median *self = (local_median *)base;
-    plait_groups_release(&self->rings);
+    plait_groups_release(&self->annuli);
     plait_buffer_release(self->members);
 }
 
-plait_status plait_local_median_create(plait_reference reference, plait_ring ring,
+plait_status plait_local_median_create(plait_reference reference, plait_annulus annulus,
                                        const plait_signal *input, plait_operator **created) {
     static const plait_operator_type type = {
         .demand = find_demand, .prepare = prepare, .run = run, .release = release};
@@ -146,12 +147,12 @@ plait_status plait_local_median_create(plait_reference reference, plait_ring rin
         return PLAIT_ERROR_MEMORY;
     self->base.out_of_place = true;
     self->cleared = reference.cleared;
-    PLAIT_TRY(plait_geometry_rings(input, ring, &self->rings));
-    self->longest = (int)plait_max(self->rings.longest, 2);
-    self->base.effort = 10 * (int64_t)self->longest;
+    PLAIT_TRY(plait_geometry_annuli(input, annulus, &self->annuli));
+    self->longest = (int)plait_max(self->annuli.longest, 2);
+    self->base.cost = 10 * (int64_t)self->longest;
     if (self->longest > PLAIT_LOCAL_LONGEST)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "a ring holds %d channels, and the limit for a median is %d",
                           self->longest, PLAIT_LOCAL_LONGEST);
-    return check_rings(&self->base, reference, &self->rings, 0);
+    return check_annuli(&self->base, reference, &self->annuli, 0);
 }

@@ -27,36 +27,46 @@ enum {
     DEFAULT_NEAREST = 4
 };
 
-static const plait_stage_parameter channels = {
-    "channels", PLAIT_TAKES_CHANNELS, .help = "the reference comes only from these channels"};
-static const plait_stage_parameter ring_radius = {
-    "radius", PLAIT_TAKES_POSITIVE,
+static const plait_stage_parameter channels = {.name = "channels",
+                                               .type = PLAIT_TAKES_CHANNELS,
+                                               .help =
+                                                   "the reference comes only from these channels"};
+static const plait_stage_parameter annulus_radius = {
+    .name = "radius",
+    .type = PLAIT_TAKES_POSITIVE,
     .help = "each channel's reference comes from a ring around it of this radius, in um"};
 static const plait_stage_parameter inner = {
-    "inner", PLAIT_TAKES_REAL, .help = "the radius of the ring's hole, in um; 0 unless given"};
-static const plait_stage_parameter ring_nearest = {
-    "nearest", PLAIT_TAKES_COUNT,
+    .name = "inner",
+    .type = PLAIT_TAKES_REAL,
+    .help = "the radius of the ring's hole, in um; 0 unless given"};
+static const plait_stage_parameter annulus_nearest = {
+    .name = "nearest",
+    .type = PLAIT_TAKES_COUNT,
     .help = "or from this many nearest channels; with a radius, from no fewer, by default 5"};
 static const plait_stage_parameter nearest = {
-    "nearest", PLAIT_TAKES_COUNT, .help = "how many neighbours a channel has; 4 unless given"};
+    .name = "nearest",
+    .type = PLAIT_TAKES_COUNT,
+    .help = "how many neighbours a channel has; 4 unless given"};
 static const plait_stage_parameter radius = {
-    "radius", PLAIT_TAKES_POSITIVE, .help = "or: its neighbours are those within this many um"};
+    .name = "radius",
+    .type = PLAIT_TAKES_POSITIVE,
+    .help = "or: its neighbours are those within this many um"};
 
 static plait_status create_local(plait_reference reference, const plait_setting *settings,
                                  const plait_signal *input, plait_operator **created) {
     double hole = settings[INNER].present ? settings[INNER].number : 0;
-    plait_ring ring = {
+    plait_annulus annulus = {
         .inner = hole,
         .outer = settings[RADIUS].present ? settings[RADIUS].number : hole,
         .least = settings[NEAREST].present ? settings[NEAREST].number : DEFAULT_LEAST,
-        .own_shank = plait_rings_keep_to_shanks(input, &settings[SCOPE]),
+        .own_shank = plait_annuli_keep_to_shanks(input, &settings[SCOPE]),
         .among = reference.among,
     };
-    if (hole < 0 || (settings[RADIUS].present && hole >= ring.outer))
+    if (hole < 0 || (settings[RADIUS].present && hole >= annulus.outer))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "inner is %g, and must be at least 0 and below any radius", hole);
-    return reference.median ? plait_local_median_create(reference, ring, input, created)
-                            : plait_local_mean_create(reference, ring, false, input, created);
+    return reference.median ? plait_local_median_create(reference, annulus, input, created)
+                            : plait_local_mean_create(reference, annulus, false, input, created);
 }
 
 static plait_status create_reference(bool median, const plait_setting *settings,
@@ -98,13 +108,14 @@ static plait_status create_cmr(const plait_setting *settings, const plait_signal
 
 static plait_status create_laplacian(const plait_setting *settings, const plait_signal *input,
                                      plait_operator **created) {
-    plait_ring ring = {.least = DEFAULT_NEAREST, .own_shank = true};
+    plait_annulus annulus = {.least = DEFAULT_NEAREST, .own_shank = true};
     plait_reference reference = {
         .allows_isolated = plait_allows_isolated(&settings[LAPLACIAN_ISOLATED]),
         .cleared = plait_count_cleared(input, &settings[LAPLACIAN_UNUSED]),
     };
-    PLAIT_TRY(plait_ring_read(&settings[LAPLACIAN_NEAREST], &settings[LAPLACIAN_RADIUS], &ring));
-    PLAIT_TRY(plait_local_mean_create(reference, ring, true, input, created));
+    PLAIT_TRY(
+        plait_annulus_read(&settings[LAPLACIAN_NEAREST], &settings[LAPLACIAN_RADIUS], &annulus));
+    PLAIT_TRY(plait_local_mean_create(reference, annulus, true, input, created));
     plait_signal_centre_spatial(&(*created)->output);
     return PLAIT_OK;
 }
@@ -115,7 +126,7 @@ const plait_stage_row plait_car_stage = {
               .example = "car:scope=shank",
               .arithmetic = 1},
     .create = create_car,
-    .parameters = {&plait_scope_parameter, &channels, &ring_radius, &inner, &ring_nearest,
+    .parameters = {&plait_scope_parameter, &channels, &annulus_radius, &inner, &annulus_nearest,
                    &plait_unused_parameter, &plait_isolated_parameter},
     .implied = {[UNUSED] = "keep", [ISOLATED] = "allow"},
 };
@@ -126,7 +137,7 @@ const plait_stage_row plait_cmr_stage = {
               .example = "cmr",
               .arithmetic = 1},
     .create = create_cmr,
-    .parameters = {&plait_scope_parameter, &channels, &ring_radius, &inner, &ring_nearest,
+    .parameters = {&plait_scope_parameter, &channels, &annulus_radius, &inner, &annulus_nearest,
                    &plait_unused_parameter, &plait_isolated_parameter},
     .implied = {[UNUSED] = "keep", [ISOLATED] = "allow"},
 };

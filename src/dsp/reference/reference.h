@@ -1,4 +1,5 @@
-/* The stages that take a reference off each channel. common.h and local.h state the arithmetic. */
+/* The stages that subtract a reference from each channel. common.h and local.h state the
+ * arithmetic. */
 #ifndef PLAIT_DSP_REFERENCE_REFERENCE_H
 #define PLAIT_DSP_REFERENCE_REFERENCE_H
 

@@ -7,13 +7,12 @@
 #include "base/memory.h"
 #include "dsp/routine.h"
 #include "dsp/select/select.plk.h"
-#include "dsp/select/select_vector.h"
 #include "recording/mask.h"
 
 typedef struct selector {
     plait_operator base;
-    int *origins;     /* the output's */
-    int32_t *sources; /* as select_vector.h says */
+    int *origins;     /* the output signal's `origins` */
+    int32_t *sources; /* for each output column, the input's column, or -1 */
     plait_buffer *device_sources;
     plait_routine routine;
 } selector;
@@ -23,8 +22,10 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     selector *self = (selector *)base;
     plait_device *device = plait_stream_device(stream);
     plait_routine_source source = {
-        PLAIT_VECTOR_PICK(plait_select_columns, plait_routine_isa(device)), select_source,
-        "select.plk", .kernel_name = "select_columns"};
+        .task = PLAIT_VECTOR_PICK(plait_select_columns, plait_routine_isa(device)),
+        .text = select_source,
+        .file_name = "select.plk",
+        .kernel_name = "select_columns"};
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
     return plait_upload(stream, PLAIT_INT32, self->sources, base->output.columns.width,
                         &self->device_sources);
@@ -33,16 +34,18 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     const selector *self = (const selector *)base;
-    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
     int64_t count = plait_frames_count(input);
-    plait_select_shape shape = {(int32_t)count, frames->columns.width, frames->columns.pitch,
-                                input.columns.pitch};
+    plait_select_params params = {.frames = (int32_t)count,
+                                  .width = frames->columns.width,
+                                  .pitch = frames->columns.pitch,
+                                  .input_pitch = input.columns.pitch};
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_frames_span(input),
                   plait_buffer_span(self->device_sources)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = plait_divide_up(count, PLAIT_SELECT_ITEM_FRAMES) * shape.width,
+        .params = &params,
+        .params_size = sizeof params,
+        .items = plait_divide_up(count, PLAIT_SELECT_ITEM_FRAMES) * params.width,
         .tasks = plait_divide_up(count, PLAIT_SELECT_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
@@ -59,9 +62,10 @@ static plait_status map_channels(selector *self, const int *channels, int count)
     const plait_signal *input = &self->base.input;
     plait_signal *output = &self->base.output;
     if (output->columns.analogue == 0)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "no analogue channel would be left: for digital ones alone, use "
-                          "--channels and no stage");
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "no analogue channel would be left: for digital ones alone, choose the input's "
+            "channels and use no stage");
     output->origins = self->origins = plait_allocate((size_t)count, sizeof *self->origins);
     self->sources = plait_allocate((size_t)output->columns.width, sizeof *self->sources);
     if (!self->origins || !self->sources)
@@ -86,7 +90,7 @@ plait_status plait_select_create(const int *channels, int count, const plait_sig
     PLAIT_TRY(plait_operator_edit(&self->base));
     PLAIT_TRY(plait_description_remap(self->base.description, channels, count));
     PLAIT_TRY(plait_operator_edit(&self->base));
-    /* Repeated channels might not fit the room that the unfiltered signal has. */
+    /* With repeated channels, the output may be wider than the unfiltered signal's buffers. */
     self->base.alters = self->base.output.columns.pitch > input->columns.pitch;
     return map_channels(self, channels, count);
 }
@@ -120,7 +124,9 @@ static plait_status create_drop(const plait_setting *settings, const plait_signa
     return status;
 }
 
-static const plait_stage_parameter list = {"channels", PLAIT_TAKES_CHANNELS, .required = true,
+static const plait_stage_parameter list = {.name = "channels",
+                                           .type = PLAIT_TAKES_CHANNELS,
+                                           .required = true,
                                            .help = "indices, ranges or names"};
 
 const plait_stage_row plait_select_stage = {

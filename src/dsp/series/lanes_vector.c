@@ -56,7 +56,7 @@ PLAIT_INLINE void transpose(vdouble *square) {
     }
 }
 
-/* A load or a store, whose direction and type are constants. Tile and frames count from 0. */
+/* A load or a store. Inlining makes its direction and type constants. Frames count from `start`. */
 typedef struct move {
     const plait_lanes *lanes;
     int64_t start;
@@ -69,7 +69,7 @@ PLAIT_INLINE char *find(move how, int lane, int64_t frame) {
     return how.lanes->data + (how.lanes->offsets[lane] + (how.start + frame) * how.lanes->stride);
 }
 
-/* One sample at a time, and only those that exist. */
+/* Moves one sample at a time. Samples beyond the series load as zero and are not stored. */
 PLAIT_INLINE void move_samples(move how, int64_t from, int64_t to) {
     if (from == to)
         return;
@@ -92,6 +92,7 @@ PLAIT_INLINE void move_samples(move how, int64_t from, int64_t to) {
     }
 }
 
+/* Moves a vector for each frame, where the lanes' samples are consecutive in memory. */
 PLAIT_INLINE void move_frames(move how, int64_t from, int64_t to) {
     char *samples = find(how, 0, from);
     const int64_t stride = how.lanes->stride;
@@ -102,6 +103,7 @@ PLAIT_INLINE void move_frames(move how, int64_t from, int64_t to) {
             how.tile[from + i] = load_vector(samples + i * stride, how.dtype);
 }
 
+/* Moves square tiles by transposing them, where each lane's frames are consecutive in memory. */
 PLAIT_INLINE void move_squares(move how, int64_t from, int64_t to) {
     char *rows[PLAIT_DOUBLES];
     PLAIT_UNROLL
@@ -123,7 +125,8 @@ PLAIT_INLINE void move_squares(move how, int64_t from, int64_t to) {
     }
 }
 
-/* Whole vectors move from `from` to `to`, where every lane has a sample. */
+/* Moves whole vectors over the frames that every lane has, if the strides allow, and single samples
+ * elsewhere. */
 PLAIT_INLINE void move_tile(move how, int64_t frames) {
     const plait_lanes *lanes = how.lanes;
     int64_t from = plait_clamp(-lanes->firsts[0] - how.start, 0, frames);
@@ -144,16 +147,41 @@ PLAIT_INLINE void move_tile(move how, int64_t frames) {
 
 void plait_lanes_load(const plait_lanes *lanes, int64_t start, int64_t frames, vdouble *tile) {
     if (lanes->dtype == PLAIT_INT16)
-        move_tile((move){lanes, start, tile, false, PLAIT_INT16}, frames);
+        move_tile((move){.lanes = lanes,
+                         .start = start,
+                         .tile = tile,
+                         .stores = false,
+                         .dtype = PLAIT_INT16},
+                  frames);
     else if (lanes->dtype == PLAIT_FLOAT32)
-        move_tile((move){lanes, start, tile, false, PLAIT_FLOAT32}, frames);
+        move_tile((move){.lanes = lanes,
+                         .start = start,
+                         .tile = tile,
+                         .stores = false,
+                         .dtype = PLAIT_FLOAT32},
+                  frames);
     else
-        move_tile((move){lanes, start, tile, false, PLAIT_FLOAT64}, frames);
+        move_tile((move){.lanes = lanes,
+                         .start = start,
+                         .tile = tile,
+                         .stores = false,
+                         .dtype = PLAIT_FLOAT64},
+                  frames);
 }
 
 void plait_lanes_store(const plait_lanes *lanes, int64_t start, int64_t frames, vdouble *tile) {
     if (lanes->dtype == PLAIT_FLOAT32)
-        move_tile((move){lanes, start, tile, true, PLAIT_FLOAT32}, frames);
+        move_tile((move){.lanes = lanes,
+                         .start = start,
+                         .tile = tile,
+                         .stores = true,
+                         .dtype = PLAIT_FLOAT32},
+                  frames);
     else
-        move_tile((move){lanes, start, tile, true, PLAIT_FLOAT64}, frames);
+        move_tile((move){.lanes = lanes,
+                         .start = start,
+                         .tile = tile,
+                         .stores = true,
+                         .dtype = PLAIT_FLOAT64},
+                  frames);
 }

@@ -2,9 +2,12 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/memory.h"
 #include "base/options.h"
+#include "recording/observer.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 plait_series plait_series_of(double *values, int64_t channels, int64_t length) {
     const int64_t size = sizeof *values;
@@ -89,7 +92,7 @@ plait_status plait_series_check_length(const plait_series_call *call, int64_t le
     return PLAIT_OK;
 }
 
-void plait_series_narrow(plait_series_call *call, int64_t busy_lanes) {
+void plait_series_fit_lanes(plait_series_call *call, int64_t busy_lanes) {
     while (call->isa >= PLAIT_ISA_AVX2 && 2 * busy_lanes <= call->lanes) {
         call->isa = call->isa == PLAIT_ISA_AVX512 ? PLAIT_ISA_AVX2 : PLAIT_ISA_BASELINE;
         call->lanes /= 2;
@@ -112,4 +115,55 @@ plait_lanes plait_lanes_find(const plait_series_call *call, const plait_series *
         found.adjacent &= found.offsets[lane] == found.offsets[0] + lane * size;
     }
     return found;
+}
+
+#define ROUND_COST 0x1p25 /* work for each thread between progress reports */
+
+typedef struct pieces_job {
+    const plait_series_call *call;
+    const plait_pieces *pieces;
+    plait_task *task;
+    size_t scratch_bytes;
+    int64_t first; /* the first batch of this round */
+    atomic_bool out_of_memory;
+} pieces_job;
+
+static void run_batch(void *context, int64_t index) {
+    pieces_job *self = context;
+    const plait_series_call *call = self->call;
+    const plait_pieces *pieces = self->pieces;
+    index += self->first;
+    plait_batch batch = {
+        .output = plait_lanes_find(call, &call->output, index, pieces->blocks, pieces->output_step),
+        .input = plait_lanes_find(call, &call->input, index, pieces->blocks, pieces->input_step),
+        .params = pieces->params,
+        .scratch = plait_allocate_aligned(self->scratch_bytes)};
+    if (batch.scratch)
+        self->task(&batch, index);
+    else
+        atomic_store(&self->out_of_memory, true);
+    plait_free(batch.scratch);
+}
+
+plait_status plait_pieces_run(const plait_series_call *call, const plait_pieces *pieces,
+                              plait_task *task) {
+    pieces_job self = {.call = call,
+                       .pieces = pieces,
+                       .task = task,
+                       .scratch_bytes = (size_t)(pieces->scratch * call->lanes) * sizeof(double)};
+    int64_t batches = plait_divide_up(call->channels * pieces->blocks, call->lanes);
+    int64_t round = (1 + (int64_t)(ROUND_COST / (1 + pieces->cost))) * call->threads;
+    int64_t length = plait_series_length(&call->input);
+    while (self.first < batches) {
+        int64_t count = plait_min(round, batches - self.first);
+        PLAIT_TRY(plait_stream_for_each(call->stream, count, run_batch, &self));
+        if (atomic_load(&self.out_of_memory))
+            return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "cannot allocate %zu bytes for each thread",
+                              self.scratch_bytes);
+        self.first += count;
+        int64_t done = (int64_t)((double)self.first / (double)batches * (double)length);
+        PLAIT_TRY(plait_observer_report(call->observer,
+                                        (plait_progress){pieces->activity, done, length}));
+    }
+    return PLAIT_OK;
 }

@@ -1,14 +1,14 @@
+#include "dsp/series/sosfilt.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/series/relay.h"
 #include "recording/observer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum {
-    ROUND_SAMPLES = 1 << 21, /* for each thread, between reports */
+    ROUND_SAMPLES = 1 << 21, /* samples for each thread between progress reports */
     LEAST_ROUND_FRAMES = 1024,
     LEAST_LANES = 4, /* even for one channel, AVX2 is faster than the baseline */
     HUGE_PAGE_BYTES = 2 << 20
@@ -16,9 +16,9 @@ enum {
 
 typedef struct filter {
     plait_series_call call;
-    plait_sosfilt_sweep sweep;
+    plait_sosfilt_job job;
     plait_progress progress;
-    plait_relay_result relay; /* the latest of this pass */
+    plait_speculation_result speculation; /* the result of this pass's latest speculative run */
 } filter;
 
 static bool is_time_major(const plait_series *series) {
@@ -41,7 +41,7 @@ static plait_status prepare(filter *self, const double *sections, int count) {
     plait_series_call *call = &self->call;
     PLAIT_TRY(check_sections(sections, count));
     PLAIT_TRY(plait_series_check_length(call, plait_series_length(&call->input)));
-    plait_series_narrow(call, plait_max(call->channels, LEAST_LANES));
+    plait_series_fit_lanes(call, plait_max(call->channels, LEAST_LANES));
     int64_t vectors = plait_divide_up(call->channels, call->lanes), group = 1, bytes = 0;
     if (is_time_major(&call->input) && vectors > 0) { /* a task reads long runs of each frame */
         int64_t tasks = plait_divide_up(vectors, PLAIT_SOSFILT_MOST_VECTORS);
@@ -53,13 +53,18 @@ static plait_status prepare(filter *self, const double *sections, int count) {
     if (!states)
         return PLAIT_ERROR_MEMORY;
     memset(states, 0, (size_t)bytes);
-    self->sweep = (plait_sosfilt_sweep){call, sections, count, states, vectors, .group = group};
+    self->job = (plait_sosfilt_job){.call = call,
+                                    .sections = sections,
+                                    .count = count,
+                                    .states = states,
+                                    .vectors = vectors,
+                                    .group = group};
     self->progress = (plait_progress){"filtering", 0, plait_series_length(&call->input)};
     return PLAIT_OK;
 }
 
 static double *find_state(const filter *self, int64_t channel, int64_t index) {
-    return &self->sweep.states[plait_sosfilt_state(&self->sweep, channel, index)];
+    return &self->job.states[plait_sosfilt_state(&self->job, channel, index)];
 }
 
 static int64_t frames_in_page(const plait_series *series) {
@@ -67,54 +72,56 @@ static int64_t frames_in_page(const plait_series *series) {
 }
 
 static void touch_page(void *context, int64_t index) {
-    const plait_sosfilt_sweep *sweep = context;
-    plait_series_set(sweep->output, 0, sweep->start + index * frames_in_page(sweep->output), 0);
+    const plait_sosfilt_job *job = context;
+    plait_series_set(job->output, 0, job->start + index * frames_in_page(job->output), 0);
 }
 
 static plait_status run_round(filter *self) {
-    plait_sosfilt_sweep *sweep = &self->sweep;
-    int64_t tasks = plait_divide_up(sweep->vectors, sweep->group);
-    /* Threads that share the frames would come to each new page together, and each clear it. */
-    if (tasks > 1 && sweep->output != sweep->input && is_time_major(sweep->output)) {
-        int64_t pages = plait_divide_up(sweep->stop - sweep->start, frames_in_page(sweep->output));
-        PLAIT_TRY(plait_stream_for_each(self->call.stream, pages, touch_page, sweep));
+    plait_sosfilt_job *job = &self->job;
+    int64_t tasks = plait_divide_up(job->vectors, job->group);
+    /* Touch the output's pages first, one thread to each. Threads that split the channels would
+     * otherwise all fault on each new page at once. */
+    if (tasks > 1 && job->output != job->input && is_time_major(job->output)) {
+        int64_t pages = plait_divide_up(job->stop - job->start, frames_in_page(job->output));
+        PLAIT_TRY(plait_stream_for_each(self->call.stream, pages, touch_page, job));
     }
     return plait_stream_for_each(self->call.stream, tasks,
-                                 PLAIT_VECTOR_PICK(plait_sosfilt_run, self->call.isa), sweep);
+                                 PLAIT_VECTOR_PICK(plait_sosfilt_run, self->call.isa), job);
 }
 
-/* Does the first of the sweep's frames, and leaves it with the rest. */
+/* Filters the next frames of the job, speculatively if possible and otherwise up to `round` of
+ * them, and leaves the rest in the job. */
 static plait_status advance(filter *self, int64_t round) {
-    plait_sosfilt_sweep *sweep = &self->sweep;
-    plait_range left = {sweep->start, sweep->stop};
-    self->relay.frames = 0;
-    if (!self->relay.futile)
-        PLAIT_TRY(plait_relay_run(sweep, &self->relay));
-    int64_t frames = self->relay.frames;
+    plait_sosfilt_job *job = &self->job;
+    plait_range left = {job->start, job->stop};
+    self->speculation.frames = 0;
+    if (!self->speculation.failed)
+        PLAIT_TRY(plait_sosfilt_speculate(job, &self->speculation));
+    int64_t frames = self->speculation.frames;
     if (frames == 0) {
         frames = plait_min(round, left.stop - left.start);
-        sweep->start = sweep->backward ? left.stop - frames : left.start;
-        sweep->stop = sweep->start + frames;
+        job->start = job->backward ? left.stop - frames : left.start;
+        job->stop = job->start + frames;
         PLAIT_TRY(run_round(self));
     }
-    sweep->start = sweep->backward ? left.start : left.start + frames;
-    sweep->stop = sweep->backward ? left.stop - frames : left.stop;
+    job->start = job->backward ? left.start : left.start + frames;
+    job->stop = job->backward ? left.stop - frames : left.stop;
     self->progress.done += frames;
     return plait_observer_report(self->call.observer, self->progress);
 }
 
 static plait_status run(filter *self, const plait_series *output, const plait_series *input,
                         bool backward) {
-    int64_t samples = ROUND_SAMPLES * plait_clamp(self->sweep.vectors, 1, self->call.threads);
+    int64_t samples = ROUND_SAMPLES * plait_clamp(self->job.vectors, 1, self->call.threads);
     int64_t round =
         plait_round_up(samples / plait_max(self->call.channels, 1) + 1, LEAST_ROUND_FRAMES);
-    self->sweep.output = output;
-    self->sweep.input = input;
-    self->sweep.backward = backward;
-    self->relay.futile = false;
-    self->sweep.start = 0;
-    self->sweep.stop = plait_series_length(input);
-    while (self->sweep.start < self->sweep.stop)
+    self->job.output = output;
+    self->job.input = input;
+    self->job.backward = backward;
+    self->speculation.failed = false;
+    self->job.start = 0;
+    self->job.stop = plait_series_length(input);
+    while (self->job.start < self->job.stop)
         PLAIT_TRY(advance(self, round));
     return PLAIT_OK;
 }
@@ -131,15 +138,16 @@ plait_status plait_series_sosfilt(plait_stream *stream, plait_series output, pla
     plait_status status = run(&self, &output, &input, false);
     for (int64_t i = 0; i < given && status == PLAIT_OK; i++)
         states[i] = *find_state(&self, i / each, i % each);
-    plait_free(self.sweep.states);
+    plait_free(self.job.states);
     return status;
 }
 
-/* Gives each channel the states that it would have if it had always held its value at `frame`. */
-static plait_status settle(const filter *self, const plait_series *series, int64_t frame) {
+/* Sets each channel's steady state for its value at `frame`, as SciPy's sosfilt_zi does. */
+static plait_status set_steady_state(const filter *self, const plait_series *series,
+                                     int64_t frame) {
     double scale = 1;
-    for (int64_t i = 0; i < self->sweep.count; i++) {
-        const double *b = self->sweep.sections + i * PLAIT_SECTION_VALUES, *a = b + 3;
+    for (int64_t i = 0; i < self->job.count; i++) {
+        const double *b = self->job.sections + i * PLAIT_SECTION_VALUES, *a = b + 3;
         if (1 + a[1] + a[2] == 0)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                               "section %" PRId64 " has a pole at 0 Hz, and so no steady state", i);
@@ -154,7 +162,7 @@ static plait_status settle(const filter *self, const plait_series *series, int64
     return PLAIT_OK;
 }
 
-/* Fills `pad` with the input's frames from `first` on, which lie beyond the one at `end`. */
+/* Fills `pad` with the padding from frame `first` on, mirrored about the input's frame `end`. */
 static void extend(const plait_series_call *call, plait_padding padding, int64_t end, int64_t first,
                    const plait_series *pad) {
     for (int64_t channel = 0; channel < call->channels; channel++) {
@@ -174,12 +182,13 @@ static plait_status run_both_ways(filter *self, plait_padding padding, const pla
     int64_t length = plait_series_length(input), padded = plait_series_length(pad);
     self->progress.total = 2 * length + 3 * padded;
     extend(&self->call, padding, 0, -padded, pad);
-    PLAIT_TRY(settle(self, padded ? pad : input, 0));
+    PLAIT_TRY(set_steady_state(self, padded ? pad : input, 0));
     PLAIT_TRY(run(self, pad, pad, false));
     PLAIT_TRY(run(self, output, input, false));
     extend(&self->call, padding, length - 1, length, pad);
     PLAIT_TRY(run(self, pad, pad, false));
-    PLAIT_TRY(padded ? settle(self, pad, padded - 1) : settle(self, output, length - 1));
+    PLAIT_TRY(padded ? set_steady_state(self, pad, padded - 1)
+                     : set_steady_state(self, output, length - 1));
     PLAIT_TRY(run(self, pad, pad, true));
     return run(self, output, output, true);
 }
@@ -201,6 +210,6 @@ plait_status plait_series_sosfiltfilt(plait_stream *stream, plait_series output,
     plait_series pad = plait_series_of(values, self.call.channels, padded);
     plait_status status = values ? run_both_ways(&self, padding, &pad) : PLAIT_ERROR_MEMORY;
     plait_free(values);
-    plait_free(self.sweep.states);
+    plait_free(self.job.states);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "dsp/series/sosfilt_vector.h"
+#include "dsp/series/sosfilt.h"
 
 #include "base/integer.h"
 #include "dsp/series/lanes_vector.h"
@@ -11,7 +11,7 @@ enum {
     LINE_BYTES = 64
 };
 
-/* A tile's frames in the order of the sweep. */
+/* A tile's frames in the order in which they are filtered. */
 typedef struct walk {
     vdouble *first;
     int64_t step, frames;
@@ -54,7 +54,7 @@ static void filter(walk tile, const double *sections, int64_t count, vdouble *st
     }
 }
 
-/* The processor's own guesses stop while a tile is being filtered. */
+/* Prefetches the next tile, since hardware prefetching stops while a tile is being filtered. */
 PLAIT_INLINE void prefetch(const plait_lanes *lanes, int64_t start) {
     if (start < 0 || start + TILE_FRAMES > lanes->length)
         return;
@@ -68,26 +68,25 @@ PLAIT_INLINE void prefetch(const plait_lanes *lanes, int64_t start) {
 }
 
 void PLAIT_VECTOR_NAME(plait_sosfilt_run)(void *context, int64_t task) {
-    const plait_sosfilt_sweep *sweep = context;
-    int64_t first = task * sweep->group, vectors = plait_min(sweep->group, sweep->vectors - first);
+    const plait_sosfilt_job *job = context;
+    int64_t first = task * job->group, vectors = plait_min(job->group, job->vectors - first);
     plait_lanes inputs[PLAIT_SOSFILT_MOST_VECTORS], outputs[PLAIT_SOSFILT_MOST_VECTORS];
     for (int64_t i = 0; i < vectors; i++) {
-        inputs[i] = plait_lanes_find(sweep->call, sweep->input, first + i, 1, 0);
-        outputs[i] = plait_lanes_find(sweep->call, sweep->output, first + i, 1, 0);
+        inputs[i] = plait_lanes_find(job->call, job->input, first + i, 1, 0);
+        outputs[i] = plait_lanes_find(job->call, job->output, first + i, 1, 0);
     }
     vdouble tile[TILE_FRAMES];
-    for (int64_t done = 0, total = sweep->stop - sweep->start; done < total; done += TILE_FRAMES) {
+    for (int64_t done = 0, total = job->stop - job->start; done < total; done += TILE_FRAMES) {
         int64_t frames = plait_min(TILE_FRAMES, total - done);
-        int64_t start = sweep->backward ? sweep->stop - done - frames : sweep->start + done;
-        walk way =
-            sweep->backward ? (walk){tile + frames - 1, -1, frames} : (walk){tile, 1, frames};
+        int64_t start = job->backward ? job->stop - done - frames : job->start + done;
+        walk way = job->backward ? (walk){tile + frames - 1, -1, frames} : (walk){tile, 1, frames};
         for (int64_t i = 0; i < vectors; i++) {
             plait_lanes_load(&inputs[i], start, frames, tile);
             prefetch(&inputs[i], start + way.step * TILE_FRAMES);
-            if (sweep->output != sweep->input)
+            if (job->output != job->input)
                 prefetch(&outputs[i], start + way.step * TILE_FRAMES);
-            filter(way, sweep->sections, sweep->count,
-                   (vdouble *)sweep->states + (first + i) * sweep->count * 2);
+            filter(way, job->sections, job->count,
+                   (vdouble *)job->states + (first + i) * job->count * 2);
             plait_lanes_store(&outputs[i], start, frames, tile);
         }
     }

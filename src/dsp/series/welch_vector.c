@@ -1,4 +1,4 @@
-#include "dsp/series/welch_vector.h"
+#include "dsp/series/welch.h"
 
 #include "dsp/series/lanes_vector.h"
 
@@ -6,7 +6,7 @@ typedef struct vpoint {
     vdouble parts[2]; /* real and imaginary */
 } vpoint;
 
-PLAIT_INLINE vpoint multiply(vpoint a, plait_point b) {
+PLAIT_INLINE vpoint multiply(vpoint a, plait_complex b) {
     return (vpoint){{a.parts[0] * b.real - a.parts[1] * b.imaginary,
                      a.parts[0] * b.imaginary + a.parts[1] * b.real}};
 }
@@ -20,9 +20,10 @@ PLAIT_INLINE vdouble power_of(vpoint a) {
     return a.parts[0] * a.parts[0] + a.parts[1] * a.parts[1];
 }
 
-/* Of `count` points that are `step` apart, as their roots are. */
+/* A recursive radix-2 FFT of `count` points that are `step` apart. The roots are read at the same
+ * step. */
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is the count's logarithm */
-static void transform(vpoint *to, const vpoint *from, const plait_point *roots, int64_t count,
+static void transform(vpoint *to, const vpoint *from, const plait_complex *roots, int64_t count,
                       int64_t step) {
     int64_t half = count / 2;
     if (count == 1) {
@@ -41,18 +42,19 @@ static void transform(vpoint *to, const vpoint *from, const plait_point *roots, 
     }
 }
 
-/* Gives the spectrum but for its phases, and spoils the signal. */
-static void find_spectrum(const plait_welch_shape *shape, vpoint *spectrum, vpoint *signal) {
-    if (shape->chirp) {
-        for (int64_t i = 0; i < shape->options.length; i++)
-            signal[i] = multiply(signal[i], shape->chirp[i]);
-        transform(spectrum, signal, shape->roots, shape->points, 1);
-        for (int64_t i = 0; i < shape->points; i++) {
-            signal[i] = multiply(spectrum[i], shape->response[i]);
+/* Computes a spectrum whose magnitudes are right; Bluestein's last multiplication, which changes
+ * only phases, is left out. Overwrites the signal. */
+static void find_spectrum(const plait_welch_params *params, vpoint *spectrum, vpoint *signal) {
+    if (params->chirp) {
+        for (int64_t i = 0; i < params->options.length; i++)
+            signal[i] = multiply(signal[i], params->chirp[i]);
+        transform(spectrum, signal, params->roots, params->points, 1);
+        for (int64_t i = 0; i < params->points; i++) {
+            signal[i] = multiply(spectrum[i], params->response[i]);
             signal[i].parts[1] = -signal[i].parts[1]; /* makes the next transform the inverse */
         }
     }
-    transform(spectrum, signal, shape->roots, shape->points, 1);
+    transform(spectrum, signal, params->roots, params->points, 1);
 }
 
 static void remove_trend(vdouble *samples, int64_t length, bool sloped) {
@@ -72,36 +74,37 @@ static void remove_trend(vdouble *samples, int64_t length, bool sloped) {
         samples[i] -= slope * ((double)i - middle);
 }
 
-/* Puts a window of the block in that part of the signal. `samples` is room for it. */
+/* Detrends and tapers one window of the block into the real (0) or imaginary (1) part of `signal`.
+ * `samples` is scratch. */
 static void load_window(const plait_batch *batch, int64_t window, vdouble *samples, vpoint *signal,
                         int part) {
-    const plait_welch_shape *shape = batch->shape;
-    int64_t length = shape->options.length, start = window * shape->options.step;
+    const plait_welch_params *params = batch->params;
+    int64_t length = params->options.length, start = window * params->options.step;
     vlong whole = {0};
     for (int lane = 0; lane < batch->input.count; lane++)
         whole[lane] = -(batch->input.firsts[lane] + start + length <= batch->input.length);
     plait_lanes_load(&batch->input, start, length, samples);
-    if (shape->options.detrend != PLAIT_DETREND_NONE)
-        remove_trend(samples, length, shape->options.detrend == PLAIT_DETREND_LINEAR);
+    if (params->options.detrend != PLAIT_DETREND_NONE)
+        remove_trend(samples, length, params->options.detrend == PLAIT_DETREND_LINEAR);
     for (int64_t i = 0; i < length; i++)
-        signal[i].parts[part] = vselect_double(whole, samples[i] * shape->taper[i], (vdouble){0});
+        signal[i].parts[part] = vselect_double(whole, samples[i] * params->taper[i], (vdouble){0});
 }
 
 void PLAIT_VECTOR_NAME(plait_welch_run)(void *context, int64_t index) {
     (void)index;
     const plait_batch *batch = context;
-    const plait_welch_shape *shape = batch->shape;
-    int64_t length = shape->options.length, padded = shape->options.padded;
-    vpoint *signal = batch->scratch, *spectrum = signal + shape->points;
-    vdouble *samples = (vdouble *)(spectrum + shape->points), *sums = samples + shape->points;
-    memset(sums, 0, (size_t)shape->bins * sizeof *sums);
-    for (int64_t window = 0; window < shape->windows; window += 2) {
+    const plait_welch_params *params = batch->params;
+    int64_t length = params->options.length, padded = params->options.padded;
+    vpoint *signal = batch->scratch, *spectrum = signal + params->points;
+    vdouble *samples = (vdouble *)(spectrum + params->points), *sums = samples + params->points;
+    memset(sums, 0, (size_t)params->bins * sizeof *sums);
+    for (int64_t window = 0; window < params->windows; window += 2) {
         for (int part = 0; part < 2; part++)
             load_window(batch, window + part, samples, signal, part);
-        memset(signal + length, 0, (size_t)(shape->points - length) * sizeof *signal);
-        find_spectrum(shape, spectrum, signal);
-        for (int64_t k = 0; k < shape->bins; k++)
+        memset(signal + length, 0, (size_t)(params->points - length) * sizeof *signal);
+        find_spectrum(params, spectrum, signal);
+        for (int64_t k = 0; k < params->bins; k++)
             sums[k] += power_of(spectrum[k]) + power_of(spectrum[k ? padded - k : 0]);
     }
-    plait_lanes_store(&batch->output, 0, shape->bins, sums);
+    plait_lanes_store(&batch->output, 0, params->bins, sums);
 }

@@ -4,7 +4,6 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "dsp/sparse/sparse.plk.h"
-#include "dsp/sparse/sparse_vector.h"
 
 #include <string.h>
 
@@ -13,21 +12,21 @@ enum {
     ITEM_FRAMES = 8
 };
 
-plait_status plait_sparse_set_rings(plait_sparse *self, plait_ring ring) {
+plait_status plait_sparse_set_annuli(plait_sparse *self, plait_annulus annulus) {
     self->base.out_of_place = true;
-    PLAIT_TRY(plait_geometry_rings(&self->base.output, ring, &self->terms));
+    PLAIT_TRY(plait_geometry_annuli(&self->base.output, annulus, &self->terms));
     self->weights = plait_allocate((size_t)self->terms.starts[self->terms.count], sizeof(float));
     return self->weights ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-/* The tables of sparse_vector.h, on the host. */
-typedef struct packing {
-    int height, band; /* of a block */
+/* The block-sparse tables that sparse.h describes, while the host builds them. */
+typedef struct block_tables {
+    int height, band; /* a block's input columns and output columns */
     int bands;
-    int *ranks; /* for each place of a block in one band: 0 if it is empty, or else its number */
+    int *ranks; /* for each possible block of one band: its number from 1, or 0 if empty */
     int32_t *sources;
     float *blocks;
-} packing;
+} block_tables;
 
 typedef struct sum {
     int count;
@@ -35,7 +34,8 @@ typedef struct sum {
     const float *weights;
 } sum;
 
-/* The sum borrows `*column`. */
+/* The terms of an output column. One that is not spatial copies itself, or has none if it is
+ * cleared or spare. The result may point to `*column`. */
 static sum sum_of(const plait_sparse *self, const int *column) {
     static const float one = 1;
     if (*column >= self->terms.count)
@@ -52,56 +52,57 @@ static int source_of(const plait_sparse *self, sum terms, int index) {
 }
 
 /* Numbers a band's blocks from 1, and returns how many it has. */
-static int rank_blocks(const plait_sparse *self, const packing *packed, int band) {
-    int places = self->base.input.columns.width / packed->height, count = 0;
-    memset(packed->ranks, 0, (size_t)places * sizeof *packed->ranks);
-    for (int column = band * packed->band; column < (band + 1) * packed->band; column++) {
+static int rank_blocks(const plait_sparse *self, const block_tables *tables, int band) {
+    int places = self->base.input.columns.width / tables->height, count = 0;
+    memset(tables->ranks, 0, (size_t)places * sizeof *tables->ranks);
+    for (int column = band * tables->band; column < (band + 1) * tables->band; column++) {
         sum terms = sum_of(self, &column);
         for (int i = 0; i < terms.count; i++)
-            packed->ranks[source_of(self, terms, i) / packed->height] |= terms.weights[i] != 0;
+            tables->ranks[source_of(self, terms, i) / tables->height] |= terms.weights[i] != 0;
     }
     for (int place = 0; place < places; place++)
-        if (packed->ranks[place])
-            packed->ranks[place] = ++count;
+        if (tables->ranks[place])
+            tables->ranks[place] = ++count;
     return count;
 }
 
-static void pack_band(const plait_sparse *self, const packing *packed, int band) {
-    packed->sources[band] = rank_blocks(self, packed, band);
-    for (int column = band * packed->band; column < (band + 1) * packed->band; column++) {
+static void fill_band(const plait_sparse *self, const block_tables *tables, int band) {
+    tables->sources[band] = rank_blocks(self, tables, band);
+    for (int column = band * tables->band; column < (band + 1) * tables->band; column++) {
         sum terms = sum_of(self, &column);
         for (int i = 0; i < terms.count; i++) {
             int source = source_of(self, terms, i);
-            int64_t rank = packed->ranks[source / packed->height];
+            int64_t rank = tables->ranks[source / tables->height];
             if (rank == 0)
                 continue;
-            int within = source % packed->height;
-            int64_t row = (rank - 1) * packed->height + within;
-            packed->sources[rank * packed->bands + band] = source - within;
-            packed->blocks[row * self->base.input.columns.pitch + column] = terms.weights[i];
+            int within = source % tables->height;
+            int64_t row = (rank - 1) * tables->height + within;
+            tables->sources[rank * tables->bands + band] = source - within;
+            tables->blocks[row * self->base.input.columns.pitch + column] = terms.weights[i];
         }
     }
 }
 
-static plait_status pack_and_upload(plait_sparse *self, plait_stream *stream, packing *packed) {
+static plait_status build_and_upload(plait_sparse *self, plait_stream *stream,
+                                     block_tables *tables) {
     plait_columns columns = self->base.input.columns;
-    packed->bands = columns.width / packed->band;
-    packed->ranks = plait_allocate((size_t)columns.width, sizeof *packed->ranks);
-    if (!packed->ranks)
+    tables->bands = columns.width / tables->band;
+    tables->ranks = plait_allocate((size_t)columns.width, sizeof *tables->ranks);
+    if (!tables->ranks)
         return PLAIT_ERROR_MEMORY;
     int64_t most = 1;
-    for (int band = 0; band < packed->bands; band++)
-        most = plait_max(most, rank_blocks(self, packed, band));
+    for (int band = 0; band < tables->bands; band++)
+        most = plait_max(most, rank_blocks(self, tables, band));
 
-    int64_t sources = (most + 1) * packed->bands, weights = most * packed->height * columns.pitch;
-    packed->sources = plait_allocate((size_t)sources, sizeof *packed->sources);
-    packed->blocks = plait_allocate((size_t)weights, sizeof *packed->blocks);
-    if (!packed->sources || !packed->blocks)
+    int64_t sources = (most + 1) * tables->bands, weights = most * tables->height * columns.pitch;
+    tables->sources = plait_allocate((size_t)sources, sizeof *tables->sources);
+    tables->blocks = plait_allocate((size_t)weights, sizeof *tables->blocks);
+    if (!tables->sources || !tables->blocks)
         return PLAIT_ERROR_MEMORY;
-    for (int band = 0; band < packed->bands; band++)
-        pack_band(self, packed, band);
-    PLAIT_TRY(plait_upload(stream, PLAIT_INT32, packed->sources, sources, &self->sources));
-    return plait_upload(stream, PLAIT_FLOAT32, packed->blocks, weights, &self->blocks);
+    for (int band = 0; band < tables->bands; band++)
+        fill_band(self, tables, band);
+    PLAIT_TRY(plait_upload(stream, PLAIT_INT32, tables->sources, sources, &self->sources));
+    return plait_upload(stream, PLAIT_FLOAT32, tables->blocks, weights, &self->blocks);
 }
 
 static void unload(plait_sparse *self) {
@@ -122,16 +123,18 @@ plait_status plait_sparse_load(plait_sparse *self, plait_stream *stream) {
     };
     unload(self);
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
-    packing packed = self->routine.kernel ? (packing){.height = KERNEL_BLOCK, .band = KERNEL_BLOCK}
-                                          : (packing){.height = 1, .band = PLAIT_STRIP};
-    plait_status status = pack_and_upload(self, stream, &packed);
-    plait_free(packed.ranks);
-    plait_free(packed.sources);
-    plait_free(packed.blocks);
+    block_tables tables = self->routine.kernel
+                              ? (block_tables){.height = KERNEL_BLOCK, .band = KERNEL_BLOCK}
+                              : (block_tables){.height = 1, .band = PLAIT_STRIP};
+    plait_status status = build_and_upload(self, stream, &tables);
+    plait_free(tables.ranks);
+    plait_free(tables.sources);
+    plait_free(tables.blocks);
     return status;
 }
 
-/* At worst, no two terms of a band share a block. The sources take less than a quarter as much. */
+/* Allows for the worst case, in which no two terms of a band share a block. `sources` takes less
+ * than a quarter as much as the blocks. */
 plait_demand plait_sparse_demand(const plait_operator *base, plait_demand demand) {
     int64_t longest = plait_max(((const plait_sparse *)base)->terms.longest, 1);
     int64_t rows = plait_min(PLAIT_STRIP * longest, base->input.columns.width);
@@ -142,15 +145,15 @@ plait_demand plait_sparse_demand(const plait_operator *base, plait_demand demand
 plait_status plait_sparse_run(plait_operator *base, plait_stream *stream, const plait_step *step,
                               plait_frames *frames) {
     plait_sparse *self = (plait_sparse *)base;
-    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
     int64_t count = plait_frames_count(input);
-    plait_sparse_shape shape = {(int32_t)count, input.columns.width, input.columns.pitch};
+    plait_sparse_params params = {(int32_t)count, input.columns.width, input.columns.pitch};
     plait_routine_call call = {
         .spans = {plait_frames_span(input), plait_frames_span(*frames),
                   plait_buffer_span(self->sources), plait_buffer_span(self->blocks)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = plait_divide_up(count, ITEM_FRAMES) * (shape.width / KERNEL_BLOCK),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = plait_divide_up(count, ITEM_FRAMES) * (params.width / KERNEL_BLOCK),
         .tasks = plait_divide_up(count, PLAIT_SPARSE_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);

@@ -1,4 +1,4 @@
-#include "dsp/sparse/sparse_vector.h"
+#include "dsp/sparse/sparse.h"
 
 #include "base/integer.h"
 #include "dsp/frames_vector.h"
@@ -10,8 +10,8 @@ enum {
 
 PLAIT_INLINE void multiply_tile(const plait_routine_job *job, int64_t first, int frames,
                                 int64_t strip) {
-    const plait_sparse_shape *shape = job->shape;
-    int64_t pitch = shape->pitch, strips = shape->width / PLAIT_STRIP;
+    const plait_sparse_params *params = job->params;
+    int64_t pitch = params->pitch, strips = params->width / PLAIT_STRIP;
     const float *input = (const float *)job->data[0] + first * pitch;
     float *output = (float *)job->data[1] + first * pitch + strip * PLAIT_STRIP;
     const int32_t *sources = (const int32_t *)job->data[2] + strip;
@@ -38,9 +38,9 @@ PLAIT_INLINE void multiply_tile(const plait_routine_job *job, int64_t first, int
 
 void PLAIT_VECTOR_NAME(plait_multiply_sparse)(void *context, int64_t index) {
     const plait_routine_job *job = context;
-    const plait_sparse_shape *shape = job->shape;
-    int64_t frame = index * PLAIT_SPARSE_TASK_FRAMES, strips = shape->width / PLAIT_STRIP;
-    int64_t stop = plait_min(frame + PLAIT_SPARSE_TASK_FRAMES, shape->frames);
+    const plait_sparse_params *params = job->params;
+    int64_t frame = index * PLAIT_SPARSE_TASK_FRAMES, strips = params->width / PLAIT_STRIP;
+    int64_t stop = plait_min(frame + PLAIT_SPARSE_TASK_FRAMES, params->frames);
     for (; frame + TILE_FRAMES <= stop; frame += TILE_FRAMES)
         for (int64_t strip = 0; strip < strips; strip++)
             multiply_tile(job, frame, TILE_FRAMES, strip);

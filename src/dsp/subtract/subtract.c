@@ -3,17 +3,81 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "dsp/routine.h"
-#include "dsp/subtract/events.h"
+#include "dsp/stage.h"
+
 #include "dsp/subtract/subtract.plk.h"
-#include "dsp/subtract/subtract_vector.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+
+/* The events at which the template is subtracted. */
+
+typedef struct event {
+    int64_t sample;
+    float amplitude;
+} event;
+
+/* In ascending order of sample, and then of amplitude. */
+typedef struct event_list {
+    event *at;
+    int64_t count;
+    double weight; /* the sum of the amplitudes' magnitudes */
+} event_list;
+
+static int compare(const void *left, const void *right) {
+    const event *a = left, *b = right;
+    if (a->sample != b->sample)
+        return a->sample < b->sample ? -1 : 1;
+    return (a->amplitude > b->amplitude) - (a->amplitude < b->amplitude);
+}
+
+/* Checks the samples against a signal of `frames`. Amplitudes that are not present are 1. The
+ * caller frees `events->at`, also after a failure. */
+static plait_status read_events(const plait_setting *samples, const plait_setting *amplitudes,
+                                int64_t frames, event_list *events) {
+    int64_t count = samples->rows * samples->columns;
+    if (samples->rows > 1 && samples->columns > 1)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the events must be one row or one column");
+    if (amplitudes->present && amplitudes->rows * amplitudes->columns != count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "there are %" PRId64 " events but %" PRId64 " amplitudes", count,
+                          amplitudes->rows * amplitudes->columns);
+    *events = (event_list){plait_allocate((size_t)count, sizeof *events->at), count, 0};
+    if (!events->at)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t i = 0; i < count; i++) {
+        double sample = samples->values[i];
+        double amplitude = amplitudes->present ? amplitudes->values[i] : 1;
+        if (sample < 0 || sample >= (double)frames || sample != floor(sample))
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "event %" PRId64 " is %s, which is not a sample from 0 to %" PRId64,
+                              i, plait_format_double(sample).text, frames - 1);
+        events->at[i] = (event){(int64_t)sample, plait_signal_confine(amplitude)};
+        events->weight += fabs(amplitude);
+    }
+    qsort(events->at, (size_t)count, sizeof *events->at, compare);
+    return PLAIT_OK;
+}
+
+/* The number of events before a sample, by binary search. */
+static int64_t count_events_before(const event_list *events, int64_t sample) {
+    int64_t first = 0, stop = events->count;
+    while (first < stop) {
+        int64_t middle = first + (stop - first) / 2;
+        if (events->at[middle].sample < sample)
+            first = middle + 1;
+        else
+            stop = middle;
+    }
+    return first;
+}
 
 typedef struct subtract {
     plait_operator base;
-    plait_occurrences events;
+    event_list events;
     float *values;      /* of the template, with the signal's width */
     int64_t rows, lead; /* `lead` of them come before an event */
     plait_routine routine;
@@ -50,8 +114,10 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     subtract *self = (subtract *)base;
     plait_device *device = plait_stream_device(stream);
     plait_routine_source source = {
-        PLAIT_VECTOR_PICK(plait_subtract_events, plait_routine_isa(device)), subtract_source,
-        "subtract.plk", .kernel_name = "subtract_events"};
+        .task = PLAIT_VECTOR_PICK(plait_subtract_events, plait_routine_isa(device)),
+        .text = subtract_source,
+        .file_name = "subtract.plk",
+        .kernel_name = "subtract_events"};
     PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
     PLAIT_TRY(plait_upload(stream, PLAIT_FLOAT32, self->values,
                            self->rows * base->input.columns.width, &self->waveform));
@@ -60,8 +126,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
 
 /* How many events lie before a frame of the segment being run, or before its nearest end. */
 static int64_t count_before(const subtract *self, int64_t frame) {
-    return plait_occurrences_before(&self->events,
-                                    self->base.origin + plait_clamp(frame, 0, self->base.length));
+    return count_events_before(&self->events,
+                               self->base.origin + plait_clamp(frame, 0, self->base.length));
 }
 
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
@@ -73,7 +139,7 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     if (events == 0)
         return PLAIT_OK;
     int64_t count = plait_frames_count(*frames);
-    plait_subtract_shape shape = {
+    plait_subtract_params params = {
         .frames = (int32_t)count,
         .width = frames->columns.width,
         .pitch = frames->columns.pitch,
@@ -86,9 +152,9 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
                   plait_buffer_span(self->waveform),
                   {self->samples, first, events},
                   {self->amplitudes, first, events}},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = count * (shape.width / 4),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = count * (params.width / 4),
         .tasks = plait_divide_up(count, PLAIT_SUBTRACT_TASK_FRAMES),
     };
     return plait_routine_launch(&self->routine, stream, &call);
@@ -140,7 +206,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.absolute = true;
-    PLAIT_TRY(plait_occurrences_read(&settings[1], &settings[2], input->frames, &self->events));
+    PLAIT_TRY(read_events(&settings[1], &settings[2], input->frames, &self->events));
     PLAIT_TRY(read_template(self, &settings[0]));
     double lead = settings[3].number;
     if (lead < 0 || lead >= (double)self->rows || lead != floor(lead))
@@ -152,13 +218,20 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
 }
 
 static const plait_stage_parameter waveform = {
-    "template", PLAIT_TAKES_ARRAY, .required = true,
+    .name = "template",
+    .type = PLAIT_TAKES_ARRAY,
+    .required = true,
     .help = "frames x channels in their units, or one waveform for all the signal channels"};
-static const plait_stage_parameter events = {"events", PLAIT_TAKES_ARRAY, .required = true,
+static const plait_stage_parameter events = {.name = "events",
+                                             .type = PLAIT_TAKES_ARRAY,
+                                             .required = true,
                                              .help = "their samples, in any order"};
-static const plait_stage_parameter amplitudes = {"amplitudes", PLAIT_TAKES_ARRAY,
+static const plait_stage_parameter amplitudes = {.name = "amplitudes",
+                                                 .type = PLAIT_TAKES_ARRAY,
                                                  .help = "a factor for each event, in place of 1"};
-static const plait_stage_parameter before = {"before", PLAIT_TAKES_REAL, .default_value = "0",
+static const plait_stage_parameter before = {.name = "before",
+                                             .type = PLAIT_TAKES_REAL,
+                                             .default_value = "0",
                                              .help = "frames of the template before each event"};
 
 const plait_stage_row plait_subtract_stage = {

@@ -2,12 +2,10 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "dsp/narrow/stretches.h"
+#include "dsp/narrow/narrow.h"
 #include "dsp/pointwise/pointwise.h"
-#include "dsp/pointwise/units.h"
 #include "dsp/routine.h"
 #include "dsp/teager/teager.plk.h"
-#include "dsp/teager/teager_vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,16 +24,19 @@ typedef struct teager {
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     (void)demand;
     plait_device *device = plait_stream_device(stream);
-    plait_routine_source source = {PLAIT_VECTOR_PICK(plait_find_energy, plait_routine_isa(device)),
-                                   teager_source, "teager.plk", .kernel_name = "find_energy"};
+    plait_routine_source source = {
+        .task = PLAIT_VECTOR_PICK(plait_find_energy, plait_routine_isa(device)),
+        .text = teager_source,
+        .file_name = "teager.plk",
+        .kernel_name = "find_energy"};
     return plait_routine_make(&((teager *)base)->routine, device, &source);
 }
 
 static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
                              plait_frames *frames) {
-    plait_frames input = plait_operator_turn(base, step, frames);
+    plait_frames input = plait_operator_swap_buffers(base, step, frames);
     int64_t count = plait_frames_count(*frames);
-    plait_teager_shape shape = {
+    plait_teager_params params = {
         .frames = (int32_t)count,
         .width = input.columns.width,
         .pitch = input.columns.pitch,
@@ -46,9 +47,9 @@ static plait_status run_wide(plait_operator *base, plait_stream *stream, const p
     };
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_frames_span(input)},
-        .shape = &shape,
-        .shape_size = sizeof shape,
-        .items = count * (shape.width / 4),
+        .params = &params,
+        .params_size = sizeof params,
+        .items = count * (params.width / 4),
         .tasks = plait_divide_up(count, PLAIT_TEAGER_TASK_FRAMES),
     };
     return plait_routine_launch(&((teager *)base)->routine, stream, &call);
@@ -62,11 +63,12 @@ static void clear(plait_frames frames, int64_t start, int64_t stop) {
     memset(plait_span_data(span), 0, (size_t)span.count * sizeof(float));
 }
 
-/* Stretches do not know where the segment ends, so its first and last results are cleared here. */
+/* Interleaved slices do not know where the segment ends, so for narrow frames its first and last
+ * results are zeroed here. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
-    PLAIT_TRY(plait_stretches_run(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide));
-    if (plait_columns_are_packed(frames->columns)) {
+    PLAIT_TRY(plait_run_interleaved(base, stream, step, frames, PLAIT_EDGES_ZERO, run_wide));
+    if (plait_columns_are_narrow(frames->columns)) {
         clear(*frames, 0, base->before);
         clear(*frames, base->length - base->after, base->length);
     }
@@ -82,7 +84,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.before = self->base.after = (int64_t)settings[0].number;
-    self->base.out_of_place = self->base.packs = true;
+    self->base.out_of_place = self->base.takes_narrow = true;
     self->base.per_channel = true;
     self->base.absolute = self->base.alters = true;
     self->base.output.exponent = settings[1].number == PLAIT_SMALL_KEEP ? EXPONENT : 0;
@@ -90,7 +92,9 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     return plait_operator_change_units(&self->base, PLAIT_UNIT_SQUARE);
 }
 
-static const plait_stage_parameter lag = {"lag", PLAIT_TAKES_COUNT, .default_value = "1",
+static const plait_stage_parameter lag = {.name = "lag",
+                                          .type = PLAIT_TAKES_COUNT,
+                                          .default_value = "1",
                                           .help = "samples from each value to its two neighbours"};
 
 const plait_stage_row plait_teager_stage = {

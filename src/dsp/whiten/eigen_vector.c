@@ -1,11 +1,11 @@
-#include "dsp/whiten/eigen_vector.h"
+#include "dsp/whiten/eigen.h"
 
 #include "base/integer.h"
 #include "base/vector.h"
 #include "dsp/frames.h"
 
 enum {
-    ROWS = 4, /* whose products are summed together, to fill each other's waits */
+    ROWS = 4, /* rows whose products are summed together, to hide latency */
     DOUBLES = PLAIT_LANES / 2,
     ROTATED_VECTORS = 4,
     ROTATED_COLUMNS = ROTATED_VECTORS * DOUBLES,
@@ -71,13 +71,13 @@ void PLAIT_VECTOR_NAME(plait_eigen_reflect)(void *context, int64_t index) {
 PLAIT_INLINE void rotate_columns(const plait_eigen_rotations *job, int64_t step, int64_t column,
                                  int vectors, size_t bytes) {
     int64_t size = job->size, first = job->steps[step].first, last = job->steps[step].last;
-    const plait_rotation *turns = job->turns + step * size;
+    const plait_rotation *rotations = job->rotations + step * size;
     double *row = job->matrix + first * size + column;
     vdouble upper[ROTATED_VECTORS] = {0};
     for (int64_t j = 0; j < vectors; j++)
         memcpy(&upper[j], row + j * DOUBLES, bytes);
     for (int64_t k = first; k < last; k++, row += size) {
-        plait_rotation by = turns[k];
+        plait_rotation by = rotations[k];
         const double *later = row + plait_min(ROWS_AHEAD, last - k) * size;
         PLAIT_UNROLL
         for (int64_t j = 0; j < vectors; j++) {

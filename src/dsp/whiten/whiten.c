@@ -3,14 +3,91 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/measure/centring.h"
-#include "dsp/measure/gram.h"
+#include "dsp/geometry.h"
+#include "dsp/measure/statistics.h"
+#include "dsp/measure/summary.h"
 #include "dsp/sparse/sparse.h"
-#include "dsp/whiten/zca.h"
+#include "dsp/whiten/eigen.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+
+#define RIDGE 1e-6
+#define MOST_POWER 0x1p96 /* beyond it, weights that matter fall below the floor */
+
+/* The ZCA whitening matrix: the symmetric inverse square root of a size x size covariance, which is
+ * overwritten. 1e-6 of the mean eigenvalue is added to each, so flat and duplicate channels stay
+ * finite in any unit. The covariance of silence gives the identity, and that of values beyond 2^48
+ * is refused. */
+static plait_status solve_zca(const plait_eigen_solver *solver, double *covariance, int64_t size,
+                              float *whitening) {
+    double trace = 0;
+    for (int64_t i = 0; i < size; i++)
+        trace += covariance[i * size + i];
+    if (trace / (double)size > MOST_POWER)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "the signal is too large to whiten in float32: scale it down first");
+    double *scales = plait_allocate((size_t)size, sizeof *scales);
+    if (!scales)
+        return PLAIT_ERROR_MEMORY;
+    double ridge = trace > 0 ? RIDGE * trace / (double)size : 1;
+
+    plait_status status = plait_eigen_solve(solver, covariance, size, scales);
+    if (status == PLAIT_OK) {
+        for (int64_t k = 0; k < size; k++)
+            scales[k] = 1 / sqrt(fmax(scales[k], 0) + ridge);
+        plait_eigen_composition job = {.vectors = covariance, .scales = scales, .size = size};
+        job.sum = whitening;
+        status = plait_eigen_run(solver, PLAIT_VECTOR_PICK(plait_eigen_compose, solver->isa), &job,
+                                 size);
+    }
+    plait_free(scales);
+    return status;
+}
+
+static bool repeats_previous(const plait_groups *groups, int index) {
+    int size = plait_group_size(groups, index);
+    return index > 0 && size == plait_group_size(groups, index - 1) &&
+           memcmp(plait_group_columns(groups, index), plait_group_columns(groups, index - 1),
+                  (size_t)size * sizeof *groups->columns) == 0;
+}
+
+static plait_status solve_each(const plait_eigen_solver *solver, const double *covariance,
+                               const plait_groups *groups, double *part, float *solution,
+                               float *whitening) {
+    int64_t count = groups->count;
+    memset(whitening, 0, (size_t)(count * count) * sizeof *whitening);
+    for (int centre = 0; centre < count; centre++) {
+        const int *columns = plait_group_columns(groups, centre);
+        int64_t size = plait_group_size(groups, centre), own = 0;
+        if (!repeats_previous(groups, centre)) {
+            for (int64_t i = 0; i < size * size; i++)
+                part[i] = covariance[columns[i / size] * count + columns[i % size]];
+            PLAIT_TRY(solve_zca(solver, part, size, solution));
+        }
+        while (columns[own] != centre)
+            own++;
+        for (int64_t i = 0; i < size; i++)
+            whitening[columns[i] * count + centre] = solution[own * size + i];
+    }
+    return PLAIT_OK;
+}
+
+/* Local ZCA. For each column c, whitens the columns of group c, which includes c, and stores c's
+ * own weights in column c of `whitening`. The rest of that column is zero. */
+static plait_status solve_local_zca(const plait_eigen_solver *solver, const double *covariance,
+                                    const plait_groups *groups, float *whitening) {
+    size_t most = (size_t)groups->longest * (size_t)groups->longest;
+    double *part = plait_allocate(most, sizeof *part);
+    float *solution = plait_allocate(most, sizeof *solution);
+    plait_status status = part && solution
+                              ? solve_each(solver, covariance, groups, part, solution, whitening)
+                              : PLAIT_ERROR_MEMORY;
+    plait_free(part);
+    plait_free(solution);
+    return status;
+}
 
 enum {
     MATRIX,
@@ -31,8 +108,8 @@ enum {
 #define OFFSET_ERRORS 5
 
 enum {
-    /* The weights and their sums, the pipeline's copy, and the record's text in its several forms.
-     */
+    /* For the memory estimate: each weight, its float64 sum, the pipeline's copy, and its text in
+     * the record. */
     FLOATS_PER_WEIGHT = 11
 };
 
@@ -41,10 +118,11 @@ typedef struct whitener {
         plait_operator base;
         plait_sparse local; /* it has no terms unless the whitening is local */
     };
-    /* spatial x spatial: the whitening matrix, or a piece's X'X on its way; then a row of means */
+    /* The spatial x spatial whitening matrix, followed by a row of means. While fitting, it is
+     * scratch for each piece's X'X. */
     float *weights;
     bool removes_offsets;
-    bool centres; /* the means are taken off */
+    bool centres; /* whether the means are subtracted */
     plait_summariser centring;
     plait_gram gram; /* while fitting; its sums belong to the whitener */
     plait_matmul *matmul;
@@ -83,7 +161,8 @@ static plait_status upload_local_weights(whitener *self, plait_stream *stream) {
     return plait_sparse_load(&self->local, stream);
 }
 
-/* The columns that are not spatial or cleared come through an identity, which is exact. */
+/* Pads the matrix with an identity, which is exact, for the columns that are neither spatial nor
+ * cleared. */
 static plait_status upload_weights(whitener *self, plait_stream *stream) {
     if (is_local(self))
         return upload_local_weights(self, stream);
@@ -135,7 +214,10 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                                   (int64_t)columns.width * columns.pitch, &self->matrix));
     if (!base->unfitted)
         return upload_weights(self, stream);
-    self->gram = (plait_gram){columns.spatial, self->matmul, self->matrix, self->weights,
+    self->gram = (plait_gram){.size = columns.spatial,
+                              .matmul = self->matmul,
+                              .product = self->matrix,
+                              .fetched = self->weights,
                               .sums = self->gram.sums};
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, columns.spatial,
                                   &self->totals));
@@ -153,16 +235,19 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
         return plait_sparse_run(base, stream, step, frames);
     plait_columns columns = frames->columns;
     plait_matrix input =
-        plait_frames_matrix(plait_operator_turn(base, step, frames), columns.analogue);
-    plait_matrix weights = {plait_buffer_span(self->matrix), columns.analogue, columns.width,
-                            columns.pitch};
+        plait_frames_matrix(plait_operator_swap_buffers(base, step, frames), columns.analogue);
+    plait_matrix weights = {.span = plait_buffer_span(self->matrix),
+                            .rows = columns.analogue,
+                            .columns = columns.width,
+                            .pitch = columns.pitch};
     return plait_matmul_launch(self->matmul, stream, plait_frames_matrix(*frames, columns.width),
                                input, weights, NULL);
 }
 
 static plait_matrix column_totals(const whitener *self) {
     int size = self->base.output.columns.spatial;
-    return (plait_matrix){{self->totals, 0, size}, 1, size, size};
+    return (plait_matrix){
+        .span = {self->totals, 0, size}, .rows = 1, .columns = size, .pitch = size};
 }
 
 static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
@@ -172,7 +257,10 @@ static plait_status observe(plait_operator *base, plait_stream *stream, plait_fr
         plait_range range = {start, plait_min(start + PLAIT_GRAM_PIECE, frames.range.stop)};
         plait_matrix part =
             plait_frames_matrix(plait_frames_part(frames, range), frames.columns.spatial);
-        plait_matrix ones = {plait_buffer_span(self->ones), 1, part.rows, part.rows};
+        plait_matrix ones = {.span = plait_buffer_span(self->ones),
+                             .rows = 1,
+                             .columns = part.rows,
+                             .pitch = part.rows};
         PLAIT_TRY(plait_matmul_launch(self->matmul, stream, column_totals(self), ones, part,
                                       PLAIT_MATMUL_OPTIONS(.accumulate = self->gram.rows > 0)));
         PLAIT_TRY(plait_gram_add(&self->gram, stream, part));
@@ -187,8 +275,9 @@ static void forget(plait_operator *base) {
     self->gram.rows = 0;
 }
 
-/* Offsets would be taken for signal, and the result would not be white. Their squares also swamp
- * the float32 sums, so those are then found again without them. */
+/* If any channel has a DC offset, which would be whitened as if it were signal, arranges to
+ * subtract the means. The offsets' squares also swamp the float32 sums, so the data is then
+ * observed again. */
 static plait_status look_for_offsets(whitener *self, plait_stream *stream) {
     int64_t size = self->base.output.columns.spatial;
     double rows = (double)self->gram.rows;
@@ -208,7 +297,8 @@ static plait_status look_for_offsets(whitener *self, plait_stream *stream) {
     return PLAIT_OK;
 }
 
-/* The means were first found in float32, so a little of each offset is left in the sums. */
+/* Corrects the covariance and the means for the residual offset, since the first means were
+ * float32. */
 static plait_status refine_means(whitener *self, plait_stream *stream) {
     int64_t size = self->base.output.columns.spatial;
     double rows = (double)self->gram.rows;
@@ -228,9 +318,8 @@ static plait_status solve(whitener *self, const plait_device *device, plait_obse
     plait_eigen_solver solver;
     plait_status status = plait_eigen_solver_make(&solver, device, size, observer);
     if (status == PLAIT_OK)
-        status = is_local(self)
-                     ? plait_zca_solve_locally(&solver, self->gram.sums, terms, self->weights)
-                     : plait_zca_solve(&solver, self->gram.sums, size, self->weights);
+        status = is_local(self) ? solve_local_zca(&solver, self->gram.sums, terms, self->weights)
+                                : solve_zca(&solver, self->gram.sums, size, self->weights);
     plait_eigen_solver_release(&solver);
     return status;
 }
@@ -303,10 +392,10 @@ static plait_status take_matrix(whitener *self, const plait_setting *given) {
 static plait_status find_neighbourhoods(whitener *self, const plait_setting *settings) {
     if (!settings[NEAREST].present && !settings[RADIUS].present)
         return PLAIT_OK;
-    plait_ring ring = {.inner = -1, .with_centre = true};
-    PLAIT_TRY(plait_ring_read(&settings[NEAREST], &settings[RADIUS], &ring));
-    ring.least--; /* a channel is the nearest to itself */
-    return plait_sparse_set_rings(&self->local, ring);
+    plait_annulus annulus = {.inner = -1, .with_centre = true};
+    PLAIT_TRY(plait_annulus_read(&settings[NEAREST], &settings[RADIUS], &annulus));
+    annulus.least--; /* a channel is the nearest to itself */
+    return plait_sparse_set_annuli(&self->local, annulus);
 }
 
 static plait_status set_up(whitener *self, const plait_setting *settings) {
@@ -319,8 +408,9 @@ static plait_status set_up(whitener *self, const plait_setting *settings) {
     self->removes_offsets = settings[OFFSETS].number == OFFSETS_REMOVE;
     self->local.cleared = plait_count_cleared(&self->base.input, &settings[UNUSED]);
     self->base.out_of_place = self->base.absolute = true;
-    self->base.effort = size / 2; /* a product runs at twice the usual rate */
-    self->base.coefficients = (plait_coefficients){"matrix", self->weights, size, size};
+    self->base.cost = size / 2; /* a matrix product runs at twice the usual rate */
+    self->base.coefficients = (plait_coefficients){
+        .name = "matrix", .values = self->weights, .rows = size, .columns = size};
     if (settings[MATRIX].values)
         return take_matrix(self, &settings[MATRIX]);
     self->base.unfitted = true;
@@ -346,15 +436,19 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
 }
 
 static const plait_stage_parameter matrix = {
-    "matrix", PLAIT_TAKES_ARRAY,
+    .name = "matrix",
+    .type = PLAIT_TAKES_ARRAY,
     .help = "a .npy or text file with W, for frames x W, in place of a fitted one"};
 static const plait_stage_parameter nearest = {
-    "nearest", PLAIT_TAKES_COUNT,
+    .name = "nearest",
+    .type = PLAIT_TAKES_COUNT,
     .help = "whiten each channel among this many nearest ones, itself included"};
-static const plait_stage_parameter radius = {"radius", PLAIT_TAKES_POSITIVE,
-                                             .help = "or: among those within this many um"};
+static const plait_stage_parameter radius = {
+    .name = "radius", .type = PLAIT_TAKES_POSITIVE, .help = "or: among those within this many um"};
 static const plait_stage_parameter offsets = {
-    "offsets", PLAIT_TAKES_CHOICE, .default_value = "remove",
+    .name = "offsets",
+    .type = PLAIT_TAKES_CHOICE,
+    .default_value = "remove",
     .choices = (const char *const[]){[OFFSETS_REMOVE] = "remove", [OFFSETS_KEEP] = "keep", NULL},
     .help = "remove the channels' means if fitting finds offsets, or keep them"};
 

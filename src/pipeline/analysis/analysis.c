@@ -28,22 +28,22 @@ plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int
 static plait_status feed(void *context, plait_stream *stream, plait_frames frames,
                          const plait_segment *segment) {
     if (frames.range.start == 0)
-        PLAIT_TRY(plait_blocker_end_run(context, stream));
+        PLAIT_TRY(plait_rechunker_end_run(context, stream));
     frames.range.start += segment->frames.start;
     frames.range.stop += segment->frames.start;
-    return plait_blocker_add(context, stream, frames);
+    return plait_rechunker_add(context, stream, frames);
 }
 
 plait_status plait_analysis_feed(const plait_analysis *analysis, const char *activity,
-                                 plait_range range, plait_blocker *blocker) {
+                                 plait_range range, plait_rechunker *rechunker) {
     plait_job job = {activity,
                      .ranges = &range,
                      .range_count = range.start < range.stop,
                      .required = &analysis->range,
                      .scanner = feed,
-                     .context = blocker};
+                     .context = rechunker};
     PLAIT_TRY(plait_plan_scan(analysis->plan, job));
-    return plait_blocker_end_run(blocker, analysis->stream);
+    return plait_rechunker_end_run(rechunker, analysis->stream);
 }
 
 plait_status plait_analysis_need_file(const plait_analysis *analysis, const char *what) {

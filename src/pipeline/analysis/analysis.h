@@ -4,7 +4,7 @@
 
 #include <plait/measure.h>
 
-#include "dsp/measure/blocker.h"
+#include "dsp/measure/rechunker.h"
 #include "pipeline/plan/plan.h"
 
 typedef struct plait_analysis {
@@ -24,10 +24,10 @@ plait_status plait_analysis_run(plait_plan *plan, plait_range range,
 /* Sets its room, as plait_plan_lend does. The work calls it before it makes anything. */
 plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int64_t wanted);
 
-/* Gives the blocker a run for each segment of `range`, with the frame numbers of the whole
+/* Gives the re-chunker a run for each segment of `range`, with the frame numbers of the whole
  * output. */
 plait_status plait_analysis_feed(const plait_analysis *analysis, const char *activity,
-                                 plait_range range, plait_blocker *blocker);
+                                 plait_range range, plait_rechunker *rechunker);
 
 /* Fails if the input is a pipe. `what` is the subject of the message. */
 plait_status plait_analysis_need_file(const plait_analysis *analysis, const char *what);

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/measure/centring.h"
-#include "dsp/measure/gram.h"
+#include "dsp/measure/statistics.h"
+#include "dsp/measure/summary.h"
 #include "dsp/whiten/eigen.h"
 #include "pipeline/analysis/analysis.h"
 
@@ -91,8 +91,8 @@ static plait_status find_components(const plait_analysis *analysis, double *cova
         memmove(covariance + i * size, covariance + i * signal->columns.analogue,
                 (size_t)size * sizeof *covariance);
     plait_status status =
-        plait_eigen_decompose_beside(plait_stream_device(analysis->stream), covariance, (int)size,
-                                     values, covariance, analysis->plan->options.observer);
+        plait_eigen_decompose_on(plait_stream_device(analysis->stream), covariance, (int)size,
+                                 values, covariance, analysis->plan->options.observer);
     for (int64_t k = 0; status == PLAIT_OK && measures->variances && k < measures->component_count;
          k++)
         measures->variances[k] = values[k] > 0 ? values[k] : 0;

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "dsp/geometry.h"
-#include "dsp/measure/rivals.h"
+#include "dsp/measure/peaks.h"
 #include "pipeline/analysis/analysis.h"
 #include "recording/observer.h"
 
@@ -29,7 +29,7 @@ typedef struct detector {
 
     double *levels, *centres; /* for each channel, if they are measured; else zeros */
     plait_peaks peaks;
-    plait_rivals rivals;
+    plait_suppressor suppressor;
 } detector;
 
 static bool is_a_size(double value) {
@@ -121,10 +121,10 @@ static plait_status connect(detector *self, const plait_analysis *analysis) {
     by_channel.exclusion = rivalry ? 1 : by_channel.exclusion;
     PLAIT_TRY(plait_peaks_make(&self->peaks, analysis->stream, analysis->signal, &by_channel,
                                self->centres));
-    self->rivals = (plait_rivals){analysis->signal->description, &self->options, self->centres,
-                                  deliver, .context = self};
-    self->peaks.taker = rivalry ? plait_rivals_take : deliver;
-    self->peaks.context = rivalry ? (void *)&self->rivals : self;
+    self->suppressor = (plait_suppressor){analysis->signal->description, &self->options,
+                                          self->centres, deliver, .context = self};
+    self->peaks.callback = rivalry ? plait_suppressor_add : deliver;
+    self->peaks.context = rivalry ? (void *)&self->suppressor : self;
     return PLAIT_OK;
 }
 
@@ -149,7 +149,7 @@ static plait_status detect(plait_analysis *analysis, void *context) {
     int64_t after = plait_description_frames(analysis->plan->output) - self->range.stop;
     plait_range wider = {plait_max(self->range.start - margin, 0),
                          self->range.stop + plait_min(margin, after)};
-    return plait_analysis_feed(analysis, "detecting", wider, &self->peaks.blocker);
+    return plait_analysis_feed(analysis, "detecting", wider, &self->peaks.rechunker);
 }
 
 plait_status plait_plan_detect(plait_plan *plan, plait_range range,
@@ -162,7 +162,7 @@ plait_status plait_plan_detect(plait_plan *plan, plait_range range,
     PLAIT_TRY(check_options(&self.options));
     plait_status status = plait_analysis_run(plan, range, detect, &self);
     plait_peaks_release(&self.peaks);
-    plait_rivals_release(&self.rivals);
+    plait_suppressor_release(&self.suppressor);
     plait_free(self.levels);
     plait_free(self.centres);
     return status;

@@ -4,8 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "dsp/measure/gram.h"
-#include "dsp/measure/moments.h"
+#include "dsp/measure/statistics.h"
 #include "pipeline/analysis/analysis.h"
 
 #include <math.h>
@@ -70,7 +69,7 @@ static plait_status find_moments(const plait_analysis *analysis, double *table) 
     plait_status status =
         plait_moments_make(&moments, plait_stream_device(analysis->stream), columns);
     if (status == PLAIT_OK)
-        status = plait_analysis_feed(analysis, "measuring", analysis->range, &moments.blocker);
+        status = plait_analysis_feed(analysis, "measuring", analysis->range, &moments.rechunker);
     if (status == PLAIT_OK)
         status = tabulate(&moments, columns.analogue, table);
     plait_moments_release(&moments);

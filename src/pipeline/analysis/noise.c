@@ -5,7 +5,7 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/pool.h"
-#include "dsp/measure/median.h"
+#include "dsp/measure/statistics.h"
 #include "pipeline/analysis/analysis.h"
 #include "pipeline/engine/fit.h"
 

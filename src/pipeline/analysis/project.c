@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/measure/centring.h"
+#include "dsp/measure/summary.h"
 #include "pipeline/analysis/analysis.h"
 
 #include <math.h>

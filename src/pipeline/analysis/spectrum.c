@@ -65,7 +65,8 @@ static plait_status estimate(plait_analysis *analysis, void *context) {
         plait_welch_make(&welch, analysis->stream, &asked->options, analysis->signal->columns,
                          gpu && analysis->room == wanted);
     if (status == PLAIT_OK)
-        status = plait_analysis_feed(analysis, "finding spectra", analysis->range, &welch.blocker);
+        status =
+            plait_analysis_feed(analysis, "finding spectra", analysis->range, &welch.rechunker);
     if (status == PLAIT_OK)
         status = collect(analysis, &welch, asked->power);
     plait_welch_release(&welch);

@@ -4,7 +4,7 @@
 #include "base/float_mode.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "dsp/narrow/packing.h"
+#include "dsp/narrow/narrow.h"
 #include "dsp/pointwise/pointwise.h"
 #include "recording/description.h"
 #include "recording/fraction.h"
@@ -189,7 +189,8 @@ void plait_chain_release(plait_chain *chain) {
 plait_status plait_chain_tune(plait_chain *chain, plait_device *device) {
     for (int i = 0; i < chain->count; i++) {
         plait_operator *each = chain->operators[i];
-        chain->packed[i] = each->packs && plait_device_packs(device, each->input.columns);
+        chain->packed[i] =
+            each->takes_narrow && plait_device_uses_narrow(device, each->input.columns);
         if (!each->type->tune)
             continue;
         plait_float_mode mode = enter();
@@ -390,7 +391,7 @@ void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_p
 
 plait_frames plait_chain_entrance(const plait_chain *chain, const plait_pass *pass) {
     plait_columns columns =
-        plait_columns_arrange(chain->input.columns, pass->depth > 0 && chain->packed[0]);
+        plait_columns_in_layout(chain->input.columns, pass->depth > 0 && chain->packed[0]);
     return (plait_frames){chain->main, 0, pass->input, columns, chain->spare};
 }
 
@@ -416,7 +417,7 @@ static plait_status run_operator(plait_chain *chain, int index, plait_stream *st
         step.input = step.output = find_turn(chain, pass, index);
     if (chain->absorbed[index] || (each->type->inspect && step.output.start == step.output.stop))
         return PLAIT_OK;
-    PLAIT_TRY(plait_frames_arrange(stream, frames, chain->packed[index]));
+    PLAIT_TRY(plait_frames_set_layout(stream, frames, chain->packed[index]));
     plait_float_mode mode = enter();
     return leave(mode, chain, index, each->type->run(each, stream, &step, frames));
 }

@@ -63,7 +63,7 @@ static plait_status make_slot(plait_engine *engine, plait_slot *slot, plait_devi
     const plait_description *output = engine->output.staged;
     PLAIT_TRY(make_mirror(&slot->output, device, plait_description_dtype(output),
                           output_frames * plait_description_channels(output)));
-    PLAIT_TRY(make_mirror(&slot->tally, device, PLAIT_UINT32, PLAIT_TALLY_COUNT));
+    PLAIT_TRY(make_mirror(&slot->tally, device, PLAIT_UINT32, PLAIT_COUNTER_COUNT));
     PLAIT_TRY(plait_event_create(device, &slot->uploaded));
     PLAIT_TRY(plait_event_create(device, &slot->computed));
     return plait_event_create(device, &slot->downloaded);

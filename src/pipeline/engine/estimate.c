@@ -16,13 +16,13 @@ double plait_chain_estimate(const plait_chain *chain, int64_t frames) {
     if (frames == PLAIT_UNKNOWN_FRAMES)
         return INFINITY;
     int effort_of_ends = 2 * PASSING_EFFORT + (plait_chain_ends_early(chain) ? UNSEEN_EFFORT : 0);
-    double effort = (double)effort_of_ends * chain->input.columns.analogue, ratio = 1;
+    double cost = (double)effort_of_ends * chain->input.columns.analogue, ratio = 1;
     for (int i = 0; i < chain->count; i++) {
         const plait_operator *each = chain->operators[i];
         ratio *= (double)each->up / (double)each->down;
-        effort += ratio * (double)(PASSING_EFFORT + each->effort) * each->output.columns.analogue;
+        cost += ratio * (double)(PASSING_EFFORT + each->cost) * each->output.columns.analogue;
     }
-    return (double)frames * effort / effort_each_second;
+    return (double)frames * cost / effort_each_second;
 }
 
 double plait_pipeline_estimate(const plait_pipeline *pipeline, const plait_description *input,

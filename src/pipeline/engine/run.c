@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "dsp/narrow/packing.h"
+#include "dsp/narrow/narrow.h"
 #include "pipeline/engine/conveyor.h"
 #include "recording/convert.h"
 #include "recording/observer.h"
@@ -137,7 +137,7 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
     if (!self->job->scanner)
         return plait_codec_encode(engine->codec, stream, frames, slot->pass.takes_tail, tally,
                                   output);
-    PLAIT_TRY(plait_frames_arrange(stream, &frames, false));
+    PLAIT_TRY(plait_frames_set_layout(stream, &frames, false));
     return self->job->scanner(self->job->context, stream, frames, self->segment);
 }
 
@@ -212,12 +212,12 @@ static plait_status retire(void *context, int index) {
     PLAIT_TRY(self->overlaps ? plait_event_wait(slot->downloaded)
                              : plait_stream_wait(self->engine->compute));
     const uint32_t *tally = plait_span_data(plait_buffer_span(slot->tally.host));
-    if (tally[PLAIT_TALLY_FAULT] != PLAIT_TALLY_NO_FAULT)
-        return refuse_sample(self, slot, tally[PLAIT_TALLY_FAULT]);
-    if (tally[PLAIT_TALLY_CROWDED] != PLAIT_TALLY_NO_FAULT)
-        return refuse_pulse(self, slot, tally[PLAIT_TALLY_CROWDED]);
-    int64_t clipped = tally[PLAIT_TALLY_CLIPPED] - slot->clipped;
-    slot->clipped = tally[PLAIT_TALLY_CLIPPED];
+    if (tally[PLAIT_COUNTER_FAULT] != PLAIT_COUNTER_NO_FAULT)
+        return refuse_sample(self, slot, tally[PLAIT_COUNTER_FAULT]);
+    if (tally[PLAIT_COUNTER_LOST_CHANGE] != PLAIT_COUNTER_NO_FAULT)
+        return refuse_pulse(self, slot, tally[PLAIT_COUNTER_LOST_CHANGE]);
+    int64_t clipped = tally[PLAIT_COUNTER_CLIPPED] - slot->clipped;
+    slot->clipped = tally[PLAIT_COUNTER_CLIPPED];
     if (!slot->pass.delivers || !job->sink) {
         job->clipped += clipped;
         return PLAIT_OK;
@@ -233,8 +233,9 @@ static plait_status retire(void *context, int index) {
 }
 
 static plait_status clear_tallies(plait_engine *engine) {
-    const uint32_t clear[PLAIT_TALLY_COUNT] = {
-        [PLAIT_TALLY_FAULT] = PLAIT_TALLY_NO_FAULT, [PLAIT_TALLY_CROWDED] = PLAIT_TALLY_NO_FAULT};
+    const uint32_t clear[PLAIT_COUNTER_COUNT] = {[PLAIT_COUNTER_FAULT] = PLAIT_COUNTER_NO_FAULT,
+                                                 [PLAIT_COUNTER_LOST_CHANGE] =
+                                                     PLAIT_COUNTER_NO_FAULT};
     for (int i = 0; i < engine->slot_count; i++) {
         plait_slot *slot = &engine->slots[i];
         plait_span tally = device_span(&slot->tally, plait_buffer_span(slot->tally.host));

@@ -142,7 +142,8 @@ static plait_status advance_job(round_robin *self, int index, int64_t stop, bool
     plait_summary *latest = &job->plan->summary;
     *total = (plait_summary){.device = latest->device,
                              .frames = total->frames + latest->frames,
-                             .clipped = total->clipped + latest->clipped};
+                             .clipped = total->clipped + latest->clipped,
+                             .stored = latest->stored};
     *latest = *total;
     return PLAIT_OK;
 }

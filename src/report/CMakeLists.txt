@@ -1,10 +1,11 @@
 target_sources(plait-signal-objects PRIVATE
-    draw/axis.c
-    draw/colour.c
+    data/data.c
+    data/health.c
+    data/output_stats.c
+    data/side.c
     draw/html.c
+    draw/image.c
     draw/plot.c
-    draw/png.c
-    page/channels.c
     page/command.c
     page/facts.c
     page/figure.c
@@ -14,11 +15,5 @@ target_sources(plait-signal-objects PRIVATE
     page/page.c
     page/signals.c
     page/spectra.c
-    report.c
-    study/health.c
-    study/rows.c
-    study/side.c
-    study/study.c
-    study/tally.c
-    study/windows.c)
+    report.c)
 plait_add_kernels(page/style.css)

@@ -5,14 +5,15 @@
 #include "base/standard.h"
 #include "formats/output.h"
 #include "pipeline/write/write.h"
-#include "report/draw/png.h"
+#include "report/draw/image.h"
 #include "report/page/page.h"
 
+/* Collects the statistics of one output while it is written. */
 typedef struct tap {
     const plait_output_job *job;
-    const int64_t *skipped; /* the frames before the first that comes by */
+    const int64_t *skipped; /* frames that a resumed run does not pass to the tap */
     int64_t seen;
-    plait_tally tally;
+    plait_output_stats stats;
 } tap;
 
 typedef struct reporter {
@@ -20,7 +21,7 @@ typedef struct reporter {
     int count;
     plait_range input;
     plait_report_options options;
-    plait_output output; /* without a draft for standard output */
+    plait_output output; /* the page's file; it has no draft for standard output */
     plait_writing writing;
     tap taps[PLAIT_MAX_OUTPUTS];
     plait_text page;
@@ -48,9 +49,9 @@ static plait_status check_plans(const reporter *self) {
 static plait_status check_memory(const reporter *self) {
     plait_status status = PLAIT_OK;
     for (int i = 0; i < self->count && status == PLAIT_OK; i++) {
-        plait_study study = {self->plans[i], .range = self->input};
-        status = plait_study_prepare(&study);
-        plait_study_release(&study);
+        plait_report_data data = {.plan = self->plans[i], .range = self->input};
+        status = plait_report_data_prepare(&data);
+        plait_report_data_release(&data);
     }
     return status;
 }
@@ -70,12 +71,12 @@ static plait_status claim(reporter *self, const char *path) {
     return plait_output_claim_alone(&self->output, path);
 }
 
-static plait_status count_frames(void *context, const void *frames, int64_t count) {
+static plait_status collect_stats(void *context, const void *frames, int64_t count) {
     tap *self = context;
-    if (!self->tally.output) /* only now is the storage settled */
-        PLAIT_TRY(plait_tally_start(&self->tally, self->job->plan->output,
-                                    plait_range_length(self->job->range)));
-    plait_tally_add(&self->tally, *self->skipped + self->seen, frames, count);
+    if (!self->stats.output) /* the sample type is not final until the first frames arrive */
+        PLAIT_TRY(plait_output_stats_start(&self->stats, self->job->plan->output,
+                                           plait_range_length(self->job->range)));
+    plait_output_stats_add(&self->stats, *self->skipped + self->seen, frames, count);
     self->seen += count;
     return PLAIT_OK;
 }
@@ -85,7 +86,7 @@ static plait_status insert_taps(reporter *self) {
                                       self->count, self->input, self->options.writing));
     for (int i = 0; i < self->count; i++) {
         plait_destination *destination = &self->writing.destinations[i];
-        destination->tap = count_frames;
+        destination->tap = collect_stats;
         destination->tap_context = &self->taps[i];
         self->taps[i].skipped = &destination->resumed;
         self->taps[i].job = &self->writing.jobs[i];
@@ -93,8 +94,9 @@ static plait_status insert_taps(reporter *self) {
     return PLAIT_OK;
 }
 
-/* What an interrupted run had written is computed again, since nothing was kept of its tally. */
-static plait_status complete_tally(tap *self) {
+/* Recomputes the frames that an interrupted run had written, since their statistics were not
+ * saved. */
+static plait_status complete_stats(tap *self) {
     static const int64_t none = 0;
     const plait_output_job *job = self->job;
     plait_range skipped = {job->range.start, job->range.start + *self->skipped};
@@ -102,28 +104,28 @@ static plait_status complete_tally(tap *self) {
     self->skipped = &none;
     self->seen = 0;
     if (skipped.start < skipped.stop)
-        PLAIT_TRY(
-            plait_plan_run(job->plan, skipped, (plait_job){.sink = count_frames, .context = self}));
-    self->tally.clipped = clipped;
+        PLAIT_TRY(plait_plan_run(job->plan, skipped,
+                                 (plait_job){.sink = collect_stats, .context = self}));
+    self->stats.clipped = clipped;
     return PLAIT_OK;
 }
 
 static plait_status add_article(reporter *self, int index) {
     plait_plan *plan = self->plans[index];
     plait_summary summary = plan->summary;
-    plait_study study = {plan, .range = self->input};
+    plait_report_data data = {.plan = plan, .range = self->input};
     plait_status status = PLAIT_OK;
     if (self->options.outputs) {
-        study.path = self->options.outputs[index];
-        study.tally = &self->taps[index].tally;
-        status = complete_tally(&self->taps[index]);
+        data.path = self->options.outputs[index];
+        data.stats = &self->taps[index].stats;
+        status = complete_stats(&self->taps[index]);
     }
     if (status == PLAIT_OK)
-        status = plait_study_make(&study);
+        status = plait_report_data_make(&data);
     plan->summary = summary;
     if (status == PLAIT_OK)
-        plait_page_add(&self->page, &study, self->options.title);
-    plait_study_release(&study);
+        plait_page_add(&self->page, &data, self->options.title);
+    plait_report_data_release(&data);
     return status;
 }
 
@@ -156,11 +158,11 @@ plait_status plait_plans_report(plait_plan *const *plans, int count, plait_range
                                 const char *path, const plait_report_options *options) {
     if (!path)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plans_report was given NULL");
-    reporter self = {plans, count, .input = input};
+    reporter self = {.plans = plans, .count = count, .input = input};
     PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
     plait_status status = report(&self, path);
     for (size_t i = 0; i < PLAIT_COUNT(self.taps); i++)
-        plait_tally_release(&self.taps[i].tally);
+        plait_output_stats_release(&self.taps[i].stats);
     plait_text_release(&self.page);
     plait_output_release(&self.output);
     return status;

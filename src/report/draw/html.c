@@ -8,7 +8,7 @@
 
 #define MARKUP "&<>\"'"
 
-/* Most text is safe as it is, and stays where it was formatted. */
+/* Formats straight into the page, since most text needs no escaping. */
 void plait_html_text_list(plait_text *page, const char *format, va_list arguments) {
     size_t start = page->length;
     plait_text_format_list(page, format, arguments);
@@ -56,7 +56,7 @@ static plait_digits say(const char *format, ...) {
     return said;
 }
 
-plait_digits plait_say_number(double value, int digits) {
+plait_digits plait_display_number(double value, int digits) {
     const char *sign = value < 0 ? "−" : "";
     double size = fabs(value);
     if (!isfinite(size))
@@ -71,15 +71,16 @@ plait_digits plait_say_number(double value, int digits) {
                power[1] == '-' ? "−" : "", power + 2 + (power[2] == '0'));
 }
 
-plait_digits plait_say_count(int64_t count) {
-    return count < 1000 ? say("%" PRId64, count)
-                        : say("%s,%03d", plait_say_count(count / 1000).text, (int)(count % 1000));
+plait_digits plait_display_count(int64_t count) {
+    return count < 1000
+               ? say("%" PRId64, count)
+               : say("%s,%03d", plait_display_count(count / 1000).text, (int)(count % 1000));
 }
 
-plait_digits plait_say_seconds(double seconds) {
+plait_digits plait_display_seconds(double seconds) {
     double whole = round(seconds), minutes = round(seconds / 60);
     if (seconds > 0 && seconds < 0.9995)
-        return say("%s ms", plait_say_number(1000 * seconds, 3).text);
+        return say("%s ms", plait_display_number(1000 * seconds, 3).text);
     if (whole < 120)
         return say("%.4g s", seconds);
     return whole < 3600 ? say("%.0f min %.0f s", floor(whole / 60), fmod(whole, 60))

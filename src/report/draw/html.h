@@ -1,5 +1,5 @@
-/* Writing a page. Markup is appended from literals and numbers alone. Any other string goes
- * through these functions, which format as printf does and keep the whole result as text. */
+/* Writing HTML. Markup is built only from literals and numbers. Every other string must go through
+ * these functions, which format as printf does and then escape the result. */
 #ifndef PLAIT_REPORT_DRAW_HTML_H
 #define PLAIT_REPORT_DRAW_HTML_H
 
@@ -15,15 +15,15 @@ void plait_html_element(plait_text *page, const char *tag, const char *format, .
     PLAIT_PRINTF(3, 4);
 
 /* With at most so many significant digits and a true minus sign, such as "−0.25" or "3e−7". */
-plait_digits plait_say_number(double value, int digits);
+plait_digits plait_display_number(double value, int digits);
 
 /* "1,234,567" */
-plait_digits plait_say_count(int64_t count);
+plait_digits plait_display_count(int64_t count);
 
 /* "30 ms", "2.5 s", "3 min 20 s" or "2 h 5 min" */
-plait_digits plait_say_seconds(double seconds);
+plait_digits plait_display_seconds(double seconds);
 
-static inline const char *plait_say_plural(int64_t count) {
+static inline const char *plait_display_plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 

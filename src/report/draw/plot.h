@@ -1,11 +1,40 @@
-/* Drawing within an <svg> element. Positions are in its pixels, from the top left corner. A `kind`
- * is a literal list of the style sheet's classes. */
+/* Axes and plots within an <svg> element. Positions are in pixels from its top left corner. A
+ * `kind` is a string literal that lists classes of the style sheet. */
 #ifndef PLAIT_REPORT_DRAW_PLOT_H
 #define PLAIT_REPORT_DRAW_PLOT_H
 
-#include "report/draw/axis.h"
-#include "report/draw/colour.h"
 #include "report/draw/html.h"
+#include "report/draw/image.h"
+
+#include <stdbool.h>
+
+typedef struct plait_axis {
+    double low, high; /* they differ, and on a logarithmic axis are above zero */
+    bool logarithmic;
+    char title[96]; /* such as "Time (ms)" */
+} plait_axis;
+
+/* If a limit is NaN, or the two are equal, the axis gets a default span. */
+plait_axis plait_axis_make(double low, double high, bool logarithmic, const char *name,
+                           const char *unit);
+
+/* Widens the axis by a fraction of its span at each end. */
+plait_axis plait_axis_pad(plait_axis axis, double share);
+
+/* Convert between a value and its position on the axis, from 0 at the low end to 1 at the high
+ * end. */
+double plait_axis_fraction(const plait_axis *axis, double value);
+double plait_axis_value(const plait_axis *axis, double share);
+
+/* The least of 1, 2 or 5 times a power of ten that is not below a positive value. */
+double plait_axis_round_up(double value);
+
+enum {
+    PLAIT_MOST_TICKS = 24
+};
+
+/* Gives up to about `wanted` round values within the axis, in order, and returns how many. */
+int plait_axis_ticks(const plait_axis *axis, int wanted, double ticks[PLAIT_MOST_TICKS]);
 
 typedef struct plait_plot {
     plait_text *page;
@@ -13,7 +42,7 @@ typedef struct plait_plot {
     plait_axis x, y;
 } plait_plot;
 
-/* Where a value lies, or the nearest edge if that is outside. */
+/* The pixel position of a value, clamped to the plot. */
 double plait_plot_x(const plait_plot *plot, double value);
 double plait_plot_y(const plait_plot *plot, double value);
 
@@ -27,7 +56,7 @@ void plait_plot_frame(const plait_plot *plot);
 void plait_plot_bottom_axis(const plait_plot *plot, bool grid);
 void plait_plot_left_axis(const plait_plot *plot, bool grid);
 
-/* The parts of a left axis, for one that is not a scale. */
+/* The pieces of a left axis, for one that shows names and not numbers. */
 void plait_plot_left_tick(const plait_plot *plot, double y, const char *label);
 void plait_plot_left_title(const plait_plot *plot, const char *title);
 
@@ -38,7 +67,7 @@ typedef struct plait_curve {
     double first, step;
 } plait_curve;
 
-/* Of many values within half a pixel, these keep the least and the greatest. */
+/* Where many values fall within half a pixel, only the least and the greatest are drawn. */
 void plait_plot_curve(const plait_plot *plot, plait_curve curve, const char *kind);
 void plait_plot_band(const plait_plot *plot, plait_curve lower, plait_curve upper,
                      const char *kind);
@@ -52,10 +81,10 @@ typedef struct plait_picture {
 } plait_picture;
 
 enum {
-    PLAIT_MOST_PICTURE_ROWS = 512 /* of more, so many are taken at even steps */
+    PLAIT_MOST_PICTURE_ROWS = 512 /* a taller picture is subsampled evenly to this height */
 };
 
-/* Fills the plot. */
+/* Draws the picture over the whole plot. */
 void plait_plot_picture(const plait_plot *plot, const plait_picture *picture);
 
 /* Draws a scale's colours, numbers and title to the right of the plot. */

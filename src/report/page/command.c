@@ -5,14 +5,14 @@
 #include "recording/description.h"
 #include "recording/origin.h"
 #include "report/draw/html.h"
-#include "report/page/sections.h"
+#include "report/page/page.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    MOST_NUMBERS = 4096, /* of an array in the command, */
-    BRIEF_NUMBERS = 8    /* and elsewhere */
+    MOST_NUMBERS = 4096, /* the most values of an array to print in the command */
+    BRIEF_NUMBERS = 8    /* the most to print in the list of stages */
 };
 
 typedef struct command {
@@ -21,7 +21,8 @@ typedef struct command {
     bool lacks_array;
 } command;
 
-/* Returns false for an array that has no file and does not fit, for which it makes up a name. */
+/* Appends a parameter's value. An array that is too long to print, and came from no file, gets a
+ * placeholder name, and false is returned. */
 static bool spell_value(plait_text *word, const plait_stage_parameter *parameter,
                         const plait_setting *setting, int64_t most) {
     if (parameter->type == PLAIT_TAKES_CHOICE) {
@@ -42,7 +43,8 @@ static bool spell_value(plait_text *word, const plait_stage_parameter *parameter
     return true;
 }
 
-/* What was fitted is left out, since the command fits it again to the same bits. */
+/* Appends a stage in command-line form. Fitted values are omitted: the command would fit the same
+ * ones again. */
 static bool spell_stage(plait_text *word, const plait_entry *entry, bool defaults, int64_t most) {
     bool whole = true, listing = false;
     plait_text_append(word, entry->row->stage.name);
@@ -74,7 +76,7 @@ void plait_list_stages(plait_text *page, const plait_pipeline *pipeline) {
         show_stage(page, "li", &pipeline->entries[i], false);
 }
 
-/* Appends the word in hand, quoted for a POSIX shell if it needs that. */
+/* Appends the current word to the command, quoted for a POSIX shell if necessary. */
 static void end_word(command *self) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_+=:,./-";
@@ -115,7 +117,8 @@ static json_int_t get_index(const json_t *list, size_t index) {
     return json_integer_value(json_array_get(list, index));
 }
 
-/* The options cannot cut a recording before the stages, or reorder its channels. */
+/* Whether command-line options can express the input. They cannot slice it before the stages, or
+ * reorder its channels. */
 static bool can_be_named(const json_t *origin) {
     const json_t *channels = json_object_get(origin, "channels");
     for (size_t i = 1; i < json_array_size(channels); i++)
@@ -150,24 +153,24 @@ static void add_input_options(command *self, const json_t *origin) {
     add_channels(self, json_object_get(origin, "channels"));
 }
 
-static void add_command(plait_text *page, const plait_study *study) {
-    const plait_plan *plan = study->plan;
+static void add_command(plait_text *page, const plait_report_data *data) {
+    const plait_plan *plan = data->plan;
     const json_t *origin = plait_recording_origin(plan->input);
     origin = can_be_named(origin) ? origin : NULL;
     command self = {.page = page};
     plait_text_append(page, "<pre>plait run");
     add_word(&self, NULL, origin ? get_file(json_object_get(origin, "files"), 0, "path") : "IN");
-    add_word(&self, NULL, study->path ? plait_path_last_name(study->path) : "output.bin");
+    add_word(&self, NULL, data->path ? plait_path_last_name(data->path) : "output.bin");
     for (int i = 0; i < plan->pipeline->count; i++) {
         self.lacks_array |=
             !spell_stage(&self.word, &plan->pipeline->entries[i], false, MOST_NUMBERS);
         end_word(&self);
     }
     add_input_options(&self, origin);
-    if (study->range.start > 0)
-        plait_html_text(page, " --start %" PRId64, study->range.start);
-    if (study->range.stop < study->input->frames)
-        plait_html_text(page, " --stop %" PRId64, study->range.stop);
+    if (data->range.start > 0)
+        plait_html_text(page, " --start %" PRId64, data->range.start);
+    if (data->range.stop < data->input->frames)
+        plait_html_text(page, " --stop %" PRId64, data->range.stop);
     if (plan->options.dtype)
         add_word(&self, "--dtype", plait_dtype_name(plan->options.dtype));
     plait_text_format(page, "%s</pre>\n", plan->options.fast ? " --fast" : "");
@@ -180,8 +183,8 @@ static void add_command(plait_text *page, const plait_study *study) {
                            "file that is named here.");
 }
 
-void plait_section_pipeline(plait_text *page, const plait_study *study) {
-    const plait_plan *plan = study->plan;
+void plait_section_pipeline(plait_text *page, const plait_report_data *data) {
+    const plait_plan *plan = data->plan;
     plait_html_element(page, "h2", "Pipeline");
     if (plan->chain.count > 0)
         plait_text_append(
@@ -194,14 +197,14 @@ void plait_section_pipeline(plait_text *page, const plait_study *study) {
         plait_text_append(page, "</td>");
         plait_html_element(page, "td", "%s", plan->pipeline->entries[i].row->stage.help);
         plait_html_element(page, "td", "%d channel%s at %s Hz", left->channels,
-                           plait_say_plural(left->channels),
-                           plait_say_number(plait_fraction_to_double(left->rate), 6).text);
+                           plait_display_plural(left->channels),
+                           plait_display_number(plait_fraction_to_double(left->rate), 6).text);
         plait_text_append(page, i + 1 < plan->chain.count ? "</tr>\n" : "</tr>\n</table>\n");
     }
     plait_html_element(
         page, "p",
-        "%s %s as %s%s:", study->path ? "This command writes the same" : "This command writes the",
+        "%s %s as %s%s:", data->path ? "This command writes the same" : "This command writes the",
         plan->chain.count > 0 ? "result," : "samples,", plait_dtype_name(plan->output->dtype),
         plan->chain.count > 0 && !plan->options.fast ? ", on any device" : "");
-    add_command(page, study);
+    add_command(page, data);
 }

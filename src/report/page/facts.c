@@ -4,14 +4,14 @@
 #include "recording/description.h"
 #include "recording/origin.h"
 #include "report/page/figure.h"
-#include "report/page/sections.h"
+#include "report/page/page.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
     STRIP_HEIGHT = 20,
-    MOST_GAPS = 200, /* that are drawn */
+    MOST_GAPS = 200, /* the most gaps that are drawn */
     MOST_NAMED = 8
 };
 
@@ -49,18 +49,18 @@ static void add_channels(plait_text *page, const plait_description *input) {
     end_fact(page);
 }
 
-static void add_storage(plait_text *page, const plait_study *study) {
+static void add_storage(plait_text *page, const plait_report_data *data) {
     double least = NAN, most = NAN;
-    for (int row = 0; row < study->rows.count; row++) {
-        least = fmin(least, fabs(study->rows.items[row].channel->gain));
-        most = fmax(most, fabs(study->rows.items[row].channel->gain));
+    for (int row = 0; row < data->rows.count; row++) {
+        least = fmin(least, fabs(data->rows.items[row].channel->gain));
+        most = fmax(most, fabs(data->rows.items[row].channel->gain));
     }
     begin_fact(page, "Stored as", false);
-    plait_html_text(page, "%s", plait_dtype_name(study->input->dtype));
-    if (!plait_dtype_is_float(study->input->dtype))
-        plait_html_text(page, ", in steps of %s%s%s %s", plait_say_number(least, 4).text,
+    plait_html_text(page, "%s", plait_dtype_name(data->input->dtype));
+    if (!plait_dtype_is_float(data->input->dtype))
+        plait_html_text(page, ", in steps of %s%s%s %s", plait_display_number(least, 4).text,
                         least < most ? " to " : "",
-                        least < most ? plait_say_number(most, 4).text : "", study->sides->unit);
+                        least < most ? plait_display_number(most, 4).text : "", data->sides->unit);
     end_fact(page);
 }
 
@@ -72,30 +72,30 @@ static void add_geometry(plait_text *page, const plait_rows *rows) {
     }
     if (rows->layout == PLAIT_IN_COLUMNS)
         add_fact(page, "Geometry", "%d shank%s, with sites from %s to %s µm", rows->shanks,
-                 plait_say_plural(rows->shanks), plait_say_number(bottom, 5).text,
-                 plait_say_number(top, 5).text);
+                 plait_display_plural(rows->shanks), plait_display_number(bottom, 5).text,
+                 plait_display_number(top, 5).text);
     else
         add_fact(page, "Geometry", "%s", rows->layout == PLAIT_SCATTERED ? "known" : "unknown");
 }
 
-static void add_omitted(plait_text *page, const plait_study *study) {
-    int omitted = study->input->channels - study->rows.count, named = 0;
+static void add_omitted(plait_text *page, const plait_report_data *data) {
+    int omitted = data->input->channels - data->rows.count, named = 0;
     if (omitted == 0)
         return;
     begin_fact(page, "Not drawn", false);
-    for (int i = 0; i < study->input->channels && named < MOST_NAMED; i++) {
+    for (int i = 0; i < data->input->channels && named < MOST_NAMED; i++) {
         int row = 0;
-        while (row < study->rows.count && study->rows.items[row].before != i)
+        while (row < data->rows.count && data->rows.items[row].before != i)
             row++;
-        if (row < study->rows.count)
+        if (row < data->rows.count)
             continue;
-        const plait_channel *channel = &study->input->columns[i].channel;
-        const plait_channel *drawn = study->rows.items->channel;
+        const plait_channel *channel = &data->input->columns[i].channel;
+        const plait_channel *drawn = data->rows.items->channel;
         plait_html_text(page, "%s%s", named++ ? ", " : "", channel->name);
         if (channel->kind != drawn->kind)
             plait_html_text(page, " (%s)", plait_channel_kind_name(channel->kind));
         else if (strcmp(channel->unit, drawn->unit) != 0)
-            plait_html_text(page, " (in %s)", plait_say_unit(channel->unit));
+            plait_html_text(page, " (in %s)", plait_display_unit(channel->unit));
     }
     if (omitted > named)
         plait_html_text(page, " and %d more", omitted - named);
@@ -122,80 +122,81 @@ static void draw_stretch(const plait_plot *plot, double frame, plait_range range
     plait_text_format(plot->page,
                       "<rect class='mark %s' x='%.1f' y='%.1f' width='%.1f' height='%.1f'>", kind,
                       fmin(left, plot->left + plot->width - width), plot->top, width, plot->height);
-    plait_html_element(plot->page, "title", "Samples %s to %s", plait_say_count(range.start).text,
-                       plait_say_count(range.stop).text);
+    plait_html_element(plot->page, "title", "Samples %s to %s",
+                       plait_display_count(range.start).text, plait_display_count(range.stop).text);
     plait_text_append(plot->page, "</rect>\n");
 }
 
-static void explain_windows(plait_text *page, const plait_study *study, bool gaps) {
-    const plait_windows *windows = &study->windows;
-    int64_t sampled = 0, all = plait_range_length(study->range);
-    double rate = study->sides->rate;
+static void explain_windows(plait_text *page, const plait_report_data *data, bool gaps) {
+    const plait_windows *windows = &data->windows;
+    int64_t sampled = 0, all = plait_range_length(data->range);
+    double rate = data->sides->rate;
     for (int i = 0; i < windows->count; i++)
         sampled += plait_range_length(windows->items[i]);
     plait_html_text(page, "Spectra and noise come from %s%% of the %s, in %d window%s",
-                    plait_say_number(100 * (double)sampled / (double)all, 3).text,
-                    plait_say_seconds((double)all / rate).text, windows->count,
-                    plait_say_plural(windows->count));
+                    plait_display_number(100 * (double)sampled / (double)all, 3).text,
+                    plait_display_seconds((double)all / rate).text, windows->count,
+                    plait_display_plural(windows->count));
     plait_html_text(
         page, " of up to %s, from",
-        plait_say_seconds((double)plait_range_length(windows->items[windows->shown]) / rate).text);
+        plait_display_seconds((double)plait_range_length(windows->items[windows->shown]) / rate)
+            .text);
     for (int i = 0; i < windows->count; i++)
         plait_html_text(page, "%s %s",
                         i == 0                   ? ""
                         : i + 1 < windows->count ? ","
                                                  : " and",
-                        plait_say_number((double)windows->items[i].start / rate, 4).text);
+                        plait_display_number((double)windows->items[i].start / rate, 4).text);
     plait_html_text(
         page, " s. The signal below is from ▼.%s",
         gaps ? " Black lines part the segments, and time leaves out the gaps between them." : "");
 }
 
-static void draw_windows(plait_text *page, const plait_study *study) {
-    const plait_description *input = study->input;
-    plait_figure figure = {page, study, 1, STRIP_HEIGHT};
+static void draw_windows(plait_text *page, const plait_report_data *data) {
+    const plait_description *input = data->input;
+    plait_figure figure = {.page = page, .data = data, .panels = 1, .height = STRIP_HEIGHT};
     plait_figure_begin(&figure, "windows", "Where the recording was sampled");
     plait_plot plot = plait_figure_panel(&figure, 0);
     double second = 0;
-    plot.x = plait_time_axis(study, study->range, &second);
-    double frame = second / study->sides->rate;
-    draw_stretch(&plot, frame, study->range, "whole");
-    for (int i = 0; i < study->windows.count; i++)
-        draw_stretch(&plot, frame, study->windows.items[i], "window");
-    int64_t first = plait_description_find_segment(input, study->range.start);
-    int64_t gaps = plait_description_find_segment(input, study->range.stop - 1) - first;
+    plot.x = plait_time_axis(data, data->range, &second);
+    double frame = second / data->sides->rate;
+    draw_stretch(&plot, frame, data->range, "whole");
+    for (int i = 0; i < data->windows.count; i++)
+        draw_stretch(&plot, frame, data->windows.items[i], "window");
+    int64_t first = plait_description_find_segment(input, data->range.start);
+    int64_t gaps = plait_description_find_segment(input, data->range.stop - 1) - first;
     for (int64_t i = 1; gaps <= MOST_GAPS && i <= gaps; i++)
         plait_plot_rule(
             &plot, plait_plot_x(&plot, (double)input->segments[first + i].frames.start * frame),
             plot.top - 4, 0, plot.height + 4, "gap");
-    plait_range excerpt = study->windows.excerpt;
+    plait_range excerpt = data->windows.excerpt;
     plait_text_format(page, "<path class='mark' d='M%.1f %.1fl-6 -10h12z'/>\n",
                       plait_plot_x(&plot, (double)(excerpt.start + excerpt.stop) / 2 * frame),
                       plot.top - 2);
     plait_plot_text(&plot, plot.left - 10, plot.top + plot.height / 2, "end window", "Sampled");
     plait_plot_bottom_axis(&plot, false);
     plait_figure_caption(&figure);
-    explain_windows(page, study, gaps > 0 && gaps <= MOST_GAPS);
+    explain_windows(page, data, gaps > 0 && gaps <= MOST_GAPS);
     plait_figure_end(&figure);
 }
 
-void plait_section_facts(plait_text *page, const plait_study *study) {
-    const plait_description *input = study->input;
+void plait_section_facts(plait_text *page, const plait_report_data *data) {
+    const plait_description *input = data->input;
     plait_html_element(page, "h2", "Recording");
     plait_text_append(page, "<dl class='facts'>\n");
     add_fact(page, "Format", "%s", input->format);
     add_channels(page, input);
     add_fact(page, "Rate", "%s Hz", plait_fraction_format(input->rate).text);
-    add_fact(page, "Length", "%s sample%s in %s segment%s", plait_say_count(input->frames).text,
-             plait_say_plural(input->frames), plait_say_count(input->segment_count).text,
-             plait_say_plural(input->segment_count));
-    add_storage(page, study);
-    add_geometry(page, &study->rows);
-    if (plait_range_length(study->range) < input->frames)
-        add_fact(page, "Range", "samples %s to %s", plait_say_count(study->range.start).text,
-                 plait_say_count(study->range.stop).text);
-    add_omitted(page, study);
-    add_files(page, study->plan->input);
+    add_fact(page, "Length", "%s sample%s in %s segment%s", plait_display_count(input->frames).text,
+             plait_display_plural(input->frames), plait_display_count(input->segment_count).text,
+             plait_display_plural(input->segment_count));
+    add_storage(page, data);
+    add_geometry(page, &data->rows);
+    if (plait_range_length(data->range) < input->frames)
+        add_fact(page, "Range", "samples %s to %s", plait_display_count(data->range.start).text,
+                 plait_display_count(data->range.stop).text);
+    add_omitted(page, data);
+    add_files(page, data->plan->input);
     plait_text_append(page, "</dl>\n");
-    draw_windows(page, study);
+    draw_windows(page, data);
 }

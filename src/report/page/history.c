@@ -1,7 +1,7 @@
-/* What a run saw of every sample that it wrote: RMS and clipping over time. */
+/* The section on the written output: its RMS and clipping over time. */
 #include "base/memory.h"
-#include "report/page/channels.h"
-#include "report/page/sections.h"
+#include "report/page/figure.h"
+#include "report/page/page.h"
 
 #include <math.h>
 
@@ -13,18 +13,20 @@ enum {
 
 typedef struct history {
     plait_text *page;
-    const plait_study *study;
-    const plait_tally *tally;
+    const plait_report_data *data;
+    const plait_output_stats *stats;
     const char *unit;
     plait_axis time;
     plait_curve curve; /* with a value for each span, at its middle */
-    double *values;    /* room for three such, and then for a value for each row */
+    double *values;    /* three curves, and then a value for each row */
 } history;
 
 static double get_rms(const void *context, int span, int row) {
     const history *self = context;
-    int channel = self->study->rows.items[row].after;
-    return channel < 0 ? NAN : plait_tally_rms(self->tally, channel, (plait_range){span, span + 1});
+    int channel = self->data->rows.items[row].after;
+    return channel < 0
+               ? NAN
+               : plait_output_stats_rms(self->stats, channel, (plait_range){span, span + 1});
 }
 
 static plait_plot begin(const history *self, const plait_figure *figure, const char *name,
@@ -41,14 +43,14 @@ static void draw_axes(const plait_plot *plot) {
     plait_plot_frame(plot);
 }
 
-/* Gives the range of the curves. */
+/* Computes the curves, and returns an axis that holds them. */
 static plait_axis summarize(const history *self) {
-    int64_t spans = self->tally->spans;
+    int64_t spans = self->stats->spans;
     double *rows = self->values + 3 * spans, low = NAN, high = NAN;
     for (int span = 0; span < spans; span++) {
-        for (int row = 0; row < self->study->rows.count; row++)
+        for (int row = 0; row < self->data->rows.count; row++)
             rows[row] = get_rms(self, span, row);
-        plait_spread found = plait_study_spread(self->study, rows, 1);
+        plait_spread found = plait_report_data_spread(self->data, rows, 1);
         low = fmin(low, self->values[span] = found.low);
         self->values[spans + span] = found.median;
         high = fmax(high, self->values[2 * spans + span] = found.high);
@@ -57,9 +59,9 @@ static plait_axis summarize(const history *self) {
 }
 
 static void draw_rms(const history *self) {
-    const plait_study *study = self->study;
+    const plait_report_data *data = self->data;
     plait_axis scale = summarize(self);
-    plait_figure figure = {self->page, study, 1, RMS_HEIGHT};
+    plait_figure figure = {.page = self->page, .data = data, .panels = 1, .height = RMS_HEIGHT};
     plait_plot plot = begin(self, &figure, "rms", "RMS over the whole length");
     plot.y = plait_axis_make(0, 1.08 * scale.high, false, "RMS", self->unit);
     draw_axes(&plot);
@@ -67,37 +69,41 @@ static void draw_rms(const history *self) {
     plait_figure_caption(&figure);
     plait_html_text(
         self->page, "The RMS of every sample that was written, in spans of %s%s.",
-        plait_say_seconds((double)self->tally->span /
-                          plait_fraction_to_double(plait_description_rate(self->tally->output)))
+        plait_display_seconds((double)self->stats->span /
+                              plait_fraction_to_double(plait_description_rate(self->stats->output)))
             .text,
-        study->rows.count > 1 ? ": the median of the good channels, in a band from "
-                                "their 5th to their 95th percentile"
-                              : "");
+        data->rows.count > 1 ? ": the median of the good channels, in a band from "
+                               "their 5th to their 95th percentile"
+                             : "");
     plait_figure_end(&figure);
-    if (study->rows.count == 1)
+    if (data->rows.count == 1)
         return;
 
-    figure.height = plait_rows_height(&study->rows);
+    figure.height = plait_rows_height(&data->rows);
     plot = begin(self, &figure, "history", "RMS of each channel over the whole length");
-    plait_rows_picture(&plot, study,
-                       &(plait_picture){(int)self->tally->spans, study->rows.count, get_rms, self,
-                                        PLAIT_COLOURS_RISING, scale});
+    plait_rows_picture(&plot, data,
+                       &(plait_picture){.columns = (int)self->stats->spans,
+                                        .rows = data->rows.count,
+                                        .value = get_rms,
+                                        .context = self,
+                                        .map = PLAIT_COLOURS_RISING,
+                                        .scale = scale});
     plait_figure_caption(&figure);
     plait_html_text(self->page, "The same for each channel.");
-    plait_rows_explain(self->page, study);
+    plait_rows_explain(self->page, data);
     plait_figure_end(&figure);
 }
 
 /* Names the channels with most samples at the limits, in falling order. */
 static void list_worst(const history *self) {
-    const plait_tally *tally = self->tally;
-    plait_range all = {0, tally->spans};
+    const plait_output_stats *stats = self->stats;
+    plait_range all = {0, stats->spans};
     double above = INFINITY;
     for (int listed = 0, previous = -1; listed < LISTED_CHANNELS; listed++) {
         int worst = -1;
         double most = 0;
-        for (int i = 0; i < plait_description_channels(tally->output); i++) {
-            double ends = plait_tally_ends(tally, i, all);
+        for (int i = 0; i < plait_description_channels(stats->output); i++) {
+            double ends = plait_output_stats_at_limits(stats, i, all);
             if (ends > most && (ends < above || (ends == above && i > previous))) {
                 most = ends;
                 worst = i;
@@ -106,8 +112,8 @@ static void list_worst(const history *self) {
         if (worst < 0)
             break;
         plait_html_text(self->page, "%s %s (%s)", listed ? "," : " Channels with most:",
-                        plait_description_channel(tally->output, worst)->name,
-                        plait_say_count((int64_t)most).text);
+                        plait_description_channel(stats->output, worst)->name,
+                        plait_display_count((int64_t)most).text);
         above = most;
         previous = worst;
     }
@@ -115,13 +121,14 @@ static void list_worst(const history *self) {
 }
 
 static void draw_clipping(const history *self) {
-    const plait_tally *tally = self->tally;
-    const char *dtype = plait_dtype_name(plait_description_dtype(tally->output));
+    const plait_output_stats *stats = self->stats;
+    const char *dtype = plait_dtype_name(plait_description_dtype(stats->output));
     double total = 0, most = 0;
-    for (int64_t span = 0; span < tally->spans; span++) {
+    for (int64_t span = 0; span < stats->spans; span++) {
         self->values[span] = 0;
-        for (int i = 0; i < plait_description_channels(tally->output); i++)
-            self->values[span] += plait_tally_ends(tally, i, (plait_range){span, span + 1});
+        for (int i = 0; i < plait_description_channels(stats->output); i++)
+            self->values[span] +=
+                plait_output_stats_at_limits(stats, i, (plait_range){span, span + 1});
         total += self->values[span];
         most = fmax(most, self->values[span]);
     }
@@ -130,11 +137,12 @@ static void draw_clipping(const history *self) {
                            dtype);
         return;
     }
-    plait_figure figure = {self->page, self->study, 1, CLIPPING_HEIGHT};
+    plait_figure figure = {
+        .page = self->page, .data = self->data, .panels = 1, .height = CLIPPING_HEIGHT};
     plait_plot plot = begin(self, &figure, "clipping", "Clipped samples over the whole length");
     plot.y = plait_axis_make(0, fmax(1.08 * most, 3), false, "Clipped", "samples");
     draw_axes(&plot);
-    for (int64_t span = 0; span < tally->spans; span++) {
+    for (int64_t span = 0; span < stats->spans; span++) {
         double middle = self->curve.first + (double)span * self->curve.step;
         double left = plait_plot_x(&plot, middle - self->curve.step / 2);
         double bottom = plot.top + plot.height;
@@ -148,23 +156,27 @@ static void draw_clipping(const history *self) {
     plait_html_text(self->page,
                     "Samples at a limit of %s in each span, over all channels: %s in all, of which "
                     "this run clamped %s.",
-                    dtype, plait_say_count((int64_t)total).text,
-                    plait_say_count(tally->clipped).text);
+                    dtype, plait_display_count((int64_t)total).text,
+                    plait_display_count(stats->clipped).text);
     list_worst(self);
     plait_figure_end(&figure);
 }
 
-void plait_section_history(plait_text *page, const plait_study *study) {
-    const plait_tally *tally = study->tally;
-    if (!tally)
+void plait_section_history(plait_text *page, const plait_report_data *data) {
+    const plait_output_stats *stats = data->stats;
+    if (!stats)
         return;
-    history self = {page, study, tally, .unit = study->sides[study->side_count - 1].unit};
+    history self = {
+        .page = page, .data = data, .stats = stats, .unit = data->sides[data->side_count - 1].unit};
     double second = 0;
-    self.time = plait_time_axis(study, study->range, &second);
-    double step = (self.time.high - self.time.low) * (double)tally->span / (double)tally->frames;
-    self.time.high = self.time.low + step * (double)tally->spans;
-    self.values = plait_allocate((size_t)(3 * tally->spans + study->rows.count), sizeof(double));
-    self.curve = (plait_curve){self.values, tally->spans, self.time.low + step / 2, step};
+    self.time = plait_time_axis(data, data->range, &second);
+    double step = (self.time.high - self.time.low) * (double)stats->span / (double)stats->frames;
+    self.time.high = self.time.low + step * (double)stats->spans;
+    self.values = plait_allocate((size_t)(3 * stats->spans + data->rows.count), sizeof(double));
+    self.curve = (plait_curve){.values = self.values,
+                               .count = stats->spans,
+                               .first = self.time.low + step / 2,
+                               .step = step};
     page->failed |= !self.values;
     if (!self.values)
         return;

@@ -1,15 +1,15 @@
 /* Each channel's noise: as a dot on a scale, and as a colour at its place on the probe. */
-#include "report/page/channels.h"
-#include "report/page/sections.h"
+#include "report/page/figure.h"
+#include "report/page/page.h"
 
 #include <math.h>
 #include <string.h>
 
-#define WIDEST_RATIO 1e4 /* between the ends of the dots' scale */
+#define WIDEST_RATIO 1e4 /* the largest ratio between the ends of the noise axis */
 
 enum {
     MAP_HEIGHT = 520,
-    SITE_PIXELS = 24, /* the most that a site takes each way */
+    SITE_PIXELS = 24, /* the largest width and height of a site */
     NAME_PIXELS = 13,
     NAME_WIDTH = 50,
     GAP = 22 /* between a map and the dots */
@@ -19,48 +19,50 @@ typedef struct scales {
     plait_axis dots, colours;
 } scales;
 
-static scales choose_scales(const plait_study *study, int index) {
+static scales choose_scales(const plait_report_data *data, int index) {
     double least = NAN, most = NAN, low = NAN, high = NAN, medians[2] = {0};
-    for (int i = 0; i < study->side_count; i++)
-        medians[i] = plait_study_spread(study, study->sides[i].noise, 1).median;
-    for (int i = 0; i < study->side_count; i++) {
-        const double *noise = study->sides[i].noise;
-        for (int row = 0; (i == index || plait_sides_share_unit(study)) && row < study->rows.count;
+    for (int i = 0; i < data->side_count; i++)
+        medians[i] = plait_report_data_spread(data, data->sides[i].noise, 1).median;
+    for (int i = 0; i < data->side_count; i++) {
+        const double *noise = data->sides[i].noise;
+        for (int row = 0; (i == index || plait_sides_share_unit(data)) && row < data->rows.count;
              row++) {
             least = fmin(least, noise[row] > 0 ? noise[row] : NAN);
             most = fmax(most, noise[row]);
         }
-        if (i == index || plait_sides_share_scale(study, medians)) {
-            plait_spread spread = plait_study_spread(study, noise, 1);
+        if (i == index || plait_sides_share_scale(data, medians)) {
+            plait_spread spread = plait_report_data_spread(data, noise, 1);
             low = fmin(low, fmin(spread.low, 0.8 * spread.median));
             high = fmax(high, fmax(spread.high, 1.2 * spread.median));
         }
     }
-    const char *unit = study->sides[index].unit;
+    const char *unit = data->sides[index].unit;
     least = fmax(least, most / WIDEST_RATIO);
     return (scales){
         plait_axis_pad(plait_axis_make(least / 1.2, most * 1.2, true, "Noise", unit), 0.03),
         plait_axis_make(low, high > 0 ? high : 1, false, "Noise", unit)};
 }
 
-/* Bad channels go last, to lie on top. Those of a kind that comes in runs are not named. */
-static void draw_dots(const plait_plot *plot, const plait_study *study, int index, bool by_height) {
-    const plait_side *side = &study->sides[index];
-    double usual = plait_study_spread(study, side->noise, 1).median;
-    double named = -INFINITY, radius = study->rows.count > 128 ? 2 : 3.5;
-    for (int i = 0; i < 2 * study->rows.count; i++) {
-        int row = i % study->rows.count;
-        const plait_channel *channel = study->rows.items[row].channel;
-        const char *label = study->health.verdicts[row].label;
+/* Bad channels are drawn last, so that they lie on top. Those with a label that covers runs of
+ * channels are not named. */
+static void draw_dots(const plait_plot *plot, const plait_report_data *data, int index,
+                      bool by_height) {
+    const plait_side *side = &data->sides[index];
+    double usual = plait_report_data_spread(data, side->noise, 1).median;
+    double named = -INFINITY, radius = data->rows.count > 128 ? 2 : 3.5;
+    for (int i = 0; i < 2 * data->rows.count; i++) {
+        int row = i % data->rows.count;
+        const plait_channel *channel = data->rows.items[row].channel;
+        const char *label = data->health.verdicts[row].label;
         if ((label != NULL) != (i > row) || isnan(side->noise[row]))
             continue;
         double x = plait_plot_x(plot, side->noise[row]);
         double y =
-            by_height ? plait_plot_y(plot, channel->y) : plait_rows_y(plot, &study->rows, row);
+            by_height ? plait_plot_y(plot, channel->y) : plait_rows_y(plot, &data->rows, row);
         plait_text_format(plot->page, "<circle class='dot %s' cx='%.1f' cy='%.1f' r='%.1f'>",
                           label ? label : plait_side_class(index), x, y, label ? 4 : radius);
         plait_html_element(plot->page, "title", "%s: %s %s", channel->name,
-                           plait_say_number(side->noise[row], 4).text, side->unit);
+                           plait_display_number(side->noise[row], 4).text, side->unit);
         plait_text_append(plot->page, "</circle>");
         if (!label || strcmp(label, "outside") == 0 || fabs(y - named) < NAME_PIXELS)
             continue;
@@ -92,7 +94,8 @@ static void frame_sites(plait_plot *map, const plait_rows *rows) {
                             SITE_PIXELS / map->height * (rows->count > 64 ? 0.5 : 1));
 }
 
-/* The sites of a probe tile it: each is as wide as its column, and reaches the next one there. */
+/* Sizes the sites to tile the probe: each is as wide as its column, and as tall as the distance to
+ * the next site in it. */
 static void size_sites(const plait_plot *map, const plait_rows *rows, double *width,
                        double *height) {
     double across = INFINITY, along = INFINITY;
@@ -109,18 +112,18 @@ static void size_sites(const plait_plot *map, const plait_rows *rows, double *wi
     *height = fmin(fmax(along * map->height / (map->y.high - map->y.low), 1.5), most);
 }
 
-static void draw_sites(const plait_plot *map, const plait_study *study, int index,
+static void draw_sites(const plait_plot *map, const plait_report_data *data, int index,
                        const plait_axis *colours) {
     double width = 0, height = 0;
-    size_sites(map, &study->rows, &width, &height);
-    for (int i = 0; i < 2 * study->rows.count; i++) {
-        int row = i % study->rows.count;
-        const plait_channel *channel = study->rows.items[row].channel;
-        const char *label = study->health.verdicts[row].label;
+    size_sites(map, &data->rows, &width, &height);
+    for (int i = 0; i < 2 * data->rows.count; i++) {
+        int row = i % data->rows.count;
+        const plait_channel *channel = data->rows.items[row].channel;
+        const char *label = data->health.verdicts[row].label;
         if ((label != NULL) != (i > row))
             continue;
-        int shade = plait_colour_shade(plait_axis_share(colours, study->sides[index].noise[row]));
-        double rim = label ? 1 : 0; /* so that the outline leaves its colour to be seen */
+        int shade = plait_colour_shade(plait_axis_fraction(colours, data->sides[index].noise[row]));
+        double rim = label ? 1 : 0; /* keeps the outline from hiding the colour */
         plait_text_format(
             map->page,
             "<rect class='site %s' x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='#%06x'/>\n",
@@ -130,42 +133,44 @@ static void draw_sites(const plait_plot *map, const plait_study *study, int inde
     }
 }
 
-static void draw_side(plait_plot plot, const plait_study *study, int index) {
-    scales chosen = choose_scales(study, index);
-    bool placed = study->rows.layout != PLAIT_UNPLACED;
+static void draw_side(plait_plot plot, const plait_report_data *data, int index) {
+    scales chosen = choose_scales(data, index);
+    bool placed = data->rows.layout != PLAIT_UNPLACED;
     if (placed) {
         plait_plot map = plot;
-        frame_sites(&map, &study->rows);
+        frame_sites(&map, &data->rows);
         plait_plot_bottom_axis(&map, false);
         plait_plot_left_axis(&map, false);
         plait_plot_frame(&map);
-        draw_sites(&map, study, index, &chosen.colours);
+        draw_sites(&map, data, index, &chosen.colours);
         plait_plot_colour_bar(&plot, PLAIT_COLOURS_RISING, &chosen.colours);
         plot.y = map.y;
         plot.left += map.width + GAP;
         plot.width -= map.width + GAP;
     } else {
-        plait_rows_axis(&plot, study);
+        plait_rows_axis(&plot, data);
     }
     plot.x = chosen.dots;
     plait_plot_bottom_axis(&plot, true);
     plait_plot_frame(&plot);
-    draw_dots(&plot, study, index, placed);
+    draw_dots(&plot, data, index, placed);
 }
 
-void plait_section_noise(plait_text *page, const plait_study *study) {
-    const plait_rows *rows = &study->rows;
+void plait_section_noise(plait_text *page, const plait_report_data *data) {
+    const plait_rows *rows = &data->rows;
     if (rows->count == 1)
         return;
     bool tall = rows->layout == PLAIT_IN_COLUMNS && rows->count > PLAIT_NAMED_ROWS;
-    plait_figure figure = {page, study, study->side_count,
-                           tall                             ? MAP_HEIGHT
-                           : rows->layout == PLAIT_UNPLACED ? plait_rows_height(rows)
-                                                            : MAP_HEIGHT / 2.0};
+    plait_figure figure = {.page = page,
+                           .data = data,
+                           .panels = data->side_count,
+                           .height = tall                             ? MAP_HEIGHT
+                                     : rows->layout == PLAIT_UNPLACED ? plait_rows_height(rows)
+                                                                      : MAP_HEIGHT / 2.0};
     plait_html_element(page, "h2", "Noise");
     plait_figure_begin(&figure, "noise", "The noise of each channel");
-    for (int i = 0; i < study->side_count; i++)
-        draw_side(plait_figure_panel(&figure, i), study, i);
+    for (int i = 0; i < data->side_count; i++)
+        draw_side(plait_figure_panel(&figure, i), data, i);
     plait_figure_caption(&figure);
     plait_html_text(page,
                     "Each channel's standard deviation, as the median over the sampled windows%s",
@@ -173,8 +178,8 @@ void plait_section_noise(plait_text *page, const plait_study *study) {
                         ? ". The recording has no positions; --probe gives it some."
                         : ": as a colour at its site, and as a dot at that height. The map's two "
                           "axes have their own scales.");
-    if (plait_sides_share_unit(study))
+    if (plait_sides_share_unit(data))
         plait_html_text(page, " The dots of both panels have the same scale.");
-    plait_rows_explain(page, study);
+    plait_rows_explain(page, data);
     plait_figure_end(&figure);
 }

@@ -6,12 +6,12 @@
 #include "base/path.h"
 #include "recording/origin.h"
 #include "report/draw/html.h"
-#include "report/page/sections.h"
 #include "report/page/style.css.h"
 
 #include <string.h>
 
-/* The policy has a browser refuse any script and any request, whatever the page were to hold. */
+/* The Content-Security-Policy makes a browser block all scripts and requests, whatever the page
+ * contains. */
 static const char head[] =
     "<!DOCTYPE html>\n"
     "<html lang='en'>\n"
@@ -34,37 +34,37 @@ void plait_page_begin(plait_text *page, const plait_recording *input, const char
     plait_text_format(page, "<style>\n%s</style>\n</head>\n<body>\n", style_source);
 }
 
-static void add_header(plait_text *page, const plait_study *study, const char *title) {
+static void add_header(plait_text *page, const plait_report_data *data, const char *title) {
     plait_text_append(page, "<header>\n");
-    plait_html_element(page, "h1", "%s", choose_title(study->plan->input, title));
+    plait_html_element(page, "h1", "%s", choose_title(data->plan->input, title));
     plait_text_append(page, "<ol class='chain'>\n");
-    plait_list_stages(page, study->plan->pipeline);
-    if (study->plan->pipeline->count == 0)
+    plait_list_stages(page, data->plan->pipeline);
+    if (data->plan->pipeline->count == 0)
         plait_html_element(page, "li class='plain'", "As recorded, with no stage");
-    if (study->path)
-        plait_html_element(page, "li class='plain'", "%s", plait_path_last_name(study->path));
+    if (data->path)
+        plait_html_element(page, "li class='plain'", "%s", plait_path_last_name(data->path));
     plait_text_append(page, "</ol>\n</header>\n");
 }
 
-static void add_warnings(plait_text *page, const plait_study *study) {
+static void add_warnings(plait_text *page, const plait_report_data *data) {
     plait_text lines = {0};
-    plait_plan_list_warnings(study->plan, &lines);
+    plait_plan_list_warnings(data->plan, &lines);
     for (const char *at = plait_text_string(&lines); *at; at = strchr(at, '\n') + 1)
         plait_html_element(page, "p class='alert'", "Warning: %.*s.", (int)strcspn(at, "\n"), at);
     page->failed |= lines.failed;
     plait_text_release(&lines);
 }
 
-void plait_page_add(plait_text *page, const plait_study *study, const char *title) {
+void plait_page_add(plait_text *page, const plait_report_data *data, const char *title) {
     static plait_section *const sections[] = {plait_section_summary, plait_section_facts,
                                               plait_section_signals, plait_section_spectra,
                                               plait_section_noise,   plait_section_bad_channels,
                                               plait_section_history, plait_section_pipeline};
     plait_text_append(page, "<article>\n");
-    add_header(page, study, title);
-    add_warnings(page, study);
+    add_header(page, data, title);
+    add_warnings(page, data);
     for (size_t i = 0; i < PLAIT_COUNT(sections); i++)
-        sections[i](page, study);
+        sections[i](page, data);
     plait_text_append(page, "</article>\n");
 }
 

@@ -1,13 +1,13 @@
-/* Power by frequency: of all channels together, and of each or over time. */
+/* The power spectra: summarised over all channels, and as a picture by channel or by time. */
 #include "base/memory.h"
-#include "report/page/channels.h"
-#include "report/page/sections.h"
+#include "report/page/figure.h"
+#include "report/page/page.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#define DEEPEST 140.0 /* decibels below the peak that the curves go, */
-#define COLOURED 70.0 /* and the colours */
+#define DEEPEST 140.0 /* the curves' range below the peak, in decibels */
+#define COLOURED 70.0 /* the colours' range, likewise */
 
 enum {
     CURVE_HEIGHT = 320,
@@ -17,7 +17,7 @@ enum {
 typedef struct spectrum {
     const plait_side *side;
     plait_curve spread; /* in decibels, from the first bin above 0 Hz */
-    double low, high;   /* of that; NaN if it has no power */
+    double low, high;   /* the extremes of `spread`; NaN if there is no power */
     plait_axis hertz, decibels, colours;
 } spectrum;
 
@@ -25,15 +25,15 @@ static double to_decibels(double power) {
     return 10 * log10(power);
 }
 
-/* The last bin is left out too, since a one-sided density has only half as much there. */
-static void summarize(spectrum *self, const plait_study *study, double *values) {
+/* Omits the bin at 0 Hz, and the Nyquist bin, where a one-sided density has only half the power. */
+static void summarize(spectrum *self, const plait_report_data *data, double *values) {
     const plait_side *side = self->side;
     int64_t count = side->bins - 2;
     double step = side->rate / (double)side->length;
-    self->spread = (plait_curve){values, count, step, step};
+    self->spread = (plait_curve){.values = values, .count = count, .first = step, .step = step};
     self->low = self->high = NAN;
     for (int64_t i = 0; i < count; i++) {
-        plait_spread found = plait_study_spread(study, side->power + i + 1, side->bins);
+        plait_spread found = plait_report_data_spread(data, side->power + i + 1, side->bins);
         double low = values[i] = to_decibels(found.low);
         double median = values[count + i] = to_decibels(found.median);
         double high = values[2 * count + i] = to_decibels(found.high);
@@ -56,12 +56,15 @@ static void choose_axes(spectrum *self, const spectrum *other, bool same_unit) {
                                     false, "Power", unit);
 }
 
-static void draw_curves(plait_text *page, const plait_study *study, const spectrum *spectra) {
-    bool overlaid = plait_sides_share_unit(study);
-    plait_figure figure = {page, study, overlaid ? 1 : study->side_count, CURVE_HEIGHT};
+static void draw_curves(plait_text *page, const plait_report_data *data, const spectrum *spectra) {
+    bool overlaid = plait_sides_share_unit(data);
+    plait_figure figure = {.page = page,
+                           .data = data,
+                           .panels = overlaid ? 1 : data->side_count,
+                           .height = CURVE_HEIGHT};
     plait_figure_begin(&figure, "spectrum", "Power by frequency");
     plait_plot plot = {0};
-    for (int i = 0; i < study->side_count; i++) {
+    for (int i = 0; i < data->side_count; i++) {
         if (i < figure.panels) {
             plot = plait_figure_panel(&figure, i);
             plot.x = spectra[i].hertz;
@@ -76,16 +79,17 @@ static void draw_curves(plait_text *page, const plait_study *study, const spectr
         plait_plot_spread(&plot, spectra[i].spread, plait_side_class(i));
     }
     plait_figure_caption(&figure);
-    if (study->rows.count > 1)
+    if (data->rows.count > 1)
         plait_html_text(page, "The median of the good channels, in a band from their 5th to their "
                               "95th percentile. ");
     plait_html_text(page, "Welch's method over the sampled windows, with Hann tapers of %s samples",
-                    plait_say_count(study->sides->length).text);
-    if (study->side_count == 2 && study->sides[1].length != study->sides->length)
-        plait_html_text(page, " before and %s after", plait_say_count(study->sides[1].length).text);
+                    plait_display_count(data->sides->length).text);
+    if (data->side_count == 2 && data->sides[1].length != data->sides->length)
+        plait_html_text(page, " before and %s after",
+                        plait_display_count(data->sides[1].length).text);
     plait_html_text(page, ".");
-    plait_dtype dtype = plait_description_dtype(study->plan->output);
-    if (study->side_count == 2 && !plait_dtype_is_float(dtype))
+    plait_dtype dtype = plait_description_dtype(data->plan->output);
+    if (data->side_count == 2 && !plait_dtype_is_float(dtype))
         plait_html_text(page,
                         " The output is rounded to %s, which puts a floor under its spectrum.",
                         plait_dtype_name(dtype));
@@ -107,21 +111,29 @@ static double get_power(const void *context, int column, int row) {
     return to_decibels(sum / (double)(last - first + 1));
 }
 
-static void draw_channels(plait_text *page, const plait_study *study, const spectrum *spectra) {
-    plait_figure figure = {page, study, study->side_count, plait_rows_height(&study->rows)};
+static void draw_channels(plait_text *page, const plait_report_data *data,
+                          const spectrum *spectra) {
+    plait_figure figure = {.page = page,
+                           .data = data,
+                           .panels = data->side_count,
+                           .height = plait_rows_height(&data->rows)};
     plait_figure_begin(&figure, "spectra", "Power of each channel by frequency");
-    for (int i = 0; i < study->side_count; i++) {
+    for (int i = 0; i < data->side_count; i++) {
         plait_plot plot = plait_figure_panel(&figure, i);
         plot.x = spectra[i].hertz;
-        plait_rows_picture(&plot, study,
-                           &(plait_picture){COLUMNS, study->rows.count, get_power, &spectra[i],
-                                            PLAIT_COLOURS_RISING, spectra[i].colours});
+        plait_rows_picture(&plot, data,
+                           &(plait_picture){.columns = COLUMNS,
+                                            .rows = data->rows.count,
+                                            .value = get_power,
+                                            .context = &spectra[i],
+                                            .map = PLAIT_COLOURS_RISING,
+                                            .scale = spectra[i].colours});
     }
     plait_figure_caption(&figure);
     plait_html_text(page, "The spectrum of each channel.");
-    if (study->side_count == 2 && study->sides[1].rate != study->sides->rate)
+    if (data->side_count == 2 && data->sides[1].rate != data->sides->rate)
         plait_html_text(page, " A panel is grey at frequencies that it does not have.");
-    plait_rows_explain(page, study);
+    plait_rows_explain(page, data);
     plait_figure_end(&figure);
 }
 
@@ -130,20 +142,26 @@ static double get_moment(const void *context, int column, int row) {
     return to_decibels(side->spectrogram[(column + 1) * PLAIT_SPECTROGRAM_BINS - 1 - row]);
 }
 
-static void draw_spectrograms(plait_text *page, const plait_study *study, const spectrum *spectra) {
-    plait_figure figure = {page, study, study->side_count, CURVE_HEIGHT};
+static void draw_spectrograms(plait_text *page, const plait_report_data *data,
+                              const spectrum *spectra) {
+    plait_figure figure = {
+        .page = page, .data = data, .panels = data->side_count, .height = CURVE_HEIGHT};
     plait_figure_begin(&figure, "spectrogram", "Power by time and frequency");
-    for (int i = 0; i < study->side_count; i++) {
-        const plait_side *side = &study->sides[i];
+    for (int i = 0; i < data->side_count; i++) {
+        const plait_side *side = &data->sides[i];
         double second = 0, bin = side->rate / (2 * (PLAIT_SPECTROGRAM_BINS - 1));
         plait_plot plot = plait_figure_panel(&figure, i);
-        plot.x = plait_time_axis(
-            study, (plait_range){0, plait_range_length(study->windows.excerpt)}, &second);
+        plot.x = plait_time_axis(data, (plait_range){0, plait_range_length(data->windows.excerpt)},
+                                 &second);
         plot.x.low = (1 / bin - (double)side->hop / side->rate) / 2 * second;
         plot.x.high = plot.x.low + (double)(side->columns * side->hop) / side->rate * second;
         plot.y = plait_axis_make(-bin / 2, (side->rate + bin) / 2, false, "Frequency", "Hz");
-        plait_picture picture = {(int)side->columns,   PLAIT_SPECTROGRAM_BINS, get_moment, side,
-                                 PLAIT_COLOURS_RISING, spectra[i].colours};
+        plait_picture picture = {.columns = (int)side->columns,
+                                 .rows = PLAIT_SPECTROGRAM_BINS,
+                                 .value = get_moment,
+                                 .context = side,
+                                 .map = PLAIT_COLOURS_RISING,
+                                 .scale = spectra[i].colours};
         plait_plot part = plot;
         plot.y.high = fmax(plot.y.high, spectra[i].hertz.high);
         part.top = plait_plot_y(&plot, part.y.high);
@@ -161,12 +179,12 @@ static void draw_spectrograms(plait_text *page, const plait_study *study, const 
     plait_figure_end(&figure);
 }
 
-static void draw_all(plait_text *page, const plait_study *study, double *values) {
+static void draw_all(plait_text *page, const plait_report_data *data, double *values) {
     spectrum spectra[2] = {0};
-    int last = study->side_count - 1;
+    int last = data->side_count - 1;
     for (int i = 0; i <= last; i++) {
-        spectra[i].side = &study->sides[i];
-        summarize(&spectra[i], study, values + INT64_C(3) * i * study->sides->bins);
+        spectra[i].side = &data->sides[i];
+        summarize(&spectra[i], data, values + INT64_C(3) * i * data->sides->bins);
     }
     if (isnan(spectra->high) && isnan(spectra[last].high)) {
         plait_html_element(page, "p class='note'",
@@ -174,16 +192,16 @@ static void draw_all(plait_text *page, const plait_study *study, double *values)
         return;
     }
     for (int i = 0; i <= last; i++)
-        choose_axes(&spectra[i], &spectra[last - i], plait_sides_share_unit(study));
-    draw_curves(page, study, spectra);
-    if (study->rows.count > 1)
-        draw_channels(page, study, spectra);
-    else if (study->sides->spectrogram && study->sides[last].spectrogram)
-        draw_spectrograms(page, study, spectra);
+        choose_axes(&spectra[i], &spectra[last - i], plait_sides_share_unit(data));
+    draw_curves(page, data, spectra);
+    if (data->rows.count > 1)
+        draw_channels(page, data, spectra);
+    else if (data->sides->spectrogram && data->sides[last].spectrogram)
+        draw_spectrograms(page, data, spectra);
 }
 
-void plait_section_spectra(plait_text *page, const plait_study *study) {
-    int64_t before = study->sides->bins, after = study->sides[study->side_count - 1].bins;
+void plait_section_spectra(plait_text *page, const plait_report_data *data) {
+    int64_t before = data->sides->bins, after = data->sides[data->side_count - 1].bins;
     plait_html_element(page, "h2", "Spectra");
     if (before == 0 || after == 0) {
         plait_html_element(page, "p class='note'", "There are too few samples for a spectrum.");
@@ -192,6 +210,6 @@ void plait_section_spectra(plait_text *page, const plait_study *study) {
     double *values = plait_allocate(3 * (size_t)(before + after), sizeof *values);
     page->failed |= !values;
     if (values)
-        draw_all(page, study, values);
+        draw_all(page, data, values);
     plait_free(values);
 }

@@ -1,4 +1,4 @@
-#include "report/study/health.h"
+#include "report/data/data.h"
 
 #include <plait/quality.h>
 
@@ -16,24 +16,25 @@ enum {
     INSPECTOR_BYTES = 4 << 20,
     INSPECTOR_BYTES_PER_ROW = 64 << 10,
     LEAST_COMPARED = 3,
-    PROBE_CHANNELS = 32, /* with as many, at this rate, neighbours are taken to be alike */
+    PROBE_CHANNELS = 32, /* from this many channels, at this rate, neighbours should be similar */
     PROBE_RATE = 2400,
-    FAINT = 20, /* elsewhere, times below the median channel's deviation */
-    LOUD = 5    /* and above it */
+    FAINT = 20, /* otherwise, a channel is dead at this factor below the median RMS */
+    LOUD = 5    /* and noisy at this factor above it */
 };
 
-typedef struct judge {
+typedef struct classifier {
     plait_health_check *health;
     const plait_rows *rows;
-    int *row_of; /* for each channel of the plan that is asked, its row or -1 */
+    int *row_of; /* for each channel of the queried plan: its row, or -1 */
     int *chosen;
     double *scratch;
-    double usual_power, usual_rms; /* at high frequencies and in all, by the stage in hand */
+    double median_power, median_rms; /* medians over the current stage's channels */
     int64_t memory;
-} judge;
+} classifier;
 
-/* Over the channels that one stage met, from the item at `first` on. */
-static plait_status find_usual(judge *self, plait_plan *plan, size_t first, int stage) {
+/* Finds the median high-frequency power and RMS over one stage's channels, whose quality items
+ * start at `first`. */
+static plait_status find_medians(classifier *self, plait_plan *plan, size_t first, int stage) {
     double *sizes = self->scratch + PLAIT_MAX_CHANNELS;
     int64_t count = 0;
     for (size_t i = first;; i++) {
@@ -46,12 +47,12 @@ static plait_status find_usual(judge *self, plait_plan *plan, size_t first, int 
             self->scratch[count++] = each->noise;
         }
     }
-    self->usual_power = plait_median(self->scratch, count);
-    self->usual_rms = plait_median(sizes, count);
+    self->median_power = plait_median(self->scratch, count);
+    self->median_rms = plait_median(sizes, count);
     return PLAIT_OK;
 }
 
-static void explain(const judge *self, const plait_quality *found, double rate,
+static void explain(const classifier *self, const plait_quality *found, double rate,
                     plait_verdict *verdict) {
     char *reason = verdict->reason;
     size_t room = sizeof verdict->reason;
@@ -63,21 +64,21 @@ static void explain(const judge *self, const plait_quality *found, double rate,
                  "others share.");
     else if (found->rms == 0)
         snprintf(reason, room, "It is flat.");
-    else if (found->label == PLAIT_LABEL_NOISY && found->noise > 2 * self->usual_power)
+    else if (found->label == PLAIT_LABEL_NOISY && found->noise > 2 * self->median_power)
         snprintf(reason, room, "Above %s Hz it has %s times the power of the median channel.",
-                 plait_say_number(round(0.4 * rate), 3).text,
-                 plait_say_number(found->noise / self->usual_power, 2).text);
-    else if (found->rms > LOUD * self->usual_rms || found->rms * FAINT < self->usual_rms)
+                 plait_display_number(round(0.4 * rate), 3).text,
+                 plait_display_number(found->noise / self->median_power, 2).text);
+    else if (found->rms > LOUD * self->median_rms || found->rms * FAINT < self->median_rms)
         snprintf(reason, room, "Its standard deviation is %s times the median channel's.",
-                 plait_say_number(found->rms / self->usual_rms, 2).text);
+                 plait_display_number(found->rms / self->median_rms, 2).text);
     else
         snprintf(reason, room,
                  "It carries %s%% of the signal that the channels share, and its neighbours %s%%.",
-                 plait_say_number(round(100 * found->similarity), 3).text,
-                 plait_say_number(round(100 * found->trend), 3).text);
+                 plait_display_number(round(100 * found->similarity), 3).text,
+                 plait_display_number(round(100 * found->trend), 3).text);
 }
 
-static void take_verdict(const judge *self, const plait_plan *plan, plait_quality found) {
+static void take_verdict(const classifier *self, const plait_plan *plan, plait_quality found) {
     const plait_entry *entry = &plan->pipeline->entries[found.stage];
     const char *action = entry->row->parameters[0]->choices[(int)entry->settings[0].number];
     int row = self->row_of[found.index];
@@ -94,28 +95,29 @@ static void take_verdict(const judge *self, const plait_plan *plan, plait_qualit
     verdict->missed = self->health->staged;
 }
 
-/* `*count` gets the number of channels that were judged. */
-static plait_status ask(judge *self, plait_plan *plan, size_t *count) {
+/* Copies the labels of the plan's bad_channels stages into the verdicts. `*count` gets the number
+ * of channels that they examined. */
+static plait_status collect_labels(classifier *self, plait_plan *plan, size_t *count) {
     const plait_quality *each = NULL;
     for (int stage = -1;; ++*count) {
         PLAIT_TRY(plait_plan_get_quality(plan, *count, &each));
         if (!each)
             return PLAIT_OK;
         if (each->stage != stage)
-            PLAIT_TRY(find_usual(self, plan, *count, stage = each->stage));
+            PLAIT_TRY(find_medians(self, plan, *count, stage = each->stage));
         take_verdict(self, plan, *each);
     }
 }
 
-static plait_status inspect(judge *self, const plait_plan *plan, int count) {
-    const char *stage = self->health->method == PLAIT_JUDGED_AS_PROBE
+static plait_status inspect(classifier *self, const plait_plan *plan, int count) {
+    const char *stage = self->health->method == PLAIT_CHECKED_AS_PROBE
                             ? "bad_channels:keep"
                             : "bad_channels:keep,dead=1e30,noisy=1e30,outside=0";
     plait_plan_options options = plan->options;
     options.dtype = PLAIT_FLOAT32;
-    if (options.memory > 0) /* the reader is the plan's, and is paid for */
+    if (options.memory > 0) /* the reader is shared with the plan, whose limit already covers it */
         options.memory = self->memory + plait_recording_traits(plan->input).cache_bytes;
-    options.observer.warning = NULL; /* the page says it */
+    options.observer.warning = NULL; /* the page reports the findings instead */
     plait_recording *view = NULL;
     plait_pipeline *pipeline = NULL;
     plait_plan *inspector = NULL;
@@ -127,7 +129,7 @@ static plait_status inspect(judge *self, const plait_plan *plan, int count) {
     if (status == PLAIT_OK)
         status = plait_plan_create(pipeline, view, &options, &inspector);
     if (status == PLAIT_OK)
-        status = ask(self, inspector, &(size_t){0});
+        status = collect_labels(self, inspector, &(size_t){0});
     plait_plan_release(inspector);
     plait_pipeline_release(pipeline);
     plait_recording_release(view);
@@ -135,29 +137,29 @@ static plait_status inspect(judge *self, const plait_plan *plan, int count) {
 }
 
 /* The stage may refuse a sample that the windows missed, or a recording that does not suit it. */
-static plait_status inspect_if_possible(judge *self, const plait_plan *plan,
+static plait_status inspect_if_possible(classifier *self, const plait_plan *plan,
                                         const plait_side *before) {
     int count = 0;
     for (int i = 0; i < plait_description_channels(plan->chain.input.description); i++) {
         int row = self->row_of[i];
-        if (row < 0 || before->broken[row] > 0 ||
+        if (row < 0 || before->non_finite[row] > 0 ||
             !plait_channel_is_spatial(self->rows->items[row].channel))
             continue;
         self->chosen[count] = i;
         self->row_of[count++] = row;
     }
     self->health->method = count >= PROBE_CHANNELS && before->rate >= PROBE_RATE
-                               ? PLAIT_JUDGED_AS_PROBE
-                               : PLAIT_JUDGED_BY_SIZE;
+                               ? PLAIT_CHECKED_AS_PROBE
+                               : PLAIT_CHECKED_BY_SIZE;
     plait_status status =
         count < LEAST_COMPARED ? PLAIT_ERROR_ARGUMENT : inspect(self, plan, count);
     if (status != PLAIT_ERROR_DATA && status != PLAIT_ERROR_ARGUMENT)
         return status;
-    self->health->method = PLAIT_JUDGED_BY_WINDOWS;
+    self->health->method = PLAIT_CHECKED_BY_WINDOWS;
     return PLAIT_OK;
 }
 
-static void compare_sizes(const judge *self, const plait_side *before) {
+static void compare_sizes(const classifier *self, const plait_side *before) {
     int64_t count = 0;
     for (int row = 0; row < self->rows->count; row++)
         if (before->noise[row] > 0)
@@ -172,43 +174,44 @@ static void compare_sizes(const judge *self, const plait_side *before) {
         verdict->missed = self->health->staged;
         snprintf(verdict->reason, sizeof verdict->reason,
                  "Its standard deviation is %s times the median channel's.",
-                 plait_say_number(ratio, 2).text);
+                 plait_display_number(ratio, 2).text);
     }
 }
 
-static void add_the_obvious(plait_verdict *verdict, const plait_row *row, double noise,
-                            double broken) {
+static void add_window_findings(plait_verdict *verdict, const plait_row *row, double noise,
+                                double broken) {
     if (broken > 0) {
         verdict->label = "non-finite";
         snprintf(verdict->reason, sizeof verdict->reason,
                  "The windows have %s sample%s of NaN or infinity.",
-                 plait_say_count((int64_t)broken).text, plait_say_plural((int64_t)broken));
+                 plait_display_count((int64_t)broken).text, plait_display_plural((int64_t)broken));
     } else if (!row->channel->used) {
-        *verdict =
-            (plait_verdict){"unused", .reason = "It is a reference or unconnected site, or is "
-                                                "marked bad, and feeds no other channel."};
+        *verdict = (plait_verdict){.label = "unused",
+                                   .reason = "It is a reference or unconnected site, or is "
+                                             "marked bad, and feeds no other channel."};
     } else if (noise == 0 && !verdict->label && row->channel->kind != PLAIT_CHANNEL_DIGITAL) {
-        *verdict = (plait_verdict){"dead", .reason = "It is flat in most of the windows."};
+        *verdict = (plait_verdict){.label = "dead", .reason = "It is flat in most of the windows."};
     }
     if (row->after < 0)
         verdict->action = "removed";
 }
 
-static plait_status judge_all(judge *self, plait_plan *plan, bool work, const plait_side *before) {
+static plait_status classify_all(classifier *self, plait_plan *plan, bool work,
+                                 const plait_side *before) {
     for (int i = 0; i < PLAIT_MAX_CHANNELS; i++)
         self->row_of[i] = -1;
     for (int row = 0; row < self->rows->count; row++)
         self->row_of[self->rows->items[row].before] = row;
     size_t judged = 0;
     if (work)
-        PLAIT_TRY(ask(self, plan, &judged));
+        PLAIT_TRY(collect_labels(self, plan, &judged));
     self->health->staged = judged > 0;
     PLAIT_TRY(inspect_if_possible(self, plan, before));
-    if (self->health->method == PLAIT_JUDGED_BY_SIZE)
+    if (self->health->method == PLAIT_CHECKED_BY_SIZE)
         compare_sizes(self, before);
     for (int row = 0; row < self->rows->count; row++)
-        add_the_obvious(&self->health->verdicts[row], &self->rows->items[row], before->noise[row],
-                        before->broken[row]);
+        add_window_findings(&self->health->verdicts[row], &self->rows->items[row],
+                            before->noise[row], before->non_finite[row]);
     return PLAIT_OK;
 }
 
@@ -216,17 +219,18 @@ int64_t plait_health_count_bytes(const plait_rows *rows) {
     return INSPECTOR_BYTES + (int64_t)rows->count * INSPECTOR_BYTES_PER_ROW;
 }
 
-plait_status plait_health_judge(plait_health_check *health, plait_plan *plan, bool work,
-                                const plait_rows *rows, const plait_side *before, int64_t memory) {
+plait_status plait_health_classify(plait_health_check *health, plait_plan *plan, bool work,
+                                   const plait_rows *rows, const plait_side *before,
+                                   int64_t memory) {
     health->verdicts = plait_allocate((size_t)rows->count, sizeof *health->verdicts);
-    judge self = {health,
-                  rows,
-                  plait_allocate(PLAIT_MAX_CHANNELS, sizeof(int)),
-                  plait_allocate((size_t)rows->count, sizeof(int)),
-                  .scratch = plait_allocate(PLAIT_MAX_CHANNELS, 2 * sizeof(double)),
-                  .memory = memory};
+    classifier self = {.health = health,
+                       .rows = rows,
+                       .row_of = plait_allocate(PLAIT_MAX_CHANNELS, sizeof(int)),
+                       .chosen = plait_allocate((size_t)rows->count, sizeof(int)),
+                       .scratch = plait_allocate(PLAIT_MAX_CHANNELS, 2 * sizeof(double)),
+                       .memory = memory};
     plait_status status = health->verdicts && self.row_of && self.chosen && self.scratch
-                              ? judge_all(&self, plan, work, before)
+                              ? classify_all(&self, plan, work, before)
                               : PLAIT_ERROR_MEMORY;
     plait_free(self.row_of);
     plait_free(self.chosen);

@@ -1,4 +1,4 @@
-#include "report/study/side.h"
+#include "report/data/data.h"
 
 #include <plait/series.h>
 
@@ -18,7 +18,7 @@ enum {
     LONGEST_TRANSFORM = 4096, /* at the slower of the two rates */
     SPECTROGRAM_LENGTH = 2 * (PLAIT_SPECTROGRAM_BINS - 1),
     SPECTROGRAM_COLUMNS = 450,
-    TURNED_FRAMES = 64 /* at a time, so that they stay in the cache */
+    TRANSPOSED_FRAMES = 64 /* at a time, so that they stay in the cache */
 };
 
 typedef struct sampler {
@@ -29,13 +29,13 @@ typedef struct sampler {
     plait_stream *stream;
     const plait_description *description;
 
-    int64_t length, filled;         /* of the window in hand */
-    float *frames, *lines;          /* that window: as it is read, and row after row */
-    double *power, *deviations;     /* rows x bins of it, and rows x windows */
-    int *deviation_counts, *summed; /* of windows, for each row */
+    int64_t length, filled;         /* frames in the current window, and read so far */
+    float *frames, *lines;          /* the current window: by frame, and transposed */
+    double *power, *deviations;     /* rows x bins for this window; rows x windows */
+    int *deviation_counts, *summed; /* per row: windows in `deviations`, and in the power sum */
 } sampler;
 
-const char *plait_say_unit(const char *unit) {
+const char *plait_display_unit(const char *unit) {
     return !*unit ? "a.u." : strcmp(unit, "uV") == 0 ? "µV" : unit;
 }
 
@@ -43,7 +43,7 @@ static int find_channel(const sampler *self, int row) {
     return self->after ? self->rows->items[row].after : self->rows->items[row].before;
 }
 
-/* Takes a range of the input, which is known to have it. */
+/* Converts a valid range of the input to this side's frame numbers. */
 static plait_range map_range(const sampler *self, plait_range range) {
     if (self->after)
         plait_plan_map_range(self->plan, range, &range);
@@ -61,17 +61,18 @@ static plait_status read_window(sampler *self, plait_range window) {
     int channels = self->description->channels;
     self->length = plait_range_length(window);
     self->filled = 0;
-    PLAIT_TRY(
-        self->after
-            ? plait_plan_run(self->plan, window,
-                             (plait_job){.silent = true, .sink = take_output, .context = self})
-            : plait_recording_read_physical(
-                  self->plan->input, window.start,
-                  (plait_block){self->frames, PLAIT_FLOAT32, self->length, .channels = channels}));
-    for (int64_t start = 0; start < self->length; start += TURNED_FRAMES)
+    PLAIT_TRY(self->after ? plait_plan_run(
+                                self->plan, window,
+                                (plait_job){.silent = true, .sink = take_output, .context = self})
+                          : plait_recording_read_physical(self->plan->input, window.start,
+                                                          (plait_block){.data = self->frames,
+                                                                        .dtype = PLAIT_FLOAT32,
+                                                                        .frames = self->length,
+                                                                        .channels = channels}));
+    for (int64_t start = 0; start < self->length; start += TRANSPOSED_FRAMES)
         for (int row = 0; row < self->rows->count; row++) {
             int channel = find_channel(self, row);
-            for (int64_t i = start; i < plait_min(start + TURNED_FRAMES, self->length); i++)
+            for (int64_t i = start; i < plait_min(start + TRANSPOSED_FRAMES, self->length); i++)
                 self->lines[row * self->length + i] =
                     channel < 0 ? NAN : self->frames[i * channels + channel];
         }
@@ -105,30 +106,36 @@ static moments find_moments(const float *values, int64_t length) {
 static void add_deviations(sampler *self) {
     for (int64_t row = 0; row < self->rows->count; row++) {
         moments found = find_moments(self->lines + row * self->length, self->length);
-        self->side->broken[row] += (double)self->length - found.count;
+        self->side->non_finite[row] += (double)self->length - found.count;
         if (found.count > 0)
             self->deviations[row * PLAIT_MOST_WINDOWS + self->deviation_counts[row]++] =
                 found.deviation;
     }
 }
 
-/* Of `count` stretches of `length` samples, each `hop` after the one before. */
-static plait_status estimate(const sampler *self, double *power, float *samples, int64_t count,
-                             int64_t length, int64_t hop, int64_t transform) {
+/* The power spectral densities of `count` pieces of `length` samples, each starting `hop` after the
+ * previous one. */
+static plait_status welch(const sampler *self, double *power, float *samples, int64_t count,
+                          int64_t length, int64_t hop, int64_t transform) {
     int64_t bins = transform / 2 + 1, wide = sizeof *power, narrow = sizeof *samples;
-    return plait_series_welch(
-        self->stream,
-        (plait_series){power, PLAIT_FLOAT64, PLAIT_SHAPE(count, bins), {bins * wide, wide}},
-        (plait_series){samples, PLAIT_FLOAT32, PLAIT_SHAPE(count, length), {hop * narrow, narrow}},
-        self->side->rate, PLAIT_WELCH_OPTIONS(.length = transform), NULL);
+    return plait_series_welch(self->stream,
+                              (plait_series){.data = power,
+                                             .dtype = PLAIT_FLOAT64,
+                                             .shape = PLAIT_SHAPE(count, bins),
+                                             .strides = {bins * wide, wide}},
+                              (plait_series){.data = samples,
+                                             .dtype = PLAIT_FLOAT32,
+                                             .shape = PLAIT_SHAPE(count, length),
+                                             .strides = {hop * narrow, narrow}},
+                              self->side->rate, PLAIT_WELCH_OPTIONS(.length = transform), NULL);
 }
 
 static plait_status add_power(sampler *self) {
     plait_side *side = self->side;
     if (side->bins == 0 || self->length < side->length)
         return PLAIT_OK;
-    PLAIT_TRY(estimate(self, self->power, self->lines, self->rows->count, self->length,
-                       self->length, side->length));
+    PLAIT_TRY(welch(self, self->power, self->lines, self->rows->count, self->length, self->length,
+                    side->length));
     for (int row = 0; row < self->rows->count; row++) {
         const double *found = self->power + row * side->bins;
         if (!isfinite(*found))
@@ -156,8 +163,8 @@ static plait_status keep_excerpt(const sampler *self, int64_t skipped) {
         plait_allocate((size_t)side->columns * PLAIT_SPECTROGRAM_BINS, sizeof(double));
     if (!side->spectrogram)
         return PLAIT_ERROR_MEMORY;
-    return estimate(self, side->spectrogram, self->lines + skipped, side->columns,
-                    SPECTROGRAM_LENGTH, side->hop, SPECTROGRAM_LENGTH);
+    return welch(self, side->spectrogram, self->lines + skipped, side->columns, SPECTROGRAM_LENGTH,
+                 side->hop, SPECTROGRAM_LENGTH);
 }
 
 /* Sets the side's lengths, and returns that of the longest window. */
@@ -177,7 +184,7 @@ static int64_t lay_out(const sampler *self, const plait_windows *windows) {
     return longest;
 }
 
-static plait_status make_room(sampler *self, const plait_windows *windows) {
+static plait_status allocate_buffers(sampler *self, const plait_windows *windows) {
     plait_side *side = self->side;
     int64_t longest = lay_out(self, windows);
     size_t rows = (size_t)self->rows->count;
@@ -188,8 +195,8 @@ static plait_status make_room(sampler *self, const plait_windows *windows) {
     self->summed = plait_allocate(2 * rows, sizeof(int));
     if (!side->noise || !self->power || !self->lines || !self->summed)
         return PLAIT_ERROR_MEMORY;
-    side->broken = side->noise + rows;
-    side->power = side->broken + rows;
+    side->non_finite = side->noise + rows;
+    side->power = side->non_finite + rows;
     side->excerpt = side->power + rows * (size_t)side->bins;
     self->deviations = self->power + rows * (size_t)side->bins;
     self->frames = self->lines + rows * (size_t)longest;
@@ -197,7 +204,7 @@ static plait_status make_room(sampler *self, const plait_windows *windows) {
     return PLAIT_OK;
 }
 
-static void conclude(const sampler *self) {
+static void average_windows(const sampler *self) {
     plait_side *side = self->side;
     for (int64_t row = 0; row < self->rows->count; row++) {
         int count = self->deviation_counts[row], channel = find_channel(self, (int)row);
@@ -207,14 +214,14 @@ static void conclude(const sampler *self) {
             side->power[row * side->bins + bin] *=
                 self->summed[row] ? 1.0 / self->summed[row] : NAN;
         if (channel >= 0 && self->rows->items[row].channel->used)
-            side->unit = plait_say_unit(self->description->columns[channel].channel.unit);
+            side->unit = plait_display_unit(self->description->columns[channel].channel.unit);
     }
     if (self->after && plait_plan_signal(self->plan)->whitened)
         side->unit = "σ";
 }
 
 static plait_status sample(sampler *self, const plait_windows *windows) {
-    PLAIT_TRY(make_room(self, windows));
+    PLAIT_TRY(allocate_buffers(self, windows));
     int64_t done = 0, total = 0;
     for (int i = 0; i < windows->count; i++)
         total += plait_range_length(windows->items[i]);
@@ -231,16 +238,19 @@ static plait_status sample(sampler *self, const plait_windows *windows) {
             (plait_progress){self->after ? "sampling the output" : "sampling the input", done,
                              total}));
     }
-    conclude(self);
+    average_windows(self);
     return PLAIT_OK;
 }
 
 static sampler start_sampler(plait_side *side, plait_plan *plan, bool after,
                              const plait_rows *rows) {
-    sampler self = {side, plan, after, rows,
+    sampler self = {.side = side,
+                    .plan = plan,
+                    .after = after,
+                    .rows = rows,
                     .description = after ? plan->output : plait_recording_describe(plan->input)};
     side->rate = plait_fraction_to_double(self.description->rate);
-    side->unit = plait_say_unit(rows->items->channel->unit);
+    side->unit = plait_display_unit(rows->items->channel->unit);
     return self;
 }
 

@@ -15,7 +15,7 @@
 typedef struct plait_assembly_options {
     size_t size;
     bool force;         /* replace files that exist, but never the input's */
-    int64_t part_bytes; /* of the output, which are rounded up to whole MiB; 0: 1 GiB */
+    int64_t part_bytes; /* output bytes in a part, rounded up to whole MiB; 0: 1 GiB */
 } plait_assembly_options;
 
 #define PLAIT_ASSEMBLY_OPTIONS(...) PLAIT_SIZED(plait_assembly_options, __VA_ARGS__)
@@ -23,10 +23,10 @@ typedef struct plait_assembly_options {
 /* One thread at a time may use an assembly and its plan. */
 typedef struct plait_assembly plait_assembly;
 
-/* Claims the names, and fits the plan, which is borrowed until the assembly is released. Workers
- * need not fit if they are given plait_plan_get_pipeline. The plan is not `fast` and does not read
- * a pipe. A format that compresses or is a folder, and audio, is PLAIT_ERROR_UNSUPPORTED. `options`
- * may be NULL. */
+/* Creates the output's temporary files and fits the plan, which is borrowed until the assembly is
+ * released. Workers need not fit if they use the result of plait_plan_get_pipeline. The plan must
+ * not be `fast` or read a pipe. Compressed, folder and audio formats fail with
+ * PLAIT_ERROR_UNSUPPORTED. `options` may be NULL. */
 PLAIT_API plait_status plait_assembly_create(plait_plan *plan, plait_range range, const char *path,
                                              const plait_assembly_options *options,
                                              plait_assembly **assembly);
@@ -38,15 +38,15 @@ PLAIT_API int64_t plait_assembly_part_count(const plait_assembly *assembly);
 PLAIT_API plait_status plait_assembly_get_assignment(const plait_assembly *assembly, int64_t part,
                                                      char **assignment);
 
-/* For a worker: computes and writes a part, and puts it on the disk. It refuses a plan whose
- * stages, fitted values or descriptions are not the coordinator's, and a device without
+/* For a worker: computes a part, writes it and syncs it to disk. It rejects a plan whose stages,
+ * fitted values or descriptions differ from the coordinator's, and a device without
  * `same_bytes`. */
 PLAIT_API plait_status plait_plan_write_part(plait_plan *plan, const char *assignment,
                                              char **receipt);
 
-/* Takes the receipt of each part, in their order. Adds the record, which names the first part's
- * device, and gives the files their names. The plan's summary is then that of the whole output,
- * but for its device. After a failure, the assembly can only be released. */
+/* Takes the receipts of all parts, in order. Adds the record, which names the first part's device,
+ * and gives the files their final names. The plan's summary then covers the whole output, except
+ * for its `device`. After a failure, the assembly can only be released. */
 PLAIT_API plait_status plait_assembly_finish(plait_assembly *assembly, const char *const *receipts,
                                              int64_t count);
 

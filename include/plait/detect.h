@@ -32,15 +32,16 @@ typedef struct plait_detect_options {
      * flat stretches; 0: 5. It counts from the channel's median if that is over a quarter of the
      * noise. Unused channels are left out, and so, with a warning, are flat ones. */
     double threshold;
-    /* NULL, or in its place a threshold for each channel, in its unit and not negative. Infinity
-     * leaves the channel out. A pipe needs these. */
+    /* NULL, or a threshold for each channel to use instead, in its unit and not negative. Infinity
+     * excludes the channel. Required for a pipe. */
     const double *levels;
 
     int64_t exclusion; /* frames, up to 2^16; 0: those of 1 ms, rounded down, but at least 1 */
 
-    /* If not 0, peaks are found with an exclusion of 1, and one is kept only if no other of either
-     * sign, on its shank and within `exclusion` frames and this many micrometres, is a greater
-     * multiple of its threshold. Of equals, the first is kept. */
+    /* If not 0, the radius in micrometres for non-maximum suppression. Peaks are found with an
+     * exclusion of 1. One is kept only if no other of either sign, on its shank and within
+     * `exclusion` frames and this radius, is a greater multiple of its threshold. Of equal ones,
+     * the first is kept. */
     double radius;
 } plait_detect_options;
 
@@ -52,8 +53,8 @@ typedef struct plait_detection {
     float value;
 } plait_detection;
 
-/* Gets one or more, in order of frame and then of channel, on the thread that made the call. They
- * are valid until it returns. A failure stops the call, which returns it. */
+/* Receives one or more detections, ordered by frame and then by channel, on the calling thread.
+ * They are valid until it returns. If it fails, the detection stops and returns that status. */
 typedef plait_status plait_detection_sink(void *context, const plait_detection *detections,
                                           int64_t count);
 

@@ -10,9 +10,9 @@
 
 typedef struct plait_live plait_live;
 
-/* Compiles and allocates all that it will need. The pipeline has a stage, and the description's
- * length and segments are ignored. `options` may be NULL. Their `chunk` is by default 1024, and a
- * longer block is taken in parts; their observer gets no progress. */
+/* Compiles and allocates everything in advance. The pipeline must have a stage. The description's
+ * length and segments are ignored. `options` may be NULL: its `chunk` defaults to 1024, a longer
+ * block is processed in parts, and its observer gets no progress. */
 PLAIT_API plait_status plait_live_create(const plait_pipeline *pipeline,
                                          const plait_description *input,
                                          const plait_plan_options *options, plait_live **live);
@@ -21,14 +21,14 @@ PLAIT_API void plait_live_release(plait_live *live);
 /* The output, of PLAIT_UNKNOWN_FRAMES. Valid as long as `live`. */
 PLAIT_API const plait_description *plait_live_describe(const plait_live *live);
 
-/* How many frames a push of `frames` would give now: the same, unless a stage changes the rate. It
- * is never more than it is before the first push. */
+/* The number of output frames that a push of `frames` would give now. It equals `frames` unless a
+ * stage changes the rate, and is largest before the first push. */
 PLAIT_API int64_t plait_live_count(const plait_live *live, int64_t frames);
 
-/* Takes `frames` frames of stored values, without padding, and blocks until `output` has
- * plait_live_count of them. It starts no thread and allocates nothing, though a GPU's driver may.
- * After a failure, such as a sample that is not finite, only a restart makes it usable again.
- * After PLAIT_ERROR_DEVICE, nothing does. */
+/* Takes `frames` frames of stored values, without padding, and blocks until it has written
+ * plait_live_count frames to `output`. It starts no thread and allocates nothing, though a GPU's
+ * driver may. After a failure, such as a sample that is not finite, call plait_live_restart.
+ * PLAIT_ERROR_DEVICE is permanent. */
 PLAIT_API plait_status plait_live_push(plait_live *live, const void *input, int64_t frames,
                                        void *output);
 

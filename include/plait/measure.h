@@ -41,9 +41,9 @@ typedef struct plait_measures {
 PLAIT_API plait_status plait_plan_measure(plait_plan *plan, plait_range range,
                                           const plait_measures *measures);
 
-/* `scores` gets `count` values for each frame of the range: the frame less `mean`, times each row
- * of `components`, which is count x channels. `mean` may be NULL. Digital channels are passed over.
- * The input cannot be a pipe. */
+/* `scores` gets `count` values for each frame of the range: the frame minus `mean`, times each row
+ * of `components`, which is count x channels. `mean` may be NULL. Digital channels are ignored. The
+ * input cannot be a pipe. */
 PLAIT_API plait_status plait_plan_project(plait_plan *plan, plait_range range, const double *mean,
                                           const double *components, int count, float *scores);
 

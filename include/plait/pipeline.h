@@ -28,8 +28,8 @@ PLAIT_API plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const 
                                                 const double *values, int64_t rows,
                                                 int64_t columns);
 
-/* A spec (plait/spec.h) with every setting, from which the same pipeline comes back to the bit.
- * Release the text with plait_json_release. */
+/* Writes a spec (plait/spec.h) with every setting, from which exactly the same pipeline can be read
+ * back. Release the text with plait_json_release. */
 PLAIT_API plait_status plait_pipeline_to_json(const plait_pipeline *pipeline, char **json);
 
 /* Reads a spec that has nothing but stages. */

@@ -1,9 +1,9 @@
-/* A pipeline bound to a recording and a device, from which any range of the result can be had.
+/* A plan is a pipeline bound to a recording and a device. It can compute any range of the result.
  *
- * Unless the plan is `fast`, the bytes depend on the recording, the pipeline and the output's type
- * alone: not on the device, its threads, the chunk, the memory, or the range that was asked for.
+ * Unless the plan is `fast`, the bytes depend only on the recording, the pipeline and the output's
+ * type: not on the device, its threads, the chunk, the memory, or the range that was requested.
  * Memory does not grow with the recording's length. One thread at a time may use a plan. A plan
- * stays usable after a call fails or is cancelled, unless that was PLAIT_ERROR_DEVICE. */
+ * stays usable after a call fails or is cancelled, except after PLAIT_ERROR_DEVICE. */
 #ifndef PLAIT_PLAN_H
 #define PLAIT_PLAN_H
 
@@ -12,19 +12,19 @@
 #include <plait/pipeline.h>
 #include <plait/recording.h>
 
-/* About how many seconds one CPU thread would take for so many frames of such an input, within a
- * factor of a few, for plait_device_suggest. It is infinite for PLAIT_UNKNOWN_FRAMES, and 0 if no
+/* Estimates the seconds that one CPU thread would take for `frames` of the input, within a factor
+ * of a few, for plait_device_suggest. The result is infinite for PLAIT_UNKNOWN_FRAMES, and 0 if no
  * plan could be made. */
 PLAIT_API double plait_pipeline_estimate(const plait_pipeline *pipeline,
                                          const plait_description *input, int64_t frames);
 
 typedef struct plait_plan_options {
     size_t size;
-    plait_device *device; /* NULL: as plait_device_suggest(NULL) has it for the whole recording */
+    plait_device *device; /* NULL: plait_device_suggest's choice for the whole recording */
     plait_dtype dtype;    /* of the output; none: the input's, unless a write needs another */
     int64_t chunk;        /* the most frames to deliver at a time; 0: what suits the device */
     int64_t memory;       /* the most bytes for buffers, host and device together; 0: no limit */
-    bool fast;            /* take no pin: choose by speed, even where that changes the last bits */
+    bool fast;            /* choose methods by speed, even where that changes the last bits */
     plait_observer observer;
 } plait_plan_options;
 
@@ -32,10 +32,10 @@ typedef struct plait_plan_options {
 
 typedef struct plait_plan plait_plan;
 
-/* Checks the stages against the recording, compiles and allocates, but reads no sample: stages are
- * fitted by the first call that needs them. Only one that must be fitted to tell which channels
- * are left is fitted here, with those before it. The plan holds references to the recording and the
- * device, and does not need the pipeline again. `options` may be NULL. */
+/* Checks the stages against the recording, compiles and allocates. Stages are fitted later, by the
+ * first call that needs them. The exception is a stage whose fit decides which channels remain: it
+ * is fitted here, with the stages before it. The plan holds references to the recording and the
+ * device, and copies the pipeline. `options` may be NULL. */
 PLAIT_API plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *input,
                                          const plait_plan_options *options, plait_plan **plan);
 PLAIT_API void plait_plan_release(plait_plan *plan);
@@ -48,22 +48,23 @@ PLAIT_API const plait_description *plait_plan_describe(const plait_plan *plan);
 PLAIT_API plait_status plait_plan_map_range(const plait_plan *plan, plait_range input,
                                             plait_range *output);
 
-/* Fits the stages, and gives a pipeline in which those values are given: it computes the same
- * bytes, and fits nothing. The caller releases it. */
+/* Fits the stages, and returns a pipeline that has the fitted values as parameters. It computes the
+ * same bytes without fitting. The caller releases it. */
 PLAIT_API plait_status plait_plan_get_pipeline(plait_plan *plan, plait_pipeline **pipeline);
 
 /* Computes stored values of the output, frame after frame without padding. If the plan was given no
- * `dtype`, the first read samples the result, and fails where the input's integers would clip it or
- * leave it under two counts. */
+ * `dtype`, the first read samples the result, and fails if the input's integer type would clip it
+ * or leave it a standard deviation under two counts. */
 PLAIT_API plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames);
 
 typedef struct plait_write_options {
     size_t size;
     bool force;     /* replace files that exist, but never the input's */
-    int threads;    /* that read, hash and compress; 0: one for each core */
-    int64_t memory; /* the most bytes of a file to hold for several plans; 0: 512 MiB */
+    int threads;    /* for reading, hashing and compressing; 0: one for each core */
+    int64_t memory; /* bytes of input to cache for several plans; 0: 512 MiB */
     bool resume;    /* continue from what an interrupted write saved, if there is any */
-    /* As plait_writer_options has it, for each output whose format has a choice. One must have. */
+    /* As in plait_writer_options. It applies to each output whose format has codecs, and at least
+     * one must. */
     const char *codec;
 } plait_write_options;
 
@@ -84,26 +85,27 @@ PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, con
 
 #define PLAIT_MAX_OUTPUTS 16
 
-/* Writes what each of `count` plans makes of a range of the input, to its own path. The plans were
- * made for the same recording, which they read once between them, fitting apart. Each gets the
- * bytes that it would alone, and its own summary; the first one's observer gets the progress. No
- * file has its name until all of the samples are written. */
+/* Writes the outputs of `count` plans, each to its own path, for a range of the input. The plans
+ * must share one recording, which is read once for all of them, apart from fitting. Each output has
+ * the bytes that it would have if written alone, and each plan gets its own summary. The first
+ * plan's observer gets the progress. No file gets its final name until all the samples are
+ * written. */
 PLAIT_API plait_status plait_plans_write(plait_plan *const *plans, const char *const *paths,
                                          int count, plait_range input,
                                          const plait_write_options *options);
 
-/* Says what plait_plans_write would do, and writes nothing: the stages, their halos, the
- * storage and the memory, as JSON for plait_json_release (see docs/command/specs.md). It fails for
- * a range or a name that the write would refuse. `paths` may be NULL; with them, it fits the stages
- * and samples the result where the storage depends on that. */
+/* A dry run of plait_plans_write: describes the stages, their halos, the storage and the memory as
+ * JSON (see docs/command/specs.md), to be freed with plait_json_release. It fails for a range or a
+ * path that the write would reject. `paths` may be NULL. If they are given, and the storage depends
+ * on the result, it fits the stages and samples the result. */
 PLAIT_API plait_status plait_plans_explain(plait_plan *const *plans, const char *const *paths,
                                            int count, plait_range input,
                                            const plait_write_options *options, char **json);
 
-/* Computes the whole output between buffers of the plan's device, of either placement. `input`
- * stands in for the recording's samples, though fitted stages keep what the recording gave them.
- * Both hold packed frames of int16 or float32, and have no work queued. The pipeline must have a
- * stage. Blocks until the output is there. */
+/* Computes the whole output from one buffer of the plan's device into another, of either placement.
+ * `input` replaces the recording's samples, but fitted stages keep the values fitted to the
+ * recording. Both buffers hold packed frames of int16 or float32, and have no work queued. The
+ * pipeline must have a stage. Blocks until the output is complete. */
 PLAIT_API plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span input);
 
 /* About the latest read, write or apply, if it succeeded. The library owns this struct and may
@@ -113,9 +115,8 @@ typedef struct plait_summary {
     int64_t frames;
     int64_t clipped; /* samples that were clamped to the output's type */
     double seconds;  /* any fitting included */
-    int64_t resumed; /* those of the frames that an interrupted write had computed */
-    /* The whole output, with the type and the gains that it had. Valid until the plan's next use.
-     */
+    int64_t resumed; /* frames that an interrupted write had already computed */
+    /* The whole output, with its stored type and gains. Valid until the plan is next used. */
     const plait_description *stored;
 } plait_summary;
 

@@ -9,7 +9,7 @@ typedef enum plait_label {
     PLAIT_LABEL_GOOD = 0,
     PLAIT_LABEL_DEAD = 1,
     PLAIT_LABEL_NOISY = 2,
-    PLAIT_LABEL_OUTSIDE = 3, /* of the brain */
+    PLAIT_LABEL_OUTSIDE = 3, /* outside the brain */
     PLAIT_LABEL_LISTED = 4,  /* named by the user */
 } plait_label;
 
@@ -21,7 +21,7 @@ PLAIT_API const char *plait_label_name(plait_label label);
 typedef struct plait_quality {
     int stage; /* its index in the pipeline */
     int index; /* of the channel in the recording, whatever stages have selected since */
-    const plait_channel *channel; /* as that stage met it */
+    const plait_channel *channel; /* as it is at that stage's input */
     plait_label label;
     double similarity; /* its slope against the median of its shank: about 1 if it is good */
     double trend;      /* the median similarity of the channels around it */

@@ -11,7 +11,7 @@ typedef struct plait_reader {
     plait_status (*read)(void *context, plait_range range, void *frames);
     void (*close)(void *context); /* may be NULL */
     void *context;
-    bool concurrent; /* calls of `read` may overlap; otherwise the library makes them take turns */
+    bool concurrent; /* calls of `read` may overlap; otherwise the library serialises them */
 } plait_reader;
 
 #define PLAIT_READER(...) PLAIT_SIZED(plait_reader, __VA_ARGS__)

@@ -19,9 +19,9 @@ PLAIT_API plait_status plait_recording_from_array(const plait_description *descr
 PLAIT_API plait_status plait_plan_read_array(plait_plan *plan, plait_range range,
                                              plait_array **array);
 
-/* Both of those in one call, for plain channels as plait_description_create makes them, sampled at
- * `rate` Hz. The output is float32, of the input's rank. A plan saves the cost of setting up again
- * for each array: see plait_plan_apply. */
+/* Combines the two functions above, for default channels (see plait_description_create) sampled at
+ * `rate` Hz. The output is float32, with the input's rank. To avoid the setup cost for each array,
+ * make a plan and use plait_plan_apply. */
 PLAIT_API plait_status plait_pipeline_apply(const plait_pipeline *pipeline, plait_array *input,
                                             plait_fraction rate, plait_array **output);
 

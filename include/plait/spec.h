@@ -17,7 +17,7 @@ typedef struct plait_spec_input {
 
 typedef struct plait_spec_output {
     const char *path;         /* NULL if the spec does not name it */
-    plait_pipeline *pipeline; /* the spec's own, to which the caller may add */
+    plait_pipeline *pipeline; /* owned by the spec; the caller may add stages */
     plait_dtype dtype;        /* none: the input's */
 } plait_spec_output;
 
@@ -30,7 +30,7 @@ PLAIT_API plait_status plait_spec_parse(const char *json, plait_spec **spec);
 PLAIT_API plait_status plait_spec_load(const char *path, plait_spec **spec);
 PLAIT_API void plait_spec_release(plait_spec *spec);
 
-/* Valid as long as the spec. It has at least one output, and NULL comes past the last. */
+/* Valid as long as the spec. There is at least one output; an index past the last gives NULL. */
 PLAIT_API const plait_spec_input *plait_spec_get_input(const plait_spec *spec);
 PLAIT_API const plait_spec_output *plait_spec_get_output(const plait_spec *spec, size_t index);
 

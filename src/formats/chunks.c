@@ -146,7 +146,7 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
     return PLAIT_OK;
 }
 
-static void rest(void *context) {
+static void drop_cache(void *context) {
     cache *self = context;
     plait_pool_release(self->pool);
     self->pool = NULL;
@@ -158,7 +158,7 @@ static void rest(void *context) {
 
 static void close_cache(void *context) {
     cache *self = context;
-    rest(self);
+    drop_cache(self);
     self->chunks.close(self->chunks.context);
     plait_free(self->slots);
     plait_monitor_destroy(&self->monitor);
@@ -212,6 +212,7 @@ plait_status plait_chunks_open(const plait_description *description, plait_chunk
     PLAIT_TRY(plait_recording_create(
         description, PLAIT_READER(.read = read_frames, .close = close_cache, .context = self),
         recording));
-    plait_recording_set_traits(*recording, (plait_traits){.cache_bytes = bytes, .rest = rest});
+    plait_recording_set_traits(*recording,
+                               (plait_traits){.cache_bytes = bytes, .drop_cache = drop_cache});
     return PLAIT_OK;
 }

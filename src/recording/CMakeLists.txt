@@ -19,9 +19,7 @@ target_sources(plait-signal-objects PRIVATE
     sample.c
     segment.c
     stamp.c
-    time.c
     view.c
-    watch.c
     words.c)
 
 # These loops are written for the compiler to vectorise; neither flag changes a result.

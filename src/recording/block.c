@@ -101,7 +101,8 @@ static inline __attribute__((always_inline)) void transpose(plait_block to, plai
 
 typedef int16_t square_row __attribute__((vector_size(2 * SQUARE)));
 
-/* Each of three perfect shuffles moves one bit of the row's number into the column's. */
+/* Transposes 8 x 8 values in vector registers, by three rounds of interleaving. Each round moves
+ * one bit of the row index into the column index. */
 static void transpose_square(char *to, size_t to_pitch, const char *from, size_t from_pitch) {
     square_row rows[SQUARE], mixed[SQUARE];
     for (size_t i = 0; i < SQUARE; i++)
@@ -118,7 +119,8 @@ static void transpose_square(char *to, size_t to_pitch, const char *from, size_t
         memcpy(to + i * to_pitch, &rows[i], sizeof *rows);
 }
 
-/* The commonest size goes by squares, of which the last in each direction overlap those before. */
+/* Transposes 16-bit samples, the most common size, in 8 x 8 tiles. The last tile in each direction
+ * overlaps the previous one. */
 static void transpose_16_bits(plait_block to, plait_block from) {
     int64_t rows = row_count(to), length = row_length(to);
     size_t to_pitch = (size_t)stride(to) * 2, from_pitch = (size_t)stride(from) * 2;
@@ -150,7 +152,7 @@ void plait_block_copy(plait_block to, plait_block from) {
         transpose(to, from, size);
 }
 
-/* How many of the indices from `first` on count up by one. */
+/* The length of the run of consecutive channel numbers that starts at index `first`. */
 static int measure_run(const int *channels, int first, int count) {
     int run = 1;
     while (first + run < count && channels[first + run] == channels[first] + run)

@@ -5,16 +5,16 @@
 #include <plait/block.h>
 #include <plait/description.h>
 
-/* Fails unless the block makes sense, and has that type and number of channels. */
+/* Fails unless the block's fields are valid, and it has the given type and number of channels. */
 plait_status plait_block_check(plait_block block, plait_dtype dtype, int channels);
 
 /* `count` frames of a description, packed at `data` in time-major order. */
 plait_block plait_block_packed(const plait_description *description, void *data, int64_t count);
 
-/* Whether it is frame after frame without padding. */
+/* Whether the block is time-major, with no padding between frames. */
 bool plait_block_is_packed(plait_block block);
 
-/* Some of a block's frames, or some of its channels. */
+/* Views of a range of a block's frames, or of its channels. */
 plait_block plait_block_frames(plait_block block, int64_t first, int64_t count);
 plait_block plait_block_channels(plait_block block, int first, int count);
 

@@ -1,6 +1,6 @@
-/* Samples go through doubles a tile at a time, as flat arrays, so that every loop is a vector loop
- * however few the channels. A double holds every integer of up to 32 bits exactly; wider ones that
- * are to be kept go around it. */
+/* Samples are converted through doubles, a tile at a time, as flat arrays, so that every loop
+ * vectorises however few the channels are. A double holds any integer of up to 32 bits exactly;
+ * wider ones that must stay exact are copied separately. */
 #include "recording/convert.h"
 
 #include "base/error.h"
@@ -22,14 +22,14 @@ enum {
 typedef struct tile {
     int64_t frames;
     double *values, *gains, *offsets, *divisors;
-    bool divides; /* by anything but 1 */
+    bool divides; /* some divisor is not 1 */
 } tile;
 
 typedef struct conversion {
     const plait_description *to, *from;
     tile tile;
     bool rescales;
-    int *exact, exact_count; /* the channels that need a second look after each tile */
+    int *exact, exact_count; /* channels whose numbers are checked or copied after each tile */
     int64_t clipped;
 } conversion;
 
@@ -106,7 +106,7 @@ plait_status plait_convert_to_physical(plait_dtype dtype, void *out, const plait
     return PLAIT_OK;
 }
 
-/* Fails for the value at `index` of the frames that start at `first_frame`. */
+/* Reports the bad value at `index` of the frames that start at `first_frame`. */
 static plait_status refuse(const conversion *job, int64_t first_frame, size_t index,
                            const char *fault) {
     size_t channels = (size_t)job->from->channels;
@@ -126,7 +126,7 @@ static plait_status check_finite(const conversion *job, int64_t first_frame, siz
     return PLAIT_OK;
 }
 
-/* A stored number that is whole and within 65 bits. */
+/* Loads a stored number that is known to be an integer of at most 65 bits. */
 static plait_wide load_whole(plait_dtype dtype, const char *stored) {
     if (is_wide_integer(dtype)) {
         uint64_t bits;
@@ -156,7 +156,7 @@ static bool copy_wide_integer(plait_dtype to, char *out, plait_dtype from, const
     return number < least || number > most;
 }
 
-static bool goes_around_double(const conversion *job, int channel) {
+static bool bypasses_double(const conversion *job, int channel) {
     return is_wide_integer(job->from->dtype) && is_wide_integer(job->to->dtype) &&
            keeps_number(job->to, job->from, channel);
 }
@@ -164,7 +164,7 @@ static bool goes_around_double(const conversion *job, int channel) {
 static plait_status finish_exact(conversion *job, int channel, char *out, const char *in,
                                  int64_t first_frame, size_t count) {
     plait_dtype to = job->to->dtype, from = job->from->dtype;
-    bool around = goes_around_double(job, channel), digital = is_digital(job->from, channel);
+    bool around = bypasses_double(job, channel), digital = is_digital(job->from, channel);
     for (size_t i = (size_t)channel; i < count; i += (size_t)job->from->channels) {
         char *result = out + i * plait_dtype_size(to);
         const char *original = in + i * plait_dtype_size(from);
@@ -185,9 +185,9 @@ static plait_status convert_tile(conversion *job, char *out, const char *in, pla
         PLAIT_TRY(check_finite(job, range.start, count));
     if (job->rescales)
         rescale(job->tile, count);
-    /* So that what goes around is not counted as clipped here too. */
+    /* Zero the values that bypass the doubles, so that they are not counted as clipped twice. */
     for (int k = 0; k < job->exact_count; k++)
-        if (goes_around_double(job, job->exact[k]))
+        if (bypasses_double(job, job->exact[k]))
             for (size_t i = (size_t)job->exact[k]; i < count; i += channels)
                 values[i] = 0;
     job->clipped += plait_samples_fit(job->to->dtype, values, count);
@@ -202,7 +202,7 @@ static plait_status convert(conversion *job, char *out, const char *in, plait_ra
     if (!job->exact)
         return PLAIT_ERROR_MEMORY;
     for (int channel = 0; channel < job->from->channels; channel++)
-        if (is_digital(job->from, channel) || goes_around_double(job, channel))
+        if (is_digital(job->from, channel) || bypasses_double(job, channel))
             job->exact[job->exact_count++] = channel;
     PLAIT_TRY(create_tile(job->to, job->from, range.stop - range.start, &job->tile));
     for (int64_t at = range.start; at < range.stop; at += job->tile.frames) {

@@ -21,9 +21,10 @@ struct plait_cursor {
     plait_window windows[MOST_READ_AHEAD + 1];
     plait_thread thread;
 
-    int64_t unread; /* the reader's: the first frame that no window owns yet */
+    int64_t unread; /* used by the reading thread: the first frame not in a window yet */
 
-    int64_t unseen, given; /* the caller's: the first frame, and the windows, not yet given */
+    /* Used by the caller: the next frame to deliver, and the windows delivered so far. */
+    int64_t undelivered, given;
     plait_error failure;
 
     plait_monitor monitor; /* guards the rest */
@@ -73,7 +74,7 @@ static void read_ahead(void *context) {
     plait_monitor_leave(&cursor->monitor);
 }
 
-/* Hands the earlier windows back to the thread, and waits for the next. */
+/* Returns the earlier windows to the read-ahead thread, and waits for the next one. */
 static plait_status await_window(plait_cursor *cursor) {
     plait_monitor_enter(&cursor->monitor);
     cursor->returned = cursor->given;
@@ -88,14 +89,15 @@ static plait_status await_window(plait_cursor *cursor) {
 
 static plait_status advance(plait_cursor *cursor, const plait_window **window) {
     plait_range range = cursor->range;
-    plait_progress progress = {"reading", cursor->unseen - range.start, range.stop - range.start};
+    plait_progress progress = {"reading", cursor->undelivered - range.start,
+                               range.stop - range.start};
     PLAIT_TRY(plait_observer_report(cursor->options.observer, progress));
-    if (cursor->unseen == range.stop)
+    if (cursor->undelivered == range.stop)
         return PLAIT_OK;
     plait_window *next = &cursor->windows[cursor->given % cursor->slots];
     PLAIT_TRY(cursor->options.read_ahead ? await_window(cursor) : read_window(cursor, next));
     cursor->given++;
-    cursor->unseen = next->owned.stop;
+    cursor->undelivered = next->owned.stop;
     *window = next;
     return PLAIT_OK;
 }
@@ -108,8 +110,8 @@ plait_status plait_cursor_next(plait_cursor *cursor, const plait_window **window
 }
 
 /* Checks the options, and cuts the lengths in them down to the recording's. */
-static plait_status settle_options(plait_cursor_options *options,
-                                   const plait_description *description) {
+static plait_status check_options(plait_cursor_options *options,
+                                  const plait_description *description) {
     if (options->frames < 0 || options->before < 0 || options->after < 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a window's length and halos cannot be negative");
     if (options->read_ahead < 0 || options->read_ahead > MOST_READ_AHEAD)
@@ -132,10 +134,10 @@ static plait_status start(plait_cursor *cursor, const plait_cursor_options *give
     const plait_description *description = plait_recording_describe(cursor->recording);
     plait_cursor_options *options = &cursor->options;
     PLAIT_TRY(plait_options_read(options, sizeof *options, given));
-    PLAIT_TRY(settle_options(options, description));
+    PLAIT_TRY(check_options(options, description));
     cursor->range = options->range ? *options->range : (plait_range){0, description->frames};
     PLAIT_TRY(plait_description_check_range(description, cursor->range));
-    cursor->unread = cursor->unseen = cursor->range.start;
+    cursor->unread = cursor->undelivered = cursor->range.start;
 
     plait_block block = {.dtype = options->physical ? options->physical : description->dtype,
                          .channels = description->channels,

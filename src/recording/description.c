@@ -40,7 +40,7 @@ static void release_columns(plait_column *columns, int count) {
     plait_free(columns);
 }
 
-/* Copies the columns at `indices`, or without those the first `count`. */
+/* Copies the columns at `indices`, or the first `count` if that is NULL. */
 static plait_column *copy_columns(const plait_column *columns, const int *indices, int count) {
     plait_column *copies = plait_allocate((size_t)count, sizeof *copies);
     for (int i = 0; copies && i < count; i++) {

@@ -34,11 +34,12 @@ static inline bool plait_channel_has_full_scale(const plait_channel *channel) {
 /* Sets the full scale from two stored numbers, by the channel's gain and offset. */
 void plait_channel_set_full_scale(plait_channel *channel, double one, double other);
 
-/* Whether any channel has one. */
+/* Whether any channel has a full scale. */
 bool plait_description_has_full_scale(const plait_description *description);
 void plait_description_forget_full_scale(plait_description *description);
 
-/* The limit keeps every byte offset within 64 bits, whatever the type becomes. */
+/* The most frames that a recording may have. It keeps byte offsets within 64 bits for any sample
+ * type. */
 int64_t plait_most_frames(int channels);
 
 size_t plait_description_frame_bytes(const plait_description *description);
@@ -50,8 +51,8 @@ plait_status plait_description_check_range(const plait_description *description,
  * at the same instant as before. After a failure the description can only be released. */
 plait_status plait_description_resample(plait_description *description, plait_fraction ratio);
 
-/* Makes a segment start at `frame`, at a time in seconds, which is kept to a millionth of a sample.
- */
+/* Starts a segment at `frame`, at a time in seconds. The time is accurate to a millionth of a
+ * sample. */
 plait_status plait_description_start_segment_at(plait_description *description, int64_t frame,
                                                 double seconds);
 

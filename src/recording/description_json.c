@@ -1,5 +1,5 @@
-/* The text is laid out here, and not by jansson, for the sake of those who read it: a channel takes
- * one line, and a gain of 0.195 is not written as 0.19500000000000001. */
+/* The JSON is formatted here, not by jansson, so that people can read it: each channel takes one
+ * line, and a gain of 0.195 is not written as 0.19500000000000001. */
 #include "recording/description_json.h"
 
 #include "base/error.h"

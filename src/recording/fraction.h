@@ -9,7 +9,7 @@ __extension__ typedef __int128 plait_wide;
 /* Gives lowest terms, or false if they need more than 64 bits. The denominator is positive. */
 bool plait_fraction_reduce(plait_wide numerator, plait_wide denominator, plait_fraction *fraction);
 
-/* count x ratio, rounded down or up, and held to 64 bits. Neither is negative. */
+/* count x ratio, rounded down or up, and saturated to 64 bits. Neither argument is negative. */
 int64_t plait_scale_down(int64_t count, plait_fraction ratio);
 int64_t plait_scale_up(int64_t count, plait_fraction ratio);
 

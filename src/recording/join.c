@@ -14,22 +14,22 @@
 #include <string.h>
 
 enum {
-    WAKEFUL_PARTS = 2, /* whose readers keep their caches */
+    CACHED_PARTS = 2, /* the most recently read parts keep their caches */
     END_BYTES = 64 << 10
 };
 
 typedef struct sequence {
     size_t frame_bytes;
-    plait_recording *latest[WAKEFUL_PARTS];
+    plait_recording *latest[CACHED_PARTS];
     int count;
     plait_recording *parts[];
 } sequence;
 
-static void wake(sequence *self, plait_recording *part) {
+static void mark_recently_used(sequence *self, plait_recording *part) {
     if (part == self->latest[0])
         return;
     if (self->latest[1] && self->latest[1] != part)
-        plait_recording_rest(self->latest[1]);
+        plait_recording_drop_cache(self->latest[1]);
     self->latest[1] = self->latest[0];
     self->latest[0] = part;
 }
@@ -41,7 +41,7 @@ static plait_status read_parts(void *context, plait_range range, void *frames) {
         int64_t length = plait_recording_describe(self->parts[i])->frames;
         plait_range own = {plait_max(range.start, 0), plait_min(range.stop, length)};
         if (own.start < own.stop) {
-            wake(self, self->parts[i]);
+            mark_recently_used(self, self->parts[i]);
             PLAIT_TRY(plait_recording_read(self->parts[i], own, next));
             next += (size_t)(own.stop - own.start) * self->frame_bytes;
         }
@@ -143,7 +143,7 @@ static plait_status append(plait_description *whole, const plait_description *pa
 /* The hashes of the frames at each end of a range. */
 typedef struct ends {
     plait_digest first, last;
-    bool flat; /* no frame among them differs from the next, so they tell nothing */
+    bool flat; /* the frames are all equal, so a match proves nothing */
 } ends;
 
 static plait_status hash_ends(plait_recording *part, plait_range range, ends *found) {
@@ -163,7 +163,7 @@ static plait_status hash_ends(plait_recording *part, plait_range range, ends *fo
                     .last = plait_hash(frames + bytes, bytes),
                     .flat = memcmp(frames, frames + frame_bytes, 2 * bytes - frame_bytes) == 0};
     plait_free(frames);
-    plait_recording_rest(part);
+    plait_recording_drop_cache(part);
     return status;
 }
 
@@ -210,7 +210,7 @@ static bool are_one_file(const plait_recording *one, const plait_recording *othe
     return json_equal(plait_recording_origin(one), plait_recording_origin(other));
 }
 
-/* Whether it is a whole file that `append` will take. */
+/* Whether a part is a whole file, and compatible with the first part. */
 static bool is_comparable(const plait_recording *part, const plait_recording *first) {
     const plait_description *description = plait_recording_describe(part);
     return json_is_null(json_object_get(plait_recording_origin(part), "slice")) &&
@@ -218,8 +218,8 @@ static bool is_comparable(const plait_recording *part, const plait_recording *fi
            !find_difference(plait_recording_describe(first), description);
 }
 
-/* Files can be named twice or in the wrong order by mistake. One file over and over is no mistake,
- * and parts that are not files are taken as the caller made them. */
+/* Rejects files that were named twice, or in the wrong order. Repeating a single file is allowed,
+ * and parts that are not files are not checked. */
 static plait_status check_files(plait_recording *const *parts, int count) {
     bool looped = true;
     for (int i = 0; i < count; i++) {
@@ -254,7 +254,7 @@ static plait_status create_view(plait_recording *const *parts, int count,
     }
     plait_recording_set_event_source(*joined,
                                      (plait_event_source){.list = list_events, .context = self});
-    plait_recording_set_traits(*joined, (plait_traits){.cache_bytes = WAKEFUL_PARTS * largest});
+    plait_recording_set_traits(*joined, (plait_traits){.cache_bytes = CACHED_PARTS * largest});
     return PLAIT_OK;
 }
 

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdarg.h>
 
-/* Without memory, jansson blames the text or says nothing, but malloc has set errno. */
+/* When memory runs out, jansson reports a syntax error or nothing at all; errno shows the real
+ * cause. */
 plait_status plait_json_parse(const char *text, json_t **json) {
     json_error_t error;
     errno = 0;

@@ -1,4 +1,4 @@
-/* Using jansson, with its failures as Plait's. */
+/* Wrappers for jansson that report its failures as a plait_status. */
 #ifndef PLAIT_RECORDING_JSON_H
 #define PLAIT_RECORDING_JSON_H
 
@@ -9,13 +9,13 @@
 
 #define PLAIT_JSON_OUT_OF_MEMORY PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for JSON")
 
-/* json_loads and json_unpack, which tell a want of memory from PLAIT_ERROR_DATA. A key may not come
- * twice. */
+/* Like json_loads and json_unpack, but they distinguish a lack of memory from bad JSON
+ * (PLAIT_ERROR_DATA). Duplicate keys are an error. */
 plait_status plait_json_parse(const char *text, json_t **json);
 plait_status plait_json_unpack(json_t *json, const char *format, ...);
 
-/* These return the list or object with the item in it. If either is NULL, as when memory has run
- * out, both are released and NULL comes back. */
+/* These add the item and return the list or object. If either argument is NULL, as after a lack of
+ * memory, both are released and NULL is returned. */
 json_t *plait_json_append(json_t *list, json_t *item);
 json_t *plait_json_set(json_t *object, const char *key, json_t *item);
 

@@ -1,3 +1,4 @@
+/* Parsing ordered lists of channels. */
 #ifndef PLAIT_RECORDING_MASK_H
 #define PLAIT_RECORDING_MASK_H
 

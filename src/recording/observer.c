@@ -27,8 +27,8 @@ static bool opens_quote(const char *message, size_t at) {
     return message[at] == '\'' && (at == 0 || strchr(" (", message[at - 1]));
 }
 
-/* Where the file's name starts in the path that is quoted from `start`. A name may itself have a
- * quote in it, so the path is taken to reach as far as it can before the next one opens. */
+/* Finds the file name in the quoted path that begins at `start`. A name may contain a quote, so the
+ * path is taken to extend as far as possible before the next quoted path begins. */
 static size_t find_name(const char *message, size_t start, size_t length) {
     size_t name = start, after_slash = start;
     for (size_t at = start; at < length && !opens_quote(message, at); at++) {

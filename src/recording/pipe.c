@@ -12,7 +12,7 @@
 
 struct plait_pipe {
     plait_frame_ring ring;
-    int64_t header_bytes; /* counts down */
+    int64_t header_bytes; /* still to be skipped */
     bool ended;
 };
 

@@ -8,7 +8,7 @@
 
 enum {
     PIECE_BYTES = 256 << 10,
-    SHARE_BYTES = 1 << 20 /* that are worth waking a thread for */
+    TASK_BYTES = 1 << 20 /* the least that is worth giving to another thread */
 };
 
 static int64_t piece_frames(const plait_description *description, int64_t frames) {
@@ -34,30 +34,33 @@ plait_status plait_recording_read_pieces(plait_recording *recording, plait_range
     return status;
 }
 
-typedef struct shared_read {
+typedef struct parallel_read {
     plait_recording *recording;
     plait_range range;
     char *frames;
     int64_t step, frame_bytes;
-} shared_read;
+} parallel_read;
 
-static plait_status read_share(void *context, int64_t index) {
-    const shared_read *read = context;
+static plait_status read_task(void *context, int64_t index) {
+    const parallel_read *read = context;
     int64_t before = index * read->step, start = read->range.start + before;
     return plait_recording_read(
         read->recording, (plait_range){start, plait_min(start + read->step, read->range.stop)},
         read->frames + before * read->frame_bytes);
 }
 
-plait_status plait_recording_read_shared(plait_recording *recording, plait_range range,
-                                         void *frames, plait_pool *pool) {
+plait_status plait_recording_read_parallel(plait_recording *recording, plait_range range,
+                                           void *frames, plait_pool *pool) {
     if (!pool || !plait_recording_traits(recording).divisible)
         return plait_recording_read(recording, range, frames);
     int64_t frame_bytes =
         (int64_t)plait_description_frame_bytes(plait_recording_describe(recording));
-    shared_read read = {recording, range, frames, plait_divide_up(SHARE_BYTES, frame_bytes),
-                        frame_bytes};
-    return plait_pool_try(pool, plait_divide_up(range.stop - range.start, read.step), read_share,
+    parallel_read read = {.recording = recording,
+                          .range = range,
+                          .frames = frames,
+                          .step = plait_divide_up(TASK_BYTES, frame_bytes),
+                          .frame_bytes = frame_bytes};
+    return plait_pool_try(pool, plait_divide_up(range.stop - range.start, read.step), read_task,
                           &read);
 }
 
@@ -90,7 +93,7 @@ plait_status plait_recording_read_block(plait_recording *recording, int64_t star
 typedef struct physical_read {
     const plait_description *description;
     plait_block block;
-    void *scratch; /* holds a piece on its way into a block that is not packed */
+    void *scratch; /* a temporary buffer, if the block is not packed */
 } physical_read;
 
 static plait_status place_physical(void *context, plait_block piece, int64_t before) {

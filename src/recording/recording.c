@@ -9,7 +9,7 @@
 #include "recording/json.h"
 #include "recording/observer.h"
 #include "recording/origin.h"
-#include "recording/watch.h"
+#include "recording/stamp.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -25,14 +25,14 @@ struct plait_recording {
     plait_reader reader;
     plait_traits traits;
     plait_event_source events;
-    plait_monitor turns; /* held during the calls of a reader that is not concurrent */
+    plait_monitor read_lock; /* held during the calls of a reader that is not concurrent */
     plait_recording **sources;
     size_t source_count;
     dependency *files;
     size_t file_count;
     plait_watch *watch; /* NULL, unless it reads one file */
     json_t *origin;
-    plait_text warnings; /* that opening it gave, as plait_warnings_add leaves them */
+    plait_text warnings; /* from opening it, one on each line */
 };
 
 static plait_status fill(plait_recording *recording, const plait_description *description,
@@ -56,7 +56,7 @@ static plait_status create(const plait_description *description, bool any_length
         return status == PLAIT_OK ? PLAIT_ERROR_MEMORY : status;
     }
     atomic_init(&made->references, 1);
-    plait_monitor_init(&made->turns);
+    plait_monitor_init(&made->read_lock);
     made->reader = given;
     status = fill(made, description, any_length);
     if (status == PLAIT_OK)
@@ -92,7 +92,7 @@ void plait_recording_release(plait_recording *recording) {
         plait_recording_release(recording->sources[i]);
     plait_free((void *)recording->sources);
     plait_description_release(recording->description);
-    plait_monitor_destroy(&recording->turns);
+    plait_monitor_destroy(&recording->read_lock);
     for (size_t i = 0; i < recording->file_count; i++)
         plait_free(recording->files[i].path);
     plait_free(recording->files);
@@ -110,9 +110,9 @@ static plait_status call_reader(plait_recording *recording, plait_range range, v
     const plait_reader *reader = &recording->reader;
     if (reader->concurrent)
         return reader->read(reader->context, range, frames);
-    plait_monitor_enter(&recording->turns);
+    plait_monitor_enter(&recording->read_lock);
     plait_status status = reader->read(reader->context, range, frames);
-    plait_monitor_leave(&recording->turns);
+    plait_monitor_leave(&recording->read_lock);
     return status;
 }
 
@@ -121,7 +121,7 @@ plait_status plait_recording_read(plait_recording *recording, plait_range range,
     if (range.start == range.stop)
         return PLAIT_OK;
     plait_status status = call_reader(recording, range, frames);
-    /* A file that has changed can also seem damaged, and the change is then the cause to name. */
+    /* A changed file can also look damaged. Report the change, since it is the cause. */
     if (recording->watch && (status == PLAIT_OK || status == PLAIT_ERROR_DATA))
         PLAIT_TRY(plait_watch_check(recording->watch));
     return status;
@@ -178,13 +178,13 @@ plait_status plait_recording_set_origin(plait_recording *recording, json_t *orig
     return origin ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 
-void plait_recording_rest(plait_recording *recording) {
-    plait_monitor_enter(&recording->turns);
-    if (recording->traits.rest)
-        recording->traits.rest(recording->reader.context);
-    plait_monitor_leave(&recording->turns);
+void plait_recording_drop_cache(plait_recording *recording) {
+    plait_monitor_enter(&recording->read_lock);
+    if (recording->traits.drop_cache)
+        recording->traits.drop_cache(recording->reader.context);
+    plait_monitor_leave(&recording->read_lock);
     for (size_t i = 0; i < recording->source_count; i++)
-        plait_recording_rest(recording->sources[i]);
+        plait_recording_drop_cache(recording->sources[i]);
 }
 
 void plait_recording_redescribe(plait_recording *recording, plait_description *description) {
@@ -199,7 +199,8 @@ plait_status plait_recording_add_source(plait_recording *view, plait_recording *
         return PLAIT_ERROR_MEMORY;
     sources[view->source_count++] = plait_recording_retain(source);
     view->sources = sources;
-    view->traits = (plait_traits){source->traits.pipe, .cache_bytes = source->traits.cache_bytes,
+    view->traits = (plait_traits){.pipe = source->traits.pipe,
+                                  .cache_bytes = source->traits.cache_bytes,
                                   .divisible = source->traits.divisible};
     return PLAIT_OK;
 }
@@ -265,7 +266,8 @@ plait_status plait_recording_protect(const plait_recording *recording, const cha
     return PLAIT_OK;
 }
 
-/* The samples are noted before all else. Other folders may hold anything, such as a run's log. */
+/* Only the first dependency can be a folder of samples. Later folders are skipped: they may hold
+ * unrelated files, such as a log. */
 plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp *stamp) {
     for (size_t i = 0; i < recording->file_count; i++)
         plait_stamp_add_file(stamp, recording->files[i].facts);

@@ -8,32 +8,34 @@
 
 #include <plait/reader.h>
 
-/* What the library's own readers say of themselves. All zero is a plain one. */
+/* Optional properties of the library's own readers. All zero describes a plain reader. */
 typedef struct plait_traits {
     struct plait_pipe *pipe;
-    int64_t cache_bytes;          /* the most that the reader holds */
-    void (*rest)(void *context);  /* frees those until the next read */
-    struct plait_array *resident; /* that holds all its samples */
-    void *packed;                 /* or where the host has them all, frame after frame */
-    bool divisible;               /* threads that each read a part of a range finish sooner */
+    int64_t cache_bytes;               /* the most memory that the reader caches */
+    void (*drop_cache)(void *context); /* frees that cache until the next read */
+    struct plait_array *resident;      /* a device array that holds all the samples */
+    void *packed;                      /* all the samples in host memory, without padding */
+    bool divisible;                    /* reading is faster if threads divide a range */
 } plait_traits;
 
-/* A view has those of its source, but for `rest` and the places of the samples. */
+/* A view inherits the traits of its source, except `drop_cache`, `resident` and `packed`. */
 plait_traits plait_recording_traits(const plait_recording *recording);
-void plait_recording_rest(plait_recording *recording);
+void plait_recording_drop_cache(plait_recording *recording);
 
 /* As plait_recording_create, but the length may be unknown. */
 plait_status plait_recording_create_any(const plait_description *description,
                                         const plait_reader *reader, plait_recording **recording);
 
-/* As plait_recording_join, for a replay: files that repeat samples or are out of order pass. */
+/* As plait_recording_join, for a replay: it accepts files that repeat samples or are out of
+ * order. */
 plait_status plait_recording_join_again(plait_recording *const *parts, int count, bool contiguous,
                                         plait_recording **joined);
 
-/* A view of all of it, which can then be described anew. */
-plait_status plait_recording_show(plait_recording *recording, plait_recording **view);
+/* A view of the whole recording, which can then be given another description. */
+plait_status plait_recording_view_all(plait_recording *recording, plait_recording **view);
 
-/* Up to plait_recording_add_source, these are for a recording that no other thread knows yet. */
+/* The functions from here to plait_recording_add_source are for a recording that is not yet shared
+ * with other threads. */
 
 void plait_recording_set_traits(plait_recording *recording, plait_traits traits);
 
@@ -53,22 +55,24 @@ plait_status plait_recording_keep_warnings(plait_recording *recording, const pla
 /* Makes the view hold a reference to `source`, and share its files. */
 plait_status plait_recording_add_source(plait_recording *view, plait_recording *source);
 
-/* Merges those, and its sources' too, into `lines`. */
+/* Merges the warnings kept by the recording and by its sources into `lines`. */
 void plait_recording_list_warnings(const plait_recording *recording, plait_text *lines);
 
 /* Fails if `path` is one of the recording's files or folders, under any name or link, or is inside
  * one, or holds one. `recording` may be NULL. */
 plait_status plait_recording_protect(const plait_recording *recording, const char *path);
 
-/* Adds its files as they were when it was opened, and a folder of samples as it is now. */
+/* Adds the recording's files to the stamp as they were when it was opened, and a folder of samples
+ * as it is now. */
 plait_status plait_recording_stamp(const plait_recording *recording, plait_stamp *stamp);
 
-/* Whether a read has found one of its files changed in a way that seemed to leave the samples. */
+/* Whether a read has found a file modified in a way that seemed to leave the samples intact, such
+ * as by appending. */
 bool plait_recording_was_touched(const plait_recording *recording);
 
 /* As plait_recording_read, with the help of the pool's threads. `pool` may be NULL. */
-plait_status plait_recording_read_shared(plait_recording *recording, plait_range range,
-                                         void *frames, plait_pool *pool);
+plait_status plait_recording_read_parallel(plait_recording *recording, plait_range range,
+                                           void *frames, plait_pool *pool);
 
 /* Reads a range in pieces that fit the processor's cache. `take` gets each as a packed block, with
  * the number of frames before it in the range. */

@@ -75,13 +75,14 @@ void plait_samples_store(plait_dtype dtype, void *stored, const double *values, 
     types[dtype].store(stored, values, count);
 }
 
-/* rint, in a form that baseline vector units have. From 2^52 up, every double is whole. */
+/* Like rint, but it vectorises on the baseline instruction set. From 2^52 up, every double is an
+ * integer. */
 static double round_to_even(double value) {
     double magic = copysign(fabs(value) < 0x1p52 ? 0x1p52 : 0, value);
     return value + magic - magic;
 }
 
-/* Clamping is rare, and this is quicker than the loop that does it. */
+/* A fast check that nothing needs clamping, which is the usual case. */
 static bool are_within(const double *values, size_t count, double least, double most) {
     typedef double pair __attribute__((vector_size(2 * sizeof(double))));
     typedef int32_t mask __attribute__((vector_size(sizeof(pair))));

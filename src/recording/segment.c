@@ -50,7 +50,7 @@ plait_status plait_description_check_range(const plait_description *description,
     return PLAIT_OK;
 }
 
-/* Makes two segments of the one at `index`. */
+/* Splits the segment at `index` in two. */
 static plait_status split(plait_description *description, int64_t index, int64_t frame) {
     size_t count = (size_t)description->segment_count;
     plait_segment *segments = plait_reallocate(description->segments, count + 1, sizeof *segments);

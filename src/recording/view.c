@@ -11,7 +11,7 @@
 typedef struct selection {
     plait_recording *source;
     int64_t first_frame;
-    int count; /* of `channels`; 0 keeps them all as they are */
+    int count; /* the length of `channels`; 0 keeps all channels */
     int channels[];
 } selection;
 
@@ -79,7 +79,7 @@ static plait_status create_view(plait_recording *source, const plait_description
     return status;
 }
 
-plait_status plait_recording_show(plait_recording *recording, plait_recording **view) {
+plait_status plait_recording_view_all(plait_recording *recording, plait_recording **view) {
     return create_view(recording, plait_recording_describe(recording), 0, NULL, 0, view);
 }
 
@@ -90,7 +90,7 @@ plait_status plait_recording_with_events(plait_recording *recording, const plait
     plait_events *copy = NULL;
     if (events)
         PLAIT_TRY(plait_events_resample(events, plait_recording_describe(recording), &copy));
-    plait_status status = plait_recording_show(recording, view);
+    plait_status status = plait_recording_view_all(recording, view);
     if (status == PLAIT_OK)
         plait_recording_set_events(*view, copy);
     else

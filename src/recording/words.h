@@ -4,17 +4,18 @@
 
 #include <stddef.h>
 
-/* Returns what comes before the first of `separators`, without the blanks around it, and moves
- * `*rest` past that separator. `*rest` becomes NULL if there was none; then NULL comes back. */
+/* Like strsep, but it trims blanks from the word. `*rest` becomes NULL after the last word, and the
+ * next call returns NULL. */
 char *plait_cut_word(char **rest, const char *separators);
 
 /* The length up to the first of `separators` that is not between double quotes. */
 size_t plait_span_unquoted(const char *text, const char *separators);
 
-/* As strsep, at such a comma. `*rest` is not NULL. */
+/* Like strsep, splitting at a comma outside double quotes. `*rest` is not NULL. */
 char *plait_cut_item(char **rest);
 
-/* NULL unless the item is in double quotes. Then it loses the last, and the rest comes back. */
+/* Strips the double quotes around an item in place, and returns what is between them. Returns NULL
+ * if it is not quoted. */
 char *plait_unquote(char *item);
 
 #endif

@@ -14,8 +14,8 @@ enum {
     REFUSED = -9999 /* what NVIDIA's OpenCL gives for a card that has faulted */
 };
 
-/* As in the lock around Oclgrind, ten words stand for any function's arguments. The few functions
- * that take a struct by value are not called that way. */
+/* As in the lock around Oclgrind, any function is called with ten machine words as its arguments.
+ * The few that take a struct by value are not intercepted. */
 typedef uintptr_t word;
 typedef word function(word, word, word, word, word, word, word, word, word, word);
 

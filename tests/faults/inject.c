@@ -26,13 +26,14 @@ static void *stack[24];
 static int stack_depth;
 static mock_controls_type *driver;
 
-/* In memory that is shared with any child, such as the one that tries an NWB file. */
+/* Kept in shared memory, so that calls in child processes, such as the one that checks an NWB file,
+ * are counted. */
 static struct tally {
     atomic_int calls;
     atomic_bool struck, tidying, inquiring;
 } * tally;
 
-/* Within a parse of JSON, all allocations share one fate. */
+/* Within one parse of JSON, either all allocations fail or none does. */
 static _Thread_local enum {
     NOT_PARSING,
     PARSING,
@@ -246,7 +247,10 @@ void inject_start(void) {
 }
 
 census take_census(void) {
-    census now = {allocations, 0, threads, driver ? driver->live_objects : drivers_live_objects()};
+    census now = {.allocations = allocations,
+                  .descriptors = 0,
+                  .threads = threads,
+                  .driver_objects = driver ? driver->live_objects : drivers_live_objects()};
     DIR *open = __real_opendir("/proc/self/fd");
     while (__real_readdir64(open))
         now.descriptors++;
@@ -282,7 +286,10 @@ damage inject_stop(void) {
         driver->calls_until_loss = driver->calls_until_failure = 0;
     }
     bool followed = tally->calls != latest.number;
-    return (damage){tally->struck, followed, tally->tidying, tally->inquiring};
+    return (damage){.struck = tally->struck,
+                    .followed = followed,
+                    .tidying = tally->tidying,
+                    .inquiring = tally->inquiring};
 }
 
 void inject_report(void) {

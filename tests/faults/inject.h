@@ -17,14 +17,14 @@ typedef enum fault_kind {
 typedef struct fault {
     fault_kind kind;
     int number;      /* of the call, from 1; 0: none fails */
-    bool persistent; /* so do all that follow it */
+    bool persistent; /* all later calls fail too */
 } fault;
 
 typedef struct damage {
     bool struck;
-    bool followed;  /* by more calls of its kind, or it cannot be told */
-    bool tidying;   /* among the calls that failed was one that removes or moves a file */
-    bool inquiring; /* or one that only asks about a path */
+    bool followed;  /* more calls of its kind followed, or may have */
+    bool tidying;   /* a call that removes or moves a file failed */
+    bool inquiring; /* a call that only queries a path failed */
 } damage;
 
 /* Call it before any use of the library. */
@@ -37,11 +37,12 @@ void inject(fault planned);
  * nothing. From this call until inject_stop it moves seconds, and a checkpoint is always due. */
 void inject_haste(void);
 
-/* Counts a call, and says whether it is to fail; and whether all later ones would then too. */
+/* These count a call and return whether it must fail, and tell whether all later calls will fail
+ * too. */
 bool inject_strikes(fault_kind kind);
 bool inject_persists(void);
 
-/* Says what the latest fault has done. */
+/* Stops injecting, and returns the effects of the latest fault. */
 damage inject_stop(void);
 
 /* Prints the latest fault and the stack that it first struck. A signal handler may call it. */

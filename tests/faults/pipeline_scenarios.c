@@ -26,7 +26,7 @@ static plait_status make_pipeline(const char *stages, plait_pipeline **pipeline)
     return PLAIT_OK;
 }
 
-/* `stages` are parted by spaces. */
+/* `stages` are separated by spaces. */
 static plait_status make_plan(holdings *held, int index, const char *stages) {
     PLAIT_TRY(make_pipeline(stages, &held->pipelines[index]));
     return plait_plan_create(
@@ -66,7 +66,11 @@ static plait_recording *make_variant(int channels, int64_t rate) {
                                        &description));
     for (int i = 0; i < channels; i++)
         assert_ok(plait_description_set_channel(description, i, channel_of(file, i)));
-    plait_block block = {samples, PLAIT_INT16, FRAMES, channels, .stride = CHANNELS};
+    plait_block block = {.data = samples,
+                         .dtype = PLAIT_INT16,
+                         .frames = FRAMES,
+                         .channels = channels,
+                         .stride = CHANNELS};
     assert_ok(plait_recording_from_memory(description, block, &variant));
     plait_description_release(description);
     plait_recording_release(file);
@@ -185,8 +189,8 @@ static plait_status save_checkpoints(holdings *held, const char *stages) {
     return PLAIT_OK;
 }
 
-/* No failure costs what an earlier run has saved, unless it keeps the draft from getting its
- * temporary name back. */
+/* No failure may lose what an earlier run saved, unless it prevents the draft from being renamed
+ * back to its temporary name. */
 static plait_status resume(holdings *held, const char *stages) {
     cancelling = true;
     PLAIT_TRY(start_in_steps(held, stages));

@@ -158,7 +158,7 @@ static plait_status copy_row(void *context, plait_stream *stream, size_t candida
     return plait_array_copy_range(stream, square, 0, square, SIDE * (1 + (int64_t)candidate), SIDE);
 }
 
-/* The second is never right, so that the clock has no say. */
+/* The second candidate always fails the check, so timing cannot affect the choice. */
 static plait_status check_row(void *context, plait_stream *stream, size_t candidate, bool *right) {
     (void)context;
     *right = candidate == 0;
@@ -215,8 +215,10 @@ static plait_status share_pools(holdings *held, const char *subject) {
                                           &held->pool));
     PLAIT_TRY(plait_matmul_create(held->device, &held->matmul));
     PLAIT_TRY(plait_execution_pool_acquire(held->pool, &held->leases[0]));
-    plait_matrix factor = {plait_array_span(held->arrays[0]), SIDE, SIDE, 0};
-    plait_matrix product = {plait_array_span(held->arrays[1]), SIDE, SIDE, 0};
+    plait_matrix factor = {
+        .span = plait_array_span(held->arrays[0]), .rows = SIDE, .columns = SIDE, .pitch = 0};
+    plait_matrix product = {
+        .span = plait_array_span(held->arrays[1]), .rows = SIDE, .columns = SIDE, .pitch = 0};
     PLAIT_TRY(
         plait_matmul_launch_leased(held->matmul, held->leases[0], product, factor, factor, NULL));
     PLAIT_TRY(pass_lease(held));

@@ -1,8 +1,9 @@
-/* A scenario is a few calls of the public API, which a sweep runs once for each fault.
+/* A scenario is a few calls of the public API, which the fault sweep runs once for each possible
+ * fault.
  *
- * It runs in a folder where in/ has what inputs.c made, and out/ is empty. It gets ready, calls
- * `arm`, and returns its first failure. What it makes goes in `held`, which is released for it
- * while the fault still stands. What it computes goes to `observe` or into out/. */
+ * It runs in a folder where in/ has the files from inputs.c, and out/ is empty. It does its setup,
+ * calls `arm`, and returns its first failure. The objects that it creates go in `held`, and are
+ * released while the fault is still active. Its results go to `observe` or into out/. */
 #ifndef PLAIT_TESTS_FAULTS_SCENARIO_H
 #define PLAIT_TESTS_FAULTS_SCENARIO_H
 

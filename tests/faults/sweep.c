@@ -28,7 +28,7 @@ typedef struct trial {
     char complaint[256];
 } trial;
 
-/* The one under way, and the scenario's first, which met no fault. */
+/* The current trial, and the scenario's reference run without a fault. */
 static trial now, right;
 static census at_rest;
 
@@ -86,9 +86,10 @@ bool may_retry(plait_status status) {
     return now.retried = true;
 }
 
-/* After a success, out/ is as without the fault; after a failure, as it was before. Only if files
- * could not be moved or removed may unfinished ones stay, and only if that lasted may some have
- * their names and others not. Even then each is whole, and the older ones are somewhere. */
+/* After a success, out/ must match the reference run; after a failure, it must be unchanged.
+ * Temporary files may remain only if a move or a removal failed. Only if that failure was
+ * persistent may some outputs be published and others not; even then each is whole, and the older
+ * files still exist. */
 static void judge_files(bool succeeded) {
     const inventory *due = succeeded ? &right.after : &now.before;
     bool stuck = !succeeded && now.done.tidying && now.planned.persistent;
@@ -178,7 +179,8 @@ static int next_step(void) {
     return 1 + (int)(random_bits(&state) % (sampled ? SAMPLED_STEP : 1));
 }
 
-/* Until a trial ends before its fault. One that no call follows would be the same if it lasted. */
+/* Fails call 1, 2, ... until a trial finishes without reaching its fault. The persistent variant is
+ * skipped if no call followed the failed one. */
 static int sweep_kind(const scenario *what, fault_kind kind, int *trials) {
     int reports = 0;
     for (int number = next_step(); reports < MOST_REPORTS; number += next_step())

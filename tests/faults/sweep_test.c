@@ -77,11 +77,14 @@ int main(int argc, char **argv) {
         for (const scenario *each = tables[i]; each->name; each++)
             add(*each);
     for (size_t i = 0; plait_stage_get(i); i++)
-        add((scenario){plait_stage_get(i)->name, run_stage, plait_stage_get(i)->example, false});
+        add((scenario){.name = plait_stage_get(i)->name,
+                       .run = run_stage,
+                       .subject = plait_stage_get(i)->example,
+                       .on_gpu = false});
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     if (argc > 2)
-        add((scenario){argv[1], read_file, argv[2], false});
+        add((scenario){.name = argv[1], .run = read_file, .subject = argv[2], .on_gpu = false});
 
     inject_start();
     signal(SIGALRM, report_hang);

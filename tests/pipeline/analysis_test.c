@@ -64,7 +64,8 @@ static void analyse(plait_plan *plan, findings *to) {
 }
 
 static void measures_have_the_same_bytes_for_any_chunk(void **state) {
-    made_up input = {CHANNELS, FRAMES, NOISE, .probe = true, .gap = 1111};
+    made_up input = {
+        .channels = CHANNELS, .frames = FRAMES, .pattern = NOISE, .probe = true, .gap = 1111};
     static findings found;
     const int64_t chunks[] = {0, 300, 37};
     for (size_t i = 0; i < sizeof chunks / sizeof *chunks; i++) {
@@ -93,7 +94,8 @@ static void spectra_of_powers_of_two_are_as_on_the_cpu(void **state) {
         *PLAIT_WELCH_OPTIONS(.length = 1024),
         *PLAIT_WELCH_OPTIONS(.length = 256, .detrend = PLAIT_DETREND_NONE)};
     bool gpu = plait_device_describe(((const test_device *)*state)->device)->gpu;
-    made_up input = {CHANNELS, FRAMES, NOISE, .probe = true, .gap = 1111};
+    made_up input = {
+        .channels = CHANNELS, .frames = FRAMES, .pattern = NOISE, .probe = true, .gap = 1111};
     plait_device *cpu = NULL;
     assert_ok(plait_device_open("cpu", NULL, &cpu));
     plait_plan *plan = open_plan(state, &input, "", 700);
@@ -110,7 +112,7 @@ static void spectra_of_powers_of_two_are_as_on_the_cpu(void **state) {
 }
 
 static void given_weights_stand_in_for_a_window(void **state) {
-    made_up input = {CHANNELS, FRAMES, .pattern = NOISE};
+    made_up input = {.channels = CHANNELS, .frames = FRAMES, .pattern = NOISE};
     plait_plan *plan = open_plan(state, &input, "", 0);
     double weights[PADDED], named[BINS * CHANNELS], given[BINS * CHANNELS];
     for (int i = 0; i < PADDED; i++)
@@ -126,9 +128,10 @@ static void given_weights_stand_in_for_a_window(void **state) {
 }
 
 static void check_detections(void **state, const plait_detect_options *options, uint64_t hash) {
-    made_up input = {CHANNELS, FRAMES, LOUD, .probe = true, .gap = 1111};
+    made_up input = {
+        .channels = CHANNELS, .frames = FRAMES, .pattern = LOUD, .probe = true, .gap = 1111};
     const plait_range middle = {1003, 1405};
-    tally all = {whole, .count = 0}, part = {middle, .count = 0}, alone = all;
+    tally all = {.counted = whole, .count = 0}, part = {middle, .count = 0}, alone = all;
     plait_plan *plan = open_plan(state, &input, "", 0), *small = open_plan(state, &input, "", 41);
     assert_ok(plait_plan_detect(plan, whole, options, add_up, &all));
     assert_ok(plait_plan_detect(plan, whole, options, add_up, &part));
@@ -155,7 +158,7 @@ static plait_status refuse(void *context, const plait_detection *found, int64_t 
 }
 
 static void a_crowd_of_peaks_is_taken_in_parts(void **state) {
-    made_up input = {CHANNELS, 16000, .pattern = LOUD};
+    made_up input = {.channels = CHANNELS, .frames = 16000, .pattern = LOUD};
     plait_range range = {0, input.frames};
     const double levels[CHANNELS] = {0};
     const plait_detect_options *options =

@@ -21,7 +21,7 @@ static struct {
     long long bytes;
 } buffers[256];
 
-/* Puts a buffer in the place of another. Either may be NULL. */
+/* Updates the count of allocated bytes when `memory` replaces `old`. Either may be NULL. */
 static void replace(void *old, void *memory, size_t bytes) {
     pthread_mutex_lock(&counting);
     size_t i = 0;
@@ -94,7 +94,8 @@ static plait_status try_within(int64_t memory, const char *stages, work *job, co
     return status;
 }
 
-/* The plan states its minimum, and then its writer or analysis does. */
+/* Takes the minimum from the errors, first the plan's and then its writer's or analysis's, and
+ * checks that the work stays within it. */
 static void expect_within_minimum(const char *stages, work *job, const char *path) {
     int64_t memory = 1 << 20;
     for (int refusals = 0; try_within(memory, stages, job, path) != PLAIT_OK; refusals++) {
@@ -180,7 +181,8 @@ static long long megabytes_refused(plait_plan *plan, const plait_measures *measu
     return strtoll(words + strlen("this run needs "), NULL, 10);
 }
 
-/* Only so wide a matrix outweighs the rest, and to solve it would take too long. */
+/* The solver's matrix dominates only with so many channels that solving would take too long, so
+ * this compares the minimums that the errors state. */
 static void components_count_the_solvers_matrix(void **state) {
     (void)state;
     made_up input = {.channels = 4096, .frames = 8};

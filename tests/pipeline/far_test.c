@@ -27,7 +27,7 @@ static result read_window(plait_plan *plan, int64_t origin) {
     return read_range(plan, range);
 }
 
-/* They may differ by rounding, since a filter's blocks are counted from the start. */
+/* The results may differ by rounding, since a filter's blocks are counted from the start. */
 static void expect_close(result got, result expected, const char *stage) {
     assert_int_equal(got.size, expected.size);
     const float *ours = (const float *)got.bytes, *theirs = (const float *)expected.bytes;
@@ -45,7 +45,8 @@ static void check_stage(plait_device *device, const char *stage) {
     const plait_plan_options *options =
         PLAIT_PLAN_OPTIONS(.device = device, .dtype = PLAIT_FLOAT32);
     made_up near_input = {.channels = CHANNELS, .frames = FRAMES, .pattern = NOISE};
-    made_up far_input = {CHANNELS, far + FRAMES, NOISE, .origin = -far};
+    made_up far_input = {
+        .channels = CHANNELS, .frames = far + FRAMES, .pattern = NOISE, .origin = -far};
     plait_plan *near_plan = make_plan(&near_input, stage, options), *far_plan = NULL;
     plait_pipeline *fitted = NULL;
     assert_ok(plait_plan_get_pipeline(near_plan, &fitted));

@@ -40,7 +40,7 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
     return PLAIT_OK;
 }
 
-/* Two shanks of two columns, which take turns every three rows. */
+/* Two shanks of two columns each. The channels alternate between the shanks every three rows. */
 static void place_channels(plait_description *description) {
     for (int i = 0; i < plait_description_channels(description); i++) {
         plait_channel channel = *plait_description_channel(description, i);

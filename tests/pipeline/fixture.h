@@ -15,7 +15,7 @@ typedef enum pattern {
     LOUD     /* the whole range of int16 */
 } pattern;
 
-/* What to make. It must outlive the recording. */
+/* The parameters of a synthetic recording. They must outlive the recording. */
 typedef struct made_up {
     int channels;
     int64_t frames;
@@ -30,8 +30,8 @@ typedef struct made_up {
 
 plait_recording *make_recording(made_up *what);
 
-/* `stages` are parted by spaces. The digital channel is noise, which no lower rate can hold, so a
- * change of rate has digital=merge unless it says otherwise. */
+/* `stages` are separated by spaces. The digital channel is noise, which no lower rate can hold, so
+ * a change of rate has digital=merge unless it says otherwise. */
 plait_pipeline *make_pipeline(const char *stages);
 plait_plan *make_plan(made_up *input, const char *stages, const plait_plan_options *options);
 

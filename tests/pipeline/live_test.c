@@ -96,7 +96,7 @@ static void blocks_of_any_size_give_the_offline_bytes(void **state) {
                 100, 700);
 }
 
-/* Any five of these suit one another. */
+/* Any five of these stages can be chained. */
 static void random_causal_chains(void **state) {
     static const char *const stages[] = {"highpass:2,order=2,phase=causal",
                                          "lowpass:60,order=1,phase=causal",
@@ -116,7 +116,7 @@ static void random_causal_chains(void **state) {
                                          "drop:1"};
     const test_device *on = *state;
     if (plait_device_describe(on->device)->target != PLAIT_TARGET_CPU)
-        skip(); /* they try the engine, which is the same on every device */
+        skip(); /* these test the engine, which is the same on every device */
     for (uint64_t first = first_seed(), i = 0; i < 6; i++) {
         uint64_t seed = first + i;
         char chain[512] = "";

@@ -74,7 +74,8 @@ static void a_channel_alone_is_as_among_many(void **state) {
     check_alone(*state, "bandpass:300,6000 gaussian:3", 10, 1);
 }
 
-/* Steps that are shorter than a block go on from a bookmark, which a step back must not trust. */
+/* A step shorter than a block continues from saved filter state, which must not be reused after a
+ * step backwards. */
 static void causal_filters_go_on_from_any_frame(void **state) {
     const test_device *on = *state;
     const char *stages = "bandpass:30,3000,order=6,phase=causal lowpass:900,order=2,phase=causal";
@@ -106,7 +107,7 @@ static void short_steps_read_little_again(void **state) {
     plait_plan_release(plan);
 }
 
-/* Short chunks are padded, and so take the way of a wide signal. */
+/* Short chunks are padded, and so use the code for wide signals. */
 static void references_are_as_in_short_chunks(void **state) {
     const test_device *on = *state;
     for (int i = 0; i < 2 * (WIDE - 2); i++) {

@@ -43,7 +43,10 @@ static const plait_description *described(void) {
 }
 
 static plait_series series(double *values, int64_t length) {
-    return (plait_series){values, PLAIT_FLOAT64, PLAIT_SHAPE(length), {sizeof *values}};
+    return (plait_series){.data = values,
+                          .dtype = PLAIT_FLOAT64,
+                          .shape = PLAIT_SHAPE(length),
+                          .strides = {sizeof *values}};
 }
 
 static plait_status multiply(const void *options) {
@@ -51,10 +54,12 @@ static plait_status multiply(const void *options) {
     plait_array *product = NULL;
     assert_ok(plait_matmul_create(given.device, &matmul));
     assert_ok(plait_array_clone(given.square, &product));
-    plait_matrix factor = {plait_array_span(given.square), 2, 2, 0};
-    plait_status status = plait_matmul_launch(matmul, plait_device_stream(given.device),
-                                              (plait_matrix){plait_array_span(product), 2, 2, 0},
-                                              factor, factor, options);
+    plait_matrix factor = {
+        .span = plait_array_span(given.square), .rows = 2, .columns = 2, .pitch = 0};
+    plait_status status = plait_matmul_launch(
+        matmul, plait_device_stream(given.device),
+        (plait_matrix){.span = plait_array_span(product), .rows = 2, .columns = 2, .pitch = 0},
+        factor, factor, options);
     plait_array_release(product);
     plait_matmul_release(matmul);
     return status;

@@ -22,7 +22,7 @@ static void check_apply(const test_device *on, plait_placement placement) {
     assert_ok(plait_stream_read(on->stream, samples.bytes, output));
     assert_memory_equal(samples.bytes, expected.bytes, expected.size);
 
-    /* The plan has not kept what it learnt of the stand-in. */
+    /* No filter state from the substitute input is left in the plan. */
     result after = read_range(plan, (plait_range){6000, 7001});
     assert_memory_equal(after.bytes, before.bytes, before.size);
 
@@ -110,7 +110,8 @@ static double count_reads(const test_device *on, const char *chain, plait_range 
     return (double)input.frames_read / (double)input.frames;
 }
 
-/* A ring of states that was too small would give the same bytes, after studying again and again. */
+/* If the ring buffer of block states were too small, the bytes would be the same, but the pre-pass
+ * would be repeated. */
 static void each_slow_filter_reads_the_input_about_once_more(void **state) {
     const char *one = "highpass:10,order=1", *three = "highpass:10,order=1 notch:500 notch:300";
     assert_true(count_reads(*state, one, (plait_range){0, 60000}) < 2.1);

@@ -98,7 +98,7 @@ static void each_stage_reports_in_turn(void **state) {
     plait_plan_release(plan);
 }
 
-/* The noise borrows from the plan's memory, for which its stages are made anew. */
+/* Measuring the noise reserves memory from the plan, which rebuilds its operators. */
 static void items_last_as_long_as_the_plan(void **state) {
     const test_device *on = *state;
     made_up input = {.channels = ELECTRODES, .frames = 40000};

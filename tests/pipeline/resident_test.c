@@ -97,7 +97,8 @@ static void check_applied_on_host(const test_device *on, plait_plan *plan, made_
 static void a_plan_serves_jobs_on_either_side_of_the_bus(void **state) {
     const test_device *on = *state;
     const char *stage = "bandpass:300,6000,order=2";
-    made_up input = {1, plait_device_describe(on->device)->gpu ? 1100000 : 700,
+    made_up input = {.channels = 1,
+                     .frames = plait_device_describe(on->device)->gpu ? 1100000 : 700,
                      .dtype = PLAIT_INT16};
     plait_device *cpu = NULL;
     assert_ok(plait_device_open("cpu", NULL, &cpu));

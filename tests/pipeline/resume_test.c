@@ -26,7 +26,7 @@ static bool hurried;
 double __real_plait_clock_seconds(void);
 double __wrap_plait_clock_seconds(void);
 
-/* In a hurry, a checkpoint is always due. */
+/* When the test speeds up the clock, a checkpoint is always due. */
 double __wrap_plait_clock_seconds(void) {
     return __real_plait_clock_seconds() * (hurried ? 1e9 : 1);
 }
@@ -37,7 +37,7 @@ typedef struct attempt {
     const char *stages; /* of the first output; NULL: STAGES */
     plait_dtype dtype;
     bool resume;
-    bool fitted;        /* whether it did; and the summary is the first output's */
+    bool fitted;        /* whether the run fitted a stage; `summary` is the first output's */
     int64_t stop_after; /* frames of progress; 0: never */
     plait_summary summary;
 } attempt;
@@ -126,8 +126,9 @@ static void each_format_resumes_to_the_same_record(void **state) {
         char one[32], other[32];
         snprintf(one, sizeof one, "whole%s", cases[i].paths[0]);
         snprintf(other, sizeof other, "broken%s", cases[i].paths[0]);
-        try_resuming((attempt){{one}, cases[i].stages, .dtype = cases[i].dtype},
-                     (attempt){{other}, cases[i].stages, .dtype = cases[i].dtype});
+        try_resuming(
+            (attempt){.paths = {one}, .stages = cases[i].stages, .dtype = cases[i].dtype},
+            (attempt){.paths = {other}, .stages = cases[i].stages, .dtype = cases[i].dtype});
     }
 }
 
@@ -163,7 +164,8 @@ static void each_format_computes_damaged_samples_again(void **state) {
         {"whole.zarr", "out.zarr", "out.zarr.partial/*.partial/traces_seg0/0.0"}};
     make_input();
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        attempt settings = {{cases[i][0], "a.dat"}, "highpass:300", .dtype = PLAIT_FLOAT32};
+        attempt settings = {
+            .paths = {cases[i][0], "a.dat"}, .stages = "highpass:300", .dtype = PLAIT_FLOAT32};
         assert_ok(run(&settings));
         settings.paths[0] = cases[i][1];
         settings.paths[1] = "b.dat";
@@ -198,9 +200,9 @@ static void checkpoints_are_made_beside_the_run(void **state) {
 static void a_spoilt_checkpoint_gives_way_to_the_one_before(void **state) {
     (void)state;
     const char *journal = "out.dat.partial/plait-state";
-    attempt broken = {{"out.dat"}, "highpass:300", .resume = true};
+    attempt broken = {.paths = {"out.dat"}, .stages = "highpass:300", .resume = true};
     make_input();
-    assert_ok(run(&(attempt){{"whole.dat"}, .stages = broken.stages}));
+    assert_ok(run(&(attempt){.paths = {"whole.dat"}, .stages = broken.stages}));
     for (int zeros = 0; zeros < 2; zeros++) {
         interrupt(broken, FRAMES / 4);
         interrupt(broken, FRAMES / 2);
@@ -217,10 +219,10 @@ static void a_spoilt_checkpoint_gives_way_to_the_one_before(void **state) {
     }
 }
 
-/* Its seal is sound, so no crash made it. */
+/* The entry's digest is valid, so it is not the result of a crash. */
 static void a_checkpoint_that_contradicts_itself_is_refused(void **state) {
     (void)state;
-    attempt broken = {{"out.si"}, "", .resume = true};
+    attempt broken = {.paths = {"out.si"}, .stages = "", .resume = true};
     make_input();
     interrupt(broken, FRAMES / 2);
     plait_journal journal = {0};

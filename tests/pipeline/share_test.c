@@ -65,14 +65,15 @@ static int64_t write_together(made_up *what, plait_range range, int64_t memory) 
 
 static void the_input_is_read_once(void **state) {
     (void)state;
-    made_up whole = {6, FRAMES, .probe = true}, broken = {6, FRAMES, .gap = 50001};
+    made_up whole = {.channels = 6, .frames = FRAMES, .probe = true},
+            broken = {6, FRAMES, .gap = 50001};
     assert_int_equal(write_together(&whole, (plait_range){0, FRAMES}, 0), FRAMES);
     assert_int_equal(write_together(&broken, (plait_range){0, FRAMES}, 0), FRAMES);
 }
 
 static void less_memory_costs_only_reads(void **state) {
     (void)state;
-    made_up what = {6, FRAMES, .gap = 90001};
+    made_up what = {.channels = 6, .frames = FRAMES, .gap = 90001};
     for (int64_t memory = 1; memory < 200000; memory *= 50)
         assert_true(write_together(&what, (plait_range){0, FRAMES}, memory) > FRAMES);
     write_together(&what, (plait_range){40007, 100001}, 0);

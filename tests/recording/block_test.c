@@ -15,9 +15,18 @@ static void transposes_either_side_of_a_square_and_a_tile(void **state) {
     for (int i = 0; i < count * count; i++) {
         int frames = sizes[i / count], channels = sizes[i % count];
         int16_t by_frame[STRIDE][STRIDE] = {{0}};
-        plait_block_copy(
-            (plait_block){by_frame, PLAIT_INT16, frames, channels, PLAIT_TIME_MAJOR, STRIDE},
-            (plait_block){by_channel, PLAIT_INT16, frames, channels, PLAIT_CHANNEL_MAJOR, STRIDE});
+        plait_block_copy((plait_block){.data = by_frame,
+                                       .dtype = PLAIT_INT16,
+                                       .frames = frames,
+                                       .channels = channels,
+                                       .layout = PLAIT_TIME_MAJOR,
+                                       .stride = STRIDE},
+                         (plait_block){.data = by_channel,
+                                       .dtype = PLAIT_INT16,
+                                       .frames = frames,
+                                       .channels = channels,
+                                       .layout = PLAIT_CHANNEL_MAJOR,
+                                       .stride = STRIDE});
         for (int frame = 0; frame < STRIDE; frame++)
             for (int channel = 0; channel < STRIDE; channel++)
                 assert_int_equal(by_frame[frame][channel], frame < frames && channel < channels

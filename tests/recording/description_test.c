@@ -92,8 +92,16 @@ static void slices_keep_segments_right(void **state) {
 static void json_holds_everything_and_any_name(void **state) {
     (void)state;
     plait_description *description = create(2, 100), *again = NULL;
-    plait_channel channel = {
-        "a\"\\\n\xFF\xC2\xB5", PLAIT_CHANNEL_AUX, 0.195, -3, "mV", 1.0 / 13, 27, 1e20, 3, false};
+    plait_channel channel = {.name = "a\"\\\n\xFF\xC2\xB5",
+                             .kind = PLAIT_CHANNEL_AUX,
+                             .gain = 0.195,
+                             .offset = -3,
+                             .unit = "mV",
+                             .shift = 1.0 / 13,
+                             .x = 27,
+                             .y = 1e20,
+                             .shank = 3,
+                             .used = false};
     assert_ok(plait_description_set_channel(description, 1, &channel));
     assert_ok(plait_description_start_segment(description, 40, 77));
     char *text = NULL, *text_again = NULL;

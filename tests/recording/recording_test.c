@@ -24,12 +24,12 @@ static plait_block make_block(plait_dtype dtype, plait_layout layout, int paddin
     void *data = malloc(bytes);
     if (!data)
         abort();
-    return (plait_block){memset(data, 0xFF, bytes),
-                         dtype,
-                         FRAMES,
-                         CHANNELS,
-                         layout,
-                         (layout == PLAIT_TIME_MAJOR ? CHANNELS : FRAMES) + padding};
+    return (plait_block){.data = memset(data, 0xFF, bytes),
+                         .dtype = dtype,
+                         .frames = FRAMES,
+                         .channels = CHANNELS,
+                         .layout = layout,
+                         .stride = (layout == PLAIT_TIME_MAJOR ? CHANNELS : FRAMES) + padding};
 }
 
 static void expect_ramp(plait_recording *recording, int64_t first_frame, const int *channels) {
@@ -136,7 +136,7 @@ static void wrong_requests_do_not_reach_the_reader(void **state) {
     assert_fails(plait_recording_read_block(recording, 0, block), wrong, "stride of 1");
     assert_int_equal(source.reads, 0);
 
-    /* The sanitizers see to it that `close` is called. */
+    /* The leak sanitizer checks that `close` is called. */
     assert_fails(plait_recording_create(plait_recording_describe(recording),
                                         PLAIT_READER(.close = free, .context = malloc(1)), &other),
                  wrong, "`read`");

@@ -37,7 +37,7 @@ static plait_status hash_up_to(plait_hashing_reader *reader, int64_t stop) {
 static plait_status read_and_hash(void *context, plait_range range, void *frames) {
     plait_hashing_reader *reader = context;
     PLAIT_TRY(hash_up_to(reader, range.start));
-    PLAIT_TRY(plait_recording_read_shared(reader->input, range, frames, reader->checksum.pool));
+    PLAIT_TRY(plait_recording_read_parallel(reader->input, range, frames, reader->checksum.pool));
     int64_t first = reader->unhashed.start, stop = plait_min(range.stop, reader->unhashed.stop);
     if (first < stop)
         hash_frames(reader, (char *)frames + count_bytes(reader, first - range.start),

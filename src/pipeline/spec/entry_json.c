@@ -9,7 +9,7 @@ json_t *plait_setting_to_json(const plait_stage_parameter *parameter,
     case PLAIT_TAKES_REAL:
     case PLAIT_TAKES_POSITIVE:
         return json_real(setting->number);
-    case PLAIT_TAKES_COUNT: /* the largest round up to 2^63 */
+    case PLAIT_TAKES_COUNT: /* as doubles, the largest counts round up to 2^63 */
         return json_integer(setting->number < 0x1p63 ? (json_int_t)setting->number : INT64_MAX);
     case PLAIT_TAKES_CHOICE:
         return json_string(parameter->choices[(int)setting->number]);
@@ -55,7 +55,8 @@ plait_status plait_json_to_words(const json_t *json, const char *name, plait_tex
     return PLAIT_OK;
 }
 
-/* All but arrays go the way of the command line's text, so that both are checked alike. */
+/* Every setting except an array is converted to command-line text and parsed, so that both forms
+ * get the same checks. */
 static plait_status read_setting(const plait_stage_parameter *parameter, json_t *json,
                                  const char *folder, plait_setting *setting) {
     if (parameter->type == PLAIT_TAKES_ARRAY && (json_is_array(json) || json_is_object(json))) {

@@ -15,7 +15,7 @@ static void append_scalar(plait_text *text, const json_t *json) {
         text->failed = true;
 }
 
-/* Lists and objects alike, by position. */
+/* The number of items in a list, or of members in an object. */
 static size_t count_items(const json_t *json) {
     return json_array_size(json) + json_object_size(json);
 }

@@ -18,7 +18,8 @@ struct plait_pipeline {
     char *spec_path; /* NULL, or the file that it was read from */
 };
 
-/* A `folder` is where the paths of arrays start from, as plait_path_append takes it. */
+/* Fills in a stage's settings from `source`. Relative paths of arrays start from `folder`, as in
+ * plait_path_append. */
 typedef plait_status plait_entry_filler(plait_entry *entry, void *source, const char *folder);
 
 /* Appends the stage of that name, whose settings `fill` reads from `source`. */
@@ -33,8 +34,8 @@ plait_status plait_pipeline_protect(const plait_pipeline *pipeline, const char *
 /* Leaves only the first `count` stages. */
 void plait_pipeline_cut(plait_pipeline *pipeline, int count);
 
-/* Reads a value as the command line has it. NULL stands for the default, if there is one. The
- * setting starts as all zero, and is cleared also after a failure. */
+/* Parses a value in command-line form. NULL selects the default, if there is one. `setting` must be
+ * zeroed; clear it even after a failure. */
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
                                  const char *folder, plait_setting *setting);
 void plait_setting_clear(plait_setting *setting);

@@ -127,7 +127,7 @@ static json_t *describe_input(void) {
                   json_array());
 }
 
-/* Adds what both the whole spec and an output can have. */
+/* Adds the properties that both the whole spec and each output can have. */
 static json_t *add_work(json_t *properties) {
     static const char *const keys[] = {"preset", "stages", "dtype", NULL};
     for (const char *const *key = keys; *key; key++)

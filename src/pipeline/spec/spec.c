@@ -90,7 +90,7 @@ static plait_status read_string(const json_t *object, const char *key, const cha
                               : PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be a string", key);
 }
 
-/* Adds what the spec as a whole, or one of its outputs, asks for. */
+/* Reads the members that both the whole spec and each output can have. */
 static plait_status read_work(const json_t *object, const char *folder, plait_spec_output *output) {
     const char *dtype = NULL, *preset = NULL;
     PLAIT_TRY(read_string(object, "preset", &preset));
@@ -173,7 +173,8 @@ plait_status plait_spec_parse(const char *json, plait_spec **spec) {
     return parse(&(plait_text){.data = (char *)json, .length = strlen(json)}, "", spec);
 }
 
-/* So that no output replaces the file. The spec is released after a failure. */
+/* Records the spec's path in its pipelines, so that no output overwrites it. Releases the spec
+ * after a failure. */
 static plait_status note_path(const char *path, plait_spec **spec) {
     for (size_t i = 0; i < (*spec)->count; i++)
         if (!((*spec)->outputs[i].pipeline->spec_path = plait_path_resolve(path))) {

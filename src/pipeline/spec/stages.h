@@ -4,7 +4,7 @@
 
 #include "dsp/stage.h"
 
-/* In any letter case. The error suggests a name that is close, or lists them all. */
+/* These look up a name, ignoring case. The error suggests a similar name, or lists them all. */
 plait_status plait_find_name(const char *what, const char *name, const char *const *names,
                              int count, int *index);
 plait_status plait_stage_find(const char *name, const plait_stage_row **row);

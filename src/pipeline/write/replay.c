@@ -198,7 +198,7 @@ static plait_status warn_of_changes(const plait_description *own, const plait_de
 static plait_status reopen_input(json_t *input, const plait_replay_options *options,
                                  plait_recording **recording) {
     const json_t *origin = json_object_get(input, "origin");
-    PLAIT_TRY(options->recording ? plait_recording_show(options->recording, recording)
+    PLAIT_TRY(options->recording ? plait_recording_view_all(options->recording, recording)
                                  : open_origin(origin, options, recording));
     const json_t *first = json_array_get(json_object_get(origin, "files"), 0);
     const plait_description *own = plait_recording_describe(*recording);

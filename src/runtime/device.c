@@ -128,8 +128,8 @@ void plait_device_disconnect(plait_device *device) {
 
 plait_digest plait_device_key(const plait_device *device, const char *text) {
     const plait_device_facts *facts = &device->facts;
-    const char *parts[] = {plait_target_name(facts->target), facts->name, facts->driver,
-                           facts->compiler, text};
+    const char *parts[] = {targets[facts->target].name, facts->name, facts->driver, facts->compiler,
+                           text};
     plait_digest digests[PLAIT_COUNT(parts)];
     for (size_t i = 0; i < PLAIT_COUNT(parts); i++)
         digests[i] = plait_hash(parts[i], strlen(parts[i]));

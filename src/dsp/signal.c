@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define CENTRING_GAIN 0.25
+#define LEAST_PEAK_RATIO 128
 
 bool plait_channel_is_spatial(const plait_channel *channel) {
     return channel->kind == PLAIT_CHANNEL_SIGNAL && channel->used;
@@ -100,6 +101,15 @@ const plait_signal *plait_signal_unfiltered(const plait_signal *signal) {
 
 float plait_signal_least(const plait_signal *signal) {
     return ldexpf(PLAIT_SIGNAL_FLOOR, -signal->exponent);
+}
+
+plait_status plait_signal_check_peak(const plait_signal *signal, double least) {
+    if (signal->peak > 0 && signal->peak * signal->growth < LEAST_PEAK_RATIO * least)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA,
+                          "the values reach only about %.0e, and those below %.0e would be taken "
+                          "as zero: give the input a gain, for a smaller unit",
+                          signal->peak, least);
+    return PLAIT_OK;
 }
 
 plait_status plait_hertz_to_cycles(double hertz, double rate, double *cycles) {

@@ -36,6 +36,7 @@ typedef struct plait_signal {
     /* Values are stored multiplied by 2 to this even power, which keeps small ones above the
      * floor. */
     int exponent;
+    double peak; /* about its greatest magnitude, if that is known to be small; else 0 */
 } plait_signal;
 
 /* Makes `signal` borrow the description, and sets the fields that follow from it. The caller frees
@@ -68,6 +69,9 @@ const plait_signal *plait_signal_unfiltered(const plait_signal *signal);
 
 /* The smallest magnitude that the signal can hold, in its channels' units. */
 float plait_signal_least(const plait_signal *signal);
+
+/* Fails if the signal's peak is so close to `least` that much of it would be lost. */
+plait_status plait_signal_check_peak(const plait_signal *signal, double least);
 
 /* The ratio of one signal's rate to another's, in the same chain. */
 plait_fraction plait_signal_ratio(const plait_signal *signal, const plait_signal *other);

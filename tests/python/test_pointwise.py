@@ -90,9 +90,18 @@ def test_keeping_small_values_changes_no_others(plait, stages):
 def test_values_too_small_to_compute_with_are_refused(plait):
     frames = np.random.default_rng(5).normal(0, 1e-18, (3000, 3)).astype(np.float32)
     path, raw = plait.save(frames)
-    assert "give it a gain" in plait.refuses("run", path, "out.bin", raw, "rectify")
+    assert "give the input a gain" in plait.refuses("run", path, "out.bin", raw, "rectify")
     output = plait.process(frames, "rectify", more=",gain=1e18")
     np.testing.assert_allclose(output, np.abs(frames) * 1e18, rtol=1e-6)
+
+
+def test_squares_too_small_for_what_follows_are_refused(plait):
+    path, raw = plait.save(np.random.default_rng(6).normal(0, 2e-13, (900, 3)).astype(np.float32))
+    for stages in "square whiten", "square square", "teager teager":
+        assert "taken as zero" in plait.refuses("run", path, "out.bin", raw, *stages.split())
+    assert "taken as zero" in plait.refuses("measure", path, raw, "square")
+    plait("run", path, "out.bin", raw, "square", "scale:1e15", "whiten")
+    np.testing.assert_allclose(plait.load("out.bin").std(axis=0), 1, rtol=1e-3)
 
 
 def test_fused_stages_give_the_bytes_of_separate_runs(plait):

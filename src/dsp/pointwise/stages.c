@@ -32,6 +32,8 @@ static plait_status create_affine(double factor, double addend, bool keeps_small
                            .a = (float)ldexp(factor, exponent - input->exponent),
                            .b = plait_signal_round(ldexp(addend, exponent))};
     PLAIT_TRY(plait_pointwise_create(action, exponent, input, created));
+    if (input->peak > 0)
+        (*created)->output.peak = keeps_small ? input->peak * fabs(factor) + fabs(addend) : 0;
     /* Values may now be negative, which matters if they are stored in an unsigned type. */
     if (factor < 0 || addend < 0)
         (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
@@ -46,7 +48,7 @@ static plait_status create_scale(const plait_setting *settings, const plait_sign
 
 static plait_status create_offset(const plait_setting *settings, const plait_signal *input,
                                   plait_operator **created) {
-    return create_affine(1, settings[0].number, false, input, created);
+    return create_affine(1, settings[0].number, true, input, created);
 }
 
 static float carry_limit(double limit, int exponent) {
@@ -64,6 +66,7 @@ static plait_status create_clamp(const plait_setting *settings, const plait_sign
                            .a = carry_limit(low, input->exponent),
                            .b = carry_limit(high, input->exponent)};
     PLAIT_TRY(plait_pointwise_create(action, input->exponent, input, created));
+    (*created)->output.peak = low > 0 || high < 0 ? 0 : input->peak;
     if (high < 0)
         (*created)->output.centred = PLAIT_CENTRED_ANALOGUE;
     return PLAIT_OK;
@@ -83,6 +86,7 @@ static plait_status create_square(const plait_setting *settings, const plait_sig
                            .a = ldexpf(1, exponent / 2 - input->exponent),
                            .input_limit = ldexpf(1, SQUARE_LIMIT + input->exponent)};
     PLAIT_TRY(plait_pointwise_create(action, exponent, input, created));
+    (*created)->output.peak = exponent > 0 ? input->peak * input->peak : 0;
     return plait_operator_change_units(*created, PLAIT_UNIT_SQUARE);
 }
 
@@ -91,6 +95,7 @@ static plait_status create_root(const plait_setting *settings, const plait_signa
     (void)settings;
     plait_action action = {.code = PLAIT_ACTION_ROOT, .a = ldexpf(1, -input->exponent / 2)};
     PLAIT_TRY(plait_pointwise_create(action, 0, input, created));
+    (*created)->output.peak = sqrt(input->peak);
     return plait_operator_change_units(*created, PLAIT_UNIT_ROOT);
 }
 
@@ -99,6 +104,7 @@ static plait_status create_log(const plait_setting *settings, const plait_signal
     (void)settings;
     plait_action action = {.code = PLAIT_ACTION_LOG, .a = ldexpf(1, -input->exponent)};
     PLAIT_TRY(plait_pointwise_create(action, 0, input, created));
+    (*created)->output.peak = 0;
     return plait_operator_change_units(*created, PLAIT_UNIT_LOG);
 }
 

@@ -116,19 +116,21 @@ static void label_by_similarity(const labeller *self, shank of) {
         int column = of.columns[i];
         double excess = (double)self->similarities[column] - self->trends[column];
         outside = outside && self->trends[column] < self->limits.outside;
-        self->labels[column] = excess > self->limits.noisy   ? PLAIT_LABEL_NOISY
-                               : excess < -self->limits.dead ? PLAIT_LABEL_DEAD
-                               : outside                     ? PLAIT_LABEL_OUTSIDE
-                                                             : PLAIT_LABEL_GOOD;
+        plait_label label = excess > self->limits.noisy   ? PLAIT_LABEL_NOISY
+                            : excess < -self->limits.dead ? PLAIT_LABEL_DEAD
+                            : outside                     ? PLAIT_LABEL_OUTSIDE
+                                                          : PLAIT_LABEL_GOOD;
+        self->labels[column] = (float)label;
     }
 }
 
 static void label_by_background(const labeller *self, shank of, double median_background) {
     for (int i = 0; i < of.count; i++) {
         double size = self->backgrounds[of.columns[i]];
-        self->labels[of.columns[i]] = size > LOUD_RATIO * median_background    ? PLAIT_LABEL_NOISY
-                                      : size * FAINT_RATIO < median_background ? PLAIT_LABEL_DEAD
-                                                                               : PLAIT_LABEL_GOOD;
+        plait_label label = size > LOUD_RATIO * median_background    ? PLAIT_LABEL_NOISY
+                            : size * FAINT_RATIO < median_background ? PLAIT_LABEL_DEAD
+                                                                     : PLAIT_LABEL_GOOD;
+        self->labels[of.columns[i]] = (float)label;
     }
 }
 

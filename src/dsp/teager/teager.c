@@ -89,6 +89,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->base.absolute = self->base.alters = true;
     self->base.output.exponent = settings[1].number == PLAIT_SMALL_KEEP ? EXPONENT : 0;
     self->base.output.growth = 1;
+    self->base.output.peak = self->base.output.exponent > 0 ? input->peak * input->peak : 0;
     return plait_operator_change_units(&self->base, PLAIT_UNIT_SQUARE);
 }
 

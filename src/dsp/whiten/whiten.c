@@ -273,6 +273,8 @@ static void forget(plait_operator *base) {
     whitener *self = (whitener *)base;
     memset(self->gram.sums, 0, (size_t)weight_count(self) * sizeof *self->gram.sums);
     self->gram.rows = 0;
+    self->centres = base->observes_again; /* a fit that failed starts from the beginning */
+    base->coefficients.rows = base->coefficients.columns + self->centres;
 }
 
 /* If any channel has a DC offset, which would be whitened as if it were signal, arranges to
@@ -292,8 +294,7 @@ static plait_status look_for_offsets(whitener *self, plait_stream *stream) {
     if (!found)
         return PLAIT_OK;
     PLAIT_TRY(upload_means(self, stream));
-    self->centres = self->base.observes_again = true;
-    self->base.coefficients.rows = size + 1;
+    self->base.observes_again = true;
     return PLAIT_OK;
 }
 
@@ -405,6 +406,7 @@ static plait_status set_up(whitener *self, const plait_setting *settings) {
     if (!self->weights)
         return PLAIT_ERROR_MEMORY;
     self->base.output.whitened = true;
+    self->base.output.peak = 0;
     self->removes_offsets = settings[OFFSETS].number == OFFSETS_REMOVE;
     self->local.cleared = plait_count_cleared(&self->base.input, &settings[UNUSED]);
     self->base.out_of_place = self->base.absolute = true;

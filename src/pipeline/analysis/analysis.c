@@ -12,6 +12,7 @@ plait_status plait_analysis_run(plait_plan *plan, plait_range range,
     PLAIT_TRY(plait_plan_check_range(plan, range));
     plait_analysis analysis = {plan, range, plait_plan_signal(plan),
                                .channels = plait_description_channels(plan->output)};
+    PLAIT_TRY(plait_signal_check_peak(analysis.signal, PLAIT_SIGNAL_FLOOR));
     plait_conditions entered = plait_conditions_enter(&plan->options);
     plait_status status = plait_plan_stream(plan, &analysis.stream);
     if (status == PLAIT_OK)

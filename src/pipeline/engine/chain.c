@@ -73,7 +73,7 @@ static plait_status create_for_exponent(plait_chain *chain, int index) {
     plait_operator **made = &chain->operators[index];
     PLAIT_TRY(entry->row->create(entry->settings, &chain->output, made));
     int room = MOST_GROWTH - 1 - ilogb((*made)->output.growth);
-    int exponent = (*made)->absolute ? 0 : (int)plait_max(room / 2 * 2, 0);
+    int exponent = (*made)->absolute || room < 0 ? 0 : room / 2 * 2;
     if (chain->output.exponent <= exponent)
         return PLAIT_OK;
     plait_operator_release(*made);
@@ -87,6 +87,8 @@ static plait_status create_operator(plait_chain *chain, int index) {
     PLAIT_TRY(plait_entry_check(&chain->entries[index]));
     PLAIT_TRY(create_for_exponent(chain, index));
     plait_operator *made = chain->operators[index];
+    PLAIT_TRY(plait_signal_check_peak(&made->input, plait_signal_least(&made->input)));
+    PLAIT_TRY(plait_signal_check_peak(&made->output, plait_signal_least(&made->output)));
     PLAIT_TRY(forget_full_scale(made));
     if (made->description)
         PLAIT_TRY(plait_operator_edit(made));

@@ -35,8 +35,9 @@ typedef struct plait_pass {
     plait_step steps[PLAIT_MAX_STAGES];
 } plait_pass;
 
-/* `chain` starts as all zero but for `muted`, and is released also after a failure. It borrows the
- * pipeline and the description. It ends early, with an operator that waits to be `fitted_early`. */
+/* `chain` starts as all zero but for `muted` and `input.peak`, and is released also after a
+ * failure. It borrows the pipeline and the description. It ends early, with an operator that waits
+ * to be `fitted_early`. */
 plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
                               const plait_description *input, plait_observer observer);
 bool plait_chain_ends_early(const plait_chain *chain);

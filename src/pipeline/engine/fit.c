@@ -58,8 +58,8 @@ static plait_status fit_one(plait_engine *engine, int index, plait_observer obse
                      count,
                      .scanner = observe,
                      .context = &(fitting){chain, index}};
-    unfitted->observes_again = false;
     unfitted->type->forget(unfitted);
+    unfitted->observes_again = false;
     plait_status status = plait_engine_run(engine, &job);
     plait_free(windows);
     return status == PLAIT_OK ? plait_chain_fit(chain, index, engine->compute) : status;

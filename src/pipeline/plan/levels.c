@@ -35,7 +35,7 @@ static void add_value(plait_level *level, double value, bool is_first) {
     level->most = value > level->most ? value : level->most;
 }
 
-#define FAINTEST_PEAK (128 * PLAIT_SIGNAL_FLOOR)
+#define SMALL_PEAK 0x1p-24 /* its square is a few bits above the floor */
 
 typedef struct measuring {
     plait_levels *levels;
@@ -110,16 +110,17 @@ static double find_peak(const plait_description *description, const char *frames
 }
 
 /* Integers are too small only if their gains are. */
-static bool may_be_faint(const plait_description *description) {
+static bool may_be_small(const plait_description *description) {
     for (int i = 0; i < description->channels; i++)
-        if (fabs(description->columns[i].channel.gain) < FAINTEST_PEAK)
+        if (fabs(description->columns[i].channel.gain) < SMALL_PEAK)
             return true;
     return plait_dtype_is_float(description->dtype);
 }
 
-plait_status plait_levels_check_input(plait_recording *input) {
+plait_status plait_levels_find_small_peak(plait_recording *input, double *found) {
+    *found = 0;
     const plait_description *description = plait_recording_describe(input);
-    if (!may_be_faint(description))
+    if (!may_be_small(description))
         return PLAIT_OK;
     char *frames = plait_allocate(CHECKED_FRAMES * (size_t)description->channels,
                                   plait_dtype_size(description->dtype));
@@ -128,7 +129,7 @@ plait_status plait_levels_check_input(plait_recording *input) {
     int count = plait_place_windows((plait_range){0, description->frames}, MOST_WINDOWS,
                                     CHECKED_FRAMES, windows);
     double peak = 0;
-    for (int i = 0; status == PLAIT_OK && i < count && peak < FAINTEST_PEAK; i++) {
+    for (int i = 0; status == PLAIT_OK && i < count && peak < SMALL_PEAK; i++) {
         status = plait_recording_read(input, windows[i], frames);
         if (status == PLAIT_OK)
             peak = fmax(peak, find_peak(description, frames, plait_range_length(windows[i])));
@@ -136,11 +137,7 @@ plait_status plait_levels_check_input(plait_recording *input) {
     plait_free(frames);
     if (status != PLAIT_OK) /* damage is the run's to report, if its range has any */
         return status == PLAIT_ERROR_DATA ? PLAIT_OK : status;
-    if (peak > 0 && peak < FAINTEST_PEAK)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "the input reaches only about %.1g, and stages take values below 1.4e-17 "
-                          "as zero: give it a gain, for a smaller unit",
-                          peak);
+    *found = peak < SMALL_PEAK ? peak : 0;
     return PLAIT_OK;
 }
 

@@ -26,9 +26,9 @@ plait_levels *plait_levels_create(int channels);
  * is not a pipe. */
 plait_status plait_levels_measure(plait_plan *plan, plait_levels **levels);
 
-/* Fails if, in fixed windows, the input's analogue values are all so close to the stages' floor
- * that much of them would be lost. It stops reading at the first value that is not. */
-plait_status plait_levels_check_input(plait_recording *input);
+/* The input's greatest analogue magnitude in fixed windows, if that is so small that stages could
+ * lose it; else 0. It stops reading at the first value that is larger. */
+plait_status plait_levels_find_small_peak(plait_recording *input, double *found);
 
 /* Adds a sample of `count` stored frames, the first of which is frame `start` of a stream. */
 void plait_levels_add_stored(plait_levels *levels, const plait_description *description,

@@ -101,6 +101,7 @@ static plait_status reserve_pipe(plait_plan *plan) {
 static plait_status assemble(plait_plan *plan) {
     const plait_description *input = plait_recording_describe(plan->input);
     plait_chain *chain = &plan->chain;
+    chain->input.peak = plan->input_peak;
     PLAIT_TRY(plait_chain_make(chain, plan->pipeline, input, plan->options.observer));
     plait_dtype dtype = plan->options.dtype ? plan->options.dtype : plait_description_dtype(input);
     PLAIT_TRY(
@@ -133,7 +134,7 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no frames");
     if (pipeline->count > 0 && !plan->pipe && !plait_recording_traits(input).resident &&
         plait_description_frames(plait_recording_describe(input)) != PLAIT_UNKNOWN_FRAMES)
-        PLAIT_TRY(plait_levels_check_input(input));
+        PLAIT_TRY(plait_levels_find_small_peak(input, &plan->input_peak));
     PLAIT_TRY(plait_pipeline_copy(pipeline, &plan->pipeline));
     PLAIT_TRY(assemble(plan));
     while (plait_chain_ends_early(&plan->chain)) {
@@ -202,7 +203,7 @@ const plait_signal *plait_plan_signal(const plait_plan *plan) {
 }
 
 plait_status plait_plan_remake_chain(plait_plan *plan) {
-    plait_chain chain = {.muted = PLAIT_MAX_STAGES};
+    plait_chain chain = {.muted = PLAIT_MAX_STAGES, .input.peak = plan->input_peak};
     plait_conditions entered = plait_conditions_enter(&plan->options);
     plait_status status = plait_chain_make(
         &chain, plan->pipeline, plait_recording_describe(plan->input), plan->options.observer);

@@ -23,6 +23,7 @@ struct plait_plan {
     plait_description *described; /* what plait_plan_describe gives */
     plait_description *output;    /* what jobs deliver: that, or one that plan/storage.h chose */
     struct plait_levels *levels;  /* NULL until they are measured */
+    double input_peak;            /* as in plait_signal */
     bool readable;                /* `described` is known to hold the result */
     plait_chain chain;
     plait_engine engine;     /* without stages, it is made only for a scan */

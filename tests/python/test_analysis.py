@@ -16,7 +16,11 @@ def noise(frames, channels=5, mean=0.0, seed=1):
 
 def ask(plait, command, frames, *words):
     found = plait.json(command, *plait.save(frames), *words)
-    return {name: np.array(values, float) for name, values in found.items() if name != "names"}
+    return {
+        name: np.array(values, float)
+        for name, values in found.items()
+        if name not in ("names", "warnings")
+    }
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3), (257, 17), (30_001, 3), (700, 150)])

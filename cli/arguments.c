@@ -60,6 +60,8 @@ const char *option_word(option_name name) {
         [OPTION_OUTPUT] = "--output",
         [OPTION_REPORT] = "--report",
         [OPTION_TITLE] = "--title",
+        [OPTION_LINE] = "--line",
+        [OPTION_EVENTS] = "--events",
     };
     return words[name];
 }
@@ -112,13 +114,17 @@ static plait_status take_option(char **words, int count, int *at, const option *
     }
     /* A later value takes an earlier one's place, but these would seem to add up. */
     bool seems_to_add = found->name == OPTION_PRESET || found->name == OPTION_SPEC ||
-                        found->name == OPTION_CHANNELS;
+                        found->name == OPTION_CHANNELS || found->name == OPTION_EVENTS;
     if (seems_to_add && parsed->options[found->name])
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s is given twice", name);
     if (found->name == OPTION_THEN && parsed->sequel_count == MOST_SEQUELS)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_SEQUELS);
     if (found->name == OPTION_THEN)
         parsed->sequels[parsed->sequel_count++] = value;
+    if (found->name == OPTION_LINE && parsed->line_count == MOST_LINES)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_LINES);
+    if (found->name == OPTION_LINE)
+        parsed->lines[parsed->line_count++] = value;
     if (found->name == OPTION_UNIT || found->name == OPTION_KIND || found->name == OPTION_BAD)
         return add_correction(parsed, found->name, value);
     parsed->options[found->name] = value ? value : "";

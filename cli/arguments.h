@@ -51,6 +51,8 @@ typedef enum option_name {
     OPTION_OUTPUT,
     OPTION_REPORT,
     OPTION_TITLE,
+    OPTION_LINE,
+    OPTION_EVENTS,
     OPTION_COUNT
 } option_name;
 
@@ -65,6 +67,7 @@ typedef struct option {
 
 enum {
     MOST_SEQUELS = 999,
+    MOST_LINES = 256,
     MOST_CORRECTIONS = 256
 };
 
@@ -74,6 +77,8 @@ typedef struct arguments {
     const char *options[OPTION_COUNT]; /* NULL if not given; "" for a flag that was */
     const char *sequels[MOST_SEQUELS]; /* the value of each --then */
     int sequel_count;
+    const char *lines[MOST_LINES + 1]; /* the value of each --line, up to a NULL */
+    int line_count;
     struct {
         option_name name;
         const char *value;

@@ -3,13 +3,16 @@
 #ifndef PLAIT_EVENTS_H
 #define PLAIT_EVENTS_H
 
+#include <plait/observer.h>
 #include <plait/recording.h>
 
 /* One event. (A plait_event is a point in a device's stream.) The library may append fields. */
 typedef struct plait_marker {
-    int64_t sample; /* the frame nearest to its start */
+    /* The frame nearest to its start. Recorders also store events from before the first frame and
+     * after the last, so this can be negative or beyond the end. */
+    int64_t sample;
     /* It starts exactly so many sample periods after that frame. This is from -1/2 to 1/2, unless
-     * the event lies in a gap, or before or after the recording. */
+     * the event lies in a gap or just beyond an end. */
     double remainder;
     double duration; /* in sample periods; 0 for an instant */
     /* Its start, in seconds after the first frame, with gaps counted. The list sets this. */
@@ -28,7 +31,7 @@ PLAIT_API plait_status plait_events_create(const plait_description *description,
 PLAIT_API void plait_events_release(plait_events *events);
 
 /* Appends a copy of an event that starts at frame `sample`, plus `remainder`. The copy has the
- * nearest frame that exists. NULL strings are empty, and a string that is not UTF-8 is taken as
+ * nearest frame. NULL strings are empty, and a string that is not UTF-8 is taken as
  * Latin-1. `size` is that of the caller's struct. */
 PLAIT_API plait_status plait_events_add_sized(plait_events *events, const plait_marker *marker,
                                               size_t size);

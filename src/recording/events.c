@@ -109,7 +109,8 @@ double plait_events_seconds(const plait_events *events, int64_t frame) {
     return time_of_frame(events, frame) / plait_fraction_to_double(events->timing->rate);
 }
 
-/* The frame nearest to a time in sample periods. */
+/* The frame nearest to a time in sample periods. The count goes on beyond both ends, from a whole
+ * period away, so that lowering the rate moves no event out of the recording. */
 static int64_t frame_at_time(const plait_events *events, double time) {
     int64_t low = 0, high = events->timing->segment_count;
     while (high - low > 1) {
@@ -120,15 +121,19 @@ static int64_t frame_at_time(const plait_events *events, double time) {
             high = middle;
     }
     plait_range frames = events->timing->segments[low].frames;
-    int64_t last = plait_max(frames.stop - frames.start - 1, 0);
-    int64_t within = plait_clamp((int64_t)floor(time - events->starts[low] + 0.5), 0, last);
-    double past = time - events->starts[low] - (double)within;
-    if (high < events->timing->segment_count && events->starts[high] - time <= past)
-        return frames.stop;
-    return frames.start + within;
+    double within = fmax(fmin(floor(time - events->starts[low] + 0.5), FARTHEST), -FARTHEST);
+    double length = (double)(frames.stop - frames.start);
+    bool last = high == events->timing->segment_count;
+    if (time < SAME_INSTANT - 1 || (last && time - events->starts[low] > length - SAME_INSTANT))
+        return frames.start + (int64_t)within;
+    within = fmax(fmin(within, length - 1), 0);
+    if (last)
+        return frames.start + (int64_t)within;
+    bool next_is_nearer = events->starts[high] - time <= time - events->starts[low] - within;
+    return next_is_nearer ? frames.stop : frames.start + (int64_t)within;
 }
 
-/* Moves `sample` to the nearest frame that exists, and keeps the instant. */
+/* Moves `sample` to the nearest frame, and keeps the instant. */
 static void settle(const plait_events *events, plait_marker *marker) {
     double anchor = time_of_frame(events, marker->sample);
     marker->sample = frame_at_time(events, anchor + marker->remainder);
@@ -253,22 +258,16 @@ void plait_events_sort(plait_events *events) {
     events->unsorted = false;
 }
 
-void plait_events_drop(plait_events *events, int64_t count) {
-    events->count -= count;
-    if (count > 0)
-        memmove(events->entries, events->entries + count,
-                (size_t)events->count * sizeof *events->entries);
-}
-
 /* Cuts an event to a range, and tells whether anything is left. Nothing is cut at the recording's
  * own ends. */
 static bool cut_to_range(const plait_events *events, plait_range range, plait_marker *marker) {
     if (marker->sample >= range.stop && range.stop < events->timing->frames)
         return false;
+    bool early = marker->sample < range.start && range.start > 0;
     if (!*marker->text)
-        return marker->sample >= range.start;
+        return !early;
     double start = time_of_frame(events, marker->sample) + marker->remainder;
-    if (marker->sample < range.start) {
+    if (early) {
         double first = time_of_frame(events, range.start);
         marker->duration -= first - start;
         if (marker->duration < SAME_INSTANT)
@@ -284,14 +283,21 @@ static bool cut_to_range(const plait_events *events, plait_range range, plait_ma
     return true;
 }
 
+/* An event beyond either end of the range is timed from that end, since a gap may follow it. */
+static plait_status add_moved(plait_events *events, const plait_events *from, plait_marker marker,
+                              plait_range range, int64_t frame) {
+    int64_t anchor = plait_clamp(marker.sample, range.start, range.stop - 1);
+    marker.remainder += time_of_frame(from, marker.sample) - time_of_frame(from, anchor);
+    marker.sample = anchor - range.start + frame;
+    return plait_events_add(events, &marker);
+}
+
 plait_status plait_events_add_range(plait_events *events, const plait_events *from,
                                     plait_range range, int64_t frame) {
     for (int64_t i = 0; i < from->count && range.start < range.stop; i++) {
         plait_marker marker = from->entries[i].marker;
-        if (!cut_to_range(from, range, &marker))
-            continue;
-        marker.sample += frame - range.start;
-        PLAIT_TRY(plait_events_add(events, &marker));
+        if (cut_to_range(from, range, &marker))
+            PLAIT_TRY(add_moved(events, from, marker, range, frame));
     }
     return PLAIT_OK;
 }
@@ -302,20 +308,24 @@ plait_status plait_events_add_all(plait_events *events, const plait_events *from
     return PLAIT_OK;
 }
 
-plait_status plait_events_slice(const plait_events *events, plait_range range,
-                                plait_events **slice) {
-    PLAIT_REQUIRE(events && slice);
-    *slice = NULL;
+static plait_status create_for_range(const plait_description *description, plait_range range,
+                                     plait_events **events) {
+    *events = NULL;
     plait_description *timing = NULL;
-    plait_status status = plait_description_copy(events->timing, &timing);
+    plait_status status = plait_description_copy(description, &timing);
     if (status == PLAIT_OK)
         status = plait_description_slice(timing, range);
     if (status == PLAIT_OK)
-        status = plait_events_create(timing, slice);
-    if (status == PLAIT_OK)
-        status = plait_events_add_range(*slice, events, range, 0);
+        status = plait_events_create(timing, events);
     plait_description_release(timing);
-    return finish(status, slice);
+    return status;
+}
+
+plait_status plait_events_slice(const plait_events *events, plait_range range,
+                                plait_events **slice) {
+    PLAIT_REQUIRE(events && slice);
+    PLAIT_TRY(create_for_range(events->timing, range, slice));
+    return finish(plait_events_add_range(*slice, events, range, 0), slice);
 }
 
 /* Each segment starts at the same instant at both rates, so an event is scaled within its own. */
@@ -331,13 +341,17 @@ static plait_status add_resampled(plait_events *events, const plait_events *from
     double factor = plait_fraction_to_double(ratio);
     for (int64_t i = 0; i < from->count; i++) {
         plait_marker marker = from->entries[i].marker;
-        int64_t segment = plait_description_find_segment(before, marker.sample);
+        int64_t segment = plait_description_find_segment(before, plait_max(marker.sample, 0));
         plait_wide scaled =
             (plait_wide)(marker.sample - before->segments[segment].frames.start) * ratio.numerator;
-        marker.sample =
-            after->segments[segment].frames.start + (int64_t)(scaled / ratio.denominator);
-        marker.remainder = marker.remainder * factor +
-                           (double)(scaled % ratio.denominator) / (double)ratio.denominator;
+        plait_range frames = after->segments[segment].frames;
+        plait_wide whole = scaled < 0 ? 0 : scaled / ratio.denominator;
+        int64_t last = plait_max(frames.stop - frames.start - 1, 0);
+        int64_t within = whole < last ? (int64_t)whole : last;
+        marker.sample = frames.start + within;
+        marker.remainder =
+            marker.remainder * factor +
+            (double)(scaled - (plait_wide)within * ratio.denominator) / (double)ratio.denominator;
         marker.duration *= factor;
         PLAIT_TRY(plait_events_add(events, &marker));
     }
@@ -349,4 +363,22 @@ plait_status plait_events_resample(const plait_events *events, const plait_descr
     PLAIT_REQUIRE(events && description && resampled);
     PLAIT_TRY(plait_events_create(description, resampled));
     return finish(add_resampled(*resampled, events), resampled);
+}
+
+/* The cut is made at the input's rate, so each event goes to exactly one of two adjacent ranges. */
+plait_status plait_events_for_output(const plait_events *events, plait_range input,
+                                     const plait_description *output, plait_range range,
+                                     plait_events **moved) {
+    PLAIT_TRY(create_for_range(output, range, moved));
+    plait_events *cut = NULL, *whole = NULL;
+    plait_status status = plait_events_create(events->timing, &cut);
+    if (status == PLAIT_OK)
+        status = plait_events_add_range(cut, events, input, input.start);
+    if (status == PLAIT_OK && cut->count > 0)
+        status = plait_events_resample(cut, output, &whole);
+    for (int64_t i = 0; status == PLAIT_OK && i < plait_events_count(whole); i++)
+        status = add_moved(*moved, whole, whole->entries[i].marker, range, 0);
+    plait_events_release(whole);
+    plait_events_release(cut);
+    return finish(status, moved);
 }

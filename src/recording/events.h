@@ -30,8 +30,11 @@ plait_status plait_events_add_range(plait_events *events, const plait_events *fr
 /* Adds all of a list that belongs to the same frames. `from` may be NULL. */
 plait_status plait_events_add_all(plait_events *events, const plait_events *from);
 
-/* Removes the first `count` events. */
-void plait_events_drop(plait_events *events, int64_t count);
+/* A new list for what a run writes: the events in the range `input`, at their instants in `range`
+ * of the plan's whole output. */
+plait_status plait_events_for_output(const plait_events *events, plait_range input,
+                                     const plait_description *output, plait_range range,
+                                     plait_events **moved);
 
 /* The time of a frame in seconds, as a marker's `seconds` counts it. */
 double plait_events_seconds(const plait_events *events, int64_t frame);

@@ -17,6 +17,8 @@
 enum {
     MAGIC_BYTES = 6,
     LENGTH_AT = 8, /* after two bytes of version */
+    HEADER_ALIGNMENT = 64,
+    HEADER_BYTES_BESIDES_TYPE = 76,
     LONGEST_HEADER = 1 << 20
 };
 
@@ -142,6 +144,56 @@ plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **eleme
     return status;
 }
 
+/* Takes "('name', '<i8')" from the start of `*rest`. */
+static plait_status parse_field(char **rest, plait_npy_records *records) {
+    if (records->field_count == PLAIT_NPY_MOST_FIELDS)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "it has more than %d fields",
+                          PLAIT_NPY_MOST_FIELDS);
+    plait_npy_field *field = &records->fields[records->field_count++];
+    char type[32] = "";
+    int length = 0;
+    if (sscanf(*rest, "('%31[^']' , '%31[^']' )%n", field->name, type, &length) != 2 || length == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "its field %d is not one named value",
+                          records->field_count);
+    *rest += (size_t)length + strspn(*rest + length, ", ");
+    PLAIT_TRY(plait_element_parse(type, &field->element));
+    field->offset = records->record_bytes;
+    records->record_bytes += field->element.bytes;
+    return PLAIT_OK;
+}
+
+static plait_status parse_fields(char *header, int64_t data_bytes, plait_npy_records *records) {
+    char *rest = find_field(header, "descr");
+    if (*rest++ != '[')
+        return PLAIT_OK;
+    do {
+        PLAIT_TRY(parse_field(&rest, records));
+    } while (*rest != ']');
+    plait_npy npy = {0};
+    PLAIT_TRY(parse_shape(find_field(rest, "shape"), &npy));
+    if (npy.dimensions != 1 || records->record_bytes == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "it is not a list of records");
+    records->count = npy.shape[0];
+    if (records->count > data_bytes / records->record_bytes)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is too short for its %" PRId64 " records",
+                          records->count);
+    return PLAIT_OK;
+}
+
+plait_status plait_npy_parse_records(const plait_file *file, plait_npy_records *records) {
+    int64_t start = 0;
+    uint32_t length = 0;
+    PLAIT_TRY(find_dictionary(file, &start, &length));
+    *records = (plait_npy_records){.header_bytes = start + length};
+    char *header = plait_allocate((size_t)length + 1, 1);
+    plait_status status =
+        header ? plait_file_read(file, start, header, length) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = parse_fields(header, plait_file_size(file) - records->header_bytes, records);
+    plait_free(header);
+    return status;
+}
+
 static plait_status read_list(const plait_file *file, char **elements, json_t *list) {
     plait_npy npy;
     PLAIT_TRY(read_header(file, &npy));
@@ -163,15 +215,18 @@ plait_status plait_npy_load_list(const char *path, json_t **list) {
 
 static void format_header(const char *type, int64_t rows, int64_t columns, plait_text *text) {
     size_t start = text->length;
+    int64_t bytes =
+        plait_round_up((int64_t)strlen(type) + HEADER_BYTES_BESIDES_TYPE, HEADER_ALIGNMENT);
+    uint16_t length = (uint16_t)(bytes - LENGTH_AT - 2);
     plait_text_append(text, MAGIC);
-    plait_text_append_bytes(text, (const char[]){1, 0, PLAIT_NPY_HEADER_BYTES - LENGTH_AT - 2, 0},
-                            4);
+    plait_text_append_bytes(text, (const char[]){1, 0}, 2);
+    plait_text_append_bytes(text, &length, sizeof length);
     plait_text_format(text, "{'descr': %s, 'fortran_order': False, 'shape': (%" PRId64 ",", type,
                       rows);
     if (columns > 0)
         plait_text_format(text, " %" PRId64, columns);
     plait_text_append(text, "), }");
-    plait_text_format(text, "%*s", (int)(start + PLAIT_NPY_HEADER_BYTES - text->length), "\n");
+    plait_text_format(text, "%*s", (int)(start + (size_t)bytes - text->length), "\n");
 }
 
 void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,

@@ -6,7 +6,8 @@
 #include "formats/array/element.h"
 
 enum {
-    PLAIT_NPY_HEADER_BYTES = 128 /* of those that are written here */
+    PLAIT_NPY_HEADER_BYTES = 128, /* of the plain arrays that are written here */
+    PLAIT_NPY_MOST_FIELDS = 32
 };
 
 typedef struct plait_npy {
@@ -18,6 +19,19 @@ typedef struct plait_npy {
     int64_t spare_bytes; /* after the elements; negative if the file lacks some */
     bool followed;       /* by another array, as when several were saved to one file */
 } plait_npy;
+
+typedef struct plait_npy_field {
+    char name[32];
+    plait_element element;
+    int64_t offset; /* in bytes, within a record */
+} plait_npy_field;
+
+/* A list of records, which NumPy calls a structured array. */
+typedef struct plait_npy_records {
+    plait_npy_field fields[PLAIT_NPY_MOST_FIELDS];
+    int field_count; /* 0 if the file holds a plain array */
+    int64_t count, record_bytes, header_bytes;
+} plait_npy_records;
 
 /* Whether a file's first bytes, which a NUL follows, are those of a .npy. */
 bool plait_npy_has_magic(const char *start);
@@ -32,6 +46,10 @@ plait_status plait_npy_load_header(const char *path, plait_npy *npy);
  * frees `*elements`, even after a failure. Errors do not name the file. */
 plait_status plait_npy_read(const plait_file *file, plait_npy *npy, char **elements);
 
+/* Reads the header of a list of records, and checks that the file holds them all. Errors do not
+ * name the file. */
+plait_status plait_npy_parse_records(const plait_file *file, plait_npy_records *records);
+
 /* A short array as a flat list, which the caller releases even after a failure. */
 plait_status plait_npy_load_list(const char *path, json_t **list);
 
@@ -39,7 +57,8 @@ plait_status plait_npy_load_list(const char *path, json_t **list);
 void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
                              plait_text *text);
 
-/* The same for a list of records. `fields` is NumPy's description, in up to 52 characters. */
+/* The same for a list of records. `fields` is NumPy's description. The header's length does not
+ * depend on `count`, so it can be written again once that is known. */
 void plait_npy_format_records(const char *fields, int64_t count, plait_text *text);
 
 #endif

@@ -69,7 +69,7 @@ static json_t *summarize_stream(const plait_catalog *catalog, int index) {
     const char *name = plait_catalog_name(catalog, index);
     plait_recording *recording = NULL;
     if (plait_catalog_open(catalog, index, NULL, &recording) != PLAIT_OK)
-        return json_pack("{s:s, s:s}", "name", name, "error", plait_last_error());
+        return json_pack("{s:s, s:s}", "name", name, "error", with_flags(plait_last_error()).text);
     const plait_description *of = plait_recording_describe(recording);
     json_t *summary =
         json_pack("{s:s, s:s, s:i, s:I, s:f}", "name", name, "format", plait_description_format(of),

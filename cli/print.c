@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 phrase say_bytes(double bytes) {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
@@ -31,6 +32,23 @@ phrase say_duration(double seconds) {
 const char *say_printable(const char *text) {
     plait_fail(PLAIT_OK, "%s", text);
     return plait_last_error();
+}
+
+message with_flags(const char *text) {
+    static const char opening[] = "option `";
+    message copy;
+    snprintf(copy.text, sizeof copy.text, "%s", text);
+    for (char *at = copy.text; (at = strstr(at, opening)); at++) {
+        const char *name = at + strlen(opening);
+        size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz");
+        if (name[length] != '`')
+            continue;
+        const char *rest = name + length + 1;
+        at[0] = at[1] = '-';
+        memmove(at + 2, name, length);
+        memmove(at + 2 + length, rest, strlen(rest) + 1);
+    }
+    return copy;
 }
 
 static plait_status print_digits(json_t *value, size_t digits) {

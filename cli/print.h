@@ -20,6 +20,13 @@ phrase say_duration(double seconds);
  * thread's error message, and lasts as long as that. */
 const char *say_printable(const char *text);
 
+typedef struct message {
+    char text[1024]; /* as long as the library's longest */
+} message;
+
+/* Copies a message of the library, with each "option `raw`" in it written as the flag "--raw". */
+message with_flags(const char *text);
+
 /* Prints and releases `value`, which is NULL if memory ran out while it was built. */
 plait_status print_json(json_t *value);
 

@@ -86,10 +86,11 @@ static bool on_progress(void *context, const plait_progress *state) {
 static json_t *warnings;
 static bool warned;
 
-static void on_warning(void *context, const char *message) {
+static void on_warning(void *context, const char *text) {
+    message warning = with_flags(text);
     progress_erase(context);
-    fprintf(stderr, "plait: warning: %s\n", message);
-    warnings = append_json(warned ? warnings : json_array(), json_string(message));
+    fprintf(stderr, "plait: warning: %s\n", warning.text);
+    warnings = append_json(warned ? warnings : json_array(), json_string(warning.text));
     warned = true;
 }
 

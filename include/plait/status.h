@@ -26,7 +26,10 @@ typedef enum plait_status {
 } plait_status;
 
 /* The message of this thread's latest failure: one line of UTF-8 without control characters. It
- * stays valid until the thread's next failure, and is empty before the first. */
+ * stays valid until the thread's next failure, and is empty before the first.
+ *
+ * Errors and warnings name an option of a call as "option `force`", never as a command-line flag.
+ * A front end may show those words in its own spelling, as the command does with "--force". */
 PLAIT_API const char *plait_last_error(void);
 
 /* Sets this thread's message and returns `status`, so that a callback can fail as the library

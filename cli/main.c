@@ -1,5 +1,6 @@
 #include "complete.h"
 #include "help.h"
+#include "print.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -65,7 +66,7 @@ int main(int count, char **words) {
         status = plait_fail(PLAIT_ERROR_IO, "cannot write to standard output");
     if (status == PLAIT_OK)
         return 0;
-    fprintf(stderr, "plait: %s\n", plait_last_error());
+    fprintf(stderr, "plait: %s\n", with_flags(plait_last_error()).text);
     progress_pass_on_signal();
     return status == PLAIT_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
 }

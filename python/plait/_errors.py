@@ -1,7 +1,5 @@
 """What a failure or a warning of the library becomes in Python."""
 
-import re
-
 
 class DataError(ValueError):
     """A file or a sample is damaged, or makes no sense."""
@@ -48,12 +46,3 @@ def status_of(error: BaseException) -> int:
         if EXCEPTIONS[status] is kind
     )
     return next(nearest, 5)
-
-
-_FLAG = re.compile(r"(?<= )--(force|contiguous|fast|resume)\b")
-_OPTION = re.compile(r"(?<= )--(input|raw|stream|probe|channels|memory|dtype)\b")
-
-
-def reword(message: bytes) -> str:
-    """The library's advice names the command's options, which here are keyword arguments."""
-    return _OPTION.sub(r"`\1`", _FLAG.sub(r"\1=True", message.decode(errors="replace")))

@@ -12,7 +12,7 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_void_p
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ._errors import EXCEPTIONS, reword
+from ._errors import EXCEPTIONS
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ def fallible(name: str, *parameters: Any) -> Callable[..., None]:
 
     def checked(*arguments: Any) -> None:
         if status := call(*arguments):
-            raise EXCEPTIONS.get(status, RuntimeError)(reword(_last_error()))
+            raise EXCEPTIONS.get(status, RuntimeError)(_last_error().decode(errors="replace"))
 
     return checked
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ._device import is_pinned, pinned
-from ._errors import PlaitWarning, reword, status_of
+from ._errors import PlaitWarning, status_of
 from ._native import Struct, function
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ def _on_progress(context: object, progress: Any) -> bool:
 
 
 def _on_warning(context: object, message: bytes) -> None:
-    _current.get().warnings.append(reword(message))
+    _current.get().warnings.append(message.decode(errors="replace"))
 
 
 # For the options of any call that is made within `run`.

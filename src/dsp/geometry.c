@@ -163,9 +163,10 @@ bool plait_geometry_is_known(const plait_signal *signal) {
 plait_status plait_geometry_require(const plait_signal *signal) {
     const plait_channel *unplaced = find_unplaced(signal);
     if (unplaced)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "channel '%s' has no position: give the recording a probe file",
-                          unplaced->name);
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "channel '%s' has no position: give a file of positions with option `probe`",
+            unplaced->name);
     return plait_geometry_require_columns(signal);
 }
 

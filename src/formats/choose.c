@@ -53,7 +53,7 @@ static plait_status ask_for_stream(const plait_catalog *catalog, const char *nam
                           name);
     else
         plait_text_format(&text, "%d streams", catalog->count);
-    plait_text_append(&text, ": give --stream one of");
+    plait_text_append(&text, ": give option `stream` one of");
     for (int i = 0; i < catalog->count; i++)
         plait_text_format(&text, "%s '%s'", i ? "," : "", catalog->entries[i].name);
     plait_fail(PLAIT_ERROR_ARGUMENT, "'%s' has %s", catalog->path, plait_text_string(&text));

@@ -21,7 +21,7 @@
 #include <math.h>
 #include <string.h>
 
-#define HOW_TO_DESCRIBE "describe it with --raw channels=N,rate=HZ,dtype=int16"
+#define HOW_TO_DESCRIBE "describe it with option `raw` channels=N,rate=HZ,dtype=int16"
 #define HOW_TO_IGNORE "if the file's own metadata are right, delete the record"
 
 typedef struct opening {
@@ -176,7 +176,7 @@ static plait_status open_shaped(opening *job) {
     plait_status status = complete_from_record(job);
     if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
         return status;
-    return PLAIT_FAIL(status, "%s; to do without the record, give --raw rate=HZ",
+    return PLAIT_FAIL(status, "%s; to do without the record, give option `raw` rate=HZ",
                       plait_last_error());
 }
 
@@ -229,7 +229,7 @@ static plait_status consult_record(opening *job) {
 
 static plait_status open_complete(opening *job) {
     if (job->options.raw)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out --raw",
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out option `raw`",
                           job->location.samples);
     PLAIT_TRY(open_by_format(job));
     return job->bytes < 0 ? consult_record(job) : PLAIT_OK;
@@ -353,9 +353,10 @@ static plait_status open_chosen(const plait_catalog *catalog, const plait_open_o
         PLAIT_TRY(plait_catalog_find(catalog, given.stream, &index));
     plait_warning_log log = {0};
     if (!given.stream && !given.raw && catalog->count > 1)
-        plait_observer_warn(plait_warning_log_attach(&log, given.observer),
-                            "'%s' has %d streams: '%s' is read, unless --stream names another",
-                            catalog->path, catalog->count, catalog->entries[index].name);
+        plait_observer_warn(
+            plait_warning_log_attach(&log, given.observer),
+            "'%s' has %d streams: '%s' is read, unless option `stream` names another",
+            catalog->path, catalog->count, catalog->entries[index].name);
     plait_status status = plait_catalog_open(catalog, index, options, recording);
     if (status == PLAIT_OK)
         status = plait_recording_keep_warnings(*recording, &log.lines);

@@ -139,7 +139,7 @@ static plait_status open_raw(const plait_location *location, const plait_open_op
 plait_status plait_raw_open_standard(const char *text, plait_recording **recording) {
     if (!text)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "standard input needs --raw channels=N,rate=HZ,dtype=int16");
+                          "standard input needs option `raw` channels=N,rate=HZ,dtype=int16");
     plait_raw_spec spec;
     PLAIT_TRY(plait_raw_spec_parse(text, &spec));
     if (spec.layout != PLAIT_TIME_MAJOR)

@@ -81,27 +81,29 @@ static plait_status find_key(const char *name, size_t *key) {
         plait_suggestion_offer(&suggestion, keys[*key].name);
     }
     if (suggestion.best)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "--raw has no key '%s': did you mean '%s'?", name,
-                          suggestion.best);
-    return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                      "--raw has no key '%s': it takes channels, rate, dtype, order, gain, offset, "
-                      "unit and header",
-                      name);
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "option `raw` has no key '%s': did you mean '%s'?",
+                          name, suggestion.best);
+    return PLAIT_FAIL(
+        PLAIT_ERROR_ARGUMENT,
+        "option `raw` has no key '%s': it takes channels, rate, dtype, order, gain, offset, "
+        "unit and header",
+        name);
 }
 
 static plait_status read_item(char *item, bool *seen, plait_raw_spec *spec) {
     const char *name = plait_cut_word(&item, "="), *value = plait_cut_word(&item, "");
     if (!value)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "--raw takes KEY=VALUE between its commas, not '%s'%s", name,
+                          "option `raw` takes KEY=VALUE between its commas, not '%s'%s", name,
                           plait_is_digit(*name) ? ": write decimals with a point" : "");
     size_t key = 0;
     PLAIT_TRY(find_key(name, &key));
     if (seen[key])
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "--raw has %s twice", name);
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "option `raw` has %s twice", name);
     seen[key] = true;
     if (keys[key].read(value, spec) != PLAIT_OK)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "--raw %s=%s: %s", name, value, plait_last_error());
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "option `raw` %s=%s: %s", name, value,
+                          plait_last_error());
     return PLAIT_OK;
 }
 
@@ -112,7 +114,7 @@ static plait_status read_items(char *rest, bool complete, plait_raw_spec *spec) 
     for (size_t key = 0; key < PLAIT_COUNT(keys); key++)
         if (complete && keys[key].required && !seen[key])
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                              "--raw lacks %s: it needs channels=N,rate=HZ,dtype=int16",
+                              "option `raw` lacks %s: it needs channels=N,rate=HZ,dtype=int16",
                               keys[key].name);
     return PLAIT_OK;
 }

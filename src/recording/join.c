@@ -129,7 +129,7 @@ static plait_status append(plait_description *whole, const plait_description *pa
     if (!continues)
         plait_observer_warn(options->observer,
                             "the sample numbers of part %d do not continue those of part %d, so "
-                            "nothing is filtered across the join (see --contiguous)",
+                            "nothing is filtered across the join (see option `contiguous`)",
                             number, number - 1);
     for (int64_t i = continues; i < part->segment_count; i++) {
         const plait_segment *segment = &part->segments[i];

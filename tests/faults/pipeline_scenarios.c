@@ -196,7 +196,7 @@ static plait_status resume(holdings *held, const char *stages) {
     PLAIT_TRY(start_in_steps(held, stages));
     do /* until another thread has written something by then */
         assert_int_equal(write_resuming(held), PLAIT_ERROR_CANCELLED);
-    while (!strstr(plait_last_error(), "--resume"));
+    while (!strstr(plait_last_error(), "option `resume`"));
     cancelling = false;
     arm();
     RETRY(write_resuming(held));

@@ -94,7 +94,8 @@ static void judge_files(bool succeeded) {
     const inventory *due = succeeded ? &right.after : &now.before;
     bool stuck = !succeeded && now.done.tidying && now.planned.persistent;
     /* On a machine so busy that a run lasts until a checkpoint, its files stay too. */
-    bool may_stay = now.done.tidying || (!succeeded && strstr(now.failure.message, "--resume"));
+    bool may_stay =
+        now.done.tidying || (!succeeded && strstr(now.failure.message, "option `resume`"));
     for (const entry *file = due->entries; file < due->entries + due->count; file++)
         if (!(stuck ? has_contents : has_entry)(&now.after, file))
             complain("a file is missing or wrong: ", file->path);

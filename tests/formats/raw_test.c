@@ -49,7 +49,7 @@ static void odd_files_get_a_warning_or_a_reason(void **state) {
     assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_NOT_FOUND, "'a.dat'");
     assert_fails(try_to_open(".", PAIR), PLAIT_ERROR_NOT_FOUND, "folder");
     put_zeros("a.bin", 11);
-    assert_fails(try_to_open("a.bin", NULL), PLAIT_ERROR_ARGUMENT, "--raw channels=N");
+    assert_fails(try_to_open("a.bin", NULL), PLAIT_ERROR_ARGUMENT, "option `raw` channels=N");
     assert_ok(try_to_open("a.bin", PAIR));
     expect_warning("3 spare bytes");
     assert_fails(try_to_open("a.bin", PAIR ",header=8"), PLAIT_ERROR_DATA, "no whole frame");

@@ -97,7 +97,7 @@ static void expect_same_output(const char *path, const char *expected) {
 static void interrupt(attempt settings, int64_t frames) {
     settings.stop_after = frames;
     settings.resume = true;
-    assert_fails(run(&settings), PLAIT_ERROR_CANCELLED, "--resume");
+    assert_fails(run(&settings), PLAIT_ERROR_CANCELLED, "option `resume`");
     assert_int_not_equal(access(settings.paths[0], F_OK), 0);
 }
 

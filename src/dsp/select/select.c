@@ -64,8 +64,8 @@ static plait_status map_channels(selector *self, const int *channels, int count)
     if (output->columns.analogue == 0)
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
-            "no analogue channel would be left: for digital ones alone, choose the input's "
-            "channels and use no stage");
+            "no analogue channel would be left: for digital ones alone, use option `channels` "
+            "and no stage");
     output->origins = self->origins = plait_allocate((size_t)count, sizeof *self->origins);
     self->sources = plait_allocate((size_t)output->columns.width, sizeof *self->sources);
     if (!self->origins || !self->sources)

@@ -20,7 +20,7 @@ static plait_status check_contents(const plait_bare_array *array, int64_t frames
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it has no samples");
     if (plait_metadata_check_channels(channels) != PLAIT_OK)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "%s: --raw order=planar says that each row is a channel, and "
+                          "%s: option `raw` order=planar says that each row is a channel, and "
                           "order=interleaved each column",
                           plait_last_error());
     return PLAIT_OK;
@@ -30,13 +30,13 @@ static plait_status check_spec(const plait_bare_array *array, const plait_raw_sp
                                int64_t channels) {
     if (spec->rate.numerator == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "'%s' does not say its sample rate: give it with --raw rate=HZ",
+                          "'%s' does not say its sample rate: give it with option `raw` rate=HZ",
                           array->path);
     if ((spec->channels && spec->channels != channels) ||
         (spec->dtype && spec->dtype != array->element.dtype) || spec->header_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "'%s' says that it has %" PRId64
-                          " channels of %s: leave channels, dtype and header out of --raw",
+                          " channels of %s: leave channels, dtype and header out of option `raw`",
                           array->path, channels, plait_dtype_name(array->element.dtype));
     return PLAIT_OK;
 }
@@ -61,7 +61,7 @@ plait_status plait_bare_describe(const plait_bare_array *array, const plait_open
     if (doubtful)
         plait_observer_warn(options->observer,
                             "'%s' is read as %" PRId64 " frames of %" PRId64
-                            " channels: if each row is a channel, add order=planar to --raw",
+                            " channels: if each row is a channel, add order=planar to option `raw`",
                             array->path, frames, channels);
     spec.channels = (int)channels;
     spec.dtype = array->element.dtype;

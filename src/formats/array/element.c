@@ -68,9 +68,9 @@ bool plait_element_states(const char *path, plait_dtype dtype) {
 
 plait_status plait_element_check_output(plait_dtype dtype, const char *path) {
     if (dtype == PLAIT_INT24)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "cannot write '%s': it cannot hold int24; --dtype int32 loses nothing",
-                          path);
+        return PLAIT_FAIL(
+            PLAIT_ERROR_UNSUPPORTED,
+            "cannot write '%s': it cannot hold int24; option `dtype` int32 loses nothing", path);
     return PLAIT_OK;
 }
 

@@ -129,7 +129,7 @@ static plait_status patch_size(const search *self, chunk samples, field size,
     if (size.width == 4 && bytes > UINT32_MAX)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "it has more than the 4 GiB that its header can state: describe it with "
-                          "--raw, and header=%" PRId64,
+                          "option `raw`, and header=%" PRId64,
                           samples.start);
     store(patch, size, self->container->big_endian, bytes + self->container->counted_heading);
     return PLAIT_OK;

@@ -56,10 +56,11 @@ static plait_status choose_format(const plait_output *output, SF_INFO *info) {
                       .channels = description->channels,
                       .format = chosen.format | plait_sound_encoding(description->dtype)};
     if (!sf_format_check(info))
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "cannot write '%s': %s, not %d of %s (see --channels and --dtype)",
-                          output->path, chosen.holds, description->channels,
-                          plait_dtype_name(description->dtype));
+        return PLAIT_FAIL(
+            PLAIT_ERROR_UNSUPPORTED,
+            "cannot write '%s': %s, not %d of %s (see option `channels` and option `dtype`)",
+            output->path, chosen.holds, description->channels,
+            plait_dtype_name(description->dtype));
     if (chosen.format == SF_FORMAT_AIFF && exceeds(description, INT32_MAX))
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "cannot write '%s': AIFF is for a known length of up to 2 GiB; use .wav",

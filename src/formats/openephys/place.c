@@ -207,7 +207,7 @@ plait_status plait_openephys_place(const char *folder, const json_t *stream, con
     plait_free(self);
     if (status == PLAIT_OK || plait_metadata_is_unreadable(status, path->data))
         return status;
-    plait_observer_warn(observer, "positions and shifts are unknown (see --probe): %s",
+    plait_observer_warn(observer, "positions and shifts are unknown (see option `probe`): %s",
                         plait_last_error());
     return PLAIT_OK;
 }

@@ -87,7 +87,7 @@ static plait_status check_fit(const plait_engine *engine, const plait_device_inf
     if (needed.total > limits.total)
         return plait_budget_refuse(limits.total, needed.total,
                                    plait_recording_traits(engine->recording).pipe
-                                       ? " on a pipe: give that as --memory, or read a file"
+                                       ? " on a pipe: give that as option `memory`, or read a file"
                                        : "");
     if (needed.on_device > limits.on_device)
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY,

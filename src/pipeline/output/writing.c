@@ -209,7 +209,7 @@ plait_status plait_writing_open(plait_writing *self) {
     }
     const char *reason = self->options.resume ? plait_writing_why_not_resumable(self) : NULL;
     if (reason)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "this run cannot have --resume: %s", reason);
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "this run cannot have option `resume`: %s", reason);
     for (int i = 0; i < self->count; i++)
         plait_output_sweep(outputs[i], PLAIT_JOURNAL_NAME);
     return plait_outputs_check_space(outputs, self->count);

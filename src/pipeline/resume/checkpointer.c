@@ -124,7 +124,7 @@ plait_status plait_checkpointer_conclude(plait_checkpointer *checkpointer, plait
     if (resumable)
         return plait_fail(status,
                           "%s; %d%% is saved in '%s" PLAIT_WORKSPACE_SUFFIX
-                          "': to continue, run it again with --resume",
+                          "': to continue, run it again with option `resume`",
                           outcome.message, (int)(100 * checkpointer->saved_fraction),
                           writing->destinations->output->path);
     plait_path_remove_tree(checkpointer->journal.path.data);

@@ -19,7 +19,8 @@ enum {
 static plait_status refuse(const plait_writing *writing, plait_status status) {
     if (status != PLAIT_ERROR_DATA && status != PLAIT_ERROR_UNSUPPORTED)
         return status;
-    return plait_fail(status, "cannot resume '%s': %s; without --resume, the run starts afresh",
+    return plait_fail(status,
+                      "cannot resume '%s': %s; without option `resume`, the run starts afresh",
                       writing->destinations->path, plait_last_error());
 }
 

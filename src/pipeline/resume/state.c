@@ -124,13 +124,13 @@ static const char *find_difference(const json_t *then, const json_t *now, int co
     if (strcmp(plait_metadata_string(then, "codec"), plait_metadata_string(now, "codec")) != 0)
         return "it had another codec";
     if (!agree(before, input, "range"))
-        return "it had another --start or --stop";
+        return "it had another option `start` or option `stop`";
     static const char *const members[][2] = {
         {"spec", "it had other stages"},
-        {"dtype", "it had another --dtype"},
-        {"dtype_given", "it had another --dtype"},
-        {"range", "it had another --start or --stop"},
-        {"pinned", "only one of the two runs has --fast"},
+        {"dtype", "it had another option `dtype`"},
+        {"dtype_given", "it had another option `dtype`"},
+        {"range", "it had another option `start` or option `stop`"},
+        {"pinned", "only one of the two runs has option `fast`"},
         {"device", "its device and this one do not give the same bytes"}};
     for (int i = 0; i < count; i++)
         for (size_t j = 0; j < sizeof members / sizeof *members; j++)

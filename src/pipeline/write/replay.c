@@ -41,11 +41,12 @@ static plait_status open_file(const json_t *file, const char *path,
     if (!path)
         return DAMAGED;
     if (!options->paths && plait_path_is_standard(path))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the run read standard input: give --input a file of those bytes, or -");
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "the run read standard input: give option `input` a file of those bytes, or -");
     if (!options->paths && plait_path_is_absent(path))
         return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND,
-                          "the input '%s' is not there: name it with --input", path);
+                          "the input '%s' is not there: name it with option `input`", path);
     plait_catalog *catalog = NULL;
     int index = 0;
     plait_status status = plait_catalog_create(path, &catalog);
@@ -75,12 +76,13 @@ static plait_status open_files(const json_t *origin, const plait_replay_options 
     if (count == 0 && named == 0)
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
-            "the run's input was no file: name one that has its samples with --input");
+            "the run's input was no file: name one that has its samples with option `input`");
     if (count > 0 && options->paths && named != count)
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "the run's input has %zu part%s, and %zu %s named: give --input for the "
-                          "first, and --then for each other",
-                          count, count == 1 ? "" : "s", named, named == 1 ? "is" : "are");
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "the run's input has %zu part%s, and %zu %s named: give option `input` for the "
+            "first, and option `then` for each other",
+            count, count == 1 ? "" : "s", named, named == 1 ? "is" : "are");
     count = named ? named : count;
     plait_recording **parts = (plait_recording **)plait_allocate(count, sizeof(plait_recording *));
     plait_status status = parts ? PLAIT_OK : PLAIT_ERROR_MEMORY;
@@ -229,7 +231,7 @@ static plait_status read_run(plait_replay *self) {
     self->input = (plait_range){first, last};
     self->output = (plait_range){start, stop};
     if (!pinned && !json_is_null(device))
-        self->caveat = "was made with --fast";
+        self->caveat = "was made with option `fast`";
     else if (json_is_false(json_object_get(device, "same_bytes")))
         self->caveat = "was made on a device that does not give the same bytes as others";
     return PLAIT_OK;

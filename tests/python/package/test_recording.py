@@ -206,7 +206,7 @@ def test_a_replay_is_told_where_its_input_has_gone(tmp_path, monkeypatch):
     raw = {"channels": 5, "rate": 1000, "dtype": noise().dtype}
     plait.open([b"a", "b"], raw=raw, channels=[1, 3], contiguous=True).car().save("first.dat")
     (tmp_path / "a").rename("moved")
-    with pytest.raises(FileNotFoundError, match="name it with `input`"):
+    with pytest.raises(FileNotFoundError, match="name it with option `input`"):
         plait.replay("first.dat", "again.dat")
     assert plait.replay("first.dat", "again.dat", input=["moved", "b"])
 
@@ -255,7 +255,7 @@ def test_warnings_point_at_the_callers_line(tmp_path):
 def test_nothing_is_replaced_without_force_and_the_input_never(tmp_path):
     path = tmp_path / "out.dat"
     plait.from_numpy(noise(), 1).save(path)
-    with pytest.raises(FileExistsError, match="force=True"):
+    with pytest.raises(FileExistsError, match="option `force`"):
         plait.from_numpy(-noise(), 1).save(path)
     plait.from_numpy(-noise(), 1).save(path, force=True)
     for recording in plait.open(path), plait.from_numpy(np.memmap(path, np.int16)[5:], 1):

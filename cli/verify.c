@@ -15,7 +15,7 @@ static plait_status run(const arguments *parsed) {
             PLAIT_VERIFY_OPTIONS(.threads = threads, .observer = progress_observer(&shown)));
     progress_erase(&shown);
     if (status == PLAIT_OK && !quiet)
-        fputs("The output matches its record\n", stderr);
+        fputs("The file matches its checksums\n", stderr);
     return status;
 }
 
@@ -24,10 +24,11 @@ static const option options[] = {
 
 const command verify_command = {
     .name = "verify",
-    .operands = "OUT",
-    .help = "Check that an output still matches its record",
-    .details =
-        "It reads every sample, and exits with 1 if the output has changed since it was written.",
+    .operands = "FILE",
+    .help = "Check a file against its record, or its own SHA-1",
+    .details = "It reads every sample, and exits with 1 if the file has changed since it was "
+               "written. A SpikeGLX .bin is also checked against the SHA-1 in its .meta, and a "
+               ".cbin against those in its .ch, so these need no record.",
     .example = "plait run raw/rec.ap.bin out/kept.ap.bin cmr\n"
                "plait verify out/kept.ap.bin",
     .least_operands = 1,

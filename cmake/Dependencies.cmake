@@ -34,6 +34,9 @@ endmacro()
 plait_find_compressor(BLOSC blosc>=1.16 libblosc-dev)
 plait_find_compressor(LIBDEFLATE libdeflate libdeflate-dev)
 plait_find_compressor(ZSTD libzstd libzstd-dev)
+plait_find_compressor(WAVPACK wavpack>=5.0 libwavpack-dev)
+plait_find_compressor(FLAC flac libflac-dev)
+plait_find_compressor(NETTLE nettle nettle-dev) # for the SHA-1 that a .cbin is written with
 
 # HDF5 is not linked, but loaded when an NWB file is met, under the name that linking would record.
 pkg_search_module(HDF5 hdf5-serial>=1.10.5 hdf5>=1.10.5)

@@ -156,12 +156,17 @@ class Plan:
     def read_array(self, frames: range) -> Array:
         return Array(_read_array(self.handle, Range(frames.start, frames.start + len(frames))))
 
-    def write_options(self, force: bool, resume: bool = False) -> WriteOptions:
+    def write_options(
+        self, force: bool, resume: bool = False, codec: str | None = None
+    ) -> WriteOptions:
         threads, memory = self._options.threads, self._options.memory
-        return WriteOptions(force=force, threads=threads, memory=memory, resume=resume)
+        name = None if codec is None else encode(codec)
+        return WriteOptions(force=force, threads=threads, memory=memory, resume=resume, codec=name)
 
-    def write(self, frames: range, path: StrPath, force: bool, resume: bool) -> Summary:
-        options = self.write_options(force, resume)
+    def write(
+        self, frames: range, path: StrPath, force: bool, resume: bool, codec: str | None
+    ) -> Summary:
+        options = self.write_options(force, resume, codec)
         _write(self.handle, Range(frames.start, frames.stop), encode(path), options)
         return self.summarize()
 
@@ -190,11 +195,16 @@ def _list_addresses(plans: Sequence[Plan]) -> Any:
 
 
 def write_plans(
-    plans: Sequence[Plan], paths: Sequence[StrPath], frames: int, force: bool, resume: bool
+    plans: Sequence[Plan],
+    paths: Sequence[StrPath],
+    frames: int,
+    force: bool,
+    resume: bool,
+    codec: str | None,
 ) -> list[Summary]:
     """`frames` is the length of the input that they share."""
     names = (c_char_p * len(paths))(*map(encode, paths))
-    options = plans[0].write_options(force, resume)
+    options = plans[0].write_options(force, resume, codec)
     _write_several(_list_addresses(plans), names, len(plans), Range(0, frames), options)
     return [plan.summarize() for plan in plans]
 

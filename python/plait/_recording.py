@@ -77,11 +77,11 @@ class Recording(Stages, Analyses):
         return run(take_turn, report)
 
     def _write(
-        self, path: StrPath, dtype: str, frames: slice, force: bool, resume: bool = False
+        self, path: StrPath, dtype: str, frames: slice, force: bool, resume: bool, codec: str | None
     ) -> Summary:
         """A plan of its own leaves the recording free to be read meanwhile."""
         plan = self._make_plan(dtype)
-        return plan.write(range(plan.describe().shape[0])[frames], path, force, resume)
+        return plan.write(range(plan.describe().shape[0])[frames], path, force, resume, codec)
 
     @property
     def _description(self) -> Description:
@@ -224,6 +224,7 @@ class Recording(Stages, Analyses):
         path: StrPath,
         *,
         dtype: DTypeLike | None = None,
+        codec: str | None = None,
         start: int | None = None,
         stop: int | None = None,
         force: bool = False,
@@ -235,6 +236,7 @@ class Recording(Stages, Analyses):
         From a file, a save that is interrupted leaves PATH.partial. Other failures leave nothing.
 
         dtype: by default `stored_dtype`, or float32 where that would spoil the result
+        codec: of a .zarr: "blosc" by default, or "wavpack", which is smaller but needs a plug-in
         start, stop: the frames to write, as in a slice
         force: replace files that exist, but never the input's
         resume: continue from what an interrupted save of the same recording left, if anything
@@ -244,7 +246,9 @@ class Recording(Stages, Analyses):
         name = self._choose_dtype(dtype)
         self._source.protect(path)
         with reporting(progress) as report:
-            return run(lambda: self._write(path, name, slice(start, stop), force, resume), report)
+            return run(
+                lambda: self._write(path, name, slice(start, stop), force, resume, codec), report
+            )
 
     def report(
         self,
@@ -309,6 +313,7 @@ def save(
     paths: Sequence[StrPath],
     *,
     dtype: DTypeLike | None = None,
+    codec: str | None = None,
     force: bool = False,
     resume: bool = False,
     progress: Progress = None,
@@ -329,7 +334,7 @@ def save(
 
     def write() -> list[Summary]:
         plans = [each._make_plan(each._choose_dtype(dtype)) for each in recordings]
-        return write_plans(plans, paths, source.description.shape[0], force, resume)
+        return write_plans(plans, paths, source.description.shape[0], force, resume, codec)
 
     with reporting(progress) as report:
         return run(write, report)

@@ -109,15 +109,23 @@ def _write_part(recording: Recording, dtype: str, assignment: str) -> tuple[str,
     return recording._use_plan(lambda plan: write_part(plan, assignment), dtype=dtype)
 
 
-def _write_whole(recording: Recording, path: Path, dtype: str, force: bool) -> Summary:
-    return run(lambda: recording._write(path, dtype, slice(None), force))
+def _has_codecs(path: Path) -> bool:
+    return path.suffix.lower() == ".zarr"
+
+
+def _write_whole(
+    recording: Recording, path: Path, dtype: str, force: bool, codec: str | None
+) -> Summary:
+    return run(lambda: recording._write(path, dtype, slice(None), force, False, codec))
 
 
 class _Saving:
     """One call of `save`. Each output has a thread of its own, which mostly waits."""
 
-    def __init__(self, client: Client, force: bool, part_bytes: int | None) -> None:
-        self.client, self.force, self.part_bytes = client, force, part_bytes
+    def __init__(
+        self, client: Client, force: bool, part_bytes: int | None, codec: str | None
+    ) -> None:
+        self.client, self.force, self.part_bytes, self.codec = client, force, part_bytes, codec
         self.workers = max(1, len(client.nthreads()))
         self.stopped = threading.Event()
         self.frames: dict[Path, tuple[int, int]] = {}  # done, and in all
@@ -168,7 +176,8 @@ class _Saving:
         try:
             assembly = run(lambda: Assembly(here._make_plan(dtype), path, self.force, part_bytes))
         except NotImplementedError as reason:
-            whole = self._submit(_write_whole, fitted, path, dtype, self.force)
+            codec = self.codec if _has_codecs(path) else None
+            whole = self._submit(_write_whole, fitted, path, dtype, self.force, codec)
             summary: Summary = dict(self._await([whole]))[0]
             self.frames[path] = len(fitted), len(fitted)
             self.warnings.append(f"{reason}: one worker wrote all of it")
@@ -212,6 +221,7 @@ def save(
     *,
     client: Client | None = None,
     dtype: DTypeLike | None = None,
+    codec: str | None = None,
     force: bool = False,
     part_bytes: int | None = None,
     progress: Progress = None,
@@ -223,6 +233,7 @@ def save(
     *,
     client: Client | None = None,
     dtype: DTypeLike | None = None,
+    codec: str | None = None,
     force: bool = False,
     part_bytes: int | None = None,
     progress: Progress = None,
@@ -233,6 +244,7 @@ def save(
     *,
     client: Client | None = None,
     dtype: DTypeLike | None = None,
+    codec: str | None = None,
     force: bool = False,
     part_bytes: int | None = None,
     progress: Progress = None,
@@ -243,6 +255,7 @@ def save(
     is lost is written again. If one of a list fails, the others are still finished.
 
     client: by default the current one
+    codec: for each .zarr, as `Recording.save` takes it
     part_bytes: of the output, for each task; by default 32 MiB to 1 GiB, to keep the workers busy
     """
     single = isinstance(recording, Recording)
@@ -254,10 +267,12 @@ def save(
         raise ValueError("each recording needs a path of its own")
     if any(each._options.fast for each in recordings):
         raise ValueError("parts must agree to the bit, so a cluster cannot save with fast=True")
+    if codec is not None and not any(map(_has_codecs, paths)):
+        raise ValueError("only a .zarr has a choice of codec")
     names = [each._choose_dtype(dtype) for each in recordings]
     client = client or default_client()
     client.register_plugin(_DevicePlugin(None, idempotent=True))
-    saving = _Saving(client, force, part_bytes and check_count("part_bytes", part_bytes, 1))
+    saving = _Saving(client, force, part_bytes and check_count("part_bytes", part_bytes, 1), codec)
     with reporting(progress) as report:
         summaries = saving.save_all(list(zip(recordings, paths, names, strict=True)), report)
     if len(recordings) < saving.workers:

@@ -146,6 +146,12 @@ plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *b
     return write_all(draft, draft->descriptor, offset, bytes, count);
 }
 
+plait_status plait_draft_truncate(plait_draft *draft, int64_t bytes) {
+    return ftruncate(draft->descriptor, bytes) == 0
+               ? PLAIT_OK
+               : plait_fail_system(errno, "write", draft->path);
+}
+
 static int open_within(int folder, const char *name, int flags) {
     for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
         char above[LONGEST_NAME];

@@ -37,6 +37,9 @@ plait_status plait_draft_put_within(plait_draft *draft, const char *name, const 
 /* Writes all `count` bytes or fails. */
 plait_status plait_draft_write(plait_draft *draft, int64_t offset, const void *bytes, size_t count);
 
+/* Makes a file end after `bytes`. */
+plait_status plait_draft_truncate(plait_draft *draft, int64_t bytes);
+
 /* Puts what was written on the disk. Other threads may write meanwhile. */
 plait_status plait_draft_sync(plait_draft *draft);
 

@@ -65,9 +65,11 @@ target_sources(plait-signal-objects PRIVATE
     synth/synth.c
     table.c
     verify.c
+    verify_sha1.c
     writer.c
     zarr/array.c
     zarr/chunk.c
+    zarr/codec.c
     zarr/format.c
     zarr/list.c
     zarr/parse.c
@@ -88,11 +90,20 @@ if(HDF5_FILE)
         PLAIT_HAVE_HDF5 PLAIT_HDF5_FILE="${HDF5_FILE}" PLAIT_HDF5_FOLDER="${HDF5_FOLDER}")
 endif()
 
-# Its loops are written for the compiler to vectorise and unroll.
-set_source_files_properties(array/decoders.c TARGET_DIRECTORY plait-signal-objects
-    PROPERTIES COMPILE_OPTIONS -O3)
+# Their loops are written for the compiler to vectorise and unroll.
+set_source_files_properties(array/decoders.c array/sums.c array/wavpack.c
+    TARGET_DIRECTORY plait-signal-objects PROPERTIES COMPILE_OPTIONS -O3)
 if(LIBDEFLATE_FOUND)
     target_sources(plait-signal-objects PRIVATE mtscomp/decode.c mtscomp/index.c)
+endif()
+if(LIBDEFLATE_FOUND AND NETTLE_FOUND)
+    target_sources(plait-signal-objects PRIVATE mtscomp/write.c)
+endif()
+if(WAVPACK_FOUND)
+    target_sources(plait-signal-objects PRIVATE array/wavpack.c)
+endif()
+if(FLAC_FOUND)
+    target_sources(plait-signal-objects PRIVATE array/flac.c)
 endif()
 if(EXPAT_FOUND)
     target_compile_definitions(plait-signal-objects PRIVATE PLAIT_HAVE_EXPAT)

@@ -54,7 +54,7 @@ static plait_status check_meta(companion *self) {
     static const char *const extensions[] = {".dat", ".raw", ".cbin"};
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
         PLAIT_TRY(plait_find_partner(self->path, extensions[i], &self->other));
-        if (plait_path_exists(self->other.data))
+        if (plait_path_exists(self->other.data) && strcmp(self->other.data, self->output) != 0)
             return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
                               "cannot write '%s': '%s' may describe '%s', so choose another name",
                               self->output, self->path, self->other.data);
@@ -70,6 +70,9 @@ static plait_status check_owner(companion *self) {
     if (plait_ends_with_ignoring_case(self->path, PLAIT_RECORD_SUFFIX)) {
         PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
         own = strstr(plait_text_string(&self->contents), "\"" PLAIT_RECORD_NAME "\"") != NULL;
+    } else if (plait_ends_with_ignoring_case(self->path, ".ch")) {
+        PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
+        own = strstr(plait_text_string(&self->contents), "\"chunk_offsets\"") != NULL;
     } else if (plait_ends_with_ignoring_case(self->path, PLAIT_KILOSORT_SUFFIX)) {
         PLAIT_TRY(load_older_record(self));
         if (self->record.description)
@@ -238,6 +241,16 @@ plait_status plait_output_open_saved(const plait_output *output, const char *nam
     plait_text path = {0};
     plait_text_format(&path, "%s/%s", output->resumed, name);
     plait_status status = path.failed ? PLAIT_ERROR_MEMORY : plait_file_open(path.data, file);
+    plait_text_release(&path);
+    return status;
+}
+
+plait_status plait_output_lacks_saved(const plait_output *output, const char *name, bool *lacks) {
+    plait_text path = {0};
+    if (output->resumed)
+        plait_text_format(&path, "%s/%s", output->resumed, name);
+    plait_status status = plait_text_status(&path);
+    *lacks = status == PLAIT_OK && output->resumed && plait_path_is_absent(path.data);
     plait_text_release(&path);
     return status;
 }

@@ -41,8 +41,8 @@ typedef struct plait_output {
 
 /* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
  * publishing removes whatever has that name, since it would describe what was there before. A
- * name after the first is that of a record, a probe for Kilosort or a .meta, and is refused if the
- * file that has it is not the older output's. */
+ * name after the first is that of a record, a probe for Kilosort, a .ch or a .meta, and is refused
+ * if the file that has it is not the older output's. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
 /* For an output of one file without a record, or "-": claims it as `draft`, and sweeps. */
@@ -64,6 +64,9 @@ plait_status plait_output_put_json(plait_output *output, const char *name, const
 /* Opens a file within the folder that is being resumed. */
 plait_status plait_output_open_saved(const plait_output *output, const char *name,
                                      plait_file **file);
+
+/* Whether a folder is being resumed, and has nothing of that name within it. */
+plait_status plait_output_lacks_saved(const plait_output *output, const char *name, bool *lacks);
 
 /* Fails if a name that one has claimed is also the other's, or inside its folder. */
 plait_status plait_output_check_apart(const plait_output *one, const plait_output *other);

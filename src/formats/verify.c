@@ -1,4 +1,4 @@
-/* Comparing an output with its record, the cheapest things first. */
+/* Comparing an output with its record, and a file with its own SHA-1, the cheapest things first. */
 #include <plait/record.h>
 
 #include <plait/cursor.h>
@@ -13,6 +13,7 @@
 #include "formats/geometry/kilosort.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
+#include "formats/verify_sha1.h"
 #include "recording/description.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ typedef struct inspection {
     plait_recording *recording;
     plait_cursor *cursor;
     plait_checksum checksum;
+    plait_sha1_check *sha1;
 } inspection;
 
 #define DIFFERS(self, format, ...)                                                                 \
@@ -84,19 +86,6 @@ static plait_status compare_shape(const inspection *self) {
     return PLAIT_OK;
 }
 
-/* A reader passes over lines that have no key, and so only the file itself shows them. */
-static plait_status compare_meta(const inspection *self) {
-    if (!plait_recording_describe(self->recording)->header)
-        return PLAIT_OK;
-    plait_text path = {0};
-    plait_status status = plait_find_partner(self->path.data, ".meta", &path);
-    if (status == PLAIT_OK)
-        status =
-            compare_file(self, path.data, plait_path_name(path.data), self->record.header.text);
-    plait_text_release(&path);
-    return status;
-}
-
 /* It is no part of the recording, and may have been left behind. */
 static plait_status compare_probe(const inspection *self) {
     if (!plait_geometry_has_kilosort(self->record.description))
@@ -113,33 +102,67 @@ static plait_status compare_probe(const inspection *self) {
     return status;
 }
 
+/* One pass over the samples serves the record, if there is one, and any SHA-1. */
 static plait_status compare_samples(inspection *self) {
-    size_t frame_bytes = plait_description_frame_bytes(self->record.description);
+    const plait_description *description = plait_recording_describe(self->recording);
+    bool recorded = self->record.description != NULL;
+    PLAIT_TRY(plait_sha1_check_start(self->path.data, description, recorded, self->options.observer,
+                                     &self->sha1));
+    if (!recorded && !self->sha1)
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND,
+                          "there is no record '%s', and the file's own metadata give no SHA-1",
+                          self->record_path.data);
     PLAIT_TRY(plait_checksum_start(&self->checksum));
     PLAIT_TRY(plait_cursor_create(
         self->recording, PLAIT_CURSOR_OPTIONS(.read_ahead = 2, .observer = self->options.observer),
         &self->cursor));
     const plait_window *window = NULL;
     plait_status status = PLAIT_OK;
-    while ((status = plait_cursor_next(self->cursor, &window)) == PLAIT_OK && window)
-        plait_checksum_add(&self->checksum, window->block.data,
-                           (size_t)window->block.frames * frame_bytes);
-    if (status == PLAIT_OK &&
+    while ((status = plait_cursor_next(self->cursor, &window)) == PLAIT_OK && window) {
+        size_t bytes = (size_t)window->block.frames * plait_description_frame_bytes(description);
+        if (recorded)
+            plait_checksum_add(&self->checksum, window->block.data, bytes);
+        plait_sha1_check_add(self->sha1, window->block.data, bytes);
+    }
+    PLAIT_TRY(status);
+    if (recorded &&
         !plait_digest_is(plait_checksum_finish(&self->checksum), self->record.checksum.text))
         return DIFFERS(self, "%s", "its samples have changed");
+    return plait_sha1_check_finish(self->sha1);
+}
+
+/* Whatever opening would warn of is an error here, so it gets no observer. */
+static plait_status open_samples(inspection *self) {
+    return plait_recording_open(
+        self->path.data, PLAIT_OPEN_OPTIONS(.threads = self->options.threads), &self->recording);
+}
+
+/* Whether the path is a .cbin, or a .bin that has a .meta. */
+static plait_status may_have_sha1(const char *path, bool *may) {
+    *may = plait_ends_with_ignoring_case(path, ".cbin");
+    if (!plait_ends_with_ignoring_case(path, ".bin"))
+        return PLAIT_OK;
+    plait_text meta = {0};
+    plait_status status = plait_find_partner(path, ".meta", &meta);
+    *may = status == PLAIT_OK && plait_path_exists(meta.data);
+    plait_text_release(&meta);
     return status;
 }
 
 static plait_status inspect(inspection *self, const char *path) {
-    PLAIT_TRY(plait_record_locate(path, &self->path, &self->record_path));
+    bool may = false;
+    PLAIT_TRY(may_have_sha1(path, &may));
+    plait_status status = plait_record_locate(path, &self->path, &self->record_path);
+    if (status == PLAIT_ERROR_NOT_FOUND && may) {
+        PLAIT_TRY(open_samples(self));
+        return compare_samples(self);
+    }
+    PLAIT_TRY(status);
     PLAIT_TRY(plait_record_load(self->record_path.data, &self->record));
     PLAIT_TRY(compare_size(self));
     PLAIT_TRY(compare_members(self));
-    /* Whatever opening would warn of is an error here, so it gets no observer. */
-    PLAIT_TRY(plait_recording_open(
-        self->path.data, PLAIT_OPEN_OPTIONS(.threads = self->options.threads), &self->recording));
+    PLAIT_TRY(open_samples(self));
     PLAIT_TRY(compare_shape(self));
-    PLAIT_TRY(compare_meta(self));
     PLAIT_TRY(compare_probe(self));
     return compare_samples(self);
 }
@@ -149,6 +172,7 @@ plait_status plait_record_verify(const char *path, const plait_verify_options *o
     inspection self = {0};
     PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
     plait_status status = inspect(&self, path);
+    plait_sha1_check_release(self.sha1);
     plait_checksum_release(&self.checksum);
     plait_cursor_release(self.cursor);
     plait_recording_release(self.recording);

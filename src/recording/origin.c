@@ -144,6 +144,15 @@ static json_t *find_only_file(const plait_recording *recording) {
     return whole && json_array_size(files) == 1 ? json_array_get(files, 0) : NULL;
 }
 
+bool plait_origin_is_unaltered(const plait_recording *recording) {
+    static const char *const corrections[] = {"probe", "unit", "kind", "bad"};
+    const json_t *file = find_only_file(recording);
+    for (size_t i = 0; i < PLAIT_COUNT(corrections); i++)
+        if (json_is_string(json_object_get(file, corrections[i])))
+            return false;
+    return file != NULL;
+}
+
 plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
                                     int count, bool contiguous) {
     for (int i = 0; i < count; i++)

@@ -23,6 +23,10 @@ json_t *plait_origin_for_record(const plait_recording *recording, const char *pa
 /* Undoes that, in an origin that was read from the record at `path`. */
 plait_status plait_origin_from_record(json_t *origin, const char *path);
 
+/* Whether the recording is all of one file, as that describes itself: no probe, unit, kind or bad
+ * channel was given with it. */
+bool plait_origin_is_unaltered(const plait_recording *recording);
+
 /* The rest are for a recording that no other thread knows yet. */
 
 /* Takes over the reference. NULL means that memory ran out. */

@@ -99,6 +99,20 @@ static void make_synthetic(int electrodes, const char *const *paths) {
     plait_recording_release(recording);
 }
 
+static void make_archive(const char *path, const char *codec) {
+    plait_recording *input = open_file("in/a.ap.bin", NULL);
+    plait_pipeline *pipeline = NULL;
+    plait_plan *plan = NULL;
+    assert_ok(plait_pipeline_create(&pipeline));
+    assert_ok(plait_plan_create(pipeline, input, NULL, &plan));
+    plait_status status =
+        plait_plan_write(plan, (plait_range){0, FRAMES}, path, PLAIT_WRITE_OPTIONS(.codec = codec));
+    assert_ok(status == PLAIT_ERROR_UNSUPPORTED ? PLAIT_OK : status);
+    plait_plan_release(plan);
+    plait_pipeline_release(pipeline);
+    plait_recording_release(input);
+}
+
 /* Outputs whose records are gone have to be read by their own metadata. */
 static void make_written(void) {
     make_synthetic(CHANNELS - 1, (const char *[]){"in/probe.ap.bin", NULL});
@@ -108,7 +122,10 @@ static void make_written(void) {
     plait_recording *plain = open_file("in/plain.dat", "channels=2,rate=1,dtype=int16");
     save_if_built(plain, "in/a.zarr");
     plait_recording_release(plain);
-    const char *const bare[] = {"probe.ap.bin", "bare.ap.bin", "bare.flac", "bare.zarr", "bare.si"};
+    make_archive("in/packed.ap.cbin", NULL);
+    make_archive("in/archive.zarr", "wavpack");
+    const char *const bare[] = {"packed.ap.cbin", "probe.ap.bin", "bare.ap.bin",
+                                "bare.flac",      "bare.zarr",    "bare.si"};
     for (size_t i = 0; i < PLAIT_COUNT(bare); i++) {
         char record[64];
         snprintf(record, sizeof record, "in/%s.plait.json", bare[i]);

@@ -117,6 +117,18 @@ static plait_status write_file(holdings *held, const char *path) {
     return save(held, path, false);
 }
 
+/* Of a SpikeGLX file, whose .meta is kept. */
+static plait_status archive(holdings *held, const char *path) {
+    PLAIT_TRY(plait_recording_open("in/bare.ap.bin", NULL, &held->recordings[0]));
+    PLAIT_TRY(plait_pipeline_create(&held->pipelines[0]));
+    PLAIT_TRY(plait_plan_create(held->pipelines[0], held->recordings[0], NULL, &held->plans[0]));
+    arm();
+    plait_range all = {0, plait_description_frames(plait_plan_describe(held->plans[0]))};
+    const char *codec = strstr(path, ".zarr") ? "wavpack" : NULL;
+    return plait_plan_write(held->plans[0], all, path,
+                            PLAIT_WRITE_OPTIONS(.threads = 2, .codec = codec));
+}
+
 static plait_status replace_file(holdings *held, const char *path) {
     PLAIT_TRY(synthesize(&held->recordings[0], 3));
     PLAIT_TRY(save(held, path, false));
@@ -168,6 +180,15 @@ const scenario recording_scenarios[] = {
     {"verify a file", verify, "in/a.ap.bin", false},
 #ifdef PLAIT_HAVE_LIBDEFLATE
     {"read mtscomp", read_file, "in/a.cbin", false},
+#endif
+#if defined(PLAIT_HAVE_LIBDEFLATE) && defined(PLAIT_HAVE_NETTLE)
+    {"write mtscomp", write_file, "out/a.ap.cbin", false},
+    {"archive with mtscomp", archive, "out/a.ap.cbin", false},
+    {"verify by SHA-1", verify, "in/packed.ap.cbin", false},
+#endif
+#ifdef PLAIT_HAVE_WAVPACK
+    {"archive with WavPack", archive, "out/a.zarr", false},
+    {"read an archive in WavPack", read_file, "in/archive.zarr", false},
 #endif
 #ifdef PLAIT_HAVE_BLOSC
     {"read Zarr", read_file, "in/bare.zarr", false},

@@ -135,7 +135,7 @@ static void each_stage_keeps_to_its_minimum(void **state) {
 
 static void each_writer_keeps_to_its_minimum(void **state) {
     (void)state;
-    const char *paths[] = {"out.ap.bin", "out.npy", "out.si", "out.zarr/", "out.wav"};
+    const char *paths[] = {"out.ap.bin", "out.npy", "out.si", "out.zarr/", "out.wav", "out.cbin"};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         expect_within_minimum("", write_all, paths[i]);
         expect_within_minimum("car", write_all, paths[i]);

@@ -49,7 +49,7 @@ def test_a_scrap_that_readers_pass_over_is_found(plait):
     write(plait, "a.ap.bin")
     with (plait.folder / "a.ap.meta").open("a") as meta:
         meta.write("scrap")
-    assert "'a.ap.meta' has changed" in plait.refuses("verify", "a.ap.bin", status=1)
+    assert ".meta has changed" in plait.refuses("verify", "a.ap.bin", status=1)
 
 
 def test_a_missing_file_is_named(plait):

@@ -122,7 +122,7 @@ def test_filtering_gives_the_bytes_of_a_headerless_file(plait):
 @pytest.mark.parametrize(
     ("members", "words"),
     [
-        ({"compressor": {"id": "wavpack"}}, "'wavpack'"),
+        ({"compressor": {"id": "lzma"}}, "'lzma'"),
         ({"filters": [{"id": "fixedscaleoffset"}]}, "'fixedscaleoffset'"),
         ({"filters": [{"id": "delta", "dtype": "<i2", "astype": "|i1"}]}, "'delta'"),
         ({"dtype": "|O", "filters": [{"id": "pickle"}]}, "pickle"),

@@ -10,9 +10,10 @@
 plait_status plait_coding_add(plait_coding *coding, const char *name, size_t width) {
     const plait_decoder *decoder = plait_decoder_find(name);
     if (!decoder)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "its codec '%.40s' is not supported: blosc, zstd, gzip and zlib are",
-                          name);
+        return PLAIT_FAIL(
+            PLAIT_ERROR_UNSUPPORTED,
+            "its codec '%.40s' is not supported: blosc, zstd, gzip, zlib, wavpack and flac are",
+            name);
     if (decoder->lacks)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "its codec is %s, but this Plait was built without %s: install that and "
@@ -26,12 +27,16 @@ plait_status plait_coding_add(plait_coding *coding, const char *name, size_t wid
 }
 
 /* Compressing noise makes it a little larger. */
-static size_t largest_coded(size_t room) {
-    return room + room / 4 + 4096;
+size_t plait_coding_bound(const plait_coding *coding, size_t room) {
+    size_t bound = room + room / 4 + 4096;
+    for (int i = 0; i < coding->count; i++)
+        bound += coding->steps[i].decoder->overhead;
+    return bound;
 }
 
-plait_status plait_coding_check_stored(uint64_t stored_bytes, size_t room) {
-    if (stored_bytes > largest_coded(room))
+plait_status plait_coding_check_stored(const plait_coding *coding, uint64_t stored_bytes,
+                                       size_t room) {
+    if (stored_bytes > plait_coding_bound(coding, room))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "%" PRIu64 " bytes are too many for a chunk of %zu",
                           stored_bytes, room);
     return PLAIT_OK;
@@ -59,7 +64,7 @@ static plait_status undo_steps(const plait_coding *coding, plait_decoding *job, 
             continue;
         }
         void **spare = &spares[job->in == spares[0]];
-        job->room = i == 0 ? room : largest_coded(room);
+        job->room = i == 0 ? room : plait_coding_bound(coding, room);
         if (i > 0 && !*spare)
             *spare = plait_allocate_aligned(job->room);
         job->out = i == 0 ? chunk : *spare;

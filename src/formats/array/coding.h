@@ -20,12 +20,16 @@ typedef struct plait_coding {
     int count;
 } plait_coding;
 
-/* `name` is "blosc", "zstd", "gzip", "zlib", "shuffle", "crc32c" or "fletcher32". Any other, and
- * one whose library this build lacks, is PLAIT_ERROR_UNSUPPORTED. */
+/* `name` is "blosc", "zstd", "gzip", "zlib", "wavpack", "flac", "shuffle", "crc32c" or
+ * "fletcher32". Any other, and one whose library this build lacks, is PLAIT_ERROR_UNSUPPORTED. */
 plait_status plait_coding_add(plait_coding *coding, const char *name, size_t width);
 
-/* Fails if no coding could have made that many bytes of a chunk that has up to `room`. */
-plait_status plait_coding_check_stored(uint64_t stored_bytes, size_t room);
+/* The most bytes that the coding can make of a chunk that has up to `room`. */
+size_t plait_coding_bound(const plait_coding *coding, size_t room);
+
+/* Fails for more than that. */
+plait_status plait_coding_check_stored(const plait_coding *coding, uint64_t stored_bytes,
+                                       size_t room);
 
 /* Decodes into the `room` bytes at `chunk`, and never beyond, whatever the stored bytes claim.
  * With a NULL `decoded_bytes`, they must fill the room. */

@@ -1,6 +1,7 @@
 #include "formats/array/decoders.h"
 
 #include "base/integer.h"
+#include "formats/array/wavpack.h"
 
 #include <string.h>
 
@@ -127,12 +128,24 @@ static const plait_decoder decoders[] = {
     {"zstd", .lacks = "libzstd (Debian: libzstd-dev)"},
 #endif
 #ifdef PLAIT_HAVE_LIBDEFLATE
-    {"gzip", .decode = decode_gzip},        {"zlib", .decode = decode_zlib},
+    {"gzip", .decode = decode_gzip},
+    {"zlib", .decode = decode_zlib},
 #else
     {"gzip", .lacks = "libdeflate (Debian: libdeflate-dev)"},
     {"zlib", .lacks = "libdeflate (Debian: libdeflate-dev)"},
 #endif
-    {"shuffle", .decode = unshuffle},       {"crc32c", .checksum = crc32c},
+#ifdef PLAIT_HAVE_WAVPACK
+    {"wavpack", .decode = plait_wavpack_decode, .overhead = PLAIT_WAVPACK_OVERHEAD},
+#else
+    {"wavpack", .lacks = "libwavpack (Debian: libwavpack-dev)"},
+#endif
+#ifdef PLAIT_HAVE_FLAC
+    {"flac", .decode = plait_flac_decode},
+#else
+    {"flac", .lacks = "libFLAC (Debian: libflac-dev)"},
+#endif
+    {"shuffle", .decode = unshuffle},
+    {"crc32c", .checksum = crc32c},
     {"fletcher32", .checksum = fletcher32},
 };
 

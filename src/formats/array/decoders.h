@@ -20,9 +20,12 @@ typedef struct plait_decoder {
     /* Of the bytes before the last four, which hold it. */
     uint32_t (*checksum)(const unsigned char *bytes, size_t count);
     const char *lacks;
+    size_t overhead; /* the most that its headers add to a chunk, if that is more than a page */
 } plait_decoder;
 
 /* NULL if there is none of that name. */
 const plait_decoder *plait_decoder_find(const char *name);
+
+bool plait_flac_decode(plait_decoding *job);
 
 #endif

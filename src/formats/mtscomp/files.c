@@ -109,4 +109,29 @@ static plait_status open_mtscomp(const plait_location *location, const plait_ope
 }
 #endif
 
-const plait_format plait_mtscomp_format = {.detect = detect, .open = open_mtscomp};
+#if !defined(PLAIT_HAVE_LIBDEFLATE) || !defined(PLAIT_HAVE_NETTLE)
+static plait_status refuse_output(plait_output *output) {
+    return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                      "cannot write '%s': this Plait was built without libdeflate or Nettle: "
+                      "install them (Debian: libdeflate-dev nettle-dev) and build again",
+                      output->path);
+}
+#endif
+
+const plait_format plait_mtscomp_format = {
+    .detect = detect,
+    .open = open_mtscomp,
+    .extensions = (const char *const[]){".cbin", NULL},
+#if defined(PLAIT_HAVE_LIBDEFLATE) && defined(PLAIT_HAVE_NETTLE)
+    .encoder = {.start = plait_mtscomp_start,
+                .write = plait_mtscomp_write,
+                .finish = plait_mtscomp_finish,
+                .release = plait_mtscomp_release,
+                .seek = plait_mtscomp_seek,
+                .read_back = plait_mtscomp_read_back,
+                .widen = plait_mtscomp_widen,
+                .thread_bytes = plait_mtscomp_thread_bytes},
+#else
+    .encoder = {.start = refuse_output},
+#endif
+};

@@ -61,7 +61,8 @@ static plait_status fetch(const dataset *self, const hsize_t start[2], void *chu
     if (!is_decoded_here(self, start) ||
         plait_h5.H5Dget_chunk_storage_size(self->id, start, &stored->count) < 0 || !stored->count)
         return read_with_library(self, start, chunk);
-    PLAIT_TRY(plait_coding_check_stored(stored->count, plait_grid_chunk_bytes(&self->grid)));
+    PLAIT_TRY(plait_coding_check_stored(&self->coding, stored->count,
+                                        plait_grid_chunk_bytes(&self->grid)));
     stored->bytes = plait_allocate_aligned(stored->count);
     if (!stored->bytes)
         return PLAIT_ERROR_MEMORY;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "formats/metadata.h"
 #include "recording/description.h"
 
 #include <stdio.h>
@@ -79,9 +80,10 @@ static bool is_survey(const plait_meta *meta) {
 }
 
 plait_status plait_spikeglx_parse(const char *text, plait_spikeglx_source *source) {
-    PLAIT_TRY(plait_meta_parse(text, &source->meta));
-    plait_meta_format(&source->meta, &source->header);
+    plait_text_append(&source->header, text);
     PLAIT_TRY(plait_text_status(&source->header));
+    PLAIT_TRY(plait_metadata_text(&source->header, &text));
+    PLAIT_TRY(plait_meta_parse(text, &source->meta));
     PLAIT_TRY(plait_spikeglx_stream_read(&source->meta, &source->stream));
     if (!source->stream.device->probe)
         return PLAIT_OK;

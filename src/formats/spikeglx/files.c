@@ -9,6 +9,7 @@
 #include "formats/raw.h"
 #include "recording/description.h"
 #include "recording/observer.h"
+#include "recording/origin.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static plait_status blame_meta(const opening *job, plait_status status) {
 static plait_status parse(opening *job) {
     const char *text = NULL;
     PLAIT_TRY(plait_metadata_text(&job->text, &text));
-    return plait_spikeglx_parse(text, &job->source);
+    return plait_spikeglx_parse(job->text.data, &job->source);
 }
 
 static void warn_of_stale_size(const opening *job, const char *path, plait_observer observer) {
@@ -98,53 +99,113 @@ static plait_status open_spikeglx(const plait_location *location, const plait_op
     return status;
 }
 
-/* X.bin and X.cbin share X.meta, and the second would lose its gains and positions with it. */
-static plait_status protect_compressed(const char *path, const char *meta) {
-    plait_text other = {0};
-    plait_status status = plait_find_partner(path, ".cbin", &other);
-    if (status == PLAIT_OK && plait_path_exists(other.data) && plait_path_exists(meta))
-        status = PLAIT_FAIL(PLAIT_ERROR_EXISTS,
-                            "cannot write '%s': '%s' describes '%s', so choose another name", path,
-                            meta, other.data);
-    plait_text_release(&other);
+bool plait_spikeglx_has_meta(const plait_description *description) {
+    const char *format = description->format;
+    return description->header &&
+           (strcmp(format, PLAIT_SPIKEGLX) == 0 || strcmp(format, PLAIT_MTSCOMP) == 0 ||
+            strcmp(format, PLAIT_ZARR) == 0);
+}
+
+bool plait_spikeglx_is_copied(const plait_output *output) {
+    return output->copies && plait_spikeglx_has_meta(output->description) &&
+           plait_origin_is_unaltered(output->options.source);
+}
+
+typedef struct meta_writer {
+    plait_output *output;
+    plait_text path, text;
+    plait_text present; /* what is at that path already */
+    plait_text sibling; /* the .cbin of a .bin, or the reverse */
+} meta_writer;
+
+/* X.bin and X.cbin share X.meta, and the other would lose its gains and positions with it. */
+static plait_status protect_sibling(meta_writer *self) {
+    const char *path = self->output->path;
+    bool compressed = plait_ends_with_ignoring_case(path, ".cbin");
+    PLAIT_TRY(plait_find_partner(path, compressed ? ".bin" : ".cbin", &self->sibling));
+    if (plait_path_exists(self->sibling.data) && plait_path_exists(self->path.data))
+        return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
+                          "cannot write '%s': '%s' describes '%s', so choose another name", path,
+                          self->path.data, self->sibling.data);
+    return PLAIT_OK;
+}
+
+/* As it is when a file is compressed, or restored, in its own folder. */
+static plait_status is_in_place(meta_writer *self, bool *same) {
+    plait_path_facts facts = plait_path_inspect(self->path.data);
+    if (facts.kind != PLAIT_PATH_FILE || facts.bytes != (int64_t)self->text.length)
+        return PLAIT_OK;
+    PLAIT_TRY(plait_file_load(self->path.data, PLAIT_METADATA_BYTES, &self->present));
+    *same = strcmp(plait_text_string(&self->present), self->text.data) == 0;
+    return PLAIT_OK;
+}
+
+/* An archive, and a .bin that is restored from one, keep the .meta byte for byte. The name is
+ * claimed even if there is no .meta: one that was left there would be taken for the new file's. */
+static plait_status start_meta(meta_writer *self, const char *format, plait_draft **pending) {
+    plait_output *output = self->output;
+    const plait_description *description = output->description;
+    bool keep =
+        plait_spikeglx_is_copied(output) &&
+        (strcmp(format, PLAIT_SPIKEGLX) != 0 || strcmp(description->format, PLAIT_SPIKEGLX) != 0);
+    PLAIT_TRY(plait_find_partner(output->path, ".meta", &self->path));
+    /* Unless it is kept, this is a trial, so that any warnings come before the work. */
+    if (plait_spikeglx_has_meta(description))
+        PLAIT_TRY(plait_spikeglx_rewrite(description, output->path, keep, output->options.observer,
+                                         &self->text));
+    bool kept = keep && strcmp(plait_text_string(&self->text), description->header) == 0;
+    bool in_place = false;
+    if (kept)
+        PLAIT_TRY(is_in_place(self, &in_place));
+    if (in_place)
+        return PLAIT_OK;
+    PLAIT_TRY(protect_sibling(self));
+    plait_draft *draft = NULL;
+    PLAIT_TRY(plait_output_add(output, self->path.data, self->text.length > 0 ? &draft : NULL));
+    *pending = kept ? NULL : draft;
+    return kept ? plait_draft_write(draft, 0, self->text.data, self->text.length) : PLAIT_OK;
+}
+
+plait_status plait_spikeglx_start_meta(plait_output *output, const char *format,
+                                       const char *bare_format, plait_draft **pending) {
+    plait_description *description = output->description;
+    meta_writer self = {.output = output};
+    plait_status status = start_meta(&self, format, pending);
+    if (status == PLAIT_OK)
+        status = self.text.length > 0
+                     ? plait_description_set_source(description, format, description->header)
+                     : plait_description_set_source(description, bare_format, NULL);
+    plait_text_release(&self.path);
+    plait_text_release(&self.text);
+    plait_text_release(&self.present);
+    plait_text_release(&self.sibling);
     return status;
 }
 
-/* The output's state is the draft of its .meta, if it gets one. The name is claimed either way: a
- * .meta that was left there would be taken to describe the new file. */
-static plait_status start(plait_output *output) {
+plait_status plait_spikeglx_finish_meta(plait_output *output, plait_draft *pending) {
+    if (!pending)
+        return PLAIT_OK;
     plait_description *description = output->description;
-    bool came_with_meta =
-        description->header && (strcmp(description->format, PLAIT_SPIKEGLX) == 0 ||
-                                strcmp(description->format, PLAIT_MTSCOMP) == 0);
-    plait_text path = {0}, text = {0};
-    plait_draft *meta = NULL;
-    plait_status status = plait_find_partner(output->path, ".meta", &path);
+    plait_text text = {0};
+    plait_status status =
+        plait_spikeglx_rewrite(description, output->path, false, (plait_observer){0}, &text);
     if (status == PLAIT_OK)
-        status = protect_compressed(output->path, path.data);
-    /* A trial, so that any warnings come before the work. */
-    if (status == PLAIT_OK && came_with_meta)
-        status = plait_spikeglx_rewrite(description, output->path, output->options.observer, &text);
+        status = plait_draft_write(pending, 0, text.data, text.length);
     if (status == PLAIT_OK)
-        status = plait_output_add(output, path.data, text.length > 0 ? &meta : NULL);
-    plait_text_release(&path);
+        status = plait_description_set_source(description, description->format, text.data);
     plait_text_release(&text);
-    output->state = meta;
-    return status != PLAIT_OK || meta ? status : plait_raw_format.encoder.start(output);
+    return status;
+}
+
+static plait_status start(plait_output *output) {
+    plait_draft *pending = NULL;
+    PLAIT_TRY(plait_spikeglx_start_meta(output, PLAIT_SPIKEGLX, "raw", &pending));
+    output->state = pending;
+    return PLAIT_OK;
 }
 
 static plait_status finish(plait_output *output) {
-    if (!output->state)
-        return PLAIT_OK;
-    plait_text text = {0};
-    plait_status status =
-        plait_spikeglx_rewrite(output->description, output->path, (plait_observer){0}, &text);
-    if (status == PLAIT_OK)
-        status = plait_draft_write(output->state, 0, text.data, text.length);
-    if (status == PLAIT_OK)
-        status = plait_description_set_source(output->description, PLAIT_SPIKEGLX, text.data);
-    plait_text_release(&text);
-    return status;
+    return plait_spikeglx_finish_meta(output, output->state);
 }
 
 const plait_format plait_spikeglx_format = {

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "formats/format.h"
 #include "recording/observer.h"
 
 #include <inttypes.h>
@@ -25,9 +26,10 @@ plait_status plait_rewriting_store(plait_rewriting *job, const char *key) {
 
 /* The group that a file's name ends in, or -1. */
 static int find_named_band(const char *path) {
-    if (plait_ends_with_ignoring_case(path, ".ap.bin"))
+    if (plait_has_extension(path, (const char *const[]){".ap.bin", ".ap.cbin", NULL}))
         return PLAIT_SPIKEGLX_AP;
-    return plait_ends_with_ignoring_case(path, ".lf.bin") ? PLAIT_SPIKEGLX_LF : -1;
+    bool lf = plait_has_extension(path, (const char *const[]){".lf.bin", ".lf.cbin", NULL});
+    return lf ? PLAIT_SPIKEGLX_LF : -1;
 }
 
 static bool has_lf_rate(const plait_description *description) {
@@ -77,7 +79,9 @@ static plait_status rewrite_name(plait_rewriting *job, const char *path) {
         plait_text_format(&job->value, ".imec%.*s.%s.bin", (int)strspn(number, "0123456789"),
                           number, job->stream.columns[0].group == PLAIT_SPIKEGLX_LF ? "lf" : "ap");
     } else if (ending) {
-        plait_text_append(&job->value, ending);
+        bool compressed = plait_ends_with_ignoring_case(ending, ".cbin");
+        size_t length = strlen(ending) - (compressed ? strlen(".cbin") : 0);
+        plait_text_format(&job->value, "%.*s%s", (int)length, ending, compressed ? ".bin" : "");
     } else {
         plait_text_format(&job->value, ".%s.bin", device->name);
     }
@@ -157,13 +161,18 @@ static void warn_of_readers(const plait_rewriting *job, plait_observer observer)
                       "wrong ADC shifts, since they go by column: apply the stage shift here");
 }
 
-static plait_status rewrite(plait_rewriting *job, const char *path, plait_observer observer,
-                            plait_text *text) {
+static plait_status rewrite(plait_rewriting *job, const char *path, bool keep,
+                            plait_observer observer, plait_text *text) {
     const plait_description *description = job->description;
     plait_meta *meta = &job->source.meta;
     const char *obstacle = "SpikeGLX files hold only int16";
     PLAIT_TRY(plait_spikeglx_parse(description->header, &job->source));
     PLAIT_TRY(plait_spikeglx_describe(&job->source, 1, path, (plait_observer){0}, &job->stated));
+    if (keep && (find_named_band(path) < 0 || choose_band(job, path) < 0)) {
+        plait_text_append(text, description->header);
+        PLAIT_TRY(plait_text_status(text));
+        return warn_of_loss(description, text->data, observer);
+    }
     if (description->dtype == PLAIT_INT16)
         PLAIT_TRY(plait_rewriting_lay_out(job, choose_band(job, path), &obstacle));
     if (obstacle) {
@@ -189,9 +198,9 @@ static plait_status rewrite(plait_rewriting *job, const char *path, plait_observ
 }
 
 plait_status plait_spikeglx_rewrite(const plait_description *description, const char *path,
-                                    plait_observer observer, plait_text *text) {
+                                    bool keep, plait_observer observer, plait_text *text) {
     plait_rewriting job = {.description = description};
-    plait_status status = rewrite(&job, path, observer, text);
+    plait_status status = rewrite(&job, path, keep, observer, text);
     plait_text_release(&job.value);
     plait_free(job.order);
     plait_spikeglx_stream_release(&job.stream);

@@ -2,15 +2,19 @@
 #ifndef PLAIT_FORMATS_SPIKEGLX_SPIKEGLX_H
 #define PLAIT_FORMATS_SPIKEGLX_SPIKEGLX_H
 
+#include "formats/output.h"
 #include "formats/spikeglx/probe.h"
 
 /* The formats whose descriptions may keep a .meta. */
 #define PLAIT_SPIKEGLX "spikeglx"
 #define PLAIT_MTSCOMP "mtscomp"
+#define PLAIT_ZARR "zarr"
+
+bool plait_spikeglx_has_meta(const plait_description *description);
 
 /* The text of a .meta, parsed. It must not be moved. */
 typedef struct plait_spikeglx_source {
-    plait_text header; /* what a description keeps of it */
+    plait_text header; /* its very bytes, which a description keeps */
     plait_meta meta;
     plait_spikeglx_stream stream;
     plait_probe probe; /* all zero unless the stream is a probe's */
@@ -33,8 +37,19 @@ plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_
 
 /* Fills an empty text with the .meta that the description came with, as it is to be for the .bin at
  * `path`, and warns of what other programs will not learn from it. If no .meta can describe the
- * samples, the text stays empty, with a warning. */
+ * samples, the text stays empty, with a warning. With `keep`, it is the same text, unless the path
+ * names another band. */
 plait_status plait_spikeglx_rewrite(const plait_description *description, const char *path,
-                                    plait_observer observer, plait_text *text);
+                                    bool keep, plait_observer observer, plait_text *text);
+
+/* Whether the output is all of one file that has a .meta, with no change to its samples or to what
+ * is said of them. That .meta is then as true of the output. */
+bool plait_spikeglx_is_copied(const plait_output *output);
+
+/* For an encoder's `start`: gives the output a .meta if it can have one, and its description the
+ * source `format`, or else `bare_format`. `*pending` is for plait_spikeglx_finish_meta. */
+plait_status plait_spikeglx_start_meta(plait_output *output, const char *format,
+                                       const char *bare_format, plait_draft **pending);
+plait_status plait_spikeglx_finish_meta(plait_output *output, plait_draft *pending);
 
 #endif

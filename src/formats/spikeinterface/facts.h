@@ -9,6 +9,9 @@
 #define PLAIT_SI_EXACT_RATE "plait_exact_rate" /* which a double may not hold */
 #define PLAIT_SI_MAY_BE_SHIFTED "plait_may_be_shifted"
 
+/* The array in which a Zarr keeps the bytes of the .meta of the file that it is a copy of. */
+#define PLAIT_SI_META "spikeglx_meta"
+
 #define PLAIT_SI_IS_FILTERED "is_filtered" /* SpikeInterface's own annotation */
 
 enum {

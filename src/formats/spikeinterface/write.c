@@ -2,9 +2,9 @@
 #include "formats/zarr/write.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "formats/array/list.h"
 #include "formats/numpy/npy.h"
+#include "formats/spikeglx/spikeglx.h"
 #include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
 #include "recording/block.h"
@@ -59,13 +59,8 @@ static plait_status describe_part(const plait_output *output, plait_folder_part 
  * must go on so. */
 static plait_status choose_layout(const plait_output *output, const char *prefix,
                                   plait_si_layout *layout) {
-    plait_text path = {0};
-    if (output->resumed)
-        plait_text_format(&path, "%s/%s", output->resumed, prefix);
-    plait_status status = plait_text_status(&path);
-    bool together = status == PLAIT_OK && output->resumed && plait_path_is_absent(path.data);
-    plait_text_release(&path);
-    PLAIT_TRY(status);
+    bool together = false;
+    PLAIT_TRY(plait_output_lacks_saved(output, prefix, &together));
     return plait_si_lay_out(output->description, together ? NULL : prefix, layout);
 }
 
@@ -283,7 +278,8 @@ plait_status plait_si_zarr_start(plait_output *output) {
     folder_writer *self = output->state;
     PLAIT_TRY(plait_zarr_writer_create(output, "traces_seg", self->layout.parts, self->layout.count,
                                        &self->zarr));
-    return plait_description_set_source(output->description, "zarr", NULL);
+    const char *meta = plait_spikeglx_is_copied(output) ? output->description->header : NULL;
+    return plait_description_set_source(output->description, PLAIT_ZARR, meta);
 }
 
 static plait_zarr_writer *get_zarr(const plait_output *output) {
@@ -334,7 +330,17 @@ static plait_status put_zarr_facts(const folder *self) {
     return status;
 }
 
+static plait_status put_meta(plait_output *output) {
+    plait_text meta = {0};
+    plait_text_append(&meta, output->description->header);
+    plait_status status = plait_zarr_put_bytes(output, PLAIT_SI_META, &meta);
+    plait_text_release(&meta);
+    return status;
+}
+
 plait_status plait_si_zarr_finish(plait_output *output) {
+    if (output->description->header)
+        PLAIT_TRY(put_meta(output));
     PLAIT_TRY(plait_zarr_writer_finish(get_zarr(output)));
     return finish_with(output, put_zarr_facts);
 }

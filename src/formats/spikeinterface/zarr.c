@@ -2,13 +2,16 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "formats/array/timestamps.h"
+#include "formats/spikeglx/spikeglx.h"
 #include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
 #include "formats/zarr/array.h"
-#include "formats/zarr/write.h"
+#include "formats/zarr/codec.h"
 #include "recording/description.h"
+#include "recording/recording.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct store {
     const char *folder;
@@ -78,7 +81,7 @@ static plait_status describe(store *self) {
     }
     PLAIT_TRY(plait_si_describe(&self->facts, shape, self->folder, self->options->observer,
                                 &self->description));
-    return plait_description_set_source(self->description, "zarr", NULL);
+    return plait_description_set_source(self->description, PLAIT_ZARR, NULL);
 }
 
 /* `*times` stays NULL if the segment has none. */
@@ -139,15 +142,63 @@ static plait_status open_alone(const char *folder, const plait_open_options *opt
     return status;
 }
 
-static plait_status open_store(const plait_location *location, const plait_open_options *options,
-                               plait_recording **recording) {
-    return plait_si_open_whole(location->samples, PLAIT_SI_AUXILIARY_ZARR, open_alone, options,
-                               recording);
+typedef struct kept_meta {
+    plait_zarr_array array;
+    char *text;
+    plait_spikeglx_source source;
+    plait_description *stated, *completed;
+} kept_meta;
+
+static plait_status parse_meta(kept_meta *self, const plait_description *own) {
+    const plait_zarr_array *array = &self->array;
+    if (array->element.dtype != PLAIT_UINT8 || array->dimensions != 1 ||
+        array->chunk[0] != array->shape[0] || array->shape[0] > PLAIT_METADATA_BYTES)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it is not the bytes of a .meta, in one chunk");
+    size_t bytes = (size_t)array->shape[0];
+    if (!(self->text = plait_allocate(bytes + 1, 1)))
+        return PLAIT_ERROR_MEMORY;
+    PLAIT_TRY(plait_zarr_read_chunk(&self->array, (int64_t[]){0, 0}, self->text, &bytes));
+    PLAIT_TRY(plait_spikeglx_parse(self->text, &self->source));
+    PLAIT_TRY(plait_spikeglx_describe(&self->source, own->frames, "", (plait_observer){0},
+                                      &self->stated));
+    if (self->stated->channels != own->channels || own->dtype != PLAIT_INT16)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "it describes %d channels of int16, not %d of %s",
+                          self->stated->channels, own->channels, plait_dtype_name(own->dtype));
+    return PLAIT_OK;
 }
 
-static int64_t count_thread_bytes(const plait_description *description, const char *codec) {
-    (void)description, (void)codec;
-    return PLAIT_ZARR_THREAD_BYTES;
+/* The .meta goes on to a .bin or a .cbin. It also has the converter's full scale. */
+static plait_status adopt_meta(kept_meta *self, const char *folder, plait_recording *recording) {
+    const plait_description *own = plait_recording_describe(recording);
+    plait_status status = plait_zarr_array_load(folder, PLAIT_SI_META, &self->array);
+    if (status != PLAIT_OK)
+        return status == PLAIT_ERROR_NOT_FOUND ? PLAIT_OK : status;
+    PLAIT_TRY(plait_metadata_blame(parse_meta(self, own), self->array.path.data));
+    PLAIT_TRY(plait_description_copy(own, &self->completed));
+    PLAIT_TRY(plait_description_set_source(self->completed, PLAIT_ZARR, self->text));
+    for (int i = 0; i < own->channels; i++) {
+        plait_channel *channel = &self->completed->columns[i].channel;
+        const plait_channel *stated = &self->stated->columns[i].channel;
+        if (channel->gain == stated->gain)
+            memcpy(channel->full_scale, stated->full_scale, sizeof channel->full_scale);
+    }
+    plait_recording_redescribe(recording, self->completed);
+    self->completed = NULL;
+    return PLAIT_OK;
+}
+
+static plait_status open_store(const plait_location *location, const plait_open_options *options,
+                               plait_recording **recording) {
+    PLAIT_TRY(plait_si_open_whole(location->samples, PLAIT_SI_AUXILIARY_ZARR, open_alone, options,
+                                  recording));
+    kept_meta meta = {0};
+    plait_status status = adopt_meta(&meta, location->samples, *recording);
+    plait_description_release(meta.completed);
+    plait_description_release(meta.stated);
+    plait_spikeglx_release(&meta.source);
+    plait_free(meta.text);
+    plait_zarr_array_release(&meta.array);
+    return status;
 }
 
 const plait_format plait_spikeinterface_zarr_format = {
@@ -157,8 +208,9 @@ const plait_format plait_spikeinterface_zarr_format = {
     .extensions = (const char *const[]){".zarr", NULL},
     .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish, plait_si_release,
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
-                                                 "properties", PLAIT_SI_AUXILIARY_ZARR, NULL},
+                                                 "properties", PLAIT_SI_META,
+                                                 PLAIT_SI_AUXILIARY_ZARR, NULL},
                 .seek = plait_si_zarr_seek, .read_back = plait_si_zarr_read_back,
-                .widen = plait_si_zarr_widen, .thread_bytes = count_thread_bytes,
-                .states = plait_element_states},
+                .widen = plait_si_zarr_widen, .thread_bytes = plait_zarr_thread_bytes,
+                .codecs = plait_zarr_codec_names, .states = plait_element_states},
 };

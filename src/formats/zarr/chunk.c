@@ -21,7 +21,7 @@ static plait_status decode_extent(const plait_file *file, extent at, const plait
     uint64_t size = (uint64_t)plait_file_size(file);
     if (at.offset > size || at.bytes > size - at.offset)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its index places a chunk beyond its end");
-    PLAIT_TRY(plait_coding_check_stored(at.bytes, room));
+    PLAIT_TRY(plait_coding_check_stored(coding, at.bytes, room));
     if (coding->count == 0 && at.bytes == room)
         return plait_file_read(file, (int64_t)at.offset, chunk, room);
     void *stored = plait_allocate_aligned(at.bytes);

@@ -5,9 +5,9 @@
 #include "base/machine.h"
 #include "base/memory.h"
 #include "base/pool.h"
-#include "formats/array/coding.h"
 #include "formats/array/element.h"
 #include "formats/array/list.h"
+#include "formats/zarr/codec.h"
 #include "recording/block.h"
 #include "recording/description.h"
 
@@ -16,18 +16,17 @@
 #include <string.h>
 
 enum {
-    LARGEST_BATCH = 32, /* chunks */
-    BLOSC_HEADER_BYTES = 16,
-    BLOSC_LEVEL = 1,
-    BLOSC_BLOCK_BYTES = 256 << 10,
-    BLOSC_SHUFFLE_BITS = 2,
+    LARGEST_BATCH = 32,      /* chunks */
+    SLICE_BYTES = 512 << 10, /* that one thread copies into a chunk, */
+    SLICE_FRAMES = 64,       /* in a multiple of so many frames */
+    SLICE_CHANNELS = 8,
     NAME_BYTES = 128
 };
 
 /* A stretch of frames, which makes a chunk in each part. */
 typedef struct chunk {
     int64_t segment, index;
-    char *frames, *coded; /* in one allocation; the frames of one part follow those of another */
+    char *frames, *coded; /* the frames of one part follow those of another */
     int64_t held, coded_bytes;
     plait_error failure;
 } chunk;
@@ -37,6 +36,9 @@ struct plait_zarr_writer {
     const char *stem;
     const plait_folder_part *parts;
     int part_count;
+    plait_zarr_codec codec;
+    plait_coding coding;
+    size_t room; /* for a coded chunk */
     plait_pool *pool;
     int64_t chunk_frames, frame_bytes, written;
     int batch, full; /* chunks that are compressed together, and that are ready to be */
@@ -44,19 +46,21 @@ struct plait_zarr_writer {
     plait_range loaded; /* the frames that were read back into the first of them */
 };
 
-#ifdef PLAIT_HAVE_BLOSC
-#include <blosc.h>
+typedef struct chunk_name {
+    char text[NAME_BYTES];
+} chunk_name;
 
-static int64_t compress(const void *frames, size_t bytes, size_t width, void *coded) {
-    return blosc_compress_ctx(BLOSC_LEVEL, BLOSC_SHUFFLE_BITS, width, bytes, frames, coded,
-                              bytes + BLOSC_HEADER_BYTES, "zstd", BLOSC_BLOCK_BYTES, 1);
+/* An empty .zarray marks a draft that has today's layout. In one without it, an earlier release
+ * stored chunks frame after frame, and the rest must follow. */
+static plait_status choose_codec(plait_zarr_writer *self) {
+    const plait_output *output = self->output;
+    chunk_name marker;
+    snprintf(marker.text, sizeof marker.text, "%s0/.zarray", self->stem);
+    bool by_frame = false;
+    PLAIT_TRY(plait_output_lacks_saved(output, marker.text, &by_frame));
+    PLAIT_TRY(plait_zarr_choose_codec(output, by_frame, &self->codec, &self->coding));
+    return by_frame ? PLAIT_OK : plait_draft_put_within(output->draft, marker.text, "", 0);
 }
-#else
-static int64_t compress(const void *frames, size_t bytes, size_t width, void *coded) {
-    (void)frames, (void)bytes, (void)width, (void)coded;
-    return 0;
-}
-#endif
 
 plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
                                       const plait_folder_part *parts, int count,
@@ -64,21 +68,23 @@ plait_status plait_zarr_writer_create(plait_output *output, const char *stem,
     plait_zarr_writer *self = *writer = plait_allocate(1, sizeof *self);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    if (plait_coding_add(&(plait_coding){0}, "blosc", 0) != PLAIT_OK)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "cannot write '%s': %s", output->path,
-                          plait_last_error());
     const plait_description *description = output->description;
     self->output = output;
     self->stem = stem;
     self->parts = parts;
     self->part_count = count;
     output->compressed = true;
+    PLAIT_TRY(choose_codec(self));
     self->frame_bytes = (int64_t)plait_description_frame_bytes(description);
+    int64_t most =
+        plait_round_down(self->codec.chunk_bytes / self->frame_bytes, self->codec.granule);
     for (int64_t i = 0; i < description->segment_count; i++) {
         plait_range frames = description->segments[i].frames;
-        self->chunk_frames = plait_clamp(frames.stop - frames.start, self->chunk_frames,
-                                         PLAIT_ZARR_CHUNK_BYTES / self->frame_bytes);
+        self->chunk_frames = plait_clamp(frames.stop - frames.start, self->chunk_frames, most);
     }
+    self->chunk_frames = plait_round_up(self->chunk_frames, self->codec.granule);
+    self->room =
+        plait_coding_bound(&self->coding, (size_t)(self->chunk_frames * self->frame_bytes));
     int threads = output->options.threads > 0 ? output->options.threads : plait_machine_threads();
     self->batch = (int)plait_min(threads, LARGEST_BATCH);
     return plait_pool_create(self->batch, &self->pool);
@@ -98,18 +104,15 @@ static plait_status place_chunk(const plait_zarr_writer *self, chunk *into, int6
     const plait_description *description = self->output->description;
     size_t bytes = (size_t)(self->chunk_frames * self->frame_bytes);
     if (!into->frames)
-        into->frames = plait_allocate_aligned(2 * bytes + BLOSC_HEADER_BYTES);
-    if (!into->frames)
+        into->frames = plait_allocate_aligned(bytes);
+    if (into->frames && !into->coded)
+        into->coded = plait_allocate_aligned(self->room);
+    if (!into->coded)
         return PLAIT_ERROR_MEMORY;
-    into->coded = into->frames + bytes;
     into->segment = plait_description_find_segment(description, frame);
     into->index = (frame - description->segments[into->segment].frames.start) / self->chunk_frames;
     return PLAIT_OK;
 }
-
-typedef struct chunk_name {
-    char text[NAME_BYTES];
-} chunk_name;
 
 static chunk_name name_chunk(const plait_zarr_writer *self, const chunk *of, int part) {
     chunk_name name;
@@ -118,7 +121,7 @@ static chunk_name name_chunk(const plait_zarr_writer *self, const chunk *of, int
     return name;
 }
 
-/* Where a chunk has the frames of one part. */
+/* Where a chunk has the frames of one part, in the layout in which they are stored. */
 static plait_block find_part(const plait_zarr_writer *self, const chunk *in, int part) {
     plait_dtype dtype = self->output->description->dtype;
     int64_t before = 0;
@@ -127,22 +130,31 @@ static plait_block find_part(const plait_zarr_writer *self, const chunk *in, int
     return (plait_block){.data = in->frames + before * (int64_t)plait_dtype_size(dtype),
                          .dtype = dtype,
                          .frames = self->chunk_frames,
-                         .channels = self->parts[part].count};
+                         .channels = self->parts[part].count,
+                         .layout = self->codec.layout};
+}
+
+/* Zeroes what follows the first `held` frames. */
+static void pad(plait_block part, int64_t held) {
+    plait_block rest = plait_block_frames(part, held, part.frames - held);
+    size_t bytes = (size_t)rest.frames * plait_dtype_size(rest.dtype);
+    if (part.layout == PLAIT_TIME_MAJOR)
+        memset(rest.data, 0, bytes * (size_t)rest.channels);
+    else
+        for (int i = 0; i < rest.channels; i++)
+            memset(plait_block_channels(rest, i, 1).data, 0, bytes);
 }
 
 static plait_status store_part(const plait_zarr_writer *self, chunk *each, int part) {
     plait_block block = find_part(self, each, part);
-    size_t width = plait_dtype_size(block.dtype), frame_bytes = (size_t)block.channels * width;
-    size_t bytes = (size_t)block.frames * frame_bytes, used = (size_t)each->held * frame_bytes;
-    memset((char *)block.data + used, 0, bytes - used);
-    int64_t coded_bytes = compress(block.data, bytes, width, each->coded);
-    if (coded_bytes <= 0)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                          "cannot write '%s': c-blosc failed to compress with zstd",
-                          self->output->path);
-    each->coded_bytes += coded_bytes;
+    pad(block, each->held);
+    size_t count = self->codec.compress(block, each->coded, self->room);
+    if (count == 0)
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "cannot write '%s': %s failed to compress",
+                          self->output->path, self->codec.name);
+    each->coded_bytes += (int64_t)count;
     return plait_draft_put_within(self->output->draft, name_chunk(self, each, part).text,
-                                  each->coded, (size_t)coded_bytes);
+                                  each->coded, count);
 }
 
 static void store_chunk(void *context, int64_t index) {
@@ -167,6 +179,29 @@ static plait_status store_full_chunks(plait_zarr_writer *self) {
     return PLAIT_OK;
 }
 
+typedef struct filling {
+    const plait_zarr_writer *writer;
+    const chunk *into;
+    plait_block frames;
+    int64_t step; /* frames in a slice */
+} filling;
+
+/* Transposing is quicker for a few channels at a time, whose rows the cache can then follow. */
+static void fill_slice(void *context, int64_t index) {
+    const filling *job = context;
+    const plait_zarr_writer *self = job->writer;
+    int64_t first = index * job->step, count = plait_min(job->step, job->frames.frames - first);
+    plait_block from = plait_block_frames(job->frames, first, count);
+    for (int i = 0; i < self->part_count; i++) {
+        plait_block to =
+            plait_block_frames(find_part(self, job->into, i), job->into->held + first, count);
+        int step = to.layout == PLAIT_CHANNEL_MAJOR ? SLICE_CHANNELS : to.channels;
+        for (int at = 0; at < to.channels; at += step)
+            plait_block_gather(plait_block_channels(to, at, (int)plait_min(step, to.channels - at)),
+                               from, self->parts[i].channels + at);
+    }
+}
+
 /* Takes as many of the frames as the present chunk has room for. */
 static plait_status fill_chunk(plait_zarr_writer *self, const char *frames, int64_t *count) {
     const plait_description *description = self->output->description;
@@ -174,10 +209,12 @@ static plait_status fill_chunk(plait_zarr_writer *self, const char *frames, int6
     PLAIT_TRY(place_chunk(self, into, self->written));
     int64_t room = find_chunk(self, self->written).stop - self->written;
     *count = plait_min(*count, room);
-    for (int i = 0; i < self->part_count; i++)
-        plait_block_gather(plait_block_frames(find_part(self, into, i), into->held, *count),
-                           plait_block_packed(description, (void *)frames, *count),
-                           self->parts[i].channels);
+    filling job = {
+        .writer = self,
+        .into = into,
+        .frames = plait_block_packed(description, (void *)frames, *count),
+        .step = plait_round_up(plait_divide_up(SLICE_BYTES, self->frame_bytes), SLICE_FRAMES)};
+    plait_pool_run(self->pool, plait_divide_up(*count, job.step), fill_slice, &job);
     into->held += *count;
     self->written += *count;
     self->output->held += *count;
@@ -206,15 +243,14 @@ plait_range plait_zarr_writer_widen(const plait_zarr_writer *writer, plait_range
                          find_chunk(writer, range.stop - 1).stop};
 }
 
-static plait_status decode_part(const plait_file *file, const chunk *into, plait_block part) {
+static plait_status decode_part(const plait_zarr_writer *self, const plait_file *file, int part) {
+    const chunk *into = self->chunks;
+    plait_block block = find_part(self, into, part);
     size_t stored = (size_t)plait_file_size(file);
-    size_t bytes = (size_t)(part.frames * part.channels) * plait_dtype_size(part.dtype);
-    if (stored > bytes + BLOSC_HEADER_BYTES)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "a saved chunk is too long");
-    plait_coding coding = {0};
-    PLAIT_TRY(plait_coding_add(&coding, "blosc", 0));
+    size_t bytes = (size_t)(block.frames * block.channels) * plait_dtype_size(block.dtype);
+    PLAIT_TRY(plait_coding_check_stored(&self->coding, stored, bytes));
     PLAIT_TRY(plait_file_read(file, 0, into->coded, stored));
-    return plait_coding_decode(&coding, into->coded, stored, part.data, bytes, NULL);
+    return plait_coding_decode(&self->coding, into->coded, stored, block.data, bytes, NULL);
 }
 
 static plait_status load_chunk(plait_zarr_writer *self, int64_t frame) {
@@ -224,7 +260,7 @@ static plait_status load_chunk(plait_zarr_writer *self, int64_t frame) {
     for (int i = 0; i < self->part_count; i++) {
         plait_file *file = NULL;
         PLAIT_TRY(plait_output_open_saved(self->output, name_chunk(self, into, i).text, &file));
-        plait_status status = decode_part(file, into, find_part(self, into, i));
+        plait_status status = decode_part(self, file, i);
         plait_file_close(file);
         PLAIT_TRY(status);
     }
@@ -259,7 +295,7 @@ static plait_status put_member(plait_output *output, const char *folder, const c
 typedef struct layout {
     plait_element element;
     int64_t rows, columns, chunk_rows;
-    bool compressed;
+    const plait_zarr_codec *codec; /* NULL if its chunks are not compressed */
 } layout;
 
 static plait_status put_array_metadata(plait_output *output, const char *name, layout array) {
@@ -269,15 +305,14 @@ static plait_status put_array_metadata(plait_output *output, const char *name, l
     plait_text text = {0};
     plait_text_format(&text,
                       "{\n  \"zarr_format\": 2,\n  \"dtype\": \"%s\",\n  \"shape\": [%" PRId64
-                      "%s],\n  \"chunks\": [%" PRId64 "%s],\n  \"order\": \"C\",\n"
+                      "%s],\n  \"chunks\": [%" PRId64 "%s],\n  \"order\": \"%c\",\n"
                       "  \"fill_value\": null,\n  \"filters\": null,\n  \"compressor\": ",
                       plait_element_format(array.element).text, array.rows, columns,
-                      array.chunk_rows, columns);
-    if (array.compressed)
-        plait_text_format(&text,
-                          "{\"id\": \"blosc\", \"cname\": \"zstd\", \"clevel\": %d, "
-                          "\"shuffle\": %d, \"blocksize\": %d}\n}\n",
-                          BLOSC_LEVEL, BLOSC_SHUFFLE_BITS, BLOSC_BLOCK_BYTES);
+                      array.chunk_rows, columns,
+                      array.codec && array.codec->layout == PLAIT_CHANNEL_MAJOR ? 'F' : 'C');
+    if (array.codec)
+        plait_text_format(&text, "{\"id\": \"%s\", %s}\n}\n", array.codec->name,
+                          array.codec->settings);
     else
         plait_text_append(&text, "null\n}\n");
     plait_status status = put_member(output, name, ".zarray", &text);
@@ -294,7 +329,7 @@ static plait_status describe_arrays(const plait_zarr_writer *self, plait_folder_
         PLAIT_TRY(put_array_metadata(self->output, name,
                                      (layout){plait_element_number(description->dtype),
                                               frames.stop - frames.start, part.count,
-                                              self->chunk_frames, .compressed = true}));
+                                              self->chunk_frames, .codec = &self->codec}));
     }
     return PLAIT_OK;
 }
@@ -312,8 +347,10 @@ void plait_zarr_writer_release(plait_zarr_writer *writer) {
     if (!writer)
         return;
     plait_pool_release(writer->pool);
-    for (int i = 0; i < writer->batch; i++)
+    for (int i = 0; i < writer->batch; i++) {
         plait_free(writer->chunks[i].frames);
+        plait_free(writer->chunks[i].coded);
+    }
     plait_free(writer);
 }
 
@@ -340,4 +377,12 @@ plait_status plait_zarr_put_list(plait_output *output, const char *name, const j
         status = put_member(output, name, columns > 0 ? "0.0" : "0", &stored);
     plait_text_release(&stored);
     return status == PLAIT_OK ? put_array_metadata(output, name, array) : status;
+}
+
+plait_status plait_zarr_put_bytes(plait_output *output, const char *name, const plait_text *bytes) {
+    int64_t rows = (int64_t)bytes->length;
+    PLAIT_TRY(put_member(output, name, "0", bytes));
+    return put_array_metadata(
+        output, name,
+        (layout){.element = plait_element_number(PLAIT_UINT8), .rows = rows, .chunk_rows = rows});
 }

@@ -5,12 +5,6 @@
 #include "formats/array/folder.h"
 #include "formats/output.h"
 
-enum {
-    PLAIT_ZARR_CHUNK_BYTES = 4 << 20,
-    /* A chunk before and after compression, and what c-blosc and zstd need for it. */
-    PLAIT_ZARR_THREAD_BYTES = 2 * PLAIT_ZARR_CHUNK_BYTES + (2 << 20)
-};
-
 /* Compresses frames into arrays, several chunks at a time. The bytes do not depend on how many. */
 typedef struct plait_zarr_writer plait_zarr_writer;
 
@@ -36,5 +30,8 @@ plait_status plait_zarr_put_group(plait_output *output, const char *name, const 
 /* A flat list, as plait_list_store takes it. Without `columns`, it has one dimension. */
 plait_status plait_zarr_put_list(plait_output *output, const char *name, const json_t *list,
                                  int64_t columns);
+
+/* An array of uint8, whose one chunk is those bytes as they are. */
+plait_status plait_zarr_put_bytes(plait_output *output, const char *name, const plait_text *bytes);
 
 #endif

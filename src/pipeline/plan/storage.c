@@ -25,7 +25,8 @@ enum {
 
 /* Whether the input's format can be written with a .meta, which has one scale for all channels. */
 static bool has_meta(const plait_description *input) {
-    return strcmp(input->format, PLAIT_SPIKEGLX) == 0 || strcmp(input->format, PLAIT_MTSCOMP) == 0;
+    return strcmp(input->format, PLAIT_SPIKEGLX) == 0 ||
+           strcmp(input->format, PLAIT_MTSCOMP) == 0 || plait_spikeglx_has_meta(input);
 }
 
 static bool is_audio(const plait_description *input) {

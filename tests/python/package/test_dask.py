@@ -149,3 +149,26 @@ def test_an_input_that_was_replaced_gives_no_output(client, tmp_path):
     with pytest.raises(plait.DataError, match="has changed since it was opened"):
         array.compute()
     assert not list(tmp_path.glob("out.*"))
+
+
+def test_a_codec_reaches_each_way_of_saving(chain, client, tmp_path):
+    chain.save(tmp_path / "alone.zarr", codec="wavpack")
+    plait.save([chain], [tmp_path / "listed.zarr"], codec="wavpack")
+    paths = [tmp_path / "cluster.zarr", tmp_path / "cluster.cbin"]
+    plait.dask.save([chain, chain], paths, client=client, codec="wavpack")
+    for name in "alone", "listed", "cluster":
+        assert "wavpack" in (tmp_path / f"{name}.zarr/traces_seg0/.zarray").read_text()
+        assert np.array_equal(plait.open(tmp_path / f"{name}.zarr")[:99], plait.open(paths[0])[:99])
+    chain.save(tmp_path / "alone.cbin")
+    assert paths[1].read_bytes() == (tmp_path / "alone.cbin").read_bytes()
+    with pytest.raises(ValueError, match="codec"):
+        plait.dask.save(chain, tmp_path / "a.dat", client=client, codec="wavpack")
+
+
+def test_a_cluster_restores_an_archive_exactly(client, data, tmp_path):
+    source = data / "spikeglx/spikewrap/run-001_g0_t0.imec0.ap.bin"
+    plait.open(source).save(tmp_path / "a.zarr")
+    restored = tmp_path / "a.ap.bin"
+    plait.dask.save(plait.open(tmp_path / "a.zarr"), restored, client=client, part_bytes=4 * MIB)
+    for suffix in ".bin", ".meta":
+        assert restored.with_suffix(suffix).read_bytes() == source.with_suffix(suffix).read_bytes()

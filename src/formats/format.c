@@ -1,7 +1,8 @@
 #include "formats/format.h"
 
 #include "base/error.h"
-#include "base/listing.h"
+#include "base/memory.h"
+#include "base/path.h"
 
 #include <string.h>
 
@@ -9,6 +10,7 @@ const plait_format *const plait_formats[] = {
     &plait_openephys_format,
     &plait_mtscomp_format,
     &plait_spikeglx_format,
+    &plait_brainvision_format,
     &plait_edf_format,
     &plait_raw_format,
     &plait_audio_format,
@@ -17,6 +19,9 @@ const plait_format *const plait_formats[] = {
     &plait_spikeinterface_format,
     &plait_spikeinterface_zarr_format,
     &plait_zarr_format,
+    &plait_blackrock_format,
+    &plait_intan_format,
+    &plait_neuralynx_format,
     NULL,
 };
 
@@ -30,6 +35,28 @@ plait_status plait_find_partner(const char *path, const char *extension, plait_t
     plait_text_release(partner);
     plait_text_format(partner, "%.*s%s", (int)(strrchr(path, '.') - path), path, extension);
     return plait_listing_respell(partner);
+}
+
+plait_status plait_list_by_extension(const char *folder, const char *const *extensions,
+                                     plait_listing *paths) {
+    plait_path_facts facts;
+    PLAIT_TRY(plait_path_examine(folder, &facts));
+    if (facts.kind != PLAIT_PATH_FOLDER || plait_path_is_forbidden(folder))
+        return PLAIT_OK;
+    plait_status status = plait_listing_read(folder, paths);
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        char *name = paths->names[i];
+        if (status == PLAIT_OK && *name != '.' && plait_has_extension(name, extensions)) {
+            plait_text path = {0};
+            plait_text_format(&path, "%s/%s", folder, name);
+            status = plait_text_status(&path);
+            paths->names[kept++] = path.data;
+        }
+        plait_free(name);
+    }
+    paths->count = kept;
+    return status;
 }
 
 plait_status plait_format_for_output(const char *path, const plait_format **format) {

@@ -2,6 +2,7 @@
 #ifndef PLAIT_FORMATS_FORMAT_H
 #define PLAIT_FORMATS_FORMAT_H
 
+#include "base/listing.h"
 #include "formats/catalog.h"
 #include "formats/metadata.h"
 #include "formats/output.h"
@@ -62,6 +63,8 @@ extern const plait_format plait_spikeglx_format, plait_raw_format, plait_audio_f
 extern const plait_format plait_openephys_format, plait_mtscomp_format, plait_edf_format;
 extern const plait_format plait_npy_format, plait_nwb_format, plait_zarr_format;
 extern const plait_format plait_spikeinterface_format, plait_spikeinterface_zarr_format;
+extern const plait_format plait_intan_format, plait_brainvision_format;
+extern const plait_format plait_blackrock_format, plait_neuralynx_format;
 
 /* In the order in which they are asked to detect, up to a NULL. Those that a second file describes
  * come first, since their samples may start with any bytes. */
@@ -72,6 +75,11 @@ plait_status plait_format_for_output(const char *path, const plait_format **form
 
 /* Whether the path ends with one of them, in any letter case. */
 bool plait_has_extension(const char *path, const char *const *extensions);
+
+/* Lists the paths in a folder that have one of them, but for hidden files. Anything but a folder
+ * that may be read has none. Release the listing even after a failure. */
+plait_status plait_list_by_extension(const char *folder, const char *const *extensions,
+                                     plait_listing *paths);
 
 /* Sets `partner` to the path with another extension: in another letter case, if only such a file
  * exists. The path has an extension. */

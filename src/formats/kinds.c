@@ -111,6 +111,11 @@ plait_channel_kind plait_channel_kind_from_name(const char *name) {
     return is_other_lead(name) ? PLAIT_CHANNEL_AUX : PLAIT_CHANNEL_SIGNAL;
 }
 
+plait_channel_kind plait_analogue_kind_from_name(const char *name) {
+    plait_channel_kind kind = plait_channel_kind_from_name(name);
+    return kind == PLAIT_CHANNEL_DIGITAL ? PLAIT_CHANNEL_AUX : kind;
+}
+
 bool plait_name_is_eeg(const char *name) {
     return has_word(name, types) || starts_with_numbered(name, "fp af f ft fc t c tp cp p po o") ||
            match(name, name, "fpz afz fz fcz cz cpz pz poz oz iz");

@@ -8,6 +8,10 @@
  * and its extensions. plait_channel_kind_from_name has the first word on what it is not. */
 bool plait_name_is_eeg(const char *name);
 
+/* As plait_channel_kind_from_name, for an input that is known to be analogue. One that is named as
+ * a trigger holds a voltage and no codes, so it is aux. */
+plait_channel_kind plait_analogue_kind_from_name(const char *name);
+
 /* Whether the options give any `unit`, `kind` or `bad`. */
 bool plait_kinds_are_given(const plait_open_options *options);
 

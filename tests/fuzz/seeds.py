@@ -16,6 +16,9 @@ from pathlib import Path
 
 COMMAND, FOLDER = (Path(word).resolve() for word in sys.argv[1:])
 TESTS = Path(__file__).resolve().parents[1]
+sys.path.append(str(TESTS / "python"))
+import recorders  # noqa: E402
+
 SAMPLES = struct.pack("<96h", *(i * i % 199 - 99 for i in range(96)))  # 24 frames of 4 channels
 RAW = "channels=4,rate=30000,dtype=int16"
 META = """acqApLfSy=4,4,1
@@ -139,6 +142,57 @@ def edf():
             for onset in (0, 0.5, 7.25)
         )
         seed("edf", name, {name: header.encode("latin-1") + records})
+
+
+def intan():
+    def blocks(start, count, length=128):
+        return recorders.intan_blocks(range(start, start + length), [range(length)] * count, length)
+
+    old = recorders.intan_header([("A-0", 0, 0), ("IN", 3, 0)], version=(1, 5), mode=1)
+    series = {f"d/a_210612_10{i}000.rhd": old + blocks(70 * i, 2, 60) for i in (0, 1)}
+    seed("intan", "d", series)
+    stimulating = recorders.intan_header([("A-0", 0, 0), ("D", 5, 3)], rhs=True)
+    seed("intan", "a.rhs", {"a.rhs": stimulating + blocks(0, 4)})
+    channels = [("A-0", 0, 0), ("X", 1, 0), ("D1", 4, 1), ("D2", 4, 2)]
+    header = {"d/info.rhd": recorders.intan_header(channels)}
+    header["d/time.dat"] = struct.pack("<8i", 0, 1, 2, 3, 9, 10, 11, 12)
+    for names in (
+        ("amplifier", "auxiliary", "digitalin"),
+        ("amp-A-0", "aux-X", "board-D1", "board-D2"),
+    ):
+        seed("intan", "d", header | {f"d/{name}.dat": SAMPLES[:16] for name in names})
+
+
+def brainvision():
+    markers = ["New Segment,,1,1,0,20200229235959000000", "Stimulus,S  7,3,1,0"]
+    markers += ["New Segment,,5,1,0,20200301000001000000"]
+    channels = ["Fz,,0.5,µV", "E\\1CG,,2,mV", "Trigger,,2"]
+    for header in (
+        {"more": "[Coordinates]\nCh1=1,45,90\nCh2=0,0,0\n"},
+        {"binary": "IEEE_FLOAT_32", "orientation": "VECTORIZED", "more": "DataPoints=16\n"},
+    ):
+        files = {"a.vhdr": recorders.vhdr(channels, **header), "a.vmrk": recorders.vmrk(markers)}
+        seed("brainvision", "a.vhdr", files | {"a.eeg": SAMPLES})
+
+
+def blackrock():
+    channels, rows = [("chan1", 8191, "uV"), ("ainp1", 5000, "mV")], [range(9), range(9)]
+    for version, clock, packets in (
+        ((2, 1), 30000, [(0, rows)]),
+        ((2, 3), 30000, [(50000, rows), (60000, rows), (0, rows)]),
+        ((3, 0), 10**9, [(33333 * i, [[i], [i]]) for i in (0, 1, 2, 3, 9, 10)]),
+    ):
+        files = {
+            "a.ns5": recorders.nsx(channels, packets, version, clock=clock),
+            "a.nev": recorders.blackrock_nev([(50002, 7), (3, "a comment")], version, clock),
+        }
+        seed("blackrock", "a.nev", files)
+
+
+def neuralynx():
+    records = [(1000, range(512)), (17000, range(9)), (90000, range(512))]
+    files = {f"d/{name}.ncs": recorders.ncs(name, records) for name in ("CSC1", "CSC2")}
+    seed("neuralynx", "d", files | {"d/e.nev": recorders.neuralynx_nev([(2000, 1, "TTL")])})
 
 
 def riff():
@@ -346,6 +400,7 @@ with tempfile.TemporaryDirectory() as scratch:
     Path("in.meta").write_text(PROBE_META)
     for write in (
         *(spikeglx, mtscomp, openephys, edf, riff, numpy, zarr, spikeinterface, raw, probe),
+        *(intan, brainvision, blackrock, neuralynx),
         *(matrix, record, journal, assembly, machine, options),
         *(stages_and_specs, kernel, expression),
     ):

@@ -147,12 +147,13 @@ def test_intan_layouts(plait, layout, rhs):
     plait("run", folder, "whole.dat")
     plait("run", folder, "part.dat", "--start=131", "--stop=300")
     assert_array_equal(plait.load("part.dat"), plait.load("whole.dat")[131:300])
-    # The DC amplifier inverts. Intan's own readers undo that, and neo does not.
-    others = [("dc", "DC Amp", -1, 1), ("stim", "Stim", 1, 1)]
-    for stream, name, sign, repeats in (
-        others if rhs else [("auxiliary", "aux", 1, 4), ("supply", "supply", 1, 128)]
-    ):
-        expected = sign * by_neo(reader, name)[:: 1 if layout == "blocks" else repeats]
+    # Outside blocks, neo keeps the repeats of slow signals, and does not sort the DC files.
+    ((name, contents),) = intan_files("blocks", rhs).items()
+    reader = opened(neo.rawio.IntanRawIO(put(plait.folder, {name: contents}) / name))
+    others = {"dc": "DC Amp", "stim": "Stim"} if rhs else {"auxiliary": "aux", "supply": "supply"}
+    for stream, name in others.items():
+        # The DC amplifier inverts. Intan's own readers undo that, and neo does not.
+        expected = by_neo(reader, name) * (-1 if stream == "dc" else 1)
         assert_allclose(read(plait, folder, "--stream", stream)[1], expected, 1e-6, 1e-6)
 
 

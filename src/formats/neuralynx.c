@@ -464,7 +464,10 @@ static plait_status attach_events(opening *job, plait_recording *recording) {
         PLAIT_TRY(plait_file_open(path, &file));
         plait_status status = plait_metadata_blame(read_events(job, file), path);
         plait_file_close(file);
-        PLAIT_TRY(status);
+        if (status == PLAIT_ERROR_DATA)
+            plait_observer_warn(job->observer, "%s; its events are left out", plait_last_error());
+        else
+            PLAIT_TRY(status);
         PLAIT_TRY(plait_recording_add_file(recording, path));
     }
     plait_events_sort(job->events);

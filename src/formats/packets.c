@@ -140,10 +140,10 @@ static plait_status load(const reader *self, const plait_packet_run *run, plait_
     plait_range bytes = {run->offset + frames.start / run->packet_frames * run->packet_bytes,
                          run->offset +
                              plait_divide_up(frames.stop, run->packet_frames) * run->packet_bytes};
-    if (run->file == memory->file && bytes.start == memory->bytes.start &&
+    if (memory->stored && run->file == memory->file && bytes.start == memory->bytes.start &&
         bytes.stop == memory->bytes.stop)
         return PLAIT_OK;
-    if (bytes.stop - bytes.start > memory->capacity) {
+    if (!memory->stored || bytes.stop - bytes.start > memory->capacity) {
         plait_free(memory->stored);
         memory->capacity = bytes.stop - bytes.start + run->packet_bytes;
         memory->stored = plait_allocate_aligned((size_t)memory->capacity);

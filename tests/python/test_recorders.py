@@ -165,6 +165,13 @@ def test_old_intan_versions(plait, version, mode):
     assert_allclose(read(plait, path / "a.rhd")[1][:, :10], expected, atol=1e-6)
 
 
+def test_intan_samples_can_still_be_described(plait):
+    put(plait.folder, intan_files("signals", False))
+    assert (
+        plait.json("info", "amplifier.dat", "--raw=channels=3,rate=1,dtype=int16")["channels"] == 3
+    )
+
+
 def test_intan_temperatures_come_before_the_board(plait):
     rows = [*noise(1, 128), [3712], *noise(1, 128, 1)]
     header = make.intan_header([AMPLIFIERS[0], ("IN", 3, 0)], sensors=1)
@@ -274,6 +281,13 @@ def test_renamed_brainvision_files(plait):
     info, values = read(plait, "b.vhdr")
     assert_array_equal(values, signed(2, 50).T * [0.5, 2000])
     assert len(info["segments"]) == 2
+
+
+def test_an_output_outlives_the_brainvision_files_of_its_name(plait):
+    put(plait.folder, brainvision(signed(2, 50)))
+    plait("run", "a.vhdr", "a.dat")
+    (plait.folder / "a.eeg").unlink()
+    assert_array_equal(plait.load("a.dat"), signed(2, 50).T)
 
 
 def test_public_blackrock(plait, data):
@@ -394,7 +408,9 @@ def test_replay_and_protection(plait, kind):
     assert_array_equal(plait.load("a.dat"), plait.load("b.dat"))
     for name in files:
         os.link(folder / name, plait.folder / "link.dat")
-        assert "file of the input" in plait("run", "in", "link.dat", "--force", status=None).stderr, name
+        assert (
+            "file of the input" in plait("run", "in", "link.dat", "--force", status=None).stderr
+        ), name
         assert (plait.folder / "link.dat").read_bytes() == files[name]
         (plait.folder / "link.dat").unlink()
 

@@ -117,6 +117,10 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     plait_status status = plait_find_partner(path, ".vhdr", &header);
     if (status == PLAIT_OK && (is_markers || plait_path_exists(header.data)))
         status = detect_header(header.data, is_markers ? NULL : path, catalog);
+    /* Any headerless file may be a .dat, so a header of its name that fails says nothing of it. */
+    if (plait_ends_with_ignoring_case(path, ".dat") &&
+        !plait_metadata_is_unreadable(status, plait_text_string(&header)))
+        status = PLAIT_OK;
     plait_text_release(&header);
     return status;
 }
@@ -189,7 +193,8 @@ static plait_status count_frames(const opening *job, int64_t channels, int64_t *
                    stated != *frames;
     plait_path_facts facts;
     PLAIT_TRY(plait_path_examine(job->file.path, &facts));
-    if (job->file.layout == PLAIT_CHANNEL_MAJOR && (differs || facts.bytes % frame_bytes != 0))
+    if (job->file.layout == PLAIT_CHANNEL_MAJOR &&
+        (differs || facts.bytes != *frames * frame_bytes))
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "'%s' holds one channel after another, and its %" PRId64
                           " bytes do not fit its header: copy it again whole",
@@ -289,7 +294,7 @@ static plait_status read_layout(opening *job, int64_t *channels, plait_fraction 
 
 static plait_status describe(opening *job) {
     int64_t channels = 0, frames = 0;
-    plait_fraction rate;
+    plait_fraction rate = {0};
     PLAIT_TRY(plait_metadata_blame(read_layout(job, &channels, &rate), job->path));
     PLAIT_TRY(count_frames(job, channels, &frames));
     plait_status status = plait_description_create((int)channels, frames, rate,

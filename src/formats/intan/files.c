@@ -152,7 +152,8 @@ static plait_status mark_first_files(const plait_listing *paths, bool *firsts) {
         bool continues = false;
         status = plait_intan_series_step(&files, paths->names[i], &continues);
         firsts[i] = !continues;
-        if (status == PLAIT_OK && files.next.file)
+        if (status == PLAIT_OK && files.next.file &&
+            !plait_starts_with(plait_path_name(paths->names[i]), "info."))
             status =
                 plait_intan_find_beside(paths->names[i], PLAIT_INTAN_NUMBERS, &numbers, &firsts[i]);
     }

@@ -11,10 +11,16 @@ target_sources(plait-signal-objects PRIVATE
     array/sums.c
     array/timestamps.c
     audio/audio.c
+    blackrock/nev.c
+    blackrock/nsx.c
+    brainvision/read.c
+    brainvision/samples.c
+    brainvision/text.c
     catalog.c
     checksum.c
     choose.c
     chunks.c
+    clock.c
     edf/codes.c
     edf/describe.c
     edf/header.c
@@ -24,10 +30,14 @@ target_sources(plait-signal-objects PRIVATE
     geometry/kilosort.c
     geometry/load.c
     geometry/table.c
+    intan/files.c
+    intan/header.c
+    intan/read.c
     kinds.c
     matrix.c
     metadata.c
     mtscomp/files.c
+    neuralynx.c
     numpy/format.c
     numpy/npy.c
     nwb/format.c
@@ -38,6 +48,7 @@ target_sources(plait-signal-objects PRIVATE
     openephys/place.c
     openephys/settings.c
     output.c
+    packets.c
     publish.c
     raw.c
     raw_spec.c

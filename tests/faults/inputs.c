@@ -76,6 +76,89 @@ static void make_open_ephys(void) {
              "<ELECTRODE_YPOS CH0='0' CH1='0'/></NP_PROBE></PROCESSOR></SETTINGS>");
 }
 
+/* Appends a little-endian field of any size. */
+static void append_field(plait_text *text, uint64_t value, size_t size) {
+    for (; size > 0; size--, value >>= 8)
+        plait_text_append_bytes(text, &(unsigned char){(unsigned char)value}, 1);
+}
+
+/* Version 1.0, with one amplifier named "A". */
+static void append_intan_header(plait_text *text) {
+    plait_text_append_bytes(text, "\x02\x27\x91\xC6\x01\0\0\0", 8);
+    plait_text_append_bytes(text, &(float){20000}, sizeof(float));
+    append_field(text, 0, 48);
+    append_field(text, 1, 10);
+    plait_text_append_bytes(text, (int16_t[]){1, 1, 1, 2, 0, 'A', 0, 0, 0, 0, 0, 1}, 24);
+    append_field(text, 0, 20);
+}
+
+/* Two files of one block with a gap between them, and a header with its files beside it. */
+static void make_intan(void) {
+    make_folders("in/series/");
+    make_folders("in/signals/");
+    plait_text text = {0};
+    for (unsigned file = 0; file < 2; file++) {
+        append_intan_header(&text);
+        for (unsigned i = 0; i < 90; i++) /* 60 numbers, and 60 samples of half their size */
+            append_field(&text, 100 * file + i, 4);
+        put_and_release(file ? "in/series/a_210612_100100.rhd" : "in/series/a_210612_100000.rhd",
+                        &text);
+    }
+    append_intan_header(&text);
+    put_and_release("in/signals/info.rhd", &text);
+    put_bytes("in/signals/amp-A.dat", samples, sizeof samples);
+    put_bytes("in/signals/time.dat", (int32_t[]){0, 1, 2, 3, 4, 5, 9, 10}, 8 * sizeof(int32_t));
+}
+
+static void make_brainvision(void) {
+    put_text("in/eeg.vhdr", "Brain Vision Data Exchange Header File Version 1.0\n[Common Infos]\n"
+                            "DataFile=eeg.eeg\nMarkerFile=eeg.vmrk\nNumberOfChannels=2\n"
+                            "SamplingInterval=1000\n[Binary Infos]\nBinaryFormat=INT_16\n"
+                            "[Channel Infos]\nCh1=Fz,,0.5,\xB5V\nCh2=Trigger,,2\n");
+    put_text("in/eeg.vmrk", "[Marker Infos]\nMk1=Stimulus,S  1,2,1,0\nMk2=New Segment,,3,1,0\n");
+    put_bytes("in/eeg.eeg", samples, sizeof samples);
+}
+
+/* Version 2.3: one channel in two packets, and one event. */
+static void make_blackrock(void) {
+    plait_text text = {0};
+    plait_text_append(&text, "NEURALCD\x02\x03");
+    append_field(&text, 314 + 66, 276);
+    append_field(&text, 1, 4);
+    append_field(&text, 30000, 20);
+    append_field(&text, 1, 4);
+    plait_text_format(&text, "CC  %-18s", "chan1");
+    plait_text_append_bytes(&text, (int16_t[]){-400, 400, -100, 100}, 8);
+    plait_text_format(&text, "%-36s", "uV");
+    for (unsigned packet = 0; packet < 2; packet++) {
+        append_field(&text, 1, 1);
+        plait_text_append_bytes(&text, (uint32_t[]){100 * packet, PLAIT_COUNT(samples)}, 8);
+        plait_text_append_bytes(&text, samples, sizeof samples);
+    }
+    put_and_release("in/utah.ns5", &text);
+    plait_text_append(&text, "NEURALEV\x02\x03  ");
+    plait_text_append_bytes(&text, (uint32_t[]){336, 12, 30000}, 12);
+    append_field(&text, 0, 312);
+    plait_text_append_bytes(&text, (uint16_t[]){102, 0, 0, 1, 7, 0}, 12);
+    put_and_release("in/utah.nev", &text);
+}
+
+/* Two channels of one record, and one event. */
+static void make_neuralynx(void) {
+    make_folders("in/lynx/");
+    plait_text text = {0};
+    for (int channel = 0; channel < 2; channel++) {
+        plait_text_format(&text, "%-16384s", "######## Neuralynx\n-ADBitVolts 1e-6\n");
+        plait_text_append_bytes(&text, (uint32_t[]){1000, 0, 0, 32000, PLAIT_COUNT(samples)}, 20);
+        plait_text_append_bytes(&text, samples, sizeof samples);
+        append_field(&text, 0, 1024 - sizeof samples);
+        put_and_release(channel ? "in/lynx/CSC2.ncs" : "in/lynx/CSC1.ncs", &text);
+    }
+    plait_text_format(&text, "%-16390s", "######## Neuralynx\n");
+    append_field(&text, 1100, 178);
+    put_and_release("in/lynx/Events.nev", &text);
+}
+
 static void make_probes(void) {
     put_text("in/probe.csv", "channel,x,y\n0,0,0\n1,20,40\n");
     put_text("in/kilosort.json", "{\"chanMap\": [1, 0], \"xc\": [0, 20], \"yc\": [0, 40]}");
@@ -137,6 +220,10 @@ void make_inputs(void) {
     make_open_ephys();
     make_edf();
     make_mtscomp();
+    make_intan();
+    make_brainvision();
+    make_blackrock();
+    make_neuralynx();
     make_probes();
     put_bytes("in/plain.dat", samples, sizeof samples);
     make_written();

@@ -37,6 +37,17 @@ plait_status read_file(holdings *held, const char *path) {
     return read_with(held, path, NULL, NULL);
 }
 
+static plait_status read_with_events(holdings *held, const char *path) {
+    PLAIT_TRY(read_file(held, path));
+    plait_events *events = NULL;
+    PLAIT_TRY(plait_recording_events(held->recordings[0], &events));
+    assert_true(plait_events_count(events) > 0);
+    for (int64_t i = 0; i < plait_events_count(events); i++)
+        observe(&plait_events_get(events, i)->seconds, sizeof(double));
+    plait_events_release(events);
+    return PLAIT_OK;
+}
+
 static plait_status read_public(holdings *held, const char *name) {
     const char *folder = getenv("PLAIT_TEST_DATA");
     if (!folder || !*folder)
@@ -165,6 +176,11 @@ const scenario recording_scenarios[] = {
     {"read recorded NumPy", read_file, "in/a.npy", false},
     {"read EDF", read_file, "in/a.edf", false},
     {"read Open Ephys", read_catalog, "in/session", false},
+    {"read Intan's series", read_file, "in/series", false},
+    {"read Intan's channels", read_file, "in/signals", false},
+    {"read BrainVision", read_with_events, "in/eeg.vhdr", false},
+    {"read Blackrock", read_with_events, "in/utah.ns5", false},
+    {"read Neuralynx", read_with_events, "in/lynx", false},
     {"read public EDF", read_public, "edf/mne/duplicate_channel_labels.edf", false},
     {"read public Open Ephys", read_public, "openephys/file_reader_v0.5", false},
     {"read SpikeInterface", read_file, "in/bare.si", false},

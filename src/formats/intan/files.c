@@ -142,8 +142,8 @@ static plait_status detect_file(const char *path, const char *folder, const char
     return status;
 }
 
-/* Marks the first file of each recording. A file without blocks is one if it has
- * the samples beside it. Otherwise, the recorder stopped just after it had started that file. */
+/* Marks the first file of each recording. A file without blocks counts if it is the header of files
+ * beside it. Otherwise, the recorder stopped just after it had started that file. */
 static plait_status mark_first_files(const plait_listing *paths, bool *firsts) {
     plait_intan_series files = {0};
     plait_text numbers = {0};

@@ -15,7 +15,16 @@ from ._kernel import Bits, Kernel
 from ._live import Live
 from ._memory import MemoryStats, limit_memory, memory_stats, trim_memory
 from ._native import version as __version__
-from ._open import ReplaySummary, from_numpy, from_spikeinterface, open, replay, synthesize, verify
+from ._open import (
+    ReplaySummary,
+    from_numpy,
+    from_spikeinterface,
+    open,
+    replay,
+    synthesize,
+    synthesize_session,
+    verify,
+)
 from ._plan import Summary
 from ._recording import Recording, save
 from ._resident import from_array
@@ -60,6 +69,7 @@ __all__ = [
     "signal",
     "streams",
     "synthesize",
+    "synthesize_session",
     "trim_memory",
     "verify",
     "zeros",

@@ -1,5 +1,6 @@
 """The ways to get a recording, and to check or replay one that was saved."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
@@ -11,14 +12,23 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._description import Channel, Description, Kind, Segment, dtype_name, exact_rate
+from ._description import Channel, Description, Kind, Segment, dtype_name, exact_rate, to_fraction
 from ._device import Device, open_device
-from ._native import Struct, check_count, constructor, encode, fallible, function, releaser
+from ._native import (
+    Struct,
+    check_count,
+    constructor,
+    encode,
+    fallible,
+    function,
+    json_maker,
+    releaser,
+)
 from ._pipeline import Pipeline
 from ._plan import Options, Summary, WriteOptions, summarize
 from ._progress import Progress, reporting
 from ._recording import Recording
-from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic
+from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic, SynthOptions
 from ._table import Channels, format_channels
 from ._task import OBSERVER, Observer, run
 
@@ -51,6 +61,7 @@ _write_replay = fallible(
 )
 _replay_plan = function("plait_replay_plan", c_void_p, c_void_p)
 _kind_from_name = function("plait_channel_kind_from_name", c_int, c_char_p)
+_synthesize_session = json_maker("plait_session_synthesize", c_char_p, POINTER(SynthOptions))
 _verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
 
 
@@ -204,6 +215,28 @@ def synthesize(channels: int = 384, seconds: float = 10, *, seed: int = 0) -> Re
         check_count("seed", seed, 0),
     )
     return from_recipe(Synthetic(channels, seconds, seed))
+
+
+def synthesize_session(
+    folder: StrPath,
+    channels: int = 384,
+    seconds: float = 10,
+    *,
+    seed: int = 0,
+    progress: Progress = None,
+) -> dict[str, Any]:
+    """Writes a made-up SpikeGLX run folder, and returns what is in its truth.json.
+
+    It has two probes and an NI card on drifting clocks, with a sync wave, stimuli and gaps.
+    """
+    options = SynthOptions(
+        channels=check_count("channels", channels, 1, _MOST_CHANNELS),
+        seconds=to_fraction(seconds),
+        seed=check_count("seed", seed, 0),
+        observer=OBSERVER,
+    )
+    with reporting(progress) as report:
+        return dict(json.loads(run(lambda: _synthesize_session(encode(folder), options), report)))
 
 
 def verify(path: StrPath, *, progress: Progress = None) -> None:

@@ -61,7 +61,13 @@ class JoinOptions(Struct):
 
 
 class SynthOptions(Struct):
-    _fields_ = (("size", c_size_t), ("channels", c_int), ("seconds", Fraction), ("seed", c_uint64))
+    _fields_ = (
+        ("size", c_size_t),
+        ("channels", c_int),
+        ("seconds", Fraction),
+        ("seed", c_uint64),
+        ("observer", Observer),
+    )
 
 
 class Block(Struct):

@@ -73,6 +73,7 @@ target_sources(plait-signal-objects PRIVATE
     spikeinterface/write.c
     spikeinterface/zarr.c
     synth/model.c
+    synth/session.c
     synth/synth.c
     table.c
     verify.c

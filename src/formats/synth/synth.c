@@ -53,25 +53,28 @@ static int append_quad_base(plait_text *text, int electrodes) {
     return acquired;
 }
 
-static void append_faults(synthesis *job, const char *key, plait_health health) {
-    plait_text_format(&job->text, "%s=", key);
-    for (int i = 0, count = 0; i < job->options.channels; i++)
-        if (plait_model_health(job->model, i) == health)
-            plait_text_format(&job->text, "%s%d", count++ ? "," : "", i);
-    plait_text_append(&job->text, "\n");
+static void append_faults(plait_text *text, const plait_model *model, int electrodes,
+                          const char *key, plait_health health) {
+    plait_text_format(text, "%s=", key);
+    for (int i = 0, count = 0; i < electrodes; i++)
+        if (plait_model_health(model, i) == health)
+            plait_text_format(text, "%s%d", count++ ? "," : "", i);
+    plait_text_append(text, "\n");
 }
 
-static void append_meta(synthesis *job) {
-    plait_text *text = &job->text;
-    int electrodes = job->options.channels;
-    plait_text_format(text,
-                      "appVersion=20240129\nfileCreateTime=2000-01-01T00:00:00\nfirstSample=0\n"
-                      "imDatPrb_dock=1\nimDatPrb_port=1\nimDatPrb_slot=2\nimDatPrb_sn=0\n"
-                      "imSampRate=%d\nnSavedChans=%d\nsnsApLfSy=%d,0,1\nsyncSourcePeriod=1\n"
-                      "typeThis=imec\nuserNotes=made up by plait synth\nsynthSeed=%" PRIu64 "\n",
-                      PLAIT_MODEL_RATE, electrodes + 1, electrodes, job->options.seed);
-    append_faults(job, "synthDeadChans", PLAIT_DEAD);
-    append_faults(job, "synthNoisyChans", PLAIT_NOISY);
+void plait_synth_append_meta(plait_text *text, const plait_model *model,
+                             const plait_synth_options *options, int probe, int64_t first_sample) {
+    int electrodes = options->channels;
+    plait_text_format(
+        text,
+        "appVersion=20240129\nfileCreateTime=2000-01-01T00:00:00\nfirstSample=%" PRId64 "\n"
+        "imDatPrb_dock=1\nimDatPrb_port=%d\nimDatPrb_slot=2\nimDatPrb_sn=%d\n"
+        "imSampRate=%d\nnSavedChans=%d\nsnsApLfSy=%d,0,1\nsyncSourcePeriod=1\n"
+        "typeThis=imec\nuserNotes=made up by plait synth\nsynthSeed=%" PRIu64 "\n",
+        first_sample, probe + 1, probe, PLAIT_MODEL_RATE, electrodes + 1, electrodes,
+        options->seed);
+    append_faults(text, model, electrodes, "synthDeadChans", PLAIT_DEAD);
+    append_faults(text, model, electrodes, "synthNoisyChans", PLAIT_NOISY);
     int sync = electrodes <= PLAIT_MODEL_SHANK ? append_single_shank(text, electrodes)
                                                : append_quad_base(text, electrodes);
     for (int i = 0; i < electrodes; i++)
@@ -80,7 +83,7 @@ static void append_meta(synthesis *job) {
                       sync);
 }
 
-static plait_status settle_options(plait_synth_options *options, int64_t *frames) {
+plait_status plait_synth_settle(plait_synth_options *options, int64_t *frames) {
     if (options->channels == 0)
         options->channels = PLAIT_MODEL_SHANK;
     if (options->channels < 1 || options->channels >= PLAIT_MAX_CHANNELS)
@@ -100,9 +103,9 @@ static plait_status settle_options(plait_synth_options *options, int64_t *frames
 
 static plait_status synthesize(synthesis *job, plait_recording **recording) {
     int64_t frames = 0;
-    PLAIT_TRY(settle_options(&job->options, &frames));
+    PLAIT_TRY(plait_synth_settle(&job->options, &frames));
     PLAIT_TRY(plait_model_create(job->options.channels, job->options.seed, &job->model));
-    append_meta(job);
+    plait_synth_append_meta(&job->text, job->model, &job->options, 0, 0);
     PLAIT_TRY(plait_text_status(&job->text));
     PLAIT_TRY(plait_spikeglx_parse(job->text.data, &job->source));
     PLAIT_TRY(plait_spikeglx_describe(&job->source, frames, "synth", (plait_observer){0},

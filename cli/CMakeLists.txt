@@ -5,6 +5,7 @@ add_executable(plait-cli
     complete.c
     detect.c
     devices.c
+    events.c
     explain.c
     help.c
     info.c

@@ -17,9 +17,9 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command bench_command, detect_command, devices_command, info_command, measure_command,
-    replay_command, report_command, run_command, spectrum_command, stages_command, synth_command,
-    tune_command, verify_command;
+extern const command bench_command, detect_command, devices_command, events_command, info_command,
+    measure_command, replay_command, report_command, run_command, spectrum_command, stages_command,
+    synth_command, tune_command, verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \
@@ -60,6 +60,12 @@ extern const command bench_command, detect_command, devices_command, info_comman
     { OPTION_CHANNELS, "LIST", "only these channels, such as 0-63,100,SY0" }
 #define ELECTRODES_OPTION                                                                          \
     { OPTION_CHANNELS, "N", "electrodes, which one sync channel follows (default: 384)" }
+#define LINE_OPTION                                                                                \
+    {                                                                                              \
+        OPTION_LINE, "SPEC",                                                                       \
+            "a bit (SY0,bit=6), a level (XA0,level=1.5), codes (Status) or sync,\n"                \
+            "with any of edge=falling, width=10ms, debounce=5; may be repeated"                    \
+    }
 #define FORCE_OPTION                                                                               \
     { OPTION_FORCE, NULL, "replace an existing output" }
 #define QUIET_OPTION                                                                               \

@@ -128,13 +128,16 @@ static plait_status read_position(const arguments *parsed, option_name name, pla
                               : plait_fail(status, "%s: %s", option_word(name), plait_last_error());
 }
 
-static plait_status read_range(const arguments *parsed, planning *self) {
-    const plait_description *input = plait_recording_describe(self->input);
-    plait_fraction rate = plait_description_rate(input);
-    self->all.input = (plait_range){0, plait_description_frames(input)};
-    plait_status status = read_position(parsed, OPTION_START, rate, &self->all.input.start);
-    return status == PLAIT_OK ? read_position(parsed, OPTION_STOP, rate, &self->all.input.stop)
-                              : status;
+plait_status read_range(const arguments *parsed, const plait_recording *input, plait_range *range) {
+    const plait_description *description = plait_recording_describe(input);
+    plait_fraction rate = plait_description_rate(description);
+    *range = (plait_range){0, plait_description_frames(description)};
+    plait_status status = read_position(parsed, OPTION_START, rate, &range->start);
+    return status == PLAIT_OK ? read_position(parsed, OPTION_STOP, rate, &range->stop) : status;
+}
+
+static plait_status choose_range(const arguments *parsed, planning *self) {
+    return read_range(parsed, self->input, &self->all.input);
 }
 
 /* Tuning is for the sake of later runs, which may be long. */
@@ -182,7 +185,7 @@ static plait_status make_plans(const arguments *parsed, planning *self) {
 
 plait_status planning_make(const arguments *parsed, planning *self) {
     static step *const steps[] = {read_spec,      name_outputs, read_stages,   read_options,
-                                  open_recording, read_range,   choose_device, make_plans};
+                                  open_recording, choose_range, choose_device, make_plans};
     plait_status status = PLAIT_OK;
     self->given = *parsed;
     for (size_t i = 0; i < sizeof steps / sizeof *steps && status == PLAIT_OK; i++)

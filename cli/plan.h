@@ -50,6 +50,9 @@ typedef struct planning {
 plait_status planning_make(const arguments *parsed, planning *self);
 void planning_release(planning *self);
 
+/* The frames of `input` that --start and --stop ask for. */
+plait_status read_range(const arguments *parsed, const plait_recording *input, plait_range *range);
+
 /* Heeds --chunk and --memory. */
 plait_status read_limits(const arguments *parsed, int64_t *chunk, int64_t *memory);
 

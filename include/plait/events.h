@@ -78,4 +78,37 @@ PLAIT_API plait_status plait_recording_with_events(plait_recording *recording,
                                                    const plait_events *events,
                                                    plait_recording **view);
 
+/* Reads a file of events for a recording of that description: any that Plait writes, detections
+ * included, or a list of samples or of seconds. docs/events.md gives the rules. */
+PLAIT_API plait_status plait_events_load(const char *path, const plait_description *description,
+                                         plait_events **events);
+
+/* Writes a .csv, .npy or .txt file, or for "-" CSV to standard output. `force` replaces a file that
+ * exists. No file is left after a failure. */
+PLAIT_API plait_status plait_events_save(const plait_events *events, const char *path, bool force);
+
+typedef struct plait_extract_options {
+    size_t size;
+    /* Lines such as "SY0,bit=6", "XA0,level=1.5", "Status" or "sync", up to a NULL. With none, the
+     * recording's own are taken: its stored events, its sync line and its digital channels. */
+    const char *const *lines;
+    const plait_range *range; /* only the events that start in these frames; NULL: all */
+    bool force;               /* for plait_recording_write_events: replace a file that exists */
+    plait_observer observer;
+} plait_extract_options;
+
+#define PLAIT_EXTRACT_OPTIONS(...) PLAIT_SIZED(plait_extract_options, __VA_ARGS__)
+
+/* Finds the events of some lines, reading the samples once if a line needs them. Samples and
+ * seconds count from the start of the recording, whatever the range. `options` may be NULL. */
+PLAIT_API plait_status plait_recording_extract_events(plait_recording *recording,
+                                                      const plait_extract_options *options,
+                                                      plait_events **events);
+
+/* The same, but streams them to a file as plait_events_save writes it. A .txt file does not name
+ * lines, so by default it gets only the sync line. `count` may be NULL. */
+PLAIT_API plait_status plait_recording_write_events(plait_recording *recording,
+                                                    const plait_extract_options *options,
+                                                    const char *path, int64_t *count);
+
 #endif

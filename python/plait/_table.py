@@ -167,6 +167,10 @@ class Row:
             value = arguments.get(_to_identifier(setting.name))
             if value is None:
                 continue
+            if setting.name == "events" and isinstance(value, np.ndarray) and value.dtype.names:
+                timed = "seconds" in value.dtype.names
+                value = value["seconds" if timed else "sample"]
+                arguments = arguments | {"unit": "seconds" if timed else "samples"}
             if setting.takes is Takes.ARRAY and not isinstance(value, str | os.PathLike):
                 array = np.asarray(value).astype(np.float64, order="C", casting="same_kind")
                 if array.ndim > 2:

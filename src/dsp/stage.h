@@ -10,6 +10,14 @@ enum {
     PLAIT_MAX_PARAMETERS = 12
 };
 
+/* The choices of plait_event_unit_parameter. */
+typedef enum plait_event_unit {
+    PLAIT_EVENTS_IN_SAMPLES = 0,
+    PLAIT_EVENTS_IN_SECONDS,
+    /* Whole numbers with six decimals, which CatGT writes for seconds and NumPy for samples. */
+    PLAIT_EVENTS_IN_EITHER,
+} plait_event_unit;
+
 /* The value of a parameter. */
 typedef struct plait_setting {
     bool present;   /* it was given, or has a default */
@@ -18,6 +26,8 @@ typedef struct plait_setting {
     char *text;     /* channels, as plait_channel_list_parse takes them; or an array's file */
     double *values; /* of an array, row after row; all finite */
     int64_t rows, columns;
+    plait_event_unit unit; /* what a file of events says of its values */
+    bool unit_is_stated;   /* by a heading, and not only by the form of its numbers */
 } plait_setting;
 
 /* Checks the settings, which come in the order of the row's parameters, against the signal. It
@@ -43,5 +53,12 @@ enum {
     PLAIT_PHASE_ZERO,
     PLAIT_PHASE_CAUSAL
 };
+
+/* The parameter `unit`, which a stage has if it has `events`. A file of events sets it. */
+extern const plait_stage_parameter plait_event_unit_parameter;
+
+/* Gives the sample of each of those events. They may lie outside the signal. */
+plait_status plait_setting_to_samples(const plait_setting *events, const plait_setting *unit,
+                                      const plait_signal *input, double *samples);
 
 #endif

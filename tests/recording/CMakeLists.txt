@@ -1,6 +1,7 @@
 plait_add_test(convert)
 plait_add_test(cursor ramp.c)
 plait_add_test(description)
+plait_add_test(events ramp.c)
 plait_add_test(recording ramp.c)
 plait_add_test(time)
 plait_add_test(block)

@@ -169,6 +169,19 @@ static void release(plait_operator *base) {
     plait_free(self->values);
 }
 
+static plait_status locate_events(subtract *self, const plait_setting *given,
+                                  const plait_setting *unit, const plait_setting *amplitudes) {
+    plait_setting samples = *given;
+    samples.values = plait_allocate((size_t)(given->rows * given->columns), sizeof *samples.values);
+    plait_status status =
+        samples.values ? plait_setting_to_samples(given, unit, &self->base.input, samples.values)
+                       : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = read_events(&samples, amplitudes, self->base.input.frames, &self->events);
+    plait_free(samples.values);
+    return status;
+}
+
 static plait_status read_template(subtract *self, const plait_setting *given) {
     const plait_signal *input = &self->base.input;
     int channels = plait_description_channels(input->description);
@@ -206,7 +219,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     if (!self)
         return PLAIT_ERROR_MEMORY;
     self->base.absolute = true;
-    PLAIT_TRY(read_events(&settings[1], &settings[2], input->frames, &self->events));
+    PLAIT_TRY(locate_events(self, &settings[1], &settings[4], &settings[2]));
     PLAIT_TRY(read_template(self, &settings[0]));
     double lead = settings[3].number;
     if (lead < 0 || lead >= (double)self->rows || lead != floor(lead))
@@ -225,7 +238,8 @@ static const plait_stage_parameter waveform = {
 static const plait_stage_parameter events = {.name = "events",
                                              .type = PLAIT_TAKES_ARRAY,
                                              .required = true,
-                                             .help = "their samples, in any order"};
+                                             .help =
+                                                 "their samples in any order, or a file of events"};
 static const plait_stage_parameter amplitudes = {.name = "amplitudes",
                                                  .type = PLAIT_TAKES_ARRAY,
                                                  .help = "a factor for each event, in place of 1"};
@@ -240,5 +254,5 @@ const plait_stage_row plait_subtract_stage = {
               .example = "subtract:template=40,20,10,events=5,90",
               .arithmetic = 1},
     .create = create,
-    .parameters = {&waveform, &events, &amplitudes, &before},
+    .parameters = {&waveform, &events, &amplitudes, &before, &plait_event_unit_parameter},
 };

@@ -1,7 +1,7 @@
 /* EDF and BDF: a header, and records that hold a run of samples for each signal in turn.
  *
- * The fields about the patient and the session, and the text of annotations, are never kept, and no
- * message quotes them. */
+ * The fields about the patient and the session are never kept. No message quotes them, or the text
+ * of an annotation. */
 #ifndef PLAIT_FORMATS_EDF_EDF_H
 #define PLAIT_FORMATS_EDF_EDF_H
 
@@ -45,6 +45,9 @@ plait_channel_kind plait_edf_kind(const plait_edf_signal *signal);
  * after a failure. */
 plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
                                 const plait_open_options *options, plait_description **description);
+
+/* Adds the annotations to a list for any of the file's streams. */
+plait_status plait_edf_list_annotations(const plait_edf *edf, plait_events *events);
 
 /* Whether a signal's physical values are codes: rounded, they fit 16 bits, and no two numbers that
  * it stores become one. This reads all of the signal. */

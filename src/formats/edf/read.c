@@ -8,6 +8,7 @@
 #include "formats/kinds.h"
 #include "recording/block.h"
 #include "recording/description.h"
+#include "recording/events.h"
 
 #include <plait/reader.h>
 
@@ -156,6 +157,11 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
     return status;
 }
 
+static plait_status list_events(void *context, plait_events *events) {
+    const stream *self = context;
+    return plait_edf_list_annotations(&self->edf, events);
+}
+
 static void close_stream(void *context) {
     stream *self = context;
     plait_edf_release(&self->edf);
@@ -182,6 +188,9 @@ static plait_status open_edf(const plait_location *location, const plait_open_op
     } else {
         close_stream(self);
     }
+    if (status == PLAIT_OK)
+        plait_recording_set_event_source(
+            *recording, (plait_event_source){.list = list_events, .context = self});
     plait_description_release(description);
     return status;
 }

@@ -120,6 +120,8 @@ static plait_status open_files(files *self, const plait_location *location, plai
                                     plait_metadata_string(self->json, "GUI version"), observer,
                                     self->description, &self->settings));
     PLAIT_TRY(plait_raw_open_described(location->samples, self->description, recording));
+    PLAIT_TRY(plait_openephys_attach_events(*recording, self->folder.data, self->stream.data,
+                                            self->json, (size_t)location->number));
     PLAIT_TRY(plait_recording_add_file(*recording, self->numbers.data));
     return plait_recording_add_file(*recording, plait_text_string(&self->settings));
 }

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 
-#include <plait/description.h>
 #include <plait/observer.h>
+#include <plait/recording.h>
 
 #include <jansson.h>
 
@@ -33,6 +33,13 @@ plait_status plait_openephys_describe(const json_t *stream, int64_t frames,
 plait_status plait_openephys_find_gaps(const char *folder, const char *samples,
                                        plait_observer observer, plait_description *description,
                                        plait_text *path);
+
+/* Gives a stream's recording its TTLs and the session's messages, which are read on demand.
+ * `folder` is the recording's, `structure` its .oebin, and `stream` an index among the continuous
+ * streams. */
+plait_status plait_openephys_attach_events(plait_recording *recording, const char *folder,
+                                           const char *stream_folder, json_t *structure,
+                                           size_t stream);
 
 enum {
     PLAIT_OPENEPHYS_SITES = 1536 /* the most channels of a probe */

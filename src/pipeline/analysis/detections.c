@@ -4,48 +4,38 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "base/standard.h"
+#include "formats/events/file.h"
 #include "formats/numpy/npy.h"
 #include "formats/output.h"
 #include "pipeline/plan/plan.h"
+#include "recording/events.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct listing {
     const plait_description *description;
-    plait_output output; /* without a draft for standard output */
+    plait_output output;  /* without a draft for standard output */
+    plait_events *timing; /* an empty list, which knows the time of each frame */
     bool npy;
     plait_text text; /* that is yet to be written */
     int64_t count;
 } listing;
 
-/* A spreadsheet would run a cell that starts as a formula does, but for an apostrophe before it.
- * One that parts cells at semicolons takes no heed of our quotes. */
-static void append_name(plait_text *text, const char *name) {
-    plait_text_append(text, "\"");
-    for (const char *at = name; *at; at++) {
-        char first = at[strspn(at, " \"")];
-        if ((at == name || at[-1] == ';') && first && strchr("=+-@", first))
-            plait_text_append(text, "'");
-        plait_text_append_bytes(text, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
-    }
-    plait_text_append(text, "\"");
-}
-
-static void append_line(listing *self, plait_detection found, double rate) {
+static void append_line(listing *self, plait_detection found) {
     plait_text_format(&self->text, "%" PRId64 ",%.9f,%" PRId32 ",", found.frame,
-                      (double)found.frame / rate, found.channel);
-    append_name(&self->text, plait_description_channel(self->description, found.channel)->name);
+                      plait_events_seconds(self->timing, found.frame), found.channel);
+    plait_csv_append_text(&self->text,
+                          plait_description_channel(self->description, found.channel)->name);
     plait_text_format(&self->text, ",%.9g\n", found.value);
 }
 
 static plait_status add(void *context, const plait_detection *detections, int64_t count) {
     listing *self = context;
-    double rate = plait_fraction_to_double(plait_description_rate(self->description));
     if (self->npy)
         plait_text_append_bytes(&self->text, detections, (size_t)count * sizeof *detections);
     for (int64_t i = 0; !self->npy && i < count; i++)
-        append_line(self, detections[i], rate);
+        append_line(self, detections[i]);
     self->count += count;
     return plait_output_append(&self->output, &self->text);
 }
@@ -69,6 +59,7 @@ static plait_status claim(listing *self, const char *path) {
 static plait_status list(listing *self, plait_plan *plan, plait_range range,
                          const plait_detect_options *options, const char *path) {
     PLAIT_TRY(plait_pipeline_protect(plan->pipeline, path));
+    PLAIT_TRY(plait_events_create(self->description, &self->timing));
     PLAIT_TRY(claim(self, path));
     append_header(self);
     PLAIT_TRY(plait_plan_detect(plan, range, options, add, self));
@@ -92,6 +83,7 @@ plait_status plait_plan_write_detections(plait_plan *plan, plait_range range,
     plait_status status = list(&self, plan, range, options, path);
     if (count)
         *count = status == PLAIT_OK ? self.count : 0;
+    plait_events_release(self.timing);
     plait_text_release(&self.text);
     plait_output_release(&self.output);
     return status;

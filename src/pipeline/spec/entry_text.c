@@ -7,12 +7,12 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/events/file.h"
 #include "formats/matrix.h"
 #include "recording/words.h"
 
+#include <math.h>
 #include <string.h>
-
-#define SAMPLE_HEADINGS " sample samples sampleindex samplenumber samplenumbers frame frames "
 
 static plait_status parse_numbers(const plait_stage_parameter *parameter, char *text,
                                   plait_setting *setting) {
@@ -41,7 +41,7 @@ static const plait_matrix_form *find_form(const char *parameter) {
         const char *parameter;
         plait_matrix_form form;
     } forms[] = {
-        {"events", {.list = true, .samples = true, .headings = {SAMPLE_HEADINGS}}},
+        {"events", {.list = true, .samples = true, .headings = {PLAIT_SAMPLE_HEADINGS}}},
         {"amplitudes", {.list = true, .headings = {" amplitude amplitudes "}}},
         {"sections", {.headings = {" b0 ", " b1 ", " b2 ", " a0 ", " a1 ", " a2 "}}},
         {"taps", {.list = true}},
@@ -55,17 +55,55 @@ static const plait_matrix_form *find_form(const char *parameter) {
     return &any;
 }
 
-static plait_status load_array(const plait_stage_parameter *parameter, const char *folder,
-                               const char *name, plait_setting *setting) {
-    plait_text path = {0};
+/* Seconds hold at any rate, so they are taken where a file has both. */
+static plait_status add_event(void *context, const plait_event_row *row) {
+    plait_setting *setting = context;
+    bool has_seconds = !isnan(row->seconds);
+    if (setting->columns > 0 && has_seconds != (setting->unit != PLAIT_EVENTS_IN_SAMPLES))
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "only some of its events have seconds");
+    /* The capacity doubles whenever the count reaches a power of two. */
+    size_t count = (size_t)setting->columns;
+    if ((count & (count - 1)) == 0) {
+        double *values = plait_reallocate(setting->values, 2 * count + 1, sizeof *values);
+        if (!values)
+            return PLAIT_ERROR_MEMORY;
+        setting->values = values;
+    }
+    setting->values[setting->columns++] = has_seconds ? row->seconds : row->sample;
+    setting->unit_is_stated = !isnan(row->sample) || *row->line;
+    if (has_seconds && (setting->unit_is_stated || row->seconds != floor(row->seconds)))
+        setting->unit = PLAIT_EVENTS_IN_SECONDS;
+    else if (has_seconds && count == 0)
+        setting->unit = PLAIT_EVENTS_IN_EITHER;
+    return PLAIT_OK;
+}
+
+static plait_status load_values(const plait_stage_parameter *parameter, const char *path,
+                                plait_setting *setting) {
+    bool of_events = false;
+    if (strcmp(parameter->name, "events") == 0)
+        PLAIT_TRY(plait_event_file_is_own(path, &of_events));
+    if (of_events) {
+        setting->rows = 1;
+        PLAIT_TRY(plait_event_file_read(path, add_event, setting));
+        return setting->columns > 0 ? PLAIT_OK
+                                    : PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' has no events", path);
+    }
     plait_host_matrix matrix = {0};
-    plait_path_append(&path, folder, name);
-    plait_status status = plait_text_status(&path);
-    if (status == PLAIT_OK)
-        status = plait_matrix_load(plait_text_string(&path), find_form(parameter->name), &matrix);
+    plait_status status = plait_matrix_load(path, find_form(parameter->name), &matrix);
     setting->values = matrix.values;
     setting->rows = matrix.rows;
     setting->columns = matrix.columns;
+    return status;
+}
+
+static plait_status load_array(const plait_stage_parameter *parameter, const char *folder,
+                               const char *name, plait_setting *setting) {
+    plait_text path = {0};
+    plait_path_append(&path, folder, name);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK)
+        status = load_values(parameter, plait_text_string(&path), setting);
     if (status == PLAIT_OK)
         status = plait_path_resolve_folder(path.data, &setting->text);
     plait_text_release(&path);

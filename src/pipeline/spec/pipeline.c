@@ -116,6 +116,21 @@ plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
     return PLAIT_OK;
 }
 
+/* Copies what a file of events says of its unit to the stage's parameter, so that a record has it.
+ * The user's word stands against a guess from the form of the numbers. */
+static plait_status adopt_event_unit(plait_entry *entry) {
+    for (int i = 0; i < plait_stage_count_parameters(entry->row); i++) {
+        const plait_setting *events = &entry->settings[i];
+        if (events->unit == PLAIT_EVENTS_IN_SAMPLES && !events->unit_is_stated)
+            continue;
+        int index = 0;
+        PLAIT_TRY(plait_stage_find_parameter(entry->row, plait_event_unit_parameter.name, &index));
+        if (events->unit_is_stated || !entry->settings[index].present)
+            entry->settings[index] = (plait_setting){.present = true, .number = events->unit};
+    }
+    return PLAIT_OK;
+}
+
 plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
                                    plait_entry_filler *fill, void *source, const char *folder) {
     if (pipeline->count == PLAIT_MAX_STAGES)
@@ -124,6 +139,8 @@ plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
     plait_entry *entry = &pipeline->entries[pipeline->count];
     PLAIT_TRY(plait_stage_find(name, &entry->row));
     plait_status status = fill(entry, source, folder);
+    if (status == PLAIT_OK)
+        status = adopt_event_unit(entry);
     if (status == PLAIT_OK) {
         pipeline->count++;
     } else {

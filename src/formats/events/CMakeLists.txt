@@ -1,0 +1,8 @@
+target_sources(plait-signal-objects PRIVATE
+    ../edf/annotations.c
+    ../openephys/events.c
+    extract.c
+    line.c
+    read.c
+    scan.c
+    write.c)

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import signal
 
 import mne
 import neo.rawio
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 import recorders as make
 from numpy.testing import assert_allclose, assert_array_equal
+from test_resume import crawling
 
 MICRO = {"uV": 1, "mV": 1e3, "V": 1e6, "A": 1e6}
 
@@ -211,6 +213,25 @@ def test_intan_sessions_are_streams(plait):
     assert "a_210612_110000.rhd/amplifier" in plait.refuses("run", "in", "a.dat")
     assert plait.json("info", "in", "--stream=100000")["samples"] == 256
     assert plait.json("info", "in", "--stream=110000")["samples"] == 128
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_resume_looks_at_every_file(plait, changes):
+    rows, header = noise(256, 128), make.intan_header([(f"A-{i}", 0, i) for i in range(256)])
+    blocks = np.zeros(400, [("numbers", "<i4", 128), ("samples", "<u2", rows.shape)])
+    blocks["numbers"], blocks["samples"] = np.arange(400 * 128).reshape(-1, 128), rows
+    files = {f"{i}.rhd": header + half.tobytes() for i, half in enumerate(np.split(blocks, 2))}
+    folder, run = put(plait.folder / "in", files), ("run", "in", "out.dat", "highpass:300")
+    with crawling(plait, run=run) as process:
+        process.send_signal(signal.SIGINT)
+        process.wait()
+    if changes:
+        put(folder, {"1.rhd": files["1.rhd"][:-2] + b"ab"})
+        assert "input" in plait.refuses(*run, "--resume")
+    else:
+        assert plait.json(*run, "--resume")["resumed"] > 0
+        plait("run", "in", "whole.dat", "highpass:300")
+        assert_array_equal(plait.load("out.dat"), plait.load("whole.dat"))
 
 
 def check_brainvision(plait, path):

@@ -108,7 +108,8 @@ static plait_status add_series(opening *job, const char *folder) {
     plait_intan_series files = {0};
     plait_status status = plait_list_by_extension(folder, plait_intan_extensions, &paths);
     size_t first = 0;
-    while (first < paths.count && strcmp(paths.names[first], job->header_path) != 0)
+    while (status == PLAIT_OK && first < paths.count &&
+           strcmp(paths.names[first], job->header_path) != 0)
         first++;
     for (size_t i = first; status == PLAIT_OK && i < paths.count; i++) {
         bool continues = false;

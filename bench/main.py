@@ -43,6 +43,7 @@ PARTS = {
     "cycles": Part("cycles"),
     "reading": Part("reading", ("mtscomp", "mne")),
     "zarr_reading": Part("zarr_reading", ("zarr",)),
+    "archiving": Part("archiving", ("mtscomp", "spikeinterface", "wavpack_numcodecs")),
 }
 
 

@@ -110,7 +110,7 @@ def say_target(row: Row) -> str:
 def compare_cells(row: Row) -> list[str]:
     """Those that follow Plait's own."""
     return [
-        f"{row.peer}: {say_amount(row.peers[row.peer])}" if row.peer else "",
+        f"{row.peer}: {say_amount(row.peers[row.peer], row.unit)}" if row.peer else "",
         f"{say_number(row.ratio)}x" if row.ratio else "",
         f"{row.share:.0%} of {row.limit.name}, {say_amount(row.limit.seconds)}"
         if row.limit

@@ -15,6 +15,7 @@ typedef enum option_name {
     OPTION_THEN,
     OPTION_CONTIGUOUS,
     OPTION_DTYPE,
+    OPTION_CODEC,
     OPTION_START,
     OPTION_STOP,
     OPTION_CHANNELS,

@@ -26,6 +26,8 @@ static const option options[] = {
     {OPTION_DTYPE, "TYPE",
      "of the output, such as int16 or float32, which holds physical values\n"
      "(default: the input's, or float32 if the result needs that)"},
+    {OPTION_CODEC, "blosc|wavpack",
+     "of a .zarr: wavpack is smaller, but its readers need a plug-in\n(default: blosc)"},
     TUNING_OPTIONS,
     {OPTION_REPORT, "FILE",
      "also write an HTML report, with the RMS and clipping of the whole run"},
@@ -48,6 +50,8 @@ const command run_command = {
                "plait run raw/rec.ap.bin out/white.ap.bin bandpass:300,6000 cmr whiten\n"
                "# Destripe as IBL does, and carry on if an earlier run was interrupted\n"
                "plait run raw/rec.ap.bin out/destriped.ap.bin --preset ibl --resume\n"
+               "# Archive a recording, from which the .bin and .meta come back byte for byte\n"
+               "plait run raw/rec.ap.bin out/rec.zarr --codec wavpack\n"
                "# Convert half a second of four channels, to microvolts\n"
                "plait run raw/rec.ap.bin part.npy --channels 0-3 --stop 0.5s --dtype float32",
     .least_operands = 1,

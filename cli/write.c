@@ -20,7 +20,8 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
     int threads = 0;
     plait_status status = arguments_threads(parsed, &threads);
     *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = threads,
-                                    .resume = parsed->options[OPTION_RESUME]);
+                                    .resume = parsed->options[OPTION_RESUME],
+                                    .codec = parsed->options[OPTION_CODEC]);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
     /* Standard output leaves nothing to clean up, and its reader may never let a write return. */

@@ -22,7 +22,7 @@
 enum {
     LARGEST_BATCH = 32,             /* chunks */
     LARGEST_CHUNK_BYTES = 64 << 20, /* otherwise a chunk is one second, as mtscomp makes it */
-    DEFLATE_LEVEL = 6,              /* as small as zlib makes them, in a quarter of its time */
+    DEFLATE_LEVEL = 4, /* about as small as zlib makes them, in a seventh of its time */
     COMPRESSOR_BYTES = 1 << 20
 };
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "formats/array/list.h"
 #include "formats/numpy/npy.h"
+#include "formats/record.h"
 #include "formats/spikeglx/spikeglx.h"
 #include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
@@ -342,5 +343,8 @@ plait_status plait_si_zarr_finish(plait_output *output) {
     if (output->description->header)
         PLAIT_TRY(put_meta(output));
     PLAIT_TRY(plait_zarr_writer_finish(get_zarr(output)));
-    return finish_with(output, put_zarr_facts);
+    PLAIT_TRY(finish_with(output, put_zarr_facts));
+    /* A chunk that was written again, by another release, need not have the size that was counted.
+     */
+    return output->resumed ? plait_record_measure(output->resumed, &output->bytes) : PLAIT_OK;
 }

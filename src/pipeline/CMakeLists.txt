@@ -9,25 +9,22 @@ target_sources(plait-signal-objects PRIVATE
     analysis/spectrum.c
     engine/budget.c
     engine/chain.c
-    engine/conveyor.c
     engine/copy.c
     engine/engine.c
-    engine/estimate.c
     engine/fit.c
-    engine/output.c
     engine/piped.c
     engine/run.c
+    engine/scaling.c
+    engine/staged_loop.c
     output/hashing_reader.c
     output/record.c
     output/round_robin.c
     output/writing.c
     plan/gain.c
+    plan/jobs.c
     plan/levels.c
     plan/live.c
     plan/plan.c
-    plan/plan_job.c
-    plan/plan_range.c
-    plan/quality.c
     plan/resident.c
     plan/storage.c
     resume/checkpointer.c
@@ -37,7 +34,6 @@ target_sources(plait-signal-objects PRIVATE
     spec/entry_json.c
     spec/entry_text.c
     spec/json.c
-    spec/json_array.c
     spec/pipeline.c
     spec/preset.c
     spec/schema.c

@@ -145,9 +145,9 @@ static plait_status report(reporter *self, const char *path) {
     PLAIT_TRY(claim(self, path));
     if (self->options.outputs)
         PLAIT_TRY(plait_writing_complete(&self->writing, insert_taps(self)));
-    plait_conditions entered = plait_conditions_enter(&self->plans[0]->options);
+    plait_run_mode entered = plait_run_mode_enter(&self->plans[0]->options);
     plait_status status = write_page(self);
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     if (status != PLAIT_OK && self->options.outputs)
         return plait_fail(status, "the run is complete, but its report is not: %s",
                           plait_last_error());

@@ -10,14 +10,16 @@ plait_status plait_analysis_run(plait_plan *plan, plait_range range,
     if (!plan)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the plan is NULL");
     PLAIT_TRY(plait_plan_check_range(plan, range));
-    plait_analysis analysis = {plan, range, plait_plan_signal(plan),
+    plait_analysis analysis = {.plan = plan,
+                               .range = range,
+                               .signal = plait_plan_signal(plan),
                                .channels = plait_description_channels(plan->output)};
     PLAIT_TRY(plait_signal_check_peak(analysis.signal, PLAIT_SIGNAL_FLOOR));
-    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_run_mode entered = plait_run_mode_enter(&plan->options);
     plait_status status = plait_plan_stream(plan, &analysis.stream);
     if (status == PLAIT_OK)
         status = work(&analysis, context);
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     return status;
 }
 
@@ -37,7 +39,7 @@ static plait_status feed(void *context, plait_stream *stream, plait_frames frame
 
 plait_status plait_analysis_feed(const plait_analysis *analysis, const char *activity,
                                  plait_range range, plait_rechunker *rechunker) {
-    plait_job job = {activity,
+    plait_job job = {.activity = activity,
                      .ranges = &range,
                      .range_count = range.start < range.stop,
                      .required = &analysis->range,

@@ -12,16 +12,16 @@ typedef struct plait_analysis {
     plait_range range;
     const plait_signal *signal;
     plait_stream *stream;
-    int64_t room; /* bytes that it may hold */
+    int64_t room; /* the bytes that the analysis may allocate */
     int channels; /* of the output, digital ones included */
 } plait_analysis;
 
-/* Checks the plan and the range, and does the work under the plan's conditions. */
+/* Checks the plan and the range, and calls `work` in the plan's run mode. */
 plait_status plait_analysis_run(plait_plan *plan, plait_range range,
                                 plait_status work(plait_analysis *analysis, void *context),
                                 void *context);
 
-/* Sets its room, as plait_plan_lend does. The work calls it before it makes anything. */
+/* Sets `room` through plait_plan_reserve_memory. Call it before allocating anything. */
 plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int64_t wanted);
 
 /* Gives the re-chunker a run for each segment of `range`, with the frame numbers of the whole
@@ -44,13 +44,13 @@ plait_status plait_measure_noise(const plait_analysis *analysis, const plait_mea
 plait_status plait_measure_covariance(const plait_analysis *analysis, const double *mean,
                                       const plait_measures *measures);
 
-/* The median and the noise, for thresholds. They pass over stretches of one value, such as gaps
- * that were filled or muted, and the noise is 0 only if too little else is left. */
+/* The median and the noise, for thresholds. Runs of one repeated value, such as filled or muted
+ * gaps, are ignored, and the noise is 0 only if too few other samples are left. */
 plait_status plait_measure_active_noise(const plait_analysis *analysis, double *medians,
                                         double *noises);
 
-/* What they hold. The noise takes as many columns at a time as the room allows, and the analysis
- * reserves from the bytes of one to those of all. */
+/* The memory that those need. The noise is measured for as many columns at a time as `room` allows,
+ * so the analysis reserves between the bytes for one column and for all. */
 int64_t plait_measure_noise_bytes(const plait_analysis *analysis, int64_t sample, int64_t columns);
 int64_t plait_measure_covariance_bytes(plait_columns columns, const plait_measures *measures);
 

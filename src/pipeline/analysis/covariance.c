@@ -1,5 +1,6 @@
-/* The covariance is that of the frames less their mean in float32, which a pass of its own has
- * found, so an offset costs no accuracy. What that mean lacks is made up for at the end. */
+/* The covariance, by the corrected two-pass method. A first pass finds the mean, which is
+ * subtracted in float32 so that an offset costs no accuracy. The error of rounding that mean is
+ * corrected at the end. */
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -40,7 +41,8 @@ static plait_status prepare(summer *self, const plait_analysis *analysis, const 
     int64_t count = (int64_t)columns.analogue * columns.analogue;
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
     self->centres = plait_allocate((size_t)columns.width, sizeof *self->centres);
-    self->gram = (plait_gram){columns.analogue, self->matmul,
+    self->gram = (plait_gram){.size = columns.analogue,
+                              .matmul = self->matmul,
                               .fetched = plait_allocate((size_t)count, sizeof(float)),
                               .sums = plait_allocate((size_t)count, sizeof(double))};
     if (!self->centres || !self->gram.fetched || !self->gram.sums)
@@ -56,8 +58,11 @@ static plait_status prepare(summer *self, const plait_analysis *analysis, const 
 /* Leaves the covariance in the sums. */
 static plait_status sum_up(summer *self, const plait_analysis *analysis, const double *mean) {
     PLAIT_TRY(prepare(self, analysis, mean));
-    plait_job job = {"finding the covariance", .ranges = &analysis->range, .range_count = 1,
-                     .scanner = add, .context = self};
+    plait_job job = {.activity = "finding the covariance",
+                     .ranges = &analysis->range,
+                     .range_count = 1,
+                     .scanner = add,
+                     .context = self};
     PLAIT_TRY(plait_plan_scan(analysis->plan, job));
     PLAIT_TRY(plait_gram_finish(&self->gram, analysis->stream));
     int64_t size = self->gram.size, frames = self->gram.rows;
@@ -107,8 +112,8 @@ static plait_status find_components(const plait_analysis *analysis, double *cova
     return status;
 }
 
-/* The product, on the device and on the host, its sums in double precision, and a packed copy. The
- * eigensolver works on a copy of the sums. */
+/* Counts the product on the device and on the host, its sums in double precision, a packed copy,
+ * and the eigensolver's copy of the sums. */
 int64_t plait_measure_covariance_bytes(plait_columns columns, const plait_measures *measures) {
     int64_t width = columns.width, squares = plait_wants_components(measures) ? 7 : 5;
     return (squares * width * width + 2 * width * CENTRED_FRAMES) * (int64_t)sizeof(float);

@@ -1,3 +1,4 @@
+/* Detecting peaks and threshold crossings in a plan's output. */
 #include <plait/detect.h>
 
 #include "base/error.h"
@@ -15,10 +16,11 @@
 enum {
     USUAL_THRESHOLD = 5,
     LONGEST_EXCLUSION = 1 << 16,
-    TEXT_AND_RIVALS_BYTES = 4 << 20 /* an allowance for the detections on their way out */
+    TEXT_AND_RIVALS_BYTES = 4 << 20 /* for detections that wait to be delivered */
 };
 
-/* A median within this share of the noise is no offset, and thresholds count from zero. */
+/* A median below this fraction of the noise is treated as zero, and thresholds then count from
+ * zero. */
 #define LEAST_OFFSET 0.25
 
 typedef struct detector {
@@ -63,7 +65,8 @@ static plait_status check_levels(const plait_signal *signal, const double *level
     return PLAIT_OK;
 }
 
-/* The noise is that of all the output, whatever the range. */
+/* The analysis extended to the whole output, over which the noise is measured whatever the
+ * range. */
 static plait_analysis widen(const plait_analysis *analysis) {
     plait_analysis whole = *analysis;
     whole.range = (plait_range){0, plait_description_frames(analysis->plan->output)};
@@ -103,7 +106,7 @@ static plait_status measure_levels(detector *self, const plait_analysis *analysi
     return PLAIT_OK;
 }
 
-/* Leaves out what lies in the margins. */
+/* Passes detections to the sink, except those in the margins outside the range. */
 static plait_status deliver(void *context, const plait_detection *detections, int64_t count,
                             int64_t known) {
     (void)known;
@@ -121,8 +124,11 @@ static plait_status connect(detector *self, const plait_analysis *analysis) {
     by_channel.exclusion = rivalry ? 1 : by_channel.exclusion;
     PLAIT_TRY(plait_peaks_make(&self->peaks, analysis->stream, analysis->signal, &by_channel,
                                self->centres));
-    self->suppressor = (plait_suppressor){analysis->signal->description, &self->options,
-                                          self->centres, deliver, .context = self};
+    self->suppressor = (plait_suppressor){.description = analysis->signal->description,
+                                          .options = &self->options,
+                                          .centres = self->centres,
+                                          .callback = deliver,
+                                          .context = self};
     self->peaks.callback = rivalry ? plait_suppressor_add : deliver;
     self->peaks.context = rivalry ? (void *)&self->suppressor : self;
     return PLAIT_OK;

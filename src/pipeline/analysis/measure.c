@@ -91,7 +91,8 @@ static plait_status measure_all_frames(const plait_analysis *analysis,
     return status;
 }
 
-/* The noise has given its memory back before the rest begin. */
+/* The noise is measured first and frees its memory, so only the larger of the two needs is
+ * reserved. */
 static plait_status reserve(plait_analysis *analysis, const plait_measures *measures) {
     plait_columns columns = analysis->signal->columns;
     int64_t least =

@@ -1,5 +1,5 @@
-/* Medians need all of their values at once. A sample of the frames is held on the host, for as many
- * columns at a time as fit a fixed room. */
+/* Each channel's median and noise. A median needs all its values at once, so a sample of the frames
+ * is held on the host, for as many columns at a time as the memory allows. */
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/machine.h"
@@ -7,7 +7,7 @@
 #include "base/pool.h"
 #include "dsp/measure/statistics.h"
 #include "pipeline/analysis/analysis.h"
-#include "pipeline/engine/fit.h"
+#include "pipeline/engine/engine.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,7 +17,7 @@ enum {
     USUAL_SAMPLE = 1 << 16,
     ROOM_VALUES = 1 << 25,
     STAGED_VALUES = 1 << 18,
-    FLAT_RUN = 128 /* equal samples, which noise does not give */
+    FLAT_RUN = 128 /* so many equal samples in a row are not noise */
 };
 
 typedef struct sampler {
@@ -25,7 +25,7 @@ typedef struct sampler {
     int window_count;
     bool skips_flat;
     int64_t frames, seen;
-    int64_t first, columns; /* that are held */
+    int64_t first, columns; /* the range of columns being held */
     float *held, *staged;
     double *medians, *noises;
     plait_pool *pool;
@@ -71,7 +71,7 @@ static int64_t drop_flat_runs(float *values, int64_t count) {
     return kept;
 }
 
-/* Noise below one count leaves most samples at the median. Its RMS is then the measure. */
+/* Noise below one count leaves most samples equal to the median, so its RMS is used instead. */
 static plait_dispersion find_active_dispersion(float *values, int64_t count) {
     int64_t active = drop_flat_runs(values, count);
     if (active < plait_min(count, FLAT_RUN))
@@ -112,8 +112,11 @@ static plait_status sample_columns(const plait_analysis *analysis, sampler *self
     for (; self->first < all; self->first += most) {
         self->columns = plait_min(most, all - self->first);
         self->seen = 0;
-        plait_job job = {"finding the noise", .ranges = self->windows,
-                         .range_count = self->window_count, .scanner = keep, .context = self};
+        plait_job job = {.activity = "finding the noise",
+                         .ranges = self->windows,
+                         .range_count = self->window_count,
+                         .scanner = keep,
+                         .context = self};
         PLAIT_TRY(plait_plan_scan(analysis->plan, job));
         plait_pool_run(self->pool, self->columns, judge_column, self);
     }

@@ -1,3 +1,4 @@
+/* Projecting a plan's output onto principal components. */
 #include <plait/measure.h>
 
 #include "base/error.h"
@@ -27,15 +28,19 @@ static plait_status project_part(void *context, plait_stream *stream, plait_fram
                                  const plait_segment *segment) {
     (void)segment;
     projector *self = context;
-    plait_matrix weights = {plait_buffer_span(self->weights), frames.columns.analogue, self->count,
-                            0};
+    plait_matrix weights = {.span = plait_buffer_span(self->weights),
+                            .rows = frames.columns.analogue,
+                            .columns = self->count,
+                            .pitch = 0};
     while (plait_frames_count(frames) > 0) {
         plait_matrix centred;
         PLAIT_TRY(plait_centring_take(&self->centring, stream, &frames, &centred));
         plait_span scores = {self->room, 0, centred.rows * self->count};
-        PLAIT_TRY(plait_matmul_launch(self->matmul, stream,
-                                      (plait_matrix){scores, centred.rows, self->count, 0}, centred,
-                                      weights, NULL));
+        PLAIT_TRY(plait_matmul_launch(
+            self->matmul, stream,
+            (plait_matrix){
+                .span = scores, .rows = centred.rows, .columns = self->count, .pitch = 0},
+            centred, weights, NULL));
         PLAIT_TRY(plait_stream_read(stream, self->scores, scores));
         self->scores += scores.count;
     }
@@ -82,8 +87,11 @@ static plait_status project(plait_analysis *analysis, void *context) {
     PLAIT_TRY(plait_matmul_create(device, &self->matmul));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, most * self->count,
                                   &self->room));
-    plait_job job = {"projecting", .ranges = &range, .range_count = range.start < range.stop,
-                     .scanner = project_part, .context = self};
+    plait_job job = {.activity = "projecting",
+                     .ranges = &range,
+                     .range_count = range.start < range.stop,
+                     .scanner = project_part,
+                     .context = self};
     return plait_plan_scan(analysis->plan, job);
 }
 
@@ -93,7 +101,7 @@ plait_status plait_plan_project(plait_plan *plan, plait_range range, const doubl
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_project was given NULL");
     if (count < 1 || count > PLAIT_MAX_CHANNELS)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "cannot project on %d components", count);
-    projector self = {mean, components, count, .scores = scores};
+    projector self = {.mean = mean, .components = components, .count = count, .scores = scores};
     plait_status status = plait_analysis_run(plan, range, project, &self);
     plait_centring_release(&self.centring);
     plait_matmul_release(self.matmul);

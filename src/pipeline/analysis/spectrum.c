@@ -1,3 +1,4 @@
+/* The power spectrum of a plan's output, by Welch's method. */
 #include <plait/spectrum.h>
 
 #include "base/error.h"
@@ -21,7 +22,8 @@ static bool columns_are_channels(const plait_analysis *analysis) {
     return same == analysis->channels;
 }
 
-/* The rows widen in place, so the last goes first. */
+/* Expands rows of analogue columns to rows of all channels. It works in place, so it starts from
+ * the last row. */
 static plait_status spread_rows(const plait_analysis *analysis, double *power, int64_t bins) {
     int64_t columns = analysis->signal->columns.analogue;
     double *found = plait_allocate((size_t)columns, sizeof *found);
@@ -44,7 +46,8 @@ static plait_status collect(const plait_analysis *analysis, const plait_welch *w
                : spread_rows(analysis, power, plait_welch_bins(&welch->options));
 }
 
-/* With the result, as it comes from the device and as it is collected. */
+/* The memory needed, including two copies of the result: the downloaded one and the accumulated
+ * one. */
 static int64_t count_bytes(const plait_analysis *analysis, const plait_welch_options *options,
                            bool roomy) {
     plait_columns columns = analysis->signal->columns;

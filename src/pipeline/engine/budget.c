@@ -1,14 +1,18 @@
-#include "pipeline/engine/budget.h"
-
+/* The cost of a run: the memory that it needs, which limits the chunk, and a rough estimate of its
+ * time, which is only good enough to tell whether a GPU is worth starting. */
 #include <plait/memory.h>
+#include <plait/plan.h>
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "pipeline/engine/chain.h"
+#include "pipeline/engine/engine.h"
 #include "pipeline/engine/piped.h"
 #include "recording/fraction.h"
 #include "recording/recording.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* On the CPU a chunk of the signal should stay in the last cache. A GPU wants more at a time. */
 enum {
@@ -17,21 +21,21 @@ enum {
     CPU_CHUNK_FRAMES = 4096,
     LONG_CHUNK_BYTES = 512 << 20, /* with no copies to overlap, fewer launches are better */
     SHORTEST_CHUNK = 256,
-    ROUNDING_SHARE = 8 /* the allocator may add one part in this many */
+    ROUNDING_SHARE = 8 /* the allocator may round sizes up by one part in this many */
 };
 
 typedef struct sizes {
     int64_t total, on_device, largest_buffer;
 } sizes;
 
-static void count_port(sizes *of, const plait_engine *engine, const plait_port *port,
-                       int64_t frames, bool mirrored) {
-    int64_t slot = frames * (int64_t)plait_description_frame_bytes(port->staged);
+static void count_converter(sizes *of, const plait_engine *engine, const plait_converter *converter,
+                            int64_t frames, bool on_both_sides) {
+    int64_t slot = frames * (int64_t)plait_description_frame_bytes(converter->staged);
     of->largest_buffer = plait_max(of->largest_buffer, slot);
     of->on_device += slot * engine->slot_count;
-    of->total += slot * engine->slot_count * (1 + mirrored);
-    if (plait_port_converts(port))
-        of->total += frames * (int64_t)plait_description_frame_bytes(port->stored);
+    of->total += slot * engine->slot_count * (1 + on_both_sides);
+    if (plait_converter_is_active(converter))
+        of->total += frames * (int64_t)plait_description_frame_bytes(converter->stored);
 }
 
 static sizes count_bytes(const plait_engine *engine, bool gpu, int64_t chunk) {
@@ -42,10 +46,11 @@ static sizes count_bytes(const plait_engine *engine, bool gpu, int64_t chunk) {
     int64_t resampled =
         ratio.numerator == ratio.denominator ? 0 : plait_min(chunk, engine->chain->output.frames);
     int64_t digital = (demand.frames + resampled) * plait_codec_frame_bytes(engine->input.stored);
-    int64_t signal = plait_chain_room(engine->chain, chunk) * (int64_t)sizeof(float);
+    int64_t signal = plait_chain_buffer_values(engine->chain, chunk) * (int64_t)sizeof(float);
     sizes of = {held + demand.bytes + digital, demand.bytes + digital, plait_max(signal, digital)};
-    count_port(&of, engine, &engine->input, demand.frames, gpu);
-    count_port(&of, engine, &engine->output, plait_min(chunk, engine->chain->output.frames), gpu);
+    count_converter(&of, engine, &engine->input, demand.frames, gpu);
+    count_converter(&of, engine, &engine->output, plait_min(chunk, engine->chain->output.frames),
+                    gpu);
     of.on_device += of.on_device / ROUNDING_SHARE;
     return of;
 }
@@ -96,8 +101,8 @@ static plait_status check_fit(const plait_engine *engine, const plait_device_inf
     return PLAIT_OK;
 }
 
-/* Wide frames get up to twice as much. In a short chunk, a filter's halo is a large share of the
- * work, and many threads have too few tasks. */
+/* The preferred chunk size on the CPU. Wide frames get up to twice the default: in a short chunk, a
+ * filter's halo is a large share of the work, and there are too few tasks for many threads. */
 static int64_t cpu_chunk_bytes(const plait_engine *engine) {
     int64_t frame = engine->chain->input.columns.pitch * (int64_t)sizeof(float);
     return plait_clamp(CPU_CHUNK_FRAMES * frame, CPU_CHUNK_BYTES, 2 * (int64_t)CPU_CHUNK_BYTES);
@@ -141,4 +146,37 @@ plait_status plait_budget_choose_chunk(plait_engine *engine, const plait_plan_op
     engine->least_bytes = count_bytes(engine, gpu, plait_min(chunk, shortest)).total;
     choose_long_chunk(engine, options, limits);
     return check_fit(engine, device, needed, limits);
+}
+
+enum {
+    LOAD_STORE_COST = 12,     /* of loading and storing a value */
+    UNKNOWN_STAGES_COST = 200 /* of the stages that cannot be made until another is fitted */
+};
+
+static const double cost_per_second = 25e9;
+
+double plait_chain_estimate(const plait_chain *chain, int64_t frames) {
+    if (frames == PLAIT_UNKNOWN_FRAMES)
+        return INFINITY;
+    int fixed_cost =
+        2 * LOAD_STORE_COST + (plait_chain_ends_early(chain) ? UNKNOWN_STAGES_COST : 0);
+    double cost = (double)fixed_cost * chain->input.columns.analogue, ratio = 1;
+    for (int i = 0; i < chain->count; i++) {
+        const plait_operator *each = chain->operators[i];
+        ratio *= (double)each->up / (double)each->down;
+        cost += ratio * (double)(LOAD_STORE_COST + each->cost) * each->output.columns.analogue;
+    }
+    return (double)frames * cost / cost_per_second;
+}
+
+double plait_pipeline_estimate(const plait_pipeline *pipeline, const plait_description *input,
+                               int64_t frames) {
+    plait_pipeline *copy = NULL;
+    plait_chain chain = {.warned = PLAIT_MAX_STAGES};
+    bool made = input && plait_pipeline_copy(pipeline, &copy) == PLAIT_OK &&
+                plait_chain_make(&chain, copy, input, (plait_observer){0}) == PLAIT_OK;
+    double seconds = made ? plait_chain_estimate(&chain, frames) : 0;
+    plait_chain_release(&chain);
+    plait_pipeline_release(copy);
+    return seconds;
 }

@@ -13,23 +13,24 @@
 #include <math.h>
 
 enum {
-    MOST_GROWTH = 52 /* the power of 2 that a signal's growth and exponent may come to together */
+    MOST_GROWTH = 52 /* the limit, as a power of 2, on a signal's growth and exponent together */
 };
 
-/* Operators work out coefficients on the calling thread, whose floating-point mode must not show in
- * the result. Every call to one is made between enter and leave. */
-static plait_float_mode enter(void) {
+/* Operators compute coefficients on the calling thread, in the same strict floating-point mode as
+ * the kernels. So every call to one is bracketed by these two. The second also adds the stage's
+ * name to an error, and forwards a warning. */
+static plait_float_mode enter_operator(void) {
     return plait_float_mode_set(plait_float_mode_strict());
 }
 
-static plait_status leave(plait_float_mode previous, const plait_chain *chain, int index,
-                          plait_status status) {
+static plait_status leave_operator(plait_float_mode previous, const plait_chain *chain, int index,
+                                   plait_status status) {
     plait_float_mode_set(previous);
     const char *name = chain->entries[index].row->stage.name;
     if (status != PLAIT_OK)
         return plait_fail(status, "%s: %s", name, plait_last_error());
     plait_operator *called = chain->operators[index];
-    if (called->warning && index >= chain->muted)
+    if (called->warning && index >= chain->warned)
         plait_observer_warn(chain->observer, "%s: %s", name, called->warning);
     called->warning = NULL;
     return PLAIT_OK;
@@ -48,12 +49,13 @@ static plait_status forget_full_scale(plait_operator *made) {
     return PLAIT_OK;
 }
 
-/* Whether the latest of the first `depth` operators to run takes on the work of `next`. */
+/* Offers the work of `next` to the last of the first `depth` operators that still runs. Returns
+ * whether that one took it over. */
 static bool absorb(plait_chain *chain, int depth, const plait_operator *next) {
-    int host = depth - 1;
-    while (host >= 0 && chain->absorbed[host])
-        host--;
-    plait_operator *before = host >= 0 ? chain->operators[host] : NULL;
+    int previous = depth - 1;
+    while (previous >= 0 && chain->absorbed[previous])
+        previous--;
+    plait_operator *before = previous >= 0 ? chain->operators[previous] : NULL;
     return before && before->type->absorb && before->type->absorb(before, next);
 }
 
@@ -67,7 +69,8 @@ static plait_status add_rescaler(plait_chain *chain, int after, int exponent, bo
     return PLAIT_OK;
 }
 
-/* An operator that cannot take the signal's exponent is created again, for a lower one. */
+/* Creates an operator. If the signal's exponent is too high for it, inserts a rescaler and creates
+ * it again. */
 static plait_status create_for_exponent(plait_chain *chain, int index) {
     const plait_entry *entry = &chain->entries[index];
     plait_operator **made = &chain->operators[index];
@@ -108,6 +111,9 @@ static bool is_filter(const plait_operator *each) {
     return each->type->plan || each->before + each->after > 0;
 }
 
+/* An operator that inspects the recording's own samples runs after the last filter, so that no
+ * filter smears its edits. This sets that order, and tells such operators which signal they will
+ * edit. */
 static plait_status attach_operators(plait_chain *chain) {
     int last_filter = 0;
     for (int i = 0; i < chain->count; i++)
@@ -119,8 +125,8 @@ static plait_status attach_operators(plait_chain *chain) {
         if (!each->type->attach)
             continue;
         const plait_signal *target = &chain->operators[chain->runs_after[i]]->output;
-        plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i, each->type->attach(each, &chain->input, target)));
+        plait_float_mode mode = enter_operator();
+        PLAIT_TRY(leave_operator(mode, chain, i, each->type->attach(each, &chain->input, target)));
     }
     return PLAIT_OK;
 }
@@ -167,8 +173,8 @@ plait_status plait_chain_make(plait_chain *chain, plait_pipeline *pipeline,
                           "every channel is digital, and stages never change those");
     while (chain->count < pipeline->count && !plait_chain_ends_early(chain)) {
         int index = chain->count++;
-        plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, index, create_operator(chain, index)));
+        plait_float_mode mode = enter_operator();
+        PLAIT_TRY(leave_operator(mode, chain, index, create_operator(chain, index)));
     }
     if (chain->output.exponent > 0)
         PLAIT_TRY(add_rescaler(chain, chain->count - 1, 0, true));
@@ -195,8 +201,8 @@ plait_status plait_chain_tune(plait_chain *chain, plait_device *device) {
             each->takes_narrow && plait_device_uses_narrow(device, each->input.columns);
         if (!each->type->tune)
             continue;
-        plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i, each->type->tune(each, device)));
+        plait_float_mode mode = enter_operator();
+        PLAIT_TRY(leave_operator(mode, chain, i, each->type->tune(each, device)));
     }
     return PLAIT_OK;
 }
@@ -212,7 +218,8 @@ int64_t plait_chain_length(const plait_chain *chain, int depth, int64_t frames) 
     return frames;
 }
 
-/* In output frames. Without a plan of its own, it has its halo computed again for each chunk. */
+/* The shortest efficient chunk for an operator, in its output frames. A stateless operator has its
+ * halo recomputed for each chunk, so the chunk should be at least as long. */
 static double shortest_worth_running(const plait_operator *each) {
     int64_t halo = each->type->plan ? 0 : (each->before + each->after) * each->up / each->down;
     return (double)plait_max(each->grain, halo);
@@ -266,7 +273,7 @@ static plait_demand pass_demand(const plait_chain *chain, int depth, int64_t chu
     return demand;
 }
 
-int64_t plait_chain_room(const plait_chain *chain, int64_t chunk) {
+int64_t plait_chain_buffer_values(const plait_chain *chain, int64_t chunk) {
     int64_t room = 0;
     for (int depth = 0; depth <= chain->count; depth++)
         room = plait_max(room, pass_demand(chain, depth, chunk).frames *
@@ -284,13 +291,13 @@ static bool needs_spare(const plait_chain *chain) {
 plait_demand plait_chain_demand(const plait_chain *chain, int depth, int64_t chunk) {
     plait_demand demand = pass_demand(chain, depth, chunk);
     demand.bytes +=
-        (1 + needs_spare(chain)) * plait_chain_room(chain, chunk) * (int64_t)sizeof(float);
+        (1 + needs_spare(chain)) * plait_chain_buffer_values(chain, chunk) * (int64_t)sizeof(float);
     return demand;
 }
 
 plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64_t chunk) {
     plait_device *device = plait_stream_device(stream);
-    int64_t room = plait_chain_room(chain, chunk);
+    int64_t room = plait_chain_buffer_values(chain, chunk);
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, room, &chain->main));
     if (needs_spare(chain))
         PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, room, &chain->spare));
@@ -301,9 +308,9 @@ plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64
             PLAIT_TRY(rescaler->type->prepare(rescaler, stream, pass_demand(chain, i + 1, chunk)));
         if (!each->type->prepare || chain->absorbed[i])
             continue;
-        plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i,
-                        each->type->prepare(each, stream, pass_demand(chain, i + 1, chunk))));
+        plait_float_mode mode = enter_operator();
+        PLAIT_TRY(leave_operator(
+            mode, chain, i, each->type->prepare(each, stream, pass_demand(chain, i + 1, chunk))));
     }
     return PLAIT_OK;
 }
@@ -316,14 +323,15 @@ plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t
         each->length = plait_chain_length(chain, i, frames);
         if (!each->type->begin)
             continue;
-        plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i, each->type->begin(each, stream)));
+        plait_float_mode mode = enter_operator();
+        PLAIT_TRY(leave_operator(mode, chain, i, each->type->begin(each, stream)));
     }
     return PLAIT_OK;
 }
 
-/* The frames that an operator works on in a pass: none if the pass ends before its turn. */
-static plait_range find_turn(const plait_chain *chain, const plait_pass *pass, int index) {
+/* The frames that an operator works on in a pass; empty if the pass ends before the operator
+ * runs. */
+static plait_range find_work_range(const plait_chain *chain, const plait_pass *pass, int index) {
     int after = chain->runs_after[index];
     return after < pass->depth ? pass->steps[after].output : (plait_range){0, 0};
 }
@@ -336,14 +344,14 @@ static plait_range clip_to_segment(const plait_chain *chain, plait_range range) 
 /* The recording's frames that an operator inspects in a pass, which may be none. */
 static plait_range find_inspected(const plait_chain *chain, const plait_pass *pass, int index) {
     const plait_operator *each = chain->operators[index];
-    plait_range turn = find_turn(chain, pass, index);
-    if (!each->type->inspect || turn.start == turn.stop)
+    plait_range work = find_work_range(chain, pass, index);
+    if (!each->type->inspect || work.start == work.stop)
         return (plait_range){0, 0};
     plait_fraction back =
         plait_signal_ratio(&chain->input, plait_chain_signal(chain, chain->runs_after[index] + 1));
     return clip_to_segment(chain,
-                           (plait_range){plait_scale_down(turn.start, back) - each->raw_reach,
-                                         plait_scale_up(turn.stop, back) + each->raw_reach});
+                           (plait_range){plait_scale_down(work.start, back) - each->raw_reach,
+                                         plait_scale_up(work.stop, back) + each->raw_reach});
 }
 
 static void widen(plait_range *range, plait_range to_hold) {
@@ -352,7 +360,8 @@ static void widen(plait_range *range, plait_range to_hold) {
                                plait_max(range->stop, to_hold.stop)};
 }
 
-/* A causal chain may run live, where no frame is known to be the last, so it takes no tail. */
+/* Widens the pass's input to what the digital channels need. A causal chain may run live, where no
+ * frame is known to be the last, so it never takes the tail. */
 static void plan_digital(const plait_chain *chain, plait_range wanted, plait_pass *pass) {
     int64_t length = chain->operators[0]->length;
     bool causal = true;
@@ -367,6 +376,9 @@ static void plan_digital(const plait_chain *chain, plait_range wanted, plait_pas
     widen(&pass->input, clip_to_segment(chain, source));
 }
 
+/* Walks from the last operator to the first, asking each which input it needs for what the next one
+ * wants. An operator that must first see other input returns an empty output, and the pass then
+ * ends with it. */
 void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_pass *pass) {
     pass->depth = depth;
     pass->delivers = true;
@@ -391,10 +403,14 @@ void plait_chain_plan(plait_chain *chain, int depth, plait_range wanted, plait_p
             chain->operators[i]->type->commit(chain->operators[i], &pass->steps[i]);
 }
 
-plait_frames plait_chain_entrance(const plait_chain *chain, const plait_pass *pass) {
+plait_frames plait_chain_input_frames(const plait_chain *chain, const plait_pass *pass) {
     plait_columns columns =
         plait_columns_in_layout(chain->input.columns, pass->depth > 0 && chain->packed[0]);
-    return (plait_frames){chain->main, 0, pass->input, columns, chain->spare};
+    return (plait_frames){.buffer = chain->main,
+                          .first = 0,
+                          .range = pass->input,
+                          .columns = columns,
+                          .spare = chain->spare};
 }
 
 static plait_status inspect_input(plait_chain *chain, plait_stream *stream, const plait_pass *pass,
@@ -404,9 +420,9 @@ static plait_status inspect_input(plait_chain *chain, plait_stream *stream, cons
         plait_range range = find_inspected(chain, pass, i);
         if (range.start >= range.stop)
             continue;
-        plait_float_mode mode = enter();
-        PLAIT_TRY(leave(mode, chain, i,
-                        each->type->inspect(each, stream, plait_frames_part(input, range))));
+        plait_float_mode mode = enter_operator();
+        PLAIT_TRY(leave_operator(
+            mode, chain, i, each->type->inspect(each, stream, plait_frames_part(input, range))));
     }
     return PLAIT_OK;
 }
@@ -416,12 +432,12 @@ static plait_status run_operator(plait_chain *chain, int index, plait_stream *st
     plait_operator *each = chain->operators[index];
     plait_step step = pass->steps[index];
     if (each->type->inspect)
-        step.input = step.output = find_turn(chain, pass, index);
+        step.input = step.output = find_work_range(chain, pass, index);
     if (chain->absorbed[index] || (each->type->inspect && step.output.start == step.output.stop))
         return PLAIT_OK;
     PLAIT_TRY(plait_frames_set_layout(stream, frames, chain->packed[index]));
-    plait_float_mode mode = enter();
-    return leave(mode, chain, index, each->type->run(each, stream, &step, frames));
+    plait_float_mode mode = enter_operator();
+    return leave_operator(mode, chain, index, each->type->run(each, stream, &step, frames));
 }
 
 static plait_status rescale(plait_operator *rescaler, plait_stream *stream, plait_range range,
@@ -449,14 +465,15 @@ plait_status plait_chain_run(plait_chain *chain, plait_stream *stream, const pla
 plait_status plait_chain_observe(plait_chain *chain, int index, plait_stream *stream,
                                  plait_frames frames) {
     plait_operator *unfitted = chain->operators[index];
-    plait_float_mode mode = enter();
-    return leave(mode, chain, index, unfitted->type->observe(unfitted, stream, frames));
+    plait_float_mode mode = enter_operator();
+    return leave_operator(mode, chain, index, unfitted->type->observe(unfitted, stream, frames));
 }
 
 plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream) {
     plait_operator *unfitted = chain->operators[index];
-    plait_float_mode mode = enter();
-    PLAIT_TRY(leave(mode, chain, index, unfitted->type->fit(unfitted, stream, chain->observer)));
+    plait_float_mode mode = enter_operator();
+    PLAIT_TRY(
+        leave_operator(mode, chain, index, unfitted->type->fit(unfitted, stream, chain->observer)));
     if (unfitted->observes_again)
         return PLAIT_OK;
     PLAIT_TRY(plait_entry_adopt(&chain->entries[index], unfitted->coefficients));

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "pipeline/engine/conveyor.h"
+#include "pipeline/engine/staged_loop.h"
 #include "recording/convert.h"
 #include "recording/description.h"
 #include "recording/observer.h"
@@ -13,7 +13,7 @@
 
 enum {
     SLOTS = 3,
-    USUAL_BYTES = 16 << 20
+    DEFAULT_BYTES = 16 << 20
 };
 
 typedef struct copier {
@@ -73,7 +73,7 @@ plait_status plait_copy_measure(const plait_recording *input, const plait_descri
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "%" PRId64 " bytes of memory are too few: this run needs %" PRId64,
                           memory, held + frame_bytes);
-    int64_t most = memory > 0 ? plait_min(memory - held, USUAL_BYTES) : USUAL_BYTES;
+    int64_t most = memory > 0 ? plait_min(memory - held, DEFAULT_BYTES) : DEFAULT_BYTES;
     *chunk = plait_min(*chunk > 0 ? *chunk : INT64_MAX, most / frame_bytes);
     *bytes = *chunk * frame_bytes;
     return PLAIT_OK;
@@ -84,7 +84,10 @@ plait_status plait_copy_run(plait_recording *input, const plait_description *out
     int64_t in_bytes = (int64_t)plait_description_frame_bytes(plait_recording_describe(input));
     int64_t bytes = 0;
     PLAIT_TRY(plait_copy_measure(input, output, memory, &chunk, &bytes));
-    copier self = {job->source ? job->source : input, output, job, .chunk = chunk,
+    copier self = {.input = job->input_view ? job->input_view : input,
+                   .output = output,
+                   .job = job,
+                   .chunk = chunk,
                    .next = job->ranges->start};
     char *space = plait_allocate_aligned((size_t)bytes);
     if (!space)
@@ -94,8 +97,12 @@ plait_status plait_copy_run(plait_recording *input, const plait_description *out
         self.read[slot] = space + slot * (bytes / SLOTS);
         self.converted[slot] = self.read[slot] + (in_place ? 0 : chunk * in_bytes);
     }
-    plait_status status =
-        plait_conveyor_run(&(plait_conveyor){SLOTS, &self, plan, load, launch, retire});
+    plait_status status = plait_staged_loop_run(&(plait_staged_loop){.slots = SLOTS,
+                                                                     .context = &self,
+                                                                     .plan = plan,
+                                                                     .load = load,
+                                                                     .launch = launch,
+                                                                     .retire = retire});
     plait_free(space);
     return status;
 }

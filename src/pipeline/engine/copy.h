@@ -10,7 +10,7 @@
 plait_status plait_copy_run(plait_recording *input, const plait_description *output, int64_t chunk,
                             int64_t memory, plait_job *job);
 
-/* Changes `*chunk` to what such a run takes, and gives the bytes of its buffers. */
+/* Replaces `*chunk` with the chunk that such a run would use, and gives the size of its buffers. */
 plait_status plait_copy_measure(const plait_recording *input, const plait_description *output,
                                 int64_t memory, int64_t *chunk, int64_t *bytes);
 

@@ -1,4 +1,5 @@
-#include "pipeline/engine/fit.h"
+/* Fitting the stages that depend on the data, such as whitening. */
+#include "pipeline/engine/engine.h"
 
 #include <plait/pin.h>
 
@@ -31,7 +32,8 @@ static plait_status observe(void *context, plait_stream *stream, plait_frames fr
     return plait_chain_observe(of->chain, of->index, stream, frames);
 }
 
-/* How many operators come before the signal that one observes. */
+/* The depth in the chain of the signal that an operator is fitted to: its input, or the last
+ * unfiltered signal before it. */
 static int find_depth(const plait_chain *chain, int index) {
     const plait_operator *unfitted = chain->operators[index];
     if (unfitted->observes_unfiltered)
@@ -51,11 +53,11 @@ static plait_status fit_one(plait_engine *engine, int index, plait_observer obse
                                     unfitted->windows, unfitted->window_frames, windows);
     char activity[64];
     snprintf(activity, sizeof activity, "fitting %s", chain->entries[index].row->stage.name);
-    plait_job job = {activity,
-                     observer,
-                     chain->count - depth,
-                     windows,
-                     count,
+    plait_job job = {.activity = activity,
+                     .observer = observer,
+                     .skipped = chain->count - depth,
+                     .ranges = windows,
+                     .range_count = count,
                      .scanner = observe,
                      .context = &(fitting){chain, index}};
     unfitted->type->forget(unfitted);
@@ -72,7 +74,7 @@ static plait_status fit_each(plait_engine *engine, plait_observer observer) {
     return PLAIT_OK;
 }
 
-/* Fitting is too brief to repay the tuning of its own odd shapes. */
+/* Fitting is always pinned: it is too short for autotuning its unusual shapes to pay off. */
 plait_status plait_fit_chain(plait_engine *engine, plait_observer observer) {
     plait_pin_take();
     plait_status status = fit_each(engine, observer);

@@ -11,14 +11,17 @@ enum {
     PLAIN_BATCH_BYTES = 32 << 20
 };
 
-/* A pass's length is added to each reach, for halos and for rounding to blocks. */
+/* The frames that the pipe keeps. Each margin includes one pass's length, to allow for halos and
+ * for rounding to blocks. */
 typedef struct margins {
     int64_t head, behind, batch, ahead;
 } margins;
 
 static margins measure(plait_demand demand) {
-    return (margins){demand.head + demand.frames, demand.behind + demand.frames,
-                     PLAIT_PIPE_BATCH_CHUNKS * demand.chunk, demand.ahead + demand.frames};
+    return (margins){.head = demand.head + demand.frames,
+                     .behind = demand.behind + demand.frames,
+                     .batch = PLAIT_PIPE_BATCH_CHUNKS * demand.chunk,
+                     .ahead = demand.ahead + demand.frames};
 }
 
 plait_demand plait_piped_plain_demand(const plait_pipe *pipe, int64_t chunk, int64_t memory) {
@@ -37,7 +40,8 @@ plait_status plait_piped_reserve(plait_pipe *pipe, plait_demand demand) {
     return plait_pipe_reserve(pipe, of.head, of.behind + of.batch + of.ahead);
 }
 
-/* The range and `length` are of the output, but the message counts the input's `frames`. */
+/* Fails if the pipe ended before the required range did. The range and `length` count output
+ * frames; the message counts the input's `frames`. */
 static plait_status check_end(plait_range required, int64_t length, int64_t frames,
                               plait_fraction back) {
     bool started = required.start < length;

@@ -1,9 +1,10 @@
 /* Running on a pipe, whose length is not known until it ends.
  *
- * The work goes in batches. Before each, the pipe is read so far ahead that no pass of the batch
- * can touch an end that has not been seen. Until one is, the chain takes the signal to be endless.
- * Then it begins again with the true length, and the rest is a range like any other. That is why a
- * pipe gives a file's bytes, and why its first frames and some before the batch are kept. */
+ * The work is done in batches. Before each, the pipe is read far enough ahead that no pass of the
+ * batch can reach an undiscovered end. Until the end is found, the chain treats the signal as
+ * endless. Then it restarts with the true length, and computes the rest as an ordinary range. So a
+ * pipe gives the same bytes as a file. For that restart, the pipe keeps its first frames, and some
+ * before the batch. */
 #ifndef PLAIT_PIPELINE_ENGINE_PIPED_H
 #define PLAIT_PIPELINE_ENGINE_PIPED_H
 
@@ -19,7 +20,8 @@ enum {
 /* The demand of a run without stages. `chunk` and `memory` are as in plait_plan_options. */
 plait_demand plait_piped_plain_demand(const plait_pipe *pipe, int64_t chunk, int64_t memory);
 
-/* What a pipe must hold for a chain that makes this demand. */
+/* The bytes that a pipe must buffer for a chain with this demand, and the call that allocates
+ * them. */
 int64_t plait_piped_bytes(const plait_pipe *pipe, plait_demand demand);
 plait_status plait_piped_reserve(plait_pipe *pipe, plait_demand demand);
 

@@ -1,10 +1,10 @@
-/* A job on an engine: the stations that each pass goes through. */
+/* Running a job on an engine: the plan, load, launch and retire steps of each pass. */
 #include "pipeline/engine/engine.h"
 
 #include "base/error.h"
 #include "base/integer.h"
 #include "dsp/narrow/narrow.h"
-#include "pipeline/engine/conveyor.h"
+#include "pipeline/engine/staged_loop.h"
 #include "recording/convert.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
@@ -18,12 +18,12 @@ typedef struct run {
     plait_job *job;
     int depth;        /* operators that take part */
     int64_t chunk;    /* at that depth */
-    bool overlaps;    /* false: passes take turns, on one thread and one stream */
+    bool overlaps;    /* false: passes run one at a time, on one thread and one stream */
     plait_span input; /* if it has a buffer, the recording is not read */
     const plait_segment *segment;
     plait_range source, target; /* the segment's frames, in the recording and at that depth */
-    int range;                  /* of the job, being planned */
-    int64_t next;               /* frame to plan */
+    int range;                  /* the index of the job's range that is being planned */
+    int64_t next;               /* the next frame to plan */
     plait_progress progress;
 } run;
 
@@ -43,6 +43,8 @@ static bool find_work(run *self) {
     return self->next < self->target.stop;
 }
 
+/* Plans the next pass into a slot. A pass that only prepares a filter's state delivers nothing, and
+ * the same chunk is planned again. */
 static bool plan(void *context, int index) {
     run *self = context;
     if (!find_work(self))
@@ -65,9 +67,9 @@ static bool plan(void *context, int index) {
 }
 
 /* Where a pass's frames are on the host: in the job's own span if it has one, else in the slot. */
-static plait_span host_span(const plait_port *port, plait_span of_job, const plait_mirror *of_slot,
-                            plait_range range) {
-    int64_t channels = plait_description_channels(port->stored);
+static plait_span host_span(const plait_converter *converter, plait_span of_job,
+                            const plait_buffer_pair *of_slot, plait_range range) {
+    int64_t channels = plait_description_channels(converter->stored);
     if (!of_job.buffer)
         return (plait_span){of_slot->host, 0, plait_range_length(range) * channels};
     return (plait_span){of_job.buffer, of_job.first + range.start * channels,
@@ -86,88 +88,92 @@ static plait_span output_span(const run *self, const plait_slot *slot) {
 }
 
 /* Where kernels find what is in `span`: the span itself, if it needs no copy. */
-static plait_span device_span(const plait_mirror *mirror, plait_span span) {
-    return mirror->device && plait_span_data(span) ? (plait_span){mirror->device, 0, span.count}
-                                                   : span;
+static plait_span device_span(const plait_buffer_pair *pair, plait_span span) {
+    return pair->device && plait_span_data(span) ? (plait_span){pair->device, 0, span.count} : span;
 }
 
 static plait_status copy_if_apart(plait_stream *stream, plait_span to, plait_span from) {
     return to.buffer == from.buffer ? PLAIT_OK : plait_stream_copy(stream, to, from);
 }
 
-/* So that the conversion refuses nothing in channels that have no bearing on the output. */
+/* Zeroes the channels that do not affect the output, so that a bad sample in one of them does not
+ * fail the conversion. */
 static void clear_unread(const plait_engine *engine, int64_t frames) {
-    const plait_port *port = &engine->input;
-    int64_t channels = plait_description_channels(port->stored);
-    size_t size = plait_dtype_size(plait_description_dtype(port->stored));
+    const plait_converter *converter = &engine->input;
+    int64_t channels = plait_description_channels(converter->stored);
+    size_t size = plait_dtype_size(plait_description_dtype(converter->stored));
     for (int64_t channel = 0; channel < channels; channel++)
         for (int64_t frame = 0; engine->chain->unread[channel] && frame < frames; frame++)
-            memset((char *)port->unconverted + (size_t)(frame * channels + channel) * size, 0,
+            memset((char *)converter->unconverted + (size_t)(frame * channels + channel) * size, 0,
                    size);
 }
 
+/* Reads a pass's input into its slot, and converts it if the device cannot read its type. */
 static plait_status load(void *context, int index) {
     const run *self = context;
     const plait_engine *engine = self->engine;
     if (self->input.buffer)
         return PLAIT_OK;
     const plait_slot *slot = &engine->slots[index];
-    const plait_port *port = &engine->input;
+    const plait_converter *converter = &engine->input;
     plait_range range = absolute(self->source, slot->pass.input);
     void *staged = plait_span_data(plait_buffer_span(slot->input.host));
-    plait_recording *source = self->job->source ? self->job->source : engine->recording;
-    if (!port->unconverted)
+    plait_recording *source = self->job->input_view ? self->job->input_view : engine->recording;
+    if (!converter->unconverted)
         return plait_recording_read(source, range, staged);
-    int64_t clipped = 0; /* such a value is beyond the ceiling, and decoding refuses it */
-    PLAIT_TRY(plait_recording_read(source, range, port->unconverted));
+    int64_t clipped = 0; /* unused: decoding rejects any value large enough to be clipped here */
+    PLAIT_TRY(plait_recording_read(source, range, converter->unconverted));
     clear_unread(engine, plait_range_length(range));
-    return plait_convert_frames(port->staged, staged, port->stored, port->unconverted, range,
-                                &clipped);
+    return plait_convert_frames(converter->staged, staged, converter->stored,
+                                converter->unconverted, range, &clipped);
 }
 
 static plait_status compute(const run *self, const plait_slot *slot, plait_span input,
-                            plait_span output, plait_span tally) {
+                            plait_span output, plait_span counters) {
     const plait_engine *engine = self->engine;
     plait_stream *stream = engine->compute;
-    plait_frames frames = plait_chain_entrance(engine->chain, &slot->pass);
-    PLAIT_TRY(plait_codec_decode(engine->codec, stream, input, tally, frames));
+    plait_frames frames = plait_chain_input_frames(engine->chain, &slot->pass);
+    PLAIT_TRY(plait_codec_decode(engine->codec, stream, input, counters, frames));
     PLAIT_TRY(plait_chain_run(engine->chain, stream, &slot->pass, &frames));
     if (!slot->pass.delivers)
         return PLAIT_OK;
     if (!self->job->scanner)
-        return plait_codec_encode(engine->codec, stream, frames, slot->pass.takes_tail, tally,
+        return plait_codec_encode(engine->codec, stream, frames, slot->pass.takes_tail, counters,
                                   output);
     PLAIT_TRY(plait_frames_set_layout(stream, &frames, false));
     return self->job->scanner(self->job->context, stream, frames, self->segment);
 }
 
-static plait_status hand_over(plait_stream *from, plait_event *event, plait_stream *to) {
+/* Makes later work on `to` wait for the work queued so far on `from`. */
+static plait_status order_streams(plait_stream *from, plait_event *event, plait_stream *to) {
     if (from == to)
         return PLAIT_OK;
     PLAIT_TRY(plait_event_record(event, from));
     return plait_stream_follow(to, event);
 }
 
+/* Queues a pass's upload, kernels and download. If passes overlap, each of the three has its own
+ * stream. */
 static plait_status launch(void *context, int index) {
     run *self = context;
     const plait_engine *engine = self->engine;
     const plait_slot *slot = &engine->slots[index];
     plait_span input = input_span(self, slot);
     plait_span output = output_span(self, slot);
-    plait_span tally = plait_buffer_span(slot->tally.host);
+    plait_span counters = plait_buffer_span(slot->counters.host);
     plait_span device_input = device_span(&slot->input, input);
     plait_span device_output = device_span(&slot->output, output);
-    plait_span device_tally = device_span(&slot->tally, tally);
+    plait_span device_counters = device_span(&slot->counters, counters);
     plait_stream *upload = self->overlaps ? engine->upload : engine->compute;
     plait_stream *download = self->overlaps ? engine->download : engine->compute;
 
     PLAIT_TRY(copy_if_apart(upload, device_input, input));
-    PLAIT_TRY(hand_over(upload, slot->uploaded, engine->compute));
-    PLAIT_TRY(compute(self, slot, device_input, device_output, device_tally));
-    PLAIT_TRY(hand_over(engine->compute, slot->computed, download));
+    PLAIT_TRY(order_streams(upload, slot->uploaded, engine->compute));
+    PLAIT_TRY(compute(self, slot, device_input, device_output, device_counters));
+    PLAIT_TRY(order_streams(engine->compute, slot->computed, download));
     if (slot->pass.delivers && !self->job->scanner)
         PLAIT_TRY(copy_if_apart(download, output, device_output));
-    PLAIT_TRY(copy_if_apart(download, tally, device_tally));
+    PLAIT_TRY(copy_if_apart(download, counters, device_counters));
     if (self->overlaps)
         PLAIT_TRY(plait_event_record(slot->downloaded, download));
 
@@ -205,47 +211,49 @@ static plait_status refuse_pulse(const run *self, const plait_slot *slot, int64_
                       absolute(self->source, slot->pass.input).start + index / digital);
 }
 
+/* Waits for a pass, reports any bad sample that the kernels found, and gives the frames to the
+ * sink. */
 static plait_status retire(void *context, int index) {
     const run *self = context;
     plait_job *job = self->job;
     plait_slot *slot = &self->engine->slots[index];
     PLAIT_TRY(self->overlaps ? plait_event_wait(slot->downloaded)
                              : plait_stream_wait(self->engine->compute));
-    const uint32_t *tally = plait_span_data(plait_buffer_span(slot->tally.host));
-    if (tally[PLAIT_COUNTER_FAULT] != PLAIT_COUNTER_NO_FAULT)
-        return refuse_sample(self, slot, tally[PLAIT_COUNTER_FAULT]);
-    if (tally[PLAIT_COUNTER_LOST_CHANGE] != PLAIT_COUNTER_NO_FAULT)
-        return refuse_pulse(self, slot, tally[PLAIT_COUNTER_LOST_CHANGE]);
-    int64_t clipped = tally[PLAIT_COUNTER_CLIPPED] - slot->clipped;
-    slot->clipped = tally[PLAIT_COUNTER_CLIPPED];
+    const uint32_t *counters = plait_span_data(plait_buffer_span(slot->counters.host));
+    if (counters[PLAIT_COUNTER_FAULT] != PLAIT_COUNTER_NO_FAULT)
+        return refuse_sample(self, slot, counters[PLAIT_COUNTER_FAULT]);
+    if (counters[PLAIT_COUNTER_LOST_CHANGE] != PLAIT_COUNTER_NO_FAULT)
+        return refuse_pulse(self, slot, counters[PLAIT_COUNTER_LOST_CHANGE]);
+    int64_t clipped = counters[PLAIT_COUNTER_CLIPPED] - slot->clipped;
+    slot->clipped = counters[PLAIT_COUNTER_CLIPPED];
     if (!slot->pass.delivers || !job->sink) {
         job->clipped += clipped;
         return PLAIT_OK;
     }
 
-    const plait_port *port = &self->engine->output;
+    const plait_converter *converter = &self->engine->output;
     const void *staged = plait_span_data(plait_buffer_span(slot->output.host));
-    if (port->unconverted)
-        PLAIT_TRY(plait_convert_frames(port->stored, port->unconverted, port->staged, staged,
-                                       absolute(self->target, slot->wanted), &clipped));
-    return plait_job_deliver(job, port->unconverted ? port->unconverted : staged,
+    if (converter->unconverted)
+        PLAIT_TRY(plait_convert_frames(converter->stored, converter->unconverted, converter->staged,
+                                       staged, absolute(self->target, slot->wanted), &clipped));
+    return plait_job_deliver(job, converter->unconverted ? converter->unconverted : staged,
                              plait_range_length(slot->wanted), clipped);
 }
 
-static plait_status clear_tallies(plait_engine *engine) {
+static plait_status clear_counters(plait_engine *engine) {
     const uint32_t clear[PLAIT_COUNTER_COUNT] = {[PLAIT_COUNTER_FAULT] = PLAIT_COUNTER_NO_FAULT,
                                                  [PLAIT_COUNTER_LOST_CHANGE] =
                                                      PLAIT_COUNTER_NO_FAULT};
     for (int i = 0; i < engine->slot_count; i++) {
         plait_slot *slot = &engine->slots[i];
-        plait_span tally = device_span(&slot->tally, plait_buffer_span(slot->tally.host));
-        PLAIT_TRY(plait_stream_write(engine->compute, tally, clear));
+        plait_span counters = device_span(&slot->counters, plait_buffer_span(slot->counters.host));
+        PLAIT_TRY(plait_stream_write(engine->compute, counters, clear));
         slot->clipped = 0;
     }
     return PLAIT_OK;
 }
 
-/* Returns the recording's segment. */
+/* Sets the run's ranges for a segment, and returns that segment of the recording. */
 static const plait_segment *enter_segment(run *self, int64_t index) {
     const plait_chain *chain = self->engine->chain;
     const plait_segment *source = plait_description_segment(chain->input.description, index);
@@ -264,20 +272,25 @@ static plait_status run_segments(run *self) {
     plait_engine *engine = self->engine;
     int slots = self->overlaps ? engine->slot_count : 1;
     if (!engine->segment)
-        PLAIT_TRY(clear_tallies(engine));
+        PLAIT_TRY(clear_counters(engine));
     for (int64_t i = 0; i < plait_description_segment_count(engine->input.stored); i++) {
         const plait_segment *segment = enter_segment(self, i);
         if (!find_work(self))
             continue;
-        /* What the chain has studied holds only for the same segment of the same samples. */
+        /* The operators' state is valid only for the same segment of the same samples. */
         if (segment != engine->segment || self->job->length != engine->length ||
-            self->job->input.buffer || engine->studied_stand_in)
+            self->job->input.buffer || engine->used_job_input)
             PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, i,
                                         plait_range_length(self->source)));
         engine->length = self->job->length;
         engine->segment = segment;
-        engine->studied_stand_in = self->job->input.buffer != NULL;
-        PLAIT_TRY(plait_conveyor_run(&(plait_conveyor){slots, self, plan, load, launch, retire}));
+        engine->used_job_input = self->job->input.buffer != NULL;
+        PLAIT_TRY(plait_staged_loop_run(&(plait_staged_loop){.slots = slots,
+                                                             .context = self,
+                                                             .plan = plan,
+                                                             .load = load,
+                                                             .launch = launch,
+                                                             .retire = retire}));
     }
     return PLAIT_OK;
 }
@@ -286,25 +299,30 @@ static bool is_on_device(plait_span span) {
     return span.buffer && !plait_span_data(span);
 }
 
-/* Such passes have nothing to overlap, and are too few to repay starting threads. */
+/* A job whose input and output stay on the GPU has no copies to overlap with the kernels, so it
+ * runs in a few long passes on the calling thread. */
 static bool takes_long_chunks(const plait_engine *engine, const plait_job *job) {
     return engine->long_chunk > engine->chunk && (!job->input.buffer || is_on_device(job->input)) &&
            (job->scanner || is_on_device(job->output));
 }
 
 plait_status plait_engine_run(plait_engine *engine, plait_job *job) {
-    /* The child of a fork lacks the page-locked memory, so it must fail before it loads. */
+    /* In the child of a fork this wait fails, before anything touches page-locked memory that the
+     * child did not inherit. */
     PLAIT_TRY(plait_stream_wait(engine->upload));
     if (engine->resident.buffer && job->input.buffer && !is_on_device(job->input))
-        PLAIT_TRY(plait_engine_make_inlets(engine));
+        PLAIT_TRY(plait_engine_make_input_buffers(engine));
     int depth = engine->chain->count - job->skipped;
     int64_t chunk = takes_long_chunks(engine, job) ? engine->long_chunk : engine->chunk;
-    run self = {engine, job, depth, plait_chain_demand(engine->chain, depth, chunk).chunk,
+    run self = {.engine = engine,
+                .job = job,
+                .depth = depth,
+                .chunk = plait_chain_demand(engine->chain, depth, chunk).chunk,
                 .progress = {.activity = job->activity}};
     plait_array_storage storage;
     plait_array *in_place =
         plait_engine_wrap(engine, &engine->input,
-                          job->source ? NULL : plait_recording_traits(engine->recording).packed,
+                          job->input_view ? NULL : plait_recording_traits(engine->recording).packed,
                           plait_description_frames(engine->input.stored), &storage);
     self.input = job->input.buffer ? job->input
                  : in_place        ? plait_array_span(in_place)

@@ -131,11 +131,11 @@ plait_input_cache_size plait_round_robin_measure(const plait_output_job *jobs, i
 static plait_status advance_job(round_robin *self, int index, int64_t stop, bool silent) {
     const plait_output_job *job = &self->jobs[index];
     plait_summary *total = &self->totals[index];
-    plait_job run = {.source = self->recording,
+    plait_job run = {.input_view = self->recording,
                      .silent = silent,
                      .sink = job->sink,
                      .context = job->context,
-                     .tally = job->clipped_counter};
+                     .clipped_counter = job->clipped_counter};
     /* A resumed job may already be beyond `stop`. It then runs an empty range. */
     int64_t start = job->range.start + total->frames;
     PLAIT_TRY(plait_plan_run(job->plan, (plait_range){start, plait_max(start, stop)}, run));

@@ -9,8 +9,8 @@
 #define FITTED_COUNTS 48.0
 #define FITTED_HEADROOM 2.0
 
-/* A channel is flat if it varies by less than this share of its own mean, or of the liveliest
- * channel's deviation. What is left is the rounding of float32. */
+/* A channel is flat if its deviation is less than this fraction of its own mean, or of the largest
+ * channel's deviation. Anything smaller is float32 rounding error. */
 #define FLAT_SHARE 0x1p-17
 
 /* A channel's level in counts, measured from the middle of the type's range. */
@@ -77,8 +77,8 @@ bool plait_gains_suffice(const plait_description *stored, const plait_levels *le
     return coarse <= (needed.of_median ? fine : 0);
 }
 
-/* The factor for gains under which the least deviation is `deviation` counts and the greatest fill
- * is `fill`. Without a deviation to resolve, gains grow only to make room. */
+/* The power of two to multiply gains by, given the least deviation in counts and the greatest fill
+ * at the current gains. If every channel is flat, gains only grow, to avoid clipping. */
 static double choose_factor(double deviation, double fill) {
     int resolving = 1, fitting = 0;
     if (isfinite(deviation))

@@ -1,13 +1,13 @@
-/* Whether an integer type and its gains hold a signal, and finding gains that do. */
+/* Checking that an integer type and its gains preserve a signal, and choosing gains that do. */
 #ifndef PLAIT_PIPELINE_PLAN_GAIN_H
 #define PLAIT_PIPELINE_PLAN_GAIN_H
 
 #include "pipeline/plan/levels.h"
 
-/* What stored values must leave of a signal. Flat channels are exempt from `counts`. */
+/* The precision that stored values must keep. Flat channels are exempt from `counts`. */
 typedef struct plait_resolution {
     double counts;   /* the least standard deviation, in steps of the gain */
-    bool of_median;  /* only the median channel need have that, and not each one */
+    bool of_median;  /* only the median channel needs that, not every one */
     double headroom; /* how many times a channel's swing about its mean must fit; 0: it may clip */
 } plait_resolution;
 

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "pipeline/engine/fit.h"
+#include "pipeline/engine/engine.h"
 #include "pipeline/plan/plan.h"
 #include "recording/description.h"
 #include "recording/sample.h"
@@ -41,7 +41,7 @@ typedef struct measuring {
     plait_levels *levels;
     const int *channels; /* of each analogue column */
     float *fetched;
-    int64_t fetched_frames; /* that it has room for */
+    int64_t fetched_frames; /* the capacity of `fetched` */
 } measuring;
 
 static plait_status add_frames(void *context, plait_stream *stream, plait_frames frames,
@@ -135,7 +135,7 @@ plait_status plait_levels_find_small_peak(plait_recording *input, double *found)
             peak = fmax(peak, find_peak(description, frames, plait_range_length(windows[i])));
     }
     plait_free(frames);
-    if (status != PLAIT_OK) /* damage is the run's to report, if its range has any */
+    if (status != PLAIT_OK) /* leave damage for the run to report, if its range has any */
         return status == PLAIT_ERROR_DATA ? PLAIT_OK : status;
     *found = peak < SMALL_PEAK ? peak : 0;
     return PLAIT_OK;

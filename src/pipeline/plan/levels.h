@@ -19,7 +19,7 @@ typedef struct plait_levels {
     plait_level channels[]; /* by index; those of digital channels mean nothing */
 } plait_levels;
 
-/* For plait_free; NULL if memory runs out. */
+/* Free the result with plait_free. NULL if memory runs out. */
 plait_levels *plait_levels_create(int channels);
 
 /* Fits the stages, and measures windows that depend on the result's shape alone. The plan's input
@@ -30,7 +30,7 @@ plait_status plait_levels_measure(plait_plan *plan, plait_levels **levels);
  * lose it; else 0. It stops reading at the first value that is larger. */
 plait_status plait_levels_find_small_peak(plait_recording *input, double *found);
 
-/* Adds a sample of `count` stored frames, the first of which is frame `start` of a stream. */
+/* Adds a subset of `count` stored frames, the first of which is frame `start` of the output. */
 void plait_levels_add_stored(plait_levels *levels, const plait_description *description,
                              int64_t start, const void *frames, int64_t count);
 

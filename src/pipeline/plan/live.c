@@ -1,4 +1,5 @@
-/* The live form is a plan on an endless recording, of which only the latest frames are at hand. */
+/* A live pipeline is a plan on an endless recording, whose latest frames are kept in a ring
+ * buffer. */
 #include <plait/live.h>
 
 #include "base/error.h"
@@ -14,12 +15,12 @@
 #include <string.h>
 
 enum {
-    USUAL_CHUNK = 1024
+    DEFAULT_CHUNK = 1024
 };
 
 struct plait_live {
     plait_plan *plan;
-    plait_frame_ring ring; /* of this segment */
+    plait_frame_ring ring; /* the latest input of the current segment */
     int64_t part;          /* the most input that makes one chunk */
     bool failed;
     plait_summary summary;
@@ -82,12 +83,13 @@ static plait_status build(plait_live *live, const plait_pipeline *pipeline,
     live->ring.window = demand.frames + demand.rewind + live->part;
     live->ring.frame_bytes = (int64_t)plait_description_frame_bytes(input);
     PLAIT_TRY(plait_frame_ring_allocate(&live->ring));
-    /* Or the first pushes would wait for the system to find the pages. */
+    /* Touch every page now, so that the first pushes do not stall on page faults. */
     memset(live->ring.held, 0, (size_t)(live->ring.window * live->ring.frame_bytes));
     return PLAIT_OK;
 }
 
-/* A first chunk of silence makes the tables, and pays for whatever a device does on first use. */
+/* Runs one chunk of silence, so that tables are built and the device is warmed up before the first
+ * real push. */
 static plait_status warm_up(plait_live *live) {
     int64_t count = plait_live_count(live, live->part);
     void *output = plait_allocate((size_t)count, plait_description_frame_bytes(live->plan->output));
@@ -108,7 +110,7 @@ plait_status plait_live_create(const plait_pipeline *pipeline, const plait_descr
     plait_plan_options chosen = {0};
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
     chosen.size = sizeof chosen;
-    chosen.chunk = chosen.chunk ? chosen.chunk : USUAL_CHUNK;
+    chosen.chunk = chosen.chunk ? chosen.chunk : DEFAULT_CHUNK;
     chosen.observer.progress = NULL;
     plait_live *made = plait_allocate(1, sizeof *made);
     plait_status status = made ? build(made, pipeline, input, &chosen) : PLAIT_ERROR_MEMORY;
@@ -152,7 +154,7 @@ void plait_live_restart(plait_live *live) {
 }
 
 /* Computes all that the frames so far allow, a chunk at a time, and moves `*output` past it. */
-static plait_status catch_up(plait_live *live, char **output) {
+static plait_status compute_available(plait_live *live, char **output) {
     plait_plan *plan = live->plan;
     for (int64_t count; (count = plait_min(plait_live_count(live, 0), plan->engine.chunk)) > 0;) {
         int64_t done = live->summary.frames;
@@ -180,7 +182,7 @@ plait_status plait_live_push(plait_live *live, const void *input, int64_t frames
         memcpy(into, (const char *)input + taken * live->ring.frame_bytes,
                (size_t)(count * live->ring.frame_bytes));
         live->ring.front += count;
-        PLAIT_TRY(catch_up(live, &next));
+        PLAIT_TRY(compute_available(live, &next));
     }
     live->failed = false;
     return PLAIT_OK;

@@ -1,4 +1,4 @@
-/* Making a plan, and parting its memory. */
+/* Creating a plan, dividing its memory limit, and mapping frames between its input and output. */
 #include "pipeline/plan/plan.h"
 
 #include <plait/array.h>
@@ -8,18 +8,20 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "pipeline/engine/budget.h"
 #include "pipeline/engine/copy.h"
-#include "pipeline/engine/fit.h"
-#include "pipeline/engine/output.h"
+#include "pipeline/engine/engine.h"
 #include "pipeline/engine/piped.h"
+#include "pipeline/engine/scaling.h"
 #include "pipeline/plan/levels.h"
 #include "recording/description.h"
+#include "recording/fraction.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
 
-plait_conditions plait_conditions_enter(const plait_plan_options *options) {
-    plait_conditions entered = {.pinned = !options->fast};
+#include <inttypes.h>
+
+plait_run_mode plait_run_mode_enter(const plait_plan_options *options) {
+    plait_run_mode entered = {.pinned = !options->fast};
     fegetenv(&entered.callers_mode);
     fesetenv(FE_DFL_ENV);
     if (entered.pinned)
@@ -27,7 +29,7 @@ plait_conditions plait_conditions_enter(const plait_plan_options *options) {
     return entered;
 }
 
-void plait_conditions_leave(const plait_conditions *entered) {
+void plait_run_mode_leave(const plait_run_mode *entered) {
     if (entered->pinned)
         plait_pin_drop();
     fesetenv(&entered->callers_mode);
@@ -88,7 +90,7 @@ static int64_t count_shares(const plait_plan *plan) {
 }
 
 int64_t plait_plan_memory(const plait_plan *plan) {
-    return plait_divide_up(plan->options.memory, count_shares(plan)) - plan->lent;
+    return plait_divide_up(plan->options.memory, count_shares(plan)) - plan->reserved;
 }
 
 static plait_status reserve_pipe(plait_plan *plan) {
@@ -98,21 +100,21 @@ static plait_status reserve_pipe(plait_plan *plan) {
     return plait_piped_reserve(plan->pipe, plan->demand);
 }
 
-static plait_status assemble(plait_plan *plan) {
+static plait_status make_chain_and_engine(plait_plan *plan) {
     const plait_description *input = plait_recording_describe(plan->input);
     plait_chain *chain = &plan->chain;
     chain->input.peak = plan->input_peak;
     PLAIT_TRY(plait_chain_make(chain, plan->pipeline, input, plan->options.observer));
     plait_dtype dtype = plan->options.dtype ? plan->options.dtype : plait_description_dtype(input);
     PLAIT_TRY(
-        plait_output_describe(chain->output.description, &chain->output, dtype, &plan->described));
+        plait_describe_stored(chain->output.description, &chain->output, dtype, &plan->described));
     plan->summary.stored = plan->output = plan->described;
     if (plait_description_frames(input) == PLAIT_UNKNOWN_FRAMES)
         PLAIT_TRY(refuse_fitting(chain));
     return chain->count > 0 ? start_engine(plan) : PLAIT_OK;
 }
 
-static void dismantle(plait_plan *plan) {
+static void release_chain_and_engine(plait_plan *plan) {
     plait_engine_release(&plan->engine);
     plait_chain_release(&plan->chain);
     if (plan->output != plan->described)
@@ -126,7 +128,8 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     plan->options = options;
     plan->options.observer = plait_warning_log_attach(&plan->log, options.observer);
     plan->options.device = options.device ? plait_device_retain(options.device) : NULL;
-    plan->options.fast = !plait_pin_is_held(); /* a pin of the caller's lasts as long as the plan */
+    /* A pin held by the caller also pins the plan, for its whole life. */
+    plan->options.fast = !plait_pin_is_held();
     plan->input = plait_recording_retain(input);
     plan->summary.device = plait_target_name(PLAIT_TARGET_CPU);
     plan->pipe = plait_recording_traits(input).pipe;
@@ -136,13 +139,13 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
         plait_description_frames(plait_recording_describe(input)) != PLAIT_UNKNOWN_FRAMES)
         PLAIT_TRY(plait_levels_find_small_peak(input, &plan->input_peak));
     PLAIT_TRY(plait_pipeline_copy(pipeline, &plan->pipeline));
-    PLAIT_TRY(assemble(plan));
+    PLAIT_TRY(make_chain_and_engine(plan));
     while (plait_chain_ends_early(&plan->chain)) {
         int fitted = plan->chain.count;
         PLAIT_TRY(plait_fit_chain(&plan->engine, plan->options.observer));
-        dismantle(plan);
-        plan->chain.muted = fitted;
-        PLAIT_TRY(assemble(plan));
+        release_chain_and_engine(plan);
+        plan->chain.warned = fitted;
+        PLAIT_TRY(make_chain_and_engine(plan));
     }
     return plan->pipe ? reserve_pipe(plan) : PLAIT_OK;
 }
@@ -157,9 +160,9 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
     PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
     PLAIT_TRY(check_options(&chosen));
     plait_plan *made = plait_allocate(1, sizeof *made);
-    plait_conditions entered = plait_conditions_enter(&chosen);
+    plait_run_mode entered = plait_run_mode_enter(&chosen);
     plait_status status = made ? build(made, pipeline, input, chosen) : PLAIT_ERROR_MEMORY;
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     if (status == PLAIT_OK)
         *plan = made;
     else
@@ -170,7 +173,7 @@ plait_status plait_plan_create(const plait_pipeline *pipeline, plait_recording *
 void plait_plan_release(plait_plan *plan) {
     if (!plan)
         return;
-    dismantle(plan);
+    release_chain_and_engine(plan);
     for (int i = 0; i < PLAIT_MAX_STAGES; i++) {
         plait_free(plan->qualities[i].items);
         plait_description_release(plan->qualities[i].input);
@@ -203,11 +206,11 @@ const plait_signal *plait_plan_signal(const plait_plan *plan) {
 }
 
 plait_status plait_plan_remake_chain(plait_plan *plan) {
-    plait_chain chain = {.muted = PLAIT_MAX_STAGES, .input.peak = plan->input_peak};
-    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_chain chain = {.warned = PLAIT_MAX_STAGES, .input.peak = plan->input_peak};
+    plait_run_mode entered = plait_run_mode_enter(&plan->options);
     plait_status status = plait_chain_make(
         &chain, plan->pipeline, plait_recording_describe(plan->input), plan->options.observer);
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     if (status != PLAIT_OK) {
         plait_chain_release(&chain);
         return status;
@@ -215,7 +218,7 @@ plait_status plait_plan_remake_chain(plait_plan *plan) {
     plait_engine_release(&plan->engine);
     plait_chain_release(&plan->chain);
     plan->chain = chain;
-    plan->chain.muted = 0;
+    plan->chain.warned = 0;
     return PLAIT_OK;
 }
 
@@ -226,9 +229,9 @@ plait_status plait_plan_start(plait_plan *plan) {
         PLAIT_TRY(plait_plan_remake_chain(plan));
     if (plan->pipe)
         plait_pipe_unreserve(plan->pipe);
-    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_run_mode entered = plait_run_mode_enter(&plan->options);
     plait_status status = start_engine(plan);
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     return status == PLAIT_OK && plan->pipe ? reserve_pipe(plan) : status;
 }
 
@@ -243,11 +246,59 @@ plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, in
                                      : plait_copy_least_bytes(plan->input, plan->output);
     if (own > memory - least)
         return plait_budget_refuse(shares * memory, shares * (own + least), "");
-    plan->lent = plait_clamp(plait_min(memory / 2, memory - own), least, wanted);
+    plan->reserved = plait_clamp(plait_min(memory / 2, memory - own), least, wanted);
     if (plan->engine.bytes > plait_plan_memory(plan)) {
         PLAIT_TRY(plait_plan_remake_chain(plan));
         PLAIT_TRY(plait_plan_start(plan));
     }
-    *granted = plan->engine.chain ? plait_min(memory - plan->engine.bytes, wanted) : plan->lent;
+    *granted = plan->engine.chain ? plait_min(memory - plan->engine.bytes, wanted) : plan->reserved;
     return PLAIT_OK;
+}
+
+static plait_status check_range(const plait_description *description, plait_range range) {
+    int64_t frames = plait_description_frames(description);
+    if (range.start > range.stop && range.start <= frames)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "the start, sample %" PRId64 ", is after the stop, %" PRId64, range.start,
+                          range.stop);
+    if (range.start < 0 || range.start > frames || range.stop > frames)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "samples %" PRId64 " to %" PRId64
+                          " are not a range of the recording, which has %" PRId64,
+                          range.start, range.stop, frames);
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_check_range(const plait_plan *plan, plait_range range) {
+    return check_range(plan->output, range);
+}
+
+static int64_t map_frame(const plait_plan *plan, int64_t frame) {
+    const plait_description *input = plan->chain.input.description;
+    if (frame == plait_description_frames(input))
+        return plait_description_frames(plan->output);
+    int64_t index = plait_description_find_segment(input, frame);
+    int64_t offset = frame - plait_description_segment(input, index)->frames.start;
+    plait_range segment = plait_description_segment(plan->output, index)->frames;
+    return segment.start +
+           plait_min(plait_scale_up(offset, plan->chain.ratio), segment.stop - segment.start);
+}
+
+plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, plait_range *output) {
+    if (!plan || !output)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_map_range was given NULL");
+    PLAIT_TRY(check_range(plan->chain.input.description, input));
+    *output = (plait_range){map_frame(plan, input.start), map_frame(plan, input.stop)};
+    return PLAIT_OK;
+}
+
+int64_t plait_plan_trace_frame(const plait_plan *plan, int64_t frame) {
+    const plait_description *input = plait_recording_describe(plan->input);
+    if (frame == plan->output->frames)
+        return input->frames;
+    int64_t index = plait_description_find_segment(plan->output, frame);
+    plait_range segment = input->segments[index].frames;
+    plait_fraction back = {plan->chain.ratio.denominator, plan->chain.ratio.numerator};
+    int64_t offset = plait_scale_down(frame - plan->output->segments[index].frames.start, back);
+    return segment.start + plait_min(offset, segment.stop - segment.start);
 }

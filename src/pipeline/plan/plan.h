@@ -10,7 +10,8 @@
 
 #include <fenv.h>
 
-/* What the caller was told of a bad_channels stage. It outlasts the chain, which may be remade. */
+/* The results of a bad_channels stage, as given to the caller. They outlive the chain, which may be
+ * rebuilt. */
 typedef struct plait_quality_list {
     plait_quality *items;
     plait_description *input; /* the stage's, which holds the items' channels */
@@ -18,39 +19,41 @@ typedef struct plait_quality_list {
 
 struct plait_plan {
     plait_plan_options options; /* holds a reference to the device, if one was given or opened */
-    plait_pipeline *pipeline;   /* a copy, which gains the values that are fitted */
+    plait_pipeline *pipeline;   /* a copy, in which fitted values are stored */
     plait_recording *input;
     plait_description *described; /* what plait_plan_describe gives */
-    plait_description *output;    /* what jobs deliver: that, or one that plan/storage.h chose */
-    struct plait_levels *levels;  /* NULL until they are measured */
-    double input_peak;            /* as in plait_signal */
-    bool readable;                /* `described` is known to hold the result */
+    plait_description *output; /* what jobs deliver: `described`, or as chosen by plan/storage.h */
+    struct plait_levels *levels; /* NULL until they are measured */
+    double input_peak;           /* as in plait_signal */
+    bool readable;               /* `described` has been checked to hold the result */
     plait_chain chain;
     plait_engine engine;     /* without stages, it is made only for a scan */
     struct plait_pipe *pipe; /* NULL unless the input is one */
-    plait_demand demand;     /* on the pipe */
+    plait_demand demand;     /* what the pipe must buffer */
     plait_summary summary;
-    plait_warning_log log;       /* that options.observer leads to */
-    plait_warning_log write_log; /* of the latest write alone */
+    plait_warning_log log;       /* options.observer goes through this log */
+    plait_warning_log write_log; /* the warnings of the latest write only */
     plait_quality_list qualities[PLAIT_MAX_STAGES];
-    int64_t lent; /* bytes of options.memory that its own buffers leave to what takes its output */
+    int64_t reserved; /* bytes of options.memory set aside for a writer or an analysis */
 };
 
-/* Adds the warnings of its input, its stages and its latest write, as plait_warnings_add does. */
+/* Adds the warnings of the plan's input, stages and latest write, as plait_warnings_add does. */
 void plait_plan_list_warnings(const plait_plan *plan, plait_text *lines);
 
 /* Sets options.device, unless it is set. */
 plait_status plait_plan_choose_device(plait_plan *plan);
 
-/* What is in force while a plan works, here and on the threads that inherit it: a pin, and the
- * default floating-point mode in place of the caller's. */
-typedef struct plait_conditions {
+/* The thread's mode while a plan works: pinned unless the plan is fast, and in the default
+ * floating-point environment. Threads that it starts inherit the mode. This resets the whole
+ * <fenv.h> environment, which the C library also obeys; base/float_mode.h sets only the vector
+ * unit, for kernels and operators. */
+typedef struct plait_run_mode {
     fenv_t callers_mode;
     bool pinned;
-} plait_conditions;
+} plait_run_mode;
 
-plait_conditions plait_conditions_enter(const plait_plan_options *options);
-void plait_conditions_leave(const plait_conditions *entered);
+plait_run_mode plait_run_mode_enter(const plait_plan_options *options);
+void plait_run_mode_leave(const plait_run_mode *entered);
 
 /* Fails unless the output has all of those frames. */
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
@@ -58,17 +61,17 @@ plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 /* The last frame of the input that is no later than a frame of the output. */
 int64_t plait_plan_trace_frame(const plait_plan *plan, int64_t frame);
 
-/* Makes the chain again from the pipeline, whose output is as it was. A failure changes nothing.
- * The engine is made anew when it is next needed. */
+/* Rebuilds the chain from the pipeline, whose output description must be unchanged. A failure
+ * changes nothing. The engine is rebuilt when it is next needed. */
 plait_status plait_plan_remake_chain(plait_plan *plan);
 
-/* Lends some of the limit on memory to a writer or an analysis: at least `least` bytes, and up to
- * `wanted` if that is no more than half. The chunk shrinks to suit, which may change the stream.
- * `*granted` is from the one to the other. If `least` cannot be had, the error states the minimum.
- */
+/* Sets aside part of the memory limit for a writer or an analysis: at least `least` bytes, and up
+ * to `wanted` as long as that is at most half. `*granted` is between the two. The plan's chunk
+ * shrinks to make room, which may replace its stream. If `least` does not fit, the error states the
+ * minimum. */
 plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted);
 
-/* The limit for its own buffers; 0 without one. */
+/* The memory limit for the plan's own buffers; 0 if there is none. */
 int64_t plait_plan_memory(const plait_plan *plan);
 
 /* Makes the engine, unless there is one. */
@@ -77,7 +80,7 @@ plait_status plait_plan_start(plait_plan *plan);
 /* Fits the stages that are not fitted yet. */
 plait_status plait_plan_fit(plait_plan *plan);
 
-/* Whether its engine could put a whole range straight into a span, with no sink between. */
+/* Whether the engine can write a whole range directly into a span, without a sink. */
 static inline bool plait_plan_fills_spans(const plait_plan *plan) {
     return plan->chain.count > 0 && plan->engine.chain && !plan->pipe;
 }
@@ -85,7 +88,7 @@ static inline bool plait_plan_fills_spans(const plait_plan *plan) {
 /* Runs one range. `job` says where the result goes; the rest is filled in. */
 plait_status plait_plan_run(plait_plan *plan, plait_range range, plait_job job);
 
-/* What the stages make of the recording. */
+/* The signal at the output of the stages. */
 const plait_signal *plait_plan_signal(const plait_plan *plan);
 
 /* The stream that a scanner will be given, for setting it up and for collecting its results. */

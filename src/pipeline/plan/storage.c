@@ -5,7 +5,7 @@
 #include "base/standard.h"
 #include "formats/spikeglx/spikeglx.h"
 #include "formats/writer.h"
-#include "pipeline/engine/output.h"
+#include "pipeline/engine/scaling.h"
 #include "pipeline/plan/gain.h"
 #include "recording/description.h"
 
@@ -20,7 +20,7 @@
 #define UNSEEN_HEADROOM 2.0
 
 enum {
-    HEAVY_CLIPPING = 10000 /* is more than one sample in so many */
+    HEAVY_CLIPPING = 10000 /* clipping is heavy above one sample in this many */
 };
 
 /* Whether the input's format can be written with a .meta, which has one scale for all channels. */
@@ -56,13 +56,15 @@ static bool computes_values(const plait_chain *chain) {
     return false;
 }
 
-/* Whether stages compute values that are rounded to a type which nobody chose. */
+/* Whether the stages compute new values that would be rounded to an integer type which the caller
+ * did not request. */
 static bool rounds_by_default(const plait_plan *plan) {
     return !plan->options.dtype && computes_values(&plan->chain) &&
            !plait_dtype_is_float(plan->described->dtype);
 }
 
-/* Floats have no gain to keep, so the integers that they are asked for as may need one. */
+/* Whether floats are converted to integers. Floats have no meaningful gain, so one may have to be
+ * chosen. */
 static bool rounds_floats(const plait_plan *plan) {
     return plait_dtype_is_float(plait_recording_describe(plan->input)->dtype) &&
            !plait_dtype_is_float(plan->described->dtype) && plan->chain.output.columns.analogue > 0;
@@ -74,7 +76,7 @@ static plait_status measure(plait_plan *plan) {
     plait_status status = plait_levels_measure(plan, &plan->levels);
     if (plan->chain.count > 0)
         return status;
-    /* A conversion needs no engine, and so has no memory to spare for one. */
+    /* Release the engine that measuring created: a plain conversion needs its memory instead. */
     plait_status remade = plait_plan_remake_chain(plan);
     return status == PLAIT_OK ? remade : status;
 }
@@ -82,7 +84,7 @@ static plait_status measure(plait_plan *plan) {
 static plait_status retype(const plait_plan *plan, plait_dtype dtype, plait_description **stored) {
     plait_description_release(*stored);
     *stored = NULL;
-    return plait_output_describe(plan->chain.output.description, &plan->chain.output, dtype,
+    return plait_describe_stored(plan->chain.output.description, &plan->chain.output, dtype,
                                  stored);
 }
 
@@ -120,8 +122,8 @@ static plait_dtype find_held_type(const char *path, plait_dtype dtype) {
     return dtype;
 }
 
-/* The type to take if `dtype` will not do; `dtype` itself if the gains must change instead. Floats
- * in an audio file are shares of the full scale, which microvolts are not. */
+/* The type to use if `dtype` is too coarse; `dtype` itself if the gains must change instead. Floats
+ * in an audio file are fractions of full scale, so they cannot hold other units. */
 static plait_dtype find_finer_type(const plait_plan *plan, const char *path, plait_dtype dtype) {
     if (plait_writer_is_audio(path) && !is_audio(plan->described))
         return dtype;
@@ -155,7 +157,8 @@ static plait_status choose_for_stages(plait_plan *plan, const char *path,
                                       plait_description **stored) {
     PLAIT_TRY(measure(plan));
     plait_dtype finer = find_finer_type(plan, path, (*stored)->dtype);
-    /* Room for unseen peaks is not worth a refusal, or a change in an audio file's loudness. */
+    /* Ask for headroom for peaks outside the sampled windows only if that cannot cause an error, or
+     * change an audio file's loudness. */
     bool has_remedy =
         !(path && plait_path_is_standard(path)) && (finer == PLAIT_FLOAT32 || !is_audio(*stored));
     plait_resolution needed =
@@ -171,7 +174,7 @@ static plait_status choose_for_stages(plait_plan *plan, const char *path,
 static plait_status choose_for_floats(plait_plan *plan, const char *path,
                                       plait_description *stored) {
     plait_status status = measure(plan);
-    if (status != PLAIT_OK) /* a bad sample is the run's to report, if its range has one */
+    if (status != PLAIT_OK) /* leave a bad sample for the run to report, if its range has one */
         return status == PLAIT_ERROR_DATA ? PLAIT_OK : status;
     plait_resolution least = {.counts = LOST_COUNTS, .of_median = true};
     return plait_gains_suffice(stored, plan->levels, least) ? PLAIT_OK
@@ -193,9 +196,9 @@ static plait_status choose(plait_plan *plan, const char *path, plait_description
 
 plait_status plait_storage_choose(plait_plan *plan, const char *path) {
     plait_description *stored = NULL;
-    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_run_mode entered = plait_run_mode_enter(&plan->options);
     plait_status status = choose(plan, path, &stored);
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     if (status == PLAIT_OK)
         status = switch_output(plan, &stored);
     plait_description_release(stored);

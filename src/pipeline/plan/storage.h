@@ -8,21 +8,23 @@
 #include "pipeline/plan/levels.h"
 #include "pipeline/plan/plan.h"
 
-/* For a write to `path`; NULL stands for a headerless file. It may fit the stages. */
+/* Chooses the type and gains for a write to `path`; NULL means a headerless file. It may fit the
+ * stages. */
 plait_status plait_storage_choose(plait_plan *plan, const char *path);
 
 /* Takes the type, gains and offsets of an earlier run's output, or for NULL the plan's own. */
 plait_status plait_storage_restore(plait_plan *plan, const plait_description *earlier);
 
-/* For a read, whose caller has the plan's own description. Fails if no type was asked for and that
- * description would ruin the result. */
+/* Prepares for a read, which always delivers the plan's own description. Fails if no type was
+ * requested, and that description would clip the result or round it too coarsely. */
 plait_status plait_storage_prepare_read(plait_plan *plan);
 
-/* Whether the plan must measure what it writes, since its input cannot be sampled ahead. */
+/* Whether the storage could not be checked in advance, as for a pipe, so that levels must be
+ * measured during the write. */
 bool plait_storage_is_unforeseen(const plait_plan *plan);
 
-/* After a write: fails if no type was asked for and storing spoilt the result after all. `seen` is
- * NULL, or the levels of what was written. */
+/* After a write: fails if no type was requested, and the result was nevertheless clipped or rounded
+ * too coarsely. `seen` is NULL, or the levels of what was written. */
 plait_status plait_storage_check(const plait_plan *plan, const plait_levels *seen);
 
 #endif

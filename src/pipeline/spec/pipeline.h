@@ -47,7 +47,7 @@ plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
 /* Fails if a required array, which may follow the stage's text, has not been given. */
 plait_status plait_entry_check(const plait_entry *entry);
 
-/* Gives the array parameter of that name a copy of an operator's fitted values. */
+/* Stores a copy of an operator's fitted values in the array parameter of the same name. */
 plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pipeline/engine/output.h"
+#include "pipeline/engine/scaling.h"
 
 #include "base/error.h"
 
@@ -11,7 +11,7 @@ static double half_range(plait_dtype dtype) {
     return ldexp(1, 8 * (int)plait_dtype_size(dtype) - 1);
 }
 
-/* Whether every value of `from` has a place among those of the integer type `to`. */
+/* Whether the integer type `to` can hold every value of `from`. */
 static bool spans(plait_dtype to, plait_dtype from) {
     if (plait_dtype_is_float(from) || (plait_dtype_is_signed(from) && !plait_dtype_is_signed(to)))
         return false;
@@ -23,7 +23,7 @@ static void choose_integer_scale(plait_channel *channel, plait_dtype from, plait
     bool rescaled = whitened || (to != from && strcmp(channel->unit, "FS") == 0);
     if (rescaled)
         channel->gain = whitened ? WHITENED_GAIN : 1 / half_range(to);
-    if (!spans(to, from)) /* the type's limits may come before the recorder's */
+    if (!spans(to, from)) /* the type may clip before the recorder's full scale */
         channel->full_scale[0] = channel->full_scale[1] = 0;
     if (!rescaled && !centred && spans(to, from))
         return;
@@ -33,7 +33,7 @@ static void choose_integer_scale(plait_channel *channel, plait_dtype from, plait
         channel->offset = -half_range(to) * channel->gain;
 }
 
-plait_status plait_output_describe(const plait_description *input, const plait_signal *signal,
+plait_status plait_describe_stored(const plait_description *input, const plait_signal *signal,
                                    plait_dtype dtype, plait_description **output) {
     const plait_signal unchanged = {0};
     signal = signal ? signal : &unchanged;

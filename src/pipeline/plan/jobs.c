@@ -1,14 +1,17 @@
-/* What a plan is asked for, as jobs for its engine, its copier or its pipe. */
-#include "pipeline/plan/plan.h"
-
+/* The requests that a plan serves (fit, read, scan, apply, channel quality), as jobs for its
+ * engine, or for a plain copy if it has no stages. */
 #include <plait/array.h>
+#include <plait/quality.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/thread.h"
+#include "dsp/quality/bad_channels.h"
 #include "dsp/routine.h"
 #include "pipeline/engine/copy.h"
-#include "pipeline/engine/fit.h"
+#include "pipeline/engine/engine.h"
 #include "pipeline/engine/piped.h"
+#include "pipeline/plan/plan.h"
 #include "pipeline/plan/storage.h"
 #include "recording/description.h"
 
@@ -20,9 +23,9 @@ static plait_status fit(plait_plan *plan, plait_observer observer) {
 }
 
 plait_status plait_plan_fit(plait_plan *plan) {
-    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_run_mode entered = plait_run_mode_enter(&plan->options);
     plait_status status = plan->chain.count > 0 ? fit(plan, plan->options.observer) : PLAIT_OK;
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     return status;
 }
 
@@ -49,12 +52,12 @@ static plait_status dispatch(plait_plan *plan, plait_job *job, int64_t *stop) {
     job->observer = plan->options.observer;
     if (job->silent)
         job->observer.progress = NULL;
-    plait_conditions entered = plait_conditions_enter(&plan->options);
+    plait_run_mode entered = plait_run_mode_enter(&plan->options);
     plait_status status =
         plan->pipe && job->range_count > 0
             ? plait_piped_run(plan->pipe, &plan->chain, plan->demand, job, run_job, plan, stop)
             : run_job(plan, job);
-    plait_conditions_leave(&entered);
+    plait_run_mode_leave(&entered);
     return status;
 }
 
@@ -122,12 +125,12 @@ plait_status plait_plan_read(plait_plan *plan, plait_range range, void *frames) 
     return status;
 }
 
-static plait_status check_span(const plait_plan *plan, plait_span span, const plait_port *port,
-                               const char *name) {
-    plait_dtype dtype = plait_description_dtype(port->stored);
+static plait_status check_span(const plait_plan *plan, plait_span span,
+                               const plait_converter *converter, const char *name) {
+    plait_dtype dtype = plait_description_dtype(converter->stored);
     int64_t count =
-        plait_description_frames(port->stored) * plait_description_channels(port->stored);
-    if (port->unconverted)
+        plait_description_frames(converter->stored) * plait_description_channels(converter->stored);
+    if (converter->unconverted)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "this plan's %s is converted to or from %s on the host: use "
                           "plait_plan_read",
@@ -149,4 +152,42 @@ plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span in
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the output overlaps the input");
     plait_range all = {0, plait_description_frames(plan->output)};
     return plait_plan_run(plan, all, (plait_job){.input = input, .output = output});
+}
+
+static plait_status make_quality_list(plait_plan *plan, int stage) {
+    PLAIT_TRY(plait_plan_fit(plan));
+    plait_quality_list *list = &plan->qualities[stage];
+    const plait_operator *inspector = plan->chain.operators[stage];
+    const plait_signal *input = &inspector->input;
+    if (!list->input)
+        PLAIT_TRY(plait_description_copy(input->description, &list->input));
+    list->items = plait_allocate((size_t)input->columns.spatial, sizeof *list->items);
+    if (!list->items)
+        return PLAIT_ERROR_MEMORY;
+    for (int column = 0; column < input->columns.spatial; column++) {
+        plait_quality *item = &list->items[column];
+        *item = plait_bad_channels_report(inspector, column);
+        item->stage = stage;
+        item->channel = plait_description_channel(list->input, input->channels[column]);
+    }
+    return PLAIT_OK;
+}
+
+plait_status plait_plan_get_quality(plait_plan *plan, size_t index, const plait_quality **quality) {
+    if (!plan || !quality)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_get_quality was given NULL");
+    *quality = NULL;
+    for (int stage = 0; stage < plan->chain.count; stage++) {
+        if (plan->chain.entries[stage].row != &plait_bad_channels_stage)
+            continue;
+        size_t count = (size_t)plan->chain.operators[stage]->input.columns.spatial;
+        if (index < count) {
+            if (!plan->qualities[stage].items)
+                PLAIT_TRY(make_quality_list(plan, stage));
+            *quality = &plan->qualities[stage].items[index];
+            return PLAIT_OK;
+        }
+        index -= count;
+    }
+    return PLAIT_OK;
 }

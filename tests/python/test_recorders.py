@@ -1,5 +1,6 @@
 """Intan, BrainVision, Blackrock and Neuralynx, beside neo and MNE."""
 
+import csv
 import json
 import os
 import resource
@@ -400,6 +401,83 @@ def test_neuralynx_jitter_is_no_gap(plait):
     times[30:] += 1000
     put(plait.folder, {"a.ncs": make.ncs("a", [(time, range(512)) for time in times])})
     assert [start for start, _ in segments(plait.json("info", "a.ncs"))] == [0, 30 * 512]
+
+
+def events(plait, path, *columns):
+    rows = csv.DictReader(plait("events", path, "-").stdout.splitlines())
+    return [
+        tuple(row[name] if name in ("line", "text") else float(row[name]) for name in columns)
+        for row in rows
+    ]
+
+
+@pytest.mark.parametrize("name", ["test", "testv2"])
+def test_public_brainvision_markers(plait, data, name):
+    path = data / "brainvision" / f"{name}.vhdr"
+    expected = mne.read_annotations(path.with_suffix(".vmrk"))
+    onsets, durations, texts, values = zip(
+        *events(plait, path, "seconds", "duration", "text", "value"), strict=True
+    )
+    assert list(texts) == list(expected.description)
+    assert_allclose([onsets, durations], [expected.onset, expected.duration])
+    assert values[:2] == (253, 255)
+
+
+def test_brainvision_markers_after_a_gap(plait):
+    markers = ["New Segment,,1,1,0,20200101000000000000", "Comment,a\\1 b,3,10,0"]
+    markers += ["New Segment,,21,1,0,20200101000002000000", "Stimulus,S  7,26,1,0"]
+    put(plait.folder, brainvision(signed(2, 50), markers))
+    assert events(plait, "a.vhdr", "sample", "seconds", "value", "text") == [
+        (2, 0.004, 0, "Comment/a, b"),
+        (20, 2, 0, "New Segment/"),
+        (25, 2.01, 7, "Stimulus/S  7"),
+    ]
+
+
+@pytest.mark.parametrize("version", [(2, 3), (3, 0)])
+def test_blackrock_events(plait, version):
+    files = {"a.ns3": make.nsx(NSX, [(90, signed(3, 400))], version, period=15)}
+    marks = [(120, 5), (300, "a comment"), (3001, 65535)]
+    put(plait.folder, files | {"a.nev": make.blackrock_nev(marks, version)})
+    reader, expected = opened(neo.rawio.BlackrockRawIO(str(plait.folder / "a"))), []
+    for i, line in enumerate(reader.header["event_channels"]["name"]):
+        times, _, labels = reader.get_event_timestamps(0, 0, i)
+        expected += [
+            (int(time) - 90, line, label) for time, label in zip(times, labels, strict=True)
+        ]
+    found = events(plait, "a.nev", "seconds", "line", "text", "value")
+    assert [(round(s * 30000), line, t or f"{v:g}") for s, line, t, v in found] == sorted(expected)
+
+
+def test_blackrock_events_across_a_pause_and_a_reset(plait):
+    rows = signed(3, 1000)
+    packets = [(7, rows[:, :1]), (0, rows), (90000, rows), (0, rows)]
+    marks = [(300, 1), (90600, 2), (900, 3)]
+    put(
+        plait.folder,
+        {"a.ns2": make.nsx(NSX, packets, period=30), "a.nev": make.blackrock_nev(marks)},
+    )
+    assert events(plait, "a.ns2", "sample", "value") == [(10, 1), (1020, 2), (2030, 3)]
+
+
+def test_blackrock_events_follow_a_drifting_clock(plait):
+    times, frames = ptp_times(), [5, 29000, 39990]
+    marks = make.blackrock_nev([(times[frame], 1) for frame in frames], (3, 0), 10**9)
+    put(plait.folder, {"a.ns6": ptp_file(times, signed(1, 40000)), "a.nev": marks})
+    assert events(plait, "a.ns6", "sample") == [(frame,) for frame in frames]
+
+
+def test_neuralynx_events(plait):
+    marks = [(1001000, 4, "TTL Input"), (2002000, 0, "a note"), (9 * 10**6, 1, "another session")]
+    folder = put(plait.folder / "in", neuralynx() | {"Events.nev": make.neuralynx_nev(marks)})
+    assert events(plait, folder, "sample", "seconds", "value", "text") == [
+        (32, 0.001, 4, "TTL Input"),
+        (1124 + 64, 1.002, 0, "a note"),
+    ]
+    reader = opened(neo.rawio.NeuralynxRawIO(folder, gap_tolerance_ms=0.01))
+    channel = reader.internal_event_ids.index((11, 4))
+    times, _, labels = reader.get_event_timestamps(0, 0, channel)
+    assert (list(times), list(labels)) == ([1001000], ["TTL Input"])
 
 
 RECORDINGS = {

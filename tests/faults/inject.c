@@ -28,10 +28,10 @@ static mock_controls_type *driver;
 
 /* Kept in shared memory, so that calls in child processes, such as the one that checks an NWB file,
  * are counted. */
-static struct tally {
+static struct counters {
     atomic_int calls;
     atomic_bool struck, tidying, inquiring;
-} * tally;
+} * counters;
 
 /* Within one parse of JSON, either all allocations fail or none does. */
 static _Thread_local enum {
@@ -43,10 +43,10 @@ static _Thread_local enum {
 bool inject_strikes(fault_kind kind) {
     if (!armed || latest.kind != kind || latest.number == 0)
         return false;
-    int since = ++tally->calls - latest.number;
+    int since = ++counters->calls - latest.number;
     if (since == 0) {
         stack_depth = backtrace(stack, sizeof stack / sizeof *stack);
-        tally->struck = true;
+        counters->struck = true;
     }
     return since == 0 || (since > 0 && latest.persistent && (kind != FAULT_INTERRUPT || since % 2));
 }
@@ -210,10 +210,10 @@ WRAP_PLAIN(read, ssize_t, (int f, void *b, size_t n), (f, b, n), refuses_transfe
 WRAP_PLAIN(write, ssize_t, (int f, void *b, size_t n), (f, b, n), refuses_transfer(&n), -1)
 WRAP_PLAIN(pread64, ssize_t, (int f, void *b, size_t n, off_t o), (f, b, n, o), refuses_transfer(&n), -1)
 WRAP_PLAIN(pwrite64, ssize_t, (int f, void *b, size_t n, off_t o), (f, b, n, o), refuses_transfer(&n), -1)
-WRAP_PLAIN(stat64, int, (char *a, void *b), (a, b), refuses_noting(&tally->inquiring), -1)
-WRAP_PLAIN(lstat64, int, (char *a, void *b), (a, b), refuses_noting(&tally->inquiring), -1)
+WRAP_PLAIN(stat64, int, (char *a, void *b), (a, b), refuses_noting(&counters->inquiring), -1)
+WRAP_PLAIN(lstat64, int, (char *a, void *b), (a, b), refuses_noting(&counters->inquiring), -1)
 WRAP_PLAIN(fstat64, int, (int a, void *b), (a, b), refuses_io(), -1)
-WRAP_PLAIN(realpath, char *, (char *a, char *b), (a, b), refuses_noting(&tally->inquiring), NULL)
+WRAP_PLAIN(realpath, char *, (char *a, char *b), (a, b), refuses_noting(&counters->inquiring), NULL)
 WRAP_PLAIN(opendir, DIR *, (char *a), (a), refuses_io(), NULL)
 WRAP_PLAIN(readdir64, void *, (DIR *a), (a), refuses_io(), NULL)
 WRAP_PLAIN(mkdir, int, (char *a, mode_t b), (a, b), refuses_io(), -1)
@@ -225,19 +225,20 @@ WRAP_PLAIN(statvfs64, int, (char *a, void *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(link, int, (char *a, char *b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(pipe2, int, (int *a, int b), (a, b), refuses_io(), -1)
 WRAP_PLAIN(posix_spawnp, int, (void *a, char *b, void *c, void *d, void *e, void *f), (a, b, c, d, e, f), inject_strikes(FAULT_THREAD), EAGAIN)
-WRAP_PLAIN(rename, int, (char *a, char *b), (a, b), refuses_noting(&tally->tidying), -1)
-WRAP_PLAIN(renameat2, int, (int a, char *b, int c, char *d, unsigned e), (a, b, c, d, e), refuses_noting(&tally->tidying), -1)
-WRAP_PLAIN(nftw64, int, (char *a, void (*b)(void), int c, int d), (a, b, c, d), refuses_noting(&tally->tidying), -1)
-WRAP_PLAIN(remove, int, (char *a), (a), refuses_noting(&tally->tidying), -1)
-WRAP_PLAIN(unlink, int, (char *a), (a), refuses_noting(&tally->tidying), -1)
-WRAP_PLAIN(unlinkat, int, (int a, char *b, int c), (a, b, c), refuses_noting(&tally->tidying), -1)
-WRAP_PLAIN(rmdir, int, (char *a), (a), refuses_noting(&tally->tidying), -1)
+WRAP_PLAIN(rename, int, (char *a, char *b), (a, b), refuses_noting(&counters->tidying), -1)
+WRAP_PLAIN(renameat2, int, (int a, char *b, int c, char *d, unsigned e), (a, b, c, d, e), refuses_noting(&counters->tidying), -1)
+WRAP_PLAIN(nftw64, int, (char *a, void (*b)(void), int c, int d), (a, b, c, d), refuses_noting(&counters->tidying), -1)
+WRAP_PLAIN(remove, int, (char *a), (a), refuses_noting(&counters->tidying), -1)
+WRAP_PLAIN(unlink, int, (char *a), (a), refuses_noting(&counters->tidying), -1)
+WRAP_PLAIN(unlinkat, int, (int a, char *b, int c), (a, b, c), refuses_noting(&counters->tidying), -1)
+WRAP_PLAIN(rmdir, int, (char *a), (a), refuses_noting(&counters->tidying), -1)
 
 /* clang-format on */
 
 void inject_start(void) {
-    tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (tally == MAP_FAILED)
+    counters =
+        mmap(NULL, sizeof *counters, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (counters == MAP_FAILED)
         abort();
     json_set_alloc_funcs(__wrap_malloc, __wrap_free);
     const char *library = getenv("PLAIT_CUDA_LIBRARY");
@@ -267,7 +268,7 @@ static bool is_for_driver(void) {
 void inject(fault planned) {
     latest = planned;
     stack_depth = 0;
-    *tally = (struct tally){0};
+    *counters = (struct counters){0};
     if (is_for_driver()) {
         driver->calls_until_failure = planned.persistent ? 0 : planned.number;
         driver->calls_until_loss = planned.persistent ? planned.number : 0;
@@ -282,14 +283,14 @@ void inject_haste(void) {
 damage inject_stop(void) {
     hurried = false;
     if (atomic_exchange(&armed, false) && is_for_driver()) {
-        tally->struck = driver->calls_until_failure == 0 && driver->calls_until_loss == 0;
+        counters->struck = driver->calls_until_failure == 0 && driver->calls_until_loss == 0;
         driver->calls_until_loss = driver->calls_until_failure = 0;
     }
-    bool followed = tally->calls != latest.number;
-    return (damage){.struck = tally->struck,
+    bool followed = counters->calls != latest.number;
+    return (damage){.struck = counters->struck,
                     .followed = followed,
-                    .tidying = tally->tidying,
-                    .inquiring = tally->inquiring};
+                    .tidying = counters->tidying,
+                    .inquiring = counters->inquiring};
 }
 
 void inject_report(void) {

@@ -24,14 +24,14 @@ typedef struct findings {
     float scores[FRAMES][COMPONENTS];
 } findings;
 
-typedef struct tally {
+typedef struct detection_count {
     plait_range counted;
     int64_t count;
     uint64_t hash;
-} tally;
+} detection_count;
 
 static plait_status add_up(void *context, const plait_detection *found, int64_t count) {
-    tally *self = context;
+    detection_count *self = context;
     assert_true(count > 0);
     for (; count > 0; count--, found++)
         if (found->frame >= self->counted.start && found->frame < self->counted.stop) {
@@ -131,7 +131,8 @@ static void check_detections(void **state, const plait_detect_options *options, 
     made_up input = {
         .channels = CHANNELS, .frames = FRAMES, .pattern = LOUD, .probe = true, .gap = 1111};
     const plait_range middle = {1003, 1405};
-    tally all = {.counted = whole, .count = 0}, part = {middle, .count = 0}, alone = all;
+    detection_count all = {.counted = whole, .count = 0}, part = {.counted = middle, .count = 0},
+                    alone = all;
     plait_plan *plan = open_plan(state, &input, "", 0), *small = open_plan(state, &input, "", 41);
     assert_ok(plait_plan_detect(plan, whole, options, add_up, &all));
     assert_ok(plait_plan_detect(plan, whole, options, add_up, &part));
@@ -163,7 +164,7 @@ static void a_crowd_of_peaks_is_taken_in_parts(void **state) {
     const double levels[CHANNELS] = {0};
     const plait_detect_options *options =
         PLAIT_DETECT_OPTIONS(.levels = levels, .sign = PLAIT_SIGN_BOTH, .exclusion = 1);
-    tally found[2] = {{range, .count = 0}, {range, .count = 0}};
+    detection_count found[2] = {{.counted = range, .count = 0}, {.counted = range, .count = 0}};
     for (int i = 0; i < 2; i++) {
         plait_plan *plan = open_plan(state, &input, "", i ? 4000 : input.frames);
         assert_fails(plait_plan_detect(plan, (plait_range){0, 9}, options, refuse, NULL),

@@ -476,7 +476,7 @@ plait_status plait_chain_fit(plait_chain *chain, int index, plait_stream *stream
         leave_operator(mode, chain, index, unfitted->type->fit(unfitted, stream, chain->observer)));
     if (unfitted->observes_again)
         return PLAIT_OK;
-    PLAIT_TRY(plait_entry_adopt(&chain->entries[index], unfitted->coefficients));
+    PLAIT_TRY(plait_entry_store_fit(&chain->entries[index], unfitted->coefficients));
     unfitted->unfitted = false;
     return PLAIT_OK;
 }

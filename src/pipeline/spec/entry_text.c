@@ -123,7 +123,8 @@ static plait_status parse_array(const plait_stage_parameter *parameter, const ch
     return status == PLAIT_OK ? plait_setting_check_finite(parameter, setting) : status;
 }
 
-/* Made printable as the channels' own names are, which also fits it for JSON. */
+/* Sanitises the list in the same way as channel names, so that they match and it is valid in
+ * JSON. */
 static plait_status parse_channels(const char *text, plait_setting *setting) {
     setting->text = plait_copy_string(text);
     if (!setting->text)
@@ -174,7 +175,7 @@ plait_status plait_setting_parse(const plait_stage_parameter *parameter, const c
                       text);
 }
 
-/* Gives a list back the items that follow it, up to the next key. */
+/* Rejoins a list that was split at its commas: the items up to the next key belong to it. */
 static void extend_list(const plait_stage_parameter *parameter, const char *value, char **rest) {
     if (parameter->type != PLAIT_TAKES_CHANNELS &&
         !(parameter->type == PLAIT_TAKES_ARRAY && is_numeric(value)))

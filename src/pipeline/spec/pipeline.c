@@ -175,7 +175,7 @@ plait_status plait_pipeline_set_array(plait_pipeline *pipeline, const char *para
     return PLAIT_OK;
 }
 
-plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted) {
+plait_status plait_entry_store_fit(plait_entry *entry, plait_coefficients fitted) {
     int index = 0;
     int64_t count = fitted.rows * fitted.columns;
     PLAIT_TRY(plait_stage_find_parameter(entry->row, fitted.name, &index));

@@ -48,6 +48,6 @@ plait_status plait_setting_check_finite(const plait_stage_parameter *parameter,
 plait_status plait_entry_check(const plait_entry *entry);
 
 /* Stores a copy of an operator's fitted values in the array parameter of the same name. */
-plait_status plait_entry_adopt(plait_entry *entry, plait_coefficients fitted);
+plait_status plait_entry_store_fit(plait_entry *entry, plait_coefficients fitted);
 
 #endif

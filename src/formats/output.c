@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
+#include "formats/events/companion.h"
 #include "formats/format.h"
 #include "formats/geometry/kilosort.h"
 #include "formats/record.h"
@@ -25,6 +26,7 @@ static plait_status check_free(const plait_writer_options *options, const char *
 /* A file that lies beside an output, under a name that the output needs. */
 typedef struct companion {
     const char *path, *output;
+    const char *events_digest; /* of the events that the new output has */
     plait_text contents;
     plait_record record; /* of the older output; it has no description unless it could be read */
     plait_text other;    /* a path in hand */
@@ -70,6 +72,12 @@ static plait_status check_owner(companion *self) {
     if (plait_ends_with_ignoring_case(self->path, PLAIT_RECORD_SUFFIX)) {
         PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
         own = strstr(plait_text_string(&self->contents), "\"" PLAIT_RECORD_NAME "\"") != NULL;
+    } else if (plait_ends_with_ignoring_case(self->path, PLAIT_EVENTS_SUFFIX)) {
+        PLAIT_TRY(load_older_record(self));
+        PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
+        plait_digest digest = plait_hash(plait_text_string(&self->contents), self->contents.length);
+        own = plait_digest_is(digest, self->record.events.text) ||
+              plait_digest_is(digest, self->events_digest);
     } else if (plait_ends_with_ignoring_case(self->path, ".ch")) {
         PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
         own = strstr(plait_text_string(&self->contents), "\"chunk_offsets\"") != NULL;
@@ -86,8 +94,9 @@ static plait_status check_owner(companion *self) {
 }
 
 /* The caller named only the output, so `force` covers what is beside it only if that is its own. */
-static plait_status check_companion(const char *output, const char *path) {
-    companion self = {.path = path, .output = output};
+static plait_status check_companion(const plait_output *output, const char *path) {
+    companion self = {
+        .path = path, .output = output->files->path, .events_digest = output->events_digest.text};
     plait_status status = check_owner(&self);
     plait_record_release(&self.record);
     plait_text_release(&self.contents);
@@ -105,7 +114,7 @@ static plait_status check_name(const plait_output *output, const char *path) {
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it is %s", path,
                           kind == PLAIT_PATH_FOLDER ? "a folder" : "a device or a pipe");
     if (kind == PLAIT_PATH_FILE && output->file_count > 0)
-        PLAIT_TRY(check_companion(output->files->path, path));
+        PLAIT_TRY(check_companion(output, path));
     return check_free(options, path);
 }
 

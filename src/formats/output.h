@@ -4,6 +4,7 @@
 
 #include "base/draft.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/workspace.h"
 
@@ -24,11 +25,12 @@ typedef struct plait_output {
     /* The writer's own copy. The encoder sets its source to what a reader will find there. */
     plait_description *description;
     plait_events *events; /* the writer's own sorted copy, on the output's frames; NULL if none */
-    bool holds_events;  /* the encoder says so as it starts; otherwise they get a file beside it */
-    plait_draft *draft; /* of `path` */
-    int64_t bytes;      /* in that draft; the encoder keeps the count */
-    json_t *members;    /* NULL, or the digest of each file that plait_output_put made */
-    int64_t held;       /* frames that the encoder has taken, but would need again to resume */
+    bool holds_events; /* the encoder says so as it starts; otherwise they get a file beside it */
+    plait_digest_text events_digest; /* of that file; empty if there is none */
+    plait_draft *draft;              /* of `path` */
+    int64_t bytes;                   /* in that draft; the encoder keeps the count */
+    json_t *members; /* NULL, or the digest of each file that plait_output_put made */
+    int64_t held;    /* frames that the encoder has taken, but would need again to resume */
     bool compressed, sequential; /* the encoder says: its size is not known; it cannot `seek` */
     void *state;                 /* the encoder's */
     plait_workspace *workspace;
@@ -41,8 +43,8 @@ typedef struct plait_output {
 
 /* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
  * publishing removes whatever has that name, since it would describe what was there before. A
- * name after the first is that of a record, a probe for Kilosort, a .ch or a .meta, and is refused
- * if the file that has it is not the older output's. */
+ * name after the first is that of a record, events, a probe for Kilosort, a .ch or a .meta, and is
+ * refused if the file that has it is not the older output's. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
 /* For an output of one file without a record, or "-": claims it as `draft`, and sweeps. */

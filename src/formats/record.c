@@ -74,10 +74,12 @@ plait_status plait_record_format(const plait_record *record, const char *provena
                               "    \"block_bytes\": %d,\n"
                               "    \"samples\": \"%s\",\n"
                               "    \"first_block\": \"%s\",\n"
-                              "    \"header\": \"%s\",\n"
-                              "    \"members\": {",
+                              "    \"header\": \"%s\",\n",
                       RECORD_VERSION, plait_version(), record->bytes, PLAIT_CHECKSUM_BLOCK_BYTES,
                       record->checksum.text, record->first_block.text, record->header.text);
+    if (*record->events.text)
+        plait_text_format(text, "    \"events\": \"%s\",\n", record->events.text);
+    plait_text_append(text, "    \"members\": {");
     append_members(text, record->members);
     plait_text_append(text, "}" BEFORE_DESCRIPTION);
     plait_description_append_json(record->description, "  ", text);
@@ -115,6 +117,8 @@ static plait_status unpack(json_t *json, plait_record *record) {
     record->checksum = copy_digest(samples);
     record->first_block = copy_digest(first_block);
     record->header = copy_digest(header);
+    record->events =
+        copy_digest(plait_metadata_string(json_object_get(json, "checksum"), "events"));
     record->members = json_incref(json_object_get(json_object_get(json, "checksum"), "members"));
     record->run = json_incref(json_object_get(json, "run"));
     return plait_description_from_json(json_object_get(json, "description"), &record->description);

@@ -25,6 +25,7 @@ typedef struct plait_record {
     int64_t bytes;   /* of the file */
     plait_digest_text checksum, first_block;
     plait_digest_text header; /* as plait_record_hash_header gives it */
+    plait_digest_text events; /* of the file of events beside the output; empty if it has none */
     json_t *members; /* NULL, or the digests of the metadata files in a folder, by their names */
     char written_by[32]; /* of a record that was loaded: the release, such as "plait 0.1.0" */
     json_t *run;         /* of a record that was loaded: its provenance, or NULL */

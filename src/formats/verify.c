@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "formats/checksum.h"
+#include "formats/events/companion.h"
 #include "formats/format.h"
 #include "formats/geometry/kilosort.h"
 #include "formats/metadata.h"
@@ -43,9 +44,9 @@ static plait_status compare_size(const inspection *self) {
 }
 
 static plait_status compare_file(const inspection *self, const char *path, const char *name,
-                                 const char *digest) {
+                                 const char *digest, int64_t limit) {
     plait_text contents = {0};
-    plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &contents);
+    plait_status status = plait_file_load(path, limit, &contents);
     if (status == PLAIT_OK &&
         !plait_digest_is(plait_hash(plait_text_string(&contents), contents.length), digest))
         status = DIFFERS(self, "its '%s' has changed", name);
@@ -60,7 +61,7 @@ static plait_status compare_member(const inspection *self, const char *name, con
     if (status == PLAIT_OK && !(digest && plait_metadata_path_is_safe(name)))
         status = DIFFERS(self, "the record's entry for '%s' is damaged", name);
     else if (status == PLAIT_OK)
-        status = compare_file(self, path.data, name, digest);
+        status = compare_file(self, path.data, name, digest, PLAIT_METADATA_BYTES);
     plait_text_release(&path);
     return status;
 }
@@ -72,6 +73,21 @@ static plait_status compare_members(const inspection *self) {
         PLAIT_TRY(compare_member(self, name, json_string_value(digest)));
     }
     return PLAIT_OK;
+}
+
+static plait_status compare_events(const inspection *self) {
+    if (!*self->record.events.text)
+        return PLAIT_OK;
+    plait_text path = {0};
+    plait_text_format(&path, "%s" PLAIT_EVENTS_SUFFIX, self->path.data);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK && plait_path_is_absent(path.data))
+        status = DIFFERS(self, "its '%s' is missing", plait_path_name(path.data));
+    else if (status == PLAIT_OK)
+        status = compare_file(self, path.data, plait_path_name(path.data), self->record.events.text,
+                              INT64_MAX);
+    plait_text_release(&path);
+    return status;
 }
 
 static plait_status compare_shape(const inspection *self) {
@@ -161,6 +177,7 @@ static plait_status inspect(inspection *self, const char *path) {
     PLAIT_TRY(plait_record_load(self->record_path.data, &self->record));
     PLAIT_TRY(compare_size(self));
     PLAIT_TRY(compare_members(self));
+    PLAIT_TRY(compare_events(self));
     PLAIT_TRY(open_samples(self));
     PLAIT_TRY(compare_shape(self));
     PLAIT_TRY(compare_probe(self));

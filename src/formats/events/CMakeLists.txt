@@ -1,6 +1,7 @@
 target_sources(plait-signal-objects PRIVATE
     ../edf/annotations.c
     ../openephys/events.c
+    companion.c
     extract.c
     line.c
     read.c

@@ -98,6 +98,9 @@ static plait_status start_scan(plait_extraction *self) {
             lead = plait_max(lead, 2 * self->lines.items[i].debounce);
     if (lead == 0)
         return PLAIT_OK;
+    /* A run keeps no frames of a pipe from before its range. */
+    if (self->output && plait_recording_traits(self->recording).pipe)
+        lead = 0;
     return plait_scan_create(&self->lines, plait_recording_describe(self->recording), self->range,
                              plait_max(self->range.start - lead, 0), &self->scan);
 }
@@ -182,7 +185,8 @@ static plait_status read_up_to(plait_extraction *self, int64_t stop) {
                : PLAIT_OK;
 }
 
-plait_status plait_extraction_offer(plait_extraction *self, plait_range range, const void *frames) {
+plait_status plait_extraction_offer(void *extraction, plait_range range, const void *frames) {
+    plait_extraction *self = extraction;
     if (!self->scan)
         return PLAIT_OK;
     PLAIT_TRY(read_up_to(self, range.start));

@@ -29,7 +29,7 @@ plait_status plait_extraction_start(plait_extraction *self, plait_recording *rec
                                     const plait_extract_options *options, const char *path);
 
 /* Offers packed frames that the caller has read. It reads any that were passed over itself. */
-plait_status plait_extraction_offer(plait_extraction *self, plait_range range, const void *frames);
+plait_status plait_extraction_offer(void *extraction, plait_range range, const void *frames);
 
 /* Reads what it has not been offered, and completes the file, which the caller then publishes. */
 plait_status plait_extraction_finish(plait_extraction *self);

@@ -13,17 +13,18 @@ static size_t count_bytes(const plait_hashing_reader *reader, int64_t frames) {
     return (size_t)frames * plait_description_frame_bytes(plait_recording_describe(reader->input));
 }
 
-static void hash_frames(plait_hashing_reader *reader, const void *frames, int64_t count) {
+static plait_status hash_frames(plait_hashing_reader *reader, const void *frames, int64_t count) {
     plait_monitor_enter(&reader->monitor);
     plait_checksum_add(&reader->checksum, frames, count_bytes(reader, count));
     plait_monitor_leave(&reader->monitor);
-    reader->unhashed.start += count;
+    plait_range range = {reader->unhashed.start, reader->unhashed.start + count};
+    reader->unhashed.start = range.stop;
+    return reader->tap ? reader->tap(reader->tap_context, range, frames) : PLAIT_OK;
 }
 
 static plait_status hash_piece(void *reader, plait_block piece, int64_t before) {
     (void)before;
-    hash_frames(reader, piece.data, piece.frames);
-    return PLAIT_OK;
+    return hash_frames(reader, piece.data, piece.frames);
 }
 
 /* Reads and hashes the frames before `stop` that have not been hashed yet. */
@@ -40,8 +41,8 @@ static plait_status read_and_hash(void *context, plait_range range, void *frames
     PLAIT_TRY(plait_recording_read_parallel(reader->input, range, frames, reader->checksum.pool));
     int64_t first = reader->unhashed.start, stop = plait_min(range.stop, reader->unhashed.stop);
     if (first < stop)
-        hash_frames(reader, (char *)frames + count_bytes(reader, first - range.start),
-                    stop - first);
+        return hash_frames(reader, (char *)frames + count_bytes(reader, first - range.start),
+                           stop - first);
     return PLAIT_OK;
 }
 

@@ -19,6 +19,9 @@ typedef struct plait_hashing_reader {
     plait_range unhashed;
     plait_checksum checksum;
     plait_monitor monitor; /* guards the checksum's listing */
+    /* Optional: is given each frame as it is hashed. */
+    plait_status (*tap)(void *context, plait_range range, const void *frames);
+    void *tap_context;
 } plait_hashing_reader;
 
 /* `reader` must be zeroed, and borrows the input. Release it even after a failure. */

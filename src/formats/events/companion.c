@@ -1,0 +1,76 @@
+#include "formats/events/companion.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "formats/events/file.h"
+#include "recording/events.h"
+#include "recording/observer.h"
+#include "recording/recording.h"
+
+static plait_status write_companion(plait_output *output, const char *path, plait_text *text) {
+    plait_draft *draft = NULL;
+    plait_text_append(text, PLAIT_EVENTS_HEADER "\n");
+    plait_events_format_csv(output->events, text);
+    PLAIT_TRY(plait_text_status(text));
+    output->events_digest = plait_digest_format(plait_hash(text->data, text->length));
+    PLAIT_TRY(plait_output_add(output, path, &draft));
+    return draft ? plait_draft_write(draft, 0, text->data, text->length) : PLAIT_OK;
+}
+
+/* A file of that name which the older record does not list is the user's own, and stays. */
+static plait_status clear_companion(plait_output *output, const char *path,
+                                    plait_text *record_path) {
+    if (!plait_path_exists(path))
+        return PLAIT_OK;
+    plait_text_format(record_path, "%s" PLAIT_RECORD_SUFFIX, output->path);
+    PLAIT_TRY(plait_text_status(record_path));
+    plait_record older = {0};
+    bool listed =
+        plait_record_load_head(record_path->data, &older) == PLAIT_OK && *older.events.text;
+    plait_record_release(&older);
+    return listed ? plait_output_add(output, path, NULL) : PLAIT_OK;
+}
+
+plait_status plait_events_add_companion(plait_output *output) {
+    plait_text path = {0}, text = {0};
+    plait_text_format(&path, "%s" PLAIT_EVENTS_SUFFIX, output->path);
+    plait_status status = plait_text_status(&path);
+    if (status == PLAIT_OK)
+        status = output->events && !output->holds_events
+                     ? write_companion(output, path.data, &text)
+                     : clear_companion(output, path.data, &text);
+    plait_text_release(&path);
+    plait_text_release(&text);
+    return status;
+}
+
+static plait_status list_companion(void *path, plait_events *events) {
+    return plait_events_add_file(events, path);
+}
+
+static plait_status attach(plait_recording *recording, const char *path) {
+    char *resolved = plait_path_resolve(path);
+    if (!resolved)
+        return PLAIT_ERROR_MEMORY;
+    plait_recording_set_event_source(
+        recording,
+        (plait_event_source){.list = list_companion, .release = plait_free, .context = resolved});
+    return plait_recording_add_file(recording, path);
+}
+
+plait_status plait_events_open_companion(plait_recording *recording, const char *path,
+                                         const plait_record *record, plait_observer observer) {
+    if (record && !*record->events.text)
+        return PLAIT_OK;
+    plait_text name = {0};
+    plait_text_format(&name, "%s" PLAIT_EVENTS_SUFFIX, path);
+    plait_status status = plait_text_status(&name);
+    if (status == PLAIT_OK && plait_path_exists(name.data))
+        status = attach(recording, name.data);
+    else if (status == PLAIT_OK && record)
+        plait_observer_warn(observer, "'%s' is missing, so the recording has lost its events",
+                            name.data);
+    plait_text_release(&name);
+    return status;
+}

@@ -288,6 +288,12 @@ def test_brainvision_triggers_keep_their_codes(plait, binary, dtype):
     assert_allclose(read(plait, "a.vhdr", "--kind=aux=1")[1][:, 1], codes)
 
 
+def test_unsigned_big_endian_brainvision(plait):
+    binary = "UINT_16\nUseBigEndianOrder=YES"
+    put(plait.folder, brainvision(noise(2, 50), dtype=">u2", binary=binary))
+    assert_array_equal(read(plait, "a.vhdr")[1], noise(2, 50).T * [0.5, 2000])
+
+
 def test_brainvision_segments(plait):
     markers = [
         "New Segment,,1,1,0,20200229235959000000",
@@ -394,6 +400,14 @@ def test_neuralynx(plait):
     assert_allclose(values[:, order], np.vstack(expected))
     assert_array_equal(read(plait, folder / "CSC3.ncs")[1][:, 0], values[:, 2])
     assert facts(plait.json("info", folder, "--stream=2000Hz"), "kind") == ["aux"]
+
+
+def test_neuralynx_after_a_crash(plait):
+    files = neuralynx()
+    put(plait.folder / "whole", files)
+    put(plait.folder / "cut", files | {"CSC4.ncs": files["CSC4.ncs"][:-1500]})
+    assert "CSC4.ncs' is 0.032 s shorter" in plait("info", "cut").stderr
+    assert_array_equal(read(plait, "cut")[1], read(plait, "whole")[1][:1124])
 
 
 def test_neuralynx_jitter_is_no_gap(plait):

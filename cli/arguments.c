@@ -102,7 +102,7 @@ static plait_status add_correction(arguments *parsed, option_name name, const ch
     return PLAIT_OK;
 }
 
-/* Takes the option at words[*at], and its value. */
+/* Parses the option at words[*at], and advances `*at` to its value if that is a separate word. */
 static plait_status take_option(char **words, int count, int *at, const option *accepted,
                                 arguments *parsed) {
     const char *word = words[*at];
@@ -119,7 +119,8 @@ static plait_status take_option(char **words, int count, int *at, const option *
             return plait_fail(PLAIT_ERROR_ARGUMENT, "%s needs a value: %s", name, found->value);
         value = words[++*at];
     }
-    /* A later value takes an earlier one's place, but these would seem to add up. */
+    /* A repeated option normally overrides the earlier one. These are refused instead, because a
+     * user would expect their values to add up. */
     bool seems_to_add = found->name == OPTION_PRESET || found->name == OPTION_SPEC ||
                         found->name == OPTION_CHANNELS || found->name == OPTION_EVENTS;
     if (seems_to_add && parsed->options[found->name])
@@ -168,7 +169,7 @@ static bool append(char **text, char separator, const char *more) {
     return true;
 }
 
-/* A spec's value is in `options`, and the command line adds to it. */
+/* A spec's value is in `options`; the command line's values are appended to it. */
 plait_status arguments_join(const arguments *parsed, option_name name, char separator,
                             char **text) {
     *text = NULL;

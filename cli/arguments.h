@@ -1,4 +1,4 @@
-/* The words of a command line: operands, and options anywhere among them. */
+/* Parsing a command line, in which options may come anywhere among the operands. */
 #ifndef PLAIT_CLI_ARGUMENTS_H
 #define PLAIT_CLI_ARGUMENTS_H
 
@@ -63,7 +63,7 @@ typedef enum option_name {
     OPTION_COUNT
 } option_name;
 
-/* An option as one command takes it. A list of them ends with one that has no help. */
+/* An option that a command accepts. A list of them ends with an entry whose `help` is NULL. */
 typedef struct option {
     option_name name;
     /* NULL for a flag. Otherwise its choices, as "a, b or c", or a name in capitals, of which the
@@ -97,7 +97,7 @@ typedef struct arguments {
 /* "--device" and so on. */
 const char *option_word(option_name name);
 
-/* The option that `word` names, before any = that it has; or NULL. */
+/* Finds the option that `word` ("--name" or "--name=value") names, or returns NULL. */
 const option *option_find(const option *accepted, const char *word);
 
 /* In a list such as "a, b or c": the length of the first choice, and the list without it. */
@@ -108,7 +108,8 @@ const char *choice_next(const char *choices);
  * moved to the front of `words`. */
 plait_status arguments_parse(char **words, int count, const option *accepted, arguments *parsed);
 
-/* Every value of --unit, --kind or --bad in one string, for free(). NULL if it has none. */
+/* Joins all values of --unit, --kind or --bad into a string, which the caller frees. NULL if
+ * none. */
 plait_status arguments_join(const arguments *parsed, option_name name, char separator, char **text);
 
 /* These leave `*value` alone if the option was not given. */

@@ -8,11 +8,11 @@ enum {
     JOB_COUNT = 6,
     MOST_STAGES = 3,
     USUAL_SECONDS = 2,
-    ODD_CHUNK = 5003, /* so that the CPU's answers come another way than those that it times */
+    ODD_CHUNK = 5003, /* the reference results use another chunk length than the timed runs */
     MOST_ROUNDS = 15
 };
 
-static const double patience = 0.15; /* seconds after which no round begins, but for the first */
+static const double time_limit = 0.15; /* seconds after which no further round starts */
 
 typedef struct job {
     const char *name, *stages[MOST_STAGES + 1];
@@ -27,12 +27,12 @@ static const job jobs[JOB_COUNT] = {
     {"resampling by 1/12", {"resample:down=12,filter=scipy"}},
 };
 
-/* What every device is given, and must answer. */
+/* The input for every device, and the CPU's results, which each must reproduce. */
 typedef struct bench {
     int threads;
     plait_device *cpu;
     plait_recording *recording;
-    plait_array *samples, *answers[JOB_COUNT];
+    plait_array *samples, *references[JOB_COUNT];
     double duration;
     json_t *report; /* the list of devices, or NULL to print them as they go */
 } bench;
@@ -42,11 +42,11 @@ typedef struct timing {
     bool same_bytes;
 } timing;
 
-/* The arrays are on the device that is measured. */
-typedef struct trial {
+/* One operation to time. The arrays are on the device that is measured. */
+typedef struct workload {
     plait_plan *plan; /* NULL for a copy */
     plait_array *input, *output;
-} trial;
+} workload;
 
 static plait_status open_named(const bench *self, const char *id, plait_device **device) {
     return plait_device_open(id, PLAIT_DEVICE_OPTIONS(.threads = self->threads), device);
@@ -69,12 +69,12 @@ static plait_status make_plan(const bench *self, const job *work, plait_array *i
     return status;
 }
 
-static plait_status find_answer(bench *self, int index) {
+static plait_status compute_reference(bench *self, int index) {
     plait_plan *plan = NULL;
     plait_status status = make_plan(self, &jobs[index], self->samples, ODD_CHUNK, &plan);
     if (status == PLAIT_OK) {
         plait_range whole = {0, plait_description_frames(plait_plan_describe(plan))};
-        status = plait_plan_read_array(plan, whole, &self->answers[index]);
+        status = plait_plan_read_array(plan, whole, &self->references[index]);
     }
     plait_plan_release(plan);
     return status;
@@ -97,11 +97,11 @@ static plait_status prepare(const arguments *parsed, bench *self) {
         status = plait_recording_read(self->recording, (plait_range){0, frames},
                                       plait_array_data(self->samples));
     for (int i = 0; i < JOB_COUNT && status == PLAIT_OK; i++)
-        status = find_answer(self, i);
+        status = compute_reference(self, i);
     return status;
 }
 
-static plait_status run_once(const trial *self) {
+static plait_status run_once(const workload *self) {
     plait_span to = plait_array_span(self->output), from = plait_array_span(self->input);
     if (self->plan)
         return plait_plan_apply(self->plan, to, from);
@@ -110,8 +110,8 @@ static plait_status run_once(const trial *self) {
     return status == PLAIT_OK ? plait_stream_wait(stream) : status;
 }
 
-/* The median. The caller has warmed it up. */
-static plait_status time_trial(const trial *self, double *seconds) {
+/* Measures the median time of several rounds. The caller has already run one to warm up. */
+static plait_status time_workload(const workload *self, double *seconds) {
     double sorted[MOST_ROUNDS], total = 0;
     int count = 0;
     do {
@@ -125,38 +125,39 @@ static plait_status time_trial(const trial *self, double *seconds) {
             sorted[place] = sorted[place - 1];
         sorted[place] = taken;
         total += taken;
-    } while (count < MOST_ROUNDS && total < patience);
+    } while (count < MOST_ROUNDS && total < time_limit);
     *seconds = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
     return PLAIT_OK;
 }
 
 /* Bytes read and written each second. */
-static double rate_of(const trial *self, double seconds) {
+static double rate_of(const workload *self, double seconds) {
     return (double)(plait_array_bytes(self->input) + plait_array_bytes(self->output)) / seconds;
 }
 
 static plait_status measure_copy(plait_array *input, double *rate) {
-    trial copy = {.input = input};
+    workload copy = {.input = input};
     double seconds = 0;
     plait_status status = plait_array_clone(input, &copy.output);
     if (status == PLAIT_OK)
         status = run_once(&copy);
     if (status == PLAIT_OK)
-        status = time_trial(&copy, &seconds);
+        status = time_workload(&copy, &seconds);
     if (status == PLAIT_OK)
         *rate = rate_of(&copy, seconds);
     plait_array_release(copy.output);
     return status;
 }
 
-/* Other bytes are a failure only on a device that promises the same. */
-static plait_status check_answer(const bench *self, int index, plait_array *output, bool *same) {
+/* Compares a result with the CPU's. A difference is an error only on a device that promises the
+ * same bytes. */
+static plait_status check_result(const bench *self, int index, plait_array *output, bool *same) {
     const plait_device_info *device = plait_device_describe(plait_array_device(output));
     plait_array *got = plait_array_retain(output);
     plait_status status = plait_array_to_cpu(&got);
-    *same =
-        status == PLAIT_OK && memcmp(plait_array_data(got), plait_array_data(self->answers[index]),
-                                     plait_array_bytes(got)) == 0;
+    *same = status == PLAIT_OK &&
+            memcmp(plait_array_data(got), plait_array_data(self->references[index]),
+                   plait_array_bytes(got)) == 0;
     plait_array_release(got);
     if (status == PLAIT_OK && !*same && device->same_bytes)
         return plait_fail(PLAIT_ERROR_DEVICE, "%s gave other bytes than the CPU for %s", device->id,
@@ -166,21 +167,21 @@ static plait_status check_answer(const bench *self, int index, plait_array *outp
 
 static plait_status measure_job(const bench *self, int index, plait_array *input, double copy_rate,
                                 timing *found) {
-    trial job_trial = {.input = input};
-    plait_status status = make_plan(self, &jobs[index], input, 0, &job_trial.plan);
+    workload timed = {.input = input};
+    plait_status status = make_plan(self, &jobs[index], input, 0, &timed.plan);
     if (status == PLAIT_OK)
         status = plait_array_create(plait_array_device(input), PLAIT_INT16,
-                                    plait_array_shape(self->answers[index]), &job_trial.output);
+                                    plait_array_shape(self->references[index]), &timed.output);
     if (status == PLAIT_OK)
-        status = run_once(&job_trial);
+        status = run_once(&timed);
     if (status == PLAIT_OK)
-        status = check_answer(self, index, job_trial.output, &found->same_bytes);
+        status = check_result(self, index, timed.output, &found->same_bytes);
     if (status == PLAIT_OK)
-        status = time_trial(&job_trial, &found->seconds);
+        status = time_workload(&timed, &found->seconds);
     if (status == PLAIT_OK)
-        found->copy_share = rate_of(&job_trial, found->seconds) / copy_rate;
-    plait_plan_release(job_trial.plan);
-    plait_array_release(job_trial.output);
+        found->copy_share = rate_of(&timed, found->seconds) / copy_rate;
+    plait_plan_release(timed.plan);
+    plait_array_release(timed.output);
     return status;
 }
 
@@ -277,7 +278,7 @@ static plait_status run(const arguments *parsed) {
         status = measure(parsed, &self, chosen);
     json_decref(self.report);
     for (int i = 0; i < JOB_COUNT; i++)
-        plait_array_release(self.answers[i]);
+        plait_array_release(self.references[i]);
     plait_array_release(self.samples);
     plait_recording_release(self.recording);
     plait_device_release(self.cpu);
@@ -299,9 +300,9 @@ const command bench_command = {
     .operands = "",
     .help = "Time the main stages on each device, and check their bytes",
     .details =
-        "A made-up recording goes from int16 to int16 in the device's own memory. Each result "
-        "is first compared with the CPU's. Then come the median time, how many times faster "
-        "than real time that is, and its bytes a second as a share of a copy's.",
+        "A synthetic recording goes from int16 to int16 in the device's own memory. Each result "
+        "is first compared with the CPU's. The table gives the median time, how many times faster "
+        "than real time that is, and the throughput as a share of a memory copy's.",
     .example = "plait bench --device cpu --channels 64 --seconds 0.5",
     .options = options,
     .run = run,

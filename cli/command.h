@@ -28,7 +28,7 @@ extern const command bench_command, detect_command, devices_command, events_comm
             "(default: PLAIT_DEVICE, else auto)"                                                   \
     }
 #define THREADS_OPTION                                                                             \
-    { OPTION_THREADS, "N", "threads that compute on the CPU, or compress" }
+    { OPTION_THREADS, "N", "the number of CPU threads for computing and compression" }
 #define RAW_OPTION                                                                                 \
     {                                                                                              \
         OPTION_RAW, "SPEC",                                                                        \
@@ -47,19 +47,22 @@ extern const command bench_command, detect_command, devices_command, events_comm
 #define KIND_OPTION                                                                                \
     {                                                                                              \
         OPTION_KIND, "KIND=LIST",                                                                  \
-            "make these signal, aux or digital, as in aux=LA,RA; may be repeated"                  \
+            "set these channels' kind to signal, aux or digital, as in aux=LA,RA; may be repeated" \
     }
 #define BAD_OPTION                                                                                 \
-    { OPTION_BAD, "LIST", "mark these channels as bad, so that they feed no reference" }
+    { OPTION_BAD, "LIST", "mark these channels as bad, which excludes them from references" }
 #define CORRECTION_OPTIONS UNIT_OPTION, KIND_OPTION, BAD_OPTION
 #define THEN_OPTION                                                                                \
-    { OPTION_THEN, "IN", "a recording that follows in time; give it again for each" }
+    { OPTION_THEN, "IN", "append a recording that follows in time; may be repeated" }
 #define CONTIGUOUS_OPTION                                                                          \
-    { OPTION_CONTIGUOUS, NULL, "no sample is missing between those, so filter across them" }
+    {                                                                                              \
+        OPTION_CONTIGUOUS, NULL,                                                                   \
+            "the joined recordings have no gap between them, so filter across joins"               \
+    }
 #define CHANNELS_OPTION                                                                            \
     { OPTION_CHANNELS, "LIST", "only these channels, such as 0-63,100,SY0" }
 #define ELECTRODES_OPTION                                                                          \
-    { OPTION_CHANNELS, "N", "electrodes, which one sync channel follows (default: 384)" }
+    { OPTION_CHANNELS, "N", "the number of electrodes; a sync channel is added (default: 384)" }
 #define LINE_OPTION                                                                                \
     {                                                                                              \
         OPTION_LINE, "SPEC",                                                                       \
@@ -73,17 +76,18 @@ extern const command bench_command, detect_command, devices_command, events_comm
 #define JSON_OPTION                                                                                \
     { OPTION_JSON, NULL, "print JSON" }
 
-/* Opens the first operand, heeding the options from --raw to --channels above. */
+/* Opens the first operand, applying the input options above, from --raw to --channels. */
 plait_status open_input(const arguments *parsed, plait_observer observer,
                         plait_recording **recording);
 
 /* The `threads` and `memory` of plait_open_options, from --threads and --memory. */
 plait_status read_reader_options(const arguments *parsed, int *threads, int64_t *memory);
 
-/* Heeds --device and --threads. `seconds` is what the work would take on one CPU thread. */
+/* Opens the device of --device and --threads. `seconds` estimates the work on one CPU thread, from
+ * which "auto" decides whether a GPU is worth starting. */
 plait_status open_device(const arguments *parsed, double seconds, plait_device **device);
 
-/* A made-up recording. Heeds ELECTRODES_OPTION, --seed, and --seconds in place of `seconds`. */
+/* Makes a synthetic recording from --channels, --seed and --seconds, whose default is `seconds`. */
 plait_status synthesize(const arguments *parsed, plait_fraction seconds,
                         plait_recording **recording);
 

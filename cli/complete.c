@@ -30,7 +30,8 @@ static bool is_named(const char *name, const char *text, size_t length) {
     return strlen(name) == length && strncmp(name, text, length) == 0;
 }
 
-/* Listing the devices loads every driver, so it waits for the colon. */
+/* Listing the devices loads every driver, which is slow, so it is done only once a colon is
+ * typed. */
 static void offer_devices(typed so_far) {
     offer(so_far, "auto", "the best device");
     for (int target = 0; target < plait_target_count(); target++)
@@ -46,7 +47,7 @@ static void offer_devices(typed so_far) {
     plait_device_list_release(list);
 }
 
-/* Each word of the help that an = follows is a key. */
+/* Completes the keys of --raw, which are the words that '=' follows in its help text. */
 static void offer_keys(typed so_far, const char *help) {
     const char *comma = strrchr(so_far.part, ',');
     so_far.part = comma ? comma + 1 : so_far.part;

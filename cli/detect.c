@@ -77,12 +77,13 @@ static plait_status run(const arguments *parsed) {
 }
 
 static const option options[] = {
-    {OPTION_THRESHOLD, "N", "times each channel's noise (default: 5)"},
-    {OPTION_LEVEL, "VALUE", "in its place, a distance from zero in the channels' unit"},
+    {OPTION_THRESHOLD, "N", "the threshold, as a multiple of each channel's noise (default: 5)"},
+    {OPTION_LEVEL, "VALUE",
+     "a fixed threshold instead: a distance from zero in the channels' unit"},
     {OPTION_SIGN, SIGNS, "which side of zero to look on (default: negative)"},
     {OPTION_CROSSINGS, NULL, "find where the threshold is crossed, and not the peaks"},
     {OPTION_EXCLUSION, "SPAN",
-     "samples or time on each side that a peak must top, or that\n"
+     "samples or time on each side that a peak must exceed, or that\n"
      "must be quiet before a crossing (default: 0.001s)"},
     {OPTION_RADIUS, "UM", "keep only the greatest peak within this many micrometres"},
     FORCE_OPTION,

@@ -1,4 +1,4 @@
-/* --dry-run: the library's account of a run, for people. */
+/* --dry-run: prints the JSON from plait_plans_explain as text. */
 #include "print.h"
 #include "write.h"
 
@@ -74,7 +74,7 @@ static void print_plan(const json_t *plan, const outputs *all) {
     if (get_number(input, "memory") > 0)
         printf("  Up to %s of it is held%s\n", say_bytes(get_number(input, "memory")).text,
                json_is_false(json_object_get(input, "holds_halos"))
-                   ? "; some is read again, for want of --memory"
+                   ? "; some is read again, as --memory is too small"
                    : "");
     for (int i = 0; i < all->count; i++)
         print_output(json_array_get(json_object_get(plan, "outputs"), (size_t)i), all->paths[i]);

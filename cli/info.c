@@ -96,7 +96,8 @@ static void print_streams(const json_t *streams) {
     }
 }
 
-/* The streams go last in the description's own text, whose layout is kept. Either may be NULL. */
+/* Prints the description's JSON, in its own layout, with "streams" appended as its last member.
+ * Either argument may be NULL. */
 static plait_status print_as_json(const plait_recording *recording, const json_t *streams) {
     char *json = NULL;
     plait_status status =
@@ -116,7 +117,8 @@ static plait_status print_as_json(const plait_recording *recording, const json_t
     return PLAIT_OK;
 }
 
-/* Gives the streams if there are several, and says whether one is named or obvious. */
+/* If the input has several streams, lists them, and sets `*chosen` to whether --stream or a default
+ * selects one. */
 static plait_status list_streams(const arguments *parsed, json_t **streams, bool *chosen) {
     plait_catalog *catalog = NULL;
     plait_status status = plait_catalog_create(parsed->operands[0], &catalog);

@@ -14,7 +14,8 @@ enum {
 static const char *const headings[COLUMNS] = {"mean",    "deviation", "rms",  "minimum",
                                               "maximum", "median",    "noise"};
 
-/* The results lie in one allocation, which starts with a row for each heading. */
+/* Allocates all results in one block, which `measures->mean` points to. It starts with one row for
+ * each heading. */
 static plait_status make_room(const arguments *parsed, const plait_description *output,
                               plait_measures *measures) {
     int64_t channels = plait_description_channels(output), count = 0, sample = 0;
@@ -104,7 +105,8 @@ static plait_status run(const arguments *parsed) {
 }
 
 static const option options[] = {
-    {OPTION_SAMPLE, "SAMPLES", "the most to take the median and noise from (default: 65536)"},
+    {OPTION_SAMPLE, "SAMPLES",
+     "the most samples to use for the median and the noise (default: 65536)"},
     {OPTION_COVARIANCE, NULL, "add the covariance to the JSON"},
     {OPTION_COMPONENTS, "N", "add the first N principal components to the JSON"},
     ANALYSIS_OPTIONS,

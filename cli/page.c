@@ -8,7 +8,8 @@ enum {
     ITEM_COLUMN = 24
 };
 
-/* Roff would make typographer's marks of these, and a pasted example would then fail. */
+/* Writes text with roff's special characters escaped. Otherwise hyphens and quotes would become
+ * typographic ones, and an example pasted from the man page would fail. */
 static void put_roff(FILE *to, const char *text) {
     static const char *const escapes[128] = {
         ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
@@ -31,7 +32,7 @@ static void put_request(page *self, const char *before, const char *text, const 
     self->after_heading = false;
 }
 
-/* The line already has `column` characters. */
+/* Word-wraps `text`, indented by `margin`. The current line already has `column` characters. */
 static void fill(FILE *to, int column, int margin, const char *text) {
     while (*text) {
         int length = (int)strcspn(text, " \n");

@@ -14,7 +14,7 @@ typedef struct page {
 void page_section(page *self, const char *title);
 void page_subsection(page *self, const char *title);
 
-/* These two fill their lines anew, and take a newline in `text` for a space. */
+/* These two word-wrap their text, and treat a newline in it as a space. */
 void page_paragraph(page *self, const char *text);
 void page_item(page *self, const char *term, const char *text);
 

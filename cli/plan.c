@@ -94,8 +94,7 @@ plait_status read_limits(const arguments *parsed, int64_t *chunk, int64_t *memor
     return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, memory) : status;
 }
 
-/* Each of several outputs gets an equal share of the memory, and so does the input that they share.
- */
+/* Divides --memory equally among the outputs and their shared input. */
 static void share_memory(planning *self) {
     self->options.memory = (self->options.memory - 1) / (self->all.count + 1) + 1;
     snprintf(self->memory, sizeof self->memory, "%" PRId64, self->options.memory);
@@ -140,7 +139,8 @@ static plait_status choose_range(const arguments *parsed, planning *self) {
     return read_range(parsed, self->input, &self->all.input);
 }
 
-/* Tuning is for the sake of later runs, which may be long. */
+/* Estimates the work on one CPU thread. `plait tune` counts as unlimited work, so that it tunes the
+ * device that a long run would use. */
 static double estimate_seconds(const planning *self) {
     plait_range range = self->all.input;
     int64_t frames = range.stop == PLAIT_UNKNOWN_FRAMES ? range.stop : range.stop - range.start;

@@ -4,27 +4,27 @@
 
 #include "write.h"
 
-/* The command sets the first five, and leaves the rest zero. */
+/* A command sets the first five members and leaves the rest zero. planning_make fills those. */
 typedef struct planning {
-    int first_stage;          /* among the operands */
-    bool writes;              /* the operands from there on first name each output */
-    const char *const *usual; /* NULL, or the stages to take if none is given, up to a NULL */
+    int first_stage;          /* an index into the operands */
+    bool writes;              /* the output paths come before the stages */
+    const char *const *usual; /* default stages, NULL-terminated; or NULL */
     bool fast;                /* as if --fast were given */
-    bool needs_device;        /* even without a stage */
+    bool needs_device;        /* open a device even if there is no stage */
 
-    arguments given; /* with what the spec adds, and with --memory as the share of one output */
+    arguments given; /* the arguments merged with the spec; --memory is one output's share */
     char memory[24];
     plait_spec *spec;
     progress shown; /* the plans' observer */
     plait_plan_options options;
-    plait_recording *input; /* the first operand, or without one a made-up recording */
+    plait_recording *input; /* the first operand, or else a synthetic recording */
     outputs all;            /* just one, unless the command writes */
     plait_plan *plan;       /* the first */
-    plait_range range;      /* of its output, that --start and --stop ask for */
+    plait_range range;      /* --start and --stop, in frames of its output */
 } planning;
 
 #define SPEC_OPTION                                                                                \
-    { OPTION_SPEC, "FILE", "stages and more from JSON, before any that are given here" }
+    { OPTION_SPEC, "FILE", "read stages and options from a JSON spec; its stages run first" }
 #define PRESET_OPTION                                                                              \
     { OPTION_PRESET, "NAME", "a named chain of stages, which plait stages lists" }
 #define RANGE_OPTIONS                                                                              \
@@ -36,7 +36,7 @@ typedef struct planning {
 #define MEMORY_OPTION                                                                              \
     { OPTION_MEMORY, "SIZE", "the most memory for buffers, such as 512M" }
 #define FAST_OPTION                                                                                \
-    { OPTION_FAST, NULL, "choose by speed, even where that changes the last bits" }
+    { OPTION_FAST, NULL, "use the fastest algorithms, even if that changes the last bits" }
 #define TUNING_OPTIONS THREADS_OPTION, CHUNK_OPTION, MEMORY_OPTION, FAST_OPTION
 
 #define PLANNING_OPTIONS                                                                           \
@@ -45,18 +45,18 @@ typedef struct planning {
         TUNING_OPTIONS, QUIET_OPTION
 #define ANALYSIS_OPTIONS PLANNING_OPTIONS, JSON_OPTION
 
-/* Heeds the options above, those of open_input and open_device, and --dtype. Release `self` also
- * after a failure. */
+/* Opens the input and the device, and makes a plan for each output. It applies the options above,
+ * those of open_input and open_device, and --dtype. Release `self` even after a failure. */
 plait_status planning_make(const arguments *parsed, planning *self);
 void planning_release(planning *self);
 
 /* The frames of `input` that --start and --stop ask for. */
 plait_status read_range(const arguments *parsed, const plait_recording *input, plait_range *range);
 
-/* Heeds --chunk and --memory. */
+/* Reads --chunk and --memory. */
 plait_status read_limits(const arguments *parsed, int64_t *chunk, int64_t *memory);
 
-/* Makes a plan on a device, and does `work` with it, which may show progress. */
+/* Runs an analysis command: makes its plan, starts the progress display, and calls `work`. */
 plait_status planning_analyse(const arguments *parsed, int first_stage,
                               plait_status work(const arguments *parsed, planning *made));
 

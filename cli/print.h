@@ -1,4 +1,4 @@
-/* Quantities for people, and JSON for programs. */
+/* Formatting quantities and messages as text, and building and printing JSON. */
 #ifndef PLAIT_CLI_PRINT_H
 #define PLAIT_CLI_PRINT_H
 
@@ -16,8 +16,8 @@ phrase say_bytes(double bytes);
 /* "0.25 s", "3 min 20 s" or "2 h 5 min" */
 phrase say_duration(double seconds);
 
-/* A path or a name, with '?' for whatever a terminal would act on. It takes the place of the
- * thread's error message, and lasts as long as that. */
+/* Returns `text` with control characters replaced by '?'. The result is stored as this thread's
+ * error message, so it overwrites that, and is valid until the next failure. */
 const char *say_printable(const char *text);
 
 typedef struct message {
@@ -30,7 +30,7 @@ message with_flags(const char *text);
 /* Prints and releases `value`, which is NULL if memory ran out while it was built. */
 plait_status print_json(json_t *value);
 
-/* The same, with numbers that read back as they were. */
+/* Like print_json, but with enough digits for each number to read back exactly. */
 plait_status print_exact_json(json_t *value);
 
 /* A list of numbers, with null for NaN, and a list of such lists. NULL if memory runs out. */

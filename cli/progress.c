@@ -21,7 +21,8 @@ enum {
 
 static volatile sig_atomic_t caught_signal;
 
-/* Ending standard input wakes a run that waits for it, which then sees that it is cancelled. */
+/* Notes the signal, and replaces standard input with /dev/null. A run that is blocked on reading it
+ * then wakes up, and sees that it is cancelled. */
 static void catch_signal(int number) {
     int cause = errno;
     caught_signal = number;
@@ -82,7 +83,7 @@ static bool on_progress(void *context, const plait_progress *state) {
     return !caught_signal;
 }
 
-/* Like standard error, these belong to the process. The list is NULL if memory ran out. */
+/* The warnings printed so far, for --json. The list is NULL if memory ran out. */
 static json_t *warnings;
 static bool warned;
 
@@ -99,7 +100,7 @@ json_t *add_warnings(json_t *object) {
 }
 
 plait_observer progress_observer(progress *self) {
-    return (plait_observer){on_progress, on_warning, self};
+    return (plait_observer){.progress = on_progress, .warning = on_warning, .context = self};
 }
 
 void progress_start(progress *self, bool wanted, double frame_bytes) {
@@ -112,7 +113,8 @@ void progress_start(progress *self, bool wanted, double frame_bytes) {
 }
 
 void progress_catch_signals(void) {
-    /* A second signal is not caught. One that is being ignored, as under nohup, stays so. */
+    /* Catch each signal once, so that a second one kills. Leave alone one that is ignored
+     * (nohup). */
     const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction catching = {.sa_handler = catch_signal,
                                  .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};

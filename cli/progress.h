@@ -6,14 +6,14 @@
 
 #include <jansson.h>
 
-/* All zero shows warnings, but no bar. */
+/* The progress display. A zeroed one prints warnings, but no bar. */
 typedef struct progress {
     bool enabled, visible;
     double frame_bytes;  /* 0 if unknown */
-    double begun, drawn; /* the activity, and the bar */
+    double begun, drawn; /* when the activity began, and when the bar was last drawn */
 } progress;
 
-/* Since some moment, on a clock that is never set. */
+/* The time on a monotonic clock. */
 double steady_seconds(void);
 
 plait_observer progress_observer(progress *self);
@@ -28,7 +28,7 @@ void progress_erase(progress *self);
 /* From here on, a signal to stop cancels the work, so that it can clean up. */
 void progress_catch_signals(void);
 
-/* If a signal cancelled the work, dies of it now, as the shell expects. */
+/* If a signal cancelled the work, raises it again, so that the shell sees why the command ended. */
 void progress_pass_on_signal(void);
 
 #endif

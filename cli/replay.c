@@ -15,13 +15,14 @@ static plait_status read_options(const arguments *parsed, const char **paths,
     plait_status status = read_reader_options(parsed, &options->threads, &options->reader_memory);
     if (status == PLAIT_OK)
         status = read_limits(parsed, &options->chunk, &options->memory);
-    /* Unless it is told, the plan finds out whether the work is worth a GPU. */
+    /* Without --device or --threads, the plan decides whether the work is worth a GPU. */
     bool asked = parsed->options[OPTION_DEVICE] || parsed->options[OPTION_THREADS];
     return status == PLAIT_OK && asked ? open_device(parsed, INFINITY, &options->device) : status;
 }
 
 static plait_status write_again(const arguments *parsed, plait_replay *replay, progress *shown) {
-    outputs all = {1, {plait_replay_plan(replay)}, .paths = {parsed->operands[1]}};
+    outputs all = {
+        .count = 1, .plans = {plait_replay_plan(replay)}, .paths = {parsed->operands[1]}};
     plait_write_options options;
     bool identical = false;
     plait_status status = start_writing(parsed, &all, shown, &options);
@@ -54,7 +55,7 @@ static plait_status run(const arguments *parsed) {
 
 static const option options[] = {
     {OPTION_INPUT, "IN", "where the run's input is now, if it has moved"},
-    {OPTION_THEN, "IN", "and each of those that followed it in time"},
+    {OPTION_THEN, "IN", "where each further part of a joined input is now"},
     DEVICE_OPTION,
     THREADS_OPTION,
     CHUNK_OPTION,
@@ -68,7 +69,7 @@ static const option options[] = {
 const command replay_command = {
     .name = "replay",
     .operands = "RECORD OUT",
-    .help = "Run again what a record describes, and check that the bytes are the same",
+    .help = "Repeat a run from its record, and check that the bytes are the same",
     .details = "RECORD is the .plait.json file beside an output. The replay needs the same input, "
                "and may use any device.",
     .example = "plait run raw/rec.ap.bin out/first.ap.bin cmr\n"

@@ -21,8 +21,9 @@ static plait_status run(const arguments *parsed) {
 
 static const option options[] = {
     {OPTION_OUTPUT, "FILE", "or -o FILE: the page to write (default: report.html)"},
-    {OPTION_TITLE, "TEXT", "of the page (default: the input's name)"},
-    {OPTION_DTYPE, "TYPE", "to round the result to, as a run would (default: as for a .bin)"},
+    {OPTION_TITLE, "TEXT", "the page's title (default: the input's name)"},
+    {OPTION_DTYPE, "TYPE",
+     "round the result to this type, as a run would (default: as for a .bin)"},
     FORCE_OPTION,
     PLANNING_OPTIONS,
     {0},

@@ -82,11 +82,11 @@ static plait_status run(const arguments *parsed) {
 }
 
 static const option options[] = {
-    {OPTION_LENGTH, "SAMPLES", "of a window (default: 256)"},
-    {OPTION_STEP, "SAMPLES", "from one window to the next (default: half of one)"},
+    {OPTION_LENGTH, "SAMPLES", "the length of each window (default: 256)"},
+    {OPTION_STEP, "SAMPLES", "the distance between windows (default: half of their length)"},
     {OPTION_PADDED, "SAMPLES", "pad each window with zeros to this length"},
     {OPTION_WINDOW, WINDOWS, "the taper (default: hann)"},
-    {OPTION_DETREND, DETRENDS, "the trend to take off each window (default: constant)"},
+    {OPTION_DETREND, DETRENDS, "the trend to remove from each window (default: constant)"},
     {OPTION_SCALING, SCALINGS, "power for each Hz, or in each bin (default: density)"},
     ANALYSIS_OPTIONS,
     {0},

@@ -65,7 +65,10 @@ static plait_status run(const arguments *parsed) {
             nothing, recording, PLAIT_PLAN_OPTIONS(.observer = progress_observer(&shown)), &plan);
     if (status == PLAIT_OK) {
         plait_range whole = {0, plait_description_frames(plait_plan_describe(plan))};
-        status = write_outputs(parsed, &(outputs){1, {plan}, {parsed->operands[0]}, whole}, &shown);
+        status = write_outputs(
+            parsed,
+            &(outputs){.count = 1, .plans = {plan}, .paths = {parsed->operands[0]}, .input = whole},
+            &shown);
     }
     plait_plan_release(plan);
     plait_pipeline_release(nothing);

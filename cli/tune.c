@@ -6,19 +6,19 @@
 
 /* Enough to reach a whole chunk on any device. */
 enum {
-    TRIAL_VALUES = 16 << 20
+    TUNING_VALUES = 16 << 20
 };
 
-static const char *const main_job[] = {"bandpass:300,6000", "cmr", "whiten", NULL};
+static const char *const default_stages[] = {"bandpass:300,6000", "cmr", "whiten", NULL};
 
-/* Whatever a run would tune, the start of one does. */
+/* Runs the start of the plan, which tunes everything that a whole run would. */
 static plait_status try_plan(plait_plan *plan) {
     const plait_description *output = plait_plan_describe(plan);
     int channels = plait_description_channels(output);
-    plait_range range = {0, TRIAL_VALUES / channels};
+    plait_range range = {0, TUNING_VALUES / channels};
     if (range.stop > plait_description_frames(output))
         range.stop = plait_description_frames(output);
-    void *frames = calloc(TRIAL_VALUES, plait_dtype_size(plait_description_dtype(output)));
+    void *frames = calloc(TUNING_VALUES, plait_dtype_size(plait_description_dtype(output)));
     plait_status status = frames ? plait_plan_read(plan, range, frames)
                                  : plait_fail(PLAIT_ERROR_MEMORY, "out of memory");
     free(frames);
@@ -28,7 +28,7 @@ static plait_status try_plan(plait_plan *plan) {
 }
 
 static plait_status run(const arguments *parsed) {
-    planning self = {.first_stage = 1, .usual = main_job, .fast = true};
+    planning self = {.first_stage = 1, .usual = default_stages, .fast = true};
     plait_status status = planning_make(parsed, &self);
     if (status == PLAIT_OK)
         status = try_plan(self.plan);
@@ -43,9 +43,9 @@ static const option options[] = {SPEC_OPTION,        PRESET_OPTION,   DEVICE_OPT
 const command tune_command = {
     .name = "tune",
     .operands = "[IN [STAGE...]]",
-    .help = "Make now the choices that the first run with --fast would stop to make",
+    .help = "Run the autotuner now, so that the first --fast run does not pause for it",
     .details = "It times the candidates for these stages on this shape of recording, and keeps the "
-               "winners in the cache. Without IN it tunes bandpass, cmr and whiten for a "
+               "fastest in the cache. Without IN it tunes bandpass, cmr and whiten for a "
                "Neuropixels probe.",
     .example = "plait tune raw/rec.ap.bin bandpass:300,6000 cmr whiten\n"
                "plait run raw/rec.ap.bin out/fast.ap.bin bandpass:300,6000 cmr whiten --fast",

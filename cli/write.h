@@ -10,27 +10,27 @@ typedef struct outputs {
     int count;
     plait_plan *plans[PLAIT_MAX_OUTPUTS];
     const char *paths[PLAIT_MAX_OUTPUTS];
-    plait_range input; /* the range of it that they are made of */
+    plait_range input; /* the input frames to process */
 } outputs;
 
-/* Heeds --force, --threads and --memory, and starts to show progress. `shown` is the plans'
+/* Fills `options` from the command line, and starts the progress display. `shown` is the plans'
  * observer. */
 plait_status start_writing(const arguments *parsed, const outputs *all, progress *shown,
                            plait_write_options *options);
 
-/* Prints what --quiet and --json ask for. */
+/* Prints the summary of a run: as text, as JSON with --json, or not at all with --quiet. */
 plait_status print_summary(const arguments *parsed, const outputs *all);
 
-/* What that prints with --json; NULL if memory runs out. */
+/* The summary as JSON; NULL if memory runs out. */
 json_t *describe_summaries(const outputs *all);
 
-/* Those two, with the writing between them. */
+/* Calls start_writing, writes the outputs and any report, and calls print_summary. */
 plait_status write_outputs(const arguments *parsed, const outputs *all, progress *shown);
 
 /* Says where a report is, unless --quiet or --json was given. */
 void name_report(const arguments *parsed, const char *path);
 
-/* For --dry-run. */
+/* Prints the plan for --dry-run. */
 plait_status explain_outputs(const arguments *parsed, const outputs *all,
                              const plait_write_options *options);
 

@@ -16,7 +16,7 @@
 
 enum {
     NAMING_TRIES = 100,
-    LONGEST_NAME = 256, /* within a folder */
+    LONGEST_NAME = 256, /* of a file within a draft folder */
     WRITE_BACK_BYTES = 1 << 20
 };
 
@@ -26,8 +26,9 @@ struct plait_draft {
     char *path;
     plait_text temporary;
     plait_monitor monitor; /* guards the rest */
-    plait_text unsynced;   /* names within a folder, each with its NUL */
-    size_t latest[2];      /* where the last two of those start */
+    plait_text
+        unsynced;     /* the files in a draft folder that await a sync, each name NUL-terminated */
+    size_t latest[2]; /* the offsets in `unsynced` of its last two names */
 };
 
 static int create_new(const char *path, mode_t mode) {
@@ -72,14 +73,14 @@ static plait_status open_again(plait_draft *draft, const char *temporary) {
     draft->descriptor =
         open(temporary, (draft->folder ? O_RDONLY : O_WRONLY) | O_NOFOLLOW | O_CLOEXEC);
     if (draft->descriptor < 0 && errno == ENOENT)
-        return PLAIT_FAIL(
-            PLAIT_ERROR_NOT_FOUND,
-            "cannot write '%s': it was given up, or this machine does not share its folder",
-            draft->path);
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND,
+                          "cannot write '%s': its temporary file was removed, or this machine does "
+                          "not share its folder",
+                          draft->path);
     return draft->descriptor < 0 ? plait_fail_system(errno, "write", draft->path) : PLAIT_OK;
 }
 
-/* Makes a draft beside `place`; without a mode, opens the one that is there. */
+/* Creates a temporary file in the folder of `place`. If `mode` is 0, reopens the file `place`. */
 static plait_status create(const char *path, mode_t mode, const char *place, plait_draft **draft) {
     plait_draft *made = *draft = plait_allocate(1, sizeof *made);
     if (!made)
@@ -133,7 +134,7 @@ static plait_status write_all(const plait_draft *draft, int descriptor, int64_t 
         else if (errno != EINTR)
             return plait_fail_system(errno, "write", draft->path);
     }
-    /* Starting the disk now leaves little for the final sync, which reports any failure. */
+    /* Start write-back now, so that the final sync is short. That sync reports any failure. */
     int64_t start = plait_round_down(offset, WRITE_BACK_BYTES);
     int64_t stop = plait_round_down(offset + (int64_t)count, WRITE_BACK_BYTES);
     if (start < stop)
@@ -162,7 +163,8 @@ static int open_within(int folder, const char *name, int flags) {
     return openat(folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
 }
 
-/* Two files can grow by turns, and each is to be synced once. */
+/* Whether `name` is one of the last two in the list. A writer may alternate between two files, and
+ * each should be synced only once. */
 static bool is_noted(const plait_draft *draft, const char *name) {
     const plait_text *names = &draft->unsynced;
     for (size_t i = 0; i < 2; i++)
@@ -211,7 +213,7 @@ static plait_status sync_descriptor(const plait_draft *draft, int descriptor) {
                : plait_fail_system(errno, "write", draft->path);
 }
 
-/* Syncs what the first `length` bytes of a name stand for. */
+/* Syncs the file or folder that the first `length` bytes of `name` name. */
 static plait_status sync_within(const plait_draft *draft, const char *name, size_t length) {
     char part[LONGEST_NAME];
     snprintf(part, sizeof part, "%.*s", (int)length, name);
@@ -222,7 +224,7 @@ static plait_status sync_within(const plait_draft *draft, const char *name, size
     return status;
 }
 
-/* Each file, and the folders above it that the one before does not share. */
+/* Syncs each listed file, and those of its parent folders that the previous file does not share. */
 static plait_status sync_names(const plait_draft *draft, const plait_text *names) {
     const char *previous = "";
     for (size_t at = 0; at < names->length; at += strlen(previous) + 1) {
@@ -250,7 +252,7 @@ static int rename_unless_taken(const char *from, const char *to) {
     int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
     if (result == 0 || (errno != EINVAL && errno != ENOSYS))
         return result;
-    /* Network file systems lack the flag, but have links; a few have neither. */
+    /* Network file systems lack RENAME_NOREPLACE, so use link(). A few lack that too. */
     if (link(from, to) == 0)
         return unlink(from);
     if (!plait_path_exists(to))
@@ -298,27 +300,28 @@ plait_status plait_draft_save(const char *path, const void *bytes, size_t count)
     return status;
 }
 
-plait_status plait_older_set_aside(const char *path, bool vacate, plait_text *aside) {
-    plait_status status = name_beside(path, 0, ".partial.old", aside);
+plait_status plait_backup_create(const char *path, bool vacate, plait_text *backup) {
+    plait_status status = name_beside(path, 0, ".partial.old", backup);
     if (status == PLAIT_OK) {
-        if ((!vacate && link(path, aside->data) == 0) || rename(path, aside->data) == 0)
+        if ((!vacate && link(path, backup->data) == 0) || rename(path, backup->data) == 0)
             return PLAIT_OK;
         if (errno != ENOENT)
             status = plait_fail_system(errno, "replace", path);
     }
-    plait_text_release(aside);
+    plait_text_release(backup);
     return status;
 }
 
-/* Renaming one link of a file to another leaves both. */
-void plait_older_restore(const char *path, plait_text *aside) {
-    if (aside->data && rename(aside->data, path) == 0)
-        unlink(aside->data);
-    plait_text_release(aside);
+/* rename() does nothing if both names are links to one file, so the backup's name is unlinked
+ * too. */
+void plait_backup_restore(const char *path, plait_text *backup) {
+    if (backup->data && rename(backup->data, path) == 0)
+        unlink(backup->data);
+    plait_text_release(backup);
 }
 
-void plait_older_discard(plait_text *aside) {
-    if (aside->data)
-        plait_path_remove_tree(aside->data);
-    plait_text_release(aside);
+void plait_backup_discard(plait_text *backup) {
+    if (backup->data)
+        plait_path_remove_tree(backup->data);
+    plait_text_release(backup);
 }

@@ -10,10 +10,10 @@ typedef struct plait_file plait_file;
 plait_status plait_file_open(const char *path, plait_file **file);
 void plait_file_close(plait_file *file);
 
-/* As it was when the file was opened. */
+/* The size at the time when the file was opened. */
 int64_t plait_file_size(const plait_file *file);
 
-/* Reads all `count` bytes or fails. Threads may read at once. */
+/* Reads all `count` bytes or fails. Several threads may read concurrently. */
 plait_status plait_file_read(const plait_file *file, int64_t offset, void *bytes, size_t count);
 
 /* Appends a whole file to `text`, refusing one of more than `limit` bytes. */
@@ -22,7 +22,8 @@ plait_status plait_file_load(const char *path, int64_t limit, plait_text *text);
 /* Whether `path` belongs to this user, and nobody else can write it. */
 bool plait_path_is_private(const char *path);
 
-/* plait_file_load, if the file is private. It asks the open file, which cannot be swapped. */
+/* plait_file_load, provided that the file is private. The check is made on the open descriptor, so
+ * nobody can swap the file between the check and the read. */
 bool plait_file_load_private(const char *path, int64_t limit, plait_text *text);
 
 #endif

@@ -10,7 +10,7 @@
 bool plait_parse_integer(const char *text, int64_t *value);
 bool plait_parse_double(const char *text, double *value);
 
-/* Likewise, but rounded once to a float, and C's hexadecimal form is taken too. */
+/* Like plait_parse_double, but rounds directly to a float, and accepts hexadecimal floats too. */
 bool plait_parse_float(const char *text, float *value);
 
 /* vsnprintf in the C locale. */

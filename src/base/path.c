@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    OPEN_FOLDERS = 8 /* at once, in a walk */
+    OPEN_FOLDERS = 8 /* the most that nftw keeps open */
 };
 
 static uint64_t nanoseconds(struct timespec time) {
@@ -31,10 +31,10 @@ plait_status plait_path_examine(const char *path, plait_path_facts *facts) {
     plait_path_kind kind = S_ISREG(found.st_mode)   ? PLAIT_PATH_FILE
                            : S_ISDIR(found.st_mode) ? PLAIT_PATH_FOLDER
                                                     : PLAIT_PATH_SPECIAL;
-    *facts = (plait_path_facts){kind,
-                                found.st_dev,
-                                found.st_ino,
-                                found.st_size,
+    *facts = (plait_path_facts){.kind = kind,
+                                .device = found.st_dev,
+                                .inode = found.st_ino,
+                                .bytes = found.st_size,
                                 .written = nanoseconds(found.st_mtim),
                                 .changed = nanoseconds(found.st_ctim)};
     return PLAIT_OK;
@@ -107,7 +107,7 @@ plait_status plait_path_sync_name(const char *path) {
     int cause = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
     if (descriptor >= 0)
         close(descriptor);
-    /* A folder may be one that cannot be read, or on a file system that cannot sync it. */
+    /* Ignore a folder that cannot be read, and a file system that cannot sync folders. */
     return cause == 0 || cause == EACCES || cause == EINVAL
                ? PLAIT_OK
                : plait_fail_system(cause, "write", path);

@@ -1,4 +1,5 @@
-/* What is at a path. Links are followed. */
+/* Examining and manipulating paths. Symbolic links are followed unless a function says
+ * otherwise. */
 #ifndef PLAIT_BASE_PATH_H
 #define PLAIT_BASE_PATH_H
 
@@ -15,24 +16,24 @@ typedef struct plait_path_facts {
     plait_path_kind kind;
     uint64_t device, inode; /* the same for every name of one file */
     int64_t bytes;
-    uint64_t written, changed; /* in nanoseconds: its latest write, and change of any kind */
+    uint64_t written, changed; /* the modification and status-change times, in nanoseconds */
 } plait_path_facts;
 
-/* Fails if the disk does. A path that is absent or forbidden is PLAIT_PATH_NOTHING. */
+/* stat(). An absent or forbidden path gives PLAIT_PATH_NOTHING; an I/O error is a failure. */
 plait_status plait_path_examine(const char *path, plait_path_facts *facts);
 
-/* Likewise, for where it does no harm to take a failure for PLAIT_PATH_NOTHING. */
+/* Like plait_path_examine, but an I/O error also gives PLAIT_PATH_NOTHING. */
 plait_path_facts plait_path_inspect(const char *path);
 
 /* Files get their times from a clock that ticks every few milliseconds. This waits, for one tick at
  * most, until any further change would get a later time than `changed`. */
 void plait_path_wait_past(uint64_t changed);
 
-/* A link counts, even one that leads nowhere. So does a name at which the disk fails: opening it
- * then says why, where doing without it would hide that. */
+/* Whether the name is taken, even by a dangling link. An I/O error also gives true, so that the
+ * caller opens the file and reports the error, and does not silently go on without it. */
 bool plait_path_exists(const char *path);
 
-/* Whether the system says that nothing has that name, as against that it cannot tell. */
+/* Whether the name certainly does not exist (ENOENT). Any other error gives false. */
 bool plait_path_is_absent(const char *path);
 
 /* Whether both exist and are one file, under whatever names or links. */
@@ -44,30 +45,30 @@ bool plait_path_is_forbidden(const char *path);
 /* The part after the last slash. */
 const char *plait_path_name(const char *path);
 
-/* Likewise, but a folder's name may end with slashes, which it keeps. */
+/* Like plait_path_name, but for "a/b/" it gives "b/", not "". */
 const char *plait_path_last_name(const char *path);
 
 /* Appends `path`, after `folder` unless it is absolute. `folder` is empty, or ends with a slash. */
 void plait_path_append(plait_text *text, const char *folder, const char *path);
 
-/* Without the slashes at its end, which a shell adds to a folder's name. */
+/* The length of the path without trailing slashes, which a shell adds to a folder's name. */
 size_t plait_path_trimmed_length(const char *path);
 
-/* Puts its folder's entry for it on the disk. */
+/* Syncs the folder that contains `path`, so that a rename to that name survives a crash. */
 plait_status plait_path_sync_name(const char *path);
 
-/* Removes a file, or a folder with as much as can be of what is in it. It follows no link. */
+/* Removes a file, or a folder and its contents, ignoring errors. It follows no link. */
 void plait_path_remove_tree(const char *path);
 
-/* A copy for plait_free, absolute and without links if the path exists; NULL without memory. */
+/* realpath(), or a copy of the path if that fails. Free it with plait_free. NULL without memory. */
 char *plait_path_resolve(const char *path);
 
-/* Likewise, but only the folder is resolved: a link keeps its name, by which a format finds the
- * files beside it, and the path need not exist. Fails if the disk does. */
+/* Like plait_path_resolve, but resolves only the parent folder, so the path need not exist. A link
+ * keeps its own name, because formats look for their other files beside it. Fails on an I/O
+ * error. */
 plait_status plait_path_resolve_folder(const char *path, char **resolved);
 
-/* Whether `folder` is somewhere above `path`, which need not exist. If the disk fails, it may be.
- */
+/* Whether `folder` is an ancestor of `path`, which need not exist. An I/O error gives true. */
 bool plait_path_is_within(const char *path, plait_path_facts folder);
 
 #endif

@@ -131,9 +131,9 @@ static size_t printable_length(const unsigned char *bytes) {
     }
     static const uint32_t least[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
     bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    /* These break a line, or make the rest of it read in another order. */
-    bool steers = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-    return code >= least[length] && code <= 0x10FFFF && !surrogate && !steers ? length : 0;
+    /* Line separators and bidirectional controls, which could disguise the text. */
+    bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code >= least[length] && code <= 0x10FFFF && !surrogate && !reorders ? length : 0;
 }
 
 void plait_make_printable(char *string) {

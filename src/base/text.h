@@ -24,7 +24,7 @@ void plait_text_format_list(plait_text *text, const char *format, va_list argume
 
 plait_status plait_text_status(const plait_text *text);
 
-/* Never NULL. */
+/* The text as a C string, which is never NULL. */
 const char *plait_text_string(const plait_text *text);
 
 /* Leaves the text empty and usable. */
@@ -44,7 +44,7 @@ static inline bool plait_is_digit(char character) {
     return character >= '0' && character <= '9';
 }
 
-/* Letter case is ASCII's. */
+/* The functions that follow know only ASCII's letter case. */
 static inline int plait_to_lower(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }

@@ -33,7 +33,8 @@ static bool still_has_its_name(int descriptor, const char *path) {
            facts.st_ino == named.inode;
 }
 
-/* Succeeds without the lock if the run that had it was removing the folder just then. */
+/* Tries once to create and lock the folder. If its previous owner is just removing it, this
+ * succeeds with no lock held, and the caller tries again. */
 static plait_status try_to_lock(plait_workspace *self, const char *path) {
     if (mkdir(self->folder.data, 0777) != 0 && errno != EEXIST)
         return plait_fail_system(errno, "create", path);

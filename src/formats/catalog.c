@@ -1,4 +1,4 @@
-/* Finding the streams at a path. A folder that no format claims is searched for what is in it. */
+/* Finding the streams at a path. A folder that no format recognises is searched recursively. */
 #include "formats/catalog.h"
 
 #include "base/file.h"
@@ -13,7 +13,8 @@
 #include <string.h>
 
 enum {
-    DEEPEST_FOLDER = 4, /* session/node/experiment/recording, and no endless loop of links */
+    DEEPEST_FOLDER =
+        4, /* enough for session/node/experiment/recording; also ends a loop of links */
     MOST_STREAMS = 4096,
     SIGNATURE_BYTES = 16
 };
@@ -161,7 +162,8 @@ static plait_status find_signature(const char *path, const plait_format **format
     return status;
 }
 
-/* A record that cannot be read says nothing here. Opening the file reports it. */
+/* Whether a record beside the file describes it as headerless. An unreadable record is ignored
+ * here, and reported when the file is opened. */
 static plait_status has_headerless_record(const char *path, bool *headerless) {
     plait_text name = {0};
     plait_record record = {0};
@@ -176,7 +178,8 @@ static plait_status has_headerless_record(const char *path, bool *headerless) {
     return status == PLAIT_ERROR_MEMORY ? status : PLAIT_OK;
 }
 
-/* Only a file that was named is looked into: a folder may hold thousands, and copies as *.bak. */
+/* Recognises the format from the file's first bytes. This is done only for a file that the caller
+ * named, because a folder may hold thousands of files, and backup copies such as *.bak. */
 static plait_status recognise(plait_catalog *catalog) {
     const char *path = catalog->path;
     if (plait_path_is_standard(path) || plait_path_inspect(path).kind != PLAIT_PATH_FILE)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    LARGEST_BATCH = 64 /* of blocks that threads hash at once */
+    LARGEST_BATCH = 64 /* the most blocks to hash in one parallel loop */
 };
 
 plait_status plait_checksum_start(plait_checksum *checksum) {
@@ -35,7 +35,7 @@ static void hash_block(void *context, int64_t index) {
         plait_hash(self->blocks + index * PLAIT_CHECKSUM_BLOCK_BYTES, PLAIT_CHECKSUM_BLOCK_BYTES);
 }
 
-/* Each of these adds some of the bytes, and returns how many. */
+/* These two hash a prefix of `bytes`, and return its length. */
 
 static int64_t add_whole_blocks(plait_checksum *checksum, const char *bytes, int64_t count) {
     batch work = {.blocks = bytes};

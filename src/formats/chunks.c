@@ -12,11 +12,11 @@
 #include <string.h>
 
 enum {
-    SMALLEST_BATCH = 2 << 20, /* bytes that are worth waking the threads for */
+    SMALLEST_BATCH = 2 << 20, /* in bytes; less is not worth waking the threads for */
     LARGEST_BATCH = 256 << 20,
-    KEPT_BYTES = 32 << 20, /* behind the batch, for the reader to look back on */
-    MOST_BANDS = 2048,     /* in a batch, and again behind it */
-    WORKING_COPIES = 2,    /* of a band that is being decoded */
+    KEPT_BYTES = 32 << 20, /* of bands already read, for reads that overlap earlier ones */
+    MOST_BANDS = 2048,     /* the limit for a batch, and separately for the bands kept */
+    WORKING_COPIES = 2,    /* temporary copies that decoding a band may need */
     LARGEST_BAND = INT32_MAX
 };
 
@@ -30,7 +30,7 @@ typedef struct cache {
     plait_chunks chunks;
     int64_t frames, frame_bytes;
     int64_t batch, slot_count; /* in bands */
-    slot *slots;               /* a ring */
+    slot *slots;               /* a ring buffer of decoded bands */
     plait_pool *pool;
     plait_monitor monitor; /* guards `ready` and `failure` while a batch is decoded */
     int64_t first;         /* the batch's first band, which is the one that the reader waits for */
@@ -45,7 +45,8 @@ static bool holds(const cache *self, int64_t index) {
     return index >= 0 && slot_for(self, index)->ready && slot_for(self, index)->band.index == index;
 }
 
-/* A failure further ahead is met again if the reader gets there. */
+/* Decodes one chunk of a batch. A failure in a read-ahead band is not reported now: that band is
+ * decoded again if the reader reaches it. */
 static void decode_part(void *context, int64_t task) {
     cache *self = context;
     const plait_chunks *chunks = &self->chunks;
@@ -84,7 +85,7 @@ static plait_status decode_batch(cache *self, plait_band band, int64_t stop) {
     return count > 0 ? plait_error_raise(&self->failure) : PLAIT_ERROR_MEMORY;
 }
 
-/* Bands of full length, one after another, that go straight into the reader's memory. */
+/* A run of consecutive full bands that are decoded directly into the caller's buffer. */
 typedef struct bypass {
     cache *cache;
     int64_t start;
@@ -104,7 +105,8 @@ static void decode_in_place(void *context, int64_t task) {
     plait_monitor_leave(&self->monitor);
 }
 
-/* A long read needs no copy, but for the bands at its end, which the next read may look back on. */
+/* Decodes the start of a long read directly into `frames`, to save a copy, and sets `*done` to the
+ * frames read. The last bands still go through the cache, since the next read may overlap them. */
 static plait_status bypass_ring(cache *self, plait_range range, char *frames, int64_t *done) {
     const plait_chunks *chunks = &self->chunks;
     int64_t length = chunks->band_frames, count = 0;
@@ -121,7 +123,7 @@ static plait_status bypass_ring(cache *self, plait_range range, char *frames, in
         return PLAIT_OK;
     self->failure.status = PLAIT_OK;
     plait_pool_run(self->pool, count * chunks->parts, decode_in_place,
-                   &(bypass){self, range.start, frames});
+                   &(bypass){.cache = self, .start = range.start, .frames = frames});
     return plait_error_raise(&self->failure);
 }
 

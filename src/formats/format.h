@@ -9,44 +9,45 @@
 
 /* Writes samples. Only `start` and `write` are required. */
 typedef struct plait_encoder {
-    /* Refuses what the format cannot hold, warns of what it loses, and adds any further files. */
+    /* Rejects what the format cannot hold, warns of what it drops, and adds any further files. */
     plait_status (*start)(plait_output *output);
     plait_status (*write)(plait_output *output, const void *frames, int64_t count);
-    /* By now the description has its true length. */
+    /* Completes the files. The description has its final length by now. */
     plait_status (*finish)(plait_output *output);
-    /* Frees `state`, however far the others got. */
+    /* Frees the output's `state`. It is called even after a failure. */
     void (*release)(plait_output *output);
-    /* NULL, unless the output is a folder: how the names at its top can start, up to a NULL. */
+    /* For a format that writes a folder: the prefixes of its top-level names, NULL-terminated. */
     const char *const *entries;
-    /* Goes on after so many frames, which an earlier run wrote. NULL if `bytes` says it all. */
+    /* Prepares to continue after the `frames` that an interrupted run wrote. May be NULL if the
+     * output's `bytes` is all the state that is needed. */
     plait_status (*seek)(plait_output *output, int64_t frames);
-    /* Reads frames that an earlier run wrote. NULL if the draft is one file that has them packed.
-     */
+    /* Reads frames that an interrupted run wrote. May be NULL for one file of interleaved
+     * frames. */
     plait_status (*read_back)(plait_output *output, plait_range range, void *frames);
-    /* Extends a range to the frames that can only be written with it. NULL if there are none. */
+    /* Extends a range to whole units of writing, such as chunks. NULL if any range will do. */
     plait_range (*widen)(const plait_output *output, plait_range range);
-    /* The memory that it holds for each of the options' threads. NULL if there is none. */
+    /* The memory that the encoder needs for each thread. NULL if it needs none. */
     int64_t (*thread_bytes)(const plait_description *description, const char *codec);
-    /* Whether a file at `path` states its own type, and can have this one. NULL if the format keeps
-     * the input's type, and takes another gain where that will not do. */
+    /* Whether a file at `path` records its own sample type, and supports this one. NULL if the
+     * format always keeps the input's type, and changes the gain where the result would not fit. */
     bool (*states)(const char *path, plait_dtype dtype);
     bool floats_are_full_scale; /* its floats run from -1 to 1, and so cannot hold microvolts */
-    /* NULL, or the options' `codec` can be one of these, up to a NULL. The first is the default. */
+    /* The valid values of the options' `codec`, NULL-terminated, default first; or NULL. */
     const char *const *codecs;
 } plait_encoder;
 
-/* How much of a description a format's own files give. */
+/* How complete the metadata in a format's own files are. */
 typedef enum plait_format_says {
-    PLAIT_SAYS_MOST = 0, /* a record that matches can say more */
-    PLAIT_SAYS_SHAPE, /* `open` needs the options' `raw` for the rest, unless there is a record */
-    PLAIT_SAYS_ALL,   /* a record has nothing to add */
+    PLAIT_SAYS_MOST = 0, /* enough to open the file; a matching record may add more */
+    PLAIT_SAYS_SHAPE,    /* only shape and type; the rest comes from `raw` or from a record */
+    PLAIT_SAYS_ALL,      /* everything; a record has nothing to add */
 } plait_format_says;
 
 typedef struct plait_format {
     /* Calls plait_catalog_add for each stream, if `path` is a file or a folder of this format. The
      * path may not exist. NULL for a format that only the caller can describe. */
     plait_status (*detect)(const char *path, plait_catalog *catalog);
-    /* NULL, or how its files start, up to a NULL. A '?' stands for any byte. */
+    /* The magic bytes that its files start with, NULL-terminated; or NULL. '?' matches any byte. */
     const char *const *signatures;
     plait_format_says says;
     /* `open` itself applies the options' `unit`, `kind` and `bad`, and gives the codes of digital
@@ -55,7 +56,8 @@ typedef struct plait_format {
     /* The caller releases `*recording`, even after a failure. */
     plait_status (*open)(const plait_location *location, const plait_open_options *options,
                          plait_recording **recording);
-    const char *const *extensions; /* that it writes, up to a NULL; NULL if it only reads */
+    const char *const
+        *extensions; /* of the files that it writes, NULL-terminated; NULL if it only reads */
     plait_encoder encoder;
 } plait_format;
 
@@ -66,8 +68,8 @@ extern const plait_format plait_spikeinterface_format, plait_spikeinterface_zarr
 extern const plait_format plait_intan_format, plait_brainvision_format;
 extern const plait_format plait_blackrock_format, plait_neuralynx_format;
 
-/* In the order in which they are asked to detect, up to a NULL. Those that a second file describes
- * come first, since their samples may start with any bytes. */
+/* All formats in order of detection, NULL-terminated. Those with a separate metadata file come
+ * first, because their samples could match another format's signature by chance. */
 extern const plait_format *const plait_formats[];
 
 /* The format that writes files of that extension. The error lists the extensions. */
@@ -81,8 +83,8 @@ bool plait_has_extension(const char *path, const char *const *extensions);
 plait_status plait_list_by_extension(const char *folder, const char *const *extensions,
                                      plait_listing *paths);
 
-/* Sets `partner` to the path with another extension: in another letter case, if only such a file
- * exists. The path has an extension. */
+/* Sets `partner` to `path` with its extension replaced by `extension`. If that file exists only in
+ * another letter case, that spelling is used. `path` must have an extension. */
 plait_status plait_find_partner(const char *path, const char *extension, plait_text *partner);
 
 #endif

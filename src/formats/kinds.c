@@ -29,7 +29,7 @@ static const char other_leads[] =
  * the first word of a name that has no contact's number. */
 static const char unnumbered_leads[] = "loc roc luc ruc llc rlc lat rat tib temp hr";
 
-/* Words that say of what type a channel is, before its own name. */
+/* Prefixes that give a channel's type, as in "EEG Fp1". */
 static const char types[] = "eeg seeg ieeg ecog";
 
 static bool is_lower(char character) {
@@ -59,7 +59,7 @@ static size_t match_pattern(const char *name, const char *at, const char *patter
     return pattern[length] == '*' || is_word_boundary(name, at + length) ? length : 0;
 }
 
-/* The same for any pattern of a list. */
+/* Like match_pattern, for the first pattern of a list that matches. */
 static size_t match(const char *name, const char *at, const char *patterns) {
     size_t length = 0;
     for (; *patterns && length == 0; patterns += strspn(patterns, " ")) {
@@ -76,13 +76,14 @@ static bool has_word(const char *name, const char *patterns) {
     return false;
 }
 
-/* Nihon Kohden puts "POL" before whatever is not on the scalp. */
+/* Skips a type prefix such as "EEG ", or the "POL " that Nihon Kohden gives to non-scalp
+ * channels. */
 static const char *skip_type(const char *name) {
     size_t length = match(name, name, types) + match(name, name, "pol");
     return name + length + strspn(name + length, " _-:");
 }
 
-/* A number in the name of the reference, as in "LOC-A2", is not the channel's own. */
+/* Whether the channel's own name has a number. One in its reference ("LOC-A2") does not count. */
 static bool has_contact_number(const char *name) {
     size_t length = strcspn(name, "-:/0123456789");
     return name[length] && (plait_is_digit(name[length]) || plait_is_digit(name[length + 1]));
@@ -95,7 +96,7 @@ static bool starts_with_numbered(const char *name, const char *patterns) {
 
 static bool is_other_lead(const char *name) {
     const char *own = skip_type(name);
-    /* Sleep studies call the eyes E1 and E2, and refer them to a mastoid. */
+    /* Sleep studies name the eye channels E1 and E2, and reference them to a mastoid (M1, M2). */
     return has_word(name, other_leads) || starts_with_numbered(own, "dc") ||
            (match(own, own, unnumbered_leads) && !has_contact_number(own)) ||
            match(own, own, "e1-m1 e1-m2 e2-m1 e2-m2 e1:m1 e1:m2 e2:m1 e2:m2");
@@ -127,7 +128,7 @@ static bool is_voltage(const char *unit) {
     return plait_metadata_to_microvolts(&(plait_channel){.unit = unit});
 }
 
-/* A channel that was aux only for want of a voltage is an electrode after all. */
+/* Sets the unit. A channel that was aux only because its unit was no voltage becomes a signal. */
 static plait_status change_unit(plait_channel *channel, const char *unit) {
     if (channel->kind == PLAIT_CHANNEL_AUX && is_voltage(unit) && !is_voltage(channel->unit) &&
         plait_channel_kind_from_name(channel->name) == PLAIT_CHANNEL_SIGNAL)
@@ -163,7 +164,8 @@ static plait_status change_channels(plait_description *description, const char *
     return status;
 }
 
-/* `text` is "VALUE=LIST", or several of those with semicolons between them. It is cut up. */
+/* Applies `text`, which is "VALUE=LIST" or several of those separated by semicolons. It is
+ * modified. */
 static plait_status change_groups(plait_description *description, char *text, change *apply,
                                   const char *example) {
     for (char *rest = text; rest;) {
@@ -179,7 +181,7 @@ static plait_status change_groups(plait_description *description, char *text, ch
     return PLAIT_OK;
 }
 
-static plait_status blame(plait_status status, const char *option) {
+static plait_status name_option(plait_status status, const char *option) {
     return status == PLAIT_ERROR_ARGUMENT ? PLAIT_FAIL(status, "%s: %s", option, plait_last_error())
                                           : status;
 }
@@ -201,10 +203,12 @@ bool plait_kinds_are_given(const plait_open_options *options) {
 
 plait_status plait_kinds_override(plait_description *description,
                                   const plait_open_options *options) {
-    PLAIT_TRY(blame(apply_option(description, options->unit, change_unit, "uV=0-31"), "unit"));
-    PLAIT_TRY(blame(apply_option(description, options->kind, change_kind, "aux=32,ECG"), "kind"));
+    PLAIT_TRY(
+        name_option(apply_option(description, options->unit, change_unit, "uV=0-31"), "unit"));
+    PLAIT_TRY(
+        name_option(apply_option(description, options->kind, change_kind, "aux=32,ECG"), "kind"));
     return options->bad
-               ? blame(change_channels(description, options->bad, change_to_bad, NULL), "bad")
+               ? name_option(change_channels(description, options->bad, change_to_bad, NULL), "bad")
                : PLAIT_OK;
 }
 

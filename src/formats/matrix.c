@@ -44,7 +44,7 @@ static plait_status load_npy(const char *path, plait_host_matrix *of) {
     return status;
 }
 
-/* The one column that has such a heading, or else -1. */
+/* The index of the only column whose heading is among `names`; -1 if there are none or several. */
 static int64_t find_column(const plait_row *header, const char *names) {
     int64_t found = -1, matches = 0;
     const char *heading = header->cells;
@@ -64,7 +64,8 @@ static int count_headings(const plait_matrix_form *form) {
     return count;
 }
 
-/* A comment such as "# sample numbers" is prose, so it is never taken for a header here. */
+/* Whether the row has all of the form's headings. A comment such as "# sample numbers" is prose, so
+ * it never counts as a header here. */
 static bool has_headings(const plait_row *row, const void *context) {
     const plait_matrix_form *form = context;
     for (int i = 0; i < count_headings(form); i++)
@@ -81,7 +82,7 @@ static bool counts_rows(const plait_table *table, int64_t first) {
     return true;
 }
 
-/* pandas and R write the rows' numbers first, under no heading. */
+/* Whether the first column is a row index, which pandas and R write under an empty heading. */
 static bool has_index(const plait_table *table) {
     return table->header.count > 1 && plait_heading_is(table->header.cells, "  index unnamed0 ");
 }
@@ -109,7 +110,8 @@ static bool may_be_times(const plait_row *header) {
     return header->count > 1 || (header->count == 1 && plait_heading_is(heading, " t s "));
 }
 
-/* Refuses a table, all of whose columns would be taken, if it may mean something else. */
+/* Checks a table whose headings were not recognised, so that all its columns would be read. It is
+ * refused if that reading is ambiguous. */
 static plait_status check_unnamed(const plait_table *table, const plait_matrix_form *form) {
     int64_t columns = table->width - has_index(table), line = table->rows[0].line;
     if (has_index(table) && !counts_rows(table, 0) && !counts_rows(table, 1))
@@ -128,14 +130,14 @@ static plait_status check_unnamed(const plait_table *table, const plait_matrix_f
                           "seconds: give that one the heading 'sample'",
                           table->header.line);
     if (form->list && columns > 1 && table->count > 1)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "line %" PRId64 " has %" PRId64
-                          " values, but a list is one row or one column%s",
-                          line, columns,
-                          table->separator == ','
-                              ? ": a comma parts values here, so write decimals with a point, and "
-                                "do not group thousands"
-                              : "");
+        return PLAIT_FAIL(
+            PLAIT_ERROR_DATA,
+            "line %" PRId64 " has %" PRId64 " values, but a list is one row or one column%s", line,
+            columns,
+            table->separator == ','
+                ? ": a comma separates values here, so write decimals with a point, and "
+                  "do not group thousands"
+                : "");
     return PLAIT_OK;
 }
 

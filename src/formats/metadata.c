@@ -21,7 +21,7 @@ plait_status plait_metadata_text(const plait_text *contents, const char **text) 
     return PLAIT_OK;
 }
 
-/* The length of the string that starts at `quote`, or of as much of it as there is. */
+/* The length of the JSON string that starts at `quote`, which may be unterminated. */
 static size_t measure_string(const char *quote) {
     size_t length = 1;
     while (quote[length] && quote[length] != '"')
@@ -37,7 +37,8 @@ static size_t measure_non_number(const char *text) {
     return 0;
 }
 
-/* Checks the nesting before the parser recurses, and copies the text in the strict form. */
+/* Copies JSON with NaN and Infinity replaced by null. It also limits the nesting depth, since the
+ * parser is recursive. */
 static plait_status make_strict(const char *text, plait_text *strict) {
     const char *copied = text;
     for (int64_t depth = 0; *text;) {

@@ -13,7 +13,7 @@ enum {
     PLAIT_METADATA_DEPTH = 64 /* of JSON and XML */
 };
 
-/* The text in the contents of a file, past any byte-order mark. Fails unless there is UTF-8. */
+/* Points `*text` past any byte-order mark. Fails if the contents are empty or have a NUL byte. */
 plait_status plait_metadata_text(const plait_text *contents, const char **text);
 
 /* Parses the contents of a file as an object or a list, in which no key comes twice. Python's NaN
@@ -23,21 +23,21 @@ plait_status plait_metadata_parse_json(const plait_text *contents, json_t **json
 /* Loads and parses a file; the error names it. The caller releases `*json` with json_decref. */
 plait_status plait_metadata_load_json(const char *path, json_t **json);
 
-/* Passes on PLAIT_OK and PLAIT_ERROR_MEMORY. Any other failure gets "cannot read 'PATH': " before
- * its message, and is no longer the fault of the caller's arguments. */
+/* Puts "cannot read 'PATH': " before the message of a failure, and turns PLAIT_ERROR_ARGUMENT into
+ * PLAIT_ERROR_DATA. PLAIT_OK and PLAIT_ERROR_MEMORY are returned unchanged. */
 plait_status plait_metadata_blame(plait_status status, const char *path);
 
-/* Whether a failure is the machine's, and says nothing of what a file holds. Doing without the file
- * would then give a result that the next run does not. */
+/* Whether a failure came from the system (memory or I/O), not from the file's contents. Such a
+ * failure must be reported even for an optional file, or the result would vary from run to run. */
 bool plait_metadata_is_unreadable(plait_status status, const char *path);
 
-/* The rate that a double's shortest digits spell, or an error unless it is positive. */
+/* Converts a positive rate to the exact fraction of its shortest decimal form. */
 plait_status plait_metadata_rate(double hertz, plait_fraction *rate);
 
 /* Fails unless a count from a header is from 1 to PLAIT_MAX_CHANNELS. */
 plait_status plait_metadata_check_channels(int64_t channels);
 
-/* Whether a path that a file gives stays within its folder: it is relative, and has no "..". */
+/* Whether a path read from a file stays within that file's folder: relative, and without "..". */
 bool plait_metadata_path_is_safe(const char *path);
 
 /* The string that an object has under that key, or else "". */

@@ -1,4 +1,4 @@
-/* Giving outputs their names: all of them, or none. */
+/* Publishing outputs as one transaction: either all files get their final names, or none does. */
 #include "formats/output.h"
 
 #include "base/error.h"
@@ -11,14 +11,14 @@ static plait_status sync_files(const plait_output *output) {
     return PLAIT_OK;
 }
 
-/* The older record and metadata go first, so that no crash leaves them beside new samples. */
+/* Old sidecars are moved away first, so that a crash cannot leave them beside new samples. */
 static plait_status publish_files(plait_output *output) {
     bool force = output->options.force;
     for (size_t i = output->file_count; force && i-- > 0;) {
         plait_output_file *file = &output->files[i];
-        /* A folder that has taken a file's name since the start is nobody's older output. */
+        /* Never replace a folder that has appeared under a file's name during the run. */
         if (file->folder || plait_path_inspect(file->path).kind != PLAIT_PATH_FOLDER)
-            PLAIT_TRY(plait_older_set_aside(file->path, i > 0, &file->older));
+            PLAIT_TRY(plait_backup_create(file->path, i > 0, &file->older));
     }
     for (size_t i = 0; i < output->file_count; i++) {
         plait_output_file *file = &output->files[i];
@@ -29,17 +29,17 @@ static plait_status publish_files(plait_output *output) {
     return output->workspace ? plait_path_sync_name(output->files->path) : PLAIT_OK;
 }
 
-static void take_back(plait_output *output) {
+static void roll_back(plait_output *output) {
     for (size_t i = output->file_count; i-- > 0;)
         if (output->files[i].published)
             plait_draft_retract(output->files[i].draft);
     for (size_t i = 0; i < output->file_count; i++)
-        plait_older_restore(output->files[i].path, &output->files[i].older);
+        plait_backup_restore(output->files[i].path, &output->files[i].older);
 }
 
-static void discard_older(plait_output *output) {
+static void discard_backups(plait_output *output) {
     for (size_t i = 0; i < output->file_count; i++)
-        plait_older_discard(&output->files[i].older);
+        plait_backup_discard(&output->files[i].older);
 }
 
 plait_status plait_outputs_publish(plait_output *const *outputs, int count) {
@@ -49,6 +49,6 @@ plait_status plait_outputs_publish(plait_output *const *outputs, int count) {
     for (int i = 0; i < count && status == PLAIT_OK; i++)
         status = publish_files(outputs[i]);
     for (int i = 0; i < count; i++)
-        (status == PLAIT_OK ? discard_older : take_back)(outputs[i]);
+        (status == PLAIT_OK ? discard_backups : roll_back)(outputs[i]);
     return status;
 }

@@ -4,20 +4,20 @@
 
 #include "formats/output.h"
 
-/* The whole frames in a file after its header. Spare bytes get a warning; no frame is an error. */
+/* Counts the whole frames after the header. Leftover bytes get a warning; no frame is an error. */
 plait_status plait_raw_count_frames(const char *path, int64_t header_bytes, size_t frame_bytes,
                                     plait_observer observer, int64_t *frames);
 
-/* Opens a file that holds the description's frames, packed, and starts with the first. */
+/* Opens a file of interleaved frames that has no header. */
 plait_status plait_raw_open_described(const char *path, const plait_description *description,
                                       plait_recording **recording);
 
-/* The same, for frames that follow a header and have any layout. */
+/* Opens a file whose samples follow a header, in either layout. */
 plait_status plait_raw_open_samples(const char *path, const plait_description *description,
                                     int64_t header_bytes, plait_layout layout,
                                     plait_recording **recording);
 
-/* Opens standard input as `text`, a plait_open_options' `raw`, describes it. */
+/* Opens standard input. `text` describes it, in the syntax of plait_open_options' `raw`. */
 plait_status plait_raw_open_standard(const char *text, plait_recording **recording);
 
 /* An encoder's `write`, which appends the frames as they are. */

@@ -1,4 +1,4 @@
-/* The text that describes a headerless file, as --raw takes it. */
+/* Parsing the option `raw`, which describes a headerless file: "channels=N,rate=HZ,dtype=int16". */
 #ifndef PLAIT_FORMATS_RAW_SPEC_H
 #define PLAIT_FORMATS_RAW_SPEC_H
 
@@ -17,7 +17,7 @@ typedef struct plait_raw_spec {
 
 plait_status plait_raw_spec_parse(const char *text, plait_raw_spec *spec);
 
-/* Requires no key: channels, rate and dtype are zero unless they are given. */
+/* Like plait_raw_spec_parse, but no key is required: a missing channels, rate or dtype is zero. */
 plait_status plait_raw_spec_parse_some(const char *text, plait_raw_spec *spec);
 
 /* The caller releases `*description`, even after a failure. */

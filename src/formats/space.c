@@ -8,7 +8,7 @@
 #include "formats/record.h"
 #include "recording/description.h"
 
-/* Of the samples in some frames; 0 if the output will not take that, or it is not known. */
+/* The disk space that these frames will take; 0 if that is unknown, or if no file is written. */
 static int64_t count_bytes(const plait_output *output, plait_range frames) {
     if (!output->draft || output->compressed || frames.stop == PLAIT_UNKNOWN_FRAMES)
         return 0;
@@ -16,7 +16,7 @@ static int64_t count_bytes(const plait_output *output, plait_range frames) {
            (int64_t)plait_description_frame_bytes(output->description);
 }
 
-/* What the draft has already is written over. */
+/* Adds the space that the output still needs. A resumed draft has some of it already. */
 static plait_status add_missing_bytes(const plait_output *output, int64_t *bytes) {
     int64_t all = count_bytes(output, (plait_range){0, output->description->frames});
     int64_t present = 0;
@@ -26,7 +26,7 @@ static plait_status add_missing_bytes(const plait_output *output, int64_t *bytes
     return PLAIT_OK;
 }
 
-/* A folder has a file for each segment. */
+/* Checks the limit on file size. In a folder, each segment is a separate file. */
 static plait_status check_limit(const plait_output *output) {
     const plait_description *description = output->description;
     for (int64_t i = 0; i < description->segment_count; i++) {

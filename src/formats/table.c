@@ -55,7 +55,7 @@ static bool is_error_value(const char *text) {
                           (length == 3 && text[1] == 'N'));
 }
 
-/* The quote that closes the cell which starts at `cell`, or NULL if that is not a quoted cell. */
+/* If the cell at `cell` is quoted, returns its closing quote; otherwise NULL. */
 static const char *find_closing_quote(const char *cell) {
     const char *at = *cell == '"' ? strchr(cell + 1, '"') : NULL;
     while (at && at[1] == '"')
@@ -63,7 +63,8 @@ static const char *find_closing_quote(const char *cell) {
     return at && (!at[1] || is_among(at[1], SEPARATORS "\r\n")) ? at : NULL;
 }
 
-/* A '#' is text in "Channel #" and "Probe #2", and where it starts a cell, as in "1,#ff0000". */
+/* Whether a comment starts at `at`. A '#' is ordinary text in "Channel #" and "Probe #2", and at
+ * the start of a cell, as in "1,#ff0000". */
 static bool starts_comment(const char *line, const char *at) {
     if (*at != '#' || is_error_value(at))
         return false;
@@ -75,7 +76,7 @@ static bool starts_comment(const char *line, const char *at) {
     return !is_letter(*before) && !is_among(at[-1], ",;|");
 }
 
-/* Windows makes "\r\r\n" of a "\r\n" that is written in text mode. */
+/* The length of the line ending at `at`. Windows writes "\r\n" in text mode as "\r\r\n". */
 static size_t measure_line_end(const char *at) {
     return plait_starts_with(at, "\r\r\n") ? 3 : plait_starts_with(at, "\r\n") ? 2 : *at != '\0';
 }
@@ -99,7 +100,8 @@ static plait_row cut_line(char **next, int64_t *line) {
     return row;
 }
 
-/* Word processors and web pages put in minus signs and no-break spaces. */
+/* Copies text with Unicode minus signs and no-break spaces replaced by ASCII. Word processors and
+ * web pages insert them. */
 static void copy_plainly(const char *text, plait_text *copy) {
     static const char *const swaps[][2] = {{"\u2212", "-"}, {"\u00A0", " "}, {"\u202F", " "}};
     const char *copied = text;
@@ -115,7 +117,7 @@ static void copy_plainly(const char *text, plait_text *copy) {
     plait_text_append(copy, copied);
 }
 
-/* Makes a row of each line, whose `cells` are still one text. */
+/* Makes one row for each line. The rows are not yet split into cells. */
 static plait_status cut_lines(const char *text, plait_table *table) {
     copy_plainly(text, &table->text);
     PLAIT_TRY(plait_text_status(&table->text));
@@ -154,7 +156,7 @@ static size_t copy_cell(const char **from, char separator, char *to) {
 /* Splits `line` into the row's cells, which may overwrite it. Returns whether it had a separator.
  */
 static bool split(const char *line, char separator, plait_row *row) {
-    /* This is how a column with nothing beside it marks an empty cell. */
+    /* A one-column CSV writes an empty cell as "". */
     row->count = strcmp(line, "\"\"") == 0;
     char *to = row->cells;
     for (int64_t index = 1;; index++) {
@@ -177,10 +179,10 @@ static int64_t count_numbers(const plait_row *row) {
 }
 
 typedef struct score {
-    int64_t numbers, others; /* cells, on the lines that the separator parts */
+    int64_t numbers, others; /* the cells of each kind, on lines that this separator splits */
 } score;
 
-/* The last lines are tried, since the first may be titles. */
+/* Scores a separator on the last lines of the file, since the first may be titles. */
 static score try_separator(const plait_table *table, char separator, plait_row *scratch) {
     score total = {0};
     for (int64_t i = table->count - 1, tried = 0; i >= 0 && tried < SAMPLED_LINES; i--) {
@@ -204,7 +206,7 @@ static plait_status split_lines(plait_table *table) {
     table->separator = ' ';
     for (const char *separator = SEPARATORS; *separator; separator++) {
         score tried = try_separator(table, *separator, &scratch);
-        /* Spaces part whatever tabs do, and also names such as "EEG 001". */
+        /* Prefer tabs: spaces split wherever tabs do, but also within names like "EEG 001". */
         if (*separator == ' ' && table->separator == '\t' && tried.numbers <= 2 * best.numbers)
             continue;
         if (tried.numbers > best.numbers ||
@@ -225,7 +227,7 @@ static bool has_cells(const plait_row *row) {
     return row->count > 0 && !row->comment;
 }
 
-/* As against a number, a mistyped number or a mark for a missing one. */
+/* Whether a cell is a word: not a number, a mistyped number, or a missing value such as "NaN". */
 static bool is_word(const char *cell) {
     bool wide_digit = plait_starts_with(cell, "\xEF\xBC") && (cell[2] & 0xF0) == 0x90;
     if (wide_digit || is_error_value(cell) ||
@@ -252,7 +254,7 @@ static bool is_title(const plait_row *row, const plait_row *model) {
     return set_off && (row->count == 1 || row->count != model->count) && 2 * words >= numbers;
 }
 
-/* pandas numbers the columns that have no names, and leaves a cell empty above its index. */
+/* Whether the row is pandas' default header: an empty cell above the index, then 0, 1, 2... */
 static bool numbers_columns(const plait_row *row) {
     const char *cell = row->cells;
     for (int64_t i = 0, number = 0; i + 1 < row->count; i++)
@@ -296,8 +298,8 @@ static int64_t find_data(plait_table *table, plait_header_test *is_header, const
     return first;
 }
 
-/* Leaves only the rows of data. In a single column, an empty line cannot be told from an empty
- * cell, unless a comment sets it off. */
+/* Keeps only the data rows. In a one-column table an empty line between them is an error, since it
+ * could be a missing value, unless a comment follows it. */
 static plait_status keep_data(plait_table *table, int64_t first) {
     int64_t kept = 0, empty_line = 0, gap = 0;
     for (int64_t i = first; i < table->count; i++) {
@@ -318,7 +320,7 @@ static plait_status keep_data(plait_table *table, int64_t first) {
     return PLAIT_OK;
 }
 
-/* Under a header, a row may end early, as its last cells may be empty. */
+/* Checks that all rows are equally wide. Under a header, trailing cells may be missing. */
 static plait_status check_widths(plait_table *table) {
     const plait_row *model = table->header.count > 0 ? &table->header : table->rows;
     bool exact = table->header.count == 0 || table->separator == ' ';
@@ -329,11 +331,12 @@ static plait_status check_widths(plait_table *table) {
                               "line %" PRId64 " has %" PRId64 " values, and line %" PRId64
                               " has %" PRId64 "%s",
                               row->line, row->count, model->line, model->count,
-                              table->separator == ',' ? " (each comma parts two values)" : "");
+                              table->separator == ',' ? " (each comma separates two values)" : "");
     return PLAIT_OK;
 }
 
-/* Nobody writes the "000" of "15,000", the "05" of "0,05" or the "-0" of "-0,5" as a value. */
+/* Detects a number that was split at its decimal comma or thousands separator. The sign is a cell
+ * that nobody would write as a value: "000" of "15,000", "05" of "0,05" or "-0" of "-0,5". */
 static plait_status check_split_numbers(const plait_table *table) {
     if (table->recognised || !is_among(table->separator, ", "))
         return PLAIT_OK;
@@ -356,7 +359,8 @@ static plait_status check_split_numbers(const plait_table *table) {
     return PLAIT_OK;
 }
 
-/* A table need not start in a sheet's first column, or at the margin. */
+/* Drops leading columns that are empty in every row: a table need not start in a sheet's column
+ * A. */
 static void drop_margin(plait_table *table) {
     if (table->count == 1 && table->header.count == 0 && table->separator != '\t')
         return;
@@ -426,7 +430,7 @@ static void note_mark(plait_table *table, const plait_row *row, const char *cell
     bool comma = *mark == ',';
     bool grouped = mark > digits && mark - digits <= 3 && *digits != '0' &&
                    strspn(mark + 1, DIGITS) == 3 && !mark[4];
-    /* Semicolons are the sign of a locale in which a point groups thousands. */
+    /* A file with semicolons usually comes from a locale where a point groups thousands. */
     bool doubtful = grouped && (comma || whole || table->separator == ';');
     plait_table_mark *noted = doubtful ? &table->doubtful[comma] : &table->certain[comma];
     if (!noted->cell)
@@ -446,7 +450,7 @@ plait_status plait_table_number(plait_table *table, const plait_row *row, const 
     if (!is_number(cell) || !plait_parse_double(comma ? pointed : cell, number))
         return PLAIT_FAIL(
             PLAIT_ERROR_DATA, "line %" PRId64 ": '%.40s' is not a finite number%s", row->line, cell,
-            comma ? "; a comma may part the values of every line, or start decimals" : "");
+            comma ? "; a comma may separate the values of every line, or start decimals" : "");
     note_mark(table, row, cell, whole);
     return PLAIT_OK;
 }

@@ -41,7 +41,7 @@ plait_status plait_table_parse(const plait_text *contents, plait_header_test *is
                                const void *context, plait_table *table);
 void plait_table_release(plait_table *table);
 
-/* "" beyond the end of the row. It takes time in proportion to `column`. */
+/* The cell in that column, or "" past the end of the row. It takes time linear in `column`. */
 const char *plait_row_cell(const plait_row *row, int64_t column);
 
 static inline const char *plait_cell_next(const char *cell) {

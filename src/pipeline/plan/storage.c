@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define REMEDY "ask for the dtype float32"
+#define REMEDY "use option `dtype` float32"
 
 #define PROBE_COUNTS 2.0   /* as noisy as a probe's own converter leaves a quiet channel */
 #define LOST_COUNTS 0.25   /* the error of rounding is then larger than the signal */

@@ -37,7 +37,8 @@ static plait_status open_parts(const arguments *parsed, plait_observer observer,
         PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW],
                            .stream = parsed->options[OPTION_STREAM],
                            .probe = parsed->options[OPTION_PROBE], .unit = unit, .kind = kind,
-                           .bad = bad, .observer = observer);
+                           .bad = bad, .contiguous = parsed->options[OPTION_CONTIGUOUS],
+                           .observer = observer);
     if (status == PLAIT_OK)
         status = read_reader_options(parsed, &options->threads, &options->memory);
     for (int i = 0; i <= parsed->sequel_count && status == PLAIT_OK; i++)

@@ -40,12 +40,15 @@ message with_flags(const char *text) {
     snprintf(copy.text, sizeof copy.text, "%s", text);
     for (char *at = copy.text; (at = strstr(at, opening)); at++) {
         const char *name = at + strlen(opening);
-        size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz");
+        size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz_");
         if (name[length] != '`')
             continue;
         const char *rest = name + length + 1;
         at[0] = at[1] = '-';
         memmove(at + 2, name, length);
+        for (size_t i = 2; i < 2 + length; i++)
+            if (at[i] == '_')
+                at[i] = '-';
         memmove(at + 2 + length, rest, strlen(rest) + 1);
     }
     return copy;

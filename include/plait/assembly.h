@@ -16,6 +16,8 @@ typedef struct plait_assembly_options {
     size_t size;
     bool force;         /* replace files that exist, but never the input's */
     int64_t part_bytes; /* output bytes in a part, rounded up to whole MiB; 0: 1 GiB */
+    double max_gap;     /* these two are as in plait_write_options */
+    bool close_gaps;
 } plait_assembly_options;
 
 #define PLAIT_ASSEMBLY_OPTIONS(...) PLAIT_SIZED(plait_assembly_options, __VA_ARGS__)

@@ -44,6 +44,8 @@ typedef struct plait_segment {
     /* It starts exactly at first_sample + remainder, in samples. This is from -1/2 to 1/2, and 0
      * unless the rate was changed or the source gives its start in seconds. */
     plait_fraction remainder;
+    /* These frames were not recorded. They fill a gap, in a file whose format cannot hold one. */
+    bool is_fill;
 } plait_segment;
 
 typedef struct plait_description plait_description;
@@ -109,6 +111,10 @@ PLAIT_API plait_status plait_description_start_segment(plait_description *descri
 /* Sets the `remainder` of the segment that holds `frame`. Fails unless it is from -1/2 to 1/2. */
 PLAIT_API plait_status plait_description_set_remainder(plait_description *description,
                                                        int64_t frame, plait_fraction remainder);
+
+/* Sets `is_fill` of the segment that holds `frame`. */
+PLAIT_API plait_status plait_description_set_fill(plait_description *description, int64_t frame,
+                                                  bool is_fill);
 
 /* Makes it describe only those frames, remembering where in the original they start. */
 PLAIT_API plait_status plait_description_slice(plait_description *description, plait_range range);

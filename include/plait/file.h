@@ -28,6 +28,7 @@ typedef struct plait_open_options {
     /* The digital channels of an EDF keep their stored numbers, which its scale otherwise turns
      * into codes. */
     bool stored_codes;
+    bool contiguous; /* for the files of a run, as in plait_join_options */
 } plait_open_options;
 
 #define PLAIT_OPEN_OPTIONS(...) PLAIT_SIZED(plait_open_options, __VA_ARGS__)
@@ -38,6 +39,10 @@ PLAIT_API plait_channel_kind plait_channel_kind_from_name(const char *name);
 
 /* Opens a file or a folder. The description comes from `options`, which may be NULL; else from the
  * record PATH.plait.json, if that matches the file; else from the format's own metadata.
+ *
+ * If the stream that is chosen in a folder has several files, as a SpikeGLX run with gates and
+ * triggers or an Open Ephys experiment with several recordings does, they are joined by their
+ * sample numbers, as plait_recording_join describes.
  *
  * The path "-" is standard input, which `raw` describes. Its length is PLAIT_UNKNOWN_FRAMES, and
  * it can be read once, in order: by one plan, or by those of one plait_plans_write. */

@@ -15,6 +15,9 @@ typedef struct plait_join_options {
 
 /* A view that holds a reference to each part. They have the same rate, type and channels. A part
  * starts a new segment, with a warning, unless it starts where the part before it ends.
+ *
+ * Whole files are also compared. Samples that two have in common, by their numbers and values, come
+ * once. Files that are repeated, out of order or from different probes are PLAIT_ERROR_DATA.
  * `options` may be NULL. */
 PLAIT_API plait_status plait_recording_join(plait_recording *const *parts, int count,
                                             const plait_join_options *options,

@@ -66,7 +66,13 @@ typedef struct plait_write_options {
     /* As in plait_writer_options. It applies to each output whose format has codecs, and at least
      * one must. */
     const char *codec;
+    /* A format without segments gets each gap filled, so that a frame's number gives its time. The
+     * write fails if a gap has more seconds than this. 0: PLAIT_DEFAULT_MAX_GAP. */
+    double max_gap;
+    bool close_gaps; /* write the segments end to end instead, which loses the gaps' time */
 } plait_write_options;
+
+#define PLAIT_DEFAULT_MAX_GAP 10.0
 
 #define PLAIT_WRITE_OPTIONS(...) PLAIT_SIZED(plait_write_options, __VA_ARGS__)
 
@@ -118,6 +124,7 @@ typedef struct plait_summary {
     int64_t resumed; /* frames that an interrupted write had already computed */
     /* The whole output, with its stored type and gains. Valid until the plan is next used. */
     const plait_description *stored;
+    int64_t filled; /* frames that a write added to `frames`, to fill gaps */
 } plait_summary;
 
 /* Valid as long as the plan. */

@@ -1,16 +1,22 @@
 """One output that many processes write. As with a plan, all of this is for work within `run`."""
 
 from collections.abc import Sequence
-from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int64, c_size_t, c_void_p
 
 from ._description import Range
 from ._native import Struct, constructor, encode, fallible, function, json_maker, releaser
-from ._plan import Plan, Summary
+from ._plan import Plan, Summary, Writing
 from ._source import StrPath
 
 
 class AssemblyOptions(Struct):
-    _fields_ = (("size", c_size_t), ("force", c_bool), ("part_bytes", c_int64))
+    _fields_ = (
+        ("size", c_size_t),
+        ("force", c_bool),
+        ("part_bytes", c_int64),
+        ("max_gap", c_double),
+        ("close_gaps", c_bool),
+    )
 
 
 _release = releaser("plait_assembly_release")
@@ -24,8 +30,13 @@ _finish = fallible("plait_assembly_finish", c_void_p, POINTER(c_char_p), c_int64
 
 
 class Assembly:
-    def __init__(self, plan: Plan, path: StrPath, force: bool, part_bytes: int) -> None:
-        options = AssemblyOptions(force=force, part_bytes=part_bytes)
+    def __init__(self, plan: Plan, path: StrPath, writing: Writing, part_bytes: int) -> None:
+        options = AssemblyOptions(
+            force=writing.force,
+            part_bytes=part_bytes,
+            max_gap=writing.max_gap or 0,
+            close_gaps=writing.close_gaps,
+        )
         self._plan = plan
         self._handle = _create(
             plan.handle, Range(0, plan.describe().shape[0]), encode(path), options

@@ -50,6 +50,7 @@ class Segment:
     stop: int
     first_sample: int  # the recorder's own number for the first of them
     remainder: Exact = Exact(0)  # it starts exactly at first_sample + remainder, in samples
+    is_fill: bool = False  # not recorded: it fills a gap, in a file whose format cannot hold one
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ _set_channel = fallible(
     "plait_description_set_channel_sized", c_void_p, c_int, POINTER(ChannelFacts), c_size_t
 )
 _start_segment = fallible("plait_description_start_segment", c_void_p, c_int64, c_int64)
+_set_fill = fallible("plait_description_set_fill", c_void_p, c_int64, c_bool)
 _set_remainder = fallible("plait_description_set_remainder", c_void_p, c_int64, Fraction)
 _set_may_be_shifted = function("plait_description_set_may_be_shifted", None, c_void_p, c_bool)
 _set_is_filtered = function("plait_description_set_is_filtered", None, c_void_p, c_bool)
@@ -157,7 +159,8 @@ def read_description(address: int) -> Description:
 
 def _read_segment(facts: dict[str, Any]) -> Segment:
     start, remainder = facts["start"], Exact(facts.get("remainder", 0))
-    return Segment(start, start + facts["samples"], facts["first_sample"], remainder)
+    stop, is_fill = start + facts["samples"], facts.get("is_fill", False)
+    return Segment(start, stop, facts["first_sample"], remainder, is_fill)
 
 
 def _read_channel(facts: dict[str, Any]) -> Channel:
@@ -193,6 +196,7 @@ def make_description(description: Description) -> Handle:
         if segment.start < segment.stop:
             _start_segment(made, segment.start, segment.first_sample)
             _set_remainder(made, segment.start, to_fraction(segment.remainder))
+            _set_fill(made, segment.start, segment.is_fill)
     _set_may_be_shifted(made, description.may_be_shifted)
     _set_is_filtered(made, description.is_filtered)
     return made

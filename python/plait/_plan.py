@@ -53,6 +53,8 @@ class WriteOptions(Struct):
         ("memory", c_int64),
         ("resume", c_bool),
         ("codec", c_char_p),
+        ("max_gap", c_double),
+        ("close_gaps", c_bool),
     )
 
 
@@ -75,6 +77,7 @@ class SummaryFacts(Struct):
         ("seconds", c_double),
         ("resumed", c_int64),
         ("stored", c_void_p),
+        ("filled", c_int64),
     )
 
 
@@ -105,6 +108,7 @@ class Summary:
     seconds: float
     resumed: int = 0  # those of the samples that an interrupted save had computed
     dtype: str = ""  # in which they were stored
+    filled: int = 0  # samples that were added to those, to fill gaps
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,32 @@ class Options:
     chunk: int = 0
     memory: int = 0
     fast: bool = False
+
+
+@dataclass(frozen=True)
+class Writing:
+    """The options of a save."""
+
+    force: bool = False
+    resume: bool = False
+    codec: str | None = None
+    max_gap: float | None = None
+    close_gaps: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_gap is not None and not self.max_gap > 0:
+            raise ValueError(f"max_gap must be a positive number of seconds, not {self.max_gap}")
+
+    def make_options(self, options: Options) -> WriteOptions:
+        return WriteOptions(
+            force=self.force,
+            threads=options.threads,
+            memory=options.memory,
+            resume=self.resume,
+            codec=None if self.codec is None else encode(self.codec),
+            max_gap=self.max_gap or 0,
+            close_gaps=self.close_gaps,
+        )
 
 
 class Plan:
@@ -156,17 +186,11 @@ class Plan:
     def read_array(self, frames: range) -> Array:
         return Array(_read_array(self.handle, Range(frames.start, frames.start + len(frames))))
 
-    def write_options(
-        self, force: bool, resume: bool = False, codec: str | None = None
-    ) -> WriteOptions:
-        threads, memory = self._options.threads, self._options.memory
-        name = None if codec is None else encode(codec)
-        return WriteOptions(force=force, threads=threads, memory=memory, resume=resume, codec=name)
+    def write_options(self, writing: Writing) -> WriteOptions:
+        return writing.make_options(self._options)
 
-    def write(
-        self, frames: range, path: StrPath, force: bool, resume: bool, codec: str | None
-    ) -> Summary:
-        options = self.write_options(force, resume, codec)
+    def write(self, frames: range, path: StrPath, writing: Writing) -> Summary:
+        options = self.write_options(writing)
         _write(self.handle, Range(frames.start, frames.stop), encode(path), options)
         return self.summarize()
 
@@ -186,7 +210,13 @@ def summarize(plan: Handle | int) -> Summary:
     facts = _summarize(plan).contents
     dtype = read_description(facts.stored).dtype
     return Summary(
-        facts.device.decode(), facts.frames, facts.clipped, facts.seconds, facts.resumed, dtype
+        facts.device.decode(),
+        facts.frames,
+        facts.clipped,
+        facts.seconds,
+        facts.resumed,
+        dtype,
+        facts.filled,
     )
 
 
@@ -195,23 +225,20 @@ def _list_addresses(plans: Sequence[Plan]) -> Any:
 
 
 def write_plans(
-    plans: Sequence[Plan],
-    paths: Sequence[StrPath],
-    frames: int,
-    force: bool,
-    resume: bool,
-    codec: str | None,
+    plans: Sequence[Plan], paths: Sequence[StrPath], frames: int, writing: Writing
 ) -> list[Summary]:
     """`frames` is the length of the input that they share."""
     names = (c_char_p * len(paths))(*map(encode, paths))
-    options = plans[0].write_options(force, resume, codec)
+    options = plans[0].write_options(writing)
     _write_several(_list_addresses(plans), names, len(plans), Range(0, frames), options)
     return [plan.summarize() for plan in plans]
 
 
 def explain_plan(plan: Plan, path: StrPath | None, frames: int) -> dict[str, Any]:
     names = None if path is None else (c_char_p * 1)(encode(path))
-    text = _explain(_list_addresses([plan]), names, 1, Range(0, frames), plan.write_options(True))
+    text = _explain(
+        _list_addresses([plan]), names, 1, Range(0, frames), plan.write_options(Writing(force=True))
+    )
     return dict(json.loads(text))
 
 

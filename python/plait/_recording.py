@@ -16,7 +16,7 @@ from ._device import Device
 from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
-from ._plan import Desk, Options, Plan, Summary, explain_plan, write_plans
+from ._plan import Desk, Options, Plan, Summary, Writing, explain_plan, write_plans
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
 from ._spec import read_spec
@@ -76,12 +76,10 @@ class Recording(Stages, Analyses):
 
         return run(take_turn, report)
 
-    def _write(
-        self, path: StrPath, dtype: str, frames: slice, force: bool, resume: bool, codec: str | None
-    ) -> Summary:
+    def _write(self, path: StrPath, dtype: str, frames: slice, writing: Writing) -> Summary:
         """A plan of its own leaves the recording free to be read meanwhile."""
         plan = self._make_plan(dtype)
-        return plan.write(range(plan.describe().shape[0])[frames], path, force, resume, codec)
+        return plan.write(range(plan.describe().shape[0])[frames], path, writing)
 
     @property
     def _description(self) -> Description:
@@ -229,6 +227,8 @@ class Recording(Stages, Analyses):
         stop: int | None = None,
         force: bool = False,
         resume: bool = False,
+        max_gap: float | None = None,
+        close_gaps: bool = False,
         progress: Progress = None,
     ) -> Summary:
         """Streams it to a file, whose extension picks the format, and PATH.plait.json beside it.
@@ -240,15 +240,16 @@ class Recording(Stages, Analyses):
         start, stop: the frames to write, as in a slice
         force: replace files that exist, but never the input's
         resume: continue from what an interrupted save of the same recording left, if anything
+        max_gap: the most seconds of a gap to fill, in a format without segments; by default 10
+        close_gaps: write the segments end to end instead, which loses the gaps' time
         progress: whether to show a bar, which by default appears on a terminal or in a notebook; or
             a function of (activity, done, total), which is called on another thread
         """
         name = self._choose_dtype(dtype)
+        writing = Writing(force, resume, codec, max_gap, close_gaps)
         self._source.protect(path)
         with reporting(progress) as report:
-            return run(
-                lambda: self._write(path, name, slice(start, stop), force, resume, codec), report
-            )
+            return run(lambda: self._write(path, name, slice(start, stop), writing), report)
 
     def report(
         self,
@@ -316,6 +317,8 @@ def save(
     codec: str | None = None,
     force: bool = False,
     resume: bool = False,
+    max_gap: float | None = None,
+    close_gaps: bool = False,
     progress: Progress = None,
 ) -> list[Summary]:
     """`Recording.save` for up to 16 recordings that were made from one, which is read once.
@@ -331,10 +334,11 @@ def save(
         raise ValueError("the recordings must all be made from one, by adding stages to it")
     for path in paths:
         source.protect(path)
+    writing = Writing(force, resume, codec, max_gap, close_gaps)
 
     def write() -> list[Summary]:
         plans = [each._make_plan(each._choose_dtype(dtype)) for each in recordings]
-        return write_plans(plans, paths, source.description.shape[0], force, resume, codec)
+        return write_plans(plans, paths, source.description.shape[0], writing)
 
     with reporting(progress) as report:
         return run(write, report)

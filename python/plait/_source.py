@@ -53,6 +53,7 @@ class OpenOptions(Struct):
         ("kind", c_char_p),
         ("bad", c_char_p),
         ("stored_codes", c_bool),
+        ("contiguous", c_bool),
     )
 
 
@@ -177,6 +178,7 @@ class Files(Recipe):
             unit=_encode_if_given(self.unit),
             kind=_encode_if_given(self.kind),
             bad=_encode_if_given(self.bad),
+            contiguous=self.contiguous,
             observer=observer,
         )
         whole, *others = parts = [_open(encode(path), options) for path in self.paths]

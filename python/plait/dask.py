@@ -25,7 +25,7 @@ from ._device import Device
 from ._device import devices as list_devices
 from ._native import check_count
 from ._pipeline import Pipeline
-from ._plan import Summary
+from ._plan import Summary, Writing
 from ._progress import Progress, reporting
 from ._recording import Recording
 from ._source import StrPath
@@ -113,19 +113,15 @@ def _has_codecs(path: Path) -> bool:
     return path.suffix.lower() == ".zarr"
 
 
-def _write_whole(
-    recording: Recording, path: Path, dtype: str, force: bool, codec: str | None
-) -> Summary:
-    return run(lambda: recording._write(path, dtype, slice(None), force, False, codec))
+def _write_whole(recording: Recording, path: Path, dtype: str, writing: Writing) -> Summary:
+    return run(lambda: recording._write(path, dtype, slice(None), writing))
 
 
 class _Saving:
     """One call of `save`. Each output has a thread of its own, which mostly waits."""
 
-    def __init__(
-        self, client: Client, force: bool, part_bytes: int | None, codec: str | None
-    ) -> None:
-        self.client, self.force, self.part_bytes, self.codec = client, force, part_bytes, codec
+    def __init__(self, client: Client, writing: Writing, part_bytes: int | None) -> None:
+        self.client, self.writing, self.part_bytes = client, writing, part_bytes
         self.workers = max(1, len(client.nthreads()))
         self.stopped = threading.Event()
         self.frames: dict[Path, tuple[int, int]] = {}  # done, and in all
@@ -174,10 +170,12 @@ class _Saving:
         part_bytes = self._choose_part_bytes(fitted, dtype)
         self.frames[path] = 0, len(fitted)
         try:
-            assembly = run(lambda: Assembly(here._make_plan(dtype), path, self.force, part_bytes))
+            assembly = run(lambda: Assembly(here._make_plan(dtype), path, self.writing, part_bytes))
         except NotImplementedError as reason:
-            codec = self.codec if _has_codecs(path) else None
-            whole = self._submit(_write_whole, fitted, path, dtype, self.force, codec)
+            writing = (
+                self.writing if _has_codecs(path) else dataclasses.replace(self.writing, codec=None)
+            )
+            whole = self._submit(_write_whole, fitted, path, dtype, writing)
             summary: Summary = dict(self._await([whole]))[0]
             self.frames[path] = len(fitted), len(fitted)
             self.warnings.append(f"{reason}: one worker wrote all of it")
@@ -223,6 +221,8 @@ def save(
     dtype: DTypeLike | None = None,
     codec: str | None = None,
     force: bool = False,
+    max_gap: float | None = None,
+    close_gaps: bool = False,
     part_bytes: int | None = None,
     progress: Progress = None,
 ) -> Summary: ...
@@ -235,6 +235,8 @@ def save(
     dtype: DTypeLike | None = None,
     codec: str | None = None,
     force: bool = False,
+    max_gap: float | None = None,
+    close_gaps: bool = False,
     part_bytes: int | None = None,
     progress: Progress = None,
 ) -> list[Summary]: ...
@@ -246,6 +248,8 @@ def save(
     dtype: DTypeLike | None = None,
     codec: str | None = None,
     force: bool = False,
+    max_gap: float | None = None,
+    close_gaps: bool = False,
     part_bytes: int | None = None,
     progress: Progress = None,
 ) -> Summary | list[Summary]:
@@ -256,6 +260,7 @@ def save(
 
     client: by default the current one
     codec: for each .zarr, as `Recording.save` takes it
+    max_gap, close_gaps: as `Recording.save` takes them
     part_bytes: of the output, for each task; by default 32 MiB to 1 GiB, to keep the workers busy
     """
     single = isinstance(recording, Recording)
@@ -272,7 +277,8 @@ def save(
     names = [each._choose_dtype(dtype) for each in recordings]
     client = client or default_client()
     client.register_plugin(_DevicePlugin(None, idempotent=True))
-    saving = _Saving(client, force, part_bytes and check_count("part_bytes", part_bytes, 1), codec)
+    writing = Writing(force=force, codec=codec, max_gap=max_gap, close_gaps=close_gaps)
+    saving = _Saving(client, writing, part_bytes and check_count("part_bytes", part_bytes, 1))
     with reporting(progress) as report:
         summaries = saving.save_all(list(zip(recordings, paths, names, strict=True)), report)
     if len(recordings) < saving.workers:

@@ -53,6 +53,7 @@ target_sources(plait-signal-objects PRIVATE
     raw.c
     raw_spec.c
     record.c
+    runs.c
     space.c
     spikeglx/describe.c
     spikeglx/files.c
@@ -63,6 +64,7 @@ target_sources(plait-signal-objects PRIVATE
     spikeglx/rewrite.c
     spikeglx/rewrite_channels.c
     spikeglx/rewrite_gains.c
+    spikeglx/run.c
     spikeglx/stream.c
     spikeinterface/auxiliary.c
     spikeinterface/binary.c

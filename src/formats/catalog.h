@@ -45,6 +45,9 @@ plait_status plait_catalog_add(plait_catalog *catalog, plait_location location);
 /* The same for a file that need be no recording: a search takes it only if it has a record. */
 plait_status plait_catalog_add_bare(plait_catalog *catalog, const char *path);
 
+/* Whether plait_catalog_find would take that stream for `name`, if no other matched as well. */
+bool plait_catalog_selects(const plait_catalog *catalog, int index, const char *name);
+
 /* Fails unless there is such a stream, and it was detected without a fault. */
 plait_status plait_catalog_check(const plait_catalog *catalog, int index);
 

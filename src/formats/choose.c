@@ -46,6 +46,15 @@ static int count_matches(const plait_catalog *catalog,
     return matches;
 }
 
+bool plait_catalog_selects(const plait_catalog *catalog, int index, const char *name) {
+    int named = 0;
+    if (!name)
+        return catalog->entries[index].location.principal;
+    return count_matches(catalog, has_name, name, &named) > 0
+               ? index == named
+               : has_words(&catalog->entries[index], name);
+}
+
 static plait_status ask_for_stream(const plait_catalog *catalog, const char *name, int matches) {
     plait_text text = {0};
     if (name)

@@ -13,6 +13,8 @@
 #include "formats/metadata.h"
 #include "formats/raw.h"
 #include "formats/record.h"
+#include "formats/runs.h"
+#include "formats/spikeglx/run.h"
 #include "recording/observer.h"
 #include "recording/origin.h"
 #include "recording/recording.h"
@@ -324,6 +326,8 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
                      : open_any(&job, catalog, index);
     if (status == PLAIT_OK && plait_kinds_are_given(&job.options) && !is_scaled_by_kind(&job))
         status = apply_kinds(job.recording, &job.options);
+    if (status == PLAIT_OK)
+        status = plait_spikeglx_identify(job.recording);
     if (status == PLAIT_OK && job.options.probe)
         status = apply_probe(job.recording, &job.options);
     if (status == PLAIT_OK)
@@ -347,6 +351,11 @@ static plait_status open_chosen(const plait_catalog *catalog, const plait_open_o
                                 plait_recording **recording) {
     plait_open_options given = {0};
     PLAIT_TRY(plait_options_read(&given, sizeof given, options));
+    if (catalog->count > 1) {
+        PLAIT_TRY(plait_runs_open_selected(catalog, &given, recording));
+        if (*recording)
+            return PLAIT_OK;
+    }
     int index = 0;
     /* The caller's description is of a whole file, whatever streams that seems to have. */
     if (!given.raw || plait_path_inspect(catalog->path).kind == PLAIT_PATH_FOLDER)

@@ -89,7 +89,7 @@ static plait_status start_standard(plait_writer *writer, const plait_description
     PLAIT_TRY(choose_codec(output, NULL));
     PLAIT_TRY(plait_standard_check_output());
     PLAIT_TRY(plait_output_claim_alone(output, output->path));
-    if (description->segment_count > 1)
+    if (plait_description_has_gaps(description))
         plait_observer_warn(output->options.observer,
                             "standard output cannot hold the gaps between segments");
     return plait_description_copy(description, &output->description);
@@ -188,6 +188,10 @@ bool plait_writer_states(const char *path, plait_dtype dtype) {
 
 bool plait_writer_is_audio(const char *path) {
     return find_encoder(path)->floats_are_full_scale;
+}
+
+bool plait_writer_holds_gaps(const char *path) {
+    return find_encoder(path)->entries != NULL;
 }
 
 bool plait_writer_has_codecs(const char *path) {

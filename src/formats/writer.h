@@ -30,6 +30,9 @@ bool plait_writer_states(const char *path, plait_dtype dtype);
 bool plait_writer_is_audio(const char *path);
 bool plait_writer_has_codecs(const char *path);
 
+/* Whether the format of that path has segments, so that its readers see the gaps between them. */
+bool plait_writer_holds_gaps(const char *path);
+
 /* Fails if the two would write the same file. */
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other);
 

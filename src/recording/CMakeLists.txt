@@ -6,12 +6,14 @@ target_sources(plait-signal-objects PRIVATE
     description_json.c
     events.c
     fraction.c
+    gaps.c
     join.c
     json.c
     mask.c
     memory.c
     observer.c
     origin.c
+    overlap.c
     pipe.c
     read.c
     recording.c

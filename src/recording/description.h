@@ -38,6 +38,10 @@ void plait_channel_set_full_scale(plait_channel *channel, double one, double oth
 bool plait_description_has_full_scale(const plait_description *description);
 void plait_description_forget_full_scale(plait_description *description);
 
+/* What keeps two recordings from being joined, such as "rate"; or NULL. */
+const char *plait_description_find_difference(const plait_description *a,
+                                              const plait_description *b);
+
 /* The most frames that a recording may have. It keeps byte offsets within 64 bits for any sample
  * type. */
 int64_t plait_most_frames(int channels);
@@ -55,6 +59,12 @@ plait_status plait_description_resample(plait_description *description, plait_fr
  * sample. */
 plait_status plait_description_start_segment_at(plait_description *description, int64_t frame,
                                                 double seconds);
+
+/* Whether any two segments have no fill between them. */
+bool plait_description_has_gaps(const plait_description *description);
+
+/* Whether `next` starts where `last` ends. */
+bool plait_segment_follows(const plait_segment *next, const plait_segment *last);
 
 /* When a segment starts, in seconds. */
 double plait_description_segment_time(const plait_description *description, int64_t index);

@@ -77,7 +77,7 @@ void plait_description_append_json(const plait_description *description, const c
         plait_text_format(text, ", \"first_sample\": %" PRId64, segment.first_sample);
         if (segment.remainder.numerator != 0)
             append_string(text, ", \"remainder\": ", plait_fraction_format(segment.remainder).text);
-        plait_text_append(text, "}");
+        plait_text_append(text, segment.is_fill ? ", \"is_fill\": true}" : "}");
     }
     plait_text_format(text, "\n%s  ],\n%s  \"channel_info\": [", indent, indent);
     for (int i = 0; i < description->channels; i++) {
@@ -146,6 +146,8 @@ static plait_status read_segments(const json_t *list, plait_description *descrip
         plait_fraction remainder;
         PLAIT_TRY(plait_fraction_parse(remainder_text, &remainder));
         PLAIT_TRY(plait_description_set_remainder(description, start, remainder));
+        bool is_fill = json_is_true(json_object_get(json_array_get(list, i), "is_fill"));
+        PLAIT_TRY(plait_description_set_fill(description, start, is_fill));
         previous = start;
     }
     return PLAIT_OK;

@@ -6,8 +6,10 @@
 #include "base/path.h"
 #include "base/standard.h"
 #include "base/text.h"
+#include "recording/events.h"
 #include "recording/json.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Each function that makes JSON returns NULL when memory runs out, and jansson passes that on. */
@@ -53,6 +55,7 @@ json_t *plait_origin_without_paths(const plait_recording *recording) {
     json_array_foreach(json_object_get(copy, "files"), index, file) {
         json_object_del(file, "path");
         json_object_del(file, "probe");
+        json_object_del(file, "offset");
     }
     return copy;
 }
@@ -135,13 +138,18 @@ plait_status plait_origin_from_record(json_t *origin, const char *path) {
     return status;
 }
 
-/* NULL unless the recording is all of one file. */
-static json_t *find_only_file(const plait_recording *recording) {
+/* NULL unless the recording is all of its files. */
+static json_t *find_whole_files(const plait_recording *recording) {
     const json_t *origin = plait_recording_origin(recording);
-    const json_t *files = json_object_get(origin, "files");
     bool whole = json_is_null(json_object_get(origin, "slice")) &&
                  json_is_null(json_object_get(origin, "channels"));
-    return whole && json_array_size(files) == 1 ? json_array_get(files, 0) : NULL;
+    return whole ? json_object_get(origin, "files") : NULL;
+}
+
+/* NULL unless the recording is all of one file. */
+static json_t *find_only_file(const plait_recording *recording) {
+    const json_t *files = find_whole_files(recording);
+    return json_array_size(files) == 1 ? json_array_get(files, 0) : NULL;
 }
 
 bool plait_origin_is_unaltered(const plait_recording *recording) {
@@ -153,14 +161,38 @@ bool plait_origin_is_unaltered(const plait_recording *recording) {
     return file != NULL;
 }
 
+/* `offset` has the file's place in the part that it came with, if that was a join too. */
+static json_t *place_file(json_t *file, const plait_events *timing, int64_t part_start,
+                          int64_t part_overlap) {
+    const json_t *offset = json_object_get(file, "offset");
+    json_int_t start = json_integer_value(json_object_get(offset, "start"));
+    json_int_t overlap =
+        start ? json_integer_value(json_object_get(offset, "overlap")) : part_overlap;
+    start = part_start + plait_max(start - part_overlap, 0);
+    double rate = plait_fraction_to_double(plait_events_rate(timing));
+    json_int_t sample = llround(plait_events_seconds(timing, start) * rate) - overlap;
+    return plait_json_set(json_copy(file), "offset",
+                          json_pack("{s:I, s:I, s:I, s:f}", "start", start, "overlap", overlap,
+                                    "sample", sample, "seconds", (double)sample / rate));
+}
+
 plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
-                                    int count, bool contiguous) {
+                                    const int64_t *overlaps, int count, bool contiguous) {
     for (int i = 0; i < count; i++)
-        if (!find_only_file(parts[i]))
+        if (!find_whole_files(parts[i]))
             return PLAIT_OK;
-    json_t *files = json_array();
-    for (int i = 0; i < count; i++)
-        files = plait_json_append(files, json_incref(find_only_file(parts[i])));
+    plait_events *timing = NULL;
+    PLAIT_TRY(plait_events_create(plait_recording_describe(joined), &timing));
+    json_t *files = json_array(), *file = NULL;
+    int64_t start = 0;
+    for (int i = 0; i < count; i++) {
+        size_t index = 0;
+        json_array_foreach(find_whole_files(parts[i]), index, file) {
+            files = plait_json_append(files, place_file(file, timing, start, overlaps[i]));
+        }
+        start += plait_description_frames(plait_recording_describe(parts[i])) - overlaps[i];
+    }
+    plait_events_release(timing);
     return plait_recording_set_origin(joined,
                                       make_origin(files, contiguous, json_null(), json_null()));
 }

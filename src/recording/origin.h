@@ -40,8 +40,12 @@ plait_status plait_origin_note_file(plait_recording *recording, const char *path
  * `codes`, if the reader gave codes in place of the stored numbers of digital channels. */
 plait_status plait_origin_note_kinds(plait_recording *recording, const plait_open_options *options,
                                      bool codes);
+
+/* Gives each file an `offset`: {start, overlap, sample, seconds}. `start` is the joined frame at
+ * which it begins, after its first `overlap` frames are left out. `sample` and `seconds` are the
+ * time of its own first frame, with gaps counted. */
 plait_status plait_origin_note_join(plait_recording *joined, plait_recording *const *parts,
-                                    int count, bool contiguous);
+                                    const int64_t *overlaps, int count, bool contiguous);
 
 /* The view starts at `first_frame` of its source. `channels` is NULL if it has them all. */
 plait_status plait_origin_note_view(plait_recording *view, const plait_recording *source,

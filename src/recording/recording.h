@@ -6,7 +6,18 @@
 #include "recording/description.h"
 #include "recording/stamp.h"
 
+#include <plait/join.h>
 #include <plait/reader.h>
+
+/* Where a file comes from, by which a join tells one run or probe from another. A string is empty
+ * if it is not known. */
+typedef struct plait_acquisition {
+    char run[128];         /* equal for the files of one run */
+    int64_t gate, trigger; /* the file's place in that run */
+    char created[32];      /* when the recorder made the file, or the one that it was cut from */
+    char probe[16], serial[32]; /* the probe's name within the run, and its serial number */
+    bool lacks_low_band;        /* the recorder filtered it out, for a stream of its own */
+} plait_acquisition;
 
 /* Optional properties of the library's own readers. All zero describes a plain reader. */
 typedef struct plait_traits {
@@ -16,9 +27,11 @@ typedef struct plait_traits {
     struct plait_array *resident;      /* a device array that holds all the samples */
     void *packed;                      /* all the samples in host memory, without padding */
     bool divisible;                    /* reading is faster if threads divide a range */
+    plait_acquisition acquisition;
 } plait_traits;
 
-/* A view inherits the traits of its source, except `drop_cache`, `resident` and `packed`. */
+/* A view inherits the traits of its source, except `drop_cache`, `resident`, `packed` and
+ * `acquisition`. */
 plait_traits plait_recording_traits(const plait_recording *recording);
 void plait_recording_drop_cache(plait_recording *recording);
 
@@ -26,10 +39,15 @@ void plait_recording_drop_cache(plait_recording *recording);
 plait_status plait_recording_create_any(const plait_description *description,
                                         const plait_reader *reader, plait_recording **recording);
 
-/* As plait_recording_join, for a replay: it accepts files that repeat samples or are out of
- * order. */
-plait_status plait_recording_join_again(plait_recording *const *parts, int count, bool contiguous,
-                                        plait_recording **joined);
+/* As plait_recording_join, for files that are known to be of one run, and so have one count of
+ * samples. */
+plait_status plait_recording_join_run(plait_recording *const *parts, int count,
+                                      const plait_join_options *options, plait_recording **joined);
+
+/* As plait_recording_join, for a replay: the files are not compared, and the first `overlaps[i]`
+ * frames of each are left out. */
+plait_status plait_recording_join_again(plait_recording *const *parts, const int64_t *overlaps,
+                                        int count, bool contiguous, plait_recording **joined);
 
 /* A view of the whole recording, which can then be given another description. */
 plait_status plait_recording_view_all(plait_recording *recording, plait_recording **view);

@@ -77,7 +77,37 @@ plait_status plait_description_start_segment(plait_description *description, int
         PLAIT_TRY(split(description, index++, frame));
     description->segments[index].first_sample = first_sample;
     description->segments[index].remainder = (plait_fraction){0, 1};
+    description->segments[index].is_fill = false;
     return PLAIT_OK;
+}
+
+static plait_status check_frame(const plait_description *description, int64_t frame) {
+    if (frame < 0 || (frame > 0 && frame >= description->frames))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "no segment holds sample %" PRId64 " of %" PRId64,
+                          frame, description->frames);
+    return PLAIT_OK;
+}
+
+plait_status plait_description_set_fill(plait_description *description, int64_t frame,
+                                        bool is_fill) {
+    PLAIT_TRY(check_frame(description, frame));
+    description->segments[plait_description_find_segment(description, frame)].is_fill = is_fill;
+    return PLAIT_OK;
+}
+
+bool plait_description_has_gaps(const plait_description *description) {
+    for (int64_t i = 1; i < description->segment_count; i++)
+        if (!description->segments[i].is_fill && !description->segments[i - 1].is_fill)
+            return true;
+    return false;
+}
+
+/* The tolerance is for the rounding of times that were stored in seconds. */
+bool plait_segment_follows(const plait_segment *next, const plait_segment *last) {
+    int64_t apart = next->first_sample - last->first_sample;
+    double fraction =
+        plait_fraction_to_double(next->remainder) - plait_fraction_to_double(last->remainder);
+    return fabs((double)apart - (double)(last->frames.stop - last->frames.start) + fraction) < 0.02;
 }
 
 plait_status plait_description_set_remainder(plait_description *description, int64_t frame,
@@ -86,9 +116,7 @@ plait_status plait_description_set_remainder(plait_description *description, int
     if (remainder.denominator <= 0 || remainder.numerator > half || remainder.numerator < -half)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a segment's remainder is from -1/2 to 1/2, not %s",
                           plait_fraction_format(remainder).text);
-    if (frame < 0 || (frame > 0 && frame >= description->frames))
-        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "no segment holds sample %" PRId64 " of %" PRId64,
-                          frame, description->frames);
+    PLAIT_TRY(check_frame(description, frame));
     plait_segment *segment =
         &description->segments[plait_description_find_segment(description, frame)];
     plait_fraction_reduce(remainder.numerator, remainder.denominator, &segment->remainder);
@@ -124,6 +152,7 @@ plait_status plait_description_slice(plait_description *description, plait_range
             .frames = {start - range.start, stop - range.start},
             .first_sample = whole.first_sample + (start - whole.frames.start),
             .remainder = whole.remainder,
+            .is_fill = whole.is_fill,
         };
     }
     description->segment_count = last - first + 1;

@@ -112,12 +112,11 @@ def test_a_changed_rate_in_a_wav_header_is_found(plait):
 @pytest.mark.parametrize(
     ("parts", "cause"),
     [
-        ([(0, 4000), (3000, 9000)], "part 2: it repeats 1000 samples of part 1"),
         ([(4000, 9000), (0, 4000)], "part 2: it ends where part 1 starts"),
         ([(0, 4000), (4000, 9000), (0, 4000)], "part 3: it is part 1 again"),
     ],
 )
-def test_parts_that_overlap_or_are_out_of_order_are_refused(plait, probe, parts, cause):
+def test_parts_that_are_repeated_or_out_of_order_are_refused(plait, probe, parts, cause):
     for start, stop in set(parts):
         plait("run", probe, f"t{start}.ap.bin", f"--start={start}", f"--stop={stop}")
     first = f"t{parts[0][0]}.ap.bin"

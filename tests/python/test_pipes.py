@@ -86,6 +86,6 @@ def test_numbered_parts_join_by_their_numbers(plait):
     words = ["--then=b.ap.bin", "--then=c.ap.bin"]
     segments = plait.json("info", "a.ap.bin", *words)["segments"]
     assert [(each["start"], each["samples"]) for each in segments] == [(0, 5000), (5000, 3000)]
-    assert "cannot hold the gaps" in plait("run", "a.ap.bin", "out.ap.bin", *words).stderr
+    assert "is filled" in plait("run", "a.ap.bin", "out.ap.bin", *words).stderr
     plait("run", "all.ap.bin", "few.ap.bin", "--channels=0-3")
     assert "number of channels" in plait.refuses("info", "a.ap.bin", "--then=few.ap.bin")

@@ -143,7 +143,7 @@ def test_slices_and_joins_keep_the_exact_start(plait, late):
     plait("run", "slow.dat", "tail.dat", "--start=100")
     assert exact_start(plait, "tail.dat") == (14882, Fraction(1, 12))
     plait("run", "slow.dat", "later.dat", "--start=200")
-    for second, count in ("tail.dat", 1), ("later.dat", 2):
+    for second, count in ("tail.dat", 1), ("later.dat", 3):
         plait("run", "head.dat", f"{count}.dat", "--then", second)
         segments = plait.json("info", f"{count}.dat")["segments"]
         assert [each["remainder"] for each in segments] == ["1/12"] * count

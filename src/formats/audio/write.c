@@ -89,10 +89,10 @@ static void warn_of_losses(const plait_output *output, int rate) {
         scaled |= has_own_scale(&description->columns[i].channel, description->dtype);
         placed |= !isnan(description->columns[i].channel.x);
     }
-    const char *lost = scaled                           ? "gains, units or other facts of channels"
-                       : placed                         ? "the positions of channels"
-                       : description->segment_count > 1 ? "the gaps between segments"
-                                                        : NULL;
+    const char *lost = scaled   ? "gains, units or other facts of channels"
+                       : placed ? "the positions of channels"
+                       : plait_description_has_gaps(description) ? "the gaps between segments"
+                                                                 : NULL;
     if (lost)
         plait_observer_warn(output->options.observer,
                             "an audio file cannot hold %s: only its record keeps them", lost);

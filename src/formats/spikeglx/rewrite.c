@@ -120,7 +120,7 @@ static const char *find_loss(const plait_description *output, const plait_descri
         if (!isnan(own->x) && (own->x != said->x || own->y != said->y))
             return "the new positions";
     }
-    return output->segment_count > 1 ? "the gaps between segments" : NULL;
+    return plait_description_has_gaps(output) ? "the gaps between segments" : NULL;
 }
 
 static plait_status warn_of_loss(const plait_description *output, const char *meta,

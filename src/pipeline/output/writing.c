@@ -15,24 +15,34 @@
 #include "recording/pipe.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     THREADS_PER_IO_THREAD = 2,
     MAX_IO_THREADS = 5
 };
 
+static plait_status sink_to_writer(void *context, const void *frames, int64_t count) {
+    const plait_destination *destination = context;
+    if (destination->checksum && destination->hashes_fills)
+        plait_checksum_add(destination->checksum, frames,
+                           (size_t)count * plait_description_frame_bytes(destination->stored));
+    return plait_writer_write(destination->writer, frames, count);
+}
+
 static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
     plait_destination *destination = context;
     int64_t bytes = count * (int64_t)plait_description_frame_bytes(destination->stored);
     for (int64_t i = 0; destination->all_zero && i < bytes; i++)
         destination->all_zero = ((const char *)frames)[i] == 0;
-    if (destination->checksum)
+    if (destination->checksum && !destination->hashes_fills)
         plait_checksum_add(destination->checksum, frames, (size_t)bytes);
     if (destination->levels)
         plait_levels_add_stored(destination->levels, destination->stored, destination->written,
                                 frames, count);
     destination->written += count;
-    plait_status status = plait_writer_write(destination->writer, frames, count);
+    plait_status status =
+        plait_filler_write(destination->filler, frames, count, sink_to_writer, destination);
     return destination->after_write
                ? destination->after_write(destination->after_write_context, status)
                : status;
@@ -60,11 +70,11 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
                           self->input.start < self->input.stop ? " at the output's rate" : "");
     plait_destination *destination = &self->destinations[self->count];
     plait_text_release(&plan->write_log.lines);
-    *destination =
-        (plait_destination){.path = path,
-                            .observer = plait_warning_log_attach(&plan->write_log, plan->log.next),
-
-                            .all_zero = true};
+    *destination = (plait_destination){
+        .path = path,
+        .observer = plait_warning_log_attach(&plan->write_log, plan->log.next),
+        .fills = path && !self->options.close_gaps && !plait_writer_holds_gaps(path),
+        .all_zero = true};
     self->jobs[self->count++] = (plait_output_job){.plan = plan,
                                                    .range = range,
                                                    .sink = sink_to_file,
@@ -80,6 +90,8 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
 static plait_status read_options(plait_writing *self, const plait_write_options *options) {
     self->started = plait_clock_seconds();
     PLAIT_TRY(plait_options_read(&self->options, sizeof self->options, options));
+    if (!(self->options.max_gap >= 0))
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "option `max_gap` cannot be negative");
     return self->options.memory < 0
                ? PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the memory cannot be negative")
                : PLAIT_OK;
@@ -142,7 +154,30 @@ static const char *find_codec(const plait_writing *self, int index) {
                : self->options.codec;
 }
 
+/* Makes the filler for the plan's output as it is now stored. Fails if a gap is too long. */
+static plait_status make_filler(plait_writing *self, int index) {
+    plait_destination *destination = &self->destinations[index];
+    const plait_output_job *job = &self->jobs[index];
+    plait_filler_release(destination->filler);
+    PLAIT_TRY(plait_filler_create(job->plan->output, job->range, destination->fills,
+                                  &destination->filler));
+    plait_gap_totals gaps = plait_filler_totals(destination->filler);
+    double rate = plait_fraction_to_double(job->plan->output->rate);
+    double most = self->options.max_gap > 0 ? self->options.max_gap : PLAIT_DEFAULT_MAX_GAP;
+    if ((double)gaps.longest > ceil(most * rate))
+        return PLAIT_FAIL(
+            PLAIT_ERROR_DATA,
+            "cannot write '%s': the gap of %.6g s after %.6g s of samples is too long "
+            "to be a dropout; write a .zarr or .si, which keep gaps, raise option "
+            "`max_gap` from %g s to fill it, or give option `close_gaps` to lose it",
+            destination->path, (double)gaps.longest / rate, (double)gaps.before_longest / rate,
+            most);
+    return PLAIT_OK;
+}
+
 plait_status plait_writing_choose_storage(plait_writing *self) {
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(make_filler(self, i));
     for (int i = 0; i < self->count; i++)
         PLAIT_TRY(plait_writer_check_path(self->destinations[i].path,
                                           PLAIT_WRITER_OPTIONS(.force = self->options.force,
@@ -160,6 +195,18 @@ static bool is_copy(const plait_output_job *job) {
            job->range.stop - job->range.start == input->frames;
 }
 
+static void warn_of_fills(const plait_destination *destination) {
+    plait_gap_totals gaps = plait_filler_totals(destination->filler);
+    if (gaps.count > 0)
+        plait_observer_warn(destination->observer,
+                            "the output's format has no segments, so %" PRId64 " gap%s of %.6g s%s "
+                            "filled with a straight line",
+                            gaps.count, gaps.count == 1 ? "" : "s",
+                            (double)gaps.frames /
+                                plait_fraction_to_double(destination->stored->rate),
+                            gaps.count == 1 ? " is" : " in all are");
+}
+
 static plait_status create_writer(plait_writing *self, int index) {
     const plait_plan *plan = self->jobs[index].plan;
     plait_destination *destination = &self->destinations[index];
@@ -173,18 +220,16 @@ static plait_status create_writer(plait_writing *self, int index) {
         if (!destination->levels)
             return PLAIT_ERROR_MEMORY;
     }
-    plait_description *part = NULL;
-    plait_status status = plait_description_copy(plan->output, &part);
-    if (status == PLAIT_OK)
-        status = plait_description_slice(part, self->jobs[index].range);
-    if (status == PLAIT_OK)
-        status = plait_writer_open(
-            destination->path, part,
-            PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = destination->threads,
-                                 .source = plan->input, .observer = destination->observer,
-                                 .codec = find_codec(self, index)),
-            destination->draft.data, is_copy(&self->jobs[index]), &destination->writer);
-    plait_description_release(part);
+    PLAIT_TRY(make_filler(self, index));
+    warn_of_fills(destination);
+    plait_status status = plait_writer_open(
+        destination->path, plait_filler_describe(destination->filler),
+        PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = destination->threads,
+                             .source = plan->input, .observer = destination->observer,
+                             .codec = find_codec(self, index)),
+        destination->draft.data,
+        is_copy(&self->jobs[index]) && plait_filler_totals(destination->filler).count == 0,
+        &destination->writer);
     for (int i = 0; i < index && status == PLAIT_OK; i++)
         status = plait_writer_check_apart(self->destinations[i].writer, destination->writer);
     return status;
@@ -216,7 +261,7 @@ plait_status plait_writing_open(plait_writing *self) {
 }
 
 double plait_writing_fraction(const plait_writing *self, int64_t frames) {
-    return (double)frames / (double)(self->jobs->range.stop - self->jobs->range.start);
+    return (double)frames / (double)plait_filler_describe(self->destinations->filler)->frames;
 }
 
 static plait_status sink_through_tap(void *context, const void *frames, int64_t count) {
@@ -303,6 +348,7 @@ static plait_status seal_output(plait_writing *self, int index) {
     if (!self->replays)
         PLAIT_TRY(plait_storage_check(job->plan, destination->levels));
     warn_of_losses(job->plan, destination);
+    job->plan->summary.filled = plait_filler_totals(destination->filler).frames;
     char *run = NULL;
     plait_status status =
         plait_record_describe_run(job->plan, destination->output->path, job->range.start,
@@ -329,6 +375,7 @@ plait_status plait_writing_finish(plait_writing *self) {
 void plait_writing_release(plait_writing *self) {
     for (int i = 0; i < self->count; i++) {
         plait_writer_release(self->destinations[i].writer);
+        plait_filler_release(self->destinations[i].filler);
         json_decref(self->destinations[i].device);
         plait_free(self->destinations[i].levels);
         plait_text_release(&self->destinations[i].draft);

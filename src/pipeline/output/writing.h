@@ -11,6 +11,7 @@
 #include "pipeline/output/round_robin.h"
 #include "pipeline/plan/levels.h"
 #include "pipeline/spec/json.h"
+#include "recording/gaps.h"
 
 /* The file in OUT.partial/ that holds a run's checkpoints. */
 #define PLAIT_JOURNAL_NAME "plait-state"
@@ -20,6 +21,8 @@ typedef struct plait_destination {
     const char *path;
     const plait_description *stored; /* the plan's output, as it is stored */
     plait_observer observer;         /* the plan's observer; warnings also go to its `write_log` */
+    bool fills;                      /* gaps are filled on the way to the writer */
+    plait_filler *filler;
     plait_writer *writer;
     plait_output *output; /* owned by the writer */
     int threads;          /* how many threads the writer may compress on */
@@ -27,6 +30,7 @@ typedef struct plait_destination {
 
     /* Optional: the caller may set these before the run. */
     plait_checksum *checksum; /* also hashes the samples that are written */
+    bool hashes_fills;        /* with the frames that fill gaps among them */
     plait_sink *tap;          /* also receives the frames, except the `resumed` ones */
     void *tap_context;
     /* Called after each write, with its status. The run takes the returned status instead. */
@@ -86,7 +90,7 @@ void plait_writing_release(plait_writing *self);
 /* For a writing whose files are open: the reason why it cannot be resumed, or NULL if it can. */
 const char *plait_writing_why_not_resumable(const plait_writing *writing);
 
-/* `frames` of the first output, as a fraction of all its frames. */
+/* `frames` of the first output's file, as a fraction of all its frames. */
 double plait_writing_fraction(const plait_writing *self, int64_t frames);
 
 #endif

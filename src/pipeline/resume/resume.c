@@ -49,8 +49,10 @@ plait_status plait_resume_find(plait_writing *writing, plait_checkpointer *check
         PLAIT_TRY(find_drafts(writing, checkpointer, &found));
     }
     if (found) {
-        for (int i = 0; i < writing->count; i++)
+        for (int i = 0; i < writing->count; i++) {
             PLAIT_TRY(plait_state_restore_plan(checkpointer->head, i, writing->jobs[i].plan));
+            writing->destinations[i].fills = plait_state_fills(checkpointer->head, i);
+        }
         return PLAIT_OK;
     }
     for (int i = 0; i < writing->count; i++)
@@ -103,6 +105,7 @@ static plait_status apply_checkpoints(plait_writing *writing, plait_checkpointer
 /* The state for verifying one output's saved samples, and recomputing those that are damaged. */
 typedef struct repair {
     const plait_output_job *job;
+    plait_filler *filler;
     plait_output *output;
     const plait_encoder *encoder;
     plait_file *file; /* the temporary file; NULL if the encoder reads it back itself */
@@ -144,6 +147,11 @@ static plait_status sink_to_draft(void *context, const void *frames, int64_t cou
     return self->encoder->write(self->output, frames, count);
 }
 
+static plait_status sink_to_filler(void *context, const void *frames, int64_t count) {
+    const repair *self = context;
+    return plait_filler_write(self->filler, frames, count, sink_to_draft, context);
+}
+
 static plait_status seek(const repair *self, int64_t frame) {
     if (self->encoder->seek)
         return self->encoder->seek(self->output, frame);
@@ -158,9 +166,10 @@ static plait_status compute_again(repair *self, plait_range frames, int64_t chec
     if (self->encoder->widen)
         frames = self->encoder->widen(self->output, frames);
     PLAIT_TRY(seek(self, frames.start));
+    plait_range recorded = plait_filler_seek(self->filler, frames);
     PLAIT_TRY(plait_plan_run(self->job->plan,
-                             (plait_range){origin + frames.start, origin + frames.stop},
-                             (plait_job){.sink = sink_to_draft, .context = self}));
+                             (plait_range){origin + recorded.start, origin + recorded.stop},
+                             (plait_job){.sink = sink_to_filler, .context = self}));
     PLAIT_TRY(seek(self, self->mark.stored));
     self->output->bytes = self->mark.bytes;
     self->output->held = 0;
@@ -199,13 +208,15 @@ static plait_status repair_blocks(repair *self, int64_t blocks) {
 
 /* `digests` covers the blocks in the journal. Saved frames after those cannot be verified, so they
  * are all rewritten. */
-static plait_status repair_draft(const plait_output_job *job, plait_output *output,
+static plait_status repair_draft(const plait_output_job *job, const plait_destination *destination,
                                  plait_writer_mark mark, const plait_text *digests) {
     PLAIT_TRY(plait_text_status(digests));
+    plait_output *output = destination->output;
     const plait_format *format = NULL;
     PLAIT_TRY(plait_format_for_output(output->path, &format));
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(job->plan->output);
     repair self = {.job = job,
+                   .filler = destination->filler,
                    .output = output,
                    .encoder = &format->encoder,
                    .mark = mark,
@@ -239,8 +250,8 @@ static plait_status restore_writers(plait_writing *writing, plait_checkpointer *
     for (int i = 0; i < writing->count; i++) {
         PLAIT_TRY(plait_writer_resume(writing->destinations[i].writer, last->outputs[i].mark));
         PLAIT_TRY(plait_state_restore_fit(checkpointer->head, i, writing->jobs[i].plan));
-        PLAIT_TRY(repair_draft(&writing->jobs[i], writing->destinations[i].output,
-                               last->outputs[i].mark, &digests[i]));
+        PLAIT_TRY(repair_draft(&writing->jobs[i], &writing->destinations[i], last->outputs[i].mark,
+                               &digests[i]));
         plait_text_release(&digests[i]);
     }
     return PLAIT_OK;
@@ -252,9 +263,10 @@ static plait_status recompute_unfinished_block(plait_writing *writing, int index
                                                plait_output_checkpoint saved) {
     const plait_output_job *job = &writing->jobs[index];
     plait_destination *destination = &writing->destinations[index];
-    plait_range frames = {job->range.start + plait_writer_get_mark(destination->writer).frames,
-                          job->range.start + saved.mark.frames};
-    destination->resumed = saved.mark.frames;
+    plait_range rest = {plait_writer_get_mark(destination->writer).frames, INT64_MAX};
+    destination->resumed = plait_filler_count_recorded(destination->filler, saved.mark.frames);
+    plait_range frames = {job->range.start + plait_filler_seek(destination->filler, rest).start,
+                          job->range.start + destination->resumed};
     destination->clipped = saved.clipped;
     destination->all_zero = saved.all_zero;
     return plait_plan_run(job->plan, frames,

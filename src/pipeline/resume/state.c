@@ -32,9 +32,9 @@ static json_t *describe_inexact_device(const plait_plan *plan) {
     return info && !info->same_bytes ? json_string(info->name) : json_null();
 }
 
-static json_t *describe_output(const plait_output_job *job) {
+static json_t *describe_output(const plait_output_job *job, bool fills) {
     const plait_plan *plan = job->plan;
-    return json_pack("{s:b, s:o, s:s, s:o, s:b, s:o}", "dtype_given",
+    return json_pack("{s:b, s:b, s:o, s:s, s:o, s:b, s:o}", "fills", fills, "dtype_given",
                      plan->options.dtype != PLAIT_DTYPE_NONE, "spec",
                      plait_spec_to_json(plan->pipeline, PLAIT_DTYPE_NONE), "dtype",
                      plait_dtype_name(plait_description_dtype(plan->described)), "range",
@@ -60,7 +60,8 @@ static plait_status describe_run(const plait_writing *writing, json_t **run) {
     PLAIT_TRY(plait_recording_stamp(input, &stamp));
     json_t *outputs = json_array();
     for (int i = 0; i < writing->count; i++)
-        outputs = plait_json_append(outputs, describe_output(&writing->jobs[i]));
+        outputs = plait_json_append(
+            outputs, describe_output(&writing->jobs[i], writing->destinations[i].fills));
     *run = json_pack("{s:s, s:i, s:s+, s:{s:s, s:s, s:o, s:o, s:o}, s:o, s:s*}", "format",
                      STATE_NAME, "version", STATE_VERSION, "written_by", "plait ", plait_version(),
                      "input", "contents", plait_digest_format(stamp.contents).text, "identity",
@@ -136,6 +137,11 @@ static const char *find_difference(const json_t *then, const json_t *now, int co
         for (size_t j = 0; j < sizeof members / sizeof *members; j++)
             if (!agree(find_output(then, i), find_output(now, i), members[j][0]))
                 return members[j][1];
+    /* An earlier release filled no gap, and its run goes on in the same way. */
+    for (int i = 0; i < count; i++)
+        if (json_object_get(find_output(then, i), "fills") &&
+            !agree(find_output(then, i), find_output(now, i), "fills"))
+            return "only one of the two runs has option `close_gaps`";
     return NULL;
 }
 
@@ -255,6 +261,10 @@ plait_status plait_state_restore_fit(const json_t *head, int index, plait_plan *
     while (status != PLAIT_OK && restored.count > 0)
         plait_setting_clear(restored.settings[--restored.count]);
     return status;
+}
+
+bool plait_state_fills(const json_t *head, int index) {
+    return json_is_true(json_object_get(find_output(head, index), "fills"));
 }
 
 const char *plait_state_draft(const json_t *head, int index) {

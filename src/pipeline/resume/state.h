@@ -21,6 +21,9 @@ plait_status plait_state_restore_plan(const json_t *head, int index, plait_plan 
  * this plan. Values that the plan already has are kept. */
 plait_status plait_state_restore_fit(const json_t *head, int index, plait_plan *plan);
 
+/* Whether the run filled that output's gaps. */
+bool plait_state_fills(const json_t *head, int index);
+
 /* The name of an output's temporary file, or "" if the head has no valid one. */
 const char *plait_state_draft(const json_t *head, int index);
 

@@ -43,6 +43,7 @@ typedef struct plait_assignment {
     const char *path, *draft; /* the output's final path, and its temporary one */
     int64_t header_bytes;
     const char *fingerprint;
+    bool fills; /* gaps are filled, and `output` counts the bytes of the fills too */
     plait_portion output, input;
 } plait_assignment;
 
@@ -80,11 +81,11 @@ static bool unpack_portion(json_t *json, plait_portion *portion) {
 }
 
 static json_t *assignment_to_json(const plait_assignment *assignment) {
-    return json_pack("{s:s, s:i, s:s, s:s, s:I, s:s, s:o, s:o}", "format", ASSIGNMENT_NAME,
+    return json_pack("{s:s, s:i, s:s, s:s, s:I, s:s, s:b, s:o, s:o}", "format", ASSIGNMENT_NAME,
                      "version", VERSION, "path", assignment->path, "draft", assignment->draft,
                      "header", (json_int_t)assignment->header_bytes, "plan",
-                     assignment->fingerprint, "output", pack_portion(assignment->output), "input",
-                     pack_portion(assignment->input));
+                     assignment->fingerprint, "fills", assignment->fills, "output",
+                     pack_portion(assignment->output), "input", pack_portion(assignment->input));
 }
 
 static plait_status assignment_from_json(json_t *json, plait_assignment *assignment) {
@@ -102,6 +103,7 @@ static plait_status assignment_from_json(json_t *json, plait_assignment *assignm
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "that is not an assignment of this version of Plait");
     assignment->header_bytes = header;
+    assignment->fills = json_is_true(json_object_get(json, "fills"));
     return PLAIT_OK;
 }
 
@@ -181,13 +183,16 @@ static plait_status start_assembly(plait_assembly *self, plait_plan *plan, plait
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(plait_writer_check_parts(path));
     plait_writing *writing = &self->writing;
-    PLAIT_TRY(plait_writing_for_plan(writing, plan, range, self->path,
-                                     PLAIT_WRITE_OPTIONS(.force = chosen.force)));
+    PLAIT_TRY(
+        plait_writing_for_plan(writing, plan, range, self->path,
+                               PLAIT_WRITE_OPTIONS(.force = chosen.force, .max_gap = chosen.max_gap,
+                                                   .close_gaps = chosen.close_gaps)));
     PLAIT_TRY(plait_writing_choose_storage(writing));
     PLAIT_TRY(plait_writing_open(writing));
     PLAIT_TRY(fingerprint_plan(plan, &self->fingerprint));
     PLAIT_TRY(plait_checksum_start(&self->input_checksum));
 
+    range.stop += plait_filler_totals(writing->destinations->filler).frames;
     int64_t header_bytes = 0;
     self->draft =
         plait_path_resolve(plait_writer_share(writing->destinations->writer, &header_bytes));
@@ -196,6 +201,7 @@ static plait_status start_assembly(plait_assembly *self, plait_plan *plan, plait
         .draft = self->draft,
         .header_bytes = header_bytes,
         .fingerprint = self->fingerprint.text,
+        .fills = writing->destinations->fills,
         .output = make_portion(range, plan->output),
         .input = make_portion(writing->input, plait_recording_describe(plan->input))};
     return self->draft ? PLAIT_OK : PLAIT_ERROR_MEMORY;
@@ -313,6 +319,7 @@ typedef struct worker {
     plait_plan *plan;
     json_t *json;
     plait_assignment assignment;
+    plait_filler *filler;
     plait_draft *draft;
     plait_checksum checksum;
     plait_hashing_reader hashing_reader;
@@ -366,17 +373,37 @@ static plait_status sink_to_draft(void *context, const void *frames, int64_t cou
     return plait_draft_write(self->draft, self->assignment.header_bytes + start, bytes, size);
 }
 
+static plait_status sink_to_filler(void *context, const void *frames, int64_t count) {
+    const worker *self = context;
+    return plait_filler_write(self->filler, frames, count, sink_to_draft, context);
+}
+
+/* The frames of the plan's output that give the part's bytes, with both sides of a gap in it. */
+static plait_status find_output_frames(worker *self, plait_range *frames) {
+    const plait_description *output = self->plan->output;
+    int64_t first = self->assignment.output.first_frame;
+    PLAIT_TRY(plait_filler_create(output, (plait_range){first, output->frames},
+                                  self->assignment.fills, &self->filler));
+    PLAIT_TRY(find_frames((plait_portion){.bytes = self->assignment.output.bytes},
+                          plait_filler_describe(self->filler), frames));
+    *frames = plait_filler_seek(self->filler, *frames);
+    *frames = (plait_range){first + frames->start, first + frames->stop};
+    return PLAIT_OK;
+}
+
 static plait_status discard(void *context, const void *frames, int64_t count) {
     (void)context, (void)frames, (void)count;
     return PLAIT_OK;
 }
 
-/* A frame's clipped samples count for the part in which the frame starts. So if the first frame
- * began in the previous part, it is computed again and its count is subtracted. */
-static plait_status count_clipped(worker *self, int64_t first_frame) {
+/* A frame's clipped samples count for the part in which the frame starts. So if a frame at
+ * either end starts in another part, it is computed again and its count is subtracted. */
+static plait_status count_clipped(worker *self, int64_t frame) {
+    plait_portion own = self->assignment.output;
+    int64_t start = plait_filler_place(self->filler, frame - own.first_frame) * self->frame_bytes;
     plait_summary whole = self->plan->summary;
-    if (whole.clipped > 0 && self->assignment.output.bytes.start % self->frame_bytes != 0) {
-        PLAIT_TRY(plait_plan_run(self->plan, (plait_range){first_frame, first_frame + 1},
+    if (whole.clipped > 0 && (start < own.bytes.start || start >= own.bytes.stop)) {
+        PLAIT_TRY(plait_plan_run(self->plan, (plait_range){frame, frame + 1},
                                  (plait_job){.sink = discard}));
         whole.clipped -= self->plan->summary.clipped;
     }
@@ -400,19 +427,20 @@ static plait_status compute(worker *self) {
     plait_plan *plan = self->plan;
     plait_range input = {0}, output = {0};
     PLAIT_TRY(find_frames(self->assignment.input, plait_recording_describe(plan->input), &input));
-    PLAIT_TRY(find_frames(self->assignment.output, plan->output, &output));
+    PLAIT_TRY(find_output_frames(self, &output));
     self->frame_bytes = (int64_t)plait_description_frame_bytes(plan->output);
     self->position = plait_round_down(self->assignment.output.bytes.start, self->frame_bytes);
     self->checksum.listing = &self->output_digests;
     PLAIT_TRY(plait_checksum_start(&self->checksum));
     PLAIT_TRY(start_hashing_reader(self, input));
-    plait_output_job job = {.plan = plan, .range = output, .sink = sink_to_draft, .context = self};
+    plait_output_job job = {.plan = plan, .range = output, .sink = sink_to_filler, .context = self};
     PLAIT_TRY(plait_round_robin_run(&job, 1, self->hashing_reader.view, input, 0));
     plait_checksum_finish(&self->checksum);
     PLAIT_TRY(plait_hashing_reader_finish(&self->hashing_reader, input.stop, &(plait_digest){0}));
     PLAIT_TRY(plait_text_status(&self->output_digests));
     PLAIT_TRY(plait_text_status(&self->input_digests));
-    return count_clipped(self, output.start);
+    PLAIT_TRY(count_clipped(self, output.start));
+    return output.stop - 1 > output.start ? count_clipped(self, output.stop - 1) : PLAIT_OK;
 }
 
 static plait_status write_part(worker *self, char **text) {
@@ -448,6 +476,7 @@ plait_status plait_plan_write_part(plait_plan *plan, const char *assignment, cha
     plait_hashing_reader_release(&self.hashing_reader);
     plait_checksum_release(&self.checksum);
     plait_draft_release(self.draft);
+    plait_filler_release(self.filler);
     json_decref(self.json);
     return status;
 }

@@ -28,6 +28,7 @@ struct plait_replay {
     plait_range input, output;
     const char *input_digest; /* points into `record` */
     const char *caveat;       /* why the bytes may differ from the recorded ones; or NULL */
+    bool held_gaps;           /* the format of the run's output has segments */
     plait_plan *plan;
 };
 
@@ -77,27 +78,34 @@ static plait_status open_files(const json_t *origin, const plait_replay_options 
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
             "the run's input was no file: name one that has its samples with option `input`");
-    if (count > 0 && options->paths && named != count)
+    /* One folder stands for all the files of a run. */
+    bool is_run =
+        named == 1 && count > 1 && plait_path_inspect(*options->paths).kind == PLAIT_PATH_FOLDER;
+    if (count > 0 && options->paths && named != count && !is_run)
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
             "the run's input has %zu part%s, and %zu %s named: give option `input` for the "
             "first, and option `then` for each other",
             count, count == 1 ? "" : "s", named, named == 1 ? "is" : "are");
-    count = named ? named : count;
+    count = count ? count : named;
+    int64_t *overlaps = plait_allocate(count, sizeof *overlaps);
     plait_recording **parts = (plait_recording **)plait_allocate(count, sizeof(plait_recording *));
-    plait_status status = parts ? PLAIT_OK : PLAIT_ERROR_MEMORY;
+    plait_status status = parts && overlaps ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     for (size_t i = 0; i < count && status == PLAIT_OK; i++) {
         const json_t *file = json_array_get(files, i);
-        const char *path =
-            named ? options->paths[i] : json_string_value(json_object_get(file, "path"));
+        const char *path = named ? options->paths[is_run ? 0 : i]
+                                 : json_string_value(json_object_get(file, "path"));
+        const json_t *overlap = json_object_get(json_object_get(file, "offset"), "overlap");
+        overlaps[i] = i > 0 ? json_integer_value(overlap) : 0;
         status = open_file(file, path, options, &parts[i]);
     }
     bool contiguous = json_is_true(json_object_get(origin, "contiguous"));
     if (status == PLAIT_OK)
-        status = plait_recording_join_again(parts, (int)count, contiguous, recording);
+        status = plait_recording_join_again(parts, overlaps, (int)count, contiguous, recording);
     for (size_t i = 0; parts && i < count; i++)
         plait_recording_release(parts[i]);
     plait_free((void *)parts);
+    plait_free(overlaps);
     return status;
 }
 
@@ -273,6 +281,7 @@ static plait_status read_spec(plait_replay *self, plait_spec **spec) {
 static plait_status load(plait_replay *self, const char *path, plait_spec **spec) {
     plait_text output = {0};
     plait_status status = plait_record_locate(path, &output, &self->path);
+    self->held_gaps = plait_writer_holds_gaps(output.data);
     plait_text_release(&output);
     PLAIT_TRY(status);
     PLAIT_TRY(plait_record_load(self->path.data, &self->record));
@@ -340,7 +349,16 @@ static plait_status write_checked(const plait_replay *self, plait_writing *writi
     PLAIT_TRY(plait_storage_restore(self->plan, self->record.description));
     writing->replays = true;
     writing->input = self->input;
-    writing->destinations->checksum = checksum;
+    /* A file that was filled, or was not, is replayed to the same samples in any format. */
+    plait_destination *destination = writing->destinations;
+    destination->checksum = checksum;
+    destination->hashes_fills =
+        self->record.description->frames > self->output.stop - self->output.start;
+    if (destination->hashes_fills || !self->held_gaps) {
+        destination->fills = destination->hashes_fills;
+        writing->options.max_gap = (double)self->record.description->frames /
+                                   plait_fraction_to_double(self->plan->output->rate);
+    }
     PLAIT_TRY(plait_checksum_start(checksum));
     PLAIT_TRY(plait_writing_start(writing));
     PLAIT_TRY(plait_writing_run(writing));

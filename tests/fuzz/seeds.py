@@ -224,6 +224,12 @@ def zarr():
         attributes = {"sampling_frequency": 1000.5}
         seed("zarr", "z", {"z/.zarray": old | settings, "z/.zattrs": attributes, "z/0.0": chunk})
 
+    # A chunk of either codec is a whole stream, such as Plait writes.
+    wavpack = written("w.zarr", "--codec=wavpack")["w.zarr/traces_seg0/0.0"]
+    for codec, chunk in ("wavpack", wavpack), ("flac", written("f.flac")["f.flac"]):
+        array = old | {"order": "C", "compressor": {"id": codec}}
+        seed("zarr", "z\nrate=10", {"z/.zarray": array, "z/0.0": chunk})
+
     wide = old | {"order": "C", "compressor": None, "chunks": [2, 9]}
     seed("zarr", "z\nrate=10", {"z/.zarray": wide})
 
@@ -252,6 +258,7 @@ def zarr():
 def spikeinterface():
     for name in "a.si", "a.zarr":
         seed("spikeinterface", name, written(name, "--channels=0-2", source="in.bin"))
+    seed("spikeinterface", "m.zarr", written("m.zarr", source="in.bin"))  # which keeps the .meta
 
 
 def raw():
@@ -288,6 +295,12 @@ def matrix():
 
 
 def record():
+    seed(
+        "record",
+        "b.cbin\nin.bin",
+        written("b.cbin", source="in.bin", record=True)
+        | {name: Path(name).read_bytes() for name in ("b.ch", "b.meta", "in.bin", "in.meta")},
+    )
     source = {"in.dat": SAMPLES}
     for name, words in (
         ("b.dat", ["scale:2", "whiten", "--channels=1-2", "--start=2"]),
@@ -305,10 +318,11 @@ def journal():
     def checkpoint(**members):
         return {"input_digests": "", "outputs": [members]}
 
-    for output in "a.dat", "a.npy", "a.wav", "a.zarr", "a.si":
+    for output in "a.dat", "a.npy", "a.wav", "a.zarr", "a.si", "a.cbin":
         run_seed("journal", output, 64, second=checkpoint(clipped=3))
     run_seed("journal", "a.zarr", 64, second=checkpoint(frames=20, stored=0, bytes=0))
     run_seed("journal", "a.si", 64, second=checkpoint(frames=20, stored=10, bytes=80))
+    run_seed("journal", "a.cbin", 70000, second=checkpoint(frames=40000, stored=30000, bytes=9))
     whole = checkpoint(frames=20, stored=16, bytes=128, digests="", all_zero=False)
     run_seed("journal", "a.dat", 64, "", {"version": 1, "input": {"range": [0, 64]}}, whole)
     matrix = {"shape": [4, 4], "dtype": "float32", "base64": "A" * 86 + "=="}

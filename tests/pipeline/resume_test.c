@@ -36,6 +36,7 @@ typedef struct attempt {
     const char *paths[2];
     const char *stages; /* of the first output; NULL: STAGES */
     plait_dtype dtype;
+    const char *codec;
     bool resume;
     bool fitted;        /* whether the run fitted a stage; `summary` is the first output's */
     int64_t stop_after; /* frames of progress; 0: never */
@@ -66,7 +67,8 @@ static plait_status run(attempt *self) {
     }
     plait_status status =
         plait_plans_write(plans, self->paths, count, (plait_range){1001, FRAMES},
-                          PLAIT_WRITE_OPTIONS(.resume = self->resume, .force = true, .threads = 1));
+                          PLAIT_WRITE_OPTIONS(.resume = self->resume, .force = true, .threads = 1,
+                                              .codec = self->codec));
     self->summary = *plait_plan_summary(plans[0]);
     for (int i = 0; i < count; i++)
         plait_plan_release(plans[i]);
@@ -117,10 +119,10 @@ static void try_resuming(attempt whole, attempt broken) {
 static void each_format_resumes_to_the_same_record(void **state) {
     (void)state;
     static const attempt cases[] = {
-        {{".dat"}, .dtype = PLAIT_INT8},      {{".npy"}, .dtype = PLAIT_FLOAT32},
-        {{".zarr"}, .dtype = PLAIT_FLOAT32},  {{".si"}, "highpass:300", .dtype = PLAIT_INT16},
-        {{".wav"}, "", .dtype = PLAIT_UINT8}, {{"2.wav"}, "", .dtype = PLAIT_FLOAT32},
-        {{".rf64"}, "", .dtype = PLAIT_INT24}};
+        {{".dat"}, .dtype = PLAIT_INT8},       {{".npy"}, .dtype = PLAIT_FLOAT32},
+        {{".zarr"}, .dtype = PLAIT_FLOAT32},   {{".si"}, "highpass:300", .dtype = PLAIT_INT16},
+        {{".wav"}, "", .dtype = PLAIT_UINT8},  {{"2.wav"}, "", .dtype = PLAIT_FLOAT32},
+        {{".rf64"}, "", .dtype = PLAIT_INT24}, {{".cbin"}, .dtype = PLAIT_INT16}};
     make_input();
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char one[32], other[32];
@@ -136,6 +138,20 @@ static void several_outputs_resume_together(void **state) {
     (void)state;
     make_input();
     try_resuming((attempt){.paths = {"a.dat", "b.zarr"}}, (attempt){.paths = {"c.dat", "d.zarr"}});
+}
+
+static void a_run_resumes_only_with_its_codec(void **state) {
+    (void)state;
+    make_input();
+    attempt settings = {{"e.zarr"}, "", .dtype = PLAIT_FLOAT32, .codec = "wavpack", .resume = true};
+    assert_ok(run(&settings));
+    settings.paths[0] = "f.zarr";
+    interrupt(settings, FRAMES / 2);
+    assert_fails(run(&(attempt){{"f.zarr"}, "", .dtype = PLAIT_FLOAT32, .resume = true}),
+                 PLAIT_ERROR_DATA, "another codec");
+    assert_ok(run(&settings));
+    assert_in_range(settings.summary.resumed, FRAMES / 3, FRAMES - 1);
+    expect_same_output("f.zarr", "e.zarr");
 }
 
 /* Zeroes 4 KiB of each file that matches, at that share of its length. */
@@ -160,6 +176,7 @@ static void each_format_computes_damaged_samples_again(void **state) {
     static const char *const cases[][3] = {
         {"whole.npy", "out.npy", "out.npy.partial/*.partial"},
         {"whole.wav", "out.wav", "out.wav.partial/*.partial"},
+        {"whole.cbin", "out.cbin", "out.cbin.partial/*.partial"},
         {"whole.si", "out.si", "out.si.partial/*.partial/traces*"},
         {"whole.zarr", "out.zarr", "out.zarr.partial/*.partial/traces_seg0/0.0"}};
     make_input();
@@ -242,6 +259,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(each_format_resumes_to_the_same_record),
         scratch_test(several_outputs_resume_together),
+        scratch_test(a_run_resumes_only_with_its_codec),
         scratch_test(each_format_computes_damaged_samples_again),
         scratch_test(checkpoints_are_made_beside_the_run),
         scratch_test(a_spoilt_checkpoint_gives_way_to_the_one_before),

@@ -75,7 +75,7 @@ plait_status plait_zarr_choose_codec(const plait_output *output, bool by_frame,
     if (!plait_wavpack_holds(dtype))
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "cannot write '%s': WavPack holds int8, int16, int32 or float32, not %s: "
-                          "ask for one of those, or for the codec blosc",
+                          "set option `dtype` to one of those, or leave out option `codec`",
                           output->path, plait_dtype_name(dtype));
     /* So that the library's copy is no larger than for int16. */
     if (dtype == PLAIT_INT8)

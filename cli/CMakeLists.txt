@@ -1,5 +1,6 @@
 # The command sees the public headers alone. It is linked statically, so the one file can be moved.
 add_executable(plait-cli
+    align.c
     arguments.c
     bench.c
     complete.c

@@ -1,3 +1,4 @@
+#include "align.h"
 #include "complete.h"
 #include "help.h"
 #include "print.h"
@@ -11,9 +12,10 @@ enum {
 };
 
 static const command *const commands[] = {
-    &run_command,      &replay_command, &verify_command, &report_command, &measure_command,
-    &spectrum_command, &detect_command, &events_command, &info_command,   &synth_command,
-    &devices_command,  &stages_command, &tune_command,   &bench_command,  NULL};
+    &run_command,     &replay_command,   &verify_command, &report_command,
+    &measure_command, &spectrum_command, &detect_command, &events_command,
+    &align_command,   &info_command,     &synth_command,  &devices_command,
+    &stages_command,  &tune_command,     &bench_command,  NULL};
 
 static plait_status run(const command *chosen, char **words, int count) {
     arguments parsed;

@@ -4,6 +4,7 @@
 
 #include <plait/plait.h>
 
+#include <plait/align.h>
 #include <plait/assembly.h>
 #include <plait/block.h>
 #include <plait/catalog.h>

@@ -6,6 +6,7 @@
 """
 
 from . import signal
+from ._align import Alignment, align
 from ._analysis import Components, Quality, Statistics
 from ._array import Array, array, empty, evaluate, from_dlpack, matmul, zeros
 from ._description import Channel, Segment
@@ -31,6 +32,7 @@ from ._resident import from_array
 from ._source import streams
 
 __all__ = [
+    "Alignment",
     "Array",
     "Bits",
     "Channel",
@@ -50,6 +52,7 @@ __all__ = [
     "Statistics",
     "Summary",
     "__version__",
+    "align",
     "array",
     "devices",
     "empty",

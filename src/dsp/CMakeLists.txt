@@ -1,4 +1,5 @@
 target_sources(plait-signal-objects PRIVATE
+    clock/map.c
     codec/codec.c
     codec/digital.c
     decimate/decimate.c

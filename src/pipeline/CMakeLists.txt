@@ -1,4 +1,7 @@
 target_sources(plait-signal-objects PRIVATE
+    align/alignment.c
+    align/mapping.c
+    align/pairing.c
     analysis/analysis.c
     analysis/covariance.c
     analysis/detect.c

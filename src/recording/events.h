@@ -8,6 +8,9 @@
 typedef struct plait_event_source {
     /* Adds them to an empty list, in any order. Threads may call this at the same time. */
     plait_status (*list)(void *context, plait_events *events);
+    /* NULL, or adds what plait_recording_sample_timestamps gives. The list may be that of a view or
+     * a join, so it goes by sample numbers. */
+    plait_status (*sample_timestamps)(void *context, plait_events *events);
     void (*release)(void *context); /* NULL if the context is the reader's own */
     void *context;
 } plait_event_source;
@@ -17,6 +20,12 @@ void plait_recording_set_event_source(plait_recording *recording, plait_event_so
 
 /* For a reader that has the list already. The recording takes it over. */
 void plait_recording_set_events(plait_recording *recording, plait_events *events);
+
+/* A new list of frames that are spread over the recording. The `value` of each is its time on a
+ * clock that the recorder shares between its streams. The list is empty if there is no such clock.
+ */
+plait_status plait_recording_sample_timestamps(const plait_recording *recording,
+                                               plait_events **events);
 
 /* As plait_events_add, but `sample` is the recorder's own number, as a segment's `first_sample` is.
  * The segments' numbers must increase. */

@@ -168,6 +168,27 @@ plait_status plait_recording_events(const plait_recording *recording, plait_even
     return status;
 }
 
+static plait_status add_timestamps(const plait_recording *recording, plait_events *events) {
+    const plait_event_source *source = &recording->events;
+    if (source->sample_timestamps)
+        return source->sample_timestamps(source->context, events);
+    for (size_t i = 0; i < recording->source_count; i++)
+        PLAIT_TRY(add_timestamps(recording->sources[i], events));
+    return PLAIT_OK;
+}
+
+plait_status plait_recording_sample_timestamps(const plait_recording *recording,
+                                               plait_events **events) {
+    PLAIT_TRY(plait_events_create(recording->description, events));
+    plait_status status = add_timestamps(recording, *events);
+    if (status != PLAIT_OK) {
+        plait_events_release(*events);
+        *events = NULL;
+    }
+    plait_events_sort(*events);
+    return status;
+}
+
 json_t *plait_recording_origin(const plait_recording *recording) {
     return recording->origin;
 }

@@ -18,7 +18,8 @@
 #include <string.h>
 
 enum {
-    MOST_LINES = 256
+    MOST_LINES = 256,
+    MOST_TIMESTAMPS = 4096
 };
 
 typedef struct source {
@@ -250,6 +251,36 @@ static plait_status list_events(void *context, plait_events *events) {
     return status;
 }
 
+/* The synchroniser gives -1 until it has locked, and a crash leaves zeros at the end. */
+static plait_status add_timestamps(listing *self) {
+    const char *stream = self->source->stream_folder;
+    column *numbers = &self->frame_numbers, *times = &self->frame_seconds;
+    PLAIT_TRY(open_column(self, stream, "sample_numbers.npy", numbers));
+    PLAIT_TRY(open_column(self, stream, "timestamps.npy", numbers->file ? times : numbers));
+    PLAIT_TRY(open_column(self, stream, "synchronized_timestamps.npy", times));
+    int64_t frames = plait_min(numbers->count, times->count),
+            count = plait_min(frames, MOST_TIMESTAMPS);
+    for (int64_t i = 0; count > 1 && i < count; i++) {
+        double number = 0, seconds = 0;
+        PLAIT_TRY(read_number(numbers, i * (frames - 1) / (count - 1), &number));
+        PLAIT_TRY(read_number(times, i * (frames - 1) / (count - 1), &seconds));
+        if (seconds > 0 && isfinite(seconds))
+            PLAIT_TRY(add_at(self, number, (plait_marker){.value = seconds}));
+    }
+    return PLAIT_OK;
+}
+
+static plait_status sample_timestamps(void *context, plait_events *events) {
+    listing self = {.source = context, .events = events};
+    plait_text_append(&self.folder, self.source->stream_folder);
+    plait_status status = self.folder.failed ? PLAIT_ERROR_MEMORY : add_timestamps(&self);
+    close_column(&self.frame_numbers);
+    close_column(&self.frame_seconds);
+    plait_text_release(&self.folder);
+    plait_text_release(&self.path);
+    return status;
+}
+
 static void release_source(void *context) {
     source *self = context;
     plait_free(self->folder);
@@ -268,8 +299,10 @@ plait_status plait_openephys_attach_events(plait_recording *recording, const cha
                      .stream_folder = plait_path_resolve(stream_folder),
                      .structure = json_incref(structure),
                      .stream = stream};
-    plait_recording_set_event_source(
-        recording,
-        (plait_event_source){.list = list_events, .release = release_source, .context = self});
+    plait_recording_set_event_source(recording,
+                                     (plait_event_source){.list = list_events,
+                                                          .sample_timestamps = sample_timestamps,
+                                                          .release = release_source,
+                                                          .context = self});
     return self->folder && self->stream_folder ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }

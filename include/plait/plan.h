@@ -70,6 +70,10 @@ typedef struct plait_write_options {
      * write fails if a gap has more seconds than this. 0: PLAIT_DEFAULT_MAX_GAP. */
     double max_gap;
     bool close_gaps; /* write the segments end to end instead, which loses the gaps' time */
+    /* NULL, or the path of a file for the events of `lines`, which are found as the input is read.
+     * See plait_extract_options. They count from the start of the first output, at its rate. */
+    const char *events;
+    const char *const *lines;
 } plait_write_options;
 
 #define PLAIT_DEFAULT_MAX_GAP 10.0

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _index
+from . import _events, _index
 from ._analysis import Analyses
 from ._array import Array
 from ._description import Channel, Description, Segment, dtype_name
 from ._device import Device
+from ._events import EventArray
 from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
@@ -250,6 +251,45 @@ class Recording(Stages, Analyses):
         self._source.protect(path)
         with reporting(progress) as report:
             return run(lambda: self._write(path, name, slice(start, stop), writing), report)
+
+    def events(self, *lines: str, progress: Progress = None) -> EventArray:
+        """The events of lines such as "SY0,bit=6", "XA0,level=1.5" or "Status", or else its own.
+
+        The result is a structured array of sample, seconds, line, value, duration and text. The
+        duration is in seconds. Lines are read before the stages, and samples count this recording's
+        frames.
+        """
+        output = self._description
+        with reporting(progress) as report:
+            return run(lambda: _events.find(self._source, lines, output), report)
+
+    def stored_events(self) -> EventArray:
+        """Only the events that are stored apart from the samples, such as annotations."""
+        output = self._description
+        return run(lambda: _events.find(self._source, None, output))
+
+    def save_events(
+        self, path: StrPath, *lines: str, force: bool = False, progress: Progress = None
+    ) -> int:
+        """Writes what `events` gives to a .csv, .npy or .txt file, and returns how many there are.
+
+        A .txt file has only seconds, as TPrime reads them, and by default only the sync line.
+        """
+        self._source.protect(path)
+        output = self._description
+        with reporting(progress) as report:
+            return run(lambda: _events.save(self._source, lines, output, path, force), report)
+
+    def with_events(self, events: Any) -> Self:
+        """Replaces its stored events, which `save` then writes. None leaves it with none.
+
+        events: a file of events, or columns by name, as in a structured array or a dict.
+            They need `seconds` or `sample`, and may have `line`, `value`, `duration` and `text`.
+        """
+        output = self._description
+        kept = None if events is None else run(lambda: _events.convert(events, output))
+        source = Source(_events.WithEvents(self._source, kept))
+        return type(self)(source, self._pipeline, self._options, self._asked)
 
     def report(
         self,

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/standard.h"
 #include "formats/checksum.h"
+#include "formats/events/companion.h"
 #include "formats/format.h"
 #include "formats/geometry/geometry.h"
 #include "formats/kinds.h"
@@ -280,6 +281,9 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     if (job->bytes >= 0)
         PLAIT_TRY(plait_recording_watch(job->recording, path));
     PLAIT_TRY(plait_recording_add_file(job->recording, path));
+    PLAIT_TRY(plait_events_open_companion(job->recording, path,
+                                          *job->record.checksum.text ? &job->record : NULL,
+                                          job->options.observer));
     PLAIT_TRY(plait_recording_add_file(job->recording, job->location.metadata));
     PLAIT_TRY(plait_recording_add_file(job->recording, catalog->path));
     return plait_recording_add_file(job->recording, job->record_path.data);

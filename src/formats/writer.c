@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/path.h"
 #include "base/standard.h"
+#include "formats/events/companion.h"
 #include "formats/format.h"
 #include "formats/geometry/geometry.h"
 #include "formats/raw.h"
@@ -92,6 +93,8 @@ static plait_status start_standard(plait_writer *writer, const plait_description
     if (plait_description_has_gaps(description))
         plait_observer_warn(output->options.observer,
                             "standard output cannot hold the gaps between segments");
+    if (plait_events_count(output->options.events) > 0)
+        plait_observer_warn(output->options.observer, "standard output cannot hold events");
     return plait_description_copy(description, &output->description);
 }
 
@@ -116,6 +119,7 @@ static plait_status start(plait_writer *writer, const char *path,
     writer->encoder = &format->encoder;
     PLAIT_TRY(writer->encoder->start(output));
     PLAIT_TRY(plait_geometry_add_kilosort(output));
+    PLAIT_TRY(plait_events_add_companion(output));
     return add_record(writer);
 }
 
@@ -305,6 +309,7 @@ static plait_status write_record(plait_writer *writer, const char *provenance) {
     plait_record record = {.description = writer->output.description,
                            .bytes = writer->output.bytes,
                            .members = writer->output.members,
+                           .events = writer->output.events_digest,
                            .checksum =
                                plait_digest_format(plait_checksum_finish(&writer->checksum)),
                            .header = plait_record_hash_header(writer->output.description)};

@@ -340,3 +340,74 @@ def test_samples_with_six_decimals_are_still_samples(plait):
     np.savetxt(plait.folder / "e.txt", [100, 257], fmt="%f")
     frames = pulses(400, [(100, 101), (257, 258)], 9, np.float32)
     assert not plait.process(frames, "subtract:template=9,events=e.txt", rate=100).any()
+
+
+def times_of(rows):
+    return [
+        (pytest.approx(row[1], abs=2e-9), pytest.approx(row[4], abs=2e-9), row[5]) for row in rows
+    ]
+
+
+@pytest.mark.parametrize("name", ["out.dat", "out.npy", "out.wav", "out.zarr"])
+def test_an_output_keeps_the_events(plait, annotated, name):
+    plait("run", annotated, name, "resample:up=5,down=2")
+    rows = find(plait, name)
+    assert times_of(find(plait, annotated)) == [(row[1], row[4], row[5]) for row in rows]
+    # Only Zarr has segments. In the others, the gap is filled.
+    assert column(rows, "sample") == [
+        126,
+        250,
+        *([499, 625, 625] if name == "out.zarr" else [1250, 3125, 3125]),
+    ]
+    plait("verify", name)
+    assert "stage W" not in (plait.folder / f"{name}.plait.json").read_text()
+
+
+def test_events_follow_a_range_and_a_join(plait, annotated):
+    plait("run", annotated, "a.dat", "--stop=150")
+    plait("run", annotated, "b.dat", "--start=150")
+    assert find(plait, "a.dat")[1:] == [(100, 1, "annotations", 0, 0.5, "stage W")]
+    assert find(plait, "b.dat")[:3] == [
+        (0, 0, "annotations", 0, 11.5, "stage W"),
+        (350, 3.5, "annotations", 0, 0, "in the gap"),
+        (1100, 11, "annotations", 0, 0.5, "Müller"),
+    ]
+    plait("run", annotated, "whole.dat")
+    joined = find(plait, "a.dat", "--then=b.dat")
+    assert [row for row in joined if row[5] != "stage W"] == [
+        row for row in find(plait, "whole.dat") if row[5] != "stage W"
+    ]
+
+
+def test_the_file_beside_an_output_is_part_of_it(plait, annotated):
+    beside = plait.folder / "out.dat.events.csv"
+    plait("run", annotated, "out.dat", "decimate:2", "--report=page.html")
+    written = beside.read_text()
+    assert (
+        "stage W" not in (plait.folder / "page.html").read_text() + plait("info", "out.dat").stdout
+    )
+    plait("replay", "out.dat", "again.dat")
+    assert (plait.folder / "again.dat.events.csv").read_text() == written
+    assert "never replaced" in plait.refuses("events", "out.dat", beside, "--force")
+
+    beside.write_text(written + '7,,"mine",0,0,"added"\n')
+    assert find(plait, "out.dat")[0] == (7, 0.14, "mine", 0, 0, "added")
+    assert "events.csv' has changed" in plait.refuses("verify", "out.dat")
+    assert "in the way" in plait("run", annotated, "out.dat", "--force", status=1).stderr
+    beside.unlink()
+    assert "events.csv" in plait.refuses("verify", "out.dat")
+    assert "lost its events" in plait("info", "out.dat").stderr
+
+    plait("run", annotated, "out.dat", "--force")
+    plait("run", annotated, "out.dat", "--force", "--stop=10")
+    assert not beside.exists()
+    beside.write_text("the user's own")
+    plait("run", annotated, "out.dat", "--force", "--stop=10")
+    assert beside.read_text() == "the user's own" and find(plait, "out.dat") == []
+
+
+def test_damaged_events_do_not_stop_a_run(plait):
+    folder = write_session(plait.folder / "session")
+    (folder / "events/A-100.0/TTL/states.npy").write_text("damaged")
+    assert "states.npy" in plait("events", folder, "x.csv", "--stream=A-100.0", status=1).stderr
+    assert "states.npy" in plait("run", folder, "out.dat", "--stream=A-100.0").stderr

@@ -17,12 +17,13 @@ enum {
     BATCH_EVENTS = 1 << 14
 };
 
-/* For a run, plait_events_for_output does the cutting. */
+/* For a run, plait_events_place does the cutting. */
 static plait_status add_if_in_range(plait_extraction *self, const plait_marker *marker) {
     int64_t frames = plait_recording_describe(self->recording)->frames;
     bool early = marker->sample < self->range.start && self->range.start > 0;
     bool late = marker->sample >= self->range.stop && self->range.stop < frames;
-    return (early || late) && !self->output ? PLAIT_OK : plait_events_add(self->chosen, marker);
+    return (early || late) && !self->place.output ? PLAIT_OK
+                                                  : plait_events_add(self->chosen, marker);
 }
 
 /* A stored pulse is one event with a duration, so its fall is at the end of that. */
@@ -99,7 +100,7 @@ static plait_status start_scan(plait_extraction *self) {
     if (lead == 0)
         return PLAIT_OK;
     /* A run keeps no frames of a pipe from before its range. */
-    if (self->output && plait_recording_traits(self->recording).pipe)
+    if (self->place.output && plait_recording_traits(self->recording).pipe)
         lead = 0;
     return plait_scan_create(&self->lines, plait_recording_describe(self->recording), self->range,
                              plait_max(self->range.start - lead, 0), &self->scan);
@@ -150,12 +151,20 @@ static plait_status take(plait_extraction *self, bool last, plait_events **event
     return PLAIT_OK;
 }
 
+plait_status plait_events_place(const plait_events *events, plait_range input,
+                                plait_event_place place, plait_events **placed) {
+    plait_events *unfilled = NULL;
+    PLAIT_TRY(plait_events_for_output(events, input, place.output, place.range, &unfilled));
+    plait_status status = plait_filler_move_events(place.filler, unfilled, placed);
+    plait_events_release(unfilled);
+    return status;
+}
+
 static plait_status flush(plait_extraction *self, bool last) {
     plait_events *events = NULL, *moved = NULL;
     plait_status status = take(self, last, &events);
-    if (status == PLAIT_OK && self->output)
-        status =
-            plait_events_for_output(events, self->range, self->output, self->output_range, &moved);
+    if (status == PLAIT_OK && self->place.output)
+        status = plait_events_place(events, self->range, self->place, &moved);
     if (status == PLAIT_OK)
         status = plait_event_file_append(&self->file, moved ? moved : events);
     plait_events_release(moved);
@@ -227,7 +236,7 @@ static plait_status read_rest(plait_extraction *self) {
 
 plait_status plait_extraction_finish(plait_extraction *self) {
     /* A run has read its pipe as far as it will. */
-    if (self->scan && !(self->output && plait_recording_traits(self->recording).pipe))
+    if (self->scan && !(self->place.output && plait_recording_traits(self->recording).pipe))
         PLAIT_TRY(read_rest(self));
     if (self->scan)
         PLAIT_TRY(plait_scan_finish(self->scan));

@@ -4,6 +4,18 @@
 
 #include "formats/events/file.h"
 #include "formats/events/scan.h"
+#include "recording/gaps.h"
+
+/* What a run writes: a range of a plan's whole output, with the gaps that the filler fills. */
+typedef struct plait_event_place {
+    const plait_description *output;
+    plait_range range;
+    const plait_filler *filler;
+} plait_event_place;
+
+/* A new list of the events in the range `input`, on the frames that the run writes. */
+plait_status plait_events_place(const plait_events *events, plait_range input,
+                                plait_event_place place, plait_events **placed);
 
 /* It starts as all zero, must not move, and is released also after a failure. */
 typedef struct plait_extraction {
@@ -11,17 +23,14 @@ typedef struct plait_extraction {
     plait_range range;
     plait_observer observer;
     plait_lines lines;
-    plait_scan *scan;      /* NULL if no line needs the samples */
-    plait_events *stored;  /* all of the recording's */
-    plait_events *chosen;  /* those of them that were asked for */
-    int64_t chosen_taken;  /* how many of those have been written */
-    int64_t flush_at;      /* events in the scan */
-    plait_event_file file; /* not started if the events go to a list */
-    const char *path;      /* of the file, or NULL */
-    /* A run sets these two before the start, and the file then counts from the start of that range
-     * of its output. */
-    const plait_description *output;
-    plait_range output_range;
+    plait_scan *scan;        /* NULL if no line needs the samples */
+    plait_events *stored;    /* all of the recording's */
+    plait_events *chosen;    /* those of them that were asked for */
+    int64_t chosen_taken;    /* how many of those have been written */
+    int64_t flush_at;        /* events in the scan */
+    plait_event_file file;   /* not started if the events go to a list */
+    const char *path;        /* of the file, or NULL */
+    plait_event_place place; /* a run sets this before the start; otherwise all zero */
 } plait_extraction;
 
 /* Checks the lines, and claims the file unless `path` is NULL. */

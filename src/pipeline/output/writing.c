@@ -92,6 +92,9 @@ static plait_status read_options(plait_writing *self, const plait_write_options 
     PLAIT_TRY(plait_options_read(&self->options, sizeof self->options, options));
     if (!(self->options.max_gap >= 0))
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "option `max_gap` cannot be negative");
+    if (self->options.lines && *self->options.lines && !self->options.events)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "lines need option `events`, which names a file for them");
     return self->options.memory < 0
                ? PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the memory cannot be negative")
                : PLAIT_OK;
@@ -207,6 +210,12 @@ static void warn_of_fills(const plait_destination *destination) {
                             gaps.count == 1 ? " is" : " in all are");
 }
 
+static plait_event_place find_place(const plait_writing *self, int index) {
+    return (plait_event_place){.output = self->jobs[index].plan->output,
+                               .range = self->jobs[index].range,
+                               .filler = self->destinations[index].filler};
+}
+
 static plait_status create_writer(plait_writing *self, int index) {
     const plait_plan *plan = self->jobs[index].plan;
     plait_destination *destination = &self->destinations[index];
@@ -222,14 +231,18 @@ static plait_status create_writer(plait_writing *self, int index) {
     }
     PLAIT_TRY(make_filler(self, index));
     warn_of_fills(destination);
+    plait_events *events = NULL;
+    if (plait_events_count(self->events) > 0)
+        PLAIT_TRY(plait_events_place(self->events, self->input, find_place(self, index), &events));
     plait_status status = plait_writer_open(
         destination->path, plait_filler_describe(destination->filler),
         PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = destination->threads,
                              .source = plan->input, .observer = destination->observer,
-                             .codec = find_codec(self, index)),
+                             .events = events, .codec = find_codec(self, index)),
         destination->draft.data,
         is_copy(&self->jobs[index]) && plait_filler_totals(destination->filler).count == 0,
         &destination->writer);
+    plait_events_release(events);
     for (int i = 0; i < index && status == PLAIT_OK; i++)
         status = plait_writer_check_apart(self->destinations[i].writer, destination->writer);
     return status;
@@ -245,8 +258,45 @@ const char *plait_writing_why_not_resumable(const plait_writing *writing) {
     return NULL;
 }
 
+/* The samples are still worth writing if a file of events is damaged. */
+static plait_status read_stored_events(plait_writing *self) {
+    plait_status status = plait_recording_events(self->jobs->plan->input, &self->events);
+    if (status != PLAIT_ERROR_DATA && status != PLAIT_ERROR_UNSUPPORTED)
+        return status;
+    plait_error fault = plait_error_save();
+    for (int i = 0; i < self->count; i++)
+        plait_observer_warn(self->destinations[i].observer, "the input's events are left out: %s",
+                            fault.message);
+    return PLAIT_OK;
+}
+
+/* The events are found in the frames that the hashing reader sees. */
+static plait_status start_extraction(plait_writing *self) {
+    const char *path = self->options.events;
+    if (!path)
+        return PLAIT_OK;
+    for (int i = 0; i < self->count; i++) {
+        PLAIT_TRY(plait_pipeline_protect(self->jobs[i].plan->pipeline, path));
+        PLAIT_TRY(plait_output_check_paths_apart(self->destinations[i].path, path));
+    }
+    const plait_plan *first = self->jobs->plan;
+    self->extraction.place = find_place(self, 0);
+    PLAIT_TRY(plait_extraction_start(
+        &self->extraction, first->input,
+        PLAIT_EXTRACT_OPTIONS(.lines = self->options.lines, .range = &self->input,
+                              .force = self->options.force, .observer = first->log.next),
+        path));
+    for (int i = 0; i < self->count; i++)
+        PLAIT_TRY(
+            plait_output_check_apart(self->destinations[i].output, &self->extraction.file.output));
+    self->hashing_reader.tap = plait_extraction_offer;
+    self->hashing_reader.tap_context = &self->extraction;
+    return PLAIT_OK;
+}
+
 plait_status plait_writing_open(plait_writing *self) {
     plait_output *outputs[PLAIT_MAX_OUTPUTS];
+    PLAIT_TRY(read_stored_events(self));
     for (int i = 0; i < self->count; i++) {
         PLAIT_TRY(create_writer(self, i));
         outputs[i] = self->destinations[i].output =
@@ -255,6 +305,7 @@ plait_status plait_writing_open(plait_writing *self) {
     const char *reason = self->options.resume ? plait_writing_why_not_resumable(self) : NULL;
     if (reason)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "this run cannot have option `resume`: %s", reason);
+    PLAIT_TRY(start_extraction(self));
     for (int i = 0; i < self->count; i++)
         plait_output_sweep(outputs[i], PLAIT_JOURNAL_NAME);
     return plait_outputs_check_space(outputs, self->count);
@@ -360,12 +411,17 @@ static plait_status seal_output(plait_writing *self, int index) {
 }
 
 plait_status plait_writing_finish(plait_writing *self) {
-    plait_output *outputs[PLAIT_MAX_OUTPUTS];
+    plait_output *outputs[PLAIT_MAX_OUTPUTS + 1];
     for (int i = 0; i < self->count; i++) {
         PLAIT_TRY(seal_output(self, i));
         outputs[i] = self->destinations[i].output;
     }
-    PLAIT_TRY(plait_outputs_publish(outputs, self->count));
+    int count = self->count;
+    if (self->options.events) {
+        PLAIT_TRY(plait_extraction_finish(&self->extraction));
+        outputs[count++] = &self->extraction.file.output;
+    }
+    PLAIT_TRY(plait_outputs_publish(outputs, count));
     double seconds = plait_clock_seconds() - self->started;
     for (int i = 0; i < self->count; i++)
         self->jobs[i].plan->summary.seconds = seconds;
@@ -381,5 +437,7 @@ void plait_writing_release(plait_writing *self) {
         plait_text_release(&self->destinations[i].draft);
     }
     plait_hashing_reader_release(&self->hashing_reader);
+    plait_extraction_release(&self->extraction);
+    plait_events_release(self->events);
     plait_pool_release(self->io_pool);
 }

@@ -6,6 +6,7 @@
 
 #include <plait/file.h>
 
+#include "formats/events/extract.h"
 #include "formats/writer.h"
 #include "pipeline/output/hashing_reader.h"
 #include "pipeline/output/round_robin.h"
@@ -56,6 +57,8 @@ typedef struct plait_writing {
     plait_range input;   /* the input frames that the outputs correspond to */
     plait_pool *io_pool; /* threads that help to read and to hash; or NULL */
     plait_hashing_reader hashing_reader;
+    plait_events *events;        /* the input's stored events; NULL if they are damaged */
+    plait_extraction extraction; /* for options.events */
     plait_digest input_digest;
     double started; /* by plait_clock_seconds */
     bool replays;   /* the storage type and gains come from a record, and are not checked again */

@@ -172,3 +172,9 @@ def test_a_cluster_restores_an_archive_exactly(client, data, tmp_path):
     plait.dask.save(plait.open(tmp_path / "a.zarr"), restored, client=client, part_bytes=4 * MIB)
     for suffix in ".bin", ".meta":
         assert restored.with_suffix(suffix).read_bytes() == source.with_suffix(suffix).read_bytes()
+
+
+def test_a_save_on_the_cluster_keeps_the_events(chain, client, tmp_path):
+    noted = chain.with_events({"seconds": [0.5], "text": ["go"]})
+    plait.dask.save(noted, tmp_path / "noted.ap.bin", part_bytes=4 * MIB)
+    assert plait.open(tmp_path / "noted.ap.bin").stored_events()["sample"].tolist() == [15_000]

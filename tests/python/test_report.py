@@ -212,7 +212,7 @@ def test_clipping_is_counted_where_it_happens(plait):
     frames = make_noise(50_000, 3).astype("int16")
     frames[20_000:20_060, 1], frames[40_000:40_020, 2], frames[7, 0] = 20_000, -20_000, -16_384
     path, raw = plait.save(frames, 1000)
-    said = plait.json("run", path, "a.bin", raw, "scale:2", "--report=a.html")
+    said = plait.json("run", path, "a.bin", raw, "scale:2", "--dtype=int16", "--report=a.html")
     assert (said["samples"], said["clipped"]) == (50_000, 80)
     page = load(plait.folder / "a.html")
     caption = page.one("figure.clipping").one("figcaption").text
@@ -241,6 +241,8 @@ def test_the_command_on_the_page_writes_the_same_bytes(plait):
     command = load(plait.folder / "a.html").one("pre").text
     elsewhere = plait.folder / "elsewhere"
     elsewhere.mkdir()
+    for given in odd, plait.folder / "w,1.npy":  # the page names them without their folders
+        (elsewhere / given.name).symlink_to(given)
     line = f"{shlex.quote(plait.command)}{command.removeprefix('plait')} --device cpu"
     subprocess.run(["sh", "-c", line], cwd=elsewhere, check=True, capture_output=True)
     assert (elsewhere / "a b.bin").read_bytes() == first and not (elsewhere / "x").exists()
@@ -385,7 +387,9 @@ def test_nothing_is_lost_and_nothing_is_left(plait):
 
 def test_public_recordings(plait, data):
     page = report(plait, data / "openephys/np_with_sync_v0.6", "--preset=spikes")
-    assert [(row[0], row[2], row[4]) for row in page.table("bad")] == [("AP192", "dead", "removed")]
+    assert [(row[0], row[2], row[4]) for row in page.table("bad")] == [
+        ("AP192", "unused", "removed")
+    ]
     page = report(plait, data / "edf/mne/test.bdf", "--preset=eeg")
     assert {"F3", "FT7"} <= {row[0] for row in page.table("bad") if row[1] == "noisy"}
     assert "Status (digital)" in page.one("dl.facts").text

@@ -81,7 +81,7 @@ def test_start_and_stop_count_the_inputs_samples(plait, rec, stages, ratio):
 def test_each_segment_is_resampled_alone(plait, rec):
     first, raw = plait.save(rec[:1001])
     second, _ = plait.save(rec[1001:3000])
-    stages = "decimate:7", "resample:up=3,down=2"
+    stages = "decimate:7", "resample:up=3,down=2", "--dtype=int16"
     plait("run", first, "both.dat", "--then", second, raw, *stages)
     plait("run", first, "first.dat", raw, *stages)
     plait("run", second, "second.dat", raw, *stages)
@@ -94,6 +94,7 @@ def test_each_segment_is_resampled_alone(plait, rec):
 @pytest.mark.parametrize("stages", [["decimate:12", "highpass:20"], ["resample:up=5,down=2"]])
 def test_a_pipe_gives_the_files_bytes(plait, rec, stages):
     path, raw = plait.save(np.tile(rec, (5, 1))[:-5])
+    stages = [*stages, "--dtype=int16"]
     plait("run", path, "file.dat", raw, *stages)
     with path.open("rb") as pipe:
         plait("run", "-", "piped.dat", raw, *stages, "--chunk", 100, stdin=pipe)

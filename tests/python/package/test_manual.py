@@ -141,5 +141,5 @@ def test_every_stage_preset_and_command_has_its_row(command):
         each["name"] for each in command.json("stages") if f"`{each['name']}`" not in stages
     ] == []
     assert [name for name in COMMANDS if f"| `plait {name}" not in commands] == []
-    chains = re.findall(r"(\w+) - .*\n  (.*)", output("stages").partition("Presets:")[2])
+    chains = re.findall(r"([\w-]+) - .*\n  (.*)", output("stages").partition("Presets:")[2])
     assert chains and all(f"| `{name}` | `{chain}` |" in presets for name, chain in chains)

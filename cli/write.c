@@ -24,7 +24,8 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
                                     .codec = parsed->options[OPTION_CODEC]);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
-    /* Standard output leaves nothing to clean up, and its reader may never let a write return. */
+    /* Do not catch signals for standard output: there is nothing to clean up, and a write to a
+     * stalled pipe might never return. */
     if (all->count > 1 || strcmp(all->paths[0], "-") != 0)
         progress_catch_signals();
     return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
@@ -71,7 +72,8 @@ static json_t *describe_summary(const plait_plan *plan) {
                      "seconds", summary->seconds, "resumed", (json_int_t)summary->resumed);
 }
 
-/* With several outputs it is still the first one's, so that one reader serves for any run. */
+/* The top level always describes the first output, so that a script can parse any run alike.
+ * Several outputs are also listed under "outputs". */
 json_t *describe_summaries(const outputs *all) {
     json_t *first = add_warnings(describe_summary(all->plans[0]));
     if (all->count == 1)

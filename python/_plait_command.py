@@ -1,4 +1,4 @@
-"""The `plait` command of a wheel. It is outside the package so as not to wait for NumPy."""
+"""The `plait` command of a wheel. It is outside the package, to avoid importing NumPy."""
 
 import os
 import signal

@@ -11,18 +11,18 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# What every Linux has, as the manylinux policy lists it.
+# The libraries that every Linux system has, by the manylinux policy.
 SYSTEM = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|z|gcc_s|stdc\+\+))\.so")
 OURS = "libplait"
 
 
-def ask(*command: str | Path) -> str:
+def run_tool(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def find_needs(file: Path) -> dict[str, Path]:
-    """The libraries that it loads, directly or not."""
-    found = re.findall(r"(\S+) => (/.*) \(0x", ask("ldd", file))
+    """The non-system libraries that `file` loads, directly or indirectly."""
+    found = re.findall(r"(\S+) => (/.*) \(0x", run_tool("ldd", file))
     return {name: Path(path).resolve() for name, path in found if not SYSTEM.match(name)}
 
 
@@ -33,30 +33,34 @@ def rename(name: str) -> str:
 
 def copy(file: Path, to: Path, needs: dict[str, Path]) -> None:
     shutil.copy(file, to)
-    direct = ask("patchelf", "--print-needed", to).split()
+    direct = run_tool("patchelf", "--print-needed", to).split()
     if changes := [
         word
         for name in direct
         if name in needs
         for word in ("--replace-needed", name, rename(name))
     ]:
-        ask("patchelf", *changes, to)
+        run_tool("patchelf", *changes, to)
     if ".so" in to.name:
-        ask("patchelf", "--set-soname", to.name, to)
-    ask("patchelf", "--set-rpath", "$ORIGIN", to)
+        run_tool("patchelf", "--set-soname", to.name, to)
+    run_tool("patchelf", "--set-rpath", "$ORIGIN", to)
 
 
 def find_debian_notices(library: Path) -> tuple[str, list[Path]]:
-    package = ask("dpkg-query", "--search", f"*/{library.parent.name}/{library.name}").split(":")[0]
-    source = ask("dpkg-query", "--show", "-f", "${source:Package} ${source:Version}\n", package)
+    package = run_tool("dpkg-query", "--search", f"*/{library.parent.name}/{library.name}").split(
+        ":"
+    )[0]
+    source = run_tool(
+        "dpkg-query", "--show", "-f", "${source:Package} ${source:Version}\n", package
+    )
     notice = Path("/usr/share/doc", package, "copyright")
     cited = re.findall(r"/usr/share/common-licenses/[\w.-]*\w", notice.read_text(errors="replace"))
     return source.splitlines()[0], [notice, *map(Path, cited)]
 
 
 def find_rpm_notices(library: Path) -> tuple[str, list[Path]]:
-    source = ask("rpm", "--query", "--file", "--queryformat", "%{SOURCERPM}", library)
-    notices = ask("rpm", "--query", "--file", "--licensefiles", library)
+    source = run_tool("rpm", "--query", "--file", "--queryformat", "%{SOURCERPM}", library)
+    notices = run_tool("rpm", "--query", "--file", "--licensefiles", library)
     return source, [*map(Path, notices.splitlines())]
 
 

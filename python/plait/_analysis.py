@@ -1,4 +1,4 @@
-"""What can be learnt of a recording without keeping it: measures, spectra, peaks and quality."""
+"""Analyses that stream over a recording: statistics, spectra, peaks and channel quality."""
 
 import ctypes
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ from ._task import Reporter, shielded
 T = TypeVar("T")
 Values = NDArray[np.float64]
 
-# Each is in the order of its enum in C.
+# Each lists its choices in the order of the C enum.
 Taper = Literal["hann", "hamming", "blackman", "boxcar"]
 Detrend = Literal["constant", "linear", "none"]
 Scaling = Literal["density", "spectrum"]
@@ -109,8 +109,8 @@ class Statistics:
     rms: Values
     minimum: Values
     maximum: Values
-    median: Values  # these two are from windows that are spread over the range
-    noise: Values  # the median distance from the median, scaled to a normal deviation
+    median: Values  # median and noise are estimated from windows spread over the range
+    noise: Values  # the median absolute deviation, scaled to a standard deviation
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Components:
 
 @dataclass(frozen=True)
 class Quality:
-    """What a `bad_channels` stage found of one channel."""
+    """The findings of a `bad_channels` stage for one channel."""
 
     stage: int  # its place in the chain
     index: int  # of the channel, before any stage selected among them
@@ -151,12 +151,12 @@ def _as_values(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Values:
 
 
 def _address(array: NDArray[Any] | None) -> int | None:
-    """Take it within the work itself, which then keeps the array alive, even if abandoned."""
+    """Call it inside the work function, whose closure keeps the array alive after Ctrl-C."""
     return None if array is None else array.ctypes.data
 
 
 class Analyses(ABC):
-    """Each streams over the physical values from `start` to `stop`, as in a slice."""
+    """The analysis methods of Recording. Each streams over the physical values of [start:stop]."""
 
     @property
     @abstractmethod
@@ -188,7 +188,7 @@ class Analyses(ABC):
     def statistics(
         self, *, start: int | None = None, stop: int | None = None, progress: Progress = None
     ) -> Statistics:
-        """The mean, the deviation, the extremes and the noise of each channel."""
+        """The mean, standard deviation, extremes and noise of each channel."""
         shapes = dict.fromkeys(Statistics.__dataclass_fields__, self._description.shape[1])
         return Statistics(**self._measure(shapes, self._find_range(start, stop), progress))
 
@@ -200,7 +200,7 @@ class Analyses(ABC):
     def covariance(
         self, *, start: int | None = None, stop: int | None = None, progress: Progress = None
     ) -> Values:
-        """Channels x channels, as np.cov(frames, rowvar=False) has it."""
+        """The covariance, channels x channels, like np.cov(frames, rowvar=False)."""
         shapes = {"covariance": 2 * self._description.shape[1:]}
         return self._measure(shapes, self._find_range(start, stop), progress)["covariance"]
 
@@ -229,7 +229,7 @@ class Analyses(ABC):
         stop: int | None = None,
         progress: Progress = None,
     ) -> NDArray[np.float32]:
-        """(frames - mean) @ components.T, with digital channels passed over."""
+        """Computes (frames - mean) @ components.T, ignoring digital channels."""
         frames, channels = self._find_range(start, stop), self._description.shape[1]
         rows = np.atleast_2d(components)
         rows = _as_values("components", rows, (len(rows), channels))
@@ -257,7 +257,7 @@ class Analyses(ABC):
         stop: int | None = None,
         progress: Progress = None,
     ) -> tuple[Values, Values]:
-        """The frequencies, and frequencies x channels of power, as scipy.signal.welch has them."""
+        """The frequencies, and the power as frequencies x channels, like scipy.signal.welch."""
         length = check_count("nperseg", nperseg, 1, 2**24 + 1)
         overlap = length // 2 if noverlap is None else check_count("noverlap", noverlap, 0, length)
         padded = length if nfft is None else check_count("nfft", nfft, length, 2**24 + 1)
@@ -296,7 +296,7 @@ class Analyses(ABC):
         """Peaks or threshold crossings, as an array with the fields sample, channel and value.
 
         threshold: a multiple of each channel's noise; by default 5
-        levels: in its place, a threshold in the channels' unit, for all or for each
+        levels: fixed thresholds instead, in the channels' unit: one for all, or one for each
         exclusion: the frames on either side that a peak must stand above; by default 1 ms
         radius: if given, keep only the greatest peak within that many micrometres
         """

@@ -28,11 +28,11 @@ from ._shape import Shape, ShapeLike, default_stream, to_integer, to_shape
 
 DeviceLike = Device | str | None
 
-_NOT_NUMPYS = ("bfloat16", "int24", "int128", "uint128")
+_NOT_IN_NUMPY = ("bfloat16", "int24", "int128", "uint128")
 _REDUCTIONS = ("sum", "mean", "min", "max", "argmin", "argmax")  # plait_reduction, from 1
-_RESERVED = {"device", "dtype", "stream"}  # keywords that `evaluate` may come to have
+_RESERVED = {"device", "dtype", "stream"}  # kept free for future options of `evaluate`
 _ALL_AXES = -(2**31)
-_MOST_EXPONENT = 64  # that, as a literal, multiplies and keeps the type
+_MOST_EXPONENT = 64  # the largest power that is done by multiplying, which keeps the type
 
 
 class _OperandValue(Union):
@@ -48,7 +48,7 @@ def _maker(name: str, *parameters: Any) -> Callable[..., Handle]:
 
 
 def _operation(name: str, *parameters: Any) -> Callable[..., "Array"]:
-    """A C function that writes to `out`, or makes it if it is None."""
+    """Wraps a C function that writes to `out`, or allocates its result if `out` is None."""
     call = fallible(f"plait_array_{name}", c_void_p, POINTER(c_void_p), *parameters)
 
     def operate(out: "Array | None", *arguments: Any) -> "Array":
@@ -81,7 +81,7 @@ _bytes_of = function("plait_array_bytes", c_size_t, c_void_p)
 
 
 def _number_dtype(dtype: DTypeLike) -> int:
-    named = isinstance(dtype, str) and dtype in _NOT_NUMPYS
+    named = isinstance(dtype, str) and dtype in _NOT_IN_NUMPY
     return dtype_number(str(dtype) if named else np.dtype(dtype).name)
 
 
@@ -139,7 +139,7 @@ class Array:
     are NumPy's, and each makes one pass: `plait.evaluate` does a whole expression in one.
     """
 
-    __array_priority__ = 100  # NumPy's arrays leave their operators to these
+    __array_priority__ = 100  # so that `ndarray + Array` calls Array.__radd__
 
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
@@ -163,9 +163,9 @@ class Array:
 
     @property
     def dtype(self) -> np.dtype[Any] | str:
-        """NumPy's, or the name of one that NumPy lacks, such as "bfloat16"."""
+        """A NumPy dtype, or the name of a type that NumPy lacks, such as "bfloat16"."""
         name = dtype_of_number(_dtype_of(self._handle))
-        return name if name in _NOT_NUMPYS else np.dtype(name)
+        return name if name in _NOT_IN_NUMPY else np.dtype(name)
 
     @property
     def device(self) -> Device:
@@ -187,7 +187,7 @@ class Array:
         return Array(_clone(self._handle))
 
     def astype(self, dtype: DTypeLike) -> "Array":
-        """Floats become integers by truncating and clamping."""
+        """A copy in another type. Floats become integers by truncating and clamping."""
         converted = _create(_device_of(self._handle), _number_dtype(dtype), _shape_of(self._handle))
         _convert(None, converted, self._handle)
         return Array(converted)
@@ -228,16 +228,18 @@ class Array:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        lent = self
+        exported = self
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if copy is False:
                 raise BufferError(f"an array on {self.device} reaches {dl_device} only as a copy")
-            lent = self.to(_dlpack.name_device(dl_device))
-        lent = self.copy() if copy and lent is self else lent
+            exported = self.to(_dlpack.name_device(dl_device))
+        exported = self.copy() if copy and exported is self else exported
         if stream is None:  # CUDA's legacy default stream; elsewhere, this blocks
-            stream = 1 if lent.device.target == "cuda" else 0
+            stream = 1 if exported.device.target == "cuda" else 0
         versioned = max_version is not None and max_version[0] >= 1
-        return _dlpack.lend(lent._handle, to_integer(stream), versioned, lent is not self)
+        return _dlpack.export_array(
+            exported._handle, to_integer(stream), versioned, exported is not self
+        )
 
     def __len__(self) -> int:
         if not self.shape:
@@ -266,7 +268,9 @@ class Array:
     def __setitem__(self, key: int | slice, values: "Array | ArrayLike") -> None:
         """Broadcasts the values, and converts them as `astype` does."""
         view = self[key]
-        given = values if isinstance(values, Array) else np.asarray(values, _numpys(view.dtype))
+        given = (
+            values if isinstance(values, Array) else np.asarray(values, _numpy_dtype(view.dtype))
+        )
         _convert(None, view._handle, array(given, device=self.device)._handle)
 
     def reshape(self, *shape: ShapeLike) -> "Array":
@@ -290,10 +294,10 @@ class Array:
     sum, mean, min, max, argmin, argmax = map(_reduction, _REDUCTIONS)
 
     def __matmul__(self, other: "Array | NDArray[Any]") -> "Array":
-        return matmul(self, _bring(other, self))
+        return matmul(self, _to_operand(other, self))
 
     def __rmatmul__(self, other: NDArray[Any]) -> "Array":
-        return matmul(_bring(other, self), self)
+        return matmul(_to_operand(other, self), self)
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -319,9 +323,9 @@ class Array:
     __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
 
 
-def _numpys(dtype: DTypeLike | None) -> DTypeLike | None:
-    """None in place of a type that NumPy lacks."""
-    return None if isinstance(dtype, str) and dtype in _NOT_NUMPYS else dtype
+def _numpy_dtype(dtype: DTypeLike | None) -> DTypeLike | None:
+    """The dtype to give NumPy: this one, or None if NumPy lacks it."""
+    return None if isinstance(dtype, str) and dtype in _NOT_IN_NUMPY else dtype
 
 
 def empty(shape: ShapeLike, dtype: DTypeLike = "float64", *, device: DeviceLike = "cpu") -> Array:
@@ -341,7 +345,7 @@ def array(
     if isinstance(values, Array):
         made = values.to(device)
     else:
-        host = np.asarray(values, _numpys(dtype))
+        host = np.asarray(values, _numpy_dtype(dtype))
         host = np.require(host, host.dtype.newbyteorder("="), "C")
         number, shape = _number_dtype(host.dtype), to_shape(host.shape)
         made = Array(_create_from(open_device(device), number, shape, host.ctypes))
@@ -358,7 +362,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     device: where to copy it, if it is not there; by default it stays where it is
     copy: True always copies, and False raises a BufferError rather than do so
     """
-    shared = x if isinstance(x, Array) else Array(_dlpack.borrow(x))
+    shared = x if isinstance(x, Array) else Array(_dlpack.import_array(x))
     if device is not None and describe_device(open_device(device)) != shared.device:
         if copy is False:
             raise BufferError(f"an array on {shared.device} reaches {device} only as a copy")
@@ -375,8 +379,8 @@ def _describe_operand(name: str, value: Array | complex) -> Operand:
     return Operand(encode(name), kind, _OperandValue(parts=(value.real, value.imag)))
 
 
-def _bring(value: Any, beside: Array | None) -> Any:
-    """Python's own numbers take the type of the arrays that they meet, so they stay as they are."""
+def _to_operand(value: Any, beside: Array | None) -> Any:
+    """Copies an operand to the device of `beside`. Python numbers stay as they are."""
     if isinstance(value, Array) or type(value) in (int, float, complex):
         return value
     return array(value, device="cpu" if beside is None else beside.device)
@@ -392,8 +396,8 @@ def evaluate(expression: str, /, *, out: Array | None = None, **operands: Any) -
     if taken := _RESERVED & operands.keys():
         raise TypeError(f"an operand cannot be called {min(taken)!r}")
     first = next((each for each in (out, *operands.values()) if isinstance(each, Array)), None)
-    brought = {name: _bring(value, first) for name, value in operands.items()}
-    described = (Operand * len(brought))(*map(_describe_operand, brought, brought.values()))
+    converted = {name: _to_operand(value, first) for name, value in operands.items()}
+    described = (Operand * len(converted))(*map(_describe_operand, converted, converted.values()))
     return _evaluate(out, encode(expression), described, len(described))
 
 

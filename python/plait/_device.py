@@ -1,4 +1,4 @@
-"""Devices, and pins."""
+"""Listing and opening devices, and pinned (deterministic) mode."""
 
 import os
 import warnings
@@ -50,7 +50,7 @@ _pin_is_held = function("plait_pin_is_held", c_bool)
 
 @dataclass(frozen=True)
 class Device:
-    """Facts about a device. Wherever one is asked for, its `id` will do too."""
+    """Information about a device. A function that takes a Device also takes its `id`."""
 
     id: str  # such as "cpu" or "cuda:0"
     target: str
@@ -61,7 +61,7 @@ class Device:
     gpu: bool = field(repr=False)  # false for a GPU interface that runs on the CPU
     driver: str = field(repr=False)
     memory: int = field(repr=False)  # in bytes; 0 if the driver does not say
-    isa: str | None = field(repr=False)  # these two are None but for the CPU
+    isa: str | None = field(repr=False)  # isa and threads are None except for the CPU
     threads: int | None = field(repr=False)
 
     def __str__(self) -> str:
@@ -99,7 +99,7 @@ def describe_device(handle: Handle | int) -> Device:
 
 
 _opened: PerProcess[dict[tuple[str, int], Handle]] = PerProcess()
-_best_so_far: list[Device] = []  # which the child of a fork does inherit
+_best_so_far: list[Device] = []  # what "auto" has chosen; a forked child inherits it
 
 
 def _note_best(best: Device) -> None:
@@ -110,7 +110,7 @@ def _note_best(best: Device) -> None:
 
 
 def suggest_device(device: str | None, threads: int, estimate: Callable[[], float]) -> str | None:
-    """The device for work of so many seconds on one thread, unless a GPU has started already."""
+    """Resolves "auto" from the estimated CPU time of the work, unless it was resolved before."""
     if _best_so_far or _name(device) != "auto":
         return device
     suggested: bytes = _suggest(b"auto", estimate(), threads)
@@ -122,7 +122,7 @@ def _name(device: Device | str | None) -> str:
 
 
 def open_device(device: Device | str | None = None, threads: int = 0) -> Handle:
-    """The plait_device that this process shares. None is PLAIT_DEVICE, or else "auto"."""
+    """Opens a device, or reuses this process's handle. None means PLAIT_DEVICE, or else "auto"."""
     wanted = _name(device)
     opened = _opened.get(dict)
     if (wanted, threads) not in opened:
@@ -136,7 +136,7 @@ def open_device(device: Device | str | None = None, threads: int = 0) -> Handle:
 
 @contextmanager
 def pinned() -> Iterator[None]:
-    """Within this, the thread's calls give the same bytes on every device. Pins nest."""
+    """Within this block, the thread's calls give the same bytes on every device. It nests."""
     _take_pin()
     try:
         yield

@@ -1,4 +1,4 @@
-"""DLPack's capsules. No deleter or destructor runs Python, so any thread may call one, any time."""
+"""Exchanging arrays by DLPack. All deleters are in C, so any thread may call one at any time."""
 
 import ctypes
 from collections.abc import Callable
@@ -9,7 +9,8 @@ from ._device import open_device
 from ._native import Handle, Struct, constructor, fallible, function, releaser
 from ._shape import default_stream
 
-# By DLPack's types of device. Page-locked memory is the CPU's, and managed memory the GPU's.
+# Plait's target for each DLPack device type. Page-locked memory counts as the CPU's, and managed
+# memory as the GPU's.
 _TARGETS = {
     1: "cpu",
     2: "cuda",
@@ -30,12 +31,14 @@ class DlpackDevice(Struct):
 class _Form(NamedTuple):
     name: bytes
     used_name: bytes
-    lend: Callable[..., None]
-    borrow: Callable[..., Handle]
+    export_array: Callable[..., None]
+    import_array: Callable[..., Handle]
 
 
 def _python(name: str, result: Any, *parameters: Any) -> Any:
-    """Unlike the attributes of pythonapi, it shares its types with no other package."""
+    """Binds a function of Python's C API. ctypes.pythonapi would share argtypes with other
+    packages.
+    """
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
 
 
@@ -58,7 +61,7 @@ def _declare(name: bytes, stem: str) -> _Form:
         fallible(f"plait_array_to_{stem}", c_void_p, c_ssize_t, POINTER(c_void_p)),
         constructor(f"plait_array_from_{stem}", release_array, c_void_p, c_void_p),
     )
-    for text in form.name, form.used_name:  # a capsule only points to it, and may outlive a module
+    for text in form.name, form.used_name:  # a capsule does not copy its name, so never free it
         _keep_for_good(text)
     return form
 
@@ -79,11 +82,11 @@ def name_device(device: tuple[int, int]) -> str:
     return "cpu" if _TARGETS[kind] == "cpu" else f"{_TARGETS[kind]}:{index}"
 
 
-def lend(array: Handle, stream: int, versioned: bool, copied: bool) -> object:
-    """Gives a capsule, whose values are ready for later work on the consumer's stream."""
+def export_array(array: Handle, stream: int, versioned: bool, copied: bool) -> object:
+    """Exports an array as a capsule, synchronised with the consumer's stream."""
     form, tensor = _VERSIONED if versioned else _LEGACY, c_void_p()
     try:
-        form.lend(array, stream, tensor)
+        form.export_array(array, stream, tensor)
     except NotImplementedError as error:
         raise BufferError(str(error)) from None
     if versioned and copied and tensor.value:
@@ -91,8 +94,8 @@ def lend(array: Handle, stream: int, versioned: bool, copied: bool) -> object:
     return _make_capsule(tensor, form.name, _destructor)
 
 
-def borrow(producer: Any) -> Handle:
-    """Gives an array of the producer's memory, whose values are ready for the default stream."""
+def import_array(producer: Any) -> Handle:
+    """Imports the producer's array without a copy, synchronised with the default stream."""
     if not hasattr(producer, "__dlpack_device__"):
         raise TypeError(f"a {type(producer).__name__} does not offer DLPack")
     device = open_device(name_device(producer.__dlpack_device__()))
@@ -105,7 +108,7 @@ def borrow(producer: Any) -> Handle:
     tensor = _get_tensor(capsule, form.name)
     _rename(capsule, form.used_name)  # first, so that Ctrl-C cannot leave it with two owners
     try:
-        return form.borrow(tensor, device)
+        return form.import_array(tensor, device)
     except Exception as error:
         _rename(capsule, form.name)
         if isinstance(error, NotImplementedError):

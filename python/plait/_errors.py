@@ -1,4 +1,4 @@
-"""What a failure or a warning of the library becomes in Python."""
+"""The exceptions and the warning that the library's statuses map to."""
 
 
 class DataError(ValueError):
@@ -14,13 +14,13 @@ class DeviceError(RuntimeError):
 
 
 class PlaitWarning(UserWarning):
-    """Something that did not stop the work."""
+    """A problem that did not stop the work."""
 
 
 for _public in DataError, KernelError, DeviceError, PlaitWarning:
     _public.__module__ = "plait"  # as tracebacks name them
 
-# By the values of plait_status.
+# The exception for each value of plait_status.
 EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
     2: MemoryError,
@@ -38,7 +38,7 @@ EXCEPTIONS: dict[int, type[Exception]] = {
 
 
 def status_of(error: BaseException) -> int:
-    """For a callback's failure, which the library hands back as this status."""
+    """The plait_status that a callback returns when it has raised `error`."""
     nearest = (
         status
         for kind in type(error).__mro__

@@ -18,7 +18,7 @@ _SCRATCH_BYTES = 32 << 20
 
 
 def _expand(items: tuple[Any, ...]) -> Iterator[Any]:
-    """Makes each item an int, a slice, an array of integers, or something that uses no axis."""
+    """Normalises each item to an int, a slice, an integer array, or one that indexes no axis."""
     for item in items:
         if item is None or item is Ellipsis or isinstance(item, slice):
             yield item
@@ -29,7 +29,7 @@ def _expand(items: tuple[Any, ...]) -> Iterator[Any]:
 
 
 def _narrow(item: Any, length: int) -> tuple[Positions, Any]:
-    """The positions that an item names, and the item that picks the same from those alone."""
+    """Splits an index into the sorted positions that it selects, and an index into those."""
     if isinstance(item, slice):
         named = range(length)[item]
         way = slice(None, None, 1 if named.step > 0 else -1)
@@ -42,7 +42,7 @@ def _narrow(item: Any, length: int) -> tuple[Positions, Any]:
 
 def split(key: Any, shape: tuple[int, int]) -> tuple[Positions, Positions, tuple[Any, ...]]:
     """The rows and the columns to gather, and the index to apply to them."""
-    np.broadcast_to(False, shape)[key]  # for NumPy's own errors
+    np.broadcast_to(False, shape)[key]  # raises NumPy's own error for a bad index
     items = list(_expand(key if isinstance(key, tuple) else (key,)))
     places = [
         i

@@ -1,4 +1,4 @@
-"""Users' kernels."""
+"""Compiling and launching the user's own kernels."""
 
 import ctypes
 import re
@@ -70,7 +70,7 @@ class Bits:
 
 
 def _describe(value: Any) -> Argument:
-    """It points into `value`."""
+    """Converts a kernel argument. The result points into `value`, so keep that alive."""
     if isinstance(value, Array):
         return Argument(_SPAN, _ArgumentValue(span=_span_of(value._handle)))
     if isinstance(value, Bits):

@@ -22,7 +22,7 @@ _restart = function("plait_live_restart", None, c_void_p)
 
 
 class Live:
-    """Gives, block by block, the bytes of a recording of the same samples. See `Recording.live`."""
+    """Processes samples block by block, to the same bytes as offline. See `Recording.live`."""
 
     def __init__(
         self, pipeline: Pipeline, given: Description, made: Description, options: Options
@@ -53,6 +53,6 @@ class Live:
         return results
 
     def restart(self) -> None:
-        """Makes the next frame the first after a gap."""
+        """Resets the filters' state, as after a gap in the recording."""
         with self._turn:
             _restart(self._handle)

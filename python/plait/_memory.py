@@ -22,8 +22,8 @@ class MemoryStats:
     cached: int  # kept for reuse
     peak: int  # the most that was used at once, since the last trim
     limit: int  # on the used and the cached together; 0 without one
-    allocations: int  # how many buffers took memory from the driver,
-    reuses: int  # and how many from the cache
+    allocations: int  # buffers that were allocated from the driver
+    reuses: int  # buffers that were taken from the cache
 
 
 def memory_stats(device: DeviceLike) -> MemoryStats:
@@ -33,7 +33,7 @@ def memory_stats(device: DeviceLike) -> MemoryStats:
 
 
 def limit_memory(device: DeviceLike, limit: int) -> None:
-    """Makes an allocation that would pass so many bytes a MemoryError. 0 restores the default."""
+    """Limits a device's memory: exceeding `limit` bytes raises MemoryError. 0 resets it."""
     _limit(open_device(device), check_count("limit", limit, 0))
 
 

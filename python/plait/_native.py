@@ -34,7 +34,7 @@ declared: dict[str, Any] = {}
 
 
 def function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
-    """A C function that does not fail."""
+    """Binds a C function that cannot fail."""
     found = declared[name] = _library[name]
     found.restype, found.argtypes = result, parameters
     return found
@@ -44,7 +44,7 @@ _last_error = function("plait_last_error", c_char_p)
 
 
 def fallible(name: str, *parameters: Any) -> Callable[..., None]:
-    """A C function that returns a status. A failure is raised."""
+    """Binds a C function that returns a plait_status, and raises an exception if it fails."""
     call = function(name, c_int, *parameters)
 
     def checked(*arguments: Any) -> None:
@@ -67,7 +67,7 @@ class Handle:
         self._process = os.getpid()
         self.borrowed: object = None
 
-    def close(self, getpid: Callable[[], int] = os.getpid) -> None:  # `os` is gone at exit
+    def close(self, getpid: Callable[[], int] = os.getpid) -> None:  # `os` may be gone at exit
         if self._process == getpid():
             self._release(self)
         self._as_parameter_.value = None
@@ -80,7 +80,7 @@ def releaser(name: str) -> Callable[..., Any]:
 
 
 def constructor(name: str, release: Callable[..., Any], *parameters: Any) -> Callable[..., Handle]:
-    """A C function whose last parameter, which is left out here, receives a new object."""
+    """Binds a C constructor. Omit its last parameter, which receives the new object."""
     call = fallible(name, *parameters, POINTER(c_void_p))
 
     def construct(*arguments: Any) -> Handle:
@@ -95,7 +95,7 @@ _release_json = releaser("plait_json_release")
 
 
 def json_maker(name: str, *parameters: Any) -> Callable[..., str]:
-    """A C function whose last parameter, which is left out here, receives JSON."""
+    """Binds a C function that makes JSON text. Omit its last parameter, which receives that."""
     construct = constructor(name, _release_json, *parameters)
 
     def make(*arguments: Any) -> str:
@@ -106,7 +106,10 @@ def json_maker(name: str, *parameters: Any) -> Callable[..., str]:
 
 
 class Struct(ctypes.Structure):
-    """The class FooBar is the C struct plait_foo_bar, or `c_name`, or the first of its fields."""
+    """Mirrors a C struct, or its leading fields, and sets its `size`.
+
+    The class FooBar mirrors plait_foo_bar, unless it has a `c_name`.
+    """
 
     def __init__(self, *values: Any, **named: Any) -> None:
         super().__init__(*values, **named)
@@ -115,7 +118,7 @@ class Struct(ctypes.Structure):
 
 
 def encode(text: str | os.PathLike[str]) -> bytes:
-    """Text or a path, for C, which would take a NUL for its end."""
+    """Encodes text or a path for C. A NUL is refused, since it would cut the string short."""
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise ValueError(f"{text!r} has a NUL character")
@@ -123,7 +126,7 @@ def encode(text: str | os.PathLike[str]) -> bytes:
 
 
 def check_count(name: str, count: int, least: int, limit: int = 2**63) -> int:
-    """ctypes would wrap a number that is too large."""
+    """Checks least <= count < limit, because ctypes silently wraps a number that is too large."""
     if not least <= operator.index(count) < limit:
         raise ValueError(f"{name} must be from {least} to {limit - 1}, not {count}")
     return int(count)
@@ -136,7 +139,7 @@ class PerProcess(Generic[T]):
         self._values: dict[int, T] = {}
 
     def get(self, make: Callable[[], T]) -> T:
-        """Threads that come at once may each call `make`, but all get the same value."""
+        """This process's value. Racing threads may each call `make`, but get the same result."""
         process = os.getpid()
         if process not in self._values:
             self._values.setdefault(process, make())

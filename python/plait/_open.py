@@ -67,7 +67,7 @@ _verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
 
 @dataclass(frozen=True, kw_only=True)
 class ReplaySummary(Summary):
-    """About a run that was written again."""
+    """The result of `replay`."""
 
     identical: bool  # its samples are the recorded ones
 
@@ -82,7 +82,7 @@ def _format_raw(raw: Mapping[str, Any]) -> str:
 
 
 def _format_groups(option: str, groups: Mapping[Any, Channels] | None) -> str | None:
-    """As plait_open_options takes them. A group without channels is left out."""
+    """Formats {value: channels} as "VALUE=LIST;...", leaving out groups without channels."""
     if groups is None:
         return None
     if not isinstance(groups, Mapping):
@@ -137,12 +137,12 @@ def open(
 
 
 def find_kinds(names: Iterable[Any]) -> list[str]:
-    """What channels of these names are."""
+    """Guesses each channel's kind from its name."""
     return [get_args(Kind)[_kind_from_name(encode(str(name)))] for name in names]
 
 
 def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
-    """Each fact is None, one value, or one for each channel. Kinds follow from names by default."""
+    """Builds channels. Each field is None, one value for all, or one for each channel."""
     columns = {"name": [str(index) for index in range(count)]}
     for key, values in facts.items():
         if np.shape(values) not in [(), (count,)]:
@@ -159,7 +159,7 @@ def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
 def describe_frames(
     shape: tuple[int, ...], dtype: str, rate: float | Fraction, **facts: Any
 ) -> Description:
-    """Of an array of frames x channels, or of one channel."""
+    """Describes an array of frames x channels, or a 1-D array as one channel."""
     if len(shape) not in (1, 2) or 0 in shape:
         raise ValueError(f"an array of shape {shape} is not frames x channels")
     frames, channels = (*shape, 1)[:2]
@@ -209,7 +209,7 @@ def from_spikeinterface(recording: Any) -> Recording:
 
 
 def synthesize(channels: int = 384, seconds: float = 10, *, seed: int = 0) -> Recording:
-    """A made-up Neuropixels recording at 30 kHz, with a sync channel after the electrodes."""
+    """A synthetic Neuropixels recording at 30 kHz, with a sync channel after the electrodes."""
     channels, seed = (
         check_count("channels", channels, 1, _MOST_CHANNELS),
         check_count("seed", seed, 0),
@@ -240,7 +240,7 @@ def synthesize_session(
 
 
 def verify(path: StrPath, *, progress: Progress = None) -> None:
-    """Reads all of an output, and raises DataError unless it is as its record says."""
+    """Reads a whole output, and raises DataError unless it matches its record."""
     with reporting(progress) as report:
         run(lambda: _verify(encode(path), VerifyOptions(observer=OBSERVER)), report)
 
@@ -256,7 +256,7 @@ def replay(
 ) -> ReplaySummary:
     """Writes a recorded run again, and raises DataError unless its samples are the same.
 
-    Only for a run that was not pinned are others kept, and then `identical` is false.
+    If the recorded run was not pinned, a different result is kept, and `identical` is false.
 
     record: an output, or its PATH.plait.json
     input: where the run's input is now, with a path for each part that it joined; or, if that was

@@ -1,4 +1,4 @@
-"""A list of stages, as a value that never changes."""
+"""An immutable list of stages."""
 
 import json
 from collections.abc import Mapping
@@ -25,12 +25,14 @@ _set_array = fallible(
 class Pipeline:
     def __init__(self, handle: Handle | None = None, labels: tuple[str, ...] = ()) -> None:
         self.handle = handle or _create()
-        self.labels = labels  # the stages, for people
+        self.labels = labels  # a short text for each stage, for repr()
 
     def add(
         self, text: str, arrays: Mapping[str, NDArray[np.float64]] = {}, label: str = ""
     ) -> "Pipeline":
-        """`text` is as on the command line. The arrays are contiguous, and have two dimensions."""
+        """Returns a copy with one more stage, in command-line syntax. `arrays` are 2-D and
+        contiguous.
+        """
         longer = copy_pipeline(self.handle)
         _add(longer, encode(text))
         for name, array in arrays.items():

@@ -33,7 +33,7 @@ class _Bar:
 
 @contextmanager
 def reporting(progress: Progress) -> Iterator[Reporter | None]:
-    """None shows the bar where someone can watch it: on a terminal, or in a notebook."""
+    """Yields the reporter for `progress`. With None, a bar shows on a terminal or in a notebook."""
     if progress is None:
         progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     if callable(progress) or not progress:

@@ -1,6 +1,7 @@
-"""What SpikeInterface's steps have done to a recording's shifts, by the rules for its folders.
+"""Recovering the true ADC shifts of a SpikeInterface recording from its provenance.
 
-Those steps pass on inter_sample_shift as it was, even if they make up for it or change the rate.
+SpikeInterface keeps `inter_sample_shift` unchanged, even after a step that corrects the shifts or
+changes the rate. The library applies the same rules as this module to SpikeInterface's folders.
 """
 
 import contextlib
@@ -17,12 +18,12 @@ from ._task import warn
 _SHIFTING_STEP = "PhaseShiftRecording"
 _MOST_FOLDERS = 16  # whose provenance is read; a loop of them ends here
 _LARGEST_PICKLE = 64 << 20
-# The rates of Neuropixels probes, by the parts into which their ADCs divide a sample's time
+# The sample rate of a Neuropixels band, by the number of ADC cycles in one sample period.
 _CYCLE_RATES = {12: 2500, 13: 30000, 16: 30000}
 
 
 def _find_cycle(shifts: NDArray[Any]) -> int:
-    """The fewest parts of a sample of which every shift is a whole number, or 0."""
+    """The smallest n for which every shift is a multiple of 1/n of a sample, or 0."""
     for parts in range(1, max(_CYCLE_RATES) + 1):
         if np.allclose(shifts * parts, np.round(shifts * parts), rtol=0, atol=1e-4):
             return parts
@@ -30,7 +31,7 @@ def _find_cycle(shifts: NDArray[Any]) -> int:
 
 
 class History:
-    """What is known of a recording's past, going back from it to its source."""
+    """What a recording's provenance shows of its shifts and rates, traced back to its source."""
 
     def __init__(self, theirs: Any) -> None:
         self.shifted = self._rate_changed = self._source_has_rate = False
@@ -72,23 +73,23 @@ class History:
                 load(".zattrs") if (folder / ".zattrs").exists() else load("binary.json")["kwargs"]
             )
         self._earlier_rate = settings["sampling_frequency"]
-        if (pickled := folder / "provenance.pkl").exists():  # never loaded: it names its classes
+        if (pickled := folder / "provenance.pkl").exists():  # only searched: unpickling is unsafe
             with pickled.open("rb") as file:
                 self.shifted |= _SHIFTING_STEP.encode() in file.read(_LARGEST_PICKLE)
         self._trace(folder, settings.get("provenance") or load("provenance.json"))
 
-    def settle(self, shifts: NDArray[Any]) -> NDArray[Any]:
-        """Zeros if a step has made up for the shifts, and else samples of the present rate."""
+    def current_shifts(self, shifts: NDArray[Any]) -> NDArray[Any]:
+        """The shifts in samples of the current rate, or zeros if a step has corrected them."""
         if self.shifted or not shifts.any():
             return np.zeros(len(shifts))
         stated = self._earlier_rate if self._rate_changed else 0
-        # Plait annotates the rate where it states the shifts, and annotations outlive the steps.
+        # Plait annotates the rate to which its shifts refer, and annotations survive later steps.
         with contextlib.suppress(ValueError):
             stated = float(exact_rate(self._annotated_rate))
         if stated > 0:
             return np.asarray(shifts * (self._rate / stated))
         cycle = _find_cycle(shifts)
-        # Other recorders can have twelfths or sixteenths, but none has thirteenths.
+        # Other recorders may also have 12 or 16 cycles, but only Neuropixels has 13.
         if cycle in _CYCLE_RATES and (not self._source_has_rate or cycle == 13):
             ratio = float(_CYCLE_RATES[cycle] / self._rate)
             ratio = round(ratio) if abs(round(ratio) / ratio - 1) < 1e-3 else ratio

@@ -1,4 +1,4 @@
-"""NumPy's arrays along one axis, as the routines of plait/series.h take them."""
+"""Passing NumPy arrays to the routines of plait/series.h, which work along one axis."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from ._task import OBSERVER, Observer, run
 
 _NUMBERS = {np.dtype(name): dtype_number(name) for name in ("int16", "float32", "float64")}
 _ALIGNMENT = 64
-_BRIEF = 20_000_000  # multiplications, which are done too soon to be worth a thread for Ctrl-C
+_BRIEF = 20_000_000  # multiplications; less work runs inline, and Ctrl-C waits for it
 
 
 class Series(Struct):
@@ -41,7 +41,7 @@ def _to_series(array: NDArray[Any]) -> Series:
 
 
 def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Aligned, so that no vector lies across two lines of the cache."""
+    """Allocates an aligned array, so that no SIMD vector straddles two cache lines."""
     size = math.prod(shape) * dtype.itemsize
     room = np.empty(size + _ALIGNMENT, np.uint8)
     return room[-room.ctypes.data % _ALIGNMENT :][:size].view(dtype).reshape(shape)
@@ -52,7 +52,7 @@ def _invert(order: list[int]) -> list[int]:
 
 
 class Lines:
-    """An array's lines along one axis, with its other axes in the order that they lie in memory."""
+    """An array as 1-D lines along one axis, with the other axes sorted into memory order."""
 
     def __init__(self, array: NDArray[Any], axis: int) -> None:
         if not -array.ndim <= axis < array.ndim:
@@ -66,11 +66,11 @@ class Lines:
         self._input = self.arrange(array)
 
     def arrange(self, array: NDArray[Any]) -> NDArray[Any]:
-        """Orders the first axes of any array as these lines are."""
+        """Permutes the leading axes of another array in the same way as the input's."""
         return array.transpose(*self._order, *range(len(self._order), array.ndim))
 
     def _make_output(self, lines: NDArray[Any], length: int, dtype: DTypeLike) -> NDArray[Any]:
-        """It lies in memory as the input does."""
+        """Allocates the output with the same memory order as the input."""
         order = sorted(range(lines.ndim), key=lambda axis: -abs(lines.strides[axis]))
         extents = (*lines.shape[:-1], length)
         made = _allocate(tuple(extents[axis] for axis in order), np.dtype(dtype))
@@ -79,7 +79,9 @@ class Lines:
     def compute(
         self, call: Callable[..., None], *arguments: Any, length: int, dtype: DTypeLike, cost: int
     ) -> NDArray[Any]:
-        """Gives a routine's result, of that length along the axis. `cost` is for each sample."""
+        """Runs a routine whose result has `length` along the axis. `cost`: multiplications a
+        sample.
+        """
         lines, channels = self._input, self._input.shape[:-1]
         if lines.ndim > MAX_RANK:
             lines = lines.reshape(math.prod(channels), self.length)

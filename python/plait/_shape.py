@@ -18,7 +18,7 @@ default_stream = function("plait_device_stream", c_void_p, c_void_p)
 
 
 def to_integer(value: int, bits: int = 64) -> int:
-    """ctypes would wrap a number that is too large."""
+    """Checks that a number fits, because ctypes silently wraps one that is too large."""
     whole = operator.index(value)
     if not -(2 ** (bits - 1)) <= whole < 2 ** (bits - 1):
         raise ValueError(f"{whole} is too large")

@@ -29,7 +29,7 @@ _get_output = function("plait_spec_get_output", POINTER(SpecOutput), c_void_p, c
 
 
 def read_spec(given: Mapping[str, Any] | StrPath) -> tuple[Pipeline, str | None]:
-    """The stages and the dtype of one that asks for nothing else."""
+    """Returns a spec's stages and dtype. A spec with an input or outputs is refused."""
     if isinstance(given, Mapping):
         spec = _parse(json.dumps(dict(given)).encode())
     else:

@@ -80,7 +80,7 @@ def _check_word(word: str, forbidden: str) -> str:
 
 
 def _quote(word: str) -> str:
-    """So that it is taken neither for a number nor for several values."""
+    """Quotes a word that would otherwise be parsed as a number or as several values."""
     if word.isdigit() or "," in word or "=" in word:
         return '"' + _check_word(word, '"') + '"'
     return word
@@ -128,7 +128,7 @@ class Setting:
         return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
     def format(self, value: Any) -> str:
-        """The value as the command line has it. An array is given apart, unless it is a path."""
+        """Formats a value in command-line syntax. An array must be a path here."""
         if self.takes is Takes.CHANNELS:
             return _check_word(value, "=") if isinstance(value, str) else format_channels(value)
         if self.takes is Takes.ARRAY:
@@ -142,7 +142,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class Row:
-    """A stage."""
+    """One stage of the library's table."""
 
     name: str
     help: str

@@ -64,7 +64,7 @@ OBSERVER = Observer(ProgressCallback(_on_progress), WarningCallback(_on_warning)
 
 
 def check_cancelled() -> None:
-    """For work within `run` that waits for something other than the library."""
+    """Raises InterruptedError if the current task was cancelled. For waits outside the library."""
     if _current.get().failure:
         raise InterruptedError
 
@@ -73,7 +73,7 @@ _fail = function("plait_fail", c_int, c_int, c_char_p)
 
 
 def shielded(callback: Callable[..., None]) -> Callable[..., int]:
-    """Makes a callback return a status, so that an exception fails the call that it serves."""
+    """Wraps a callback for C, so that an exception becomes a status and an error message."""
 
     def call(*arguments: Any) -> int:
         try:
@@ -87,7 +87,7 @@ def shielded(callback: Callable[..., None]) -> Callable[..., int]:
 
 
 def warn(message: str) -> None:
-    """Gives a PlaitWarning, at the nearest line outside this package."""
+    """Issues a PlaitWarning that points at the nearest caller outside this package."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
@@ -103,7 +103,7 @@ def _perform(task: _Task, work: Callable[[], T], pin: bool) -> T:
         raise task.failure or error from None
 
 
-def _await_elsewhere(task: _Task, perform: Callable[[], T]) -> T:
+def _run_on_thread(task: _Task, perform: Callable[[], T]) -> T:
     outcome: Future[T] = Future()
 
     def serve() -> None:
@@ -122,7 +122,7 @@ def _await_elsewhere(task: _Task, perform: Callable[[], T]) -> T:
     except BaseException as interruption:
         task.failure = interruption
         if not outcome.cancel():
-            outcome.exception()  # by then its files are gone; a second Ctrl-C does not wait
+            outcome.exception()  # wait for the clean-up, unless Ctrl-C comes again
         raise
     return outcome.result()
 
@@ -139,7 +139,7 @@ def run(work: Callable[[], T], report: Reporter | None = None) -> T:
 
     try:
         on_main = threading.current_thread() is threading.main_thread()
-        return _await_elsewhere(task, perform) if on_main else perform()
+        return _run_on_thread(task, perform) if on_main else perform()
     finally:
         for message in dict.fromkeys(task.warnings):
             warn(message)

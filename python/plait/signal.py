@@ -25,7 +25,7 @@ T = TypeVar("T")
 Values = NDArray[Any]
 Window = str | tuple[Any, ...] | ArrayLike
 
-# By the values of the C enumerations.
+# The values of the C enums, by SciPy's names.
 _PADDINGS = {"odd": 0, "even": 1, "constant": 2, None: 0}
 _FIR_WINDOWS = {
     "hamming": 0,
@@ -157,7 +157,7 @@ def sosfiltfilt(
 
 
 def _design_lowpass(length: int, cutoff: float, window: Any) -> Values:
-    """As firwin. A number alone is the beta of a Kaiser window."""
+    """Like scipy.signal.firwin. A `window` that is a number is the beta of a Kaiser window."""
     parts = window if isinstance(window, tuple) else (window,)
     name, *beta = parts if isinstance(parts[0], str) else ("kaiser", *parts)
     name, beta = ("boxcar", []) if (name, beta) == ("kaiser", [0]) else (name, beta)
@@ -264,7 +264,7 @@ def medfilt(volume: ArrayLike, kernel_size: ArrayLike | None = None) -> Values:
 def _lay_out_windows(
     window: Window, nperseg: int | None, length: int
 ) -> tuple[WelchOptions, Values | None]:
-    """The options point to the weights, if there are any."""
+    """Returns the options, and any array of weights that they point to, to keep it alive."""
     if not isinstance(window, str | tuple):
         weights = _doubles("window", window)
         if weights.ndim != 1 or not weights.size or nperseg not in (None, weights.size):

@@ -90,7 +90,10 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
 
 
 def _find_electrodes(channels: Sequence[Channel]) -> list[int]:
-    """A signal that is neither used nor on the probe would keep the rest from having a probe."""
+    """The indices of the signal channels, except unused ones that have no position on the probe.
+
+    SpikeInterface attaches a probe only if every channel has a position.
+    """
     signals = [i for i, channel in enumerate(channels) if channel.kind == "signal"]
     placed = {i for i in signals if None not in (channels[i].x, channels[i].y)}
     return [i for i in signals if channels[i].used or i in placed or not placed]
@@ -120,8 +123,11 @@ def _list_properties(channels: Sequence[Channel]) -> dict[str, Any]:
 
 
 def _find_scale(theirs: Any) -> dict[str, Any]:
-    """Their own steps change only the scale in microvolts, and leave the other behind. So that one
-    counts only where it stands alone, or where it is Plait's and the two still agree."""
+    """Chooses between a recording's two scales: in microvolts, or in a physical unit.
+
+    SpikeInterface's steps update only the first. So the second is used only if it is the only one,
+    or if Plait wrote it and the two still agree.
+    """
     get = theirs.get_property
     microvolts = {"gain": get("gain_to_uV"), "offset": get("offset_to_uV"), "unit": "uV"}
     gain, unit = get("gain_to_physical_unit"), get("physical_unit")
@@ -138,7 +144,7 @@ def _find_scale(theirs: Any) -> dict[str, Any]:
 
 
 def _number_shanks(ids: Any) -> list[int]:
-    """Ids that are all numbers are kept; others are numbered as they are met."""
+    """Numbers the shanks. Ids that are all integers are kept; others count up as they appear."""
     with contextlib.suppress(ValueError, TypeError):
         numbers = [float(each) for each in ids]
         if all(each.is_integer() and 0 <= each <= _MOST_SHANKS for each in numbers):
@@ -148,7 +154,7 @@ def _number_shanks(ids: Any) -> list[int]:
 
 
 def _find_shanks(theirs: Any, probes: Sequence[Probe]) -> Any:
-    """The groups, unless they say less than the probes: each is one group, but not one shank."""
+    """Each channel's shank: its `group`, unless the groups merely tell multi-shank probes apart."""
     groups, shanks = theirs.get_property("group"), np.zeros(theirs.get_num_channels(), int)
     split, several_shanks, first = False, False, 0
     for probe in probes:
@@ -186,14 +192,14 @@ def _find_channels(theirs: Any, history: History) -> tuple[Channel, ...]:
         name=theirs.channel_ids if names is None else names,
         kind=find_kinds(labels) if kinds is None and labels is not None else kinds,
         used=get("plait_used"),
-        shift=None if shifts is None else history.settle(np.nan_to_num(shifts)),
+        shift=None if shifts is None else history.current_shifts(np.nan_to_num(shifts)),
         **_find_scale(theirs),
         **_find_places(theirs),
     )
 
 
 def _find_gaps(times: NDArray[Any], rate: float) -> NDArray[Any]:
-    """The frames after steps that are wrong by more than half a sample, jitter and rounding."""
+    """The frames after gaps: steps that are off by more than half a sample and the jitter."""
     if not np.isfinite(times).all():
         raise ValueError("its time vector has a time that is not a number")
     steps = np.diff(times.astype(np.float64)) * rate
@@ -232,7 +238,7 @@ def _place_segment(start: int, stop: int, sample: float) -> Segment:
 def _find_rate(theirs: Any) -> Fraction:
     with contextlib.suppress(ValueError):
         exact = exact_rate(theirs.get_annotation("plait_exact_rate"))
-        if float(exact) == theirs.sampling_frequency:  # annotations outlive resampling
+        if float(exact) == theirs.sampling_frequency:  # else it has been resampled since
             return exact
     return exact_rate(theirs.sampling_frequency)
 

@@ -85,7 +85,7 @@ static bool is_stale(const char *name, const char *const *spared) {
     return !*spared && plait_starts_with(name, "plait-") && strcmp(name, LOCK_NAME) != 0;
 }
 
-bool plait_workspace_sweep(plait_workspace *workspace, const char *const *spared) {
+bool plait_workspace_remove_stale(plait_workspace *workspace, const char *const *spared) {
     bool found = false;
     for (size_t i = 0; i < workspace->inherited.count; i++) {
         const char *name = workspace->inherited.names[i];

@@ -19,7 +19,7 @@ const char *plait_workspace_folder(const plait_workspace *workspace);
 
 /* Removes the files that an earlier run left, except those in the NULL-terminated list `spared`.
  * Returns whether there were any. */
-bool plait_workspace_sweep(plait_workspace *workspace, const char *const *spared);
+bool plait_workspace_remove_stale(plait_workspace *workspace, const char *const *spared);
 
 /* Removes the folder, if nothing is left in it. */
 void plait_workspace_release(plait_workspace *workspace);

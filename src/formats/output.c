@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
-#include "formats/events/companion.h"
+#include "formats/events/sidecar.h"
 #include "formats/format.h"
 #include "formats/geometry/kilosort.h"
 #include "formats/record.h"
@@ -20,26 +20,27 @@ static plait_status check_free(const plait_writer_options *options, const char *
     if (options->force || !plait_path_exists(path))
         return PLAIT_OK;
     PLAIT_TRY(plait_path_examine(path, &(plait_path_facts){0}));
-    return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use --force to replace it", path);
+    return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "'%s' already exists: use option `force` to replace it",
+                      path);
 }
 
-/* A file that lies beside an output, under a name that the output needs. */
-typedef struct companion {
+/* An existing sidecar file (a record, a .meta or a probe) whose name the new output needs. */
+typedef struct sidecar {
     const char *path, *output;
     const char *events_digest; /* of the events that the new output has */
     plait_text contents;
     plait_record record; /* of the older output; it has no description unless it could be read */
-    plait_text other;    /* a path in hand */
-} companion;
+    plait_text other;    /* scratch space for a path */
+} sidecar;
 
-static plait_status refuse_companion(const companion *self) {
+static plait_status refuse_sidecar(const sidecar *self) {
     return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
                       "cannot write '%s': '%s' is in the way, and is no part of an older output of "
                       "that name: move it, or choose another name",
                       self->output, self->path);
 }
 
-static plait_status load_older_record(companion *self) {
+static plait_status load_older_record(sidecar *self) {
     plait_text_format(&self->other, "%s" PLAIT_RECORD_SUFFIX, self->output);
     PLAIT_TRY(plait_text_status(&self->other));
     if (plait_path_is_absent(self->other.data))
@@ -48,8 +49,9 @@ static plait_status load_older_record(companion *self) {
     return plait_metadata_is_unreadable(status, self->other.data) ? status : PLAIT_OK;
 }
 
-/* X.meta could describe any X.*, whatever the extension. */
-static plait_status check_meta(companion *self) {
+/* Fails unless an existing X.meta belongs to the older output. It could describe any X.*
+ * instead. */
+static plait_status check_meta(sidecar *self) {
     const char *text = plait_text_string(&self->contents);
     if (plait_digest_is(plait_hash(text, self->contents.length), self->record.header.text))
         return PLAIT_OK;
@@ -61,13 +63,14 @@ static plait_status check_meta(companion *self) {
                               "cannot write '%s': '%s' may describe '%s', so choose another name",
                               self->output, self->path, self->other.data);
     }
-    /* One that is left of a deleted output shows that no recorder wrote it by having no hash. */
+    /* If the output itself was deleted, Plait's .meta is recognised by its fileSHA1=0: SpikeGLX
+     * always writes a hash. */
     bool own = plait_path_exists(self->output) ? !self->record.headerless
                                                : strstr(text, "\nfileSHA1=0\n") != NULL;
-    return own ? PLAIT_OK : refuse_companion(self);
+    return own ? PLAIT_OK : refuse_sidecar(self);
 }
 
-static plait_status check_owner(companion *self) {
+static plait_status check_owner(sidecar *self) {
     bool own = false;
     if (plait_ends_with_ignoring_case(self->path, PLAIT_RECORD_SUFFIX)) {
         PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
@@ -90,12 +93,13 @@ static plait_status check_owner(companion *self) {
         PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
         return check_meta(self);
     }
-    return own ? PLAIT_OK : refuse_companion(self);
+    return own ? PLAIT_OK : refuse_sidecar(self);
 }
 
-/* The caller named only the output, so `force` covers what is beside it only if that is its own. */
-static plait_status check_companion(const plait_output *output, const char *path) {
-    companion self = {
+/* Fails unless the sidecar at `path` belongs to an older output of the same name. The caller named
+ * only the output, so `force` must not replace unrelated files. */
+static plait_status check_sidecar(const plait_output *output, const char *path) {
+    sidecar self = {
         .path = path, .output = output->files->path, .events_digest = output->events_digest.text};
     plait_status status = check_owner(&self);
     plait_record_release(&self.record);
@@ -114,7 +118,7 @@ static plait_status check_name(const plait_output *output, const char *path) {
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS, "cannot write '%s': it is %s", path,
                           kind == PLAIT_PATH_FOLDER ? "a folder" : "a device or a pipe");
     if (kind == PLAIT_PATH_FILE && output->file_count > 0)
-        PLAIT_TRY(check_companion(output, path));
+        PLAIT_TRY(check_sidecar(output, path));
     return check_free(options, path);
 }
 
@@ -128,7 +132,7 @@ static plait_status claim_workspace(plait_output *output, const char *path) {
     return status == PLAIT_OK ? plait_workspace_claim(path, &output->workspace) : status;
 }
 
-/* The first file is the output's own, after which the workspace is named. */
+/* The first file is the output itself, and the workspace is named after it. */
 static plait_status create_draft(plait_output *output, plait_output_file *file, bool folder) {
     if (file == output->files)
         PLAIT_TRY(claim_workspace(output, file->path));
@@ -266,7 +270,7 @@ plait_status plait_output_lacks_saved(const plait_output *output, const char *na
 
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json) {
     plait_text text = {0};
-    /* Python reads these in the locale's encoding, with which only ASCII is safe. */
+    /* Escape all but ASCII, because Python reads these files in the locale's encoding. */
     bool made = json_dump_callback(json, plait_json_append_piece, &text, JSON_ENSURE_ASCII) == 0;
     plait_text_append(&text, "\n");
     plait_status status = made ? plait_output_put(output, name, &text)
@@ -298,7 +302,8 @@ plait_status plait_output_check_apart(const plait_output *one, const plait_outpu
 
 void plait_output_sweep(plait_output *output, const char *spared) {
     const char *names[] = {output->resumed ? plait_path_name(output->resumed) : NULL, spared, NULL};
-    if (output->workspace && plait_workspace_sweep(output->workspace, names) && !output->resumed)
+    if (output->workspace && plait_workspace_remove_stale(output->workspace, names) &&
+        !output->resumed)
         plait_observer_warn(output->options.observer,
                             "starting '%s' afresh: what an interrupted run left of it was removed",
                             output->files->path);

@@ -1,4 +1,5 @@
-/* What a writer is making: files that get their names together, once all are complete. */
+/* An output: a set of files that are written under temporary names, and renamed together once all
+ * of them are complete. */
 #ifndef PLAIT_FORMATS_OUTPUT_H
 #define PLAIT_FORMATS_OUTPUT_H
 
@@ -14,8 +15,8 @@
 
 typedef struct plait_output_file {
     char *path;
-    plait_draft *draft; /* NULL for a name that is only to be cleared */
-    plait_text older;   /* while it is being published: where its forerunner is, if it has one */
+    plait_draft *draft; /* NULL if an old file of this name is only to be removed */
+    plait_text older;   /* during publishing: the backup of the file that it replaces, if any */
     bool folder, published;
 } plait_output_file;
 
@@ -25,17 +26,18 @@ typedef struct plait_output {
     /* The writer's own copy. The encoder sets its source to what a reader will find there. */
     plait_description *description;
     plait_events *events; /* the writer's own sorted copy, on the output's frames; NULL if none */
-    bool holds_events; /* the encoder says so as it starts; otherwise they get a file beside it */
+    bool holds_events;    /* set by the encoder's `start`; if false, events get their own file */
     plait_digest_text events_digest; /* of that file; empty if there is none */
     plait_draft *draft;              /* of `path` */
     int64_t bytes;                   /* in that draft; the encoder keeps the count */
     json_t *members; /* NULL, or the digest of each file that plait_output_put made */
-    int64_t held;    /* frames that the encoder has taken, but would need again to resume */
-    bool compressed, sequential; /* the encoder says: its size is not known; it cannot `seek` */
-    void *state;                 /* the encoder's */
+    int64_t held; /* frames that the encoder has buffered, which a resumed run must supply again */
+    bool compressed,
+        sequential; /* set by the encoder: the size is unpredictable; it cannot `seek` */
+    void *state;    /* the encoder's */
     plait_workspace *workspace;
-    const char *resumed; /* NULL, or an earlier run's draft, which is to be `draft` */
-    bool copies;         /* it gets all of the stored samples of the options' `source`, unchanged */
+    const char *resumed; /* NULL, or the path of an interrupted run's draft, to reopen as `draft` */
+    bool copies;         /* the output is an exact copy of the stored samples of `source` */
     plait_output_file *files;
     size_t file_count;
     bool pretending; /* names are checked, but no file is made */
@@ -47,19 +49,20 @@ typedef struct plait_output {
  * refused if the file that has it is not the older output's. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
-/* For an output of one file without a record, or "-": claims it as `draft`, and sweeps. */
+/* Starts an output that is a single file without a record, or "-". It sets `draft`, and removes
+ * what an interrupted run left. */
 plait_status plait_output_claim_alone(plait_output *output, const char *path);
 
-/* Writes the text at `bytes` of such an output, and releases it. */
+/* Appends text to an output that plait_output_claim_alone started, and releases the text. */
 plait_status plait_output_append(plait_output *output, plait_text *text);
 
-/* Claims the output's own name for a folder. One that exists can be replaced only if it is an older
- * output: it has no more bytes than its record says, and each name at its top starts as one of
- * `entries` does. */
+/* Reserves the path of an output that is a folder. An existing folder can be replaced only if it is
+ * an older output: it is no larger than its record says, and each top-level name starts with one of
+ * `entries`. */
 plait_status plait_output_add_folder(plait_output *output, const char *path,
                                      const char *const *entries);
 
-/* Makes a whole file within such a folder, and counts and hashes its bytes. */
+/* Writes a whole file into an output folder, and notes its size and hash for the record. */
 plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents);
 plait_status plait_output_put_json(plait_output *output, const char *name, const json_t *json);
 
@@ -70,19 +73,19 @@ plait_status plait_output_open_saved(const plait_output *output, const char *nam
 /* Whether a folder is being resumed, and has nothing of that name within it. */
 plait_status plait_output_lacks_saved(const plait_output *output, const char *name, bool *lacks);
 
-/* Fails if a name that one has claimed is also the other's, or inside its folder. */
+/* Fails if two outputs would write the same path, or one would write inside the other's folder. */
 plait_status plait_output_check_apart(const plait_output *one, const plait_output *other);
 plait_status plait_output_check_paths_apart(const char *one, const char *other);
 
-/* Removes what a run that is gone left in the workspace, with a warning unless it is resumed. In
- * that case its draft stays, and so does the file named `spared`. */
+/* Removes what an interrupted run left in the workspace, and warns of it. If that run is being
+ * resumed, there is no warning, and its draft and the file named `spared` stay. */
 void plait_output_sweep(plait_output *output, const char *spared);
 
-/* Fails if it can be known that their disks, or the limit on a file's size, will not take them. */
+/* Fails early if the outputs certainly exceed the free disk space or the limit on file size. */
 plait_status plait_outputs_check_space(plait_output *const *outputs, int count);
 
-/* Syncs every file, and then names them in the order in which they were added. After a failure,
- * every name of every output means what it did before. */
+/* Syncs every file, and then renames them to their final paths, in the order in which they were
+ * added. A failure rolls back all of the outputs, and restores the files that they replaced. */
 plait_status plait_outputs_publish(plait_output *const *outputs, int count);
 
 /* Removes the files, unless they were published, and releases the description. */

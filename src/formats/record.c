@@ -22,7 +22,7 @@
 #define CLOSING "\n}\n"
 
 enum {
-    DEEPEST_FOLDER = 4, /* an output has none this deep, and a loop of links ends here */
+    DEEPEST_FOLDER = 4, /* deeper than any output; also ends a loop of links */
     RECORD_VERSION = 2
 };
 
@@ -41,7 +41,8 @@ static plait_status check_provenance(const char *provenance) {
     return status;
 }
 
-/* Keeps the caller's own digits and layout. JSON has line breaks only between its values. */
+/* Appends JSON text with each line indented, which keeps the caller's digits and layout. This is
+ * safe because JSON has no line break inside a string. */
 static void append_indented(plait_text *text, const char *json) {
     for (const char *end; (end = strchr(json, '\n')); json = end + 1) {
         plait_text_append_bytes(text, json, (size_t)(end - json));
@@ -132,7 +133,8 @@ static plait_status parse(const plait_text *text, plait_record *record) {
     return status;
 }
 
-/* A fitted matrix grows as the square of the channels, so one that we wrote can have any size. */
+/* Chooses the size limit for loading a record. One that starts as Plait's own do has none, because
+ * a fitted matrix grows as the square of the channels. */
 static plait_status find_limit(const char *path, int64_t *limit) {
     char opening[sizeof OPENING] = "";
     plait_file *file = NULL;
@@ -144,7 +146,8 @@ static plait_status find_limit(const char *path, int64_t *limit) {
     return status;
 }
 
-/* Only in a record that is whole, and laid out as plait_record_format does it. */
+/* Cuts the "run" member out of the text, to save parsing it. It does so only if the record is
+ * complete and has the layout of plait_record_format. */
 static void drop_run(plait_text *text) {
     const char *all = plait_text_string(text), *description = strstr(all, BEFORE_DESCRIPTION);
     const char *run = description ? strstr(description, BEFORE_RUN) : NULL;

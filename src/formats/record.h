@@ -13,10 +13,10 @@
 #define PLAIT_RECORD_NAME "plait-record"
 
 enum {
-    PLAIT_LARGEST_RECORD = 256 << 20 /* unless it starts as Plait's own do */
+    PLAIT_LARGEST_RECORD = 256 << 20 /* bytes; no limit for one that starts as Plait's own do */
 };
 
-/* macOS leaves this in a folder on a mere look, so it counts as no change. */
+/* macOS creates this file whenever a folder is viewed, so it does not count as a change. */
 #define PLAIT_FINDER_FILE ".DS_Store"
 
 typedef struct plait_record {
@@ -31,21 +31,21 @@ typedef struct plait_record {
     json_t *run;         /* of a record that was loaded: its provenance, or NULL */
 } plait_record;
 
-/* The hash of the format's own metadata, by which a later change to those is noticed. */
+/* Hashes the format's own metadata (such as a .meta file), so that later edits can be detected. */
 plait_digest_text plait_record_hash_header(const plait_description *description);
 
 /* `provenance` is a JSON object, or NULL. */
 plait_status plait_record_format(const plait_record *record, const char *provenance,
                                  plait_text *text);
 
-/* Takes a struct of zeros. Release it even after a failure. */
+/* `record` must be zeroed. Release it even after a failure. */
 plait_status plait_record_load(const char *path, plait_record *record);
 
-/* The same, but `run` may be left out: with a fitted matrix, it takes far longer than the rest. */
+/* Like plait_record_load, but may skip `run`, which is slow to parse if it has a fitted matrix. */
 plait_status plait_record_load_head(const char *path, plait_record *record);
 void plait_record_release(plait_record *record);
 
-/* The paths of an output and of its record, from either. Fails unless the record exists. */
+/* Given the path of an output or of its record, sets both. Fails unless the record exists. */
 plait_status plait_record_locate(const char *path, plait_text *output, plait_text *record);
 
 /* The size of an output, be it a file or a folder. */

@@ -102,7 +102,7 @@ static plait_status compare_shape(const inspection *self) {
     return PLAIT_OK;
 }
 
-/* It is no part of the recording, and may have been left behind. */
+/* Compares the probe file for Kilosort. It is optional, so a missing one is no error. */
 static plait_status compare_probe(const inspection *self) {
     if (!plait_geometry_has_kilosort(self->record.description))
         return PLAIT_OK;
@@ -147,7 +147,7 @@ static plait_status compare_samples(inspection *self) {
     return plait_sha1_check_finish(self->sha1);
 }
 
-/* Whatever opening would warn of is an error here, so it gets no observer. */
+/* No observer: anything that opening would warn of is reported as an error below. */
 static plait_status open_samples(inspection *self) {
     return plait_recording_open(
         self->path.data, PLAIT_OPEN_OPTIONS(.threads = self->options.threads), &self->recording);

@@ -135,7 +135,7 @@ static void only_force_replaces_and_only_files(void **state) {
     }
     put_text("a.bin", "older");
     assert_ok(save(source, "a.bin", true));
-    assert_fails(save(source, "a.bin", false), PLAIT_ERROR_EXISTS, "--force");
+    assert_fails(save(source, "a.bin", false), PLAIT_ERROR_EXISTS, "option `force`");
     assert_ok(save(source, "a.bin", true));
     assert_int_equal(remove(names[0]) + remove(names[1]) + remove(names[2]) + remove(names[3]), 0);
     assert_int_equal(mkdir("folder.bin", 0700) + mkfifo("pipe.bin", 0600), 0);

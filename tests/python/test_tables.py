@@ -46,7 +46,7 @@ def test_taps(plait, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("0,25\n0,5\n0,25\n", "a comma parts values"),
+        ("0,25\n0,5\n0,25\n", "a comma separates values"),
         ("0,5\n1\n0,5\n", "line 2 has 1 values, and line 1 has 2 (each comma"),
         ("0,05", "the comma in '0,05'"),
         ("0.5;0,25", "one decimal mark"),
@@ -79,7 +79,7 @@ def test_doubtful_taps_are_refused(plait, text, cause):
     [
         ("15,000\t30,000", "the comma in '15,000'"),
         ("15,000", "the comma in '15,000'"),
-        ("15,500\n30,250\n", "a comma parts values"),
+        ("15,500\n30,250\n", "a comma separates values"),
         ("15.000\n30.000\n", "the point in '15.000'"),
         ("15 000\n", "the space in '15 000'"),
         ("time (s)\n15\n30\n", "the heading 'sample'"),

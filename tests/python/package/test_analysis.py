@@ -120,5 +120,5 @@ def test_report(chain, tmp_path):
     dots = sorted(dot.text for dot in page.panels("noise")[1].all("circle"))
     noise = [number(dot.split()[1]) for dot in dots]
     np.testing.assert_allclose(noise, slow[500:-500].std(axis=0), rtol=1e-3)
-    with pytest.raises(FileExistsError, match="force=True"):
+    with pytest.raises(FileExistsError, match="option `force`"):
         slow.report(path)

@@ -1,4 +1,4 @@
-"""One output that many processes write. As with a plan, all of this is for work within `run`."""
+"""One output whose parts many processes write. Call everything here from within `_task.run`."""
 
 from collections.abc import Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int64, c_size_t, c_void_p
@@ -51,7 +51,7 @@ class Assembly:
         return self._plan.summarize()
 
     def close(self) -> None:
-        """Removes an unfinished file now, though a traceback may still refer to this."""
+        """Removes an unfinished file now, since a traceback may keep this object alive."""
         self._handle.close()
 
 

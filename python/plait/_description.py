@@ -1,4 +1,4 @@
-"""Everything about a recording but its samples, to and from plait_description."""
+"""A recording's metadata as Python values, converted to and from plait_description."""
 
 import json
 import math
@@ -134,7 +134,7 @@ def dtype_size(name: str) -> int:
 
 
 def to_fraction(number: float | Exact | str) -> Fraction:
-    """A float counts as the decimals that it prints, so 30000.12 is exactly that."""
+    """Converts a float by its printed decimals, so that 30000.12 is exactly 3000012/100."""
     fraction = Fraction()
     _parse_fraction(encode(str(number)), fraction)
     return fraction
@@ -164,7 +164,7 @@ def _read_segment(facts: dict[str, Any]) -> Segment:
 
 
 def _read_channel(facts: dict[str, Any]) -> Channel:
-    """JSON has no point in a whole number, and NumPy would make integers of those."""
+    """Forces floats: JSON writes 1.0 as 1, and NumPy would then make an integer array."""
     reals = [name for name in ("gain", "offset", "shift", "x", "y") if facts[name] is not None]
     facts = facts | {name: float(facts[name]) for name in reals}
     scale = facts.get("full_scale")

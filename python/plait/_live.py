@@ -37,7 +37,7 @@ class Live:
         self._given, self._made = np.dtype(given.dtype), np.dtype(made.dtype)
         self._inputs, self._outputs = len(given.channels), len(made.channels)
         self._handle = _create(pipeline.handle, make_description(given), settings)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def push(self, frames: ArrayLike) -> NDArray[Any]:
         """Takes any number of frames x channels of stored values, and gives their results.
@@ -47,12 +47,12 @@ class Live:
         block = np.asarray(frames).astype(self._given, "C", "safe", copy=False)
         if block.shape[1:] != (self._inputs,) and (block.ndim, self._inputs) != (1, 1):
             raise ValueError(f"a block of shape {block.shape} is not frames x {self._inputs}")
-        with self._turn:
+        with self._lock:
             results = np.empty((_count(self._handle, len(block)), self._outputs), self._made)
             _push(self._handle, block.ctypes, len(block), results.ctypes)
         return results
 
     def restart(self) -> None:
         """Resets the filters' state, as after a gap in the recording."""
-        with self._turn:
+        with self._lock:
             _restart(self._handle)

@@ -1,4 +1,4 @@
-"""A pipeline bound to a source and a device. Everything here is for work within `run`."""
+"""Plans: a pipeline bound to a source and a device. Use them from within `_task.run`."""
 
 import json
 import threading
@@ -100,7 +100,7 @@ _summarize = function("plait_plan_summary", POINTER(SummaryFacts), c_void_p)
 
 @dataclass(frozen=True)
 class Summary:
-    """About a recording that was saved."""
+    """The result of saving a recording."""
 
     device: str
     samples: int  # of each channel
@@ -113,7 +113,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Options:
-    """How the work is done. The numbers are 0 for what suits the machine."""
+    """Execution options. A number that is 0 is chosen to suit the machine."""
 
     device: str | None = None
     threads: int = 0
@@ -149,7 +149,7 @@ class Writing:
 
 
 class Plan:
-    """One thread at a time may use it. An empty `dtype` leaves the choice to the library."""
+    """A plait_plan, for one thread at a time. An empty `dtype` lets the library choose."""
 
     def __init__(self, source: Source, pipeline: Pipeline, dtype: str, options: Options) -> None:
         # Converting needs no device, but one that was asked for must still exist.
@@ -195,7 +195,9 @@ class Plan:
         return self.summarize()
 
     def report(self, frames: slice, path: StrPath, title: str | None, force: bool) -> None:
-        """The library takes a range of the input, which is as large a share of its frames."""
+        """Writes a report. The library takes a range of input frames, so `frames` is scaled to
+        that.
+        """
         count = self.describe().shape[0]
         part = range(count)[frames]
         ends = (end * self._input_frames // count for end in (part.start, part.start + len(part)))
@@ -243,38 +245,38 @@ def explain_plan(plan: Plan, path: StrPath | None, frames: int) -> dict[str, Any
 
 
 class Desk:
-    """Keeps a plan between calls, for threads to take turns with."""
+    """Keeps one plan between calls, and lets one thread at a time use it."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._user: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._owner: threading.Thread | None = None
         self.plan: Plan | None = None
 
     @contextmanager
-    def take_turn(self, make: Callable[[], Plan]) -> Iterator[Plan]:
-        if self._user is threading.current_thread():
+    def use(self, make: Callable[[], Plan]) -> Iterator[Plan]:
+        if self._owner is threading.current_thread():
             raise RuntimeError("a recording cannot be read by its own progress function")
-        while not self._turn.acquire(timeout=0.05):
+        while not self._lock.acquire(timeout=0.05):
             check_cancelled()
         try:
-            self._user = threading.current_thread()
+            self._owner = threading.current_thread()
             _note_use(self)
             plan = self.plan
             if not plan or (is_pinned() and not plan.pinned):
                 plan = self.plan = make()
             yield plan
         finally:
-            self._user = None
-            self._turn.release()
+            self._owner = None
+            self._lock.release()
 
 
 _recent: "PerProcess[tuple[threading.Lock, WeakKeyDictionary[Desk, None]]]" = PerProcess()
 
 
 def _note_use(desk: Desk) -> None:
-    """Clears the desks that have gone unused for longest."""
-    lock, desks = _recent.get(lambda: (threading.Lock(), WeakKeyDictionary()))
+    """Marks `cache` as just used, and frees the least recently used plans beyond _MOST_KEPT."""
+    lock, caches = _recent.get(lambda: (threading.Lock(), WeakKeyDictionary()))
     with lock:
-        desks[desk] = desks.pop(desk, None)
-        for idle in list(desks)[:-_MOST_KEPT]:
-            idle.plan = desks.pop(idle)
+        caches[desk] = caches.pop(desk, None)
+        for idle in list(caches)[:-_MOST_KEPT]:
+            idle.plan = caches.pop(idle)

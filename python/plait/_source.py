@@ -1,4 +1,4 @@
-"""Where a recording's samples come from. A source is a recipe, which each process follows anew."""
+"""The sources of a recording's samples. Each has a picklable recipe for opening it in any process."""
 
 import os
 from abc import ABC, abstractmethod
@@ -121,7 +121,7 @@ def _take_fingerprint(handle: Handle) -> int:
 
 
 class Source:
-    """A recipe that was followed once, to see that it works and what it gives."""
+    """An opened recipe. Another process opens it again, and checks that it has not changed."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -145,7 +145,7 @@ class Source:
         return float(_estimate(pipeline, _describe(self.handle()), self.description.shape[0]))
 
     def protect(self, path: StrPath) -> None:
-        """The library itself refuses to replace the inputs that it knows of."""
+        """Refuses to write over an input that the library cannot know of, such as a memory map."""
         if isinstance(self.recipe, Files):
             return
         target = Path(path).resolve()
@@ -209,7 +209,7 @@ class Synthetic(Recipe):
 
 
 def _find_rows(array: NDArray[Any]) -> tuple[int, int] | None:
-    """The plait_layout and the stride of an array that the library can read where it is."""
+    """The plait_layout and stride with which the library can read `array` in place, or None."""
     for layout, rows in enumerate((array, array.T)):
         stride, spare = divmod(rows.strides[0], rows.itemsize)
         if rows.flags.c_contiguous:

@@ -52,41 +52,43 @@ def _to_array(recording: Recording, frames: int | None = None) -> Array:
 
 
 def _find_gpus() -> list[str]:
-    """Those of the best target, since another would offer the same cards again."""
+    """The GPUs of the best target only, since another target would list the same cards again."""
     gpus = [device for device in list_devices() if device.gpu and device.same_bytes]
     return [device.id for device in gpus if device.target == gpus[0].target]
 
 
 class _DevicePlugin(WorkerPlugin):
-    """A worker takes the first seat of its machine that is free. A seat is a lock on a file, so a
-    worker that dies leaves its own to the one that replaces it."""
+    """Gives each worker a device, by the lowest free slot number on its machine.
+
+    A slot is a file lock, so the slot of a worker that dies is free for its replacement.
+    """
 
     name = "plait-devices"
 
     def __init__(self, devices: list[str] | None, idempotent: bool) -> None:
         self.devices, self.idempotent = devices, idempotent
 
-    def _take_seat(self, folder: Path) -> int:
+    def _take_slot(self, folder: Path) -> int:
         view = [os.environ.get(name) for name in ("SLURM_JOB_ID", "CUDA_VISIBLE_DEVICES")]
         machine = hashlib.sha256(repr([socket.gethostname(), view]).encode()).hexdigest()[:16]
-        for seat in count():
-            self._seat = (folder / f"plait-{machine}-{seat}.seat").open("a")
+        for slot in count():
+            self._slot = (folder / f"plait-{machine}-{slot}.seat").open("a")
             try:
-                fcntl.flock(self._seat, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(self._slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
-                self._seat.close()
-        return seat
+                self._slot.close()
+        return slot
 
     def setup(self, worker: Worker) -> None:
         self._before = os.environ.get("PLAIT_DEVICE")
         if devices := self.devices or ([] if self._before else _find_gpus()):
-            seat = self._take_seat(Path(worker.local_directory).parent)
-            os.environ["PLAIT_DEVICE"] = devices[seat % len(devices)]
+            slot = self._take_slot(Path(worker.local_directory).parent)
+            os.environ["PLAIT_DEVICE"] = devices[slot % len(devices)]
 
     def teardown(self, worker: Worker) -> None:
-        if hasattr(self, "_seat"):
-            self._seat.close()
+        if hasattr(self, "_slot"):
+            self._slot.close()
             os.environ.pop("PLAIT_DEVICE", None)
             os.environ.update({"PLAIT_DEVICE": self._before} if self._before else {})
 
@@ -132,7 +134,7 @@ class _Saving:
         return future
 
     def _await(self, futures: list[Future[Any]]) -> Iterator[tuple[int, Any]]:
-        """Gives each one's place and result. Those that are left unfinished are cancelled."""
+        """Yields each future's index and result as it finishes. On exit, the rest are cancelled."""
         pending = {future: place for place, future in enumerate(futures)}
         try:
             while pending:
@@ -206,7 +208,7 @@ class _Saving:
         return [outcome.result() for outcome in outcomes]
 
     def _report(self, report: Reporter | None, outputs: int) -> None:
-        """An output whose length is not known yet is taken to be like the others."""
+        """Reports total progress. An output of unknown length counts as the average of the others."""
         if report and (known := list(self.frames.values())):
             done, total = map(sum, zip(*known, strict=True))
             report("running", done, total * outputs // len(known))

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* A decimal point is part of its number, so that "8Hz" is no word of "12.8Hz". */
+/* Whether the character at `at` belongs to a word. A decimal point does, so that "8Hz" does not
+ * match "12.8Hz". */
 static bool is_in_word(const char *name, const char *at) {
     return plait_is_digit(*at) || (plait_to_lower(*at) >= 'a' && plait_to_lower(*at) <= 'z') ||
            (*at == '.' && at > name && plait_is_digit(at[-1]) && plait_is_digit(at[1]));
@@ -77,7 +78,7 @@ plait_status plait_catalog_find(const plait_catalog *catalog, const char *name, 
     int matches = count_matches(catalog, name ? has_name : is_principal, name, index);
     if (name && matches == 0)
         matches = count_matches(catalog, has_words, name, index);
-    if (matches == 0 && catalog->count == 1) /* a damaged file has not said what its streams are */
+    if (matches == 0 && catalog->count == 1) /* detection may have failed: report that */
         PLAIT_TRY(plait_catalog_check(catalog, 0));
     return matches == 1 ? PLAIT_OK : ask_for_stream(catalog, name, matches);
 }

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/standard.h"
-#include "formats/events/sidecar.h"
+#include "formats/events/companion.h"
 #include "formats/format.h"
 #include "formats/geometry/kilosort.h"
 #include "formats/record.h"
@@ -24,7 +24,7 @@ static plait_status check_free(const plait_writer_options *options, const char *
                       path);
 }
 
-/* An existing sidecar file (a record, a .meta or a probe) whose name the new output needs. */
+/* An existing sidecar file (such as a record or a .meta) whose name the new output needs. */
 typedef struct sidecar {
     const char *path, *output;
     const char *events_digest; /* of the events that the new output has */

@@ -43,10 +43,10 @@ typedef struct plait_output {
     bool pretending; /* names are checked, but no file is made */
 } plait_output;
 
-/* Claims a name, or says why it cannot be had. `*draft` belongs to the output. With a NULL `draft`,
- * publishing removes whatever has that name, since it would describe what was there before. A
- * name after the first is that of a record, events, a probe for Kilosort, a .ch or a .meta, and is
- * refused if the file that has it is not the older output's. */
+/* Reserves a path for one of the output's files, and creates its draft, which the output owns. If
+ * `draft` is NULL, no file is written, and publishing removes any stale file of that name. The
+ * first path is the output itself. Later ones are sidecars (a record, events, a probe, a .ch or a
+ * .meta), and an existing file there must belong to the older output. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
 
 /* Starts an output that is a single file without a record, or "-". It sets `draft`, and removes

@@ -9,7 +9,8 @@
 #include <inttypes.h>
 
 enum {
-    MOST_LIKELY_CHANNELS = 2048 /* more, in fewer frames, are most likely a transposed array */
+    MOST_LIKELY_CHANNELS =
+        2048 /* with more, and fewer frames than that, it is probably transposed */
 };
 
 static plait_status check_contents(const plait_bare_array *array, int64_t frames,

@@ -1,4 +1,5 @@
-/* An array that knows its shape and its type, but needs --raw to say what it means. */
+/* Describing a bare array (.npy or Zarr), which stores only its shape and type. The option `raw`
+ * supplies the rest. */
 #ifndef PLAIT_FORMATS_ARRAY_BARE_H
 #define PLAIT_FORMATS_ARRAY_BARE_H
 
@@ -11,7 +12,7 @@ typedef struct plait_bare_array {
     plait_element element;
     int dimensions;
     int64_t shape[2];    /* the second is 1 if there is one dimension */
-    plait_fraction rate; /* zero, unless the array has a note of it */
+    plait_fraction rate; /* zero, unless the array's attributes give it */
 } plait_bare_array;
 
 /* Time is the first axis, unless the options have order=planar, which sets `*transposed`. The

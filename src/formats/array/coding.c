@@ -26,7 +26,7 @@ plait_status plait_coding_add(plait_coding *coding, const char *name, size_t wid
     return PLAIT_OK;
 }
 
-/* Compressing noise makes it a little larger. */
+/* Allows for incompressible data, which grow a little when they are compressed. */
 size_t plait_coding_bound(const plait_coding *coding, size_t room) {
     size_t bound = room + room / 4 + 4096;
     for (int i = 0; i < coding->count; i++)
@@ -54,7 +54,8 @@ static plait_status strip_checksum(const plait_decoder *decoder, plait_decoding 
     return PLAIT_OK;
 }
 
-/* The writer's first step is undone into the chunk, and the others into the spares, in turn. */
+/* Undoes the steps in reverse order. The last result goes to `chunk`; intermediate ones alternate
+ * between the two spare buffers. */
 static plait_status undo_steps(const plait_coding *coding, plait_decoding *job, void *chunk,
                                size_t room, void *spares[2]) {
     for (int i = coding->count - 1; i >= 0; i--) {

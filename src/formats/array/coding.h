@@ -1,4 +1,4 @@
-/* Undoing what was done to the bytes of a chunk: compression, shuffling and checksums. */
+/* Decoding a stored chunk: decompressing, unshuffling, checking checksums, and delta coding. */
 #ifndef PLAIT_FORMATS_ARRAY_CODING_H
 #define PLAIT_FORMATS_ARRAY_CODING_H
 
@@ -14,7 +14,7 @@ typedef struct plait_coding_step {
     size_t width; /* of the elements, for a shuffle */
 } plait_coding_step;
 
-/* In the order in which the writer took them. All zero is no coding. */
+/* A chain of codecs, in the order in which the writer applied them. A zeroed struct has none. */
 typedef struct plait_coding {
     plait_coding_step steps[PLAIT_CODING_STEPS];
     int count;
@@ -24,15 +24,15 @@ typedef struct plait_coding {
  * "fletcher32". Any other, and one whose library this build lacks, is PLAIT_ERROR_UNSUPPORTED. */
 plait_status plait_coding_add(plait_coding *coding, const char *name, size_t width);
 
-/* The most bytes that the coding can make of a chunk that has up to `room`. */
+/* An upper bound on the encoded size of a chunk of `room` bytes. */
 size_t plait_coding_bound(const plait_coding *coding, size_t room);
 
-/* Fails for more than that. */
+/* Fails if `stored_bytes` exceeds that bound. */
 plait_status plait_coding_check_stored(const plait_coding *coding, uint64_t stored_bytes,
                                        size_t room);
 
-/* Decodes into the `room` bytes at `chunk`, and never beyond, whatever the stored bytes claim.
- * With a NULL `decoded_bytes`, they must fill the room. */
+/* Decodes into the `room` bytes at `chunk`, and never writes beyond them, whatever the stored data
+ * claim. If `decoded_bytes` is NULL, the result must be exactly `room` bytes. */
 plait_status plait_coding_decode(const plait_coding *coding, const void *stored,
                                  size_t stored_bytes, void *chunk, size_t room,
                                  size_t *decoded_bytes);

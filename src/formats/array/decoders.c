@@ -69,7 +69,7 @@ static bool unshuffle(plait_decoding *job) {
     return true;
 }
 
-/* Eight bytes a turn. Making the tables takes less time than opening the chunk's file. */
+/* CRC-32C by slicing-by-8. Building the tables on each call costs less than opening the chunk. */
 static uint32_t crc32c(const unsigned char *bytes, size_t count) {
     uint32_t tables[8][256];
     for (uint32_t byte = 0; byte < 256; byte++) {
@@ -97,7 +97,7 @@ static uint32_t crc32c(const unsigned char *bytes, size_t count) {
     return ~crc;
 }
 
-/* The remainder by 65535, but with 65535 for a multiple other than zero. */
+/* Ones' complement reduction: the remainder by 65535, but 65535 for a nonzero multiple. */
 static uint64_t fold(uint64_t sum) {
     return sum ? (sum - 1) % 65535 + 1 : 0;
 }

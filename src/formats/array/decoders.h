@@ -1,4 +1,4 @@
-/* The steps that a coding can have. */
+/* The codecs that a plait_coding can contain. */
 #ifndef PLAIT_FORMATS_ARRAY_DECODERS_H
 #define PLAIT_FORMATS_ARRAY_DECODERS_H
 
@@ -12,12 +12,12 @@ typedef struct plait_decoding {
     size_t width;
 } plait_decoding;
 
-/* It has one of the two functions, or else names the library that it lacks. */
+/* A codec. It has either `decode` or `checksum`, or else `lacks` names its missing library. */
 typedef struct plait_decoder {
     const char *name;
     /* Sets `out_bytes`; false if the input is damaged or the output has too little room. */
     bool (*decode)(plait_decoding *job);
-    /* Of the bytes before the last four, which hold it. */
+    /* Computes the checksum that the chunk's last four bytes must match. */
     uint32_t (*checksum)(const unsigned char *bytes, size_t count);
     const char *lacks;
     size_t overhead; /* the most that its headers add to a chunk, if that is more than a page */

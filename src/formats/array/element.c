@@ -74,7 +74,7 @@ plait_status plait_element_check_output(plait_dtype dtype, const char *path) {
     return PLAIT_OK;
 }
 
-/* Inlined, so that a constant size makes each turn a load, a swap and a store. */
+/* Inlined, so that with a constant size each iteration is a load, a byte swap and a store. */
 static inline __attribute__((always_inline)) void swap_each(char *values, size_t count,
                                                             size_t size) {
     for (size_t i = 0; i < count; i++) {
@@ -102,7 +102,7 @@ static json_t *text_to_json(plait_element element, const char *stored) {
     else
         status = plait_text_convert(&text, "UTF-8", element.big_endian ? "UCS-4BE" : "UCS-4LE",
                                     stored, (size_t)element.bytes);
-    /* Text that is damaged is kept as far as it goes. */
+    /* Invalid text is kept up to its first bad character. */
     bool failed = text.failed || (status != PLAIT_OK && status != PLAIT_ERROR_DATA);
     json_t *json = failed ? NULL : json_string_nocheck(plait_text_string(&text));
     plait_text_release(&text);

@@ -41,7 +41,7 @@ bool plait_element_states(const char *path, plait_dtype dtype);
 /* Puts `count` stored numbers in the host's byte order, in place. */
 void plait_element_make_native(plait_element element, void *values, size_t count);
 
-/* A number that is not finite becomes null. NULL without memory. */
+/* Converts one element to JSON, with null for NaN and infinities. NULL if memory runs out. */
 json_t *plait_element_to_json(plait_element element, const void *stored);
 
 #endif

@@ -1,4 +1,4 @@
-/* A chunk as one FLAC stream of int16, as flac-numcodecs has it. */
+/* Decoding a chunk that is one FLAC stream of int16, as flac-numcodecs writes it. */
 #include "formats/array/decoders.h"
 
 #include <FLAC/stream_decoder.h>

@@ -1,4 +1,4 @@
-/* Arrays that are stored as they are, in either byte order. */
+/* Reading an array that is stored uncompressed in one file, in either byte order. */
 #ifndef PLAIT_FORMATS_ARRAY_FLAT_H
 #define PLAIT_FORMATS_ARRAY_FLAT_H
 
@@ -13,7 +13,7 @@ typedef struct plait_flat_file {
     plait_layout layout;
 } plait_flat_file;
 
-/* The file has all of the description's frames. */
+/* Opens the file as a recording. It must hold all of the description's frames. */
 plait_status plait_flat_open(plait_flat_file file, const plait_description *description,
                              plait_recording **recording);
 

@@ -13,7 +13,7 @@ plait_status plait_folder_load_json(const char *folder, const char *const *names
         if (status == PLAIT_OK && plait_path_exists(path.data))
             status = plait_metadata_load_json(path.data, json);
         if (status == PLAIT_ERROR_NOT_FOUND && plait_path_is_absent(path.data))
-            status = PLAIT_OK; /* the disk failed only at the first question */
+            status = PLAIT_OK; /* plait_path_exists gave true only because of an I/O error */
         plait_text_release(&path);
     }
     return status;

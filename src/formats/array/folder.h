@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Loads the first of `names`, which end with NULL, that the folder has. Without any, or if it is
- * no folder, `*json` is NULL. */
+/* Loads the first of the NULL-terminated `names` that exists in the folder. `*json` is NULL if none
+ * does, or if `folder` is not a folder. */
 plait_status plait_folder_load_json(const char *folder, const char *const *names, json_t **json);
 
 enum {

@@ -22,7 +22,7 @@ plait_status plait_list_check_size(plait_element element, int64_t rows, int64_t 
     return PLAIT_OK;
 }
 
-/* In code points: the bytes of UTF-8 that do not continue one. */
+/* Counts the code points in UTF-8, by skipping continuation bytes. */
 static int64_t count_characters(const char *string) {
     int64_t count = 0;
     for (; *string; string++)

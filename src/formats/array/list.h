@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "formats/array/element.h"
 
-/* Fails unless a list may be made of that many elements. */
+/* Fails if an array of this shape is too large to load as a list. */
 plait_status plait_list_check_size(plait_element element, int64_t rows, int64_t columns);
 
-/* Stores a list of strings, booleans, integers, or reals among which null is NaN. */
+/* Converts a list of strings, booleans, integers or reals (null is NaN) to array elements. */
 plait_status plait_list_store(const json_t *list, plait_element *element, plait_text *stored);
 
-/* Appends `value`, which it takes over and which may be NULL for lack of memory. */
+/* Appends `value` and takes over its reference. A NULL `value` is reported as out of memory. */
 plait_status plait_list_append(json_t *list, json_t *value);
 
 /* Appends `count` stored elements. */
@@ -21,7 +21,7 @@ plait_status plait_list_append_stored(json_t *list, plait_element element, const
 /* NaN unless there is a number at that index. `list` may be NULL. */
 double plait_list_number(const json_t *list, size_t index);
 
-/* Likewise, but `otherwise` if there is no list at all. */
+/* Like plait_list_number, but gives `otherwise` if `list` is NULL. */
 double plait_list_number_or(const json_t *list, size_t index, double otherwise);
 /* Empty unless there is a string at that index. */
 const char *plait_list_string(const json_t *list, size_t index);
@@ -30,7 +30,7 @@ typedef struct plait_short_name {
     char text[256];
 } plait_short_name;
 
-/* A string or a number as a name. A longer one is cut. */
+/* The string or number at that index as a name, truncated if it is too long. */
 plait_short_name plait_list_label(const json_t *list, size_t index);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#define STORED_ERROR 1e-4 /* of a part: shifts can be stored as float32 */
-#define CLOCK_ERROR 1e-3  /* by which a probe's measured rate can differ from the nominal one */
+#define STORED_ERROR 1e-4 /* in ADC cycles, since shifts may be stored as float32 */
+#define CLOCK_ERROR 1e-3  /* the relative difference allowed between measured and nominal rates */
 
 bool plait_shifts_exist(const plait_description *description) {
     for (int i = 0; i < description->channels; i++)

@@ -1,11 +1,11 @@
-/* Containers state each channel's shift in samples, but not of which rate, and the programs that
- * lower the rate leave the shifts as they were. */
+/* Working out which sample rate a container's ADC shifts refer to. Containers store each shift in
+ * samples, and programs that lower the rate leave the shifts unchanged. */
 #ifndef PLAIT_FORMATS_ARRAY_SHIFTS_H
 #define PLAIT_FORMATS_ARRAY_SHIFTS_H
 
 #include <plait/description.h>
 
-/* The equal parts into which a Neuropixels probe's ADCs divide a sample's time. */
+/* The number of ADC cycles in one sample period, for each kind of Neuropixels stream. */
 typedef enum plait_adc_cycle {
     PLAIT_CYCLE_OTHER = 0,
     PLAIT_CYCLE_NP1_LF = 12, /* at 2500 Hz */
@@ -15,13 +15,13 @@ typedef enum plait_adc_cycle {
 
 bool plait_shifts_exist(const plait_description *description);
 
-/* The cycle that the shifts are whole parts of, if no shorter one would do. */
+/* Finds the smallest n for which every shift is a multiple of 1/n, if that is a Neuropixels one. */
 plait_adc_cycle plait_shifts_find_cycle(const plait_description *description);
 
 void plait_shifts_multiply(plait_description *description, double factor);
 
-/* Takes the shifts as samples of the cycle's own rate, and makes them samples of the description's
- * if that is lower. It does nothing for PLAIT_CYCLE_OTHER. */
+/* Converts the shifts from samples at the probe's nominal rate to samples at the description's
+ * rate, if that is lower. It does nothing for PLAIT_CYCLE_OTHER. */
 void plait_shifts_lower(plait_description *description, plait_adc_cycle cycle);
 
 #endif

@@ -1,4 +1,4 @@
-/* Taking differences so that samples will compress, and undoing them. */
+/* Delta coding, which makes samples compress better, and its inverse. */
 #ifndef PLAIT_FORMATS_ARRAY_SUMS_H
 #define PLAIT_FORMATS_ARRAY_SUMS_H
 

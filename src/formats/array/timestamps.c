@@ -15,10 +15,11 @@
 enum {
     PIECE = 1 << 15, /* times that are read at once */
     FIRST_TIMES = 1024,
-    JITTER_MARGIN = 8 /* times the upper quartile of the steps' errors, which is 9 deviations */
+    JITTER_MARGIN = 8 /* times the upper quartile of step errors: about 9 standard deviations */
 };
 
-#define RATE_ERROR 0.01 /* that is allowed between times that jitter and a stated rate */
+#define RATE_ERROR                                                                                 \
+    0.01 /* the relative difference allowed between jittery times and a stated rate */
 
 plait_status plait_timestamps_describe(const int64_t shape[2], plait_dtype dtype,
                                        plait_description **description) {
@@ -37,7 +38,7 @@ static plait_status find_usual_step(plait_recording *times, double *seconds, dou
     int64_t steps = plait_min(plait_recording_describe(times)->frames, FIRST_TIMES) - 1;
     PLAIT_TRY(read_times(times, 0, steps + 1, seconds));
     for (int64_t i = 0; i < steps; i++)
-        seconds[i] = fmax(seconds[i + 1] - seconds[i], 0); /* which is never NaN */
+        seconds[i] = fmax(seconds[i + 1] - seconds[i], 0); /* fmax also removes NaN */
     plait_sort(seconds, steps);
     *step = steps > 0 ? seconds[(steps - 1) / 2] : 0;
     return *step > 0
@@ -45,7 +46,8 @@ static plait_status find_usual_step(plait_recording *times, double *seconds, dou
                : PLAIT_FAIL(PLAIT_ERROR_DATA, "its timestamps do not rise, so it has no rate");
 }
 
-/* How far a step may be from the usual one without being a gap. */
+/* Estimates how far a step may differ from `step` without being a gap, from the first steps'
+ * jitter. */
 static plait_status find_tolerance(plait_recording *times, double step, double *seconds,
                                    double *tolerance) {
     int64_t steps = plait_min(plait_recording_describe(times)->frames, FIRST_TIMES) - 1;

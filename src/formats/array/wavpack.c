@@ -153,7 +153,7 @@ static bool unpack(WavpackContext *decoder, plait_decoding *job) {
         narrow(job->out + at * channels * width, wide, count * channels, (size_t)width);
     }
     job->out_bytes = (size_t)(frames * channels * width);
-    /* The library gives silence for a block that is damaged or missing, and only counts it. */
+    /* The library decodes a damaged or missing block as silence, so check its error count. */
     return WavpackGetNumErrors(decoder) == 0;
 }
 

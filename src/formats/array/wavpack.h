@@ -1,4 +1,4 @@
-/* A chunk as one WavPack stream, as wavpack-numcodecs has it. */
+/* Coding a chunk as one WavPack stream, compatibly with wavpack-numcodecs. */
 #ifndef PLAIT_FORMATS_ARRAY_WAVPACK_H
 #define PLAIT_FORMATS_ARRAY_WAVPACK_H
 

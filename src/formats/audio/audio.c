@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    /* The lossy ones are here so that their refusal can say what they are. */
+    /* Lossy formats are listed too, so that the error can name their encoding. */
     static const char *const extensions[] = {".wav",  ".wave", ".bwf",  ".rf64", ".w64",
                                              ".flac", ".aif",  ".aiff", ".aifc", ".caf",
                                              ".au",   ".ogg",  ".opus", ".mp3",  NULL};

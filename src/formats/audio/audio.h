@@ -4,7 +4,7 @@
 
 #include "formats/format.h"
 
-/* The slots of the format's table. */
+/* The functions of plait_audio_format. */
 plait_status plait_audio_open(const plait_location *location, const plait_open_options *options,
                               plait_recording **recording);
 bool plait_audio_states(const char *path, plait_dtype dtype);

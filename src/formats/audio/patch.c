@@ -8,39 +8,55 @@
 
 enum {
     NAME_BYTES = 4,
-    MOST_CHUNKS = 1024, /* before the samples */
-    PADDING_BYTES = 64, /* after them, that tell of no crash */
+    MOST_CHUNKS = 1024, /* the most to skip in search of the samples */
+    PADDING_BYTES = 64, /* after the samples; this little is no sign of a crash */
     LEAST_HEADER = 36,  /* that has all the fields below */
     AU_START_AT = 4,
     AU_SIZE_AT = 8,
     FLAC_LENGTH_AT = 21 /* its 36 bits start in the lower half of this byte */
 };
 
-/* A size in a header. A width of 0 means that there is none. */
+/* The position of a size field in a header. A width of 0 means that there is none. */
 typedef struct field {
     int64_t offset, width;
 } field;
 
-/* A file is a series of chunks, each a name, a size and contents. AU has none. */
+/* The layout of an audio container: a series of chunks, each with a name, a size and contents. AU
+ * has no chunks. */
 typedef struct container {
     const char *signature;
     bool big_endian;
     int64_t first_chunk, name_bytes, size_bytes, alignment;
-    int64_t counted_heading; /* how many bytes of a chunk's name and size that size includes */
-    const char *samples;     /* the name of their chunk */
-    field whole;             /* the size of the file, as if that were a chunk */
-    field wide;              /* that of the samples, in place of their chunk's own */
+    int64_t counted_heading; /* the bytes of a chunk's name and size that its size includes */
+    const char *samples;     /* the name of the chunk that holds the samples */
+    field whole;             /* the field with the size of the whole file */
+    field wide;              /* RF64's 64-bit size of the samples, which overrides the chunk's */
 } container;
 
+#define RIFF_CHUNKS .first_chunk = 12, .name_bytes = 4, .size_bytes = 4, .alignment = 2
+
 static const container containers[] = {
-    {"RIFF", false, 12, 4, 4, 2, .samples = "data", .whole = {4, 4}},
-    {"RIFX", true, 12, 4, 4, 2, .samples = "data", .whole = {4, 4}},
-    {"RF64", false, 12, 4, 4, 2, .samples = "data", .whole = {20, 8}, .wide = {28, 8}},
-    {"riff", false, 40, 16, 8, 8, .counted_heading = 24, .samples = "data", .whole = {16, 8}},
-    {"FORM", true, 12, 4, 4, 2, .samples = "SSND", .whole = {4, 4}},
-    {"caff", true, 8, 4, 8, 1, .samples = "data"},
-    {".snd", true, 0, 4, 4, 1, .samples = NULL},
-    {"dns.", false, 0, 4, 4, 1, .samples = NULL},
+    {.signature = "RIFF", RIFF_CHUNKS, .samples = "data", .whole = {4, 4}},
+    {.signature = "RIFX", .big_endian = true, RIFF_CHUNKS, .samples = "data", .whole = {4, 4}},
+    {.signature = "RF64", RIFF_CHUNKS, .samples = "data", .whole = {20, 8}, .wide = {28, 8}},
+    {.signature = "riff",
+     .first_chunk = 40,
+     .name_bytes = 16,
+     .size_bytes = 8,
+     .alignment = 8,
+     .counted_heading = 24,
+     .samples = "data",
+     .whole = {16, 8}},
+    {.signature = "FORM", .big_endian = true, RIFF_CHUNKS, .samples = "SSND", .whole = {4, 4}},
+    {.signature = "caff",
+     .big_endian = true,
+     .first_chunk = 8,
+     .name_bytes = 4,
+     .size_bytes = 8,
+     .alignment = 1,
+     .samples = "data"},
+    {.signature = ".snd", .big_endian = true, .name_bytes = 4, .size_bytes = 4, .alignment = 1},
+    {.signature = "dns.", .name_bytes = 4, .size_bytes = 4, .alignment = 1},
 };
 
 typedef struct search {
@@ -98,7 +114,7 @@ static int64_t end_of(const search *self, chunk of) {
 
 static bool is_plausible(const search *self, chunk of) {
     if (plait_starts_with(of.name, "ID3") || plait_starts_with(of.name, "TAG"))
-        return true; /* which players append */
+        return true; /* tags, which players append */
     for (int i = 0; i < NAME_BYTES; i++)
         if (of.name[i] < ' ' || of.name[i] > '~')
             return false;
@@ -118,7 +134,7 @@ static plait_status check_stale(const search *self, chunk samples, bool *stale) 
     return PLAIT_OK;
 }
 
-/* `size` is where the header states that of the samples. */
+/* Patches the field `size`, which holds the size of the samples, if it disagrees with the file. */
 static plait_status patch_size(const search *self, chunk samples, field size,
                                plait_audio_patch *patch) {
     int64_t bytes = plait_file_size(self->file) - samples.start;

@@ -1,11 +1,11 @@
-/* Audio files whose recorder stopped before it could put the true length in the header. They are
- * read as if it had. */
+/* Reading audio files whose recorder stopped before it wrote the true length into the header. The
+ * header is corrected in memory, as it is read. */
 #ifndef PLAIT_FORMATS_AUDIO_PATCH_H
 #define PLAIT_FORMATS_AUDIO_PATCH_H
 
 #include "base/file.h"
 
-/* Bytes that are to be read in place of the file's own. All zero is none. */
+/* Bytes to substitute for the file's own. A zeroed struct changes nothing. */
 typedef struct plait_audio_patch {
     int64_t offset, count;
     unsigned char bytes[8];

@@ -27,7 +27,7 @@ static void close_audio(void *context) {
     plait_free(audio);
 }
 
-/* A lossy decoder may give other values after a seek, and so for another size of chunk. */
+/* Lossy encodings are refused: their values can depend on seeks, and so on the chunk size. */
 static plait_status refuse_encoding(const plait_sound *sound) {
     SF_FORMAT_INFO encoding = {.format = sound->info.format & SF_FORMAT_SUBMASK};
     sf_command(NULL, SFC_GET_FORMAT_INFO, &encoding, sizeof encoding);
@@ -77,7 +77,7 @@ static plait_status measure_tag(const plait_file *file, int64_t *bytes) {
     return PLAIT_OK;
 }
 
-/* libsndfile would hand it to a decoder that prints what it dislikes. */
+/* Refuses MPEG before libsndfile sees it, because its MPEG decoder prints to standard error. */
 static plait_status refuse_mpeg(const audio_file *audio, int64_t tag_bytes) {
     unsigned char head[2] = {0};
     if (tag_bytes + (int64_t)sizeof head <= plait_file_size(audio->file))
@@ -90,7 +90,8 @@ static plait_status refuse_mpeg(const audio_file *audio, int64_t tag_bytes) {
     return PLAIT_OK;
 }
 
-/* An encoder that writes to a pipe, or that crashes, cannot go back to state the length. */
+/* Finds a FLAC file's length by decoding it. The header lacks the length if the encoder wrote to a
+ * pipe, or crashed. */
 static plait_status find_flac_length(plait_sound *sound, int64_t tag_bytes,
                                      plait_observer observer) {
     int64_t frames = 0;

@@ -103,7 +103,7 @@ static sf_count_t write_bytes(const void *bytes, sf_count_t count, void *context
     return count;
 }
 
-/* The failure of the file itself says more than libsndfile's words for it. */
+/* Reports an I/O error if there was one, since that is more specific than libsndfile's `words`. */
 static plait_status fail(const plait_sound *sound, plait_status status, const char *words) {
     PLAIT_TRY(plait_error_raise(&sound->failure));
     return PLAIT_FAIL(status, "cannot %s '%s' as audio: %s", sound->file ? "read" : "write",
@@ -119,7 +119,7 @@ static plait_status explain_refusal(const plait_sound *sound) {
 }
 
 plait_status plait_sound_open(plait_sound *sound) {
-    /* libsndfile keeps the outcome of opening in one variable for all threads. */
+    /* libsndfile keeps the error of a failed open in a global variable, so serialise opening. */
     static plait_monitor opening = PLAIT_MONITOR_INIT;
     SF_VIRTUAL_IO calls = {get_size, seek, read_bytes, write_bytes, get_position};
     sound->position = 0;
@@ -217,7 +217,7 @@ plait_status plait_sound_count(plait_sound *sound, int64_t *frames, bool *whole)
 
 plait_status plait_sound_read(plait_sound *sound, plait_range range, void *frames) {
     sound->failure.status = PLAIT_OK;
-    /* Even a seek to where it stands makes a compressed file search. */
+    /* Seek only if needed: in a compressed file, even a seek to the current position searches. */
     bool placed = sf_seek(sound->handle, 0, SF_SEEK_CUR) == range.start ||
                   sf_seek(sound->handle, range.start, SF_SEEK_SET) == range.start;
     if (placed && read_values(sound, frames, (range.stop - range.start) * sound->info.channels))

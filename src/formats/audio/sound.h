@@ -1,4 +1,4 @@
-/* libsndfile, made to read our files and write our drafts, in their stored types. */
+/* A wrapper of libsndfile that reads a plait_file or writes a plait_draft, in the stored type. */
 #ifndef PLAIT_FORMATS_AUDIO_SOUND_H
 #define PLAIT_FORMATS_AUDIO_SOUND_H
 
@@ -11,7 +11,8 @@
 
 #include <sndfile.h>
 
-/* The caller sets `path`, one of `file` and `draft`, and for a draft `info`. It must not move. */
+/* The caller sets `path`, either `file` or `draft`, and with a draft also `info`. The struct must
+ * not move while it is open. */
 typedef struct plait_sound {
     const char *path;
     const plait_file *file;
@@ -20,7 +21,7 @@ typedef struct plait_sound {
     SF_INFO info;
     SNDFILE *handle;
     int64_t position, size; /* in bytes */
-    plait_error failure;    /* of the file or the draft, of which libsndfile hears only a count */
+    plait_error failure;    /* an I/O error, which libsndfile sees only as a short count */
 } plait_sound;
 
 plait_status plait_sound_open(plait_sound *sound);

@@ -105,7 +105,8 @@ plait_status plait_audio_start(plait_output *output) {
     *sound = (plait_sound){.path = output->path, .draft = output->draft};
     PLAIT_TRY(choose_format(output, &sound->info));
     PLAIT_TRY(plait_sound_open(sound));
-    /* The PEAK chunk holds the time of day. RF64 has none, and asking would add one. */
+    /* Leave out the PEAK chunk, whose timestamp would make outputs differ. Do not send this command
+     * for RF64, where it would add one. */
     int kind = sound->info.format & SF_FORMAT_TYPEMASK;
     output->compressed = kind == SF_FORMAT_FLAC;
     output->sequential = kind != SF_FORMAT_WAV && kind != SF_FORMAT_RF64;
@@ -138,7 +139,7 @@ plait_status plait_audio_finish(plait_output *output) {
     return PLAIT_OK;
 }
 
-/* Closing repeats any failure, whose message the caller may have added to since. */
+/* Closing raises any earlier failure again, so preserve the message that the caller now has. */
 void plait_audio_release(plait_output *output) {
     plait_error earlier = plait_error_save();
     if (output->state && plait_sound_close(output->state) != PLAIT_OK)

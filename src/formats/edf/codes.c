@@ -1,6 +1,6 @@
-/* The codes of trigger channels. EDF scales every signal, so a code of 7 may be stored as -30969,
- * while a digital channel's values are its stored numbers. The reader therefore undoes the scale.
- */
+/* Recovering the codes of trigger channels. EDF scales every signal, so a code of 7 may be stored
+ * as -30969. Plait never scales a digital channel, so the reader converts its samples to the
+ * codes. */
 #include "formats/edf/edf.h"
 
 #include "base/error.h"
@@ -35,7 +35,8 @@ void plait_edf_to_codes(const plait_edf_signal *signal, plait_dtype dtype, void 
     }
 }
 
-/* `seen` has, for each code, the stored number that gave it, or NaN. */
+/* Clears `*distinct` if two stored numbers in a record round to the same code. `seen` holds the
+ * stored number of each code so far, or NaN. */
 static plait_status check_record(const plait_edf *edf, const plait_edf_signal *signal,
                                  int64_t record, double *seen, bool *distinct) {
     int32_t stored[TILE_VALUES];

@@ -1,4 +1,4 @@
-/* Where electrodes are: the files that say so for any recording, and the one for Kilosort. */
+/* Electrode positions: loading them from a probe file, and writing the probe file for Kilosort. */
 #ifndef PLAIT_FORMATS_GEOMETRY_GEOMETRY_H
 #define PLAIT_FORMATS_GEOMETRY_GEOMETRY_H
 
@@ -13,9 +13,8 @@ typedef struct plait_site {
     bool used;
 } plait_site;
 
-/* Gives the signal channels the positions in a JSON or CSV file, in place of their own. Those that
- * it leaves out become unused, with a warning. After a failure the description is only fit to
- * release. */
+/* Replaces the signal channels' positions with those in a JSON or CSV file. Channels that it omits
+ * are marked unused, with a warning. After a failure the description may only be released. */
 plait_status plait_geometry_load(const char *path, plait_observer observer,
                                  plait_description *description);
 
@@ -24,14 +23,14 @@ plait_status plait_geometry_load(const char *path, plait_observer observer,
 plait_status plait_geometry_from_json(const json_t *json, plait_description *description);
 plait_status plait_geometry_from_table(const plait_text *file, plait_description *description);
 
-/* Replaces a list of the contacts' shanks, as names or numbers, with integers from 0 up. Numbers
- * are kept if all are such; otherwise the shanks are numbered as they are met. */
+/* Replaces each shank id in a list with an integer. Ids that are all small integers are kept;
+ * otherwise they are numbered from 0 in order of appearance. */
 plait_status plait_geometry_number_shanks(json_t *shanks);
 
-/* Fails unless the site's channel is a signal that has no position yet. */
+/* Gives a channel its position. Fails unless it is a signal that has none yet. */
 plait_status plait_geometry_place(plait_description *description, plait_site site);
 
-/* Adds PATH.kilosort.json to an output that has positions, and clears that name otherwise. */
+/* Adds PATH.kilosort.json to an output that has positions. Otherwise a stale one is removed. */
 plait_status plait_geometry_add_kilosort(plait_output *output);
 
 #endif

@@ -15,7 +15,7 @@ static bool is_index(double number) {
     return number >= -1 && number < INT_MAX && number == floor(number);
 }
 
-/* The number that a shank's id is or spells, or else -1. */
+/* A shank id as an integer, whether it is a JSON number or a string; -1 if it is none. */
 static int shank_number(const json_t *id) {
     double number = json_is_number(id) ? json_number_value(id) : -1;
     if (json_is_string(id) && !plait_parse_double(json_string_value(id), &number))

@@ -24,8 +24,8 @@ bool plait_geometry_has_kilosort(const plait_description *description) {
     return false;
 }
 
-/* Stored outputs are checked by making this text again from their records, so it must not change.
- */
+/* Formats the probe file. This text must never change, because verifying an old output generates it
+ * again from the record and compares. */
 static void format_probe(const plait_description *description, plait_text *text) {
     static const char *const keys[] = {"chanMap", "xc", "yc", "kcoords"};
     plait_text_append(text, "{\n");

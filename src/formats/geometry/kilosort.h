@@ -6,10 +6,10 @@
 
 #define PLAIT_KILOSORT_SUFFIX ".kilosort.json"
 
-/* Whether an output of this description gets one. */
+/* Whether an output with this description gets a probe file. */
 bool plait_geometry_has_kilosort(const plait_description *description);
 
-/* Sets whether the file at `path` is what such an output gets. */
+/* Sets whether the file at `path` is exactly the probe file for this description. */
 plait_status plait_geometry_compare_kilosort(const char *path, const plait_description *description,
                                              bool *same);
 

@@ -1,8 +1,8 @@
-/* Positions from a table: x and y alone, or under a header that may also name other columns.
+/* Reading electrode positions from a text table: just x and y, or with a header and more columns.
  *
- * A row is for the channel that its `channel` gives. Without that column, one that holds the
- * channels' names is used, and then one that numbers the electrodes. Rows are taken in order only
- * if no other column could say otherwise. */
+ * Rows are matched to channels by the first of these that exists: a `channel` column, a column of
+ * channel names, a column of electrode numbers. Row order is used only if no column contradicts
+ * it. */
 #include "formats/geometry/geometry.h"
 
 #include "base/error.h"
@@ -43,7 +43,7 @@ typedef struct probe {
     int64_t columns[NAME]; /* -1 for one that is absent */
     int64_t *electrodes;   /* the signal channels */
     int64_t electrode_count;
-    int64_t *channels; /* for each row; NO_CHANNEL if it is passed over */
+    int64_t *channels; /* for each row; NO_CHANNEL if the row is ignored */
     json_t *shanks;    /* for each row */
 } probe;
 
@@ -129,7 +129,7 @@ static bool parse_index(const char *cell, int64_t *index) {
     return valid;
 }
 
-/* The one channel of that name, in the same letter case if there is such a one. */
+/* The index of the only channel with that name, preferring an exact match of letter case. */
 static int64_t find_name(const plait_description *description, const char *name) {
     int64_t found[2] = {0}, matches[2] = {0};
     for (int i = 0; *name && i < description->channels; i++) {
@@ -152,7 +152,7 @@ static bool has_names(const plait_description *description) {
     return false;
 }
 
-/* What the cells of a column are like. */
+/* A summary of the cells in a column. */
 typedef struct contents {
     int64_t names;     /* how many are the name of a channel */
     bool whole, text;  /* all are whole numbers; none is a number, or empty */
@@ -205,8 +205,8 @@ static plait_status match_channels(probe *self, int64_t column) {
     return PLAIT_OK;
 }
 
-/* A montage may also list eye leads, and sites that were not recorded. A name that is unknown is
- * taken for a slip only if an electrode is left without a row. */
+/* Matches rows by name. Unknown names are allowed, since a montage may list sites that were not
+ * recorded, unless an electrode is then left without a row, which suggests a typing error. */
 static plait_status match_names(probe *self, int64_t column) {
     int64_t matched = 0, unknown = -1;
     for (int64_t row = self->table.count - 1; row >= 0; row--) {
@@ -221,7 +221,7 @@ static plait_status match_names(probe *self, int64_t column) {
                                                            : PLAIT_OK;
 }
 
-/* Numbers for all the electrodes show whether they count from 0 or from 1. */
+/* Matches rows by number. Counting from 1 is accepted only if every electrode has a row. */
 static plait_status match_numbers(probe *self, int64_t column, contents of) {
     int64_t count = self->table.count;
     bool complete = count == self->electrode_count && of.high - of.low + 1 == count;
@@ -247,11 +247,11 @@ static plait_status match_in_order(probe *self) {
     return PLAIT_OK;
 }
 
-/* How plainly a column says which channel each row is for. */
+/* How strongly a column identifies each row's channel, from weakest to strongest. */
 typedef enum evidence {
     NONE,
     ROW_NUMBERS, /* numbers that agree with the order of the rows */
-    NUMBERS,     /* in another order, under a heading for such */
+    NUMBERS,     /* numbers in another order, under a heading such as `index` */
     DOUBTFUL,    /* it may name channels, but they cannot be matched */
     NAMES
 } evidence;

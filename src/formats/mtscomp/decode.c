@@ -10,7 +10,7 @@
 #include <libdeflate.h>
 
 enum {
-    TURNED_FRAMES = 256 /* at a time, so that they stay in the cache */
+    TILE_FRAMES = 256 /* frames to transpose at a time, so that they stay in the cache */
 };
 
 static void undo_differences(plait_block chunk, bool of_channels) {
@@ -20,7 +20,8 @@ static void undo_differences(plait_block chunk, bool of_channels) {
         plait_running_sums(chunk.dtype, chunk.data, chunk.channels, chunk.frames, !of_channels);
 }
 
-/* Once frames follow one another, these sums run in vectors. Those before `first` are done. */
+/* Undoes the differences in time of `count` interleaved frames, whose predecessors are done. It
+ * runs after transposing, where the sums vectorise across channels. */
 static void undo_time_differences(const plait_mtscomp *self, plait_block frames, int64_t first,
                                   int64_t count) {
     int64_t before = first > 0;
@@ -62,7 +63,9 @@ static plait_status restore(const plait_mtscomp *self, int64_t index, plait_bloc
 plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void *frames) {
     (void)part;
     const plait_mtscomp *self = context;
-    plait_block out = {frames, self->dtype, band.frames.stop - band.frames.start,
+    plait_block out = {.data = frames,
+                       .dtype = self->dtype,
+                       .frames = band.frames.stop - band.frames.start,
                        .channels = self->channels};
     if (self->layout == PLAIT_TIME_MAJOR) {
         PLAIT_TRY(restore(self, band.index, out));
@@ -74,8 +77,8 @@ plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void
     rows.data =
         plait_allocate_aligned((size_t)(out.frames * out.channels) * plait_dtype_size(out.dtype));
     plait_status status = rows.data ? restore(self, band.index, rows) : PLAIT_ERROR_MEMORY;
-    for (int64_t at = 0; status == PLAIT_OK && at < out.frames; at += TURNED_FRAMES) {
-        int64_t count = plait_min(TURNED_FRAMES, out.frames - at);
+    for (int64_t at = 0; status == PLAIT_OK && at < out.frames; at += TILE_FRAMES) {
+        int64_t count = plait_min(TILE_FRAMES, out.frames - at);
         plait_block_copy(plait_block_frames(out, at, count), plait_block_frames(rows, at, count));
         undo_time_differences(self, out, at, count);
     }

@@ -15,18 +15,18 @@ typedef struct plait_mtscomp {
     plait_layout layout;
     bool time_differences, channel_differences;
     int64_t count;             /* of chunks */
-    int64_t longest;           /* chunk, in frames */
+    int64_t longest;           /* the frames in the longest chunk */
     int64_t *bounds, *offsets; /* in frames and in bytes; each has one more than `count` */
 } plait_mtscomp;
 
 /* Fills in the rest, from the .ch at `path`, and checks it against the open file. */
 plait_status plait_mtscomp_read_index(const char *path, plait_mtscomp *self);
 
-/* The slots of a plait_chunks. */
+/* The functions of a plait_chunks. */
 plait_band plait_mtscomp_locate(void *context, int64_t frame);
 plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void *frames);
 
-/* The slots of the encoder. */
+/* The functions of the plait_encoder. */
 int64_t plait_mtscomp_thread_bytes(const plait_description *description, const char *codec);
 plait_status plait_mtscomp_start(plait_output *output);
 plait_status plait_mtscomp_write(plait_output *output, const void *frames, int64_t count);

@@ -27,7 +27,7 @@ enum {
 };
 
 typedef struct chunk {
-    char *frames; /* as they came, and then their zlib stream */
+    char *frames; /* the interleaved input; later overwritten by the zlib stream */
     char *rows;   /* their differences, channel after channel */
     int64_t held;
     size_t stream_bytes;
@@ -40,7 +40,7 @@ typedef struct cbin_writer {
     plait_pool *pool;
     int64_t chunk_frames, frame_bytes;
     size_t room;     /* for a chunk's frames or its stream */
-    int batch, full; /* chunks that are compressed together, and that are ready to be */
+    int batch, full; /* the chunks compressed together, and how many are filled so far */
     chunk chunks[LARGEST_BATCH];
     int64_t next; /* the index of the first of them */
     /* Where each of the first `located` chunks starts, and where the last ends. A resumed draft has
@@ -118,7 +118,7 @@ static plait_status allocate_chunk(const cbin_writer *self, chunk *each) {
     return each->rows ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-/* The same frames, as they come and channel after channel. */
+/* Views of a chunk's buffer: interleaved, and channel after channel. */
 static plait_block view_frames(const cbin_writer *self, void *data, int64_t count) {
     return plait_block_packed(self->output->description, data, count);
 }
@@ -129,7 +129,7 @@ static plait_block view_rows(const cbin_writer *self, void *data, int64_t count)
     return rows;
 }
 
-/* Notes the size of a chunk's stream, and forgets where those after it are. */
+/* Records the size of a chunk's stream, and forgets the offsets of later chunks. */
 static plait_status locate(cbin_writer *self, int64_t index, size_t stream_bytes) {
     int64_t *offsets = plait_reallocate(self->offsets, (size_t)index + 2, sizeof *offsets);
     if (!offsets)
@@ -140,7 +140,8 @@ static plait_status locate(cbin_writer *self, int64_t index, size_t stream_bytes
     return PLAIT_OK;
 }
 
-/* Reads as much as a stream can take. The file is opened anew, since it grows. */
+/* Reads up to one chunk's stream from the resumed draft. It reopens the file, which keeps
+ * growing. */
 static plait_status read_saved(const cbin_writer *self, int64_t offset, void *bytes,
                                size_t *count) {
     plait_file *file = NULL;
@@ -162,7 +163,7 @@ static plait_status inflate_saved(const chunk *each, size_t bytes, size_t *count
     return whole ? PLAIT_OK : PLAIT_FAIL(PLAIT_ERROR_DATA, "a saved chunk is damaged");
 }
 
-/* Decodes a saved chunk whose start is known, and hashes it if its turn has come. */
+/* Decodes a saved chunk whose offset is known, and hashes it if it is the next one to be hashed. */
 static plait_status load_located(cbin_writer *self, int64_t index) {
     chunk *into = self->chunks;
     plait_range range = find_frames(self, index);
@@ -190,7 +191,7 @@ static plait_status load_located(cbin_writer *self, int64_t index) {
     return PLAIT_OK;
 }
 
-/* Leaves the hashes covering, and the offsets reaching, the chunks before `index`. */
+/* Decodes and hashes the saved chunks before `index`, which also finds their offsets. */
 static plait_status catch_up(cbin_writer *self, int64_t index) {
     if (self->hashed > index)
         restart_hashes(self);
@@ -199,7 +200,8 @@ static plait_status catch_up(cbin_writer *self, int64_t index) {
     return PLAIT_OK;
 }
 
-/* Nothing says where the chunk after a damaged one starts, so those count as damaged too. */
+/* Loads a saved chunk. All after a damaged one count as damaged, since their offsets are
+ * unknown. */
 static plait_status load_chunk(cbin_writer *self, int64_t index) {
     if (self->damaged >= 0 && index >= self->damaged)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "a saved chunk is damaged");
@@ -227,8 +229,8 @@ plait_range plait_mtscomp_widen(const plait_output *output, plait_range range) {
                          find_frames(self, (range.stop - 1) / self->chunk_frames).stop};
 }
 
-/* The first task hashes all of the frames, in order, while each of the others turns one chunk. */
-static void hash_or_turn(void *context, int64_t task) {
+/* Task 0 hashes all the frames in order. Each other task transposes and delta-codes one chunk. */
+static void hash_or_transpose(void *context, int64_t task) {
     cbin_writer *self = context;
     if (task == 0) {
         for (const chunk *each = self->chunks; each < self->chunks + self->full; each++)
@@ -257,7 +259,7 @@ static plait_status deflate_chunk(void *context, int64_t index) {
 static plait_status store_full_chunks(cbin_writer *self) {
     if (self->full == 0)
         return PLAIT_OK;
-    plait_pool_run(self->pool, 1 + self->full, hash_or_turn, self);
+    plait_pool_run(self->pool, 1 + self->full, hash_or_transpose, self);
     PLAIT_TRY(plait_pool_try(self->pool, self->full, deflate_chunk, self));
     for (chunk *each = self->chunks; each < self->chunks + self->full; each++) {
         PLAIT_TRY(plait_draft_write(self->output->draft, self->offsets[self->next], each->frames,
@@ -349,7 +351,7 @@ plait_status plait_mtscomp_finish(plait_output *output) {
     PLAIT_TRY(store_full_chunks(self));
     PLAIT_TRY(catch_up(self, self->next));
     output->bytes = self->offsets[self->next];
-    /* The earlier run may have written further, with another release of libdeflate. */
+    /* The interrupted run may have left a longer file, if it used another libdeflate version. */
     if (output->resumed)
         PLAIT_TRY(plait_draft_truncate(output->draft, output->bytes));
     PLAIT_TRY(write_index(self));

@@ -17,7 +17,8 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
                                                             : PLAIT_OK;
 }
 
-/* A writer that appends rows corrects the shape only when it closes the file. */
+/* Counts whole rows beyond the header's shape too: a writer that appends rows updates the shape
+ * only when it closes the file. */
 static void take_spare_rows(plait_npy *npy, const char *path, plait_observer observer) {
     bool appended = !npy->by_column && !npy->followed && npy->shape[1] > 0;
     int64_t rows = appended ? npy->spare_bytes / npy->element.bytes / npy->shape[1] : 0;
@@ -35,14 +36,20 @@ static plait_status open_npy(const plait_location *location, const plait_open_op
     plait_npy npy;
     PLAIT_TRY(plait_npy_load_header(path, &npy));
     take_spare_rows(&npy, path, options->observer);
-    plait_bare_array array = {path, "npy", npy.element, npy.dimensions,
+    plait_bare_array array = {.path = path,
+                              .format = "npy",
+                              .element = npy.element,
+                              .dimensions = npy.dimensions,
                               .shape = {npy.shape[0], npy.shape[1]}};
     plait_description *description = NULL;
     bool transposed = false;
     plait_status status = plait_bare_describe(&array, options, &description, &transposed);
     plait_layout layout = npy.by_column != transposed ? PLAIT_CHANNEL_MAJOR : PLAIT_TIME_MAJOR;
     if (status == PLAIT_OK)
-        status = plait_flat_open((plait_flat_file){path, npy.element, npy.header_bytes, layout},
+        status = plait_flat_open((plait_flat_file){.path = path,
+                                                   .element = npy.element,
+                                                   .header_bytes = npy.header_bytes,
+                                                   .layout = layout},
                                  description, recording);
     plait_description_release(description);
     return status;

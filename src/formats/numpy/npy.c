@@ -26,7 +26,7 @@ bool plait_npy_has_magic(const char *start) {
     return strncmp(start, MAGIC, MAGIC_BYTES) == 0;
 }
 
-/* What follows a key in the Python dictionary that heads the file; empty if it is absent. */
+/* The value after `key` in the header's Python dictionary; empty if the key is absent. */
 static char *find_field(char *header, const char *key) {
     char *found = strstr(header, key);
     return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ")

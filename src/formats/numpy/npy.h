@@ -57,8 +57,8 @@ plait_status plait_npy_load_list(const char *path, json_t **list);
 void plait_npy_format_header(plait_element element, int64_t rows, int64_t columns,
                              plait_text *text);
 
-/* The same for a list of records. `fields` is NumPy's description. The header's length does not
- * depend on `count`, so it can be written again once that is known. */
+/* Like plait_npy_format_header, for a structured array. `fields` is NumPy's `descr`. The header's
+ * length does not depend on `count`, so it can be rewritten once that is known. */
 void plait_npy_format_records(const char *fields, int64_t count, plait_text *text);
 
 #endif

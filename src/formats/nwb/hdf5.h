@@ -1,5 +1,5 @@
-/* What NWB needs of an HDF5 file. Any thread may call. Errors do not name the file, and no other
- * file is ever opened on its word. */
+/* The HDF5 operations that NWB needs. They are thread-safe, and their errors do not name the file.
+ * External links and external storage are never followed. */
 #ifndef PLAIT_FORMATS_NWB_HDF5_H
 #define PLAIT_FORMATS_NWB_HDF5_H
 
@@ -11,8 +11,8 @@
 
 typedef struct plait_hdf5 plait_hdf5;
 
-/* HDF5 can crash or loop on a damaged file. This runs a task on the file in a child process, where
- * that is only an error. If it succeeds, the caller does the same work in earnest. */
+/* Dry-runs a task in a child process, because HDF5 can crash or loop on a damaged file. If that
+ * succeeds, the caller repeats the work in its own process. */
 plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
                                  void *context);
 
@@ -35,7 +35,8 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
                                      const plait_open_options *options,
                                      plait_recording **recording);
 
-/* For a rehearsal: meets what opening that dataset would, its index of chunks, and its first. */
+/* For a dry run: touches all that opening the dataset would, its chunk index and its first
+ * chunk. */
 plait_status plait_hdf5_survey_samples(const plait_hdf5 *file, const char *name);
 
 #endif

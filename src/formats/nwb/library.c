@@ -8,36 +8,36 @@
 
 #include <math.h>
 
-/* Twice, so that a name which HDF5 defines as one of several versions becomes that version's. */
+/* Two levels of macro, so that HDF5's version macros are expanded before the name is quoted. */
 #define QUOTE(name) #name,
 #define SYMBOL_NAME(name) QUOTE(name)
 
 enum {
     MOST_HELD = 16,
-    /* A rehearsal has this much processor time, and more for a larger file. */
+    /* The CPU time limit of a dry run, which grows with the file's size. */
     WORK_SECONDS = 5,
     BYTES_PER_SECOND = 10 << 20,
     MOST_WORK_SECONDS = 60,
-    /* It has this long in all: the disk may be slow, or the fork have met a lock of HDF5's. */
+    /* Its wall-clock limit: the disk may be slow, or the child may have inherited a held lock. */
     WAIT_SECONDS = 120,
     READ_ONLY = 0 /* HDF5's macro for this calls the library */
 };
 
 plait_hdf5_symbols plait_h5;
 
-/* The state of whichever thread has entered. */
+/* The global lock around HDF5, and the state of the thread that holds it. */
 static struct {
-    plait_monitor turns;
-    H5E_auto2_t printer; /* the program's own, if it uses HDF5 too */
+    plait_monitor lock;
+    H5E_auto2_t printer; /* the host program's error handler, to restore */
     void *printer_context;
     hid_t held[MOST_HELD];
     int held_count;
     bool met_external_link;
-    bool under_way; /* if it is on entering, a fork has left that thread behind */
-} visit = {.turns = PLAIT_MONITOR_INIT};
+    bool under_way; /* if set on entry, the process forked while a thread held the lock */
+} session = {.lock = PLAIT_MONITOR_INIT};
 
 static void unlock(void) {
-    plait_monitor_init(&visit.turns);
+    plait_monitor_init(&session.lock);
 }
 
 static plait_status load(void *context) {
@@ -62,57 +62,58 @@ static plait_status load(void *context) {
 plait_status plait_hdf5_enter(void) {
     static plait_once once = {.monitor = PLAIT_MONITOR_INIT, .survives_fork = true};
     PLAIT_TRY(plait_once_run(&once, load, NULL));
-    plait_monitor_enter(&visit.turns);
-    if (visit.under_way) {
-        plait_monitor_leave(&visit.turns);
+    plait_monitor_enter(&session.lock);
+    if (session.under_way) {
+        plait_monitor_leave(&session.lock);
         return PLAIT_FAIL(
             PLAIT_ERROR_UNAVAILABLE,
             "this process was forked while another thread was using HDF5: start it afresh");
     }
-    visit.under_way = true;
-    plait_h5.H5Eget_auto2(H5E_DEFAULT, &visit.printer, &visit.printer_context);
+    session.under_way = true;
+    plait_h5.H5Eget_auto2(H5E_DEFAULT, &session.printer, &session.printer_context);
     plait_h5.H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    visit.met_external_link = false;
+    session.met_external_link = false;
     return PLAIT_OK;
 }
 
 plait_status plait_hdf5_leave(plait_status status) {
-    while (visit.held_count > 0)
-        plait_h5.H5Idec_ref(visit.held[--visit.held_count]);
-    /* A damaged file makes HDF5 lose track of objects, of which it would complain at exit. */
+    while (session.held_count > 0)
+        plait_h5.H5Idec_ref(session.held[--session.held_count]);
+    /* After a failure keep HDF5 silent: a damaged file makes it leak objects and complain at
+     * exit. */
     if (status == PLAIT_OK)
-        plait_h5.H5Eset_auto2(H5E_DEFAULT, visit.printer, visit.printer_context);
-    visit.under_way = false;
-    plait_monitor_leave(&visit.turns);
+        plait_h5.H5Eset_auto2(H5E_DEFAULT, session.printer, session.printer_context);
+    session.under_way = false;
+    plait_monitor_leave(&session.lock);
     return status;
 }
 
-typedef struct rehearsal {
+typedef struct dry_run {
     plait_status (*task)(void *context);
     void *context;
-} rehearsal;
+} dry_run;
 
-static plait_status rehearse(void *context) {
-    const rehearsal *self = context;
-    visit.under_way = false;
+static plait_status run_in_child(void *context) {
+    const dry_run *self = context;
+    session.under_way = false;
     return self->task(self->context);
 }
 
 plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
                                  void *context) {
     double seconds = WORK_SECONDS + (double)plait_path_inspect(path).bytes / BYTES_PER_SECOND;
-    plait_isolated_task isolated = {.run = rehearse,
-                                    .context = &(rehearsal){task, context},
+    plait_isolated_task isolated = {.run = run_in_child,
+                                    .context = &(dry_run){task, context},
                                     .work_seconds = fmin(seconds, MOST_WORK_SECONDS),
                                     .wait_seconds = WAIT_SECONDS,
                                     .failure = "it is damaged: HDF5 crashes or never ends on it"};
-    PLAIT_TRY(plait_hdf5_enter()); /* so that the fork finds no other thread half way through */
+    PLAIT_TRY(plait_hdf5_enter()); /* so that no other thread is inside HDF5 at the fork */
     return plait_hdf5_leave(plait_run_isolated(isolated));
 }
 
 hid_t plait_hdf5_hold(hid_t id) {
-    if (id > 0 && visit.held_count < MOST_HELD)
-        visit.held[visit.held_count++] = id;
+    if (id > 0 && session.held_count < MOST_HELD)
+        session.held[session.held_count++] = id;
     return id;
 }
 
@@ -124,13 +125,13 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *ca
 
 static plait_status refuse_elsewhere(const char *name) {
     return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
-                      "'%s' is kept in another file, which is not opened on this one's word: name "
+                      "'%s' is kept in another file, and such links are not followed: name "
                       "that file, or export them as one",
                       name);
 }
 
 plait_status plait_hdf5_fail(const char *name) {
-    if (visit.met_external_link)
+    if (session.met_external_link)
         return refuse_elsewhere(name);
     plait_text cause = {0};
     plait_h5.H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
@@ -145,7 +146,7 @@ static herr_t stop_at_link(const char *parent_file, const char *parent_group, co
                            const char *object, unsigned *flags, hid_t access, void *context) {
     (void)parent_file, (void)parent_group, (void)file, (void)object, (void)flags, (void)access,
         (void)context;
-    visit.met_external_link = true;
+    session.met_external_link = true;
     return -1;
 }
 /* NOLINTEND(readability-non-const-parameter) */

@@ -36,7 +36,7 @@ static herr_t take_parent(hid_t root, const char *name, const H5L_info_t *link, 
 
 plait_status plait_hdf5_find_parents(const plait_hdf5 *file, const char *member, json_t *names) {
     PLAIT_TRY(plait_hdf5_enter());
-    search job = {member, names, PLAIT_OK};
+    search job = {.member = member, .names = names};
     herr_t result = plait_h5.H5Lvisit(file->file, H5_INDEX_NAME, H5_ITER_INC, take_parent, &job);
     return plait_hdf5_leave(result < 0 ? plait_hdf5_fail("/") : job.status);
 }
@@ -133,7 +133,7 @@ plait_status plait_hdf5_load_list(const plait_hdf5 *file, const char *name, cons
                                   json_t **list) {
     *list = NULL;
     PLAIT_TRY(plait_hdf5_enter());
-    source from = {file, name, .attribute = attribute != NULL};
+    source from = {.file = file, .name = name, .attribute = attribute != NULL};
     plait_status status = load_list(&from, attribute, list);
     plait_free(from.values);
     return plait_hdf5_leave(status);

@@ -126,10 +126,11 @@ static plait_status take_option(char **words, int count, int *at, const option *
                         found->name == OPTION_CHANNELS || found->name == OPTION_EVENTS;
     if (seems_to_add && parsed->options[found->name])
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s is given twice", name);
-    if (found->name == OPTION_THEN && parsed->sequel_count == MOST_SEQUELS)
-        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_SEQUELS);
+    if (found->name == OPTION_THEN && parsed->later_part_count == MOST_LATER_PARTS)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name,
+                          MOST_LATER_PARTS);
     if (found->name == OPTION_THEN)
-        parsed->sequels[parsed->sequel_count++] = value;
+        parsed->later_parts[parsed->later_part_count++] = value;
     if (found->name == OPTION_LINE && parsed->line_count == MOST_LINES)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "%s can come up to %d times", name, MOST_LINES);
     if (found->name == OPTION_LINE)

@@ -74,7 +74,7 @@ typedef struct option {
 } option;
 
 enum {
-    MOST_SEQUELS = 999,
+    MOST_LATER_PARTS = 999,
     MOST_LINES = 256,
     MOST_CORRECTIONS = 256
 };
@@ -82,9 +82,9 @@ enum {
 typedef struct arguments {
     char **operands;
     int operand_count;
-    const char *options[OPTION_COUNT]; /* NULL if not given; "" for a flag that was */
-    const char *sequels[MOST_SEQUELS]; /* the value of each --then */
-    int sequel_count;
+    const char *options[OPTION_COUNT];         /* NULL if not given; "" for a flag that was */
+    const char *later_parts[MOST_LATER_PARTS]; /* the value of each --then */
+    int later_part_count;
     const char *lines[MOST_LINES + 1]; /* the value of each --line, up to a NULL */
     int line_count;
     struct {

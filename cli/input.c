@@ -41,8 +41,8 @@ static plait_status open_parts(const arguments *parsed, plait_observer observer,
                            .observer = observer);
     if (status == PLAIT_OK)
         status = read_reader_options(parsed, &options->threads, &options->memory);
-    for (int i = 0; i <= parsed->sequel_count && status == PLAIT_OK; i++)
-        status = plait_recording_open(i ? parsed->sequels[i - 1] : parsed->operands[0], options,
+    for (int i = 0; i <= parsed->later_part_count && status == PLAIT_OK; i++)
+        status = plait_recording_open(i ? parsed->later_parts[i - 1] : parsed->operands[0], options,
                                       &parts[i]);
     free(bad);
     free(kind);
@@ -53,18 +53,18 @@ static plait_status open_parts(const arguments *parsed, plait_observer observer,
 plait_status open_input(const arguments *parsed, plait_observer observer,
                         plait_recording **recording) {
     const char *channels = parsed->options[OPTION_CHANNELS];
-    plait_recording *parts[MOST_SEQUELS + 1] = {0}, *whole = NULL;
+    plait_recording *parts[MOST_LATER_PARTS + 1] = {0}, *whole = NULL;
     plait_status status = open_parts(parsed, observer, parts);
     if (status == PLAIT_OK)
         status = plait_recording_join(
-            parts, parsed->sequel_count + 1,
+            parts, parsed->later_part_count + 1,
             PLAIT_JOIN_OPTIONS(.contiguous = parsed->options[OPTION_CONTIGUOUS],
                                .observer = observer),
             channels ? &whole : recording);
     if (status == PLAIT_OK && channels)
         status = select_channels(channels, whole, recording);
     plait_recording_release(whole);
-    for (int i = 0; i <= parsed->sequel_count; i++)
+    for (int i = 0; i <= parsed->later_part_count; i++)
         plait_recording_release(parts[i]);
     return status;
 }

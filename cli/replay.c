@@ -6,11 +6,11 @@
 
 static plait_status read_options(const arguments *parsed, const char **paths,
                                  plait_replay_options *options) {
-    if (parsed->sequel_count > 0 && !parsed->options[OPTION_INPUT])
+    if (parsed->later_part_count > 0 && !parsed->options[OPTION_INPUT])
         return plait_fail(PLAIT_ERROR_ARGUMENT, "--then needs --input for the first part");
     paths[0] = parsed->options[OPTION_INPUT];
-    for (int i = 0; i < parsed->sequel_count; i++)
-        paths[i + 1] = parsed->sequels[i];
+    for (int i = 0; i < parsed->later_part_count; i++)
+        paths[i + 1] = parsed->later_parts[i];
     options->paths = paths[0] ? paths : NULL;
     plait_status status = read_reader_options(parsed, &options->threads, &options->reader_memory);
     if (status == PLAIT_OK)
@@ -40,7 +40,7 @@ static plait_status write_again(const arguments *parsed, plait_replay *replay, p
 
 static plait_status run(const arguments *parsed) {
     progress shown = {0};
-    const char *paths[MOST_SEQUELS + 2] = {0};
+    const char *paths[MOST_LATER_PARTS + 2] = {0};
     plait_replay_options options = *PLAIT_REPLAY_OPTIONS(.observer = progress_observer(&shown));
     plait_replay *replay = NULL;
     plait_status status = read_options(parsed, paths, &options);

@@ -244,7 +244,7 @@ def explain_plan(plan: Plan, path: StrPath | None, frames: int) -> dict[str, Any
     return dict(json.loads(text))
 
 
-class Desk:
+class PlanCache:
     """Keeps one plan between calls, and lets one thread at a time use it."""
 
     def __init__(self) -> None:
@@ -270,13 +270,13 @@ class Desk:
             self._lock.release()
 
 
-_recent: "PerProcess[tuple[threading.Lock, WeakKeyDictionary[Desk, None]]]" = PerProcess()
+_recent: "PerProcess[tuple[threading.Lock, WeakKeyDictionary[PlanCache, None]]]" = PerProcess()
 
 
-def _note_use(desk: Desk) -> None:
+def _note_use(cache: PlanCache) -> None:
     """Marks `cache` as just used, and frees the least recently used plans beyond _MOST_KEPT."""
     lock, caches = _recent.get(lambda: (threading.Lock(), WeakKeyDictionary()))
     with lock:
-        caches[desk] = caches.pop(desk, None)
+        caches[cache] = caches.pop(cache, None)
         for idle in list(caches)[:-_MOST_KEPT]:
             idle.plan = caches.pop(idle)

@@ -17,7 +17,7 @@ from ._events import EventArray
 from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
-from ._plan import Desk, Options, Plan, Summary, Writing, explain_plan, write_plans
+from ._plan import PlanCache, Options, Plan, Summary, Writing, explain_plan, write_plans
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
 from ._spec import read_spec
@@ -47,12 +47,17 @@ class Recording(Stages, Analyses):
     def __init__(
         self, source: Source, pipeline: Pipeline, options: Options, dtype: str | None = None
     ) -> None:
-        self._source, self._pipeline, self._options, self._asked = source, pipeline, options, dtype
-        self._desks: PerProcess[dict[str, Desk]] = PerProcess()
+        self._source, self._pipeline, self._options, self._requested_dtype = (
+            source,
+            pipeline,
+            options,
+            dtype,
+        )
+        self._plan_caches: PerProcess[dict[str, PlanCache]] = PerProcess()
         self._known: Description | None = None
 
     def _with_pipeline(self, pipeline: Pipeline) -> Self:
-        return type(self)(self._source, pipeline, self._options, self._asked)
+        return type(self)(self._source, pipeline, self._options, self._requested_dtype)
 
     def _with_fit(self, pipeline: Pipeline, known: Description) -> Self:
         fitted = self._with_pipeline(pipeline)
@@ -63,22 +68,22 @@ class Recording(Stages, Analyses):
         return Plan(self._source, self._pipeline, dtype, self._options)
 
     def _choose_dtype(self, dtype: DTypeLike | None) -> str:
-        return (self._asked or "") if dtype is None else dtype_name(dtype)
+        return (self._requested_dtype or "") if dtype is None else dtype_name(dtype)
 
     def _use_plan(
         self, work: Callable[[Plan], T], report: Reporter | None = None, dtype: str | None = None
     ) -> T:
         name = self.dtype.name if dtype is None else dtype
-        desk = self._desks.get(dict).setdefault(name, Desk())
+        cache = self._plan_caches.get(dict).setdefault(name, PlanCache())
 
-        def take_turn() -> T:
-            with desk.take_turn(lambda: self._make_plan(name)) as plan:
+        def perform() -> T:
+            with cache.use(lambda: self._make_plan(name)) as plan:
                 return work(plan)
 
-        return run(take_turn, report)
+        return run(perform, report)
 
     def _write(self, path: StrPath, dtype: str, frames: slice, writing: Writing) -> Summary:
-        """A plan of its own leaves the recording free to be read meanwhile."""
+        """Uses a separate plan, so that the recording can still be read while it is being saved."""
         plan = self._make_plan(dtype)
         return plan.write(range(plan.describe().shape[0])[frames], path, writing)
 
@@ -93,8 +98,8 @@ class Recording(Stages, Analyses):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """Of what indexing gives."""
-        return np.dtype(self._asked or np.float32)
+        """The type of the arrays that indexing returns."""
+        return np.dtype(self._requested_dtype or np.float32)
 
     @property
     def stored_dtype(self) -> str:
@@ -103,11 +108,11 @@ class Recording(Stages, Analyses):
         A format that states its type gets float32 if this one would clip the result or round it
         coarsely. `explain(path)` tells ahead, and the summary of `save` afterwards.
         """
-        return self._asked or self._source.description.dtype
+        return self._requested_dtype or self._source.description.dtype
 
     @property
     def rate(self) -> float:
-        """In Hz."""
+        """The sample rate in Hz."""
         return float(self.exact_rate)
 
     @property
@@ -116,7 +121,7 @@ class Recording(Stages, Analyses):
 
     @property
     def channels(self) -> tuple[Channel, ...]:
-        """Their gains and offsets are those of `dtype`, and so 1 and 0 for floats."""
+        """The channels. Their gains and offsets apply to `dtype`, so they are 1 and 0 for floats."""
         return self._description.channels
 
     @property
@@ -150,14 +155,16 @@ class Recording(Stages, Analyses):
         """
         more, dtype = read_spec(spec)
         pipeline = self._pipeline.extend(more)
-        return type(self)(self._source, pipeline, self._options, dtype or self._asked)
+        return type(self)(self._source, pipeline, self._options, dtype or self._requested_dtype)
 
     def to_spec(self) -> dict[str, Any]:
         """Its stages with every setting, and any type given to `astype`, ready for json.dump.
 
         `apply_spec` and the command's --spec take it. After `fit`, it holds the fitted values.
         """
-        return self._pipeline.to_spec() | ({"dtype": self._asked} if self._asked else {})
+        return self._pipeline.to_spec() | (
+            {"dtype": self._requested_dtype} if self._requested_dtype else {}
+        )
 
     def astype(self, dtype: DTypeLike) -> Self:
         """Makes indexing and `save` give this type, rounding once, after the last stage.
@@ -169,7 +176,7 @@ class Recording(Stages, Analyses):
     def to(self, device: Device | str | None) -> Self:
         """Makes it compute on a device such as "cuda:1". None is PLAIT_DEVICE, or else "auto"."""
         options = dataclasses.replace(self._options, device=str(device) if device else None)
-        return type(self)(self._source, self._pipeline, options, self._asked)
+        return type(self)(self._source, self._pipeline, options, self._requested_dtype)
 
     def with_options(
         self,
@@ -181,10 +188,10 @@ class Recording(Stages, Analyses):
     ) -> Self:
         """Changes how the work is done. Only `fast` can change the result, and 0 is each default.
 
-        threads: that compute on the CPU, or that compress
+        threads: the number of CPU threads for computing and compression
         chunk: the most frames to process at a time
         memory: the most bytes for buffers, host and device together
-        fast: choose by speed, even where that changes the last bits
+        fast: use the fastest algorithms, even if that changes the last bits
         """
         counts = {"threads": threads, "chunk": chunk, "memory": memory}
         given: dict[str, Any] = {} if fast is None else {"fast": bool(fast)}
@@ -192,7 +199,7 @@ class Recording(Stages, Analyses):
             if count is not None:
                 given[name] = check_count(name, count, 0, 2**31 if name == "threads" else 2**63)
         options = dataclasses.replace(self._options, **given)
-        return type(self)(self._source, self._pipeline, options, self._asked)
+        return type(self)(self._source, self._pipeline, options, self._requested_dtype)
 
     def fit(self, *, progress: Progress = None) -> Self:
         """Fits stages such as `whiten` now, and gives a recording that carries the fitted values.
@@ -289,7 +296,7 @@ class Recording(Stages, Analyses):
         output = self._description
         kept = None if events is None else run(lambda: _events.convert(events, output))
         source = Source(_events.WithEvents(self._source, kept))
-        return type(self)(source, self._pipeline, self._options, self._asked)
+        return type(self)(source, self._pipeline, self._options, self._requested_dtype)
 
     def report(
         self,
@@ -324,7 +331,7 @@ class Recording(Stages, Analyses):
         return run(lambda: explain_plan(self._make_plan(name), path, frames))
 
     def to_array(self, start: int | None = None, stop: int | None = None) -> Array:
-        """What that slice of frames gives, but left on the device."""
+        """Computes the frames [start:stop] into an Array that stays on the device."""
         frames = range(len(self))[start:stop]
         return self._use_plan(lambda plan: plan.read_array(frames)).to(self._options.device)
 
@@ -343,7 +350,7 @@ class Recording(Stages, Analyses):
         return _to_array(self, frames)
 
     def to_spikeinterface(self) -> "PlaitRecording":
-        """The same as one of SpikeInterface's recordings, of its signal channels."""
+        """Wraps its signal channels as a SpikeInterface recording."""
         from .spikeinterface import PlaitRecording
 
         return PlaitRecording(self.fit())

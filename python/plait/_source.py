@@ -1,4 +1,4 @@
-"""The sources of a recording's samples. Each has a picklable recipe for opening it in any process."""
+"""The sources of a recording's samples. Each has a picklable recipe that opens it anywhere."""
 
 import os
 from abc import ABC, abstractmethod

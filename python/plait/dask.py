@@ -208,7 +208,7 @@ class _Saving:
         return [outcome.result() for outcome in outcomes]
 
     def _report(self, report: Reporter | None, outputs: int) -> None:
-        """Reports total progress. An output of unknown length counts as the average of the others."""
+        """Reports total progress. An output of unknown length counts as the others' average."""
         if report and (known := list(self.frames.values())):
             done, total = map(sum, zip(*known, strict=True))
             report("running", done, total * outputs // len(known))

@@ -1,4 +1,5 @@
-/* Opening a file: choosing among the caller's description, the record's and the file's own. */
+/* Opening a file. Its description comes from the caller's `raw` option, from the record beside it
+ * (PATH.plait.json), or from its own metadata. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/integer.h"
@@ -42,7 +43,8 @@ static plait_status mismatch(const opening *job, const char *what) {
                       job->record_path.data, what);
 }
 
-/* One block tells a file from another of its size, without the cost of reading it all. */
+/* Checks that the record belongs to this file by hashing its first block, which is far cheaper than
+ * hashing all of it. */
 static plait_status compare_first_block(const opening *job, bool *same) {
     const plait_description *description = plait_recording_describe(job->recording);
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(description);
@@ -75,8 +77,9 @@ static plait_status open_by_record(opening *job) {
     return same ? PLAIT_OK : mismatch(job, "samples have");
 }
 
-/* Gives an open recording the record's description, which can say more than most formats. */
-static plait_status adopt_record(opening *job) {
+/* Checks that the record matches the open file, and then uses its description, which holds more
+ * than most formats can. */
+static plait_status apply_record(opening *job) {
     const plait_description *own = plait_recording_describe(job->recording);
     plait_description *recorded = job->record.description;
     if (own->channels != recorded->channels || own->frames != recorded->frames ||
@@ -99,20 +102,20 @@ static plait_status open_by_format(opening *job) {
     return job->format->open(&job->location, &job->options, &job->recording);
 }
 
-/* A header may round the rate to whole hertz. */
+/* Allows half a hertz, because a header may round the rate to a whole number. */
 static plait_status compare_rate(const opening *job) {
     double own = plait_fraction_to_double(plait_recording_describe(job->recording)->rate);
     double recorded = plait_fraction_to_double(job->record.description->rate);
     return fabs(own - recorded) <= 0.5 ? PLAIT_OK : mismatch(job, "rate has");
 }
 
-/* As close as a number that went through a format's text. */
+/* Equal, but for the rounding that a format's text metadata may cause. */
 static bool are_close(double a, double b) {
     return fabs(a - b) <= 1e-6 * fabs(b) || (isnan(a) && isnan(b));
 }
 
-/* What the record says and the file's own metadata do not, or NULL. With another number of
- * channels, it is the record of another file. */
+/* Names the first thing that would be lost by ignoring the record, or returns NULL. A record with
+ * another number of channels belongs to another file, so nothing is lost. */
 static const char *find_loss(const plait_description *own, const plait_description *recorded) {
     if (own->channels != recorded->channels)
         return NULL;
@@ -132,9 +135,10 @@ static const char *find_loss(const plait_description *own, const plait_descripti
     return recorded->segment_count > own->segment_count ? "more gaps" : NULL;
 }
 
-/* The record may hold the only true gain, so it is passed over only if it is known to add nothing.
- * `status` and the latest error say what is wrong with it. */
-static plait_status do_without_record(opening *job, plait_status status, bool opened) {
+/* Handles a record that is damaged or does not match, as `status` and the latest error describe. It
+ * may hold the only correct gain, so it is ignored only if it adds nothing to the file's
+ * metadata. */
+static plait_status ignore_record_if_safe(opening *job, plait_status status, bool opened) {
     plait_error fault = plait_error_save();
     if (!job->record.description)
         return PLAIT_FAIL(status, "%s; " HOW_TO_IGNORE, fault.message);
@@ -156,21 +160,21 @@ static plait_status open_with_record(opening *job) {
     } else if (status == PLAIT_OK) {
         PLAIT_TRY(open_by_format(job));
         status = compare_rate(job);
-        status = status == PLAIT_OK ? adopt_record(job) : status;
+        status = status == PLAIT_OK ? apply_record(job) : status;
     }
     if (status == PLAIT_OK || plait_metadata_is_unreadable(status, job->record_path.data))
         return status;
     if (!job->format)
         return PLAIT_FAIL(status, "%s; " HOW_TO_DESCRIBE, plait_last_error());
-    return do_without_record(job, status, job->recording && !by_record);
+    return ignore_record_if_safe(job, status, job->recording && !by_record);
 }
 
-/* Opens a file that says only its shape. Its record gives the rest. */
+/* Opens a file whose own metadata give only its shape, and takes the rest from its record. */
 static plait_status complete_from_record(opening *job) {
     PLAIT_TRY(load_record(job));
     PLAIT_TRY(job->format->open(
         &job->location, PLAIT_OPEN_OPTIONS(.raw = "rate=1,order=interleaved"), &job->recording));
-    return adopt_record(job);
+    return apply_record(job);
 }
 
 static plait_status open_shaped(opening *job) {
@@ -190,7 +194,8 @@ static bool has_a_position(const plait_description *description) {
     return false;
 }
 
-/* A folder cannot hold two channels at one position, and is then written with no positions. */
+/* Takes the electrodes' positions from the record if the folder has none. A folder is written
+ * without positions when two channels share one, which its format cannot hold. */
 static plait_status restore_positions(opening *job) {
     const plait_description *own = plait_recording_describe(job->recording);
     if (has_a_position(own))
@@ -209,9 +214,9 @@ static plait_status restore_positions(opening *job) {
     return PLAIT_OK;
 }
 
-/* A folder that has lost its gains, or the end of its samples, still opens, so only the record can
- * tell. The folder does without a record that is damaged. */
-static plait_status consult_record(opening *job) {
+/* Checks a folder against its record. A folder that has lost its gains or its last samples still
+ * opens, so only the record reveals the loss. A damaged record is ignored. */
+static plait_status check_folder_record(opening *job) {
     int64_t excess = 0;
     if (!plait_path_exists(job->record_path.data))
         return PLAIT_OK;
@@ -235,7 +240,7 @@ static plait_status open_complete(opening *job) {
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out option `raw`",
                           job->location.samples);
     PLAIT_TRY(open_by_format(job));
-    return job->bytes < 0 ? consult_record(job) : PLAIT_OK;
+    return job->bytes < 0 ? check_folder_record(job) : PLAIT_OK;
 }
 
 static plait_status measure(const char *path, int64_t *bytes) {
@@ -253,7 +258,7 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     if (!job->options.raw || !plait_catalog_name(catalog, index))
         PLAIT_TRY(plait_catalog_check(catalog, index));
     job->format = catalog->entries[index].format;
-    /* A signature may be chance, so a description of a headerless file overrules it. */
+    /* A signature can match by chance, so a `raw` description overrides it. */
     if (catalog->misnamed && job->options.raw && strstr(job->options.raw, "channels"))
         job->format = NULL;
     job->location = catalog->entries[index].location;
@@ -361,7 +366,7 @@ static plait_status open_chosen(const plait_catalog *catalog, const plait_open_o
             return PLAIT_OK;
     }
     int index = 0;
-    /* The caller's description is of a whole file, whatever streams that seems to have. */
+    /* A `raw` description covers a whole file, so no stream has to be chosen. */
     if (!given.raw || plait_path_inspect(catalog->path).kind == PLAIT_PATH_FOLDER)
         PLAIT_TRY(plait_catalog_find(catalog, given.stream, &index));
     plait_warning_log log = {0};

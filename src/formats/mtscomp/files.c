@@ -75,11 +75,11 @@ static plait_status open_files(opening *job, const char *path, const plait_open_
     PLAIT_TRY(plait_mtscomp_read_index(job->index.data, source));
     PLAIT_TRY(describe(job, options->observer));
     job->source = NULL;
-    plait_chunks chunks = {plait_mtscomp_locate,
-                           plait_mtscomp_decode,
-                           close_source,
-                           source,
-                           source->longest,
+    plait_chunks chunks = {.locate = plait_mtscomp_locate,
+                           .decode = plait_mtscomp_decode,
+                           .close = close_source,
+                           .context = source,
+                           .band_frames = source->longest,
                            .parts = 1,
                            .threads = options->threads,
                            .memory = options->memory};

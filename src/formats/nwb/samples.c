@@ -1,7 +1,6 @@
-/* An HDF5 dataset as a recording.
- *
- * HDF5 works for one thread at a time, so it only fetches the chunks, and they are decoded outside
- * it. It is left the rest: other filters and types, chunks never written, and unchunked data. */
+/* An HDF5 dataset as a recording. HDF5 runs on one thread at a time, so where possible it only
+ * fetches the stored chunks, which are then decoded in parallel. HDF5 itself reads the rest: other
+ * filters and types, chunks that were never written, and unchunked data. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/integer.h"
@@ -24,7 +23,8 @@ typedef struct dataset {
     plait_element element;
     plait_chunk_grid grid;
     bool decoded_here;
-    bool plain_edges; /* chunks that reach beyond the edge skip the filters, and do not say so */
+    bool plain_edges; /* partial chunks at the edges are stored unfiltered, with no flag to show it
+                       */
     plait_coding coding;
 } dataset;
 
@@ -82,7 +82,7 @@ static plait_status unpack(const dataset *self, stored_chunk stored, void *chunk
     return PLAIT_OK;
 }
 
-/* HDF5 gives zeros for what lies beyond the end of a file that has shrunk. */
+/* Fails if the file has shrunk since it was opened, for which HDF5 would silently give zeros. */
 static plait_status check_length(const dataset *self) {
     return plait_file_read(self->file, plait_file_size(self->file) - 1, &(char){0}, 1);
 }
@@ -179,7 +179,7 @@ static plait_status find_filters(dataset *self, hid_t storage) {
         if (plait_h5.H5Zfilter_avail(filter) > 0)
             continue;
         if (*name_codec(filter))
-            return PLAIT_ERROR_UNSUPPORTED; /* with the message of the library that is lacking */
+            return PLAIT_ERROR_UNSUPPORTED; /* keeping the message that names the missing library */
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "'%s' needs HDF5's filter %d (%s): put its plugin in HDF5_PLUGIN_PATH, "
                           "or store it with gzip, zstd or blosc",
@@ -247,9 +247,15 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
     if (status == PLAIT_OK)
         status = plait_chunks_open(
             description,
-            (plait_chunks){locate, decode, close_dataset, self, self->grid.chunk.frames,
-                           plait_grid_parts(&self->grid), options->threads, options->memory,
-                           (int64_t)plait_grid_chunk_bytes(&self->grid)},
+            (plait_chunks){.locate = locate,
+                           .decode = decode,
+                           .close = close_dataset,
+                           .context = self,
+                           .band_frames = self->grid.chunk.frames,
+                           .parts = plait_grid_parts(&self->grid),
+                           .threads = options->threads,
+                           .memory = options->memory,
+                           .chunk_bytes = (int64_t)plait_grid_chunk_bytes(&self->grid)},
             recording);
     else
         close_dataset(self);
@@ -257,8 +263,8 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
     return status;
 }
 
-/* A chunk that merely fails is no reason to refuse the others. */
-static plait_status survey(dataset *self, const plait_hdf5 *file) {
+/* Exercises HDF5 in a dry run. Only a crash or a hang matters, so a chunk's error is ignored. */
+static plait_status touch(dataset *self, const plait_hdf5 *file) {
     PLAIT_TRY(inspect(self, file));
     plait_h5.H5Dget_storage_size(self->id);
     stored_chunk stored = {0};
@@ -273,7 +279,7 @@ static plait_status survey(dataset *self, const plait_hdf5 *file) {
 plait_status plait_hdf5_survey_samples(const plait_hdf5 *file, const char *name) {
     PLAIT_TRY(plait_hdf5_enter());
     dataset self = {.name = (char *)name};
-    plait_status status = survey(&self, file);
+    plait_status status = touch(&self, file);
     plait_hdf5_hold(self.id);
     return plait_hdf5_leave(status);
 }

@@ -15,14 +15,14 @@ enum {
     LF_RATE = 2500
 };
 
-/* From version 1.0, a channel has a type, of which 0 is an electrode. */
+/* Whether a channel is an auxiliary input, by its name or (from version 1.0) a nonzero type. */
 static bool is_input(const json_t *channel) {
     const char *name = plait_metadata_string(channel, "channel_name");
     return strstr(name, "ADC") || strstr(name, "AUX") || plait_starts_with(name, "AI") ||
            json_integer_value(json_object_get(channel, "type")) != 0;
 }
 
-/* An analogue input keeps its volts, whatever it is named. A headstage's channel may be a lead. */
+/* An analogue input is always aux. A headstage's channel goes by its name, which may be "ECG". */
 static plait_channel_kind find_kind(const json_t *channel) {
     const char *name = plait_metadata_string(channel, "channel_name");
     if (plait_ends_with_ignoring_case(name, "SYNC"))
@@ -59,8 +59,8 @@ plait_status plait_openephys_count_channels(const json_t *stream, int *channels)
     return PLAIT_OK;
 }
 
-/* The steps of a headstage's AUX inputs, and of ADC inputs with a range of 5 V or 10 V, are given
- * in volts even where the unit beside them is "mV" or "uV". */
+/* Whether `step` is really in volts although its unit is "mV" or "uV". Open Ephys labels a
+ * headstage's AUX inputs, and ADC inputs of 5 V or 10 V, in that way. */
 static bool is_step_in_volts(double step, const char *unit) {
     static const double steps[] = {37.4e-6, 5.0 / 32768, 10.0 / 32768};
     for (size_t i = 0; i < PLAIT_COUNT(steps); i++)

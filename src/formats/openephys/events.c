@@ -37,7 +37,7 @@ typedef struct column {
 
 typedef struct listing {
     const source *source;
-    const json_t *entry; /* of the folder in hand */
+    const json_t *entry; /* of the current folder */
     plait_events *events;
     plait_text folder, path;
     column numbers, seconds, states, texts; /* of the events */
@@ -160,8 +160,8 @@ static plait_status add_pulses(listing *self) {
     return PLAIT_OK;
 }
 
-/* Sets `number` from a time on the clock that all streams share. That clock gives -1 until it has
- * locked, and `number` is then left as it is. */
+/* Converts a time on the streams' shared clock to a sample number, by binary search. That clock
+ * gives -1 until it is synchronised, and `number` is then left unchanged. */
 static plait_status find_number(const listing *self, double seconds, double rate, double *number) {
     int64_t low = 0, high = plait_min(self->frame_seconds.count, self->frame_numbers.count) - 1;
     double found = -1;

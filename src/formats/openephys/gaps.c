@@ -1,4 +1,4 @@
-/* Lost samples, from the .npy file that numbers each frame. */
+/* Finding lost samples, from the .npy file that has a sample number for each frame. */
 #include "formats/openephys/openephys.h"
 
 #include "base/error.h"
@@ -24,7 +24,7 @@ typedef struct numbering {
     plait_file *file, *samples;
     int64_t header_bytes;
     int64_t count;  /* of numbers */
-    int64_t filled; /* frames of zeros that have no numbers, before the place being searched */
+    int64_t filled; /* zero-filled frames without numbers that have been found so far */
     int jumps;
     plait_description *description;
 } numbering;
@@ -42,7 +42,8 @@ static plait_status read_mark(const numbering *self, int64_t index, mark *read) 
     return PLAIT_OK;
 }
 
-/* Tries the first and the last kilobytes of some frames, as a gap may be long. */
+/* Whether the frames are zeros. Only their first and last 4 kB are checked, as a gap may be
+ * long. */
 static plait_status holds_zeros(const numbering *self, plait_range frames, bool *zeros) {
     static const char nothing[4096];
     char bytes[sizeof nothing];
@@ -57,9 +58,9 @@ static plait_status holds_zeros(const numbering *self, plait_range frames, bool 
     return PLAIT_OK;
 }
 
-/* Some versions write zeros in place of lost frames, and give them no numbers. The frames after
- * them are then where their numbers say, and no segment starts. */
-static plait_status meet_jump(numbering *self, mark before, mark after) {
+/* Handles a jump in the numbers by starting a segment. But some versions fill lost frames with
+ * zeros and leave them unnumbered; the later frames are then in place, and no segment starts. */
+static plait_status handle_jump(numbering *self, mark before, mark after) {
     if (++self->jumps == PLAIT_MOST_SEGMENTS)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its numbers jump more than %d times",
                           PLAIT_MOST_SEGMENTS - 1);
@@ -72,13 +73,14 @@ static plait_status meet_jump(numbering *self, mark before, mark after) {
                  : plait_description_start_segment(self->description, frame, after.number);
 }
 
-/* Numbers only jump ahead, so a stretch whose ends agree is whole, and an hour's 864 MB need not be
- * read. Numbers that stand still, as the zeros after a crash do, tell nothing. */
+/* Finds the jumps between two marks by bisection. Numbers only jump forward, so a range whose ends
+ * agree has none, which saves reading 864 MB for each hour. A range with equal numbers at both
+ * ends, such as the zeros after a crash, is skipped. */
 static plait_status search(numbering *self, mark first, mark last) {
     if (last.number - first.number == last.index - first.index || last.number == first.number)
         return PLAIT_OK;
     if (last.index - first.index == 1)
-        return meet_jump(self, first, last);
+        return handle_jump(self, first, last);
     mark middle;
     PLAIT_TRY(read_mark(self, first.index + (last.index - first.index) / 2, &middle));
     PLAIT_TRY(search(self, first, middle));
@@ -111,8 +113,9 @@ static plait_status search_file(numbering *self, const char *path, const char *s
     return search(self, first, last);
 }
 
-/* Some versions list channels in the .oebin that were not saved. Numbers and frames also disagree
- * after a crash, but the samples then do not divide evenly among another number of channels. */
+/* Fails if the count of sample numbers implies another number of channels than the .oebin lists,
+ * which in some versions includes unsaved ones. A crash also makes the counts disagree, but the
+ * samples then do not divide evenly among another number of channels. */
 static plait_status check_channels(const numbering *self, const char *samples) {
     int64_t listed = self->description->channels, numbered = self->count + self->filled;
     if (self->count == 0 || numbered == self->description->frames)

@@ -13,8 +13,8 @@
 /* Whether a stream of the .oebin has electrodes, and is not a probe's LF band. */
 bool plait_openephys_is_principal(const json_t *stream);
 
-/* Whether a stream of a Neuropixels probe is its LF band. Streams can be renamed, so the rate tells
- * too; `hertz` is 0 if it is not known. */
+/* Whether a Neuropixels stream is the LF band, by its name or its rate, since streams can be
+ * renamed. `hertz` is 0 if it is not known. */
 bool plait_openephys_is_lf(const char *stream_name, double hertz);
 
 /* Whether a stream of the .oebin comes from the Neuropixels plug-in. */

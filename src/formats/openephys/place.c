@@ -25,7 +25,7 @@ enum {
     SHANK_ELECTRODES = 1280
 };
 
-/* What places one stream. */
+/* The metadata from which a stream's positions are found. */
 typedef struct placing {
     const json_t *stream;
     const char *version; /* the recorder's */
@@ -51,7 +51,8 @@ static int expected_base(const placing *self) {
     return plait_starts_with(self->version, "0.") ? 1 : -1;
 }
 
-/* The first or the last channel settles it, if either was saved. */
+/* Finds whether channel names count from 0 or 1. The probe's first or last channel decides, if
+ * either was saved; otherwise the plug-in's version does. */
 static plait_status find_base(const placing *self, const plait_description *description,
                               int *base) {
     int count = self->probe.count;
@@ -99,8 +100,8 @@ static int64_t find_electrode(const json_t *stream, int channel) {
     return -1;
 }
 
-/* Whether settings that are another experiment's may be used. Other electrodes may have been chosen
- * since, which the .oebin shows if it lists them. */
+/* Whether the first experiment's settings can be used for this one. The user may have chosen other
+ * electrodes since, which is checked against the .oebin if that lists them. */
 static bool may_borrow(const placing *self, const plait_probe_part *part, int base,
                        plait_observer observer, const plait_description *description) {
     bool checked = part != NULL;
@@ -125,10 +126,10 @@ static bool may_borrow(const placing *self, const plait_probe_part *part, int ba
 }
 
 static double find_shift(const plait_probe_family *family, int index, bool lf) {
-    int turn =
-        family->order ? family->order[index % family->order_count] : index / 2 % family->turns;
-    /* An ADC spends one more turn of each AP frame on the LF band, if there is one. */
-    return (double)turn / (family->turns + (family->gain_source != PLAIT_GAIN_FIXED && !lf));
+    int cycle =
+        family->order ? family->order[index % family->order_count] : index / 2 % family->cycles;
+    /* If the probe has an LF band, each AP frame has one more ADC cycle, which samples that. */
+    return (double)cycle / (family->cycles + (family->gain_source != PLAIT_GAIN_FIXED && !lf));
 }
 
 static plait_status place(const placing *self, plait_observer observer,

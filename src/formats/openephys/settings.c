@@ -22,7 +22,7 @@ typedef struct walk {
     const char *stream_name;
     plait_openephys_probe *probe;
     int depth, processor_depth, probe_depth; /* the last two are 0 outside the ones wanted */
-    int streams, probes;                     /* met so far; an LF band is no stream of its own */
+    int streams, probes;                     /* counted so far; LF bands are not counted */
     int wanted;                              /* which probe, from 1; 0 until that is known */
     bool ambiguous;                          /* streams of two probes have the name */
     const char *fault;
@@ -39,7 +39,7 @@ static void stop(walk *self, const char *fault) {
     XML_StopParser(self->parser, XML_FALSE);
 }
 
-static void meet_stream(walk *self, const char **attributes) {
+static void on_stream(walk *self, const char **attributes) {
     const char *name = find_attribute(attributes, "name");
     double hertz = 0;
     bool rated = plait_parse_double(find_attribute(attributes, "sample_rate"), &hertz);
@@ -59,7 +59,7 @@ static double read_gain(const char **attributes, const char *name) {
     return plait_parse_double(digits, &gain) && gain >= 1 ? gain : 0;
 }
 
-static void meet_probe(walk *self, const char **attributes) {
+static void on_probe(walk *self, const char **attributes) {
     if (strcmp(find_attribute(attributes, "isEnabled"), "0") == 0 || ++self->probes != self->wanted)
         return;
     self->probe_depth = self->depth;
@@ -82,7 +82,7 @@ static int64_t parse_key(const char *key, int64_t *shank) {
 }
 
 /* A value of CHANNELS is BANK, or BANK:SHANK. */
-static void meet_sites(walk *self, const char *element, const char **attributes) {
+static void on_sites(walk *self, const char *element, const char **attributes) {
     bool x = strcmp(element, "ELECTRODE_XPOS") == 0, y = strcmp(element, "ELECTRODE_YPOS") == 0;
     for (; *attributes && (x || y || strcmp(element, "CHANNELS") == 0); attributes += 2) {
         int64_t shank = -1, index = parse_key(*attributes, &shank);
@@ -103,7 +103,7 @@ static void meet_sites(walk *self, const char *element, const char **attributes)
     }
 }
 
-static void meet_processor(walk *self, const char **attributes) {
+static void on_processor(walk *self, const char **attributes) {
     self->processor_depth = self->depth;
     snprintf(self->probe->plugin_version, sizeof self->probe->plugin_version, "%s",
              find_attribute(attributes, "libraryVersion"));
@@ -115,16 +115,16 @@ static void enter(void *context, const char *element, const char **attributes) {
     if (++self->depth > PLAIT_METADATA_DEPTH)
         stop(self, "it is nested deeper than the limit of 64");
     else if (self->probe_depth)
-        meet_sites(self, element, attributes);
+        on_sites(self, element, attributes);
     else if (self->processor_depth && strcmp(element, "NP_PROBE") == 0)
-        meet_probe(self, attributes);
+        on_probe(self, attributes);
     else if (self->processor_depth && self->depth == self->processor_depth + 1 &&
              strcmp(element, "STREAM") == 0)
-        meet_stream(self, attributes);
+        on_stream(self, attributes);
     else if (strcmp(element, "PROCESSOR") == 0 &&
              plait_parse_integer(find_attribute(attributes, "nodeId"), &node) &&
              node == self->processor)
-        meet_processor(self, attributes);
+        on_processor(self, attributes);
 }
 
 static void leave(void *context, const char *element) {
@@ -137,9 +137,9 @@ static void leave(void *context, const char *element) {
     self->depth--;
 }
 
-/* Entities would let a small file grow without limit, and Open Ephys writes none. */
-static void meet_doctype(void *context, const char *name, const char *system, const char *public,
-                         int internal) {
+/* Refuse a DOCTYPE: its entities could expand without limit, and Open Ephys writes none. */
+static void on_doctype(void *context, const char *name, const char *system, const char *public,
+                       int internal) {
     (void)name, (void)system, (void)public, (void)internal;
     stop(context, "it has a DOCTYPE");
 }
@@ -147,7 +147,7 @@ static void meet_doctype(void *context, const char *name, const char *system, co
 static plait_status parse(walk *self, const plait_text *text) {
     XML_SetUserData(self->parser, self);
     XML_SetElementHandler(self->parser, enter, leave);
-    XML_SetStartDoctypeDeclHandler(self->parser, meet_doctype);
+    XML_SetStartDoctypeDeclHandler(self->parser, on_doctype);
     if (XML_Parse(self->parser, plait_text_string(text), (int)text->length, XML_TRUE) !=
         XML_STATUS_OK)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "line %lu: %s", XML_GetCurrentLineNumber(self->parser),
@@ -163,7 +163,11 @@ static plait_status parse(walk *self, const plait_text *text) {
 
 plait_status plait_openephys_read_settings(const char *path, int64_t processor,
                                            const char *stream_name, plait_openephys_probe *probe) {
-    walk self = {XML_ParserCreate(NULL), processor, stream_name, probe, .wanted = !stream_name};
+    walk self = {.parser = XML_ParserCreate(NULL),
+                 .processor = processor,
+                 .stream_name = stream_name,
+                 .probe = probe,
+                 .wanted = !stream_name};
     if (!self.parser)
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for reading XML");
     plait_text text = {0};

@@ -72,7 +72,8 @@ static plait_status describe_channels(const plait_spikeglx_source *source, const
     return status;
 }
 
-/* ~svySBTT lists the changes of bank. SpikeGLX writes it last, so a crashed survey lacks it. */
+/* Whether the file is a probe survey. ~svySBTT lists the changes of bank, but is written last, so
+ * the survey's flag is used if a crash has left it out. */
 static bool is_survey(const plait_meta *meta) {
     const char *changes = plait_meta_get(meta, "svySBTT");
     const char *flag = plait_meta_get(meta, "imIsSvyRun");

@@ -14,7 +14,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A probe's AP band is what people mean by a run, rather than its LF band or the other inputs. */
+/* Of a run's streams, a probe's AP band is the default one. */
 static plait_status detect(const char *path, plait_catalog *catalog) {
     if (!plait_has_extension(path, (const char *const[]){".bin", ".meta", NULL}))
         return PLAIT_OK;
@@ -130,7 +130,7 @@ static plait_status protect_sibling(meta_writer *self) {
     return PLAIT_OK;
 }
 
-/* As it is when a file is compressed, or restored, in its own folder. */
+/* Whether the same .meta is there already, as when a file is compressed in its own folder. */
 static plait_status is_in_place(meta_writer *self, bool *same) {
     plait_path_facts facts = plait_path_inspect(self->path.data);
     if (facts.kind != PLAIT_PATH_FILE || facts.bytes != (int64_t)self->text.length)
@@ -140,8 +140,8 @@ static plait_status is_in_place(meta_writer *self, bool *same) {
     return PLAIT_OK;
 }
 
-/* An archive, and a .bin that is restored from one, keep the .meta byte for byte. The name is
- * claimed even if there is no .meta: one that was left there would be taken for the new file's. */
+/* Starts the output's .meta. An archive, and a .bin restored from one, keep it byte for byte. Its
+ * path is reserved even if none is written, so that a stale one cannot describe the new file. */
 static plait_status start_meta(meta_writer *self, const char *format, plait_draft **pending) {
     plait_output *output = self->output;
     const plait_description *description = output->description;
@@ -149,7 +149,7 @@ static plait_status start_meta(meta_writer *self, const char *format, plait_draf
         plait_spikeglx_is_copied(output) &&
         (strcmp(format, PLAIT_SPIKEGLX) != 0 || strcmp(description->format, PLAIT_SPIKEGLX) != 0);
     PLAIT_TRY(plait_find_partner(output->path, ".meta", &self->path));
-    /* Unless it is kept, this is a trial, so that any warnings come before the work. */
+    /* Unless the text is kept, this only serves to give the warnings before the run starts. */
     if (plait_spikeglx_has_meta(description))
         PLAIT_TRY(plait_spikeglx_rewrite(description, output->path, keep, output->options.observer,
                                          &self->text));

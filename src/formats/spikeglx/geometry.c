@@ -1,5 +1,5 @@
-/* Where a probe's electrodes are. New files say so in micrometres, older ones in rows and columns,
- * and old LF files only by the electrode that each channel was switched to. */
+/* The positions of a probe's electrodes. New files give micrometres, older ones rows and columns,
+ * and old LF files only the electrode that each channel was switched to. */
 #include "formats/spikeglx/probe.h"
 
 #include "base/error.h"

@@ -21,7 +21,7 @@ static plait_meta_entry *find(const plait_meta *meta, const char *key) {
     return NULL;
 }
 
-/* Some programs drop the mark, without which others do not see these tables. */
+/* Whether the key is a table's. Some programs drop the `~` that marks one, and others need it. */
 static bool is_table(const char *key) {
     static const char *const tables[] = {"imroTbl",     "muxTbl",     "snsChanMap",
                                          "snsShankMap", "snsGeomMap", NULL};
@@ -43,7 +43,7 @@ static plait_status append(plait_meta *meta, const char *key, const char *value,
     return entry.key && entry.value ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-/* Where a key holds one number, a comma is a decimal comma, unless it could part the thousands. */
+/* Replaces a decimal comma with a point in a single-number key, unless it could group thousands. */
 static void mend_decimal_comma(const char *key, char *value) {
     bool single = plait_ends_with_ignoring_case(key, "SampRate") ||
                   plait_ends_with_ignoring_case(key, "AiRangeMax") ||

@@ -35,8 +35,8 @@ plait_status plait_meta_positive(const plait_meta *meta, const char *key, double
 /* Fails with "KEY=VALUE " and `complaint`. */
 plait_status plait_meta_refuse(const plait_meta *meta, const char *key, const char *complaint);
 
-/* Sets `listed[i]` for each index in a value such as "0:35,72", and passes over those from `count`
- * up. A missing key lists nothing. */
+/* Sets `listed[i]` for each index in a value such as "0:35,72", ignoring those from `count` up. A
+ * missing key lists nothing. */
 plait_status plait_meta_indices(const plait_meta *meta, const char *key, bool *listed, int count);
 
 /* All zero is a table that is absent. */
@@ -52,8 +52,8 @@ plait_status plait_meta_table_read(const plait_meta *meta, const char *key,
                                    plait_meta_table *table);
 void plait_meta_table_release(plait_meta_table *table);
 
-/* Takes the next of the fields that blanks, commas, colons or semicolons part: NaN if it is not a
- * number. Returns false at the end. */
+/* Parses the next field, giving NaN if it is not a number. Fields are separated by blanks, commas,
+ * colons or semicolons. Returns false at the end. */
 bool plait_meta_next_field(const char **fields, double *number);
 
 /* The field at `index`; NaN if it is missing or not a number. */

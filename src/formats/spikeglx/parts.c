@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Of the headstage for passive probes. */
+/* Each channel's ADC cycle on the headstage for passive probes. */
 static const unsigned char passive_order[128] = {
     2, 4, 6, 8,  10, 0, 2,  4,  6, 8, 0,  0,  5,  6, 7,  2,  4,  3, 3, 9, 5,  10, 11, 7, 1, 1,
     1, 3, 3, 5,  7,  9, 11, 1,  3, 5, 7,  9,  11, 0, 4,  10, 2,  2, 8, 1, 0,  6,  11, 6, 4, 7,
@@ -14,18 +14,18 @@ static const unsigned char passive_order[128] = {
     9, 5, 4, 11, 7,  1, 1,  10, 0, 9, 8,  11, 2,  2, 6,  8,  10, 0, 2, 4, 6,  8,  10, 0};
 
 static const plait_probe_family one = {
-    .gain_source = PLAIT_GAIN_IN_ROWS, .max_int = 512, .turns = 12};
+    .gain_source = PLAIT_GAIN_IN_ROWS, .max_int = 512, .cycles = 12};
 static const plait_probe_family one_switchable = {
-    .gain_source = PLAIT_GAIN_IN_HEADER, .max_int = 512, .turns = 12};
+    .gain_source = PLAIT_GAIN_IN_HEADER, .max_int = 512, .cycles = 12};
 static const plait_probe_family passive = {.gain_source = PLAIT_GAIN_IN_ROWS,
                                            .max_int = 512,
-                                           .turns = 12,
+                                           .cycles = 12,
                                            .order = passive_order,
                                            .order_count = PLAIT_COUNT(passive_order)};
 static const plait_probe_family two_early = {
-    .gain_source = PLAIT_GAIN_FIXED, .fixed_gain = 80, .max_int = 8192, .turns = 16};
+    .gain_source = PLAIT_GAIN_FIXED, .fixed_gain = 80, .max_int = 8192, .cycles = 16};
 static const plait_probe_family two_and_later = {
-    .gain_source = PLAIT_GAIN_FIXED, .fixed_gain = 100, .max_int = 2048, .turns = 16};
+    .gain_source = PLAIT_GAIN_FIXED, .fixed_gain = 100, .max_int = 2048, .cycles = 16};
 
 /* Numbers, family, reference, columns, column pitch, row pitch, even x, odd x, shank pitch. */
 static const plait_probe_part parts[] = {

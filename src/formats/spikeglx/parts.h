@@ -11,8 +11,8 @@ typedef struct plait_probe_family {
     } gain_source;
     double fixed_gain;
     double max_int; /* for files that do not say */
-    int turns;      /* channels that one ADC samples within a frame; 0 if that is not known */
-    /* Each channel's turn, if the ADCs do not take the even and the odd channels in order. */
+    int cycles;     /* ADC cycles in a frame, each for one channel; 0 if unknown */
+    /* Each channel's ADC cycle, if the ADCs do not take the even and the odd channels in order. */
     const unsigned char *order;
     int order_count;
 } plait_probe_family;

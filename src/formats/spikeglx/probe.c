@@ -29,7 +29,7 @@ static void identify(plait_probe *probe) {
     int type = probe->type = find_type(probe);
     const plait_probe_part *first = plait_probe_find_type(type == PLAIT_PROBE_3A ? 0 : type);
     const char *number = plait_meta_get(probe->meta, "imDatPrb_pn");
-    /* Files without a part number are from when each type had one grid. */
+    /* Files without a part number date from when each type had only one electrode layout. */
     probe->part = number && *number ? plait_probe_find_part(number) : first;
     if (first || probe->part)
         probe->family = (first ? first : probe->part)->family;
@@ -39,24 +39,26 @@ static void identify(plait_probe *probe) {
         probe->family = &stated; /* a newer probe of one band, whose file gives its whole scale */
 }
 
-static int usual_turn(const plait_probe_family *family, int index) {
-    if (!family || family->turns == 0)
+static int default_cycle(const plait_probe_family *family, int index) {
+    if (!family || family->cycles == 0)
         return -1;
     if (family->order)
         return index < family->order_count ? family->order[index] : -1;
-    return index / 2 % family->turns;
+    return index / 2 % family->cycles;
 }
 
-/* A row of the table lists the channels of one turn. */
-static void fill_turns(plait_probe *probe, const plait_meta_table *mux) {
-    probe->turn_count = mux->row_count ? mux->row_count : probe->family ? probe->family->turns : 0;
+/* Finds each channel's ADC cycle. A row of ~muxTbl lists the channels sampled in one cycle. */
+static void find_cycles(plait_probe *probe, const plait_meta_table *mux) {
+    probe->cycle_count = mux->row_count  ? mux->row_count
+                         : probe->family ? probe->family->cycles
+                                         : 0;
     for (int index = 0; index < probe->acquired; index++)
-        probe->turns[index] = mux->row_count ? -1 : usual_turn(probe->family, index);
+        probe->cycles[index] = mux->row_count ? -1 : default_cycle(probe->family, index);
     for (int row = 0; row < mux->row_count; row++) {
         double index = 0;
         for (const char *fields = mux->rows[row]; plait_meta_next_field(&fields, &index);)
             if (plait_meta_is_index(index, probe->acquired))
-                probe->turns[(int)index] = row;
+                probe->cycles[(int)index] = row;
     }
 }
 
@@ -71,18 +73,18 @@ plait_status plait_probe_read(const plait_meta *meta, const plait_spikeglx_strea
     identify(probe);
 
     plait_meta_table mux = {0};
-    probe->turns = plait_allocate((size_t)probe->acquired, sizeof *probe->turns);
+    probe->cycles = plait_allocate((size_t)probe->acquired, sizeof *probe->cycles);
     plait_status status =
-        probe->turns ? plait_meta_table_read(meta, "muxTbl", &mux) : PLAIT_ERROR_MEMORY;
+        probe->cycles ? plait_meta_table_read(meta, "muxTbl", &mux) : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK)
-        fill_turns(probe, &mux);
+        find_cycles(probe, &mux);
     plait_meta_table_release(&mux);
     return status;
 }
 
 void plait_probe_release(plait_probe *probe) {
     plait_meta_table_release(&probe->imro);
-    plait_free(probe->turns);
+    plait_free(probe->cycles);
 }
 
 static plait_status find_amplification(const plait_probe *probe, plait_spikeglx_column column,
@@ -120,8 +122,8 @@ static plait_status set_gains(const plait_probe *probe, plait_channel *channels)
     return PLAIT_OK;
 }
 
-/* From version 2.2 CatGT shifts unless it is told not to. Before that it had to be told to, and
- * its filters had other options. */
+/* Whether this CatGT command line corrected the ADC shifts. From version 2.2 that is the default.
+ * Older versions, recognised by their filter options, needed -tshift. */
 static bool catgt_shifts(const char *command) {
     static const char *const old_options[] = {"-aphipass", "-aplopass", "-lfhipass", "-lflopass"};
     for (size_t i = 0; i < PLAIT_COUNT(old_options); i++)
@@ -131,7 +133,7 @@ static bool catgt_shifts(const char *command) {
 }
 
 /* CatGT leaves no trace but its command lines. A second pass (supercat) only joins the outputs of
- * first passes, so it counts only if it has replaced their lines. */
+ * first passes, so its line is consulted only if theirs are gone. */
 bool plait_probe_is_shifted(const plait_meta *meta) {
     bool first_pass = false, shifted = false, joined = false;
     for (size_t i = 0; i < meta->count; i++) {
@@ -147,17 +149,17 @@ bool plait_probe_is_shifted(const plait_meta *meta) {
     return plait_meta_get(meta, PLAIT_SPIKEGLX_SHIFTED) || (first_pass ? shifted : joined);
 }
 
-/* How many turns would fill one sample of the file. */
-static double turns_per_sample(const plait_probe *probe, int group, double rate) {
+/* The number of ADC cycles in one sample period of this file. */
+static double cycles_per_sample(const plait_probe *probe, int group, double rate) {
     bool has_lf = probe->family ? probe->family->gain_source != PLAIT_GAIN_FIXED
                                 : probe->stream->acquired[PLAIT_SPIKEGLX_LF] > 0;
     const char *band = plait_meta_get(probe->meta, PLAIT_SPIKEGLX_ACQUIRED_BAND);
     bool lf = has_lf && (band ? strcmp(band, "lf") == 0 : group == PLAIT_SPIKEGLX_LF);
-    /* An ADC spends one more turn of each AP frame on the LF band. */
-    int turns = probe->turn_count + (has_lf && !lf);
-    /* A calibrated rate is far nearer than 1% to the nominal one. Any other was resampled. */
+    /* Each AP frame has one more ADC cycle, which samples the LF band. */
+    int cycles = probe->cycle_count + (has_lf && !lf);
+    /* A calibrated rate is well within 1% of the nominal one; any other rate was resampled. */
     double ratio = rate / (lf ? LF_RATE : AP_RATE);
-    return fabs(ratio - 1) < 0.01 ? turns : turns / ratio;
+    return fabs(ratio - 1) < 0.01 ? cycles : cycles / ratio;
 }
 
 static plait_status set_shifts(const plait_probe *probe, plait_channel *channels) {
@@ -165,10 +167,10 @@ static plait_status set_shifts(const plait_probe *probe, plait_channel *channels
     PLAIT_TRY(plait_meta_positive(probe->meta, probe->stream->device->rate_key, &rate));
     for (int i = 0; i < probe->saved; i++) {
         plait_spikeglx_column column = probe->stream->columns[i];
-        if (probe->turns[column.index] < 0)
+        if (probe->cycles[column.index] < 0)
             return plait_meta_refuse(probe->meta, "muxTbl", "does not list every channel");
         channels[i].shift =
-            probe->turns[column.index] / turns_per_sample(probe, column.group, rate);
+            probe->cycles[column.index] / cycles_per_sample(probe, column.group, rate);
     }
     return PLAIT_OK;
 }
@@ -186,7 +188,7 @@ plait_status plait_probe_describe(const plait_probe *probe, const char *name,
                             "is unknown: values are in counts, not microvolts",
                             name, type ? type : "");
     bool shifted = plait_probe_is_shifted(probe->meta);
-    if (!shifted && probe->turn_count > 0)
+    if (!shifted && probe->cycle_count > 0)
         PLAIT_TRY(set_shifts(probe, channels));
     else if (!shifted)
         plait_observer_warn(

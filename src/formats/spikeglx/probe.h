@@ -7,9 +7,8 @@
 
 #include <plait/observer.h>
 
-/* Keys of our own. The first says that the ADC shifts were applied. The second names the band,
- * "ap" or "lf", in which the samples were acquired, once their channels have been renumbered.
- * The third says that the values no longer stop at imMaxInt. */
+/* Keys that Plait adds. SHIFTED: the ADC shifts were corrected. ACQUIRED_BAND: the band, "ap" or
+ * "lf", in which renumbered channels were acquired. PROCESSED: values may exceed imMaxInt. */
 #define PLAIT_SPIKEGLX_SHIFTED "plaitMayBeShifted"
 #define PLAIT_SPIKEGLX_ACQUIRED_BAND "plaitAcquiredBand"
 #define PLAIT_SPIKEGLX_PROCESSED "plaitProcessed"
@@ -27,14 +26,14 @@ typedef struct plait_probe {
     const plait_probe_part *part;     /* NULL if the grid is not known */
     const plait_probe_family *family; /* NULL if the electronics are not known */
     plait_meta_table imro;
-    int acquired;   /* electrodes, in either band */
-    int saved;      /* these are the file's first channels */
-    int *turns;     /* each acquired electrode's at its ADC, or -1 if that is not known */
-    int turn_count; /* 0 if none is known */
+    int acquired;    /* electrodes, in either band */
+    int saved;       /* these are the file's first channels */
+    int *cycles;     /* each acquired electrode's ADC cycle, or -1 if that is unknown */
+    int cycle_count; /* 0 if none is known */
 } plait_probe;
 
-/* Takes a struct of zeros, which refers to the meta and the stream from then on. Release it even
- * after a failure. */
+/* `probe` must be zeroed, and keeps pointers to `meta` and `stream`. Release it even after a
+ * failure. */
 plait_status plait_probe_read(const plait_meta *meta, const plait_spikeglx_stream *stream,
                               plait_probe *probe);
 void plait_probe_release(plait_probe *probe);
@@ -47,7 +46,7 @@ bool plait_probe_is_shifted(const plait_meta *meta);
 plait_status plait_probe_describe(const plait_probe *probe, const char *name,
                                   plait_observer observer, plait_channel *channels);
 
-/* The part of that which concerns position and use. */
+/* The part of plait_probe_describe that sets positions and `used`. */
 plait_status plait_probe_place(const plait_probe *probe, const char *name, plait_observer observer,
                                plait_channel *channels);
 

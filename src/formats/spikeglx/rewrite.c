@@ -24,7 +24,7 @@ plait_status plait_rewriting_store(plait_rewriting *job, const char *key) {
     return status;
 }
 
-/* The group that a file's name ends in, or -1. */
+/* The band (AP or LF) that a file's name ends in, or -1. */
 static int find_named_band(const char *path) {
     if (plait_has_extension(path, (const char *const[]){".ap.bin", ".ap.cbin", NULL}))
         return PLAIT_SPIKEGLX_AP;
@@ -41,7 +41,7 @@ static bool has_lf_rate(const plait_description *description) {
  *
  * Renumbered electrodes are the only band acquired, as in the LF files of IBL's converter.
  * probeinterface can then place them. It cannot place those of SpikeGLX's own LF files, for which
- * SpikeInterface turns to the AP file, provided that ".lf" is in the name. */
+ * SpikeInterface cycles to the AP file, provided that ".lf" is in the name. */
 static int choose_band(const plait_rewriting *job, const char *path) {
     const plait_spikeglx_stream *source = &job->source.stream;
     int from = source->columns[plait_rewriting_origin(job, 0)].group, named = find_named_band(path);
@@ -64,8 +64,8 @@ static const char *find_device(const char *name, const plait_spikeglx_device *de
     return found;
 }
 
-/* neo takes the stream from fileName, and fails unless that is in SpikeGLX's own form. So the name
- * of "clean.ap.bin" is given as "clean.imec0.ap.bin". */
+/* Sets fileName in SpikeGLX's own form, "clean.imec0.ap.bin" for "clean.ap.bin", because neo takes
+ * the stream from it and fails on any other. */
 static plait_status rewrite_name(plait_rewriting *job, const char *path) {
     const plait_spikeglx_device *device = job->stream.device;
     const char *name = plait_path_name(path), *old = plait_meta_get(&job->source.meta, "fileName");
@@ -108,7 +108,7 @@ static plait_status rewrite_time(plait_rewriting *job) {
                           description->segments[0].first_sample);
 }
 
-/* What the output has, but its .meta does not say; NULL if there is nothing. */
+/* Names the first property of the output that its .meta cannot hold; NULL if there is none. */
 static const char *find_loss(const plait_description *output, const plait_description *written) {
     for (int i = 0; i < output->channels; i++) {
         const plait_channel *own = &output->columns[i].channel;
@@ -139,7 +139,7 @@ static plait_status warn_of_loss(const plait_description *output, const char *me
     return status;
 }
 
-/* The .meta is right in each of these cases, and it is the other program that errs. */
+/* Warns of cases in which the .meta is correct, but other programs are known to misread it. */
 static void warn_of_readers(const plait_rewriting *job, plait_observer observer) {
     if (!job->stream.device->probe || job->electrodes == 0)
         return;
@@ -165,7 +165,7 @@ static plait_status rewrite(plait_rewriting *job, const char *path, bool keep,
                             plait_observer observer, plait_text *text) {
     const plait_description *description = job->description;
     plait_meta *meta = &job->source.meta;
-    const char *obstacle = "SpikeGLX files hold only int16";
+    const char *reason = "SpikeGLX files hold only int16";
     PLAIT_TRY(plait_spikeglx_parse(description->header, &job->source));
     PLAIT_TRY(plait_spikeglx_describe(&job->source, 1, path, (plait_observer){0}, &job->stated));
     if (keep && (find_named_band(path) < 0 || choose_band(job, path) < 0)) {
@@ -174,15 +174,15 @@ static plait_status rewrite(plait_rewriting *job, const char *path, bool keep,
         return warn_of_loss(description, text->data, observer);
     }
     if (description->dtype == PLAIT_INT16)
-        PLAIT_TRY(plait_rewriting_lay_out(job, choose_band(job, path), &obstacle));
-    if (obstacle) {
+        PLAIT_TRY(plait_rewriting_lay_out(job, choose_band(job, path), &reason));
+    if (reason) {
         plait_observer_warn(
-            observer, "the output gets no .meta, as %s: only its record describes it", obstacle);
+            observer, "the output gets no .meta, as %s: only its record describes it", reason);
         return PLAIT_OK;
     }
     PLAIT_TRY(rewrite_name(job, path));
     PLAIT_TRY(rewrite_time(job));
-    /* As CatGT does: SHA-1 would be slower than the rest of a run. The record has a checksum. */
+    /* Write 0, as CatGT does: SHA-1 would be slower than the run, and the record has a checksum. */
     PLAIT_TRY(plait_meta_set(meta, "fileSHA1", "0"));
     if (description->may_be_shifted)
         PLAIT_TRY(plait_meta_set(meta, PLAIT_SPIKEGLX_SHIFTED, "true"));

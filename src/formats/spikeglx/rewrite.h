@@ -8,7 +8,7 @@
 typedef struct plait_rewriting {
     const plait_description *description; /* of the output */
     plait_spikeglx_source source;         /* whose meta is edited into the output's */
-    plait_description *stated;            /* by the source, before any edit */
+    plait_description *stated;            /* what the source's .meta described, before any edit */
     plait_spikeglx_stream stream;         /* of the output */
     int electrodes;                       /* these are the output's first channels */
     bool renumbered;  /* the electrodes now form the only band, which may be another */
@@ -34,8 +34,8 @@ static inline const plait_channel *plait_rewriting_stated(const plait_rewriting 
 plait_status plait_rewriting_store(plait_rewriting *job, const char *key);
 
 /* Fills in `stream` and what follows it. `band` is the group that a probe's electrodes are to form,
- * or -1 if they keep their numbers. `*obstacle` is NULL, or why no .meta can list the channels. */
-plait_status plait_rewriting_lay_out(plait_rewriting *job, int band, const char **obstacle);
+ * or -1 if they keep their numbers. `*reason` is NULL, or why no .meta can list the channels. */
+plait_status plait_rewriting_lay_out(plait_rewriting *job, int band, const char **reason);
 
 /* Rewrites the counts, the subset, the maps and ~muxTbl. */
 plait_status plait_rewrite_channels(plait_rewriting *job);

@@ -29,14 +29,15 @@ static bool gains_would_be_misread(const plait_rewriting *job) {
     return false;
 }
 
-/* Only where ~imroTbl has a row for each electrode of the one band. */
+/* Reordering needs a single saved band, and a row of ~imroTbl for each electrode. */
 static bool can_reorder(const plait_rewriting *job) {
     const plait_spikeglx_source *source = &job->source;
     return source->stream.device->probe && source->probe.imro.row_count == source->probe.acquired &&
            (!source->stream.saved[PLAIT_SPIKEGLX_AP] || !source->stream.saved[PLAIT_SPIKEGLX_LF]);
 }
 
-/* The output's electrodes come first if they are reordered. Fails to if one is there twice. */
+/* Orders the rows of the electrode tables: if `reordered`, the output's electrodes come first. Sets
+ * `*repeated` if one occurs twice. */
 static plait_status order_rows(plait_rewriting *job, bool *repeated) {
     int acquired = job->source.probe.acquired, count = 0;
     bool *taken = plait_allocate((size_t)acquired, sizeof *taken);
@@ -77,7 +78,7 @@ static void number_columns(plait_rewriting *job, int band) {
     }
 }
 
-plait_status plait_rewriting_lay_out(plait_rewriting *job, int band, const char **obstacle) {
+plait_status plait_rewriting_lay_out(plait_rewriting *job, int band, const char **reason) {
     plait_spikeglx_stream *stream = &job->stream;
     stream->device = job->source.stream.device;
     stream->channels = job->description->channels;
@@ -97,7 +98,7 @@ plait_status plait_rewriting_lay_out(plait_rewriting *job, int band, const char 
     number_columns(job, band);
     for (int i = 1; i < stream->channels; i++)
         unlisted |= stream->columns[i].acquired <= stream->columns[i - 1].acquired;
-    *obstacle = unlisted ? "a .meta cannot list its channels in this order" : NULL;
+    *reason = unlisted ? "a .meta cannot list its channels in this order" : NULL;
     return PLAIT_OK;
 }
 
@@ -129,8 +130,9 @@ static plait_status rewrite_subset(plait_rewriting *job) {
     return plait_rewriting_store(job, "snsSaveChanSubset");
 }
 
-/* A map has a row for each of the source's first `rows` channels. One that has not says nothing
- * about any channel, and keeps only its header. A row of electrodes ends in its USED flag. */
+/* Keeps a map's rows for the output's channels. A map that does not have exactly `rows` rows is
+ * useless, and keeps only its header. If `flagged`, each row ends in a USED flag, which is
+ * updated. */
 static plait_status filter_map(plait_rewriting *job, const char *key, int rows, bool flagged) {
     plait_meta_table map = {0};
     plait_status status = plait_meta_table_read(&job->source.meta, key, &map);
@@ -179,7 +181,7 @@ bool plait_rewriting_moves_electrodes(const plait_rewriting *job) {
     return moved;
 }
 
-/* With a pitch of 0 between the shanks, each x can be given whole. */
+/* Writes ~snsGeomMap with a shank pitch of 0, so that each x is an absolute position. */
 static plait_status write_geometry_map(plait_rewriting *job) {
     int shanks = 1;
     double width = 0;
@@ -200,15 +202,16 @@ static plait_status write_geometry_map(plait_rewriting *job) {
     return plait_rewriting_store(job, "snsGeomMap");
 }
 
-/* A row lists the channels of one turn. Once the shifts are applied, all share the first. */
+/* A row lists the channels of one cycle. Once the shifts are applied, all share the first. */
 static plait_status write_mux_table(plait_rewriting *job, bool aligned) {
     const plait_probe *probe = &job->source.probe;
-    int turns = aligned ? 1 : probe->turn_count;
-    plait_text_format(&job->value, "(%d,%d)", (int)plait_divide_up(probe->acquired, turns), turns);
-    for (int turn = 0; turn < turns; turn++) {
+    int cycles = aligned ? 1 : probe->cycle_count;
+    plait_text_format(&job->value, "(%d,%d)", (int)plait_divide_up(probe->acquired, cycles),
+                      cycles);
+    for (int cycle = 0; cycle < cycles; cycle++) {
         plait_text_append(&job->value, "(");
         for (int i = 0, listed = 0; i < probe->acquired; i++)
-            if (aligned || probe->turns[job->order[i]] == turn)
+            if (aligned || probe->cycles[job->order[i]] == cycle)
                 plait_text_format(&job->value, "%s%d", listed++ ? " " : "", i);
         plait_text_append(&job->value, ")");
     }
@@ -227,8 +230,8 @@ static plait_status rewrite_probe(plait_rewriting *job) {
         PLAIT_TRY(write_geometry_map(job));
     if (shifted && !job->stated->may_be_shifted)
         return write_mux_table(job, true);
-    return job->reordered && job->source.probe.turn_count > 0 ? write_mux_table(job, shifted)
-                                                              : PLAIT_OK;
+    return job->reordered && job->source.probe.cycle_count > 0 ? write_mux_table(job, shifted)
+                                                               : PLAIT_OK;
 }
 
 plait_status plait_rewrite_channels(plait_rewriting *job) {

@@ -1,6 +1,6 @@
-/* The keys of an output's .meta that give its gains. A count is the range, over the greatest
- * integer, over the amplifier's gain. The range carries the factor by which the channels' gains
- * have changed, and the amplifiers take up any difference between channels. */
+/* The keys of an output's .meta that give its gains. A channel's gain is range / maximum integer /
+ * amplifier gain. A change of gain that is common to all channels goes into the range, and any
+ * difference between channels into their amplifier gains. */
 #include "formats/spikeglx/rewrite.h"
 
 #include "base/error.h"
@@ -16,7 +16,8 @@ static double change_of(const plait_rewriting *job, int channel) {
     return plait_rewriting_own(job, channel)->gain / plait_rewriting_stated(job, channel)->gain;
 }
 
-/* The range follows a channel whose gain no other key holds, and of those an electrode in use. */
+/* The factor for the range. It is taken from one channel: preferably one without an amplifier key
+ * of its own, and then an electrode in use. */
 static double find_common_change(const plait_rewriting *job) {
     double change = 1;
     for (int i = 0, best = -1; i < job->stream.channels; i++) {
@@ -31,7 +32,7 @@ static double find_common_change(const plait_rewriting *job) {
     return change > 0 && isfinite(change) ? change : 1;
 }
 
-/* Writes no exponent, which IBL's reader does not take. */
+/* Multiplies a key's value. It writes no exponent, which IBL's reader cannot parse. */
 static plait_status multiply(plait_meta *meta, const char *key, double factor) {
     const char *text = plait_meta_get(meta, key);
     double number = 0;
@@ -89,7 +90,8 @@ static plait_status rewrite_imro(plait_rewriting *job, double common) {
         bool saved = channel < job->electrodes && job->stream.columns[channel].index == row;
         if (in_rows && saved)
             append_amplified(job, fields, channel++, common);
-        else if (in_rows && job->renumbered) /* neo and IBL's reader may take it for another's */
+        else if (in_rows &&
+                 job->renumbered) /* neo and IBL's reader may use this row for another channel */
             append_amplified(job, fields, 0, change_of(job, 0));
         else
             plait_text_format(&job->value, "(%s)", fields);

@@ -20,7 +20,7 @@ typedef struct plait_spikeglx_source {
     plait_probe probe; /* all zero unless the stream is a probe's */
 } plait_spikeglx_source;
 
-/* Takes a struct of zeros. Release it even after a failure. */
+/* `source` must be zeroed. Release it even after a failure. */
 plait_status plait_spikeglx_parse(const char *text, plait_spikeglx_source *source);
 void plait_spikeglx_release(plait_spikeglx_source *source);
 
@@ -35,15 +35,14 @@ plait_status plait_spikeglx_describe(const plait_spikeglx_source *source, int64_
 plait_status plait_spikeglx_load(const char *meta_path, const char *path, int64_t frames,
                                  plait_observer observer, plait_description **description);
 
-/* Fills an empty text with the .meta that the description came with, as it is to be for the .bin at
- * `path`, and warns of what other programs will not learn from it. If no .meta can describe the
- * samples, the text stays empty, with a warning. With `keep`, it is the same text, unless the path
- * names another band. */
+/* Writes into the empty `text` the description's original .meta, edited to fit the .bin at `path`,
+ * and warns of what it cannot hold. If no .meta can describe the samples, the text stays empty,
+ * with a warning. With `keep` it is not edited, unless the path names another band. */
 plait_status plait_spikeglx_rewrite(const plait_description *description, const char *path,
                                     bool keep, plait_observer observer, plait_text *text);
 
-/* Whether the output is all of one file that has a .meta, with no change to its samples or to what
- * is said of them. That .meta is then as true of the output. */
+/* Whether the output is an exact copy of one file that has a .meta, in samples and description.
+ * That .meta then describes the output too. */
 bool plait_spikeglx_is_copied(const plait_output *output);
 
 /* For an encoder's `start`: gives the output a .meta if it can have one, and its description the

@@ -8,19 +8,35 @@
 #define SPLIT_KEY "snsSaveChanSubset_orig"
 
 static const plait_spikeglx_device devices[] = {
-    {"imec", true, "imSampRate", "imAiRangeMax", "imAiRangeMin", "imMaxInt", "acqApLfSy",
-     "snsApLfSy",
+    {.name = "imec",
+     .probe = true,
+     .rate_key = "imSampRate",
+     .range_key = "imAiRangeMax",
+     .minimum_key = "imAiRangeMin",
+     .max_int_key = "imMaxInt",
+     .acquired_key = "acqApLfSy",
+     .saved_key = "snsApLfSy",
      .groups = {{"AP", PLAIT_CHANNEL_SIGNAL, NULL},
                 {"LF", PLAIT_CHANNEL_SIGNAL, NULL},
                 {"SY", PLAIT_CHANNEL_DIGITAL, NULL}}},
-    {"nidq", false, "niSampRate", "niAiRangeMax", "niAiRangeMin", "niMaxInt", "acqMnMaXaDw",
-     "snsMnMaXaDw",
+    {.name = "nidq",
+     .rate_key = "niSampRate",
+     .range_key = "niAiRangeMax",
+     .minimum_key = "niAiRangeMin",
+     .max_int_key = "niMaxInt",
+     .acquired_key = "acqMnMaXaDw",
+     .saved_key = "snsMnMaXaDw",
      .groups = {{"MN", PLAIT_CHANNEL_SIGNAL, "niMNGain"},
                 {"MA", PLAIT_CHANNEL_AUX, "niMAGain"},
                 {"XA", PLAIT_CHANNEL_AUX, NULL},
                 {"XD", PLAIT_CHANNEL_DIGITAL, NULL}}},
-    {"obx", false, "obSampRate", "obAiRangeMax", "obAiRangeMin", "obMaxInt", "acqXaDwSy",
-     "snsXaDwSy",
+    {.name = "obx",
+     .rate_key = "obSampRate",
+     .range_key = "obAiRangeMax",
+     .minimum_key = "obAiRangeMin",
+     .max_int_key = "obMaxInt",
+     .acquired_key = "acqXaDwSy",
+     .saved_key = "snsXaDwSy",
      .groups = {{"XA", PLAIT_CHANNEL_AUX, NULL},
                 {"XD", PLAIT_CHANNEL_DIGITAL, NULL},
                 {"SY", PLAIT_CHANNEL_DIGITAL, NULL}}},
@@ -66,8 +82,8 @@ static plait_status read_saved(const plait_meta *meta, plait_spikeglx_stream *st
     return PLAIT_OK;
 }
 
-/* The subset says which channels were saved. It is needed only for a group of which some were
- * saved and some were not, and programs that drop a whole group often leave it stale. */
+/* Finds the acquired channel of each column. snsSaveChanSubset is consulted only for a group that
+ * is partly saved, since programs that drop a whole group often leave it stale. */
 static plait_status place_columns(const plait_meta *meta, const bool *listed,
                                   plait_spikeglx_stream *stream) {
     plait_spikeglx_column *column = stream->columns;

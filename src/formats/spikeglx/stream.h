@@ -39,8 +39,8 @@ typedef struct plait_spikeglx_stream {
     plait_spikeglx_column *columns;
 } plait_spikeglx_stream;
 
-/* Takes a struct of zeros. Release it even after a failure. The meta of one shank from IBL's
- * converter is first changed into that of a file in which SpikeGLX saved those channels. */
+/* `stream` must be zeroed. Release it even after a failure. A .meta for one shank from IBL's
+ * converter is first rewritten as SpikeGLX would have saved those channels. */
 plait_status plait_spikeglx_stream_read(plait_meta *meta, plait_spikeglx_stream *stream);
 void plait_spikeglx_stream_release(plait_spikeglx_stream *stream);
 

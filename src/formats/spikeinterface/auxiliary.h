@@ -1,5 +1,5 @@
-/* SpikeInterface takes every channel of a folder for an electrode. So the others, such as a sync
- * channel, go to a second folder within it, and are put back in their places on reading. */
+/* SpikeInterface treats every channel of a folder as an electrode. Other channels, such as the sync
+ * channel, therefore go to a nested folder, and are merged back in on reading. */
 #ifndef PLAIT_FORMATS_SPIKEINTERFACE_AUXILIARY_H
 #define PLAIT_FORMATS_SPIKEINTERFACE_AUXILIARY_H
 
@@ -9,8 +9,8 @@
 #define PLAIT_SI_AUXILIARY_BINARY "auxiliary.si"
 #define PLAIT_SI_AUXILIARY_ZARR "auxiliary.zarr"
 
-/* In binary.json or the Zarr's attributes: the rising indices that those channels have among all.
- * It is not an annotation, since SpikeInterface copies those to folders that it saves. */
+/* The key, in binary.json or the Zarr attributes, of those channels' indices in ascending order. It
+ * is not an annotation, because SpikeInterface copies annotations to the folders that it saves. */
 #define PLAIT_SI_AUXILIARY_CHANNELS "plait_auxiliary_channels"
 
 typedef struct plait_si_layout {

@@ -24,7 +24,7 @@ typedef struct folder {
     plait_si_facts facts;
     plait_flat_file file; /* how each is laid out */
     plait_block shape;
-    plait_text member; /* the path in hand */
+    plait_text member; /* scratch space for a path */
     plait_recording **parts;
     size_t count;
     plait_description *description;
@@ -40,14 +40,14 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     return status;
 }
 
-/* NULL for Python's None too. */
+/* A keyword argument from binary.json; NULL if it is absent or None. */
 static json_t *argument(const folder *self, const char *name) {
     json_t *value = json_object_get(self->arguments, name);
     return json_is_null(value) ? NULL : value;
 }
 
-/* One value stands for a list that has it `count` times. */
-static plait_status spread(json_t *value, size_t count, json_t **list) {
+/* Broadcasts a single value to a list of `count`. A list is passed through. */
+static plait_status broadcast(json_t *value, size_t count, json_t **list) {
     *list = !value || json_is_array(value) ? json_incref(value) : json_array();
     for (size_t i = 0; value && !json_is_array(value) && i < count; i++)
         PLAIT_TRY(plait_list_append(*list, json_incref(value)));
@@ -85,10 +85,10 @@ static plait_status read_arguments(folder *self) {
     facts->rate = json_incref(argument(self, "sampling_frequency"));
     facts->channel_ids = json_incref(argument(self, "channel_ids"));
     facts->t_starts = json_incref(argument(self, "t_starts"));
-    PLAIT_TRY(
-        spread(argument(self, "gain_to_uV"), (size_t)channels, &facts->properties[PLAIT_SI_GAIN]));
-    return spread(argument(self, "offset_to_uV"), (size_t)channels,
-                  &facts->properties[PLAIT_SI_OFFSET]);
+    PLAIT_TRY(broadcast(argument(self, "gain_to_uV"), (size_t)channels,
+                        &facts->properties[PLAIT_SI_GAIN]));
+    return broadcast(argument(self, "offset_to_uV"), (size_t)channels,
+                     &facts->properties[PLAIT_SI_OFFSET]);
 }
 
 static plait_status merge_annotations(folder *self, json_t *more) {
@@ -97,7 +97,7 @@ static plait_status merge_annotations(folder *self, json_t *more) {
     return PLAIT_OK;
 }
 
-/* They are the file's member `key`, or with NULL the whole file. */
+/* Merges the annotations in a file's member `key`, or in the whole file if `key` is NULL. */
 static plait_status merge_file(folder *self, const char *name, const char *key) {
     json_t *file = NULL;
     PLAIT_TRY(plait_folder_load_json(self->path, (const char *const[]){name, NULL}, &file));
@@ -106,7 +106,7 @@ static plait_status merge_file(folder *self, const char *name, const char *key) 
     return status;
 }
 
-/* Releases of SpikeInterface differ in where they keep them. */
+/* Gathers annotations from all the files in which SpikeInterface's releases keep them. */
 static plait_status load_annotations(folder *self) {
     self->facts.annotations = json_pack("{s:b}", PLAIT_SI_IS_FILTERED,
                                         json_is_true(argument(self, PLAIT_SI_IS_FILTERED)));
@@ -135,7 +135,7 @@ static plait_status name_member(folder *self, const char *name) {
     return plait_text_status(&self->member);
 }
 
-/* Opens the path in hand, with a description that says no more than its shape. */
+/* Opens the file at `self->member`, with a description that has only its shape. */
 static plait_status open_member(const folder *self, plait_flat_file file, int channels,
                                 plait_recording **recording) {
     file.path = self->member.data;
@@ -252,11 +252,14 @@ const plait_format plait_spikeinterface_format = {
     .says = PLAIT_SAYS_ALL,
     .open = open_folder,
     .extensions = (const char *const[]){".si", NULL},
-    .encoder = {plait_si_binary_start, plait_si_binary_write, plait_si_binary_finish,
-                plait_si_release,
+    .encoder = {.start = plait_si_binary_start,
+                .write = plait_si_binary_write,
+                .finish = plait_si_binary_finish,
+                .release = plait_si_release,
                 .entries = (const char *const[]){"binary.json", "si_folder.json", "probe.json",
                                                  "traces_cached_seg", "properties",
                                                  PLAIT_SI_AUXILIARY_BINARY, NULL},
-                .read_back = plait_si_binary_read_back, .thread_bytes = count_thread_bytes,
+                .read_back = plait_si_binary_read_back,
+                .thread_bytes = count_thread_bytes,
                 .states = plait_element_states},
 };

@@ -1,4 +1,4 @@
-/* From a description to the facts that a folder is given. */
+/* Converting a description to the metadata of a SpikeInterface folder. */
 #include "base/memory.h"
 #include "formats/array/element.h"
 #include "formats/array/list.h"
@@ -13,14 +13,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct survey {
+typedef struct summary {
     int placed; /* channels that have a position */
     bool scaled, shifted, other_units;
     const char *foreign_unit; /* of a signal that is not a voltage */
-} survey;
+} summary;
 
-static survey take_survey(const plait_description *description) {
-    survey found = {0};
+static summary summarize(const plait_description *description) {
+    summary found = {0};
     for (int i = 0; i < description->channels; i++) {
         const plait_channel *channel = &description->columns[i].channel;
         bool microvolts = strcmp(channel->unit, "uV") == 0;
@@ -65,7 +65,7 @@ plait_status plait_si_check_output(const plait_output *output,
     if (description->segment_count > PLAIT_MOST_SEGMENTS)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "cannot write '%s': it holds up to %d segments",
                           output->path, PLAIT_MOST_SEGMENTS);
-    survey found = take_survey(description);
+    summary found = summarize(description);
     bool shared = false;
     PLAIT_TRY(find_shared_place(description, &shared));
     if (found.foreign_unit)
@@ -192,7 +192,7 @@ static plait_status collect_names(const plait_description *description, plait_si
 }
 
 plait_status plait_si_collect(const plait_description *description, plait_si_facts *facts) {
-    survey found = take_survey(description);
+    summary found = summarize(description);
     bool shared = false;
     PLAIT_TRY(find_shared_place(description, &shared));
     bool physical = found.scaled && found.other_units;

@@ -1,4 +1,4 @@
-/* From a folder's facts to a description. */
+/* Converting the metadata of a SpikeInterface folder to a description. */
 #include "base/memory.h"
 #include "formats/array/list.h"
 #include "formats/array/timestamps.h"
@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Whether its loss would change values or references, as against leave a fact unknown. */
+/* Whether results would be wrong without this property, and not merely less described. */
 static bool is_essential(const plait_si_facts *facts, plait_si_property property) {
     if (property == PLAIT_SI_GAIN || property == PLAIT_SI_OFFSET)
         return !facts->properties[property];
@@ -51,7 +51,8 @@ static plait_status find_rate(const plait_si_facts *facts, plait_fraction *rate)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its sampling_frequency is not a number");
     double hertz = json_number_value(facts->rate);
     const char *exact = json_string_value(json_object_get(facts->annotations, PLAIT_SI_EXACT_RATE));
-    /* Annotations outlive resampling. */
+    /* The exact rate is stale if SpikeInterface has resampled since, so check that it still
+     * agrees. */
     if (exact && plait_fraction_parse(exact, rate) == PLAIT_OK &&
         plait_fraction_to_double(*rate) == hertz)
         return PLAIT_OK;
@@ -73,8 +74,9 @@ static plait_status check_lengths(const plait_si_facts *facts, size_t channels) 
     return PLAIT_OK;
 }
 
-/* SpikeInterface's own steps change only the scale in microvolts, and leave the other behind. So
- * that one counts only where it stands alone, or where it is Plait's and the two still agree. */
+/* Chooses between a channel's two scales: in microvolts, or in a physical unit. SpikeInterface's
+ * steps update only the first. So the second is used only if it is the only one, or if Plait wrote
+ * it and the two still agree. */
 static void choose_scale(json_t *const *properties, size_t index, plait_channel *channel) {
     channel->gain = plait_list_number_or(properties[PLAIT_SI_GAIN], index, 1);
     channel->offset = plait_list_number_or(properties[PLAIT_SI_OFFSET], index, 0);
@@ -113,7 +115,7 @@ static plait_status describe_channel(const plait_si_facts *facts, size_t index,
     return plait_description_set_channel(description, (int)index, &channel);
 }
 
-/* Whether the groups say less than the probes do: each probe is one group, but not one shank. */
+/* Whether `group` merely tells the probes apart, although a probe has several shanks. */
 static bool are_groups_by_probe(const json_t *groups, const json_t *probes,
                                 const plait_description *placed) {
     bool several_shanks = false;
@@ -135,7 +137,8 @@ static bool are_groups_by_probe(const json_t *groups, const json_t *probes,
     return several_shanks;
 }
 
-/* SpikeInterface works on each group alone, as Plait does on each shank. `probes` may be NULL. */
+/* Uses SpikeInterface's groups as shanks, since both are processed separately. `probes` may be
+ * NULL. */
 static plait_status take_groups(json_t *groups, const json_t *probes,
                                 plait_description *description) {
     if (probes && (!groups || are_groups_by_probe(groups, probes, description)))
@@ -196,7 +199,7 @@ plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, c
     PLAIT_TRY(place_channels(facts, folder, observer, *description));
     for (size_t i = 0; i < (size_t)shape.channels; i++)
         PLAIT_TRY(describe_channel(facts, i, *description));
-    return plait_si_settle_shifts(facts, folder, observer, *description);
+    return plait_si_correct_shifts(facts, folder, observer, *description);
 }
 
 plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, plait_range frames,

@@ -1,4 +1,4 @@
-/* What SpikeInterface's two kinds of folder say about a recording, in the same words. */
+/* The metadata that SpikeInterface's binary and Zarr folders have in common. */
 #ifndef PLAIT_FORMATS_SPIKEINTERFACE_FACTS_H
 #define PLAIT_FORMATS_SPIKEINTERFACE_FACTS_H
 
@@ -56,19 +56,19 @@ double plait_si_microvolts(const char *unit);
 /* Gives PLAIT_ERROR_NOT_FOUND if the folder has no such list. */
 typedef plait_status plait_si_list_loader(const char *folder, const char *name, json_t **list);
 
-/* Takes each property that the folder has in place of the facts' own. One that cannot be read, such
- * as a pickle, gets a warning, or is an error if results would be wrong without it. The facts have
- * their probes already. */
+/* Loads each property that the folder has, replacing any in `facts`. An unreadable one, such as a
+ * pickle, gets a warning, or is an error if it is essential. Load `facts->probes` first. */
 plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *load,
                                       plait_observer observer, plait_si_facts *facts);
 
-/* All but the segments. The caller releases `*description`, even after a failure. */
+/* Describes all but the segments. The caller releases `*description`, even after a failure. */
 plait_status plait_si_describe(const plait_si_facts *facts, plait_block shape, const char *folder,
                                plait_observer observer, plait_description **description);
 
-/* Makes the shifts zero if a step has made up for them, and else samples of the present rate. */
-plait_status plait_si_settle_shifts(const plait_si_facts *facts, const char *folder,
-                                    plait_observer observer, plait_description *description);
+/* Converts the shifts to samples of the current rate, or zeroes them if a step has corrected
+ * them. */
+plait_status plait_si_correct_shifts(const plait_si_facts *facts, const char *folder,
+                                     plait_observer observer, plait_description *description);
 
 /* Starts segment `index`, which has those frames. If it has `times`, which are otherwise NULL,
  * their gaps start further segments. */
@@ -82,7 +82,7 @@ plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, p
 plait_status plait_si_check_output(const plait_output *output,
                                    const plait_description *description);
 
-/* Takes a struct of zeros. Release it even after a failure. */
+/* Fills in `facts`, which must be zeroed. Release it even after a failure. */
 plait_status plait_si_collect(const plait_description *description, plait_si_facts *facts);
 
 /* The encoders. */

@@ -1,5 +1,6 @@
-/* SpikeInterface's steps pass on inter_sample_shift as it was, even those that make up for it or
- * change the rate. Only the provenance, a tree of the steps that made a folder, tells of them. */
+/* Recovering the true ADC shifts of a folder. SpikeInterface keeps inter_sample_shift unchanged,
+ * even after a step that corrects the shifts or changes the rate. Such steps show only in the
+ * provenance, the tree of steps that made the folder. */
 #include "base/file.h"
 #include "base/path.h"
 #include "formats/array/folder.h"
@@ -27,7 +28,7 @@ typedef struct history {
 
 static plait_status trace_folder(const char *folder, history *past);
 
-/* A saved folder was loaded again. If it is gone or damaged, the history ends here. */
+/* Follows the provenance into an earlier saved folder. It ends there if that is gone or damaged. */
 static plait_status follow(const char *folder, const char *name, history *past) {
     plait_text path = {0};
     if (*name != '/')
@@ -70,7 +71,7 @@ static plait_status trace(const char *folder, const json_t *node, history *past)
     return PLAIT_OK;
 }
 
-/* Steps that JSON cannot hold are pickled. A pickle is never loaded, but it names its classes. */
+/* Searches a pickled provenance for the shifting step's name. A pickle is unsafe to load. */
 static plait_status search_pickle(const char *folder, history *past) {
     plait_text path = {0}, contents = {0};
     plait_text_format(&path, "%s/provenance.pkl", folder);
@@ -116,9 +117,9 @@ static plait_status trace_folder(const char *folder, history *past) {
     return status;
 }
 
-/* Returns false if the rate at which the shifts were stated cannot be told. */
+/* Converts the shifts to the current rate. Returns false if their original rate is unknown. */
 static bool rescale(const plait_si_facts *facts, history past, plait_description *description) {
-    /* Plait annotates the rate where it states the shifts, and annotations outlive the steps. */
+    /* Plait annotates the rate to which its shifts refer, and annotations survive later steps. */
     plait_fraction exact;
     const char *text = plait_metadata_string(facts->annotations, PLAIT_SI_EXACT_RATE);
     bool annotated = plait_fraction_parse(text, &exact) == PLAIT_OK && exact.numerator > 0;
@@ -130,14 +131,14 @@ static bool rescale(const plait_si_facts *facts, history past, plait_description
         return true;
     }
     plait_adc_cycle cycle = plait_shifts_find_cycle(description);
-    /* Other recorders can have twelfths or sixteenths, but none has thirteenths. */
+    /* Other recorders may also have 12 or 16 ADC cycles, but only Neuropixels has 13. */
     if (!past.source_has_rate || cycle == PLAIT_CYCLE_NP1_AP)
         plait_shifts_lower(description, cycle);
     return !past.rate_changed || cycle != PLAIT_CYCLE_OTHER;
 }
 
-plait_status plait_si_settle_shifts(const plait_si_facts *facts, const char *folder,
-                                    plait_observer observer, plait_description *description) {
+plait_status plait_si_correct_shifts(const plait_si_facts *facts, const char *folder,
+                                     plait_observer observer, plait_description *description) {
     history past = {0};
     bool any = plait_shifts_exist(description);
     plait_status status = trace_folder(folder, &past);

@@ -56,8 +56,8 @@ static plait_status describe_part(const plait_output *output, plait_folder_part 
     return plait_description_remap(*description, part.channels, part.count);
 }
 
-/* A draft without the auxiliary folder has all the channels together, as version 1 has them, and
- * must go on so. */
+/* A resumed draft that lacks the auxiliary folder was started in version 1's layout, with all
+ * channels together, and must keep it. */
 static plait_status choose_layout(const plait_output *output, const char *prefix,
                                   plait_si_layout *layout) {
     bool together = false;
@@ -137,7 +137,7 @@ plait_status plait_si_binary_start(plait_output *output) {
     return plait_description_set_source(output->description, "spikeinterface", NULL);
 }
 
-/* The frames follow the first `before` of their segment. */
+/* Writes one part of `frames`, at frame `before` of their segment. */
 static plait_status write_part(plait_output *output, plait_folder_part part, int64_t segment,
                                int64_t before, plait_block frames) {
     const folder_writer *self = output->state;
@@ -230,7 +230,7 @@ static plait_status put_json(const folder *self, const char *name, const json_t 
     return plait_output_put_json(self->output, name_within(self->prefix, name, ".json").text, json);
 }
 
-/* What makes one of SpikeInterface's objects again. It takes over `arguments`. */
+/* Writes the JSON from which SpikeInterface rebuilds an object. It takes over `arguments`. */
 static plait_status put_recipe(const folder *self, const char *name, const char *type,
                                json_t *arguments) {
     json_t *recipe =
@@ -260,7 +260,7 @@ static json_t *make_binary_arguments(const plait_description *description,
 
 static plait_status put_binary_facts(const folder *self) {
     PLAIT_TRY(put_properties(self, put_npy));
-    /* Its older name, which both old and new releases look for. */
+    /* probe.json is the older name, which both old and new releases look for. */
     if (self->facts.probes)
         PLAIT_TRY(put_json(self, "probe", self->facts.probes));
     PLAIT_TRY(put_recipe(self, "binary",
@@ -344,7 +344,6 @@ plait_status plait_si_zarr_finish(plait_output *output) {
         PLAIT_TRY(put_meta(output));
     PLAIT_TRY(plait_zarr_writer_finish(get_zarr(output)));
     PLAIT_TRY(finish_with(output, put_zarr_facts));
-    /* A chunk that was written again, by another release, need not have the size that was counted.
-     */
+    /* Measure a resumed folder again: a chunk that another release rewrote may differ in size. */
     return output->resumed ? plait_record_measure(output->resumed, &output->bytes) : PLAIT_OK;
 }

@@ -167,8 +167,9 @@ static plait_status parse_meta(kept_meta *self, const plait_description *own) {
     return PLAIT_OK;
 }
 
-/* The .meta goes on to a .bin or a .cbin. It also has the converter's full scale. */
-static plait_status adopt_meta(kept_meta *self, const char *folder, plait_recording *recording) {
+/* Keeps a stored .meta in the description, for a later .bin or .cbin, and takes the ADC's full
+ * scale from it. */
+static plait_status apply_meta(kept_meta *self, const char *folder, plait_recording *recording) {
     const plait_description *own = plait_recording_describe(recording);
     plait_status status = plait_zarr_array_load(folder, PLAIT_SI_META, &self->array);
     if (status != PLAIT_OK)
@@ -192,7 +193,7 @@ static plait_status open_store(const plait_location *location, const plait_open_
     PLAIT_TRY(plait_si_open_whole(location->samples, PLAIT_SI_AUXILIARY_ZARR, open_alone, options,
                                   recording));
     kept_meta meta = {0};
-    plait_status status = adopt_meta(&meta, location->samples, *recording);
+    plait_status status = apply_meta(&meta, location->samples, *recording);
     plait_description_release(meta.completed);
     plait_description_release(meta.stated);
     plait_spikeglx_release(&meta.source);
@@ -206,11 +207,17 @@ const plait_format plait_spikeinterface_zarr_format = {
     .says = PLAIT_SAYS_ALL,
     .open = open_store,
     .extensions = (const char *const[]){".zarr", NULL},
-    .encoder = {plait_si_zarr_start, plait_si_zarr_write, plait_si_zarr_finish, plait_si_release,
+    .encoder = {.start = plait_si_zarr_start,
+                .write = plait_si_zarr_write,
+                .finish = plait_si_zarr_finish,
+                .release = plait_si_release,
                 .entries = (const char *const[]){".z", "traces_seg", "channel_ids", "t_starts",
                                                  "properties", PLAIT_SI_META,
                                                  PLAIT_SI_AUXILIARY_ZARR, NULL},
-                .seek = plait_si_zarr_seek, .read_back = plait_si_zarr_read_back,
-                .widen = plait_si_zarr_widen, .thread_bytes = plait_zarr_thread_bytes,
-                .codecs = plait_zarr_codec_names, .states = plait_element_states},
+                .seek = plait_si_zarr_seek,
+                .read_back = plait_si_zarr_read_back,
+                .widen = plait_si_zarr_widen,
+                .thread_bytes = plait_zarr_thread_bytes,
+                .codecs = plait_zarr_codec_names,
+                .states = plait_element_states},
 };

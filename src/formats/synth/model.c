@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    ONE = 256, /* levels are in counts, and weights in units, times this */
-    BELL_SIZE = 4096,
+    ONE = 256, /* the fixed-point scale of levels (in counts) and of weights */
+    NORMAL_SIZE = 4096,
     NOISE = 4 * ONE, /* standard deviations; a count is 2 or 3 uV */
     COMMON_NOISE = 3 * ONE,
     HUM = 6 * ONE, /* amplitudes */
@@ -24,9 +24,9 @@ enum {
     REACH = 16  /* electrodes either side of a cell that see it */
 };
 
-/* What is being drawn, so that no two things share their random numbers. */
+/* Separate streams of random numbers, one for each purpose. */
 typedef enum topic {
-    BELL,
+    NORMAL,
     ELECTRODE,
     FAULT,
     FRAME,
@@ -49,7 +49,8 @@ typedef struct electrode {
 struct plait_model {
     uint64_t seed;
     int count;
-    int16_t bell[BELL_SIZE]; /* nearly normal, with a standard deviation of ONE */
+    int16_t normal[NORMAL_SIZE]; /* a table of nearly normal deviates, with a standard deviation of
+                                    ONE */
     electrode electrodes[];
 };
 
@@ -65,22 +66,22 @@ static uint64_t draw(const plait_model *model, topic about, int64_t index) {
     return mix(mix(model->seed, about), (uint64_t)index);
 }
 
-/* The `nth` number that `bits` give, from `least` up to `most`. */
+/* The `nth` random integer derived from `bits`, from `least` to `most` inclusive. */
 static int32_t between(uint64_t bits, unsigned nth, int32_t least, int32_t most) {
     return least + (int32_t)(mix(bits, nth) % (uint64_t)(most - least + 1));
 }
 
-static void fill_bell(plait_model *model) {
-    for (int i = 0; i < BELL_SIZE; i += 2) {
+static void fill_normal(plait_model *model) {
+    for (int i = 0; i < NORMAL_SIZE; i += 2) {
         int32_t sum = 0;
         for (unsigned term = 0; term < 12; term++)
-            sum += between(draw(model, BELL, i), term, -ONE / 2, ONE / 2);
-        model->bell[i] = (int16_t)sum;
-        model->bell[i + 1] = (int16_t)-sum;
+            sum += between(draw(model, NORMAL, i), term, -ONE / 2, ONE / 2);
+        model->normal[i] = (int16_t)sum;
+        model->normal[i + 1] = (int16_t)-sum;
     }
 }
 
-/* Dead and noisy electrodes take turns, one in the middle half of each stretch of the probe. */
+/* Makes alternate dead and noisy electrodes, one in the middle half of each part of the probe. */
 static void plant_faults(plait_model *model) {
     int faults = model->count < 16 ? 0 : (int)plait_max(model->count / ELECTRODES_PER_FAULT, 2);
     for (int i = 0; i < faults; i++) {
@@ -88,9 +89,13 @@ static void plant_faults(plait_model *model) {
         int at = i * stretch + between(draw(model, FAULT, i), 0, stretch / 4, stretch * 3 / 4);
         electrode *faulty = &model->electrodes[at];
         if (i % 2 == 0)
-            *faulty = (electrode){faulty->offset, NOISE / 8, 0, PLAIT_DEAD};
+            *faulty =
+                (electrode){.offset = faulty->offset, .noise = NOISE / 8, .health = PLAIT_DEAD};
         else
-            *faulty = (electrode){faulty->offset, NOISE * 10, faulty->coupling, PLAIT_NOISY};
+            *faulty = (electrode){.offset = faulty->offset,
+                                  .noise = NOISE * 10,
+                                  .coupling = faulty->coupling,
+                                  .health = PLAIT_NOISY};
     }
 }
 
@@ -101,7 +106,7 @@ plait_status plait_model_create(int electrodes, uint64_t seed, plait_model **mod
         return PLAIT_ERROR_MEMORY;
     made->seed = mix(seed, 0);
     made->count = electrodes;
-    fill_bell(made);
+    fill_normal(made);
     for (int i = 0; i < electrodes; i++) {
         uint64_t bits = draw(made, ELECTRODE, i);
         made->electrodes[i] = (electrode){
@@ -118,7 +123,7 @@ plait_health plait_model_health(const plait_model *model, int index) {
     return model->electrodes[index].health;
 }
 
-/* Two parabolas: a sine with a little of its odd harmonics. */
+/* An approximate sine, made of two parabolas. */
 static int32_t wave(int64_t frame, int64_t period, int32_t amplitude) {
     int64_t phase = 2 * (frame % period) - period;
     return (int32_t)(4 * phase * (period - llabs(phase)) / period * amplitude / period);
@@ -131,7 +136,7 @@ static int32_t wander(const plait_model *model, int64_t frame) {
     return (int32_t)(from + (to - from) * past / WANDER_STEP);
 }
 
-/* To the nearest count, from counts times ONE times ONE. The bias keeps the shift unsigned. */
+/* Rounds a level, scaled by ONE twice, to counts. The bias keeps the shifted value unsigned. */
 static int16_t to_counts(int32_t level) {
     return (int16_t)((int32_t)(((uint32_t)level + 0x80008000U) >> 16) - 0x8000);
 }
@@ -139,12 +144,12 @@ static int16_t to_counts(int32_t level) {
 static int16_t background(const plait_model *model, int index, int32_t common, uint64_t bits) {
     const electrode *at = &model->electrodes[index];
     return to_counts(at->offset * ONE + common * at->coupling +
-                     model->bell[bits % BELL_SIZE] * at->noise);
+                     model->normal[bits % NORMAL_SIZE] * at->noise);
 }
 
 static void fill_frame(const plait_model *model, int64_t frame, int16_t *samples) {
     uint64_t state = draw(model, FRAME, frame);
-    int32_t common = model->bell[state % BELL_SIZE] * COMMON_NOISE / ONE +
+    int32_t common = model->normal[state % NORMAL_SIZE] * COMMON_NOISE / ONE +
                      wave(frame, HUM_PERIOD, HUM) + wander(model, frame);
     int count = model->count, i = 0;
     for (; i + 4 <= count; i += 4) {

@@ -1,5 +1,5 @@
-/* The samples of a made-up recording. Everything is integer arithmetic on hashes of the seed and
- * the frame's number, so any window is computable alone, to the same bytes on every machine. */
+/* The samples of a synthetic recording. They come from integer arithmetic on hashes of the seed and
+ * the frame's number, so any window can be computed alone, to the same bytes on every machine. */
 #ifndef PLAIT_FORMATS_SYNTH_MODEL_H
 #define PLAIT_FORMATS_SYNTH_MODEL_H
 
@@ -28,7 +28,7 @@ plait_health plait_model_health(const plait_model *model, int index);
 plait_status plait_model_read(void *context, plait_range range, void *frames);
 
 /* Fills in the defaults, checks the options, and gives the length at PLAIT_MODEL_RATE. */
-plait_status plait_synth_settle(plait_synth_options *options, int64_t *frames);
+plait_status plait_synth_check_options(plait_synth_options *options, int64_t *frames);
 
 /* Appends a probe's .meta, without the keys that give a file's name and size. */
 void plait_synth_append_meta(plait_text *text, const plait_model *model,

@@ -1,5 +1,5 @@
-/* A made-up SpikeGLX run: two probes and an NI card that sample one world on clocks of their own.
- * True time is in whole nanoseconds, so the files have the same bytes on every machine. */
+/* A synthetic SpikeGLX run: two probes and an NI card that sample the same events, each by its own
+ * clock. True time is in whole nanoseconds, so the files have the same bytes on every machine. */
 #include "base/draft.h"
 #include "base/integer.h"
 #include "base/memory.h"
@@ -248,7 +248,7 @@ static plait_status create_folder(session *self, const char *folder) {
 
 static plait_status write_session(session *self, const char *folder, plait_text *json) {
     int64_t frames = 0;
-    PLAIT_TRY(plait_synth_settle(&self->options, &frames));
+    PLAIT_TRY(plait_synth_check_options(&self->options, &frames));
     if (frames < PLAIT_MODEL_RATE || frames / PLAIT_MODEL_RATE > LONGEST_SECONDS)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "a made-up session lasts from 1 to %d seconds, not %s", LONGEST_SECONDS,

@@ -1,4 +1,4 @@
-/* The description of a made-up recording: the .meta that SpikeGLX would have written for it. */
+/* The description of a synthetic recording: the .meta that SpikeGLX would have written for it. */
 #include <plait/synth.h>
 
 #include "base/error.h"
@@ -83,7 +83,7 @@ void plait_synth_append_meta(plait_text *text, const plait_model *model,
                       sync);
 }
 
-plait_status plait_synth_settle(plait_synth_options *options, int64_t *frames) {
+plait_status plait_synth_check_options(plait_synth_options *options, int64_t *frames) {
     if (options->channels == 0)
         options->channels = PLAIT_MODEL_SHANK;
     if (options->channels < 1 || options->channels >= PLAIT_MAX_CHANNELS)
@@ -103,7 +103,7 @@ plait_status plait_synth_settle(plait_synth_options *options, int64_t *frames) {
 
 static plait_status synthesize(synthesis *job, plait_recording **recording) {
     int64_t frames = 0;
-    PLAIT_TRY(plait_synth_settle(&job->options, &frames));
+    PLAIT_TRY(plait_synth_check_options(&job->options, &frames));
     PLAIT_TRY(plait_model_create(job->options.channels, job->options.seed, &job->model));
     plait_synth_append_meta(&job->text, job->model, &job->options, 0, 0);
     PLAIT_TRY(plait_text_status(&job->text));

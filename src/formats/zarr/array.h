@@ -27,14 +27,15 @@ typedef struct plait_zarr_shards {
     bool index_first;
     plait_element index_element;
     plait_coding index_coding; /* nothing, or a checksum */
-    /* Recent shards whose index matched its checksum: each one's number, plus one. */
+    /* A cache of shards whose index has passed its checksum: each entry is a shard's number plus
+     * 1. */
     atomic_llong checked[PLAIT_ZARR_CHECKED_SHARDS];
 } plait_zarr_shards;
 
 typedef struct plait_zarr_array {
     plait_text path;
     plait_element element;
-    bool strings; /* of any length, in place of elements */
+    bool strings; /* the elements are strings of variable length */
     int dimensions;
     int64_t shape[2], chunk[2]; /* the second of each is 1 if there is one dimension */
     bool by_column, delta;
@@ -47,8 +48,8 @@ typedef struct plait_zarr_array {
     plait_snapshot snapshot; /* of its chunks, once it is opened as samples */
 } plait_zarr_array;
 
-/* What a folder is. `*attributes` starts as NULL, and stays so if there are none; the caller
- * releases it. */
+/* Finds whether a folder is a Zarr group or array, and loads its attributes. `*attributes` must be
+ * NULL, and stays so if there are none. The caller releases it. */
 plait_status plait_zarr_inspect(const char *folder, plait_zarr_node *node, json_t **attributes);
 
 /* Loads FOLDER/NAME, or with a NULL `name` the folder itself. PLAIT_ERROR_NOT_FOUND if there is no

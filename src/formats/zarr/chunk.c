@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* As a shard's index has it. Both are all ones for a chunk that is absent. */
+/* A chunk's position in a shard, as the index stores it. Both are all ones for an absent chunk. */
 typedef struct extent {
     uint64_t offset, bytes;
 } extent;
@@ -101,7 +101,8 @@ static plait_status read_from(const plait_file *file, plait_zarr_array *array,
 
 static plait_status read_path(const char *path, plait_zarr_array *array, const int64_t index[2],
                               void *chunk, size_t *bytes) {
-    /* A link that leads nowhere is not a chunk that was left out: it is one not yet fetched. */
+    /* A dangling link is an error, not an absent chunk: it stands for data that were never
+     * fetched. */
     if (plait_path_is_absent(path)) {
         if (plait_path_is_absent(array->path.data))
             return PLAIT_FAIL(PLAIT_ERROR_IO, "cannot read '%s': it has vanished",

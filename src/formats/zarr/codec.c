@@ -20,7 +20,7 @@ static size_t compress_blosc(plait_block chunk, void *coded, size_t room) {
 }
 #endif
 
-/* A channel's samples resemble each other more than a frame's do, so they are stored together. */
+/* Channel-major, because a channel's consecutive samples compress better than a frame's. */
 static const plait_zarr_codec blosc = {
     .name = "blosc",
     .settings = "\"cname\": \"zstd\", \"clevel\": 1, \"shuffle\": 2, \"blocksize\": 1048576",
@@ -33,8 +33,8 @@ static const plait_zarr_codec blosc = {
 #endif
 };
 
-/* Each pair of channels starts a chunk with its predictor untrained, so chunks are longer. The
- * library holds one in 32 bits, and the stream of noise is larger than its samples. */
+/* WavPack's predictor restarts in each chunk, so chunks are longer. Its memory is a 32-bit copy of
+ * a chunk, plus a stream that for noise is larger than the samples. */
 static const plait_zarr_codec wavpack = {
     .name = "wavpack",
     .settings = "\"level\": 2, \"bps\": 0.0",

@@ -35,7 +35,10 @@ static plait_status describe(const char *path, const plait_open_options *options
                              plait_zarr_array *array, plait_description **description,
                              bool *transposed) {
     PLAIT_TRY(plait_zarr_array_load(path, NULL, array));
-    plait_bare_array bare = {path, "zarr", array->element, array->dimensions,
+    plait_bare_array bare = {.path = path,
+                             .format = "zarr",
+                             .element = array->element,
+                             .dimensions = array->dimensions,
                              .shape = {array->shape[0], array->shape[1]}};
     PLAIT_TRY(find_rate(path, &bare.rate));
     return plait_bare_describe(&bare, options, description, transposed);

@@ -50,7 +50,8 @@ static plait_status take_chunk(list_reader *self, const int64_t index[2], size_t
     return PLAIT_OK;
 }
 
-/* The limits count what pads the chunks too, since that is decoded with them. */
+/* Checks the size limits and allocates. The limits include the chunks' padding, which is
+ * decoded. */
 static plait_status prepare(list_reader *self, int64_t counts[2]) {
     const plait_zarr_array *array = &self->array;
     plait_element element = array->element;

@@ -121,7 +121,7 @@ static plait_status read_delta(const json_t *settings, plait_zarr_array *array) 
     return PLAIT_OK;
 }
 
-/* One of those that both versions have. */
+/* Reads a codec that both Zarr versions have. */
 static plait_status read_shared_codec(extension codec, plait_zarr_array *array) {
     if (same(codec.name, "vlen-utf8") && array->strings)
         return PLAIT_OK;
@@ -185,7 +185,7 @@ static plait_status read_codecs(const json_t *list, plait_zarr_array *array) {
         else
             PLAIT_TRY(read_shared_codec(codec, array));
     }
-    /* The order in which it then takes differences depends on the writer's layout in memory. */
+    /* With 'transpose', the order of the differences depends on the writer's layout in memory. */
     if (array->delta && array->by_column)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "its codec 'delta' is not supported together with 'transpose'");

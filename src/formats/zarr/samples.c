@@ -19,7 +19,7 @@ typedef struct samples {
     piece pieces[];
 } samples;
 
-/* The last that starts at or before the frame, which passes over any that are empty. */
+/* The array that contains `frame`: the last that starts at or before it, so never an empty one. */
 static piece *find_piece(samples *self, int64_t frame) {
     int low = 0, high = self->count;
     while (high - low > 1) {
@@ -70,7 +70,10 @@ static plait_status lay_out(samples *self, bool transposed, plait_chunks *chunks
     int64_t frames = 0, bands = 0;
     for (int i = 0; i < self->count; i++) {
         piece *each = &self->pieces[i];
-        *each = (piece){&self->arrays[i], transposed, .first_frame = frames, .first_band = bands};
+        *each = (piece){.array = &self->arrays[i],
+                        .transposed = transposed,
+                        .first_frame = frames,
+                        .first_band = bands};
         PLAIT_TRY(plait_metadata_blame(set_grid(each), each->array->path.data));
         PLAIT_TRY(plait_snapshot_take(&each->array->snapshot, each->array->path.data));
         frames += each->grid.whole.frames;

@@ -41,7 +41,7 @@ struct plait_zarr_writer {
     size_t room; /* for a coded chunk */
     plait_pool *pool;
     int64_t chunk_frames, frame_bytes, written;
-    int batch, full; /* chunks that are compressed together, and that are ready to be */
+    int batch, full; /* the chunks compressed together, and how many are filled so far */
     chunk chunks[LARGEST_BATCH];
     plait_range loaded; /* the frames that were read back into the first of them */
 };
@@ -50,8 +50,8 @@ typedef struct chunk_name {
     char text[NAME_BYTES];
 } chunk_name;
 
-/* An empty .zarray marks a draft that has today's layout. In one without it, an earlier release
- * stored chunks frame after frame, and the rest must follow. */
+/* Chooses the codec and the chunk layout. An empty .zarray marks a draft with the current layout. A
+ * resumed draft without it came from an earlier release, and must stay time-major. */
 static plait_status choose_codec(plait_zarr_writer *self) {
     const plait_output *output = self->output;
     chunk_name marker;
@@ -99,7 +99,7 @@ static plait_range find_chunk(const plait_zarr_writer *self, int64_t frame) {
     return (plait_range){start, start + plait_min(self->chunk_frames, segment.stop - start)};
 }
 
-/* Gives a chunk its memory, and the place of the one that holds `frame`. */
+/* Allocates a chunk's buffers if needed, and sets its position to that which contains `frame`. */
 static plait_status place_chunk(const plait_zarr_writer *self, chunk *into, int64_t frame) {
     const plait_description *description = self->output->description;
     size_t bytes = (size_t)(self->chunk_frames * self->frame_bytes);
@@ -186,7 +186,7 @@ typedef struct filling {
     int64_t step; /* frames in a slice */
 } filling;
 
-/* Transposing is quicker for a few channels at a time, whose rows the cache can then follow. */
+/* Copies one slice of frames into a chunk, transposing a few channels at a time for the cache. */
 static void fill_slice(void *context, int64_t index) {
     const filling *job = context;
     const plait_zarr_writer *self = job->writer;

@@ -356,7 +356,10 @@ def test_threads_share_recordings_and_few_plans_are_kept(chain):
             assert window.tobytes() == expected[start : start + 999].tobytes()
     for copy in copies:
         copy[0]
-    assert sum(bool(copy._desks.get(None)["float32"].plan) for copy in copies) == _plan._MOST_KEPT
+    assert (
+        sum(bool(copy._plan_caches.get(None)["float32"].plan) for copy in copies)
+        == _plan._MOST_KEPT
+    )
 
 
 def test_a_spec_goes_to_the_command_and_back(command, small, chain, tmp_path):

@@ -17,7 +17,7 @@ from ._events import EventArray
 from ._live import Live
 from ._native import PerProcess, check_count
 from ._pipeline import Pipeline
-from ._plan import PlanCache, Options, Plan, Summary, Writing, explain_plan, write_plans
+from ._plan import Options, Plan, PlanCache, Summary, Writing, explain_plan, write_plans
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
 from ._spec import read_spec
@@ -121,7 +121,7 @@ class Recording(Stages, Analyses):
 
     @property
     def channels(self) -> tuple[Channel, ...]:
-        """The channels. Their gains and offsets apply to `dtype`, so they are 1 and 0 for floats."""
+        """The channels. Their gains and offsets apply to `dtype`, so are 1 and 0 for floats."""
         return self._description.channels
 
     @property

@@ -41,7 +41,7 @@ static bool has_lf_rate(const plait_description *description) {
  *
  * Renumbered electrodes are the only band acquired, as in the LF files of IBL's converter.
  * probeinterface can then place them. It cannot place those of SpikeGLX's own LF files, for which
- * SpikeInterface cycles to the AP file, provided that ".lf" is in the name. */
+ * SpikeInterface turns to the AP file, provided that ".lf" is in the name. */
 static int choose_band(const plait_rewriting *job, const char *path) {
     const plait_spikeglx_stream *source = &job->source.stream;
     int from = source->columns[plait_rewriting_origin(job, 0)].group, named = find_named_band(path);

@@ -41,11 +41,30 @@ static bool read_both_ends(plait_recording *recording) {
     return read;
 }
 
+/* Whatever is listed can be written, and read back as as many events. */
+static void require_writable(const plait_events *events, const plait_description *description) {
+    plait_events *again = NULL;
+    REQUIRE(plait_events_save(events, "fuzzed.events.csv", true) == PLAIT_OK);
+    if (accepted(plait_events_load("fuzzed.events.csv", description, &again)))
+        REQUIRE(plait_events_count(again) == plait_events_count(events));
+    plait_events_release(again);
+}
+
+static void list_events(const plait_recording *recording) {
+    plait_events *events = NULL, *slice = NULL;
+    int64_t frames = plait_recording_describe(recording)->frames;
+    if (accepted(plait_recording_events(recording, &events)))
+        accepted(plait_events_slice(events, (plait_range){frames / 2, frames}, &slice));
+    plait_events_release(slice);
+    plait_events_release(events);
+}
+
 static bool try_stream(const plait_catalog *catalog, int index, const plait_open_options *options) {
     plait_recording *recording = NULL;
     if (!accepted(plait_catalog_open(catalog, index, options, &recording)))
         return false;
     require_recordable(plait_recording_describe(recording));
+    list_events(recording);
     /* Large chunks are legal, even in a small file. A run under --memory refuses them likewise. */
     bool read =
         plait_recording_traits(recording).cache_bytes <= MEMORY && read_both_ends(recording);
@@ -79,6 +98,31 @@ bool fuzz_matrix(char *text) {
         read |= accepted(plait_matrix_load(text, &forms[i], &matrix));
         plait_free(matrix.values);
     }
+    return read;
+}
+
+bool fuzz_events(char *text) {
+    const char *path = next_line(&text);
+    plait_recording *recording = NULL;
+    if (!is_file_name(path) || !accepted(plait_recording_open("in.bin", NULL, &recording)))
+        return false;
+    const plait_description *description = plait_recording_describe(recording);
+    plait_events *events = NULL;
+    plait_recording *view = NULL;
+    bool read = accepted(plait_events_load(path, description, &events)) &&
+                accepted(plait_recording_with_events(recording, events, &view));
+    if (read)
+        require_writable(events, description);
+    for (const char *line = ""; read && line;) {
+        line = next_line(&text);
+        plait_events *found = NULL;
+        read = accepted(plait_recording_extract_events(
+            view, PLAIT_EXTRACT_OPTIONS(.lines = (const char *[]){line, NULL}), &found));
+        plait_events_release(found);
+    }
+    plait_recording_release(view);
+    plait_events_release(events);
+    plait_recording_release(recording);
     return read;
 }
 

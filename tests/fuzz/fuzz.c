@@ -25,6 +25,7 @@ const fuzz_target fuzz_targets[] = {
     {"raw", fuzz_recording},
     {"probe", fuzz_recording},
     {"matrix", fuzz_matrix},
+    {"events", fuzz_events},
     {"record", fuzz_record},
     {"journal", fuzz_journal},
     {"assembly", fuzz_assembly},

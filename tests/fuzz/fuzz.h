@@ -51,6 +51,9 @@ bool fuzz_recording(char *text);
 /* The text is a path. */
 bool fuzz_matrix(char *text);
 
+/* The first line is a file of events, and each further one a line to find in in.bin. */
+bool fuzz_events(char *text);
+
 /* The lines are an output that has a record, and the input of its run. */
 bool fuzz_record(char *text);
 

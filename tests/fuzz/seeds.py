@@ -116,7 +116,17 @@ def openephys():
     }
     numbers = struct.pack("<24q", *range(5, 15), *range(90, 104))
     files = {
-        "n/e/r/structure.oebin": {"GUI version": "0.6.7", "continuous": [stream]},
+        "n/e/r/structure.oebin": {
+            "GUI version": "0.6.7",
+            "continuous": [stream, stream],
+            "events": [{"folder_name": "p/TTL/"}, {"folder_name": "m/", "type": "string"}],
+        },
+        "n/e/r/events/p/TTL/sample_numbers.npy": npy("<i8", (3,), numbers[:24]),
+        "n/e/r/events/p/TTL/states.npy": npy("<i2", (3,), struct.pack("<3h", 1, 2, -1)),
+        "n/e/r/events/m/sample_numbers.npy": npy("<i8", (1,), numbers[:8]),
+        "n/e/r/events/m/timestamps.npy": npy("<f8", (1,), struct.pack("<d", 0.5)),
+        "n/e/r/events/m/text.npy": npy("|S4", (1,), b"go\0\0"),
+        "n/e/r/continuous/p/timestamps.npy": npy("<f8", (2,), struct.pack("<2d", 0.25, 0.75)),
         "n/e/r/continuous/p/continuous.dat": SAMPLES,
         "n/e/r/continuous/p/sample_numbers.npy": npy("<i8", (24,), numbers),
         "n/settings.xml": '<S><PROCESSOR nodeId="100"><STREAM name="ProbeA-AP"/>'
@@ -133,12 +143,13 @@ def edf():
         signals = [
             (label, "", unit, -200, 200.5, -2048, 2047, "", count, "")
             for label, unit, count in (("EEG Cz", "uV", 4), ("Status", "", 2), ("ECG", "mV", 4))
-        ] + [("EDF Annotations", "", "", -1, 1, -32768, 32767, "", 6, "")]
+        ] + [("EDF Annotations", "", "", -1, 1, -32768, 32767, "", 12, "")]
         header = f"{magic:184}{256 * 5:<8}{variant:44}{3:<8}{0.5:<8}{4:<4}"
         for field, length in enumerate((16, 80, 8, 8, 8, 8, 8, 80, 8, 32)):
             header += "".join(f"{signal[field]:<{length}}" for signal in signals)
         records = b"".join(
-            SAMPLES[: 10 * width] + f"+{onset}\x14\x14".encode().ljust(6 * width, b"\0")
+            SAMPLES[: 10 * width]
+            + f"+{onset}\x14\x14\0+0.7\x152.5\x14a\x14".encode().ljust(12 * width, b"\0")
             for onset in (0, 0.5, 7.25)
         )
         seed("edf", name, {name: header.encode("latin-1") + records})
@@ -294,6 +305,21 @@ def matrix():
     seed("matrix", "m.npy", {"m.npy": npy("<i2", (4, 24), SAMPLES, fortran=True)})
 
 
+def events():
+    source = {"in.bin": SAMPLES, "in.meta": PROBE_META}
+    lines = "SY0,bit=1,edge=both,debounce=2", "AP0,level=5,peak=9,width=0.1ms,tolerance=2"
+    lines += "3,bits=1-3,name=a,initial=true", "3,mask=0x1f", "sync,edge=falling"
+    for name in "e.csv", "e.npy", "e.txt":
+        plait("events", "in.bin", name, "--line=SY0,bit=0")
+        seed("events", "\n".join([name, *lines]), source | {name: Path(name).read_bytes()})
+    for text in [
+        'sample,seconds,line,value,duration,text\n3,0.0001,"n",0,0.0002,"\'=a\n""b"""\n',
+        "onset\tduration\tname\ttrial_type\n0.0002\tn/a\tn\tgo\n",
+    ]:
+        seed("events", "e.csv\nn,edge=both", source | {"e.csv": text})
+    seed("events", "e.npy", source | {"e.npy": npy("<i2", (96,), SAMPLES)})
+
+
 def record():
     seed(
         "record",
@@ -415,7 +441,7 @@ with tempfile.TemporaryDirectory() as scratch:
     for write in (
         *(spikeglx, mtscomp, openephys, edf, riff, numpy, zarr, spikeinterface, raw, probe),
         *(intan, brainvision, blackrock, neuralynx),
-        *(matrix, record, journal, assembly, machine, options),
+        *(matrix, events, record, journal, assembly, machine, options),
         *(stages_and_specs, kernel, expression),
     ):
         write()

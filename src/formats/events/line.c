@@ -187,7 +187,12 @@ plait_status plait_lines_add_sync(plait_lines *lines, const plait_description *d
     return sync.channel < 0 ? PLAIT_OK : append(lines, sync, PLAIT_SYNC_LINE, description);
 }
 
-/* Each bit of SpikeGLX's digital words is an input of its own. */
+/* Each bit of SpikeGLX's and Intan's digital words is a wire of its own. */
+static bool has_separate_bits(const plait_channel *channel) {
+    return is_word(channel, "XD") || strcmp(channel->name, "DIGITAL-IN") == 0 ||
+           strcmp(channel->name, "DIGITAL-OUT") == 0;
+}
+
 static plait_status add_bits(plait_lines *lines, const plait_description *description, int channel,
                              const plait_line *sync) {
     for (int bit = 0; bit < WORD_BITS; bit++) {
@@ -210,7 +215,7 @@ plait_status plait_lines_add_own(plait_lines *lines, const plait_description *de
         if (channel->kind != PLAIT_CHANNEL_DIGITAL || is_sync_channel(channel) ||
             find_stored(stored, channel->name))
             continue;
-        PLAIT_TRY(is_word(channel, "XD")
+        PLAIT_TRY(has_separate_bits(channel)
                       ? add_bits(lines, description, i, &sync)
                       : append(lines, make_codes(description, i), NULL, description));
     }

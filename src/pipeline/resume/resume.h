@@ -5,9 +5,6 @@
 
 #include "pipeline/resume/checkpointer.h"
 
-/* NULL, or why a writing whose files are open could not be resumed. */
-const char *plait_writing_why_not_resumable(const plait_writing *writing);
-
 /* Call before the files are opened. If there is a run to resume, sets the checkpointer's `head`,
  * gives each destination the path of its temporary file, and restores each plan's storage. */
 plait_status plait_resume_find(plait_writing *writing, plait_checkpointer *checkpointer);

@@ -18,6 +18,7 @@ from ._memory import MemoryStats, limit_memory, memory_stats, trim_memory
 from ._native import version as __version__
 from ._open import (
     ReplaySummary,
+    from_array,
     from_numpy,
     from_spikeinterface,
     open,
@@ -28,7 +29,6 @@ from ._open import (
 )
 from ._plan import Summary
 from ._recording import Recording, save
-from ._resident import from_array
 from ._source import streams
 
 __all__ = [

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p, sizeof
 from dataclasses import dataclass
 from fractions import Fraction as Exact
@@ -22,6 +23,7 @@ from ._native import (
     releaser,
 )
 
+MOST_CHANNELS = 65536
 Kind = Literal["signal", "aux", "digital"]  # in the order of plait_channel_kind
 
 
@@ -106,6 +108,7 @@ _set_fill = fallible("plait_description_set_fill", c_void_p, c_int64, c_bool)
 _set_remainder = fallible("plait_description_set_remainder", c_void_p, c_int64, Fraction)
 _set_may_be_shifted = function("plait_description_set_may_be_shifted", None, c_void_p, c_bool)
 _set_is_filtered = function("plait_description_set_is_filtered", None, c_void_p, c_bool)
+_kind_from_name = function("plait_channel_kind_from_name", c_int, c_char_p)
 _to_json = json_maker("plait_description_to_json", c_void_p)
 
 
@@ -200,3 +203,36 @@ def make_description(description: Description) -> Handle:
     _set_may_be_shifted(made, description.may_be_shifted)
     _set_is_filtered(made, description.is_filtered)
     return made
+
+
+def find_kinds(names: Iterable[Any]) -> list[str]:
+    """Guesses each channel's kind from its name."""
+    return [get_args(Kind)[_kind_from_name(encode(str(name)))] for name in names]
+
+
+def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
+    """Builds channels. Each field is None, one value for all, or one for each channel."""
+    columns = {"name": [str(index) for index in range(count)]}
+    for key, values in facts.items():
+        if np.shape(values) not in [(), (count,)]:
+            raise ValueError(f"{key} has shape {np.shape(values)}, but there are {count} channels")
+        if values is not None:
+            columns[key] = np.broadcast_to(values, count).tolist()
+    columns["name"] = [str(name) for name in columns["name"]]
+    if "kind" not in columns:
+        columns["kind"] = find_kinds(columns["name"])
+    rows: list[dict[str, Any]] = [{key: columns[key][i] for key in columns} for i in range(count)]
+    return tuple(Channel(**row) for row in rows)
+
+
+def describe_frames(
+    shape: tuple[int, ...], dtype: str, rate: float | Exact, **facts: Any
+) -> Description:
+    """Describes an array of frames x channels, or a 1-D array as one channel."""
+    if len(shape) not in (1, 2) or 0 in shape:
+        raise ValueError(f"an array of shape {shape} is not frames x channels")
+    frames, channels = (*shape, 1)[:2]
+    if channels > MOST_CHANNELS:
+        raise ValueError(f"{channels} channels are too many: time runs along the first axis")
+    segments = (Segment(0, frames, 0),)
+    return Description(exact_rate(rate), dtype, make_channels(channels, **facts), segments)

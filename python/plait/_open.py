@@ -7,14 +7,24 @@ from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._description import Channel, Description, Kind, Segment, dtype_name, exact_rate, to_fraction
+from ._array import Array, from_dlpack
+from ._description import (
+    MOST_CHANNELS,
+    Description,
+    Kind,
+    describe_frames,
+    dtype_name,
+    make_description,
+    to_fraction,
+)
 from ._device import Device, open_device
 from ._native import (
+    Handle,
     Struct,
     check_count,
     constructor,
@@ -31,8 +41,6 @@ from ._recording import Recording
 from ._source import Files, Memory, Recipe, Source, StrPath, Synthetic, SynthOptions
 from ._table import Channels, format_channels
 from ._task import OBSERVER, Observer, run
-
-_MOST_CHANNELS = 65536
 
 
 class VerifyOptions(Struct):
@@ -60,8 +68,10 @@ _write_replay = fallible(
     "plait_replay_write", c_void_p, c_char_p, POINTER(WriteOptions), POINTER(c_bool)
 )
 _replay_plan = function("plait_replay_plan", c_void_p, c_void_p)
-_kind_from_name = function("plait_channel_kind_from_name", c_int, c_char_p)
 _synthesize_session = json_maker("plait_session_synthesize", c_char_p, POINTER(SynthOptions))
+_from_array = constructor(
+    "plait_recording_from_array", releaser("plait_recording_release"), c_void_p, c_void_p
+)
 _verify = fallible("plait_record_verify", c_char_p, POINTER(VerifyOptions))
 
 
@@ -136,39 +146,6 @@ def open(
     return from_recipe(files)
 
 
-def find_kinds(names: Iterable[Any]) -> list[str]:
-    """Guesses each channel's kind from its name."""
-    return [get_args(Kind)[_kind_from_name(encode(str(name)))] for name in names]
-
-
-def make_channels(count: int, **facts: Any) -> tuple[Channel, ...]:
-    """Builds channels. Each field is None, one value for all, or one for each channel."""
-    columns = {"name": [str(index) for index in range(count)]}
-    for key, values in facts.items():
-        if np.shape(values) not in [(), (count,)]:
-            raise ValueError(f"{key} has shape {np.shape(values)}, but there are {count} channels")
-        if values is not None:
-            columns[key] = np.broadcast_to(values, count).tolist()
-    columns["name"] = [str(name) for name in columns["name"]]
-    if "kind" not in columns:
-        columns["kind"] = find_kinds(columns["name"])
-    rows: list[dict[str, Any]] = [{key: columns[key][i] for key in columns} for i in range(count)]
-    return tuple(Channel(**row) for row in rows)
-
-
-def describe_frames(
-    shape: tuple[int, ...], dtype: str, rate: float | Fraction, **facts: Any
-) -> Description:
-    """Describes an array of frames x channels, or a 1-D array as one channel."""
-    if len(shape) not in (1, 2) or 0 in shape:
-        raise ValueError(f"an array of shape {shape} is not frames x channels")
-    frames, channels = (*shape, 1)[:2]
-    if channels > _MOST_CHANNELS:
-        raise ValueError(f"{channels} channels are too many: time runs along the first axis")
-    segments = (Segment(0, frames, 0),)
-    return Description(exact_rate(rate), dtype, make_channels(channels, **facts), segments)
-
-
 def from_numpy(
     array: ArrayLike,
     rate: float | Fraction,
@@ -201,6 +178,31 @@ def from_numpy(
     return from_recipe(Memory(frames.reshape(description.shape), description))
 
 
+@dataclass(frozen=True, eq=False)
+class Resident(Recipe):
+    """An array that is already on a device."""
+
+    array: Array
+    description: Description
+
+    def open(self, observer: Observer) -> Handle:
+        return _from_array(make_description(self.description), self.array._handle)
+
+    def __str__(self) -> str:
+        return f"an array on {self.array.device}"
+
+
+def from_array(array: Any, rate: float | Fraction, **channels: ArrayLike) -> Recording:
+    """As `from_numpy`, for a plait.Array or whatever `from_dlpack` takes, such as a GPU's tensor.
+
+    The recording computes on the array's device, where int16 and float32 are read without a copy.
+    Do not change the array afterwards.
+    """
+    frames = from_dlpack(array)
+    description = describe_frames(frames.shape, str(frames.dtype), rate, **channels)
+    return from_recipe(Resident(frames, description)).to(frames.device)
+
+
 def from_spikeinterface(recording: Any) -> Recording:
     """Any of SpikeInterface's recordings, with its gains, shifts, probe and segments."""
     from .spikeinterface import _Foreign
@@ -211,7 +213,7 @@ def from_spikeinterface(recording: Any) -> Recording:
 def synthesize(channels: int = 384, seconds: float = 10, *, seed: int = 0) -> Recording:
     """A synthetic Neuropixels recording at 30 kHz, with a sync channel after the electrodes."""
     channels, seed = (
-        check_count("channels", channels, 1, _MOST_CHANNELS),
+        check_count("channels", channels, 1, MOST_CHANNELS),
         check_count("seed", seed, 0),
     )
     return from_recipe(Synthetic(channels, seconds, seed))
@@ -230,7 +232,7 @@ def synthesize_session(
     It has two probes and an NI card on drifting clocks, with a sync wave, stimuli and gaps.
     """
     options = SynthOptions(
-        channels=check_count("channels", channels, 1, _MOST_CHANNELS),
+        channels=check_count("channels", channels, 1, MOST_CHANNELS),
         seconds=to_fraction(seconds),
         seed=check_count("seed", seed, 0),
         observer=OBSERVER,

@@ -1,6 +1,7 @@
 """The lazy recording."""
 
 import dataclasses
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -16,11 +17,10 @@ from ._device import Device
 from ._events import EventArray
 from ._live import Live
 from ._native import PerProcess, check_count
-from ._pipeline import Pipeline
+from ._pipeline import Pipeline, read_spec
 from ._plan import Options, Plan, PlanCache, Summary, Writing, explain_plan, write_plans
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
-from ._spec import read_spec
 from ._stages import Stages
 from ._task import Reporter, run
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_DASK_CHUNK_BYTES = 64 << 20
 _ITERATED_SAMPLES = 1 << 20  # computed at a time
 
 
@@ -345,9 +346,15 @@ class Recording(Stages, Analyses):
 
     def to_dask(self, *, frames: int | None = None) -> "DaskArray":
         """A Dask array whose chunks have all channels and that many frames: by default 64 MB."""
-        from .dask import _to_array
+        from dask.array.core import from_array
 
-        return _to_array(self, frames)
+        fitted = self.fit()
+        if frames is None:
+            frames = max(1, _DASK_CHUNK_BYTES // (fitted.shape[1] * fitted.dtype.itemsize))
+        chunks, name = (check_count("frames", frames, 1), -1), f"plait-{uuid.uuid4().hex}"
+        meta = np.empty((0, 0), fitted.dtype)
+        array: DaskArray = from_array(fitted, chunks, name, asarray=False, meta=meta)
+        return array
 
     def to_spikeinterface(self) -> "PlaitRecording":
         """Wraps its signal channels as a SpikeInterface recording."""

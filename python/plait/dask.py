@@ -6,7 +6,6 @@ import hashlib
 import os
 import socket
 import threading
-import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -14,8 +13,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any, overload
 
-import numpy as np
-from dask.array.core import Array, from_array
 from distributed import Client, Future, Worker, WorkerPlugin, default_client
 from numpy.typing import DTypeLike
 
@@ -33,22 +30,10 @@ from ._task import Reporter, run, warn
 
 __all__ = ["assign_devices", "save"]
 
-_CHUNK_BYTES = 64 << 20
 _LARGEST_PART = 1 << 30
 _SMALLEST_PART = 32 << 20
 _PARTS_PER_WORKER = 4
 _MOST_AT_ONCE = 64  # outputs, each of which has a few files open
-
-
-def _to_array(recording: Recording, frames: int | None = None) -> Array:
-    """What `Recording.to_dask` gives."""
-    fitted = recording.fit()
-    if frames is None:
-        frames = max(1, _CHUNK_BYTES // (fitted.shape[1] * fitted.dtype.itemsize))
-    chunks, name = (check_count("frames", frames, 1), -1), f"plait-{uuid.uuid4().hex}"
-    meta = np.empty((0, 0), fitted.dtype)
-    array: Array = from_array(fitted, chunks, name, asarray=False, meta=meta)
-    return array
 
 
 def _find_gpus() -> list[str]:

@@ -8,19 +8,25 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from probeinterface import Probe
 from spikeinterface.core import BaseRecording, BaseRecordingSegment
 
-from ._description import Channel, Description, Segment, dtype_name, exact_rate
+from ._description import (
+    Channel,
+    Description,
+    Segment,
+    dtype_name,
+    exact_rate,
+    find_kinds,
+    make_channels,
+)
 from ._native import Handle
-from ._open import find_kinds, make_channels
 from ._provenance import History
-from ._recording import Recording
-from ._source import Recipe, open_reader
+from ._source import Recipe, Source, open_reader
 from ._task import Observer, warn
 
 __all__ = ["PlaitRecording"]
@@ -32,10 +38,23 @@ _SAMPLE_PARTS = 720_000  # to which a start time is rounded, as when the library
 _FORMAT_VERSION = 2  # of the annotations and properties that start with plait_
 
 
+class _Frames(Protocol):
+    """What this module uses of a plait.Recording, whose own module imports this one."""
+
+    @property
+    def _description(self) -> Description: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, key: Any) -> Any: ...
+
+
 class _Segment(BaseRecordingSegment):  # type: ignore[misc]
-    def __init__(self, recording: Recording, segment: Segment, columns: list[int]) -> None:
-        start = (segment.first_sample + segment.remainder) / recording.exact_rate
-        super().__init__(sampling_frequency=recording.rate, t_start=float(start))
+    def __init__(self, recording: _Frames, segment: Segment, columns: list[int]) -> None:
+        described = recording._description
+        start = (segment.first_sample + segment.remainder) / described.rate
+        super().__init__(sampling_frequency=float(described.rate), t_start=float(start))
         self._recording, self._columns = recording, np.array(columns)
         self._frames = range(segment.start, segment.stop)
 
@@ -55,13 +74,14 @@ class _Segment(BaseRecordingSegment):  # type: ignore[misc]
 class PlaitRecording(BaseRecording):  # type: ignore[misc]
     """The electrodes of a Plait recording, or all its channels if it has none."""
 
-    def __init__(self, recording: Recording) -> None:
-        columns = _find_electrodes(recording.channels) or list(range(recording.shape[1]))
-        channels = [recording.channels[i] for i in columns]
+    def __init__(self, recording: _Frames) -> None:
+        described = recording._description
+        columns = _find_electrodes(described.channels) or list(range(described.shape[1]))
+        channels = [described.channels[i] for i in columns]
         names = [channel.name for channel in channels]
         ids = names if len(set(names)) == len(names) else [str(i) for i in columns]
-        super().__init__(recording.rate, ids, recording.dtype)
-        for segment in recording.segments:
+        super().__init__(float(described.rate), ids, recording.dtype)
+        for segment in described.segments:
             self.add_recording_segment(_Segment(recording, segment, columns))
         self._attach_probe(channels)
         for key, values in _list_properties(channels).items():
@@ -69,10 +89,10 @@ class PlaitRecording(BaseRecording):  # type: ignore[misc]
         if ids is not names:
             self.set_property("plait_name", names)
         self.annotate(
-            is_filtered=recording._description.is_filtered,
+            is_filtered=described.is_filtered,
             plait_format_version=_FORMAT_VERSION,
-            plait_exact_rate=str(recording.exact_rate),
-            plait_may_be_shifted=recording._description.may_be_shifted,
+            plait_exact_rate=str(described.rate),
+            plait_may_be_shifted=described.may_be_shifted,
         )
         self._kwargs = {"recording": recording}
         self._serializability["json"] = False
@@ -244,8 +264,8 @@ def _find_rate(theirs: Any) -> Fraction:
 
 
 def _find_paths(value: Any, key: str = "") -> list[Path]:
-    if isinstance(value, Recording):
-        return value._source.recipe.find_inputs()
+    if isinstance(source := getattr(value, "_source", None), Source):  # a plait.Recording
+        return source.recipe.find_inputs()
     if isinstance(value, dict):
         return [path for key in value for path in _find_paths(value[key], str(key))]
     if isinstance(value, list | tuple):

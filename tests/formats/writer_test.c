@@ -182,8 +182,8 @@ static void a_record_that_does_not_match_is_not_used_in_silence(void **state) {
 
     put_zeros("a.dat", 2000);
     assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_DATA, "size has changed; describe it");
-    put_text("a.dat.plait.json", "{\"format\": \"plait-record\", \"version\": 2}");
-    assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_UNSUPPORTED, "version 2");
+    put_text("a.dat.plait.json", "{\"format\": \"plait-record\", \"version\": 99}");
+    assert_fails(try_to_open("a.dat", NULL), PLAIT_ERROR_UNSUPPORTED, "version 99");
     put_text("b.bin.plait.json", "{\"format\":");
     assert_fails(try_to_open("b.bin", NULL), PLAIT_ERROR_DATA, "delete the record");
     plait_recording_release(source);

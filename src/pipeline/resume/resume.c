@@ -122,7 +122,9 @@ static plait_range find_frames(const repair *self, plait_range blocks) {
 
 /* The file offset of a frame, in a format that stores plain frames after a header. */
 static int64_t find_offset(const repair *self, int64_t frame) {
-    return self->mark.bytes - (self->mark.frames - frame) * self->frame_bytes;
+    /* An encoder that can seek also counts the bytes of the frames that it holds back. */
+    int64_t counted = self->encoder->seek ? self->mark.frames : self->mark.stored;
+    return self->mark.bytes - (counted - frame) * self->frame_bytes;
 }
 
 static plait_status read_back(const repair *self, plait_range range) {

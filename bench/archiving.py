@@ -41,7 +41,7 @@ def make_recording(path: Path) -> str:
 
 
 def count_bytes(path: Path) -> int:
-    """Of the electrodes' samples."""
+    """The size on disk of the electrodes' samples."""
     return sum(file.stat().st_size for file in [*path.glob("traces_seg0/**/*"), path])
 
 
@@ -81,7 +81,7 @@ class Archiving:
         peer: tuple[str, Callable[[Path], None]],
         ratio: float,
     ) -> Iterator[Row]:
-        """A row for the time, which should be `ratio` times less, and one for the size."""
+        """Yields a row for the time, whose target is `ratio` times faster, and one for the size."""
         if not self.bench.wants(work := f"Writing {label}, {self.name}"):
             return
         path = self.out / words[0]

@@ -1,4 +1,4 @@
-"""What the parts that go from array to array on the CPU share. Both sides get float32."""
+"""Helpers for the array-to-array benchmarks on the CPU. Plait and its peers all get float32."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,8 +25,8 @@ from numpy.typing import NDArray
 from results import Row, Target
 from scipy import signal
 
-SIDE = 3072  # of the product that measures the rate of arithmetic
-TOLERANCE = 0.01  # beside values of about 100
+SIDE = 3072  # of the matrix product that measures the arithmetic rate
+TOLERANCE = 0.01  # absolute, on values of about 100
 
 
 @dataclass
@@ -34,13 +34,13 @@ class Work:
     name: str
     stage: str
     peer: str
-    recipe: Callable[[NDArray[Any]], NDArray[Any]]  # the peer's call, and in float64 the answer
-    across: bool = False  # channels, so that each frame stands alone
-    moved: float = 8  # bytes for each value
-    fused: float = 0  # multiply-adds
+    recipe: Callable[[NDArray[Any]], NDArray[Any]]  # the peer's call; on float64, the reference
+    across: bool = False  # works across channels, on each frame alone
+    moved: float = 8  # bytes read and written for each value
+    fused: float = 0  # multiply-adds for each value
 
     def sample(self, values: NDArray[Any]) -> NDArray[Any]:
-        """A share of the values that the recipe can work on alone."""
+        """A subset of the values on which the recipe gives the same results, for checking."""
         if self.across:
             return values[::97]
         return values[:, np.unique(np.linspace(0, values.shape[1] - 1, 4, dtype=int))]
@@ -59,7 +59,7 @@ RESAMPLE = Work(
 
 
 def measure_rates() -> Rates:
-    """A copy of the block and a large product, each on every core."""
+    """Measures the machine's limits: a memory copy and a large matrix product, on every core."""
     source, target = (np.array_split(np.ones(FRAMES * CHANNELS, "f4"), CORES) for _ in range(2))
     with ThreadPoolExecutor(CORES) as pool:
         copy = median_seconds(lambda: list(pool.map(np.copyto, target, source)))

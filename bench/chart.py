@@ -8,18 +8,18 @@ from html import escape
 from results import Result, Row, say_number
 
 INK, AHEAD, BEHIND = "#747c86", "#2f81d6", "#d2601a"
-WIDTH, LEFT, RIGHT = 860, 350, 690  # the bars lie between the last two
+WIDTH, LEFT, RIGHT = 860, 350, 690  # the bars lie between LEFT and RIGHT
 LINE = 22
 PLOT_HEIGHT, PLOT_LEFT = 220, 50
 TITLES = {"gpu": "On a GPU", "cpu": "On the CPU", "shapes": "The least favourable shapes"}
-WORST = 4  # shapes that are shown
+WORST = 4  # how many of the worst shapes are shown
 
 Scale = Callable[[float], float]
 
 
 @dataclass
 class Canvas:
-    """Grows downwards."""
+    """An SVG drawing that grows downwards, a line at a time."""
 
     shapes: list[str] = field(default_factory=list)
     bottom: float = 0
@@ -38,7 +38,7 @@ class Canvas:
         self.add("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=INK, **more)
 
     def next_line(self) -> float:
-        """Returns its middle."""
+        """Adds a line, and returns the y of its middle."""
         self.bottom += LINE
         return self.bottom - LINE / 2
 
@@ -67,7 +67,7 @@ def round_numbers() -> Iterator[float]:
 
 
 def draw_bar(canvas: Canvas, row: Row, ratio: float, place: Scale) -> None:
-    """It starts at 1x, so a loss points to the left."""
+    """Draws a bar from 1x to the ratio, so that a loss points to the left."""
     middle, (left, right) = canvas.next_line(), sorted([place(1), place(ratio)])
     colour = AHEAD if ratio >= 1 else BEHIND
     canvas.text(LEFT - 10, middle, row.work, "end")
@@ -82,7 +82,7 @@ def choose_rows(result: Result) -> list[tuple[Row, float]]:
 
 
 def draw_ratios(canvas: Canvas, results: list[Result]) -> None:
-    """All of the groups share one scale."""
+    """Draws the bars of every group, on one scale."""
     ratios = [ratio for result in results for _, ratio in choose_rows(result)]
     least = max(tick for tick in round_numbers() if tick <= min(1, *ratios))
     most = min(tick for tick in round_numbers() if tick >= max(2, *ratios))
@@ -100,7 +100,7 @@ def draw_ratios(canvas: Canvas, results: list[Result]) -> None:
 
 
 def draw_cores(canvas: Canvas, result: Result) -> None:
-    """Speed against threads, in multiples of the peer on every core, below the file's limit."""
+    """Plots speed against threads, relative to the peer on every core, with the I/O limit."""
     points = {row.threads: row.ratio for row in result.rows if row.threads and row.ratio}
     first = result.rows[0]
     levels = {str(first.peer): 1.0}
@@ -131,7 +131,7 @@ def draw_cores(canvas: Canvas, result: Result) -> None:
 
 
 def draw_chart(results: list[Result]) -> str:
-    """The curve is that of the machine with the most cores."""
+    """Returns the SVG. Its scaling curve comes from the machine with the most cores."""
     canvas, compared = Canvas(), [result for result in results if choose_rows(result)]
     if groups := [result for part in TITLES for result in compared if result.part == part]:
         draw_ratios(canvas, groups)

@@ -10,7 +10,7 @@ from results import Row, Target
 
 
 def room_for_one_file(bench: Bench) -> int:
-    """A RAM disk may promise more than the machine has. The output needs as much again."""
+    """The largest input that fits the RAM disk and the free memory, with room for the output."""
     memory = 1024 * int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0])
     return int(0.4 * min(shutil.disk_usage(bench.folder).free, memory))
 

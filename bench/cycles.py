@@ -17,7 +17,7 @@ def resident_bytes(pid: int) -> float:
 
 
 def card_bytes() -> float:
-    """Those of the whole card, since a container may hide which process holds them."""
+    """The memory in use on the whole GPU, since a container may hide which process holds it."""
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     return int(subprocess.check_output(query).split()[0]) * 2**20
 

@@ -28,7 +28,7 @@ def format_table(headings: list[str], lines: list[list[str]]) -> str:
 
 
 def format_result(result: Result) -> str:
-    """The devices have a column each, if any row has several."""
+    """Formats a result as a table, with a column for each device if any row has several."""
     devices = list(dict.fromkeys(device for row in result.rows for device in row.ours))
     several = any(len(row.ours) > 1 for row in result.rows)
     lines = []

@@ -1,4 +1,4 @@
-"""What the parts that go from file to file share. Plait's start-up and checksums count."""
+"""Helpers for the file-to-file benchmarks. Plait's times include start-up and checksums."""
 
 import subprocess
 from collections.abc import Callable
@@ -8,13 +8,13 @@ import numpy as np
 from harness import RATE, ROUNDED, Samples, Values, check, describe, load, median_seconds, plait
 from results import Limit
 
-PIECE, MARGIN = RATE // 10, RATE // 10  # frames that are checked together, and their reach
+PIECE, MARGIN = RATE // 10, RATE // 10  # frames to check at a time, and their halo
 
 Recipe = Callable[[Values], Values]
 
 
 class Source:
-    """A headerless file that holds a block so many times over."""
+    """A headerless file that holds a block of samples, repeated `times` times."""
 
     def __init__(self, folder: Path, block: Samples, times: int = 1) -> None:
         self.path, self.output, self.raw = folder / "in.raw", folder / "out.raw", describe(block)

@@ -28,13 +28,13 @@ from results import Limit, Row, Target
 from scipy import ndimage, signal
 
 EDGE = 2000  # frames that the peer's circular filter gets wrong
-CHECKED_FRAMES = RATE // 2  # the answers for which come from the first second
+CHECKED_FRAMES = RATE // 2  # checked against a reference made from the first second
 CHECKED_CHANNELS = slice(0, CHANNELS, 48)  # of spectra
 TAPS = signal.firwin(129, [300, 6000], pass_zero=False, fs=RATE)
 WINDOW = 1024
-SIDE = 8192  # of the product that measures the rate of arithmetic
+SIDE = 8192  # of the matrix product that measures the arithmetic rate
 VALUES = FRAMES * CHANNELS
-SLOWER = {"opencl": 1.5, "webgpu": 3}  # than CUDA, at most
+SLOWER = {"opencl": 1.5, "webgpu": 3}  # the most times slower than CUDA
 
 
 @dataclass
@@ -71,7 +71,7 @@ def measure_rates() -> Rates:
 
 
 def measure_bus() -> Limit:
-    """The block's way up and down at once."""
+    """Measures the bus, by uploading and downloading the block at once."""
     hosts = [torch.zeros(VALUES, dtype=torch.int16).pin_memory() for _ in range(2)]
     up, down = (host.cuda() for host in hosts)
     other = torch.cuda.Stream()
@@ -211,7 +211,7 @@ def time_peer(bench: Bench, case: Case) -> dict[str, float]:
 
 
 def time_plait(bench: Bench, case: Case, device: str, raw: str) -> float:
-    """A stage's time alone is what a second one adds to the chain."""
+    """Times a case. A stage's time alone is measured as what a second copy adds to the chain."""
     seconds = harness.time_buffers(bench.folder, device, case.mode, raw, case.stages)
     dtype = "float64" if case.mode == "welch" else "int16"
     check(case, device, harness.load(bench.folder / "out.raw", dtype=dtype), ROUNDED)

@@ -1,4 +1,4 @@
-"""What the parts share: the options, the programs, the standard block, checking and timing."""
+"""Shared by all benchmarks: options, programs, the standard block, checking and timing."""
 
 import importlib
 import os
@@ -28,8 +28,8 @@ SECTIONS = signal.butter(5, [300, 6000], "bandpass", fs=RATE, output="sos")
 WHITE_GAIN = 200  # counts for each unit of whitened int16
 ROUNDED = 0.51  # counts by which int16 output may differ from float64
 
-# As in timing.h: rounds go on for so many seconds, within these bounds.
-LEAST_ROUNDS, MOST_ROUNDS, PATIENCE = 3, 15, 0.4
+# As in timing.h: rounds are repeated for TIME_LIMIT seconds, within these bounds on their count.
+LEAST_ROUNDS, MOST_ROUNDS, TIME_LIMIT = 3, 15, 0.4
 
 T = TypeVar("T")
 Samples = NDArray[np.int16]
@@ -59,14 +59,14 @@ class Bench:
 
 @dataclass
 class Rates:
-    """A device at its best: seconds for each byte read or written, and for each multiply-add."""
+    """A device's best rates: seconds for each byte read or written, and for each multiply-add."""
 
     byte: float
     multiply_add: float
     blas: str
 
     def limit(self, moved: float, fused: float = 0, values: int = FRAMES * CHANNELS) -> Limit:
-        """For so many bytes and multiply-adds to each value."""
+        """The least time for work that needs `moved` bytes and `fused` multiply-adds a value."""
         copy = Limit("a copy", self.byte * moved * values)
         product = Limit(self.blas, self.multiply_add * fused * values)
         return max(copy, product, key=lambda limit: limit.seconds)
@@ -81,7 +81,7 @@ def median_seconds(
     before()
     check(work())
     seconds: list[float] = []
-    while len(seconds) < (MOST_ROUNDS if sum(seconds) < PATIENCE else LEAST_ROUNDS):
+    while len(seconds) < (MOST_ROUNDS if sum(seconds) < TIME_LIMIT else LEAST_ROUNDS):
         before()
         started = time.perf_counter()
         work()
@@ -94,7 +94,7 @@ def command(*words: object) -> list[str]:
 
 
 def program(name: str, *words: object) -> list[str]:
-    """One of this folder's programs in C."""
+    """The command line of one of this folder's C programs."""
     return [str(BUILD / f"bench/plait-bench-{name}"), *map(str, words)]
 
 
@@ -109,7 +109,7 @@ def import_package() -> Any:
 
 
 def describe(samples: NDArray[Any]) -> str:
-    """What --raw takes."""
+    """The description of these samples for --raw."""
     return f"channels={samples.shape[1]},rate={RATE},dtype={samples.dtype}"
 
 
@@ -120,7 +120,7 @@ def time_buffers(folder: Path, device: str, mode: str, raw: str, stages: list[st
 
 
 def make_block(frames: int = FRAMES, channels: int = CHANNELS) -> Samples:
-    """Noise of 100 counts."""
+    """Gaussian noise with a standard deviation of 100 counts."""
     noise = np.random.default_rng(0).standard_normal((frames, channels), np.float32)
     return np.multiply(noise, 100, out=noise).astype(np.int16)
 

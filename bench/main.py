@@ -22,9 +22,9 @@ LONGEST = 300
 @dataclass
 class Part:
     module: str
-    peers: tuple[str, ...] = ()  # the packages that it cannot do without
+    peers: tuple[str, ...] = ()  # the packages that it requires
     needs_gpu: bool = False
-    others: tuple[str, ...] = ()  # those that it uses on a GPU, if they are there
+    others: tuple[str, ...] = ()  # optional packages, used on a GPU
 
 
 PARTS = {
@@ -64,7 +64,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def describe_command(name: str, arguments: argparse.Namespace) -> str:
-    """With the options that change what is measured, and so without a path."""
+    """The command to record with a result: only the options that affect it, and no paths."""
     words = [name, *(f"--device={device}" for device in arguments.device or [])]
     words += [f"--only={arguments.only}"] * bool(arguments.only)
     words += ["--no-peers"] * arguments.no_peers
@@ -73,7 +73,7 @@ def describe_command(name: str, arguments: argparse.Namespace) -> str:
 
 
 def describe_hardware(devices: dict[str, Any], rows: list[Row]) -> str:
-    """The processor, after the first GPU that the rows name."""
+    """Names the first GPU that the rows use, if any, and then the CPU."""
     cpu = devices["cpu"]
     host = f"{CORES} cores of {cpu['name']} ({cpu['isa']})"
     used = [devices[name] for row in rows for name in row.ours if name not in ("cpu", "auto")]

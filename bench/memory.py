@@ -16,7 +16,7 @@ CHAINS = (
     "highpass:0.5 notch:50",
 )
 
-# A child's peak starts from its parent's, so a small interpreter starts the command.
+# A child inherits its parent's peak memory, so start the command from a small interpreter.
 MEASURE = """
 import os, sys
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)

@@ -44,7 +44,7 @@ static plait_array *make_array(const data *on, plait_dtype dtype, int64_t rows, 
 }
 
 typedef struct operation {
-    const char *name; /* which is the expression, for one that has no other way to run */
+    const char *name; /* for EVALUATE, also the expression */
     int64_t bytes;    /* for each value of x */
     double expected;
     enum {

@@ -27,7 +27,7 @@ def time_plait(device: str, rows: int, calls: int) -> dict[str, tuple[float, flo
 
 
 def peer_operations(peer: Any, rows: int) -> Operations:
-    """Each writes into an array that exists, where the peer can."""
+    """The peer's version of each operation, writing into an existing array where it can."""
     if peer.__name__ == "torch":
         x, y = (peer.randint(-8, 9, (rows, CHANNELS), device="cuda").float() for _ in range(2))
         counts, turned, copy = x.short(), x.T.contiguous(), peer.Tensor.copy_

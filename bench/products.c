@@ -24,7 +24,7 @@ typedef struct worker {
     pthread_t thread;
 } worker;
 
-/* Whole numbers, so that every order of summing gives one answer. */
+/* Small integers, so that every order of summing gives the same answer. */
 static float value_at(int64_t index, int64_t salt) {
     return (float)((index * 2654435761 + salt) % 8191 % 17 - 8);
 }

@@ -17,7 +17,7 @@ THREADS = 4
 
 
 def time_plait(cache: Path, device: str, *numbers: int) -> tuple[float, float]:
-    """The first round, which tunes if `cache` is new, and the median of the rest."""
+    """Times the first round, which tunes if `cache` is new, and the median of the rest."""
     words = program("products", device, *numbers)
     environment = {**os.environ, "PLAIT_CACHE_DIR": str(cache)}
     first, median = subprocess.check_output(words, env=environment).split()
@@ -25,7 +25,7 @@ def time_plait(cache: Path, device: str, *numbers: int) -> tuple[float, float]:
 
 
 def time_peer(bench: Bench, side: int, count: int) -> dict[str, float]:
-    """On whole numbers of the same range as Plait's, since a card's speed depends on the values."""
+    """Uses integers in the same range as Plait's, since a GPU's speed depends on the values."""
     torch.set_float32_matmul_precision("highest")
     a, b, product = (torch.randint(-8, 9, (side, side), device="cuda").float() for _ in range(3))
 

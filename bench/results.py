@@ -1,4 +1,4 @@
-"""What a benchmark finds, as JSON and as the cells of the one table. Needs only Python itself."""
+"""Benchmark results, as JSON and as table cells. It needs only the standard library."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -52,7 +52,7 @@ class Row:
 
     @property
     def met(self) -> bool | None:
-        """None without a target, or without the figure that it is about."""
+        """Whether the target is met; None if there is none, or its figure was not measured."""
         if not self.target:
             return None
         if self.target.kind == "most":
@@ -108,7 +108,7 @@ def say_target(row: Row) -> str:
 
 
 def compare_cells(row: Row) -> list[str]:
-    """Those that follow Plait's own."""
+    """The cells after Plait's own: the peer, the ratio, the share of the limit and the target."""
     return [
         f"{row.peer}: {say_amount(row.peers[row.peer], row.unit)}" if row.peer else "",
         f"{say_number(row.ratio)}x" if row.ratio else "",

@@ -1,4 +1,4 @@
-"""Widths, bands and signals that might fall off a cliff, and time against length."""
+"""Channel counts, bands and signals that might be unusually slow, and time against length."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,7 +59,7 @@ def measure_shapes(bench: Bench) -> Iterator[Row]:
 
 
 def measure_lengths(bench: Bench) -> Iterator[Row]:
-    """The limit is the short signal's time, in proportion."""
+    """Checks that time grows linearly: the limit is the short signal's time, scaled up."""
     seconds = SECONDS[USUAL]
     for work in WORKS:
         if bench.wants(name := f"{work.name}, {LONGER * seconds} s of {USUAL} channels"):

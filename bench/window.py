@@ -31,7 +31,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     check("Plait", ours[RATE : 2 * RATE], expected, 0.01)
     check("SpikeInterface", theirs.get_traces(0, RATE, 2 * RATE), expected, 1)  # a short margin
 
-    # No window follows on from the one before, so nothing that was kept of that can help.
+    # No window follows its predecessor, so no cached state can help.
     starts = itertools.cycle(second * RATE + 1234 for second in (4, 7, 1, 5, 8, 2, 6, 3))
     yield Row(
         "Band-pass, median; 1 s as float32",

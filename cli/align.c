@@ -10,7 +10,7 @@
 
 #define TIMESTAMPS "timestamps"
 
-/* `offset` is where the options keep theirs. */
+/* Reads the alignment options. `offset` is storage that `options` will point to. */
 static plait_status read_options(const arguments *parsed, double *offset,
                                  plait_align_options *options) {
     const char *text = parsed->options[OPTION_OFFSET];

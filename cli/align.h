@@ -1,4 +1,4 @@
-/* Aligning the input with another stream, for plait align and for --clock. */
+/* Aligning the input with another stream, for `plait align` and --clock. */
 #ifndef PLAIT_CLI_ALIGN_H
 #define PLAIT_CLI_ALIGN_H
 
@@ -20,8 +20,8 @@ extern const command align_command;
     { OPTION_OFFSET, "TIME", "about when the input starts on TO's clock, such as -2.5s" }
 #define ALIGN_OPTIONS TO_STREAM_OPTION, SYNC_OPTION, TO_SYNC_OPTION, OFFSET_OPTION
 
-/* Aligns all channels of the first operand with `to`: a path, another stream of that operand, or
- * "timestamps". Heeds ALIGN_OPTIONS and those of open_input. `shown` gets the progress. */
+/* Aligns the first operand, with all its channels, to `to`: a path, another stream of that operand,
+ * or "timestamps". It applies ALIGN_OPTIONS and the input options. `shown` gets the progress. */
 plait_status align_input(const arguments *parsed, const char *to, progress *shown,
                          plait_alignment **alignment);
 

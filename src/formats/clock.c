@@ -69,8 +69,8 @@ plait_status plait_clock_note(plait_clock *clock, int64_t frame, int64_t time) {
     return PLAIT_OK;
 }
 
-/* Notes `frame`, after whatever is needed between the latest reading and it. Timestamps that stand
- * still, as the zeros after a crash do, tell nothing. */
+/* Notes the time of `frame`, after bisecting for any gaps since the latest reading. Timestamps that
+ * do not advance, such as the zeros after a crash, are ignored. */
 static plait_status bisect(plait_clock *clock, int64_t frame, plait_clock_reader *read,
                            void *context) {
     plait_clock_reading last = {.frame = frame};

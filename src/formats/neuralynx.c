@@ -192,7 +192,7 @@ static const channel_file *find_leader(const file_list *list, const channel_file
     return NULL;
 }
 
-/* The stream with the most channels is principal, and of those the one with the highest rate. */
+/* Scores a stream, to choose the default: the one with the most channels, then the highest rate. */
 static double weigh_stream(const file_list *list, const channel_file *leader) {
     double weight = 1 / (1 + find_period(leader));
     for (const channel_file *each = leader; each < list->files + list->count; each++)
@@ -354,8 +354,8 @@ static plait_status compare_record(const opening *job, const plait_file *first,
     return PLAIT_OK;
 }
 
-/* Reading every record of every file would read the whole recording. The others are compared with
- * the first file at both ends of each of its runs, where any record that one lacks would show. */
+/* Checks that a file has the same records as the first. To avoid reading all of it, only both ends
+ * of each run are compared, where a missing record would show. */
 static plait_status compare_file(const opening *job, const plait_file *first, const char *path) {
     plait_file *other = NULL;
     PLAIT_TRY(plait_file_open(path, &other));

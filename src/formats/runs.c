@@ -184,7 +184,7 @@ bool plait_run_stream_is_selected(const plait_catalog *catalog, const plait_run_
     return count_selected(catalog, stream, words) > 0;
 }
 
-/* An error of the join counts its parts, so this says which files they are. */
+/* Adds the files' names to an error of the join, which gives only their numbers. */
 static plait_status name_parts(const plait_catalog *catalog, const plait_run_stream *stream,
                                plait_status status) {
     if (status != PLAIT_ERROR_DATA)

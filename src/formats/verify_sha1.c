@@ -24,7 +24,8 @@ struct plait_sha1_check {
     const char *path;
     int64_t frames;
     plait_observer observer;
-    /* By a record or a .ch. The .meta may then be that of an earlier file, as IBL's are. */
+    /* A record or a .ch has verified the file, so its .meta may be an earlier file's, as IBL's
+     * are. */
     bool vouched;
     plait_sha1_text in_meta, in_index; /* of the samples; empty if there is none */
     plait_sha1 hash;

@@ -24,7 +24,7 @@ enum {
     DIGITAL_CHANGED = 0x01,
     SERIAL_CHANGED = 0x80,
     UTF16_COMMENT = 1,
-    OVERFLOWED_SCALE = 21516 /* what 16 bits keep of an analogue input's 152,588 nV */
+    OVERFLOWED_SCALE = 21516 /* an analogue input's 152,588 nV, truncated to 16 bits */
 };
 
 typedef struct nev_file {

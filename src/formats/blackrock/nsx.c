@@ -327,8 +327,8 @@ static plait_status open_nsx(const plait_location *location, const plait_open_op
     return status;
 }
 
-/* Finds the NSx files that have the path's name. Each is a stream, if `all` are asked for, and
- * otherwise only the path itself is. The highest number has the highest rate, and is principal. */
+/* Adds a stream for each NSx file with the path's stem, or without `all` for the path alone. The
+ * highest number has the highest rate, and is the default stream. */
 static plait_status add_streams(const char *path, bool all, plait_catalog *catalog) {
     plait_text partner = {0};
     plait_status status = PLAIT_OK;

@@ -18,7 +18,8 @@ static plait_status write_companion(plait_output *output, const char *path, plai
     return draft ? plait_draft_write(draft, 0, text->data, text->length) : PLAIT_OK;
 }
 
-/* A file of that name which the older record does not list is the user's own, and stays. */
+/* Removes the older output's file of events. One that its record does not list is the user's own,
+ * and stays. */
 static plait_status clear_companion(plait_output *output, const char *path,
                                     plait_text *record_path) {
     if (!plait_path_exists(path))

@@ -137,7 +137,7 @@ plait_status plait_extraction_start(plait_extraction *self, plait_recording *rec
     return path ? start_file(self, given.force) : PLAIT_OK;
 }
 
-/* Makes a list of the events that no later one can precede. The caller releases it. */
+/* Moves the events that are final, as no later one can precede them, to a list for the caller. */
 static plait_status take(plait_extraction *self, bool last, plait_events **events) {
     PLAIT_TRY(plait_events_create(plait_events_describe(self->chosen), events));
     int64_t horizon = last ? INT64_MAX : plait_scan_horizon(self->scan);

@@ -1,4 +1,5 @@
-/* Extracting the events of some lines, from its own reads or from those of a run. */
+/* Extracting the events of some lines. It reads the recording itself, or is given the frames that a
+ * run reads. */
 #ifndef PLAIT_FORMATS_EVENTS_EXTRACT_H
 #define PLAIT_FORMATS_EVENTS_EXTRACT_H
 
@@ -37,7 +38,7 @@ typedef struct plait_extraction {
 plait_status plait_extraction_start(plait_extraction *self, plait_recording *recording,
                                     const plait_extract_options *options, const char *path);
 
-/* Offers packed frames that the caller has read. It reads any that were passed over itself. */
+/* Supplies interleaved frames that the caller has read. It reads any that were skipped itself. */
 plait_status plait_extraction_offer(void *extraction, plait_range range, const void *frames);
 
 /* Reads what it has not been offered, and completes the file, which the caller then publishes. */

@@ -366,7 +366,7 @@ static plait_status find_channel(parsing *self, const char *source) {
     return status;
 }
 
-/* A channel comes before the sync line and stored events of the same name. */
+/* Finds what `source` names. A channel takes precedence over the sync line and stored events. */
 static plait_status find_source(parsing *self, char *source, const plait_events *stored) {
     plait_status status = find_channel(self, source);
     if (status != PLAIT_ERROR_ARGUMENT)

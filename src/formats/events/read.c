@@ -103,7 +103,8 @@ static char cut_cell(char **rest) {
     return end;
 }
 
-/* The general reader of tables tidies blanks and line breaks, so it would change the text. */
+/* Parses the CSV that Plait writes. The general table reader would alter blanks and line breaks in
+ * the text. */
 static plait_status read_own_csv(reading *self) {
     char *rest = strchr(self->contents.data, '\n');
     rest += strspn(rest, "\r\n");

@@ -1,7 +1,7 @@
 #include "formats/array/decoders.h"
 
 #include "base/integer.h"
-#include "formats/array/wavpack.h"
+#include "formats/array/coding.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "formats/array/wavpack.h"
+#include "formats/array/coding.h"
 
 #include "base/integer.h"
 

@@ -1,4 +1,4 @@
-#include "formats/audio/patch.h"
+#include "formats/audio/sound.h"
 
 #include "base/error.h"
 #include "base/integer.h"

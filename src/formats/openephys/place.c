@@ -11,7 +11,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "formats/metadata.h"
-#include "formats/spikeglx/parts.h"
+#include "formats/spikeglx/probe.h"
 #include "recording/description.h"
 #include "recording/observer.h"
 

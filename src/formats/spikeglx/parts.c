@@ -1,4 +1,4 @@
-#include "formats/spikeglx/parts.h"
+#include "formats/spikeglx/probe.h"
 
 #include "base/integer.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
-#include "formats/array/wavpack.h"
+#include "formats/array/coding.h"
 #include "recording/description.h"
 
 #include <string.h>

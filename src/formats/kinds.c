@@ -182,8 +182,9 @@ static plait_status change_groups(plait_description *description, char *text, ch
 }
 
 static plait_status name_option(plait_status status, const char *option) {
-    return status == PLAIT_ERROR_ARGUMENT ? PLAIT_FAIL(status, "%s: %s", option, plait_last_error())
-                                          : status;
+    return status == PLAIT_ERROR_ARGUMENT
+               ? PLAIT_FAIL(status, "option `%s`: %s", option, plait_last_error())
+               : status;
 }
 
 static plait_status apply_option(plait_description *description, const char *text, change *apply,

@@ -22,7 +22,7 @@ typedef struct plait_runs {
     int count;
 } plait_runs;
 
-/* Takes a struct of zeros. Release it even after a failure. `by_gate` keeps gates apart. */
+/* `runs` must be zeroed. Release it even after a failure. `by_gate` keeps gates apart. */
 plait_status plait_runs_find(const plait_catalog *catalog, bool by_gate, plait_runs *runs);
 void plait_runs_release(plait_runs *runs);
 

@@ -53,7 +53,7 @@ typedef struct reading {
     plait_file *file;
     plait_table table;
     char *elements;
-    plait_text strings[COLUMNS]; /* of the record in hand */
+    plait_text strings[COLUMNS]; /* of the current record */
     plait_event_row_sink *sink;
     void *context;
 } reading;

@@ -37,7 +37,7 @@ struct plait_scan {
     pulse *pulses;
     int64_t count, capacity;
 
-    /* One channel of the frames in hand. */
+    /* One channel of the current frames. */
     int channel;
     bool constant;
     int64_t stored[TILE_FRAMES];

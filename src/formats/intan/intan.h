@@ -42,7 +42,7 @@ typedef struct plait_intan {
     int counts[PLAIT_INTAN_SIGNALS]; /* the same, for each type of signal */
 } plait_intan;
 
-/* Takes a struct of zeros. Release it even after a failure. */
+/* `intan` must be zeroed. Release it even after a failure. */
 plait_status plait_intan_open(const char *path, plait_intan *intan);
 void plait_intan_release(plait_intan *intan);
 

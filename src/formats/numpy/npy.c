@@ -96,14 +96,20 @@ static plait_status measure_rest(const plait_file *file, plait_npy *npy) {
     return PLAIT_OK;
 }
 
-plait_status plait_npy_parse_header(const plait_file *file, plait_npy *npy) {
+/* Reads the header's dictionary as a string, which the caller frees even after a failure. */
+static plait_status read_dictionary(const plait_file *file, char **text, int64_t *header_bytes) {
     int64_t start = 0;
     uint32_t length = 0;
     PLAIT_TRY(find_dictionary(file, &start, &length));
-    *npy = (plait_npy){.header_bytes = start + length};
-    char *header = plait_allocate((size_t)length + 1, 1);
-    plait_status status =
-        header ? plait_file_read(file, start, header, length) : PLAIT_ERROR_MEMORY;
+    *header_bytes = start + length;
+    *text = plait_allocate((size_t)length + 1, 1);
+    return *text ? plait_file_read(file, start, *text, length) : PLAIT_ERROR_MEMORY;
+}
+
+plait_status plait_npy_parse_header(const plait_file *file, plait_npy *npy) {
+    *npy = (plait_npy){0};
+    char *header = NULL;
+    plait_status status = read_dictionary(file, &header, &npy->header_bytes);
     if (status == PLAIT_OK)
         status = parse_dictionary(header, npy);
     plait_free(header);
@@ -181,13 +187,9 @@ static plait_status parse_fields(char *header, int64_t data_bytes, plait_npy_rec
 }
 
 plait_status plait_npy_parse_records(const plait_file *file, plait_npy_records *records) {
-    int64_t start = 0;
-    uint32_t length = 0;
-    PLAIT_TRY(find_dictionary(file, &start, &length));
-    *records = (plait_npy_records){.header_bytes = start + length};
-    char *header = plait_allocate((size_t)length + 1, 1);
-    plait_status status =
-        header ? plait_file_read(file, start, header, length) : PLAIT_ERROR_MEMORY;
+    *records = (plait_npy_records){0};
+    char *header = NULL;
+    plait_status status = read_dictionary(file, &header, &records->header_bytes);
     if (status == PLAIT_OK)
         status = parse_fields(header, plait_file_size(file) - records->header_bytes, records);
     plait_free(header);

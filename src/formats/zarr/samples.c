@@ -97,10 +97,10 @@ plait_status plait_zarr_open_arrays(plait_zarr_array *arrays, int count, bool tr
     }
     self->arrays = arrays;
     self->count = count;
-    plait_chunks chunks = {locate,
-                           decode,
-                           close_samples,
-                           self,
+    plait_chunks chunks = {.locate = locate,
+                           .decode = decode,
+                           .close = close_samples,
+                           .context = self,
                            .threads = options->threads,
                            .memory = options->memory};
     plait_status status = lay_out(self, transposed, &chunks);

@@ -30,14 +30,12 @@ static plait_status read_options(const arguments *parsed, double *offset,
     return PLAIT_OK;
 }
 
-static bool is_stream_of(const char *path, const char *name) {
+static bool has_streams(const char *path) {
     plait_catalog *catalog = NULL;
-    int index = 0;
-    bool found = !strchr(name, '/') && plait_catalog_create(path, &catalog) == PLAIT_OK &&
-                 plait_catalog_count(catalog) > 1 &&
-                 plait_catalog_find(catalog, name, &index) == PLAIT_OK;
+    bool several =
+        plait_catalog_create(path, &catalog) == PLAIT_OK && plait_catalog_count(catalog) > 1;
     plait_catalog_release(catalog);
-    return found;
+    return several;
 }
 
 static plait_status open_other(const arguments *parsed, const char *to, plait_observer observer,
@@ -50,7 +48,7 @@ static plait_status open_other(const arguments *parsed, const char *to, plait_ob
     if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
         return status;
     if (status == PLAIT_ERROR_NOT_FOUND && !other.options[OPTION_STREAM]) {
-        if (is_stream_of(parsed->operands[0], to)) {
+        if (!strchr(to, '/') && has_streams(parsed->operands[0])) {
             path = parsed->operands[0];
             other.options[OPTION_STREAM] = to;
         }

@@ -19,6 +19,11 @@ extern const command align_command;
 #define OFFSET_OPTION                                                                              \
     { OPTION_OFFSET, "TIME", "about when the input starts on TO's clock, such as -2.5s" }
 #define ALIGN_OPTIONS TO_STREAM_OPTION, SYNC_OPTION, TO_SYNC_OPTION, OFFSET_OPTION
+#define CLOCK_OPTIONS                                                                              \
+    {OPTION_CLOCK, "TO",                                                                           \
+     "after the stages, resample onto the samples of another recording,\nanother stream of IN, "   \
+     "or Open Ephys's timestamps (see plait align)"},                                              \
+        ALIGN_OPTIONS
 
 /* Aligns the first operand, with all its channels, to `to`: a path, another stream of that operand,
  * or "timestamps". It applies ALIGN_OPTIONS and the input options. `shown` gets the progress. */

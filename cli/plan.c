@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "align.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -139,6 +141,27 @@ static plait_status choose_range(const arguments *parsed, planning *self) {
     return read_range(parsed, self->input, &self->all.input);
 }
 
+/* The stage comes last, so that the others work on the stream's own samples and times. */
+static plait_status add_clock(const arguments *parsed, planning *self) {
+    static const option_name dependents[] = {OPTION_TO_STREAM, OPTION_SYNC, OPTION_TO_SYNC,
+                                             OPTION_OFFSET};
+    const char *to = parsed->options[OPTION_CLOCK];
+    for (size_t i = 0; !to && i < sizeof dependents / sizeof *dependents; i++)
+        if (parsed->options[dependents[i]])
+            return plait_fail(PLAIT_ERROR_ARGUMENT, "%s goes with --clock",
+                              option_word(dependents[i]));
+    if (!to)
+        return PLAIT_OK;
+    plait_alignment *alignment = NULL;
+    plait_status status = align_input(parsed, to, &self->shown, &alignment);
+    for (int i = 0; i < self->all.count && status == PLAIT_OK; i++)
+        status = plait_pipeline_add_clock(plait_spec_get_output(self->spec, (size_t)i)->pipeline,
+                                          alignment);
+    plait_alignment_release(alignment);
+    self->needs_device = true;
+    return status == PLAIT_OK ? status : plait_fail(status, "--clock: %s", plait_last_error());
+}
+
 /* Estimates the work on one CPU thread. `plait tune` counts as unlimited work, so that it tunes the
  * device that a long run would use. */
 static double estimate_seconds(const planning *self) {
@@ -184,8 +207,9 @@ static plait_status make_plans(const arguments *parsed, planning *self) {
 }
 
 plait_status planning_make(const arguments *parsed, planning *self) {
-    static step *const steps[] = {read_spec,      name_outputs, read_stages,   read_options,
-                                  open_recording, choose_range, choose_device, make_plans};
+    static step *const steps[] = {read_spec,    name_outputs,   read_stages,
+                                  read_options, open_recording, choose_range,
+                                  add_clock,    choose_device,  make_plans};
     plait_status status = PLAIT_OK;
     self->given = *parsed;
     for (size_t i = 0; i < sizeof steps / sizeof *steps && status == PLAIT_OK; i++)

@@ -1,3 +1,4 @@
+#include "align.h"
 #include "plan.h"
 
 #include <limits.h>
@@ -23,6 +24,7 @@ static const option options[] = {
     CONTIGUOUS_OPTION,
     CHANNELS_OPTION,
     RANGE_OPTIONS,
+    CLOCK_OPTIONS,
     {OPTION_DTYPE, "TYPE",
      "of the output, such as int16 or float32, which holds physical values\n"
      "(default: the input's, or float32 if the result needs that)"},

@@ -4,9 +4,8 @@
 #ifndef PLAIT_ALIGN_H
 #define PLAIT_ALIGN_H
 
-#include <plait/observer.h>
-#include <plait/pipeline.h>
-#include <plait/recording.h>
+#include <plait/events.h>
+#include <plait/plan.h>
 
 typedef struct plait_align_options {
     size_t size;
@@ -62,5 +61,16 @@ PLAIT_API void plait_alignment_map(const plait_alignment *alignment, double *sec
  * seconds. `force` replaces an output that exists, but never the input. `count` may be NULL. */
 PLAIT_API plait_status plait_alignment_map_file(const plait_alignment *alignment, const char *input,
                                                 const char *output, bool force, int64_t *count);
+
+/* Appends the stage `clock`, which resamples `from` at the instants of the frames of `to`, and so
+ * gives it that rate and those segments. After stages that change the rate, they are changed alike.
+ * The pipeline keeps a copy of the map, so its record replays without `to`. */
+PLAIT_API plait_status plait_pipeline_add_clock(plait_pipeline *pipeline,
+                                                const plait_alignment *alignment);
+
+/* A new list, on the frames of a plan's whole output, of events that belong to its input. They
+ * follow any change of rate or of clock. */
+PLAIT_API plait_status plait_plan_map_events(const plait_plan *plan, const plait_events *events,
+                                             plait_events **moved);
 
 #endif

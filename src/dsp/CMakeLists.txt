@@ -1,5 +1,6 @@
 target_sources(plait-signal-objects PRIVATE
-    clock/map.c
+    clock/clock.c
+    clock_map.c
     codec/codec.c
     codec/digital.c
     decimate/decimate.c
@@ -46,6 +47,7 @@ target_sources(plait-signal-objects PRIVATE
     reference/common.c
     reference/local.c
     reference/reference.c
+    retiming.c
     routine.c
     select/select.c
     series/series.c
@@ -62,6 +64,7 @@ target_sources(plait-signal-objects PRIVATE
     whiten/whiten.c)
 
 plait_add_vector_sources(plait-signal-objects
+    clock/clock_vector.c
     codec/codec_vector.c
     decimate/decimate_vector.c
     destripe/envelope_vector.c
@@ -94,6 +97,7 @@ plait_add_vector_sources(plait-signal-objects
     whiten/eigen_vector.c)
 
 plait_add_kernels(
+    clock/clock.plk
     codec/codec.plk
     codec/digital.plk
     decimate/decimate.plk

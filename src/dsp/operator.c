@@ -59,6 +59,7 @@ plait_status plait_operator_resample(plait_operator *self, int64_t up, int64_t d
                           ratio.numerator, ratio.denominator, PLAIT_MOST_RATIO_TERM);
     self->up = ratio.numerator;
     self->down = ratio.denominator;
+    self->output.resampled |= self->up != self->down;
     PLAIT_TRY(plait_operator_edit(self));
     PLAIT_TRY(plait_description_resample(self->description, ratio));
     return plait_operator_edit(self);

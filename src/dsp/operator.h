@@ -125,6 +125,11 @@ struct plait_operator {
     bool absolute; /* it needs values in the channels' units, so its input has an exponent of 0 */
     bool alters;   /* it does more than filter, mix or select; see `unfiltered` in signal.h */
 
+    /* NULL, unless it moves the signal to another clock. Its output then has segments of its own,
+     * and `up` and `down` are only nominal. */
+    const struct plait_retiming *retiming;
+    int64_t segment; /* the output's segment that is being run; set for `begin` */
+
     int64_t raw_reach;          /* how many of the recording's frames it inspects on either side */
     plait_digital_rule digital; /* applies if it changes the rate */
 

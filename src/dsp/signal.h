@@ -22,8 +22,9 @@ typedef struct plait_signal {
         PLAIT_CENTRED_NOWHERE,
         PLAIT_CENTRED_SPATIAL,
         PLAIT_CENTRED_ANALOGUE
-    } centred;     /* which columns have had their DC offset removed */
-    bool whitened; /* the spatial columns have unit variance and no unit */
+    } centred;      /* which columns have had their DC offset removed */
+    bool resampled; /* a stage has changed its rate */
+    bool whitened;  /* the spatial columns have unit variance and no unit */
     /* NULL, or a plait_label for each spatial column of `labelled`, which is this signal or an
      * earlier one. They may not be known until a step is run. */
     const float *labels;

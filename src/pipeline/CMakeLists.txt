@@ -2,6 +2,7 @@ target_sources(plait-signal-objects PRIVATE
     align/alignment.c
     align/mapping.c
     align/pairing.c
+    align/stage.c
     analysis/analysis.c
     analysis/covariance.c
     analysis/detect.c

@@ -106,6 +106,21 @@ static golden small_cases[] = {
 };
 
 static golden large_cases[] = {
+    {{100, 900, .probe = true},
+     "clock:0,0.0002,1,1.0003,digital=merge",
+     PLAIT_INT16,
+     "0af72c1fc1fc403d",
+     0},
+    {{3, 40000, .pattern = NOISE, .gap = 9000},
+     "highpass:300 clock:0,0,0.5,0.501,2,2,rate=36000.5,segments=48000,7.25,digital=merge",
+     PLAIT_FLOAT32,
+     "ef4a61137f95f96a",
+     0},
+    {{21, 6000, .probe = true},
+     "clock:0,-0.001,1,0.9991,rate=2500,segments=200,0,250,230,digital=merge lowpass:300",
+     PLAIT_FLOAT32,
+     "588be4321188f171",
+     0},
     {{70, 3000, .probe = true},
      "resample:down=12,digital=sample firband:low=20",
      PLAIT_FLOAT32,

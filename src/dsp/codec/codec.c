@@ -131,7 +131,8 @@ static plait_status build(plait_codec *codec, plait_stream *stream,
                                   route->input_frames * codec->digital_count, &codec->digital));
     plait_fraction ratio = route->digital.ratio;
     codec->keeps_digital = count_digital(route->output) > 0;
-    if (!codec->keeps_digital || ratio.numerator == ratio.denominator)
+    if (!codec->keeps_digital ||
+        (ratio.numerator == ratio.denominator && !route->digital.warp.retiming))
         return PLAIT_OK;
     if (ratio.numerator > PLAIT_POSITIONS_MOST_UP)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
@@ -196,6 +197,10 @@ plait_status plait_codec_decode(plait_codec *codec, plait_stream *stream, plait_
     codec->decoded = frames.range;
     return launch(codec, &codec->decoding, stream, stored, frames,
                   plait_buffer_span(codec->digital), counters);
+}
+
+void plait_codec_begin(plait_codec *codec, int64_t segment) {
+    codec->change.warp.segment = segment;
 }
 
 plait_status plait_codec_encode(plait_codec *codec, plait_stream *stream, plait_frames frames,

@@ -53,6 +53,9 @@ void plait_codec_release(plait_codec *codec);
 plait_status plait_codec_decode(plait_codec *codec, plait_stream *stream, plait_span stored,
                                 plait_span counters, plait_frames frames);
 
+/* Says which of the output's segments the next frames are in. Only another clock needs that. */
+void plait_codec_begin(plait_codec *codec, int64_t segment);
+
 /* Queues stored = fma(value, 1 / gain, -offset / gain); int16 is then rounded half to even and
  * clamped. Digital channels come from the latest decode, as digital.h says. */
 plait_status plait_codec_encode(plait_codec *codec, plait_stream *stream, plait_frames frames,

@@ -1,5 +1,6 @@
 #include "dsp/codec/digital.h"
 
+#include "base/error.h"
 #include "base/integer.h"
 #include "dsp/codec/codec.h"
 #include "dsp/codec/digital.plk.h"
@@ -38,7 +39,8 @@ typedef struct cursor {
 } cursor;
 
 static bool queues(plait_digital_change change) {
-    return change.rule != PLAIT_DIGITAL_SAMPLE && change.ratio.numerator < change.ratio.denominator;
+    return change.rule != PLAIT_DIGITAL_SAMPLE &&
+           (change.warp.retiming || change.ratio.numerator < change.ratio.denominator);
 }
 
 static int64_t first_frame(plait_digital_change change, int64_t start) {
@@ -46,12 +48,17 @@ static int64_t first_frame(plait_digital_change change, int64_t start) {
 }
 
 plait_range plait_digital_source(plait_digital_change change, plait_range wanted) {
+    if (change.warp.retiming)
+        return plait_warp_source(
+            change.warp, (plait_range){first_frame(change, wanted.start), wanted.stop}, 1, 1);
     plait_fraction back = {change.ratio.denominator, change.ratio.numerator};
     return (plait_range){plait_scale_down(first_frame(change, wanted.start), back),
                          plait_scale_down(wanted.stop - 1, back) + 1};
 }
 
 int64_t plait_digital_reach(plait_digital_change change) {
+    if (change.warp.retiming)
+        return plait_warp_span(change.warp, BLOCK + WARM_UP) + 2;
     plait_fraction back = {change.ratio.denominator, change.ratio.numerator};
     return queues(change) ? plait_scale_up(BLOCK + WARM_UP, back) : 0;
 }
@@ -71,8 +78,8 @@ static int32_t changed_bits(const digital_params *params, const float *column, i
 }
 
 static int64_t find_row(const digital_params *params, int64_t frame) {
-    return plait_min(plait_positions_row(&params->positions, plait_max(frame, 0)),
-                     params->last_row);
+    return plait_clamp(plait_positions_row(&params->positions, plait_max(frame, 0)), 0,
+                       params->last_row);
 }
 
 /* Applies the changes that one new frame takes from the queue, by the rules in digital.h. */
@@ -158,14 +165,23 @@ plait_status plait_digital_make_routine(plait_routine *routine, plait_device *de
     return plait_routine_make(routine, device, &source);
 }
 
-plait_status plait_digital_resample(const plait_routine *routine, plait_stream *stream,
-                                    const plait_digital_call *call) {
+/* For frames from `start` on. */
+static plait_positions find_positions(const plait_digital_call *call, int64_t start) {
+    if (!call->change.warp.retiming)
+        return plait_positions_make(call->change.ratio, start, call->source.start);
+    plait_piece piece = plait_warp_piece(call->change.warp, call->wanted.start);
+    piece.position += 1 << (PLAIT_POSITION_BITS - 1);
+    return plait_piece_positions(piece, start, call->source.start);
+}
+
+static plait_status launch_part(const plait_routine *routine, plait_stream *stream,
+                                const plait_digital_call *call) {
     plait_range wanted = call->wanted;
     bool queued = queues(call->change);
     int64_t origin = first_frame(call->change, wanted.start);
     int64_t first_block = queued ? plait_round_down(wanted.start, BLOCK) : wanted.start;
     digital_params params = {
-        .positions = plait_positions_make(call->change.ratio, origin, call->source.start),
+        .positions = find_positions(call, origin),
         .columns = call->columns,
         .last_row = (int32_t)plait_range_length(call->source) - 1,
         .first_block = (int32_t)(first_block - origin),
@@ -184,6 +200,22 @@ plait_status plait_digital_resample(const plait_routine *routine, plait_stream *
         .tasks = plait_divide_up(blocks, TASK_BLOCKS),
     };
     return plait_routine_launch(routine, stream, &launch);
+}
+
+/* Positions on another clock lie on one line only within a piece. */
+plait_status plait_digital_resample(const plait_routine *routine, plait_stream *stream,
+                                    const plait_digital_call *call) {
+    plait_warp warp = call->change.warp;
+    for (plait_digital_call part = *call; part.wanted.start < call->wanted.stop;) {
+        if (warp.retiming)
+            part.wanted.stop =
+                plait_min(plait_warp_piece(warp, part.wanted.start).frames.stop, call->wanted.stop);
+        PLAIT_TRY(launch_part(routine, stream, &part));
+        part.to.first += plait_range_length(part.wanted) * call->columns;
+        part.to.count -= plait_range_length(part.wanted) * call->columns;
+        part.wanted.start = part.wanted.stop;
+    }
+    return PLAIT_OK;
 }
 
 static const char *const rules[] = {[PLAIT_DIGITAL_KEEP] = "keep",

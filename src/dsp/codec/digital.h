@@ -8,10 +8,14 @@
  *
  * To give the same bytes for any range, the queue is simulated in blocks of 8 new frames, counted
  * from the start of the segment, each from an empty queue 12 frames before it (the warm-up). If a
- * block ends with a different queue than the next one starts with, that also counts as a loss. */
+ * block ends with a different queue than the next one starts with, that also counts as a loss.
+ *
+ * On another clock, a new frame stands for the nearest old one, and there is a queue at any rate.
+ */
 #ifndef PLAIT_DSP_CODEC_DIGITAL_H
 #define PLAIT_DSP_CODEC_DIGITAL_H
 
+#include "dsp/retiming.h"
 #include "dsp/routine.h"
 #include "dsp/stage.h"
 
@@ -21,6 +25,7 @@ extern const plait_stage_parameter plait_digital_parameter;
 typedef struct plait_digital_change {
     plait_fraction ratio; /* of the new rate to the old */
     plait_digital_rule rule;
+    plait_warp warp; /* if it has a retiming, that takes the place of the ratio */
 } plait_digital_change;
 
 /* The old frames that the `wanted` new ones come from. The range may go beyond the segment. */

@@ -64,13 +64,13 @@ typedef struct session {
 } session;
 
 static int64_t time_of(const stream *of, int64_t sample) {
-    return of->start +
-           (int64_t)((plait_wide)sample * SECOND * MILLION / (of->rate * (MILLION + of->ppm)));
+    return of->start + (int64_t)((plait_wide)sample * (plait_wide)SECOND * MILLION /
+                                 ((plait_wide)of->rate * (MILLION + of->ppm)));
 }
 
 static int64_t sample_at(const stream *of, int64_t time) {
     return (int64_t)((plait_wide)(time - of->start) * of->rate * (MILLION + of->ppm) /
-                     (SECOND * MILLION));
+                     ((plait_wide)SECOND * MILLION));
 }
 
 /* The sample numbers in a t-file. Files open at the same true time in every stream. */

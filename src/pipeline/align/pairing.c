@@ -171,7 +171,7 @@ static plait_status find_offsets(pairing *self, plait_prior prior, int64_t *matc
 /* Fits a line to the window's matches by medians, so that a few wrong ones do not move it. Also
  * sets the fine tolerance. */
 static line fit_window(pairing *self, double offset) {
-    double times[WINDOW] = {0}, offsets[WINDOW], values[WINDOW * WINDOW / 2];
+    double times[WINDOW] = {0}, offsets[WINDOW] = {0}, values[WINDOW * WINDOW / 2] = {0};
     int64_t count = 0, slopes = 0;
     for (int64_t i = self->window.start; i < self->window.stop; i++) {
         times[count] = self->from.times[i];

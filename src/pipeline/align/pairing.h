@@ -4,7 +4,7 @@
 
 #include <plait/align.h>
 
-#include "dsp/clock/map.h"
+#include "dsp/clock_map.h"
 
 /* Times in seconds, in order. */
 typedef struct plait_train {

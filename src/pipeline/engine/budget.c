@@ -43,8 +43,9 @@ static sizes count_bytes(const plait_engine *engine, bool gpu, int64_t chunk) {
     plait_traits reader = plait_recording_traits(engine->recording);
     int64_t held = reader.pipe ? plait_piped_bytes(reader.pipe, demand) : reader.cache_bytes;
     plait_fraction ratio = engine->chain->ratio;
-    int64_t resampled =
-        ratio.numerator == ratio.denominator ? 0 : plait_min(chunk, engine->chain->output.frames);
+    int64_t resampled = ratio.numerator == ratio.denominator && !engine->chain->retiming
+                            ? 0
+                            : plait_min(chunk, engine->chain->output.frames);
     int64_t digital = (demand.frames + resampled) * plait_codec_frame_bytes(engine->input.stored);
     int64_t signal = plait_chain_buffer_values(engine->chain, chunk) * (int64_t)sizeof(float);
     sizes of = {held + demand.bytes + digital, demand.bytes + digital, plait_max(signal, digital)};

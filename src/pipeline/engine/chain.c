@@ -86,12 +86,28 @@ static plait_status create_for_exponent(plait_chain *chain, int index) {
     return entry->row->create(entry->settings, &chain->output, made);
 }
 
+static plait_status note_clock(plait_chain *chain, int index) {
+    const plait_operator *made = chain->operators[index];
+    if (chain->retiming && made->retiming)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "a pipeline can change its clock only once");
+    if (chain->retiming && made->type->attach)
+        return PLAIT_FAIL(
+            PLAIT_ERROR_ARGUMENT,
+            "it looks at the recording's own samples, so it must come before the stage clock");
+    if (made->retiming) {
+        chain->retiming = made->retiming;
+        chain->clock = index;
+    }
+    return PLAIT_OK;
+}
+
 static plait_status create_operator(plait_chain *chain, int index) {
     PLAIT_TRY(plait_entry_check(&chain->entries[index]));
     PLAIT_TRY(create_for_exponent(chain, index));
     plait_operator *made = chain->operators[index];
     PLAIT_TRY(plait_signal_check_peak(&made->input, plait_signal_least(&made->input)));
     PLAIT_TRY(plait_signal_check_peak(&made->output, plait_signal_least(&made->output)));
+    PLAIT_TRY(note_clock(chain, index));
     PLAIT_TRY(forget_full_scale(made));
     if (made->description)
         PLAIT_TRY(plait_operator_edit(made));
@@ -116,7 +132,7 @@ static bool is_filter(const plait_operator *each) {
  * edit. */
 static plait_status attach_operators(plait_chain *chain) {
     int last_filter = 0;
-    for (int i = 0; i < chain->count; i++)
+    for (int i = 0; i < chain->count && !plait_chain_is_retimed(chain, i + 1); i++)
         if (is_filter(chain->operators[i]))
             last_filter = i;
     for (int i = 0; i < chain->count; i++) {
@@ -244,14 +260,19 @@ static bool keeps_digital(const plait_chain *chain) {
     return chain->output.columns.analogue < plait_description_channels(chain->output.description);
 }
 
-static plait_digital_change digital_change(const plait_chain *chain) {
-    return (plait_digital_change){.ratio = chain->ratio, .rule = chain->digital};
+plait_digital_change plait_chain_digital_change(const plait_chain *chain) {
+    plait_warp warp = {.retiming = chain->retiming,
+                       .segment = chain->retiming ? chain->operators[chain->clock]->segment : 0,
+                       .from = chain->input.description,
+                       .to = chain->output.description};
+    return (plait_digital_change){.ratio = chain->ratio, .rule = chain->digital, .warp = warp};
 }
 
 /* The most frames that a pass reads besides those of its first step. */
 static int64_t count_extra_input(const plait_chain *chain) {
     plait_fraction back = {chain->ratio.denominator, chain->ratio.numerator};
-    int64_t extra = keeps_digital(chain) ? plait_digital_reach(digital_change(chain)) : 0;
+    int64_t extra =
+        keeps_digital(chain) ? plait_digital_reach(plait_chain_digital_change(chain)) : 0;
     if (extra > 0)
         extra += plait_scale_up(2, back); /* for the tail */
     for (int i = 0; i < chain->count; i++)
@@ -315,12 +336,18 @@ plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64
     return PLAIT_OK;
 }
 
-plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t segment,
+plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int depth, int64_t segment,
                                int64_t frames) {
-    for (int i = 0; i < chain->count; i++) {
+    bool retimed = plait_chain_is_retimed(chain, depth);
+    int64_t source = retimed ? chain->retiming->segments[segment].source : segment;
+    for (int i = 0; i < (chain->retiming && !retimed ? chain->clock : chain->count); i++) {
         plait_operator *each = chain->operators[i];
-        each->origin = plait_description_segment(each->input.description, segment)->frames.start;
-        each->length = plait_chain_length(chain, i, frames);
+        bool after = plait_chain_is_retimed(chain, i);
+        plait_range own =
+            plait_description_segment(each->input.description, after ? segment : source)->frames;
+        each->segment = after || each->retiming ? segment : source;
+        each->origin = own.start;
+        each->length = after ? plait_range_length(own) : plait_chain_length(chain, i, frames);
         if (!each->type->begin)
             continue;
         plait_float_mode mode = enter_operator();
@@ -367,9 +394,9 @@ static void plan_digital(const plait_chain *chain, plait_range wanted, plait_pas
     bool causal = true;
     for (int i = 0; i < chain->count; i++)
         causal &= plait_chain_is_causal_at(chain, i);
-    plait_digital_change change = digital_change(chain);
+    plait_digital_change change = plait_chain_digital_change(chain);
     plait_range source = plait_digital_source(change, wanted);
-    pass->takes_tail = !causal && plait_digital_reach(change) > 0 &&
+    pass->takes_tail = !causal && !chain->retiming && plait_digital_reach(change) > 0 &&
                        wanted.stop == plait_chain_length(chain, chain->count, length);
     if (pass->takes_tail)
         source.stop = length;

@@ -24,6 +24,9 @@ typedef struct plait_chain {
     int *tables;
     plait_fraction ratio;       /* of the output's rate to the input's */
     plait_digital_rule digital; /* the most permissive rule that any operator asks for */
+    /* NULL, or how the operator at `clock` moves the signal to another clock. */
+    const plait_retiming *retiming;
+    int clock;
     bool *unread;               /* for each input channel: it does not affect the output */
     plait_buffer *main, *spare; /* hold the signal between operators */
     plait_observer observer;
@@ -57,7 +60,15 @@ double plait_chain_estimate(const plait_chain *chain, int64_t frames);
 /* The output of the first `depth` operators. */
 const plait_signal *plait_chain_signal(const plait_chain *chain, int depth);
 
-/* How many frames the first `depth` operators make of a segment. */
+/* Whether the output of the first `depth` operators is on another clock than the input. */
+static inline bool plait_chain_is_retimed(const plait_chain *chain, int depth) {
+    return chain->retiming && depth > chain->clock;
+}
+
+/* What the whole chain does to digital channels. */
+plait_digital_change plait_chain_digital_change(const plait_chain *chain);
+
+/* How many frames the first `depth` operators make of a segment, on the input's clock. */
 int64_t plait_chain_length(const plait_chain *chain, int depth, int64_t frames);
 
 /* The longest power-of-two chunk for which the signal, without halos, takes at most `bytes` at
@@ -73,7 +84,10 @@ plait_demand plait_chain_demand(const plait_chain *chain, int depth, int64_t chu
 int64_t plait_chain_buffer_values(const plait_chain *chain, int64_t chunk);
 
 plait_status plait_chain_prepare(plait_chain *chain, plait_stream *stream, int64_t chunk);
-plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int64_t segment,
+
+/* Starts a segment of the output of the first `depth` operators. `frames` is the length of the
+ * input's segment that it comes from. */
+plait_status plait_chain_begin(plait_chain *chain, plait_stream *stream, int depth, int64_t segment,
                                int64_t frames);
 
 /* Plans the next pass towards `wanted`, a range of the output of the first `depth` operators.

@@ -114,7 +114,7 @@ plait_status plait_engine_make(plait_engine *engine, plait_chain *chain, plait_r
                                .origins = chain->output.origins,
                                .least = plait_signal_least(&chain->output),
                                .unread = chain->unread,
-                               .digital = {.ratio = chain->ratio, .rule = chain->digital},
+                               .digital = plait_chain_digital_change(chain),
                                .input_frames = input_frames,
                                .output_frames =
                                    plait_min(engine->long_chunk, chain->output.frames)};

@@ -253,16 +253,21 @@ static plait_status clear_counters(plait_engine *engine) {
     return PLAIT_OK;
 }
 
-/* Sets the run's ranges for a segment, and returns that segment of the recording. */
+/* Returns the segment that the operators' state belongs to: the recording's, or on another clock
+ * the output's. */
 static const plait_segment *enter_segment(run *self, int64_t index) {
     const plait_chain *chain = self->engine->chain;
-    const plait_segment *source = plait_description_segment(chain->input.description, index);
+    bool retimed = plait_chain_is_retimed(chain, self->depth);
+    const plait_segment *source = plait_description_segment(
+        chain->input.description, retimed ? chain->retiming->segments[index].source : index);
     self->segment =
         plait_description_segment(plait_chain_signal(chain, self->depth)->description, index);
     self->source = self->job->length ? (plait_range){0, self->job->length} : source->frames;
     if (self->source.stop == PLAIT_UNKNOWN_FRAMES)
         self->source.stop = PLAIT_ENDLESS_FRAMES;
-    self->target.start = self->segment->frames.start;
+    self->target = self->segment->frames;
+    if (retimed)
+        return self->segment;
     self->target.stop = self->target.start +
                         plait_chain_length(chain, self->depth, plait_range_length(self->source));
     return source;
@@ -273,15 +278,17 @@ static plait_status run_segments(run *self) {
     int slots = self->overlaps ? engine->slot_count : 1;
     if (!engine->segment)
         PLAIT_TRY(clear_counters(engine));
-    for (int64_t i = 0; i < plait_description_segment_count(engine->input.stored); i++) {
+    const plait_description *output = plait_chain_signal(engine->chain, self->depth)->description;
+    for (int64_t i = 0; i < plait_description_segment_count(output); i++) {
         const plait_segment *segment = enter_segment(self, i);
         if (!find_work(self))
             continue;
         /* The operators' state is valid only for the same segment of the same samples. */
         if (segment != engine->segment || self->job->length != engine->length ||
             self->job->input.buffer || engine->used_job_input)
-            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, i,
+            PLAIT_TRY(plait_chain_begin(engine->chain, engine->compute, self->depth, i,
                                         plait_range_length(self->source)));
+        plait_codec_begin(engine->codec, i);
         engine->length = self->job->length;
         engine->segment = segment;
         engine->used_job_input = self->job->input.buffer != NULL;

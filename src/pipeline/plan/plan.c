@@ -273,10 +273,34 @@ plait_status plait_plan_check_range(const plait_plan *plan, plait_range range) {
     return check_range(plan->output, range);
 }
 
+/* On another clock, the input frame at or before a frame of the output. */
+static int64_t trace_retimed(const plait_plan *plan, int64_t frame) {
+    plait_warp warp = plait_chain_digital_change(&plan->chain).warp;
+    warp.segment = plait_description_find_segment(plan->output, frame);
+    plait_range source = warp.from->segments[warp.retiming->segments[warp.segment].source].frames;
+    int64_t row = plait_warp_row(warp, frame - plan->output->segments[warp.segment].frames.start);
+    return source.start + plait_clamp(row, 0, plait_range_length(source) - 1);
+}
+
+/* The first frame of the output that lies at or after a frame of the input. */
+static int64_t map_retimed(const plait_plan *plan, int64_t frame) {
+    int64_t low = 0, high = plan->output->frames;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (trace_retimed(plan, middle) < frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static int64_t map_frame(const plait_plan *plan, int64_t frame) {
     const plait_description *input = plan->chain.input.description;
     if (frame == plait_description_frames(input))
         return plait_description_frames(plan->output);
+    if (plan->chain.retiming)
+        return map_retimed(plan, frame);
     int64_t index = plait_description_find_segment(input, frame);
     int64_t offset = frame - plait_description_segment(input, index)->frames.start;
     plait_range segment = plait_description_segment(plan->output, index)->frames;
@@ -296,6 +320,8 @@ int64_t plait_plan_trace_frame(const plait_plan *plan, int64_t frame) {
     const plait_description *input = plait_recording_describe(plan->input);
     if (frame == plan->output->frames)
         return input->frames;
+    if (plan->chain.retiming)
+        return frame > 0 ? trace_retimed(plan, frame) : 0;
     int64_t index = plait_description_find_segment(plan->output, frame);
     plait_range segment = input->segments[index].frames;
     plait_fraction back = {plan->chain.ratio.denominator, plan->chain.ratio.numerator};

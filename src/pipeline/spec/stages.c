@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/suggestion.h"
 #include "base/text.h"
+#include "dsp/clock/clock.h"
 #include "dsp/decimate/decimate.h"
 #include "dsp/destripe/destripe.h"
 #include "dsp/fir/stages.h"
@@ -34,6 +35,7 @@ static const plait_stage_row *const rows[] = {
     &plait_gaussian_stage,
     &plait_resample_stage,
     &plait_shift_stage,
+    &plait_clock_stage,
     /* Each value alone */
     &plait_scale_stage,
     &plait_offset_stage,

@@ -1,4 +1,4 @@
-#include "dsp/clock/map.h"
+#include "dsp/clock_map.h"
 
 #include "base/error.h"
 

@@ -18,6 +18,7 @@ const char *option_word(option_name name) {
         [OPTION_RAW] = "--raw",
         [OPTION_DTYPE] = "--dtype",
         [OPTION_CODEC] = "--codec",
+        [OPTION_METADATA] = "--metadata",
         [OPTION_START] = "--start",
         [OPTION_STOP] = "--stop",
         [OPTION_CHANNELS] = "--channels",

@@ -16,6 +16,7 @@ typedef enum option_name {
     OPTION_CONTIGUOUS,
     OPTION_DTYPE,
     OPTION_CODEC,
+    OPTION_METADATA,
     OPTION_START,
     OPTION_STOP,
     OPTION_CHANNELS,

@@ -21,7 +21,8 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
     plait_status status = arguments_threads(parsed, &threads);
     *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = threads,
                                     .resume = parsed->options[OPTION_RESUME],
-                                    .codec = parsed->options[OPTION_CODEC]);
+                                    .codec = parsed->options[OPTION_CODEC],
+                                    .metadata = parsed->options[OPTION_METADATA]);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
     /* Do not catch signals for standard output: there is nothing to clean up, and a write to a

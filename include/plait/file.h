@@ -62,6 +62,9 @@ typedef struct plait_writer_options {
     /* NULL, or the events of the frames that will be written, which are copied. They go into the
      * file if its format holds events, and otherwise into PATH.events.csv. */
     const plait_events *events;
+    /* NULL, or the path of a JSON file with the facts about the session and its subject, for an NWB
+     * file. They go nowhere else. docs/formats/containers.md lists them. */
+    const char *metadata;
 } plait_writer_options;
 
 #define PLAIT_WRITER_OPTIONS(...) PLAIT_SIZED(plait_writer_options, __VA_ARGS__)

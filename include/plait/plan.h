@@ -74,6 +74,7 @@ typedef struct plait_write_options {
      * See plait_extract_options. They count from the start of the first output, at its rate. */
     const char *events;
     const char *const *lines;
+    const char *metadata; /* as in plait_writer_options; at least one output must be NWB */
 } plait_write_options;
 
 #define PLAIT_DEFAULT_MAX_GAP 10.0

@@ -19,6 +19,7 @@ from ._native import version as __version__
 from ._open import (
     ReplaySummary,
     from_array,
+    from_mne,
     from_numpy,
     from_spikeinterface,
     open,
@@ -59,6 +60,7 @@ __all__ = [
     "evaluate",
     "from_array",
     "from_dlpack",
+    "from_mne",
     "from_numpy",
     "from_spikeinterface",
     "is_pinned",

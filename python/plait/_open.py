@@ -203,6 +203,16 @@ def from_array(array: Any, rate: float | Fraction, **channels: ArrayLike) -> Rec
     return from_recipe(Resident(frames, description)).to(frames.device)
 
 
+def from_mne(raw: Any) -> Recording:
+    """Any of MNE's Raw objects, with its kinds, bad channels, positions and annotations.
+
+    It is read when samples are needed, so do not change it afterwards.
+    """
+    from ._mne import from_raw
+
+    return from_raw(raw)
+
+
 def from_spikeinterface(recording: Any) -> Recording:
     """Any of SpikeInterface's recordings, with its gains, shifts, probe and segments."""
     from .spikeinterface import _Foreign

@@ -55,6 +55,7 @@ class WriteOptions(Struct):
         ("codec", c_char_p),
         ("max_gap", c_double),
         ("close_gaps", c_bool),
+        ("metadata", c_char_p),
     )
 
 
@@ -131,6 +132,7 @@ class Writing:
     codec: str | None = None
     max_gap: float | None = None
     close_gaps: bool = False
+    metadata: StrPath | None = None
 
     def __post_init__(self) -> None:
         if self.max_gap is not None and not self.max_gap > 0:
@@ -145,6 +147,7 @@ class Writing:
             codec=None if self.codec is None else encode(self.codec),
             max_gap=self.max_gap or 0,
             close_gaps=self.close_gaps,
+            metadata=None if self.metadata is None else encode(self.metadata),
         )
 
 

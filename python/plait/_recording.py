@@ -27,6 +27,7 @@ from ._task import Reporter, run
 if TYPE_CHECKING:
     from dask.array.core import Array as DaskArray
 
+    from ._mne import RawPlait
     from .spikeinterface import PlaitRecording
 
 T = TypeVar("T")
@@ -238,6 +239,7 @@ class Recording(Stages, Analyses):
         resume: bool = False,
         max_gap: float | None = None,
         close_gaps: bool = False,
+        metadata: StrPath | None = None,
         progress: Progress = None,
     ) -> Summary:
         """Streams it to a file, whose extension picks the format, and PATH.plait.json beside it.
@@ -251,11 +253,12 @@ class Recording(Stages, Analyses):
         resume: continue from what an interrupted save of the same recording left, if anything
         max_gap: the most seconds of a gap to fill, in a format without segments; by default 10
         close_gaps: write the segments end to end instead, which loses the gaps' time
+        metadata: for an .nwb, a JSON file of the facts about the session and its subject
         progress: whether to show a bar, which by default appears on a terminal or in a notebook; or
             a function of (activity, done, total), which is called on another thread
         """
         name = self._choose_dtype(dtype)
-        writing = Writing(force, resume, codec, max_gap, close_gaps)
+        writing = Writing(force, resume, codec, max_gap, close_gaps, metadata)
         self._source.protect(path)
         with reporting(progress) as report:
             return run(lambda: self._write(path, name, slice(start, stop), writing), report)
@@ -356,6 +359,15 @@ class Recording(Stages, Analyses):
         array: DaskArray = from_array(fitted, chunks, name, asarray=False, meta=meta)
         return array
 
+    def to_mne(self) -> "RawPlait":
+        """As MNE's Raw, with its kinds, bad channels, positions and stored events.
+
+        Samples are computed when MNE reads them.
+        """
+        from ._mne import RawPlait
+
+        return RawPlait(self)
+
     def to_spikeinterface(self) -> "PlaitRecording":
         """Wraps its signal channels as a SpikeInterface recording."""
         from .spikeinterface import PlaitRecording
@@ -373,6 +385,7 @@ def save(
     resume: bool = False,
     max_gap: float | None = None,
     close_gaps: bool = False,
+    metadata: StrPath | None = None,
     progress: Progress = None,
 ) -> list[Summary]:
     """`Recording.save` for up to 16 recordings that were made from one, which is read once.
@@ -388,7 +401,7 @@ def save(
         raise ValueError("the recordings must all be made from one, by adding stages to it")
     for path in paths:
         source.protect(path)
-    writing = Writing(force, resume, codec, max_gap, close_gaps)
+    writing = Writing(force, resume, codec, max_gap, close_gaps, metadata)
 
     def write() -> list[Summary]:
         plans = [each._make_plan(each._choose_dtype(dtype)) for each in recordings]

@@ -7,6 +7,7 @@ target_sources(plait-signal-objects PRIVATE
     array/folder.c
     array/grid.c
     array/list.c
+    array/merge.c
     array/shifts.c
     array/sums.c
     array/timestamps.c
@@ -16,6 +17,7 @@ target_sources(plait-signal-objects PRIVATE
     brainvision/read.c
     brainvision/samples.c
     brainvision/text.c
+    brainvision/write.c
     catalog.c
     checksum.c
     choose.c
@@ -25,6 +27,8 @@ target_sources(plait-signal-objects PRIVATE
     edf/describe.c
     edf/header.c
     edf/read.c
+    edf/write.c
+    edf/write_header.c
     format.c
     geometry/json.c
     geometry/kilosort.c
@@ -49,6 +53,7 @@ target_sources(plait-signal-objects PRIVATE
     openephys/settings.c
     output.c
     packets.c
+    placement.c
     publish.c
     raw.c
     raw_spec.c
@@ -98,7 +103,7 @@ endif()
 
 if(HDF5_FILE)
     target_sources(plait-signal-objects PRIVATE
-        nwb/library.c nwb/lists.c nwb/samples.c nwb/series.c)
+        nwb/complete.c nwb/library.c nwb/lists.c nwb/samples.c nwb/series.c)
     target_include_directories(plait-signal-objects SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
     target_compile_definitions(plait-signal-objects PRIVATE
         PLAIT_HAVE_HDF5 PLAIT_HDF5_FILE="${HDF5_FILE}" PLAIT_HDF5_FOLDER="${HDF5_FOLDER}")
@@ -119,6 +124,12 @@ endif()
 if(FLAC_FOUND)
     target_sources(plait-signal-objects PRIVATE array/flac.c)
 endif()
+if(HDF5_FILE AND LIBDEFLATE_FOUND)
+    target_sources(plait-signal-objects PRIVATE
+        nwb/builder.c nwb/driver.c nwb/write.c nwb/write_objects.c nwb/write_session.c)
+    target_compile_definitions(plait-signal-objects PRIVATE PLAIT_WRITES_NWB)
+endif()
+
 if(EXPAT_FOUND)
     target_compile_definitions(plait-signal-objects PRIVATE PLAIT_HAVE_EXPAT)
 endif()

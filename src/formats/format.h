@@ -7,6 +7,16 @@
 #include "formats/metadata.h"
 #include "formats/output.h"
 
+/* For a format that holds only integers, and states each channel's gain and offset in a few digits.
+ */
+typedef struct plait_scaling {
+    int (*bits)(const char *path); /* of a signed sample in the file */
+    /* Whether it can state the gain and offset of an analogue channel. */
+    bool (*states)(const plait_channel *channel, int bits);
+    /* Sets the finest gain and offset that it can state, and under which those values fit. */
+    void (*fit)(plait_channel *channel, int bits, double least, double most);
+} plait_scaling;
+
 /* Writes samples. Only `start` and `write` are required. */
 typedef struct plait_encoder {
     /* Rejects what the format cannot hold, warns of what it drops, and adds any further files. */
@@ -34,6 +44,13 @@ typedef struct plait_encoder {
     bool floats_are_full_scale; /* its floats run from -1 to 1, and so cannot hold microvolts */
     /* The valid values of the options' `codec`, NULL-terminated, default first; or NULL. */
     const char *const *codecs;
+    /* NULL, or the type in which it takes such samples, if that depends on more than `states`. */
+    plait_dtype (*choose_dtype)(const char *path, const plait_description *description);
+    const plait_scaling *scaling; /* NULL unless it holds only integers */
+    /* NULL, or the extension of the file that gets the samples and the record, whichever of the
+     * format's files the caller names. */
+    const char *samples_extension;
+    bool holds_gaps; /* in one file; a folder always does */
 } plait_encoder;
 
 /* How complete the metadata in a format's own files are. */
@@ -74,6 +91,10 @@ extern const plait_format *const plait_formats[];
 
 /* The format that writes files of that extension. The error lists the extensions. */
 plait_status plait_format_for_output(const char *path, const plait_format **format);
+
+/* That format's encoder. It is an empty one if the path is NULL or has no format's extension. A
+ * folder's path may end with slashes. */
+const plait_encoder *plait_encoder_for_output(const char *path);
 
 /* Whether the path ends with one of them, in any letter case. */
 bool plait_has_extension(const char *path, const char *const *extensions);

@@ -81,6 +81,11 @@ static plait_status check_owner(sidecar *self) {
         plait_digest digest = plait_hash(plait_text_string(&self->contents), self->contents.length);
         own = plait_digest_is(digest, self->record.events.text) ||
               plait_digest_is(digest, self->events_digest);
+    } else if (plait_has_extension(self->path, (const char *const[]){".vhdr", ".vmrk", NULL})) {
+        PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
+        plait_text_format(&self->other, "DataFile=%s", plait_path_name(self->output));
+        PLAIT_TRY(plait_text_status(&self->other));
+        own = strstr(plait_text_string(&self->contents), self->other.data) != NULL;
     } else if (plait_ends_with_ignoring_case(self->path, ".ch")) {
         PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
         own = strstr(plait_text_string(&self->contents), "\"chunk_offsets\"") != NULL;
@@ -134,7 +139,7 @@ static plait_status claim_workspace(plait_output *output, const char *path) {
 
 /* The first file is the output itself, and the workspace is named after it. */
 static plait_status create_draft(plait_output *output, plait_output_file *file, bool folder) {
-    if (file == output->files)
+    if (file == output->files && !output->workspace)
         PLAIT_TRY(claim_workspace(output, file->path));
     if (file == output->files && output->resumed)
         return plait_draft_reopen(file->path, output->resumed, &file->draft);
@@ -163,6 +168,19 @@ static plait_status add_file(plait_output *output, const char *path, bool folder
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft) {
     PLAIT_TRY(check_name(output, path));
     return add_file(output, path, false, draft);
+}
+
+plait_status plait_output_add_as(plait_output *output, const char *path, const char *extension) {
+    plait_text own = {0};
+    plait_status status = plait_find_partner(path, extension, &own);
+    if (status == PLAIT_OK)
+        status = check_name(output, own.data);
+    if (status == PLAIT_OK && !output->pretending)
+        status = claim_workspace(output, path);
+    if (status == PLAIT_OK)
+        status = add_file(output, own.data, false, &output->draft);
+    plait_text_release(&own);
+    return status;
 }
 
 plait_status plait_output_claim_alone(plait_output *output, const char *path) {
@@ -239,14 +257,32 @@ plait_status plait_output_add_folder(plait_output *output, const char *path,
     return add_file(output, path, true, &output->draft);
 }
 
-plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents) {
+static plait_status add_member(plait_output *output, const char *name, const plait_text *contents) {
     PLAIT_TRY(plait_text_status(contents));
-    output->bytes += (int64_t)contents->length;
     output->members = output->members ? output->members : json_object();
     plait_digest digest = plait_hash(plait_text_string(contents), contents->length);
     if (json_object_set_new(output->members, name, json_string(plait_digest_format(digest).text)))
         return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory for '%s'", name);
+    return PLAIT_OK;
+}
+
+plait_status plait_output_put(plait_output *output, const char *name, const plait_text *contents) {
+    PLAIT_TRY(add_member(output, name, contents));
+    output->bytes += (int64_t)contents->length;
     return plait_draft_put_within(output->draft, name, contents->data, contents->length);
+}
+
+plait_status plait_output_put_partner(plait_output *output, const char *extension,
+                                      const plait_text *contents) {
+    PLAIT_TRY(add_member(output, extension, contents));
+    plait_text path = {0};
+    plait_draft *draft = NULL;
+    plait_status status = plait_find_partner(output->path, extension, &path);
+    if (status == PLAIT_OK)
+        status = plait_output_add(output, path.data, &draft);
+    plait_text_release(&path);
+    return status == PLAIT_OK ? plait_draft_write(draft, 0, contents->data, contents->length)
+                              : status;
 }
 
 plait_status plait_output_open_saved(const plait_output *output, const char *name,

@@ -35,6 +35,9 @@ typedef struct plait_output {
     bool compressed,
         sequential; /* set by the encoder: the size is unpredictable; it cannot `seek` */
     void *state;    /* the encoder's */
+    /* NULL, or the encoder sets it as it starts: changes frames as the format does in storing them.
+     */
+    void (*amend)(const plait_description *description, void *frames, int64_t count);
     plait_workspace *workspace;
     const char *resumed; /* NULL, or the path of an interrupted run's draft, to reopen as `draft` */
     bool copies;         /* the output is an exact copy of the stored samples of `source` */
@@ -48,6 +51,15 @@ typedef struct plait_output {
  * first path is the output itself. Later ones are sidecars (a record, events, a probe, a .ch or a
  * .meta), and an existing file there must belong to the older output. */
 plait_status plait_output_add(plait_output *output, const char *path, plait_draft **draft);
+
+/* Claims the output's own name, which is `path` with that extension. The workspace is still named
+ * after `path`. */
+plait_status plait_output_add_as(plait_output *output, const char *path, const char *extension);
+
+/* Makes a whole file that has the output's name with another extension, and hashes it as a member
+ * of that name. */
+plait_status plait_output_put_partner(plait_output *output, const char *extension,
+                                      const plait_text *contents);
 
 /* Starts an output that is a single file without a record, or "-". It sets `draft`, and removes
  * what an interrupted run left. */

@@ -195,6 +195,9 @@ plait_status plait_record_locate(const char *path, plait_text *output, plait_tex
         length -= strlen(PLAIT_RECORD_SUFFIX);
     plait_text_format(output, "%.*s", (int)length, path);
     PLAIT_TRY(plait_text_status(output));
+    const char *extension = plait_encoder_for_output(path)->samples_extension;
+    if (extension)
+        PLAIT_TRY(plait_find_partner(path, extension, output));
     plait_text_format(record, "%s%s", named ? path : output->data,
                       named ? "" : PLAIT_RECORD_SUFFIX);
     PLAIT_TRY(plait_text_status(record));

@@ -57,7 +57,10 @@ static plait_status compare_file(const inspection *self, const char *path, const
 static plait_status compare_member(const inspection *self, const char *name, const char *digest) {
     plait_text path = {0};
     plait_text_format(&path, "%s/%s", self->path.data, name);
-    plait_status status = plait_text_status(&path);
+    /* An output that is no folder has its members beside it, and names them by their extensions. */
+    plait_status status = plait_encoder_for_output(self->path.data)->samples_extension
+                              ? plait_find_partner(self->path.data, name, &path)
+                              : plait_text_status(&path);
     if (status == PLAIT_OK && !(digest && plait_metadata_path_is_safe(name)))
         status = DIFFERS(self, "the record's entry for '%s' is damaged", name);
     else if (status == PLAIT_OK)

@@ -17,6 +17,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    AMENDED_BYTES = 1 << 16
+};
+
 struct plait_writer {
     const plait_encoder *encoder;
     plait_output output;
@@ -43,10 +47,11 @@ static plait_status claim(plait_output *output, const char *path) {
     if (!name)
         return PLAIT_ERROR_MEMORY;
     name[plait_path_trimmed_length(name)] = '\0';
-    const plait_format *format = NULL;
-    bool folder = plait_format_for_output(name, &format) == PLAIT_OK && format->encoder.entries;
-    plait_status status = folder ? plait_output_add_folder(output, name, format->encoder.entries)
-                                 : plait_output_add(output, path, &output->draft);
+    const plait_encoder *encoder = plait_encoder_for_output(name);
+    plait_status status = encoder->entries ? plait_output_add_folder(output, name, encoder->entries)
+                          : encoder->samples_extension
+                              ? plait_output_add_as(output, name, encoder->samples_extension)
+                              : plait_output_add(output, path, &output->draft);
     plait_free(name);
     if (status == PLAIT_OK)
         output->path = output->files[0].path;
@@ -166,9 +171,7 @@ plait_status plait_writer_check_path(const char *path, const plait_writer_option
     return status;
 }
 
-/* An empty one if the path is NULL or has no format's extension. A folder's may end with slashes.
- */
-static const plait_encoder *find_encoder(const char *path) {
+const plait_encoder *plait_encoder_for_output(const char *path) {
     static const plait_encoder none = {0};
     const plait_format *format = NULL;
     char ending[32] = "";
@@ -181,25 +184,25 @@ static const plait_encoder *find_encoder(const char *path) {
 
 int64_t plait_writer_thread_bytes(const char *path, const plait_description *description,
                                   const char *codec) {
-    const plait_encoder *encoder = find_encoder(path);
+    const plait_encoder *encoder = plait_encoder_for_output(path);
     return encoder->thread_bytes ? encoder->thread_bytes(description, codec) : 0;
 }
 
 bool plait_writer_states(const char *path, plait_dtype dtype) {
-    const plait_encoder *encoder = find_encoder(path);
+    const plait_encoder *encoder = plait_encoder_for_output(path);
     return encoder->states && encoder->states(path, dtype);
 }
 
 bool plait_writer_is_audio(const char *path) {
-    return find_encoder(path)->floats_are_full_scale;
+    return plait_encoder_for_output(path)->floats_are_full_scale;
 }
 
 bool plait_writer_holds_gaps(const char *path) {
-    return find_encoder(path)->entries != NULL;
+    return plait_encoder_for_output(path)->entries || plait_encoder_for_output(path)->holds_gaps;
 }
 
 bool plait_writer_has_codecs(const char *path) {
-    return find_encoder(path)->codecs != NULL;
+    return plait_encoder_for_output(path)->codecs != NULL;
 }
 
 plait_status plait_writer_check_apart(const plait_writer *one, const plait_writer *other) {
@@ -261,6 +264,29 @@ typedef struct addition {
     int64_t count, known; /* the first of them are in the draft already */
 } addition;
 
+plait_status plait_writer_hash(const plait_writer *writer, plait_checksum *checksum,
+                               const void *frames, int64_t count) {
+    const plait_output *output = &writer->output;
+    size_t frame_bytes = plait_description_frame_bytes(output->description);
+    if (!output->amend) {
+        plait_checksum_add(checksum, frames, (size_t)count * frame_bytes);
+        return PLAIT_OK;
+    }
+    int64_t step = plait_divide_up(AMENDED_BYTES, (int64_t)frame_bytes);
+    char *copy = plait_allocate_aligned((size_t)step * frame_bytes);
+    if (!copy)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t done = 0; done < count; done += step) {
+        int64_t taken = plait_min(step, count - done);
+        memcpy(copy, (const char *)frames + (size_t)done * frame_bytes,
+               (size_t)taken * frame_bytes);
+        output->amend(output->description, copy, taken);
+        plait_checksum_add(checksum, copy, (size_t)taken * frame_bytes);
+    }
+    plait_free(copy);
+    return PLAIT_OK;
+}
+
 /* Writing is what a run most often waits for, so it goes first, and the hashing beside it. */
 static plait_status write_or_hash(void *context, int64_t index) {
     const addition *added = context;
@@ -270,7 +296,7 @@ static plait_status write_or_hash(void *context, int64_t index) {
         return writer->encoder->write(&writer->output, added->frames + added->known * frame_bytes,
                                       added->count - added->known);
     if (index == 1 && writer->record)
-        plait_checksum_add(&writer->checksum, added->frames, (size_t)(added->count * frame_bytes));
+        return plait_writer_hash(writer, &writer->checksum, added->frames, added->count);
     return PLAIT_OK;
 }
 

@@ -16,6 +16,10 @@ plait_status plait_writer_open(const char *path, const plait_description *descri
 plait_output *plait_writer_output(plait_writer *writer);
 plait_checksum *plait_writer_checksum(plait_writer *writer);
 
+/* Adds frames to a checksum as a reader of the output will find them. */
+plait_status plait_writer_hash(const plait_writer *writer, plait_checksum *checksum,
+                               const void *frames, int64_t count);
+
 /* Checks the paths of the output and its record as plait_writer_create would, but creates no file.
  * It does not check whether the format can hold the recording. */
 plait_status plait_writer_check_path(const char *path, const plait_writer_options *options);

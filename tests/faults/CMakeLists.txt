@@ -9,6 +9,7 @@ endif()
 string(LENGTH "${PLAIT_SANITIZE}" sanitizers)
 target_compile_definitions(faults_sweep_test PRIVATE SANITIZED=$<BOOL:${sanitizers}>
     $<TARGET_PROPERTY:plait-signal-objects,COMPILE_DEFINITIONS>
+    $<$<AND:$<BOOL:${HDF5_FILE}>,$<BOOL:${LIBDEFLATE_FOUND}>>:PLAIT_WRITES_NWB>
     $<$<BOOL:${SNDFILE_FOUND}>:PLAIT_HAVE_SNDFILE>)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS inject.c)

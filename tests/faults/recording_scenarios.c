@@ -128,6 +128,16 @@ static plait_status write_file(holdings *held, const char *path) {
     return save(held, path, false);
 }
 
+/* Of an EDF, through a plan, which chooses the type that the format needs. */
+static plait_status convert(holdings *held, const char *path) {
+    PLAIT_TRY(plait_recording_open("in/a.edf", NULL, &held->recordings[0]));
+    PLAIT_TRY(plait_pipeline_create(&held->pipelines[0]));
+    PLAIT_TRY(plait_plan_create(held->pipelines[0], held->recordings[0], NULL, &held->plans[0]));
+    plait_range all = {0, plait_description_frames(plait_recording_describe(held->recordings[0]))};
+    arm();
+    return plait_plan_write(held->plans[0], all, path, PLAIT_WRITE_OPTIONS(.threads = 2));
+}
+
 /* Of a SpikeGLX file, whose .meta is kept. */
 static plait_status archive(holdings *held, const char *path) {
     PLAIT_TRY(plait_recording_open("in/bare.ap.bin", NULL, &held->recordings[0]));
@@ -190,6 +200,12 @@ const scenario recording_scenarios[] = {
     {"write SpikeGLX", write_file, "out/a.ap.bin", false},
     {"write NumPy", write_file, "out/a.npy", false},
     {"write SpikeInterface", write_file, "out/a.si", false},
+    {"write EDF", convert, "out/a.edf", false},
+    {"write BDF", convert, "out/a.bdf", false},
+    {"write BrainVision", convert, "out/a.vhdr", false},
+#ifdef PLAIT_WRITES_NWB
+    {"write NWB", convert, "out/a.nwb", false},
+#endif
     {"replace a file", replace_file, "out/a.bin", false},
     {"replace a folder", replace_file, "out/a.si", false},
     {"spare the input", spare_input, "in/../in/plain.dat", false},

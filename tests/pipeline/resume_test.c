@@ -122,7 +122,9 @@ static void each_format_resumes_to_the_same_record(void **state) {
         {{".dat"}, .dtype = PLAIT_INT8},       {{".npy"}, .dtype = PLAIT_FLOAT32},
         {{".zarr"}, .dtype = PLAIT_FLOAT32},   {{".si"}, "highpass:300", .dtype = PLAIT_INT16},
         {{".wav"}, "", .dtype = PLAIT_UINT8},  {{"2.wav"}, "", .dtype = PLAIT_FLOAT32},
-        {{".rf64"}, "", .dtype = PLAIT_INT24}, {{".cbin"}, .dtype = PLAIT_INT16}};
+        {{".rf64"}, "", .dtype = PLAIT_INT24}, {{".cbin"}, .dtype = PLAIT_INT16},
+        {{".edf"}, .dtype = PLAIT_INT16},      {{".bdf"}, .dtype = PLAIT_INT24},
+        {{".eeg"}, .dtype = PLAIT_FLOAT32}};
     make_input();
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char one[32], other[32];

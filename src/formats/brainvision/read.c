@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "formats/brainvision/write.h"
 #include "formats/kinds.h"
 #include "formats/raw.h"
 #include "recording/events.h"
@@ -355,4 +356,11 @@ const plait_format plait_brainvision_format = {
     .signatures = (const char *const[]){"Brain Vision ", "BrainVision ", "\357\273\277Brain", NULL},
     .open = open_brainvision,
     .scales_by_kind = true,
+    .extensions = (const char *const[]){".vhdr", ".eeg", NULL},
+    .encoder = {.start = plait_brainvision_start,
+                .write = plait_raw_write,
+                .states = plait_brainvision_states,
+                .choose_dtype = plait_brainvision_choose_dtype,
+                .samples_extension = ".eeg",
+                .holds_gaps = true},
 };

@@ -39,7 +39,7 @@ static plait_status add_list(listing *self, char *list) {
                                        plait_fraction_to_double(plait_events_rate(self->events)),
                            .line = "annotations"};
     while ((marker.text = strsep(&list, AFTER_TEXT))) {
-        if (!*marker.text)
+        if (!*marker.text || (self->edf->is_own && strcmp(marker.text, PLAIT_EDF_PADDING) == 0))
             continue;
         PLAIT_TRY(plait_events_locate(self->events, &marker));
         PLAIT_TRY(plait_events_add(self->events, &marker));

@@ -26,6 +26,8 @@ static bool is_voltage(const char *unit) {
 }
 
 plait_channel_kind plait_edf_kind(const plait_edf_signal *signal) {
+    if (signal->states_kind)
+        return signal->kind;
     plait_channel_kind kind = plait_channel_kind_from_name(signal->label);
     bool other_unit = *signal->unit && !is_voltage(signal->unit);
     return kind == PLAIT_CHANNEL_SIGNAL && other_unit ? PLAIT_CHANNEL_AUX : kind;
@@ -59,7 +61,8 @@ static plait_status name_channels(const describing *job) {
         channel.name = *signal->label ? signal->label : channel.name;
         channel.unit = signal->unit;
         channel.kind = plait_edf_kind(signal);
-        if (channel.kind == PLAIT_CHANNEL_SIGNAL && needs_unit && !*signal->unit)
+        if (channel.kind == PLAIT_CHANNEL_SIGNAL && needs_unit && !*signal->unit &&
+            !signal->states_kind)
             channel.kind = PLAIT_CHANNEL_AUX;
         PLAIT_TRY(plait_description_set_channel(job->description, i, &channel));
     }
@@ -134,19 +137,33 @@ static plait_status describe_channels(const describing *job) {
     return PLAIT_OK;
 }
 
-/* A record's first annotation starts with its time, such as "+12.5", and then a byte of 20. */
-static plait_status read_onset(const plait_edf *edf, const plait_edf_signal *clock, int64_t record,
-                               double *seconds) {
-    char text[48] = {0};
+/* What a record's first annotations say of it. */
+typedef struct timing {
+    double onset;   /* in seconds */
+    double padding; /* the seconds at its end that were not recorded */
+} timing;
+
+/* A record's first annotation is its time, such as "+12.5", and then a byte of 20. Plait marks any
+ * padding in the second, whose duration follows a byte of 21. */
+static plait_status read_timing(const plait_edf *edf, const plait_edf_signal *clock, int64_t record,
+                                timing *found) {
+    char text[128] = {0};
     int64_t bytes =
-        plait_min(sizeof text - 1, clock->samples * (int64_t)plait_dtype_size(edf->dtype));
+        plait_min(sizeof text - 2, clock->samples * (int64_t)plait_dtype_size(edf->dtype));
     PLAIT_TRY(plait_file_read(edf->file,
                               edf->header_bytes + record * edf->record_bytes + clock->offset, text,
                               (size_t)bytes));
+    *found = (timing){0};
+    char *duration = strchr(text + strlen(text) + 1, '\x15');
+    char *label = duration ? strchr(duration, '\x14') : NULL;
+    if (edf->is_own && label && strcmp(label, "\x14" PLAIT_EDF_PADDING "\x14") == 0) {
+        *label = '\0';
+        plait_parse_double(duration + 1, &found->padding);
+    }
     text[strcspn(text, "\x14\x15")] = '\0';
-    if (plait_parse_double(text + (*text == '+'), seconds))
+    if (plait_parse_double(text + (*text == '+'), &found->onset))
         return PLAIT_OK;
-    *seconds = 0;
+    found->onset = 0;
     if (edf->discontinuous)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "record %" PRId64 " does not say when it starts",
                           record);
@@ -164,17 +181,24 @@ static plait_status find_segments(const plait_edf *edf, int64_t samples,
                                                    "it has gaps, but no annotations that say where")
                                       : PLAIT_OK;
     double rate = plait_fraction_to_double(description->rate), expected = NAN;
-    for (int64_t record = 0; record < (edf->discontinuous ? edf->records : 1); record++) {
-        double seconds = 0;
-        PLAIT_TRY(read_onset(edf, clock, record, &seconds));
-        double first = seconds * rate;
-        if (!(fabs(first) < 0x1p60))
+    int64_t padded = 0, step = edf->discontinuous ? 1 : plait_max(edf->records - 1, 1);
+    for (int64_t record = 0; record < edf->records; record += step) {
+        timing found;
+        PLAIT_TRY(read_timing(edf, clock, record, &found));
+        double first = found.onset * rate, padding = round(found.padding * rate);
+        bool may_start = edf->discontinuous || record == 0;
+        if (may_start && !(fabs(first) < 0x1p60))
             return PLAIT_FAIL(PLAIT_ERROR_DATA, "record %" PRId64 " starts too late", record);
-        if (!(fabs(first - expected) < 0.5))
-            PLAIT_TRY(plait_description_start_segment_at(description, record * samples, seconds));
-        expected = first + (double)samples;
+        if (may_start && !(fabs(first - expected) < 0.5))
+            PLAIT_TRY(plait_description_start_segment_at(description, record * samples - padded,
+                                                         found.onset));
+        bool is_padded = padding > 0 && padding < (double)samples;
+        padded += is_padded ? (int64_t)padding : 0;
+        expected = is_padded ? NAN : first + (double)samples;
     }
-    return PLAIT_OK;
+    return padded > 0 ? plait_description_slice(description,
+                                                (plait_range){0, description->frames - padded})
+                      : PLAIT_OK;
 }
 
 plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,

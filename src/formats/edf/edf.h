@@ -6,9 +6,15 @@
 #define PLAIT_FORMATS_EDF_EDF_H
 
 #include "base/file.h"
+#include "base/integer.h"
 #include "formats/catalog.h"
 
 #include <plait/file.h>
+
+/* The recording field of a file that Plait wrote. In such a file, a signal's transducer field gives
+ * its kind, and the annotation PLAIT_EDF_PADDING marks what fills the last record of a segment. */
+#define PLAIT_EDF_OWN_RECORDING "Startdate X X X Plait"
+#define PLAIT_EDF_PADDING "BAD_ACQ_SKIP"
 
 typedef struct plait_edf_signal {
     char label[2 * 16 + 1], unit[2 * 8 + 1]; /* in UTF-8 */
@@ -16,6 +22,8 @@ typedef struct plait_edf_signal {
     int64_t samples, offset;                 /* in a record; the offset is in bytes */
     double gain, intercept; /* physical = stored x gain + intercept, if the gain is normal */
     bool annotations;
+    bool states_kind; /* as `kind` */
+    plait_channel_kind kind;
     bool as_codes; /* it is read through plait_edf_to_codes */
 } plait_edf_signal;
 
@@ -23,6 +31,7 @@ typedef struct plait_edf {
     plait_file *file;
     plait_dtype dtype;
     bool discontinuous;
+    bool is_own;             /* Plait wrote it */
     plait_fraction duration; /* of a record, in seconds */
     int64_t header_bytes, record_bytes;
     int64_t records, stated_records; /* the latter is -1 if the recorder did not finish */
@@ -33,6 +42,11 @@ typedef struct plait_edf {
 /* Takes a struct of zeros. Release it even after a failure. */
 plait_status plait_edf_open(const char *path, plait_edf *edf);
 void plait_edf_release(plait_edf *edf);
+
+/* The records of so many samples that a segment takes, the last of which may be padded. */
+static inline int64_t plait_edf_count_records(const plait_segment *segment, int64_t samples) {
+    return plait_divide_up(segment->frames.stop - segment->frames.start, samples);
+}
 
 /* A stream is the signals that have the same number of samples in a record. */
 bool plait_edf_is_in_stream(const plait_edf_signal *signal, int64_t samples);

@@ -13,11 +13,13 @@
 enum {
     PART_BYTES = 256, /* of the header's fixed part, and again for each signal */
     NUMBER_BYTES = 8,
-    LABEL_BYTES = 16
+    LABEL_BYTES = 16,
+    TRANSDUCER_BYTES = 80
 };
 
 /* Where the fields of the fixed part start. */
 enum {
+    RECORDING = 88,
     HEADER_SIZE = 184,
     VARIANT = 192,
     RECORD_COUNT = 236,
@@ -28,6 +30,7 @@ enum {
 /* The same for a file of one signal. With more, each field comes once for every signal. */
 enum {
     LABEL = 0,
+    TRANSDUCER = 16,
     UNIT = 96,
     PHYSICAL = 104,
     DIGITAL = 120,
@@ -107,6 +110,15 @@ static plait_status read_unit(const char *bytes, char *unit) {
     return PLAIT_OK;
 }
 
+static void read_kind(const char *bytes, plait_edf_signal *signal) {
+    field word = trim(bytes, LABEL_BYTES);
+    for (plait_channel_kind kind = 0; plait_channel_kind_name(kind); kind++)
+        if (strcmp(word.text, plait_channel_kind_name(kind)) == 0) {
+            signal->states_kind = true;
+            signal->kind = kind;
+        }
+}
+
 static plait_status read_signal(plait_edf *edf, const char *fields, size_t index) {
     plait_edf_signal *signal = &edf->signals[index];
     size_t count = (size_t)edf->count;
@@ -126,6 +138,8 @@ static plait_status read_signal(plait_edf *edf, const char *fields, size_t index
                           plait_equal_ignoring_case(signal->label, "BDF Annotations");
     PLAIT_TRY(read_integer(numbers + SAMPLES * count, NUMBER_BYTES, "number of samples in a record",
                            0, &signal->samples));
+    if (edf->is_own)
+        read_kind(fields + TRANSDUCER * count + index * TRANSDUCER_BYTES, signal);
     signal->offset = edf->record_bytes;
     edf->record_bytes += signal->samples * (int64_t)plait_dtype_size(edf->dtype);
     return PLAIT_OK;
@@ -156,6 +170,8 @@ static plait_status read_header(plait_edf *edf) {
     if (*fixed != '0' && *fixed != '\xFF')
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "it does not start with an EDF or BDF header");
     edf->dtype = *fixed == '0' ? PLAIT_INT16 : PLAIT_INT24;
+    edf->is_own =
+        memcmp(fixed + RECORDING, PLAIT_EDF_OWN_RECORDING " ", sizeof PLAIT_EDF_OWN_RECORDING) == 0;
     edf->discontinuous = memcmp(fixed + VARIANT + 1, "DF+D", 4) == 0;
     PLAIT_TRY(read_integer(fixed + SIGNAL_COUNT, 4, "number of signals", 1, &count));
     PLAIT_TRY(

@@ -1,10 +1,11 @@
 /* Listing a file's streams, and reading one. */
 #include "formats/edf/edf.h"
 
+#include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "formats/format.h"
+#include "formats/edf/write.h"
 #include "formats/kinds.h"
 #include "recording/block.h"
 #include "recording/description.h"
@@ -19,6 +20,8 @@ enum {
     PIECE_BYTES = 1 << 20,
     SLOWEST_EEG = 10 /* in Hz */
 };
+
+static const char *const extensions[] = {".edf", ".bdf", NULL};
 
 static double find_rate(const plait_edf *edf, int64_t samples) {
     return (double)samples * (double)edf->duration.denominator / (double)edf->duration.numerator;
@@ -71,7 +74,7 @@ static plait_status list_streams(const plait_edf *edf, const char *path, plait_c
 }
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
-    if (!plait_catalog_matches(catalog, path, (const char *const[]){".edf", ".bdf", NULL}))
+    if (!plait_catalog_matches(catalog, path, extensions))
         return PLAIT_OK;
     plait_edf edf = {0};
     plait_status status = plait_edf_open(path, &edf);
@@ -86,7 +89,30 @@ typedef struct stream {
     int64_t samples; /* in a record */
     int channels;
     plait_dtype dtype; /* of its frames */
+    plait_description *segments;
+    int64_t *first_records; /* of each segment, since the last record of one may be padded */
 } stream;
+
+static plait_status index_segments(stream *self, const plait_description *description) {
+    PLAIT_TRY(plait_description_copy(description, &self->segments));
+    self->first_records = plait_allocate((size_t)description->segment_count, sizeof(int64_t));
+    if (!self->first_records)
+        return PLAIT_ERROR_MEMORY;
+    for (int64_t i = 1; i < description->segment_count; i++)
+        self->first_records[i] =
+            self->first_records[i - 1] +
+            plait_edf_count_records(&description->segments[i - 1], self->samples);
+    return PLAIT_OK;
+}
+
+/* Where the frames from `frame` to the end of its record are among all that the records hold. */
+static plait_range locate(const stream *self, int64_t frame) {
+    int64_t index = plait_description_find_segment(self->segments, frame);
+    plait_range segment = self->segments->segments[index].frames;
+    int64_t start = self->first_records[index] * self->samples + frame - segment.start;
+    return (plait_range){
+        start, start + plait_min(self->samples - start % self->samples, segment.stop - frame)};
+}
 
 /* Reads a row for each channel from within one record. Neighbours in the file take one call. */
 static plait_status read_rows(const stream *self, int64_t start, plait_block rows) {
@@ -143,9 +169,9 @@ static plait_status read_frames(void *context, plait_range range, void *frames) 
     rows.data = plait_allocate_aligned((size_t)(step * frame_bytes));
     plait_status status = rows.data ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     for (int64_t at = range.start; status == PLAIT_OK && at < range.stop; at += rows.frames) {
-        rows.frames =
-            plait_min(plait_min(step, range.stop - at), self->samples - at % self->samples);
-        status = read_rows(self, at, rows);
+        plait_range stored = locate(self, at);
+        rows.frames = plait_min(plait_min(step, range.stop - at), stored.stop - stored.start);
+        status = read_rows(self, stored.start, rows);
         if (status != PLAIT_OK)
             break;
         if (self->dtype != self->edf.dtype)
@@ -165,6 +191,8 @@ static plait_status list_events(void *context, plait_events *events) {
 static void close_stream(void *context) {
     stream *self = context;
     plait_edf_release(&self->edf);
+    plait_description_release(self->segments);
+    plait_free(self->first_records);
     plait_free(self);
 }
 
@@ -178,6 +206,8 @@ static plait_status open_edf(const plait_location *location, const plait_open_op
     plait_status status = plait_edf_open(location->samples, &self->edf);
     if (status == PLAIT_OK)
         status = plait_edf_describe(&self->edf, location, options, &description);
+    if (status == PLAIT_OK)
+        status = index_segments(self, description);
     if (status == PLAIT_OK) {
         self->channels = description->channels;
         self->dtype = description->dtype;
@@ -200,4 +230,15 @@ const plait_format plait_edf_format = {
     .signatures = (const char *const[]){"0       ", "\377BIOSEMI", NULL},
     .open = open_edf,
     .scales_by_kind = true,
+    .extensions = extensions,
+    .encoder = {.start = plait_edf_start,
+                .write = plait_edf_write,
+                .finish = plait_edf_finish,
+                .release = plait_edf_end,
+                .seek = plait_edf_seek,
+                .read_back = plait_edf_read_back,
+                .widen = plait_edf_widen,
+                .choose_dtype = plait_edf_choose_dtype,
+                .scaling = &plait_edf_scaling,
+                .holds_gaps = true},
 };

@@ -29,7 +29,14 @@
     X(H5Tset_order) X(H5Tis_variable_str) X(H5free_memory) X(H5P_CLS_LINK_ACCESS_ID_g) \
     X(H5T_STD_REF_OBJ_g) X(H5T_STD_I8LE_g) X(H5T_STD_U8LE_g) X(H5T_STD_I16LE_g) X(H5T_STD_U16LE_g) \
     X(H5T_STD_I32LE_g) X(H5T_STD_U32LE_g) X(H5T_STD_I64LE_g) X(H5T_STD_U64LE_g) \
-    X(H5T_IEEE_F32LE_g) X(H5T_IEEE_F64LE_g)
+    X(H5T_IEEE_F32LE_g) X(H5T_IEEE_F64LE_g) \
+    /* for writing */ \
+    X(H5Fcreate) X(H5Fclose) X(H5Gcreate2) X(H5Lcreate_soft) X(H5Rcreate) X(H5Acreate2) X(H5Awrite) \
+    X(H5Dcreate2) X(H5Dwrite) X(H5Dwrite_chunk) X(H5Dset_extent) X(H5Pset_obj_track_times) \
+    X(H5FDregister) X(H5Pset_driver) X(H5Pget_driver_info) \
+    X(H5Pset_chunk) X(H5Pset_shuffle) X(H5Pset_deflate) X(H5Tset_size) \
+    X(H5Tset_cset) X(H5T_C_S1_g) X(H5P_CLS_FILE_ACCESS_ID_g) X(H5P_CLS_FILE_CREATE_ID_g) \
+    X(H5P_CLS_GROUP_CREATE_ID_g) X(H5P_CLS_DATASET_CREATE_ID_g)
 /* clang-format on */
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name */

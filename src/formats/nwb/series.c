@@ -254,6 +254,7 @@ static plait_status survey_series(void *context) {
     PLAIT_TRY(load_facts(self));
     if (self->facts[SHIFTS])
         PLAIT_TRY(find_fastest_sibling(self, &(double){0}));
+    PLAIT_TRY(plait_nwb_complete(self->file, self->location, self->options, NULL));
     return self->facts[STARTING_TIME] ? PLAIT_OK : survey_member(self, "timestamps");
 }
 
@@ -281,7 +282,7 @@ static plait_status open_series(series *self, plait_recording **recording) {
     PLAIT_TRY(plait_description_set_source(self->description, "nwb", NULL));
     plait_recording_redescribe(*recording, self->description);
     self->description = NULL;
-    return PLAIT_OK;
+    return plait_nwb_complete(self->file, self->location, self->options, recording);
 }
 
 plait_status plait_nwb_open(const plait_location *location, const plait_open_options *options,

@@ -4,10 +4,9 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "recording/block.h"
+#include "formats/array/merge.h"
 #include "recording/recording.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -47,39 +46,8 @@ plait_status plait_si_lay_out(const plait_description *description, const char *
     return PLAIT_OK;
 }
 
-/* The two folders, side by side. */
-typedef struct merger {
-    plait_recording *parts[PLAIT_MOST_FOLDER_PARTS];
-    plait_block shape;
-    int channels[]; /* the index in the whole of each of the first's channels, then the second's */
-} merger;
-
-typedef struct scattering {
-    plait_block frames;
-    const int *channels;
-} scattering;
-
-static plait_status scatter(void *context, plait_block piece, int64_t before) {
-    const scattering *job = context;
-    plait_block_scatter(plait_block_frames(job->frames, before, piece.frames), job->channels,
-                        piece);
-    return PLAIT_OK;
-}
-
-static plait_status read_merged(void *context, plait_range range, void *frames) {
-    const merger *self = context;
-    scattering job = {.frames = self->shape, .channels = self->channels};
-    job.frames.data = frames;
-    job.frames.frames = range.stop - range.start;
-    for (int i = 0; i < PLAIT_MOST_FOLDER_PARTS; i++) {
-        PLAIT_TRY(plait_recording_read_pieces(self->parts[i], range, scatter, &job));
-        job.channels += plait_recording_describe(self->parts[i])->channels;
-    }
-    return PLAIT_OK;
-}
-
-static plait_status place_channels(const json_t *indices, merger *self) {
-    int electrodes = plait_recording_describe(self->parts[0])->channels, all = self->shape.channels;
+/* Gives the index in the whole of each electrode, and then of each other channel. */
+static plait_status place_channels(const json_t *indices, int electrodes, int all, int *channels) {
     int first = 0, second = electrodes;
     for (int i = 0; i < all; i++) {
         const json_t *next = json_array_get(indices, (size_t)(second - electrodes));
@@ -89,24 +57,24 @@ static plait_status place_channels(const json_t *indices, merger *self) {
                               "its " PLAIT_SI_AUXILIARY_CHANNELS
                               " does not give a place to each of its %d auxiliary channels",
                               all - electrodes);
-        self->channels[apart ? second++ : first++] = i;
+        channels[apart ? second++ : first++] = i;
     }
     return PLAIT_OK;
 }
 
 /* The caller releases `*whole`, even after a failure. */
-static plait_status describe_whole(const merger *self, plait_description **whole) {
-    int *zeros = plait_allocate((size_t)self->shape.channels, sizeof *zeros);
+static plait_status describe_whole(const plait_merge *merge, int all, plait_description **whole) {
+    int *zeros = plait_allocate((size_t)all, sizeof *zeros);
     plait_status status =
-        zeros ? plait_description_copy(plait_recording_describe(self->parts[0]), whole)
+        zeros ? plait_description_copy(plait_recording_describe(merge->parts[0]), whole)
               : PLAIT_ERROR_MEMORY;
     if (status == PLAIT_OK)
-        status = plait_description_remap(*whole, zeros, self->shape.channels);
+        status = plait_description_remap(*whole, zeros, all);
     plait_free(zeros);
     PLAIT_TRY(status);
-    const int *index = self->channels;
-    for (int i = 0; i < PLAIT_MOST_FOLDER_PARTS; i++) {
-        const plait_description *part = plait_recording_describe(self->parts[i]);
+    const int *index = merge->channels;
+    for (int i = 0; i < merge->count; i++) {
+        const plait_description *part = plait_recording_describe(merge->parts[i]);
         for (int j = 0; j < part->channels; j++, index++) {
             PLAIT_TRY(plait_description_set_channel(*whole, *index, &part->columns[j].channel));
             (*whole)->columns[*index].origin = *index;
@@ -115,49 +83,24 @@ static plait_status describe_whole(const merger *self, plait_description **whole
     return PLAIT_OK;
 }
 
-/* It takes over `self`. */
-static plait_status create_merged(merger *self, const json_t *indices, plait_recording **merged) {
-    plait_traits first = plait_recording_traits(self->parts[0]);
-    plait_traits second = plait_recording_traits(self->parts[1]);
-    bool divisible = first.divisible && second.divisible;
-    plait_description *whole = NULL;
-    plait_status status = place_channels(indices, self);
-    if (status == PLAIT_OK)
-        status = describe_whole(self, &whole);
-    if (status == PLAIT_OK)
-        status = plait_recording_create(whole,
-                                        PLAIT_READER(.read = read_merged, .close = plait_free,
-                                                     .context = self, .concurrent = divisible),
-                                        merged);
-    else
-        plait_free(self);
-    plait_description_release(whole);
-    PLAIT_TRY(status);
-    for (int i = 0; i < PLAIT_MOST_FOLDER_PARTS; i++)
-        PLAIT_TRY(plait_recording_add_source(*merged, self->parts[i]));
-    plait_recording_set_traits(*merged,
-                               (plait_traits){.cache_bytes = first.cache_bytes + second.cache_bytes,
-                                              .divisible = divisible});
-    return PLAIT_OK;
-}
-
 static plait_status merge(plait_recording *electrodes, plait_recording *others,
                           const json_t *indices, plait_recording **merged) {
-    const plait_description *first = plait_recording_describe(electrodes);
-    const plait_description *second = plait_recording_describe(others);
-    if (first->frames != second->frames || first->dtype != second->dtype)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA,
-                          "samples are missing: it has %" PRId64
-                          " of %s, but its auxiliary channels have %" PRId64 " of %s",
-                          first->frames, plait_dtype_name(first->dtype), second->frames,
-                          plait_dtype_name(second->dtype));
-    int channels = first->channels + second->channels;
-    merger *self = plait_allocate(1, sizeof *self + (size_t)channels * sizeof(int));
-    if (!self)
-        return PLAIT_ERROR_MEMORY;
-    *self = (merger){.parts = {electrodes, others},
-                     .shape = {.dtype = first->dtype, .channels = channels}};
-    return create_merged(self, indices, merged);
+    int count = plait_recording_describe(electrodes)->channels;
+    int all = count + plait_recording_describe(others)->channels;
+    int *channels = plait_allocate((size_t)all, sizeof *channels);
+    plait_merge job = {
+        .parts = (plait_recording *[]){electrodes, others}, .count = 2, .channels = channels};
+    plait_description *whole = NULL;
+    plait_status status =
+        channels ? place_channels(indices, count, all, channels) : PLAIT_ERROR_MEMORY;
+    if (status == PLAIT_OK)
+        status = describe_whole(&job, all, &whole);
+    job.whole = whole;
+    if (status == PLAIT_OK)
+        status = plait_merge_open(&job, merged);
+    plait_description_release(whole);
+    plait_free(channels);
+    return status;
 }
 
 static plait_status open_auxiliary(const char *folder, const char *name, plait_si_opener *open,

@@ -25,8 +25,7 @@ enum {
 static plait_status sink_to_writer(void *context, const void *frames, int64_t count) {
     const plait_destination *destination = context;
     if (destination->checksum && destination->hashes_fills)
-        plait_checksum_add(destination->checksum, frames,
-                           (size_t)count * plait_description_frame_bytes(destination->stored));
+        PLAIT_TRY(plait_writer_hash(destination->writer, destination->checksum, frames, count));
     return plait_writer_write(destination->writer, frames, count);
 }
 
@@ -36,7 +35,7 @@ static plait_status sink_to_file(void *context, const void *frames, int64_t coun
     for (int64_t i = 0; destination->all_zero && i < bytes; i++)
         destination->all_zero = ((const char *)frames)[i] == 0;
     if (destination->checksum && !destination->hashes_fills)
-        plait_checksum_add(destination->checksum, frames, (size_t)bytes);
+        PLAIT_TRY(plait_writer_hash(destination->writer, destination->checksum, frames, count));
     if (destination->levels)
         plait_levels_add_stored(destination->levels, destination->stored, destination->written,
                                 frames, count);
@@ -178,7 +177,17 @@ static plait_status make_filler(plait_writing *self, int index) {
     return PLAIT_OK;
 }
 
+static plait_status check_metadata(const plait_writing *self) {
+    for (int i = 0; i < self->count; i++)
+        if (plait_ends_with_ignoring_case(self->destinations[i].path, ".nwb"))
+            return PLAIT_OK;
+    return self->options.metadata
+               ? PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "option `metadata` is only for an .nwb output")
+               : PLAIT_OK;
+}
+
 plait_status plait_writing_choose_storage(plait_writing *self) {
+    PLAIT_TRY(check_metadata(self));
     for (int i = 0; i < self->count; i++)
         PLAIT_TRY(make_filler(self, i));
     for (int i = 0; i < self->count; i++)
@@ -238,7 +247,8 @@ static plait_status create_writer(plait_writing *self, int index) {
         destination->path, plait_filler_describe(destination->filler),
         PLAIT_WRITER_OPTIONS(.force = self->options.force, .threads = destination->threads,
                              .source = plan->input, .observer = destination->observer,
-                             .events = events, .codec = find_codec(self, index)),
+                             .metadata = self->options.metadata, .events = events,
+                             .codec = find_codec(self, index)),
         destination->draft.data,
         is_copy(&self->jobs[index]) && plait_filler_totals(destination->filler).count == 0,
         &destination->writer);
@@ -254,7 +264,7 @@ const char *plait_writing_why_not_resumable(const plait_writing *writing) {
         return "its input is not a file";
     for (int i = 0; i < writing->count; i++)
         if (writing->destinations[i].output->sequential)
-            return "standard output, FLAC and AIFF are written in one go";
+            return "standard output, FLAC, AIFF and NWB are written in one go";
     return NULL;
 }
 

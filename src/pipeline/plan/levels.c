@@ -61,13 +61,17 @@ static plait_status add_frames(void *context, plait_stream *stream, plait_frames
     return PLAIT_OK;
 }
 
-static plait_status scan_windows(plait_plan *plan, measuring *self) {
+static plait_status scan_windows(plait_plan *plan, bool whole, measuring *self) {
     const plait_signal *signal = plait_plan_signal(plan);
     int64_t frames = SAMPLED_VALUES / signal->columns.width;
     int64_t most = plait_clamp(frames / SHORTEST_WINDOW / 2, FEWEST_WINDOWS, MOST_WINDOWS);
     plait_range windows[MOST_WINDOWS];
     int count = plait_place_windows((plait_range){0, signal->frames}, most,
                                     plait_max(frames / most, SHORTEST_WINDOW), windows);
+    if (whole) {
+        windows[0] = (plait_range){0, signal->frames};
+        count = 1;
+    }
     PLAIT_TRY(plait_plan_scan(plan, (plait_job){.activity = "measuring levels",
                                                 .ranges = windows,
                                                 .range_count = count,
@@ -77,7 +81,7 @@ static plait_status scan_windows(plait_plan *plan, measuring *self) {
     return PLAIT_OK;
 }
 
-plait_status plait_levels_measure(plait_plan *plan, plait_levels **levels) {
+plait_status plait_levels_measure(plait_plan *plan, bool whole, plait_levels **levels) {
     const plait_signal *signal = plait_plan_signal(plan);
     int64_t rows = plait_divide_up(FETCHED_VALUES, signal->columns.pitch);
     measuring self = {
@@ -87,7 +91,7 @@ plait_status plait_levels_measure(plait_plan *plan, plait_levels **levels) {
         .fetched_frames = rows,
     };
     plait_status status =
-        self.levels && self.fetched ? scan_windows(plan, &self) : PLAIT_ERROR_MEMORY;
+        self.levels && self.fetched ? scan_windows(plan, whole, &self) : PLAIT_ERROR_MEMORY;
     plait_free(self.fetched);
     if (status == PLAIT_OK)
         *levels = self.levels;

@@ -22,9 +22,9 @@ typedef struct plait_levels {
 /* Free the result with plait_free. NULL if memory runs out. */
 plait_levels *plait_levels_create(int channels);
 
-/* Fits the stages, and measures windows that depend on the result's shape alone. The plan's input
- * is not a pipe. */
-plait_status plait_levels_measure(plait_plan *plan, plait_levels **levels);
+/* Fits the stages, and measures windows that depend on the result's shape alone. With `whole`, it
+ * measures every frame. The plan's input is not a pipe. */
+plait_status plait_levels_measure(plait_plan *plan, bool whole, plait_levels **levels);
 
 /* The input's greatest analogue magnitude in fixed windows, if that is so small that stages could
  * lose it; else 0. It stops reading at the first value that is larger. */

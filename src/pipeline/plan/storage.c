@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/memory.h"
 #include "base/standard.h"
+#include "formats/format.h"
 #include "formats/spikeglx/spikeglx.h"
 #include "formats/writer.h"
 #include "pipeline/engine/scaling.h"
@@ -10,6 +12,7 @@
 #include "recording/description.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define REMEDY "use option `dtype` float32"
@@ -70,15 +73,17 @@ static bool rounds_floats(const plait_plan *plan) {
            !plait_dtype_is_float(plan->described->dtype) && plan->chain.output.columns.analogue > 0;
 }
 
-static plait_status measure(plait_plan *plan) {
-    if (plan->levels)
-        return PLAIT_OK;
-    plait_status status = plait_levels_measure(plan, &plan->levels);
+static plait_status measure_into(plait_plan *plan, bool whole, plait_levels **levels) {
+    plait_status status = plait_levels_measure(plan, whole, levels);
     if (plan->chain.count > 0)
         return status;
     /* Release the engine that measuring created: a plain conversion needs its memory instead. */
     plait_status remade = plait_plan_remake_chain(plan);
     return status == PLAIT_OK ? remade : status;
+}
+
+static plait_status measure(plait_plan *plan) {
+    return plan->levels ? PLAIT_OK : measure_into(plan, false, &plan->levels);
 }
 
 static plait_status retype(const plait_plan *plan, plait_dtype dtype, plait_description **stored) {
@@ -181,9 +186,78 @@ static plait_status choose_for_floats(plait_plan *plan, const char *path,
                                                             : fit_gains(plan, path, stored);
 }
 
+/* Whether a channel can keep the input's integers, in so many bits. `level` may be NULL. */
+static bool keeps_counts(const plait_plan *plan, const plait_scaling *scaling, int bits,
+                         const plait_channel *channel, const plait_level *level) {
+    plait_dtype input = plait_recording_describe(plan->input)->dtype;
+    if (channel->kind == PLAIT_CHANNEL_DIGITAL)
+        return true;
+    if (computes_values(&plan->chain) || plait_dtype_is_float(input) ||
+        !scaling->states(channel, bits))
+        return false;
+    if (8 * (int)plait_dtype_size(input) + !plait_dtype_is_signed(input) <= bits)
+        return true;
+    if (!level)
+        return false;
+    double one = round((level->least - channel->offset) / channel->gain);
+    double other = round((level->most - channel->offset) / channel->gain);
+    return fmin(one, other) >= -ldexp(1, bits - 1) && fmax(one, other) < ldexp(1, bits - 1);
+}
+
+static plait_status fit_scales(const plait_plan *plan, const plait_scaling *scaling, int bits,
+                               const plait_levels *levels, plait_description *stored) {
+    for (int i = 0; i < stored->channels; i++) {
+        plait_channel *channel = &stored->columns[i].channel;
+        const plait_level *level = &levels->channels[i];
+        if (keeps_counts(plan, scaling, bits, channel, level))
+            continue;
+        scaling->fit(channel, bits, level->least, level->most);
+        bool is_flat = level->most - level->least < ldexp(channel->gain, bits - 1);
+        bool is_coarse = plait_level_deviation(levels, i) < PLAIT_FINE_COUNTS * channel->gain;
+        if (is_coarse && !is_flat && !plan->options.dtype)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "%d bits cannot hold both the peaks and the detail of channel '%s': "
+                              "write a .bdf or a .vhdr",
+                              bits, channel->name);
+    }
+    return PLAIT_OK;
+}
+
+/* A format of integers alone has no floats to fall back on, so every frame is measured, and each
+ * channel gets the finest gain under which none clips. */
+static plait_status choose_for_integers(plait_plan *plan, const char *path,
+                                        const plait_scaling *scaling, plait_description *stored) {
+    int bits = scaling->bits(path);
+    bool keeps_all = true;
+    for (int i = 0; i < stored->channels; i++)
+        keeps_all &= keeps_counts(plan, scaling, bits, &stored->columns[i].channel, NULL);
+    if (keeps_all)
+        return PLAIT_OK;
+    if (plan->pipe)
+        return plait_recording_describe(plan->input)->dtype == PLAIT_INT16
+                   ? PLAIT_OK
+                   : PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                                "cannot write '%s': a pipe cannot be measured ahead to find its "
+                                "gains: write a .vhdr",
+                                path);
+    plait_levels *levels = NULL;
+    plait_status status = measure_into(plan, true, &levels);
+    if (status == PLAIT_OK)
+        status = fit_scales(plan, scaling, bits, levels, stored);
+    plait_free(levels);
+    return status;
+}
+
 static plait_status choose(plait_plan *plan, const char *path, plait_description **stored) {
+    const plait_encoder *encoder = plait_encoder_for_output(path);
     plait_dtype own = plan->described->dtype;
-    plait_dtype held = plan->options.dtype ? own : find_held_type(path, own);
+    plait_dtype held = plan->options.dtype     ? own
+                       : encoder->choose_dtype ? encoder->choose_dtype(path, plan->described)
+                                               : find_held_type(path, own);
+    if (encoder->scaling && !plait_dtype_is_float(held)) {
+        PLAIT_TRY(retype(plan, held, stored));
+        return choose_for_integers(plan, path, encoder->scaling, *stored);
+    }
     bool needs_floats = held != own && rounds_by_default(plan) &&
                         find_finer_type(plan, path, held) == PLAIT_FLOAT32;
     PLAIT_TRY(retype(plan, needs_floats ? PLAIT_FLOAT32 : held, stored));

@@ -1,0 +1,33 @@
+/* The segments and events of an output, for formats in which time starts at 0 and only increases.
+ */
+#ifndef PLAIT_FORMATS_PLACEMENT_H
+#define PLAIT_FORMATS_PLACEMENT_H
+
+#include "base/text.h"
+
+#include <plait/events.h>
+
+/* All zero is one that has not been made. */
+typedef struct plait_placement {
+    const plait_description *description; /* borrowed */
+    double rate;                          /* in Hz */
+    double *starts;                       /* of each segment, in sample periods after the first */
+    bool has_gaps;
+} plait_placement;
+
+/* Each segment takes up a multiple of `step` frames. One that would start before the last has
+ * ended, as those of separate recordings may, directly follows it. Release it even after a failure.
+ */
+plait_status plait_placement_create(const plait_description *description, int64_t step,
+                                    plait_placement *placement);
+void plait_placement_release(plait_placement *placement);
+
+/* The time of a frame, plus `remainder` sample periods, in seconds. The frame may be outside the
+ * recording. */
+double plait_placement_seconds(const plait_placement *placement, int64_t frame, double remainder);
+
+/* Appends one line of text that identifies an event: its own text, or else its line and value, as
+ * in "Status/7". Control characters become spaces. */
+void plait_marker_append_label(const plait_marker *marker, plait_text *label);
+
+#endif

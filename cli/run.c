@@ -33,6 +33,8 @@ static const option options[] = {
     TUNING_OPTIONS,
     {OPTION_REPORT, "FILE",
      "also write an HTML report, with the RMS and clipping of the whole run"},
+    {OPTION_EVENTS, "FILE", "also write the events, as plait events does, from the same read"},
+    LINE_OPTION,
     {OPTION_DRY_RUN, NULL, "print the plan, its halos and its memory, and write nothing"},
     FORCE_OPTION,
     {OPTION_RESUME, NULL, "continue from what an interrupted run saved, if there is any"},

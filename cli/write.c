@@ -17,12 +17,17 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
         if (parsed->options[OPTION_JSON] && strcmp(all->paths[i], "-") == 0)
             return plait_fail(PLAIT_ERROR_ARGUMENT,
                               "--json and the samples cannot both go to standard output");
+    const char *events = parsed->options[OPTION_EVENTS];
+    if (events && strcmp(events, "-") == 0 && parsed->options[OPTION_JSON])
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "--json and the events cannot both go to standard output");
     int threads = 0;
     plait_status status = arguments_threads(parsed, &threads);
     *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = threads,
                                     .resume = parsed->options[OPTION_RESUME],
                                     .codec = parsed->options[OPTION_CODEC],
-                                    .metadata = parsed->options[OPTION_METADATA]);
+                                    .metadata = parsed->options[OPTION_METADATA], .events = events,
+                                    .lines = parsed->lines);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
     /* Do not catch signals for standard output: there is nothing to clean up, and a write to a

@@ -23,12 +23,19 @@ target_sources(plait-signal-objects PRIVATE
     choose.c
     chunks.c
     clock.c
+    edf/annotations.c
     edf/codes.c
     edf/describe.c
     edf/header.c
     edf/read.c
     edf/write.c
     edf/write_header.c
+    events/companion.c
+    events/extract.c
+    events/line.c
+    events/read.c
+    events/scan.c
+    events/write.c
     format.c
     geometry/json.c
     geometry/kilosort.c
@@ -47,6 +54,7 @@ target_sources(plait-signal-objects PRIVATE
     nwb/format.c
     open.c
     openephys/describe.c
+    openephys/events.c
     openephys/files.c
     openephys/gaps.c
     openephys/place.c

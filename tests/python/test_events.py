@@ -411,3 +411,26 @@ def test_damaged_events_do_not_stop_a_run(plait):
     (folder / "events/A-100.0/TTL/states.npy").write_text("damaged")
     assert "states.npy" in plait("events", folder, "x.csv", "--stream=A-100.0", status=1).stderr
     assert "states.npy" in plait("run", folder, "out.dat", "--stream=A-100.0").stderr
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_run_finds_events_as_it_reads(plait, piped):
+    spans = [(5, 50), (1004, 1104), (2001, 2500), (39_990, 40_020), (50_000, 50_001)]
+    source, raw = plait.save(pulses(60_000, spans, 64), rate=1000)
+    with source.open("rb") as pipe:
+        words = "--events=e.csv", "--line=0,bit=6", "--start=1000", "--stop=40000", "--chunk=4096"
+        plait(
+            "run",
+            "-" if piped else source,
+            "out.dat",
+            raw,
+            "decimate:4",
+            "--dtype=float32",
+            *words,
+            stdin=pipe,
+        )
+    rows = parse((plait.folder / "e.csv").read_text())
+    assert [row[:2] for row in rows] == [(1, 0.004), (250, 1.001), (9748, 38.99)]
+    assert column(rows, "duration") == [0.1, 0.499, 0.01 if piped else 0.03]
+    assert "--events" in plait.refuses("run", source, "x.dat", raw, "--line=0", status=2)
+    assert "e.csv' already exists" in plait.refuses("run", source, "x.dat", raw, *words)

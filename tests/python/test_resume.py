@@ -256,3 +256,12 @@ def test_a_signal_stops_a_run_that_waits_for_a_pipe(plait, source, ends):
         process.terminate()
         assert process.wait(60) == -signal.SIGTERM
     assert names(plait) == ["in.raw"]
+
+
+def test_a_resumed_run_finds_all_the_events(plait, source):
+    lines = "--line=0,bit=3,width=4,tolerance=0", "--line=1,level=29000"
+    with crawling(plait, "--events=resumed.csv", *lines) as process:
+        await_checkpoint(plait, process)
+    assert plait.json(*RUN, "--resume", "--events=resumed.csv", *lines)["resumed"] > 0
+    plait("events", "in.raw", "alone.csv", RAW, *lines)
+    assert (plait.folder / "resumed.csv").read_text() == (plait.folder / "alone.csv").read_text()

@@ -19,7 +19,7 @@ FOR_EVERY_SET = "codec_vector.c"
 WIDE_SET = re.compile(r"PLAIT_VECTOR_(AVX|NEON)")
 
 # The analyser's usual budget of paths for a function, 225000, is spent mostly in unrolled loops.
-BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
+BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
 
 
 def is_needed(entry: dict[str, str]) -> bool:

@@ -42,7 +42,7 @@ bool fuzz_options(char *text) {
     static const option known[] = {{OPTION_CHANNELS, "LIST", ""}, {OPTION_START, "TIME", ""},
                                    {OPTION_MEMORY, "SIZE", ""},   {OPTION_THEN, "FILE", ""},
                                    {OPTION_FORCE, NULL, ""},      {0}};
-    char *words[2 * MOST_SEQUELS];
+    char *words[2 * MOST_LATER_PARTS];
     int count = 0;
     while (text && count < (int)PLAIT_COUNT(words))
         words[count++] = strsep(&text, "\n");

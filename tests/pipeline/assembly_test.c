@@ -120,7 +120,7 @@ static void refuses_what_does_not_belong_and_leaves_nothing(void **state) {
     plait_assembly_release(self.assembly);
     self.assembly = NULL;
     assert_fails(plait_plan_write_part(self.plan, self.assignments[0], &text),
-                 PLAIT_ERROR_NOT_FOUND, "given up");
+                 PLAIT_ERROR_NOT_FOUND, "was removed");
     assert_int_equal(sandbox_find("*.[dp]a*", NULL), 0);
     release(&self);
     plait_plan_release(other);

@@ -160,6 +160,14 @@ def test_streams_refuse_what_their_gain_cannot_hold(plait, stage):
     assert np.allclose(np.frombuffer(done.stdout, "float32"), noise(100).ravel() * factor)
 
 
+def test_a_pipe_takes_float32_where_the_format_allows(plait):
+    path, raw = plait.save(noise(5), rate=500)
+    with path.open("rb") as pipe:
+        plait("run", "-", "piped.npy", raw, "lowpass:20", stdin=pipe)
+    plait("run", path, "exact.npy", raw, "lowpass:20", "--dtype=float32")
+    assert np.array_equal(np.load(plait.folder / "piped.npy"), np.load(plait.folder / "exact.npy"))
+
+
 def test_a_dry_run_tells_the_storage(plait):
     path, raw = plait.save(noise(5), rate=500)
     for output in "out.dat", "out.npy":

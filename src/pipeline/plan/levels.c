@@ -61,6 +61,20 @@ static plait_status add_frames(void *context, plait_stream *stream, plait_frames
     return PLAIT_OK;
 }
 
+/* Starts again, and skips the windows that are damaged, so that the rest of a damaged recording can
+ * still be written. The run reports any damage within its own range. Fails if no window is intact.
+ */
+static plait_status scan_intact_windows(plait_plan *plan, plait_job job, measuring *self) {
+    const plait_range *end = job.ranges + job.range_count;
+    self->levels->frames = 0;
+    for (job.range_count = 1; job.ranges < end; job.ranges++) {
+        plait_status status = plait_plan_scan(plan, job);
+        if (status != PLAIT_OK && status != PLAIT_ERROR_DATA)
+            return status;
+    }
+    return self->levels->frames > 0 ? PLAIT_OK : PLAIT_ERROR_DATA;
+}
+
 static plait_status scan_windows(plait_plan *plan, bool whole, measuring *self) {
     const plait_signal *signal = plait_plan_signal(plan);
     int64_t frames = SAMPLED_VALUES / signal->columns.width;
@@ -72,11 +86,16 @@ static plait_status scan_windows(plait_plan *plan, bool whole, measuring *self) 
         windows[0] = (plait_range){0, signal->frames};
         count = 1;
     }
-    PLAIT_TRY(plait_plan_scan(plan, (plait_job){.activity = "measuring levels",
-                                                .ranges = windows,
-                                                .range_count = count,
-                                                .scanner = add_frames,
-                                                .context = self}));
+    PLAIT_TRY(plait_plan_fit(plan));
+    plait_job job = {.activity = "measuring levels",
+                     .ranges = windows,
+                     .range_count = count,
+                     .scanner = add_frames,
+                     .context = self};
+    plait_status status = plait_plan_scan(plan, job);
+    if (status == PLAIT_ERROR_DATA && !whole)
+        status = scan_intact_windows(plan, job, self);
+    PLAIT_TRY(status);
     self->levels->complete = self->levels->frames == signal->frames;
     return PLAIT_OK;
 }

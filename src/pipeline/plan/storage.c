@@ -44,9 +44,13 @@ static bool is_probe(const plait_description *input) {
             (is_fast && !is_audio(input) && strcmp(input->format, "edf") != 0));
 }
 
-static plait_resolution find_resolution(const plait_plan *plan, double headroom) {
+static bool keeps_probe_gain(const plait_plan *plan) {
     bool same_rate = plan->chain.ratio.numerator == plan->chain.ratio.denominator;
-    if (same_rate && is_probe(plait_recording_describe(plan->input)))
+    return same_rate && is_probe(plait_recording_describe(plan->input));
+}
+
+static plait_resolution find_resolution(const plait_plan *plan, double headroom) {
+    if (keeps_probe_gain(plan))
         return (plait_resolution){
             .counts = PROBE_COUNTS, .of_median = true, .headroom = headroom > 0};
     return (plait_resolution){.counts = PLAIT_FINE_COUNTS, .headroom = headroom};
@@ -258,7 +262,9 @@ static plait_status choose(plait_plan *plan, const char *path, plait_description
         PLAIT_TRY(retype(plan, held, stored));
         return choose_for_integers(plan, path, encoder->scaling, *stored);
     }
-    bool needs_floats = held != own && rounds_by_default(plan) &&
+    /* A pipe cannot be sampled ahead, so only a probe at its own rate is trusted to fit. */
+    bool is_doubtful = held != own || (plan->pipe && !keeps_probe_gain(plan));
+    bool needs_floats = is_doubtful && rounds_by_default(plan) &&
                         find_finer_type(plan, path, held) == PLAIT_FLOAT32;
     PLAIT_TRY(retype(plan, needs_floats ? PLAIT_FLOAT32 : held, stored));
     if (plan->pipe || needs_floats)

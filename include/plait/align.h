@@ -25,8 +25,8 @@ typedef struct plait_alignment plait_alignment;
 
 /* Reads both recordings, pairs their edges, and fits a map from the clock of `from` to that of
  * `to`. Edges that cannot be paired, or that can be in more than one way, are PLAIT_ERROR_DATA.
- * With a NULL `to`, the map leads to the synchronised timestamps of `from`. The recordings are not
- * needed afterwards. `options` may be NULL. */
+ * With a NULL `to`, the map leads to the synchronised timestamps of `from`. The alignment holds
+ * references to both, so that no output replaces their files. `options` may be NULL. */
 PLAIT_API plait_status plait_alignment_create(plait_recording *from, plait_recording *to,
                                               const plait_align_options *options,
                                               plait_alignment **alignment);

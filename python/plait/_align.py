@@ -1,18 +1,22 @@
 """Aligning two streams that were recorded on clocks of their own."""
 
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int64, c_size_t, c_void_p, pointer
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._native import Handle, Struct, constructor, encode, fallible, function, releaser
+from ._pipeline import Pipeline, copy_pipeline
 from ._progress import Progress, reporting
 from ._source import Source, StrPath
 from ._task import OBSERVER, Observer, run
 
-if TYPE_CHECKING:
-    from ._recording import Recording
+
+class Recorded(Protocol):
+    """What is needed of a plait.Recording."""
+
+    _source: Source
 
 
 class AlignOptions(Struct):
@@ -52,6 +56,13 @@ _map_file = fallible(
 )
 
 
+_add_clock = fallible("plait_pipeline_add_clock", c_void_p, c_void_p)
+
+
+def _timing(source: Source) -> object:
+    return source.description.rate, source.description.segments
+
+
 def _span(seconds: NDArray[np.float64]) -> tuple[Any, int]:
     return seconds.ctypes.data_as(_DOUBLES), seconds.size
 
@@ -86,6 +97,13 @@ class Alignment:
         _map(self._handle, *_span(mapped))
         return mapped
 
+    def _add_to(self, pipeline: Pipeline, source: Source) -> Pipeline:
+        if not self._source or _timing(self._source) != _timing(source):
+            raise ValueError("the alignment was not made from this recording")
+        longer = copy_pipeline(pipeline.handle)
+        _add_clock(longer, self._handle)
+        return Pipeline(longer, (*pipeline.labels, "clock"))
+
     def map_file(self, path: StrPath, output: StrPath, *, force: bool = False) -> int:
         """Maps a file of events or spike times to a .csv, .npy or .txt file, and counts them."""
         count = c_int64()
@@ -94,8 +112,8 @@ class Alignment:
 
 
 def align(
-    source: "Recording | ArrayLike",
-    target: "Recording | ArrayLike | None" = None,
+    source: Recorded | ArrayLike,
+    target: Recorded | ArrayLike | None = None,
     *,
     sync: str | None = None,
     to_sync: str | None = None,

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ._description import Description, Fraction, Range, make_description
 from ._native import Handle, Struct, constructor, encode, fallible, function, releaser
+from ._plan import Plan
 from ._source import Recipe, Source, StrPath
 from ._task import OBSERVER, Observer
 
@@ -39,7 +40,7 @@ class ExtractOptions(Struct):
 _release = releaser("plait_events_release")
 _create = constructor("plait_events_create", _release, c_void_p)
 _load = constructor("plait_events_load", _release, c_char_p, c_void_p)
-_resample = constructor("plait_events_resample", _release, c_void_p, c_void_p)
+_map = constructor("plait_plan_map_events", _release, c_void_p, c_void_p)
 _stored = constructor("plait_recording_events", _release, c_void_p)
 _extract = constructor(
     "plait_recording_extract_events", _release, c_void_p, POINTER(ExtractOptions)
@@ -106,31 +107,32 @@ def list_lines(lines: Sequence[str]) -> Any:
     return (c_char_p * (len(lines) + 1))(*map(encode, lines))
 
 
-def _find(source: Source, lines: Sequence[str] | None, output: Description) -> Handle:
+def _find(source: Source, lines: Sequence[str] | None, plan: Plan) -> Handle:
     if lines is None:
         found = _stored(source.handle())
     else:
         found = _extract(
             source.handle(), ExtractOptions(lines=list_lines(lines), observer=OBSERVER)
         )
-    return _resample(found, make_description(output))
+    return _map(plan.handle, found)
 
 
-def find(source: Source, lines: Sequence[str] | None, output: Description) -> EventArray:
-    """The events of some lines, on the frames of `output`. None gives the stored events."""
-    return _to_array(_find(source, lines, output))
+def find(source: Source, lines: Sequence[str] | None, plan: Plan) -> EventArray:
+    """The events of some lines, on the plan's frames. None gives the stored events."""
+    return _to_array(_find(source, lines, plan))
 
 
-def save(
-    source: Source, lines: Sequence[str], output: Description, path: StrPath, force: bool
-) -> int:
-    """A .txt file has only seconds, which are the same at any rate."""
-    if output.rate == source.description.rate or Path(path).suffix.lower() == ".txt":
+def save(source: Source, lines: Sequence[str], plan: Plan, path: StrPath, force: bool) -> int:
+    """A .txt file has only seconds, which are the same at any rate of one clock."""
+    only_seconds = Path(path).suffix.lower() == ".txt"
+    if plan.is_retimed:
+        lines = lines or (["sync"] if only_seconds else [])
+    elif only_seconds or plan.describe().rate == source.description.rate:
         count = c_int64()
         options = ExtractOptions(lines=list_lines(lines), force=force, observer=OBSERVER)
         _write(source.handle(), options, encode(path), count)
         return count.value
-    events = _find(source, lines, output)
+    events = _find(source, lines, plan)
     _save(events, encode(path), force)
     return int(_count(events))
 

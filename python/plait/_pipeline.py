@@ -14,7 +14,7 @@ from ._source import StrPath
 
 release_pipeline = releaser("plait_pipeline_release")
 _create = constructor("plait_pipeline_create", release_pipeline)
-_copy = constructor("plait_pipeline_copy", release_pipeline, c_void_p)
+copy_pipeline = constructor("plait_pipeline_copy", release_pipeline, c_void_p)
 _from_json = constructor("plait_pipeline_from_json", release_pipeline, c_char_p)
 _to_json = json_maker("plait_pipeline_to_json", c_void_p)
 _add = fallible("plait_pipeline_add", c_void_p, c_char_p)
@@ -35,14 +35,14 @@ class Pipeline:
         """Returns a copy with one more stage, in command-line syntax. `arrays` are 2-D and
         contiguous.
         """
-        longer = _copy(self.handle)
+        longer = copy_pipeline(self.handle)
         _add(longer, encode(text))
         for name, array in arrays.items():
             _set_array(longer, encode(name), array.ctypes.data_as(POINTER(c_double)), *array.shape)
         return Pipeline(longer, (*self.labels, label or text))
 
     def add_preset(self, name: str) -> "Pipeline":
-        longer = _copy(self.handle)
+        longer = copy_pipeline(self.handle)
         _add_preset(longer, encode(name))
         return Pipeline(longer, (*self.labels, f"preset {name}"))
 
@@ -95,4 +95,4 @@ def read_spec(given: Mapping[str, Any] | StrPath) -> tuple[Pipeline, str | None]
     if output.path is not None or _get_output(spec, 1):
         raise ValueError("the spec has `outputs`: give those to plait.save instead")
     dtype = dtype_of_number(output.dtype) if output.dtype else None
-    return Pipeline(_copy(output.pipeline)), dtype
+    return Pipeline(copy_pipeline(output.pipeline)), dtype

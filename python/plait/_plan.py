@@ -175,6 +175,12 @@ class Plan:
         self.pinned = is_pinned() or not options.fast
         self._input_frames = source.description.shape[0]
         self._labels, self._options = pipeline.labels, options
+        self._pipeline = pipeline
+
+    @property
+    def is_retimed(self) -> bool:
+        """Whether its output is on another clock than its input."""
+        return "clock" in self._pipeline.names()
 
     def describe(self) -> Description:
         return read_description(_describe(self.handle))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _events, _index
+from ._align import Alignment, align
 from ._analysis import Analyses
 from ._array import Array
 from ._description import Channel, Description, Segment, dtype_name
@@ -150,6 +151,14 @@ class Recording(Stages, Analyses):
         """Adds a named chain of stages, such as "ibl"."""
         return self._with_pipeline(self._pipeline.add_preset(name))
 
+    def on_clock(self, clock: "Recording | Alignment", *, progress: Progress = None) -> Self:
+        """Resamples it at the instants of another recording's samples, by their sync pulses.
+
+        For other lines, an offset or Open Ephys's timestamps, give the result of `plait.align`.
+        """
+        found = clock if isinstance(clock, Alignment) else align(self, clock, progress=progress)
+        return self._with_pipeline(found._add_to(self._pipeline, self._source))
+
     def apply_spec(self, spec: Mapping[str, Any] | StrPath) -> Self:
         """Adds the stages, and takes any dtype, of a spec: a dict, or the path of its JSON.
 
@@ -270,14 +279,12 @@ class Recording(Stages, Analyses):
         duration is in seconds. Lines are read before the stages, and samples count this recording's
         frames.
         """
-        output = self._description
         with reporting(progress) as report:
-            return run(lambda: _events.find(self._source, lines, output), report)
+            return self._use_plan(lambda plan: _events.find(self._source, lines, plan), report)
 
     def stored_events(self) -> EventArray:
         """Only the events that are stored apart from the samples, such as annotations."""
-        output = self._description
-        return run(lambda: _events.find(self._source, None, output))
+        return self._use_plan(lambda plan: _events.find(self._source, None, plan))
 
     def save_events(
         self, path: StrPath, *lines: str, force: bool = False, progress: Progress = None
@@ -287,9 +294,10 @@ class Recording(Stages, Analyses):
         A .txt file has only seconds, as TPrime reads them, and by default only the sync line.
         """
         self._source.protect(path)
-        output = self._description
         with reporting(progress) as report:
-            return run(lambda: _events.save(self._source, lines, output, path, force), report)
+            return self._use_plan(
+                lambda plan: _events.save(self._source, lines, plan, path, force), report
+            )
 
     def with_events(self, events: Any) -> Self:
         """Replaces its stored events, which `save` then writes. None leaves it with none.
@@ -297,6 +305,8 @@ class Recording(Stages, Analyses):
         events: a file of events, or columns by name, as in a structured array or a dict.
             They need `seconds` or `sample`, and may have `line`, `value`, `duration` and `text`.
         """
+        if events is not None and "clock" in self._pipeline.names():
+            raise ValueError("give a recording its events before changing its clock")
         output = self._description
         kept = None if events is None else run(lambda: _events.convert(events, output))
         source = Source(_events.WithEvents(self._source, kept))

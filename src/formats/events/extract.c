@@ -153,9 +153,15 @@ static plait_status take(plait_extraction *self, bool last, plait_events **event
 
 plait_status plait_events_place(const plait_events *events, plait_range input,
                                 plait_event_place place, plait_events **placed) {
-    plait_events *unfilled = NULL;
-    PLAIT_TRY(plait_events_for_output(events, input, place.output, place.range, &unfilled));
-    plait_status status = plait_filler_move_events(place.filler, unfilled, placed);
+    plait_events *retimed = NULL, *unfilled = NULL;
+    if (place.retime)
+        PLAIT_TRY(place.retime(place.plan, events, &retimed));
+    plait_status status =
+        plait_events_for_output(retimed ? retimed : events, retimed ? place.range : input,
+                                place.output, place.range, &unfilled);
+    if (status == PLAIT_OK)
+        status = plait_filler_move_events(place.filler, unfilled, placed);
+    plait_events_release(retimed);
     plait_events_release(unfilled);
     return status;
 }

@@ -7,11 +7,18 @@
 #include "formats/events/scan.h"
 #include "recording/gaps.h"
 
+struct plait_plan;
+
 /* What a run writes: a range of a plan's whole output, with the gaps that the filler fills. */
 typedef struct plait_event_place {
     const plait_description *output;
     plait_range range;
     const plait_filler *filler;
+    /* NULL, unless the output is on another clock. It then makes a new list on the output's frames.
+     */
+    plait_status (*retime)(const struct plait_plan *plan, const plait_events *events,
+                           plait_events **moved);
+    const struct plait_plan *plan;
 } plait_event_place;
 
 /* A new list of the events in the range `input`, on the frames that the run writes. */

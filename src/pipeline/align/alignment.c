@@ -173,9 +173,10 @@ static plait_status warn_of_ends(const aligning *self) {
 
 static plait_status align_recordings(aligning *self) {
     stream *from = &self->from, *to = &self->to;
-    PLAIT_TRY(plait_description_copy(plait_recording_describe(from->recording), &self->made->from));
-    if (to->recording)
-        PLAIT_TRY(plait_description_copy(plait_recording_describe(to->recording), &self->made->to));
+    self->made->from_recording = plait_recording_retain(from->recording);
+    self->made->to_recording = plait_recording_retain(to->recording);
+    self->made->from = plait_recording_describe(from->recording);
+    self->made->to = to->recording ? plait_recording_describe(to->recording) : NULL;
     bool asked = !to->recording || (to->line && strcmp(to->line, TIMESTAMPS) == 0);
     plait_status status = read_timestamps(from);
     if (status == PLAIT_OK && to->recording)
@@ -268,8 +269,8 @@ void plait_alignment_release(plait_alignment *alignment) {
     if (!alignment)
         return;
     plait_free(alignment->map.knots);
-    plait_description_release(alignment->from);
-    plait_description_release(alignment->to);
+    plait_recording_release(alignment->from_recording);
+    plait_recording_release(alignment->to_recording);
     plait_free(alignment);
 }
 

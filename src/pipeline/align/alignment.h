@@ -8,7 +8,9 @@ struct plait_alignment {
     plait_clock_map map;
     plait_alignment_summary summary;
     /* Both are NULL if it was made from bare edges, and `to` if it leads to timestamps. */
-    plait_description *from, *to;
+    plait_recording *from_recording,
+        *to_recording; /* kept so that no output replaces their files */
+    const plait_description *from, *to;
 };
 
 #endif

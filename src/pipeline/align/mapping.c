@@ -8,6 +8,7 @@
 #include "formats/numpy/npy.h"
 #include "recording/description.h"
 #include "recording/events.h"
+#include "recording/recording.h"
 
 #include <math.h>
 
@@ -89,6 +90,8 @@ static plait_status map_file(mapping *self, const char *input, const char *outpu
     if (plait_path_same_file(input, output))
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
                           "cannot write '%s': it is the input, which is never replaced", output);
+    PLAIT_TRY(plait_recording_protect(self->alignment->from_recording, output));
+    PLAIT_TRY(plait_recording_protect(self->alignment->to_recording, output));
     PLAIT_TRY(create_lists(self));
     PLAIT_TRY(plait_event_file_read(input, map_row, self));
     bool bare = !self->has_more && !(self->has_samples && self->has_seconds);

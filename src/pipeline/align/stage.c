@@ -88,6 +88,8 @@ plait_status plait_pipeline_add_clock(plait_pipeline *pipeline, const plait_alig
         status = append(pipeline, &made);
     if (status != PLAIT_OK)
         plait_pipeline_cut(pipeline, count);
+    else if (!pipeline->clock)
+        pipeline->clock = plait_recording_retain(alignment->to_recording);
     plait_free(made.segments);
     plait_free(made.map.knots);
     return status;

@@ -1,5 +1,7 @@
 #include "pipeline/output/writing.h"
 
+#include <plait/align.h>
+
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/machine.h"
@@ -220,7 +222,10 @@ static void warn_of_fills(const plait_destination *destination) {
 }
 
 static plait_event_place find_place(const plait_writing *self, int index) {
-    return (plait_event_place){.output = self->jobs[index].plan->output,
+    const plait_plan *plan = self->jobs[index].plan;
+    return (plait_event_place){.output = plan->output,
+                               .retime = plan->chain.retiming ? plait_plan_map_events : NULL,
+                               .plan = plan,
                                .range = self->jobs[index].range,
                                .filler = self->destinations[index].filler};
 }

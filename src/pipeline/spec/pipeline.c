@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "recording/recording.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,6 +53,7 @@ static plait_status copy_setting(plait_setting *copy, const plait_setting *setti
 }
 
 static plait_status copy_entries(plait_pipeline *copy, const plait_pipeline *pipeline) {
+    copy->clock = plait_recording_retain(pipeline->clock);
     if (pipeline->spec_path && !(copy->spec_path = plait_copy_string(pipeline->spec_path)))
         return PLAIT_ERROR_MEMORY;
     for (int i = 0; i < pipeline->count; i++) {
@@ -84,11 +86,13 @@ void plait_pipeline_release(plait_pipeline *pipeline) {
     if (!pipeline)
         return;
     plait_pipeline_cut(pipeline, 0);
+    plait_recording_release(pipeline->clock);
     plait_free(pipeline->spec_path);
     plait_free(pipeline);
 }
 
 plait_status plait_pipeline_protect(const plait_pipeline *pipeline, const char *path) {
+    PLAIT_TRY(plait_recording_protect(pipeline->clock, path));
     if (pipeline->spec_path && plait_path_same_file(pipeline->spec_path, path))
         return PLAIT_FAIL(PLAIT_ERROR_EXISTS,
                           "cannot write '%s': it is the spec, which is never replaced", path);

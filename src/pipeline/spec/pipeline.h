@@ -15,7 +15,8 @@ typedef struct plait_entry {
 struct plait_pipeline {
     int count;
     plait_entry entries[PLAIT_MAX_STAGES];
-    char *spec_path; /* NULL, or the file that it was read from */
+    char *spec_path;               /* NULL, or the file that it was read from */
+    struct plait_recording *clock; /* NULL, or the recording whose clock a stage leads to */
 };
 
 /* Fills in a stage's settings from `source`. Relative paths of arrays start from `folder`, as in
@@ -28,7 +29,8 @@ plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
 plait_status plait_pipeline_add_text(plait_pipeline *pipeline, const char *stage,
                                      const char *folder);
 
-/* Fails if writing `path` would replace the pipeline's spec, or a file that an array came from. */
+/* Fails if writing `path` would replace the pipeline's spec, a file that an array came from, or the
+ * recording that is its clock. */
 plait_status plait_pipeline_protect(const plait_pipeline *pipeline, const char *path);
 
 /* Leaves only the first `count` stages. */

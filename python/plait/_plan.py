@@ -55,6 +55,8 @@ class WriteOptions(Struct):
         ("codec", c_char_p),
         ("max_gap", c_double),
         ("close_gaps", c_bool),
+        ("events", c_char_p),
+        ("lines", POINTER(c_char_p)),
         ("metadata", c_char_p),
     )
 

@@ -402,7 +402,8 @@ static void warn_of_losses(const plait_plan *plan, const plait_destination *dest
                             plan->summary.clipped, type);
     bool rounds =
         plan->chain.count > 0 || plait_dtype_is_float(plait_recording_describe(plan->input)->dtype);
-    if (destination->all_zero && rounds && !plait_dtype_is_float(plan->output->dtype))
+    if (destination->all_zero && !plan->levels && rounds &&
+        !plait_dtype_is_float(plan->output->dtype))
         plait_observer_warn(destination->observer,
                             "every sample rounds to 0 as %s: write floats to keep small values",
                             type);

@@ -57,16 +57,10 @@ set_tests_properties(backend.declarations PROPERTIES LABELS vendors)
 set(compilers "PLAIT_NVRTC_LIBRARY=${cuda}/lib/libnvrtc.so.13"
     "PLAIT_HIPRTC_LIBRARY=${PLAIT_VENDORS}/hip/lib/libhiprtc.so.6")
 get_property(kernels GLOBAL PROPERTY PLAIT_KERNELS)
-# The language's own test kernels need one architecture for each path through their emitter, and the
-# library's one of each vendor.
 file(GLOB language_kernels CONFIGURE_DEPENDS ../lang/*.plk)
-set(for_sm_75 ${language_kernels})
-set(for_sm_90 ${language_kernels} ${kernels})
-set(for_gfx942 ${kernels})
-set(for_gfx1100 ${language_kernels})
 foreach(architecture sm_75 sm_90 gfx942 gfx1100)
     add_test(NAME backend.compile.${architecture}
-        COMMAND backend_compile_kernels ${architecture} ${for_${architecture}})
+        COMMAND backend_compile_kernels ${architecture} ${kernels} ${language_kernels})
     set_tests_properties(backend.compile.${architecture} PROPERTIES
         LABELS vendors ENVIRONMENT "${compilers}")
 endforeach()

@@ -23,11 +23,3 @@ target_link_options(pipeline_resume_test PRIVATE "LINKER:--wrap=plait_clock_seco
 plait_add_test(budget fixture.c ../formats/scratch.c)
 target_link_options(pipeline_budget_test PRIVATE
     "LINKER:--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=free")
-
-# A sanitizer does not see the mock's kernels, and ThreadSanitizer gains nothing from repeats.
-if(PLAIT_SANITIZE)
-    set_property(TEST pipeline.golden.cuda-mock APPEND PROPERTY ENVIRONMENT PLAIT_TEST_SMALL=1)
-endif()
-if(PLAIT_SANITIZE STREQUAL thread)
-    set_property(TEST pipeline.resume pipeline.share APPEND PROPERTY ENVIRONMENT PLAIT_TEST_SMALL=1)
-endif()

@@ -267,7 +267,5 @@ int main(void) {
         scratch_test(a_spoilt_checkpoint_gives_way_to_the_one_before),
         scratch_test(a_checkpoint_that_contradicts_itself_is_refused),
     };
-    if (getenv("PLAIT_TEST_SMALL")) /* the others have the same threads, and are far shorter */
-        cmocka_set_skip_filter("each_format_*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -209,7 +209,5 @@ int main(void) {
         scratch_test(views_of_a_file_are_made_again),
         scratch_test(threads_share_the_reading_and_the_hashing),
     };
-    if (getenv("PLAIT_TEST_SMALL")) /* the others have the same threads, and are far shorter */
-        cmocka_set_skip_filter("less_memory_*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

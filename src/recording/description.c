@@ -46,6 +46,7 @@ static plait_column *copy_columns(const plait_column *columns, const int *indice
     for (int i = 0; copies && i < count; i++) {
         const plait_column *column = &columns[indices ? indices[i] : i];
         copies[i].origin = column->origin;
+        copies[i].speaker = column->speaker;
         if (store_channel(&copies[i], column->channel) != PLAIT_OK) {
             release_columns(copies, count);
             return NULL;

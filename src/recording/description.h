@@ -8,6 +8,8 @@
 typedef struct plait_column {
     plait_channel channel;
     int origin; /* its index in the source, before any remapping */
+    /* Its loudspeaker, as a bit of a WAV file's channel mask; 0 if it has none. */
+    int speaker;
 } plait_column;
 
 struct plait_description {

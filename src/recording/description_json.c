@@ -28,7 +28,8 @@ static void append_number(plait_text *text, const char *before, double number) {
                       isnan(number) ? "null" : plait_format_double(number).text);
 }
 
-static void append_channel(plait_text *text, const plait_channel *channel) {
+static void append_channel(plait_text *text, const plait_column *column) {
+    const plait_channel *channel = &column->channel;
     append_string(text, "{\"name\": ", channel->name);
     append_string(text, ", \"kind\": ", plait_channel_kind_name(channel->kind));
     append_number(text, ", \"gain\": ", channel->gain);
@@ -42,6 +43,8 @@ static void append_channel(plait_text *text, const plait_channel *channel) {
         append_number(text, ", ", channel->full_scale[1]);
         plait_text_append(text, "]");
     }
+    if (column->speaker)
+        plait_text_format(text, ", \"speaker\": %d", column->speaker);
     plait_text_format(text, ", \"shank\": %d, \"used\": %s}", channel->shank,
                       channel->used ? "true" : "false");
 }
@@ -82,7 +85,7 @@ void plait_description_append_json(const plait_description *description, const c
     plait_text_format(text, "\n%s  ],\n%s  \"channel_info\": [", indent, indent);
     for (int i = 0; i < description->channels; i++) {
         plait_text_format(text, "%s\n%s    ", i ? "," : "", indent);
-        append_channel(text, &description->columns[i].channel);
+        append_channel(text, &description->columns[i]);
     }
     plait_text_format(text, "\n%s  ]\n%s}", indent, indent);
 }
@@ -122,6 +125,9 @@ static plait_status read_channel(json_t *json, plait_description *description, i
     json_t *scale = json_object_get(json, "full_scale");
     if (scale && json_unpack(scale, "[F,F!]", &channel.full_scale[0], &channel.full_scale[1]) != 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d: full_scale must be two numbers", index);
+    json_t *speaker = json_object_get(json, "speaker");
+    if (speaker && json_unpack(speaker, "i", &description->columns[index].speaker) != 0)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "channel %d: speaker must be a whole number", index);
     channel.used = used;
     while (plait_channel_kind_name(channel.kind) &&
            strcmp(plait_channel_kind_name(channel.kind), kind) != 0)

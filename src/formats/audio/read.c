@@ -60,6 +60,7 @@ static plait_status describe(const plait_sound *sound, plait_description **descr
         plait_sound_full_scale(dtype, &channel);
         PLAIT_TRY(plait_description_set_channel(*description, i, &channel));
     }
+    PLAIT_TRY(plait_sound_read_layout(sound, *description));
     return plait_description_set_source(*description, plait_sound_container(info.format), NULL);
 }
 

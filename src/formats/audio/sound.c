@@ -1,7 +1,9 @@
 #include "formats/audio/sound.h"
 
 #include "base/integer.h"
+#include "base/memory.h"
 #include "base/thread.h"
+#include "recording/description.h"
 
 #include <math.h>
 #include <string.h>
@@ -229,4 +231,61 @@ plait_status plait_sound_write(plait_sound *sound, const void *frames, int64_t c
     if (write_values(sound, frames, count * sound->info.channels))
         return plait_error_raise(&sound->failure);
     return fail(sound, PLAIT_ERROR_IO, sf_strerror(sound->handle));
+}
+
+/* libsndfile's name for each bit of a channel mask, from the lowest. */
+static const int speakers[] = {
+    SF_CHANNEL_MAP_LEFT,
+    SF_CHANNEL_MAP_RIGHT,
+    SF_CHANNEL_MAP_CENTER,
+    SF_CHANNEL_MAP_LFE,
+    SF_CHANNEL_MAP_REAR_LEFT,
+    SF_CHANNEL_MAP_REAR_RIGHT,
+    SF_CHANNEL_MAP_FRONT_LEFT_OF_CENTER,
+    SF_CHANNEL_MAP_FRONT_RIGHT_OF_CENTER,
+    SF_CHANNEL_MAP_REAR_CENTER,
+    SF_CHANNEL_MAP_SIDE_LEFT,
+    SF_CHANNEL_MAP_SIDE_RIGHT,
+    SF_CHANNEL_MAP_TOP_CENTER,
+    SF_CHANNEL_MAP_TOP_FRONT_LEFT,
+    SF_CHANNEL_MAP_TOP_FRONT_CENTER,
+    SF_CHANNEL_MAP_TOP_FRONT_RIGHT,
+    SF_CHANNEL_MAP_TOP_REAR_LEFT,
+    SF_CHANNEL_MAP_TOP_REAR_CENTER,
+    SF_CHANNEL_MAP_TOP_REAR_RIGHT,
+};
+
+plait_status plait_sound_read_layout(const plait_sound *sound, plait_description *description) {
+    int count = description->channels, *map = plait_allocate((size_t)count, sizeof *map);
+    if (!map)
+        return PLAIT_ERROR_MEMORY;
+    if (sf_command(sound->handle, SFC_GET_CHANNEL_MAP_INFO, map, count * (int)sizeof *map))
+        for (int i = 0; i < count; i++)
+            for (size_t bit = 0; bit < PLAIT_COUNT(speakers); bit++)
+                if (map[i] == speakers[bit])
+                    description->columns[i].speaker = 1 << bit;
+    plait_free(map);
+    return PLAIT_OK;
+}
+
+/* Sets libsndfile's name for each channel's loudspeaker. Returns false if they fit no mask. */
+static bool map_speakers(const plait_description *description, int map[PLAIT_COUNT(speakers)]) {
+    int count = 0;
+    for (size_t bit = 0; bit < PLAIT_COUNT(speakers) && count < description->channels; bit++)
+        if (description->columns[count].speaker == 1 << bit)
+            map[count++] = speakers[bit];
+    return count == description->channels;
+}
+
+bool plait_sound_fits_mask(const plait_description *description) {
+    int map[PLAIT_COUNT(speakers)];
+    return map_speakers(description, map);
+}
+
+plait_status plait_sound_write_layout(plait_sound *sound, const plait_description *description) {
+    int map[PLAIT_COUNT(speakers)];
+    if (!map_speakers(description, map) || !sf_command(sound->handle, SFC_SET_CHANNEL_MAP_INFO, map,
+                                                       description->channels * (int)sizeof *map))
+        return fail(sound, PLAIT_ERROR_UNSUPPORTED, "libsndfile refuses the channel layout");
+    return PLAIT_OK;
 }

@@ -72,4 +72,13 @@ const char *plait_sound_container(int format);
 /* Sets the gain, offset and unit that make a type's range run from -1 to 1. */
 void plait_sound_full_scale(plait_dtype dtype, plait_channel *channel);
 
+/* Gives each channel the loudspeaker that an open WAV file's channel mask assigns to it. */
+plait_status plait_sound_read_layout(const plait_sound *sound, plait_description *description);
+
+/* Whether a channel mask can state the loudspeakers: each channel has one, in the mask's order. */
+bool plait_sound_fits_mask(const plait_description *description);
+
+/* States such loudspeakers in a file that has just been opened for writing. */
+plait_status plait_sound_write_layout(plait_sound *sound, const plait_description *description);
+
 #endif

@@ -29,9 +29,11 @@ static container choose_container(const char *path, const plait_description *des
     if (plait_has_extension(path, (const char *const[]){".aif", ".aiff", NULL}))
         return (container){SF_FORMAT_AIFF, "AIFF holds up to 1024 channels of int8, uint8, int16, "
                                            "int24, int32, float32 or float64"};
+    int small = description->columns && plait_sound_fits_mask(description) ? SF_FORMAT_WAVEX
+                                                                           : SF_FORMAT_WAV;
     bool large = plait_ends_with_ignoring_case(path, ".rf64") || exceeds(description, UINT32_MAX);
     return (container){
-        large ? SF_FORMAT_RF64 : SF_FORMAT_WAV,
+        large ? SF_FORMAT_RF64 : small,
         "WAV holds up to 1024 channels of uint8, int16, int24, int32, float32 or float64"};
 }
 
@@ -77,22 +79,29 @@ static bool has_own_scale(const plait_channel *channel, plait_dtype dtype) {
                        strcmp(channel->unit, audio.unit) != 0);
 }
 
-static void warn_of_losses(const plait_output *output, int rate) {
+static void warn_of_losses(const plait_output *output, int rate, bool masked) {
     const plait_description *description = output->description;
     if (description->rate.denominator != 1)
         plait_observer_warn(
             output->options.observer,
             "an audio file can hold only a whole rate, and says %d Hz: its record keeps %s", rate,
             plait_fraction_format(description->rate).text);
-    bool scaled = false, placed = false;
+    bool scaled = false, placed = false, has_layout = false;
     for (int i = 0; i < description->channels; i++) {
         scaled |= has_own_scale(&description->columns[i].channel, description->dtype);
+        /* Players take the first two channels as left and right, unless they are told otherwise. */
+        int speaker = description->columns[i].speaker;
+        has_layout |= description->channels > 1 && speaker != 0 && (i > 1 || speaker != 1 << i);
         placed |= !isnan(description->columns[i].channel.x);
     }
     const char *lost = scaled   ? "gains, units or other facts of channels"
                        : placed ? "the positions of channels"
                        : plait_description_has_gaps(description) ? "the gaps between segments"
                                                                  : NULL;
+    if (has_layout && !masked)
+        plait_observer_warn(output->options.observer,
+                            "only the record keeps the channels' loudspeakers: a file states them "
+                            "only if it is a WAV, with its channels in the standard order");
     if (lost)
         plait_observer_warn(output->options.observer,
                             "an audio file cannot hold %s: only its record keeps them", lost);
@@ -109,10 +118,13 @@ plait_status plait_audio_start(plait_output *output) {
      * for RF64, where it would add one. */
     int kind = sound->info.format & SF_FORMAT_TYPEMASK;
     output->compressed = kind == SF_FORMAT_FLAC;
-    output->sequential = kind != SF_FORMAT_WAV && kind != SF_FORMAT_RF64;
+    output->sequential = kind == SF_FORMAT_FLAC || kind == SF_FORMAT_AIFF;
+    bool masked = !output->sequential && plait_sound_fits_mask(output->description);
+    if (masked)
+        PLAIT_TRY(plait_sound_write_layout(sound, output->description));
     if (kind != SF_FORMAT_RF64)
         sf_command(sound->handle, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
-    warn_of_losses(output, sound->info.samplerate);
+    warn_of_losses(output, sound->info.samplerate, masked);
     return plait_description_set_source(output->description,
                                         plait_sound_container(sound->info.format), NULL);
 }

@@ -12,6 +12,7 @@ target_sources(plait-signal-objects PRIVATE
     fft/roots.c
     fir/design.c
     fir/direct.c
+    fir/envelope.c
     fir/filter.c
     fir/overlap.c
     fir/resample.c
@@ -35,11 +36,15 @@ target_sources(plait-signal-objects PRIVATE
     measure/summary.c
     measure/welch.c
     median/median.c
+    mix/mix.c
+    mix/stages.c
     mute/mute.c
     narrow/narrow.c
     operator.c
+    pointwise/dither.c
     pointwise/pointwise.c
     pointwise/stages.c
+    pointwise/zscore.c
     quality/bad_channels.c
     quality/interpolation.c
     quality/labels.c

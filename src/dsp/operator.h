@@ -121,7 +121,7 @@ struct plait_operator {
     bool out_of_place; /* its `run` calls plait_operator_swap_buffers */
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
     bool takes_narrow; /* it keeps the columns, and accepts the layout of narrow/narrow.h */
-    bool per_channel;  /* no column of its output depends on another of its input */
+    bool per_channel;  /* each column of its output depends on only one of its input */
     bool absolute; /* it needs values in the channels' units, so its input has an exponent of 0 */
     bool alters;   /* it does more than filter, mix or select; see `unfiltered` in signal.h */
 
@@ -155,8 +155,8 @@ void *plait_operator_allocate(size_t size, const plait_operator_type *type,
 void plait_operator_release(plait_operator *self);
 
 /* Makes `description` a copy that the operator may change while it is being created: its channels'
- * units, gains and shifts, say. Another call brings `output` up to date. Only dsp/select changes
- * which channels there are. */
+ * units, gains and shifts, say. Another call brings `output` up to date. Only dsp/select and
+ * dsp/mix change which channels there are. */
 plait_status plait_operator_edit(plait_operator *self);
 
 /* Notes in the output's description that a filter has run. */

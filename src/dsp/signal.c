@@ -7,6 +7,7 @@
 #include "recording/fraction.h"
 
 #include <math.h>
+#include <string.h>
 
 #define CENTRING_GAIN 0.25
 #define LEAST_PEAK_RATIO 128
@@ -90,7 +91,11 @@ int plait_signal_trace(const plait_signal *signal, int column, const plait_signa
     int origin = plait_signal_origin(signal, channel);
     if (!earlier->origins)
         return origin;
-    for (channel = 0; earlier->origins[channel] != origin;)
+    /* Mixed channels may share an origin, but their names differ. */
+    const char *name = plait_signal_channel(signal, column)->name;
+    channel = 0;
+    while (earlier->origins[channel] != origin ||
+           strcmp(plait_description_channel(earlier->description, channel)->name, name) != 0)
         channel++;
     return channel;
 }

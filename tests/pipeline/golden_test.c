@@ -24,6 +24,16 @@ typedef struct golden {
 #define MAIN_JOB "bandpass:300,6000 cmr:" REFERENCE_OF_1 " whiten:" WHITEN_OF_1
 
 static golden small_cases[] = {
+    {{19, 300, .probe = true},
+     "bipolar:0-1,1-2,4-17 mix:1,-0.3,0.7,2,channels=0,2 zscore",
+     PLAIT_FLOAT32,
+     "db7772acd2b300ff",
+     0},
+    {{3, 300, .probe = true, .gap = 120},
+     "dither:12,full_scale=3000 envelope:low=1500",
+     PLAIT_FLOAT32,
+     "498e09b0e4fda578",
+     0},
     {{7, 530, .probe = true}, "bandpass:300,6000 cmr whiten", PLAIT_FLOAT32, "6c6a52f065a250dc", 0},
     {{21, 300, .probe = true},
      "car:scope=shank whiten:nearest=4",
@@ -106,6 +116,11 @@ static golden small_cases[] = {
 };
 
 static golden large_cases[] = {
+    {{20, 6000, .pattern = NOISE},
+     "notch:600,harmonics=4 dither:24,full_scale=4096 envelope:low=50",
+     PLAIT_FLOAT32,
+     "39ab3bc7fbf1a6de",
+     0},
     {{100, 900, .probe = true},
      "clock:0,0.0002,1,1.0003,digital=merge",
      PLAIT_INT16,

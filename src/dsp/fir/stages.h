@@ -6,7 +6,8 @@
 #include "dsp/stage.h"
 
 extern const plait_stage_row plait_fir_stage, plait_firwin_stage, plait_firband_stage;
-extern const plait_stage_row plait_gaussian_stage, plait_resample_stage, plait_shift_stage;
+extern const plait_stage_row plait_gaussian_stage, plait_envelope_stage, plait_resample_stage,
+    plait_shift_stage;
 
 /* The parameter `edges`, and the padding that a setting of it selects. `automatic` is the padding
  * for edges=auto. */

@@ -57,9 +57,20 @@ static plait_status create_bandstop(const plait_setting *settings, const plait_s
 
 static plait_status create_notch(const plait_setting *settings, const plait_signal *input,
                                  plait_operator **created) {
-    plait_design design = {0};
-    PLAIT_TRY(plait_design_request_notch(settings[0].number, settings[1].number,
-                                         plait_fraction_to_double(input->rate), &design));
+    double frequency = settings[0].number, quality = settings[1].number;
+    double rate = plait_fraction_to_double(input->rate);
+    plait_design design = {0}, harmonic = {0};
+    PLAIT_TRY(plait_design_request_notch(frequency, quality, rate, &design));
+    /* Q grows with the frequency, so that every notch is as wide as the first. */
+    for (int k = 2; k <= settings[4].number && k * frequency < rate / 2; k++) {
+        if (k > PLAIT_MAX_SECTIONS)
+            return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                              "more than %d harmonics lie below the Nyquist frequency: ask for "
+                              "fewer",
+                              PLAIT_MAX_SECTIONS);
+        PLAIT_TRY(plait_design_request_notch(k * frequency, k * quality, rate, &harmonic));
+        design.sections[design.count++] = harmonic.sections[0];
+    }
     return create_filter(&design, read_mode(&settings[2], &settings[3]), input, created);
 }
 
@@ -121,6 +132,11 @@ static const plait_stage_parameter quality = {.name = "q",
                                               .type = PLAIT_TAKES_POSITIVE,
                                               .default_value = "30",
                                               .help = "the centre divided by the width"};
+static const plait_stage_parameter harmonics = {
+    .name = "harmonics",
+    .type = PLAIT_TAKES_COUNT,
+    .default_value = "1",
+    .help = "remove this many multiples of the frequency, itself included"};
 static const char *const initial_names[] = {
     [INITIAL_STEADY] = "steady", [INITIAL_REST] = "rest", NULL};
 static const plait_stage_parameter initial = {
@@ -176,11 +192,11 @@ const plait_stage_row plait_bandstop_stage = {
 
 const plait_stage_row plait_notch_stage = {
     .stage = {.name = "notch",
-              .help = "Second-order notch filter",
+              .help = "Second-order notch filter, for a frequency and its harmonics",
               .example = "notch:50,q=30",
               .arithmetic = 1},
     .create = create_notch,
-    .parameters = {&frequency, &quality, &plait_phase_parameter, &initial},
+    .parameters = {&frequency, &quality, &plait_phase_parameter, &initial, &harmonics},
     .implied = {[3] = "rest"},
 };
 

@@ -42,15 +42,19 @@ static bool absorb(plait_operator *base, const plait_operator *next) {
     return true;
 }
 
+plait_status plait_pointwise_routine_make(plait_routine *routine, plait_device *device,
+                                          plait_task *task, const char *name) {
+    plait_routine_source source = {
+        .task = task, .text = pointwise_source, .file_name = "pointwise.plk", .kernel_name = name};
+    return plait_routine_make(routine, device, &source);
+}
+
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     (void)demand;
     pointwise *self = (pointwise *)base;
     plait_device *device = plait_stream_device(stream);
-    plait_routine_source source = {.task = PLAIT_VECTOR_PICK(plait_act, plait_routine_isa(device)),
-                                   .text = pointwise_source,
-                                   .file_name = "pointwise.plk",
-                                   .kernel_name = "act"};
-    PLAIT_TRY(plait_routine_make(&self->routine, device, &source));
+    PLAIT_TRY(plait_pointwise_routine_make(
+        &self->routine, device, PLAIT_VECTOR_PICK(plait_act, plait_routine_isa(device)), "act"));
     int64_t values = self->count * (int64_t)(sizeof(plait_action) / sizeof(float));
     return plait_upload(stream, PLAIT_FLOAT32, self->actions, values, &self->table);
 }

@@ -8,6 +8,7 @@
 
 #include "base/dispatch.h"
 #include "dsp/operator.h"
+#include "dsp/routine.h"
 #include "dsp/stage.h"
 
 /* The actions' codes. pointwise.plk repeats them. */
@@ -71,9 +72,44 @@ typedef enum plait_unit_change {
  * unit FS, a fraction of full scale, is unchanged by a square or a root. */
 plait_status plait_operator_change_units(plait_operator *self, plait_unit_change change);
 
+/* Routines that work in place on each value, but need more than the value, and so are not fused. */
+
+/* `name` is that of a kernel in pointwise.plk. */
+plait_status plait_pointwise_routine_make(plait_routine *routine, plait_device *device,
+                                          plait_task *task, const char *name);
+
+/* (x - mean) x factor, confined and flushed. The second span has a row of each. */
+typedef struct plait_standardise_params {
+    int32_t frames, width, pitch;
+} plait_standardise_params;
+
+PLAIT_VECTOR_DECLARE(plait_standardise);
+
+/* square_root(fma(x, x, y y)), with y from the second span. The parameter is the count of values,
+ * as an int32_t. */
+enum {
+    PLAIT_MAGNITUDE_TASK_VALUES = 8192
+};
+
+PLAIT_VECTOR_DECLARE(plait_find_magnitude);
+
+/* Adds triangular noise of up to one step either way, and rounds to whole steps. The noise is the
+ * difference of the two halves of a hash of the frame's number and the column, so it needs no
+ * state. It is added to the value's fraction alone, which float32 holds finely at any level, and it
+ * never takes a value past full scale. */
+typedef struct plait_dither_params {
+    int32_t frames, columns, pitch;
+    uint32_t first_low, first_high; /* the first frame's number in the whole signal */
+    float steps;                    /* from zero to full scale */
+    float step, per_step;           /* the size of one, and its reciprocal */
+} plait_dither_params;
+
+PLAIT_VECTOR_DECLARE(plait_dither);
+
 /* The stages that work on each value alone. */
 
 extern const plait_stage_row plait_scale_stage, plait_offset_stage, plait_clamp_stage,
-    plait_rectify_stage, plait_square_stage, plait_root_stage, plait_log_stage;
+    plait_rectify_stage, plait_square_stage, plait_root_stage, plait_log_stage, plait_zscore_stage,
+    plait_dither_stage;
 
 #endif

@@ -86,7 +86,7 @@ plait_status plait_select_create(const int *channels, int count, const plait_sig
         return PLAIT_ERROR_MEMORY;
     if (count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "no channel would be left");
-    self->base.out_of_place = true;
+    self->base.out_of_place = self->base.per_channel = true;
     PLAIT_TRY(plait_operator_edit(&self->base));
     PLAIT_TRY(plait_description_remap(self->base.description, channels, count));
     PLAIT_TRY(plait_operator_edit(&self->base));

@@ -153,8 +153,7 @@ static plait_status find_unread(plait_chain *chain) {
     chain->unread = plait_allocate((size_t)channels, sizeof *chain->unread);
     if (!chain->unread)
         return PLAIT_ERROR_MEMORY;
-    while (depth < chain->count &&
-           (chain->operators[depth]->per_channel || selects(chain->operators[depth])))
+    while (depth < chain->count && chain->operators[depth]->per_channel)
         depth++;
     const plait_signal *mixed = plait_chain_signal(chain, depth), *output = &chain->output;
     for (int i = 0; i < channels; i++)

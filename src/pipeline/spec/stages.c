@@ -10,6 +10,7 @@
 #include "dsp/fir/stages.h"
 #include "dsp/iir/filter.h"
 #include "dsp/median/median.h"
+#include "dsp/mix/mix.h"
 #include "dsp/mute/mute.h"
 #include "dsp/pointwise/pointwise.h"
 #include "dsp/quality/bad_channels.h"
@@ -44,9 +45,12 @@ static const plait_stage_row *const rows[] = {
     &plait_square_stage,
     &plait_root_stage,
     &plait_log_stage,
+    &plait_zscore_stage,
+    &plait_dither_stage,
     /* Artefacts and energy */
     &plait_median_stage,
     &plait_teager_stage,
+    &plait_envelope_stage,
     &plait_subtract_stage,
     &plait_mute_stage,
     /* Across channels */
@@ -55,6 +59,8 @@ static const plait_stage_row *const rows[] = {
     &plait_laplacian_stage,
     &plait_destripe_stage,
     &plait_whiten_stage,
+    &plait_mix_stage,
+    &plait_bipolar_stage,
     &plait_bad_channels_stage,
     /* Choosing channels */
     &plait_select_stage,

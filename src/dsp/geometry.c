@@ -138,12 +138,11 @@ plait_status plait_geometry_require_columns(const plait_signal *signal) {
     if (first->kind == PLAIT_CHANNEL_AUX && *first->unit && strcmp(first->unit, "uV") != 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           NO_SIGNAL
-                          "'%s' is aux, with the unit '%s'; for electrodes, set the option 'unit' "
-                          "to uV=CHANNELS if that unit is wrong, or 'kind' to signal=CHANNELS",
+                          "'%s' is aux, with the unit '%s'; for electrodes, give option `unit` "
+                          "uV=CHANNELS if that unit is wrong, or option `kind` signal=CHANNELS",
                           first->name, first->unit);
     return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                      NO_SIGNAL
-                      "'%s' is %s; for electrodes, set the option 'kind' to signal=CHANNELS",
+                      NO_SIGNAL "'%s' is %s; for electrodes, give option `kind` signal=CHANNELS",
                       first->name, plait_channel_kind_name(first->kind));
 }
 

@@ -87,17 +87,26 @@ static bool has_index(const plait_table *table) {
     return table->header.count > 1 && plait_heading_is(table->header.cells, "  index unnamed0 ");
 }
 
-/* Whether the first row is 0, 1, 2 and so on, above numbers that all have decimals. */
-static bool may_number_columns(const plait_table *table) {
-    if (table->header.count > 0 || table->count < 2 || table->width < 3)
-        return false;
-    const char *above = table->rows[0].cells, *below = table->rows[1].cells;
-    for (int64_t i = 0, number = 0; i < table->width; i++) {
-        if (!plait_parse_integer(above, &number) || number != i || !strpbrk(below, ".,"))
+static bool has_only_floats(const plait_row *row) {
+    const char *cell = row->cells;
+    for (int64_t i = 0; i < row->count; i++, cell = plait_cell_next(cell))
+        if (!strpbrk(cell, ".,e"))
             return false;
-        above = plait_cell_next(above);
-        below = plait_cell_next(below);
-    }
+    return true;
+}
+
+/* Whether the first row is 0, 1, 2 and so on, as pandas heads unnamed columns, above floats. One or
+ * two such numbers may well be values, so then every later row must be floats. */
+static bool may_number_columns(const plait_table *table) {
+    if (table->header.count > 0 || table->count < 2)
+        return false;
+    const char *cell = table->rows[0].cells;
+    for (int64_t i = 0, number = 0; i < table->width; i++, cell = plait_cell_next(cell))
+        if (!plait_parse_integer(cell, &number) || number != i)
+            return false;
+    for (int64_t i = 1; i < (table->width < 3 ? table->count : 2); i++)
+        if (!has_only_floats(&table->rows[i]))
+            return false;
     return true;
 }
 

@@ -138,6 +138,31 @@ def test_floats_in_volts_get_a_gain_as_integers(plait):
     assert np.std(physical(plait, "out.dat") - noise(50) * 1e-6) < 0.01 * 50e-6
 
 
+def burst(deviation, peak, frames=2_200_000):
+    """Noise with a brief tone, which lies between the windows that sample a long result."""
+    values = noise(deviation, frames, 2)
+    values[50_000:50_100] = peak * np.sin(np.arange(100) * 0.2)[:, None]
+    return values
+
+
+@pytest.mark.parametrize(("deviation", "output"), [(200, "out.npy"), (0, "out.dat")])
+def test_a_brief_peak_is_foreseen(plait, deviation, output):
+    given = plait.save(burst(deviation, 30_000), rate=1000)
+    assert rounding(plait, given, output, "scale:1.5").max() < 0.01
+
+
+def test_no_peak_is_lost_to_a_finer_gain(plait):
+    path, raw = plait.save(burst(5, 30_000))
+    assert "float32" in plait.refuses("run", path, "out.dat", raw, "scale:0.1", status=1)
+
+
+def test_audio_that_would_clip_in_flac_is_only_as_much_quieter_as_it_must_be(plait):
+    tone = 0.75 * np.sin(np.arange(9000) * 0.1)
+    soundfile.write(plait.folder / "in.wav", tone, 8000, "PCM_16")
+    plait("run", "in.wav", "out.flac", "scale:2")
+    assert np.allclose(soundfile.read(plait.folder / "out.flac")[0], tone, atol=1e-4)
+
+
 def test_heavy_clipping_between_the_windows_fails_the_run(plait):
     frames = noise(100, 40_000, 256)
     frames[2000:3000] *= 70

@@ -117,6 +117,12 @@ def test_numbered_columns_are_not_a_frame_of_a_template(plait):
     assert "line 1 may number the columns" in refusal(plait, "subtract:t.csv,events=5", text)
 
 
+def test_the_number_above_one_column_is_not_a_tap(plait):
+    assert "line 1 may number the columns" in refusal(plait, "fir:t.csv", "0\n1e-05\n0.5\n0.0\n")
+    write(plait, "0\n0.5\n0.25\n0.5\n0\n")
+    assert plait.process(IMPULSE, "fir:t.csv").sum() == 1.25 * IMPULSE.sum()
+
+
 @pytest.mark.parametrize("size", ["512M", "512MB", "512 mib", "0.5G", "536870912"])
 def test_sizes_are_spelt_alike_everywhere(plait, monkeypatch, size):
     monkeypatch.setenv("PLAIT_MEMORY_LIMIT", size)

@@ -4,6 +4,7 @@
 #include "recording/description.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A fitted gain aims above the requirement, since the windows only estimate a deviation. */
 #define FITTED_COUNTS 48.0
@@ -78,11 +79,14 @@ bool plait_gains_suffice(const plait_description *stored, const plait_levels *le
 }
 
 /* The power of two to multiply gains by, given the least deviation in counts and the greatest fill
- * at the current gains. If every channel is flat, gains only grow, to avoid clipping. */
-static double choose_factor(double deviation, double fill) {
+ * at the current gains. If every channel is flat, gains only grow, to avoid clipping. Players
+ * ignore the gain, so that of audio grows no more than its peaks need. */
+static double choose_factor(const plait_description *stored, double deviation, double fill) {
     int resolving = 1, fitting = 0;
     if (isfinite(deviation))
         frexp(deviation / FITTED_COUNTS, &resolving);
+    if (resolving > 1 && strcmp(stored->columns->channel.unit, "FS") == 0)
+        resolving = 1;
     frexp(fill, &fitting);
     return ldexp(1, fill > 0 && fitting >= resolving ? fitting : resolving - 1);
 }
@@ -104,7 +108,7 @@ static void fit_in_common(plait_description *stored, const plait_levels *levels,
         deviation = level.deviation > flat ? fmin(deviation, level.deviation) : deviation;
         fill = fmax(fill, find_fill(level, headroom, stored->dtype));
     }
-    double factor = choose_factor(deviation, fill);
+    double factor = choose_factor(stored, deviation, fill);
     for (int i = 0; i < stored->channels; i++)
         if (is_analogue(stored, i))
             rescale(stored, i, factor, 0);
@@ -118,7 +122,7 @@ static void fit_separately(plait_description *stored, const plait_levels *levels
         double shift = fabs(level.mean) > level.deviation ? level.mean : 0;
         counts centred = {
             .mean = level.mean - shift, .least = level.least - shift, .most = level.most - shift};
-        double factor = choose_factor(level.deviation > 0 ? level.deviation : INFINITY,
+        double factor = choose_factor(stored, level.deviation > 0 ? level.deviation : INFINITY,
                                       find_fill(centred, headroom, stored->dtype));
         rescale(stored, i, factor, shift);
     }

@@ -23,7 +23,8 @@
 #define UNSEEN_HEADROOM 2.0
 
 enum {
-    HEAVY_CLIPPING = 10000 /* clipping is heavy above one sample in this many */
+    HEAVY_CLIPPING = 10000, /* clipping is heavy above one sample in this many */
+    SHORT_VALUES = 1 << 26  /* which can be measured in a fraction of a second */
 };
 
 /* Whether the input's format can be written with a .meta, which has one scale for all channels. */
@@ -86,8 +87,22 @@ static plait_status measure_into(plait_plan *plan, bool whole, plait_levels **le
     return status == PLAIT_OK ? remade : status;
 }
 
+static bool is_short(const plait_description *description) {
+    return description->frames <= SHORT_VALUES / description->channels;
+}
+
+/* Windows would miss a brief peak, so a short result is measured whole. That is needless for a
+ * probe at its own rate, whose converter leaves room in int16, and impossible if it is damaged. */
 static plait_status measure(plait_plan *plan) {
-    return plan->levels ? PLAIT_OK : measure_into(plan, false, &plan->levels);
+    if (plan->levels)
+        return PLAIT_OK;
+    if (rounds_by_default(plan) && !keeps_probe_gain(plan) && is_short(plan->described) &&
+        is_short(plait_recording_describe(plan->input))) {
+        plait_status status = measure_into(plan, true, &plan->levels);
+        if (status != PLAIT_ERROR_DATA)
+            return status;
+    }
+    return measure_into(plan, false, &plan->levels);
 }
 
 static plait_status retype(const plait_plan *plan, plait_dtype dtype, plait_description **stored) {
@@ -322,10 +337,21 @@ bool plait_storage_is_unforeseen(const plait_plan *plan) {
     return plan->pipe && rounds_by_default(plan) && !plait_dtype_is_float(plan->output->dtype);
 }
 
+/* Whether a channel was given a finer gain, and so less range than the input's gain has. */
+static bool has_narrowed_range(const plait_plan *plan) {
+    for (int i = 0; plan->output->dtype == plan->described->dtype && i < plan->output->channels;
+         i++)
+        if (fabs(plan->output->columns[i].channel.gain) <
+            fabs(plan->described->columns[i].channel.gain))
+            return true;
+    return false;
+}
+
 plait_status plait_storage_check(const plait_plan *plan, const plait_levels *seen) {
     const char *type = plait_dtype_name(plan->output->dtype);
     int64_t samples = plan->summary.frames * plan->output->channels;
-    if (rounds_by_default(plan) && plan->summary.clipped > samples / HEAVY_CLIPPING)
+    int64_t allowed = has_narrowed_range(plan) ? 0 : samples / HEAVY_CLIPPING;
+    if (rounds_by_default(plan) && plan->summary.clipped > allowed)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "%" PRId64 " of the result's %" PRId64 " samples do not fit %s: " REMEDY,
                           plan->summary.clipped, samples, type);

@@ -50,7 +50,7 @@ def _put_on_head(point: NDArray[np.float64]) -> NDArray[np.float64]:
     angle, direction = np.hypot(*point) / _HEAD_RADIUS, np.arctan2(point[1], point[0])
     across = np.sin(angle)
     ray = np.array([across * np.cos(direction), across * np.sin(direction), np.cos(angle)])
-    return _HEAD_CENTRE + _HEAD_RADIUS * ray
+    return np.asarray(_HEAD_CENTRE + _HEAD_RADIUS * ray)
 
 
 def _describe_channel(theirs: dict[str, Any], kind: str, bad: bool) -> Channel:

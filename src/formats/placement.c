@@ -6,6 +6,7 @@
 #include "recording/description.h"
 
 #include <math.h>
+#include <string.h>
 
 plait_status plait_placement_create(const plait_description *description, int64_t step,
                                     plait_placement *placement) {
@@ -47,4 +48,15 @@ void plait_marker_append_label(const plait_marker *marker, plait_text *label) {
     for (size_t i = start; i < label->length; i++)
         if ((unsigned char)label->data[i] < ' ')
             label->data[i] = ' ';
+}
+
+void plait_channel_append_unique_name(const plait_description *description, int index,
+                                      plait_text *name) {
+    const char *own = description->columns[index].channel.name;
+    int count = 1;
+    for (int i = 0; i < index; i++)
+        count += strcmp(description->columns[i].channel.name, own) == 0;
+    plait_text_append(name, own);
+    if (count > 1)
+        plait_text_format(name, "-%d", count);
 }

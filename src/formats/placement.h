@@ -1,4 +1,5 @@
-/* The segments and events of an output, for formats in which time starts at 0 and only increases.
+/* The times of an output's segments and events, for formats in which time starts at 0 and only
+ * increases, and the labels that those formats need.
  */
 #ifndef PLAIT_FORMATS_PLACEMENT_H
 #define PLAIT_FORMATS_PLACEMENT_H
@@ -29,5 +30,9 @@ double plait_placement_seconds(const plait_placement *placement, int64_t frame, 
 /* Appends one line of text that identifies an event: its own text, or else its line and value, as
  * in "Status/7". Control characters become spaces. */
 void plait_marker_append_label(const plait_marker *marker, plait_text *label);
+
+/* Appends a channel's name. One that earlier channels have too gets a number, as in "Fp1-2". */
+void plait_channel_append_unique_name(const plait_description *description, int index,
+                                      plait_text *name);
 
 #endif

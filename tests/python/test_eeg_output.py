@@ -168,3 +168,10 @@ def test_a_type_that_the_format_lacks_is_refused(plait):
     words = plait.save(np.ones((100, 2), np.int16), 500, ",offset=3")
     assert "holds int16" in plait.refuses("run", *words, "a.edf", "--dtype=float32")
     assert "offsets" in plait.refuses("run", *words, "a.vhdr", "--dtype=int16")
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_mne_opens_channels_of_the_same_name(tmp_path, extension):
+    values = np.asarray(make())[:, :3]
+    package.from_numpy(values, 250, name="Cz", unit="uV").save(tmp_path / f"a.{extension}")
+    check_values(read(tmp_path / f"a.{extension}").get_data().T * 1e6, values)

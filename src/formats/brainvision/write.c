@@ -78,13 +78,17 @@ static void append_channels(plait_text *text, const plait_description *descripti
     plait_text_append(text, "\r\n[Channel Infos]\r\n");
     for (int i = 0; i < description->channels; i++) {
         const plait_channel *channel = &description->columns[i].channel;
-        const char *name = i == trigger ? MNE_TRIGGER : channel->name;
+        plait_text unique = {0};
+        plait_channel_append_unique_name(description, i, &unique);
+        const char *name = i == trigger ? MNE_TRIGGER : plait_text_string(&unique);
         const char *unit = i == trigger                       ? "V"
                            : strcmp(channel->unit, "uV") == 0 ? "\u00B5V"
                            : *channel->unit                   ? channel->unit
                                                               : "n/a";
         plait_text_format(text, "Ch%d=", i + 1);
         append_field(text, name, strlen(name));
+        text->failed |= unique.failed;
+        plait_text_release(&unique);
         plait_text_format(text, ",%s,", plait_format_double(channel->gain).text);
         append_field(text, unit, strlen(unit));
         text->length -= !text->failed;

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "formats/edf/edf.h"
 #include "formats/placement.h"
 #include "recording/block.h"
@@ -251,10 +250,10 @@ plait_status plait_edf_start(plait_output *output) {
                             "an EDF keeps the 16 bits of Status that are trigger codes, and not "
                             "the amplifier's flags: a BDF keeps both");
     if (self->facts.discontinuous)
-        plait_observer_warn(output->options.observer,
-                            "'%s' has gaps, which some readers, such as MNE, close without moving "
-                            "the annotations after them: BrainVision avoids that",
-                            plait_path_name(output->path));
+        plait_observer_warn(
+            output->options.observer,
+            "the output has gaps, which some readers, such as MNE, close without moving "
+            "the annotations after them: BrainVision avoids that");
     output->holds_events = true;
     output->bytes = self->header_bytes;
     return plait_description_set_source(output->description, bits == 16 ? "edf" : "bdf", NULL);
@@ -412,9 +411,9 @@ plait_status plait_edf_finish(plait_output *output) {
     PLAIT_TRY(flush(self, self->facts.records));
     if (padding > 0)
         plait_observer_warn(output->options.observer,
-                            "'%s' holds only whole records, so it has %" PRId64
+                            "EDF and BDF hold only whole records, so the output has %" PRId64
                             " samples of padding, which the annotation " PLAIT_EDF_PADDING " marks",
-                            plait_path_name(output->path), padding);
+                            padding);
     plait_text header = {0};
     plait_status status = plait_edf_format_header(output->description, &self->facts, &header);
     if (status == PLAIT_OK)

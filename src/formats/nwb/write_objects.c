@@ -98,6 +98,16 @@ enum {
     ELECTRODE_COLUMNS
 };
 
+/* SpikeInterface takes the names for identifiers. */
+static json_t *make_name(const plait_nwb_contents *contents, int64_t row) {
+    plait_text name = {0};
+    plait_channel_append_unique_name(contents->output->description,
+                                     contents->layout.parts->channels[row], &name);
+    json_t *cell = name.failed ? NULL : json_string(plait_text_string(&name));
+    plait_text_release(&name);
+    return cell;
+}
+
 static json_t *make_electrode_cell(const plait_nwb_contents *contents, int64_t row, int column) {
     const plait_channel *channel = find_channel(contents, 0, row);
     switch (column) {
@@ -108,7 +118,7 @@ static json_t *make_electrode_cell(const plait_nwb_contents *contents, int64_t r
     case GROUP_NAME:
         return json_sprintf("shank%d", channel->shank);
     case CHANNEL_NAME:
-        return json_string(channel->name);
+        return make_name(contents, row);
     case ACROSS:
         return make_real(channel->x);
     case ALONG:

@@ -1,16 +1,9 @@
 target_sources(plait-signal-objects PRIVATE
-    array/bare.c
     array/coding.c
-    array/decoders.c
     array/element.c
-    array/flat.c
-    array/folder.c
-    array/grid.c
-    array/list.c
     array/merge.c
-    array/shifts.c
-    array/sums.c
-    array/timestamps.c
+    array/storage.c
+    array/timing.c
     audio/audio.c
     blackrock/nev.c
     blackrock/nsx.c
@@ -20,7 +13,6 @@ target_sources(plait-signal-objects PRIVATE
     brainvision/write.c
     catalog.c
     checksum.c
-    choose.c
     chunks.c
     clock.c
     edf/annotations.c
@@ -37,7 +29,6 @@ target_sources(plait-signal-objects PRIVATE
     events/scan.c
     events/write.c
     format.c
-    geometry/json.c
     geometry/kilosort.c
     geometry/load.c
     geometry/table.c
@@ -62,12 +53,9 @@ target_sources(plait-signal-objects PRIVATE
     output.c
     packets.c
     placement.c
-    publish.c
     raw.c
-    raw_spec.c
     record.c
     runs.c
-    space.c
     spikeglx/describe.c
     spikeglx/files.c
     spikeglx/geometry.c
@@ -83,7 +71,6 @@ target_sources(plait-signal-objects PRIVATE
     spikeinterface/binary.c
     spikeinterface/collect.c
     spikeinterface/describe.c
-    spikeinterface/facts.c
     spikeinterface/provenance.c
     spikeinterface/write.c
     spikeinterface/zarr.c
@@ -95,7 +82,6 @@ target_sources(plait-signal-objects PRIVATE
     verify_sha1.c
     writer.c
     zarr/array.c
-    zarr/chunk.c
     zarr/codec.c
     zarr/format.c
     zarr/list.c
@@ -118,10 +104,10 @@ if(HDF5_FILE)
 endif()
 
 # Their loops are written for the compiler to vectorise and unroll.
-set_source_files_properties(array/decoders.c array/sums.c array/wavpack.c
+set_source_files_properties(array/coding.c array/wavpack.c
     TARGET_DIRECTORY plait-signal-objects PROPERTIES COMPILE_OPTIONS -O3)
 if(LIBDEFLATE_FOUND)
-    target_sources(plait-signal-objects PRIVATE mtscomp/decode.c mtscomp/index.c)
+    target_sources(plait-signal-objects PRIVATE mtscomp/read.c)
 endif()
 if(LIBDEFLATE_FOUND AND NETTLE_FOUND)
     target_sources(plait-signal-objects PRIVATE mtscomp/write.c)

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/timestamps.h"
+#include "formats/array/timing.h"
 #include "formats/metadata.h"
 #include "recording/description.h"
 #include "recording/observer.h"

@@ -54,11 +54,11 @@ typedef struct plait_encoder {
 } plait_encoder;
 
 /* How complete the metadata in a format's own files are. */
-typedef enum plait_format_says {
-    PLAIT_SAYS_MOST = 0, /* enough to open the file; a matching record may add more */
-    PLAIT_SAYS_SHAPE,    /* only shape and type; the rest comes from `raw` or from a record */
-    PLAIT_SAYS_ALL,      /* everything; a record has nothing to add */
-} plait_format_says;
+typedef enum plait_format_describes {
+    PLAIT_DESCRIBES_MOST = 0, /* enough to open the file; a matching record may add more */
+    PLAIT_DESCRIBES_SHAPE,    /* only shape and type; the rest comes from `raw` or from a record */
+    PLAIT_DESCRIBES_ALL,      /* everything; a record has nothing to add */
+} plait_format_describes;
 
 typedef struct plait_format {
     /* Calls plait_catalog_add for each stream, if `path` is a file or a folder of this format. The
@@ -66,7 +66,7 @@ typedef struct plait_format {
     plait_status (*detect)(const char *path, plait_catalog *catalog);
     /* The magic bytes that its files start with, NULL-terminated; or NULL. '?' matches any byte. */
     const char *const *signatures;
-    plait_format_says says;
+    plait_format_describes describes;
     /* `open` itself applies the options' `unit`, `kind` and `bad`, and gives the codes of digital
      * channels in place of their stored numbers. */
     bool scales_by_kind;

@@ -267,11 +267,11 @@ static plait_status open_any(opening *job, const plait_catalog *catalog, int ind
     PLAIT_TRY(plait_text_status(&job->record_path));
     PLAIT_TRY(measure(path, &job->bytes));
 
-    plait_format_says says = job->format ? job->format->says : PLAIT_SAYS_MOST;
-    if (says != PLAIT_SAYS_MOST && catalog->entries[index].status)
+    plait_format_describes describes = job->format ? job->format->describes : PLAIT_DESCRIBES_MOST;
+    if (describes != PLAIT_DESCRIBES_MOST && catalog->entries[index].status)
         return plait_catalog_check(catalog, index);
-    if (says != PLAIT_SAYS_MOST)
-        PLAIT_TRY(says == PLAIT_SAYS_ALL ? open_complete(job) : open_shaped(job));
+    if (describes != PLAIT_DESCRIBES_MOST)
+        PLAIT_TRY(describes == PLAIT_DESCRIBES_ALL ? open_complete(job) : open_shaped(job));
     else if (job->options.raw)
         PLAIT_TRY(plait_raw_format.open(&job->location, &job->options, &job->recording));
     else if (plait_path_exists(job->record_path.data))

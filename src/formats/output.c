@@ -2,14 +2,17 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/integer.h"
 #include "base/listing.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/space.h"
 #include "base/standard.h"
 #include "formats/events/companion.h"
 #include "formats/format.h"
-#include "formats/geometry/kilosort.h"
+#include "formats/geometry/geometry.h"
 #include "formats/record.h"
+#include "recording/description.h"
 #include "recording/json.h"
 #include "recording/observer.h"
 #include "recording/recording.h"
@@ -158,7 +161,7 @@ static plait_status add_file(plait_output *output, const char *path, bool folder
     *file = (plait_output_file){.path = plait_copy_string(path), .folder = folder};
     if (!file->path)
         return PLAIT_ERROR_MEMORY;
-    if (draft && !output->pretending) {
+    if (draft && !output->dry_run) {
         PLAIT_TRY(create_draft(output, file, folder));
         *draft = file->draft;
     }
@@ -175,7 +178,7 @@ plait_status plait_output_add_as(plait_output *output, const char *path, const c
     plait_status status = plait_find_partner(path, extension, &own);
     if (status == PLAIT_OK)
         status = check_name(output, own.data);
-    if (status == PLAIT_OK && !output->pretending)
+    if (status == PLAIT_OK && !output->dry_run)
         status = claim_workspace(output, path);
     if (status == PLAIT_OK)
         status = add_file(output, own.data, false, &output->draft);
@@ -355,4 +358,106 @@ void plait_output_release(plait_output *output) {
     json_decref(output->members);
     plait_events_release(output->events);
     plait_description_release(output->description);
+}
+
+/* Whether outputs will fit on their disks. */
+
+/* The disk space that these frames will take; 0 if that is unknown, or if no file is written. */
+static int64_t count_bytes(const plait_output *output, plait_range frames) {
+    if (!output->draft || output->compressed || frames.stop == PLAIT_UNKNOWN_FRAMES)
+        return 0;
+    return (frames.stop - frames.start) *
+           (int64_t)plait_description_frame_bytes(output->description);
+}
+
+/* Adds the space that the output still needs. A resumed draft has some of it already. */
+static plait_status add_missing_bytes(const plait_output *output, int64_t *bytes) {
+    int64_t all = count_bytes(output, (plait_range){0, output->description->frames});
+    int64_t present = 0;
+    if (all > 0 && output->resumed)
+        PLAIT_TRY(plait_record_measure(output->resumed, &present));
+    *bytes += plait_clamp(all - present, 0, INT64_MAX - *bytes);
+    return PLAIT_OK;
+}
+
+/* Checks the limit on file size. In a folder, each segment is a separate file. */
+static plait_status check_limit(const plait_output *output) {
+    const plait_description *description = output->description;
+    for (int64_t i = 0; i < description->segment_count; i++) {
+        plait_range frames = description->segments[i].frames;
+        frames.start = output->files->folder ? frames.start : 0;
+        PLAIT_TRY(plait_space_check_limit(count_bytes(output, frames), output->path));
+    }
+    return PLAIT_OK;
+}
+
+static uint64_t find_disk(const plait_output *output) {
+    return plait_path_inspect(plait_workspace_folder(output->workspace)).device;
+}
+
+plait_status plait_outputs_check_space(plait_output *const *outputs, int count) {
+    for (int i = 0; i < count; i++) {
+        const plait_output *output = outputs[i];
+        int64_t bytes = 0;
+        if (!output->workspace)
+            continue;
+        for (int j = 0; j <= i; j++)
+            if (outputs[j]->workspace && find_disk(outputs[j]) == find_disk(output))
+                PLAIT_TRY(add_missing_bytes(outputs[j], &bytes));
+        PLAIT_TRY(check_limit(output));
+        PLAIT_TRY(
+            plait_space_check_free(plait_workspace_folder(output->workspace), bytes, output->path));
+    }
+    return PLAIT_OK;
+}
+
+/* Publishing outputs as one transaction: either all files get their final names, or none does. */
+
+static plait_status sync_files(const plait_output *output) {
+    for (size_t i = 0; i < output->file_count; i++)
+        if (output->files[i].draft)
+            PLAIT_TRY(plait_draft_sync(output->files[i].draft));
+    return PLAIT_OK;
+}
+
+/* Old sidecars are moved away first, so that a crash cannot leave them beside new samples. */
+static plait_status publish_files(plait_output *output) {
+    bool force = output->options.force;
+    for (size_t i = output->file_count; force && i-- > 0;) {
+        plait_output_file *file = &output->files[i];
+        /* Never replace a folder that has appeared under a file's name during the run. */
+        if (file->folder || plait_path_inspect(file->path).kind != PLAIT_PATH_FOLDER)
+            PLAIT_TRY(plait_backup_create(file->path, i > 0, &file->older));
+    }
+    for (size_t i = 0; i < output->file_count; i++) {
+        plait_output_file *file = &output->files[i];
+        if (file->draft)
+            PLAIT_TRY(plait_draft_publish(file->draft, force));
+        file->published = file->draft != NULL;
+    }
+    return output->workspace ? plait_path_sync_name(output->files->path) : PLAIT_OK;
+}
+
+static void roll_back(plait_output *output) {
+    for (size_t i = output->file_count; i-- > 0;)
+        if (output->files[i].published)
+            plait_draft_retract(output->files[i].draft);
+    for (size_t i = 0; i < output->file_count; i++)
+        plait_backup_restore(output->files[i].path, &output->files[i].older);
+}
+
+static void discard_backups(plait_output *output) {
+    for (size_t i = 0; i < output->file_count; i++)
+        plait_backup_discard(&output->files[i].older);
+}
+
+plait_status plait_outputs_publish(plait_output *const *outputs, int count) {
+    for (int i = 0; i < count; i++)
+        PLAIT_TRY(sync_files(outputs[i]));
+    plait_status status = PLAIT_OK;
+    for (int i = 0; i < count && status == PLAIT_OK; i++)
+        status = publish_files(outputs[i]);
+    for (int i = 0; i < count; i++)
+        (status == PLAIT_OK ? discard_backups : roll_back)(outputs[i]);
+    return status;
 }

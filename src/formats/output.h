@@ -43,7 +43,7 @@ typedef struct plait_output {
     bool copies;         /* the output is an exact copy of the stored samples of `source` */
     plait_output_file *files;
     size_t file_count;
-    bool pretending; /* names are checked, but no file is made */
+    bool dry_run; /* names are checked, but no file is made */
 } plait_output;
 
 /* Reserves a path for one of the output's files, and creates its draft, which the output owns. If

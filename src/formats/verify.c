@@ -11,7 +11,7 @@
 #include "formats/checksum.h"
 #include "formats/events/companion.h"
 #include "formats/format.h"
-#include "formats/geometry/kilosort.h"
+#include "formats/geometry/geometry.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
 #include "formats/verify_sha1.h"

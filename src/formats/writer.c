@@ -27,8 +27,8 @@ struct plait_writer {
     plait_draft *record; /* NULL for standard output */
     plait_checksum checksum;
     int64_t frames;
-    int64_t stored; /* frames that an earlier run wrote, which only the checksum may need again */
-    plait_error failure; /* once there is one, the files cannot be trusted */
+    int64_t stored; /* frames that an interrupted run wrote: they are hashed, not written again */
+    plait_error failure; /* the first failure, which every later call returns */
 };
 
 static plait_status add_record(plait_writer *writer) {
@@ -41,7 +41,7 @@ static plait_status add_record(plait_writer *writer) {
     return status;
 }
 
-/* A folder's name may end with slashes, as a shell completes it. */
+/* Reserves the output's path, without the trailing slashes that a shell adds to a folder's name. */
 static plait_status claim(plait_output *output, const char *path) {
     char *name = plait_copy_string(path);
     if (!name)
@@ -58,7 +58,8 @@ static plait_status claim(plait_output *output, const char *path) {
     return status;
 }
 
-/* Leaves the encoder's own string in the options, which outlives the caller's. */
+/* Validates the codec, and points the options at the encoder's static name for it, since the
+ * caller's string may not outlive the writer. */
 static plait_status choose_codec(plait_output *output, const char *const *codecs) {
     const char *asked = output->options.codec;
     if (asked && !codecs)
@@ -158,7 +159,7 @@ plait_output *plait_writer_output(plait_writer *writer) {
 plait_status plait_writer_check_path(const char *path, const plait_writer_options *options) {
     if (plait_path_is_standard(path))
         return PLAIT_OK;
-    plait_writer writer = {.output = {.options = *options, .pretending = true}};
+    plait_writer writer = {.output = {.options = *options, .dry_run = true}};
     const plait_format *format = NULL;
     plait_status status = claim(&writer.output, path);
     if (status == PLAIT_OK)
@@ -247,7 +248,7 @@ plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark) {
     if (mark.frames > output->description->frames ||
         writer->checksum.bytes > mark.frames * frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its state is damaged");
-    /* An encoder that cannot seek goes on where its bytes end. */
+    /* Without `seek`, the file must be just its header followed by the stored frames. */
     if ((!writer->encoder->seek || mark.stored == 0) &&
         mark.bytes != output->bytes + mark.stored * frame_bytes)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its state is damaged");
@@ -261,7 +262,7 @@ plait_status plait_writer_resume(plait_writer *writer, plait_writer_mark mark) {
 typedef struct addition {
     plait_writer *writer;
     const char *frames;
-    int64_t count, known; /* the first of them are in the draft already */
+    int64_t count, known; /* `known`: how many leading frames are in the draft already */
 } addition;
 
 plait_status plait_writer_hash(const plait_writer *writer, plait_checksum *checksum,
@@ -287,7 +288,7 @@ plait_status plait_writer_hash(const plait_writer *writer, plait_checksum *check
     return PLAIT_OK;
 }
 
-/* Writing is what a run most often waits for, so it goes first, and the hashing beside it. */
+/* Task 0 writes, and task 1 hashes in parallel. Writing starts first, as it is the bottleneck. */
 static plait_status write_or_hash(void *context, int64_t index) {
     const addition *added = context;
     plait_writer *writer = added->writer;
@@ -307,8 +308,10 @@ static plait_status append(plait_writer *writer, const void *frames, int64_t cou
                           "cannot add %" PRId64 " frames to '%s': it has %" PRId64
                           " of its %" PRId64,
                           count, writer->output.path, writer->frames, description->frames);
-    addition added = {writer, frames, count,
-                      plait_clamp(writer->stored - writer->frames, 0, count)};
+    addition added = {.writer = writer,
+                      .frames = frames,
+                      .count = count,
+                      .known = plait_clamp(writer->stored - writer->frames, 0, count)};
     writer->frames += count;
     return plait_pool_try(writer->checksum.pool, 2, write_or_hash, &added);
 }
@@ -319,7 +322,7 @@ plait_status plait_writer_write(plait_writer *writer, const void *frames, int64_
     return plait_error_raise(&writer->failure);
 }
 
-static plait_status settle_length(plait_writer *writer) {
+static plait_status finalise_length(plait_writer *writer) {
     plait_description *description = writer->output.description;
     plait_range *last = &description->segments[description->segment_count - 1].frames;
     if (description->frames == PLAIT_UNKNOWN_FRAMES && writer->frames > last->start)
@@ -349,7 +352,7 @@ static plait_status write_record(plait_writer *writer, const char *provenance) {
 }
 
 static plait_status seal(plait_writer *writer, const char *provenance) {
-    PLAIT_TRY(settle_length(writer));
+    PLAIT_TRY(finalise_length(writer));
     if (writer->encoder->finish)
         PLAIT_TRY(writer->encoder->finish(&writer->output));
     return writer->record ? write_record(writer, provenance) : PLAIT_OK;

@@ -3,9 +3,8 @@
 #define PLAIT_FORMATS_ARRAY_CODING_H
 
 #include <plait/block.h>
+#include <plait/dtype.h>
 #include <plait/status.h>
-
-#include "formats/array/decoders.h"
 
 enum {
     PLAIT_CODING_STEPS = 6,
@@ -56,6 +55,41 @@ static inline bool plait_wavpack_holds(plait_dtype dtype) {
  * wavpack-numcodecs. Returns the size of the stream, or 0 if that failed. */
 size_t plait_wavpack_encode(plait_block frames, void *stream, size_t room);
 
+/* The codecs that a plait_coding can contain. */
+
+typedef struct plait_decoding {
+    const unsigned char *in;
+    size_t in_bytes;
+    unsigned char *out;
+    size_t room, out_bytes;
+    size_t width;
+} plait_decoding;
+
+/* A codec. It has either `decode` or `checksum`, or else `lacks` names its missing library. */
+typedef struct plait_decoder {
+    const char *name;
+    /* Sets `out_bytes`; false if the input is damaged or the output has too little room. */
+    bool (*decode)(plait_decoding *job);
+    /* Computes the checksum that the chunk's last four bytes must match. */
+    uint32_t (*checksum)(const unsigned char *bytes, size_t count);
+    const char *lacks;
+    size_t overhead; /* the most that its headers add to a chunk, if that is more than a page */
+} plait_decoder;
+
+/* NULL if there is none of that name. */
+const plait_decoder *plait_decoder_find(const char *name);
+
+bool plait_flac_decode(plait_decoding *job);
 bool plait_wavpack_decode(plait_decoding *job);
+
+/* Delta coding, which makes samples compress better, and its inverse. */
+
+/* Sums in place, `along` each row or else down each column. The type is not int24, and `length` is
+ * not 0. */
+void plait_running_sums(plait_dtype dtype, void *data, int64_t rows, int64_t length, bool along);
+
+/* Replaces each value but the first of its row by its difference from the one before, which wraps.
+ * The type is an integer other than int24. */
+void plait_take_differences(plait_dtype dtype, void *data, int64_t rows, int64_t length);
 
 #endif

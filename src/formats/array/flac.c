@@ -1,5 +1,5 @@
 /* Decoding a chunk that is one FLAC stream of int16, as flac-numcodecs writes it. */
-#include "formats/array/decoders.h"
+#include "formats/array/coding.h"
 
 #include <FLAC/stream_decoder.h>
 #include <string.h>

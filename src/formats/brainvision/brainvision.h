@@ -4,7 +4,7 @@
 #ifndef PLAIT_FORMATS_BRAINVISION_BRAINVISION_H
 #define PLAIT_FORMATS_BRAINVISION_BRAINVISION_H
 
-#include "formats/array/flat.h"
+#include "formats/array/storage.h"
 #include "formats/format.h"
 
 #include <plait/events.h>

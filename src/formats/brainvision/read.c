@@ -118,7 +118,7 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     plait_status status = plait_find_partner(path, ".vhdr", &header);
     if (status == PLAIT_OK && (is_markers || plait_path_exists(header.data)))
         status = detect_header(header.data, is_markers ? NULL : path, catalog);
-    /* Any headerless file may be a .dat, so a header of its name that fails says nothing of it. */
+    /* A .dat may be any headerless file, so an invalid header of the same name is ignored. */
     if (plait_ends_with_ignoring_case(path, ".dat") &&
         !plait_metadata_is_unreadable(status, plait_text_string(&header)))
         status = PLAIT_OK;
@@ -166,8 +166,8 @@ static plait_status find_storage(opening *job) {
     return PLAIT_OK;
 }
 
-/* The interval is in microseconds. If it is a whole rate's, rounded to its digits, as 3333.3333 is
- * for 300 Hz, then that is the rate. */
+/* Converts the sampling interval, in microseconds, to a rate. An interval that is a rounding of a
+ * whole rate's, as 3333.3333 is for 300 Hz, gives that whole rate. */
 static plait_status find_rate(const opening *job, plait_fraction *rate) {
     const char *text = get(job, COMMON, "SamplingInterval");
     double interval = 0;

@@ -27,7 +27,8 @@ static bool parse_times(char *times, double *onset, double *duration) {
            (!mark || !*mark || plait_parse_double(mark, duration));
 }
 
-/* Recorders leave stale bytes after the last list, so what does not start as one is skipped. */
+/* Adds one annotation list. Invalid ones are skipped: recorders leave stale bytes after the
+ * last. */
 static plait_status add_list(listing *self, char *list) {
     double onset = 0, duration = 0;
     if (!parse_times(strsep(&list, AFTER_TEXT), &onset, &duration) || !list)

@@ -51,7 +51,8 @@ static bool has_electrode_in_volts(const describing *job) {
     return false;
 }
 
-/* Values without a unit cannot be averaged with microvolts. */
+/* Sets names, units and kinds. A signal without a unit becomes aux if others are in volts, since it
+ * cannot be averaged with them. */
 static plait_status name_channels(const describing *job) {
     bool needs_unit = has_electrode_in_volts(job);
     plait_edf_signal *signal = NULL;
@@ -69,7 +70,8 @@ static plait_status name_channels(const describing *job) {
     return PLAIT_OK;
 }
 
-/* A unit that ends in V, or stands beside the name of an EEG electrode, was probably damaged. */
+/* Warns of a unit that is probably garbled: it is no voltage, but ends in V or belongs to a channel
+ * with an EEG name. */
 static void warn_of_unit(const describing *job) {
     for (int i = 0; i < job->description->channels; i++) {
         const plait_channel *channel = plait_description_channel(job->description, i);
@@ -79,15 +81,16 @@ static void warn_of_unit(const describing *job) {
              plait_ends_with_ignoring_case(channel->unit, "V"))) {
             plait_observer_warn(job->options->observer,
                                 "'%s' gives channel %d (%s) the unit '%s', which is no voltage, so "
-                                "all such channels are aux: if they are electrodes, set the option "
-                                "'unit' to uV=CHANNELS",
+                                "all such channels are aux: if they are electrodes, set "
+                                "option `unit` to uV=CHANNELS",
                                 job->location->samples, i, channel->name, channel->unit);
             return;
         }
     }
 }
 
-/* BioSemi's Status is 24 bits of codes and flags, whatever range the header gives it. */
+/* Decides whether to convert a digital channel to codes. BioSemi's Status is left alone: it holds
+ * 24 bits of codes and flags, whatever range the header gives. */
 static plait_status find_codes(const describing *job, plait_edf_signal *signal) {
     if (job->options->stored_codes || !isnormal(signal->gain) ||
         (signal->gain == 1 && signal->intercept == 0) ||
@@ -170,8 +173,8 @@ static plait_status read_timing(const plait_edf *edf, const plait_edf_signal *cl
     return PLAIT_OK;
 }
 
-/* The header's time of day is in whole seconds, and the first record says how much later it starts.
- * Only a discontinuous file cannot do without these times. */
+/* Splits the recording at gaps between records, by their start times. A continuous file may lack
+ * those; if it has them, the first gives the start's fraction of a second. */
 static plait_status find_segments(const plait_edf *edf, int64_t samples,
                                   plait_description *description) {
     const plait_edf_signal *clock = edf->signals;

@@ -1,7 +1,6 @@
-/* EDF and BDF: a header, and records that hold a run of samples for each signal in turn.
- *
- * The fields about the patient and the session are never kept. No message quotes them, or the text
- * of an annotation. */
+/* EDF and BDF: a header, then data records that each hold a run of samples of every signal. For
+ * privacy, the fields about the patient and the session are never kept, and no message quotes them
+ * or an annotation. */
 #ifndef PLAIT_FORMATS_EDF_EDF_H
 #define PLAIT_FORMATS_EDF_EDF_H
 
@@ -39,7 +38,7 @@ typedef struct plait_edf {
     plait_edf_signal *signals;
 } plait_edf;
 
-/* Takes a struct of zeros. Release it even after a failure. */
+/* `edf` must be zeroed. Release it even after a failure. */
 plait_status plait_edf_open(const char *path, plait_edf *edf);
 void plait_edf_release(plait_edf *edf);
 
@@ -52,7 +51,7 @@ static inline int64_t plait_edf_count_records(const plait_segment *segment, int6
 bool plait_edf_is_in_stream(const plait_edf_signal *signal, int64_t samples);
 int plait_edf_count_channels(const plait_edf *edf, int64_t samples);
 
-/* What a signal's label and unit say that it is. */
+/* Guesses a signal's kind from its label and unit. */
 plait_channel_kind plait_edf_kind(const plait_edf_signal *signal);
 
 /* Describes the location's stream, and sets `as_codes`. The caller releases `*description`, even
@@ -63,12 +62,12 @@ plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
 /* Adds the annotations to a list for any of the file's streams. */
 plait_status plait_edf_list_annotations(const plait_edf *edf, plait_events *events);
 
-/* Whether a signal's physical values are codes: rounded, they fit 16 bits, and no two numbers that
- * it stores become one. This reads all of the signal. */
+/* Whether a signal's physical values can serve as codes: once rounded, they fit in 16 bits, and
+ * different stored numbers stay different. This reads the whole signal. */
 plait_status plait_edf_has_codes(const plait_edf *edf, const plait_edf_signal *signal,
                                  bool *has_codes);
 
-/* Whether its codes may pass 32767. An EDF's stream is then read as int32. */
+/* Whether a signal's codes can exceed 32767, in which case an EDF stream is read as int32. */
 bool plait_edf_has_wide_codes(const plait_edf_signal *signal);
 
 /* Replaces a signal's stored numbers with its rounded physical values. */

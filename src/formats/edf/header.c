@@ -27,7 +27,8 @@ enum {
     SIGNAL_COUNT = 252
 };
 
-/* The same for a file of one signal. With more, each field comes once for every signal. */
+/* Where the fields of a signal start, if there is one signal. With n signals, each field is an
+ * array of n, so multiply these by n. */
 enum {
     LABEL = 0,
     TRANSDUCER = 16,

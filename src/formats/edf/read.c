@@ -27,8 +27,8 @@ static double find_rate(const plait_edf *edf, int64_t samples) {
     return (double)samples * (double)edf->duration.denominator / (double)edf->duration.numerator;
 }
 
-/* One channel that is named as EEG outweighs any number of other electrodes, and one of those any
- * number of other channels. A header has fewer than 2^14 signals. */
+/* Scores a stream, to choose the default one. It compares first the number of channels with EEG
+ * names, then that of other electrodes, then that of the rest. Each count is below 2^14. */
 static int64_t weigh_stream(const plait_edf *edf, int64_t samples) {
     bool fast = find_rate(edf, samples) >= SLOWEST_EEG;
     int64_t weight = 0;
@@ -114,7 +114,7 @@ static plait_range locate(const stream *self, int64_t frame) {
         start, start + plait_min(self->samples - start % self->samples, segment.stop - frame)};
 }
 
-/* Reads a row for each channel from within one record. Neighbours in the file take one call. */
+/* Reads each channel's samples from one record. Adjacent signals are merged into one read. */
 static plait_status read_rows(const stream *self, int64_t start, plait_block rows) {
     const plait_edf *edf = &self->edf;
     int64_t size = (int64_t)plait_dtype_size(edf->dtype), from = 0, bytes = 0;
@@ -162,7 +162,8 @@ static void convert_codes(const stream *self, plait_block rows) {
 
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     const stream *self = context;
-    plait_block out = {frames, self->dtype, .channels = self->channels}, rows = out;
+    plait_block out = {.data = frames, .dtype = self->dtype, .channels = self->channels},
+                rows = out;
     int64_t frame_bytes = self->channels * (int64_t)plait_dtype_size(out.dtype);
     int64_t step = plait_min(PIECE_BYTES / frame_bytes, self->samples);
     rows.layout = PLAIT_CHANNEL_MAJOR;

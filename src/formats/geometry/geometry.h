@@ -2,6 +2,8 @@
 #ifndef PLAIT_FORMATS_GEOMETRY_GEOMETRY_H
 #define PLAIT_FORMATS_GEOMETRY_GEOMETRY_H
 
+#include <plait/description.h>
+
 #include "formats/output.h"
 
 #include <jansson.h>
@@ -32,5 +34,16 @@ plait_status plait_geometry_place(plait_description *description, plait_site sit
 
 /* Adds PATH.kilosort.json to an output that has positions. Otherwise a stale one is removed. */
 plait_status plait_geometry_add_kilosort(plait_output *output);
+
+/* Telling whether a file is the probe that an output was written with. */
+
+#define PLAIT_KILOSORT_SUFFIX ".kilosort.json"
+
+/* Whether an output with this description gets a probe file. */
+bool plait_geometry_has_kilosort(const plait_description *description);
+
+/* Sets whether the file at `path` is exactly the probe file for this description. */
+plait_status plait_geometry_compare_kilosort(const char *path, const plait_description *description,
+                                             bool *same);
 
 #endif

@@ -1,11 +1,10 @@
 /* The probe as Kilosort 4 loads it: lists of equal length, with an item per sorted channel. */
-#include "formats/geometry/kilosort.h"
+#include "formats/geometry/geometry.h"
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/integer.h"
 #include "base/number.h"
-#include "formats/geometry/geometry.h"
 #include "formats/metadata.h"
 #include "recording/description.h"
 

@@ -1,8 +1,7 @@
 /* A .npy file as a recording. */
 #include "formats/format.h"
 
-#include "formats/array/bare.h"
-#include "formats/array/flat.h"
+#include "formats/array/storage.h"
 #include "formats/numpy/npy.h"
 #include "formats/raw.h"
 #include "recording/description.h"
@@ -80,7 +79,7 @@ static plait_status finish(plait_output *output) {
 const plait_format plait_npy_format = {
     .detect = detect,
     .signatures = (const char *const[]){"\x93NUMPY", NULL},
-    .says = PLAIT_SAYS_SHAPE,
+    .describes = PLAIT_DESCRIBES_SHAPE,
     .open = open_npy,
     .extensions = extensions,
     .encoder = {.start = start,

@@ -4,7 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "formats/array/list.h"
+#include "formats/array/element.h"
 #include "formats/metadata.h"
 #include "recording/words.h"
 

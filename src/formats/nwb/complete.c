@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/list.h"
+#include "formats/array/element.h"
 #include "formats/array/merge.h"
 #include "formats/placement.h"
 #include "recording/description_json.h"
@@ -81,7 +81,7 @@ static plait_status open_other(const completion *self, const char *series, plait
     if (status == PLAIT_OK)
         status = part ? plait_hdf5_open_samples(self->file, name.data, self->location->samples,
                                                 &self->options, part)
-                      : plait_hdf5_survey_samples(self->file, name.data);
+                      : plait_hdf5_touch_samples(self->file, name.data);
     plait_text_release(&name);
     if (status == PLAIT_OK && part && plait_recording_describe(*part)->channels != 1)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' has more than one channel", series);

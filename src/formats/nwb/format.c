@@ -11,7 +11,7 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     if (!plait_catalog_matches(catalog, path, extensions) ||
         plait_path_inspect(path).kind == PLAIT_PATH_FOLDER)
         return PLAIT_OK;
-    /* This says better than HDF5 what is wrong with a path, and does not wait on a pipe. */
+    /* Open it here first: our errors are clearer than HDF5's, and HDF5 would block on a pipe. */
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
     plait_file_close(file);
@@ -38,7 +38,7 @@ static plait_status refuse_to_write(plait_output *output) {
 const plait_format plait_nwb_format = {
     .detect = detect,
     .signatures = (const char *const[]){"\x89HDF\r\n\x1A\n", NULL},
-    .says = PLAIT_SAYS_ALL,
+    .describes = PLAIT_DESCRIBES_ALL,
 #ifdef PLAIT_HAVE_HDF5
     .open = plait_nwb_open,
 #endif

@@ -13,8 +13,8 @@ typedef struct plait_hdf5 plait_hdf5;
 
 /* Dry-runs a task in a child process, because HDF5 can crash or loop on a damaged file. If that
  * succeeds, the caller repeats the work in its own process. */
-plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
-                                 void *context);
+plait_status plait_hdf5_dry_run(const char *path, plait_status (*task)(void *context),
+                                void *context);
 
 /* Close it even after a failure. */
 plait_status plait_hdf5_open(const char *path, plait_hdf5 **file);
@@ -37,6 +37,6 @@ plait_status plait_hdf5_open_samples(const plait_hdf5 *file, const char *name, c
 
 /* For a dry run: touches all that opening the dataset would, its chunk index and its first
  * chunk. */
-plait_status plait_hdf5_survey_samples(const plait_hdf5 *file, const char *name);
+plait_status plait_hdf5_touch_samples(const plait_hdf5 *file, const char *name);
 
 #endif

@@ -99,8 +99,8 @@ static plait_status run_in_child(void *context) {
     return self->task(self->context);
 }
 
-plait_status plait_hdf5_rehearse(const char *path, plait_status (*task)(void *context),
-                                 void *context) {
+plait_status plait_hdf5_dry_run(const char *path, plait_status (*task)(void *context),
+                                void *context) {
     double seconds = WORK_SECONDS + (double)plait_path_inspect(path).bytes / BYTES_PER_SECOND;
     plait_isolated_task isolated = {.run = run_in_child,
                                     .context = &(dry_run){task, context},

@@ -1,7 +1,5 @@
-/* HDF5's library, which brings many others with it, and so is loaded only when it is needed.
- *
- * It is not thread-safe. Everything here but plait_hdf5_enter is for the thread that has entered.
- */
+/* Loading and locking the HDF5 library. It is loaded on first use, since it pulls in many others.
+ * It is not thread-safe, so call everything here between plait_hdf5_enter and plait_hdf5_leave. */
 #ifndef PLAIT_FORMATS_NWB_LIBRARY_H
 #define PLAIT_FORMATS_NWB_LIBRARY_H
 
@@ -10,7 +8,7 @@
 #define H5_USE_110_API
 #include <hdf5.h>
 
-/* Older ones seek before they read, and a rehearsal shares the offsets of open files. */
+/* Older versions seek and then read, which is unsafe when a forked child shares file offsets. */
 #if !H5_VERSION_GE(1, 10, 5)
 #error "HDF5 1.10.5 or later is needed"
 #endif
@@ -50,13 +48,13 @@ typedef struct plait_hdf5_symbols {
 extern plait_hdf5_symbols plait_h5;
 
 struct plait_hdf5 {
-    hid_t file, links; /* the second refuses links to other files */
+    hid_t file, links; /* `links` is a property list that refuses external links */
 };
 
-/* Loads the library if no thread has yet, waits for its turn, and keeps HDF5 from printing. */
+/* Loads the library if needed, takes the global lock, and turns off HDF5's error printing. */
 plait_status plait_hdf5_enter(void);
 
-/* Closes what plait_hdf5_hold was given. Returns `status`. */
+/* Closes the ids given to plait_hdf5_hold, and releases the lock. Returns `status`. */
 plait_status plait_hdf5_leave(plait_status status);
 
 /* Returns `id`, which is closed on leaving. An `id` that is not valid is harmless. */
@@ -65,7 +63,7 @@ hid_t plait_hdf5_hold(hid_t id);
 /* Fails with HDF5's own words for what last went wrong. */
 plait_status plait_hdf5_fail(const char *name);
 
-/* Holds the object. One that is in another file, or whose values are, is refused. */
+/* Opens and holds an object. It is refused if it, or its data, are in another file. */
 plait_status plait_hdf5_find(const plait_hdf5 *file, const char *name, hid_t *object);
 
 #endif

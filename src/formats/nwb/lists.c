@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "formats/array/element.h"
-#include "formats/array/list.h"
 #include "formats/metadata.h"
 #include "formats/nwb/library.h"
 

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "formats/array/coding.h"
 #include "formats/array/element.h"
-#include "formats/array/grid.h"
+#include "formats/array/storage.h"
 #include "formats/metadata.h"
 #include "formats/nwb/library.h"
 
@@ -276,7 +276,7 @@ static plait_status touch(dataset *self, const plait_hdf5 *file) {
     return PLAIT_OK;
 }
 
-plait_status plait_hdf5_survey_samples(const plait_hdf5 *file, const char *name) {
+plait_status plait_hdf5_touch_samples(const plait_hdf5 *file, const char *name) {
     PLAIT_TRY(plait_hdf5_enter());
     dataset self = {.name = (char *)name};
     plait_status status = touch(&self, file);

@@ -3,9 +3,8 @@
 
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/list.h"
-#include "formats/array/shifts.h"
-#include "formats/array/timestamps.h"
+#include "formats/array/element.h"
+#include "formats/array/timing.h"
 #include "formats/nwb/hdf5.h"
 #include "recording/recording.h"
 
@@ -19,13 +18,14 @@ static plait_status add_if_electrical(const plait_hdf5 *file, const char *path, 
                                       plait_catalog *catalog) {
     json_t *type = NULL;
     plait_status status = plait_hdf5_load_list(file, name, "neurodata_type", &type);
-    /* Extensions name their own kinds of it in this way too. */
+    /* Match the ending only, since extensions give their subtypes such names. */
     if (status == PLAIT_OK &&
         plait_ends_with_ignoring_case(plait_list_string(type, 0), "ElectricalSeries")) {
         bool acquired = plait_starts_with(name, "acquisition/");
-        status = plait_catalog_add(
-            catalog,
-            (plait_location){path, .stream = name, .principal = acquired && !strstr(name, "LF")});
+        status = plait_catalog_add(catalog,
+                                   (plait_location){.samples = path,
+                                                    .stream = name,
+                                                    .principal = acquired && !strstr(name, "LF")});
     }
     json_decref(type);
     return status;
@@ -55,8 +55,8 @@ static plait_status list_series(void *context) {
 }
 
 plait_status plait_nwb_list(const char *path, plait_catalog *catalog) {
-    listing job = {path, catalog};
-    plait_status status = plait_hdf5_rehearse(path, list_series, &job);
+    listing job = {.path = path, .catalog = catalog};
+    plait_status status = plait_hdf5_dry_run(path, list_series, &job);
     return plait_metadata_blame(status == PLAIT_OK ? list_series(&job) : status, path);
 }
 
@@ -102,7 +102,7 @@ typedef struct series {
     const plait_location *location;
     const plait_open_options *options;
     plait_hdf5 *file;
-    plait_text name; /* of the member in hand */
+    plait_text name; /* scratch space for the path of a member */
     json_t *facts[FACT_COUNT];
     json_t *shanks; /* each group's number, by its name */
     plait_recording *times;
@@ -216,16 +216,15 @@ static plait_status find_fastest_sibling(series *self, double *fastest) {
     return status;
 }
 
-/* Whether it is the band that a Neuropixels 1.0 probe samples on its own, as against an LFP that
- * was computed. */
+/* Whether the series is a Neuropixels 1.0 probe's recorded LF band, not an LFP computed later. */
 static bool is_recorded_lf(const series *self) {
     const char *name = self->location->stream, *band = strstr(name, "LF");
     return plait_starts_with(name, "acquisition/") && band && band[2] != 'P' &&
            round(plait_fraction_to_double(self->description->rate) / 100) == 25;
 }
 
-/* The table of electrodes has one shift for all of an electrode's series: in samples as recorded.
- */
+/* Converts the shifts to this series' rate. The electrode table has one shift for all of an
+ * electrode's series, in samples at the recorded rate. */
 static plait_status rescale_shifts(series *self) {
     plait_description *description = self->description;
     plait_adc_cycle cycle = plait_shifts_find_cycle(description);
@@ -241,25 +240,26 @@ static plait_status rescale_shifts(series *self) {
     return PLAIT_OK;
 }
 
-static plait_status survey_member(series *self, const char *member) {
+static plait_status touch_member(series *self, const char *member) {
     PLAIT_TRY(name_member(self, self->location->stream, member));
-    return plait_hdf5_survey_samples(self->file, self->name.data);
+    return plait_hdf5_touch_samples(self->file, self->name.data);
 }
 
-/* What open_series and reading ask of HDF5. All that this holds ends with its process. */
-static plait_status survey_series(void *context) {
+/* The dry run: makes every HDF5 call that opening and reading would. It frees nothing, as its
+ * process then exits. */
+static plait_status touch_series(void *context) {
     series *self = context;
     PLAIT_TRY(plait_hdf5_open(self->location->samples, &self->file));
-    PLAIT_TRY(survey_member(self, "data"));
+    PLAIT_TRY(touch_member(self, "data"));
     PLAIT_TRY(load_facts(self));
     if (self->facts[SHIFTS])
         PLAIT_TRY(find_fastest_sibling(self, &(double){0}));
     PLAIT_TRY(plait_nwb_complete(self->file, self->location, self->options, NULL));
-    return self->facts[STARTING_TIME] ? PLAIT_OK : survey_member(self, "timestamps");
+    return self->facts[STARTING_TIME] ? PLAIT_OK : touch_member(self, "timestamps");
 }
 
 static plait_status open_series(series *self, plait_recording **recording) {
-    PLAIT_TRY(plait_hdf5_rehearse(self->location->samples, survey_series, self));
+    PLAIT_TRY(plait_hdf5_dry_run(self->location->samples, touch_series, self));
     PLAIT_TRY(plait_hdf5_open(self->location->samples, &self->file));
     PLAIT_TRY(open_member(self, "data", recording));
     PLAIT_TRY(plait_description_copy(plait_recording_describe(*recording), &self->description));
@@ -287,7 +287,7 @@ static plait_status open_series(series *self, plait_recording **recording) {
 
 plait_status plait_nwb_open(const plait_location *location, const plait_open_options *options,
                             plait_recording **recording) {
-    series self = {location, options, .shanks = json_object()};
+    series self = {.location = location, .options = options, .shanks = json_object()};
     plait_status status = open_series(&self, recording);
     for (int i = 0; i < FACT_COUNT; i++)
         json_decref(self.facts[i]);

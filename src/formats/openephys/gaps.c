@@ -6,7 +6,7 @@
 #include "base/integer.h"
 #include "base/listing.h"
 #include "base/path.h"
-#include "formats/array/timestamps.h"
+#include "formats/array/timing.h"
 #include "formats/metadata.h"
 #include "formats/numpy/npy.h"
 #include "recording/description.h"

@@ -10,14 +10,15 @@
 #include <math.h>
 
 enum {
-    AUXILIARY_CACHE_BYTES = 4 << 20 /* for its few channels, that is many chunks */
+    AUXILIARY_CACHE_BYTES = 4 << 20 /* enough for many chunks, since it has few channels */
 };
 
 static bool has_position(const plait_channel *channel) {
     return channel->kind == PLAIT_CHANNEL_SIGNAL && !isnan(channel->x) && !isnan(channel->y);
 }
 
-/* A signal that is neither used nor on the probe would keep the rest from having a probe. */
+/* Unused signals without a position are not electrodes here, because SpikeInterface attaches a
+ * probe only if every channel has a position. */
 static bool is_electrode(const plait_channel *channel, bool probed) {
     return channel->kind == PLAIT_CHANNEL_SIGNAL &&
            (channel->used || has_position(channel) || !probed);

@@ -3,7 +3,7 @@
 #ifndef PLAIT_FORMATS_SPIKEINTERFACE_AUXILIARY_H
 #define PLAIT_FORMATS_SPIKEINTERFACE_AUXILIARY_H
 
-#include "formats/array/folder.h"
+#include "formats/array/storage.h"
 #include "formats/format.h"
 
 #define PLAIT_SI_AUXILIARY_BINARY "auxiliary.si"

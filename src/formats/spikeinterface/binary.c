@@ -2,10 +2,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "formats/array/flat.h"
-#include "formats/array/folder.h"
-#include "formats/array/list.h"
-#include "formats/array/timestamps.h"
+#include "formats/array/element.h"
+#include "formats/array/storage.h"
+#include "formats/array/timing.h"
 #include "formats/numpy/npy.h"
 #include "formats/raw.h"
 #include "formats/spikeinterface/auxiliary.h"
@@ -249,7 +248,7 @@ static int64_t count_thread_bytes(const plait_description *description, const ch
 
 const plait_format plait_spikeinterface_format = {
     .detect = detect,
-    .says = PLAIT_SAYS_ALL,
+    .describes = PLAIT_DESCRIBES_ALL,
     .open = open_folder,
     .extensions = (const char *const[]){".si", NULL},
     .encoder = {.start = plait_si_binary_start,

@@ -1,8 +1,7 @@
 /* Converting a description to the metadata of a SpikeInterface folder. */
 #include "base/memory.h"
 #include "formats/array/element.h"
-#include "formats/array/list.h"
-#include "formats/array/timestamps.h"
+#include "formats/array/timing.h"
 #include "formats/spikeinterface/facts.h"
 #include "recording/description.h"
 #include "recording/json.h"

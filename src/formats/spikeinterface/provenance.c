@@ -3,8 +3,8 @@
  * provenance, the tree of steps that made the folder. */
 #include "base/file.h"
 #include "base/path.h"
-#include "formats/array/folder.h"
-#include "formats/array/shifts.h"
+#include "formats/array/storage.h"
+#include "formats/array/timing.h"
 #include "formats/spikeinterface/facts.h"
 #include "formats/zarr/array.h"
 #include "recording/description.h"

@@ -2,7 +2,7 @@
 #include "formats/zarr/write.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/list.h"
+#include "formats/array/element.h"
 #include "formats/numpy/npy.h"
 #include "formats/record.h"
 #include "formats/spikeglx/spikeglx.h"

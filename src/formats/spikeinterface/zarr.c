@@ -1,7 +1,7 @@
 /* Reading SpikeInterface's Zarr folder: a group with an array for each segment. */
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/timestamps.h"
+#include "formats/array/timing.h"
 #include "formats/spikeglx/spikeglx.h"
 #include "formats/spikeinterface/auxiliary.h"
 #include "formats/spikeinterface/facts.h"
@@ -204,7 +204,7 @@ static plait_status open_store(const plait_location *location, const plait_open_
 
 const plait_format plait_spikeinterface_zarr_format = {
     .detect = detect,
-    .says = PLAIT_SAYS_ALL,
+    .describes = PLAIT_DESCRIBES_ALL,
     .open = open_store,
     .extensions = (const char *const[]){".zarr", NULL},
     .encoder = {.start = plait_si_zarr_start,

@@ -2,7 +2,7 @@
 #include "formats/format.h"
 
 #include "base/memory.h"
-#include "formats/array/bare.h"
+#include "formats/array/storage.h"
 #include "formats/zarr/array.h"
 
 static plait_status detect(const char *path, plait_catalog *catalog) {
@@ -62,6 +62,6 @@ static plait_status open_array(const plait_location *location, const plait_open_
 
 const plait_format plait_zarr_format = {
     .detect = detect,
-    .says = PLAIT_SAYS_SHAPE,
+    .describes = PLAIT_DESCRIBES_SHAPE,
     .open = open_array,
 };

@@ -1,8 +1,8 @@
 /* Short arrays, read whole. */
-#include "formats/array/list.h"
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "formats/array/element.h"
 #include "formats/metadata.h"
 #include "formats/zarr/array.h"
 

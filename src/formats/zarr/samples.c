@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
-#include "formats/array/grid.h"
+#include "formats/array/storage.h"
 #include "formats/metadata.h"
 #include "formats/zarr/array.h"
 

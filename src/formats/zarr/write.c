@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "formats/array/element.h"
-#include "formats/array/list.h"
 #include "formats/zarr/codec.h"
 #include "recording/block.h"
 #include "recording/description.h"

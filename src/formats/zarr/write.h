@@ -2,7 +2,7 @@
 #ifndef PLAIT_FORMATS_ZARR_WRITE_H
 #define PLAIT_FORMATS_ZARR_WRITE_H
 
-#include "formats/array/folder.h"
+#include "formats/array/storage.h"
 #include "formats/output.h"
 
 /* Compresses frames into arrays, several chunks at a time. The bytes do not depend on how many. */

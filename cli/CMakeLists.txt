@@ -2,6 +2,7 @@
 add_executable(plait-cli
     align.c
     arguments.c
+    batch.c
     bench.c
     complete.c
     detect.c

@@ -17,9 +17,9 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command bench_command, detect_command, devices_command, events_command, info_command,
-    measure_command, replay_command, report_command, run_command, spectrum_command, stages_command,
-    synth_command, tune_command, verify_command;
+extern const command batch_command, bench_command, detect_command, devices_command, events_command,
+    info_command, measure_command, replay_command, report_command, run_command, spectrum_command,
+    stages_command, synth_command, tune_command, verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \
@@ -75,6 +75,17 @@ extern const command bench_command, detect_command, devices_command, events_comm
     { OPTION_QUIET, NULL, "no progress and no summary" }
 #define JSON_OPTION                                                                                \
     { OPTION_JSON, NULL, "print JSON" }
+
+/* The options for opening an input, and the strings that they point to. */
+typedef struct open_settings {
+    plait_open_options options;
+    char *unit, *kind, *bad;
+} open_settings;
+
+/* Takes a struct of zeros. Release it even after a failure. */
+plait_status read_open_settings(const arguments *parsed, plait_observer observer,
+                                open_settings *settings);
+void release_open_settings(open_settings *settings);
 
 /* Opens the first operand, applying the input options above, from --raw to --channels. */
 plait_status open_input(const arguments *parsed, plait_observer observer,

@@ -142,8 +142,11 @@ static plait_status run(const arguments *parsed) {
     json_t *streams = NULL;
     bool chosen = true;
     plait_status status = list_streams(parsed, &streams, &chosen);
-    if (status == PLAIT_OK && chosen)
-        status = open_input(parsed, progress_observer(&shown), &recording);
+    if (status == PLAIT_OK) {
+        /* With no obvious file, the files of one run may still be the obvious stream. */
+        plait_status opened = open_input(parsed, progress_observer(&shown), &recording);
+        status = chosen ? opened : PLAIT_OK;
+    }
     if (status == PLAIT_OK && parsed->options[OPTION_JSON]) {
         status = print_as_json(recording, streams);
     } else if (status == PLAIT_OK) {

@@ -25,28 +25,38 @@ plait_status read_reader_options(const arguments *parsed, int *threads, int64_t 
     return status;
 }
 
+plait_status read_open_settings(const arguments *parsed, plait_observer observer,
+                                open_settings *settings) {
+    plait_status status = arguments_join(parsed, OPTION_UNIT, ';', &settings->unit);
+    if (status == PLAIT_OK)
+        status = arguments_join(parsed, OPTION_KIND, ';', &settings->kind);
+    if (status == PLAIT_OK)
+        status = arguments_join(parsed, OPTION_BAD, ',', &settings->bad);
+    plait_open_options *options = &settings->options;
+    *options =
+        *PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW],
+                            .stream = parsed->options[OPTION_STREAM],
+                            .probe = parsed->options[OPTION_PROBE], .unit = settings->unit,
+                            .kind = settings->kind, .bad = settings->bad,
+                            .contiguous = parsed->options[OPTION_CONTIGUOUS], .observer = observer);
+    return status == PLAIT_OK ? read_reader_options(parsed, &options->threads, &options->memory)
+                              : status;
+}
+
+void release_open_settings(open_settings *settings) {
+    free(settings->bad);
+    free(settings->kind);
+    free(settings->unit);
+}
+
 static plait_status open_parts(const arguments *parsed, plait_observer observer,
                                plait_recording **parts) {
-    char *unit = NULL, *kind = NULL, *bad = NULL;
-    plait_status status = arguments_join(parsed, OPTION_UNIT, ';', &unit);
-    if (status == PLAIT_OK)
-        status = arguments_join(parsed, OPTION_KIND, ';', &kind);
-    if (status == PLAIT_OK)
-        status = arguments_join(parsed, OPTION_BAD, ',', &bad);
-    plait_open_options *options =
-        PLAIT_OPEN_OPTIONS(.raw = parsed->options[OPTION_RAW],
-                           .stream = parsed->options[OPTION_STREAM],
-                           .probe = parsed->options[OPTION_PROBE], .unit = unit, .kind = kind,
-                           .bad = bad, .contiguous = parsed->options[OPTION_CONTIGUOUS],
-                           .observer = observer);
-    if (status == PLAIT_OK)
-        status = read_reader_options(parsed, &options->threads, &options->memory);
+    open_settings settings = {0};
+    plait_status status = read_open_settings(parsed, observer, &settings);
     for (int i = 0; i <= parsed->later_part_count && status == PLAIT_OK; i++)
-        status = plait_recording_open(i ? parsed->later_parts[i - 1] : parsed->operands[0], options,
-                                      &parts[i]);
-    free(bad);
-    free(kind);
-    free(unit);
+        status = plait_recording_open(i ? parsed->later_parts[i - 1] : parsed->operands[0],
+                                      &settings.options, &parts[i]);
+    release_open_settings(&settings);
     return status;
 }
 

@@ -9,27 +9,35 @@
 
 typedef plait_status step(const arguments *parsed, planning *self);
 
-static void take_default(planning *self, option_name name, const char *value) {
-    if (!self->given.options[name])
-        self->given.options[name] = value;
+static void take_default(arguments *given, option_name name, const char *value) {
+    if (!given->options[name])
+        given->options[name] = value;
+}
+
+plait_status load_spec(arguments *given, plait_spec **spec) {
+    const char *path = given->options[OPTION_SPEC];
+    plait_status status =
+        path ? plait_spec_load(path, spec) : plait_spec_parse("{\"version\": 1}", spec);
+    if (status != PLAIT_OK)
+        return status;
+    const plait_spec_input *input = plait_spec_get_input(*spec);
+    take_default(given, OPTION_RAW, input->raw);
+    take_default(given, OPTION_STREAM, input->stream);
+    take_default(given, OPTION_PROBE, input->probe);
+    take_default(given, OPTION_UNIT, input->unit);
+    take_default(given, OPTION_KIND, input->kind);
+    take_default(given, OPTION_BAD, input->bad);
+    take_default(given, OPTION_CHANNELS, input->channels);
+    take_default(given, OPTION_START, input->start);
+    take_default(given, OPTION_STOP, input->stop);
+    return PLAIT_OK;
 }
 
 static plait_status read_spec(const arguments *parsed, planning *self) {
-    const char *path = parsed->options[OPTION_SPEC];
-    plait_status status = path ? plait_spec_load(path, &self->spec)
-                               : plait_spec_parse("{\"version\": 1}", &self->spec);
+    (void)parsed;
+    plait_status status = load_spec(&self->given, &self->spec);
     if (status != PLAIT_OK)
         return status;
-    const plait_spec_input *input = plait_spec_get_input(self->spec);
-    take_default(self, OPTION_RAW, input->raw);
-    take_default(self, OPTION_STREAM, input->stream);
-    take_default(self, OPTION_PROBE, input->probe);
-    take_default(self, OPTION_UNIT, input->unit);
-    take_default(self, OPTION_KIND, input->kind);
-    take_default(self, OPTION_BAD, input->bad);
-    take_default(self, OPTION_CHANNELS, input->channels);
-    take_default(self, OPTION_START, input->start);
-    take_default(self, OPTION_STOP, input->stop);
     while (plait_spec_get_output(self->spec, (size_t)self->all.count))
         self->all.count++;
     if (self->all.count > 1 && !self->writes)
@@ -121,20 +129,20 @@ static plait_status open_recording(const arguments *parsed, planning *self) {
                                      : plait_recording_synthesize(NULL, &self->input);
 }
 
-static plait_status read_position(const arguments *parsed, option_name name, plait_fraction rate,
-                                  int64_t *frame) {
+static plait_status read_position(const arguments *parsed, option_name name,
+                                  const plait_description *input, int64_t *frame) {
     const char *text = parsed->options[name];
-    plait_status status = text ? plait_position_parse(text, rate, frame) : PLAIT_OK;
+    plait_status status = text ? plait_description_parse_position(input, text, frame) : PLAIT_OK;
     return status == PLAIT_OK ? status
                               : plait_fail(status, "%s: %s", option_word(name), plait_last_error());
 }
 
 plait_status read_range(const arguments *parsed, const plait_recording *input, plait_range *range) {
     const plait_description *description = plait_recording_describe(input);
-    plait_fraction rate = plait_description_rate(description);
     *range = (plait_range){0, plait_description_frames(description)};
-    plait_status status = read_position(parsed, OPTION_START, rate, &range->start);
-    return status == PLAIT_OK ? read_position(parsed, OPTION_STOP, rate, &range->stop) : status;
+    plait_status status = read_position(parsed, OPTION_START, description, &range->start);
+    return status == PLAIT_OK ? read_position(parsed, OPTION_STOP, description, &range->stop)
+                              : status;
 }
 
 static plait_status choose_range(const arguments *parsed, planning *self) {

@@ -31,6 +31,12 @@ typedef struct planning {
     {OPTION_START, "AT", "start at this sample of the input, or time such as 1.5s"}, {             \
         OPTION_STOP, "AT", "stop before this sample or time"                                       \
     }
+#define GAP_OPTIONS                                                                                \
+    {OPTION_MAX_GAP, "TIME",                                                                       \
+     "the longest gap to fill, in a format without segments (default: 10s)"},                      \
+    {                                                                                              \
+        OPTION_CLOSE_GAPS, NULL, "write segments end to end, and lose the time between them"       \
+    }
 #define CHUNK_OPTION                                                                               \
     { OPTION_CHUNK, "SAMPLES", "the most samples to process at a time" }
 #define MEMORY_OPTION                                                                              \
@@ -52,6 +58,9 @@ void planning_release(planning *self);
 
 /* The frames of `input` that --start and --stop ask for. */
 plait_status read_range(const arguments *parsed, const plait_recording *input, plait_range *range);
+
+/* Loads --spec, or an empty spec, and adds its input's options to those that are given. */
+plait_status load_spec(arguments *given, plait_spec **spec);
 
 /* Reads --chunk and --memory. */
 plait_status read_limits(const arguments *parsed, int64_t *chunk, int64_t *memory);

@@ -3,12 +3,37 @@
 #include "print.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static double count_frame_bytes(const plait_plan *plan) {
     const plait_description *output = plait_plan_summary(plan)->stored;
     return plait_description_channels(output) *
            (double)plait_dtype_size(plait_description_dtype(output));
+}
+
+static plait_status read_max_gap(const char *text, double *seconds) {
+    char *unit = NULL;
+    *seconds = strtod(text, &unit);
+    *seconds /= strcmp(unit, "ms") == 0 ? 1000 : 1;
+    if (*seconds > 0 && (strcmp(unit, "s") == 0 || strcmp(unit, "ms") == 0))
+        return PLAIT_OK;
+    return plait_fail(PLAIT_ERROR_ARGUMENT, "--max-gap must be a time such as 60s, not '%s'", text);
+}
+
+plait_status read_write_options(const arguments *parsed, plait_write_options *options) {
+    int threads = 0;
+    plait_status status = arguments_threads(parsed, &threads);
+    *options =
+        *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = threads,
+                             .close_gaps = parsed->options[OPTION_CLOSE_GAPS],
+                             .resume = parsed->options[OPTION_RESUME],
+                             .codec = parsed->options[OPTION_CODEC],
+                             .metadata = parsed->options[OPTION_METADATA],
+                             .events = parsed->options[OPTION_EVENTS], .lines = parsed->lines);
+    if (status == PLAIT_OK && parsed->options[OPTION_MAX_GAP])
+        status = read_max_gap(parsed->options[OPTION_MAX_GAP], &options->max_gap);
+    return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
 }
 
 plait_status start_writing(const arguments *parsed, const outputs *all, progress *shown,
@@ -21,20 +46,14 @@ plait_status start_writing(const arguments *parsed, const outputs *all, progress
     if (events && strcmp(events, "-") == 0 && parsed->options[OPTION_JSON])
         return plait_fail(PLAIT_ERROR_ARGUMENT,
                           "--json and the events cannot both go to standard output");
-    int threads = 0;
-    plait_status status = arguments_threads(parsed, &threads);
-    *options = *PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE], .threads = threads,
-                                    .resume = parsed->options[OPTION_RESUME],
-                                    .codec = parsed->options[OPTION_CODEC],
-                                    .metadata = parsed->options[OPTION_METADATA], .events = events,
-                                    .lines = parsed->lines);
+    plait_status status = read_write_options(parsed, options);
     progress_start(shown, !parsed->options[OPTION_QUIET],
                    all->count == 1 ? count_frame_bytes(all->plans[0]) : 0);
     /* Do not catch signals for standard output: there is nothing to clean up, and a write to a
      * stalled pipe might never return. */
     if (all->count > 1 || strcmp(all->paths[0], "-") != 0)
         progress_catch_signals();
-    return status == PLAIT_OK ? arguments_bytes(parsed, OPTION_MEMORY, &options->memory) : status;
+    return status;
 }
 
 /* Says so where the library chose a type or gains other than the input's. */
@@ -54,7 +73,11 @@ static void print_storage(const plait_plan *plan) {
 static void print_line(const plait_plan *plan) {
     const plait_description *output = plait_plan_describe(plan);
     const plait_summary *summary = plait_plan_summary(plan);
-    double frames = (double)(summary->frames - summary->resumed),
+    if (summary->resumed == summary->frames) {
+        fputs("The output is finished, and matches its input and stages\n", stderr);
+        return;
+    }
+    double frames = (double)(summary->frames + summary->filled - summary->resumed),
            bytes = frames * count_frame_bytes(plan);
     double duration = frames / plait_fraction_to_double(plait_description_rate(output));
     int channels = plait_description_channels(output);
@@ -72,10 +95,11 @@ static void print_line(const plait_plan *plan) {
 
 static json_t *describe_summary(const plait_plan *plan) {
     const plait_summary *summary = plait_plan_summary(plan);
-    return json_pack("{s:s, s:s, s:I, s:I, s:f, s:I}", "device", summary->device, "dtype",
+    return json_pack("{s:s, s:s, s:I, s:I, s:f, s:I, s:I}", "device", summary->device, "dtype",
                      plait_dtype_name(plait_description_dtype(summary->stored)), "samples",
                      (json_int_t)summary->frames, "clipped", (json_int_t)summary->clipped,
-                     "seconds", summary->seconds, "resumed", (json_int_t)summary->resumed);
+                     "seconds", summary->seconds, "resumed", (json_int_t)summary->resumed, "filled",
+                     (json_int_t)summary->filled);
 }
 
 /* The top level always describes the first output, so that a script can parse any run alike.

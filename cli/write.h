@@ -13,7 +13,10 @@ typedef struct outputs {
     plait_range input; /* the input frames to process */
 } outputs;
 
-/* Fills `options` from the command line, and starts the progress display. `shown` is the plans'
+/* Fills `options` from the command line. */
+plait_status read_write_options(const arguments *parsed, plait_write_options *options);
+
+/* Calls read_write_options, and starts the progress display. `shown` is the plans'
  * observer. */
 plait_status start_writing(const arguments *parsed, const outputs *all, progress *shown,
                            plait_write_options *options);

@@ -116,6 +116,11 @@ PLAIT_API plait_status plait_description_set_remainder(plait_description *descri
 PLAIT_API plait_status plait_description_set_fill(plait_description *description, int64_t frame,
                                                   bool is_fill);
 
+/* As plait_position_parse, but a time counts the gaps between segments. A time within a gap gives
+ * the first frame after it. */
+PLAIT_API plait_status plait_description_parse_position(const plait_description *description,
+                                                        const char *text, int64_t *frame);
+
 /* Makes it describe only those frames, remembering where in the original they start. */
 PLAIT_API plait_status plait_description_slice(plait_description *description, plait_range range);
 

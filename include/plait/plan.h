@@ -90,7 +90,9 @@ typedef struct plait_write_options {
  * A write from files that is cancelled, killed or stopped by the system leaves PATH.partial. With
  * `resume`, a plan of the same stages on any device goes on from there, to the same bytes; another
  * input or pipeline is PLAIT_ERROR_DATA. Any other write of that path removes it, and any other
- * failure leaves nothing. docs/guarantees.md has the limits. */
+ * failure leaves nothing. With `resume`, an output that is already finished and matches is read to
+ * check that, and is left as it is: its summary has every frame as `resumed`. docs/guarantees.md
+ * has the limits. */
 PLAIT_API plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
                                         const plait_write_options *options);
 

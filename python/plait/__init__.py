@@ -9,6 +9,7 @@ from . import signal
 from ._align import Alignment, align
 from ._analysis import Components, Quality, Statistics
 from ._array import Array, array, empty, evaluate, from_dlpack, matmul, zeros
+from ._batch import BatchResult, batch
 from ._description import Channel, Segment
 from ._device import Device, devices, is_pinned, pinned
 from ._errors import DataError, DeviceError, KernelError, PlaitWarning
@@ -35,6 +36,7 @@ from ._source import streams
 __all__ = [
     "Alignment",
     "Array",
+    "BatchResult",
     "Bits",
     "Channel",
     "Components",
@@ -55,6 +57,7 @@ __all__ = [
     "__version__",
     "align",
     "array",
+    "batch",
     "devices",
     "empty",
     "evaluate",

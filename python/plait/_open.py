@@ -101,7 +101,7 @@ def _format_groups(option: str, groups: Mapping[Any, Channels] | None) -> str | 
     return ";".join(f"{value}={text}" for value, text in lists.items() if text) or None
 
 
-def _list_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
+def list_paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
     paths = [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
     if not paths or "" in paths:
         raise ValueError("there is no path to open")
@@ -133,7 +133,7 @@ def open(
     contiguous: no sample was lost between the files, so filters run across the joins
     """
     files = Files(
-        paths=_list_paths(path),
+        paths=list_paths(path),
         raw=_format_raw(raw) if isinstance(raw, Mapping) else raw,
         stream=stream,
         probe=None if probe is None else Path(probe).absolute(),
@@ -280,7 +280,7 @@ def replay(
             raise ValueError("the input must have no stage, as the record has those")
         input._source.protect(path)
     elif input is not None:
-        names = [*map(encode, _list_paths(input)), None]
+        names = [*map(encode, list_paths(input)), None]
         paths = (c_char_p * len(names))(*names)
 
     def write() -> ReplaySummary:

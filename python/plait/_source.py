@@ -154,7 +154,7 @@ class Source:
                 raise FileExistsError(f"cannot write '{path}': the input is never replaced")
 
 
-def _encode_if_given(text: StrPath | None) -> bytes | None:
+def encode_if_given(text: StrPath | None) -> bytes | None:
     return None if text is None else encode(text)
 
 
@@ -172,12 +172,12 @@ class Files(Recipe):
 
     def open(self, observer: Observer) -> Handle:
         options = OpenOptions(
-            raw=_encode_if_given(self.raw),
-            stream=_encode_if_given(self.stream),
-            probe=_encode_if_given(self.probe),
-            unit=_encode_if_given(self.unit),
-            kind=_encode_if_given(self.kind),
-            bad=_encode_if_given(self.bad),
+            raw=encode_if_given(self.raw),
+            stream=encode_if_given(self.stream),
+            probe=encode_if_given(self.probe),
+            unit=encode_if_given(self.unit),
+            kind=encode_if_given(self.kind),
+            bad=encode_if_given(self.bad),
             contiguous=self.contiguous,
             observer=observer,
         )

@@ -160,3 +160,19 @@ bool plait_path_is_within(const char *path, plait_path_facts folder) {
     }
     return false;
 }
+
+plait_status plait_path_make_parents(const char *path) {
+    char *folder = plait_copy_string(path);
+    if (!folder)
+        return PLAIT_ERROR_MEMORY;
+    folder[plait_path_trimmed_length(folder)] = '\0';
+    plait_status status = PLAIT_OK;
+    for (char *slash = folder; status == PLAIT_OK && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            status = plait_fail_system(errno, "make the folder", folder);
+        *slash = '/';
+    }
+    plait_free(folder);
+    return status;
+}

@@ -57,6 +57,9 @@ size_t plait_path_trimmed_length(const char *path);
 /* Syncs the folder that contains `path`, so that a rename to that name survives a crash. */
 plait_status plait_path_sync_name(const char *path);
 
+/* Makes the folders above `path` that do not exist. */
+plait_status plait_path_make_parents(const char *path);
+
 /* Removes a file, or a folder and its contents, ignoring errors. It follows no link. */
 void plait_path_remove_tree(const char *path);
 

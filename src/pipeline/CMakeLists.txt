@@ -11,6 +11,8 @@ target_sources(plait-signal-objects PRIVATE
     analysis/noise.c
     analysis/project.c
     analysis/spectrum.c
+    batch/batch.c
+    batch/results.c
     engine/budget.c
     engine/chain.c
     engine/copy.c
@@ -45,5 +47,6 @@ target_sources(plait-signal-objects PRIVATE
     spec/stages.c
     write/assembly.c
     write/explain.c
+    write/finished.c
     write/replay.c
     write/write.c)

@@ -139,6 +139,21 @@ double plait_description_segment_time(const plait_description *description, int6
            plait_fraction_to_double(description->rate);
 }
 
+plait_status plait_description_parse_position(const plait_description *description,
+                                              const char *text, int64_t *frame) {
+    PLAIT_TRY(plait_position_parse(text, description->rate, frame));
+    if (!strchr(text, 's'))
+        return PLAIT_OK;
+    for (int64_t i = 1; i < description->segment_count; i++) {
+        const plait_segment *next = &description->segments[i], *last = next - 1;
+        int64_t apart = next->first_sample - last->first_sample;
+        int64_t length = last->frames.stop - last->frames.start;
+        if (*frame > next->frames.start && apart > length)
+            *frame = plait_max(*frame - (apart - length), next->frames.start);
+    }
+    return PLAIT_OK;
+}
+
 plait_status plait_description_slice(plait_description *description, plait_range range) {
     PLAIT_TRY(plait_description_check_range(description, range));
     int64_t first = plait_description_find_segment(description, range.start);

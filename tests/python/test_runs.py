@@ -161,3 +161,42 @@ def test_open_ephys_recordings_are_joined(plait, data):
     plait("run", first, "one.dat")
     plait("run", "day", "both.dat")
     assert np.array_equal(plait.load("both.dat")[frames + 77 :], plait.load("one.dat"))
+
+
+def test_resuming_a_finished_output_succeeds_only_if_it_matches(plait):
+    make_run(plait)
+    words = ["run", "day", "out.ap.bin", "highpass:300", "whiten", "--resume"]
+    plait(*words)
+    output = plait.folder / "out.ap.bin"
+    written = output.stat().st_mtime_ns
+    summary = plait.json(*words)
+    assert summary["resumed"] == summary["samples"] and output.stat().st_mtime_ns == written
+    assert "other stages" in plait(*words, "cmr", status=1).stderr
+    assert "another range" in plait(*words, "--stop=5000", status=1).stderr
+    for path, cause in (
+        (output, "samples have changed"),
+        (next(plait.folder.rglob("*t10*.bin")), "other samples"),
+    ):
+        with path.open("r+b") as file:
+            file.seek(-18, 2)
+            file.write(b"\x55\x05")
+        assert cause in plait(*words, status=1).stderr
+    plait(*words, "--force")
+    plait("verify", output)
+
+
+def test_a_long_gap_can_be_filled_or_closed(plait):
+    whole = make_run(plait, late=11 * 30000)
+    assert "--max-gap" in plait("run", "day", "out.dat", status=1).stderr
+    assert plait.json("run", "day", "out.dat", "--max-gap=12s")["filled"] == 1501 + 11 * 30000
+    plait("run", "day", "closed.dat", "--close-gaps")
+    assert np.array_equal(plait.load("closed.dat"), np.vstack([whole[a:b] for a, b in SEGMENTS]))
+    for name in "out", "closed":
+        plait("replay", f"{name}.dat", "again.dat", "--force")
+        assert np.array_equal(plait.load("again.dat"), plait.load(f"{name}.dat"))
+
+
+def test_a_range_in_seconds_counts_gaps(plait):
+    whole = make_run(plait)
+    plait("run", "day", "out.dat", "--start=0.25s", "--stop=0.31s")
+    assert np.array_equal(plait.load("out.dat"), whole[7500:9000])

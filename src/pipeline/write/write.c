@@ -1,7 +1,9 @@
 #include "pipeline/write/write.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "pipeline/resume/resume.h"
+#include "pipeline/write/finished.h"
 
 static plait_status write_samples(plait_writing *writing, plait_checkpointer *checkpointer) {
     if (writing->options.resume)
@@ -30,12 +32,50 @@ plait_status plait_writing_complete(plait_writing *writing, plait_status status)
     return status;
 }
 
+/* Takes out the outputs that an earlier write finished. With a file of events, which was written
+ * together with them, it is all of them or none. */
+static plait_status skip_finished(plait_writing *self) {
+    plait_input_checksum input = {0};
+    bool is_finished[PLAIT_MAX_OUTPUTS], are_all_finished = true;
+    for (int i = 0; i < self->count; i++) {
+        PLAIT_TRY(plait_writing_is_finished(self, i, &input, &is_finished[i]));
+        are_all_finished &= is_finished[i];
+    }
+    const char *events = self->options.events;
+    if (events && (!are_all_finished || self->options.force || plait_path_is_absent(events)))
+        return PLAIT_OK;
+    if (events)
+        plait_observer_warn(self->destinations->observer,
+                            "'%s' has no record to compare, and is left as it is", events);
+    int kept = 0;
+    for (int i = 0; i < self->count; i++) {
+        if (is_finished[i])
+            continue;
+        self->jobs[kept] = self->jobs[i];
+        self->destinations[kept] = self->destinations[i];
+        self->jobs[kept].context = &self->destinations[kept];
+        self->jobs[kept].clipped_counter = &self->destinations[kept].clipped;
+        kept++;
+    }
+    self->count = kept;
+    return PLAIT_OK;
+}
+
+static plait_status write_unfinished(plait_writing *self, plait_status status) {
+    if (status == PLAIT_OK && self->options.resume)
+        status = skip_finished(self);
+    if (self->count > 0)
+        return plait_writing_complete(self, status);
+    plait_writing_release(self);
+    return status;
+}
+
 plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,
                               const plait_write_options *options) {
     if (!plan || !path)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plan_write was given NULL");
     plait_writing self = {0};
-    return plait_writing_complete(&self, plait_writing_for_plan(&self, plan, range, path, options));
+    return write_unfinished(&self, plait_writing_for_plan(&self, plan, range, path, options));
 }
 
 plait_status plait_plans_write(plait_plan *const *plans, const char *const *paths, int count,
@@ -43,6 +83,6 @@ plait_status plait_plans_write(plait_plan *const *plans, const char *const *path
     if (!paths)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_plans_write was given NULL");
     plait_writing self = {0};
-    return plait_writing_complete(
-        &self, plait_writing_for_plans(&self, plans, paths, count, input, options));
+    return write_unfinished(&self,
+                            plait_writing_for_plans(&self, plans, paths, count, input, options));
 }

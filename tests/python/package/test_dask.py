@@ -178,3 +178,15 @@ def test_a_save_on_the_cluster_keeps_the_events(chain, client, tmp_path):
     noted = chain.with_events({"seconds": [0.5], "text": ["go"]})
     plait.dask.save(noted, tmp_path / "noted.ap.bin", part_bytes=4 * MIB)
     assert plait.open(tmp_path / "noted.ap.bin").stored_events()["sample"].tolist() == [15_000]
+
+
+@pytest.mark.filterwarnings("ignore::plait.PlaitWarning")
+def test_parts_may_start_and_end_within_a_gap(client, tmp_path):
+    whole, parts = plait.synthesize(32, 3), [tmp_path / "a.ap.bin", tmp_path / "b.ap.bin"]
+    whole.save(parts[0], stop=10_000)
+    whole.save(parts[1], start=50_000)
+    loud = plait.open(parts).highpass(300).scale(1e4)
+    loud.save(tmp_path / "one.dat", dtype="int16")
+    plait.dask.save(loud, tmp_path / "many.dat", dtype="int16", part_bytes=MIB)
+    assert len(plait.open(tmp_path / "many.dat")) == len(whole)
+    assert_same_output(tmp_path / "many.dat", tmp_path / "one.dat")

@@ -306,6 +306,28 @@ def test_a_cancelled_save_is_resumed(chain, tmp_path):
     assert (tmp_path / "out.dat").read_bytes() == chain[:].tobytes()
 
 
+@pytest.mark.filterwarnings("ignore::plait.PlaitWarning")
+@pytest.mark.parametrize("stop", [9000, 10_000, 11_000, 25_000])
+def test_a_save_is_resumed_around_a_gap(tmp_path, stop):
+    def interrupt(activity, done, total):
+        assert activity != "running" or done < stop
+
+    whole, parts = plait.synthesize(32, 3), [tmp_path / "a.ap.bin", tmp_path / "b.ap.bin"]
+    whole.save(parts[0], stop=10_000)
+    whole.save(parts[1], start=50_000)
+    joined = plait.open(parts).highpass(300).with_options(chunk=1000)
+    assert joined.save(tmp_path / "one.dat").filled == 40_000
+    with pytest.raises(AssertionError):
+        joined.save(tmp_path / "out.dat", progress=interrupt)
+    (draft,) = (tmp_path / "out.dat.partial").glob("plait-*.partial")
+    with draft.open("r+b") as file:
+        file.seek(draft.stat().st_size // 2)
+        file.write(b"damage")
+    assert 0 < joined.save(tmp_path / "out.dat", resume=True).resumed < len(joined)
+    assert (tmp_path / "out.dat").read_bytes() == (tmp_path / "one.dat").read_bytes()
+    plait.verify(tmp_path / "out.dat")
+
+
 def test_ctrl_c_stops_days_of_work_and_other_threads_run_meanwhile(script):
     printed = script(
         """

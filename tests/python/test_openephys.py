@@ -141,13 +141,22 @@ def test_numbers_and_frames_may_disagree_after_a_crash(plait, count):
 def test_a_gap_that_is_filled_with_zeros_counts_once(plait):
     samples = np.ones((3000, 2))
     samples[1000:1500] = 0
+    filled = [(0, 1000, 0), (1000, 500, 1000)]
     for numbers, segments in [
-        (np.r_[0:1000, 1500:3000], [(0, 3000, 0)]),
-        (np.r_[0:1000, 1500:2000, 2100:3100], [(0, 2000, 0), (2000, 1000, 2100)]),
+        (np.r_[0:1000, 1500:3000], [*filled, (1500, 1500, 1500)]),
+        (np.r_[0:1000, 1500:2000, 2100:3100], [*filled, (1500, 500, 1500), (2000, 1000, 2100)]),
         (np.r_[0:1000, 1500:3500], [(0, 1000, 0), (1000, 2000, 1500)]),
     ]:
         info = plait.json("info", record(plait, ["CH1", "CH2"], samples, numbers))
         assert [tuple(each.values())[:3] for each in info["segments"]] == segments
+
+
+def test_filters_do_not_ring_at_the_zeros_of_a_gap(plait):
+    samples = np.full((3000, 2), 2000)
+    samples[1001:1499] = 0
+    folder = record(plait, ["CH1", "CH2"], samples, np.r_[0:1001, 1499:3000])
+    plait("run", folder, "out.dat", "highpass:300", "--dtype=float32")
+    assert plait.load("out.dat").shape == (3000, 2) and abs(plait.load("out.dat")).max() < 0.1
 
 
 @pytest.mark.parametrize(

@@ -211,12 +211,11 @@ def test_a_pickle_is_never_loaded(plait):
     path = save(plait, make_recording(), "si")
     np.save(path / "properties/inter_sample_shift.npy", np.array([None, 1, 2, 3]))
     (path / "provenance.pkl").write_bytes(pickle.dumps({}))
-    assert "pickle is never loaded" in plait("info", path).stderr
-    assert column(plait.json("info", path), "shift") == [0] * 4
+    assert "pickle is never loaded" in plait.refuses("info", path)
+    (path / "properties/inter_sample_shift.npy").unlink()
     np.save(path / "properties/group.npy", np.array(list("abab"), object))
     assert column(plait.json("info", path), "shank") == [0, 1, 0, 1]  # the probe's
     (path / "probegroup.json").unlink()
-    (path / "properties/inter_sample_shift.npy").unlink()
     assert "array of numbers or strings" in plait.refuses("info", path)
 
 

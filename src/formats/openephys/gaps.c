@@ -58,19 +58,24 @@ static plait_status holds_zeros(const numbering *self, plait_range frames, bool 
     return PLAIT_OK;
 }
 
-/* Handles a jump in the numbers by starting a segment. But some versions fill lost frames with
- * zeros and leave them unnumbered; the later frames are then in place, and no segment starts. */
+/* Handles a jump in the numbers by starting a segment. Some versions fill lost frames with zeros
+ * and leave them unnumbered. Those become a segment of their own, so that no filter sees a step. */
 static plait_status handle_jump(numbering *self, mark before, mark after) {
-    if (++self->jumps == PLAIT_MOST_SEGMENTS)
+    if (++self->jumps >= PLAIT_MOST_SEGMENTS)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its numbers jump more than %d times",
                           PLAIT_MOST_SEGMENTS - 1);
     int64_t lost = after.number - before.number - 1, frame = after.index + self->filled;
     bool zeros = false;
     if (lost > 0 && lost <= self->description->frames - self->count - self->filled)
         PLAIT_TRY(holds_zeros(self, (plait_range){frame, frame + lost}, &zeros));
-    self->filled += zeros ? lost : 0;
-    return zeros ? PLAIT_OK
-                 : plait_description_start_segment(self->description, frame, after.number);
+    if (zeros) {
+        PLAIT_TRY(plait_description_start_segment(self->description, frame, before.number + 1));
+        PLAIT_TRY(plait_description_set_fill(self->description, frame, true));
+        self->filled += lost;
+        self->jumps++;
+        frame += lost;
+    }
+    return plait_description_start_segment(self->description, frame, after.number);
 }
 
 /* Finds the jumps between two marks by bisection. Numbers only jump forward, so a range whose ends
@@ -158,7 +163,7 @@ plait_status plait_openephys_find_gaps(const char *folder, const char *samples,
         plait_observer_warn(observer,
                             "the recorder wrote zeros for %" PRId64 " lost samples in '%s'",
                             self.filled, folder);
-    if (description->segment_count > 1)
+    if (plait_description_has_gaps(description))
         plait_observer_warn(observer, "samples were lost in '%s': nothing is filtered across a gap",
                             folder);
     return PLAIT_OK;

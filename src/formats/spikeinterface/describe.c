@@ -14,7 +14,7 @@
 static bool is_essential(const plait_si_facts *facts, plait_si_property property) {
     if (property == PLAIT_SI_GAIN || property == PLAIT_SI_OFFSET)
         return !facts->properties[property];
-    return property == PLAIT_SI_GROUP && !facts->probes;
+    return property == PLAIT_SI_SHIFT || (property == PLAIT_SI_GROUP && !facts->probes);
 }
 
 plait_status plait_si_load_properties(const char *folder, plait_si_list_loader *load,

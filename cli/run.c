@@ -29,6 +29,7 @@ static const option options[] = {
     {OPTION_DTYPE, "TYPE",
      "of the output, such as int16 or float32, which holds physical values\n"
      "(default: the input's, or float32 if the result needs that)"},
+    {OPTION_METADATA, "FILE", "for an .nwb: JSON with the facts about the session and its subject"},
     {OPTION_CODEC, "blosc|wavpack",
      "of a .zarr: wavpack is smaller, but its readers need a plug-in\n(default: blosc)"},
     TUNING_OPTIONS,

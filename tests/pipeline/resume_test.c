@@ -123,8 +123,7 @@ static void each_format_resumes_to_the_same_record(void **state) {
         {{".zarr"}, .dtype = PLAIT_FLOAT32},   {{".si"}, "highpass:300", .dtype = PLAIT_INT16},
         {{".wav"}, "", .dtype = PLAIT_UINT8},  {{"2.wav"}, "", .dtype = PLAIT_FLOAT32},
         {{".rf64"}, "", .dtype = PLAIT_INT24}, {{".cbin"}, .dtype = PLAIT_INT16},
-        {{".edf"}, .dtype = PLAIT_INT16},      {{".bdf"}, .dtype = PLAIT_INT24},
-        {{".eeg"}, .dtype = PLAIT_FLOAT32}};
+        {{".edf"}, .dtype = PLAIT_INT16},      {{".bdf"}, .dtype = PLAIT_INT24}};
     make_input();
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char one[32], other[32];
@@ -134,6 +133,17 @@ static void each_format_resumes_to_the_same_record(void **state) {
             (attempt){.paths = {one}, .stages = cases[i].stages, .dtype = cases[i].dtype},
             (attempt){.paths = {other}, .stages = cases[i].stages, .dtype = cases[i].dtype});
     }
+}
+
+/* Its header names its samples, so the records of two outputs differ. */
+static void brainvision_resumes(void **state) {
+    (void)state;
+    make_input();
+    attempt settings = {.paths = {"a.vhdr"}, .dtype = PLAIT_FLOAT32, .resume = true};
+    interrupt(settings, FRAMES / 2);
+    assert_ok(run(&settings));
+    assert_in_range(settings.summary.resumed, FRAMES / 2, FRAMES - 1);
+    assert_ok(plait_record_verify("a.vhdr", NULL));
 }
 
 static void several_outputs_resume_together(void **state) {
@@ -261,6 +271,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(each_format_resumes_to_the_same_record),
         scratch_test(several_outputs_resume_together),
+        scratch_test(brainvision_resumes),
         scratch_test(a_run_resumes_only_with_its_codec),
         scratch_test(each_format_computes_damaged_samples_again),
         scratch_test(checkpoints_are_made_beside_the_run),

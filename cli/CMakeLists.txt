@@ -3,6 +3,7 @@ add_executable(plait-cli
     align.c
     arguments.c
     batch.c
+    average.c
     bench.c
     complete.c
     detect.c

@@ -74,6 +74,11 @@ const char *option_word(option_name name) {
         [OPTION_TITLE] = "--title",
         [OPTION_LINE] = "--line",
         [OPTION_EVENTS] = "--events",
+        [OPTION_AVERAGE] = "--average",
+        [OPTION_BEFORE] = "--before",
+        [OPTION_AFTER] = "--after",
+        [OPTION_KEEP_BASELINE] = "--keep-baseline",
+        [OPTION_POOL] = "--pool",
     };
     return words[name];
 }

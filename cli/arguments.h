@@ -65,6 +65,11 @@ typedef enum option_name {
     OPTION_TITLE,
     OPTION_LINE,
     OPTION_EVENTS,
+    OPTION_AVERAGE,
+    OPTION_BEFORE,
+    OPTION_AFTER,
+    OPTION_KEEP_BASELINE,
+    OPTION_POOL,
     OPTION_COUNT
 } option_name;
 

@@ -17,9 +17,10 @@ typedef struct command {
     plait_status (*run)(const arguments *parsed);
 } command;
 
-extern const command batch_command, bench_command, detect_command, devices_command, events_command,
-    info_command, measure_command, replay_command, report_command, run_command, spectrum_command,
-    stages_command, synth_command, tune_command, verify_command;
+extern const command batch_command, average_command, bench_command, detect_command, devices_command,
+    events_command, info_command, measure_command, replay_command, report_command, run_command,
+    spectrogram_command, spectrum_command, stages_command, synth_command, tune_command,
+    verify_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \

@@ -1,9 +1,11 @@
 #include "plan.h"
 #include "print.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define WINDOWS "hann, hamming, blackman or boxcar"
 #define DETRENDS "constant, linear or none"
@@ -81,13 +83,17 @@ static plait_status run(const arguments *parsed) {
     return planning_analyse(parsed, 1, estimate);
 }
 
+#define WELCH_OPTIONS                                                                              \
+    {OPTION_LENGTH, "SAMPLES", "the length of each window (default: 256)"},                        \
+        {OPTION_STEP, "SAMPLES", "the distance between windows (default: half of their length)"},  \
+        {OPTION_PADDED, "SAMPLES", "pad each window with zeros to this length"},                   \
+        {OPTION_WINDOW, WINDOWS, "the taper (default: hann)"},                                     \
+        {OPTION_DETREND, DETRENDS, "the trend to remove from each window (default: constant)"}, {  \
+        OPTION_SCALING, SCALINGS, "power for each Hz, or in each bin (default: density)"           \
+    }
+
 static const option options[] = {
-    {OPTION_LENGTH, "SAMPLES", "the length of each window (default: 256)"},
-    {OPTION_STEP, "SAMPLES", "the distance between windows (default: half of their length)"},
-    {OPTION_PADDED, "SAMPLES", "pad each window with zeros to this length"},
-    {OPTION_WINDOW, WINDOWS, "the taper (default: hann)"},
-    {OPTION_DETREND, DETRENDS, "the trend to remove from each window (default: constant)"},
-    {OPTION_SCALING, SCALINGS, "power for each Hz, or in each bin (default: density)"},
+    WELCH_OPTIONS,
     ANALYSIS_OPTIONS,
     {0},
 };
@@ -105,4 +111,57 @@ const command spectrum_command = {
     .most_operands = INT_MAX,
     .options = options,
     .run = run,
+};
+
+static plait_status write_spectrogram(const arguments *parsed, planning *made) {
+    plait_welch_options welch;
+    int64_t average = 1, count = 0;
+    plait_status status = read_options(parsed, &welch);
+    if (status == PLAIT_OK)
+        status = arguments_integer(parsed, OPTION_AVERAGE, 1, INT_MAX, &average);
+    if (status == PLAIT_OK)
+        status = plait_plan_write_spectrogram(
+            made->plan, made->range, &welch, average, parsed->operands[1],
+            PLAIT_WRITE_OPTIONS(.force = parsed->options[OPTION_FORCE]), &count);
+    if (status != PLAIT_OK)
+        return status;
+
+    progress_erase(&made->shown);
+    const char *device = plait_plan_summary(made->plan)->device;
+    if (parsed->options[OPTION_JSON])
+        return print_json(
+            add_warnings(json_pack("{s:s, s:I}", "device", device, "count", (json_int_t)count)));
+    if (!parsed->options[OPTION_QUIET])
+        fprintf(stderr, "Wrote %" PRId64 " %s on %s\n", count, count == 1 ? "spectrum" : "spectra",
+                device);
+    return PLAIT_OK;
+}
+
+static plait_status run_spectrogram(const arguments *parsed) {
+    if (parsed->options[OPTION_JSON] && strcmp(parsed->operands[1], "-") == 0)
+        return plait_fail(PLAIT_ERROR_ARGUMENT,
+                          "--json and the spectra cannot both go to standard output");
+    return planning_analyse(parsed, 2, write_spectrogram);
+}
+
+static const option spectrogram_options[] = {
+    WELCH_OPTIONS,
+    {OPTION_AVERAGE, "N", "average this many windows into each spectrum (default: 1)"},
+    FORCE_OPTION,
+    ANALYSIS_OPTIONS,
+    {0},
+};
+
+const command spectrogram_command = {
+    .name = "spectrogram",
+    .operands = "IN OUT [STAGE...]",
+    .help = "Write each channel's power spectrum over time to a .npy or .csv file",
+    .details = "The windows are those of plait spectrum. A .npy file has a record for each "
+               "spectrum, with the fields seconds, Hz and power.",
+    .example = "# A spectrum for every four windows\n"
+               "plait spectrogram raw/rec.ap.bin power.npy select:0-3 --length 1024 --average 4",
+    .least_operands = 2,
+    .most_operands = INT_MAX,
+    .options = spectrogram_options,
+    .run = run_spectrogram,
 };

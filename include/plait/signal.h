@@ -6,6 +6,7 @@
 
 #include <plait/align.h>
 #include <plait/assembly.h>
+#include <plait/average.h>
 #include <plait/batch.h>
 #include <plait/block.h>
 #include <plait/catalog.h>

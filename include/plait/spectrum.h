@@ -46,4 +46,30 @@ typedef struct plait_welch_options {
 PLAIT_API plait_status plait_plan_welch(plait_plan *plan, plait_range range,
                                         const plait_welch_options *options, double *power);
 
+/* One spectrum of a spectrogram. The library may append fields. */
+typedef struct plait_timed_spectrum {
+    plait_range frames;  /* from the start of its first window to the end of its last */
+    double seconds;      /* their middle, after the output's first frame, with gaps counted */
+    const double *power; /* as plait_plan_welch gives it */
+} plait_timed_spectrum;
+
+/* Is called in order of time, on the calling thread. The spectrum is valid until it returns. If it
+ * fails, the work stops and returns that status. */
+typedef plait_status plait_spectrogram_sink(void *context, const plait_timed_spectrum *spectrum);
+
+/* Takes the same windows as plait_plan_welch, and gives a spectrum for each `average` of them. The
+ * last of a segment may have fewer. With an `average` of 1, it is scipy.signal.spectrogram. */
+PLAIT_API plait_status plait_plan_spectrogram(plait_plan *plan, plait_range range,
+                                              const plait_welch_options *options, int64_t average,
+                                              plait_spectrogram_sink *sink, void *context);
+
+/* Writes the spectra to a .csv or .npy file, as docs/command/analysis.md describes, or for "-" as
+ * CSV to standard output. No file is left after a failure. Of `writing`, only `force` counts. Both
+ * options and `count` may be NULL. */
+PLAIT_API plait_status plait_plan_write_spectrogram(plait_plan *plan, plait_range range,
+                                                    const plait_welch_options *options,
+                                                    int64_t average, const char *path,
+                                                    const plait_write_options *writing,
+                                                    int64_t *count);
+
 #endif

@@ -7,7 +7,7 @@
 
 from . import signal
 from ._align import Alignment, align
-from ._analysis import Components, Quality, Statistics
+from ._analysis import Average, Components, Quality, Statistics
 from ._array import Array, array, empty, evaluate, from_dlpack, matmul, zeros
 from ._batch import BatchResult, batch
 from ._description import Channel, Segment
@@ -36,6 +36,7 @@ from ._source import streams
 __all__ = [
     "Alignment",
     "Array",
+    "Average",
     "BatchResult",
     "Bits",
     "Channel",

@@ -1,9 +1,19 @@
-"""Analyses that stream over a recording: statistics, spectra, peaks and channel quality."""
+"""Analyses that stream over a recording: statistics, spectra, averages, peaks and quality."""
 
 import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_void_p,
+)
 from dataclasses import dataclass
 from itertools import count as count_up
 from typing import Any, Literal, TypeVar, get_args
@@ -11,6 +21,7 @@ from typing import Any, Literal, TypeVar, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _events
 from ._description import ChannelFacts, Description, Range
 from ._native import Struct, check_count, fallible, function
 from ._plan import Plan
@@ -58,6 +69,35 @@ class WelchOptions(Struct):
     )
 
 
+class TimedSpectrum(Struct):
+    _fields_ = (("frames", Range), ("seconds", c_double), ("power", POINTER(c_double)))
+
+
+class AverageOptions(Struct):
+    _fields_ = (
+        ("size", c_size_t),
+        ("before", c_int64),
+        ("after", c_int64),
+        ("keep_baseline", c_bool),
+        ("pool", c_bool),
+    )
+
+
+class AverageFacts(Struct):
+    c_name = "plait_average"
+    _fields_ = (
+        ("line", c_char_p),
+        ("text", c_char_p),
+        ("value", c_double),
+        ("count", c_int64),
+        ("mean", POINTER(c_double)),
+    )
+
+
+SpectrogramSink = CFUNCTYPE(c_int, c_void_p, POINTER(TimedSpectrum))
+AverageSink = CFUNCTYPE(c_int, c_void_p, POINTER(AverageFacts))
+
+
 class DetectOptions(Struct):
     _fields_ = (
         ("size", c_size_t),
@@ -91,6 +131,18 @@ class QualityFacts(Struct):
 _measure = fallible("plait_plan_measure", c_void_p, Range, POINTER(Measures))
 _project = fallible("plait_plan_project", c_void_p, Range, c_void_p, c_void_p, c_int, c_void_p)
 _welch = fallible("plait_plan_welch", c_void_p, Range, POINTER(WelchOptions), c_void_p)
+_spectrogram = fallible(
+    "plait_plan_spectrogram",
+    c_void_p,
+    Range,
+    POINTER(WelchOptions),
+    c_int64,
+    SpectrogramSink,
+    c_void_p,
+)
+_average = fallible(
+    "plait_plan_average", c_void_p, Range, c_void_p, POINTER(AverageOptions), AverageSink, c_void_p
+)
 _detect = fallible(
     "plait_plan_detect", c_void_p, Range, POINTER(DetectOptions), DetectionSink, c_void_p
 )
@@ -120,6 +172,18 @@ class Components:
     mean: Values  # of each channel
     components: Values  # count x channels
     variances: Values
+
+
+@dataclass(frozen=True)
+class Average:
+    """The average around the events that share a line, a value and a text."""
+
+    line: str
+    value: float
+    text: str
+    count: int  # of the events that were averaged
+    seconds: Values  # of each row, from the event
+    mean: Values  # rows x channels
 
 
 @dataclass(frozen=True)
@@ -155,6 +219,30 @@ def _address(array: NDArray[Any] | None) -> int | None:
     return None if array is None else array.ctypes.data
 
 
+def _read_windows(
+    nperseg: int,
+    noverlap: int | None,
+    nfft: int | None,
+    window: Taper | ArrayLike,
+    detrend: Detrend,
+    scaling: Scaling,
+) -> tuple[WelchOptions, Values | None]:
+    """The options, and the weights whose address they still need."""
+    length = check_count("nperseg", nperseg, 1, 2**24 + 1)
+    overlap = length // 2 if noverlap is None else check_count("noverlap", noverlap, 0, length)
+    padded = length if nfft is None else check_count("nfft", nfft, length, 2**24 + 1)
+    weights = None if isinstance(window, str) else _as_values("window", window, (length,))
+    options = WelchOptions(
+        length=length,
+        step=length - overlap,
+        padded=padded,
+        window=_choose("window", window, Taper) if isinstance(window, str) else 0,
+        detrend=_choose("detrend", detrend, Detrend),
+        scaling=_choose("scaling", scaling, Scaling),
+    )
+    return options, weights
+
+
 class Analyses(ABC):
     """The analysis methods of Recording. Each streams over the physical values of [start:stop]."""
 
@@ -164,6 +252,9 @@ class Analyses(ABC):
 
     @abstractmethod
     def _use_plan(self, work: Callable[[Plan], T], report: Reporter | None = None) -> T: ...
+
+    @abstractmethod
+    def events(self, *lines: str, progress: Progress = None) -> _events.EventArray: ...
 
     def _find_range(self, start: int | None, stop: int | None) -> Range:
         frames = range(self._description.shape[0])[start:stop]
@@ -258,27 +349,100 @@ class Analyses(ABC):
         progress: Progress = None,
     ) -> tuple[Values, Values]:
         """The frequencies, and the power as frequencies x channels, like scipy.signal.welch."""
-        length = check_count("nperseg", nperseg, 1, 2**24 + 1)
-        overlap = length // 2 if noverlap is None else check_count("noverlap", noverlap, 0, length)
-        padded = length if nfft is None else check_count("nfft", nfft, length, 2**24 + 1)
-        weights = None if isinstance(window, str) else _as_values("window", window, (length,))
-        options = WelchOptions(
-            length=length,
-            step=length - overlap,
-            padded=padded,
-            window=_choose("window", window, Taper) if isinstance(window, str) else 0,
-            detrend=_choose("detrend", detrend, Detrend),
-            scaling=_choose("scaling", scaling, Scaling),
-        )
+        options, weights = _read_windows(nperseg, noverlap, nfft, window, detrend, scaling)
         frames = self._find_range(start, stop)
-        power = np.empty((padded // 2 + 1, self._description.shape[1]))
+        power = np.empty((options.padded // 2 + 1, self._description.shape[1]))
 
         def work(plan: Plan) -> None:
             options.weights = _address(weights)
             _welch(plan.handle, frames, options, _address(power))
 
         self._scan(work, progress)
-        return np.linspace(0, float(self._description.rate), padded + 1)[: len(power)], power
+        return self._list_frequencies(options.padded), power
+
+    def _list_frequencies(self, padded: int) -> Values:
+        return np.linspace(0, float(self._description.rate), padded + 1)[: padded // 2 + 1]
+
+    def spectrogram(
+        self,
+        nperseg: int = 256,
+        *,
+        noverlap: int | None = None,
+        nfft: int | None = None,
+        window: Taper | ArrayLike = "hann",
+        detrend: Detrend = "constant",
+        scaling: Scaling = "density",
+        average: int = 1,
+        start: int | None = None,
+        stop: int | None = None,
+        progress: Progress = None,
+    ) -> tuple[Values, Values, Values]:
+        """The frequencies, the times in seconds, and the power as times x frequencies x channels.
+
+        The windows are those of `welch`. `average` of them make each spectrum.
+        """
+        options, weights = _read_windows(nperseg, noverlap, nfft, window, detrend, scaling)
+        frames, average = self._find_range(start, stop), check_count("average", average, 1)
+        shape = (options.padded // 2 + 1, self._description.shape[1])
+        seconds: list[float] = []
+        power = bytearray()
+
+        def collect(context: object, spectrum: Any) -> None:
+            seconds.append(spectrum.contents.seconds)
+            power.extend(np.ctypeslib.as_array(spectrum.contents.power, shape).data)
+
+        def work(plan: Plan) -> None:
+            options.weights = _address(weights)
+            sink = SpectrogramSink(shielded(collect))
+            _spectrogram(plan.handle, frames, options, average, sink, None)
+
+        self._scan(work, progress)
+        frequencies = self._list_frequencies(options.padded)
+        return frequencies, np.array(seconds), np.frombuffer(power).reshape(-1, *shape)
+
+    def average(
+        self,
+        events: Any = None,
+        *,
+        before: float = 0.2,
+        after: float = 0.5,
+        keep_baseline: bool = False,
+        pool: bool = False,
+        start: int | None = None,
+        stop: int | None = None,
+        progress: Progress = None,
+    ) -> list[Average]:
+        """The average around each kind of event, in order of line, value and text.
+
+        events: what `events` returns or `with_events` takes; by default, the recording's own
+        before, after: the seconds on each side of an event
+        keep_baseline: do not subtract each channel's mean up to the event
+        pool: give one average of all the events
+        """
+        description, frames = self._description, self._find_range(start, stop)
+        listed = self.events(progress=progress) if events is None else events
+        rate = float(description.rate)
+        options = AverageOptions(
+            before=round(before * rate),
+            after=round(after * rate),
+            keep_baseline=keep_baseline,
+            pool=pool,
+        )
+        averages = []
+
+        def collect(context: object, pointer: Any) -> None:
+            found = pointer.contents
+            seconds = np.arange(-options.before, options.after + 1) / rate
+            mean = np.ctypeslib.as_array(found.mean, (len(seconds), description.shape[1])).copy()
+            kind = found.line.decode(), found.value, found.text.decode()
+            averages.append(Average(*kind, found.count, seconds, mean))
+
+        def work(plan: Plan) -> None:
+            handle = _events.load(listed, description)
+            _average(plan.handle, frames, handle, options, AverageSink(shielded(collect)), None)
+
+        self._scan(work, progress)
+        return averages
 
     def detect(
         self,

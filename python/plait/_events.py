@@ -137,11 +137,15 @@ def save(source: Source, lines: Sequence[str], plan: Plan, path: StrPath, force:
     return int(_count(events))
 
 
-def convert(events: Any, output: Description) -> EventArray:
+def load(events: Any, output: Description) -> Handle:
     """The events of a file, or of columns, on the frames of `output`."""
     if isinstance(events, str) or hasattr(events, "__fspath__"):
-        return _to_array(_load(encode(events), make_description(output)))
-    return _to_array(_from_columns(events, output))
+        return _load(encode(events), make_description(output))
+    return _from_columns(events, output)
+
+
+def convert(events: Any, output: Description) -> EventArray:
+    return _to_array(load(events, output))
 
 
 @dataclass(frozen=True)

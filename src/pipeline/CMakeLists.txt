@@ -4,12 +4,14 @@ target_sources(plait-signal-objects PRIVATE
     align/pairing.c
     align/stage.c
     analysis/analysis.c
+    analysis/average.c
     analysis/covariance.c
     analysis/detect.c
     analysis/detections.c
     analysis/measure.c
     analysis/noise.c
     analysis/project.c
+    analysis/spectrogram.c
     analysis/spectrum.c
     batch/batch.c
     batch/results.c

@@ -192,7 +192,13 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                   : make_steps(welch, stream, size));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   sum_count(options, size.width), &welch->sums));
-    return fused ? PLAIT_OK : fill_with_zeros(stream, welch->sums);
+    return plait_welch_reset(welch, stream);
+}
+
+/* The fused kernel overwrites the sums with its first window. */
+plait_status plait_welch_reset(plait_welch *welch, plait_stream *stream) {
+    welch->windows = 0;
+    return welch->dft ? fill_with_zeros(stream, welch->sums) : PLAIT_OK;
 }
 
 void plait_welch_release(plait_welch *welch) {

@@ -47,6 +47,9 @@ plait_status plait_welch_make(plait_welch *welch, plait_stream *stream,
                               bool large_batches);
 void plait_welch_release(plait_welch *welch);
 
+/* Forgets the windows so far. Frames that the re-chunker holds are kept. */
+plait_status plait_welch_reset(plait_welch *welch, plait_stream *stream);
+
 /* Fails, saying that the signal has no whole window. */
 plait_status plait_welch_refuse(const plait_welch_options *options);
 

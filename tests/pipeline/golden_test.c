@@ -67,7 +67,7 @@ static golden small_cases[] = {
      "1876607346478ed8",
      0},
     {{9, 300, .probe = true},
-     "select:8,7,0-5,8 destripe:window_seconds=0.005," REFERENCE_OF_1,
+     "select:8,7,0-5,8 destripe:window_seconds=0.005,offsets=keep," REFERENCE_OF_1,
      PLAIT_FLOAT32,
      "dd83d6bace4961f6",
      0},

@@ -101,6 +101,15 @@ def test_awkward_data_stays_finite(plait, shape):
     assert np.abs(got).max() <= 4 * np.abs(frames).max()
 
 
+def test_offsets_do_not_hide_the_stripes(plait):
+    frames = striped(8000, 20)
+    offsets = np.random.default_rng(0).normal(0, 300, 20).astype(np.float32)
+    got = plait.process(frames + offsets, "destripe:skip=0", probe(plait, np.arange(20)))
+    assert share(got[:, 1:], destripe((frames - frames.mean(axis=0))[:, 1:])) < 1e-3
+    assert np.allclose(got[:, 0], (frames + offsets)[:, 0], rtol=1e-6)
+    assert plait.json("replay", "input0.dat", "again.dat")["identical"]
+
+
 def test_refusals(plait):
     path, raw = plait.save(striped(100, 4))
     assert "--probe" in plait.refuses("run", path, "out.bin", raw, "destripe")

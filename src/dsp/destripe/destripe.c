@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "dsp/geometry.h"
 #include "dsp/iir/design.h"
+#include "dsp/measure/statistics.h"
+#include "dsp/measure/summary.h"
 #include "dsp/routine.h"
 #include "dsp/signal.h"
 
@@ -100,8 +102,15 @@ enum {
     FLOOR,
     SKIP,
     OUTSIDE,
+    OFFSETS,
+    MEANS,
     UNUSED,
     ISOLATED
+};
+
+enum {
+    OFFSETS_REMOVE,
+    OFFSETS_KEEP
 };
 
 enum {
@@ -127,6 +136,10 @@ typedef struct destriper {
     plait_routine sum, smooth, scale;
     plait_matmul *matmul;
     plait_buffer *across, *weights, *sums, *knots;
+    float *means;          /* NULL, or what to take off each spatial column first */
+    plait_moments moments; /* while the means are fitted */
+    plait_summariser centring;
+    plait_buffer *centres;
 } destriper;
 
 static int64_t most_knots(const destriper *self, plait_demand demand) {
@@ -138,6 +151,7 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     plait_columns columns = base->output.columns;
     int64_t rows = 2 * (most_knots(self, demand) + self->reach + columns.width);
     demand.bytes += rows * columns.pitch * (int64_t)sizeof(float);
+    demand.bytes += base->unfitted ? plait_moments_bytes(columns) : 0;
     return plait_operator_demand(base, demand);
 }
 
@@ -191,7 +205,55 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                                   &self->sums));
     PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32,
                                   (int64_t)columns.width * columns.pitch, &self->across));
+    if (self->means) {
+        PLAIT_TRY(plait_summariser_make(&self->centring, device, PLAIT_SUMMARY_CENTRED));
+        PLAIT_TRY(plait_buffer_create(device, PLAIT_ON_DEVICE, PLAIT_FLOAT32, columns.pitch,
+                                      &self->centres));
+    }
     return upload_weights(self, stream);
+}
+
+static void forget(plait_operator *base) {
+    destriper *self = (destriper *)base;
+    plait_moments_release(&self->moments);
+    self->moments = (plait_moments){0};
+}
+
+static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
+    plait_moments *moments = &((destriper *)base)->moments;
+    if (!moments->columns)
+        PLAIT_TRY(plait_moments_make(moments, plait_stream_device(stream), frames.columns));
+    return plait_rechunker_add(&moments->rechunker, stream, frames);
+}
+
+/* The means stay 0 unless one of them is an offset. */
+static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
+    (void)observer;
+    destriper *self = (destriper *)base;
+    PLAIT_TRY(plait_rechunker_end_run(&self->moments.rechunker, stream));
+    const plait_column_moments *of = self->moments.columns;
+    double frames = (double)self->moments.frames;
+    bool found = false;
+    for (int i = 0; frames > 0 && i < base->input.columns.spatial; i++)
+        found |=
+            plait_is_offset(of[i].mean, of[i].squares / frames + of[i].mean * of[i].mean, frames);
+    for (int i = 0; i < base->input.columns.spatial; i++)
+        self->means[i] = found ? plait_signal_confine(of[i].mean) : 0;
+    forget(base);
+    return PLAIT_OK;
+}
+
+/* Skipped channels keep their offsets. */
+static plait_status load_centres(const destriper *self, plait_stream *stream) {
+    plait_columns columns = self->base.input.columns;
+    float *centres = plait_allocate((size_t)columns.pitch, sizeof *centres);
+    if (!centres)
+        return PLAIT_ERROR_MEMORY;
+    for (int i = 0; i < columns.spatial; i++)
+        centres[i] = self->skipped[i] ? 0 : self->means[i];
+    plait_status status = plait_stream_write(stream, plait_buffer_span(self->centres), centres);
+    plait_free(centres);
+    return status;
 }
 
 static bool is_outside(const plait_signal *signal, int column) {
@@ -210,6 +272,8 @@ static plait_status load_matrix(destriper *self, plait_stream *stream) {
     if (status == PLAIT_OK)
         status = plait_stream_write(stream, plait_buffer_span(self->across), matrix);
     plait_free(matrix);
+    if (status == PLAIT_OK && self->means)
+        status = load_centres(self, stream);
     self->loaded = status == PLAIT_OK;
     return status;
 }
@@ -263,6 +327,8 @@ static plait_status run(plait_operator *base, plait_stream *stream, const plait_
     destriper *self = (destriper *)base;
     if (!self->loaded)
         PLAIT_TRY(load_matrix(self, stream));
+    if (self->means)
+        PLAIT_TRY(plait_frames_centre(frames, stream, &self->centring, self->centres));
     plait_columns columns = frames->columns;
     plait_range blocks = {step->output.start / self->block,
                           plait_divide_up(step->output.stop, self->block)};
@@ -286,6 +352,9 @@ static void release(plait_operator *base) {
     plait_buffer_release(self->weights);
     plait_buffer_release(self->sums);
     plait_buffer_release(self->knots);
+    plait_buffer_release(self->centres);
+    forget(base);
+    plait_free(self->means);
     plait_free(self->skipped);
 }
 
@@ -327,6 +396,28 @@ static plait_status set_filter(destriper *self, const plait_setting *settings) {
     return self->skipped ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
+/* An offset would be taken for a channel's envelope, and the stripes would then stay. A signal that
+ * was high-passed has none, so nothing is fitted to it. */
+static plait_status set_means(destriper *self, const plait_setting *settings) {
+    const plait_setting *given = &settings[MEANS];
+    int count = self->base.input.columns.spatial;
+    if (!given->values && (settings[OFFSETS].number == OFFSETS_KEEP ||
+                           self->base.input.centred == PLAIT_CENTRED_ANALOGUE))
+        return PLAIT_OK;
+    if (given->values && given->rows * given->columns != count)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
+                          "give a mean for each of the %d signal channels in use", count);
+    self->means = plait_allocate((size_t)count, sizeof *self->means);
+    if (!self->means)
+        return PLAIT_ERROR_MEMORY;
+    for (int i = 0; given->values && i < count; i++)
+        self->means[i] = plait_signal_confine(given->values[i]);
+    self->base.unfitted = !given->values;
+    self->base.coefficients =
+        (plait_coefficients){.name = "means", .values = self->means, .rows = 1, .columns = count};
+    return PLAIT_OK;
+}
+
 static plait_status refuse_lone_columns(const destriper *self) {
     plait_groups shanks = {0};
     plait_status status = plait_geometry_shanks(&self->base.input, &shanks);
@@ -341,8 +432,13 @@ static plait_status refuse_lone_columns(const destriper *self) {
 
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
-    static const plait_operator_type type = {
-        .demand = find_demand, .prepare = prepare, .run = run, .release = release};
+    static const plait_operator_type type = {.demand = find_demand,
+                                             .prepare = prepare,
+                                             .run = run,
+                                             .observe = observe,
+                                             .forget = forget,
+                                             .fit = fit,
+                                             .release = release};
     PLAIT_TRY(plait_geometry_require(input));
     if (input->columns.width > MOST_CHANNELS)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "%d channels are too many: the limit is %d",
@@ -357,6 +453,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         (float)fmin(fmax(settings[FLOOR].number, PLAIT_SIGNAL_FLOOR), PLAIT_SIGNAL_CEILING);
     PLAIT_TRY(set_window(self, settings[WINDOW].number));
     PLAIT_TRY(set_filter(self, settings));
+    PLAIT_TRY(set_means(self, settings));
     return self->filter.filters_isolated ? PLAIT_OK : refuse_lone_columns(self);
 }
 
@@ -376,6 +473,11 @@ static const plait_stage_parameter parameters[] = {
     [OUTSIDE] = {"outside", PLAIT_TAKES_CHOICE, .default_value = "skip",
                  .choices = (const char *const[]){"skip", "skip_unless_selected", NULL},
                  .help = "skip those, or skip_unless_selected: not if select or drop came since"},
+    [OFFSETS] = {"offsets", PLAIT_TAKES_CHOICE, .default_value = "remove",
+                 .choices = (const char *const[]){"remove", "keep", NULL},
+                 .help = "remove the channels' offsets if no high-pass came before, or keep them"},
+    [MEANS] = {"means", PLAIT_TAKES_ARRAY,
+               .help = "the offsets to remove, in place of fitted ones"},
 };
 
 const plait_stage_row plait_destripe_stage = {
@@ -386,6 +488,10 @@ const plait_stage_row plait_destripe_stage = {
     .create = create,
     .parameters = {&parameters[CUTOFF], &parameters[ORDER], &parameters[WINDOW],
                    &parameters[MIRROR], &parameters[FLOOR], &parameters[SKIP], &parameters[OUTSIDE],
-                   &plait_unused_parameter, &plait_isolated_parameter},
-    .implied = {[OUTSIDE] = "skip_unless_selected", [UNUSED] = "keep", [ISOLATED] = "allow"},
+                   &parameters[OFFSETS], &parameters[MEANS], &plait_unused_parameter,
+                   &plait_isolated_parameter},
+    .implied = {[OUTSIDE] = "skip_unless_selected",
+                [OFFSETS] = "keep",
+                [UNUSED] = "keep",
+                [ISOLATED] = "allow"},
 };

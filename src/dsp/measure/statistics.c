@@ -74,6 +74,11 @@ void plait_moments_release(plait_moments *moments) {
     plait_free(moments->fetched);
 }
 
+bool plait_is_offset(double mean, double power, double frames) {
+    const double share = 0.01, errors = 5;
+    return mean * mean > fmax(share, errors * errors / frames) * power;
+}
+
 enum {
     TASK_VALUES = 8192
 };

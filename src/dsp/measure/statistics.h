@@ -37,6 +37,10 @@ plait_status plait_moments_make(plait_moments *moments, plait_device *device,
                                 plait_columns columns);
 void plait_moments_release(plait_moments *moments);
 
+/* Whether a mean is an offset: it holds over 1% of the mean square, `power`, and is over 5 standard
+ * errors from zero. */
+bool plait_is_offset(double mean, double power, double frames);
+
 /* The Gram matrix X'X, for rows of X that arrive in parts of any length. Each piece of 512 rows is
  * one float32 matrix product, and the pieces' products are added in double precision. */
 

@@ -102,11 +102,6 @@ enum {
     OFFSETS_KEEP
 };
 
-/* A channel has an offset if its mean holds more than this share of its power, and is further than
- * this many standard errors from zero. */
-#define OFFSET_SHARE 0.01
-#define OFFSET_ERRORS 5
-
 enum {
     /* For the memory estimate: each weight, its float64 sum, the pipeline's copy, and its text in
      * the record. */
@@ -283,13 +278,12 @@ static void forget(plait_operator *base) {
 static plait_status look_for_offsets(whitener *self, plait_stream *stream) {
     int64_t size = self->base.output.columns.spatial;
     double rows = (double)self->gram.rows;
-    double share = fmax(OFFSET_SHARE, OFFSET_ERRORS * OFFSET_ERRORS / rows);
     float *means = means_of(self);
     PLAIT_TRY(plait_stream_read(stream, means, column_totals(self).span));
     bool found = false;
     for (int64_t i = 0; i < size; i++) {
         means[i] = plait_signal_round(means[i] / rows);
-        found = found || (double)means[i] * means[i] > share * self->gram.sums[i * size + i];
+        found = found || plait_is_offset(means[i], self->gram.sums[i * size + i], rows);
     }
     if (!found)
         return PLAIT_OK;

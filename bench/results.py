@@ -104,7 +104,7 @@ def say_target(row: Row) -> str:
         return ""
     value = row.target.value
     goal = {"most": say_amount(value, row.unit), "ratio": f"{value:g}x", "share": f"{value:.0%}"}
-    return goal[row.target.kind] + {True: ", met", False: ", **missed**", None: ""}[row.met]
+    return goal[row.target.kind] + {True: ", met", False: ", missed", None: ""}[row.met]
 
 
 def compare_cells(row: Row) -> list[str]:
@@ -123,7 +123,7 @@ def format_line(cells: list[str] | tuple[str, ...]) -> str:
     """For a terminal, where rows appear as they are measured, so the widths are fixed."""
     widths = (52, 17, 26, 6, 28, 0)
     line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=False))
-    return line.replace("**", "").rstrip()
+    return line.rstrip()
 
 
 def format_row(row: Row) -> str:

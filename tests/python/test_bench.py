@@ -80,20 +80,20 @@ TABLES = (
     """
 `make` on a chip; plait 1; 2000-01-02.
 
-| Work | Plait | Fastest peer | Ratio | Share of the limit | Target |
-|---|---|---|---|---|---|
-| Fast | 250 ms | B: 2.5 s | 10x | 20% of a copy, 50 ms | 10x, met |
-| x < y \\| z | 2 s | A: 1 s | 0.5x | 75% of a copy, 1.5 s | 80%, **missed** |
-| Alone | 3 µs |  |  |  | 2x |
+| Work | Plait | Fastest peer | Ratio |
+|---|---|---|---|
+| Fast | 250 ms | B: 2.5 s | 10x |
+| x < y \\| z | 2 s | A: 1 s | 0.5x |
+| Alone | 3 µs |  |  |
 
 """,
     """
 `make` on a chip; plait 1; 2000-01-02.
 
-| Work | CPU | CUDA | Target |
-|---|---|---|---|
-| Large | 600 MB | 90 MB | 512 MB, **missed** |
-| Card |  | 512 MB | 512 MB, met |
+| Work | CPU | CUDA |
+|---|---|---|
+| Large | 600 MB | 90 MB |
+| Card |  | 512 MB |
 
 """,
     """
@@ -129,6 +129,26 @@ def docs(tmp_path):
 
 def test_marked_tables_are_rewritten(docs):
     assert (docs / "page.md").read_text("utf-8") == PAGE.format(*TABLES)
+
+
+def test_a_summary_row_without_a_result_is_an_error(docs, capfd):
+    (docs / "page.md").write_text("<!-- results: summary -->\n<!-- end -->\n")
+    with pytest.raises(subprocess.CalledProcessError):
+        draw(docs.parent)
+    assert "the results of 'cpu' have no row 'Band-pass'" in capfd.readouterr().err
+
+
+def test_the_terminal_shows_limits_and_targets(docs):
+    script = """import pathlib, results, sys
+for path in sys.argv[1:]:
+    print(*map(results.format_row, results.Result.load(pathlib.Path(path)).rows), sep="\\n")"""
+    saved = sorted(docs.parent.glob("bench/results/machine/*.json"))
+    command = [sys.executable, "-B", "-c", script, *saved]
+    shown = " ".join(subprocess.check_output(command, cwd=ROOT / "bench", text=True).split())
+    assert "20% of a copy, 50 ms 10x, met" in shown
+    assert "75% of a copy, 1.5 s 80%, missed" in shown
+    assert "600 MB 512 MB, missed" in shown
+    assert "Card cuda:0 512 MB 512 MB, met" in shown
 
 
 def test_the_chart_is_to_scale(docs):

@@ -3,7 +3,7 @@
  *
  * Each entry is one line: a digest, a space, and the JSON. The digests form a hash chain: each is
  * the hash of its own line with the previous digest (zeros for the first) in its place.
- * docs/guarantees.md lists the members. */
+ * docs/architecture/journal.md lists the members. */
 #ifndef PLAIT_PIPELINE_RESUME_JOURNAL_H
 #define PLAIT_PIPELINE_RESUME_JOURNAL_H
 

@@ -13,6 +13,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::plait.PlaitWarning")
 each_page = pytest.mark.parametrize(
     "page", manual.PAGES, ids=lambda page: str(page.relative_to(ROOT))
 )
+# The installed plait.pc has paths for an installation. This one is for the build folder.
+PKG_CONFIG = f"""Name: plait
+Description: The build under test
+Version: 0
+Cflags: -I{ROOT}/include
+Libs: -L{BUILD} -Wl,-rpath,{BUILD} -lplait
+"""
 
 
 def output(*words):
@@ -42,6 +49,8 @@ def run(recordings, tmp_path, monkeypatch):
         manual.run_blocks(manual.blocks(text))
 
     (tmp_path / "build").symlink_to(BUILD)
+    (tmp_path / "plait.pc").write_text(PKG_CONFIG)
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     return run_text
 

@@ -65,10 +65,11 @@ static void check_stage(plait_device *device, const char *stage) {
 /* The channels here have no names, and the example of `mute` would silence all of them.
  * A clock that drifts gives other samples far from the start. */
 static const char *choose_example(const plait_stage *stage) {
-    return strcmp(stage->name, "select") == 0  ? "select:8-15,0"
-           : strcmp(stage->name, "mute") == 0  ? "mute:level=2250"
-           : strcmp(stage->name, "clock") == 0 ? "clock:0,0,1,1"
-                                               : stage->example;
+    return strcmp(stage->name, "select") == 0    ? "select:8-15,0"
+           : strcmp(stage->name, "bipolar") == 0 ? "bipolar:0-1"
+           : strcmp(stage->name, "mute") == 0    ? "mute:level=2250"
+           : strcmp(stage->name, "clock") == 0   ? "clock:0,0,1,1"
+                                                 : stage->example;
 }
 
 /* Other devices take long to compile, so unless the test is

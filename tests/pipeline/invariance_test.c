@@ -71,6 +71,12 @@ static const char *const any_stage[] = {
     "destripe:window_seconds=0.01",
     "select:2,0-2",
     "drop:1",
+    "mix:1,-2,0.5,0.25,3,0,channels=0,1",
+    "bipolar:1-0,0-2",
+    "notch:1000,harmonics=3",
+    "envelope:low=300",
+    "zscore",
+    "dither:16,full_scale=9000",
     "whiten:nearest=4",
     "whiten"};
 

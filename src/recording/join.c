@@ -116,6 +116,7 @@ static plait_status append(plait_description *whole, const plait_description *pa
     plait_segment *last = &whole->segments[whole->segment_count - 1];
     bool continues = (options->contiguous || plait_segment_follows(part->segments, last)) &&
                      !last->is_fill && !part->segments->is_fill;
+    bool goes_back = part->segments->first_sample - last->first_sample < start - last->frames.start;
     last->frames.stop = whole->frames;
     whole->may_be_shifted |= part->may_be_shifted;
     whole->is_filtered &= part->is_filtered;
@@ -125,7 +126,8 @@ static plait_status append(plait_description *whole, const plait_description *pa
         if (scale[0] != other[0] || scale[1] != other[1])
             scale[0] = scale[1] = 0;
     }
-    if (!continues && !last->is_fill && !part->segments->is_fill)
+    /* A gap needs no warning, since its length is known and is kept. */
+    if (!continues && goes_back)
         plait_observer_warn(options->observer,
                             "the sample numbers of part %d do not continue those of part %d, so "
                             "nothing is filtered across the join (see option `contiguous`)",

@@ -172,21 +172,34 @@ static plait_status check_finished(pass *self, plait_plan *plan, const char *pat
     return status;
 }
 
+/* No folder is made within the input's, just as no file is. */
+static plait_status make_folders(const pass *self, const char *path) {
+    char *folder = plait_copy_string(path);
+    if (!folder)
+        return PLAIT_ERROR_MEMORY;
+    for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (plait_path_is_absent(folder))
+            break;
+    }
+    plait_status status = plait_recording_protect(self->recording, folder);
+    plait_free(folder);
+    return status == PLAIT_OK ? plait_path_make_parents(path) : status;
+}
+
 /* Adds a task to the group, unless its output is finished or it fails already. */
 static plait_status prepare(pass *self, task wanted, group *outputs) {
     plait_batch *batch = self->session->batch;
     const char *path = batch->results[wanted.result].path;
     plait_plan *plan = NULL;
     bool is_finished = false;
-    plait_status status = plait_recording_protect(self->recording, path);
-    if (status == PLAIT_OK)
-        status = make_plan(self, wanted, &plan);
+    plait_status status = make_plan(self, wanted, &plan);
     if (status == PLAIT_OK)
         status = check_finished(self, plan, path, &is_finished);
     if (status == PLAIT_OK && is_finished)
         note_success(&batch->results[wanted.result], plan, PLAIT_BATCH_SKIPPED);
     else if (status == PLAIT_OK)
-        status = plait_path_make_parents(path);
+        status = make_folders(self, path);
     if (status != PLAIT_OK || is_finished) {
         plait_plan_release(plan);
         return plait_batch_note_failure(batch, wanted.result, status);

@@ -49,8 +49,9 @@ static int64_t write_together(made_up *what, plait_range range, int64_t memory) 
     plait_plan *plans[COUNT];
     make_plans(input, plans);
     what->frames_read = 0;
-    assert_ok(plait_plans_write(plans, paths, COUNT, range,
-                                PLAIT_WRITE_OPTIONS(.force = true, .memory = memory)));
+    assert_ok(plait_plans_write(
+        plans, paths, COUNT, range,
+        PLAIT_WRITE_OPTIONS(.force = true, .memory = memory, .close_gaps = true)));
     int64_t read = what->frames_read;
     for (int i = 0; i < COUNT; i++) {
         plait_range own;

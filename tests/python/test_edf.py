@@ -98,7 +98,8 @@ def test_mixed_rates_are_streams(plait, data):
 
 def test_gaps_are_segments_and_the_patient_stays_unnamed(plait):
     stored = make(plait.folder / "a.EDF", [0.5, 1.5, 2.5, 10, 11], most="100,0")
-    said = plait("run", "a.EDF", "out.raw").stderr + plait("info", "a.EDF", "--json").stdout
+    said = plait("run", "a.EDF", "out.raw", "--close-gaps").stderr
+    said += plait("info", "a.EDF", "--json").stdout
     assert PATIENT not in said + (plait.folder / "out.raw.plait.json").read_text()
     info = plait.json("info", "out.raw")
     assert [tuple(each.values()) for each in info["segments"]] == [(0, 30, 5), (30, 20, 100)]

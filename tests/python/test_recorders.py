@@ -203,7 +203,7 @@ def test_intan_folder_is_one_recording(plait):
         "a.dat",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)),
     )
-    assert_array_equal(plait.load("a.dat"), rows.T - 32768)
+    assert_array_equal(plait.load("a.dat")[numbers - numbers[0]], rows.T - 32768)
     assert segments(plait.json("info", folder)) == [(i, numbers[i]) for i in (0, 300, 128 * 90)]
 
 

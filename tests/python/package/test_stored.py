@@ -6,6 +6,7 @@ import pytest
 
 import plait
 from plait._assembly import Assembly, write_part
+from plait._plan import Writing
 from plait._task import run
 
 from .conftest import ROOT
@@ -16,7 +17,7 @@ STORED = ROOT / "tests/stored/1"
 def assemble(path, assignment, receipt):
     """The files' names and the plan's fingerprint belong to one assembly, so those are replaced."""
     plan = plait.open(STORED / "input.ap.bin").highpass(300).cmr()._make_plan("int16")
-    assembly = Assembly(plan, path, False, 0)
+    assembly = Assembly(plan, path, Writing(), 0)
     (own,) = map(json.loads, assembly.list_assignments())
     assignment = assignment | {key: own[key] for key in ("path", "draft", "plan")}
     write_part(plan, json.dumps(assignment))

@@ -42,7 +42,8 @@ static void move(plait_patch to, plait_patch from, int64_t height, int64_t width
         move_values(to, from, height, width, 8);
 }
 
-static char *own_memory(plait_interpreter *interpreter, int slot) {
+/* Uniform slots come first, with one strip each. Every other slot has room for a block. */
+static char *slot_scratch(plait_interpreter *interpreter, int slot) {
     const plait_tape *tape = interpreter->tape;
     int64_t uniform = plait_min(slot, tape->uniform_count);
     return interpreter->room +
@@ -59,7 +60,7 @@ void plait_interpreter_start(plait_interpreter *interpreter, const plait_tape *t
                              const unsigned char *numbers) {
     interpreter->tape = tape;
     for (int slot = 0; slot < tape->slot_count; slot++)
-        interpreter->slots[slot] = own_memory(interpreter, slot);
+        interpreter->slots[slot] = slot_scratch(interpreter, slot);
     for (const plait_tape_seed *seed = tape->seeds; seed < tape->seeds + tape->seed_count; seed++) {
         const void *value = seed->constant ? (const void *)&seed->bits : numbers + seed->bits;
         move((plait_patch){interpreter->slots[seed->slot], 0, seed->size},
@@ -68,34 +69,37 @@ void plait_interpreter_start(plait_interpreter *interpreter, const plait_tape *t
     run_steps(interpreter, 0, tape->setup_count, 1);
 }
 
-/* Runs the tape on one block. A port uses the caller's memory directly if that is contiguous and a
- * whole number of strips; otherwise its values are copied through the interpreter's own memory. */
+/* Runs the tape on one block: gathers the inputs, runs the steps, and scatters the outputs.
+ *
+ * Each input or output (a port, in tape.h) uses the caller's memory directly if that is contiguous
+ * and a whole number of strips, which are PLAIT_TAPE_STRIP values each. Otherwise its values are
+ * copied through scratch memory, and an input is padded with zeros to a whole strip. */
 static void run_block(plait_interpreter *interpreter, const plait_patch *patches, int64_t row,
                       int64_t column, int64_t height, int64_t width) {
     const plait_tape *tape = interpreter->tape;
     int64_t count = height * width, strips = plait_divide_up(count, PLAIT_TAPE_STRIP);
-    plait_patch outer[PLAIT_COUNT(tape->ports)], inner[PLAIT_COUNT(tape->ports)];
+    plait_patch strided[PLAIT_COUNT(tape->ports)], packed[PLAIT_COUNT(tape->ports)];
     for (int i = 0; i < tape->port_count; i++) {
         const plait_tape_port *port = &tape->ports[i];
         int64_t size = port->size;
-        outer[i] = patches[port->pointer];
-        outer[i].data +=
-            row * outer[i].row_stride + column * outer[i].column_stride + port->index * size;
-        bool direct = count % PLAIT_TAPE_STRIP == 0 && outer[i].column_stride == size &&
-                      (height == 1 || outer[i].row_stride == width * size);
-        inner[i] = (plait_patch){direct ? outer[i].data : own_memory(interpreter, port->slot),
-                                 width * size, size};
-        interpreter->slots[port->slot] = inner[i].data;
+        strided[i] = patches[port->pointer];
+        strided[i].data +=
+            row * strided[i].row_stride + column * strided[i].column_stride + port->index * size;
+        bool direct = count % PLAIT_TAPE_STRIP == 0 && strided[i].column_stride == size &&
+                      (height == 1 || strided[i].row_stride == width * size);
+        packed[i] = (plait_patch){direct ? strided[i].data : slot_scratch(interpreter, port->slot),
+                                  width * size, size};
+        interpreter->slots[port->slot] = packed[i].data;
         if (direct || port->written)
             continue;
-        move(inner[i], outer[i], height, width, port->size);
-        memset(inner[i].data + count * size, 0,
+        move(packed[i], strided[i], height, width, port->size);
+        memset(packed[i].data + count * size, 0,
                (size_t)((strips * PLAIT_TAPE_STRIP - count) * size));
     }
     run_steps(interpreter, tape->setup_count, tape->step_count, (int)strips);
     for (int i = 0; i < tape->port_count; i++)
-        if (tape->ports[i].written && inner[i].data != outer[i].data)
-            move(outer[i], inner[i], height, width, tape->ports[i].size);
+        if (tape->ports[i].written && packed[i].data != strided[i].data)
+            move(strided[i], packed[i], height, width, tape->ports[i].size);
 }
 
 void plait_interpreter_run(plait_interpreter *interpreter, const plait_patch *patches,

@@ -68,44 +68,47 @@ static plait_status check_meta(sidecar *self) {
     }
     /* If the output itself was deleted, Plait's .meta is recognised by its fileSHA1=0: SpikeGLX
      * always writes a hash. */
-    bool own = plait_path_exists(self->output) ? !self->record.headerless
-                                               : strstr(text, "\nfileSHA1=0\n") != NULL;
-    return own ? PLAIT_OK : refuse_sidecar(self);
+    bool belongs = plait_path_exists(self->output) ? !self->record.headerless
+                                                   : strstr(text, "\nfileSHA1=0\n") != NULL;
+    return belongs ? PLAIT_OK : refuse_sidecar(self);
 }
 
+/* Fails unless the existing sidecar was written for an older output of the same name. The evidence
+ * depends on the kind of file: a key that its format has, the output's name in it, or a match with
+ * the older output's record (OUT.plait.json). */
 static plait_status check_owner(sidecar *self) {
-    bool own = false;
+    bool belongs = false;
     if (plait_ends_with_ignoring_case(self->path, PLAIT_RECORD_SUFFIX)) {
         PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
-        own = strstr(plait_text_string(&self->contents), "\"" PLAIT_RECORD_NAME "\"") != NULL;
+        belongs = strstr(plait_text_string(&self->contents), "\"" PLAIT_RECORD_NAME "\"") != NULL;
     } else if (plait_ends_with_ignoring_case(self->path, PLAIT_EVENTS_SUFFIX)) {
         PLAIT_TRY(load_older_record(self));
         PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
         plait_digest digest = plait_hash(plait_text_string(&self->contents), self->contents.length);
-        own = plait_digest_is(digest, self->record.events.text) ||
-              plait_digest_is(digest, self->events_digest);
+        belongs = plait_digest_is(digest, self->record.events.text) ||
+                  plait_digest_is(digest, self->events_digest);
     } else if (plait_has_extension(self->path, (const char *const[]){".vhdr", ".vmrk", NULL})) {
         PLAIT_TRY(plait_file_load(self->path, INT64_MAX, &self->contents));
         plait_text_format(&self->other, "DataFile=%s", plait_path_name(self->output));
         PLAIT_TRY(plait_text_status(&self->other));
-        own = strstr(plait_text_string(&self->contents), self->other.data) != NULL;
+        belongs = strstr(plait_text_string(&self->contents), self->other.data) != NULL;
     } else if (plait_ends_with_ignoring_case(self->path, ".ch")) {
         PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
-        own = strstr(plait_text_string(&self->contents), "\"chunk_offsets\"") != NULL;
+        belongs = strstr(plait_text_string(&self->contents), "\"chunk_offsets\"") != NULL;
     } else if (plait_ends_with_ignoring_case(self->path, PLAIT_KILOSORT_SUFFIX)) {
         PLAIT_TRY(load_older_record(self));
         if (self->record.description)
-            PLAIT_TRY(plait_geometry_compare_kilosort(self->path, self->record.description, &own));
-    } else {
+            PLAIT_TRY(
+                plait_geometry_compare_kilosort(self->path, self->record.description, &belongs));
+    } else { /* a SpikeGLX .meta */
         PLAIT_TRY(load_older_record(self));
         PLAIT_TRY(plait_file_load(self->path, PLAIT_METADATA_BYTES, &self->contents));
         return check_meta(self);
     }
-    return own ? PLAIT_OK : refuse_sidecar(self);
+    return belongs ? PLAIT_OK : refuse_sidecar(self);
 }
 
-/* Fails unless the sidecar at `path` belongs to an older output of the same name. The caller named
- * only the output, so `force` must not replace unrelated files. */
+/* The caller named only the output, so `force` must not replace an unrelated file at `path`. */
 static plait_status check_sidecar(const plait_output *output, const char *path) {
     sidecar self = {
         .path = path, .output = output->files->path, .events_digest = output->events_digest.text};

@@ -92,7 +92,7 @@ void fuzz_start(void) {
     setenv("PLAIT_HDF5_LIBRARY", "/dev/null", 1);
 }
 
-/* A name that the system refuses is passed over. */
+/* A name that the system refuses is skipped. */
 static void put_file(const char *start, const char *stop) {
     const char *newline = memchr(start, '\n', (size_t)(stop - start));
     char name[128] = {0};

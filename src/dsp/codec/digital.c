@@ -23,13 +23,15 @@ enum {
     COUNTERS
 };
 
-/* `Params` in digital.plk. Frames count from the start of the first block's warm-up. */
+/* `Params` in digital.plk. In this file a row is a frame of the input, and a frame is one of the
+ * output. Frames count from the start of the first block's warm-up. */
 typedef struct digital_params {
     plait_positions positions;
     int32_t columns, last_row;
     int32_t first_block, start, stop;
     int32_t tail_frame; /* the frame that takes all the remaining rows, or -1 */
-    int32_t queues, refuses;
+    int32_t queues;     /* whether changes are queued, or the input is only sampled */
+    int32_t refuses;    /* whether a lost pulse is reported, which fails the run */
 } digital_params;
 
 /* One channel's position in its queue: every change up to `row` has been applied. */
@@ -174,6 +176,7 @@ static plait_positions find_positions(const plait_digital_call *call, int64_t st
     return plait_piece_positions(piece, start, call->source.start);
 }
 
+/* Launches the kernel for output frames whose input positions are evenly spaced. */
 static plait_status launch_part(const plait_routine *routine, plait_stream *stream,
                                 const plait_digital_call *call) {
     plait_range wanted = call->wanted;
@@ -202,7 +205,8 @@ static plait_status launch_part(const plait_routine *routine, plait_stream *stre
     return plait_routine_launch(routine, stream, &launch);
 }
 
-/* Positions on another clock lie on one line only within a piece. */
+/* After the stage `clock`, input positions are piecewise linear (dsp/retiming.h), so each piece
+ * needs its own launch. */
 plait_status plait_digital_resample(const plait_routine *routine, plait_stream *stream,
                                     const plait_digital_call *call) {
     plait_warp warp = call->change.warp;

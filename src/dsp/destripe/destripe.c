@@ -128,18 +128,19 @@ enum {
 typedef struct destriper {
     plait_operator base;
     int half, block, reach; /* the window has 2 half + 1 taps, and covers 2 reach blocks */
-    float least;
+    float least;            /* the floor of the envelope that a channel is divided by */
     across_filter filter;
     bool *skipped;
     bool uses_labels;
     bool loaded; /* the matrix is made at the first run, when an earlier stage's labels are known */
     plait_routine sum, smooth, scale;
     plait_matmul *matmul;
-    plait_buffer *across, *weights, *sums, *knots;
-    float *means;          /* NULL, or what to take off each spatial column first */
-    plait_moments moments; /* while the means are fitted */
-    plait_summariser centring;
-    plait_buffer *centres;
+    plait_buffer *across;                 /* the matrix of the filter across channels */
+    plait_buffer *weights, *sums, *knots; /* of the envelope: see destripe.h */
+    float *means;                         /* NULL, or what to take off each spatial column first */
+    plait_moments moments;                /* while the means are fitted */
+    plait_summariser centring;            /* the routine that subtracts the means */
+    plait_buffer *centres;                /* `means` on the device, with 0 for skipped channels */
 } destriper;
 
 static int64_t most_knots(const destriper *self, plait_demand demand) {
@@ -226,7 +227,7 @@ static plait_status observe(plait_operator *base, plait_stream *stream, plait_fr
     return plait_rechunker_add(&moments->rechunker, stream, frames);
 }
 
-/* The means stay 0 unless one of them is an offset. */
+/* Fits each channel's mean. If no channel has a significant DC offset, all the means are 0. */
 static plait_status fit(plait_operator *base, plait_stream *stream, plait_observer observer) {
     (void)observer;
     destriper *self = (destriper *)base;
@@ -396,8 +397,8 @@ static plait_status set_filter(destriper *self, const plait_setting *settings) {
     return self->skipped ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
-/* An offset would be taken for a channel's envelope, and the stripes would then stay. A signal that
- * was high-passed has none, so nothing is fitted to it. */
+/* A DC offset would dominate a channel's envelope, and the stripes would then not be removed. A
+ * signal that was high-passed has no offset, so no means are fitted to it. */
 static plait_status set_means(destriper *self, const plait_setting *settings) {
     const plait_setting *given = &settings[MEANS];
     int count = self->base.input.columns.spatial;

@@ -120,8 +120,9 @@ plait_step plait_schedule_plan(const plait_schedule *schedule, plait_range wante
         return step;
 
     /* Case 4. */
-    int64_t most = plait_max((schedule->pass_frames - schedule->padding) / schedule->block, 1);
-    step.new_blocks.stop = plait_min(step.new_blocks.stop, step.new_blocks.start + most);
+    int64_t max_blocks =
+        plait_max((schedule->pass_frames - schedule->padding) / schedule->block, 1);
+    step.new_blocks.stop = plait_min(step.new_blocks.stop, step.new_blocks.start + max_blocks);
     step.input = prepass_frames(schedule, step.new_blocks);
     step.output = (plait_range){0};
     return step;

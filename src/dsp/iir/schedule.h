@@ -1,6 +1,9 @@
 /* The schedule of a block state-space filter (filter.h): which blocks need the pre-pass before a
  * range of output can be computed, and which have had it.
  *
+ * A filter's reach is the number of blocks over which its impulse response decays below float32's
+ * resolution.
+ *
  * The pre-pass reduces a block's samples to a few states, which are kept in a ring buffer. A filter
  * of short reach does the pre-pass and the filtering in the same pass. One of long reach runs the
  * pre-pass far ahead, in passes that give no output, and has its input computed again for the

@@ -68,26 +68,26 @@ plait_status plait_periodogram_add(const plait_periodogram *periodogram, plait_s
                                    plait_summary_params windows, bool fresh) {
     int64_t width = frames.columns.width;
     plait_span squares = plait_buffer_span(periodogram->squares);
-    periodogram_params made = {.windows = windows.blocks,
-                               .step = windows.step,
-                               .width = (int32_t)width,
-                               .pitch = frames.columns.pitch,
-                               .fresh = fresh,
-                               .mean_scale = windows.mean_scale,
-                               .slope_scale = windows.slope_scale,
-                               .twiddles = periodogram->twiddles};
+    periodogram_params params = {.windows = windows.blocks,
+                                 .step = windows.step,
+                                 .width = (int32_t)width,
+                                 .pitch = frames.columns.pitch,
+                                 .fresh = fresh,
+                                 .mean_scale = windows.mean_scale,
+                                 .slope_scale = windows.slope_scale,
+                                 .twiddles = periodogram->twiddles};
     plait_routine_call call = {
         .spans = {squares, plait_frames_span(frames), plait_buffer_span(taper),
                   plait_buffer_span(periodogram->roots),
                   plait_buffer_span(periodogram->fold_roots)},
-        .params = &made,
-        .params_size = sizeof made,
+        .params = &params,
+        .params_size = sizeof params,
         .items = windows.blocks * width * periodogram->second,
     };
     PLAIT_TRY(plait_routine_launch(&periodogram->find_squares, stream, &call));
     call = (plait_routine_call){.spans = {plait_buffer_span(sums), squares},
-                                .params = &made,
-                                .params_size = sizeof made,
+                                .params = &params,
+                                .params_size = sizeof params,
                                 .items = (windows.length / 2 + 1) * width};
     return plait_routine_launch(&periodogram->add_squares, stream, &call);
 }

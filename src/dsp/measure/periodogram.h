@@ -14,7 +14,7 @@
 
 /* Zeroed, it is unused. */
 typedef struct plait_periodogram {
-    int32_t radix, second; /* of the transform's two passes */
+    int32_t radix, second; /* the radices of the FFT's first and second passes */
     plait_radix_roots twiddles;
     plait_routine find_squares, add_squares;
     plait_buffer *roots, *fold_roots, *squares;
@@ -29,8 +29,8 @@ plait_status plait_periodogram_make(plait_periodogram *periodogram, plait_stream
                                     const plait_welch_options *options, int64_t columns);
 void plait_periodogram_release(plait_periodogram *periodogram);
 
-/* Adds to `sums` as plait_dft_add_power does, or to zeros if they are `fresh`. The windows are
- * given as for finding their trends. */
+/* Adds each window's power spectrum to `sums`, in the layout of plait_dft_add_power. With `fresh`,
+ * the sums start from zero. `windows` has their count (`blocks`), length, step and trend scales. */
 plait_status plait_periodogram_add(const plait_periodogram *periodogram, plait_stream *stream,
                                    plait_buffer *sums, plait_frames frames, plait_buffer *taper,
                                    plait_summary_params windows, bool fresh);

@@ -96,8 +96,10 @@ static int list_sources(const plait_mixture *mixture, int channels, source *sour
     return count;
 }
 
+/* Describes output channel `index`, which is the weighted sum in `row` of the matrix. It starts as
+ * a copy of the input of greatest weight. Fails if the terms have different units. */
 static plait_status describe_sum(mixer *self, const plait_mixture *mixture, int row, int index) {
-    plait_channel made = *plait_description_channel(self->base.description, index);
+    plait_channel channel = *plait_description_channel(self->base.description, index);
     const double *weights = weights_of(mixture, row);
     double x = 0, y = 0, terms = 0;
     bool used = true;
@@ -106,24 +108,24 @@ static plait_status describe_sum(mixer *self, const plait_mixture *mixture, int 
             plait_description_channel(self->base.input.description, mixture->channels[i]);
         if (weights[i] == 0)
             continue;
-        if (strcmp(term->unit, made.unit) != 0)
+        if (strcmp(term->unit, channel.unit) != 0)
             return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                               "'%s' is in '%s' and '%s' is in '%s', so they cannot be added",
-                              made.name, made.unit, term->name, term->unit);
+                              channel.name, channel.unit, term->name, term->unit);
         used &= term->used;
         x += term->x;
         y += term->y;
         terms++;
     }
-    made.full_scale[0] = made.full_scale[1] = 0;
+    channel.full_scale[0] = channel.full_scale[1] = 0;
     if (mixture->names) {
-        made.name = mixture->names[row];
-        made.used = used;
+        channel.name = mixture->names[row];
+        channel.used = used;
         self->base.description->columns[index].speaker = 0;
-        made.x = mixture->centres ? x / terms : NAN;
-        made.y = mixture->centres ? y / terms : NAN;
+        channel.x = mixture->centres ? x / terms : NAN;
+        channel.y = mixture->centres ? y / terms : NAN;
     }
-    return plait_description_set_channel(self->base.description, index, &made);
+    return plait_description_set_channel(self->base.description, index, &channel);
 }
 
 static plait_status describe(mixer *self, const plait_mixture *mixture, const source *sources,

@@ -15,7 +15,7 @@ typedef struct plait_mixture {
     /* For each output; or NULL, if output i takes the place and the name of input i. Named outputs
      * come first, and are followed by the channels that are not inputs. */
     const char *const *names;
-    bool centres; /* a named output lies at the mean position of its inputs, and not nowhere */
+    bool centres; /* a named output gets the mean position of its inputs; if false, it has none */
 } plait_mixture;
 
 plait_status plait_mix_create(const plait_mixture *mixture, const plait_signal *input,

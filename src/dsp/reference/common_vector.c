@@ -113,12 +113,13 @@ typedef struct bracket {
 } bracket;
 
 enum {
-    GUESSES = 4,        /* pivots taken from the estimate, while the bracket is open */
+    GUESSES = 4,        /* pivots taken from the estimate, while the bracket is unbounded */
     INTERPOLATIONS = 12 /* pivots before interpolation gives way to bisection */
 };
 
 /* Selection by interpolation search: looks for a pivot that has half of the values below it, by
- * counting with vectors. The estimate affects only the time; the result is exact. */
+ * counting with vectors. The estimate affects only the time; the result is exact.
+ * `reciprocal` is 1 / count. */
 PLAIT_INLINE float find_median(const row *of, float reciprocal) {
     int rank = of->count / 2;
     bool odd = of->count % 2;
@@ -148,20 +149,20 @@ PLAIT_INLINE float find_median(const row *of, float reciprocal) {
                               .below = range.below,
                               .above = count};
 
-        bool open = isinf(range.high - range.low);
-        if (open && !stalled && tries < GUESSES) {
+        bool unbounded = isinf(range.high - range.low);
+        if (unbounded && !stalled && tries < GUESSES) {
             pivot += (goal - (float)count) * guess.spacing;
             continue;
         }
-        if (open || stalled) { /* there may be ties, which no pivot separates */
+        if (unbounded || stalled) { /* shrink to actual values: no pivot separates ties */
             neighbours ends = find_neighbours(of, range.low, range.ceiling);
             if (!(ends.least < ends.most))
                 return ends.most;
             range.low = ends.least;
             range.high = ends.most;
         }
-        float share = (goal - (float)range.below) / (float)(range.above - range.below);
-        pivot = tries < INTERPOLATIONS ? range.low + share * (range.high - range.low)
+        float fraction = (goal - (float)range.below) / (float)(range.above - range.below);
+        pivot = tries < INTERPOLATIONS ? range.low + fraction * (range.high - range.low)
                                        : middle_float(range.low, range.high);
         if (!(pivot > range.low && pivot <= range.high))
             pivot = range.high;

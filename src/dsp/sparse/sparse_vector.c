@@ -8,6 +8,9 @@ enum {
     TILE_FRAMES = PLAIT_REGISTERS / 2 / PLAIT_STRIP_VECTORS
 };
 
+/* Computes one strip of output columns for `frames` frames, with the sums in registers. A block of
+ * the matrix is one input column's weights for the strip. The strip's column of `sources` holds the
+ * number of its blocks, and then the input column of each: see sparse.h. */
 PLAIT_INLINE void multiply_tile(const plait_routine_job *job, int64_t first, int frames,
                                 int64_t strip) {
     const plait_sparse_params *params = job->params;

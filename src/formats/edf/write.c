@@ -88,7 +88,7 @@ static void end_annotation(plait_text *text) {
     plait_text_append_bytes(text, "\x14", 2); /* with its NUL */
 }
 
-/* An annotation states its own time, and may be in any record. So the events are dealt out evenly,
+/* An annotation states its own time, and may be in any record. So the events are spread evenly,
  * which keeps the records small. */
 static void append_events(const edf_writer *self, int64_t record, plait_text *text) {
     const plait_events *events = self->output->events;

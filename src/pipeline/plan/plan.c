@@ -128,18 +128,22 @@ static plait_status build(plait_plan *plan, const plait_pipeline *pipeline, plai
     plan->options = options;
     plan->options.observer = plait_warning_log_attach(&plan->log, options.observer);
     plan->options.device = options.device ? plait_device_retain(options.device) : NULL;
-    /* A pin held by the caller also pins the plan, for its whole life. */
+    /* The thread holds a pin here unless `fast` was asked for and the caller holds none. So a
+     * caller's pin overrides `fast`, for the plan's whole life. */
     plan->options.fast = !plait_pin_is_held();
     plan->input = plait_recording_retain(input);
     plan->summary.device = plait_target_name(PLAIT_TARGET_CPU);
     plan->pipe = plait_recording_traits(input).pipe;
     if (plait_description_frames(plait_recording_describe(input)) == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "the recording has no frames");
+    /* Stages flush tiny values to zero, so they must know if the whole input is tiny. */
     if (pipeline->count > 0 && !plan->pipe && !plait_recording_traits(input).resident &&
         plait_description_frames(plait_recording_describe(input)) != PLAIT_UNKNOWN_FRAMES)
         PLAIT_TRY(plait_levels_find_small_peak(input, &plan->input_peak));
     PLAIT_TRY(plait_pipeline_copy(pipeline, &plan->pipeline));
     PLAIT_TRY(make_chain_and_engine(plan));
+    /* The chain stops at a stage whose output channels depend on its fit, such as one that removes
+     * bad channels. Fit it, and build the chain again without repeating the earlier warnings. */
     while (plait_chain_ends_early(&plan->chain)) {
         int fitted = plan->chain.count;
         PLAIT_TRY(plait_fit_chain(&plan->engine, plan->options.observer));

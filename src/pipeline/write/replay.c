@@ -68,33 +68,35 @@ static plait_status open_file(const json_t *file, const char *path,
     return status;
 }
 
+/* Opens the files that the record's `origin` lists, or the caller's paths in their place, and
+ * concatenates them as the recorded run did. */
 static plait_status open_files(const json_t *origin, const plait_replay_options *options,
                                plait_recording **recording) {
     const json_t *files = json_object_get(origin, "files");
-    size_t count = json_array_size(files), named = 0;
-    while (options->paths && options->paths[named])
-        named++;
-    if (count == 0 && named == 0)
+    size_t count = json_array_size(files), path_count = 0;
+    while (options->paths && options->paths[path_count])
+        path_count++;
+    if (count == 0 && path_count == 0)
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
             "the run's input was no file: name one that has its samples with option `input`");
-    /* One folder stands for all the files of a run. */
-    bool is_run =
-        named == 1 && count > 1 && plait_path_inspect(*options->paths).kind == PLAIT_PATH_FOLDER;
-    if (count > 0 && options->paths && named != count && !is_run)
+    /* The caller may name one folder for all the files. Each is then found by its stream's name. */
+    bool one_folder = path_count == 1 && count > 1 &&
+                      plait_path_inspect(*options->paths).kind == PLAIT_PATH_FOLDER;
+    if (count > 0 && options->paths && path_count != count && !one_folder)
         return PLAIT_FAIL(
             PLAIT_ERROR_ARGUMENT,
             "the run's input has %zu part%s, and %zu %s named: give option `input` for the "
             "first, and option `then` for each other",
-            count, count == 1 ? "" : "s", named, named == 1 ? "is" : "are");
-    count = count ? count : named;
+            count, count == 1 ? "" : "s", path_count, path_count == 1 ? "is" : "are");
+    count = count ? count : path_count;
     int64_t *overlaps = plait_allocate(count, sizeof *overlaps);
     plait_recording **parts = (plait_recording **)plait_allocate(count, sizeof(plait_recording *));
     plait_status status = parts && overlaps ? PLAIT_OK : PLAIT_ERROR_MEMORY;
     for (size_t i = 0; i < count && status == PLAIT_OK; i++) {
         const json_t *file = json_array_get(files, i);
-        const char *path = named ? options->paths[is_run ? 0 : i]
-                                 : json_string_value(json_object_get(file, "path"));
+        const char *path = path_count ? options->paths[one_folder ? 0 : i]
+                                      : json_string_value(json_object_get(file, "path"));
         const json_t *overlap = json_object_get(json_object_get(file, "offset"), "overlap");
         overlaps[i] = i > 0 ? json_integer_value(overlap) : 0;
         status = open_file(file, path, options, &parts[i]);

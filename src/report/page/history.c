@@ -1,4 +1,4 @@
-/* The section on the written output: its RMS and clipping over time. */
+/* The section on the written output: its RMS and clipping over time. A span is one time bin. */
 #include "base/memory.h"
 #include "report/page/figure.h"
 #include "report/page/page.h"
@@ -103,9 +103,9 @@ static void list_worst(const history *self) {
         int worst = -1;
         double most = 0;
         for (int i = 0; i < plait_description_channels(stats->output); i++) {
-            double ends = plait_output_stats_at_limits(stats, i, all);
-            if (ends > most && (ends < above || (ends == above && i > previous))) {
-                most = ends;
+            double at_limits = plait_output_stats_at_limits(stats, i, all);
+            if (at_limits > most && (at_limits < above || (at_limits == above && i > previous))) {
+                most = at_limits;
                 worst = i;
             }
         }
@@ -120,6 +120,8 @@ static void list_worst(const history *self) {
     plait_html_text(self->page, ".");
 }
 
+/* A bar chart of the samples at the type's limits in each span. A bar is at least 2 pixels high, so
+ * that a single sample shows. */
 static void draw_clipping(const history *self) {
     const plait_output_stats *stats = self->stats;
     const char *dtype = plait_dtype_name(plait_description_dtype(stats->output));

@@ -128,16 +128,16 @@ void plait_handle_pool_release(plait_handle_pool *pool) {
 
 /* Destroys one abandoned pool that has no leases left, and returns whether there was one. The
  * callback thread calls this with the monitor held. If it was the last pool, the set and its
- * monitor are gone too, and `*ended` is set. */
-static bool destroy_abandoned(plait_stream_set *set, bool *ended) {
+ * monitor are gone too, and `*set_destroyed` is set. */
+static bool destroy_abandoned(plait_stream_set *set, bool *set_destroyed) {
     plait_handle_pool *pool = set->pools;
     while (pool && !(pool->abandoned && pool->leases == 0))
         pool = pool->next;
     if (!pool)
         return false;
-    *ended = destroy_pool(pool);
+    *set_destroyed = destroy_pool(pool);
     count_abandoned(-1);
-    if (!*ended)
+    if (!*set_destroyed)
         plait_monitor_enter(&set->monitor);
     return true;
 }
@@ -149,8 +149,9 @@ static bool destroy_abandoned(plait_stream_set *set, bool *ended) {
  * report that it is lost. */
 static const double poll_seconds = 0.1;
 
-/* Blocks until a stream is idle. It waits on a mark, which sleeps where `finish` would spin, and
- * falls back to `finish` if that fails, as it can for lack of memory. */
+/* Blocks until a stream is idle. It waits on a fence, because that sleeps whereas
+ * plait_timeline_finish spins. If the wait fails, as it can for lack of memory, it falls back to
+ * plait_timeline_finish. */
 static plait_status await_idle(const plait_stream *stream) {
     const plait_device *device = stream->device;
     plait_status status = plait_timeline_await_end(device, NULL, NULL, stream->timeline);
@@ -203,22 +204,26 @@ static bool run_callback(plait_stream_set *set) {
     return true;
 }
 
+/* Detects a lost device with a driver call that does not wait for any work: an empty queue is made
+ * to wait on its own fence. The monitor is released meanwhile. */
 static void poll_device(plait_stream_set *set) {
     plait_monitor_leave(&set->monitor);
-    plait_timeline *spare = set->poll_timeline;
-    plait_status status = plait_timeline_await_end(set->device, spare, spare->queue, spare);
+    plait_timeline *idle = set->poll_timeline;
+    plait_status status = plait_timeline_await_end(set->device, idle, idle->queue, idle);
     plait_monitor_enter(&set->monitor);
     if (status == PLAIT_ERROR_DEVICE)
         plait_stream_set_lose_device(set);
 }
 
+/* Runs callbacks, destroys abandoned pools, and polls the device while any lease is waiting.
+ * Destroying the last pool frees the set and its monitor, which must not be touched after that. */
 static void run_callback_thread(void *context) {
     plait_stream_set *set = context;
     double next_poll = 0;
-    bool ended = false;
+    bool set_destroyed = false;
     plait_monitor_enter(&set->monitor);
-    while (!ended && !set->stopping) {
-        if (run_callback(set) || destroy_abandoned(set, &ended))
+    while (!set_destroyed && !set->stopping) {
+        if (run_callback(set) || destroy_abandoned(set, &set_destroyed))
             continue;
         if (set->waiters == 0) {
             plait_monitor_wait(&set->monitor);
@@ -229,7 +234,7 @@ static void run_callback_thread(void *context) {
             next_poll = plait_clock_seconds() + poll_seconds;
         }
     }
-    if (!ended)
+    if (!set_destroyed)
         plait_monitor_leave(&set->monitor);
 }
 

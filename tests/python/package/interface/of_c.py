@@ -12,8 +12,8 @@ LIBRARIES = "libplait", "libplait-signal"
 LIMIT = re.compile(r"PLAIT_MAX_(?!RANK)")
 UNPROMISED = re.compile(r"plait_private_|PLAIT_(\w+_H|VERSION_\w+|LINKAGE|API|PRINTF)$")
 
-# The library lends these one at a time, by pointer. Like those that have a size, they may grow.
-LENT = {
+# The library returns these one at a time, by pointer. Like those that have a size, they may grow.
+BY_POINTER = {
     "plait_channel",
     "plait_device_info",
     "plait_preset",
@@ -57,7 +57,7 @@ def split_fields(body: str) -> Iterator[tuple[str, str]]:
 def describe_struct(name: str, body: str) -> Iterator[str]:
     fields = dict(split_fields(body))
     places = {field: f"at @offsetof({name}, {field})@, {text}" for field, text in fields.items()}
-    if name in LENT or next(iter(fields)) == "size":
+    if name in BY_POINTER or next(iter(fields)) == "size":
         yield f"struct {name}: @sizeof({name})@ bytes, may grow"
         yield from (f"field {name}.{field}: {place}" for field, place in places.items())
     else:

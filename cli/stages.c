@@ -7,7 +7,8 @@ static json_t *describe_parameter(const plait_stage_parameter *parameter) {
     static const char *const types[] = {
         [PLAIT_TAKES_POSITIVE] = "positive", [PLAIT_TAKES_COUNT] = "count",
         [PLAIT_TAKES_CHOICE] = "choice",     [PLAIT_TAKES_ARRAY] = "array",
-        [PLAIT_TAKES_REAL] = "real",         [PLAIT_TAKES_CHANNELS] = "channels"};
+        [PLAIT_TAKES_REAL] = "real",         [PLAIT_TAKES_CHANNELS] = "channels",
+        [PLAIT_TAKES_DURATION] = "duration"};
     json_t *choices = json_array();
     for (const char *const *choice = parameter->choices; choice && *choice; choice++)
         choices = append_json(choices, json_string(*choice));

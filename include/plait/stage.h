@@ -13,6 +13,7 @@ typedef enum plait_parameter_type {
     PLAIT_TAKES_ARRAY = 3,    /* in a stage's text, numbers or the path of a .npy or text file */
     PLAIT_TAKES_REAL = 4,     /* any finite number */
     PLAIT_TAKES_CHANNELS = 5, /* a list, as plait_mask_parse takes it */
+    PLAIT_TAKES_DURATION = 6, /* a whole number of samples, or a time in s, ms or us; may be 0 */
 } plait_parameter_type;
 
 typedef struct plait_stage_parameter {
@@ -22,6 +23,7 @@ typedef struct plait_stage_parameter {
     const char *default_value;  /* as text; NULL if there is none */
     const char *const *choices; /* ends with NULL; NULL for the other types */
     const char *help;
+    bool positional; /* it is optional, but is placed and may be given like a required one */
 } plait_stage_parameter;
 
 typedef struct plait_stage {

@@ -37,6 +37,7 @@ class StageParameter(Struct):
         ("default_value", c_char_p),
         ("choices", POINTER(c_char_p)),
         ("help", c_char_p),
+        ("positional", c_bool),
     )
 
 
@@ -55,6 +56,7 @@ class Takes(Enum):
     ARRAY = 3
     REAL = 4
     CHANNELS = 5
+    DURATION = 6
 
 
 class _Annotation(str):
@@ -108,10 +110,12 @@ class Setting:
     default: str | None
     choices: tuple[str, ...]
     help: str
+    positional: bool
 
     def annotate(self) -> _Annotation:
         text = {
             Takes.COUNT: "int",
+            Takes.DURATION: "float | str",
             Takes.CHOICE: f"Literal{list(self.choices)}",
             Takes.ARRAY: "ArrayLike | PathLike[str]",
             Takes.CHANNELS: "str | int | Iterable[str | int]",
@@ -125,7 +129,8 @@ class Setting:
             return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation)
         kind = {Takes.COUNT: int, Takes.POSITIVE: float, Takes.REAL: float}.get(self.takes, str)
         default = None if self.default is None else kind(self.default)
-        return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        place = Parameter.POSITIONAL_OR_KEYWORD if self.positional else Parameter.KEYWORD_ONLY
+        return Parameter(name, place, default=default, annotation=annotation)
 
     def format(self, value: Any) -> str:
         """Formats a value in command-line syntax. An array must be a path here."""
@@ -133,7 +138,7 @@ class Setting:
             return _check_word(value, "=") if isinstance(value, str) else format_channels(value)
         if self.takes is Takes.ARRAY:
             return _quote(os.fspath(value))
-        if self.takes is Takes.CHOICE:
+        if self.takes is Takes.CHOICE or (self.takes is Takes.DURATION and isinstance(value, str)):
             return _check_word(value, ",=")
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise TypeError(f"{self.name} must be a number, not {value!r}")
@@ -169,6 +174,8 @@ class Row:
                 continue
             if setting.name == "events" and isinstance(value, np.ndarray) and value.dtype.names:
                 timed = "seconds" in value.dtype.names
+                if "duration" in value.dtype.names and arguments.get("durations") is None:
+                    arguments = arguments | {"durations": value["duration"]}
                 value = value["seconds" if timed else "sample"]
                 arguments = arguments | {"unit": "seconds" if timed else "samples"}
             if setting.takes is Takes.ARRAY and not isinstance(value, str | os.PathLike):
@@ -192,6 +199,7 @@ def _read_setting(found: StageParameter) -> Setting:
         default=found.default_value and found.default_value.decode(),
         choices=tuple(choice.decode() for choice in choices),
         help=found.help.decode(),
+        positional=found.positional,
     )
 
 

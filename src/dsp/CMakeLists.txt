@@ -1,10 +1,14 @@
 target_sources(plait-signal-objects PRIVATE
+    blank/autoblank.c
+    blank/blank.c
+    blank/periods.c
     clock/clock.c
     clock_map.c
     codec/codec.c
     codec/digital.c
     decimate/decimate.c
     destripe/destripe.c
+    edits.c
     fft/chirp.c
     fft/dft.c
     fft/fft.c
@@ -64,11 +68,14 @@ target_sources(plait-signal-objects PRIVATE
     sparse/sparse.c
     stage.c
     subtract/subtract.c
+    subtract/template.c
     teager/teager.c
     whiten/eigen.c
     whiten/whiten.c)
 
 plait_add_vector_sources(plait-signal-objects
+    blank/autoblank_vector.c
+    blank/blank_vector.c
     clock/clock_vector.c
     codec/codec_vector.c
     decimate/decimate_vector.c
@@ -102,6 +109,8 @@ plait_add_vector_sources(plait-signal-objects
     whiten/eigen_vector.c)
 
 plait_add_kernels(
+    blank/autoblank.plk
+    blank/blank.plk
     clock/clock.plk
     codec/codec.plk
     codec/digital.plk

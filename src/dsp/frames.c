@@ -3,6 +3,7 @@
 #include "base/integer.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 plait_columns plait_columns_make(int spatial, int analogue) {
     int strips = (int)plait_divide_up(analogue, PLAIT_STRIP);
@@ -11,6 +12,25 @@ plait_columns plait_columns_make(int spatial, int analogue) {
                            .analogue = analogue,
                            .width = strips * PLAIT_STRIP,
                            .pitch = (strips | 1) * PLAIT_STRIP};
+}
+
+static int compare_starts(const void *left, const void *right) {
+    const plait_range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+int64_t plait_ranges_merge(plait_range *ranges, int64_t count) {
+    if (count == 0)
+        return 0;
+    qsort(ranges, (size_t)count, sizeof *ranges, compare_starts);
+    plait_range *last = ranges;
+    for (int64_t i = 1; i < count; i++) {
+        if (ranges[i].start > last->stop)
+            *++last = ranges[i];
+        else if (ranges[i].stop > last->stop)
+            last->stop = ranges[i].stop;
+    }
+    return last - ranges + 1;
 }
 
 plait_frames plait_frames_part(plait_frames frames, plait_range range) {

@@ -38,6 +38,9 @@ static inline int64_t plait_range_length(plait_range range) {
     return range.stop - range.start;
 }
 
+/* Sorts ranges, and joins those that overlap or touch. Returns how many are left. */
+int64_t plait_ranges_merge(plait_range *ranges, int64_t count);
+
 static inline int64_t plait_frames_count(plait_frames frames) {
     return plait_range_length(frames.range);
 }

@@ -44,6 +44,20 @@ typedef struct plait_coefficients {
     int64_t rows, columns;
 } plait_coefficients;
 
+/* Which frames an operator replaces, as `blank` and `mute` do. They become events of an output. It
+ * gives `ranges` if it knows them when it is created, and otherwise each `run` sets `flags`. */
+typedef struct plait_edit_source {
+    const char *text;          /* of the events; NULL if it replaces no frames */
+    const plait_range *ranges; /* in order, counted from the start of the signal */
+    int64_t range_count;
+    plait_span flags;      /* a float32 for each frame of the step's output; 0 if it is kept */
+    int64_t first_flagged; /* the frame that the first of those stands for */
+} plait_edit_source;
+
+enum {
+    PLAIT_FLAG_COPIES = 4 /* of the buffer of flags, which the operator's demand must allow for */
+};
+
 enum {
     PLAIT_MOST_RATIO_TERM = 1 << 16 /* so that a frame's number times a term fits 64 bits */
 };
@@ -137,12 +151,14 @@ struct plait_operator {
     /* Its output's channels depend on what it fits. It is then fitted as the plan is made, and
      * created again with those values given. */
     bool fitted_early;
-    bool observes_unfiltered;       /* `observe` gets the unfiltered signal */
-    bool observes_again;            /* set by `fit`, which then is called a second time */
-    int64_t windows, window_frames; /* the evenly spaced windows that it is fitted to */
+    bool observes_unfiltered;          /* `observe` gets the unfiltered signal */
+    bool observes_again;               /* set by `fit`, which then is called a second time */
+    int64_t windows, window_frames;    /* the evenly spaced windows that it is fitted to */
+    const plait_range *chosen_windows; /* NULL, or so many windows in place of those, in order */
 
     const char *warning; /* left by any call, for the chain to pass on */
     plait_coefficients coefficients;
+    plait_edit_source edits;
 
     plait_description *description; /* the output's, if it differs from the input's */
     int *tables;

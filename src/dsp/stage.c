@@ -2,6 +2,7 @@
 
 #include <plait/events.h>
 
+#include <math.h>
 #include <string.h>
 
 static const char *const phases[] = {
@@ -20,6 +21,11 @@ const plait_stage_parameter plait_event_unit_parameter = {
     .choices = (const char *const[]){"samples", "seconds", "either", NULL},
     .help =
         "of the events: samples, unless their file says seconds; either is seconds if they fit"};
+
+double plait_setting_count_samples(const plait_setting *duration, const plait_signal *signal) {
+    double scale = duration->in_seconds ? plait_fraction_to_double(signal->rate) : 1;
+    return round(duration->number * scale);
+}
 
 plait_status plait_setting_to_samples(const plait_setting *events, const plait_setting *unit,
                                       const plait_signal *input, double *samples) {

@@ -28,6 +28,8 @@ typedef struct plait_setting {
     int64_t rows, columns;
     plait_event_unit unit; /* what a file of events says of its values */
     bool unit_is_stated;   /* by a heading, and not only by the form of its numbers */
+    double *durations;     /* of that file's events, in seconds, until the stage takes them over */
+    bool in_seconds;       /* for a duration: `number` is not in samples */
 } plait_setting;
 
 /* Checks the settings, which come in the order of the row's parameters, against the signal. It
@@ -57,7 +59,10 @@ enum {
 /* The parameter `unit`, which a stage has if it has `events`. A file of events sets it. */
 extern const plait_stage_parameter plait_event_unit_parameter;
 
-/* Gives the sample of each of those events. They may lie outside the signal. */
+/* A duration as the nearest whole number of the signal's samples. */
+double plait_setting_count_samples(const plait_setting *duration, const plait_signal *signal);
+
+/* Gives the sample of each of a stage's events. They may lie outside the signal. */
 plait_status plait_setting_to_samples(const plait_setting *events, const plait_setting *unit,
                                       const plait_signal *input, double *samples);
 

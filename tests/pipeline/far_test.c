@@ -62,9 +62,11 @@ static void check_stage(plait_device *device, const char *stage) {
     plait_plan_release(near_plan);
 }
 
-/* The channels here have no names, and the example of `mute` would silence all of them.
- * A clock that drifts gives other samples far from the start. */
+/* The channels here have no names, and the examples of `mute` and `autoblank` would silence all of
+ * them. A clock that drifts gives other samples far from the start. */
 static const char *choose_example(const plait_stage *stage) {
+    if (strcmp(stage->name, "autoblank") == 0)
+        return "autoblank:level=2250,settle=2250,before=1,after=1";
     return strcmp(stage->name, "select") == 0    ? "select:8-15,0"
            : strcmp(stage->name, "bipolar") == 0 ? "bipolar:0-1"
            : strcmp(stage->name, "mute") == 0    ? "mute:level=2250"

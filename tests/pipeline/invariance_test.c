@@ -59,6 +59,8 @@ static const char *const any_stage[] = {
     "root",
     "log",
     "mute:jump=100",
+    "blank:events=0,70,900,3000,after=300",
+    "autoblank:level=100,settle=50,share=0.5",
     "subtract:3,-2,1,events=0,1,before=1",
     "car",
     "cmr",

@@ -39,6 +39,7 @@ static plait_status fill_awkwardly(plait_entry *entry, void *source, const char 
                                         [PLAIT_TAKES_COUNT] = "4000000000000000000",
                                         [PLAIT_TAKES_ARRAY] = "-0,1e-320,0.1",
                                         [PLAIT_TAKES_REAL] = "-0",
+                                        [PLAIT_TAKES_DURATION] = "0.07ms",
                                         [PLAIT_TAKES_CHANNELS] = "0-3,\"SY0\\"};
     for (int i = 0; i < plait_stage_count_parameters(entry->row); i++) {
         const plait_stage_parameter *parameter = entry->row->parameters[i];

@@ -72,9 +72,10 @@ static int64_t count_limits(const mute *self) {
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
     const mute *self = (const mute *)base;
-    demand.bytes += (most_findings(self, demand) + most_flags(self, demand) + count_limits(self) +
-                     WIDEST_WINDOW) *
-                    (int64_t)sizeof(float);
+    demand.bytes +=
+        (most_findings(self, demand) + (1 + PLAIT_FLAG_COPIES) * most_flags(self, demand) +
+         count_limits(self) + WIDEST_WINDOW) *
+        (int64_t)sizeof(float);
     return plait_operator_demand(base, demand);
 }
 
@@ -158,6 +159,8 @@ static plait_status fade(plait_operator *base, plait_stream *stream, const plait
                               .lead = (int32_t)(step->output.start - flagged.start),
                               .flags = (int32_t)plait_range_length(flagged),
                               .window = self->window};
+    base->edits.flags = (plait_span){self->flags, params.lead, params.frames};
+    base->edits.first_flagged = step->output.start;
     plait_routine_call call = {
         .spans = {plait_frames_span(*frames), plait_buffer_span(self->flags),
                   plait_buffer_span(self->weights)},
@@ -327,6 +330,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     mute *self = plait_operator_allocate(sizeof *self, &types[detect], input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
+    self->base.edits.text = "muted";
     self->level = level;
     self->jump = jump;
     self->share = share;

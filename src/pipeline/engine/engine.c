@@ -154,6 +154,8 @@ void plait_engine_release(plait_engine *engine) {
         release_buffer_pair(&slot->input);
         release_buffer_pair(&slot->output);
         release_buffer_pair(&slot->counters);
+        for (int stage = 0; stage < PLAIT_MAX_STAGES; stage++)
+            plait_buffer_release(slot->flags[stage].host);
         plait_event_release(slot->uploaded);
         plait_event_release(slot->computed);
         plait_event_release(slot->downloaded);

@@ -19,11 +19,20 @@ typedef struct plait_buffer_pair {
     plait_buffer *host, *device;
 } plait_buffer_pair;
 
+_Static_assert((int)PLAIT_MAX_SLOTS <= (int)PLAIT_FLAG_COPIES, "each slot has a copy of the flags");
+
+/* A host copy of the flags that an operator set in a pass. */
+typedef struct plait_slot_flags {
+    plait_buffer *host; /* made when it is first needed */
+    plait_range frames; /* counted from the start of the signal; empty if it did not run */
+} plait_slot_flags;
+
 /* The buffers and events of one pass in flight, from the recording to the sink. */
 typedef struct plait_slot {
     plait_buffer_pair input, output, counters;
     plait_event *uploaded, *computed, *downloaded;
     uint32_t clipped; /* the device's running count when the last pass was retired */
+    plait_slot_flags flags[PLAIT_MAX_STAGES];
     plait_pass pass;
     plait_range wanted;
 } plait_slot;

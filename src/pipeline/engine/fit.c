@@ -49,14 +49,17 @@ static plait_status fit_one(plait_engine *engine, int index, plait_observer obse
     if (!windows)
         return PLAIT_ERROR_MEMORY;
     int depth = find_depth(chain, index);
-    int count = plait_place_windows((plait_range){0, plait_chain_signal(chain, depth)->frames},
-                                    unfitted->windows, unfitted->window_frames, windows);
+    int count =
+        unfitted->chosen_windows
+            ? (int)unfitted->windows
+            : plait_place_windows((plait_range){0, plait_chain_signal(chain, depth)->frames},
+                                  unfitted->windows, unfitted->window_frames, windows);
     char activity[64];
     snprintf(activity, sizeof activity, "fitting %s", chain->entries[index].row->stage.name);
     plait_job job = {.activity = activity,
                      .observer = observer,
                      .skipped = chain->count - depth,
-                     .ranges = windows,
+                     .ranges = unfitted->chosen_windows ? unfitted->chosen_windows : windows,
                      .range_count = count,
                      .scanner = observe,
                      .context = &(fitting){chain, index}};

@@ -38,6 +38,8 @@ typedef struct plait_job {
     /* NULL, or a second counter of clipped samples, which is updated just before each call of the
      * sink, so that a checkpoint taken there is consistent. */
     int64_t *clipped_counter;
+    /* NULL, or where to add the frames that stages replace, before the sink gets those frames. */
+    struct plait_edits *edits;
 } plait_job;
 
 static inline plait_status plait_job_deliver(plait_job *job, const void *frames, int64_t count,

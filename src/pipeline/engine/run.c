@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "dsp/edits.h"
 #include "dsp/narrow/narrow.h"
 #include "pipeline/engine/staged_loop.h"
 #include "recording/convert.h"
@@ -134,6 +135,8 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
     plait_stream *stream = engine->compute;
     plait_frames frames = plait_chain_input_frames(engine->chain, &slot->pass);
     PLAIT_TRY(plait_codec_decode(engine->codec, stream, input, counters, frames));
+    for (int i = 0; i < engine->chain->count; i++)
+        engine->chain->operators[i]->edits.flags = (plait_span){0};
     PLAIT_TRY(plait_chain_run(engine->chain, stream, &slot->pass, &frames));
     if (!slot->pass.delivers)
         return PLAIT_OK;
@@ -142,6 +145,39 @@ static plait_status compute(const run *self, const plait_slot *slot, plait_span 
                                   output);
     PLAIT_TRY(plait_frames_set_layout(stream, &frames, false));
     return self->job->scanner(self->job->context, stream, frames, self->segment);
+}
+
+/* Queues a copy of the flags that operators set in this pass, since the next overwrites them. */
+static plait_status copy_flags(const run *self, plait_slot *slot) {
+    const plait_chain *chain = self->engine->chain;
+    plait_stream *stream = self->engine->compute;
+    for (int i = 0; i < chain->count; i++) {
+        const plait_edit_source *source = &chain->operators[i]->edits;
+        plait_slot_flags *copy = &slot->flags[i];
+        plait_span flags = source->flags;
+        copy->frames = (plait_range){0, 0};
+        if (!flags.buffer || !self->job->edits)
+            continue;
+        if (!copy->host)
+            PLAIT_TRY(plait_buffer_create(plait_stream_device(stream), PLAIT_ON_HOST, PLAIT_FLOAT32,
+                                          plait_buffer_count(flags.buffer), &copy->host));
+        PLAIT_TRY(plait_stream_copy(stream, (plait_span){copy->host, 0, flags.count}, flags));
+        const plait_operator *last = chain->operators[chain->runs_after[i]];
+        copy->frames =
+            absolute(plait_description_segment(last->output.description, last->segment)->frames,
+                     (plait_range){source->first_flagged, source->first_flagged + flags.count});
+    }
+    return PLAIT_OK;
+}
+
+static plait_status collect_edits(const run *self, const plait_slot *slot) {
+    for (int i = 0; i < self->engine->chain->count; i++) {
+        const plait_slot_flags *copy = &slot->flags[i];
+        if (copy->frames.start < copy->frames.stop)
+            PLAIT_TRY(plait_edits_add_flags(
+                self->job->edits, i, plait_span_data(plait_buffer_span(copy->host)), copy->frames));
+    }
+    return PLAIT_OK;
 }
 
 /* Makes later work on `to` wait for the work queued so far on `from`. */
@@ -156,8 +192,8 @@ static plait_status order_streams(plait_stream *from, plait_event *event, plait_
  * stream. */
 static plait_status launch(void *context, int index) {
     run *self = context;
-    const plait_engine *engine = self->engine;
-    const plait_slot *slot = &engine->slots[index];
+    plait_engine *engine = self->engine;
+    plait_slot *slot = &engine->slots[index];
     plait_span input = input_span(self, slot);
     plait_span output = output_span(self, slot);
     plait_span counters = plait_buffer_span(slot->counters.host);
@@ -170,6 +206,7 @@ static plait_status launch(void *context, int index) {
     PLAIT_TRY(copy_if_apart(upload, device_input, input));
     PLAIT_TRY(order_streams(upload, slot->uploaded, engine->compute));
     PLAIT_TRY(compute(self, slot, device_input, device_output, device_counters));
+    PLAIT_TRY(copy_flags(self, slot));
     PLAIT_TRY(order_streams(engine->compute, slot->computed, download));
     if (slot->pass.delivers && !self->job->scanner)
         PLAIT_TRY(copy_if_apart(download, output, device_output));
@@ -224,6 +261,7 @@ static plait_status retire(void *context, int index) {
         return refuse_sample(self, slot, counters[PLAIT_COUNTER_FAULT]);
     if (counters[PLAIT_COUNTER_LOST_CHANGE] != PLAIT_COUNTER_NO_FAULT)
         return refuse_pulse(self, slot, counters[PLAIT_COUNTER_LOST_CHANGE]);
+    PLAIT_TRY(collect_edits(self, slot));
     int64_t clipped = counters[PLAIT_COUNTER_CLIPPED] - slot->clipped;
     slot->clipped = counters[PLAIT_COUNTER_CLIPPED];
     if (!slot->pass.delivers || !job->sink) {

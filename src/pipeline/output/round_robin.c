@@ -135,7 +135,8 @@ static plait_status advance_job(round_robin *self, int index, int64_t stop, bool
                      .silent = silent,
                      .sink = job->sink,
                      .context = job->context,
-                     .clipped_counter = job->clipped_counter};
+                     .clipped_counter = job->clipped_counter,
+                     .edits = job->edits};
     /* A resumed job may already be beyond `stop`. It then runs an empty range. */
     int64_t start = job->range.start + total->frames;
     PLAIT_TRY(plait_plan_run(job->plan, (plait_range){start, plait_max(start, stop)}, run));

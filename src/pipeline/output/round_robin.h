@@ -14,7 +14,8 @@ typedef struct plait_output_job {
     plait_range range; /* of its output */
     plait_sink *sink;
     void *context;
-    int64_t *clipped_counter; /* see plait_job */
+    int64_t *clipped_counter;  /* see plait_job */
+    struct plait_edits *edits; /* likewise */
 } plait_output_job;
 
 /* How much of the input is cached. */

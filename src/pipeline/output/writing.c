@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "base/standard.h"
 #include "base/thread.h"
+#include "formats/events/companion.h"
 #include "pipeline/output/record.h"
 #include "pipeline/plan/storage.h"
 #include "recording/description.h"
@@ -80,7 +81,8 @@ static plait_status add_output(plait_writing *self, plait_plan *plan, plait_rang
                                                    .range = range,
                                                    .sink = sink_to_file,
                                                    .context = destination,
-                                                   .clipped_counter = &destination->clipped};
+                                                   .clipped_counter = &destination->clipped,
+                                                   .edits = &destination->edits};
     plait_status status = reserve_writer_memory(destination, plan, &self->options);
     if (status != PLAIT_OK && count > 1)
         return plait_fail(status, "output %d, which has only its share of the memory: %s",
@@ -230,6 +232,13 @@ static plait_event_place find_place(const plait_writing *self, int index) {
                                .filler = self->destinations[index].filler};
 }
 
+static bool replaces_frames(const plait_chain *chain) {
+    for (int i = 0; i < chain->count; i++)
+        if (chain->operators[i]->edits.text)
+            return true;
+    return false;
+}
+
 static plait_status create_writer(plait_writing *self, int index) {
     const plait_plan *plan = self->jobs[index].plan;
     plait_destination *destination = &self->destinations[index];
@@ -258,6 +267,9 @@ static plait_status create_writer(plait_writing *self, int index) {
         is_copy(&self->jobs[index]) && plait_filler_totals(destination->filler).count == 0,
         &destination->writer);
     plait_events_release(events);
+    if (status == PLAIT_OK && replaces_frames(&plan->chain) &&
+        !plait_path_is_standard(destination->path))
+        status = plait_events_reserve_companion(plait_writer_output(destination->writer));
     for (int i = 0; i < index && status == PLAIT_OK; i++)
         status = plait_writer_check_apart(self->destinations[i].writer, destination->writer);
     return status;
@@ -409,12 +421,43 @@ static void warn_of_losses(const plait_plan *plan, const plait_destination *dest
                             type);
 }
 
+/* Adds events for the periods that a stage replaced. They are cut to the range at the output's
+ * rate, unless a change of clock follows, which takes events on the input's frames. */
+static plait_status save_edits(plait_writing *self, int index, int stage) {
+    const plait_plan *plan = self->jobs[index].plan;
+    plait_destination *destination = &self->destinations[index];
+    plait_event_place place = find_place(self, index);
+    place.range.stop = place.range.start + plan->summary.frames;
+    const plait_chain *chain = &plan->chain;
+    const plait_signal *changed = plait_chain_signal(chain, chain->runs_after[stage] + 1);
+    bool retimes = chain->retiming && stage < chain->clock;
+    place.retime = retimes ? place.retime : NULL;
+    plait_events *own = NULL, *resampled = NULL, *placed = NULL;
+    plait_status status = plait_edit_list_make_events(
+        &destination->edits.stages[stage], &chain->operators[stage]->edits,
+        chain->entries[stage].row->stage.name, changed->description, &own);
+    if (status == PLAIT_OK && plait_events_count(own) > 0)
+        status = plait_events_resample(own, retimes ? chain->input.description : plan->output,
+                                       &resampled);
+    if (status == PLAIT_OK && resampled)
+        status = plait_events_place(resampled, retimes ? self->input : place.range, place, &placed);
+    if (status == PLAIT_OK)
+        status = plait_events_extend_companion(destination->output, placed);
+    plait_events_release(own);
+    plait_events_release(resampled);
+    plait_events_release(placed);
+    return status;
+}
+
 static plait_status seal_output(plait_writing *self, int index) {
     const plait_output_job *job = &self->jobs[index];
     const plait_destination *destination = &self->destinations[index];
     if (!self->replays)
         PLAIT_TRY(plait_storage_check(job->plan, destination->levels));
     warn_of_losses(job->plan, destination);
+    for (int stage = 0; stage < job->plan->chain.count; stage++)
+        if (job->plan->chain.operators[stage]->edits.text)
+            PLAIT_TRY(save_edits(self, index, stage));
     job->plan->summary.filled = plait_filler_totals(destination->filler).frames;
     char *run = NULL;
     plait_status status =
@@ -450,6 +493,7 @@ void plait_writing_release(plait_writing *self) {
         plait_filler_release(self->destinations[i].filler);
         json_decref(self->destinations[i].device);
         plait_free(self->destinations[i].levels);
+        plait_edits_release(&self->destinations[i].edits);
         plait_text_release(&self->destinations[i].draft);
     }
     plait_hashing_reader_release(&self->hashing_reader);

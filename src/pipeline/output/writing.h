@@ -6,6 +6,7 @@
 
 #include <plait/file.h>
 
+#include "dsp/edits.h"
 #include "formats/events/extract.h"
 #include "formats/writer.h"
 #include "pipeline/output/hashing_reader.h"
@@ -40,10 +41,11 @@ typedef struct plait_destination {
     json_t *device;   /* the device that the record names, in place of the plan's */
     plait_text draft; /* the path of an interrupted run's temporary file, to continue */
 
-    int64_t resumed; /* frames that earlier runs computed */
-    int64_t written; /* frames that this run has written */
-    int64_t clipped; /* samples clipped by this run and by earlier ones */
-    bool all_zero;   /* every byte so far was zero */
+    int64_t resumed;   /* frames that earlier runs computed */
+    int64_t written;   /* frames that this run has written */
+    int64_t clipped;   /* samples clipped by this run and by earlier ones */
+    bool all_zero;     /* every byte so far was zero */
+    plait_edits edits; /* the frames that stages replaced, in this run and in earlier ones */
     /* Signal levels, collected during the run if they could not be measured before it; or NULL. */
     plait_levels *levels;
 } plait_destination;

@@ -12,19 +12,22 @@ static plait_status snapshot(plait_checkpointer *self) {
     plait_checkpoint checkpoint = {.input_digests = plait_text_string(&input)};
     bool whole = !input.failed;
     for (int i = 0; i < writing->count; i++) {
-        const plait_destination *destination = &writing->destinations[i];
+        plait_destination *destination = &writing->destinations[i];
         checkpoint.outputs[i] =
             (plait_output_checkpoint){.mark = plait_writer_get_mark(destination->writer),
                                       .clipped = destination->clipped,
                                       .all_zero = destination->all_zero,
-                                      .digests = plait_text_string(&self->digests[i])};
-        whole &= !self->digests[i].failed;
+                                      .digests = plait_text_string(&self->digests[i]),
+                                      .edits = plait_edits_take_json(&destination->edits)};
+        whole &= !self->digests[i].failed && checkpoint.outputs[i].edits;
     }
     self->pending = whole ? plait_checkpoint_to_json(&checkpoint, writing->count) : NULL;
     self->pending_fraction = plait_writing_fraction(writing, checkpoint.outputs->mark.stored);
     plait_text_release(&input);
-    for (int i = 0; i < writing->count; i++)
+    for (int i = 0; i < writing->count; i++) {
         plait_text_release(&self->digests[i]);
+        json_decref(checkpoint.outputs[i].edits);
+    }
     return self->pending ? PLAIT_OK : PLAIT_JSON_OUT_OF_MEMORY;
 }
 

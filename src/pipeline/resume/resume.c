@@ -80,16 +80,19 @@ static plait_status rehash_input(plait_writing *writing, const char *digests) {
 static plait_status apply_checkpoint(plait_writing *writing, plait_checkpointer *checkpointer,
                                      json_t *entry, plait_checkpoint *checkpoint) {
     PLAIT_TRY(plait_checkpoint_from_json(entry, writing->count, checkpoint));
-    for (int i = 0; i < writing->count; i++)
-        PLAIT_TRY(plait_checksum_add_blocks(plait_writer_checksum(writing->destinations[i].writer),
+    for (int i = 0; i < writing->count; i++) {
+        plait_destination *destination = &writing->destinations[i];
+        PLAIT_TRY(plait_checksum_add_blocks(plait_writer_checksum(destination->writer),
                                             checkpoint->outputs[i].digests));
+        PLAIT_TRY(plait_edits_add_json(&destination->edits, checkpoint->outputs[i].edits));
+    }
     return checkpointer->same_files
                ? plait_hashing_reader_skip(&writing->hashing_reader, checkpoint->input_digests)
                : rehash_input(writing, checkpoint->input_digests);
 }
 
 /* Adds the digests of every checkpoint to the checksums. `*checkpoint` is left as the last one,
- * whose digest strings are no longer valid. */
+ * whose digests and edits are no longer valid. */
 static plait_status apply_checkpoints(plait_writing *writing, plait_checkpointer *checkpointer,
                                       plait_checkpoint *checkpoint) {
     for (json_t *entry = NULL;;) {

@@ -272,16 +272,17 @@ const char *plait_state_draft(const json_t *head, int index) {
     return plait_starts_with(name, "plait-") && !strchr(name, '/') ? name : "";
 }
 
-#define OUTPUT_CHECKPOINT_FORMAT "{s:I, s:I, s:I, s:I, s:b, s:s}"
+#define OUTPUT_CHECKPOINT_FIELDS "s:I, s:I, s:I, s:I, s:b, s:s"
 
 json_t *plait_checkpoint_to_json(const plait_checkpoint *checkpoint, int count) {
     json_t *outputs = json_array();
     for (const plait_output_checkpoint *each = checkpoint->outputs; count-- > 0; each++)
         outputs = plait_json_append(
-            outputs, json_pack(OUTPUT_CHECKPOINT_FORMAT, "frames", (json_int_t)each->mark.frames,
-                               "stored", (json_int_t)each->mark.stored, "bytes",
-                               (json_int_t)each->mark.bytes, "clipped", (json_int_t)each->clipped,
-                               "all_zero", each->all_zero, "digests", each->digests));
+            outputs,
+            json_pack("{" OUTPUT_CHECKPOINT_FIELDS ", s:O*}", "frames",
+                      (json_int_t)each->mark.frames, "stored", (json_int_t)each->mark.stored,
+                      "bytes", (json_int_t)each->mark.bytes, "clipped", (json_int_t)each->clipped,
+                      "all_zero", each->all_zero, "digests", each->digests, "edits", each->edits));
     return json_pack("{s:s, s:o}", "input_digests", checkpoint->input_digests, "outputs", outputs);
 }
 
@@ -289,13 +290,14 @@ static plait_status read_output_checkpoint(json_t *json, plait_output_checkpoint
     json_int_t frames = 0, stored = 0, bytes = 0, clipped = 0;
     int all_zero = 0;
     const char *digests = NULL;
-    PLAIT_TRY(plait_json_unpack(json, OUTPUT_CHECKPOINT_FORMAT, "frames", &frames, "stored",
+    PLAIT_TRY(plait_json_unpack(json, "{" OUTPUT_CHECKPOINT_FIELDS "}", "frames", &frames, "stored",
                                 &stored, "bytes", &bytes, "clipped", &clipped, "all_zero",
                                 &all_zero, "digests", &digests));
     *saved = (plait_output_checkpoint){.mark = {.frames = frames, .stored = stored, .bytes = bytes},
                                        .clipped = clipped,
                                        .all_zero = all_zero,
-                                       .digests = digests};
+                                       .digests = digests,
+                                       .edits = json_object_get(json, "edits")};
     bool valid = stored >= 0 && stored <= frames && bytes >= 0 && clipped >= 0 &&
                  clipped <= INT64_MAX / 2; /* leaves room to add to it without overflow */
     return valid ? PLAIT_OK : PLAIT_ERROR_DATA;

@@ -33,6 +33,7 @@ typedef struct plait_output_checkpoint {
     int64_t clipped; /* clipped samples in all the frames up to `mark` */
     bool all_zero;
     const char *digests; /* of the blocks completed since the previous checkpoint */
+    json_t *edits;       /* NULL, or the frames that stages have replaced since then; borrowed */
 } plait_output_checkpoint;
 
 /* Strings that are read from JSON are valid as long as that JSON is. */

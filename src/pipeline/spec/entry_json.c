@@ -11,6 +11,9 @@ json_t *plait_setting_to_json(const plait_stage_parameter *parameter,
         return json_real(setting->number);
     case PLAIT_TAKES_COUNT: /* as doubles, the largest counts round up to 2^63 */
         return json_integer(setting->number < 0x1p63 ? (json_int_t)setting->number : INT64_MAX);
+    case PLAIT_TAKES_DURATION:
+        return setting->in_seconds ? json_sprintf("%ss", plait_format_double(setting->number).text)
+                                   : json_real(setting->number);
     case PLAIT_TAKES_CHOICE:
         return json_string(parameter->choices[(int)setting->number]);
     case PLAIT_TAKES_CHANNELS:

@@ -42,6 +42,7 @@ static const plait_matrix_form *find_form(const char *parameter) {
         plait_matrix_form form;
     } forms[] = {
         {"events", {.list = true, .samples = true, .headings = {PLAIT_SAMPLE_HEADINGS}}},
+        {"durations", {.list = true, .headings = {" duration durations "}}},
         {"amplitudes", {.list = true, .headings = {" amplitude amplitudes "}}},
         {"sections", {.headings = {" b0 ", " b1 ", " b2 ", " a0 ", " a1 ", " a2 "}}},
         {"taps", {.list = true}},
@@ -55,6 +56,14 @@ static const plait_matrix_form *find_form(const char *parameter) {
     return &any;
 }
 
+static plait_status resize(double **values, size_t count) {
+    double *resized = plait_reallocate(*values, count, sizeof *resized);
+    if (!resized)
+        return PLAIT_ERROR_MEMORY;
+    *values = resized;
+    return PLAIT_OK;
+}
+
 /* Seconds hold at any rate, so they are taken where a file has both. */
 static plait_status add_event(void *context, const plait_event_row *row) {
     plait_setting *setting = context;
@@ -64,11 +73,10 @@ static plait_status add_event(void *context, const plait_event_row *row) {
     /* The capacity doubles whenever the count reaches a power of two. */
     size_t count = (size_t)setting->columns;
     if ((count & (count - 1)) == 0) {
-        double *values = plait_reallocate(setting->values, 2 * count + 1, sizeof *values);
-        if (!values)
-            return PLAIT_ERROR_MEMORY;
-        setting->values = values;
+        PLAIT_TRY(resize(&setting->values, 2 * count + 1));
+        PLAIT_TRY(resize(&setting->durations, 2 * count + 1));
     }
+    setting->durations[count] = row->duration;
     setting->values[setting->columns++] = has_seconds ? row->seconds : row->sample;
     setting->unit_is_stated = !isnan(row->sample) || *row->line;
     if (has_seconds && (setting->unit_is_stated || row->seconds != floor(row->seconds)))
@@ -133,6 +141,24 @@ static plait_status parse_channels(const char *text, plait_setting *setting) {
     return PLAIT_OK;
 }
 
+static bool parse_duration(const char *text, plait_setting *setting) {
+    static const struct {
+        const char *suffix;
+        double per_second;
+    } units[] = {{"ms", 1e3}, {"us", 1e6}, {"s", 1}};
+    char digits[64] = "";
+    for (size_t i = 0; i < PLAIT_COUNT(units) && strlen(text) < sizeof digits; i++) {
+        if (!plait_ends_with_ignoring_case(text, units[i].suffix))
+            continue;
+        memcpy(digits, text, strlen(text) - strlen(units[i].suffix));
+        setting->in_seconds = plait_parse_double(digits, &setting->number);
+        setting->number /= units[i].per_second;
+        return setting->in_seconds && setting->number >= 0;
+    }
+    return plait_parse_double(text, &setting->number) && setting->number >= 0 &&
+           setting->number == floor(setting->number);
+}
+
 plait_status plait_setting_parse(const plait_stage_parameter *parameter, const char *text,
                                  const char *folder, plait_setting *setting) {
     text = text ? text : parameter->default_value;
@@ -158,6 +184,11 @@ plait_status plait_setting_parse(const plait_stage_parameter *parameter, const c
             return PLAIT_OK;
         }
         wanted = "a whole number above 0";
+        break;
+    case PLAIT_TAKES_DURATION:
+        if (parse_duration(text, setting))
+            return PLAIT_OK;
+        wanted = "a whole number of samples or a time such as 1.5ms, and not negative";
         break;
     case PLAIT_TAKES_CHOICE:
         for (int i = 0; parameter->choices[i]; i++) {
@@ -199,8 +230,12 @@ plait_status plait_entry_check(const plait_entry *entry) {
     return PLAIT_OK;
 }
 
-/* Only required values may go without a name: otherwise a decimal comma, as in highpass:1,5, would
- * pass for a second value. */
+static bool may_be_unnamed(const plait_stage_parameter *parameter) {
+    return parameter && (parameter->required || parameter->positional);
+}
+
+/* Only the leading values may go without a name: otherwise a decimal comma, as in highpass:1,5,
+ * would pass for a second value. */
 static plait_status assign(const plait_stage_row *row, char **items, int position,
                            const char *texts[PLAIT_MAX_PARAMETERS]) {
     int index = position;
@@ -209,7 +244,7 @@ static plait_status assign(const plait_stage_row *row, char **items, int positio
         *equals = '\0';
         PLAIT_TRY(plait_stage_find_parameter(row, item, &index));
         item = equals + 1;
-    } else if (index >= plait_stage_count_parameters(row) || !row->parameters[index]->required) {
+    } else if (!may_be_unnamed(plait_stage_get_parameter(&row->stage, (size_t)index))) {
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
                           "'%s' is one value too many: write it like %s, with options as key=value",
                           item, row->stage.example);

@@ -21,6 +21,7 @@ plait_status plait_pipeline_create(plait_pipeline **pipeline) {
 void plait_setting_clear(plait_setting *setting) {
     plait_free(setting->text);
     plait_free(setting->values);
+    plait_free(setting->durations);
     *setting = (plait_setting){0};
 }
 
@@ -135,6 +136,26 @@ static plait_status adopt_event_unit(plait_entry *entry) {
     return PLAIT_OK;
 }
 
+/* Moves the durations in a file of events to the stage's parameter `durations`, if it has one that
+ * the user did not give. */
+static plait_status adopt_durations(plait_entry *entry, plait_setting *events) {
+    plait_setting found = {
+        .present = true, .values = events->durations, .rows = 1, .columns = events->columns};
+    events->durations = NULL;
+    bool has_periods = false;
+    for (int64_t i = 0; found.values && i < found.columns; i++)
+        has_periods |= found.values[i] != 0;
+    for (int i = 0; has_periods && i < plait_stage_count_parameters(entry->row); i++) {
+        const plait_stage_parameter *parameter = entry->row->parameters[i];
+        if (strcmp(parameter->name, "durations") == 0 && !entry->settings[i].present) {
+            entry->settings[i] = found;
+            return plait_setting_check_finite(parameter, &found);
+        }
+    }
+    plait_setting_clear(&found);
+    return PLAIT_OK;
+}
+
 plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
                                    plait_entry_filler *fill, void *source, const char *folder) {
     if (pipeline->count == PLAIT_MAX_STAGES)
@@ -145,6 +166,8 @@ plait_status plait_pipeline_append(plait_pipeline *pipeline, const char *name,
     plait_status status = fill(entry, source, folder);
     if (status == PLAIT_OK)
         status = adopt_event_unit(entry);
+    for (int i = 0; status == PLAIT_OK && i < PLAIT_MAX_PARAMETERS; i++)
+        status = adopt_durations(entry, &entry->settings[i]);
     if (status == PLAIT_OK) {
         pipeline->count++;
     } else {

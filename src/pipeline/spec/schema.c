@@ -31,6 +31,9 @@ static json_t *describe_type(const plait_stage_parameter *parameter) {
         return json_pack("{s:s, s:i}", "type", "number", "exclusiveMinimum", 0);
     case PLAIT_TAKES_COUNT:
         return json_pack("{s:s, s:i}", "type", "integer", "minimum", 1);
+    case PLAIT_TAKES_DURATION:
+        return json_pack("{s:[s, s], s:i, s:s}", "type", "integer", "string", "minimum", 0,
+                         "pattern", "^[0-9.eE+-]+([mu]?s)?$");
     case PLAIT_TAKES_CHANNELS:
         return refer_to("channels");
     case PLAIT_TAKES_ARRAY:

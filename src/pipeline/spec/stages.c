@@ -4,6 +4,8 @@
 #include "base/integer.h"
 #include "base/suggestion.h"
 #include "base/text.h"
+#include "dsp/blank/autoblank.h"
+#include "dsp/blank/blank.h"
 #include "dsp/clock/clock.h"
 #include "dsp/decimate/decimate.h"
 #include "dsp/destripe/destripe.h"
@@ -52,6 +54,8 @@ static const plait_stage_row *const rows[] = {
     &plait_teager_stage,
     &plait_envelope_stage,
     &plait_subtract_stage,
+    &plait_blank_stage,
+    &plait_autoblank_stage,
     &plait_mute_stage,
     /* Across channels */
     &plait_car_stage,

@@ -48,7 +48,7 @@ typedef struct plait_assignment {
 } plait_assignment;
 
 typedef struct plait_receipt {
-    json_t *assignment, *device;
+    json_t *assignment, *device, *edits;
     const char *output_digests, *input_digests; /* block digests, as plait_checksum lists them */
     int64_t clipped;
     bool all_zero;
@@ -108,10 +108,11 @@ static plait_status assignment_from_json(json_t *json, plait_assignment *assignm
 }
 
 static json_t *receipt_to_json(const plait_receipt *receipt) {
-    return json_pack("{s:s, s:i, s:O, s:O, s:s, s:s, s:I, s:b}", "format", RECEIPT_NAME, "version",
-                     VERSION, "assignment", receipt->assignment, "device", receipt->device,
-                     "output", receipt->output_digests, "input", receipt->input_digests, "clipped",
-                     (json_int_t)receipt->clipped, "all_zero", receipt->all_zero);
+    return json_pack("{s:s, s:i, s:O, s:O, s:s, s:s, s:I, s:b, s:O}", "format", RECEIPT_NAME,
+                     "version", VERSION, "assignment", receipt->assignment, "device",
+                     receipt->device, "output", receipt->output_digests, "input",
+                     receipt->input_digests, "clipped", (json_int_t)receipt->clipped, "all_zero",
+                     receipt->all_zero, "edits", receipt->edits);
 }
 
 static plait_status receipt_from_json(json_t *json, plait_receipt *receipt) {
@@ -123,6 +124,7 @@ static plait_status receipt_from_json(json_t *json, plait_receipt *receipt) {
         "clipped", &clipped, "all_zero", &all_zero);
     if (status == PLAIT_ERROR_DATA || !is_known(json, RECEIPT_NAME) || clipped < 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "that is not a receipt of this version of Plait");
+    receipt->edits = json_object_get(json, "edits");
     receipt->clipped = clipped;
     receipt->all_zero = all_zero;
     return status;
@@ -288,6 +290,7 @@ static plait_status accept_receipt(plait_assembly *self, int64_t part, json_t *j
                                     assignment.output.bytes.stop));
     PLAIT_TRY(plait_checksum_add_listing(&self->input_checksum, receipt.input_digests,
                                          assignment.input.bytes.stop));
+    PLAIT_TRY(plait_edits_add_json(&destination->edits, receipt.edits));
     destination->all_zero &= receipt.all_zero;
     self->writing.jobs->plan->summary.clipped += receipt.clipped;
     if (part == 0)
@@ -324,6 +327,7 @@ typedef struct worker {
     plait_checksum checksum;
     plait_hashing_reader hashing_reader;
     plait_text output_digests, input_digests;
+    plait_edits edits;
     int64_t frame_bytes, position; /* `position` is the next frame's offset in the output */
     bool all_zero;
 } worker;
@@ -433,7 +437,11 @@ static plait_status compute(worker *self) {
     self->checksum.listing = &self->output_digests;
     PLAIT_TRY(plait_checksum_start(&self->checksum));
     PLAIT_TRY(start_hashing_reader(self, input));
-    plait_output_job job = {.plan = plan, .range = output, .sink = sink_to_filler, .context = self};
+    plait_output_job job = {.plan = plan,
+                            .range = output,
+                            .sink = sink_to_filler,
+                            .context = self,
+                            .edits = &self->edits};
     PLAIT_TRY(plait_round_robin_run(&job, 1, self->hashing_reader.view, input, 0));
     plait_checksum_finish(&self->checksum);
     PLAIT_TRY(plait_hashing_reader_finish(&self->hashing_reader, input.stop, &(plait_digest){0}));
@@ -454,12 +462,14 @@ static plait_status write_part(worker *self, char **text) {
     PLAIT_TRY(plait_draft_sync(self->draft));
     plait_receipt receipt = {.assignment = self->json,
                              .device = plait_record_describe_device(self->plan),
+                             .edits = plait_edits_take_json(&self->edits),
                              .output_digests = plait_text_string(&self->output_digests),
                              .input_digests = plait_text_string(&self->input_digests),
                              .clipped = self->plan->summary.clipped,
                              .all_zero = self->all_zero};
     json_t *json = receipt_to_json(&receipt);
     json_decref(receipt.device);
+    json_decref(receipt.edits);
     return plait_json_lay_out(json, text);
 }
 
@@ -473,6 +483,7 @@ plait_status plait_plan_write_part(plait_plan *plan, const char *assignment, cha
         status = write_part(&self, receipt);
     plait_text_release(&self.input_digests);
     plait_text_release(&self.output_digests);
+    plait_edits_release(&self.edits);
     plait_hashing_reader_release(&self.hashing_reader);
     plait_checksum_release(&self.checksum);
     plait_draft_release(self.draft);

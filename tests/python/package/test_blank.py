@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from distributed import Client
 from spikeinterface.core import NumpyRecording
 from spikeinterface.preprocessing import remove_artifacts
 
@@ -207,7 +208,8 @@ def test_muted_periods_survive_resuming_and_parts(tmp_path):
         muted.save(tmp_path / "out.dat", progress=stop_half_way)
     assert muted.save(tmp_path / "out.dat", resume=True).resumed > 4100
     assert saved_periods(tmp_path / "out.dat") == SATURATED
-    plait.dask.save(muted, tmp_path / "parts.dat", part_bytes=1)
+    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        plait.dask.save(muted, tmp_path / "parts.dat", client=client, part_bytes=1)
     assert saved_periods(tmp_path / "parts.dat") == SATURATED
 
 

@@ -321,6 +321,9 @@ plait_status plait_catalog_find(const plait_catalog *catalog, const char *name, 
     int matches = count_matches(catalog, name ? has_name : is_principal, name, index);
     if (name && matches == 0)
         matches = count_matches(catalog, has_words, name, index);
+    if (matches == 0 && !plait_path_is_standard(catalog->path) &&
+        plait_path_is_absent(catalog->path))
+        return PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND, "there is no file or folder '%s'", catalog->path);
     if (matches == 0 && catalog->count == 1) /* detection may have failed: report that */
         PLAIT_TRY(plait_catalog_check(catalog, 0));
     return matches == 1 ? PLAIT_OK : ask_for_stream(catalog, name, matches);

@@ -46,7 +46,7 @@ static plait_status name_openephys(const plait_location *location, plait_run_str
     cut_numbered(path, "recording", &found->gate);
     plait_text_format(&found->key, "%s/%s", path, location->stream);
     cut_numbered(path, "experiment", &experiment);
-    if (!cut_numbered(path, "Record Node", &node))
+    if (!cut_numbered(path, "Record Node", &node) && !cut_numbered(path, "Record_Node_", &node))
         cut_numbered(path, "RecordNode", &node);
     plait_text_append(&found->run, plait_path_name(path));
     if (experiment != 1)

@@ -200,6 +200,7 @@ static void each_format_computes_damaged_samples_again(void **state) {
         settings.paths[1] = "b.dat";
         for (int halves = 0; halves <= 2; halves++) {
             plait_path_remove_tree(settings.paths[0]);
+            plait_path_remove_tree(settings.paths[1]);
             interrupt(settings, FRAMES - FRAMES / 8);
             damage(cases[i][2], halves / 2.0);
             damage("b.dat.partial/*.partial", halves / 2.0);

@@ -21,6 +21,13 @@ enum {
     ALL_SHANKS = -1
 };
 
+/* An observer that passes all on to the caller's, with the stream's name before each warning. */
+typedef struct relay {
+    plait_observer next;
+    const struct session *session;
+    char latest[PLAIT_MESSAGE_BYTES]; /* the outputs of a stream often have the same warning */
+} relay;
+
 /* One call of plait_batch_write. */
 typedef struct session {
     plait_batch *batch;
@@ -31,6 +38,8 @@ typedef struct session {
     plait_write_options write;
     plait_catalog *catalog;
     plait_runs runs;
+    const plait_run_stream *current; /* the stream that is being worked on */
+    relay opening, planning;
 } session;
 
 /* One file to write. */
@@ -58,6 +67,27 @@ typedef struct group {
     int results[PLAIT_MAX_OUTPUTS];
     int count;
 } group;
+
+static bool relay_progress(void *context, const plait_progress *progress) {
+    return plait_observer_report(((const relay *)context)->next, *progress) == PLAIT_OK;
+}
+
+static void relay_warning(void *context, const char *message) {
+    relay *self = context;
+    const plait_run_stream *source = self->session->current;
+    const char *stream = plait_text_string(&source->stream);
+    char line[sizeof self->latest];
+    snprintf(line, sizeof line, "%s%s%s: %s", plait_text_string(&source->run), *stream ? " " : "",
+             stream, message);
+    if (strcmp(line, self->latest) != 0)
+        plait_observer_warn(self->next, "%s", line);
+    memcpy(self->latest, line, strlen(line) + 1);
+}
+
+static void insert_relay(const session *whole, relay *self, plait_observer *observer) {
+    *self = (relay){.next = *observer, .session = whole};
+    *observer = (plait_observer){relay_progress, relay_warning, self};
+}
 
 static bool is_on_shank(const plait_channel *channel, int shank) {
     return channel->kind == PLAIT_CHANNEL_SIGNAL && channel->shank == shank;
@@ -315,7 +345,8 @@ static plait_status derive_lfp(pass *self, bool lacks_low_band) {
 
 /* Also gives what the stream's files say of it, which a selection of its channels does not keep. */
 static plait_status open_stream(pass *self, plait_acquisition *acquisition) {
-    const session *whole = self->session;
+    session *whole = self->session;
+    whole->current = self->source;
     PLAIT_TRY(plait_run_stream_open(whole->catalog, self->source, &whole->open, &self->recording));
     *acquisition = plait_recording_traits(self->recording).acquisition;
     return whole->options.channels ? select_channels(self) : PLAIT_OK;
@@ -413,6 +444,8 @@ plait_status plait_batch_write(plait_batch *batch, const char *input,
     self.open.size = sizeof self.open;
     self.plan.size = sizeof self.plan;
     self.write.size = sizeof self.write;
+    insert_relay(&self, &self.opening, &self.open.observer);
+    insert_relay(&self, &self.planning, &self.plan.observer);
     if (batch->output_count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the batch has no output");
     if (self.write.events)

@@ -81,11 +81,12 @@ static bool unpack_portion(json_t *json, plait_portion *portion) {
 }
 
 static json_t *assignment_to_json(const plait_assignment *assignment) {
-    return json_pack("{s:s, s:i, s:s, s:s, s:I, s:s, s:b, s:o, s:o}", "format", ASSIGNMENT_NAME,
+    return json_pack("{s:s, s:i, s:s, s:s, s:I, s:s, s:o*, s:o, s:o}", "format", ASSIGNMENT_NAME,
                      "version", VERSION, "path", assignment->path, "draft", assignment->draft,
                      "header", (json_int_t)assignment->header_bytes, "plan",
-                     assignment->fingerprint, "fills", assignment->fills, "output",
-                     pack_portion(assignment->output), "input", pack_portion(assignment->input));
+                     assignment->fingerprint, "fills", assignment->fills ? json_true() : NULL,
+                     "output", pack_portion(assignment->output), "input",
+                     pack_portion(assignment->input));
 }
 
 static plait_status assignment_from_json(json_t *json, plait_assignment *assignment) {
@@ -194,7 +195,8 @@ static plait_status start_assembly(plait_assembly *self, plait_plan *plan, plait
     PLAIT_TRY(fingerprint_plan(plan, &self->fingerprint));
     PLAIT_TRY(plait_checksum_start(&self->input_checksum));
 
-    range.stop += plait_filler_totals(writing->destinations->filler).frames;
+    int64_t filled = plait_filler_totals(writing->destinations->filler).frames;
+    range.stop += filled;
     int64_t header_bytes = 0;
     self->draft =
         plait_path_resolve(plait_writer_share(writing->destinations->writer, &header_bytes));
@@ -203,7 +205,7 @@ static plait_status start_assembly(plait_assembly *self, plait_plan *plan, plait
         .draft = self->draft,
         .header_bytes = header_bytes,
         .fingerprint = self->fingerprint.text,
-        .fills = writing->destinations->fills,
+        .fills = filled > 0,
         .output = make_portion(range, plan->output),
         .input = make_portion(writing->input, plait_recording_describe(plan->input))};
     return self->draft ? PLAIT_OK : PLAIT_ERROR_MEMORY;

@@ -215,7 +215,7 @@ plait_status plait_writer_check_apart(const plait_writer *one, const plait_write
 plait_status plait_writer_check_parts(const char *path) {
     const plait_format *format = NULL;
     PLAIT_TRY(plait_format_for_output(path, &format));
-    if (format->encoder.write != plait_raw_write || format->encoder.samples_extension)
+    if (format->encoder.write != plait_raw_write)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "'%s' cannot be written in parts, as .bin, .dat, .raw and .npy can",
                           path);

@@ -175,3 +175,14 @@ def test_mne_opens_channels_of_the_same_name(tmp_path, extension):
     values = np.asarray(make())[:, :3]
     package.from_numpy(values, 250, name="Cz", unit="uV").save(tmp_path / f"a.{extension}")
     check_values(read(tmp_path / f"a.{extension}").get_data().T * 1e6, values)
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_biosemis_flags_are_no_part_of_its_codes(plait, data, extension):
+    given = data / "edf/mne/test_bdf_stim_channel.bdf"
+    plait("run", given, f"a.{extension}", "--preset=eeg")
+    ours, theirs = (
+        mne.find_events(read(path), verbose="error")
+        for path in (plait.folder / f"a.{extension}", given)
+    )
+    assert len(theirs) > 0 and np.array_equal(ours, theirs)

@@ -358,7 +358,7 @@ const plait_format plait_brainvision_format = {
     .scales_by_kind = true,
     .extensions = (const char *const[]){".vhdr", ".eeg", NULL},
     .encoder = {.start = plait_brainvision_start,
-                .write = plait_raw_write,
+                .write = plait_brainvision_write,
                 .states = plait_brainvision_states,
                 .choose_dtype = plait_brainvision_choose_dtype,
                 .samples_extension = ".eeg",

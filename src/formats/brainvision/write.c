@@ -4,9 +4,12 @@
 
 #include "base/error.h"
 #include "base/integer.h"
+#include "base/memory.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "formats/edf/edf.h"
 #include "formats/placement.h"
+#include "formats/raw.h"
 #include "formats/record.h"
 #include "recording/description.h"
 #include "recording/observer.h"
@@ -238,6 +241,24 @@ plait_status plait_brainvision_start(plait_output *output) {
     PLAIT_TRY(check_samples_file(output));
     PLAIT_TRY(add_partner(output, ".vmrk", format_markers));
     PLAIT_TRY(add_partner(output, ".vhdr", format_header));
+    output->amend = plait_bdf_has_flags(description) ? plait_bdf_clear_flags : NULL;
+    if (output->amend)
+        plait_observer_warn(output->options.observer,
+                            "BrainVision keeps the 16 bits of Status that are trigger codes, and "
+                            "not the amplifier's flags: a BDF keeps both");
     output->holds_events = true;
     return plait_description_set_source(output->description, "brainvision", NULL);
+}
+
+plait_status plait_brainvision_write(plait_output *output, const void *frames, int64_t count) {
+    if (!output->amend)
+        return plait_raw_write(output, frames, count);
+    size_t bytes = (size_t)count * plait_description_frame_bytes(output->description);
+    void *copy = plait_allocate_aligned(bytes);
+    if (!copy)
+        return PLAIT_ERROR_MEMORY;
+    output->amend(output->description, memcpy(copy, frames, bytes), count);
+    plait_status status = plait_raw_write(output, copy, count);
+    plait_free(copy);
+    return status;
 }

@@ -6,9 +6,11 @@
 #include "base/error.h"
 #include "base/integer.h"
 #include "base/memory.h"
+#include "recording/description.h"
 #include "recording/sample.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     CODES = 1 << 16,
@@ -79,4 +81,32 @@ plait_status plait_edf_has_codes(const plait_edf *edf, const plait_edf_signal *s
         status = check_record(edf, signal, record, seen, has_codes);
     plait_free(seen);
     return status;
+}
+
+static bool is_status(const plait_channel *channel) {
+    return channel->kind == PLAIT_CHANNEL_DIGITAL &&
+           plait_equal_ignoring_case(channel->name, "Status");
+}
+
+bool plait_bdf_has_flags(const plait_description *description) {
+    bool is_wide = description->dtype == PLAIT_INT32 || description->dtype == PLAIT_FLOAT32;
+    for (int i = 0; is_wide && i < description->channels; i++)
+        if (is_status(&description->columns[i].channel))
+            return strcmp(description->format, "bdf") == 0;
+    return false;
+}
+
+void plait_bdf_clear_flags(const plait_description *description, void *frames, int64_t count) {
+    int32_t *integers = frames;
+    float *floats = frames;
+    for (int channel = 0; channel < description->channels; channel++) {
+        if (!is_status(&description->columns[channel].channel))
+            continue;
+        for (int64_t i = channel; i < count * description->channels; i += description->channels) {
+            if (description->dtype == PLAIT_INT32)
+                integers[i] &= CODES - 1;
+            else
+                floats[i] = (float)((int32_t)floats[i] & (CODES - 1));
+        }
+    }
 }

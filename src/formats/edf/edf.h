@@ -74,4 +74,10 @@ bool plait_edf_has_wide_codes(const plait_edf_signal *signal);
 void plait_edf_to_codes(const plait_edf_signal *signal, plait_dtype dtype, void *samples,
                         int64_t count);
 
+/* BioSemi's Status has its trigger code in the low 16 bits, and the amplifier's flags above.
+ * Readers know that only of a BDF, so writers of other EEG formats clear the flags, in int32 or
+ * float32. */
+bool plait_bdf_has_flags(const plait_description *description);
+void plait_bdf_clear_flags(const plait_description *description, void *frames, int64_t count);
+
 #endif

@@ -20,7 +20,6 @@ enum {
     BATCH_BYTES = 1 << 20,
     TIME_BYTES = 24,    /* room for the annotation that gives a record's time */
     PADDING_BYTES = 52, /* and for the one that marks padding */
-    CODES = 1 << 16
 };
 
 typedef struct edf_writer {
@@ -195,20 +194,7 @@ static plait_status lay_out(edf_writer *self) {
     return PLAIT_OK;
 }
 
-/* BioSemi's Status has its trigger code in the low 16 bits, and the amplifier's flags above. */
-static bool is_status(const plait_channel *channel) {
-    return channel->kind == PLAIT_CHANNEL_DIGITAL &&
-           plait_equal_ignoring_case(channel->name, "Status");
-}
-
-static void clear_flags(const plait_description *description, void *frames, int64_t count) {
-    for (int i = 0; i < description->channels; i++)
-        if (is_status(&description->columns[i].channel))
-            for (int64_t frame = 0; frame < count; frame++)
-                ((int32_t *)frames)[frame * description->channels + i] &= CODES - 1;
-}
-
-static plait_status check_description(plait_output *output, int bits) {
+static plait_status check_description(const plait_output *output, int bits) {
     const plait_description *description = output->description;
     if (description->channels > MOST_CHANNELS)
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "cannot write '%s': it holds up to %d channels",
@@ -224,9 +210,6 @@ static plait_status check_description(plait_output *output, int bits) {
                               "cannot write '%s': its header cannot state the gain and offset of "
                               "channel %d",
                               output->path, i);
-        if (is_status(channel) && description->dtype == PLAIT_INT32 &&
-            strcmp(description->format, "bdf") == 0)
-            output->amend = clear_flags;
     }
     return PLAIT_OK;
 }
@@ -245,6 +228,7 @@ plait_status plait_edf_start(plait_output *output) {
         !(self->rows = plait_allocate_aligned(bytes)) ||
         !(self->batch = plait_allocate((size_t)self->capacity, (size_t)self->record_bytes)))
         return PLAIT_ERROR_MEMORY;
+    output->amend = plait_bdf_has_flags(output->description) ? plait_bdf_clear_flags : NULL;
     if (output->amend)
         plait_observer_warn(output->options.observer,
                             "an EDF keeps the 16 bits of Status that are trigger codes, and not "

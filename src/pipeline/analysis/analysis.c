@@ -24,7 +24,7 @@ plait_status plait_analysis_run(plait_plan *plan, plait_range range,
 }
 
 plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int64_t wanted) {
-    PLAIT_TRY(plait_plan_lend(analysis->plan, least, wanted, &analysis->room));
+    PLAIT_TRY(plait_plan_reserve_memory(analysis->plan, least, wanted, &analysis->room));
     return plait_plan_stream(analysis->plan, &analysis->stream);
 }
 

@@ -21,7 +21,7 @@ plait_status plait_analysis_run(plait_plan *plan, plait_range range,
                                 plait_status work(plait_analysis *analysis, void *context),
                                 void *context);
 
-/* Sets `room` through plait_plan_lend. Call it before allocating anything. */
+/* Sets `room` through plait_plan_reserve_memory. Call it before allocating anything. */
 plait_status plait_analysis_reserve(plait_analysis *analysis, int64_t least, int64_t wanted);
 
 /* Gives the re-chunker a run for each segment of `range`, with the frame numbers of the whole

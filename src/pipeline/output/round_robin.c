@@ -163,6 +163,8 @@ static int64_t find_job_stop(const round_robin *self, int index, int64_t stop, i
     return mapped.stop;
 }
 
+/* Advances every job over one batch of the input at a time, and reports their joint progress. A
+ * pipe's length is PLAIT_UNKNOWN_FRAMES, the largest int64_t, until its end has been read. */
 static plait_status run_batches(round_robin *self, plait_range input,
                                 const plait_input_cache_size *size) {
     const plait_plan *first = self->jobs->plan;
@@ -171,11 +173,11 @@ static plait_status run_batches(round_robin *self, plait_range input,
         "running", 0, input.stop == PLAIT_UNKNOWN_FRAMES ? input.stop : input.stop - input.start};
     int64_t stop = input.start, length = input.stop;
     while (stop < length) {
-        int64_t piped = PLAIT_UNKNOWN_FRAMES;
+        int64_t pipe_length = PLAIT_UNKNOWN_FRAMES;
         stop = plait_min(plait_round_down(stop, size->batch) + size->batch, input.stop);
         if (first->pipe)
-            PLAIT_TRY(plait_pipe_advance(first->pipe, stop, observer, &piped));
-        length = plait_min(length, piped);
+            PLAIT_TRY(plait_pipe_advance(first->pipe, stop, observer, &pipe_length));
+        length = plait_min(length, pipe_length);
         self->cache.horizon = stop + size->demand.frames + size->demand.ahead;
         for (int i = 0; i < self->count; i++)
             PLAIT_TRY(advance_job(self, i, find_job_stop(self, i, stop, length), true));

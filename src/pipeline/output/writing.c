@@ -57,7 +57,7 @@ static plait_status reserve_writer_memory(plait_destination *destination, plait_
     int64_t each = plait_writer_thread_bytes(destination->path, plan->described, options->codec);
     int64_t granted = 0;
     destination->threads = options->threads > 0 ? options->threads : plait_machine_threads();
-    PLAIT_TRY(plait_plan_lend(plan, each, each * destination->threads, &granted));
+    PLAIT_TRY(plait_plan_reserve_memory(plan, each, each * destination->threads, &granted));
     destination->threads = each > 0 ? (int)(granted / each) : destination->threads;
     destination->buffer_bytes = each * destination->threads;
     return PLAIT_OK;
@@ -116,8 +116,8 @@ plait_status plait_writing_for_plan(plait_writing *self, plait_plan *plan, plait
                                     const char *path, const plait_write_options *options) {
     PLAIT_TRY(read_options(self, options));
     PLAIT_TRY(plait_plan_check_range(plan, range));
-    self->input = (plait_range){plait_plan_trace_frame(plan, range.start),
-                                plait_plan_trace_frame(plan, range.stop)};
+    self->input = (plait_range){plait_plan_input_frame(plan, range.start),
+                                plait_plan_input_frame(plan, range.stop)};
     PLAIT_TRY(add_output(self, plan, range, path, 1));
     return protect_stage_files(self);
 }
@@ -247,7 +247,7 @@ static plait_status create_writer(plait_writing *self, int index) {
     for (int i = 0; i < index && !plait_path_is_standard(destination->path); i++)
         PLAIT_TRY(plait_output_check_paths_apart(self->destinations[i].path, destination->path));
     destination->stored = plan->output;
-    if (plait_storage_is_unforeseen(plan)) {
+    if (plait_storage_is_unchecked(plan)) {
         destination->levels = plait_levels_create(plan->output->channels);
         if (!destination->levels)
             return PLAIT_ERROR_MEMORY;
@@ -377,7 +377,7 @@ plait_status plait_writing_run(plait_writing *self) {
         jobs[i].range.start += resumed;
         jobs[i].sink = self->destinations[i].tap ? sink_through_tap : sink_to_file;
         input.start = plait_min(
-            input.start, resumed > 0 ? plait_plan_trace_frame(jobs[i].plan, jobs[i].range.start)
+            input.start, resumed > 0 ? plait_plan_input_frame(jobs[i].plan, jobs[i].range.start)
                                      : self->input.start);
     }
     PLAIT_TRY(plait_round_robin_run(jobs, self->count, self->hashing_reader.view, input,

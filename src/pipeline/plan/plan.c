@@ -239,7 +239,8 @@ plait_status plait_plan_start(plait_plan *plan) {
     return status == PLAIT_OK && plan->pipe ? reserve_pipe(plan) : status;
 }
 
-plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted) {
+plait_status plait_plan_reserve_memory(plait_plan *plan, int64_t least, int64_t wanted,
+                                       int64_t *granted) {
     int64_t shares = count_shares(plan), memory = plait_divide_up(plan->options.memory, shares);
     *granted = wanted;
     if (memory == 0 || wanted == 0)
@@ -320,7 +321,7 @@ plait_status plait_plan_map_range(const plait_plan *plan, plait_range input, pla
     return PLAIT_OK;
 }
 
-int64_t plait_plan_trace_frame(const plait_plan *plan, int64_t frame) {
+int64_t plait_plan_input_frame(const plait_plan *plan, int64_t frame) {
     const plait_description *input = plait_recording_describe(plan->input);
     if (frame == plan->output->frames)
         return input->frames;

@@ -59,7 +59,7 @@ void plait_run_mode_leave(const plait_run_mode *entered);
 plait_status plait_plan_check_range(const plait_plan *plan, plait_range range);
 
 /* The last frame of the input that is no later than a frame of the output. */
-int64_t plait_plan_trace_frame(const plait_plan *plan, int64_t frame);
+int64_t plait_plan_input_frame(const plait_plan *plan, int64_t frame);
 
 /* Rebuilds the chain from the pipeline, whose output description must be unchanged. A failure
  * changes nothing. The engine is rebuilt when it is next needed. */
@@ -69,7 +69,8 @@ plait_status plait_plan_remake_chain(plait_plan *plan);
  * to `wanted` as long as that is at most half. `*granted` is between the two. The plan's chunk
  * shrinks to make room, which may replace its stream. If `least` does not fit, the error states the
  * minimum. */
-plait_status plait_plan_lend(plait_plan *plan, int64_t least, int64_t wanted, int64_t *granted);
+plait_status plait_plan_reserve_memory(plait_plan *plan, int64_t least, int64_t wanted,
+                                       int64_t *granted);
 
 /* The memory limit for the plan's own buffers; 0 if there is none. */
 int64_t plait_plan_memory(const plait_plan *plan);

@@ -333,7 +333,7 @@ plait_status plait_storage_prepare_read(plait_plan *plan) {
     return plan->readable ? PLAIT_OK : refuse_unscaled(plan, "a read");
 }
 
-bool plait_storage_is_unforeseen(const plait_plan *plan) {
+bool plait_storage_is_unchecked(const plait_plan *plan) {
     return plan->pipe && rounds_by_default(plan) && !plait_dtype_is_float(plan->output->dtype);
 }
 

@@ -21,7 +21,7 @@ plait_status plait_storage_prepare_read(plait_plan *plan);
 
 /* Whether the storage could not be checked in advance, as for a pipe, so that levels must be
  * measured during the write. */
-bool plait_storage_is_unforeseen(const plait_plan *plan);
+bool plait_storage_is_unchecked(const plait_plan *plan);
 
 /* After a write: fails if no type was requested, and the result was nevertheless clipped or rounded
  * too coarsely. `seen` is NULL, or the levels of what was written. */

@@ -232,7 +232,8 @@ static plait_status reserve_memory(plait_report_data *self) {
         kept += side.kept;
         self->temporary = plait_max(self->temporary, side.temporary);
     }
-    return plait_plan_lend(plan, kept + self->temporary, kept + self->temporary, &granted);
+    return plait_plan_reserve_memory(plan, kept + self->temporary, kept + self->temporary,
+                                     &granted);
 }
 
 plait_status plait_report_data_prepare(plait_report_data *data) {

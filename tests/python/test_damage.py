@@ -85,7 +85,7 @@ def spoil_the_record(path):
 
 
 @pytest.mark.parametrize("damage", [cut, spoil_the_start, spoil_the_record])
-def test_a_record_with_the_only_true_gain_is_never_passed_over(plait, damage):
+def test_a_record_with_the_only_true_gain_is_never_ignored(plait, damage):
     path, raw = plait.save(NOISE, more=",gain=0.195,unit=uV")
     plait("run", path, "a.wav", raw, "--dtype=int16")
     damage(plait.folder / "a.wav")
@@ -94,7 +94,7 @@ def test_a_record_with_the_only_true_gain_is_never_passed_over(plait, damage):
     assert plait.json("info", "a.wav")["channel_info"][0]["unit"] == "FS"
 
 
-def test_a_record_that_adds_nothing_is_passed_over(plait, probe):
+def test_a_record_that_adds_nothing_is_ignored(plait, probe):
     cut(plait.folder / probe)
     assert "the record is ignored" in plait("run", probe, "b.dat").stderr
     assert len(plait.load("b.dat")) == 8998

@@ -141,7 +141,7 @@ def test_a_later_version_is_refused(plait, folder, file, key, words):
     assert "this Plait reads version" in plait.refuses(*words.split(), status=1)
 
 
-def test_a_records_unknown_members_are_passed_over(plait, folder):
+def test_a_records_unknown_members_are_ignored(plait, folder):
     record = read_record(folder, "band.dat")
     run, description = record["run"], record["description"]
     parts = [record, record["checksum"], description, description["channel_info"][0], run]

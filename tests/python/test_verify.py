@@ -45,7 +45,7 @@ def test_changed_metadata_are_found(plait, name, member):
     assert "has changed" in plait.refuses("verify", name, status=1)
 
 
-def test_a_scrap_that_readers_pass_over_is_found(plait):
+def test_a_scrap_that_readers_ignore_is_found(plait):
     write(plait, "a.ap.bin")
     with (plait.folder / "a.ap.meta").open("a") as meta:
         meta.write("scrap")

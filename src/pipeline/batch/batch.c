@@ -21,12 +21,12 @@ enum {
     ALL_SHANKS = -1
 };
 
-/* An observer that passes all on to the caller's, with the stream's name before each warning. */
-typedef struct relay {
+/* An observer that forwards to the caller's, with the stream's name before each warning. */
+typedef struct prefixing_observer {
     plait_observer next;
     const struct session *session;
     char latest[PLAIT_MESSAGE_BYTES]; /* the outputs of a stream often have the same warning */
-} relay;
+} prefixing_observer;
 
 /* One call of plait_batch_write. */
 typedef struct session {
@@ -39,7 +39,7 @@ typedef struct session {
     plait_catalog *catalog;
     plait_runs runs;
     const plait_run_stream *current; /* the stream that is being worked on */
-    relay opening, planning;
+    prefixing_observer opening, planning;
 } session;
 
 /* One file to write. */
@@ -68,12 +68,13 @@ typedef struct group {
     int count;
 } group;
 
-static bool relay_progress(void *context, const plait_progress *progress) {
-    return plait_observer_report(((const relay *)context)->next, *progress) == PLAIT_OK;
+static bool forward_progress(void *context, const plait_progress *progress) {
+    return plait_observer_report(((const prefixing_observer *)context)->next, *progress) ==
+           PLAIT_OK;
 }
 
-static void relay_warning(void *context, const char *message) {
-    relay *self = context;
+static void forward_warning(void *context, const char *message) {
+    prefixing_observer *self = context;
     const plait_run_stream *source = self->session->current;
     const char *stream = plait_text_string(&source->stream);
     char line[sizeof self->latest];
@@ -84,9 +85,10 @@ static void relay_warning(void *context, const char *message) {
     memcpy(self->latest, line, strlen(line) + 1);
 }
 
-static void insert_relay(const session *whole, relay *self, plait_observer *observer) {
-    *self = (relay){.next = *observer, .session = whole};
-    *observer = (plait_observer){relay_progress, relay_warning, self};
+static void wrap_observer(const session *whole, prefixing_observer *self,
+                          plait_observer *observer) {
+    *self = (prefixing_observer){.next = *observer, .session = whole};
+    *observer = (plait_observer){forward_progress, forward_warning, self};
 }
 
 static bool is_on_shank(const plait_channel *channel, int shank) {
@@ -444,8 +446,8 @@ plait_status plait_batch_write(plait_batch *batch, const char *input,
     self.open.size = sizeof self.open;
     self.plan.size = sizeof self.plan;
     self.write.size = sizeof self.write;
-    insert_relay(&self, &self.opening, &self.open.observer);
-    insert_relay(&self, &self.planning, &self.plan.observer);
+    wrap_observer(&self, &self.opening, &self.open.observer);
+    wrap_observer(&self, &self.planning, &self.plan.observer);
     if (batch->output_count == 0)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "the batch has no output");
     if (self.write.events)

@@ -1,4 +1,5 @@
-"""Checks that each folder includes only what docs/architecture.md allows it."""
+"""Checks that each folder includes only what docs/architecture.md allows it, and that the
+library's messages name no command-line flag."""
 
 import re
 import sys
@@ -9,6 +10,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+FLAG = re.compile(r"(?<![\w-])--[a-z]+")
+# These pass options to a GPU's compiler, and show the command that repeats a report's run.
+MAY_NAME_FLAGS = ("src/backend/cuda/compiler.c", "src/report/page/")
 
 # The folders of src/ that each may include, besides itself and base.
 BELOW = {
@@ -62,11 +67,20 @@ def circles(layer: Path) -> Iterator[str]:
         yield f"src/{layer.name} has a cycle of includes: {' <- '.join(error.args[1])}"
 
 
+def flags(layer: Path) -> Iterator[str]:
+    for path in sorted(layer.rglob("*.[ch]")):
+        name = str(path.relative_to(ROOT))
+        if not name.startswith(MAY_NAME_FLAGS):
+            for flag in FLAG.findall(" ".join(STRING.findall(path.read_text()))):
+                yield f"{name} names the flag {flag}: write option `{flag[2:]}` instead"
+
+
 def faults() -> Iterator[str]:
     folders = [folder for folder in (ROOT / "src").iterdir() if folder.is_dir()]
     yield from (f"src/{each.name} is not a layer" for each in folders if each.name not in BELOW)
     for folder in folders:
         yield from circles(folder)
+        yield from flags(folder)
     for folder in [*folders, ROOT / "include", ROOT / "cli", ROOT / "bench", ROOT / "examples"]:
         for path in sorted(folder.rglob("*.[ch]")):
             for header in includes(path):

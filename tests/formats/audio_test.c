@@ -1,4 +1,4 @@
-/* tests/python/test_audio.py compares the values with SciPy's. */
+/* tests/python/formats/test_audio.py compares the values with SciPy's. */
 #include "base/integer.h"
 #include "formats/scratch.h"
 

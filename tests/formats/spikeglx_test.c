@@ -1,4 +1,5 @@
-/* Small files made here. tests/python/test_spikeglx.py has real ones, and the peers' readers. */
+/* Small files made here. tests/python/formats/test_spikeglx.py has real ones, and the peers'
+ * readers. */
 #include "base/integer.h"
 #include "base/text.h"
 #include "formats/scratch.h"

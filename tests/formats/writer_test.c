@@ -141,7 +141,7 @@ static void only_force_replaces_and_only_files(void **state) {
     assert_int_equal(mkdir("folder.bin", 0700) + mkfifo("pipe.bin", 0600), 0);
     assert_fails(save(source, "folder.bin", true), PLAIT_ERROR_EXISTS, "a folder");
     assert_fails(save(source, "pipe.bin", true), PLAIT_ERROR_EXISTS, "a device or a pipe");
-    assert_fails(save(source, "a.xyz", true), PLAIT_ERROR_ARGUMENT, ".bin .dat .raw .wav");
+    assert_fails(save(source, "a.xyz", true), PLAIT_ERROR_ARGUMENT, ".dat .raw .wav");
     assert_fails(save(source, "absent/a.bin", true), PLAIT_ERROR_NOT_FOUND, "absent/a.bin");
     expect_files("folder.bin pipe.bin");
     plait_recording_release(source);

@@ -1,4 +1,5 @@
-/* What tests/python/test_analysis.py cannot reach: every device, and the calls without a command.
+/* What tests/python/pipeline/test_analysis.py cannot reach: every device, and the calls without a
+ * command.
  */
 #include "base/hash.h"
 #include "pipeline/fixture.h"

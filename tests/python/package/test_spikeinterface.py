@@ -10,7 +10,7 @@ import pytest
 import spikeinterface.core as si
 import spikeinterface.extractors
 import spikeinterface.preprocessing as spre
-from test_openephys import complete
+from formats.test_openephys import complete
 
 import plait
 

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from test_align import write_open_ephys
+from pipeline.test_align import write_open_ephys
 
 RAW = "channels=3,rate=30000,dtype=float32"
 STEP = 1.0001  # of the new clock's seconds, for each of the input's

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import recorders as make
 from numpy.testing import assert_allclose, assert_array_equal
-from test_resume import crawling
+from pipeline.test_resume import crawling
 
 MICRO = {"uV": 1, "mV": 1e3, "V": 1e6, "A": 1e6}
 

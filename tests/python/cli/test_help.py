@@ -8,8 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
-SCRIPT = Path(__file__).resolve().parents[2] / "cli/completion/plait.bash"
+SCRIPT = ROOT / "cli/completion/plait.bash"
 
 
 def candidates(plait, line):

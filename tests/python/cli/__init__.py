@@ -1,0 +1,1 @@
+"""The command itself: options, help, terminal output, tuning and benchmarks."""

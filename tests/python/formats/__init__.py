@@ -1,0 +1,1 @@
+"""Reading and writing each format of src/formats, against its own tools."""

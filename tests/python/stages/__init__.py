@@ -1,0 +1,1 @@
+"""The stages of src/dsp, against SciPy, NumPy and the peers."""

@@ -222,7 +222,7 @@ const command batch_command = {
         "alone. An output that is already there and matches is skipped, and a failure does "
         "not stop the others. A table of the outputs comes at the end.",
     .example = "# The spike band of each shank of each probe, and the LFP, in one read\n"
-               "plait batch raw 'out/{run}/sh{shank}.{stream}.bin' highpass:300 shift cmr --lfp",
+               "plait batch raw 'out/sh{shank}/{run}.{stream}.bin' highpass:300 shift cmr --lfp",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .options = options,

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/path.h"
+#include "formats/spikeglx/spikeglx.h"
 #include "pipeline/spec/pipeline.h"
 #include "pipeline/write/finished.h"
 #include "recording/recording.h"
@@ -125,6 +126,15 @@ static plait_status add_task(pass *self, const plait_batch_output *output, const
     return PLAIT_OK;
 }
 
+/* Every shank's .meta names the same stream, and neo reads all the files of a folder together. */
+static void warn_of_shared_folder(const pass *self, const char *pattern) {
+    if (plait_spikeglx_has_meta(plait_recording_describe(self->recording)) &&
+        plait_ends_with_ignoring_case(pattern, ".bin") && !strchr(strstr(pattern, "{shank}"), '/'))
+        plait_observer_warn(self->session->plan.observer,
+                            "SpikeInterface opens the shanks' .bin files only if each has a folder "
+                            "of its own, as with sh{shank}/{run}.{stream}.bin");
+}
+
 static plait_status add_tasks(pass *self, const plait_batch_output *output, const char *stream) {
     if (!strstr(output->pattern, "{shank}"))
         return add_task(self, output, stream, ALL_SHANKS);
@@ -132,6 +142,8 @@ static plait_status add_tasks(pass *self, const plait_batch_output *output, cons
     int shank = find_next_shank(description, ALL_SHANKS);
     if (shank == ALL_SHANKS)
         return add_task(self, output, stream, 0);
+    if (find_next_shank(description, shank) != ALL_SHANKS)
+        warn_of_shared_folder(self, output->pattern);
     for (; shank != ALL_SHANKS; shank = find_next_shank(description, shank))
         PLAIT_TRY(add_task(self, output, stream, shank));
     return PLAIT_OK;

@@ -112,6 +112,70 @@ static void spectra_of_powers_of_two_are_as_on_the_cpu(void **state) {
     plait_device_release(cpu);
 }
 
+typedef struct spectra {
+    plait_plan *reference;
+    const plait_welch_options *options;
+    int count;
+} spectra;
+
+static plait_status compare_with_welch(void *context, const plait_timed_spectrum *spectrum) {
+    spectra *self = context;
+    static double expected[65 * CHANNELS];
+    assert_true(spectrum->frames.stop <= 1152 || spectrum->frames.start >= 1152);
+    assert_ok(plait_plan_welch(self->reference, spectrum->frames, self->options, expected));
+    assert_memory_equal(spectrum->power, expected, sizeof expected);
+    self->count++;
+    return PLAIT_OK;
+}
+
+/* The first segment has 9 windows and no frame to spare, and the second has 11. */
+static void a_spectrogram_is_welch_on_the_cpu_in_parts(void **state) {
+    made_up input = {
+        .channels = CHANNELS, .frames = FRAMES, .pattern = NOISE, .probe = true, .gap = 1152};
+    plait_device *cpu = NULL;
+    assert_ok(plait_device_open("cpu", NULL, &cpu));
+    spectra found = {.reference = make_plan(&input, "", PLAIT_PLAN_OPTIONS(.device = cpu)),
+                     .options = PLAIT_WELCH_OPTIONS(.length = 128, .step = 128)};
+    plait_plan *plan = open_plan(state, &input, "", 300);
+    assert_ok(plait_plan_spectrogram(plan, whole, found.options, 5, compare_with_welch, &found));
+    assert_int_equal(found.count, 2 + 3);
+    plait_plan_release(plan);
+    plait_plan_release(found.reference);
+    plait_device_release(cpu);
+}
+
+static plait_status keep_average(void *context, const plait_average *average) {
+    assert_int_equal(average->count, 3);
+    memcpy(context, average->mean, sizeof(double[LENGTH][CHANNELS]));
+    return PLAIT_OK;
+}
+
+static void an_average_leaves_out_an_event_at_a_gap(void **state) {
+    made_up input = {.channels = CHANNELS, .frames = FRAMES, .pattern = NOISE, .gap = 1111};
+    plait_device *device = ((test_device *)*state)->device;
+    plait_plan *plan = make_plan(
+        &input, "car", PLAIT_PLAN_OPTIONS(.device = device, .chunk = 37, .dtype = PLAIT_FLOAT32));
+    plait_events *events = NULL;
+    assert_ok(plait_events_create(plait_plan_describe(plan), &events));
+    const int64_t samples[] = {1061, 1111, 1130, 1062};
+    for (int i = 0; i < 4; i++)
+        assert_ok(plait_events_add(events, &(plait_marker){.sample = samples[i]}));
+    static double mean[LENGTH][CHANNELS];
+    static float frames[FRAMES][CHANNELS];
+    assert_ok(plait_plan_average(plan, whole, events, PLAIT_AVERAGE_OPTIONS(.after = LENGTH - 1),
+                                 keep_average, mean));
+    assert_ok(plait_plan_read(plan, whole, frames));
+    for (int row = 0; row < LENGTH; row++)
+        for (int channel = 0; channel < CHANNELS; channel++) {
+            double sum = 0;
+            for (int i = 0; i < 3; i++)
+                sum += frames[samples[i] + row][channel];
+            assert_true(mean[row][channel] == sum / 3);
+        }
+    plait_events_release(events);
+    plait_plan_release(plan);
+}
+
 static void given_weights_stand_in_for_a_window(void **state) {
     made_up input = {.channels = CHANNELS, .frames = FRAMES, .pattern = NOISE};
     plait_plan *plan = open_plan(state, &input, "", 0);
@@ -181,6 +245,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(measures_have_the_same_bytes_for_any_chunk),
         cmocka_unit_test(spectra_of_powers_of_two_are_as_on_the_cpu),
+        cmocka_unit_test(a_spectrogram_is_welch_on_the_cpu_in_parts),
+        cmocka_unit_test(an_average_leaves_out_an_event_at_a_gap),
         cmocka_unit_test(given_weights_stand_in_for_a_window),
         cmocka_unit_test(detections_do_not_depend_on_the_chunk_or_the_range),
         cmocka_unit_test(a_crowd_of_peaks_is_taken_in_parts),

@@ -27,6 +27,7 @@ def output(*words):
 
 
 COMMANDS = [line.split()[0] for line in output("--complete", "").splitlines()]
+PUBLIC_BDF = "test_bdf_stim_channel.bdf"
 
 
 @pytest.fixture(scope="session")
@@ -42,8 +43,10 @@ def recordings(tmp_path_factory):
 
 
 @pytest.fixture
-def run(recordings, tmp_path, monkeypatch):
+def run(recordings, tmp_path, monkeypatch, request):
     def run_text(text):
+        if PUBLIC_BDF in text:
+            shutil.copy(request.getfixturevalue("data") / "edf/mne" / PUBLIC_BDF, tmp_path)
         if "plait synth raw/rec.ap.bin" not in text:
             shutil.copytree(recordings, tmp_path, dirs_exist_ok=True)
         manual.run_blocks(manual.blocks(text))

@@ -40,12 +40,15 @@ typedef struct attempt {
     bool resume;
     bool fitted;        /* whether the run fitted a stage; `summary` is the first output's */
     int64_t stop_after; /* frames of progress; 0: never */
+    bool stop_checking; /* cancel while the saved samples are checked */
     plait_summary summary;
 } attempt;
 
 static bool watch(void *context, const plait_progress *progress) {
     attempt *self = context;
     self->fitted |= strstr(progress->activity, "fitting") != NULL;
+    if (self->stop_checking && strstr(progress->activity, "checking"))
+        return false;
     return strcmp(progress->activity, "running") != 0 || self->stop_after == 0 ||
            progress->done < self->stop_after;
 }
@@ -144,6 +147,20 @@ static void brainvision_resumes(void **state) {
     assert_ok(run(&settings));
     assert_in_range(settings.summary.resumed, FRAMES / 3, FRAMES - 1);
     assert_ok(plait_record_verify("a.vhdr", NULL));
+}
+
+static void a_cancelled_check_can_be_resumed(void **state) {
+    (void)state;
+    make_input();
+    attempt once = {.paths = {"a.dat"}, .dtype = PLAIT_FLOAT32, .resume = true}, twice = once;
+    twice.paths[0] = "b.dat";
+    interrupt(once, FRAMES / 2);
+    interrupt(twice, FRAMES / 2);
+    interrupt((attempt){.paths = {"b.dat"}, .dtype = PLAIT_FLOAT32, .stop_checking = true}, 0);
+    assert_ok(run(&once));
+    assert_ok(run(&twice));
+    assert_in_range(twice.summary.resumed, FRAMES / 3, FRAMES - 1);
+    expect_same_output("b.dat", "a.dat");
 }
 
 static void several_outputs_resume_together(void **state) {
@@ -273,6 +290,7 @@ int main(void) {
         scratch_test(each_format_resumes_to_the_same_record),
         scratch_test(several_outputs_resume_together),
         scratch_test(brainvision_resumes),
+        scratch_test(a_cancelled_check_can_be_resumed),
         scratch_test(a_run_resumes_only_with_its_codec),
         scratch_test(each_format_computes_damaged_samples_again),
         scratch_test(checkpoints_are_made_beside_the_run),

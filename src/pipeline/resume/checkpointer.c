@@ -115,6 +115,10 @@ plait_status plait_checkpointer_stop(plait_checkpointer *checkpointer, plait_sta
 
 plait_status plait_checkpointer_conclude(plait_checkpointer *checkpointer, plait_status status) {
     plait_writing *writing = checkpointer->writing;
+    if (!writing && checkpointer->head && status == PLAIT_ERROR_CANCELLED) /* while restoring */
+        return plait_fail(
+            status, "%s; what was saved is kept: to continue, run it again with option `resume`",
+            plait_last_error());
     if (!writing)
         return status;
     /* Bad samples would stop the next run at the same place. */

@@ -17,7 +17,7 @@ static plait_status add_range(plait_edit_list *list, plait_range range) {
         last->stop = plait_max(last->stop, range.stop);
         return PLAIT_OK;
     }
-    if (list->count == list->capacity) {
+    if (!list->ranges || list->count == list->capacity) {
         int64_t capacity = 2 * list->capacity + 16;
         plait_range *ranges = plait_reallocate(list->ranges, (size_t)capacity, sizeof *ranges);
         if (!ranges)

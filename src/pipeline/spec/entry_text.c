@@ -12,6 +12,7 @@
 #include "recording/words.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static plait_status parse_numbers(const plait_stage_parameter *parameter, char *text,
@@ -86,22 +87,55 @@ static plait_status add_event(void *context, const plait_event_row *row) {
     return PLAIT_OK;
 }
 
-static plait_status load_values(const plait_stage_parameter *parameter, const char *path,
-                                plait_setting *setting) {
-    bool of_events = false;
-    if (strcmp(parameter->name, "events") == 0)
-        PLAIT_TRY(plait_event_file_is_own(path, &of_events));
-    if (of_events) {
-        setting->rows = 1;
-        PLAIT_TRY(plait_event_file_read(path, add_event, setting));
-        return setting->columns > 0 ? PLAIT_OK
-                                    : PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' has no events", path);
-    }
+static plait_status load_table(const plait_stage_parameter *parameter, const char *path,
+                               plait_setting *setting) {
     plait_host_matrix matrix = {0};
     plait_status status = plait_matrix_load(path, find_form(parameter->name), &matrix);
     setting->values = matrix.values;
     setting->rows = matrix.rows;
     setting->columns = matrix.columns;
+    return status;
+}
+
+/* Another program's table of periods gives its samples if it has them, and else its seconds. */
+static plait_status load_periods(const plait_stage_parameter *parameter, const char *path,
+                                 plait_setting *periods, plait_setting *setting) {
+    plait_status status = load_table(parameter, path, setting);
+    if (status == PLAIT_OK && setting->rows * setting->columns == periods->columns) {
+        setting->rows = 1;
+        setting->columns = periods->columns;
+        setting->durations = periods->durations;
+        periods->durations = NULL;
+    } else if (status != PLAIT_ERROR_MEMORY && periods->unit != PLAIT_EVENTS_IN_SAMPLES) {
+        plait_setting_clear(setting);
+        *setting = *periods;
+        *periods = (plait_setting){0};
+        setting->unit = PLAIT_EVENTS_IN_SECONDS;
+        setting->unit_is_stated = true;
+        return PLAIT_OK;
+    }
+    return status;
+}
+
+static plait_status load_events(const plait_stage_parameter *parameter, const char *path,
+                                plait_setting *setting) {
+    bool own = false;
+    PLAIT_TRY(plait_event_file_is_own(path, &own));
+    if (own) {
+        setting->rows = 1;
+        PLAIT_TRY(plait_event_file_read(path, add_event, setting));
+        return setting->columns > 0 ? PLAIT_OK
+                                    : PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' has no events", path);
+    }
+    plait_setting periods = {.present = true, .rows = 1};
+    plait_status status = plait_event_file_read(path, add_event, &periods);
+    bool has_periods = false;
+    for (int64_t i = 0; status == PLAIT_OK && i < periods.columns; i++)
+        has_periods |= periods.durations[i] != 0;
+    if (status != PLAIT_ERROR_MEMORY)
+        status = has_periods ? load_periods(parameter, path, &periods, setting)
+                             : load_table(parameter, path, setting);
+    plait_setting_clear(&periods);
     return status;
 }
 
@@ -111,7 +145,8 @@ static plait_status load_array(const plait_stage_parameter *parameter, const cha
     plait_path_append(&path, folder, name);
     plait_status status = plait_text_status(&path);
     if (status == PLAIT_OK)
-        status = load_values(parameter, plait_text_string(&path), setting);
+        status = (strcmp(parameter->name, "events") == 0 ? load_events : load_table)(
+            parameter, plait_text_string(&path), setting);
     if (status == PLAIT_OK)
         status = plait_path_resolve_folder(path.data, &setting->text);
     plait_text_release(&path);
@@ -146,11 +181,12 @@ static bool parse_duration(const char *text, plait_setting *setting) {
         const char *suffix;
         double per_second;
     } units[] = {{"ms", 1e3}, {"us", 1e6}, {"s", 1}};
-    char digits[64] = "";
+    char digits[64];
     for (size_t i = 0; i < PLAIT_COUNT(units) && strlen(text) < sizeof digits; i++) {
         if (!plait_ends_with_ignoring_case(text, units[i].suffix))
             continue;
-        memcpy(digits, text, strlen(text) - strlen(units[i].suffix));
+        snprintf(digits, sizeof digits, "%.*s", (int)(strlen(text) - strlen(units[i].suffix)),
+                 text);
         setting->in_seconds = plait_parse_double(digits, &setting->number);
         setting->number /= units[i].per_second;
         return setting->in_seconds && setting->number >= 0;

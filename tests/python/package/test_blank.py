@@ -110,6 +110,15 @@ def test_a_file_of_events_replays_without_its_text(command, tmp_path, name):
     assert saved_periods(tmp_path / "again.dat") == periods
 
 
+@pytest.mark.parametrize(
+    "table", ["sample,duration\n3000,0.01\n", "onset\tduration\ttrial_type\n0.1\t0.01\tblink\n"]
+)
+def test_other_programs_tables_of_periods(tmp_path, table):
+    (tmp_path / "periods.csv").write_text(table)
+    blanked = record(noise()).blank(tmp_path / "periods.csv", before=0, after=0, fill="zero")
+    assert np.flatnonzero(blanked[:, 0] == 0).tolist() == list(range(3000, 3300))
+
+
 def test_standard_input_is_blanked_as_a_file_is(command, tmp_path):
     frames = noise(channels=3)
     frames.tofile(tmp_path / "in.raw")

@@ -36,7 +36,7 @@ def test_the_man_page_is_sound_and_has_all_of_the_help(plait):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("s", ["spectrum", "synth", "stages"]),
+        ("s", ["spectrum", "spectrogram", "synth", "stages"]),
         ("help ve", ["verify"]),
         ("--v", ["--version"]),
         ("nothing ", []),

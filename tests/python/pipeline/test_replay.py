@@ -46,6 +46,7 @@ def test_the_record_says_how_the_output_was_made(plait, rec):
             "q": 30,
             "phase": "zero",
             "initial": "steady",
+            "harmonics": 1,
             "arithmetic": 1,
         },
         {"stage": "whiten", "offsets": "remove", "unused": "clear", "arithmetic": 1},

@@ -27,7 +27,7 @@ static const option options[] = {
     RANGE_OPTIONS,
     CLOCK_OPTIONS,
     {OPTION_DTYPE, "TYPE",
-     "of the output, such as int16 or float32, which holds physical values\n"
+     "the output's sample type, such as int16, or float32 for physical values\n"
      "(default: the input's, or float32 if the result needs that)"},
     {OPTION_METADATA, "FILE", "for an .nwb: JSON with the facts about the session and its subject"},
     {OPTION_CODEC, "blosc|wavpack",

@@ -111,7 +111,7 @@ static plait_status start_segments(const plait_clock *clock, plait_description *
 
 plait_status plait_clock_apply(const plait_clock *clock, const char *path, plait_observer observer,
                                plait_description *description) {
-    PLAIT_TRY(plait_metadata_blame(start_segments(clock, description), path));
+    PLAIT_TRY(plait_metadata_wrap_error(start_segments(clock, description), path));
     int64_t gaps = description->segment_count - 1;
     if (gaps > 0)
         plait_observer_warn(observer,

@@ -76,12 +76,12 @@ plait_status plait_metadata_load_json(const char *path, json_t **json) {
     plait_text contents = {0};
     plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &contents);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(plait_metadata_parse_json(&contents, json), path);
+        status = plait_metadata_wrap_error(plait_metadata_parse_json(&contents, json), path);
     plait_text_release(&contents);
     return status;
 }
 
-plait_status plait_metadata_blame(plait_status status, const char *path) {
+plait_status plait_metadata_wrap_error(plait_status status, const char *path) {
     if (status == PLAIT_OK || status == PLAIT_ERROR_MEMORY)
         return status;
     status = status == PLAIT_ERROR_ARGUMENT ? PLAIT_ERROR_DATA : status;

@@ -25,7 +25,7 @@ plait_status plait_metadata_load_json(const char *path, json_t **json);
 
 /* Puts "cannot read 'PATH': " before the message of a failure, and turns PLAIT_ERROR_ARGUMENT into
  * PLAIT_ERROR_DATA. PLAIT_OK and PLAIT_ERROR_MEMORY are returned unchanged. */
-plait_status plait_metadata_blame(plait_status status, const char *path);
+plait_status plait_metadata_wrap_error(plait_status status, const char *path);
 
 /* Whether a failure came from the system (memory or I/O), not from the file's contents. Such a
  * failure must be reported even for an optional file, or the result would vary from run to run. */

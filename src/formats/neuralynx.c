@@ -164,7 +164,7 @@ static plait_status read_channels(file_list *list, const char *path) {
         plait_file *opened = NULL;
         file->path = list->paths.count > 0 ? list->paths.names[i] : path;
         PLAIT_TRY(plait_file_open(file->path, &opened));
-        status = plait_metadata_blame(read_channel(opened, file), file->path);
+        status = plait_metadata_wrap_error(read_channel(opened, file), file->path);
         plait_file_close(opened);
     }
     return status;
@@ -369,7 +369,7 @@ static plait_status compare_file(const opening *job, const plait_file *first, co
             status = compare_record(job, first, other, start + count - 1);
     }
     plait_file_close(other);
-    return plait_metadata_blame(status, path);
+    return plait_metadata_wrap_error(status, path);
 }
 
 static plait_status find_samples(opening *job) {
@@ -378,7 +378,7 @@ static plait_status find_samples(opening *job) {
         (plait_clock){.hertz = MICROSECONDS, .period = find_period(list->files), .jitters = true};
     plait_file *first = NULL;
     PLAIT_TRY(plait_file_open(list->files->path, &first));
-    plait_status status = plait_metadata_blame(scan_records(job, first), list->files->path);
+    plait_status status = plait_metadata_wrap_error(scan_records(job, first), list->files->path);
     for (size_t i = 1; status == PLAIT_OK && i < list->count; i++)
         status = compare_file(job, first, list->files[i].path);
     plait_file_close(first);
@@ -405,16 +405,16 @@ static plait_status describe_channel(const opening *job, int index) {
         plait_observer_warn(job->observer, "'%s' has no ADBitVolts: it is in counts", file->path);
     }
     plait_channel_set_full_scale(&channel, -file->limit, file->limit);
-    return plait_metadata_blame(plait_description_set_channel(job->description, index, &channel),
-                                file->path);
+    return plait_metadata_wrap_error(
+        plait_description_set_channel(job->description, index, &channel), file->path);
 }
 
 static plait_status describe(opening *job) {
     const channel_file *first = job->list.files;
-    PLAIT_TRY(
-        plait_metadata_blame(plait_description_create((int)job->list.count, job->frames,
-                                                      first->rate, PLAIT_INT16, &job->description),
-                             first->path));
+    PLAIT_TRY(plait_metadata_wrap_error(plait_description_create((int)job->list.count, job->frames,
+                                                                 first->rate, PLAIT_INT16,
+                                                                 &job->description),
+                                        first->path));
     for (int i = 0; i < job->description->channels; i++)
         PLAIT_TRY(describe_channel(job, i));
     PLAIT_TRY(plait_description_set_source(job->description, "neuralynx", NULL));
@@ -462,7 +462,7 @@ static plait_status attach_events(opening *job, plait_recording *recording) {
         path = job->event_paths.names[i];
         plait_file *file = NULL;
         PLAIT_TRY(plait_file_open(path, &file));
-        plait_status status = plait_metadata_blame(read_events(job, file), path);
+        plait_status status = plait_metadata_wrap_error(read_events(job, file), path);
         plait_file_close(file);
         if (status == PLAIT_ERROR_DATA)
             plait_observer_warn(job->observer, "%s; its events are left out", plait_last_error());

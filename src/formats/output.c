@@ -195,7 +195,7 @@ plait_status plait_output_claim_alone(plait_output *output, const char *path) {
                    ? plait_recording_protect(output->options.source, PLAIT_STANDARD_OUTPUT_PATH)
                    : PLAIT_OK;
     PLAIT_TRY(plait_output_add(output, path, &output->draft));
-    plait_output_sweep(output, NULL);
+    plait_output_remove_stale(output, NULL);
     return PLAIT_OK;
 }
 
@@ -342,7 +342,7 @@ plait_status plait_output_check_apart(const plait_output *one, const plait_outpu
     return PLAIT_OK;
 }
 
-void plait_output_sweep(plait_output *output, const char *spared) {
+void plait_output_remove_stale(plait_output *output, const char *spared) {
     const char *names[] = {output->resumed ? plait_path_name(output->resumed) : NULL, spared, NULL};
     if (output->workspace && plait_workspace_remove_stale(output->workspace, names) &&
         !output->resumed)

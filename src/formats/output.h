@@ -91,7 +91,7 @@ plait_status plait_output_check_paths_apart(const char *one, const char *other);
 
 /* Removes what an interrupted run left in the workspace, and warns of it. If that run is being
  * resumed, there is no warning, and its draft and the file named `spared` stay. */
-void plait_output_sweep(plait_output *output, const char *spared);
+void plait_output_remove_stale(plait_output *output, const char *spared);
 
 /* Fails early if the outputs certainly exceed the free disk space or the limit on file size. */
 plait_status plait_outputs_check_space(plait_output *const *outputs, int count);

@@ -148,7 +148,7 @@ plait_status plait_writer_open(const char *path, const plait_description *descri
 plait_status plait_writer_create(const char *path, const plait_description *description,
                                  const plait_writer_options *options, plait_writer **writer) {
     PLAIT_TRY(plait_writer_open(path, description, options, NULL, false, writer));
-    plait_output_sweep(&(*writer)->output, NULL);
+    plait_output_remove_stale(&(*writer)->output, NULL);
     return PLAIT_OK;
 }
 

@@ -56,7 +56,7 @@ plait_status plait_bare_describe(const plait_bare_array *array, const plait_open
     int64_t frames = array->shape[*transposed], channels = array->shape[!*transposed];
     if (spec.rate.numerator == 0)
         spec.rate = array->rate;
-    PLAIT_TRY(plait_metadata_blame(check_contents(array, frames, channels), array->path));
+    PLAIT_TRY(plait_metadata_wrap_error(check_contents(array, frames, channels), array->path));
     PLAIT_TRY(check_spec(array, &spec, channels));
     bool doubtful = channels > frames && !spec.layout_given;
     if (doubtful && channels > MOST_LIKELY_CHANNELS)
@@ -72,8 +72,8 @@ plait_status plait_bare_describe(const plait_bare_array *array, const plait_open
                             array->path, frames, channels);
     spec.channels = (int)channels;
     spec.dtype = array->element.dtype;
-    PLAIT_TRY(
-        plait_metadata_blame(plait_raw_spec_describe(&spec, frames, description), array->path));
+    PLAIT_TRY(plait_metadata_wrap_error(plait_raw_spec_describe(&spec, frames, description),
+                                        array->path));
     return plait_description_set_source(*description, array->format, NULL);
 }
 

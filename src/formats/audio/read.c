@@ -121,7 +121,8 @@ static plait_status start(audio_file *audio, const char *path, plait_observer ob
     PLAIT_TRY(measure_tag(audio->file, &tag_bytes));
     PLAIT_TRY(refuse_mpeg(audio, tag_bytes));
     audio->sound = (plait_sound){.path = audio->path, .file = audio->file};
-    PLAIT_TRY(plait_metadata_blame(plait_audio_find_patch(audio->file, &audio->sound.patch), path));
+    PLAIT_TRY(
+        plait_metadata_wrap_error(plait_audio_find_patch(audio->file, &audio->sound.patch), path));
     PLAIT_TRY(plait_sound_open(&audio->sound));
     SF_INFO info = audio->sound.info;
     if (info.frames == SF_COUNT_MAX && (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC)

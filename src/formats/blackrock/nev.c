@@ -94,7 +94,8 @@ plait_status plait_nev_read_gains(const char *path, const uint32_t *electrodes,
                                   plait_description *description) {
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
-    plait_status status = plait_metadata_blame(read_gains(file, electrodes, description), path);
+    plait_status status =
+        plait_metadata_wrap_error(read_gains(file, electrodes, description), path);
     plait_file_close(file);
     return status;
 }
@@ -191,7 +192,7 @@ static plait_status list_events(void *context, plait_events *events) {
     unsigned char *piece = plait_allocate_aligned(PIECE_BYTES);
     plait_status status = piece ? read_packets(&job, piece) : PLAIT_ERROR_MEMORY;
     plait_free(piece);
-    return plait_metadata_blame(status, job.nev->path);
+    return plait_metadata_wrap_error(status, job.nev->path);
 }
 
 static void close_nev(void *context) {

@@ -208,7 +208,7 @@ static plait_status find_packets(opening *job) {
 static plait_status find_samples(opening *job) {
     PLAIT_TRY(plait_packets_add_file(&job->packets, job->path));
     if (job->time_bytes)
-        return plait_metadata_blame(find_packets(job), job->path);
+        return plait_metadata_wrap_error(find_packets(job), job->path);
     int64_t frames = 0;
     PLAIT_TRY(plait_raw_count_frames(job->path, job->header_bytes, (size_t)frame_bytes(job),
                                      job->observer, &frames));
@@ -264,7 +264,7 @@ static plait_status describe_channels(const opening *job) {
         plait_text_release(&name);
         plait_text_release(&unit);
     }
-    return plait_metadata_blame(status, job->path);
+    return plait_metadata_wrap_error(status, job->path);
 }
 
 /* Version 2.1 has only a number for each channel, and leaves the gains to the NEV file. */
@@ -294,7 +294,7 @@ static plait_status describe_old_channels(const opening *job) {
 
 static plait_status open_file(opening *job, plait_recording **recording) {
     PLAIT_TRY(plait_file_open(job->path, &job->file));
-    PLAIT_TRY(plait_metadata_blame(read_header(job), job->path));
+    PLAIT_TRY(plait_metadata_wrap_error(read_header(job), job->path));
     PLAIT_TRY(find_samples(job));
     plait_fraction rate;
     plait_fraction_reduce(SAMPLE_CLOCK, job->period, &rate);

@@ -296,12 +296,12 @@ static plait_status read_layout(opening *job, int64_t *channels, plait_fraction 
 static plait_status describe(opening *job) {
     int64_t channels = 0, frames = 0;
     plait_fraction rate = {0};
-    PLAIT_TRY(plait_metadata_blame(read_layout(job, &channels, &rate), job->path));
+    PLAIT_TRY(plait_metadata_wrap_error(read_layout(job, &channels, &rate), job->path));
     PLAIT_TRY(count_frames(job, channels, &frames));
     plait_status status = plait_description_create((int)channels, frames, rate,
                                                    job->file.element.dtype, &job->description);
     PLAIT_TRY(
-        plait_metadata_blame(status == PLAIT_OK ? describe_channels(job) : status, job->path));
+        plait_metadata_wrap_error(status == PLAIT_OK ? describe_channels(job) : status, job->path));
     return plait_description_set_source(job->description, "brainvision", NULL);
 }
 

@@ -119,7 +119,7 @@ plait_status plait_brainvision_open_samples(const plait_brainvision_samples *sam
     bool converts = false;
     plait_status status = find_factors(samples, self, &converts);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(normalise_scales(samples->description), samples->header);
+        status = plait_metadata_wrap_error(normalise_scales(samples->description), samples->header);
     if (status == PLAIT_OK && converts)
         return plait_recording_create(samples->description,
                                       PLAIT_READER(.read = read_coded, .close = close_coded,

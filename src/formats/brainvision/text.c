@@ -68,7 +68,7 @@ plait_status plait_brainvision_load(const char *path, plait_brainvision_text *fi
     plait_text contents = {0};
     plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &contents);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(decode(&contents, &file->text), path);
+        status = plait_metadata_wrap_error(decode(&contents, &file->text), path);
     plait_text_release(&contents);
     return status == PLAIT_OK ? parse(file) : status;
 }
@@ -238,9 +238,10 @@ plait_status plait_brainvision_read_markers(const char *path, plait_observer obs
     plait_status status = plait_brainvision_load(path, &file);
     if (status == PLAIT_OK) {
         markers = plait_allocate((size_t)file.count, sizeof *markers);
-        status = markers
-                     ? plait_metadata_blame(use_markers(&file, markers, description, events), path)
-                     : PLAIT_ERROR_MEMORY;
+        status =
+            markers
+                ? plait_metadata_wrap_error(use_markers(&file, markers, description, events), path)
+                : PLAIT_ERROR_MEMORY;
     }
     if (status == PLAIT_OK && description->segment_count > 1)
         plait_observer_warn(observer,

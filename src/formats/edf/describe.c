@@ -214,10 +214,10 @@ plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "cannot read '%s': its records are too short for their samples",
                           location->samples);
-    PLAIT_TRY(plait_metadata_blame(plait_description_create(plait_edf_count_channels(edf, samples),
-                                                            edf->records * samples, rate,
-                                                            edf->dtype, description),
-                                   location->samples));
+    PLAIT_TRY(plait_metadata_wrap_error(
+        plait_description_create(plait_edf_count_channels(edf, samples), edf->records * samples,
+                                 rate, edf->dtype, description),
+        location->samples));
     PLAIT_TRY(plait_description_set_source(*description, edf->dtype == PLAIT_INT16 ? "edf" : "bdf",
                                            NULL));
     int64_t spare = (plait_file_size(edf->file) - edf->header_bytes) % edf->record_bytes;
@@ -228,5 +228,5 @@ plait_status plait_edf_describe(plait_edf *edf, const plait_location *location,
                             location->samples, edf->records, spare, edf->stated_records);
     PLAIT_TRY(describe_channels(&(describing){
         .edf = edf, .location = location, .options = options, .description = *description}));
-    return plait_metadata_blame(find_segments(edf, samples, *description), location->samples);
+    return plait_metadata_wrap_error(find_segments(edf, samples, *description), location->samples);
 }

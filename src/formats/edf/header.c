@@ -198,7 +198,7 @@ static plait_status read_header(plait_edf *edf) {
 
 plait_status plait_edf_open(const char *path, plait_edf *edf) {
     PLAIT_TRY(plait_file_open(path, &edf->file));
-    return plait_metadata_blame(read_header(edf), path);
+    return plait_metadata_wrap_error(read_header(edf), path);
 }
 
 void plait_edf_release(plait_edf *edf) {

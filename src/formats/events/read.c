@@ -275,7 +275,7 @@ plait_status plait_event_file_read(const char *path, plait_event_row_sink *sink,
     reading self = {.path = path, .sink = sink, .context = context};
     plait_status status = plait_file_load(path, LARGEST_FILE, &self.contents);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(read_contents(&self), path);
+        status = plait_metadata_wrap_error(read_contents(&self), path);
     release(&self);
     return status;
 }
@@ -305,7 +305,7 @@ static plait_status check_layout(reading *self, bool *own) {
         return PLAIT_OK;
     plait_npy_records records;
     PLAIT_TRY(plait_file_open(self->path, &self->file));
-    PLAIT_TRY(plait_metadata_blame(plait_npy_parse_records(self->file, &records), self->path));
+    PLAIT_TRY(plait_metadata_wrap_error(plait_npy_parse_records(self->file, &records), self->path));
     *own = records.field_count > 0;
     return PLAIT_OK;
 }

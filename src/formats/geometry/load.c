@@ -83,7 +83,7 @@ plait_status plait_geometry_load(const char *path, plait_observer observer,
     plait_text contents = {0};
     plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &contents);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(parse(path, &contents, description), path);
+        status = plait_metadata_wrap_error(parse(path, &contents, description), path);
     plait_text_release(&contents);
     return status == PLAIT_OK ? drop_unplaced(path, observer, description) : status;
 }

@@ -199,7 +199,7 @@ static plait_status parse(parser *self) {
 
 plait_status plait_intan_open(const char *path, plait_intan *intan) {
     PLAIT_TRY(plait_file_open(path, &intan->file));
-    return plait_metadata_blame(parse(&(parser){.intan = intan}), path);
+    return plait_metadata_wrap_error(parse(&(parser){.intan = intan}), path);
 }
 
 void plait_intan_release(plait_intan *intan) {

@@ -53,7 +53,7 @@ static plait_status search_numbers(opening *job, const plait_intan *numbered, in
                            SEARCH_STRIDE, read_time, job);
     job->numbered = NULL;
     job->frames += frames;
-    return plait_metadata_blame(status, path);
+    return plait_metadata_wrap_error(status, path);
 }
 
 /* Lists the stream's channels in `sources`, in the order of a block. */
@@ -276,7 +276,7 @@ static plait_status open_stream(opening *job, const plait_location *location,
     order_channels(job);
     PLAIT_TRY(add_files(job, folder));
     merge_lines(job);
-    PLAIT_TRY(plait_metadata_blame(describe(job), job->header_path));
+    PLAIT_TRY(plait_metadata_wrap_error(describe(job), job->header_path));
     PLAIT_TRY(plait_clock_apply(&job->clock, *folder ? folder : job->header_path, job->observer,
                                 job->description));
     return plait_packets_open(&job->packets, job->description, recording);

@@ -83,7 +83,8 @@ static plait_status open_files(opening *job, const char *path, const plait_open_
                            .parts = 1,
                            .threads = options->threads,
                            .memory = options->memory};
-    PLAIT_TRY(plait_metadata_blame(plait_chunks_open(job->description, chunks, recording), path));
+    PLAIT_TRY(
+        plait_metadata_wrap_error(plait_chunks_open(job->description, chunks, recording), path));
     PLAIT_TRY(plait_recording_add_file(*recording, job->index.data));
     return plait_recording_add_file(*recording, job->meta.data);
 }

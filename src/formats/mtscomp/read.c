@@ -82,7 +82,7 @@ static plait_status unpack(json_t *json, plait_mtscomp *self) {
 plait_status plait_mtscomp_read_index(const char *path, plait_mtscomp *self) {
     json_t *json = NULL;
     PLAIT_TRY(plait_metadata_load_json(path, &json));
-    plait_status status = plait_metadata_blame(unpack(json, self), path);
+    plait_status status = plait_metadata_wrap_error(unpack(json, self), path);
     json_decref(json);
     return status;
 }

@@ -129,7 +129,7 @@ static plait_status read_header(const plait_file *file, plait_npy *npy) {
 plait_status plait_npy_load_header(const char *path, plait_npy *npy) {
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
-    plait_status status = plait_metadata_blame(read_header(file, npy), path);
+    plait_status status = plait_metadata_wrap_error(read_header(file, npy), path);
     plait_file_close(file);
     return status;
 }
@@ -209,7 +209,7 @@ plait_status plait_npy_load_list(const char *path, json_t **list) {
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
     char *elements = NULL;
-    plait_status status = plait_metadata_blame(read_list(file, &elements, *list), path);
+    plait_status status = plait_metadata_wrap_error(read_list(file, &elements, *list), path);
     plait_free(elements);
     plait_file_close(file);
     return status;

@@ -101,7 +101,7 @@ static plait_status load(void *context, int64_t row, int64_t column, void *chunk
     if (status != PLAIT_OK)
         plait_fail(status, "the chunk at sample %llu: %s", (unsigned long long)start[0],
                    plait_last_error());
-    return plait_metadata_blame(status, self->path);
+    return plait_metadata_wrap_error(status, self->path);
 }
 
 static plait_band locate(void *context, int64_t frame) {

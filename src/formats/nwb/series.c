@@ -57,7 +57,7 @@ static plait_status list_series(void *context) {
 plait_status plait_nwb_list(const char *path, plait_catalog *catalog) {
     listing job = {.path = path, .catalog = catalog};
     plait_status status = plait_hdf5_dry_run(path, list_series, &job);
-    return plait_metadata_blame(status == PLAIT_OK ? list_series(&job) : status, path);
+    return plait_metadata_wrap_error(status == PLAIT_OK ? list_series(&job) : status, path);
 }
 
 typedef enum fact {
@@ -297,5 +297,5 @@ plait_status plait_nwb_open(const plait_location *location, const plait_open_opt
     plait_free(self.timestamps.stretches);
     plait_description_release(self.description);
     plait_hdf5_close(self.file);
-    return plait_metadata_blame(status, location->samples);
+    return plait_metadata_wrap_error(status, location->samples);
 }

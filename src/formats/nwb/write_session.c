@@ -138,7 +138,7 @@ static plait_status load_facts(const char *path, json_t **facts) {
     json_t *subject = json_object_get(*facts, SUBJECT);
     if (status == PLAIT_OK && subject)
         status = check_facts(subject, subject_facts);
-    return plait_metadata_blame(status, path);
+    return plait_metadata_wrap_error(status, path);
 }
 
 /* SpikeGLX notes the local time at which it began the file, and the sample that it had reached. */

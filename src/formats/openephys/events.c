@@ -61,7 +61,7 @@ static plait_status open_column(listing *self, const char *folder, const char *n
     if (plait_file_size(list->file) == 0)
         return PLAIT_OK;
     PLAIT_TRY(
-        plait_metadata_blame(plait_npy_parse_header(list->file, &list->npy), self->path.data));
+        plait_metadata_wrap_error(plait_npy_parse_header(list->file, &list->npy), self->path.data));
     plait_element element = list->npy.element;
     if (list == &self->texts ? element.kind != PLAIT_ELEMENT_UTF8 : !element.dtype)
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "cannot read '%s': its type is %s", self->path.data,

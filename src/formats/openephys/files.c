@@ -54,7 +54,7 @@ static plait_status list_streams(files *self, const char *only, plait_catalog *c
     const json_t *streams = json_object_get(self->json, "continuous");
     for (size_t i = 0; i < json_array_size(streams); i++) {
         const json_t *stream = json_array_get(streams, i);
-        PLAIT_TRY(plait_metadata_blame(find_samples(self, stream), self->structure.data));
+        PLAIT_TRY(plait_metadata_wrap_error(find_samples(self, stream), self->structure.data));
         bool named = only && plait_path_same_file(only, self->samples.data);
         plait_path_facts facts;
         PLAIT_TRY(plait_path_examine(self->samples.data, &facts));
@@ -108,12 +108,12 @@ static plait_status open_files(files *self, const plait_location *location, plai
         json_array_get(json_object_get(self->json, "continuous"), (size_t)location->number);
     int channels = 0;
     int64_t frames = 0;
-    PLAIT_TRY(plait_metadata_blame(plait_openephys_count_channels(stream, &channels),
-                                   location->metadata));
+    PLAIT_TRY(plait_metadata_wrap_error(plait_openephys_count_channels(stream, &channels),
+                                        location->metadata));
     PLAIT_TRY(plait_raw_count_frames(location->samples, 0, (size_t)channels * sizeof(int16_t),
                                      observer, &frames));
-    PLAIT_TRY(plait_metadata_blame(plait_openephys_describe(stream, frames, &self->description),
-                                   location->metadata));
+    PLAIT_TRY(plait_metadata_wrap_error(
+        plait_openephys_describe(stream, frames, &self->description), location->metadata));
     PLAIT_TRY(plait_openephys_find_gaps(self->stream.data, location->samples, observer,
                                         self->description, &self->numbers));
     PLAIT_TRY(plait_openephys_place(self->folder.data, stream,

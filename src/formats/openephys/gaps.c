@@ -149,7 +149,7 @@ plait_status plait_openephys_find_gaps(const char *folder, const char *samples,
     numbering self = {.description = description};
     plait_status status = PLAIT_OK;
     if (recent || plait_path_exists(path->data))
-        status = plait_metadata_blame(search_file(&self, path->data, samples), path->data);
+        status = plait_metadata_wrap_error(search_file(&self, path->data, samples), path->data);
     if (status == PLAIT_OK)
         status = check_channels(&self, samples);
     plait_file_close(self.samples);

@@ -173,7 +173,7 @@ plait_status plait_openephys_read_settings(const char *path, int64_t processor,
     plait_text text = {0};
     plait_status status = plait_file_load(path, PLAIT_METADATA_BYTES, &text);
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(parse(&self, &text), path);
+        status = plait_metadata_wrap_error(parse(&self, &text), path);
     plait_text_release(&text);
     XML_ParserFree(self.parser);
     return status;

@@ -132,7 +132,8 @@ plait_status plait_si_open_whole(const char *folder, const char *auxiliary, plai
         *recording = NULL;
         status = open_auxiliary(folder, auxiliary, open, *options, &others);
         if (status == PLAIT_OK)
-            status = plait_metadata_blame(merge(electrodes, others, indices, recording), folder);
+            status =
+                plait_metadata_wrap_error(merge(electrodes, others, indices, recording), folder);
         plait_recording_release(electrodes);
         plait_recording_release(others);
     }

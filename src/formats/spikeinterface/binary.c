@@ -196,7 +196,7 @@ static plait_status start_segments(folder *self) {
         plait_status status =
             plait_si_start_segment(&self->facts, i, frames, times, self->description);
         plait_recording_release(times);
-        PLAIT_TRY(plait_metadata_blame(status, self->path));
+        PLAIT_TRY(plait_metadata_wrap_error(status, self->path));
     }
     return PLAIT_OK;
 }
@@ -204,14 +204,14 @@ static plait_status start_segments(folder *self) {
 static plait_status load(folder *self, plait_recording **recording) {
     static const char *const probe_names[] = {"probegroup.json", "probe.json", NULL};
     PLAIT_TRY(plait_folder_load_json(self->path, recipe_names, &self->recipe));
-    PLAIT_TRY(plait_metadata_blame(read_arguments(self), self->path));
+    PLAIT_TRY(plait_metadata_wrap_error(read_arguments(self), self->path));
     PLAIT_TRY(load_annotations(self));
     PLAIT_TRY(plait_folder_load_json(self->path, probe_names, &self->facts.probes));
     PLAIT_TRY(plait_si_load_properties(self->path, load_property, self->observer, &self->facts));
     PLAIT_TRY(open_parts(self));
-    PLAIT_TRY(plait_metadata_blame(plait_si_describe(&self->facts, self->shape, self->path,
-                                                     self->observer, &self->description),
-                                   self->path));
+    PLAIT_TRY(plait_metadata_wrap_error(plait_si_describe(&self->facts, self->shape, self->path,
+                                                          self->observer, &self->description),
+                                        self->path));
     PLAIT_TRY(start_segments(self));
     PLAIT_TRY(plait_description_set_source(self->description, "spikeinterface", NULL));
     PLAIT_TRY(plait_recording_join(self->parts, (int)self->count, NULL, recording));

@@ -90,7 +90,7 @@ static plait_status open_times(const store *self, int index, plait_recording **t
     plait_status status = array ? load_segment(self, "times", index, array) : PLAIT_ERROR_MEMORY;
     plait_description *description = NULL;
     if (status == PLAIT_OK)
-        status = plait_metadata_blame(
+        status = plait_metadata_wrap_error(
             plait_timestamps_describe(array->shape, array->element.dtype, &description),
             array->path.data);
     if (status == PLAIT_OK)
@@ -110,7 +110,7 @@ static plait_status start_segments(store *self) {
         plait_status status =
             plait_si_start_segment(&self->facts, (size_t)i, frames, times, self->description);
         plait_recording_release(times);
-        PLAIT_TRY(plait_metadata_blame(status, self->folder));
+        PLAIT_TRY(plait_metadata_wrap_error(status, self->folder));
     }
     return PLAIT_OK;
 }
@@ -118,11 +118,11 @@ static plait_status start_segments(store *self) {
 static plait_status load(store *self) {
     plait_zarr_node node = PLAIT_ZARR_NOTHING;
     PLAIT_TRY(plait_zarr_inspect(self->folder, &node, &self->attributes));
-    PLAIT_TRY(plait_metadata_blame(count_segments(self), self->folder));
+    PLAIT_TRY(plait_metadata_wrap_error(count_segments(self), self->folder));
     for (int i = 0; i < self->count; i++)
         PLAIT_TRY(load_segment(self, "traces", i, &self->traces[i]));
     PLAIT_TRY(load_facts(self));
-    PLAIT_TRY(plait_metadata_blame(describe(self), self->folder));
+    PLAIT_TRY(plait_metadata_wrap_error(describe(self), self->folder));
     return start_segments(self);
 }
 
@@ -174,7 +174,7 @@ static plait_status apply_meta(kept_meta *self, const char *folder, plait_record
     plait_status status = plait_zarr_array_load(folder, PLAIT_SI_META, &self->array);
     if (status != PLAIT_OK)
         return status == PLAIT_ERROR_NOT_FOUND ? PLAIT_OK : status;
-    PLAIT_TRY(plait_metadata_blame(parse_meta(self, own), self->array.path.data));
+    PLAIT_TRY(plait_metadata_wrap_error(parse_meta(self, own), self->array.path.data));
     PLAIT_TRY(plait_description_copy(own, &self->completed));
     PLAIT_TRY(plait_description_set_source(self->completed, PLAIT_ZARR, self->text));
     for (int i = 0; i < own->channels; i++) {

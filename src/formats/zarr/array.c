@@ -45,7 +45,7 @@ plait_status plait_zarr_array_load(const char *folder, const char *name, plait_z
     plait_status status = json ? plait_zarr_array_parse(json, array)
                                : PLAIT_FAIL(PLAIT_ERROR_NOT_FOUND, "there is no such Zarr array");
     json_decref(json);
-    return plait_metadata_blame(status, path);
+    return plait_metadata_wrap_error(status, path);
 }
 
 void plait_zarr_array_release(plait_zarr_array *array) {
@@ -165,7 +165,8 @@ static plait_status read_path(const char *path, plait_zarr_array *array, const i
     }
     plait_file *file = NULL;
     PLAIT_TRY(plait_file_open(path, &file));
-    plait_status status = plait_metadata_blame(read_from(file, array, index, chunk, bytes), path);
+    plait_status status =
+        plait_metadata_wrap_error(read_from(file, array, index, chunk, bytes), path);
     plait_file_close(file);
     return status;
 }

@@ -26,7 +26,8 @@ static plait_status find_rate(const char *path, plait_fraction *rate) {
     plait_status status = plait_zarr_inspect(path, &node, &attributes);
     const json_t *hertz = json_object_get(attributes, "sampling_frequency");
     if (json_is_number(hertz))
-        status = plait_metadata_blame(plait_metadata_rate(json_number_value(hertz), rate), path);
+        status =
+            plait_metadata_wrap_error(plait_metadata_rate(json_number_value(hertz), rate), path);
     json_decref(attributes);
     return status;
 }

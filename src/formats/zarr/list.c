@@ -74,12 +74,12 @@ static plait_status prepare(list_reader *self, int64_t counts[2]) {
 static plait_status read_all(list_reader *self) {
     const char *path = self->array.path.data;
     int64_t counts[2] = {0, 0};
-    PLAIT_TRY(plait_metadata_blame(prepare(self, counts), path));
+    PLAIT_TRY(plait_metadata_wrap_error(prepare(self, counts), path));
     for (int64_t i = 0; i < counts[0] * counts[1]; i++) {
         int64_t index[2] = {i / counts[1], i % counts[1]};
         size_t bytes = self->room;
         PLAIT_TRY(plait_zarr_read_chunk(&self->array, index, self->chunk, &bytes));
-        PLAIT_TRY(plait_metadata_blame(take_chunk(self, index, bytes), path));
+        PLAIT_TRY(plait_metadata_wrap_error(take_chunk(self, index, bytes), path));
     }
     return PLAIT_OK;
 }

@@ -74,7 +74,7 @@ static plait_status lay_out(samples *self, bool transposed, plait_chunks *chunks
                         .transposed = transposed,
                         .first_frame = frames,
                         .first_band = bands};
-        PLAIT_TRY(plait_metadata_blame(set_grid(each), each->array->path.data));
+        PLAIT_TRY(plait_metadata_wrap_error(set_grid(each), each->array->path.data));
         PLAIT_TRY(plait_snapshot_take(&each->array->snapshot, each->array->path.data));
         frames += each->grid.whole.frames;
         bands += plait_divide_up(each->grid.whole.frames, each->grid.chunk.frames);

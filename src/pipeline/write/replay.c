@@ -289,7 +289,7 @@ static plait_status load(plait_replay *self, const char *path, plait_spec **spec
     PLAIT_TRY(plait_record_load(self->path.data, &self->record));
     PLAIT_TRY(plait_origin_from_record(
         json_object_get(json_object_get(self->record.run, "input"), "origin"), self->path.data));
-    return plait_metadata_blame(read_spec(self, spec), self->path.data);
+    return plait_metadata_wrap_error(read_spec(self, spec), self->path.data);
 }
 
 static plait_status make_plan(plait_replay *self, const plait_spec *spec,

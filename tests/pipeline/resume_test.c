@@ -159,7 +159,8 @@ static void a_cancelled_check_can_be_resumed(void **state) {
     interrupt((attempt){.paths = {"b.dat"}, .dtype = PLAIT_FLOAT32, .stop_checking = true}, 0);
     assert_ok(run(&once));
     assert_ok(run(&twice));
-    assert_in_range(twice.summary.resumed, FRAMES / 3, FRAMES - 1);
+    assert_true(once.summary.resumed > 0);
+    assert_int_equal(twice.summary.resumed, once.summary.resumed);
     expect_same_output("b.dat", "a.dat");
 }
 

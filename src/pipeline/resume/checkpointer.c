@@ -130,10 +130,11 @@ plait_status plait_checkpointer_conclude(plait_checkpointer *checkpointer, plait
         plait_draft_keep(writing->destinations[i].output->draft, resumable);
     if (resumable)
         return plait_fail(status,
-                          "%s; %d%% is saved in '%s" PLAIT_WORKSPACE_SUFFIX
+                          "%s; %d%% is saved in '%.*s" PLAIT_WORKSPACE_SUFFIX
                           "': to continue, run it again with option `resume`",
                           outcome.message, (int)(100 * checkpointer->saved_fraction),
-                          writing->destinations->output->path);
+                          (int)plait_path_trimmed_length(writing->destinations->path),
+                          writing->destinations->path);
     plait_path_remove_tree(checkpointer->journal.path.data);
     return plait_error_raise(&outcome);
 }

@@ -1,3 +1,5 @@
+/* The `blank` stage: replaces periods of the signal with zeros, or with a straight line between the
+ * period's two anchors, which are the last frame before it and the first frame after it. */
 #include "dsp/blank/blank.h"
 
 #include "base/error.h"
@@ -39,7 +41,9 @@ typedef struct blank {
     bool zeros;
     int64_t held[SIDES]; /* the frames that `anchors` will hold after the committed steps */
     plait_routine routine;
-    plait_buffer *anchors, *bounds, *steps;
+    plait_buffer *anchors; /* a saved frame for each side, used if it is outside a step's input */
+    plait_buffer *bounds;  /* the start and stop of each period */
+    plait_buffer *steps;   /* 1 / (length + 1) of each period: the line's weight per frame */
     char warning[96];
 } blank;
 
@@ -101,7 +105,8 @@ static plait_status begin(plait_operator *base, plait_stream *stream) {
     return PLAIT_OK;
 }
 
-/* The periods that some frames of the segment touch, and their outermost anchors. */
+/* The periods that overlap a range of frames, with the first one's left anchor and the last one's
+ * right anchor. */
 typedef struct touched {
     plait_range periods;
     int64_t anchors[SIDES]; /* NO_FRAME if it is not needed, or not in the segment */
@@ -154,6 +159,8 @@ static plait_status save_anchor(const blank *self, plait_stream *stream, int64_t
     return plait_stream_copy(stream, (plait_span){self->anchors, side * width, width}, row);
 }
 
+/* Blanks, in place, the periods that overlap the step's output. A step with no output only saves a
+ * distant anchor for later steps (see `plan`). */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     const blank *self = (const blank *)base;

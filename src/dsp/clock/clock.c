@@ -1,3 +1,5 @@
+/* Resamples a signal onto another clock's sample times (the grid), by windowed-sinc interpolation
+ * along a map between the two clocks. */
 #include "dsp/clock/clock.h"
 
 #include "base/error.h"
@@ -14,7 +16,7 @@
 #include <stdio.h>
 
 /* The filter is within 1e-4 of a true delay up to 0.8 of the lower Nyquist frequency. For a lower
- * rate it is twice as long, so that it has stopped by the new Nyquist frequency. */
+ * rate it is twice as long, so that its stopband starts by the new Nyquist frequency. */
 enum {
     SINC_TAPS = 32,
     BETA = 10,
@@ -24,8 +26,9 @@ enum {
 };
 
 static const double LOWERING_CUTOFF = 0.9;
-static const double UNREMARKED_SECONDS =
-    0.02; /* files of one run start and stop nearer than this */
+/* The files of one run start and stop within this time of each other, so a smaller mismatch gets
+ * no warning. */
+static const double TOLERANCE_SECONDS = 0.02;
 
 enum {
     MAP,
@@ -127,7 +130,9 @@ static float round_tap(double tap) {
     return (float)(round(tap * 0x1p31) * 0x1p-31);
 }
 
-/* `step` is the input's frames for each new one. */
+/* Builds the polyphase table of a Kaiser-windowed sinc. Each phase has its taps and then their
+ * differences from the next phase's, for linear interpolation. `step` is input frames per output
+ * frame. */
 static plait_status design(retimer *self, double step) {
     bool lowers = step > 1 + PLAIT_MOST_DRIFT;
     int64_t count =
@@ -201,8 +206,8 @@ static plait_status lay_out_given(const plait_setting *given, plait_fraction rat
     return PLAIT_OK;
 }
 
-/* The other clock's frames. If stages have changed the rate, they are changed alike. The caller
- * releases the grid, even after a failure. */
+/* Makes the grid: the rate and segments of the target clock. If earlier stages resampled the input,
+ * the grid is resampled by the same ratio. The caller releases it, even after a failure. */
 static plait_status lay_out(const plait_setting *settings, const plait_signal *input,
                             plait_description **grid) {
     if (settings[RATE].present != settings[SEGMENTS].present)
@@ -231,7 +236,7 @@ static period find_period(const plait_events *times, int64_t segment) {
                                        plait_fraction_to_double(description->rate)};
 }
 
-/* One of the input's segments, on the new clock. */
+/* The period of an input segment, converted to the target clock. */
 static period move_period(const retimer *self, const plait_events *input, int64_t segment) {
     period own = find_period(input, segment);
     return (period){plait_clock_map_convert(self->retiming.map, PLAIT_CLOCK_FROM, own.start),
@@ -242,8 +247,8 @@ static double find_overlap(period one, period other) {
     return fmax(fmin(one.stop, other.stop) - fmax(one.start, other.start), 0);
 }
 
-/* Where one of the input's gaps lies inside a new segment, a segment starts in the middle of it.
- * Two that nearly coincide are the same gap. */
+/* Splits an output segment at the middle of each input gap that lies inside it. An input gap near
+ * either end of the segment is taken to be the grid's own gap, and causes no split. */
 static plait_status split_at_gaps(retimer *self, const plait_events *input,
                                   const plait_events *grid) {
     const plait_description *laid = plait_events_describe(grid);
@@ -254,7 +259,7 @@ static plait_status split_at_gaps(retimer *self, const plait_events *input,
         PLAIT_TRY(plait_events_locate(grid, &middle));
         int64_t index = plait_description_find_segment(laid, plait_max(middle.sample, 0));
         period around = find_period(grid, index);
-        double margin = UNREMARKED_SECONDS + 1 / rate;
+        double margin = TOLERANCE_SECONDS + 1 / rate;
         if (gap.start < around.start + margin || gap.stop > around.stop - margin)
             continue;
         const plait_segment *whole = &laid->segments[index];
@@ -266,7 +271,9 @@ static plait_status split_at_gaps(retimer *self, const plait_events *input,
     return PLAIT_OK;
 }
 
-/* Gives each new segment the one of the input that covers most of it, or else is nearest. */
+/* Chooses the input segment that each output segment is interpolated from: the one that contains
+ * its midpoint, or else is nearest to it. Fails if the input and the output do not overlap in time,
+ * and warns if more than the tolerance of either lies outside the other. */
 static plait_status choose_sources(retimer *self, const plait_events *input,
                                    const plait_events *grid) {
     const plait_description *output = self->base.description;
@@ -292,17 +299,17 @@ static plait_status choose_sources(retimer *self, const plait_events *input,
     if (shared == 0)
         return PLAIT_FAIL(PLAIT_ERROR_DATA,
                           "the input and the new clock's samples have no time in common");
-    double held = (double)output->frames / rate - shared, dropped = -shared;
+    double padded = (double)output->frames / rate - shared, dropped = -shared;
     for (int64_t i = 0; i < sources; i++) {
         period moved = move_period(self, input, i);
         dropped += moved.stop - moved.start;
     }
-    if (fmax(held, dropped) > UNREMARKED_SECONDS * (double)output->segment_count) {
+    if (fmax(padded, dropped) > TOLERANCE_SECONDS * (double)output->segment_count) {
         snprintf(self->warning, sizeof self->warning,
                  "%.0f ms of the output lie outside the input and repeat its nearest sample, and "
                  "%.0f ms "
                  "of the input lie outside the output",
-                 fabs(held) * 1e3, fabs(dropped) * 1e3);
+                 fabs(padded) * 1e3, fabs(dropped) * 1e3);
         self->base.warning = self->warning;
     }
     return PLAIT_OK;

@@ -44,10 +44,12 @@ typedef struct table_column {
 typedef struct table {
     const char *name, *type, *description;
     int64_t rows;
-    const table_column *columns; /* up to one with no name */
+    const table_column *columns; /* ends with an entry whose name is NULL */
     json_t *(*make_cell)(const plait_nwb_contents *contents, int64_t row, int column);
 } table;
 
+/* Adds an HDMF DynamicTable: a group with `colnames`, an `id` dataset and a dataset for each
+ * column. */
 static void add_table(const plait_nwb_contents *contents, table self) {
     json_t *names = json_array();
     for (const table_column *each = self.columns; each->name; each++)
@@ -146,6 +148,8 @@ static void add_shank(const plait_nwb_contents *contents, int shank) {
     plait_builder_add_link(contents->builder, name.text, "device", DEVICE);
 }
 
+/* Adds the device, an electrode group for each shank, and the electrodes table. The columns for
+ * position, ADC shift and quality are omitted if they would carry no information. */
 void plait_nwb_add_electrodes(const plait_nwb_contents *contents) {
     plait_builder_add_group(contents->builder, "/general", json_object());
     plait_builder_add_group(contents->builder, "/general/devices", json_object());

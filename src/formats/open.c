@@ -152,6 +152,9 @@ static plait_status ignore_record_if_safe(opening *job, plait_status status, boo
     return PLAIT_OK;
 }
 
+/* Opens a file that has a record beside it. The record describes a headerless file entirely, and
+ * adds to the metadata of any other. A record that does not match is ignored only where that is
+ * safe. */
 static plait_status open_with_record(opening *job) {
     plait_status status = load_record(job);
     bool by_record = !job->format || job->record.headerless;
@@ -177,6 +180,7 @@ static plait_status complete_from_record(opening *job) {
     return apply_record(job);
 }
 
+/* Opens a file whose format stores only a shape and a type, such as .npy. */
 static plait_status open_shaped(opening *job) {
     if (job->options.raw || !plait_path_exists(job->record_path.data))
         return open_by_format(job);
@@ -235,6 +239,7 @@ static plait_status check_folder_record(opening *job) {
     return excess == 0 ? restore_positions(job) : PLAIT_OK;
 }
 
+/* Opens a file or folder whose format stores the whole description. */
 static plait_status open_complete(opening *job) {
     if (job->options.raw)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "'%s' describes itself: leave out option `raw`",
@@ -243,6 +248,7 @@ static plait_status open_complete(opening *job) {
     return job->bytes < 0 ? check_folder_record(job) : PLAIT_OK;
 }
 
+/* Gets a file's size, or -1 for a folder. */
 static plait_status measure(const char *path, int64_t *bytes) {
     *bytes = -1;
     if (plait_path_inspect(path).kind == PLAIT_PATH_FOLDER)
@@ -254,6 +260,10 @@ static plait_status measure(const char *path, int64_t *bytes) {
     return PLAIT_OK;
 }
 
+/* Opens stream `index` of the catalog. If the format's metadata can be incomplete, the description
+ * comes from option `raw`, or else the record, or else those metadata. It then attaches the
+ * companion events file, and lists the files that the recording depends on, so that no output
+ * replaces them. */
 static plait_status open_any(opening *job, const plait_catalog *catalog, int index) {
     if (!job->options.raw || !plait_catalog_name(catalog, index))
         PLAIT_TRY(plait_catalog_check(catalog, index));

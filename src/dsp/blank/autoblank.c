@@ -36,7 +36,9 @@ typedef struct autoblank {
     plait_operator base;
     plait_autoblank_params params; /* the frames are filled in for each step */
     plait_routine find, flag, draw;
-    plait_buffer *findings, *flags, *inverse;
+    plait_buffer *findings; /* for each frame, the result of the artefact tests */
+    plait_buffer *flags;    /* for each frame, whether it is to be blanked */
+    plait_buffer *inverse;  /* 1 / i at index i, so that the kernel interpolates without dividing */
 } autoblank;
 
 static plait_demand find_demand(const plait_operator *base, plait_demand demand) {
@@ -71,6 +73,9 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return plait_upload(stream, PLAIT_FLOAT32, inverse, INVERSES, &self->inverse);
 }
 
+/* Runs three kernels: `find` tests each frame for an artefact, `flag` turns the results into
+ * periods to blank, and `draw` overwrites the flagged output frames in place. autoblank.h has the
+ * rules. The flags are also passed on in `edits`. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     autoblank *self = (autoblank *)base;

@@ -55,6 +55,7 @@ static plait_range find_numbers(const plait_segment *segment) {
                          segment->first_sample + (segment->frames.stop - segment->frames.start)};
 }
 
+/* Converts the recorder's sample numbers to frame indices. */
 static plait_range find_frames(const plait_segment *segment, plait_range numbers) {
     int64_t start = segment->frames.start + (numbers.start - segment->first_sample);
     return (plait_range){start, start + (numbers.stop - numbers.start)};
@@ -86,7 +87,9 @@ static plait_status refuse_order(const neighbours *pair, const char *cause) {
                       pair->is_one_run ? "the files are out of order" : "give it first");
 }
 
-/* Separate recordings often have the same numbers, so only the samples can show an overlap. */
+/* Counts the frames at the start of segment `next` that repeat the end of segment `last`. Unrelated
+ * recordings often share sample numbers, so the samples at both ends of the shared range are also
+ * compared, by hash. Within one run, shared numbers with different samples are an error. */
 static plait_status find_overlap(const neighbours *pair, const plait_segment *last,
                                  const plait_segment *next, int64_t *overlap) {
     plait_range one = find_numbers(last), other = find_numbers(next);
@@ -122,6 +125,7 @@ static plait_status find_overlap(const neighbours *pair, const plait_segment *la
     return PLAIT_OK;
 }
 
+/* Checks that two consecutive parts are in order and from one probe, and finds their overlap. */
 static plait_status compare_neighbours(neighbours pair, int64_t *overlap) {
     const plait_description *earlier = plait_recording_describe(pair.before);
     const plait_description *later = plait_recording_describe(pair.part);
@@ -135,8 +139,8 @@ static plait_status compare_neighbours(neighbours pair, int64_t *overlap) {
         are_same(one.run, other.run) && (one.gate != other.gate || one.trigger != other.trigger);
     if (!pair.options->contiguous) {
         PLAIT_TRY(check_probes(&one, &other, pair.number));
-        bool is_one_count = pair.is_one_run || are_same(one.created, other.created);
-        if (is_one_count && find_numbers(final).stop <= earlier->segments->first_sample)
+        bool shares_counter = pair.is_one_run || are_same(one.created, other.created);
+        if (shares_counter && find_numbers(final).stop <= earlier->segments->first_sample)
             return refuse_order(&pair, "ends before");
     }
     return find_overlap(&pair, last, later->segments, overlap);

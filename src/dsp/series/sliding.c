@@ -56,7 +56,8 @@ plait_status plait_series_upfirdn(plait_stream *stream, plait_series output, pla
     int64_t total = plait_series_length(&output), reach = plait_divide_up(length, up);
     if (total == 0)
         return PLAIT_OK;
-    /* A block is a whole number of periods, so that all of them start with the same tap. */
+    /* The polyphase pattern repeats every `up` outputs, or `down` inputs. Each block is a whole
+     * number of those periods, so that every block starts with the same tap. */
     int64_t periods = plait_divide_up(plait_max(RESAMPLE_BLOCK_FRAMES, reach), plait_max(up, down));
     plait_upfirdn_params params = {.taps = taps,
                                    .length = length,

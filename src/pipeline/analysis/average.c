@@ -57,6 +57,8 @@ static bool holds(plait_range outer, plait_range inner) {
     return outer.start <= inner.start && inner.stop <= outer.stop;
 }
 
+/* Lists an epoch for each event in the range, sorted by kind and then by time. An epoch that would
+ * cross a gap or an end of the range is dropped, with a warning. */
 static plait_status list_epochs(averaging *self, const plait_analysis *analysis) {
     static const plait_marker pooled = {.line = "", .text = ""};
     const plait_description *output = analysis->plan->output;

@@ -170,6 +170,8 @@ static int64_t count_blocks(plait_portion whole) {
     return plait_divide_up(whole.bytes.stop, BLOCK);
 }
 
+/* The coordinator's setup: creates the temporary output file, and fills in `whole`, the assignment
+ * from which each part's is cut. */
 static plait_status start_assembly(plait_assembly *self, plait_plan *plan, plait_range range,
                                    const char *path, const plait_assembly_options *options) {
     plait_assembly_options chosen = {0};

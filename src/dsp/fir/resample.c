@@ -133,6 +133,8 @@ static int choose_filter(const plait_setting *setting, const plait_signal *input
     return FILTER_STANDARD;
 }
 
+/* Creates a polyphase FIR operator whose filter is a Kaiser-windowed sinc. The taps are scaled by
+ * `up`, to restore the gain that inserting zeros loses. */
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     ratio by;

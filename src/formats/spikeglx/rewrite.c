@@ -161,6 +161,8 @@ static void warn_of_readers(const plait_rewriting *job, plait_observer observer)
                       "wrong ADC shifts, since they go by column: apply the stage shift here");
 }
 
+/* The body of plait_spikeglx_rewrite. `keep` asks for the original .meta, unedited. `reason` says
+ * why no .meta can describe the output, and becomes NULL once the channels are laid out. */
 static plait_status rewrite(plait_rewriting *job, const char *path, bool keep,
                             plait_observer observer, plait_text *text) {
     const plait_description *description = job->description;

@@ -31,52 +31,55 @@ plait_demand plait_piped_plain_demand(const plait_pipe *pipe, int64_t chunk, int
 }
 
 int64_t plait_piped_bytes(const plait_pipe *pipe, plait_demand demand) {
-    margins of = measure(demand);
-    return (of.head + of.behind + of.batch + of.ahead) * plait_pipe_frame_bytes(pipe);
+    margins margin = measure(demand);
+    return (margin.head + margin.behind + margin.batch + margin.ahead) *
+           plait_pipe_frame_bytes(pipe);
 }
 
 plait_status plait_piped_reserve(plait_pipe *pipe, plait_demand demand) {
-    margins of = measure(demand);
-    return plait_pipe_reserve(pipe, of.head, of.behind + of.batch + of.ahead);
+    margins margin = measure(demand);
+    return plait_pipe_reserve(pipe, margin.head, margin.behind + margin.batch + margin.ahead);
 }
 
 /* Fails if the pipe ended before the required range did. The range and `length` count output
  * frames; the message counts the input's `frames`. */
 static plait_status check_end(plait_range required, int64_t length, int64_t frames,
-                              plait_fraction back) {
+                              plait_fraction to_input) {
     bool started = required.start < length;
     if (started && (required.stop == PLAIT_UNKNOWN_FRAMES || required.stop <= length))
         return PLAIT_OK;
     int64_t lacking = plait_min(started ? required.stop : required.start, PLAIT_ENDLESS_FRAMES);
     return PLAIT_FAIL(PLAIT_ERROR_DATA,
                       "standard input ended after %" PRId64 " samples, before sample %" PRId64,
-                      frames, plait_scale_down(lacking, back));
+                      frames, plait_scale_down(lacking, to_input));
 }
 
 plait_status plait_piped_run(plait_pipe *pipe, const plait_chain *chain, plait_demand demand,
                              plait_job *job, plait_status (*run)(void *context, plait_job *batch),
                              void *context, int64_t *stop) {
-    margins of = measure(demand);
+    margins margin = measure(demand);
     plait_range all = *job->ranges, range = {all.start, all.start};
     plait_progress progress = {job->activity, 0,
                                all.stop == PLAIT_UNKNOWN_FRAMES ? all.stop : all.stop - all.start};
     if (all.start >= PLAIT_ENDLESS_FRAMES)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "sample %" PRId64 " is too late for a pipe",
                           all.start);
-    plait_fraction back = {chain->ratio.denominator, chain->ratio.numerator};
-    int64_t step = plait_max(plait_scale_down(of.batch, chain->ratio), 1);
+    plait_fraction to_input = {chain->ratio.denominator, chain->ratio.numerator};
+    /* `range` and `step` count output frames. `needed` and `batch.length` count input frames. */
+    int64_t step = plait_max(plait_scale_down(margin.batch, chain->ratio), 1);
     plait_job batch = *job;
     batch.ranges = &range;
     batch.observer.progress = NULL;
     for (*stop = plait_min(all.stop, PLAIT_ENDLESS_FRAMES); range.stop < *stop;) {
         range.start = range.stop;
         range.stop = plait_round_down(range.start, step) + step;
-        int64_t needed = plait_scale_up(plait_min(range.stop, *stop), back) + of.ahead;
+        int64_t needed = plait_scale_up(plait_min(range.stop, *stop), to_input) + margin.ahead;
         PLAIT_TRY(plait_pipe_advance(pipe, needed, job->observer, &batch.length));
         batch.length = plait_min(batch.length, PLAIT_ENDLESS_FRAMES);
         int64_t length = plait_chain_length(chain, chain->count, batch.length);
         if (batch.length < PLAIT_ENDLESS_FRAMES)
-            PLAIT_TRY(check_end(job->required ? *job->required : all, length, batch.length, back));
+            PLAIT_TRY(
+                check_end(job->required ? *job->required : all, length, batch.length, to_input));
         *stop = plait_min(*stop, length);
         range.stop = plait_min(range.stop, *stop);
         PLAIT_TRY(run(context, &batch));

@@ -239,6 +239,9 @@ static bool replaces_frames(const plait_chain *chain) {
     return false;
 }
 
+/* Opens the writer of output `index`, with its gap filler and its events, and checks that its files
+ * collide with none of an earlier output's. If the stored type's range could not be checked in
+ * advance, `levels` is allocated to measure the signal during the write. */
 static plait_status create_writer(plait_writing *self, int index) {
     const plait_plan *plan = self->jobs[index].plan;
     plait_destination *destination = &self->destinations[index];

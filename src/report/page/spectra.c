@@ -137,11 +137,14 @@ static void draw_channels(plait_text *page, const plait_report_data *data,
     plait_figure_end(&figure);
 }
 
-static double get_moment(const void *context, int column, int row) {
+/* A spectrogram's power in dB. Row 0 is the highest frequency. */
+static double get_spectrogram_power(const void *context, int column, int row) {
     const plait_side *side = context;
     return to_decibels(side->spectrogram[(column + 1) * PLAIT_SPECTROGRAM_BINS - 1 - row]);
 }
 
+/* Draws a spectrogram panel for each side: the signal before the stages, and after them. Each
+ * column is centred on its window, and each row on its frequency bin. */
 static void draw_spectrograms(plait_text *page, const plait_report_data *data,
                               const spectrum *spectra) {
     plait_figure figure = {
@@ -158,10 +161,12 @@ static void draw_spectrograms(plait_text *page, const plait_report_data *data,
         plot.y = plait_axis_make(-bin / 2, (side->rate + bin) / 2, false, "Frequency", "Hz");
         plait_picture picture = {.columns = (int)side->columns,
                                  .rows = PLAIT_SPECTROGRAM_BINS,
-                                 .value = get_moment,
+                                 .value = get_spectrogram_power,
                                  .context = side,
                                  .map = PLAIT_COLOURS_RISING,
                                  .scale = spectra[i].colours};
+        /* The frequency axis may extend above this side's Nyquist frequency, to match the spectra.
+         * The picture then fills only the lower part of the panel. */
         plait_plot part = plot;
         plot.y.high = fmax(plot.y.high, spectra[i].hertz.high);
         part.top = plait_plot_y(&plot, part.y.high);

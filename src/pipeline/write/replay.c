@@ -28,7 +28,7 @@ struct plait_replay {
     plait_range input, output;
     const char *input_digest; /* points into `record` */
     const char *caveat;       /* why the bytes may differ from the recorded ones; or NULL */
-    bool held_gaps;           /* the format of the run's output has segments */
+    bool held_gaps;           /* the recorded output's format can store gaps */
     plait_plan *plan;
 };
 
@@ -344,6 +344,9 @@ plait_plan *plait_replay_plan(plait_replay *replay) {
     return replay->plan;
 }
 
+/* Writes the replay, and compares the checksums of its input and output with the record's. A
+ * different input is an error. So is a different output, unless `caveat` explains it: that gives a
+ * warning. */
 static plait_status write_checked(const plait_replay *self, plait_writing *writing,
                                   plait_checksum *checksum, bool *identical) {
     if (writing->options.resume)
@@ -351,7 +354,10 @@ static plait_status write_checked(const plait_replay *self, plait_writing *writi
     PLAIT_TRY(plait_storage_restore(self->plan, self->record.description));
     writing->replays = true;
     writing->input = self->input;
-    /* A file that was filled, or was not, is replayed to the same samples in any format. */
+    /* If the recorded output has more frames than were computed, its gaps were filled and its
+     * checksum includes the fills. Fill gaps as that run did, whatever the format now. If it left
+     * them unfilled in a format that stores gaps, the new format decides, and fills are not hashed.
+     */
     plait_destination *destination = writing->destinations;
     destination->checksum = checksum;
     destination->hashes_fills =

@@ -38,9 +38,13 @@ static counts find_counts(const plait_description *stored, const plait_levels *l
     double low = (levels->channels[index].least - centre) / channel->gain;
     double high = (levels->channels[index].most - centre) / channel->gain;
     double mean = plait_level_mean(levels, index), deviation = plait_level_deviation(levels, index);
+    double middle = (mean - centre) / channel->gain;
+    /* A constant has no deviation to resolve, but must not round to zero. */
+    double constant = fabs(middle) < 0.5 ? fabs(middle) : 0;
     return (counts){
-        .deviation = deviation > FLAT_SHARE * fabs(mean) ? deviation / fabs(channel->gain) : 0,
-        .mean = (mean - centre) / channel->gain,
+        .deviation =
+            deviation > FLAT_SHARE * fabs(mean) ? deviation / fabs(channel->gain) : constant,
+        .mean = middle,
         .least = fmin(low, high),
         .most = fmax(low, high),
     };

@@ -29,6 +29,7 @@ def test_a_run_reports_itself_in_one_line_or_in_json(plait, rec):
         "dtype": "int16",
         "samples": 15000,
         "clipped": 0,
+        "filled": 0,
         "resumed": 0,
         "warnings": [],
     }
@@ -81,9 +82,14 @@ def test_unsigned_output_is_centred_once_the_offset_is_gone(plait):
     assert plait.json("info", "out.bin")["channel_info"][0]["offset"] == -65536
 
 
-def test_floats_that_all_round_to_zero_get_a_warning(plait):
+def test_floats_that_would_round_to_zero_get_a_gain_or_a_warning(plait):
     path, raw = plait.save(np.full((10, 2), 1e-4, np.float32))
-    assert "every sample rounds to 0" in plait("run", path, "a.bin", raw, "--dtype=int16").stderr
+    plait("run", path, "a.bin", raw, "--dtype=int16")
+    gain = plait.json("info", "a.bin")["channel_info"][0]["gain"]
+    np.testing.assert_allclose(plait.load("a.bin") * gain, 1e-4, rtol=0.01)
+    with path.open("rb") as pipe:
+        said = plait("run", "-", "c.bin", raw, "--dtype=int16", stdin=pipe).stderr
+    assert "every sample rounds to 0" in said
     assert "warning" not in plait("run", path, "b.bin", raw + ",unit=FS", "--dtype=int16").stderr
 
 

@@ -90,6 +90,10 @@ def rewrite_state(folder, change):
 
 @pytest.fixture
 def interrupted(folder):
+    return unpack_interrupted(folder)
+
+
+def unpack_interrupted(folder):
     """The input is made here, and the saved samples are packed, since each is over a MiB."""
     np.tile(np.fromfile(folder / "input.ap.bin", np.int16), 400).tofile(folder / "long.raw")
     os.utime(folder / "long.raw", (1_000_000_000, 1_000_000_000))
@@ -158,3 +162,36 @@ def test_a_record_of_other_arithmetic_opens_and_names_the_release_for_its_replay
     (folder / "band.dat.plait.json").write_text(json.dumps(record))
     plait("verify", "band.dat")
     assert "with plait 0.1.0" in plait.refuses("replay", "band.dat", "again.dat")
+
+
+SECOND = ROOT / "tests/stored/2"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "faint.ap.bin",
+        "clean.si",
+        "clean.zarr",
+        "slow.npy",
+        "packed.zarr",
+        "packed.ap.cbin",
+        "clean.edf",
+    ],
+)
+def test_version_2_opens_verifies_and_replays_from_its_relative_path(plait, output):
+    folder = shutil.copytree(SECOND, plait.folder / "moved")
+    record = read_record(folder, output)
+    assert record["version"] == 2
+    assert holds(plait.json("info", folder / output), record["description"])
+    plait("verify", folder / output)
+    assert plait.json("replay", folder / output, "again.dat")["identical"]
+
+
+def test_version_2_resumes_with_the_gain_that_it_had_chosen(plait):
+    folder = unpack_interrupted(shutil.copytree(SECOND, plait.folder, dirs_exist_ok=True))
+    summary = plait.json(*RESUMED, "scale:0.001", "--resume")
+    assert 0 < summary["resumed"] < summary["samples"]
+    plait("verify", "long.dat")
+    assert plait.json("replay", "long.dat", "again.dat")["identical"]
+    assert read_record(folder, "long.dat")["description"]["channel_info"][0]["gain"] < 1 / 200

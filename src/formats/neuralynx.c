@@ -192,6 +192,56 @@ static const channel_file *find_leader(const file_list *list, const channel_file
     return NULL;
 }
 
+/* The length of a path without its extension, and without a number such as "_0001". */
+static size_t measure_stem(const char *path) {
+    size_t length = strlen(path) - strlen(*extensions), number = strlen("_0001");
+    bool is_numbered = length > number && path[length - number] == '_' &&
+                       strspn(path + length - number + 1, "0123456789") == number - 1;
+    return is_numbered ? length - number : length;
+}
+
+/* The next file after `file` that `leader` leads, or NULL. */
+static const channel_file *find_follower(const file_list *list, const channel_file *leader,
+                                         const channel_file *file) {
+    while (++file < list->files + list->count)
+        if (find_leader(list, file) == leader)
+            return file;
+    return NULL;
+}
+
+/* Whether two leaders have the same channels, in files whose names differ only by a number. */
+static bool have_same_channels(const file_list *list, const channel_file *one,
+                               const channel_file *other) {
+    const channel_file *a = one, *b = other;
+    for (; a && b; a = find_follower(list, one, a), b = find_follower(list, other, b)) {
+        size_t length = measure_stem(a->path);
+        if (length != measure_stem(b->path) || strncmp(a->path, b->path, length) != 0 ||
+            strcmp(a->name, b->name) != 0 || !have_same_rate(a, b) || a->gain != b->gain)
+            return false;
+    }
+    return !a && !b;
+}
+
+/* The recorder goes on from CSC1.ncs in CSC1_0001.ncs. This gives the leader of the files that
+ * continue those of `leader`, or NULL. If the clock was reset, they are another stream. */
+static const channel_file *find_continuation(const file_list *list, const channel_file *leader) {
+    for (const channel_file *each = leader + 1; each < list->files + list->count; each++)
+        if (find_leader(list, each) == each && have_same_channels(list, leader, each))
+            return each->start > leader->start ? each : NULL;
+    return NULL;
+}
+
+static bool starts_stream(const file_list *list, const channel_file *file) {
+    if (find_leader(list, file) != file)
+        return false;
+    for (size_t i = (size_t)(file - list->files); i-- > 0;) {
+        const channel_file *each = &list->files[i];
+        if (find_leader(list, each) == each && have_same_channels(list, each, file))
+            return file->start <= each->start;
+    }
+    return true;
+}
+
 /* Scores a stream, to choose the default: the one with the most channels, then the highest rate. */
 static double weigh_stream(const file_list *list, const channel_file *leader) {
     double weight = 1 / (1 + find_period(leader));
@@ -205,7 +255,7 @@ static plait_status add_stream(const file_list *list, const channel_file *leader
                                plait_location location, plait_catalog *catalog) {
     bool shared = false;
     for (const channel_file *each = list->files; each < list->files + list->count; each++)
-        shared |= have_same_rate(each, leader) && find_leader(list, each) != leader;
+        shared |= have_same_rate(each, leader) && each != leader && starts_stream(list, each);
     plait_text name = {0};
     plait_text_format(&name, "%gHz%s%s", plait_fraction_to_double(leader->rate), shared ? "/" : "",
                       shared ? plait_path_name(leader->path) : "");
@@ -223,10 +273,10 @@ static plait_status detect_folder(file_list *list, const char *folder, plait_cat
     const channel_file *end = list->files + list->count;
     double heaviest = 0;
     for (const channel_file *each = list->files; each < end; each++)
-        if (find_leader(list, each) == each)
+        if (starts_stream(list, each))
             heaviest = fmax(heaviest, weigh_stream(list, each));
     for (const channel_file *each = list->files; each < end; each++)
-        if (find_leader(list, each) == each)
+        if (starts_stream(list, each))
             PLAIT_TRY(
                 add_stream(list, each,
                            (plait_location){.metadata = folder,
@@ -250,9 +300,11 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
 
 typedef struct opening {
     plait_observer observer;
-    file_list list; /* cut down to the stream's files, once they are known */
-    int64_t records, frames;
-    plait_packets layout; /* the runs of the first file alone */
+    file_list all;
+    file_list list;          /* a file for each channel, of the part that is being added */
+    int64_t records, frames; /* in that part, and in all so far */
+    int earlier_files;
+    plait_packets layout; /* the runs of the part's first file alone */
     plait_packets packets;
     plait_clock clock;
     plait_description *description;
@@ -261,24 +313,15 @@ typedef struct opening {
     plait_events *events;
 } opening;
 
-/* Leaves the stream that starts with `path` in the list, and finds how many records it has. */
-static plait_status select_files(opening *job, const char *path) {
-    file_list *list = &job->list;
-    const channel_file *end = list->files + list->count, *leader = list->files;
-    while (leader < end && strcmp(leader->path, path) != 0)
-        leader++;
-    if (leader == end || find_leader(list, leader) != leader)
-        return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' has no samples", path);
+/* Lists the files that `leader` leads, and finds how many records they have. */
+static plait_status select_files(opening *job, const channel_file *leader) {
+    const file_list *list = &job->all;
     channel_file *selected = plait_allocate(list->count, sizeof *selected);
     if (!selected)
         return PLAIT_ERROR_MEMORY;
     size_t count = 0, shortest = 0;
     int64_t most = 0;
-    for (const channel_file *each = list->files; each < end; each++) {
-        if (each->records == 0)
-            plait_observer_warn(job->observer, "'%s' has no samples, and is left out", each->path);
-        if (find_leader(list, each) != leader)
-            continue;
+    for (const channel_file *each = leader; each; each = find_follower(list, leader, each)) {
         if (each->spare_bytes > 0)
             plait_observer_warn(job->observer, "'%s' ends within a record: it was cut short",
                                 each->path);
@@ -286,9 +329,8 @@ static plait_status select_files(opening *job, const char *path) {
         shortest = each->records < selected[shortest].records ? count : shortest;
         most = plait_max(most, selected[count++].records);
     }
-    plait_free(list->files);
-    list->files = selected;
-    list->count = count;
+    plait_free(job->list.files);
+    job->list = (file_list){.files = selected, .count = count};
     job->records = selected[shortest].records;
     double lost = (double)(most - job->records) * RECORD_FRAMES * find_period(selected);
     return plait_packets_check_shortfall(selected[shortest].path, lost / MICROSECONDS,
@@ -374,8 +416,8 @@ static plait_status compare_file(const opening *job, const plait_file *first, co
 
 static plait_status find_samples(opening *job) {
     const file_list *list = &job->list;
-    job->clock =
-        (plait_clock){.hertz = MICROSECONDS, .period = find_period(list->files), .jitters = true};
+    plait_packets_release(&job->layout);
+    job->layout = (plait_packets){0};
     plait_file *first = NULL;
     PLAIT_TRY(plait_file_open(list->files->path, &first));
     plait_status status = plait_metadata_wrap_error(scan_records(job, first), list->files->path);
@@ -387,8 +429,32 @@ static plait_status find_samples(opening *job) {
         PLAIT_TRY(plait_packets_add_file(&job->packets, list->files[i].path));
     for (int64_t i = 0; i < job->layout.run_count; i++) {
         plait_packet_run run = job->layout.runs[i];
-        for (; run.file < (int)list->count; run.file++, run.first_channel++)
+        for (; run.first_channel < (int)list->count; run.first_channel++) {
+            run.file = job->earlier_files + run.first_channel;
             PLAIT_TRY(plait_packets_add_run(&job->packets, run));
+        }
+    }
+    job->earlier_files += (int)list->count;
+    return PLAIT_OK;
+}
+
+/* Adds the stream that starts with `path`, and the files that continue it. */
+static plait_status add_parts(opening *job, const char *path) {
+    const file_list *all = &job->all;
+    const channel_file *leader = NULL;
+    for (const channel_file *each = all->files; each < all->files + all->count; each++)
+        if (strcmp(each->path, path) == 0 && find_leader(all, each) == each)
+            leader = each;
+    if (!leader)
+        return PLAIT_FAIL(PLAIT_ERROR_DATA, "'%s' has no samples", path);
+    for (const channel_file *each = all->files; each < all->files + all->count; each++)
+        if (each->records == 0)
+            plait_observer_warn(job->observer, "'%s' has no samples, and is left out", each->path);
+    job->clock =
+        (plait_clock){.hertz = MICROSECONDS, .period = find_period(leader), .jitters = true};
+    for (; leader; leader = find_continuation(all, leader)) {
+        PLAIT_TRY(select_files(job, leader));
+        PLAIT_TRY(find_samples(job));
     }
     return PLAIT_OK;
 }
@@ -478,10 +544,9 @@ static plait_status attach_events(opening *job, plait_recording *recording) {
 
 static plait_status open_stream(opening *job, const plait_location *location,
                                 plait_recording **recording) {
-    PLAIT_TRY(plait_list_by_extension(location->metadata, extensions, &job->list.paths));
-    PLAIT_TRY(read_channels(&job->list, location->samples));
-    PLAIT_TRY(select_files(job, location->samples));
-    PLAIT_TRY(find_samples(job));
+    PLAIT_TRY(plait_list_by_extension(location->metadata, extensions, &job->all.paths));
+    PLAIT_TRY(read_channels(&job->all, location->samples));
+    PLAIT_TRY(add_parts(job, location->samples));
     PLAIT_TRY(describe(job));
     PLAIT_TRY(plait_packets_open(&job->packets, job->description, recording));
     return attach_events(job, *recording);
@@ -499,6 +564,7 @@ static plait_status open_neuralynx(const plait_location *location,
     plait_packets_release(&job.packets);
     plait_packets_release(&job.layout);
     release_list(&job.list);
+    release_list(&job.all);
     return status;
 }
 

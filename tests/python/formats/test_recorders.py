@@ -595,3 +595,20 @@ def without(name):
 def test_refusals(plait, kind, damage, message):
     put(plait.folder / "in", damage(RECORDINGS[kind]()))
     assert message in plait.refuses("run", "in", "a.dat")
+
+
+@pytest.mark.parametrize(("pause", "frames"), [(0, 3072), (500_000, 3072), (-3_000_000, 2048)])
+def test_neuralynx_files_with_a_number_continue_the_stream(plait, pause, frames):
+    values = np.random.default_rng(0).integers(-900, 900, (6, 512, 3))
+    times = 5_000_000 + 256_000 * np.arange(6) + pause * (np.arange(6) >= 4)
+    folder = plait.folder / "session"
+    folder.mkdir()
+    for channel, name in enumerate(["CSC1", "CSC2", "CSC10"]):
+        for number, part in ("", (0, 1)), ("_0001", (2, 3)), ("_0002", (4, 5)):
+            records = [(int(times[i]), values[i, :, channel].tolist()) for i in part]
+            (folder / f"{name}{number}.ncs").write_bytes(make.ncs(name, records, channel, 2000))
+    stream = "2000Hz" if pause >= 0 else "2000Hz/CSC1.ncs"
+    plait("run", "session", "a.npy", "--close-gaps", f"--stream={stream}")
+    assert np.array_equal(np.load(plait.folder / "a.npy"), values.reshape(-1, 3)[:frames])
+    plait("run", "session", "b.npy", f"--stream={stream}")
+    assert len(np.load(plait.folder / "b.npy")) == frames + max(pause, 0) // 500

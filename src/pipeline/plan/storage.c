@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/memory.h"
 #include "base/standard.h"
+#include "dsp/pointwise/pointwise.h"
 #include "formats/format.h"
 #include "formats/spikeglx/spikeglx.h"
 #include "formats/writer.h"
@@ -267,7 +268,24 @@ static plait_status choose_for_integers(plait_plan *plan, const char *path,
     return status;
 }
 
+/* The type whose steps are those of a final dither, or 0. Any other would be wider than was asked
+ * for, or round the audio again. */
+static plait_dtype find_dithered_type(const plait_plan *plan, const char *path) {
+    const plait_chain *chain = &plan->chain;
+    if (plan->options.dtype || chain->count == 0 || !is_audio(plan->described))
+        return 0;
+    const plait_entry *last = &chain->entries[chain->count - 1];
+    if (last->row != &plait_dither_stage ||
+        (last->settings[1].present && last->settings[1].number != 1))
+        return 0;
+    plait_dtype dtype = last->settings[0].number <= 16 ? PLAIT_INT16 : PLAIT_INT24;
+    return plait_writer_is_audio(path) && plait_writer_states(path, dtype) ? dtype : 0;
+}
+
 static plait_status choose(plait_plan *plan, const char *path, plait_description **stored) {
+    plait_dtype dithered = find_dithered_type(plan, path);
+    if (dithered)
+        return retype(plan, dithered, stored);
     const plait_encoder *encoder = plait_encoder_for_output(path);
     plait_dtype own = plan->described->dtype;
     plait_dtype held = plan->options.dtype     ? own

@@ -12,7 +12,8 @@ def test_the_error_is_white_and_does_not_depend_on_the_signal(plait, bits, level
     steps = 2 ** (bits - 1)
     soundfile.write(plait.folder / "in.wav", np.full((50_000, 2), level / steps), 48000, "FLOAT")
     words = [f"dither:{bits}", f"--dtype=int{bits}"]
-    plait("run", "in.wav", "out.wav", *words)
+    plait("run", "in.wav", "out.wav", words[0])
+    assert soundfile.info(plait.folder / "out.wav").subtype == f"PCM_{bits}"
     error = soundfile.read(plait.folder / "out.wav")[0] * steps - level
     assert np.abs(error).max() <= 1.5
     np.testing.assert_allclose(error.mean(axis=0), 0, atol=0.01)

@@ -92,7 +92,7 @@ bool plait_bdf_has_flags(const plait_description *description) {
     bool is_wide = description->dtype == PLAIT_INT32 || description->dtype == PLAIT_FLOAT32;
     for (int i = 0; is_wide && i < description->channels; i++)
         if (is_status(&description->columns[i].channel))
-            return strcmp(description->format, "bdf") == 0;
+            return strcmp(description->format, "edf") != 0;
     return false;
 }
 

@@ -76,7 +76,7 @@ void plait_edf_to_codes(const plait_edf_signal *signal, plait_dtype dtype, void 
 
 /* BioSemi's Status has its trigger code in the low 16 bits, and the amplifier's flags above.
  * Readers know that only of a BDF, so writers of other EEG formats clear the flags, in int32 or
- * float32. */
+ * float32. The channel is known by its name, since it may have been through an archive. */
 bool plait_bdf_has_flags(const plait_description *description);
 void plait_bdf_clear_flags(const plait_description *description, void *frames, int64_t count);
 

@@ -117,6 +117,12 @@ static plait_status refuse_output(plait_output *output) {
                       "install them (Debian: libdeflate-dev nettle-dev) and build again",
                       output->path);
 }
+#else
+/* NumPy has no int24. */
+static plait_dtype choose_dtype(const char *path, const plait_description *description) {
+    (void)path;
+    return description->dtype == PLAIT_INT24 ? PLAIT_INT32 : description->dtype;
+}
 #endif
 
 const plait_format plait_mtscomp_format = {
@@ -131,6 +137,7 @@ const plait_format plait_mtscomp_format = {
                 .seek = plait_mtscomp_seek,
                 .read_back = plait_mtscomp_read_back,
                 .widen = plait_mtscomp_widen,
+                .choose_dtype = choose_dtype,
                 .thread_bytes = plait_mtscomp_thread_bytes},
 #else
     .encoder = {.start = refuse_output},

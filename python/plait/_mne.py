@@ -179,6 +179,12 @@ def _annotate(recording: Recording) -> Any:
             frames.tolist(), events[["line", "value", "duration", "text"]].tolist(), strict=True
         )
     ]
+    skipped = {round(onset * rate) for onset, _, text in rows if text.lower() == "bad_acq_skip"}
+    rows += [
+        (each.start / rate, (each.stop - each.start) / rate, "BAD_acq_skip")
+        for each in segments
+        if each.is_fill and each.start not in skipped
+    ]
     marked = {round(onset * rate) for onset, _, text in rows if text.lower().startswith("edge")}
     for start in sorted({*starts[1:].tolist()} - marked):
         rows += [(start / rate, 0.0, "BAD boundary"), (start / rate, 0.0, "EDGE boundary")]
@@ -193,11 +199,12 @@ class _Samples:
         self._recording = recording
         self._gains = np.array([each.gain * _SCALES.get(each.unit, 1) for each in channels])
         self._offsets = np.array([each.offset * _SCALES.get(each.unit, 1) for each in channels])
-        from_bdf = recording._source.description.dtype == "int24"
+        # An archive of a BDF holds its 24 bits in a wider type.
+        has_flags = recording._source.description.dtype in ("int24", "int32", "float32")
         self._status = [
             index
             for index, each in enumerate(channels)
-            if from_bdf and each.kind == "digital" and each.name.lower() == "status"
+            if has_flags and each.kind == "digital" and each.name.lower() == "status"
         ]
 
     def __deepcopy__(self, memo: object) -> Self:

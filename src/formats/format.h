@@ -51,6 +51,9 @@ typedef struct plait_encoder {
      * format's files the caller names. */
     const char *samples_extension;
     bool holds_gaps; /* in one file; a folder always does */
+    /* The longest gap to fill by default, in seconds; 0 for PLAIT_DEFAULT_MAX_GAP. A format that
+     * marks fills for its readers can take a pause too, and not only a dropout. */
+    double max_gap;
 } plait_encoder;
 
 /* How complete the metadata in a format's own files are. */

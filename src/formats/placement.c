@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-plait_status plait_placement_create(const plait_description *description, int64_t step,
+plait_status plait_placement_create(const plait_description *description,
                                     plait_placement *placement) {
     double *starts = plait_allocate((size_t)description->segment_count, sizeof *starts);
     *placement = (plait_placement){.description = description,
@@ -18,7 +18,7 @@ plait_status plait_placement_create(const plait_description *description, int64_
         return PLAIT_ERROR_MEMORY;
     for (int64_t i = 1; i < description->segment_count; i++) {
         const plait_segment *last = &description->segments[i - 1], *next = last + 1;
-        double taken = (double)plait_round_up(last->frames.stop - last->frames.start, step);
+        double taken = (double)(last->frames.stop - last->frames.start);
         double apart = (double)next->first_sample - (double)last->first_sample +
                        plait_fraction_to_double(next->remainder) -
                        plait_fraction_to_double(last->remainder);

@@ -16,10 +16,9 @@ typedef struct plait_placement {
     bool has_gaps;
 } plait_placement;
 
-/* Each segment takes up a multiple of `step` frames. One that would start before the last has
- * ended, as those of separate recordings may, directly follows it. Release it even after a failure.
- */
-plait_status plait_placement_create(const plait_description *description, int64_t step,
+/* A segment that would start before the last has ended, as those of separate recordings may,
+ * directly follows it. Release the placement even after a failure. */
+plait_status plait_placement_create(const plait_description *description,
                                     plait_placement *placement);
 void plait_placement_release(plait_placement *placement);
 

@@ -181,7 +181,7 @@ static void mark_event(marking *self, const plait_marker *event) {
 
 static plait_status format_markers(const plait_output *output, plait_text *text) {
     marking self = {.output = output, .text = text};
-    plait_status status = plait_placement_create(output->description, 1, &self.placement);
+    plait_status status = plait_placement_create(output->description, &self.placement);
     if (status == PLAIT_OK) {
         append_start(text, "Marker File,", output);
         plait_text_append(text, "\r\n[Marker Infos]\r\n");

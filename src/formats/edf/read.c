@@ -241,5 +241,5 @@ const plait_format plait_edf_format = {
                 .widen = plait_edf_widen,
                 .choose_dtype = plait_edf_choose_dtype,
                 .scaling = &plait_edf_scaling,
-                .holds_gaps = true},
+                .max_gap = 3600},
 };

@@ -1,5 +1,8 @@
 /* The records of a file that is being written. Each has a run of samples for each channel, and then
- * its annotations: its own time, any padding, and its share of the events. */
+ * its annotations: its own time, any padding, and its share of the events and segments.
+ *
+ * The file is always continuous. MNE ignores the times of an EDF+D's records, and so misplaces or
+ * drops the annotations after a gap, and EDFlib refuses such a file. */
 #include "formats/edf/write.h"
 
 #include "base/error.h"
@@ -15,6 +18,10 @@
 #include <math.h>
 #include <string.h>
 
+/* Only padding is annotated in capitals. MNE ignores the letter case. */
+#define NOT_RECORDED "BAD_acq_skip"
+#define EDGE "EDGE boundary"
+
 enum {
     MOST_CHANNELS = 9998, /* the header has four digits, and one signal is the annotations */
     BATCH_BYTES = 1 << 20,
@@ -25,9 +32,9 @@ enum {
 typedef struct edf_writer {
     plait_output *output;
     plait_edf_facts facts;
-    plait_placement placement;
-    int64_t *first_records; /* the index of each segment's */
-    int64_t events_per_record;
+    double rate;
+    int64_t notes; /* the events, and then the segments */
+    int64_t notes_per_record;
     int64_t sample_bytes, header_bytes, record_bytes;
     int64_t next;     /* the frame that comes next */
     char *frames;     /* the `output->held` frames of the record that is being filled */
@@ -40,19 +47,15 @@ typedef struct edf_writer {
 
 /* A record, and the frames that it holds. */
 typedef struct place {
-    int64_t index, segment;
+    int64_t index;
     plait_range frames;
 } place;
 
 static place find_record(const edf_writer *self, int64_t frame) {
-    const plait_description *description = self->output->description;
-    int64_t segment = plait_description_find_segment(description, frame);
-    plait_range all = description->segments[segment].frames;
-    int64_t step = self->facts.layout.frames, within = (frame - all.start) / step;
-    int64_t start = all.start + within * step;
-    return (place){.index = self->first_records[segment] + within,
-                   .segment = segment,
-                   .frames = {start, start + plait_min(step, all.stop - start)}};
+    int64_t step = self->facts.layout.frames, start = frame - frame % step;
+    return (place){
+        .index = frame / step,
+        .frames = {start, start + plait_min(step, self->output->description->frames - start)}};
 }
 
 /* A digital channel of another type may have codes up to 65535, which int16 cannot hold. An EDF
@@ -87,33 +90,68 @@ static void end_annotation(plait_text *text) {
     plait_text_append_bytes(text, "\x14", 2); /* with its NUL */
 }
 
-/* An annotation states its own time, and may be in any record. So the events are spread evenly,
- * which keeps the records small. */
-static void append_events(const edf_writer *self, int64_t record, plait_text *text) {
-    const plait_events *events = self->output->events;
-    int64_t stop = plait_min((record + 1) * self->events_per_record, plait_events_count(events));
-    for (int64_t i = record * self->events_per_record; i < stop; i++) {
-        const plait_marker *event = plait_events_get(events, i);
-        append_times(text,
-                     plait_placement_seconds(&self->placement, event->sample, event->remainder),
-                     event->duration / self->placement.rate);
-        /* No event may pass for padding. MNE ignores the letter case. */
-        if (strcmp(event->text, PLAIT_EDF_PADDING) == 0)
-            plait_text_append(text, "BAD_acq_skip");
-        else
-            plait_marker_append_label(event, text);
-        end_annotation(text);
-    }
+static void append_event(const edf_writer *self, const plait_marker *event, plait_text *text) {
+    /* An event in a gap that was closed stays at the join. */
+    bool is_inside = event->sample > 0 && event->sample < self->output->description->frames - 1;
+    double remainder = is_inside ? fmax(-0.5, fmin(event->remainder, 0.5)) : event->remainder;
+    append_times(text, ((double)event->sample + remainder) / self->rate,
+                 event->duration / self->rate);
+    if (strcmp(event->text, PLAIT_EDF_PADDING) == 0)
+        plait_text_append(text, NOT_RECORDED);
+    else
+        plait_marker_append_label(event, text);
+    end_annotation(text);
 }
 
-/* Within a segment, each record starts exactly one stated duration after the last. */
+/* Whether an event has this text at this frame, as it does if the input was such a file. */
+static bool is_marked(const plait_events *events, int64_t frame, const char *text) {
+    int64_t low = 0, high = plait_events_count(events);
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (plait_events_get(events, middle)->sample < frame - 1)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < plait_events_count(events) && plait_events_get(events, low)->sample <= frame + 1;
+         low++)
+        if (strcmp(plait_events_get(events, low)->text, text) == 0)
+            return true;
+    return false;
+}
+
+/* Marks a fill or a join in MNE's words, so that it neither filters nor makes epochs across it. */
+static void append_segment(const edf_writer *self, int64_t index, plait_text *text) {
+    const plait_segment *segment = &self->output->description->segments[index];
+    plait_range frames = segment->frames;
+    bool is_join = index > 0 && !segment->is_fill && !segment[-1].is_fill;
+    if (!(is_join || segment->is_fill) ||
+        is_marked(self->output->events, frames.start, is_join ? EDGE : NOT_RECORDED))
+        return;
+    append_times(text, (double)frames.start / self->rate,
+                 is_join ? 0 : (double)(frames.stop - frames.start) / self->rate);
+    plait_text_append(text, is_join ? "BAD boundary\x14" EDGE : NOT_RECORDED);
+    end_annotation(text);
+}
+
+/* An annotation states its own time, and may be in any record. So they are spread evenly, which
+ * keeps the records small. */
+static void append_notes(const edf_writer *self, int64_t record, plait_text *text) {
+    int64_t events = plait_events_count(self->output->events);
+    int64_t stop = plait_min((record + 1) * self->notes_per_record, self->notes);
+    for (int64_t i = record * self->notes_per_record; i < stop; i++)
+        if (i < events)
+            append_event(self, plait_events_get(self->output->events, i), text);
+        else
+            append_segment(self, i - events, text);
+}
+
+/* Each record starts exactly one stated duration after the last. */
 static plait_status format_annotations(edf_writer *self, place record) {
     plait_text *text = &self->annotations;
     plait_edf_layout layout = self->facts.layout;
-    double rate = self->placement.rate;
-    int64_t before = self->facts.discontinuous ? self->first_records[record.segment] : 0;
-    double start = (before > 0 ? self->placement.starts[record.segment] / rate : 0) +
-                   (double)((record.index - before) * layout.ticks) / (double)layout.scale;
+    double rate = self->rate;
+    double start = (double)(record.index * layout.ticks) / (double)layout.scale;
     text->length = 0;
     append_times(text, start, 0);
     end_annotation(text);
@@ -123,10 +161,11 @@ static plait_status format_annotations(edf_writer *self, place record) {
         plait_text_append(text, PLAIT_EDF_PADDING);
         end_annotation(text);
     }
-    append_events(self, record.index, text);
+    append_notes(self, record.index, text);
     PLAIT_TRY(plait_text_status(text));
     if ((int64_t)text->length > self->facts.annotation_samples * self->sample_bytes)
-        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED, "cannot write '%s': a gap is too long for it",
+        return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
+                          "cannot write '%s': it is too long for its annotations",
                           self->output->path);
     return PLAIT_OK;
 }
@@ -143,24 +182,21 @@ static int64_t measure_longest_label(const plait_events *events) {
 
 /* Counts the records, and returns how many frames of padding they have. */
 static int64_t count_records(edf_writer *self) {
-    const plait_description *description = self->output->description;
-    self->facts.records = 0;
-    for (int64_t i = 0; i < description->segment_count; i++) {
-        self->first_records[i] = self->facts.records;
-        if (description->segments[i].frames.stop == PLAIT_UNKNOWN_FRAMES)
-            return 0;
-        self->facts.records +=
-            plait_edf_count_records(&description->segments[i], self->facts.layout.frames);
-    }
-    return self->facts.records * self->facts.layout.frames - description->frames;
+    int64_t frames = self->output->description->frames;
+    if (frames == PLAIT_UNKNOWN_FRAMES)
+        return 0;
+    self->facts.records = plait_divide_up(frames, self->facts.layout.frames);
+    return self->facts.records * self->facts.layout.frames - frames;
 }
 
 static plait_status size_annotations(edf_writer *self, bool may_pad) {
-    int64_t events = plait_events_count(self->output->events), most = 0;
-    self->events_per_record = plait_divide_up(events, plait_max(self->facts.records, 1));
-    for (int64_t record = 0; record * self->events_per_record < events; record++) {
+    int64_t most = 0;
+    self->notes =
+        plait_events_count(self->output->events) + self->output->description->segment_count;
+    self->notes_per_record = plait_divide_up(self->notes, plait_max(self->facts.records, 1));
+    for (int64_t record = 0; record * self->notes_per_record < self->notes; record++) {
         self->annotations.length = 0;
-        append_events(self, record, &self->annotations);
+        append_notes(self, record, &self->annotations);
         most = plait_max(most, (int64_t)self->annotations.length);
     }
     self->facts.annotation_samples =
@@ -179,13 +215,8 @@ static plait_status lay_out(edf_writer *self) {
         return PLAIT_FAIL(PLAIT_ERROR_UNSUPPORTED,
                           "cannot write '%s': no length of record suits its rate of %s Hz",
                           self->output->path, plait_fraction_format(description->rate).text);
-    PLAIT_TRY(plait_placement_create(description, self->facts.layout.frames, &self->placement));
-    self->facts.discontinuous = self->placement.has_gaps;
-    self->first_records = plait_allocate((size_t)description->segment_count, sizeof(int64_t));
-    if (!self->first_records)
-        return PLAIT_ERROR_MEMORY;
+    self->rate = plait_fraction_to_double(description->rate);
     bool may_pad = count_records(self) > 0 || description->frames == PLAIT_UNKNOWN_FRAMES;
-    self->facts.discontinuous |= may_pad && description->segment_count > 1;
     PLAIT_TRY(size_annotations(self, may_pad));
     self->header_bytes = 256 * (int64_t)(description->channels + 2);
     self->record_bytes = self->facts.layout.frames * frame_bytes +
@@ -214,6 +245,17 @@ static plait_status check_description(const plait_output *output, int bits) {
     return PLAIT_OK;
 }
 
+/* Gaps that were not filled have no length in the file. Its record must say the same, or the
+ * annotations' times would lead to other frames. */
+static void close_gaps(plait_description *description) {
+    const plait_segment *first = description->segments;
+    for (int64_t i = 1; i < description->segment_count; i++) {
+        plait_segment *segment = &description->segments[i];
+        segment->first_sample = first->first_sample + segment->frames.start;
+        segment->remainder = first->remainder;
+    }
+}
+
 plait_status plait_edf_start(plait_output *output) {
     int bits = plait_edf_scaling.bits(output->path);
     PLAIT_TRY(check_description(output, bits));
@@ -221,6 +263,7 @@ plait_status plait_edf_start(plait_output *output) {
     if (!self)
         return PLAIT_ERROR_MEMORY;
     *self = (edf_writer){.output = output, .facts.bits = bits, .sample_bytes = bits / 8};
+    close_gaps(output->description);
     PLAIT_TRY(lay_out(self));
     size_t bytes =
         (size_t)self->facts.layout.frames * plait_description_frame_bytes(output->description);
@@ -233,11 +276,6 @@ plait_status plait_edf_start(plait_output *output) {
         plait_observer_warn(output->options.observer,
                             "an EDF keeps the 16 bits of Status that are trigger codes, and not "
                             "the amplifier's flags: a BDF keeps both");
-    if (self->facts.discontinuous)
-        plait_observer_warn(
-            output->options.observer,
-            "the output has gaps, which some readers, such as MNE, close without moving "
-            "the annotations after them: BrainVision avoids that");
     output->holds_events = true;
     output->bytes = self->header_bytes;
     return plait_description_set_source(output->description, bits == 16 ? "edf" : "bdf", NULL);
@@ -410,9 +448,7 @@ void plait_edf_end(plait_output *output) {
     edf_writer *self = output->state;
     if (!self)
         return;
-    plait_placement_release(&self->placement);
     plait_text_release(&self->annotations);
-    plait_free(self->first_records);
     plait_free(self->frames);
     plait_free(self->rows);
     plait_free(self->batch);

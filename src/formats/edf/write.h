@@ -45,7 +45,6 @@ typedef struct plait_edf_facts {
     plait_edf_layout layout;
     int64_t records;
     int64_t annotation_samples; /* in a record */
-    bool discontinuous;
 } plait_edf_facts;
 
 plait_status plait_edf_format_header(const plait_description *description,

@@ -144,12 +144,11 @@ static double find_duration(plait_fraction rate, plait_edf_layout *layout) {
 }
 
 static bool weigh(const plait_description *description, plait_edf_sizes sizes, candidate *self) {
-    int64_t step = self->layout.frames, records = 0;
+    int64_t step = self->layout.frames;
     bool is_known = description->frames != PLAIT_UNKNOWN_FRAMES;
     int64_t frames = is_known ? description->frames : 0;
     double error = find_duration(description->rate, &self->layout);
-    for (int64_t i = 0; is_known && i < description->segment_count; i++)
-        records += plait_edf_count_records(&description->segments[i], step);
+    int64_t records = plait_divide_up(frames, step);
     double annotations = (double)records * (double)sizes.annotation_bytes;
     double samples = (double)frames * (double)sizes.frame_bytes;
     /* An exact rate beats a fine one, and among fine ones the error no longer matters. */
@@ -289,8 +288,7 @@ plait_status plait_edf_format_header(const plait_description *description,
     plait_text_format(header, "%-8s%-80s%-80s01.01.8500.00.00",
                       facts->bits == 16 ? "0" : "\377BIOSEMI", "X X X X", PLAIT_EDF_OWN_RECORDING);
     append_integer(header, 256 * (int64_t)(signals + 1), NUMBER_CHARACTERS);
-    plait_text_format(header, "%cDF+%-40c", facts->bits == 16 ? 'E' : 'B',
-                      facts->discontinuous ? 'D' : 'C');
+    plait_text_format(header, "%cDF+%-40c", facts->bits == 16 ? 'E' : 'B', 'C');
     append_integer(header, facts->records, NUMBER_CHARACTERS);
     append_field(header, spell(facts->layout.ticks, exponent).text, NUMBER_CHARACTERS);
     append_integer(header, signals, 4);

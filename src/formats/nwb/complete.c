@@ -125,7 +125,7 @@ static plait_status open_parts(completion *self, plait_recording *electrodes) {
 }
 
 static plait_status read_events(completion *self) {
-    PLAIT_TRY(plait_placement_create(self->whole, 1, &self->placement));
+    PLAIT_TRY(plait_placement_create(self->whole, &self->placement));
     PLAIT_TRY(plait_events_create(self->whole, &self->events));
     double rate = self->placement.rate;
     int64_t segment = 0; /* the events are in order */

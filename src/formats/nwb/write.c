@@ -163,7 +163,7 @@ static plait_status describe_contents(plait_output *output, plait_nwb_contents *
     contents->output = output;
     PLAIT_TRY(plait_nwb_load_session(output, &contents->session));
     PLAIT_TRY(plait_si_lay_out(description, "", &contents->layout));
-    PLAIT_TRY(plait_placement_create(description, 1, &contents->placement));
+    PLAIT_TRY(plait_placement_create(description, &contents->placement));
     double start = plait_description_segment_time(description, 0) - contents->session.origin;
     contents->start = fabs(start) < 1e-9 ? 0 : start;
     warn_of_units(contents);

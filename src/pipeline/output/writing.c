@@ -10,6 +10,7 @@
 #include "base/standard.h"
 #include "base/thread.h"
 #include "formats/events/companion.h"
+#include "formats/format.h"
 #include "pipeline/output/record.h"
 #include "pipeline/plan/storage.h"
 #include "recording/description.h"
@@ -169,7 +170,9 @@ static plait_status make_filler(plait_writing *self, int index) {
                                   &destination->filler));
     plait_gap_totals gaps = plait_filler_totals(destination->filler);
     double rate = plait_fraction_to_double(job->plan->output->rate);
-    double most = self->options.max_gap > 0 ? self->options.max_gap : PLAIT_DEFAULT_MAX_GAP;
+    double most = self->options.max_gap;
+    if (most == 0 && destination->fills)
+        most = fmax(plait_encoder_for_output(destination->path)->max_gap, PLAIT_DEFAULT_MAX_GAP);
     if ((double)gaps.longest > ceil(most * rate))
         return PLAIT_FAIL(
             PLAIT_ERROR_DATA,

@@ -122,21 +122,71 @@ def test_annotations_reach_mne(tmp_path, extension):
     assert not list(tmp_path.glob("*.csv"))
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-def test_gaps_keep_their_length(tmp_path, extension):
+def make_paused():
     from spikeinterface.core import NumpyRecording
 
-    parts = [np.asarray(make(frames))[:, :2] for frames in (1001, 802)]
+    parts = [np.asarray(make(frames))[:, :2] for frames in (1001, 803)]
     given = package.from_spikeinterface(NumpyRecording(parts, 256, t_starts=[0, 100]))
-    path = tmp_path / f"a.{extension}"
-    given.with_events({"seconds": [101], "text": ["late"]}).save(path)
+    return given.with_events({"seconds": [101], "text": ["late"]}), np.concatenate(parts)
+
+
+def list_notes(raw):
+    rate = raw.info["sfreq"]
+    return sorted(
+        (round(note["onset"] * rate), round(note["duration"] * rate), note["description"])
+        for note in raw.annotations
+    )
+
+
+def test_gaps_keep_their_length_in_brainvision(tmp_path):
+    (given, values), path = make_paused(), tmp_path / "a.vhdr"
+    given.save(path)
     package.verify(path)
     next(tmp_path.glob("*.plait.json")).unlink()
     back = package.open(path)
     assert back.segments == given.segments
-    check_values(np.asarray(back), np.concatenate(parts))
+    check_values(np.asarray(back), values)
     assert back.stored_events()["sample"][-1] == 1001 + 256
-    assert extension == "vhdr" or path.read_bytes()[193:197] == b"DF+D"
+
+
+@pytest.mark.parametrize("extension", ["edf", "bdf"])
+def test_a_gap_is_filled_and_marked_so_that_annotations_keep_their_samples(plait, extension):
+    given, values = make_paused()
+    first, second, third = (plait.folder / f"{name}.{extension}" for name in "abc")
+    given.save(first)
+    plait("run", first, second)
+    plait("replay", second, third)
+    wanted = [(1001, 25600 - 1001, "BAD_acq_skip"), (25600 + 256, 0, "late")]
+    for path in first, second, third:
+        package.verify(path)
+        raw = read(path)
+        assert list_notes(raw) == [*wanted, (25600 + 803, 1, "BAD_ACQ_SKIP")]
+        recorded = np.delete(raw.get_data().T[:-1], np.s_[1001:25600], 0)
+        check_values(recorded / raw._raw_extras[0]["units"], values)
+        pyedflib.EdfReader(str(path)).close()
+    given.save(plait.folder / "a.npy", max_gap=100)
+    for path in first, plait.folder / "a.npy":
+        notes = list_notes(package.open(path).to_mne())
+        assert [note for note in notes if "boundary" not in note[2]] == wanted
+
+
+def test_a_closed_gap_is_a_boundary(tmp_path):
+    given, path = make_paused()[0], tmp_path / "a.edf"
+    given.save(path, close_gaps=True)
+    wanted = [(1001, 0, "BAD boundary"), (1001, 0, "EDGE boundary"), (1001 + 256, 0, "late")]
+    assert list_notes(read(path)) == wanted
+    assert list_notes(package.open(path).to_mne()) == wanted
+
+
+@pytest.mark.parametrize("archive", ["a.zarr", "a.cbin"])
+def test_biosemis_triggers_survive_an_archive(plait, data, archive):
+    original = data / "edf/mne/test.bdf"
+    plait("run", original, archive)
+    wanted = read(original).get_data("stim").astype(int)
+    assert np.array_equal(package.open(plait.folder / archive).to_mne().get_data("stim"), wanted)
+    for output in "b.edf", "b.vhdr":
+        plait("run", archive, output)
+        assert np.array_equal(read(plait.folder / output).get_data("stim"), wanted & 0xFFFF)
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)

@@ -39,7 +39,7 @@ def facts(info, key):
 def read(plait, path, *words):
     """The description, and the physical values of a copy."""
     info, copy = plait.json("info", path, *words), f"copy{next(plait.numbers)}.dat"
-    plait("run", path, copy, *words)
+    plait("run", path, copy, "--close-gaps", *words)
     stored = plait.json("info", copy)
     values = plait.load(copy).astype(float) * facts(stored, "gain") + facts(stored, "offset")
     assert make.PRIVATE not in json.dumps(info) + (plait.folder / f"{copy}.plait.json").read_text()
@@ -374,7 +374,7 @@ def test_blackrock_after_a_crash(plait):
     rows = signed(3, 40)
     contents = make.nsx(NSX, [(0, rows), (900, rows[:, :0])]) + make.interleave(rows)
     put(plait.folder, {"a.ns5": contents, "a.ns2": make.nsx(NSX, [(0, rows)], period=30)})
-    assert "cut short" in plait("run", "a.ns5", "a.dat").stderr
+    assert "cut short" in plait("run", "a.ns5", "a.dat", "--close-gaps").stderr
     assert_array_equal(plait.load("a.dat"), np.vstack([rows.T, rows.T]))
 
 

@@ -15,14 +15,16 @@ static const char *get_string(const json_t *object, const char *key) {
 
 static void print_signal(const json_t *signal) {
     double channels = get_number(signal, "channels"), rate = get_number(signal, "rate");
+    double filled = get_number(signal, "filled"), samples = get_number(signal, "samples") + filled;
     printf("%.0f channel%s of %s at %.10g Hz, ", channels, channels == 1 ? "" : "s",
            get_string(signal, "dtype"), rate);
     if (json_is_null(json_object_get(signal, "samples")))
         printf("from sample %.0f on\n", get_number(signal, "start"));
     else
-        printf("%.0f samples (%s) from sample %.0f\n", get_number(signal, "samples"),
-               say_duration(get_number(signal, "samples") / rate).text,
+        printf("%.0f samples (%s) from sample %.0f\n", samples, say_duration(samples / rate).text,
                get_number(signal, "start"));
+    if (filled > 0)
+        printf("  %.0f of those samples fill gaps\n", filled);
 }
 
 static void print_halo(const json_t *of) {

@@ -146,7 +146,9 @@ plait_status write_outputs(const arguments *parsed, const outputs *all, progress
     progress_erase(shown);
     if (status == PLAIT_OK)
         status = print_summary(parsed, all);
-    if (status == PLAIT_OK && report)
+    /* The report of a finished run may have been left as it was. */
+    const plait_summary *summary = plait_plan_summary(all->plans[0]);
+    if (status == PLAIT_OK && report && summary->resumed < summary->frames)
         name_report(parsed, report);
     return status;
 }

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ._description import Description, Fraction, Range, make_description
 from ._native import Handle, Struct, constructor, encode, fallible, function, releaser
-from ._plan import Plan
+from ._plan import Plan, list_lines
 from ._source import Recipe, Source, StrPath
 from ._task import OBSERVER, Observer
 
@@ -100,11 +100,6 @@ def _from_columns(columns: Any, description: Description) -> Handle:
             marker.sample = int(time)
         _add(events, marker, sizeof(marker))
     return events
-
-
-def list_lines(lines: Sequence[str]) -> Any:
-    """A list for C, which ends with NULL."""
-    return (c_char_p * (len(lines) + 1))(*map(encode, lines))
 
 
 def _find(source: Source, lines: Sequence[str] | None, plan: Plan) -> Handle:

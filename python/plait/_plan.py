@@ -125,6 +125,11 @@ class Options:
     fast: bool = False
 
 
+def list_lines(lines: Sequence[str]) -> Any:
+    """A list for C, which ends with NULL."""
+    return (c_char_p * (len(lines) + 1))(*map(encode, lines))
+
+
 @dataclass(frozen=True)
 class Writing:
     """The options of a save."""
@@ -135,6 +140,8 @@ class Writing:
     max_gap: float | None = None
     close_gaps: bool = False
     metadata: StrPath | None = None
+    events: StrPath | None = None
+    lines: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.max_gap is not None and not self.max_gap > 0:
@@ -149,6 +156,8 @@ class Writing:
             codec=None if self.codec is None else encode(self.codec),
             max_gap=self.max_gap or 0,
             close_gaps=self.close_gaps,
+            events=None if self.events is None else encode(self.events),
+            lines=list_lines([self.lines] if isinstance(self.lines, str) else self.lines),
             metadata=None if self.metadata is None else encode(self.metadata),
         )
 

@@ -249,6 +249,8 @@ class Recording(Stages, Analyses):
         max_gap: float | None = None,
         close_gaps: bool = False,
         metadata: StrPath | None = None,
+        events: StrPath | None = None,
+        lines: Sequence[str] = (),
         progress: Progress = None,
     ) -> Summary:
         """Streams it to a file, whose extension picks the format, and PATH.plait.json beside it.
@@ -263,12 +265,14 @@ class Recording(Stages, Analyses):
         max_gap: the most seconds of a gap to fill, in a format without segments; by default 10
         close_gaps: write the segments end to end instead, which loses the gaps' time
         metadata: for an .nwb, a JSON file of the facts about the session and its subject
+        events, lines: also write this file of those lines, as `save_events` does, in the same read
         progress: whether to show a bar, which by default appears on a terminal or in a notebook; or
             a function of (activity, done, total), which is called on another thread
         """
         name = self._choose_dtype(dtype)
-        writing = Writing(force, resume, codec, max_gap, close_gaps, metadata)
-        self._source.protect(path)
+        writing = Writing(force, resume, codec, max_gap, close_gaps, metadata, events, lines)
+        for each in filter(None, (path, events)):
+            self._source.protect(each)
         with reporting(progress) as report:
             return run(lambda: self._write(path, name, slice(start, stop), writing), report)
 
@@ -396,6 +400,8 @@ def save(
     max_gap: float | None = None,
     close_gaps: bool = False,
     metadata: StrPath | None = None,
+    events: StrPath | None = None,
+    lines: Sequence[str] = (),
     progress: Progress = None,
 ) -> list[Summary]:
     """`Recording.save` for up to 16 recordings that were made from one, which is read once.
@@ -409,9 +415,9 @@ def save(
     source = recordings[0]._source
     if any(each._source is not source for each in recordings):
         raise ValueError("the recordings must all be made from one, by adding stages to it")
-    for path in paths:
+    for path in filter(None, (*paths, events)):
         source.protect(path)
-    writing = Writing(force, resume, codec, max_gap, close_gaps, metadata)
+    writing = Writing(force, resume, codec, max_gap, close_gaps, metadata, events, lines)
 
     def write() -> list[Summary]:
         plans = [each._make_plan(each._choose_dtype(dtype)) for each in recordings]

@@ -2,15 +2,18 @@
 
 #include "base/integer.h"
 #include "base/options.h"
+#include "base/path.h"
 #include "base/standard.h"
 #include "formats/output.h"
 #include "pipeline/write/write.h"
+#include "recording/observer.h"
 #include "report/draw/image.h"
 #include "report/page/page.h"
 
 /* Collects the statistics of one output while it is written. */
 typedef struct tap {
-    const plait_output_job *job;
+    plait_plan *plan;
+    plait_range range;
     const int64_t *skipped; /* frames that a resumed run does not pass to the tap */
     int64_t seen;
     plait_output_stats stats;
@@ -74,8 +77,8 @@ static plait_status claim(reporter *self, const char *path) {
 static plait_status collect_stats(void *context, const void *frames, int64_t count) {
     tap *self = context;
     if (!self->stats.output) /* the sample type is not final until the first frames arrive */
-        PLAIT_TRY(plait_output_stats_start(&self->stats, self->job->plan->output,
-                                           plait_range_length(self->job->range)));
+        PLAIT_TRY(plait_output_stats_start(&self->stats, self->plan->output,
+                                           plait_range_length(self->range)));
     plait_output_stats_add(&self->stats, *self->skipped + self->seen, frames, count);
     self->seen += count;
     return PLAIT_OK;
@@ -84,27 +87,32 @@ static plait_status collect_stats(void *context, const void *frames, int64_t cou
 static plait_status insert_taps(reporter *self) {
     PLAIT_TRY(plait_writing_for_plans(&self->writing, self->plans, self->options.outputs,
                                       self->count, self->input, self->options.writing));
-    for (int i = 0; i < self->count; i++) {
-        plait_destination *destination = &self->writing.destinations[i];
+    for (int i = 0; i < self->count; i++)
+        self->taps[i] = (tap){.plan = self->plans[i],
+                              .range = self->writing.jobs[i].range,
+                              .skipped = &self->plans[i]->summary.resumed};
+    PLAIT_TRY(plait_writing_skip_finished(&self->writing));
+    for (int i = 0, left = 0; i < self->count && left < self->writing.count; i++) {
+        if (self->writing.jobs[left].plan != self->plans[i])
+            continue;
+        plait_destination *destination = &self->writing.destinations[left++];
         destination->tap = collect_stats;
         destination->tap_context = &self->taps[i];
         self->taps[i].skipped = &destination->resumed;
-        self->taps[i].job = &self->writing.jobs[i];
     }
     return PLAIT_OK;
 }
 
-/* Recomputes the frames that an interrupted run had written, since their statistics were not
+/* Recomputes the frames that an earlier run had written, since their statistics were not
  * saved. */
 static plait_status complete_stats(tap *self) {
     static const int64_t none = 0;
-    const plait_output_job *job = self->job;
-    plait_range skipped = {job->range.start, job->range.start + *self->skipped};
-    int64_t clipped = job->plan->summary.clipped;
+    plait_range skipped = {self->range.start, self->range.start + *self->skipped};
+    int64_t clipped = self->plan->summary.clipped;
     self->skipped = &none;
     self->seen = 0;
     if (skipped.start < skipped.stop)
-        PLAIT_TRY(plait_plan_run(job->plan, skipped,
+        PLAIT_TRY(plait_plan_run(self->plan, skipped,
                                  (plait_job){.sink = collect_stats, .context = self}));
     self->stats.clipped = clipped;
     return PLAIT_OK;
@@ -142,11 +150,20 @@ static plait_status report(reporter *self, const char *path) {
     PLAIT_TRY(plait_png_check());
     PLAIT_TRY(check_plans(self));
     PLAIT_TRY(check_memory(self));
-    PLAIT_TRY(claim(self, path));
-    if (self->options.outputs)
-        PLAIT_TRY(plait_writing_complete(&self->writing, insert_taps(self)));
+    plait_status status = self->options.outputs ? insert_taps(self) : PLAIT_OK;
+    bool keeps_page = status == PLAIT_OK && self->options.outputs && self->writing.count == 0 &&
+                      !self->options.force && !plait_path_is_standard(path) &&
+                      plait_path_exists(path);
+    if (status == PLAIT_OK && !keeps_page)
+        status = claim(self, path);
+    PLAIT_TRY(self->options.outputs ? plait_writing_complete(&self->writing, status) : status);
+    if (keeps_page) {
+        plait_observer_warn(self->plans[0]->log.next,
+                            "'%s' has no record to compare, and is left as it is", path);
+        return PLAIT_OK;
+    }
     plait_run_mode entered = plait_run_mode_enter(&self->plans[0]->options);
-    plait_status status = write_page(self);
+    status = write_page(self);
     plait_run_mode_leave(&entered);
     if (status != PLAIT_OK && self->options.outputs)
         return plait_fail(status, "the run is complete, but its report is not: %s",

@@ -5,6 +5,7 @@
 #include "formats/output.h"
 
 #define PLAIT_EVENTS_HEADER "sample,seconds,line,value,duration,text"
+#define PLAIT_DETECTIONS_HEADER "sample,seconds,channel,name,value"
 #define PLAIT_SAMPLE_HEADINGS " sample samples sampleindex samplenumber samplenumbers frame frames "
 
 /* Appends a quoted cell. Where a spreadsheet would find the start of a formula, it gets an
@@ -59,7 +60,7 @@ typedef plait_status plait_event_row_sink(void *context, const plait_event_row *
 /* Gives the rows of any file that plait_events_load takes. Errors name the file. */
 plait_status plait_event_file_read(const char *path, plait_event_row_sink *sink, void *context);
 
-/* Whether it is laid out as `plait events` writes, or is a .npy of records such as detections. */
+/* Whether it is laid out as `plait events` or `plait detect` writes, or is a .npy of records. */
 plait_status plait_event_file_is_own(const char *path, bool *own);
 
 /* As plait_events_load, but adds to a list, which it leaves unsorted. */

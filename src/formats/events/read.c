@@ -80,9 +80,14 @@ static void set_string(plait_event_row *row, column which, const char *string) {
     *(which == LINE ? &row->line : &row->text) = string;
 }
 
-static bool has_own_header(const char *text) {
-    return plait_starts_with(text, PLAIT_EVENTS_HEADER "\n") ||
-           plait_starts_with(text, PLAIT_EVENTS_HEADER "\r\n");
+/* What follows the first line if that is `header`, and otherwise NULL. */
+static const char *skip_header(const char *text, const char *header) {
+    if (!plait_starts_with(text, header))
+        return NULL;
+    text += strlen(header);
+    return plait_starts_with(text, "\n") || plait_starts_with(text, "\r\n")
+               ? text + strspn(text, "\r\n")
+               : NULL;
 }
 
 /* Unquotes the cell at `*rest` in place, and moves past it. Returns the character that ended it. */
@@ -266,9 +271,11 @@ static plait_status read_contents(reading *self) {
     const char *text = plait_text_string(&self->contents);
     if (plait_npy_has_magic(text))
         return read_npy(self);
-    if (has_own_header(text) && strlen(text) == self->contents.length)
+    if (skip_header(text, PLAIT_EVENTS_HEADER) && strlen(text) == self->contents.length)
         return read_own_csv(self);
-    return self->contents.length > 0 ? read_table(self) : PLAIT_OK;
+    const char *detections = skip_header(text, PLAIT_DETECTIONS_HEADER);
+    bool is_empty = self->contents.length == 0 || (detections && !*detections);
+    return is_empty ? PLAIT_OK : read_table(self);
 }
 
 plait_status plait_event_file_read(const char *path, plait_event_row_sink *sink, void *context) {
@@ -299,7 +306,7 @@ static bool is_catgt_list(const char *text) {
 static plait_status check_layout(reading *self, bool *own) {
     PLAIT_TRY(plait_file_load(self->path, LARGEST_FILE, &self->contents));
     const char *text = plait_text_string(&self->contents);
-    *own = has_own_header(text) ||
+    *own = skip_header(text, PLAIT_EVENTS_HEADER) || skip_header(text, PLAIT_DETECTIONS_HEADER) ||
            (plait_ends_with_ignoring_case(self->path, ".txt") && *text && is_catgt_list(text));
     if (!plait_npy_has_magic(text))
         return PLAIT_OK;

@@ -75,6 +75,9 @@ plait_status plait_si_correct_shifts(const plait_si_facts *facts, const char *fo
 plait_status plait_si_start_segment(const plait_si_facts *facts, size_t index, plait_range frames,
                                     plait_recording *times, plait_description *description);
 
+/* Whether a Zarr folder's samples can be seen to have another codec. NULL names the default. */
+bool plait_si_zarr_has_other_codec(const char *folder, const char *codec);
+
 /* Writing. */
 
 /* Refuses what such a folder cannot hold, and warns of what SpikeInterface will not find in it.

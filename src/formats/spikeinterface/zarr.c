@@ -202,6 +202,17 @@ static plait_status open_store(const plait_location *location, const plait_open_
     return status;
 }
 
+bool plait_si_zarr_has_other_codec(const char *folder, const char *codec) {
+    plait_zarr_array array = {0};
+    plait_coding wanted = {0};
+    bool differs =
+        plait_zarr_array_load(folder, "traces_seg0", &array) == PLAIT_OK &&
+        (plait_coding_add(&wanted, codec ? codec : *plait_zarr_codec_names, 0) != PLAIT_OK ||
+         array.coding.steps->decoder != wanted.steps->decoder);
+    plait_zarr_array_release(&array);
+    return differs;
+}
+
 const plait_format plait_spikeinterface_zarr_format = {
     .detect = detect,
     .describes = PLAIT_DESCRIBES_ALL,

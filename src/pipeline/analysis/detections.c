@@ -45,7 +45,7 @@ static void append_header(listing *self) {
         plait_npy_format_records("[('sample','<i8'),('channel','<i4'),('value','<f4')]",
                                  self->count, &self->text);
     else
-        plait_text_append(&self->text, "sample,seconds,channel,name,value\n");
+        plait_text_append(&self->text, PLAIT_DETECTIONS_HEADER "\n");
 }
 
 static plait_status claim(listing *self, const char *path) {

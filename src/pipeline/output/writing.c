@@ -319,12 +319,19 @@ static plait_status start_extraction(plait_writing *self) {
         PLAIT_EXTRACT_OPTIONS(.lines = self->options.lines, .range = &self->input,
                               .force = self->options.force, .observer = first->log.next),
         path));
-    for (int i = 0; i < self->count; i++)
+    for (int i = 0; i < self->count && self->destinations[i].output; i++)
         PLAIT_TRY(
             plait_output_check_apart(self->destinations[i].output, &self->extraction.file.output));
     self->hashing_reader.tap = plait_extraction_offer;
     self->hashing_reader.tap_context = &self->extraction;
     return PLAIT_OK;
+}
+
+plait_status plait_writing_extract_events(plait_writing *self) {
+    PLAIT_TRY(make_filler(self, 0));
+    PLAIT_TRY(start_extraction(self));
+    PLAIT_TRY(plait_extraction_finish(&self->extraction));
+    return plait_outputs_publish((plait_output *[]){&self->extraction.file.output}, 1);
 }
 
 plait_status plait_writing_open(plait_writing *self) {

@@ -92,6 +92,9 @@ plait_status plait_writing_hash_input(plait_writing *self);
 plait_status plait_writing_finish(plait_writing *self);
 void plait_writing_release(plait_writing *self);
 
+/* In place of steps 2 to 5, if the outputs are already finished: writes only `options.events`. */
+plait_status plait_writing_extract_events(plait_writing *self);
+
 /* For a writing whose files are open: the reason why it cannot be resumed, or NULL if it can. */
 const char *plait_writing_why_not_resumable(const plait_writing *writing);
 

@@ -83,6 +83,9 @@ static plait_status add_output(const plait_writing *self, int index, json_t **ou
         json_pack("{s:s, s:b, s:I, s:I}", "device", plan->summary.device, "pinned",
                   !plan->options.fast, "chunk", (json_int_t)chunk, "memory", (json_int_t)bytes);
     output = add_samples(output, plan->output, self->jobs[index].range);
+    const plait_filler *filler = self->destinations[index].filler;
+    output = plait_json_set(output, "filled",
+                            json_integer(filler ? plait_filler_totals(filler).frames : 0));
     output = plait_json_set(output, "gains", list_gains(plan->output));
     *outputs = plait_json_append(*outputs, add_stages(output, &plan->chain));
     return PLAIT_OK;

@@ -9,11 +9,13 @@
 #include "base/standard.h"
 #include "formats/metadata.h"
 #include "formats/record.h"
+#include "formats/spikeinterface/facts.h"
 #include "pipeline/output/record.h"
 #include "pipeline/plan/storage.h"
 #include "pipeline/spec/spec.h"
 #include "recording/description.h"
 #include "recording/json.h"
+#include "recording/observer.h"
 #include "recording/recording.h"
 
 typedef struct comparison {
@@ -59,6 +61,10 @@ static const char *find_difference(const comparison *self) {
         return "it was made with option `fast`";
     if (self->record.description->frames != plait_filler_describe(self->filler)->frames)
         return "its gaps were not treated in the same way";
+    const char *path = self->destination->path;
+    if (plait_writer_has_codecs(path) &&
+        plait_si_zarr_has_other_codec(path, self->writing->options.codec))
+        return "it was made with another codec";
     return NULL;
 }
 
@@ -115,6 +121,11 @@ static plait_status compare(comparison *self, plait_input_checksum *input) {
 static plait_status summarize(const comparison *self) {
     plait_plan *plan = self->job->plan;
     PLAIT_TRY(plait_storage_restore(plan, self->record.description));
+    const json_t *warnings = json_object_get(self->record.run, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (json_is_string(json_array_get(warnings, i)))
+            plait_warnings_add(&plan->write_log.lines,
+                               json_string_value(json_array_get(warnings, i)));
     const json_t *output = json_object_get(self->record.run, "output");
     int64_t frames = self->job->range.stop - self->job->range.start;
     plan->summary =

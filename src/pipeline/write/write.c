@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/standard.h"
 #include "pipeline/resume/resume.h"
 #include "pipeline/write/finished.h"
 
@@ -22,9 +23,9 @@ static plait_status write_samples(plait_writing *writing, plait_checkpointer *ch
 
 plait_status plait_writing_complete(plait_writing *writing, plait_status status) {
     plait_checkpointer checkpointer = {0};
-    if (status == PLAIT_OK)
+    if (status == PLAIT_OK && writing->count > 0)
         status = write_samples(writing, &checkpointer);
-    if (status == PLAIT_OK)
+    if (status == PLAIT_OK && writing->count > 0)
         status = plait_writing_finish(writing);
     status = plait_checkpointer_conclude(&checkpointer, status);
     plait_checkpointer_release(&checkpointer);
@@ -32,25 +33,29 @@ plait_status plait_writing_complete(plait_writing *writing, plait_status status)
     return status;
 }
 
-/* Takes out the outputs that an earlier write finished. With a file of events, which was written
- * together with them, it is all of them or none. */
-static plait_status skip_finished(plait_writing *self) {
+plait_status plait_writing_skip_finished(plait_writing *self) {
+    if (!self->options.resume)
+        return PLAIT_OK;
     plait_input_checksum input = {0};
-    bool is_finished[PLAIT_MAX_OUTPUTS], are_all_finished = true;
+    bool is_finished[PLAIT_MAX_OUTPUTS] = {0}, are_all_finished = true;
     for (int i = 0; i < self->count; i++) {
         PLAIT_TRY(plait_writing_is_finished(self, i, &input, &is_finished[i]));
         are_all_finished &= is_finished[i];
     }
     const char *events = self->options.events;
-    if (events && (!are_all_finished || self->options.force || plait_path_is_absent(events)))
+    if (events && (!are_all_finished || self->options.force))
         return PLAIT_OK;
-    if (events)
+    if (events && (plait_path_is_standard(events) || plait_path_is_absent(events)))
+        PLAIT_TRY(plait_writing_extract_events(self));
+    else if (events)
         plait_observer_warn(self->destinations->observer,
                             "'%s' has no record to compare, and is left as it is", events);
     int kept = 0;
     for (int i = 0; i < self->count; i++) {
-        if (is_finished[i])
+        if (is_finished[i]) {
+            plait_filler_release(self->destinations[i].filler);
             continue;
+        }
         self->jobs[kept] = self->jobs[i];
         self->destinations[kept] = self->destinations[i];
         self->jobs[kept].context = &self->destinations[kept];
@@ -62,12 +67,8 @@ static plait_status skip_finished(plait_writing *self) {
 }
 
 static plait_status write_unfinished(plait_writing *self, plait_status status) {
-    if (status == PLAIT_OK && self->options.resume)
-        status = skip_finished(self);
-    if (self->count > 0)
-        return plait_writing_complete(self, status);
-    plait_writing_release(self);
-    return status;
+    return plait_writing_complete(self,
+                                  status == PLAIT_OK ? plait_writing_skip_finished(self) : status);
 }
 
 plait_status plait_plan_write(plait_plan *plan, plait_range range, const char *path,

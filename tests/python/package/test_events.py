@@ -62,3 +62,12 @@ def test_files_of_other_tools_are_read(pulsed, tmp_path, contents):
     path = tmp_path / ("e.txt" if isinstance(contents, str) else "e.npy")
     path.write_text(contents) if isinstance(contents, str) else np.save(path, contents)
     assert pulsed.with_events(path).stored_events()["sample"].tolist() == [20, 300]
+
+
+def test_a_save_writes_events_from_the_same_read(tmp_path):
+    frames = np.zeros((400, 1), np.float32)
+    frames[[100, 260]] = 9
+    slow = plait.from_numpy(frames, 100).decimate(4)
+    slow.save(tmp_path / "slow.dat", events=tmp_path / "e.npy", lines=["0,level=5"])
+    events = np.load(tmp_path / "e.npy")
+    assert events["sample"].tolist() == [25, 65] and events["seconds"].tolist() == [1, 2.6]

@@ -185,6 +185,58 @@ def test_resuming_a_finished_output_succeeds_only_if_it_matches(plait):
     plait("verify", output)
 
 
+def test_resuming_a_finished_output_writes_its_missing_report_and_events(plait):
+    make_run(plait)
+    words = ["run", "day", "out.ap.bin", "highpass:300", "--line=0,level=0"]
+    plait(*words, "--report=first.html", "--events=first.csv")
+    written = (plait.folder / "out.ap.bin").stat().st_mtime_ns
+    for is_there in False, True:
+        said = plait(*words, "--resume", "--report=later.html", "--events=later.csv").stderr
+        assert ("left as it is" in said) == is_there
+    assert (plait.folder / "out.ap.bin").stat().st_mtime_ns == written
+    for suffix in "html", "csv":
+        first, later = (plait.folder / f"{name}.{suffix}" for name in ("first", "later"))
+        assert later.read_text() == first.read_text() and first.read_text().count("\n") > 9
+
+
+def test_an_archive_with_another_codec_is_not_finished(plait):
+    make_run(plait)
+    words = ["run", "day", "out.zarr", "--resume"]
+    plait(*words)
+    assert plait.json(*words, "--codec=blosc")["resumed"] > 0
+    assert "another codec" in plait(*words, "--codec=wavpack", status=1).stderr
+
+
+def test_a_dry_run_counts_the_fills(plait):
+    whole = make_run(plait)
+    assert plait.json("run", "day", "out.dat", "--dry-run")["outputs"][0]["filled"] == 1501
+    assert plait.json("run", "day", "out.zarr", "--dry-run")["outputs"][0]["filled"] == 0
+    assert f"{len(whole)} samples" in plait("run", "day", "out.dat", "--dry-run").stdout
+
+
+def test_peaks_found_in_a_run_keep_their_times_once_its_gaps_are_filled(plait):
+    make_run(plait)
+    plait("detect", "day", "peaks.csv", "highpass:300", "--threshold=3", "--channels=0")
+    plait("run", "day", "filled.dat")
+    for source, output in ("day", "direct.dat"), ("filled.dat", "later.dat"):
+        plait("run", source, output, "blank:events=peaks.csv,before=0,after=0,fill=zero")
+    kept = np.concatenate([np.arange(*each) for each in SEGMENTS])
+    direct, later = plait.load("direct.dat")[kept], plait.load("later.dat")[kept]
+    assert np.array_equal(direct, later) and not direct[-2500:, :8].any(axis=1).all()
+
+
+def test_a_file_with_no_peaks_has_no_events(plait):
+    plait("synth", "s_g0", "--session", "--channels=8", "--seconds=4")
+    stream = "--stream=imec1.ap"
+    plait("detect", "s_g0", "none.csv", stream, "--level=1e9")
+    words = ["align", "s_g0", "imec0.ap", stream, "--times=none.csv", "-o", "mapped.csv"]
+    assert plait.json(*words)["mapped"] == 0
+    assert (
+        "has no events"
+        in plait("run", "s_g0", "o.dat", stream, "blank:events=none.csv", status=1).stderr
+    )
+
+
 def test_a_long_gap_can_be_filled_or_closed(plait):
     whole = make_run(plait, late=11 * 30000)
     assert "--max-gap" in plait("run", "day", "out.dat", status=1).stderr

@@ -38,6 +38,22 @@ double plait_placement_seconds(const plait_placement *placement, int64_t frame, 
     return (placement->starts[index] + (double)within + remainder) / placement->rate;
 }
 
+bool plait_events_mark(const plait_events *events, int64_t frame, const char *text) {
+    int64_t low = 0, high = plait_events_count(events);
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (plait_events_get(events, middle)->sample < frame - 1)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < plait_events_count(events) && plait_events_get(events, low)->sample <= frame + 1;
+         low++)
+        if (strstr(plait_events_get(events, low)->text, text))
+            return true;
+    return false;
+}
+
 void plait_marker_append_label(const plait_marker *marker, plait_text *label) {
     size_t start = label->length;
     if (*marker->text)

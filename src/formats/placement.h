@@ -8,6 +8,9 @@
 
 #include <plait/events.h>
 
+/* The text that marks a filled gap. MNE makes no epochs across it. */
+#define PLAIT_NOT_RECORDED "BAD_acq_skip"
+
 /* All zero is one that has not been made. */
 typedef struct plait_placement {
     const plait_description *description; /* borrowed */
@@ -25,6 +28,10 @@ void plait_placement_release(plait_placement *placement);
 /* The time of a frame, plus `remainder` sample periods, in seconds. The frame may be outside the
  * recording. */
 double plait_placement_seconds(const plait_placement *placement, int64_t frame, double remainder);
+
+/* Whether an event within one frame of `frame` contains `text`. That keeps a mark from being
+ * repeated when the input has it already. The events are sorted, or NULL. */
+bool plait_events_mark(const plait_events *events, int64_t frame, const char *text);
 
 /* Appends one line of text that identifies an event: its own text, or else its line and value, as
  * in "Status/7". Control characters become spaces. */

@@ -143,7 +143,8 @@ static void append_date(plait_text *text, double seconds) {
 static void mark_segments(marking *self, int64_t frame) {
     const plait_description *description = self->output->description;
     for (; self->segments < description->segment_count; self->segments++) {
-        int64_t start = description->segments[self->segments].frames.start;
+        const plait_segment *segment = &description->segments[self->segments];
+        int64_t start = segment->frames.start;
         if (start > frame)
             return;
         plait_text_format(self->text, "Mk%" PRId64 "=" NEW_SEGMENT ",,%" PRId64 ",1,0",
@@ -151,6 +152,11 @@ static void mark_segments(marking *self, int64_t frame) {
         if (self->placement.has_gaps)
             append_date(self->text, plait_placement_seconds(&self->placement, start, 0));
         plait_text_append(self->text, "\r\n");
+        if (segment->is_fill && !plait_events_mark(self->output->events, start, PLAIT_NOT_RECORDED))
+            plait_text_format(self->text,
+                              "Mk%" PRId64 "=Bad Interval," PLAIT_NOT_RECORDED ",%" PRId64
+                              ",%" PRId64 ",0\r\n",
+                              ++self->count, start + 1, segment->frames.stop - start);
     }
 }
 

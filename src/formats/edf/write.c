@@ -18,8 +18,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Only padding is annotated in capitals. MNE ignores the letter case. */
-#define NOT_RECORDED "BAD_acq_skip"
 #define EDGE "EDGE boundary"
 
 enum {
@@ -96,28 +94,12 @@ static void append_event(const edf_writer *self, const plait_marker *event, plai
     double remainder = is_inside ? fmax(-0.5, fmin(event->remainder, 0.5)) : event->remainder;
     append_times(text, ((double)event->sample + remainder) / self->rate,
                  event->duration / self->rate);
+    /* No event may pass for padding. MNE ignores the letter case. */
     if (strcmp(event->text, PLAIT_EDF_PADDING) == 0)
-        plait_text_append(text, NOT_RECORDED);
+        plait_text_append(text, PLAIT_NOT_RECORDED);
     else
         plait_marker_append_label(event, text);
     end_annotation(text);
-}
-
-/* Whether an event has this text at this frame, as it does if the input was such a file. */
-static bool is_marked(const plait_events *events, int64_t frame, const char *text) {
-    int64_t low = 0, high = plait_events_count(events);
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        if (plait_events_get(events, middle)->sample < frame - 1)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < plait_events_count(events) && plait_events_get(events, low)->sample <= frame + 1;
-         low++)
-        if (strcmp(plait_events_get(events, low)->text, text) == 0)
-            return true;
-    return false;
 }
 
 /* Marks a fill or a join in MNE's words, so that it neither filters nor makes epochs across it. */
@@ -126,11 +108,11 @@ static void append_segment(const edf_writer *self, int64_t index, plait_text *te
     plait_range frames = segment->frames;
     bool is_join = index > 0 && !segment->is_fill && !segment[-1].is_fill;
     if (!(is_join || segment->is_fill) ||
-        is_marked(self->output->events, frames.start, is_join ? EDGE : NOT_RECORDED))
+        plait_events_mark(self->output->events, frames.start, is_join ? EDGE : PLAIT_NOT_RECORDED))
         return;
     append_times(text, (double)frames.start / self->rate,
                  is_join ? 0 : (double)(frames.stop - frames.start) / self->rate);
-    plait_text_append(text, is_join ? "BAD boundary\x14" EDGE : NOT_RECORDED);
+    plait_text_append(text, is_join ? "BAD boundary\x14" EDGE : PLAIT_NOT_RECORDED);
     end_annotation(text);
 }
 

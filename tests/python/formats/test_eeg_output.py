@@ -170,6 +170,14 @@ def test_a_gap_is_filled_and_marked_so_that_annotations_keep_their_samples(plait
         assert [note for note in notes if "boundary" not in note[2]] == wanted
 
 
+def test_brainvision_marks_an_earlier_fill_once(plait):
+    make_paused()[0].save(plait.folder / "a.npy", max_gap=100)
+    for given, output in ("a.npy", "b.vhdr"), ("b.vhdr", "c.vhdr"):
+        plait("run", given, output)
+        notes = [note for note in list_notes(read(plait.folder / output)) if "Bad" in note[2]]
+        assert notes == [(1001, 25600 - 1001, "Bad Interval/BAD_acq_skip")]
+
+
 def test_a_closed_gap_is_a_boundary(tmp_path):
     given, path = make_paused()[0], tmp_path / "a.edf"
     given.save(path, close_gaps=True)

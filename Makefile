@@ -2,7 +2,8 @@
 #
 #   make          build/plait and the libraries
 #   make demo     make a recording, clean it on the best device, and report on that
-#   make test     every test, the comparisons with SciPy included
+#   make test     the tests, the comparisons with SciPy included
+#   make test-devices  the slower ones: on emulated GPUs, and with the vendors' compilers
 #   make matrix   the suites and the main job on every device of this machine, as one table
 #   make fuzz     libFuzzer on each parser, for FUZZ_SECONDS
 #   make bench    each figure beside its peer
@@ -14,12 +15,14 @@ CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 300
 JOBS ?= $(shell nproc)
 PYTHON := .deps/python/bin/python
+CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+EMULATED := 'hip-mock|lavapipe|oclgrind|vendors'
 
 export PLAIT_BUILD := $(abspath $(BUILD))
 export PLAIT_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all tests demo test matrix fuzz interface bench figures clean
+.PHONY: all tests demo test test-devices matrix fuzz interface bench figures clean
 
 all:
 	@scripts/setup build
@@ -39,8 +42,11 @@ demo: all
 
 test: tests
 	@scripts/setup python
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(CTEST) --label-exclude $(EMULATED)
 	$(PYTHON) -m pytest -q --numprocesses $(JOBS)
+
+test-devices: tests
+	$(CTEST) --label-regex $(EMULATED)
 
 matrix: tests
 	python3 tests/matrix.py

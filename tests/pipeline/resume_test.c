@@ -36,11 +36,11 @@ typedef struct attempt {
     const char *paths[2];
     const char *stages; /* of the first output; NULL: STAGES */
     plait_dtype dtype;
-    const char *codec;
     bool resume;
     bool fitted;        /* whether the run fitted a stage; `summary` is the first output's */
-    int64_t stop_after; /* frames of progress; 0: never */
     bool stop_checking; /* cancel while the saved samples are checked */
+    const char *codec;
+    int64_t stop_after; /* frames of progress; 0: never */
     plait_summary summary;
 } attempt;
 
@@ -154,13 +154,14 @@ static void a_cancelled_check_can_be_resumed(void **state) {
     make_input();
     attempt once = {.paths = {"a.dat"}, .dtype = PLAIT_FLOAT32, .resume = true}, twice = once;
     twice.paths[0] = "b.dat";
-    interrupt(once, FRAMES / 2);
     interrupt(twice, FRAMES / 2);
+    char *saved = strdup(contents("b.dat.partial/plait-state"));
     interrupt((attempt){.paths = {"b.dat"}, .dtype = PLAIT_FLOAT32, .stop_checking = true}, 0);
+    assert_string_equal(contents("b.dat.partial/plait-state"), saved);
+    free(saved);
     assert_ok(run(&once));
     assert_ok(run(&twice));
-    assert_true(once.summary.resumed > 0);
-    assert_int_equal(twice.summary.resumed, once.summary.resumed);
+    assert_in_range(twice.summary.resumed, FRAMES / 3, FRAMES - 1);
     expect_same_output("b.dat", "a.dat");
 }
 

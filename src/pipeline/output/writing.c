@@ -347,7 +347,7 @@ plait_status plait_writing_open(plait_writing *self) {
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "this run cannot have option `resume`: %s", reason);
     PLAIT_TRY(start_extraction(self));
     for (int i = 0; i < self->count; i++)
-        plait_output_remove_stale(outputs[i], PLAIT_JOURNAL_NAME);
+        plait_output_remove_stale(self->destinations[i].output, PLAIT_JOURNAL_NAME);
     return plait_outputs_check_space(outputs, self->count);
 }
 

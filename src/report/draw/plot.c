@@ -251,7 +251,7 @@ void plait_plot_colour_bar(const plait_plot *plot, plait_colour_map map, const p
                                               .context = NULL,
                                               .map = map,
                                               .scale = {.high = 1}});
-    double ticks[PLAIT_MOST_TICKS], right = bar.left + bar.width;
+    double ticks[PLAIT_MOST_TICKS] = {0}, right = bar.left + bar.width;
     for (int i = 0, count = find_ticks(scale, bar.height / PIXELS_DOWN, ticks); i < count; i++) {
         double y = plait_plot_y(&bar, ticks[i]);
         plait_plot_rule(&bar, right, y, TICK, 0, "tick");

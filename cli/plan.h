@@ -33,7 +33,8 @@ typedef struct planning {
     }
 #define GAP_OPTIONS                                                                                \
     {OPTION_MAX_GAP, "TIME",                                                                       \
-     "the longest gap to fill, in a format without segments (default: 10s)"},                      \
+     "the longest gap to fill, in a format without segments (default: 10s; 3600s for EDF and "     \
+     "BDF)"},                                                                                      \
     {                                                                                              \
         OPTION_CLOSE_GAPS, NULL, "write segments end to end, and lose the time between them"       \
     }

@@ -67,7 +67,8 @@ typedef struct plait_write_options {
      * one must. */
     const char *codec;
     /* A format without segments gets each gap filled, so that a frame's number gives its time. The
-     * write fails if a gap has more seconds than this. 0: PLAIT_DEFAULT_MAX_GAP. */
+     * write fails if a gap has more seconds than this. 0: PLAIT_DEFAULT_MAX_GAP, or an hour for EDF
+     * and BDF. */
     double max_gap;
     bool close_gaps; /* write the segments end to end instead, which loses the gaps' time */
     /* NULL, or the path of a file for the events of `lines`, which are found as the input is read.

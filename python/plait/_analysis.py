@@ -457,7 +457,7 @@ class Analyses(ABC):
         stop: int | None = None,
         progress: Progress = None,
     ) -> NDArray[np.void]:
-        """Peaks or threshold crossings, as an array with the fields sample, channel and value.
+        """Peaks or threshold crossings: an array of sample, channel, value and seconds (with gaps).
 
         threshold: a multiple of each channel's noise; by default 5
         levels: fixed thresholds instead, in the channels' unit: one for all, or one for each
@@ -487,7 +487,11 @@ class Analyses(ABC):
             _detect(plan.handle, frames, options, DetectionSink(shielded(collect)), None)
 
         self._scan(work, progress)
-        return np.frombuffer(found, DETECTION)
+        detections = np.frombuffer(found, DETECTION)
+        timed = np.empty(len(detections), [*DETECTION.descr, ("seconds", np.float64)])
+        timed[["sample", "channel", "value"]] = detections
+        timed["seconds"] = _events.find_seconds(detections["sample"], self._description)
+        return timed
 
     def quality(self, *, progress: Progress = None) -> list[Quality]:
         """What the chain's `bad_channels` stages found, for each signal channel in use."""

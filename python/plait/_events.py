@@ -102,6 +102,15 @@ def _from_columns(columns: Any, description: Description) -> Handle:
     return events
 
 
+def find_seconds(samples: NDArray[np.int64], description: Description) -> NDArray[np.float64]:
+    """The times of some frames after the first, with gaps counted."""
+    starts = np.array([segment.start for segment in description.segments])
+    events = _from_columns({"sample": starts}, description)
+    times = np.array([_get(events, index).contents.seconds for index in range(len(starts))])
+    within = np.searchsorted(starts, samples, side="right") - 1
+    return np.asarray(times[within] + (samples - starts[within]) / float(description.rate))
+
+
 def _find(source: Source, lines: Sequence[str] | None, plan: Plan) -> Handle:
     if lines is None:
         found = _stored(source.handle())

@@ -262,7 +262,8 @@ class Recording(Stages, Analyses):
         start, stop: the frames to write, as in a slice
         force: replace files that exist, but never the input's
         resume: continue from what an interrupted save of the same recording left, if anything
-        max_gap: the most seconds of a gap to fill, in a format without segments; by default 10
+        max_gap: the most seconds of a gap to fill, in a format without segments; by default 10,
+            or 3600 for EDF and BDF
         close_gaps: write the segments end to end instead, which loses the gaps' time
         metadata: for an .nwb, a JSON file of the facts about the session and its subject
         events, lines: also write this file of those lines, as `save_events` does, in the same read

@@ -213,7 +213,8 @@ static plait_status add_event(const marker *each, plait_events *events) {
 }
 
 static plait_status use_markers(const plait_brainvision_text *file, marker *markers,
-                                plait_description *description, plait_events **events) {
+                                plait_description *description, plait_events **events,
+                                int64_t *late) {
     int64_t count = 0;
     for (const plait_brainvision_entry *entry = file->entries; entry < file->entries + file->count;
          entry++) {
@@ -225,7 +226,9 @@ static plait_status use_markers(const plait_brainvision_text *file, marker *mark
     PLAIT_TRY(start_segments(markers, count, description));
     PLAIT_TRY(plait_events_create(description, events));
     for (const marker *each = markers; each < markers + count; each++)
-        if (each->frame > 0 || !is_new_segment(each))
+        if (each->frame > description->frames)
+            ++*late;
+        else if (each->frame > 0 || !is_new_segment(each))
             PLAIT_TRY(add_event(each, *events));
     plait_events_sort(*events);
     return PLAIT_OK;
@@ -235,18 +238,23 @@ plait_status plait_brainvision_read_markers(const char *path, plait_observer obs
                                             plait_description *description, plait_events **events) {
     plait_brainvision_text file = {0};
     marker *markers = NULL;
+    int64_t late = 0; /* markers past the end */
     plait_status status = plait_brainvision_load(path, &file);
     if (status == PLAIT_OK) {
         markers = plait_allocate((size_t)file.count, sizeof *markers);
-        status =
-            markers
-                ? plait_metadata_wrap_error(use_markers(&file, markers, description, events), path)
-                : PLAIT_ERROR_MEMORY;
+        status = markers ? plait_metadata_wrap_error(
+                               use_markers(&file, markers, description, events, &late), path)
+                         : PLAIT_ERROR_MEMORY;
     }
     if (status == PLAIT_OK && description->segment_count > 1)
         plait_observer_warn(observer,
                             "'%s' marks %" PRId64 " segments: nothing is filtered across a gap",
                             path, description->segment_count);
+    if (status == PLAIT_OK && late > 0)
+        plait_observer_warn(
+            observer,
+            "'%s' has markers past the end of the recording, which are left out (%" PRId64 ")",
+            path, late);
     plait_free(markers);
     plait_brainvision_release(&file);
     return status;

@@ -251,8 +251,8 @@ static plait_status write_session(session *self, const char *folder, plait_text 
     PLAIT_TRY(plait_synth_check_options(&self->options, &frames));
     if (frames < PLAIT_MODEL_RATE || frames / PLAIT_MODEL_RATE > LONGEST_SECONDS)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
-                          "a made-up session lasts from 1 to %d seconds, not %s", LONGEST_SECONDS,
-                          plait_fraction_format(self->options.seconds).text);
+                          "a synthetic session must last from 1 to %d seconds, not %s",
+                          LONGEST_SECONDS, plait_fraction_format(self->options.seconds).text);
     self->length = frames * SECOND / PLAIT_MODEL_RATE;
     self->progress.activity = "writing";
     for (int i = 0; i < PROBES; i++) {

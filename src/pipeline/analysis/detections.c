@@ -30,20 +30,25 @@ static void append_line(listing *self, plait_detection found) {
     plait_text_format(&self->text, ",%.9g\n", found.value);
 }
 
+static void append_record(listing *self, plait_detection found) {
+    double seconds = plait_events_seconds(self->timing, found.frame);
+    plait_text_append_bytes(&self->text, &found, sizeof found);
+    plait_text_append_bytes(&self->text, &seconds, sizeof seconds);
+}
+
 static plait_status add(void *context, const plait_detection *detections, int64_t count) {
     listing *self = context;
-    if (self->npy)
-        plait_text_append_bytes(&self->text, detections, (size_t)count * sizeof *detections);
-    for (int64_t i = 0; !self->npy && i < count; i++)
-        append_line(self, detections[i]);
+    for (int64_t i = 0; i < count; i++)
+        (self->npy ? append_record : append_line)(self, detections[i]);
     self->count += count;
     return plait_output_append(&self->output, &self->text);
 }
 
 static void append_header(listing *self) {
     if (self->npy)
-        plait_npy_format_records("[('sample','<i8'),('channel','<i4'),('value','<f4')]",
-                                 self->count, &self->text);
+        plait_npy_format_records(
+            "[('sample','<i8'),('channel','<i4'),('value','<f4'),('seconds','<f8')]", self->count,
+            &self->text);
     else
         plait_text_append(&self->text, PLAIT_DETECTIONS_HEADER "\n");
 }

@@ -178,9 +178,8 @@ static void draw_spectrograms(plait_text *page, const plait_report_data *data,
         plait_plot_colour_bar(&plot, picture.map, &picture.scale);
     }
     plait_figure_caption(&figure);
-    plait_html_text(
-        page, "The spectrum along the stretch that is traced above, from %d samples at a time.",
-        2 * (PLAIT_SPECTROGRAM_BINS - 1));
+    plait_html_text(page, "The spectrogram of the signal shown above, from %d samples at a time.",
+                    2 * (PLAIT_SPECTROGRAM_BINS - 1));
     plait_figure_end(&figure);
 }
 

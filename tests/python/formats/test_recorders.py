@@ -428,7 +428,9 @@ def events(plait, path, *columns):
 @pytest.mark.parametrize("name", ["test", "testv2"])
 def test_public_brainvision_markers(plait, data, name):
     path = data / "brainvision" / f"{name}.vhdr"
-    expected = mne.read_annotations(path.with_suffix(".vmrk"))
+    expected = mne.io.read_raw_brainvision(path, verbose="error").annotations
+    warned = "past the end of the recording, which are left out (3)" in plait("info", path).stderr
+    assert warned == (name == "testv2")
     onsets, durations, texts, values = zip(
         *events(plait, path, "seconds", "duration", "text", "value"), strict=True
     )

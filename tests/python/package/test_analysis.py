@@ -70,7 +70,7 @@ def test_detect(chain):
     options = {"kind": "crossings", "sign": "positive", "exclusion": 1}
     for found in chain.detect(2.5, **options), chain.detect(levels=levels, **options):
         assert len(found) > 50
-        assert found.tolist() == [
+        assert found[["sample", "channel", "value"]].tolist() == [
             *zip(frames + 1, channels, values[frames + 1, channels], strict=True)
         ]
     assert 0 < len(chain.detect(2.5, radius=50)) < len(chain.detect(2.5))

@@ -151,7 +151,7 @@ def compare_with_spikeinterface(plait, source, sign, radius):
     )
     expected = theirs[["sample_index", "channel_index", "amplitude"]].tolist()
     assert len(expected) > 20
-    assert ours.tolist() == sorted(expected)
+    assert ours[["sample", "channel", "value"]].tolist() == sorted(expected)
 
 
 @pytest.mark.parametrize("sign, radius", [("negative", 0), ("both", 0), ("both", 50)])
@@ -170,6 +170,30 @@ def test_an_exclusion_of_one_is_find_peaks(plait):
     frames[[0, -1]] = 0
     found = detect(plait, *plait.save(frames), "--level=12.5", "--sign=positive", "--exclusion=1")
     np.testing.assert_array_equal(found["sample"], signal.find_peaks(frames[:, 0], 12.5)[0])
+
+
+def test_detections_keep_their_times_across_a_gap_and_a_change_of_rate(plait):
+    import plait as package
+
+    frames = np.zeros((4000, 1), np.float32)
+    frames[[500, 3000]] = -100
+    path, raw = plait.save(frames, 1000, ",unit=uV")
+    plait("run", path, "gapped.vhdr", raw)
+    (plait.folder / "gapped.vmrk").write_text(
+        "Brain Vision Data Exchange Marker File, Version 1.0\n[Marker Infos]\n"
+        "Mk1=New Segment,,1,1,0,20200101000000000000\n"
+        "Mk2=New Segment,,2001,1,0,20200101000003000000\n"
+    )
+    for record in plait.folder.glob("gapped*.json"):
+        record.unlink()
+    found = detect(plait, "gapped.vhdr", "--level=50")
+    assert found[["sample", "seconds"]].tolist() == [(500, 0.5), (3000, 4.0)]
+    ones = np.ones((2500, 1), np.float32)
+    result = plait.process(ones, "subtract:1,events=found.npy", rate=500)
+    assert np.flatnonzero(result == 0).tolist() == [250, 2000]
+    with pytest.warns(package.PlaitWarning, match="2 segments"):
+        ours = package.open(plait.folder / "gapped.vhdr").detect(levels=50)
+    assert ours.dtype == found.dtype and ours.tolist() == found.tolist()
 
 
 def test_ties_ends_and_gaps(plait):

@@ -14,7 +14,7 @@ def noise(frames=1000, channels=7, dtype="int16"):
 
 def read(plait, path, *words):
     """The stored frames that the command finds in a recording."""
-    plait("run", path, "read.dat", "--force", *words)
+    plait("run", path, "read.dat", "--force", "--close-gaps", *words)
     return plait.load("read.dat")
 
 

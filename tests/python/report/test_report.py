@@ -225,7 +225,7 @@ def test_clipping_is_counted_where_it_happens(plait):
     ).T
     np.testing.assert_allclose(scale(panel, "x")(left), [0, 20, 40], atol=0.01)
     np.testing.assert_allclose(scale(panel, "y")(top), [1, 60, 20], atol=0.1)
-    plait("run", path, "b.bin", raw, "scale:2")
+    plait("run", path, "b.bin", raw, "scale:2", "--dtype=int16")
     assert np.array_equal(plait.load("a.bin"), plait.load("b.bin"))
 
 

@@ -1,16 +1,21 @@
 target_sources(plait-signal-objects PRIVATE
+    data/activity.c
     data/data.c
     data/health.c
     data/output_stats.c
+    data/replaced.c
     data/side.c
+    data/survey.c
     draw/html.c
     draw/image.c
     draw/plot.c
     page/command.c
+    page/depth.c
     page/facts.c
     page/figure.c
     page/findings.c
     page/history.c
+    page/integrity.c
     page/noise.c
     page/page.c
     page/signals.c

@@ -17,6 +17,7 @@ typedef struct tap {
     const int64_t *skipped; /* frames that a resumed run does not pass to the tap */
     int64_t seen;
     plait_output_stats stats;
+    plait_edits edits;
 } tap;
 
 typedef struct reporter {
@@ -27,6 +28,7 @@ typedef struct reporter {
     plait_output output; /* the page's file; it has no draft for standard output */
     plait_writing writing;
     tap taps[PLAIT_MAX_OUTPUTS];
+    plait_survey survey; /* of the input, as a run reads it */
     plait_text page;
 } reporter;
 
@@ -98,8 +100,11 @@ static plait_status insert_taps(reporter *self) {
         plait_destination *destination = &self->writing.destinations[left++];
         destination->tap = collect_stats;
         destination->tap_context = &self->taps[i];
+        destination->kept_edits = &self->taps[i].edits;
         self->taps[i].skipped = &destination->resumed;
     }
+    self->writing.hashing_reader.second_tap = plait_survey_add;
+    self->writing.hashing_reader.second_tap_context = &self->survey;
     return PLAIT_OK;
 }
 
@@ -112,18 +117,37 @@ static plait_status complete_stats(tap *self) {
     self->skipped = &none;
     self->seen = 0;
     if (skipped.start < skipped.stop)
-        PLAIT_TRY(plait_plan_run(self->plan, skipped,
-                                 (plait_job){.sink = collect_stats, .context = self}));
+        PLAIT_TRY(plait_plan_run(
+            self->plan, skipped,
+            (plait_job){.sink = collect_stats, .context = self, .edits = &self->edits}));
     self->stats.clipped = clipped;
     return PLAIT_OK;
+}
+
+static plait_status restart_survey(reporter *self) {
+    plait_survey_release(&self->survey);
+    return plait_survey_start(&self->survey, plait_recording_describe(self->plans[0]->input),
+                              self->input);
+}
+
+/* Reads the input again if a resumed run skipped some of it. */
+static plait_status complete_survey(reporter *self) {
+    const plait_plan *plan = self->plans[0];
+    if (self->survey.frames == plait_range_length(self->input))
+        return PLAIT_OK;
+    PLAIT_TRY(restart_survey(self));
+    return plait_survey_read(&self->survey, plan->input, self->input, plan->options.observer);
 }
 
 static plait_status add_article(reporter *self, int index) {
     plait_plan *plan = self->plans[index];
     plait_summary summary = plan->summary;
-    plait_report_data data = {.plan = plan, .range = self->input};
-    plait_status status = PLAIT_OK;
-    if (self->options.outputs) {
+    plait_report_data data = {.plan = plan,
+                              .range = self->input,
+                              .survey = &self->survey,
+                              .edits = &self->taps[index].edits};
+    plait_status status = self->options.outputs ? complete_survey(self) : restart_survey(self);
+    if (status == PLAIT_OK && self->options.outputs) {
         data.path = self->options.outputs[index];
         data.stats = &self->taps[index].stats;
         status = complete_stats(&self->taps[index]);
@@ -150,6 +174,7 @@ static plait_status report(reporter *self, const char *path) {
     PLAIT_TRY(plait_png_check());
     PLAIT_TRY(check_plans(self));
     PLAIT_TRY(check_memory(self));
+    PLAIT_TRY(restart_survey(self));
     plait_status status = self->options.outputs ? insert_taps(self) : PLAIT_OK;
     bool keeps_page = status == PLAIT_OK && self->options.outputs && self->writing.count == 0 &&
                       !self->options.force && !plait_path_is_standard(path) &&
@@ -178,8 +203,11 @@ plait_status plait_plans_report(plait_plan *const *plans, int count, plait_range
     reporter self = {.plans = plans, .count = count, .input = input};
     PLAIT_TRY(plait_options_read(&self.options, sizeof self.options, options));
     plait_status status = report(&self, path);
-    for (size_t i = 0; i < PLAIT_COUNT(self.taps); i++)
+    for (size_t i = 0; i < PLAIT_COUNT(self.taps); i++) {
         plait_output_stats_release(&self.taps[i].stats);
+        plait_edits_release(&self.taps[i].edits);
+    }
+    plait_survey_release(&self.survey);
     plait_text_release(&self.page);
     plait_output_release(&self.output);
     return status;

@@ -19,6 +19,8 @@ static plait_status hash_frames(plait_hashing_reader *reader, const void *frames
     plait_monitor_leave(&reader->monitor);
     plait_range range = {reader->unhashed.start, reader->unhashed.start + count};
     reader->unhashed.start = range.stop;
+    if (reader->second_tap)
+        PLAIT_TRY(reader->second_tap(reader->second_tap_context, range, frames));
     return reader->tap ? reader->tap(reader->tap_context, range, frames) : PLAIT_OK;
 }
 

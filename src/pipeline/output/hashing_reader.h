@@ -12,6 +12,8 @@
 #include "base/thread.h"
 #include "formats/checksum.h"
 
+typedef plait_status plait_input_tap(void *context, plait_range range, const void *frames);
+
 /* It must not move once it has started. */
 typedef struct plait_hashing_reader {
     plait_recording *view; /* the run reads this in place of the input */
@@ -19,9 +21,9 @@ typedef struct plait_hashing_reader {
     plait_range unhashed;
     plait_checksum checksum;
     plait_monitor monitor; /* guards the checksum's listing */
-    /* Optional: is given each frame as it is hashed. */
-    plait_status (*tap)(void *context, plait_range range, const void *frames);
-    void *tap_context;
+    /* Optional: each is given every frame as it is hashed. */
+    plait_input_tap *tap, *second_tap;
+    void *tap_context, *second_tap_context;
 } plait_hashing_reader;
 
 /* `reader` must be zeroed, and borrows the input. Release it even after a failure. */

@@ -506,7 +506,10 @@ void plait_writing_release(plait_writing *self) {
         plait_filler_release(self->destinations[i].filler);
         json_decref(self->destinations[i].device);
         plait_free(self->destinations[i].levels);
-        plait_edits_release(&self->destinations[i].edits);
+        if (self->destinations[i].kept_edits)
+            *self->destinations[i].kept_edits = self->destinations[i].edits;
+        else
+            plait_edits_release(&self->destinations[i].edits);
         plait_text_release(&self->destinations[i].draft);
     }
     plait_hashing_reader_release(&self->hashing_reader);

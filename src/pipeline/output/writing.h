@@ -35,6 +35,7 @@ typedef struct plait_destination {
     bool hashes_fills;        /* with the frames that fill gaps among them */
     plait_sink *tap;          /* also receives the frames, except the `resumed` ones */
     void *tap_context;
+    plait_edits *kept_edits; /* takes over `edits` when the writing is released */
     /* Called after each write, with its status. The run takes the returned status instead. */
     plait_status (*after_write)(void *context, plait_status written);
     void *after_write_context;

@@ -184,7 +184,8 @@ plait_windows plait_windows_place(const plait_plan *plan, plait_range range, int
 
 static plait_status measure_sides(plait_report_data *self, plait_stream *stream) {
     plait_plan *plan = self->plan;
-    PLAIT_TRY(plait_side_measure(self->sides, plan, false, &self->rows, &self->windows, stream));
+    PLAIT_TRY(
+        plait_side_measure(self->sides, plan, false, &self->rows, &self->windows, stream, NULL));
     self->side_count = 1;
     if (plan->chain.count == 0)
         return PLAIT_OK;
@@ -195,8 +196,8 @@ static plait_status measure_sides(plait_report_data *self, plait_stream *stream)
         status = status == PLAIT_ERROR_ARGUMENT ? PLAIT_OK : status;
     }
     if (status == PLAIT_OK)
-        status =
-            plait_side_measure(self->sides + 1, plan, true, &self->rows, &self->windows, stream);
+        status = plait_side_measure(self->sides + 1, plan, true, &self->rows, &self->windows,
+                                    stream, self->path ? NULL : self->edits);
     self->side_count += status == PLAIT_OK;
     if (status != PLAIT_ERROR_DATA)
         return status;
@@ -254,8 +255,15 @@ plait_status plait_report_data_make(plait_report_data *data) {
     if (!data->scratch)
         return PLAIT_ERROR_MEMORY;
     PLAIT_TRY(measure_on_host(data));
-    return plait_health_classify(&data->health, data->plan, data->side_count > 1, &data->rows,
-                                 data->sides, data->temporary);
+    PLAIT_TRY(plait_health_classify(&data->health, data->plan, data->side_count > 1, &data->rows,
+                                    data->sides, data->temporary));
+    for (int i = 0; !data->path && i < data->windows.count; i++)
+        PLAIT_TRY(plait_survey_read(data->survey, data->plan->input, data->windows.items[i],
+                                    (plait_observer){0}));
+    PLAIT_TRY(plait_events_create(data->input, &data->timing));
+    PLAIT_TRY(plait_report_data_list_replaced(data));
+    PLAIT_TRY(plait_report_data_compare_noise(data));
+    return plait_report_data_count_spikes(data);
 }
 
 void plait_report_data_release(plait_report_data *data) {
@@ -263,6 +271,8 @@ void plait_report_data_release(plait_report_data *data) {
     plait_side_release(data->sides);
     plait_side_release(data->sides + 1);
     plait_free(data->health.verdicts);
+    plait_events_release(data->timing);
+    plait_free(data->spike_rates);
     plait_free(data->scratch);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "dsp/edits.h"
 #include "dsp/signal.h"
 #include "pipeline/plan/plan.h"
 
@@ -91,11 +92,18 @@ plait_side_bytes plait_side_count_bytes(plait_plan *plan, bool after, const plai
                                         const plait_windows *windows);
 
 /* Measures the input, or with `after` the output. `side` must be zeroed; release it even after a
- * failure. `stream` belongs to a CPU device. */
+ * failure. `stream` belongs to a CPU device. `edits` is NULL, or gets what the stages replace. */
 plait_status plait_side_measure(plait_side *side, plait_plan *plan, bool after,
                                 const plait_rows *rows, const plait_windows *windows,
-                                plait_stream *stream);
+                                plait_stream *stream, plait_edits *edits);
 void plait_side_release(plait_side *side);
+
+typedef struct plait_band {
+    double low, high; /* Hz */
+} plait_band;
+
+/* The integral of a row's spectrum over a band, or NaN. */
+double plait_side_band_power(const plait_side *side, int row, plait_band band);
 
 /* A unit for display, such as "µV" for "uV". */
 const char *plait_display_unit(const char *unit);
@@ -117,6 +125,9 @@ typedef struct plait_health_check {
         PLAIT_CHECKED_BY_WINDOWS /* only flat and non-finite channels were looked for */
     } method;
 } plait_health_check;
+
+/* The options of a plan that examines the input of `plan`, within `memory` if that has a limit. */
+plait_plan_options plait_inspector_options(const plait_plan *plan, int64_t memory);
 
 /* The least `memory` for plait_health_classify, which applies it only if the plan has a limit. */
 int64_t plait_health_count_bytes(const plait_rows *rows);
@@ -157,14 +168,78 @@ double plait_output_stats_rms(const plait_output_stats *stats, int channel, plai
 double plait_output_stats_at_limits(const plait_output_stats *stats, int channel,
                                     plait_range spans);
 
-/* The caller sets the first four fields, whose pointers are borrowed, and zeroes the rest. */
+enum {
+    PLAIT_SURVEY_SPANS = 500, /* equal parts of the range */
+    PLAIT_MOST_WORDS = 64,
+    PLAIT_WORD_BITS = 32,
+    PLAIT_ERROR_FLAGS = 6
+};
+
+/* The error flags in the SY word of a SpikeGLX probe. */
+typedef struct plait_error_flag {
+    const char *name;
+    int bit;
+} plait_error_flag;
+
+extern const plait_error_flag plait_error_flags[PLAIT_ERROR_FLAGS];
+
+/* A digital channel, with counts for each bit. */
+typedef struct plait_word {
+    int channel;
+    uint32_t flag_mask; /* the bits that are error flags */
+    uint32_t last;
+    int64_t high[PLAIT_WORD_BITS], rises[PLAIT_WORD_BITS];
+} plait_word;
+
+/* Saturation and digital lines, in the frames of the input that it is given. */
+typedef struct plait_survey {
+    const plait_description *input; /* borrowed */
+    plait_range range;
+    int64_t frames, next; /* how many it was given, and the one after the latest */
+    int limited;          /* channels that have limits */
+    /* For each channel: the samples at or beyond its limits, and those as stored numbers or NaN. */
+    double *saturated, *low, *high;
+    double *loaded;
+    plait_word *words;
+    int word_count;
+    bool has_saturation[PLAIT_SURVEY_SPANS], has_flags[PLAIT_SURVEY_SPANS];
+} plait_survey;
+
+/* Release it also after a failure. */
+plait_status plait_survey_start(plait_survey *survey, const plait_description *input,
+                                plait_range range);
+void plait_survey_release(plait_survey *survey);
+
+/* Both add frames of its range, in order. The first takes stored frames, and a survey as its
+ * context. */
+plait_status plait_survey_add(void *context, plait_range range, const void *frames);
+plait_status plait_survey_read(plait_survey *survey, plait_recording *input, plait_range range,
+                               plait_observer observer);
+
+int plait_survey_find_span(const plait_survey *survey, int64_t frame);
+int64_t plait_survey_count_saturated(const plait_survey *survey);
+
+/* What one stage replaced. */
+typedef struct plait_replaced {
+    const char *stage, *action; /* such as "mute" and "muted" */
+    bool whole;                 /* in the whole range, and not only in the windows */
+    int64_t count, frames;      /* periods, and their frames of the input */
+    bool spans[PLAIT_SURVEY_SPANS];
+} plait_replaced;
+
+/* The caller sets the first six fields, whose pointers are borrowed, and zeroes the rest. */
 typedef struct plait_report_data {
     plait_plan *plan;
     plait_range range;               /* of the input; not empty */
     const char *path;                /* where the output was written; NULL if it was not */
     const plait_output_stats *stats; /* the statistics of that output; or NULL */
+    /* With a `path` these two cover the whole run. Otherwise they are given empty, and are filled
+     * from the windows. */
+    plait_survey *survey;
+    plait_edits *edits;
 
     const plait_description *input;
+    plait_events *timing; /* an empty list, which knows the time of each frame */
     plait_rows rows;
     plait_windows windows;
     int64_t temporary;   /* bytes for temporary buffers, which the measuring steps use in turn */
@@ -172,6 +247,13 @@ typedef struct plait_report_data {
     int side_count;      /* 1 if there are no stages, or if they failed with `refusal` */
     plait_error refusal;
     plait_health_check health;
+    double *spike_rates; /* for each row, in Hz; NULL unless the input is a probe's spike band */
+    /* The band that holds 98% of the output's power, and each side's RMS in it for the median
+     * channel. The band is NaN unless both sides have a spectrum. */
+    plait_band band;
+    double band_noise[2];
+    plait_replaced replaced[PLAIT_MAX_STAGES];
+    int replaced_count;
     double *scratch; /* a value for each row */
 } plait_report_data;
 
@@ -180,6 +262,11 @@ typedef struct plait_report_data {
 plait_status plait_report_data_prepare(plait_report_data *data);
 plait_status plait_report_data_make(plait_report_data *data);
 void plait_report_data_release(plait_report_data *data);
+
+/* The last steps of plait_report_data_make. */
+plait_status plait_report_data_count_spikes(plait_report_data *data);
+plait_status plait_report_data_compare_noise(plait_report_data *data);
+plait_status plait_report_data_list_replaced(plait_report_data *data);
 
 /* Percentiles as NumPy interpolates them, or NaN. */
 typedef struct plait_spread {

@@ -109,15 +109,20 @@ static plait_status collect_labels(classifier *self, plait_plan *plan, size_t *c
     }
 }
 
+plait_plan_options plait_inspector_options(const plait_plan *plan, int64_t memory) {
+    plait_plan_options options = plan->options;
+    options.dtype = PLAIT_FLOAT32;
+    if (options.memory > 0) /* the reader is shared with the plan, whose limit already covers it */
+        options.memory = memory + plait_recording_traits(plan->input).cache_bytes;
+    options.observer.warning = NULL; /* the page reports the findings instead */
+    return options;
+}
+
 static plait_status inspect(classifier *self, const plait_plan *plan, int count) {
     const char *stage = self->health->method == PLAIT_CHECKED_AS_PROBE
                             ? "bad_channels:keep"
                             : "bad_channels:keep,dead=1e30,noisy=1e30,outside=0";
-    plait_plan_options options = plan->options;
-    options.dtype = PLAIT_FLOAT32;
-    if (options.memory > 0) /* the reader is shared with the plan, whose limit already covers it */
-        options.memory = self->memory + plait_recording_traits(plan->input).cache_bytes;
-    options.observer.warning = NULL; /* the page reports the findings instead */
+    plait_plan_options options = plait_inspector_options(plan, self->memory);
     plait_recording *view = NULL;
     plait_pipeline *pipeline = NULL;
     plait_plan *inspector = NULL;

@@ -27,6 +27,7 @@ typedef struct sampler {
     bool after;
     const plait_rows *rows;
     plait_stream *stream;
+    plait_edits *edits;
     const plait_description *description;
 
     int64_t length, filled;         /* frames in the current window, and read so far */
@@ -61,9 +62,11 @@ static plait_status read_window(sampler *self, plait_range window) {
     int channels = self->description->channels;
     self->length = plait_range_length(window);
     self->filled = 0;
-    PLAIT_TRY(self->after ? plait_plan_run(
-                                self->plan, window,
-                                (plait_job){.silent = true, .sink = take_output, .context = self})
+    PLAIT_TRY(self->after ? plait_plan_run(self->plan, window,
+                                           (plait_job){.silent = true,
+                                                       .sink = take_output,
+                                                       .context = self,
+                                                       .edits = self->edits})
                           : plait_recording_read_physical(self->plan->input, window.start,
                                                           (plait_block){.data = self->frames,
                                                                         .dtype = PLAIT_FLOAT32,
@@ -267,9 +270,10 @@ plait_side_bytes plait_side_count_bytes(plait_plan *plan, bool after, const plai
 
 plait_status plait_side_measure(plait_side *side, plait_plan *plan, bool after,
                                 const plait_rows *rows, const plait_windows *windows,
-                                plait_stream *stream) {
+                                plait_stream *stream, plait_edits *edits) {
     sampler self = start_sampler(side, plan, after, rows);
     self.stream = stream;
+    self.edits = edits;
     plait_status status = sample(&self, windows);
     plait_free(self.power);
     plait_free(self.lines);

@@ -1,7 +1,8 @@
-/* The recording's facts, and where it was sampled. */
+/* The recording's facts, its files and gaps, and where it was sampled. */
 #include "base/integer.h"
 #include "base/path.h"
 #include "recording/description.h"
+#include "recording/events.h"
 #include "recording/origin.h"
 #include "report/page/figure.h"
 #include "report/page/page.h"
@@ -12,7 +13,8 @@
 enum {
     STRIP_HEIGHT = 20,
     MOST_GAPS = 200, /* the most gaps that are drawn */
-    MOST_NAMED = 8
+    MOST_NAMED = 8,
+    MOST_LINES = 32 /* of a table */
 };
 
 static void begin_fact(plait_text *page, const char *name, bool long_one) {
@@ -115,6 +117,70 @@ static void add_files(plait_text *page, const plait_recording *input) {
     end_fact(page);
 }
 
+static void end_table(plait_text *page, int64_t lines, const char *things) {
+    plait_text_append(page, "</table>\n");
+    if (lines > MOST_LINES)
+        plait_html_element(page, "p", "The first %d of %s %s are listed.", MOST_LINES,
+                           plait_display_count(lines).text, things);
+}
+
+static void list_files(plait_text *page, const plait_recording *input) {
+    const json_t *files = json_object_get(plait_recording_origin(input), "files");
+    if (json_array_size(files) < 2)
+        return;
+    plait_text_append(page, "<table class='files'>\n<tr><th>File</th><th>Joined at sample</th>"
+                            "<th>Starts at, with gaps</th></tr>\n");
+    for (size_t i = 0; i < json_array_size(files) && i < MOST_LINES; i++) {
+        const json_t *file = json_array_get(files, i), *offset = json_object_get(file, "offset");
+        plait_text_append(page, "<tr>");
+        plait_html_element(page, "td", "%s",
+                           plait_path_last_name(json_string_value(json_object_get(file, "path"))));
+        plait_html_element(
+            page, "td", "%s",
+            plait_display_count(json_integer_value(json_object_get(offset, "start"))).text);
+        plait_html_element(
+            page, "td", "%s s",
+            plait_display_number(json_number_value(json_object_get(offset, "seconds")), 8).text);
+        plait_text_append(page, "</tr>\n");
+    }
+    end_table(page, (int64_t)json_array_size(files), "files");
+}
+
+/* Lists the gaps in the range: those between segments, and those that a file has filled. */
+static void list_gaps(plait_text *page, const plait_report_data *data) {
+    const plait_segment *segments = data->input->segments;
+    int64_t last = plait_description_find_segment(data->input, data->range.stop - 1), lines = 0;
+    for (int64_t i = plait_description_find_segment(data->input, data->range.start) + 1; i <= last;
+         i++) {
+        if (segments[i - 1].is_fill)
+            continue;
+        if (lines == 0)
+            plait_text_append(page, "<table class='gaps'>\n<tr><th>Gap before sample</th>"
+                                    "<th>Starts at, with gaps</th><th>Length</th></tr>\n");
+        if (lines++ >= MOST_LINES)
+            continue;
+        plait_range frames = segments[i].frames;
+        double rate = data->sides->rate;
+        double start = plait_events_seconds(data->timing, frames.start - 1) + 1 / rate;
+        double missing =
+            segments[i].is_fill
+                ? (double)plait_range_length(frames)
+                : round((plait_events_seconds(data->timing, frames.start) - start) * rate);
+        plait_text_append(page, "<tr>");
+        plait_html_element(
+            page, "td", "%s",
+            plait_display_count(segments[i].is_fill ? frames.stop : frames.start).text);
+        plait_html_element(page, "td", "%s s", plait_display_number(start, 8).text);
+        plait_html_element(page, "td", "%s%s",
+                           missing > 0 ? plait_display_seconds(missing / rate).text
+                                       : "none, or not known",
+                           segments[i].is_fill ? ", filled" : "");
+        plait_text_append(page, "</tr>\n");
+    }
+    if (lines > 0)
+        end_table(page, lines, "gaps");
+}
+
 static void draw_stretch(const plait_plot *plot, double frame, plait_range range,
                          const char *kind) {
     double left = plait_plot_x(plot, (double)range.start * frame);
@@ -199,4 +265,6 @@ void plait_section_facts(plait_text *page, const plait_report_data *data) {
     add_files(page, data->plan->input);
     plait_text_append(page, "</dl>\n");
     draw_windows(page, data);
+    list_files(page, data->plan->input);
+    list_gaps(page, data);
 }

@@ -1,6 +1,7 @@
 /* The summary numbers at the top of an article, and the table of bad channels. */
 #include "base/integer.h"
 #include "report/draw/html.h"
+#include "report/page/figure.h"
 #include "report/page/page.h"
 
 #include <string.h>
@@ -46,19 +47,35 @@ static void summarize_size(plait_text *page, const plait_report_data *data) {
     end_tile(page);
 }
 
+/* The two sides are compared only in one band and one unit. */
 static void summarize_noise(plait_text *page, const plait_report_data *data) {
+    const char *unit = data->sides->unit;
+    bool banded = data->band.low < data->band.high;
+    double before =
+        banded ? data->band_noise[0] : plait_report_data_spread(data, data->sides->noise, 1).median;
     begin_tile(page, "Noise");
-    for (int i = 0; i < data->side_count; i++)
-        plait_html_text(
-            page, "%s%s %s", i ? " → " : "",
-            plait_display_number(plait_report_data_spread(data, data->sides[i].noise, 1).median, 3)
-                .text,
-            data->sides[i].unit);
+    plait_html_text(page, "%s %s", plait_display_number(before, 3).text, unit);
+    bool compared = banded && plait_sides_share_unit(data);
+    if (compared)
+        plait_html_text(page, " → %s %s", plait_display_number(data->band_noise[1], 3).text, unit);
     begin_note(page);
-    plait_html_text(page, "standard deviation%s",
-                    data->rows.count > 1 ? " of the median channel" : "");
-    if (data->side_count == 2 && plait_plan_signal(data->plan)->whitened)
-        plait_html_text(page, "; σ is the unit after whitening");
+    if (banded)
+        plait_html_text(page, "RMS from %s to %s Hz", plait_display_number(data->band.low, 6).text,
+                        plait_display_number(data->band.high, 6).text);
+    else
+        plait_html_text(page, "standard deviation");
+    plait_html_text(page, "%s%s", data->rows.count > 1 ? ", median channel" : "",
+                    data->side_count == 2 && !compared ? ", before the stages" : "");
+    end_tile(page);
+}
+
+static void summarize_saturation(plait_text *page, const plait_report_data *data) {
+    int64_t count = plait_survey_count_saturated(data->survey);
+    begin_tile(page, "Saturated input");
+    plait_html_text(page, "%s sample%s", plait_display_count(count).text,
+                    plait_display_plural(count));
+    begin_note(page);
+    plait_html_text(page, "in %s", plait_display_scope(data->path));
     end_tile(page);
 }
 
@@ -79,7 +96,7 @@ static void summarize_health(plait_text *page, const plait_report_data *data) {
 
 static void summarize_clipping(plait_text *page, const plait_output_stats *stats) {
     double all = (double)stats->frames * plait_description_channels(stats->output);
-    begin_tile(page, "Clipped");
+    begin_tile(page, "Clipped output");
     plait_html_text(page, "%s sample%s", plait_display_count(stats->clipped).text,
                     plait_display_plural(stats->clipped));
     begin_note(page);
@@ -93,6 +110,8 @@ void plait_section_summary(plait_text *page, const plait_report_data *data) {
     summarize_size(page, data);
     summarize_noise(page, data);
     summarize_health(page, data);
+    if (data->survey->limited > 0)
+        summarize_saturation(page, data);
     if (data->stats)
         summarize_clipping(page, data->stats);
     plait_text_append(page, "</dl>\n");

@@ -56,10 +56,11 @@ static void add_warnings(plait_text *page, const plait_report_data *data) {
 }
 
 void plait_page_add(plait_text *page, const plait_report_data *data, const char *title) {
-    static plait_section *const sections[] = {plait_section_summary, plait_section_facts,
-                                              plait_section_signals, plait_section_spectra,
-                                              plait_section_noise,   plait_section_bad_channels,
-                                              plait_section_history, plait_section_pipeline};
+    static plait_section *const sections[] = {plait_section_summary,      plait_section_facts,
+                                              plait_section_signals,      plait_section_spectra,
+                                              plait_section_noise,        plait_section_depth,
+                                              plait_section_bad_channels, plait_section_integrity,
+                                              plait_section_history,      plait_section_pipeline};
     plait_text_append(page, "<article>\n");
     add_header(page, data, title);
     add_warnings(page, data);

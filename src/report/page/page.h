@@ -14,8 +14,11 @@ void plait_page_end(plait_text *page);
 typedef void plait_section(plait_text *page, const plait_report_data *data);
 
 plait_section plait_section_summary, plait_section_facts, plait_section_signals,
-    plait_section_spectra, plait_section_noise, plait_section_bad_channels, plait_section_history,
-    plait_section_pipeline;
+    plait_section_spectra, plait_section_noise, plait_section_depth, plait_section_bad_channels,
+    plait_section_integrity, plait_section_history, plait_section_pipeline;
+
+/* What a figure is of: the whole run, or else the sampled windows. */
+const char *plait_display_scope(bool whole);
 
 /* The stages as the command line has them, each in an <li>. */
 void plait_list_stages(plait_text *page, const plait_pipeline *pipeline);

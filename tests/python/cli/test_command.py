@@ -253,3 +253,7 @@ def test_the_list_of_stages_names_every_choice(plait):
         for parameter in stage["parameters"]:
             for choice in parameter["choices"]:
                 assert choice in parameter["help"], (stage["name"], parameter["name"])
+
+
+def test_the_help_gives_both_limits_on_gaps(plait):
+    assert "10s; 3600s for EDF and BDF" in " ".join(plait("run", "--help").stdout.split())

@@ -84,7 +84,7 @@ PLAIT_INLINE vbits scramble(vbits bits) {
 }
 
 PLAIT_INLINE vfloat make_noise(uint64_t frame, int first_column) {
-    vbits columns, low = (vbits){0} + (uint32_t)frame;
+    vbits columns = {0}, low = (vbits){0} + (uint32_t)frame;
     for (int lane = 0; lane < PLAIT_LANES; lane++)
         columns[lane] = (uint32_t)(first_column + lane);
     vbits bits = scramble(scramble(low) ^ scramble(((uint32_t)(frame >> 32) << 16) + columns + 1));

@@ -531,8 +531,10 @@ def test_replay_and_protection(plait, kind):
 
 
 @pytest.mark.parametrize("kind", RECORDINGS)
+@pytest.mark.imports_package
 def test_a_change_to_any_file_is_noticed(tmp_path, kind):
-    package = pytest.importorskip("plait")
+    import plait as package
+
     folder = put(tmp_path / "in", files := RECORDINGS[kind]())
     for name in files:
         if name.endswith((".nev", ".vhdr", ".vmrk", "info.rhd", "time.dat")):

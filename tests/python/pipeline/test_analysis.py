@@ -172,6 +172,7 @@ def test_an_exclusion_of_one_is_find_peaks(plait):
     np.testing.assert_array_equal(found["sample"], signal.find_peaks(frames[:, 0], 12.5)[0])
 
 
+@pytest.mark.imports_package
 def test_detections_keep_their_times_across_a_gap_and_a_change_of_rate(plait):
     import plait as package
 

@@ -12,7 +12,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)
 
-foreach(layer base lang backend runtime array recording formats dsp pipeline report)
+foreach(layer base lang backend runtime array recording formats dsp pipeline report view)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(cli)

@@ -27,6 +27,7 @@ add_executable(plait-cli
     synth.c
     tune.c
     verify.c
+    view.c
     write.c)
 target_link_libraries(plait-cli PRIVATE plait-signal-static PkgConfig::JANSSON m)
 set_target_properties(plait-cli PROPERTIES

@@ -79,6 +79,8 @@ const char *option_word(option_name name) {
         [OPTION_AFTER] = "--after",
         [OPTION_KEEP_BASELINE] = "--keep-baseline",
         [OPTION_POOL] = "--pool",
+        [OPTION_PORT] = "--port",
+        [OPTION_NO_OPEN] = "--no-open",
     };
     return words[name];
 }

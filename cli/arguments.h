@@ -70,6 +70,8 @@ typedef enum option_name {
     OPTION_AFTER,
     OPTION_KEEP_BASELINE,
     OPTION_POOL,
+    OPTION_PORT,
+    OPTION_NO_OPEN,
     OPTION_COUNT
 } option_name;
 

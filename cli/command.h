@@ -20,7 +20,7 @@ typedef struct command {
 extern const command batch_command, average_command, bench_command, detect_command, devices_command,
     events_command, info_command, measure_command, replay_command, report_command, run_command,
     spectrogram_command, spectrum_command, stages_command, synth_command, tune_command,
-    verify_command;
+    verify_command, view_command;
 
 #define DEVICE_OPTION                                                                              \
     {                                                                                              \

@@ -11,25 +11,11 @@ enum {
     EXIT_USAGE = 2
 };
 
-static const command *const commands[] = {&run_command,
-                                          &batch_command,
-                                          &replay_command,
-                                          &verify_command,
-                                          &report_command,
-                                          &measure_command,
-                                          &spectrum_command,
-                                          &spectrogram_command,
-                                          &average_command,
-                                          &detect_command,
-                                          &events_command,
-                                          &align_command,
-                                          &info_command,
-                                          &synth_command,
-                                          &devices_command,
-                                          &stages_command,
-                                          &tune_command,
-                                          &bench_command,
-                                          NULL};
+static const command *const commands[] = {
+    &run_command,     &batch_command,   &replay_command,   &verify_command,      &report_command,
+    &view_command,    &measure_command, &spectrum_command, &spectrogram_command, &average_command,
+    &detect_command,  &events_command,  &align_command,    &info_command,        &synth_command,
+    &devices_command, &stages_command,  &tune_command,     &bench_command,       NULL};
 
 static plait_status run(const command *chosen, char **words, int count) {
     arguments parsed;

@@ -56,3 +56,8 @@ pkg_check_modules(EXPAT IMPORTED_TARGET expat)
 if(NOT EXPAT_FOUND)
     plait_leave_out("Open Ephys probes" expat libexpat1-dev)
 endif()
+
+pkg_check_modules(MICROHTTPD IMPORTED_TARGET libmicrohttpd>=0.9.71)
+if(NOT MICROHTTPD_FOUND)
+    plait_leave_out("The viewer and its page" libmicrohttpd libmicrohttpd-dev)
+endif()

@@ -23,6 +23,9 @@ endforeach()
 if(EXPAT_FOUND)
     list(APPEND signal_needs PkgConfig::EXPAT)
 endif()
+if(MICROHTTPD_FOUND)
+    list(APPEND signal_needs PkgConfig::MICROHTTPD)
+endif()
 target_link_libraries(plait-signal-objects PRIVATE ${signal_needs})
 
 # A program that was linked against one release runs with every later one, so this never changes,

@@ -19,6 +19,11 @@ PLAIT_API void plait_pipeline_release(plait_pipeline *pipeline);
  * in double quotes if it has , or =. */
 PLAIT_API plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage);
 
+/* The same, but a stage that names a file is PLAIT_ERROR_ARGUMENT, and the file is not touched. Use
+ * it for text from someone who may not read this process's files. */
+PLAIT_API plait_status plait_pipeline_add_without_files(plait_pipeline *pipeline,
+                                                        const char *stage);
+
 /* Appends the stages of a preset, such as "ibl". plait_preset_get lists them. */
 PLAIT_API plait_status plait_pipeline_add_preset(plait_pipeline *pipeline, const char *name);
 

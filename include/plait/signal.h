@@ -40,5 +40,6 @@
 #include <plait/stage.h>
 #include <plait/synth.h>
 #include <plait/time.h>
+#include <plait/viewer.h>
 
 #endif

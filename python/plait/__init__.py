@@ -32,6 +32,7 @@ from ._open import (
 from ._plan import Summary
 from ._recording import Recording, save
 from ._source import streams
+from ._viewer import Viewer
 
 __all__ = [
     "Alignment",
@@ -55,6 +56,7 @@ __all__ = [
     "Segment",
     "Statistics",
     "Summary",
+    "Viewer",
     "__version__",
     "align",
     "array",

@@ -29,6 +29,10 @@ class Pipeline:
         self.handle = handle or _create()
         self.labels = labels  # a short text for each stage, for repr()
 
+    @staticmethod
+    def from_json(spec: str) -> "Pipeline":
+        return Pipeline(_from_json(spec.encode()))
+
     def add(
         self, text: str, arrays: Mapping[str, NDArray[np.float64]] = {}, label: str = ""
     ) -> "Pipeline":

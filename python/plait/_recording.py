@@ -24,6 +24,7 @@ from ._progress import Progress, reporting
 from ._source import Source, StrPath
 from ._stages import Stages
 from ._task import Reporter, run
+from ._viewer import Viewer
 
 if TYPE_CHECKING:
     from dask.array.core import Array as DaskArray
@@ -338,6 +339,20 @@ class Recording(Stages, Analyses):
         frames, dtype = slice(start, stop), self._choose_dtype(None)
         with reporting(progress) as shown:
             run(lambda: self._make_plan(dtype).report(frames, path, title, force), shown)
+
+    def view(self, *, port: int = 0, open_browser: bool = True) -> Viewer:
+        """Serves a page on which to scroll through it, before and after its stages, and edit them.
+
+        It prints the page's address and returns at once. Edits do not change this recording.
+
+        port: at 127.0.0.1; by default any that is free
+        open_browser: open the page, if there is a display
+        """
+        if not 0 <= port <= 65535:
+            raise ValueError(f"port must be from 0 to 65535, not {port}")
+        viewer = Viewer(self._source, self._pipeline, self._options, port, open_browser)
+        print(viewer.address, flush=True)
+        return viewer
 
     def explain(
         self, path: StrPath | None = None, *, dtype: DTypeLike | None = None

@@ -141,6 +141,9 @@ static plait_status load_events(const plait_stage_parameter *parameter, const ch
 
 static plait_status load_array(const plait_stage_parameter *parameter, const char *folder,
                                const char *name, plait_setting *setting) {
+    if (!folder)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "%s must be numbers: a file cannot be named here",
+                          parameter->name);
     plait_text path = {0};
     plait_path_append(&path, folder, name);
     plait_status status = plait_text_status(&path);
@@ -323,4 +326,10 @@ plait_status plait_pipeline_add(plait_pipeline *pipeline, const char *stage) {
     if (!pipeline || !stage)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_add was given NULL");
     return plait_pipeline_add_text(pipeline, stage, "");
+}
+
+plait_status plait_pipeline_add_without_files(plait_pipeline *pipeline, const char *stage) {
+    if (!pipeline || !stage)
+        return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "plait_pipeline_add_without_files was given NULL");
+    return plait_pipeline_add_text(pipeline, stage, NULL);
 }

@@ -20,7 +20,7 @@ struct plait_pipeline {
 };
 
 /* Fills in a stage's settings from `source`. Relative paths of arrays start from `folder`, as in
- * plait_path_append. */
+ * plait_path_append. If it is NULL, no file may be named. */
 typedef plait_status plait_entry_filler(plait_entry *entry, void *source, const char *folder);
 
 /* Appends the stage of that name, whose settings `fill` reads from `source`. */

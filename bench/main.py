@@ -39,6 +39,7 @@ PARTS = {
     "window": Part("window", ("spikeinterface",)),
     "stand_in": Part("stand_in", ("scipy",)),
     "live": Part("live", ("numpy", "scipy")),
+    "viewer": Part("viewer", ("numpy", "scipy")),
     "memory": Part("memory"),
     "cycles": Part("cycles"),
     "reading": Part("reading", ("mtscomp", "mne")),

@@ -111,7 +111,7 @@ export function tickBelow(context, box, x, text) {
 
 /** @param {Context} context @param {Box} box @param {number} y @param {string} text */
 export function tickLeft(context, box, y, text) {
-  write(context, text, box.x - 7, y, { align: "right", most: 36 });
+  write(context, text, box.x - 7, y, { align: "right", most: 50 });
   context.fillRect(box.x - 4, Math.round(y), 4, 1);
 }
 

@@ -130,7 +130,7 @@ function layOut() {
     rows: inView(rowsOf(what)),
     box: { x: 60 + i * pitch, y: 26, width, height },
     range: { start: view.start, stop: view.stop },
-    error: "",
+    error: what === "raw" || result.stages ? "" : "the stages have an error",
   }));
 }
 
@@ -155,7 +155,7 @@ function middleFrames(most, least = 0) {
 async function loadSpectra(signal) {
   const range = middleFrames(framesPerRequest(recording.signal), 256);
   const spectra = [];
-  for (const what of ["raw", "cleaned"]) {
+  for (const what of result.stages ? ["raw", "cleaned"] : ["raw"]) {
     // A window that is too short, or that has an invalid sample, simply has no spectrum.
     const power = await ask("spectrum", { what, chain: chainText(), ...range }, signal)
       .then(readValues)
@@ -441,7 +441,8 @@ function listenToControls() {
       field(key).blur();
       const share = view.style === "traces" ? USUAL_TRACES / inputRows().length : 1;
       const height = Math.min(share, key === "group" || share >= 1 ? 1 : view.bottom - view.top);
-      if (key === "style" || key === "group") setRows((view.top + view.bottom - height) / 2, height);
+      if (key === "style" || key === "group")
+        setRows((view.top + view.bottom - height) / 2, height);
       update();
     };
   field("scale").oninput = field("centre").onchange = () => {
@@ -493,7 +494,8 @@ function fillInFacts() {
   const shanks = [...new Set(electrodes.map(({ shank }) => shank))].sort((a, b) => a - b);
   const groups = [new Option("All electrodes", "all")];
   if (shanks.length > 1) groups.push(...shanks.map((n) => new Option(`Shank ${n}`, `${n}`)));
-  if (electrodes.length < signal.channels.length) groups.push(new Option("Other channels", "other"));
+  if (electrodes.length < signal.channels.length)
+    groups.push(new Option("Other channels", "other"));
   element("group").append(...groups);
   if (!electrodes.length) view.group = "other";
 }

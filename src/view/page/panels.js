@@ -34,11 +34,11 @@ function placeSites(rows, box) {
   const across = Math.ceil(Math.sqrt(rows.length / 2));
   const xs = rows.map(({ channel }, i) => (placed ? Number(channel.x) : i % across));
   const ys = rows.map(({ channel }, i) => (placed ? Number(channel.y) : -Math.floor(i / across)));
-  const [columns, levels] = [xs, ys].map((all) => [...new Set(all)].sort((a, b) => a - b));
-  const [bottom, top] = [levels[0], levels[levels.length - 1]];
+  const columns = [...new Set(xs)].sort((a, b) => a - b);
+  const [bottom, top] = [Math.min(...ys), Math.max(...ys)];
   // A shank is far too narrow to draw to scale, so its columns are spaced evenly.
   const pitch = Math.min(box.width / columns.length, 34);
-  const height = axes.clamp(box.height / levels.length, 2, 14);
+  const height = axes.clamp(box.height / (rows.length / columns.length), 2, 14);
   const toY = (/** @type {number} */ y) =>
     box.y + height / 2 + (top > bottom ? (top - y) / (top - bottom) : 0.5) * (box.height - height);
   const sites = rows.map((row, i) => ({
@@ -70,7 +70,7 @@ export function drawProbe(canvas, rows, spectrum, bad) {
   for (const { channel, x, y } of sites) {
     const level = levels.get(channel.name);
     context.fillStyle = level >= 0 ? axes.toCss(axes.pick(axes.MAGNITUDE, level / top)) : "#ccc";
-    context.fillRect(x - width / 2, y - height / 2, width, height * 0.9);
+    context.fillRect(x - width / 2, y - height / 2, width, height > 6 ? height - 1 : height);
   }
   let free = -Infinity;
   for (const { index, x, y } of sites.filter((site) => bad.has(site.index))) {

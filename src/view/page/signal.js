@@ -113,7 +113,7 @@ function measure(panel, centre) {
     }
     return baseline;
   });
-  return { baselines, scale: axes.roundUp(1.5 * axes.quantile(sizes, 0.98) || 1) };
+  return { baselines, scale: axes.roundUp(2 * axes.quantile(sizes, 0.98) || 1) };
 }
 
 /**
@@ -248,24 +248,27 @@ function drawTimeAxis(context, panel, { segments, signal }) {
 function drawChannelAxis(context, panel) {
   const { box, rows } = panel;
   const spacing = box.height / rows.length;
-  const byDepth = isPlaced(rows) && spacing < 12;
-  const hasShanks = rows[0].channel.shank !== rows[rows.length - 1].channel.shank;
-  const round = axes.roundUp(Math.max(1, 30 / spacing) * 10, [1, 2, 5, 10]);
+  const depths = rows.map(({ channel }) => Number(channel.y));
+  const extent = Math.max(...depths) - Math.min(...depths);
+  const byDepth = isPlaced(rows) && spacing < 12 && extent > 0;
+  const shanks = new Set(rows.map(({ channel }) => channel.shank)).size;
+  const round = axes.roundUp((extent * shanks * 50) / box.height, [1, 2, 5, 10]);
   let free = -Infinity;
   rows.forEach(({ channel }, row) => {
     const y = toY(panel, row);
-    const next = (rows[row + 1] || rows[row]).channel;
-    const crosses = Math.ceil(Number(channel.y) / round) !== Math.ceil(Number(next.y) / round);
-    if (y >= free && (!byDepth || crosses || rows.length < 100)) {
+    // The highest row at or below each round position gets a tick.
+    const above = (rows[row - 1] || rows[row]).channel;
+    const crosses = Math.ceil(Number(channel.y) / round) !== Math.ceil(Number(above.y) / round);
+    if (y >= free && (!byDepth || crosses)) {
       axes.tickLeft(context, box, y, byDepth ? `${Math.round(Number(channel.y))}` : channel.name);
       free = y + (spacing < 12 ? 24 : 0);
     }
-    if (hasShanks && (row === 0 || channel.shank !== rows[row - 1].channel.shank)) {
+    if (shanks > 1 && (row === 0 || channel.shank !== above.shank)) {
       axes.write(context, `Shank ${channel.shank}`, box.x + 5, y + 10, { bold: true });
       context.fillRect(box.x, y - spacing / 2, box.width, 1);
     }
   });
-  axes.nameVerticalAxis(context, byDepth ? "Position along the shank (µm)" : "Channel", box);
+  if (byDepth) axes.nameVerticalAxis(context, "Position along the shank (µm)", box);
 }
 
 /**

@@ -60,7 +60,9 @@ class Page:
         box, frames = self.shown("panels.at(-1).box"), self.shown("panels.at(-1).range")
         rows = self.shown("panels.at(-1).rows.map(row => row.index)")
         assert self.shown("panels.at(-1).picture.bin") == size
-        low, high = find_extremes(values[frames["start"] : frames["stop"], rows], size).swapaxes(0, 1)
+        low, high = find_extremes(values[frames["start"] : frames["stop"], rows], size).swapaxes(
+            0, 1
+        )
         extreme = np.where(-low > high, low, high).T / scale
         share = (extreme + 1) / 2 if stops is SIGNED else abs(extreme)
         expected = np.dstack([np.interp(share, np.linspace(0, 1, 5), c) for c in np.array(stops).T])
@@ -74,7 +76,7 @@ class Page:
 @pytest.fixture(scope="module")
 def command(tmp_path_factory):
     plait = Plait(tmp_path_factory.mktemp("page"))
-    plait("synth", NAME, "--channels", 24, "--seconds", 2)
+    plait("synth", NAME, "--channels", 24, "--seconds", 3)
     return plait
 
 
@@ -144,7 +146,7 @@ def test_zooming_and_the_address(page):
     page.browser.open(page.browser.evaluate("location.href"))
     assert page.shown("panels[0].range") == {"start": 12000, "stop": 13000}
     page.click("whole")
-    assert page.shown("panels[0].range") == {"start": 0, "stop": 60000}
+    assert page.shown("panels[0].range") == {"start": 0, "stop": 90000}
 
 
 def test_a_click_marks_a_channel(page, command):
@@ -159,7 +161,7 @@ def test_a_click_marks_a_channel(page, command):
 
 
 def test_jumping_between_marks(page, command):
-    edges = np.flatnonzero(np.diff(run(command)[:, -1])) + 1
+    edges = np.flatnonzero(np.diff(run(command)[:, -1]) > 0) + 1
     first, second = edges[edges > 50][:2]
     page.open(start=0, stop=100, marks="lines")
     for key, edge in ("n", first), ("n", second), ("p", first):

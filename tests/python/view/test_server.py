@@ -41,7 +41,9 @@ def test_a_picture_has_the_extremes_of_a_run(server, command, samples):
     raw = samples * np.float32(0.5)
     for what, values in {"raw": raw, "cleaned": cleaned, "difference": raw - cleaned}.items():
         for start, stop, size in (12345, 12400, 1), (7, FRAMES, 1000):
-            found = server.picture(CHANNELS, what=what, chain=CHAIN, start=start, stop=stop, bin=size)
+            found = server.picture(
+                CHANNELS, what=what, chain=CHAIN, start=start, stop=stop, bin=size
+            )
             np.testing.assert_array_equal(found, find_extremes(values[start:stop], size))
 
 
@@ -123,9 +125,28 @@ def test_long_work_is_cancelled(tmp_path):
         waiting.connect(("127.0.0.1", server.port))
         waiting.sendall(request)
         server.request(server.path)
+    (tmp_path / "long.raw").unlink()
 
 
 def test_what_cannot_be_served_is_refused(server, plait):
     words = plait.save(np.zeros((100, 2), np.int16))
     assert "bandpas" in plait.refuses("view", *words, "bandpas:1,2", "--no-open")
     assert "in use" in plait.refuses("view", *words, "--port", server.port, "--no-open")
+
+
+def test_gaps_and_events_are_marks(plait):
+    plait("synth", "whole.ap.bin", "--channels", 4, "--seconds", 1)
+    plait("run", "whole.ap.bin", "a.ap.bin", "--stop", 9000)
+    plait("run", "whole.ap.bin", "b.ap.bin", "--start", 15000)
+    with serve(plait.folder / "a.ap.bin", "--then", plait.folder / "b.ap.bin") as joined:
+        gaps = joined.json("marks", what="gaps", start=0, stop=24000)
+        assert [mark["frame"] for mark in gaps] == [9000]
+        assert [each["seconds"] for each in joined.json("recording")["segments"]] == [0, 0.5]
+
+    samples = np.zeros((1000, 8), np.int16)
+    samples[500] = 5000
+    path, raw = plait.save(samples, more=",unit=uV")
+    plait("run", path, "muted.dat", raw, "mute:level=1000", "--dtype=int16")
+    with serve(plait.folder / "muted.dat") as muted:
+        (event,) = muted.json("marks", what="events", start=0, stop=1000)
+        assert 490 < event["frame"] <= 500

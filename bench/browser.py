@@ -66,7 +66,8 @@ class Browser:
         while True:
             while b"\0" not in self._unread:
                 assert select.select([self.process.stdout], [], [], PATIENCE)[0], f"{method} hangs"
-                assert (more := self.process.stdout.read(1 << 20)), "Chromium has ended"
+                more = self.process.stdout.read(1 << 20)
+                assert more, "Chromium has ended"
                 self._unread += more
             text, _, self._unread = self._unread.partition(b"\0")
             message = json.loads(text)

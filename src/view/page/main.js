@@ -254,7 +254,10 @@ function update(message = "") {
 
 function showHelp() {
   const { value, selectionStart } = field("chain");
-  element("help").textContent = explain(recording.stages, value, selectionStart || 0);
+  element("help").textContent =
+    document.activeElement === field("chain")
+      ? explain(recording.stages, value, selectionStart || 0)
+      : "Click on a stage for its help. The picture follows as you type.";
 }
 
 /** Shows the typed chain if it is valid. Otherwise the last valid one stays. */

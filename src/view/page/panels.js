@@ -3,6 +3,8 @@
 import * as axes from "./axes.js";
 import { isPlaced, toSeconds } from "./signal.js";
 
+const SITES_PER_COLUMN = 32; // of channels without positions
+
 /**
  * @typedef {import("./signal.js").Row} Row
  * @typedef {{what: string, signal: import("./client.js").Signal, rows: Row[],
@@ -31,7 +33,7 @@ function integrate({ signal, rows, power }) {
  */
 function placeSites(rows, box) {
   const placed = isPlaced(rows);
-  const across = Math.ceil(Math.sqrt(rows.length / 2));
+  const across = Math.ceil(rows.length / SITES_PER_COLUMN);
   const xs = rows.map(({ channel }, i) => (placed ? Number(channel.x) : i % across));
   const ys = rows.map(({ channel }, i) => (placed ? Number(channel.y) : -Math.floor(i / across)));
   const columns = [...new Set(xs)].sort((a, b) => a - b);
@@ -71,6 +73,8 @@ export function drawProbe(canvas, rows, spectrum, bad) {
     const level = levels.get(channel.name);
     context.fillStyle = level >= 0 ? axes.toCss(axes.pick(axes.MAGNITUDE, level / top)) : "#ccc";
     context.fillRect(x - width / 2, y - height / 2, width, height > 6 ? height - 1 : height);
+    if (rows.length <= SITES_PER_COLUMN && !isPlaced(rows))
+      axes.write(context, channel.name, x - width / 2 - 6, y, { align: "right", most: 90 });
   }
   let free = -Infinity;
   for (const { index, x, y } of sites.filter((site) => bad.has(site.index))) {

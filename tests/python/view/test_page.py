@@ -169,7 +169,7 @@ def test_jumping_between_marks(page, command):
         assert page.shown("panels[0].range.start") == edge - 50
         assert page.shown("marks.map(mark => mark.frame)") == [edge]
 
-    command("detect", NAME, *CHAIN, "--radius=75", "-o", "peaks.csv")
+    command("detect", NAME, "peaks.csv", *CHAIN, "--radius=75")
     peaks = np.loadtxt(command.folder / "peaks.csv", int, delimiter=",", skiprows=1, usecols=0)
     page.open(start=0, stop=30000, marks="peaks")
     assert page.shown("marks.map(mark => mark.frame)") == list(peaks[peaks < 30000]) != []

@@ -29,7 +29,6 @@ BELOW = {
     "report": {"recording", "formats", "dsp", "pipeline"},
     "view": set(),
 }
-PUBLIC_ONLY = {"view"}  # these do without base too
 RUNTIME_LAYERS = {"base", "lang", "backend", "runtime", "array"}
 DEVICES = {"plait/device.h", "plait/buffer.h", "plait/stream.h", "plait/kernel.h"}
 FILES = {"plait/file.h", "base/file.h", "base/draft.h"}
@@ -50,8 +49,6 @@ def is_allowed(layer: str, header: str) -> bool:
         return False
     if folder == "plait":
         return layer not in RUNTIME_LAYERS or header in RUNTIME_HEADERS
-    if folder in BELOW and layer in PUBLIC_ONLY:
-        return folder == layer
     if folder in BELOW:
         return layer in BELOW and folder in {layer, "base", *BELOW[layer]}
     return True

@@ -16,6 +16,7 @@ target_sources(plait-base PRIVATE
     median.c
     memory.c
     module.c
+    network.c
     number.c
     once.c
     options.c

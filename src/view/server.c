@@ -1,5 +1,8 @@
 #include "view/server.h"
 
+#include "base/error.h"
+#include "base/integer.h"
+#include "base/network.h"
 #include "view/page/axes.js.h"
 #include "view/page/chain.js.h"
 #include "view/page/client.js.h"
@@ -12,12 +15,9 @@
 #include <microhttpd.h>
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 enum {
     MOST_CONNECTIONS = 32,
@@ -68,7 +68,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
     if (!response)
         return MHD_NO;
     enum MHD_Result result = MHD_YES;
-    for (size_t i = 0; i < sizeof headers / sizeof *headers && result == MHD_YES; i++)
+    for (size_t i = 0; i < PLAIT_COUNT(headers) && result == MHD_YES; i++)
         result = MHD_add_response_header(response, headers[i][0], headers[i][1]);
     if (result == MHD_YES)
         result = MHD_queue_response(connection, code, response);
@@ -113,8 +113,7 @@ typedef struct client {
 /* A browser closes the connection of a request that its page has aborted. */
 static bool has_left(const void *context) {
     const client *self = context;
-    struct pollfd watched = {.fd = self->socket, .events = POLLRDHUP};
-    return atomic_load(&self->viewer->is_stopping) || poll(&watched, 1, 0) > 0;
+    return atomic_load(&self->viewer->is_stopping) || plait_socket_is_closed(self->socket);
 }
 
 static const char *get_text(struct MHD_Connection *connection, const char *name) {
@@ -147,13 +146,13 @@ static enum MHD_Result compute(plait_viewer *self, struct MHD_Connection *connec
         .context = &asker,
     };
     plait_preview_answer answer = {0};
-    pthread_mutex_lock(&self->lock);
+    plait_monitor_enter(&self->lock);
     self->preview.request = &request;
     plait_status status = plait_preview_check_wanted(&self->preview);
     if (status == PLAIT_OK)
         status = handler(&self->preview, &answer);
     self->preview.request = NULL;
-    pthread_mutex_unlock(&self->lock);
+    plait_monitor_leave(&self->lock);
 
     if (status == PLAIT_OK && answer.values)
         return respond(connection, MHD_HTTP_OK, "application/octet-stream",
@@ -179,7 +178,7 @@ static bool is_from_own_page(struct MHD_Connection *connection) {
     if (!host || (origin && (strncmp(origin, scheme, strlen(scheme)) != 0 ||
                              strcmp(origin + strlen(scheme), host) != 0)))
         return false;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < PLAIT_COUNT(names); i++) {
         if (strncmp(host, names[i], strlen(names[i])) != 0)
             continue;
         const char *port = host + strlen(names[i]);
@@ -222,10 +221,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
 
     const char *name = path + PLAIT_TOKEN_LENGTH + 2;
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+    for (size_t i = 0; i < PLAIT_COUNT(files); i++)
         if (strcmp(name, files[i].name) == 0)
             return respond(connection, MHD_HTTP_OK, files[i].type, copy_text(files[i].text));
-    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++)
+    for (size_t i = 0; i < PLAIT_COUNT(routes); i++)
         if (strcmp(name, routes[i].name) == 0)
             return compute(self, connection, routes[i].handler);
     return refuse(connection, MHD_HTTP_NOT_FOUND);
@@ -233,19 +232,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 /* ---- Starting and stopping ---- */
 
-static plait_status make_token(char token[PLAIT_TOKEN_LENGTH + 1]) {
-    unsigned char bytes[PLAIT_TOKEN_LENGTH / 2];
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
-        return plait_fail(PLAIT_ERROR_IO, "cannot get random bytes: %s", strerror(errno));
-    for (size_t i = 0; i < sizeof bytes; i++)
-        snprintf(token + 2 * i, 3, "%02x", bytes[i]);
-    return PLAIT_OK;
-}
-
 static plait_status listen_on_loopback(plait_viewer *self, uint16_t port) {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons(port),
-                                  .sin_addr = {.s_addr = htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in address = plait_loopback_address(port);
     struct MHD_OptionItem settings[] = {
         {.option = MHD_OPTION_SOCK_ADDR, .ptr_value = &address},
         {.option = MHD_OPTION_CONNECTION_LIMIT, .value = MOST_CONNECTIONS},
@@ -268,13 +256,11 @@ static plait_status listen_on_loopback(plait_viewer *self, uint16_t port) {
 
 plait_status plait_server_start(plait_viewer *self, plait_recording *recording,
                                 const plait_viewer_options *options) {
-    pthread_mutex_init(&self->lock, NULL);
-    plait_status status = plait_preview_open(&self->preview, recording, options);
-    if (status == PLAIT_OK)
-        status = make_token(self->token);
-    if (status == PLAIT_OK)
-        status = make_token(self->single_use_token);
-    return status == PLAIT_OK ? listen_on_loopback(self, (uint16_t)options->port) : status;
+    plait_monitor_init(&self->lock);
+    PLAIT_TRY(plait_preview_open(&self->preview, recording, options));
+    PLAIT_TRY(plait_make_secret(self->token, PLAIT_TOKEN_LENGTH));
+    PLAIT_TRY(plait_make_secret(self->single_use_token, PLAIT_TOKEN_LENGTH));
+    return listen_on_loopback(self, (uint16_t)options->port);
 }
 
 void plait_server_stop(plait_viewer *self) {
@@ -282,5 +268,5 @@ void plait_server_stop(plait_viewer *self) {
     if (self->daemon)
         MHD_stop_daemon(self->daemon);
     plait_preview_close(&self->preview);
-    pthread_mutex_destroy(&self->lock);
+    plait_monitor_destroy(&self->lock);
 }

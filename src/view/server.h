@@ -2,9 +2,9 @@
 #ifndef PLAIT_VIEW_SERVER_H
 #define PLAIT_VIEW_SERVER_H
 
+#include "base/thread.h"
 #include "view/preview.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -17,7 +17,7 @@ struct plait_viewer {
     char token[PLAIT_TOKEN_LENGTH + 1], single_use_token[PLAIT_TOKEN_LENGTH + 1];
     char address[PLAIT_ADDRESS_SIZE], single_use_address[PLAIT_ADDRESS_SIZE];
     atomic_bool single_use_is_spent, is_stopping;
-    pthread_mutex_t lock; /* of `preview` */
+    plait_monitor lock; /* of `preview` */
     plait_preview preview;
 };
 

@@ -3,6 +3,8 @@
 
 #include <plait/spectrum.h>
 
+#include "base/integer.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,17 +119,13 @@ static void widen(float *restrict low, float *restrict high, const float *restri
     }
 }
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static plait_status fill_columns(source *self, int64_t block, float *low) {
     const plait_preview_request *request = self->preview->request;
     plait_range whole = {0}, input = {.stop = request->range.start}, column = {0};
     plait_status status = plait_plan_map_range(self->plan, request->range, &whole);
     while (status == PLAIT_OK && input.stop < request->range.stop) {
         input.start = input.stop;
-        input.stop += least(request->bin, request->range.stop - input.start);
+        input.stop += plait_min(request->bin, request->range.stop - input.start);
         float *high = low + self->channels;
         for (int i = 0; i < self->channels; i++) {
             low[i] = INFINITY;
@@ -136,7 +134,7 @@ static plait_status fill_columns(source *self, int64_t block, float *low) {
         status = plait_plan_map_range(self->plan, input, &column);
         for (int64_t frame = column.start; frame < column.stop && status == PLAIT_OK; frame++) {
             if (frame >= self->loaded.stop)
-                status = load(self, (plait_range){frame, least(frame + block, whole.stop)});
+                status = load(self, (plait_range){frame, plait_min(frame + block, whole.stop)});
             widen(low, high, self->frames + (frame - self->loaded.start) * self->channels,
                   self->channels);
         }
@@ -158,7 +156,7 @@ plait_status plait_preview_picture(plait_preview *self, plait_preview_answer *an
         return plait_fail(PLAIT_ERROR_ARGUMENT, "a picture has at most %d values", MOST_VALUES);
 
     int inputs = plait_description_channels(plait_recording_describe(self->input));
-    int64_t block = plait_preview_block_frames(inputs > from.channels ? inputs : from.channels);
+    int64_t block = plait_preview_block_frames((int)plait_max(inputs, from.channels));
     answer->count = (size_t)(((frames - 1) / request->bin + 1) * 2 * from.channels);
     answer->values = calloc(answer->count, sizeof(float));
     from.frames = calloc((size_t)(block * from.channels), sizeof(float));

@@ -1,7 +1,9 @@
 #include "view/server.h"
 
+#include "base/error.h"
+#include "base/options.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 #ifndef PLAIT_HAVE_MICROHTTPD
 plait_status plait_server_start(plait_viewer *self, plait_recording *recording,
@@ -16,42 +18,25 @@ void plait_server_stop(plait_viewer *self) {
 }
 #endif
 
-/* The caller's struct may come from older or newer headers. */
-static plait_status read_options(const plait_viewer_options *given, plait_viewer_options *options) {
-    if (!given)
-        return PLAIT_OK;
-    if (given->size < sizeof given->size)
-        return plait_fail(PLAIT_ERROR_ARGUMENT,
-                          "the options have no size: make them with PLAIT_VIEWER_OPTIONS");
-    for (size_t i = sizeof *options; i < given->size; i++)
-        if (((const char *)given)[i])
-            return plait_fail(PLAIT_ERROR_UNSUPPORTED, "an option needs a later version of Plait");
-    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
-    if (options->port < 0 || options->port > UINT16_MAX)
-        return plait_fail(PLAIT_ERROR_ARGUMENT, "option `port` must be from 0 to %d", UINT16_MAX);
-    return PLAIT_OK;
-}
-
 plait_status plait_viewer_start(plait_recording *recording, const plait_viewer_options *options,
                                 plait_viewer **viewer) {
     if (viewer)
         *viewer = NULL;
-    if (!recording || !viewer)
-        return plait_fail(PLAIT_ERROR_ARGUMENT, "plait_viewer_start was given NULL");
+    PLAIT_REQUIRE(recording && viewer);
     int64_t frames = plait_description_frames(plait_recording_describe(recording));
     if (frames == PLAIT_UNKNOWN_FRAMES)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "a pipe cannot be viewed: save it to a file first");
     if (frames == 0)
         return plait_fail(PLAIT_ERROR_ARGUMENT, "the recording has no samples to view");
     plait_viewer_options chosen = {0};
-    plait_status status = read_options(options, &chosen);
-    if (status != PLAIT_OK)
-        return status;
+    PLAIT_TRY(plait_options_read(&chosen, sizeof chosen, options));
+    if (chosen.port < 0 || chosen.port > UINT16_MAX)
+        return plait_fail(PLAIT_ERROR_ARGUMENT, "option `port` must be from 0 to %d", UINT16_MAX);
 
     plait_viewer *self = calloc(1, sizeof *self);
     if (!self)
         return plait_fail(PLAIT_ERROR_MEMORY, "the viewer ran out of memory");
-    status = plait_server_start(self, recording, &chosen);
+    plait_status status = plait_server_start(self, recording, &chosen);
     if (status == PLAIT_OK)
         *viewer = self;
     else

@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -44,6 +46,29 @@ static void list_run_command(const arguments *parsed, const char *output, words 
         add_option(list, OPTION_THEN, parsed->later_parts[i]);
     for (int i = 0; i < parsed->correction_count; i++)
         add_option(list, parsed->corrections[i].name, parsed->corrections[i].value);
+}
+
+/* Whether a path is `folder` or lies below it. Both are absolute. */
+static bool is_within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+/* The output gets a folder of its own outside the input's, because other programs take every file
+ * in and below that for part of the recording. The page changes the band to suit its stages. */
+static void suggest_output(const char *input, const char *name, char *output, size_t size) {
+    const char *file = strstr(name, ".ap.")   ? "clean.ap.bin"
+                       : strstr(name, ".lf.") ? "clean.lf.bin"
+                                              : "clean.bin";
+    char copy[PATH_MAX], home[PATH_MAX], nearby[PATH_MAX];
+    struct stat facts;
+    snprintf(copy, sizeof copy, "%s", input);
+    bool is_folder = stat(input, &facts) == 0 && S_ISDIR(facts.st_mode);
+    if (realpath(is_folder ? copy : dirname(copy), home) &&
+        (realpath("clean", nearby) || realpath(".", nearby)) && is_within(nearby, home))
+        snprintf(output, size, "%s-clean/%s", home, file);
+    else
+        snprintf(output, size, "clean/%s", file);
 }
 
 /* A preset is spelled out, so that the page can edit it. */
@@ -110,9 +135,8 @@ static plait_status view(const arguments *parsed, const arguments *with_spec,
                           "the spec has several outputs, and only plait run takes more than one");
     const char *path = parsed->operands[0], *slash = strrchr(path, '/');
     const char *name = slash && slash[1] ? slash + 1 : path;
-    const char *output = strstr(name, ".ap.")   ? "clean.ap.bin"
-                         : strstr(name, ".lf.") ? "clean.lf.bin"
-                                                : "clean.bin";
+    char output[PATH_MAX + 32];
+    suggest_output(path, name, output, sizeof output);
     words stages = {0}, command_line;
     list_run_command(parsed, output, &command_line);
     plait_viewer_options options =

@@ -1,32 +1,57 @@
 // The line of stages as text: its words, their help, marked channels and the shell's command.
 
-const WORD = /(?:'[^']*'|"[^"]*"|\S)+/g;
+const WORD = /(?:\\'|'[^']*'|"[^"]*"|\S)+/g;
 const MARKING = /^bad_channels:(interpolate|remove),channels=((?:"[^"]*"|[^="])+)$/;
 // Marked channels are replaced after these, which treat each channel alone.
 const PER_CHANNEL = /^(lowpass|highpass|bandpass|bandstop|notch|fir|firwin|firband|shift)\b/;
+const HIGHEST_LF_RATE = 5000; // as the writer of SpikeGLX files has it
 
 /**
- * Single quotes hold spaces, and are removed. Double quotes stay.
+ * Single quotes hold spaces, and are removed. Double quotes stay. \' is an apostrophe.
  * @param {string} line
  */
 export function split(line) {
   return (line.match(WORD) || []).map((word) =>
-    word.replace(/"[^"]*"|'([^']*)'/g, (all, inner) => (inner === undefined ? all : inner)),
+    word.replace(/\\(')|"[^"]*"|'([^']*)'/g, (all, escaped, inner) =>
+      inner === undefined ? escaped || all : inner,
+    ),
   );
 }
 
-/** @param {string[]} stages */
+/** @param {string} word */
+function quote(word) {
+  return `'${word.replace(/'/g, "'\\''")}'`;
+}
+
+/**
+ * The line that `split` turns into these stages.
+ * @param {string[]} stages
+ */
 export function join(stages) {
-  return stages.map((stage) => (split(stage).length > 1 ? `'${stage}'` : stage)).join(" ");
+  const isPlain = (/** @type {string} */ stage) => !/[\s'"]/.test(stage.replace(/"[^"]*"/g, ""));
+  return stages.map((stage) => (isPlain(stage) ? stage : quote(stage))).join(" ");
 }
 
 /**
  * A line for a POSIX shell, in which no word has a special meaning.
  * @param {string[]} words
  */
-export function quoteForShell(words) {
-  const quote = (/** @type {string} */ word) => `'${word.replace(/'/g, "'\\''")}'`;
+function quoteForShell(words) {
   return words.map((word) => (/^[\w./-][\w.,:=/+-]*$/.test(word) ? word : quote(word))).join(" ");
+}
+
+/**
+ * The shell's line for a command and its stages. That of `plait run` first makes its output's
+ * folder, and names an output at a low rate LF, since other programs take the band from the name.
+ * @param {string[]} command @param {string[]} stages @param {number} rate that of the output
+ */
+export function formatCommand(command, stages, rate) {
+  const words = [...command, ...stages];
+  if (command.length < 4 || command[1] !== "run") return quoteForShell(words);
+  if (Math.round(rate) <= HIGHEST_LF_RATE) words[3] = words[3].replace(/\.ap\.bin$/, ".lf.bin");
+  const folder = words[3].replace(/\/?[^/]*$/, "");
+  const steps = folder ? [["mkdir", "-p", folder], words] : [words];
+  return steps.map(quoteForShell).join(" && ");
 }
 
 /**

@@ -1,7 +1,7 @@
 // The page's state, what it loads for that state, and the controls that change it.
 
 import { clamp, formatDuration, formatNumber, prepare, roundUp } from "./axes.js";
-import { explain, join, quoteForShell, split, toggleBad } from "./chain.js";
+import { explain, formatCommand, join, split, toggleBad } from "./chain.js";
 import { Picture, ask, cached, framesPerRequest, readValues } from "./client.js";
 import { drawProbe, drawSpectra, drawTimeline } from "./panels.js";
 import { alignRows, describePoint, drawPanel, orderRows } from "./signal.js";
@@ -282,8 +282,8 @@ async function useChain() {
   element("error").textContent = message;
   field("chain").setAttribute("aria-invalid", `${Boolean(message)}`);
   element("warnings").textContent = result.warnings.join("\n");
-  const words = [...(recording.command || []), ...(result.stages || [])];
-  element("command").textContent = quoteForShell(words);
+  const command = formatCommand(recording.command || [], result.stages || [], result.signal.rate);
+  element("command").textContent = command;
   await update();
 }
 

@@ -130,7 +130,9 @@ export function drawSpectra(canvas, spectra) {
     axes.tickLeft(context, box, toY(value), text.replace("-", "−"));
   const [middle, below] = [box.x + box.width / 2, box.y + box.height + 29];
   axes.write(context, "Frequency (Hz)", middle, below, { align: "center" });
-  axes.nameVerticalAxis(context, "Median power density (dB)", box, 42);
+  const units = new Set(spectra.flatMap(({ rows }) => rows.map(({ channel }) => channel.unit)));
+  const unit = (units.size === 1 && axes.formatUnit([...units][0])) || "unit";
+  axes.nameVerticalAxis(context, `Median (dB re 1 ${unit}²/Hz)`, box, 42);
   curves.forEach((points, i) => {
     const colour = spectra[i].what === "raw" ? axes.GREY : axes.BLUE;
     axes.write(context, spectra[i].what, box.x + box.width - 74 + 30 * i, 13, { colour });

@@ -17,6 +17,7 @@ class Server:
     def __init__(self, address):
         self.address = address
         self.port, self.path = urlsplit(address).port, urlsplit(address).path
+        assert self.port, "the viewer did not start"
 
     def request(self, path, headers=(), method="GET"):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)

@@ -2,8 +2,11 @@
 
 import base64
 import io
+import os
 import shlex
+import subprocess
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
@@ -126,10 +129,41 @@ def test_editing_the_chain(page, command):
     page.type_chain("highpass:<b>")
     assert "'<b>'" in page.get("error")
     page.expect_image(expected, 1, SIGNED, 60)
-    words = ["plait", "run", str(command.folder / NAME), "clean.ap.bin", "highpass:500", "car"]
-    assert shlex.split(page.get("command")) == words
+    words = [*"mkdir -p clean && plait run".split(), str(command.folder / NAME)]
+    assert shlex.split(page.get("command")) == [*words, "clean/clean.ap.bin", "highpass:500", "car"]
     assert page.get("title") == NAME
     assert page.browser.evaluate("document.querySelector('img, b')") is None
+
+
+def test_the_command_runs_and_names_its_band(page, tmp_path):
+    page.open(chain="decimate:12")
+    path = f"{Path(Plait.command).parent}:{os.environ['PATH']}"
+    settings = os.environ | {"PATH": path, "PLAIT_DEVICE": "cpu"}
+    subprocess.run(page.get("command"), shell=True, check=True, cwd=tmp_path, env=settings)
+    assert "snsApLfSy=0,24,1" in (tmp_path / "clean/clean.lf.meta").read_text()
+
+
+def test_names_stay_text(page, plait):
+    """Depth electrodes on the left are commonly named with an apostrophe."""
+    names = ["A1", "A2", "A'1", "A'2", "<b>$(id) `x`"]
+    path, _ = plait.save(np.random.default_rng(0).normal(0, 40, (3000, 5)).astype(np.float32))
+    header = ["Brain Vision Data Exchange Header File Version 1.0", "[Common Infos]"]
+    header += [f"DataFile={Path(path).name}", "DataFormat=BINARY", "DataOrientation=MULTIPLEXED"]
+    header += ["NumberOfChannels=5", "SamplingInterval=1000"]
+    header += ["[Binary Infos]", "BinaryFormat=IEEE_FLOAT_32", "[Channel Infos]"]
+    header += [f"Ch{i + 1}={name},,1,uV" for i, name in enumerate(names)]
+    (plait.folder / "depth.vhdr").write_text("\n".join(header))
+    stage = f"select:{','.join(names[2:4])}"
+    with serve(plait.folder / "depth.vhdr", stage) as server:
+        other = Page(page.browser, server.address)
+        other.open()
+        kept = "panels[1].picture.signal.channels.map(channel => channel.name)"
+        assert other.shown(kept) == names[2:4]
+        site = other.shown("sites.find(site => site.index === 4)")
+        other.click("probe", site["x"], site["y"])
+        marking = f'bad_channels:remove,channels="{names[4]}"'
+        assert shlex.split(other.get("command"))[-2:] == [marking, stage]
+        assert page.browser.evaluate("document.querySelector('b')") is None
 
 
 def test_zooming_and_the_address(page):

@@ -134,6 +134,20 @@ def test_what_cannot_be_served_is_refused(server, plait):
     assert "in use" in plait.refuses("view", *words, "--port", server.port, "--no-open")
 
 
+@pytest.mark.parametrize(
+    ("home", "start", "expected"),
+    [("raw", ".", "clean"), ("raw", "raw", "raw-clean"), ("clean", ".", "clean-clean")],
+)
+def test_the_command_writes_outside_the_inputs_folder(plait, monkeypatch, home, start, expected):
+    source = plait.folder / home / "rec.ap.bin"
+    source.parent.mkdir()
+    plait("synth", source, "--channels", 4, "--seconds", 1)
+    monkeypatch.chdir(plait.folder / start)
+    with serve(source) as running:
+        output = Path(running.json("recording")["command"][3])
+    assert output.resolve() == plait.folder.resolve() / expected / "clean.ap.bin"
+
+
 def test_gaps_and_events_are_marks(plait):
     plait("synth", "whole.ap.bin", "--channels", 4, "--seconds", 1)
     plait("run", "whole.ap.bin", "a.ap.bin", "--stop", 9000)

@@ -129,7 +129,7 @@ def test_editing_the_chain(page, command):
     page.type_chain("highpass:<b>")
     assert "'<b>'" in page.get("error")
     page.expect_image(expected, 1, SIGNED, 60)
-    words = [*"mkdir -p clean && plait run".split(), str(command.folder / NAME)]
+    words = ["mkdir", "-p", "clean", "&&", "plait", "run", str(command.folder / NAME)]
     assert shlex.split(page.get("command")) == [*words, "clean/clean.ap.bin", "highpass:500", "car"]
     assert page.get("title") == NAME
     assert page.browser.evaluate("document.querySelector('img, b')") is None

@@ -248,7 +248,7 @@ def test_names_stay_text_in_csv(plait):
     )
     assert len(rows) == count
     assert {row["name"] for row in rows} == {"'=1+1", "' @x", 'a,"b"', "'-3", "plain"}
-    for row, (sample, channel, value) in zip(rows, found, strict=True):
+    for row, (sample, channel, value, _) in zip(rows, found, strict=True):
         assert (int(row["sample"]), int(row["channel"]), np.float32(row["value"])) == (
             sample,
             channel,

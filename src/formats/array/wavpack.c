@@ -55,7 +55,9 @@ static int append_block(void *context, void *block, int32_t bytes) {
 
 static bool pack(WavpackContext *encoder, plait_block frames) {
     size_t width = plait_dtype_size(frames.dtype);
-    int64_t block = frames.frames;
+    /* The library analyses a stream's first block twice, and buffers a whole block. Two blocks are
+     * thus faster than one, for about 0.3% in size. */
+    int64_t block = plait_divide_up(frames.frames, 2);
     while (block > LONGEST_BLOCK)
         block = plait_divide_up(block, 2);
     WavpackConfig config = {

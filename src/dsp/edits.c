@@ -11,6 +11,8 @@ void plait_edits_release(plait_edits *edits) {
     *edits = (plait_edits){0};
 }
 
+/* Appends a range, or extends the last one if the new one starts within it or at its end. A range
+ * that is already saved is never extended, since plait_edits_take_json would not give it again. */
 static plait_status add_range(plait_edit_list *list, plait_range range) {
     plait_range *last = list->count > list->saved ? &list->ranges[list->count - 1] : NULL;
     if (last && range.start >= last->start && range.start <= last->stop) {

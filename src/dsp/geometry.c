@@ -278,6 +278,9 @@ static bool take_nearest(double *distances, int count) {
     return nearest >= 0;
 }
 
+/* Appends the annulus around the next centre, column `annuli->count`: the eligible columns within
+ * the radii, and then the nearest others until there are `least`. Members are listed in ascending
+ * order. `distances` is scratch, in which NaN (TAKEN) marks a member. */
 static plait_status add_annulus(const plait_signal *signal, plait_annulus annulus,
                                 double *distances, plait_groups *annuli) {
     int count = signal->columns.spatial, size = 0, next = annuli->starts[annuli->count];

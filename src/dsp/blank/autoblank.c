@@ -124,6 +124,8 @@ static double number_or(const plait_setting *setting, double otherwise) {
     return setting->present ? setting->number : otherwise;
 }
 
+/* Sets the level, jump and settle thresholds. The default level is in uV, and the default settle
+ * threshold assumes a signal with no DC offset, so each must be given where that does not hold. */
 static plait_status set_thresholds(autoblank *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
     if (!settings[LEVEL].present && strcmp(plait_signal_channel(input, 0)->unit, "uV") != 0)
@@ -159,6 +161,8 @@ static plait_status set_share(autoblank *self, const plait_setting *share) {
     return PLAIT_OK;
 }
 
+/* Creates the `autoblank` operator. Its halo covers the search for a peak, one more frame for the
+ * jump test and, unless it fills with zeros, the search for a line's anchors. */
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     static const plait_operator_type type = {

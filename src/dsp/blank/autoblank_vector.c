@@ -13,6 +13,8 @@ static plait_range find_task_frames(int64_t first, int64_t stop, int64_t index) 
     return (plait_range){first, plait_min(first + PLAIT_AUTOBLANK_TASK_FRAMES, stop)};
 }
 
+/* Classifies a frame as a peak, unsettled or settled, by counting the columns that pass the tests
+ * in autoblank.h. A true vector comparison is -1, so subtracting a mask counts its lanes. */
 static int32_t examine(const plait_autoblank_params *params, const float *frame,
                        const float *previous) {
     vint peaks = {0}, balance = {0};
@@ -86,6 +88,8 @@ static float fade(anchor side) {
     return (float)plait_max(LONGEST - 2 * side.distance, 0) / LONGEST;
 }
 
+/* Overwrites a flagged frame with its point on the straight line between the anchors. If they are
+ * more than LONGEST frames apart, each anchor fades linearly to zero instead. */
 static void draw_frame(float *frame, anchor left, anchor right, const float *inverse, int columns) {
     int64_t length = left.distance + right.distance;
     bool straight = length <= LONGEST;

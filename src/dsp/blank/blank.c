@@ -63,6 +63,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     return demand;
 }
 
+/* Uploads each period's bounds and its line's weight per frame. Bounds are truncated to 32 bits,
+ * which is enough because the routine uses only their differences from a step's origin. */
 static plait_status upload_periods(blank *self, plait_stream *stream) {
     int64_t count = self->periods.count;
     uint32_t *bounds = plait_allocate(2 * (size_t)count, sizeof *bounds);

@@ -20,6 +20,8 @@ static float find_weight(int64_t distance, float step) {
     return __builtin_fmaf((float)high, PLAIT_BLANK_SPLIT * step, (float)low * step);
 }
 
+/* Blanks the parts of the periods that lie in one task's frames. An anchor outside the input is
+ * read from the saved `anchors`. If a period has only one anchor, it is filled with that value. */
 void PLAIT_VECTOR_NAME(plait_blank_periods)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_blank_params *params = job->params;

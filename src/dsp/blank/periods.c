@@ -42,6 +42,9 @@ static plait_status find_onset(const locator *self, plait_period_settings settin
     return PLAIT_OK;
 }
 
+/* Appends each event's range of frames, with its margins, to `periods`, unmerged. The ends are
+ * found as times, so that a margin does not reach across a long gap between segments. Events that
+ * cover no frame are only counted. */
 static plait_status cover_events(const locator *self, plait_period_settings settings,
                                  const plait_signal *signal, const double *samples,
                                  plait_periods *periods) {

@@ -88,6 +88,8 @@ static plait_step plan(const plait_operator *base, plait_range wanted) {
                         .output = wanted};
 }
 
+/* Interpolates the step's output frames. The clock map is piecewise linear and the routine takes
+ * evenly spaced input positions, so each piece needs its own launch. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     retimer *self = (retimer *)base;
@@ -188,6 +190,9 @@ static plait_status start_segment(plait_description *grid, int64_t frame, double
     return plait_description_set_remainder(grid, frame, remainder);
 }
 
+/* Makes the grid from the `segments` setting, whose pairs are a segment's length and the number of
+ * its first sample. The grid only carries timing, so it has one channel; `channels` limits its
+ * length. */
 static plait_status lay_out_given(const plait_setting *given, plait_fraction rate, int channels,
                                   plait_description **grid) {
     int64_t count = 0;

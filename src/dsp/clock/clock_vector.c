@@ -15,6 +15,9 @@ typedef struct stencil {
     float weights[PLAIT_CLOCK_MOST_TAPS];
 } stencil;
 
+/* Finds the input rows and filter weights for one output frame. The fraction of its fixed-point
+ * position selects a phase of the table (high bits) and interpolates towards the next phase (low
+ * bits). Rows beyond the input repeat its nearest row. */
 static void find_stencil(const plait_routine_job *job, int64_t frame, stencil *found) {
     const plait_clock_params *params = job->params;
     const plait_positions *of = &params->positions;
@@ -55,6 +58,8 @@ PLAIT_INLINE void filter(const stencil *of, int64_t taps, int64_t column, int64_
         vstore(output + column + k * PLAIT_LANES, vflush(centres[k] + sums[k]));
 }
 
+/* Interpolates one task's output frames. Each frame's stencil is found once, and applied to SUMS
+ * vectors of columns at a time. */
 void PLAIT_VECTOR_NAME(plait_retime_frames)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_clock_params *params = job->params;

@@ -62,6 +62,9 @@ static plait_status place_channels(const plait_codec_route *route, bool encoding
     return PLAIT_OK;
 }
 
+/* Fills the map's SCALE and BIAS rows, which convert stored values to the channels' units or, when
+ * encoding, back. Digital channels are not scaled. When decoding, unread channels keep a scale of
+ * 0. */
 static plait_status scale_channels(const plait_codec_route *route, bool encoding, float *scales,
                                    float *biases) {
     const plait_description *description = encoding ? route->output : route->input;
@@ -82,6 +85,8 @@ static plait_status scale_channels(const plait_codec_route *route, bool encoding
     return PLAIT_OK;
 }
 
+/* Builds and uploads one direction's channel map: for each stored channel, its column, the length
+ * of the run of consecutive columns that starts there, and its scale and bias. */
 static plait_status upload_map(plait_stream *stream, const plait_codec_route *route, bool encoding,
                                plait_buffer **buffer) {
     const plait_description *description = encoding ? route->output : route->input;
@@ -100,6 +105,7 @@ static plait_status upload_map(plait_stream *stream, const plait_codec_route *ro
     return status;
 }
 
+/* Sets up decoding or encoding: its channel map, and the routine for the stored type. */
 static plait_status make_direction(direction *made, plait_stream *stream,
                                    const plait_codec_route *route, bool encoding) {
     const plait_description *description = encoding ? route->output : route->input;
@@ -120,6 +126,8 @@ static plait_status make_direction(direction *made, plait_stream *stream,
     return plait_routine_make(&made->routine, device, &source);
 }
 
+/* Sets up both directions, and the buffer in which digital channels bypass the operators. Their
+ * resampler is made only if the output keeps some, and the rate or the clock changes. */
 static plait_status build(plait_codec *codec, plait_stream *stream,
                           const plait_codec_route *route) {
     codec->least = route->least;
@@ -168,6 +176,8 @@ void plait_codec_release(plait_codec *codec) {
     plait_free(codec);
 }
 
+/* Queues the conversion between stored values and frames, in the direction `way`. Decoding has
+ * extra kernel items for the spare columns, which must be zeroed. */
 static plait_status launch(const plait_codec *codec, const direction *way, plait_stream *stream,
                            plait_span stored, plait_frames frames, plait_span digital,
                            plait_span counters) {

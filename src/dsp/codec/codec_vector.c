@@ -17,6 +17,8 @@ typedef struct run {
     float least;
 } run;
 
+/* Looks up the run that starts at `channel` in the map. A place of `width` or more is a digital
+ * channel, whose values are in the digital buffer and not in the frames. */
 static run find_run(const plait_routine_job *job, int64_t task, int64_t channel) {
     const plait_codec_params *params = job->params;
     const float *map = (const float *)job->data[PLAIT_CODEC_MAP] + channel;

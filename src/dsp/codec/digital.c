@@ -143,6 +143,9 @@ static int64_t fill_block(const digital_params *params, const float *from, float
     return stop == block + BLOCK && warm_up(params, from, stop).row != at.row ? at.row : -1;
 }
 
+/* The CPU task: resamples TASK_BLOCKS blocks of every digital channel. If lost pulses are refused,
+ * it reports the earliest as an index into the input, by a minimum that is the same in any task
+ * order. */
 static void resample_blocks(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const digital_params *params = job->params;

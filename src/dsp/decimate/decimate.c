@@ -111,6 +111,8 @@ static void commit(plait_operator *base, const plait_step *step) {
     filter->type->commit(filter, &filtering);
 }
 
+/* Low-pass filters at the input's rate, and then copies every `down`-th frame to the output. A step
+ * with no output only runs the filter's pre-pass. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     const decimator *self = (const decimator *)base;
@@ -150,6 +152,9 @@ static void normalise(plait_design *design) {
     }
 }
 
+/* Creates the anti-aliasing filter: elliptic by default, or Chebyshev type I for filter=scipy or a
+ * given order. It is designed for a rate of 2, so that the corner is a fraction of the Nyquist
+ * frequency. */
 static plait_status create_filter(const plait_setting *settings, const plait_signal *input,
                                   plait_operator **created) {
     bool scipy = settings[FILTER].number == FILTER_SCIPY;
@@ -169,6 +174,8 @@ static plait_status create_filter(const plait_setting *settings, const plait_sig
     return plait_filter_create(&design, mode, input, created);
 }
 
+/* Creates the `decimate` operator. It wraps an IIR filter operator, which the chain does not see,
+ * so it takes over that filter's halo, cost, warning and coefficients. */
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     static const plait_operator_type type = {.tune = tune,

@@ -263,6 +263,9 @@ static bool is_outside(const plait_signal *signal, int column) {
     return place < labelled->columns.spatial && signal->labels[place] == PLAIT_LABEL_OUTSIDE;
 }
 
+/* Builds and uploads the matrix of the filter across channels, and any means. If it uses labels,
+ * channels labelled as outside the brain are skipped; those may not be known until the first
+ * run. */
 static plait_status load_matrix(destriper *self, plait_stream *stream) {
     const plait_signal *input = &self->base.input;
     for (int i = 0; self->uses_labels && i < input->columns.spatial; i++)
@@ -323,6 +326,8 @@ static plait_status scale(const destriper *self, plait_stream *stream, plait_fra
     return launch(self, &self->scale, stream, call, frames, blocks, dividing);
 }
 
+/* Destripes one step: subtracts any means, divides each channel by its smoothed envelope, filters
+ * across channels by a matrix product, and multiplies the envelope back in. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     destriper *self = (destriper *)base;
@@ -373,6 +378,9 @@ static plait_status set_window(destriper *self, double seconds) {
     return plait_signal_grow(&self->base.output, 4 * half);
 }
 
+/* Designs the Butterworth high-pass filter across channels, and chooses the channels that it skips.
+ * The signal's `origins` are still those of the labelled signal if no channels were selected
+ * since. */
 static plait_status set_filter(destriper *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
     if (settings[CUTOFF].number >= 1 || settings[ORDER].number > PLAIT_MAX_SECTIONS)

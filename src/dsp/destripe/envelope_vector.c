@@ -24,6 +24,8 @@ void PLAIT_VECTOR_NAME(plait_sum_blocks)(void *context, int64_t index) {
     }
 }
 
+/* Computes one knot, the envelope at a block boundary, as the weighted sum of the surrounding
+ * blocks' sums of magnitudes. */
 void PLAIT_VECTOR_NAME(plait_smooth_sums)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_envelope_params *params = job->params;
@@ -40,6 +42,8 @@ void PLAIT_VECTOR_NAME(plait_smooth_sums)(void *context, int64_t index) {
         vstore(knots + at, vflush(vload(knots + at)));
 }
 
+/* Multiplies or divides one block's spatial columns by the envelope, which is interpolated linearly
+ * between the block's two knots. The divisor is at least `least`. */
 void PLAIT_VECTOR_NAME(plait_scale_by_envelope)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_envelope_params params = *(const plait_envelope_params *)job->params;

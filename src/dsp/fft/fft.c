@@ -25,6 +25,8 @@ struct plait_fft {
     plait_blocks scratch[2];
 };
 
+/* Checks the dimensions, and sets the layouts of the signal and the spectrum. The columns of the
+ * whole batch lie side by side in one block, whose values must have int32 indices. */
 static plait_status set_size(plait_fft *self, int64_t length, int64_t columns,
                              plait_fft_options options) {
     int64_t batch = options.batch ? options.batch : 1, all = 0;

@@ -27,6 +27,8 @@ PLAIT_INLINE vpair fold_pair(vpair pair, const float *root) {
                 vtimes((vpoint){-(a.y + b.y), a.x - b.x}, root[0], -root[1]));
 }
 
+/* Unfolds or folds a bin and its mirror in place (see fold.h); with both, it applies the frequency
+ * response between them. Z is periodic, so when unfolding, bin 0 is its own mirror. */
 static void fold_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
     const plait_fold_params params = *(const plait_fold_params *)job->params;
     const float *root = (const float *)job->data[1] + 2 * bin, *response = job->data[2];
@@ -69,6 +71,8 @@ PLAIT_INLINE void add_square(float *sum, int width, vpoint point) {
     vstore(sum + width, term - (total - before));
 }
 
+/* Adds the power of one block's bin to the running sums. With `unfold`, the block is a half-length
+ * transform, and unfolding it gives the power of the mirror bin too. */
 static void add_bin(const plait_routine_job *job, int64_t block, int64_t bin) {
     const plait_fold_params params = *(const plait_fold_params *)job->params;
     const float *root = (const float *)job->data[1] + 2 * bin;

@@ -20,6 +20,8 @@ bool plait_radix_suits(int64_t points) {
     return points == 1;
 }
 
+/* Chooses each pass's radix. The factors of two are spread evenly over the fewest passes, larger
+ * radices first, and the odd primes follow. A single point gets one pass of radix 1. */
 static void factorise(plait_radix *self) {
     int64_t rest = self->points;
     int twos = 0;
@@ -107,6 +109,9 @@ void plait_radix_release(plait_radix *radix) {
     *radix = (plait_radix){0};
 }
 
+/* Makes the first pass's parameters. `reading` selects the input rows that hold a point's real and
+ * imaginary parts. For real samples, the imaginary row is put beyond the input's `rows`, and so
+ * reads as zero. */
 static plait_radix_params make_params(plait_blocks output, const plait_dft_input *input,
                                       int64_t points, plait_dft_reading reading) {
     bool swapped = reading == PLAIT_DFT_SWAPPED, singles = reading == PLAIT_DFT_SINGLES;

@@ -99,6 +99,9 @@ static plait_status check_window(plait_fir_window window, double beta) {
     return PLAIT_OK;
 }
 
+/* Checks the arguments of plait_firwin_design, and samples its windowed sinc. A symmetric filter of
+ * even length has no gain at the Nyquist frequency, so a band that includes it needs an odd
+ * length. */
 static plait_status design_window(double rate, const plait_firwin_options *options, double *taps,
                                   int64_t length) {
     PLAIT_TRY(check_band(rate, options->low, options->high));
@@ -183,6 +186,8 @@ static plait_status find_slopes(double rate, const plait_firband_options *band, 
     return PLAIT_OK;
 }
 
+/* Adds or subtracts one side's low-pass filter, centred in `taps`. Its cutoff is the middle of the
+ * transition, and it has only as many taps as that transition's width needs. */
 static plait_status add_slope(double rate, plait_fir_window window, slope side, double *taps,
                               int64_t length) {
     /* The width is found from its ends, as MNE does, so that a tie is rounded the same way. */
@@ -200,6 +205,9 @@ static plait_status add_slope(double rate, plait_fir_window window, slope side, 
     return status;
 }
 
+/* Designs a band filter as MNE does: a unit impulse if the Nyquist frequency passes, plus the
+ * low-pass filter of the high edge, minus that of the low edge. If `taps` is NULL, it only finds
+ * the length. */
 static plait_status design_band(double rate, const plait_firband_options *band, double *taps,
                                 int64_t capacity, int64_t *length) {
     slope slopes[2];

@@ -221,6 +221,8 @@ static plait_fir_tiling tile_step(const convolver *self, const plait_step *step,
     return tiling;
 }
 
+/* Convolves frames in the wide layout, with the downsampler if `prepare` chose it, and otherwise by
+ * multiplying each tile's input rows by its banded matrix of taps. */
 static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
                              plait_frames *frames) {
     convolver *self = (convolver *)base;

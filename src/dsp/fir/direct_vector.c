@@ -15,6 +15,8 @@ typedef struct tile {
     int64_t instants[TILE]; /* the input row at or before each result; only for differences */
 } tile;
 
+/* Locates a tile's banded matrix and its input and output rows. The matrices repeat in each period
+ * of the filter's phases. Its wanted outputs are clipped to that period and to the step. */
 static tile find_tile(const plait_routine_job *job, int64_t index) {
     const plait_fir_tiling *tiling = job->params;
     int64_t period = index / tiling->period_tiles;
@@ -77,6 +79,8 @@ PLAIT_INLINE void convolve_strip(const plait_routine_job *job, const tile *of, i
         }
 }
 
+/* Convolves one task's tiles over one panel of columns. The branches pass constants, so that tiles
+ * inside the input get inlined loops with no test for padding or differences. */
 void PLAIT_VECTOR_NAME(plait_fir_convolve)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_fir_tiling *tiling = job->params;

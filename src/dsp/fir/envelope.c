@@ -84,6 +84,8 @@ static void release(plait_operator *base) {
     plait_operator_release(((envelope *)base)->hilbert);
 }
 
+/* Creates the Hilbert transformer, an antisymmetric FIR filter of 2 x reach + 1 taps whose taps at
+ * even distances from the middle are zero. */
 static plait_status create_hilbert(int64_t reach, const plait_signal *input,
                                    plait_operator **created) {
     double *taps = plait_allocate(2 * (size_t)reach + 1, sizeof *taps);

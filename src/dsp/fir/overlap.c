@@ -129,6 +129,7 @@ static void commit(plait_operator *base, const plait_step *step) {
     self->kept = (plait_range){plait_max(start, added.stop - self->ring_blocks), added.stop};
 }
 
+/* Replaces the first `count` gathered strips with their circular convolutions with the taps. */
 static plait_status convolve_strips(const overlap_save *self, plait_stream *stream, int64_t count) {
     plait_blocks strips = {.span = plait_buffer_span(self->strips),
                            .count = count,
@@ -145,6 +146,8 @@ static plait_status convolve_strips(const overlap_save *self, plait_stream *stre
                               plait_buffer_span(self->response));
 }
 
+/* Runs overlap-save on one batch of pieces (see overlap.h): gathers them into strips, convolves
+ * those by FFT, and scatters the valid results to the ring buffer. */
 static plait_status run_batch(const overlap_save *self, plait_stream *stream,
                               const plait_overlap_batch *batch, plait_frames input) {
     int64_t strips = plait_divide_up(batch->pieces, self->strip_pieces);
@@ -164,6 +167,8 @@ static plait_status run_batch(const overlap_save *self, plait_stream *stream,
     return plait_routine_launch(&self->scatter, stream, &call);
 }
 
+/* Computes the results of `blocks` into the ring buffer, in batches of as many pieces as fit the
+ * strips' buffer. */
 static plait_status add_blocks(const overlap_save *self, plait_stream *stream, plait_range blocks,
                                plait_frames input) {
     int64_t held = plait_frames_count(input);

@@ -33,6 +33,8 @@ PLAIT_INLINE void copy_lanes(float *to, const float *from, int64_t lanes) {
         to[lane] = from[lane];
 }
 
+/* Copies one task's rows of a piece into its strip, with the edge padding for rows outside the
+ * input. Rows from `input_stop` on are not needed, and keep the zeros that the caller wrote. */
 static void gather_piece(const plait_overlap_batch *batch, piece of, int64_t first_row) {
     int64_t origin = batch->input_origin + of.block * batch->hop;
     int64_t stop = plait_min(first_row + PLAIT_OVERLAP_TASK_ROWS, batch->input_stop - origin);
@@ -63,6 +65,8 @@ void PLAIT_VECTOR_NAME(plait_overlap_gather)(void *context, int64_t index) {
     }
 }
 
+/* Copies one task's rows of each piece's results to its block's slot in the ring buffer. The first
+ * taps - 1 rows of a circular convolution have wrapped around, and are skipped. */
 void PLAIT_VECTOR_NAME(plait_overlap_scatter)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_overlap_batch *batch = job->params;

@@ -103,6 +103,8 @@ static double find_factor(const plait_setting *settings, double rate) {
     return fmax(settings[UP].number, 1) / fmax(settings[DOWN].number, 1);
 }
 
+/* Finds the resampling ratio, in lowest terms, from whichever form the settings give. A factor that
+ * no allowed ratio matches is not rounded: the error suggests a near ratio instead. */
 static plait_status find_ratio(const plait_setting *settings, double rate, ratio *found) {
     bool by_terms = settings[UP].present || settings[DOWN].present;
     if (settings[RATE].present + settings[ABOUT].present + by_terms != 1)

@@ -104,6 +104,9 @@ static plait_status check_given(const plait_setting *given, const plait_signal *
     return PLAIT_OK;
 }
 
+/* Sets each column's shift from the setting, or else from the recording. If the recording is marked
+ * as shifted already, they stay zero unless again=yes. If it is not, and no shifts are known,
+ * `missing` chooses between an error and a warning. */
 static plait_status find_shifts(shifter *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
     const plait_setting *given = &settings[SHIFTS];

@@ -48,6 +48,8 @@ PLAIT_INLINE void add_taps(vfloat sums[SUMS], const float *taps, int64_t width, 
     }
 }
 
+/* Computes SUMS consecutive output frames of one vector of columns, each column with its own taps.
+ * It always computes all of them, but stores only those within the output. */
 static void filter(const plait_routine_job *job, int64_t frame, int64_t column, rows of) {
     const plait_shift_params *params = job->params;
     const float *taps = (const float *)job->data[PLAIT_SHIFT_TAPS] + column;

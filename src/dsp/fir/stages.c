@@ -60,6 +60,8 @@ static fir_options read_options(const plait_setting *settings) {
     return (fir_options){.causal = causal, .edges = edges, .method = (int)settings[2].number};
 }
 
+/* Creates a FIR operator that keeps the rate, by direct convolution or by overlap-save. Unless it
+ * is causal, the taps are centred on the output frame, which cancels a symmetric filter's delay. */
 static plait_status create_filter(const double *taps, int64_t length, fir_options options,
                                   const plait_signal *input, plait_operator **created) {
     if (options.causal && options.edges != PLAIT_EDGES_ZERO && options.edges != PLAIT_EDGES_NEAREST)

@@ -44,6 +44,8 @@ static int64_t noise_values(const tuner *self) {
     return self->signal.frames * self->signal.columns.pitch;
 }
 
+/* The autotuner's set-up: uploads noise from a fixed seed, and prepares a filter for each candidate
+ * block length. Filters work in place, so each run copies `noise` to `work` first. */
 static plait_status prepare_candidates(void *context, plait_stream *stream) {
     tuner *self = context;
     int64_t count = noise_values(self), frames = self->signal.frames;
@@ -101,6 +103,9 @@ static void release_candidates(void *context) {
     plait_free(self->got);
 }
 
+/* Lets the autotuner choose among the cascade's block length and 1/2, 2 and 4 times it, and
+ * replaces the cascade with the winner. The current length is listed first, as the reference for
+ * the others' output. */
 static plait_status tune_block_length(plait_cascade *cascade, bool causal, plait_columns columns,
                                       plait_device *device) {
     int block = cascade->block;
@@ -206,6 +211,9 @@ static int choose_tile(const plait_filter *self, const plait_device *device) {
     return plait_table_pitch((int)plait_divide_up(plait_filter_block_rows(self), tiles));
 }
 
+/* Makes the projection routine (see routines.h), whose kernel computes `tile` outputs in each item.
+ * SKIPS branches around unneeded loads, and is off on WebGPU, which waits for each load in a
+ * branch. */
 static plait_status make_projection(const plait_filter *self, plait_device *device, int tile,
                                     int batch, plait_routine *routine) {
     plait_isa isa = plait_routine_isa(device);
@@ -223,6 +231,8 @@ static plait_status make_projection(const plait_filter *self, plait_device *devi
     return plait_routine_make(routine, device, &source);
 }
 
+/* Makes the projection and recursion routines. A GPU also gets a projection with the smallest tile,
+ * which has more items, for launches that would otherwise be too small to keep it busy. */
 static plait_status make_routines(plait_filter *self, plait_device *device) {
     self->tile = choose_tile(self, device);
     PLAIT_TRY(make_projection(self, device, self->tile, PROJECT_BATCH, &self->project));

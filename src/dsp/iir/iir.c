@@ -184,6 +184,8 @@ static plait_complex evaluate_sections(const double *row, int64_t count, plait_c
     return product;
 }
 
+/* Evaluates a transfer function on the unit circle at each frequency, in Hz, and stores pairs of
+ * real and imaginary parts in `response`. */
 static plait_status evaluate_response(transfer_function *filter, const double *values,
                                       int64_t value_count, double rate, const double *frequencies,
                                       int64_t count, double *response) {

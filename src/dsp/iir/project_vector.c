@@ -183,6 +183,9 @@ PLAIT_INLINE void accumulate_pieces(const plait_project_params *params, const pi
         vstore(kept[i / vectors] + i % vectors * PLAIT_LANES, sums[i / vectors][i % vectors]);
 }
 
+/* Projects up to PIECE_OUTPUTS outputs of each piece, from `first` on. A piece's outputs are
+ * strided in the target, so they are summed in a contiguous copy. Each branch passes a constant
+ * vector count, so that the sums stay in registers. */
 static void project_outputs(const plait_routine_job *job, const piece *pieces, int64_t first) {
     const plait_project_params *params = job->params;
     const float *weights = (const float *)job->data[PLAIT_PROJECT_WEIGHTS] + first;

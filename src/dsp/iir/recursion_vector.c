@@ -75,6 +75,8 @@ PLAIT_INLINE void run_sections(const part *given, int count) {
         }
 }
 
+/* Runs the next `count` sections, or PART_SECTIONS if more are left. Each case passes a constant,
+ * so that the inlined loops are unrolled and the states stay in registers. */
 static void run_part(const part *of, int64_t count) {
     switch (count) {
     case 1:
@@ -109,6 +111,9 @@ static void transfer_states(const plait_routine_job *job, int span, int64_t colu
     }
 }
 
+/* Filters COLUMNS columns of one block in place from its starting states: forward and then, for
+ * zero phase, backward. Each section's low state is held as a constant base plus a `rise` from it,
+ * and `lifts` carries the base's share of the output. cascade.h states the arithmetic. */
 static void filter_columns(const plait_routine_job *job, int64_t block, int64_t column) {
     const plait_recursion_params *params = job->params;
     int64_t pitch = params->pitch, first = block * params->block;

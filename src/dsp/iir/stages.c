@@ -74,6 +74,8 @@ static plait_status create_notch(const plait_setting *settings, const plait_sign
     return create_filter(&design, read_mode(&settings[2], &settings[3]), input, created);
 }
 
+/* Creates a filter from the user's second-order sections, after checking that their peak gain
+ * cannot overflow float32. A zero-phase filter runs twice, so its gain is squared. */
 static plait_status create_sos(const plait_setting *settings, const plait_signal *input,
                                plait_operator **created) {
     const plait_setting *given = &settings[0];

@@ -25,6 +25,7 @@ typedef struct block_job {
         state_in; /* optional states, as in routines.h, with the wide layout's pitch */
 } block_job;
 
+/* Queues the recursion over each block of `frames`, which must be in the wide layout. */
 static plait_status launch(block_job job, plait_stream *stream, plait_frames frames) {
     plait_recursion_params *params = &job.params;
     params->frames = (int32_t)plait_frames_count(frames);

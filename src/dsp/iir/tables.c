@@ -127,6 +127,9 @@ static plait_status make_scan_table(const plait_cascade *cascade, bool forward,
     return PLAIT_OK;
 }
 
+/* Makes the tables that do not depend on the signal's length (see tables.h). A sample's weight on
+ * its block's `end` is the states' impulse response over the rest of the block. `work` is scratch
+ * for one block. */
 static plait_status fill_block_tables(const plait_cascade *cascade, bool causal, states *work,
                                       plait_table *tables) {
     int count = 2 * cascade->count, block = cascade->block;

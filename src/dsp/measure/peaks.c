@@ -33,6 +33,8 @@ static plait_status fetch(plait_peaks *self, plait_stream *stream, plait_frames 
     return PLAIT_OK;
 }
 
+/* Lists the detections in `range` on the device, and waits for their count. The count may exceed
+ * CAPACITY, in which case the list is incomplete. */
 static plait_status search(plait_peaks *self, plait_stream *stream, plait_frames frames,
                            plait_range range, int32_t *count) {
     plait_peaks_params params = {.frames = (int32_t)plait_frames_count(frames),
@@ -92,6 +94,8 @@ static float round_down(double level) {
     return nearest > level ? nextafterf(nearest, -FLT_MAX) : nearest;
 }
 
+/* Uploads a row of upper bounds and a row of lower ones: each channel's centre plus and minus its
+ * level. Spare columns, and a sign that is not wanted, get bounds that no sample passes. */
 static plait_status upload_bounds(plait_peaks *self, plait_stream *stream, plait_columns columns,
                                   const plait_detect_options *options, const double *centres) {
     float *bounds = plait_allocate(2 * (size_t)columns.width, sizeof *bounds);
@@ -200,6 +204,9 @@ static plait_status hold(plait_suppressor *self, const plait_detection *detectio
     return PLAIT_OK;
 }
 
+/* Decides each held peak once all frames within `exclusion` after it are known, and passes on the
+ * local maxima. A decided peak is held for another `exclusion` frames, since it may still suppress
+ * later ones. */
 plait_status plait_suppressor_add(void *context, const plait_detection *detections, int64_t count,
                                   int64_t known) {
     plait_suppressor *self = context;

@@ -37,6 +37,8 @@ static void examine(const plait_routine_job *job, int64_t frame, int column) {
     }
 }
 
+/* Lists the detections in one task's frames. A vector test skips each strip that lies within its
+ * bounds, and only the other strips are examined sample by sample. */
 void PLAIT_VECTOR_NAME(plait_find_peaks)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_peaks_params params = *(const plait_peaks_params *)job->params;

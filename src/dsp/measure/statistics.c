@@ -26,6 +26,9 @@ static void merge(plait_column_moments *all, const float *summary, int64_t width
     all->most = fmax(all->most, summary[PLAIT_MOMENT_MOST * width] + 0.0);
 }
 
+/* The re-chunker's callback: summarises each block on the device, and merges the summaries in order
+ * into the float64 moments. A `count` of 0 means a run's leftover frames, taken as one short
+ * block. */
 static plait_status take(plait_rechunker *rechunker, plait_stream *stream, plait_frames frames,
                          int64_t count) {
     plait_moments *self = (plait_moments *)rechunker;
@@ -116,6 +119,9 @@ static plait_status add_piece(plait_gram *self, plait_stream *stream) {
     return PLAIT_OK;
 }
 
+/* Accumulates X'X in float32 over pieces of PLAIT_GRAM_PIECE rows, and adds each full piece to the
+ * float64 sums. Pieces are counted over all the rows so far, so their bounds do not depend on how
+ * calls split them. */
 plait_status plait_gram_add(plait_gram *gram, plait_stream *stream, plait_matrix rows) {
     while (rows.rows > 0) {
         int64_t seen = gram->rows % PLAIT_GRAM_PIECE;

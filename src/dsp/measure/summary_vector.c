@@ -39,6 +39,9 @@ PLAIT_INLINE void store(const band *of, int64_t row, int64_t vector, vfloat valu
     vstore(of->results + row * of->params.width + vector * PLAIT_LANES, values);
 }
 
+/* Finds the moments of one task's columns of a block in two passes: first the extremes and the
+ * centre (about the mean), and then the sums of differences from it, so that an offset costs no
+ * accuracy. */
 void PLAIT_VECTOR_NAME(plait_find_moments)(void *context, int64_t index) {
     const band of = find_band(context, index, PLAIT_MOMENT_ROWS);
     vfloat rows[PLAIT_MOMENT_ROWS][BAND_VECTORS] = {0}, totals[BAND_VECTORS] = {0};
@@ -76,6 +79,9 @@ PLAIT_INLINE void add_to(kahan_sum *sum, vfloat value) {
     sum->lost = term - (sum->total - before);
 }
 
+/* Finds the first value, mean difference from it, and slope of one task's columns of a block. Each
+ * PART_FRAMES frames are summed plainly, and those sums by Kahan summation, to keep long blocks
+ * accurate. */
 void PLAIT_VECTOR_NAME(plait_find_trends)(void *context, int64_t index) {
     const band of = find_band(context, index, PLAIT_TREND_ROWS);
     kahan_sum sums[BAND_VECTORS] = {0}, weighted_sums[BAND_VECTORS] = {0};

@@ -100,6 +100,9 @@ static void fill_with_zeros(float *tree, int64_t window, bool lower) {
         tree[node] = tree[2 * node + (tree[2 * node] == NONE)];
 }
 
+/* The running median of one column, by two tournament trees that hold the window's lower and upper
+ * halves. Each new sample takes the oldest one's leaf, and if the halves then overlap, their roots
+ * are exchanged. The lower half has one more value, so its root is the median. */
 static void slide_trees(const strip *of, int column, int window, float *lower, float *upper) {
     fill_with_zeros(lower, window, true);
     fill_with_zeros(upper, window, false);

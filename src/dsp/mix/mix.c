@@ -128,6 +128,9 @@ static plait_status describe_sum(mixer *self, const plait_mixture *mixture, int 
     return plait_description_set_channel(self->base.description, index, &channel);
 }
 
+/* Makes the output's description: each channel starts as a copy of its source, and sums are then
+ * amended. `origins` first holds input channels for that remapping, and then their indices in the
+ * recording. */
 static plait_status describe(mixer *self, const plait_mixture *mixture, const source *sources,
                              int count) {
     plait_operator *base = &self->base;
@@ -152,6 +155,9 @@ static plait_status describe(mixer *self, const plait_mixture *mixture, const so
     return plait_operator_edit(base);
 }
 
+/* Builds the matrix from input columns to output columns, with a weight of 1 for each copied
+ * channel. The largest sum of an output's absolute weights bounds the gain, which is checked for
+ * overflow. */
 static plait_status fill_weights(mixer *self, const plait_mixture *mixture, const source *sources) {
     plait_signal *output = &self->base.output;
     const int *places = self->base.input.places;

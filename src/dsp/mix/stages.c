@@ -102,6 +102,8 @@ static plait_status read_matrix(plait_mixture *mixture, const plait_setting *giv
     return PLAIT_OK;
 }
 
+/* Reads the settings of `mix` into the draft. With outputs=same it leaves the names NULL, which
+ * makes the sums replace their input channels in place. */
 static plait_status read_mix(draft *self, const plait_setting *settings,
                              const plait_signal *input) {
     plait_mixture *mixture = &self->mixture;
@@ -179,6 +181,8 @@ static int place_input(draft *self, int channel) {
     return place;
 }
 
+/* Reads pairs such as A-B into the draft: each becomes an output of that name, with weights of 1
+ * for A and -1 for B. A channel that is in several pairs is only one input. */
 static plait_status read_bipolar(draft *self, const plait_setting *settings,
                                  const plait_signal *input) {
     plait_mixture *mixture = &self->mixture;

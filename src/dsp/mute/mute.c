@@ -108,6 +108,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
     return plait_upload(stream, PLAIT_FLOAT32, weights, self->window, &self->weights);
 }
 
+/* Tests each frame for saturation and jumps, and leaves the findings on the device for `fade`. The
+ * frames are the raw recording's or, with detect=here, the operator's input. */
 static plait_status inspect(plait_operator *base, plait_stream *stream, plait_frames frames) {
     mute *self = (mute *)base;
     self->searched = frames.range;
@@ -126,6 +128,9 @@ static plait_status inspect(plait_operator *base, plait_stream *stream, plait_fr
     return plait_routine_launch(&self->find, stream, &call);
 }
 
+/* Turns the findings of the latest `inspect` into a flag for each frame of `range`. The faded
+ * signal may have another rate, so each of its frames takes all the searched frames that it
+ * overlaps. */
 static plait_status gather_flags(const mute *self, plait_stream *stream, plait_range range) {
     plait_fraction ratio = self->faded_ratio;
     plait_mute_gather params = {
@@ -146,6 +151,9 @@ static plait_status gather_flags(const mute *self, plait_stream *stream, plait_r
     return plait_routine_launch(&self->gather, stream, &call);
 }
 
+/* Fades the step's output to zero around flagged frames, in place, and passes on the flags in
+ * `edits`. Flags are gathered for half a window on either side, since the taper reaches that
+ * far. */
 static plait_status fade(plait_operator *base, plait_stream *stream, const plait_step *step,
                          plait_frames *frames) {
     const mute *self = (const mute *)base;
@@ -303,6 +311,9 @@ static plait_status attach(plait_operator *base, const plait_signal *raw,
     return set_limits(self, raw, true);
 }
 
+/* Creates the `mute` operator. With detect=raw its limits wait for `attach`, which gives it the raw
+ * signal. With detect=here it searches its own input, so its halo covers the taper, a run of
+ * clipped frames, and the next frame for the jump test. */
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     static const plait_operator_type types[] = {[DETECT_RAW] = {.attach = attach,

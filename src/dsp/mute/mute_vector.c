@@ -8,6 +8,9 @@ PLAIT_INLINE vfloat load_limit(const plait_mute_search *params, const float *lim
     return vload(limits + row * params->width);
 }
 
+/* Returns a frame's findings: whether too many columns are beyond their levels, and whether too
+ * many jump by the next frame. A true vector comparison is -1, so subtracting a mask counts its
+ * lanes. */
 static int32_t examine(const plait_mute_search *params, const float *limits, const float *frame,
                        const float *next) {
     vint beyond = {0}, jumping = {0};

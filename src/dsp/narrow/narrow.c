@@ -72,6 +72,8 @@ plait_columns plait_columns_interleaved(plait_columns narrow) {
     return plait_columns_make(narrow.spatial * PLAIT_STRIP, narrow.analogue * PLAIT_STRIP);
 }
 
+/* Runs `task`, which interleaves or deinterleaves, over every group of sixteen slices. A task moves
+ * at most PLAIT_INTERLEAVE_VALUES values of each slice, which is the size of its stack copies. */
 static plait_status transpose(plait_stream *stream, plait_task *task, plait_frames wide,
                               plait_frames narrow, plait_slices slices) {
     plait_interleave_job job = {

@@ -71,6 +71,8 @@ static void copy_extended(const plait_interleave_job *job, piece of, int64_t row
     }
 }
 
+/* Transposes one piece of sixteen slices into the wide frames. A slice that reaches beyond the
+ * narrow frames, or is not whole vectors, is first copied with its edge padding. */
 void PLAIT_VECTOR_NAME(plait_interleave_task)(void *context, int64_t index) {
     const plait_interleave_job *job = context;
     piece of = find_piece(job, index);
@@ -87,6 +89,8 @@ void PLAIT_VECTOR_NAME(plait_interleave_task)(void *context, int64_t index) {
     }
 }
 
+/* Transposes one piece of the wide frames back into sixteen slices. A slice that cannot be stored
+ * as whole vectors goes through a copy, of which only the part within the narrow frames is kept. */
 void PLAIT_VECTOR_NAME(plait_deinterleave_task)(void *context, int64_t index) {
     const plait_interleave_job *job = context;
     const int64_t columns = job->source.pitch;

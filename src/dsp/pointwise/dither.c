@@ -29,6 +29,8 @@ static plait_status prepare(plait_operator *base, plait_stream *stream, plait_de
                                         "dither");
 }
 
+/* Dithers the frames in place. The noise is a hash of each frame's number in the whole signal,
+ * passed in two 32-bit halves, so it does not depend on how the run is cut into passes. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     (void)step;

@@ -134,6 +134,8 @@ static void name_unit(const char *unit, plait_unit_change change, plait_text *na
         plait_text_format(name, "%s(%s)", change == PLAIT_UNIT_ROOT ? "sqrt" : "log", unit);
 }
 
+/* Updates a channel's unit, and the gain with which it is stored, for a square, root or logarithm
+ * of its values. Audio in units of full scale (FS) is left as it is, except by a logarithm. */
 static plait_status change_channel(plait_description *description, int index,
                                    plait_unit_change change) {
     plait_channel channel = *plait_description_channel(description, index);

@@ -97,6 +97,9 @@ PLAIT_INLINE vfloat round_to_whole(vfloat x) {
     return vselect(vabs(x) < 0x1p23F, (x + shift) - shift, x);
 }
 
+/* Rounds one task's frames to whole steps, with triangular noise. The noise is added to the
+ * fraction alone, so that large values do not lose it to rounding. It never takes a value past full
+ * scale, but a value that is already beyond is not clipped. */
 void PLAIT_VECTOR_NAME(plait_dither)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_dither_params params = *(const plait_dither_params *)job->params;

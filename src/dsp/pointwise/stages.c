@@ -21,6 +21,8 @@ static int choose_exponent(double factor, bool keeps_small, const plait_signal *
     return (int)plait_max(input->exponent - power, 0);
 }
 
+/* Creates the operator for x * factor + addend. Values are stored times 2 to the signal's exponent,
+ * so both coefficients are rescaled for the exponent that is chosen for the output. */
 static plait_status create_affine(double factor, double addend, bool keeps_small,
                                   const plait_signal *input, plait_operator **created) {
     if (fmax(fabs(factor), fabs(addend)) >= PLAIT_SIGNAL_CEILING)

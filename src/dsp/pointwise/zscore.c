@@ -30,6 +30,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     return plait_operator_demand(base, demand);
 }
 
+/* Uploads the means and the reciprocals of the deviations, in place of any earlier table. A column
+ * with no deviation gets a factor of 0, and so becomes zero. */
 static plait_status upload_table(standardiser *self, plait_stream *stream) {
     plait_columns columns = self->base.input.columns;
     float *table = plait_allocate(2 * (size_t)columns.width, sizeof *table);
@@ -138,6 +140,8 @@ static plait_status remove_units(plait_operator *base) {
     return PLAIT_OK;
 }
 
+/* Creates the `zscore` operator. Unless the statistics are given, it is fitted first, with more
+ * windows for fewer channels: enough for about FITTED_VALUES values, up to MOST_WINDOWS. */
 static plait_status create(const plait_setting *settings, const plait_signal *input,
                            plait_operator **created) {
     static const plait_operator_type type = {.demand = find_demand,

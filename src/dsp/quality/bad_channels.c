@@ -151,6 +151,9 @@ static plait_status take_labels(bad_channels *self, const plait_setting *given) 
     return PLAIT_OK;
 }
 
+/* Creates the selector for action=remove, and adopts its output signal. It drops the spatial
+ * channels that are not labelled good and, unless they are to be kept, the unused signal
+ * channels. */
 static plait_status select_good(bad_channels *self) {
     const plait_signal *input = &self->base.input;
     int available = plait_description_channels(input->description), count = 0;
@@ -191,6 +194,8 @@ static plait_status enable_unused(bad_channels *self) {
     return plait_operator_edit(&self->base);
 }
 
+/* Chooses the neighbours from which each channel could be interpolated. Their weights depend on the
+ * labels, and are set later by `apply_labels`. */
 static plait_status set_up_interpolation(bad_channels *self, const plait_setting *settings) {
     const plait_signal *input = &self->base.input;
     self->base.alters = true;
@@ -218,6 +223,9 @@ static plait_status set_up_detection(bad_channels *self, const plait_setting *se
     return plait_metrics_create(&self->base, &self->metrics);
 }
 
+/* Takes the labels from a list of bad channels or from a given table, or else arranges to detect
+ * them by fitting. Known labels are applied at once. Those from a list are neither passed to later
+ * stages nor recorded as coefficients. */
 static plait_status set_up(bad_channels *self, const plait_setting *settings) {
     int count = self->base.input.columns.spatial;
     self->action = (action)settings[ACTION].number;

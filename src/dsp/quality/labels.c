@@ -161,6 +161,8 @@ static bool label_shank(const labeller *self, shank of, shank all) {
     return coherent || !probe || !compared || median_of(self, of, self->sizes) == 0;
 }
 
+/* Appends the names of the channels that have this label. Three or more consecutive channels are
+ * written as "A to B", and after NAMED_RUNS items the list ends with "...". */
 static void name_channels(const plait_signal *signal, const float *labels, float label,
                           plait_text *text) {
     int runs = 0, count = signal->columns.spatial;
@@ -195,6 +197,8 @@ static void describe(const plait_signal *signal, const float *labels, plait_text
     }
 }
 
+/* Copies each channel's metrics into the labeller, labels the channels shank by shank, and
+ * describes the bad ones in `findings`. If every channel is flat, all stay labelled good. */
 static void label_all(const labeller *self, const plait_groups *shanks, plait_text *findings) {
     const plait_metrics *metrics = self->metrics;
     shank all = {shanks->columns, self->signal->columns.spatial};

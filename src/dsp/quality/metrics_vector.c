@@ -46,6 +46,9 @@ PLAIT_INLINE vfloat high_pass(const plait_metrics_section *sections, vfloat *ban
     return x;
 }
 
+/* High-pass filters one vector of columns in place, and sums its power and that of its noise band.
+ * The first sample is subtracted, so that an offset causes no transient. The result is also saved
+ * in `copy`, from which `correlate` recovers the median once that has been subtracted. */
 static void filter(lanes of) {
     const plait_metrics_params params = *of.params;
     const int half = PLAIT_METRICS_SECTIONS / 2;

@@ -87,6 +87,9 @@ static bool has_few_columns(const common *self) {
     return self->base.input.columns.spatial <= PLAIT_STRIP;
 }
 
+/* Makes the mean or median routine, and its form for interleaved frames, which is CPU-only. On the
+ * CPU, an ungrouped median of few columns uses a sorting network, and groups need a scratch frame
+ * for each task. */
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     common *self = (common *)base;
     plait_device *device = plait_stream_device(stream);
@@ -120,6 +123,8 @@ static int count_frame_items(const common *self, const plait_device *device) {
     return has_few_columns(self) ? 1 : plait_device_describe(device)->subgroup_size;
 }
 
+/* Subtracts the reference in place. Interleaved frames (dsp/narrow/narrow.h) are recognised by
+ * having more spatial columns than the signal, and take their own routine. */
 static plait_status run_wide(plait_operator *base, plait_stream *stream, const plait_step *step,
                              plait_frames *frames) {
     (void)step;
@@ -160,6 +165,8 @@ static int32_t *owners_of(const common *self) {
     return self->lists + (int64_t)self->groups * PLAIT_GROUP_FIELDS;
 }
 
+/* Appends a group's source columns to the lists, and fills in its fields (see common.h). The
+ * sources are its columns that are in `among`, or all of them if that is NULL. */
 static plait_status list_group(common *self, int group, const bool *among) {
     int32_t *fields = self->lists + (int64_t)group * PLAIT_GROUP_FIELDS;
     int first = -1, sources = self->length;

@@ -72,6 +72,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     return plait_operator_demand(base, demand);
 }
 
+/* Uploads the table of each column's neighbours: row 0 has their count, and the rows below list
+ * them. A column with a count of 0 is left as it is. */
 static plait_status upload_members(local_median *self, plait_stream *stream) {
     int64_t width = self->base.input.columns.width;
     int32_t *members = plait_allocate((size_t)member_count(self), sizeof *members);

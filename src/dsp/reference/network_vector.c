@@ -32,6 +32,8 @@ PLAIT_INLINE vfloat find_network_medians(const plait_common_params *params, cons
                        : 0.5F * (values[columns / 2 - 1] + values[columns / 2]);
 }
 
+/* Subtracts each frame's median in place, and zeroes the cleared columns. The sorting network finds
+ * the medians of PLAIT_LANES frames at once, one in each lane. */
 void PLAIT_VECTOR_NAME(plait_subtract_network_median)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_common_params params = *(const plait_common_params *)job->params;

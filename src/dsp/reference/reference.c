@@ -52,6 +52,9 @@ static const plait_stage_parameter radius = {
     .type = PLAIT_TAKES_POSITIVE,
     .help = "or: its neighbours are those within this many um"};
 
+/* Creates a local mean or median reference, which each channel takes from an annulus around it.
+ * Without a radius the annulus starts empty, and so holds just the nearest channels beyond
+ * `inner`. */
 static plait_status create_local(plait_reference reference, const plait_setting *settings,
                                  const plait_signal *input, plait_operator **created) {
     double hole = settings[INNER].present ? settings[INNER].number : 0;
@@ -69,6 +72,8 @@ static plait_status create_local(plait_reference reference, const plait_setting 
                             : plait_local_mean_create(reference, annulus, false, input, created);
 }
 
+/* Creates `car` (mean) or `cmr` (median): a local reference if `radius` or `nearest` is given, and
+ * otherwise one that is common to all the channels or to each shank. */
 static plait_status create_reference(bool median, const plait_setting *settings,
                                      const plait_signal *input, plait_operator **created) {
     PLAIT_TRY(plait_geometry_require_columns(input));

@@ -58,6 +58,8 @@ static void release(plait_operator *base) {
     plait_free(self->origins);
 }
 
+/* Fills `origins` and `sources` for the chosen channels. Columns are not in the order of channels,
+ * so an output column is traced through its channel to the input's column. */
 static plait_status map_channels(selector *self, const int *channels, int count) {
     const plait_signal *input = &self->base.input;
     plait_signal *output = &self->base.output;

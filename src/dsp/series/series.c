@@ -128,6 +128,9 @@ typedef struct pieces_job {
     atomic_bool out_of_memory;
 } pieces_job;
 
+/* The task for one batch, which has a piece in each vector lane: locates the pieces and runs the
+ * caller's task with its own scratch. A task cannot return a status, so a failed allocation sets
+ * `out_of_memory`. */
 static void run_batch(void *context, int64_t index) {
     pieces_job *self = context;
     const plait_series_call *call = self->call;

@@ -51,6 +51,8 @@ static void slide_long(vdouble *samples, int lane, int64_t steps, double *sorted
     }
 }
 
+/* Median-filters one batch by sliding a sorted window. The window starts as zeros, so the first
+ * width - 1 medians are discarded. NaNs become +infinity, so that every value can be ordered. */
 void PLAIT_VECTOR_NAME(plait_medfilt_run)(void *context, int64_t index) {
     (void)index;
     const plait_batch *batch = context;
@@ -82,6 +84,9 @@ static vdouble convolve(const plait_upfirdn_params *params, int64_t tap, const v
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+/* Upsamples, filters and downsamples one batch in polyphase form: each output uses every `up`-th
+ * tap from its phase on. The input position and phase advance by down / up without a division for
+ * each output. */
 void PLAIT_VECTOR_NAME(plait_upfirdn_run)(void *context, int64_t index) {
     (void)index;
     const plait_batch *batch = context;

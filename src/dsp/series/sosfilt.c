@@ -110,6 +110,8 @@ static plait_status advance(filter *self, int64_t round) {
     return plait_observer_report(self->call.observer, self->progress);
 }
 
+/* Filters a whole series in one direction, continuing from the current states. It works in rounds,
+ * so that progress is reported between them. */
 static plait_status run(filter *self, const plait_series *output, const plait_series *input,
                         bool backward) {
     int64_t samples = ROUND_SAMPLES * plait_clamp(self->job.vectors, 1, self->call.threads);
@@ -177,6 +179,9 @@ static void extend(const plait_series_call *call, plait_padding padding, int64_t
     }
 }
 
+/* SciPy's sosfiltfilt: filters forward over the left padding, the signal and the right padding, and
+ * then backward, each way from a steady state. `pad` holds each padding in turn. The backward pass
+ * skips the left one, whose results are not needed. */
 static plait_status run_both_ways(filter *self, plait_padding padding, const plait_series *pad) {
     const plait_series *output = &self->call.output, *input = &self->call.input;
     int64_t length = plait_series_length(input), padded = plait_series_length(pad);

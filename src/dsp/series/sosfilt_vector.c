@@ -67,6 +67,8 @@ PLAIT_INLINE void prefetch(const plait_lanes *lanes, int64_t start) {
     }
 }
 
+/* Filters one task's group of channel vectors, a tile of frames at a time. Each tile is done for
+ * the whole group before the next, so that a time-major array is read in long runs. */
 void PLAIT_VECTOR_NAME(plait_sosfilt_run)(void *context, int64_t task) {
     const plait_sosfilt_job *job = context;
     int64_t first = task * job->group, vectors = plait_min(job->group, job->vectors - first);

@@ -27,6 +27,8 @@ typedef struct estimate {
     double *sums;          /* channels x blocks x bins */
 } estimate;
 
+/* Splits the windows into blocks, aiming at ENOUGH_PIECES over all the channels, and chooses the
+ * FFT's length. A block has an even number of windows, since they are transformed in pairs. */
 static plait_status lay_out(estimate *self) {
     plait_welch_params *params = &self->params;
     int64_t length = plait_series_length(&self->call.input), padded = params->options.padded;
@@ -44,6 +46,8 @@ static plait_status lay_out(estimate *self) {
     return plait_series_check_length(&self->call, params->bins);
 }
 
+/* Fills the taper and the FFT's roots. If the padded length is not a power of two, it also makes
+ * the chirp and its frequency response for Bluestein's algorithm. */
 static void fill_tables(estimate *self) {
     plait_welch_params *params = &self->params;
     int64_t padded = params->options.padded;
@@ -78,6 +82,9 @@ static plait_status add_up(const estimate *self) {
     return plait_pieces_run(&call, &pieces, PLAIT_VECTOR_PICK(plait_welch_run, call.isa));
 }
 
+/* Adds the blocks' sums in order, and scales their mean to a density or a power spectrum. Each sum
+ * already includes its negative frequency, so 0 Hz and Nyquist, which are their own mirrors, are
+ * halved. */
 static void store_means(const estimate *self, double rate) {
     const plait_welch_options *options = &self->params.options;
     double total = 0, squares = 0;

@@ -57,6 +57,8 @@ static void find_spectrum(const plait_welch_params *params, vpoint *spectrum, vp
     transform(spectrum, signal, params->roots, params->points, 1);
 }
 
+/* Subtracts each lane's mean and, if `sloped`, its least-squares line. The sum of squared distances
+ * from the middle is n (n^2 - 1) / 12. */
 static void remove_trend(vdouble *samples, int64_t length, bool sloped) {
     double count = (double)length, middle = (count - 1) / 2;
     vdouble mean = {0}, slope = {0};
@@ -90,6 +92,8 @@ static void load_window(const plait_batch *batch, int64_t window, vdouble *sampl
         signal[i].parts[part] = vselect_double(whole, samples[i] * params->taper[i], (vdouble){0});
 }
 
+/* Sums the periodograms of one block of windows. Two real windows share one complex FFT Z, as its
+ * real and imaginary parts: |Z[k]|^2 + |Z[-k]|^2 is then twice the sum of their powers at bin k. */
 void PLAIT_VECTOR_NAME(plait_welch_run)(void *context, int64_t index) {
     (void)index;
     const plait_batch *batch = context;

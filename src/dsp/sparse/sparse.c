@@ -66,6 +66,8 @@ static int rank_blocks(const plait_sparse *self, const block_tables *tables, int
     return count;
 }
 
+/* Writes one band's part of the tables (see sparse.h): its number of blocks, each block's first
+ * input column, and the weights. Terms in blocks that are all zero are left out. */
 static void fill_band(const plait_sparse *self, const block_tables *tables, int band) {
     tables->sources[band] = rank_blocks(self, tables, band);
     for (int column = band * tables->band; column < (band + 1) * tables->band; column++) {
@@ -83,6 +85,8 @@ static void fill_band(const plait_sparse *self, const block_tables *tables, int 
     }
 }
 
+/* Builds the block-sparse tables in two passes, the first of which finds the most blocks in any
+ * band, and uploads them. The caller frees the arrays in `tables`, also after a failure. */
 static plait_status build_and_upload(plait_sparse *self, plait_stream *stream,
                                      block_tables *tables) {
     plait_columns columns = self->base.input.columns;

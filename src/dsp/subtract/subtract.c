@@ -103,6 +103,8 @@ static plait_demand find_demand(const plait_operator *base, plait_demand demand)
     return plait_operator_demand(base, demand);
 }
 
+/* Uploads the events' samples and amplitudes. Samples are truncated to 32 bits, which is enough
+ * because the routine uses only their differences from a step's origin. */
 static plait_status upload_events(subtract *self, plait_stream *stream) {
     int64_t count = self->events.count;
     uint32_t *samples = plait_allocate((size_t)count, sizeof *samples);
@@ -142,6 +144,9 @@ static int64_t count_before(const subtract *self, int64_t frame) {
                                self->base.origin + plait_clamp(frame, 0, self->base.length));
 }
 
+/* Subtracts the template, in place, at each event of this segment whose template overlaps the
+ * frames. `origin` includes the lead, so an event's sample minus it is the row at which its
+ * template starts. */
 static plait_status run(plait_operator *base, plait_stream *stream, const plait_step *step,
                         plait_frames *frames) {
     (void)step;
@@ -211,6 +216,8 @@ static plait_status set_value(subtract *self, int64_t row, int column, double va
     return PLAIT_OK;
 }
 
+/* Copies a given template into the frames' column order. It has a column for each channel, or for
+ * each spatial column, or is one waveform (a row or a column) for all the spatial columns. */
 static plait_status read_template(subtract *self, const plait_setting *given) {
     const plait_signal *input = &self->base.input;
     int channels = plait_description_channels(input->description);
@@ -251,6 +258,9 @@ static plait_status fit(plait_operator *base, plait_stream *stream, plait_observ
     return plait_stream_write(stream, plait_buffer_span(self->waveform), self->values);
 }
 
+/* Arranges for the template to be fitted before the run, as the median of windows around isolated
+ * events. By default each window's offset is removed, unless the signal is already free of
+ * offsets. */
 static plait_status start_learning(subtract *self, const plait_setting *settings, double lead) {
     plait_operator *base = &self->base;
     double after = plait_setting_count_samples(&settings[AFTER], &base->input);

@@ -10,6 +10,9 @@ static void subtract_row(float *frame, const float *row, float amplitude, int wi
                vflush(vfma(vsplat(-amplitude), vload(row + column), vload(frame + column))));
 }
 
+/* Subtracts each event's scaled template from one task's frames. Samples and `origin` are modulo
+ * 2^32, so their difference is read as signed: it is negative if the template starts before the
+ * frames. */
 void PLAIT_VECTOR_NAME(plait_subtract_events)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_subtract_params *params = job->params;

@@ -91,6 +91,8 @@ plait_status plait_template_observe(plait_template_learner *self, plait_stream *
     return PLAIT_OK;
 }
 
+/* Learns one column of the template. Each row is the median over the windows, after each window has
+ * had its baseline's mean subtracted and been divided by its event's amplitude. */
 static void learn_column(plait_template_learner *self, int column) {
     double baselines[MOST_WINDOWS] = {0}, values[MOST_WINDOWS];
     const float *samples = self->samples + column;

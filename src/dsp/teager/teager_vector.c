@@ -10,6 +10,8 @@ PLAIT_INLINE vfloat energy(const float *now, int64_t distance, float factor) {
     return vflush(vconfine(vfma(x, x, -product) - vfma(a, b, -product)) * factor);
 }
 
+/* Computes x[n]^2 - x[n - lag] x[n + lag] for one task's frames, or 0 where a neighbour lies
+ * outside the input. */
 void PLAIT_VECTOR_NAME(plait_find_energy)(void *context, int64_t index) {
     const plait_routine_job *job = context;
     const plait_teager_params params = *(const plait_teager_params *)job->params;

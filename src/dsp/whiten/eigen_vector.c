@@ -50,6 +50,8 @@ void PLAIT_VECTOR_NAME(plait_eigen_reduce)(void *context, int64_t index) {
     }
 }
 
+/* Applies the Householder reflections I - v v' to one task's rows (see eigen.h). Each group of ROWS
+ * rows goes through all the reflections before the next group starts. */
 void PLAIT_VECTOR_NAME(plait_eigen_reflect)(void *context, int64_t index) {
     const plait_eigen_reflections job = *(const plait_eigen_reflections *)context;
     int64_t top = job.top + index * PLAIT_EIGEN_TASK_ROWS;

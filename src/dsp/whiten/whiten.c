@@ -53,6 +53,9 @@ static bool repeats_previous(const plait_groups *groups, int index) {
                   (size_t)size * sizeof *groups->columns) == 0;
 }
 
+/* Solves the ZCA of each group's submatrix of the covariance, and keeps only its centre's weights.
+ * A group with the same columns as the one before reuses its solution. `part` and `solution` are
+ * scratch. */
 static plait_status solve_each(const plait_eigen_solver *solver, const double *covariance,
                                const plait_groups *groups, double *part, float *solution,
                                float *whitening) {
@@ -195,6 +198,8 @@ static plait_status centre(const whitener *self, plait_stream *stream, plait_fra
                          : PLAIT_OK;
 }
 
+/* Uploads the weights if they are known, or else sets up the sums for fitting. Local whitening
+ * needs the dense matrix product only while it is fitted. */
 static plait_status prepare(plait_operator *base, plait_stream *stream, plait_demand demand) {
     (void)demand;
     whitener *self = (whitener *)base;
@@ -245,6 +250,8 @@ static plait_matrix column_totals(const whitener *self) {
         .span = {self->totals, 0, size}, .rows = 1, .columns = size, .pitch = size};
 }
 
+/* Adds the frames, less any means, to X'X and to the column totals from which offsets are found.
+ * The totals are the product of a row of ones with the frames. */
 static plait_status observe(plait_operator *base, plait_stream *stream, plait_frames frames) {
     whitener *self = (whitener *)base;
     PLAIT_TRY(centre(self, stream, &frames));
@@ -346,6 +353,8 @@ static void release(plait_operator *base) {
     plait_free(self->gram.sums);
 }
 
+/* Fails if a given matrix has a weight outside a column's neighbourhood, which the sparse product
+ * would ignore. It relies on each column's terms being in ascending order. */
 static plait_status check_locality(const whitener *self) {
     const plait_groups *terms = &self->local.terms;
     for (int column = 0; column < terms->count; column++) {
@@ -364,6 +373,8 @@ static plait_status check_locality(const whitener *self) {
     return PLAIT_OK;
 }
 
+/* Takes a given whitening matrix in place of a fitted one. An extra last row holds the means to
+ * subtract first, as the coefficients of a fit that found offsets do. */
 static plait_status take_matrix(whitener *self, const plait_setting *given) {
     int size = self->base.output.columns.spatial;
     self->centres = given->rows == size + 1;

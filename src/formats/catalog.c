@@ -78,6 +78,8 @@ plait_status plait_catalog_add(plait_catalog *catalog, plait_location location) 
     return add(catalog, location, PLAIT_OK);
 }
 
+/* Offers a path to each format's detector in turn, until one claims it. A detector's error becomes
+ * an entry of the catalog, unless memory ran out. */
 static plait_status ask_formats(plait_catalog *catalog, const char *path) {
     catalog->claimed = false;
     for (const plait_format *const *each = plait_formats; *each && !catalog->claimed; each++) {
@@ -103,6 +105,8 @@ plait_status plait_catalog_add_bare(plait_catalog *catalog, const char *path) {
 
 static plait_status search(plait_catalog *catalog, const char *path, int depth);
 
+/* Searches each entry of a folder, except hidden ones. A subfolder that we have no permission to
+ * list is skipped; at the top level that is an error. */
 static plait_status search_folder(plait_catalog *catalog, const char *folder, int depth) {
     plait_listing listing = {0};
     plait_status status = plait_listing_read(folder, &listing);

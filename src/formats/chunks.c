@@ -127,6 +127,9 @@ static plait_status bypass_ring(cache *self, plait_range range, char *frames, in
     return plait_error_raise(&self->failure);
 }
 
+/* Reads through the ring of decoded bands, or directly into `frames` for much of a long read. A
+ * miss on the first band, or just after a cached one, suggests a sequential reader, so the batch
+ * then decodes ahead beyond the range. Any other miss stops at the end of the range. */
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     cache *self = context;
     if (!self->pool)
@@ -172,6 +175,9 @@ static int64_t working_bytes(const cache *self) {
     return plait_max(chunks->band_frames * self->frame_bytes, chunks->parts * chunks->chunk_bytes);
 }
 
+/* Sizes the ring and allocates its empty slots: one batch of bands, enough to occupy every thread,
+ * plus the bands kept for overlapping reads. The memory target is split equally among the batch,
+ * its working copies and the kept bands, but there are always at least two slots. */
 static plait_status make_ring(cache *self) {
     plait_chunks *chunks = &self->chunks;
     if (chunks->band_frames > LARGEST_BAND / self->frame_bytes)

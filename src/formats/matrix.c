@@ -177,6 +177,8 @@ static plait_status read_all(plait_table *table, const plait_matrix_form *form,
     return PLAIT_OK;
 }
 
+/* Converts a text table to a matrix: the form's named columns if the header is recognised, and
+ * otherwise every column but an index. */
 static plait_status read_table(plait_table *table, const plait_matrix_form *form,
                                plait_host_matrix *of) {
     if (!table->recognised)

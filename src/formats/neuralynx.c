@@ -77,6 +77,9 @@ static plait_status find_number(const char *header, const char *key, double *num
     return PLAIT_OK;
 }
 
+/* Takes a channel's name, rate, gain and range from the text header. `hertz` is the first record's
+ * rate, used if the header has none. The gain is in microvolts, and negative for an inverted
+ * input. */
 static plait_status parse_header(const char *header, double hertz, channel_file *file) {
     char value[VALUE_BYTES];
     file->limit = INT16_MAX;
@@ -121,6 +124,8 @@ static plait_status read_header(const plait_file *file, char header[HEADER_BYTES
     return PLAIT_OK;
 }
 
+/* Reads an .ncs file's header, number of records and first timestamp. A file without a whole record
+ * is not an error, but its header is then not parsed. */
 static plait_status read_channel(const plait_file *opened, channel_file *file) {
     char header[HEADER_BYTES + 1], value[VALUE_BYTES];
     PLAIT_TRY(read_header(opened, header));
@@ -268,6 +273,8 @@ static plait_status add_stream(const file_list *list, const channel_file *leader
     return status;
 }
 
+/* Groups a folder's channel files into streams and adds each to the catalog. Those with the highest
+ * score from weigh_stream are principal. */
 static plait_status detect_folder(file_list *list, const char *folder, plait_catalog *catalog) {
     PLAIT_TRY(read_channels(list, NULL));
     const channel_file *end = list->files + list->count;
@@ -362,6 +369,8 @@ static plait_status take_record(opening *job, int64_t index, record each) {
                                          .skip = RECORD_HEADER_BYTES});
 }
 
+/* Reads every record of one channel's file, in large pieces, to build the runs in `job->layout` and
+ * to give the timestamps to the clock. */
 static plait_status scan_records(opening *job, const plait_file *file) {
     unsigned char *piece = plait_allocate(PIECE_RECORDS, RECORD_BYTES);
     plait_status status = piece ? PLAIT_OK : PLAIT_ERROR_MEMORY;
@@ -414,6 +423,8 @@ static plait_status compare_file(const opening *job, const plait_file *first, co
     return plait_metadata_wrap_error(status, path);
 }
 
+/* Appends the samples of the files in `job->list`, one for each channel. Only the first is scanned
+ * in full: the others are spot-checked against it, and then share its layout of runs. */
 static plait_status find_samples(opening *job) {
     const file_list *list = &job->list;
     plait_packets_release(&job->layout);
@@ -517,6 +528,8 @@ static plait_status read_events(const opening *job, const plait_file *file) {
     return PLAIT_OK;
 }
 
+/* Gives the recording the events of every .nev in the channels' folder. A damaged .nev causes only
+ * a warning, so that the samples can still be read. */
 static plait_status attach_events(opening *job, plait_recording *recording) {
     const char *path = job->list.files->path;
     plait_text_format(&job->folder, "%.*s.", (int)(plait_path_name(path) - path), path);

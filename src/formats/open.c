@@ -366,6 +366,9 @@ plait_status plait_catalog_open(const plait_catalog *catalog, int index,
     return status;
 }
 
+/* Opens the stream that the options select: several files joined, if they are parts of one run, or
+ * else one entry of the catalog. If a default is taken from several streams, the warning is also
+ * kept with the recording. */
 static plait_status open_chosen(const plait_catalog *catalog, const plait_open_options *options,
                                 plait_recording **recording) {
     plait_open_options given = {0};

@@ -153,6 +153,8 @@ static plait_status create_draft(plait_output *output, plait_output_file *file, 
                                  &file->draft);
 }
 
+/* Registers a file or folder as part of the output. A draft is created only if `draft` is given and
+ * this is not a dry run; the output owns it. */
 static plait_status add_file(plait_output *output, const char *path, bool folder,
                              plait_draft **draft) {
     plait_output_file *files =
@@ -215,6 +217,9 @@ static bool is_expected(const char *name, const char *const *entries) {
     return *entries || strcmp(name, PLAIT_FINDER_FILE) == 0;
 }
 
+/* Checks that an existing folder is safe to replace: it must have Plait's record, only the expected
+ * `entries`, and no more bytes than the record says. This protects a user's own files from
+ * deletion. */
 static plait_status check_contents(const plait_listing *listing, const char *path,
                                    const char *const *entries) {
     bool recorded = false;

@@ -45,6 +45,8 @@ static void close_file(void *context) {
     plait_free(self);
 }
 
+/* Opens a file as a one-channel uint8 recording, so that a range of frames is a range of bytes.
+ * Without `keep_open` its descriptor is closed again, which bounds how many are open at once. */
 static plait_status open_bytes(const char *path, bool keep_open, plait_recording **recording) {
     stored_file *self = plait_allocate(1, sizeof *self);
     if (!self)
@@ -220,6 +222,9 @@ static plait_status read_runs(const reader *self, const plait_packet_run *runs, 
     return PLAIT_OK;
 }
 
+/* Reads frames from `count` runs that cover the same frames, from `start` within them. Plain
+ * interleaved int16 is read directly. A few runs are decoded into `out`; many are decoded into
+ * channel-major rows, and transposed together. */
 static plait_status read_piece(const reader *self, const plait_packet_run *runs, int64_t count,
                                int64_t start, plait_block out, buffers *memory) {
     if (count == 1 && runs->coding == PLAIT_SAMPLE_SIGNED &&
@@ -259,6 +264,8 @@ static int64_t find_run(const plait_packets *packets, int64_t frame) {
     return low;
 }
 
+/* Reads in pieces that never cross the end of a run. The runs that share a piece's frames are
+ * adjacent in the list. Buffers are local to the call, so reads can be concurrent. */
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     const reader *self = context;
     plait_block out = {.data = frames, .dtype = PLAIT_INT16, .channels = self->channels};

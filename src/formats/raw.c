@@ -46,6 +46,8 @@ static plait_status read_rows(const raw_file *raw, int64_t start, plait_block ro
     return PLAIT_OK;
 }
 
+/* Reads interleaved frames from a channel-major file, by reading a bounded piece of every channel
+ * and transposing it. */
 static plait_status read_planar(void *context, plait_range range, void *frames) {
     const raw_file *raw = context;
     plait_block out = raw->shape, rows = raw->shape;

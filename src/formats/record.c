@@ -96,6 +96,8 @@ static plait_digest_text copy_digest(const char *text) {
     return digest;
 }
 
+/* Fills a record from its JSON, checking the format and version first. The record takes its own
+ * references to the "members" and "run" objects, which may be absent. */
 static plait_status unpack(json_t *json, plait_record *record) {
     const char *samples = NULL, *first_block = NULL, *header = NULL, *format = NULL;
     const json_t *given = json_object_get(json, "version");
@@ -157,6 +159,8 @@ static void drop_run(plait_text *text) {
     plait_text_append(text, CLOSING);
 }
 
+/* Reads and parses a record; without `with_run`, its "run" member may be dropped unparsed. An
+ * invalid value is the file's fault, so argument errors are reported as data errors. */
 static plait_status load(const char *path, bool with_run, plait_record *record) {
     plait_text text = {0};
     int64_t limit = 0;
@@ -215,6 +219,8 @@ plait_status plait_record_exists(const char *path, bool *exists) {
     return status;
 }
 
+/* Adds the size of a file, or of all that a folder holds, to `*bytes`. It descends no further than
+ * DEEPEST_FOLDER, and ignores the file that macOS's Finder leaves in folders. */
 static plait_status add_bytes(const char *path, int depth, int64_t *bytes) {
     plait_path_facts facts;
     PLAIT_TRY(plait_path_examine(path, &facts));

@@ -62,6 +62,8 @@ static void name_stream(const char *ending, plait_run_stream *found) {
         plait_text_append_bytes(&found->stream, ending + 1, (size_t)(extension - ending - 1));
 }
 
+/* Derives the probe's name by removing the band from the stream's ("imec0.ap" gives "imec0"), and
+ * notes whether that band is LF. */
 static void name_probe(plait_run_stream *found) {
     static const struct {
         const char *ending;
@@ -80,6 +82,9 @@ static void name_probe(plait_run_stream *found) {
     plait_text_append_bytes(&found->probe, stream, length);
 }
 
+/* Derives a catalog entry's run, stream and probe names, and the key that groups it with the other
+ * files of its stream. Only Open Ephys and SpikeGLX files are grouped: any other has its path as
+ * its key. */
 static plait_status name_entry(const plait_catalog_entry *entry, bool by_gate,
                                plait_run_stream *found) {
     const plait_location *location = &entry->location;
@@ -226,6 +231,8 @@ static void keep_selected(const plait_catalog *catalog, plait_run_stream *stream
     stream->count = kept;
 }
 
+/* Opens and joins the selected files if there are several and all belong to one stream of one run.
+ * Otherwise it succeeds without setting `*recording`, and the caller opens a single entry. */
 static plait_status open_selected(const plait_catalog *catalog, const plait_runs *runs,
                                   const plait_open_options *options, plait_recording **recording) {
     plait_run_stream *only = NULL;

@@ -168,6 +168,8 @@ static plait_status may_have_sha1(const char *path, bool *may) {
     return status;
 }
 
+/* Compares an output with its record, ending with the samples, which cost the most. A file without
+ * a record is still checked if its own metadata may give a SHA-1. */
 static plait_status inspect(inspection *self, const char *path) {
     bool may = false;
     PLAIT_TRY(may_have_sha1(path, &may));

@@ -47,6 +47,7 @@ static bool differs(plait_sha1 hash, plait_sha1_text stated) {
     return *stated.text && !plait_equal_ignoring_case(plait_sha1_finish(hash).text, stated.text);
 }
 
+/* Adds a file's stored bytes to `hash`. Progress is scaled from bytes to the recording's frames. */
 static plait_status hash_file(const plait_sha1_check *self, const plait_file *file,
                               plait_sha1 *hash) {
     void *piece = plait_allocate_aligned(PIECE_BYTES);
@@ -78,6 +79,8 @@ static plait_status compare_streams(const plait_sha1_check *self, plait_sha1_tex
     return status;
 }
 
+/* Takes the hashes from a .cbin's .ch: that of the compressed file is checked now, and that of the
+ * samples is kept for later. Either one vouches for the file. */
 static plait_status consult_index(plait_sha1_check *self, plait_dtype dtype) {
     plait_text path = {0};
     json_t *index = NULL;
@@ -97,6 +100,8 @@ static plait_status consult_index(plait_sha1_check *self, plait_dtype dtype) {
     return status == PLAIT_OK && *streams.text ? compare_streams(self, streams) : status;
 }
 
+/* Keeps the .meta's fileSHA1 for later. A SpikeGLX .bin that nothing else vouches for must also
+ * have the size that fileSizeBytes states. */
 static plait_status consult_meta(plait_sha1_check *self, const plait_description *description) {
     plait_spikeglx_source source = {0};
     int64_t stated = 0;
@@ -144,6 +149,8 @@ void plait_sha1_check_add(plait_sha1_check *check, const void *samples, size_t b
         plait_sha1_add(&check->hash, samples, bytes);
 }
 
+/* A mismatch with the .ch is an error. One with the .meta is only a warning if a record or the .ch
+ * vouches for the file, since the difference then arose before the file was written. */
 plait_status plait_sha1_check_finish(const plait_sha1_check *check) {
     if (check && differs(check->hash, check->in_index))
         return DIFFERS(check, ".ch", "the SHA-1 of its samples is %s",

@@ -87,6 +87,8 @@ static plait_status write_standard(plait_output *output, const void *frames, int
                                 (size_t)count * plait_description_frame_bytes(output->description));
 }
 
+/* Sets the writer up for bare samples on standard output, which gets no record or other companion,
+ * and so loses any gaps and events. */
 static plait_status start_standard(plait_writer *writer, const plait_description *description) {
     static const plait_encoder encoder = {.write = write_standard};
     plait_output *output = &writer->output;
@@ -104,6 +106,8 @@ static plait_status start_standard(plait_writer *writer, const plait_description
     return plait_description_copy(description, &output->description);
 }
 
+/* Claims the path, starts the encoder of its format, and registers the companion files and the
+ * record. The description and events are copied, so the encoder may change them. */
 static plait_status start(plait_writer *writer, const char *path,
                           const plait_description *description,
                           const plait_writer_options *options) {

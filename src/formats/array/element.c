@@ -22,6 +22,8 @@ static char letter_of(plait_dtype dtype) {
     return (char)(plait_dtype_is_signed(dtype) ? 'i' : 'u');
 }
 
+/* Parses a NumPy type code without its byte order, such as "i2" or "U8". The number is a size in
+ * bytes, except after 'U', where it counts 4-byte characters. `element->bytes` must start at 0. */
 static bool parse_code(const char *code, plait_element *element) {
     int64_t count = 0;
     if (!*code || !plait_parse_integer(code + 1, &count) || count < 1 || count > INT32_MAX)

@@ -22,6 +22,8 @@ static FLAC__StreamDecoderReadStatus read_bytes(const FLAC__StreamDecoder *decod
                     : FLAC__STREAM_DECODER_READ_STATUS_END_OF_STREAM;
 }
 
+/* libFLAC's write callback: interleaves one decoded block onto the end of the job's output. It
+ * aborts the decoding if the samples are not 16-bit or do not fit. */
 static FLAC__StreamDecoderWriteStatus append_block(const FLAC__StreamDecoder *decoder,
                                                    const FLAC__Frame *block,
                                                    const FLAC__int32 *const *values,

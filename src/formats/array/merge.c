@@ -45,6 +45,8 @@ static void close_merged(void *context) {
     plait_free(self);
 }
 
+/* Checks that every part has the length and type of the whole, and combines the parts' traits:
+ * their caches add up, and the whole is divisible only if each part is. */
 static plait_status check_parts(const plait_merge *merge, plait_traits *traits) {
     const plait_description *whole = merge->whole;
     *traits = (plait_traits){.divisible = true};

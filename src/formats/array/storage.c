@@ -136,6 +136,9 @@ plait_band plait_grid_locate(const plait_chunk_grid *grid, int64_t frame) {
     return (plait_band){frame / length, {start, plait_min(start + length, grid->whole.frames)}};
 }
 
+/* Loads one chunk into its columns of a band's interleaved `frames`. An interleaved chunk as wide
+ * as the band is loaded in place. Any other goes through a temporary buffer, from which the padding
+ * beyond the array's edges is not copied. */
 plait_status plait_grid_decode(const plait_chunk_grid *grid, int64_t row, int part,
                                plait_grid_loader *load, void *context, void *frames) {
     plait_block band = grid->whole, chunk = grid->chunk;

@@ -60,6 +60,8 @@ static plait_status find_tolerance(plait_recording *times, double step, double *
     return PLAIT_OK;
 }
 
+/* Extends the last stretch with one timestamp, or starts a new stretch if the time since the
+ * previous frame differs from `step` by more than `tolerance`. All three are in seconds. */
 static plait_status take_time(plait_timestamps *found, int64_t frame, double time, double step,
                               double tolerance) {
     if (!isfinite(time))
@@ -100,6 +102,9 @@ static double mean_rate(const plait_timestamps *found, plait_dtype dtype) {
     return shorten(steps / seconds, steps / seconds * fmin(error / seconds, 1e-3));
 }
 
+/* Splits the timestamps into stretches without gaps, and finds their mean rate. `step` is the
+ * stated period, or 0 to use the median of the first steps; `seconds` is scratch space. A tolerance
+ * widened for jitter could hide a wrong stated rate, so the mean rate must then match it. */
 static plait_status scan(plait_recording *times, double step, double *seconds,
                          plait_timestamps *found) {
     const plait_description *description = plait_recording_describe(times);

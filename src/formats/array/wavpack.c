@@ -53,6 +53,8 @@ static int append_block(void *context, void *block, int32_t bytes) {
     return true;
 }
 
+/* Encodes interleaved frames as one WavPack stream. The library takes only 32-bit values, so the
+ * samples are widened a piece at a time. */
 static bool pack(WavpackContext *encoder, plait_block frames) {
     size_t width = plait_dtype_size(frames.dtype);
     /* The library analyses a stream's first block twice, and buffers a whole block. Two blocks are
@@ -141,6 +143,8 @@ static int can_seek(void *context) {
     return true;
 }
 
+/* Decodes a whole stream into the job's output, narrowing the library's 32-bit values to the stored
+ * width. Returns false if the stream is damaged, has an unsupported shape or does not fit. */
 static bool unpack(WavpackContext *decoder, plait_decoding *job) {
     int64_t channels = WavpackGetNumChannels(decoder), frames = WavpackGetNumSamples64(decoder);
     int64_t width = WavpackGetBytesPerSample(decoder);

@@ -151,6 +151,8 @@ static plait_status patch_size(const search *self, chunk samples, field size,
     return PLAIT_OK;
 }
 
+/* Walks the container's chunks to the one that holds the samples, and patches its size if that
+ * disagrees with the file. Finding no such chunk is not an error here. */
 static plait_status patch_chunks(const search *self, plait_audio_patch *patch) {
     field wide = self->container->wide;
     chunk each = {.start = self->container->first_chunk};

@@ -111,6 +111,8 @@ static plait_status find_flac_length(plait_sound *sound, int64_t tag_bytes,
     return plait_sound_open(sound);
 }
 
+/* Opens an audio file through libsndfile, with a patch for any wrong size in its header, and
+ * describes it. The length of a FLAC stream that does not state one is found separately. */
 static plait_status start(audio_file *audio, const char *path, plait_observer observer,
                           plait_description **description) {
     audio->path = plait_copy_string(path);

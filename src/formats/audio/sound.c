@@ -165,6 +165,8 @@ static void widen(plait_dtype dtype, int *wide, const unsigned char *stored, int
     }
 }
 
+/* Reads `count` values (not frames) in the file's own sample type. 8-bit and 24-bit samples are
+ * read as int and narrowed, in pieces of whole frames. Returns false on a short read. */
 static bool read_values(const plait_sound *sound, void *values, int64_t count) {
     plait_dtype dtype = plait_sound_dtype(sound->info.format);
     if (!is_narrow(dtype))
@@ -184,6 +186,8 @@ static bool read_values(const plait_sound *sound, void *values, int64_t count) {
     return true;
 }
 
+/* Writes `count` values (not frames) of the file's own sample type. 8-bit and 24-bit samples are
+ * widened to int, in pieces of whole frames. Returns false on a short write. */
 static bool write_values(const plait_sound *sound, const void *values, int64_t count) {
     plait_dtype dtype = plait_sound_dtype(sound->info.format);
     if (!is_narrow(dtype))

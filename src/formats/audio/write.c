@@ -46,6 +46,8 @@ bool plait_audio_states(const char *path, plait_dtype dtype) {
     return sf_format_check(&info);
 }
 
+/* Fills in libsndfile's container, encoding and rate (rounded to whole hertz) for an output, and
+ * rejects a recording that the container cannot hold. */
 static plait_status choose_format(const plait_output *output, SF_INFO *info) {
     const plait_description *description = output->description;
     container chosen = choose_container(output->path, description);
@@ -79,6 +81,8 @@ static bool has_own_scale(const plait_channel *channel, plait_dtype dtype) {
                        strcmp(channel->unit, audio.unit) != 0);
 }
 
+/* Warns of the facts that the audio file cannot hold, and that only its record keeps. `rate` is the
+ * rounded rate; `masked` says that the file states its loudspeakers in a channel mask. */
 static void warn_of_losses(const plait_output *output, int rate, bool masked) {
     const plait_description *description = output->description;
     if (description->rate.denominator != 1)

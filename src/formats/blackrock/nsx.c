@@ -49,6 +49,8 @@ typedef struct opening {
     plait_description *description;
 } opening;
 
+/* Parses the fixed part of the header, and sets `*first_channel` to the offset of the channels'
+ * entries. The old "NEURALSG" layout has no timestamps, and leaves `time_bytes` at 0 to show it. */
 static plait_status parse_header(opening *job, const unsigned char *bytes, int64_t *first_channel) {
     if (memcmp(bytes, "NEURALSG", 8) == 0) {
         job->period = (int64_t)plait_little_endian(bytes + 24, 4);
@@ -77,6 +79,9 @@ static plait_status parse_header(opening *job, const unsigned char *bytes, int64
     return PLAIT_OK;
 }
 
+/* Reads and checks the fixed header, and loads the channels' entries (only 4 bytes each in the old
+ * layout). The sampling period is stated in ticks of SAMPLE_CLOCK, and is converted to ticks of the
+ * timestamps' clock. */
 static plait_status read_header(opening *job) {
     unsigned char bytes[BASIC_HEADER_BYTES] = {0};
     int64_t size = plait_file_size(job->file), first = 0;
@@ -224,6 +229,9 @@ static plait_status read_name(const unsigned char *field, plait_text *name) {
     return plait_text_convert(name, "UTF-8", "ISO-8859-1", field, length);
 }
 
+/* Describes a channel from its "CC" header, whose digital and analogue ranges give the gain and
+ * offset. It is auxiliary if its name starts with "ainp", its range is too wide for an electrode,
+ * or its unit is not a voltage. `name` and `unit` are scratch space. */
 static plait_status describe_channel(const opening *job, int index, plait_text *name,
                                      plait_text *unit) {
     const unsigned char *header = job->channel_headers + (size_t)index * CHANNEL_BYTES;
@@ -292,6 +300,8 @@ static plait_status describe_old_channels(const opening *job) {
     return PLAIT_OK;
 }
 
+/* Opens an NSx file as a recording, with a segment after each gap in its timestamps, and attaches
+ * the events of the .nev of the same name, if there is one. */
 static plait_status open_file(opening *job, plait_recording **recording) {
     PLAIT_TRY(plait_file_open(job->path, &job->file));
     PLAIT_TRY(plait_metadata_wrap_error(read_header(job), job->path));

@@ -106,6 +106,8 @@ static plait_status detect_header(const char *path, const char *samples, plait_c
     return status;
 }
 
+/* Adds the recording that `path` belongs to. A marker or sample file leads to the .vhdr of the same
+ * name, and a sample file counts only if that header describes it. */
 static plait_status detect(const char *path, plait_catalog *catalog) {
     bool is_markers = plait_ends_with_ignoring_case(path, ".vmrk");
     if (!is_markers && plait_catalog_matches(catalog, path, (const char *const[]){".vhdr", NULL}))
@@ -142,6 +144,8 @@ static plait_status require(const opening *job, const char *section, const char 
     return choose(job, section, key, (const char *const[]){word, NULL}, &index);
 }
 
+/* Reads the samples' type, byte order and layout from the header, and rejects all but unpadded
+ * binary data in the time domain. UseBigEndianOrder is applied only to integers. */
 static plait_status find_storage(opening *job) {
     static const char *const formats[] = {"INT_16", "UINT_16", "INT_32", "IEEE_FLOAT_32", NULL};
     static const plait_dtype dtypes[] = {PLAIT_INT16, PLAIT_UINT16, PLAIT_INT32, PLAIT_FLOAT32};
@@ -233,6 +237,8 @@ static plait_status describe_channel(const plait_brainvision_entry *entry,
     return plait_description_set_channel(description, index, &channel);
 }
 
+/* Describes each channel from its ChN entry, and requires exactly one entry for each. `listed` is
+ * scratch space: a flag for each channel, all false at first. */
 static plait_status describe_listed(const opening *job, bool *listed) {
     int channels = job->description->channels;
     for (int64_t i = 0; i < job->header.count; i++) {

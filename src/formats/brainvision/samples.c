@@ -27,6 +27,8 @@ static bool is_code(plait_dtype dtype, double value) {
            (value >= 0 || dtype != PLAIT_UINT16);
 }
 
+/* Reads frames, and replaces the stored numbers of each channel that has a factor by trigger codes:
+ * the number times the factor, rounded, in the same sample type. */
 static plait_status read_coded(void *context, plait_range range, void *frames) {
     const coded *self = context;
     const plait_description *description = plait_recording_describe(self->stored);

@@ -212,6 +212,9 @@ static plait_status add_event(const marker *each, plait_events *events) {
     return status;
 }
 
+/* Parses the markers into `markers`, and makes the segments and the sorted events from them.
+ * Markers past the end are only counted, in `*late`. A New Segment marker at the first frame is not
+ * an event. */
 static plait_status use_markers(const plait_brainvision_text *file, marker *markers,
                                 plait_description *description, plait_events **events,
                                 int64_t *late) {

@@ -185,6 +185,8 @@ static void mark_event(marking *self, const plait_marker *event) {
     plait_text_format(self->text, "%" PRId64 ",%" PRId64 ",0\r\n", start + 1, length);
 }
 
+/* Formats the .vmrk file, with markers for the events and the segments. Events before the first
+ * sample cannot be stated, so they are left out with a warning. */
 static plait_status format_markers(const plait_output *output, plait_text *text) {
     marking self = {.output = output, .text = text};
     plait_status status = plait_placement_create(output->description, &self.placement);

@@ -105,6 +105,9 @@ static plait_status find_codes(const describing *job, plait_edf_signal *signal) 
     return PLAIT_OK;
 }
 
+/* Sets a channel's gain, offset and unit from its signal's ranges, in microvolts where possible. A
+ * digital channel holds codes instead, and one without a valid range is left in counts and
+ * unused. */
 static plait_status scale_channel(const describing *job, plait_edf_signal *signal, int index) {
     plait_channel channel = *plait_description_channel(job->description, index);
     if (channel.kind == PLAIT_CHANNEL_DIGITAL) {

@@ -120,6 +120,9 @@ static void read_kind(const char *bytes, plait_edf_signal *signal) {
         }
 }
 
+/* Parses one signal's header fields, and appends the signal to the layout of a record, so signals
+ * must be read in order. EDF stores each field for all signals together, so a field's offset is
+ * multiplied by their count. */
 static plait_status read_signal(plait_edf *edf, const char *fields, size_t index) {
     plait_edf_signal *signal = &edf->signals[index];
     size_t count = (size_t)edf->count;
@@ -163,6 +166,9 @@ static plait_status read_signals(plait_edf *edf) {
     return status;
 }
 
+/* Parses and checks the whole header; its first byte tells EDF (int16) from BDF (int24). The number
+ * of records comes from the file's size, and the header's own count, which may be -1, is kept
+ * apart. */
 static plait_status read_header(plait_edf *edf) {
     char fixed[PART_BYTES] = {0};
     int64_t size = plait_file_size(edf->file), count = 0;

@@ -52,6 +52,8 @@ static bool starts_stream(const plait_edf *edf, const plait_edf_signal *signal) 
     return !signal->annotations && signal->samples > 0;
 }
 
+/* Adds a stream for each sample rate in the file, named like "256Hz" and identified by its samples
+ * per record. Those with the highest score from weigh_stream are principal. */
 static plait_status list_streams(const plait_edf *edf, const char *path, plait_catalog *catalog) {
     int64_t heaviest = 0;
     for (int i = 0; i < edf->count; i++)
@@ -160,6 +162,9 @@ static void convert_codes(const stream *self, plait_block rows) {
     }
 }
 
+/* Reads interleaved frames. A record stores each channel's samples together, so each piece, which
+ * never crosses a record or a segment, is read channel by channel, converted and then
+ * transposed. */
 static plait_status read_frames(void *context, plait_range range, void *frames) {
     const stream *self = context;
     plait_block out = {.data = frames, .dtype = self->dtype, .channels = self->channels},

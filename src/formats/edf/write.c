@@ -186,6 +186,8 @@ static plait_status size_annotations(edf_writer *self, bool may_pad) {
     return plait_text_status(&self->annotations);
 }
 
+/* Chooses the frames in a record, sizes its annotation signal, and derives the sizes of the header,
+ * a record and a batch. The header has 256 bytes for the file, each channel and the annotations. */
 static plait_status lay_out(edf_writer *self) {
     const plait_description *description = self->output->description;
     int64_t frame_bytes = description->channels * self->sample_bytes;
@@ -331,6 +333,8 @@ static plait_status add_record(edf_writer *self, place record) {
     return self->batched == self->capacity ? flush(self, record.index + 1) : PLAIT_OK;
 }
 
+/* Gathers frames into records, and writes every record that they complete. The frames of an
+ * incomplete record stay in `self->frames` for the next call. */
 plait_status plait_edf_write(plait_output *output, const void *frames, int64_t count) {
     edf_writer *self = output->state;
     int64_t frame_bytes = (int64_t)plait_description_frame_bytes(output->description);
@@ -406,6 +410,8 @@ plait_status plait_edf_read_back(plait_output *output, plait_range range, void *
     return status;
 }
 
+/* Writes any last, padded record, and then the header, whose count of records may not have been
+ * known until now. */
 plait_status plait_edf_finish(plait_output *output) {
     edf_writer *self = output->state;
     int64_t padding = count_records(self);

@@ -59,6 +59,9 @@ static plait_edf_number fit_number(double value, double span, double (*rounding)
     }
 }
 
+/* Finds the physical range, rounded to the header's eight characters, that goes with the digital
+ * range from `least` to `most`. Its error is that of the offset, in counts, or infinite if rounding
+ * changes the gain by 1 part in 10000 or more. */
 static plait_edf_scale make_scale(const plait_channel *channel, int least, int most) {
     plait_edf_scale scale = {.digital = {least, most}};
     double span = fabs(channel->gain) * (most - least);
@@ -143,6 +146,9 @@ static double find_duration(plait_fraction rate, plait_edf_layout *layout) {
     return fabs((double)(ticks * rate.numerator - exact)) / (double)exact;
 }
 
+/* Scores a candidate length of record. Its costs, in order of priority, are the error in the rate,
+ * the size of the annotations (if excessive), the frames of padding, and the duration's ratio to
+ * one second. Returns false if the header cannot state its duration or number of records. */
 static bool weigh(const plait_description *description, plait_edf_sizes sizes, candidate *self) {
     int64_t step = self->layout.frames;
     bool is_known = description->frames != PLAIT_UNKNOWN_FRAMES;

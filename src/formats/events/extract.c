@@ -42,6 +42,8 @@ static plait_status choose_edges(plait_extraction *self, const plait_line *line,
     return add_if_in_range(self, &marker);
 }
 
+/* Fills `chosen` with the sorted stored events in range: the edges of each stored line that was
+ * asked for and, with `all`, every stored event as it is. */
 static plait_status choose_stored(plait_extraction *self, bool all) {
     PLAIT_TRY(plait_events_create(plait_recording_describe(self->recording), &self->chosen));
     for (int64_t i = 0; i < plait_events_count(self->stored); i++) {
@@ -73,6 +75,9 @@ static plait_status require_one_line(const plait_extraction *self) {
     return PLAIT_OK;
 }
 
+/* Decides which lines to extract: those in `specs`, or else the recording's own lines and all of
+ * its stored events. A text file holds only times, so by default it gets the sync line, or failing
+ * that the only line. */
 static plait_status choose_lines(plait_extraction *self, const char *const *specs) {
     const plait_description *description = plait_recording_describe(self->recording);
     bool bare = self->path && self->file.layout == PLAIT_EVENTS_TXT;

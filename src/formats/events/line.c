@@ -259,6 +259,8 @@ static plait_status parse_span(const parsing *self, const char *key, const char 
     return refuse(key, "samples or a time, such as 15 or 0.5ms", value);
 }
 
+/* Parses the value of `bit` (one bit) or `bits` (an inclusive range, read as a code), which must
+ * lie within the sample type's width. It modifies `value`. */
 static plait_status parse_bits(parsing *self, const char *key, char *value) {
     plait_dtype dtype = self->description->dtype;
     int64_t bits = plait_dtype_is_float(dtype)
@@ -402,6 +404,8 @@ static plait_status check_options(const parsing *self) {
     return PLAIT_OK;
 }
 
+/* Parses one line's specification, a source followed by KEY=VALUE options, and appends the line. A
+ * width and its tolerance become the shortest and longest pulse to accept. It modifies `rest`. */
 static plait_status parse(plait_lines *lines, char *rest, const plait_description *description,
                           const plait_events *stored) {
     parsing self = {.description = description, .width = NAN, .tolerance = NAN};

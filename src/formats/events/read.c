@@ -166,6 +166,8 @@ static plait_status find_columns(const plait_table *table, int64_t *places) {
     return PLAIT_OK;
 }
 
+/* Fills an event from a row of a text table. `places` gives each column's index in the row, or is
+ * negative if there is none. "NA" or "NaN" in a numeric column after SECONDS leaves it unset. */
 static plait_status read_table_row(plait_table *table, const plait_row *cells,
                                    const int64_t *places, plait_event_row *row) {
     for (column i = 0; i < COLUMNS; i++) {
@@ -202,6 +204,8 @@ static double load_number(plait_element element, char *stored) {
     return number;
 }
 
+/* Copies one field of a .npy record into an event. Text is converted to UTF-8 in a buffer of
+ * `self`, which is reused for the same column of the next record. */
 static plait_status read_field(reading *self, const plait_npy_field *field, column which,
                                char *record, plait_event_row *row) {
     plait_element element = field->element;
@@ -224,6 +228,8 @@ static plait_status read_field(reading *self, const plait_npy_field *field, colu
     return PLAIT_OK;
 }
 
+/* Passes each record of a structured .npy array to the sink as an event. Fields are matched to
+ * columns by name, and unknown fields are ignored. */
 static plait_status read_records(reading *self, const plait_npy_records *records) {
     const plait_npy_field *fields[COLUMNS] = {0};
     for (column i = 0; i < COLUMNS; i++)

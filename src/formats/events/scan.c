@@ -116,6 +116,9 @@ static inline int64_t evaluate(const plait_line *line, double sample, int64_t be
     return ((line->absolute && word < 0 ? -word : word) & line->mask) >> line->shift;
 }
 
+/* Finds one line's edges in the next `count` values. A new value is only a candidate until it has
+ * lasted `debounce` samples; that state carries over between calls. A constant block that cannot
+ * change the state is skipped. */
 static plait_status scan_line(plait_scan *self, int index, int64_t count) {
     const plait_line line = self->lines->items[index];
     line_state *state = &self->states[index];

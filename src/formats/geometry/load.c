@@ -35,6 +35,8 @@ plait_status plait_geometry_place(plait_description *description, plait_site sit
     return PLAIT_OK;
 }
 
+/* Reads positions as JSON if the text starts with '{' or the name ends in .json, and otherwise as a
+ * table. Known formats that are not supported are rejected by their extension. */
 static plait_status parse(const char *path, const plait_text *contents,
                           plait_description *description) {
     if (plait_has_extension(path, (const char *const[]){".prb", ".mat", ".xlsx", ".npy", NULL}))
@@ -51,6 +53,8 @@ static plait_status parse(const char *path, const plait_text *contents,
     return status;
 }
 
+/* Marks as unused, with a warning, the signal channels that the probe file gave no position. It is
+ * an error if no channel has one. */
 static plait_status drop_unplaced(const char *path, plait_observer observer,
                                   plait_description *description) {
     int placed = 0, dropped = 0, first = 0;
@@ -163,6 +167,8 @@ static plait_status read_probe(const json_t *probe, const json_t *shanks, int *s
     return PLAIT_OK;
 }
 
+/* Places channels from Kilosort's JSON probe, whose parallel lists give each site's channel
+ * (chanMap), position (xc, yc) and optional shank (kcoords). */
 static plait_status read_kilosort(const json_t *json, plait_description *description) {
     const json_t *channels = json_object_get(json, "chanMap"),
                  *shanks = json_object_get(json, "kcoords");

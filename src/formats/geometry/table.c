@@ -95,6 +95,8 @@ static plait_status blame_row(const probe *self, int64_t row, plait_status statu
                       plait_last_error());
 }
 
+/* Sets the column of each role that can have only one, from the headings. A table without a
+ * recognised header must be just two columns, x and y. */
 static plait_status find_columns(probe *self) {
     const plait_table *table = &self->table;
     for (role each = X; each < NAME; each++)
@@ -161,6 +163,8 @@ typedef struct contents {
     int64_t low, high; /* of the whole numbers */
 } contents;
 
+/* Summarises a column's cells for weigh(). A JSON object serves as the set that finds
+ * duplicates. */
 static plait_status examine(const probe *self, int64_t column, contents *of) {
     *of = (contents){.whole = true, .text = true, .in_order = true, .low = INT64_MAX};
     bool named = has_names(self->description);
@@ -256,6 +260,9 @@ typedef enum evidence {
     NAMES
 } evidence;
 
+/* Judges from its heading and cells how well a column identifies each row's channel. One that looks
+ * like an identifier but cannot be matched is DOUBTFUL, since taking the rows in order would then
+ * be unsafe. */
 static evidence weigh(const probe *self, int64_t column, contents of) {
     const char *heading = heading_of(self, column);
     role kind = find_role(heading);
@@ -291,6 +298,9 @@ static plait_status check_agreement(const probe *self, int64_t chosen, int64_t o
     return PLAIT_OK;
 }
 
+/* Assigns a channel to each row, by the `channel` column or else by the column with the strongest
+ * evidence. Two rival columns of numbers are ambiguous. Every column of names must agree with the
+ * result. */
 static plait_status match_rows(probe *self) {
     evidence weights[MOST_COLUMNS] = {NONE}, best = NONE;
     contents chosen_contents = {0};
@@ -374,6 +384,8 @@ static plait_status place_row(const probe *self, int64_t row, int64_t first, pla
     return plait_geometry_place(self->description, site);
 }
 
+/* Gives each matched row's position and shank to its channel. Rows without a channel are skipped,
+ * so their coordinates need not be numbers. */
 static plait_status place_rows(probe *self) {
     for (int64_t row = 0, first = -1; row < self->table.count; row++) {
         if (self->channels[row] == NO_CHANNEL)

@@ -162,6 +162,8 @@ static plait_status mark_first_files(const plait_listing *paths, bool *firsts) {
     return status;
 }
 
+/* Lists the streams of each recording in a folder, from its first file. If there are several
+ * recordings, that file's name is passed on to tell them apart. */
 static plait_status detect_folder(const char *folder, const plait_listing *paths,
                                   plait_catalog *catalog) {
     bool *firsts = plait_allocate(paths->count, sizeof *firsts);

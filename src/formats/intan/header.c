@@ -26,6 +26,9 @@ typedef struct parser {
     unsigned char window[16384];
 } parser;
 
+/* Consumes `count` bytes of the header through a buffered window, and returns them until the next
+ * call. An error stays in `self->status` and gives zeros from then on, so callers can parse several
+ * fields before they check. */
 static const unsigned char *take(parser *self, int64_t count) {
     int64_t size = plait_file_size(self->intan->file);
     if (self->status == PLAIT_OK && self->at + count > size)
@@ -79,6 +82,8 @@ static void take_string(parser *self, char *string, size_t size) {
     plait_text_release(&text);
 }
 
+/* Appends a channel. No capacity is stored: the array grows whenever the count is 0 or a power of
+ * two. */
 static plait_status add_channel(plait_intan *intan, plait_intan_channel channel,
                                 plait_intan_signal signal) {
     PLAIT_TRY(plait_metadata_check_channels(intan->count + 1));
@@ -108,6 +113,8 @@ static plait_status find_signal(bool rhs, int type, plait_intan_signal *signal) 
     return PLAIT_OK;
 }
 
+/* Parses one channel's entry, and adds the channel if it is enabled. An amplifier channel also
+ * implies a DC channel, if those were saved, and in an RHS file a stimulus channel. */
 static plait_status parse_channel(parser *self) {
     plait_intan_channel channel = {0};
     take_string(self, channel.native_name, sizeof channel.native_name);
@@ -165,6 +172,8 @@ static plait_status parse_rhd_settings(parser *self, int major, int minor) {
     return PLAIT_OK;
 }
 
+/* Parses an RHD or RHS header, and derives the size and number of the data blocks. Digital outputs
+ * come last in a block, so the block ends where they do. */
 static plait_status parse(parser *self) {
     plait_intan *intan = self->intan;
     uint64_t magic = plait_little_endian(take(self, 4), 4);
@@ -259,6 +268,8 @@ typedef struct scale {
     int least, most; /* that the converter gives; both 0 if it has no such limits */
 } scale;
 
+/* Looks up the gain, unit, zero and range of a kind of signal. Two kinds depend on the header: the
+ * stimulus on its step size, and the analogue inputs on the board mode. */
 static plait_status find_scale(const plait_intan *intan, plait_intan_signal signal, scale *found) {
     static const scale scales[PLAIT_INTAN_SIGNALS] = {
         [PLAIT_INTAN_AMPLIFIER] = {0.195, "uV", 0, INT16_MIN, INT16_MAX},

@@ -79,6 +79,8 @@ static void merge_lines(opening *job) {
     job->channels = kept;
 }
 
+/* Appends one file of blocks to the stream: a run of packets for each of the stream's kinds of
+ * signal, with one block as a packet. The file's sample numbers are then searched for gaps. */
 static plait_status add_blocks(opening *job, const plait_intan *intan, const char *path) {
     int64_t frames = intan->blocks * intan->block_frames / job->divisor;
     int64_t spare = (plait_file_size(intan->file) - intan->header_bytes) % intan->block_bytes;
@@ -206,6 +208,9 @@ static plait_status open_numbers(const opening *job, loose_files *files) {
     return PLAIT_OK;
 }
 
+/* Builds the stream from the separate sample files beside a header. These may differ a little in
+ * length, so all are cut to the shortest. Gaps can be found only as far as the file of sample
+ * numbers goes. */
 static plait_status add_loose_files(opening *job, loose_files *files) {
     PLAIT_TRY(open_numbers(job, files));
     int64_t numbered = files->numbers.blocks / job->divisor;

@@ -7,6 +7,8 @@
 #include "formats/spikeglx/spikeglx.h"
 #include "recording/recording.h"
 
+/* Adds the .cbin that `path` is, or that a .ch or .meta named directly belongs to. A .meta leads to
+ * the .cbin only if there is no uncompressed .bin beside it. */
 static plait_status detect(const char *path, plait_catalog *catalog) {
     if (!plait_has_extension(path, (const char *const[]){".cbin", ".ch", ".meta", NULL}))
         return PLAIT_OK;
@@ -46,6 +48,8 @@ static void close_source(void *context) {
     plait_free(self);
 }
 
+/* Describes the recording from the SpikeGLX .meta if there is one, which must agree with the .ch on
+ * the channels and type, and otherwise from the .ch alone. */
 static plait_status describe(opening *job, plait_observer observer) {
     const plait_mtscomp *source = job->source;
     int64_t frames = source->bounds[source->count];

@@ -49,6 +49,8 @@ static plait_status check_sizes(const plait_mtscomp *self) {
     return PLAIT_OK;
 }
 
+/* Reads and checks the JSON of a .ch. Its chunk_bounds (in frames) and chunk_offsets (in bytes)
+ * each have one more item than there are chunks. */
 static plait_status unpack(json_t *json, plait_mtscomp *self) {
     const char *algorithm = NULL, *dtype = NULL, *order = NULL;
     json_int_t channels = 0;
@@ -128,6 +130,8 @@ static plait_status inflate(const void *stored, size_t count, plait_block chunk,
     return PLAIT_OK;
 }
 
+/* Reads and inflates chunk `index`, and undoes any differences between channels. Differences in
+ * time are left to the caller. */
 static plait_status restore(const plait_mtscomp *self, int64_t index, plait_block chunk) {
     size_t count = (size_t)(self->offsets[index + 1] - self->offsets[index]);
     void *stored = plait_allocate_aligned(count);
@@ -148,6 +152,8 @@ static plait_status restore(const plait_mtscomp *self, int64_t index, plait_bloc
     return PLAIT_OK;
 }
 
+/* Decodes one chunk into interleaved frames. A channel-major chunk is transposed in tiles, and each
+ * tile's differences in time are undone as soon as it is copied. */
 plait_status plait_mtscomp_decode(void *context, plait_band band, int part, void *frames) {
     (void)part;
     const plait_mtscomp *self = context;

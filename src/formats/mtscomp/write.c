@@ -256,6 +256,8 @@ static plait_status deflate_chunk(void *context, int64_t index) {
     return PLAIT_OK;
 }
 
+/* Compresses the waiting chunks in parallel, and then writes and hashes them in order. By then each
+ * chunk's `frames` buffer holds its compressed stream, not its samples. */
 static plait_status store_full_chunks(cbin_writer *self) {
     if (self->full == 0)
         return PLAIT_OK;
@@ -312,6 +314,8 @@ plait_status plait_mtscomp_seek(plait_output *output, int64_t frames) {
     return PLAIT_OK;
 }
 
+/* Builds the JSON of the .ch, in mtscomp's schema: the coding, the chunks' boundaries in frames and
+ * in bytes, and the SHA-1 of the data before and after compression. */
 static json_t *make_index(const cbin_writer *self) {
     const plait_description *description = self->output->description;
     json_t *bounds = json_array(), *offsets = json_array();

@@ -29,6 +29,8 @@ static void take_spare_rows(plait_npy *npy, const char *path, plait_observer obs
                             path, npy->spare_bytes, npy->shape[0]);
 }
 
+/* Opens a .npy as a flat file of samples. They are channel-major if the array is in Fortran order
+ * or has time as its second axis, but not if both hold. */
 static plait_status open_npy(const plait_location *location, const plait_open_options *options,
                              plait_recording **recording) {
     const char *path = location->samples;

@@ -33,6 +33,8 @@ static char *find_field(char *header, const char *key) {
                  : header + strlen(header);
 }
 
+/* Parses a Python tuple of one or two lengths, such as "(100,)" or "(100, 4)", modifying the text.
+ * With one dimension, the second length is 1. */
 static plait_status parse_shape(char *rest, plait_npy *npy) {
     if (*rest++ != '(' || !strchr(rest, ')'))
         return PLAIT_FAIL(PLAIT_ERROR_DATA, "its header has no shape");
@@ -168,6 +170,9 @@ static plait_status parse_field(char **rest, plait_npy_records *records) {
     return PLAIT_OK;
 }
 
+/* Parses the fields and the length of a one-dimensional structured array, which must fit in
+ * `data_bytes`. If `descr` is not a list, the array is a plain one, and `records` is left
+ * unchanged. */
 static plait_status parse_fields(char *header, int64_t data_bytes, plait_npy_records *records) {
     char *rest = find_field(header, "descr");
     if (*rest++ != '[')
@@ -215,6 +220,8 @@ plait_status plait_npy_load_list(const char *path, json_t **list) {
     return status;
 }
 
+/* Appends a version 1.0 header for an array in C order; `columns` is 0 for one dimension. It is
+ * padded to a size that depends only on `type`, and not on the shape. */
 static void format_header(const char *type, int64_t rows, int64_t columns, plait_text *text) {
     size_t start = text->length;
     int64_t bytes =

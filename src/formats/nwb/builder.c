@@ -106,6 +106,8 @@ _Static_assert(sizeof(const char *) == sizeof(union cell) &&
                    sizeof(hobj_ref_t) == sizeof(union cell),
                "cells must make an array of each of their types");
 
+/* Converts a JSON scalar to an HDF5 value and its type. An object {"path": ...} becomes a reference
+ * to that HDF5 object, and null becomes NaN. Strings are borrowed from `item`. */
 static plait_status convert_cell(const plait_builder *self, const json_t *item, union cell *cell,
                                  hid_t *type) {
     if (json_is_string(item)) {
@@ -126,6 +128,8 @@ static plait_status convert_cell(const plait_builder *self, const json_t *item, 
     return PLAIT_OK;
 }
 
+/* Converts a JSON scalar or list to HDF5 values and their dataspace. A list's items must share one
+ * type, since the last one's is used; an empty list is text. NULL means that memory ran out. */
 static plait_status convert(const plait_builder *self, const json_t *value, values *made) {
     if (!value)
         return PLAIT_JSON_OUT_OF_MEMORY;

@@ -57,6 +57,8 @@ typedef struct completion {
     plait_events *events;
 } completion;
 
+/* Loads Plait's own attributes of the series. The columns of its table of events are loaded only if
+ * the series has Plait's description and the file has that table. */
 static plait_status load_facts(completion *self) {
     for (int i = 0; i < ONSETS; i++)
         PLAIT_TRY(
@@ -101,6 +103,9 @@ static void take_corrections(plait_channel *own, const plait_channel *stated) {
     own->y = stated->y;
 }
 
+/* Collects the parts to merge: the electrodes, and then a series for each other channel.
+ * `self->channels` maps the parts' channels, in that order, to those of the whole recording. An
+ * empty series name marks an electrode. */
 static plait_status open_parts(completion *self, plait_recording *electrodes) {
     const plait_description *stated = plait_recording_describe(electrodes);
     int all = self->whole->channels, first = 0;
@@ -124,6 +129,8 @@ static plait_status open_parts(completion *self, plait_recording *electrodes) {
     return PLAIT_OK;
 }
 
+/* Converts the table of events from seconds to sample periods. Each event is placed relative to the
+ * last segment that starts before it, to within half a sample. */
 static plait_status read_events(completion *self) {
     PLAIT_TRY(plait_placement_create(self->whole, &self->placement));
     PLAIT_TRY(plait_events_create(self->whole, &self->events));
@@ -147,6 +154,8 @@ static plait_status read_events(completion *self) {
     return PLAIT_OK;
 }
 
+/* Replaces `*recording`, which has only the electrodes, by the whole recording that Plait wrote:
+ * its stored description, its other channels merged back in, and its events. */
 static plait_status complete(completion *self, plait_recording **recording) {
     PLAIT_TRY(plait_json_parse(plait_list_string(self->facts[DESCRIPTION], 0), &self->json));
     PLAIT_TRY(plait_description_from_json(self->json, &self->whole));

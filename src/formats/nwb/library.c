@@ -40,6 +40,8 @@ static void unlock(void) {
     plait_monitor_init(&session.lock);
 }
 
+/* Loads the HDF5 library at run time into `plait_h5`, and starts it. Its major and minor version
+ * must be those of the headers that Plait was compiled with. */
 static plait_status load(void *context) {
     (void)context;
     static const char *const names[] = {PLAIT_HDF5_SYMBOLS(SYMBOL_NAME) NULL};

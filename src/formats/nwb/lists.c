@@ -17,6 +17,8 @@ typedef struct search {
     plait_status status;
 } search;
 
+/* A callback for HDF5's walk over links: for each link named `job->member`, it appends the path of
+ * the parent group. A nonzero result stops the walk, with the error in `job->status`. */
 static herr_t take_parent(hid_t root, const char *name, const H5L_info_t *link, void *context) {
     (void)root, (void)link;
     search *job = context;
@@ -89,6 +91,8 @@ static plait_status read_reference(source *from, json_t *list) {
     return plait_list_append(list, json_string_nocheck(name));
 }
 
+/* Appends all the values of a dataset or attribute to a JSON list, according to their HDF5 class.
+ * HDF5 converts numbers of any width to int64 or float64. */
 static plait_status read_list(source *from, json_t *list) {
     from->type = plait_hdf5_hold(from->attribute ? plait_h5.H5Aget_type(from->id)
                                                  : plait_h5.H5Dget_type(from->id));

@@ -87,6 +87,8 @@ static plait_status check_length(const dataset *self) {
     return plait_file_read(self->file, plait_file_size(self->file) - 1, &(char){0}, 1);
 }
 
+/* The grid's chunk loader. Only the fetch holds the HDF5 lock, so that stored chunks are decoded in
+ * parallel. If HDF5 has decoded the chunk itself, `stored.bytes` stays NULL. */
 static plait_status load(void *context, int64_t row, int64_t column, void *chunk) {
     const dataset *self = context;
     hsize_t start[2] = {(hsize_t)(row * self->grid.chunk.frames),
@@ -125,6 +127,8 @@ static void close_dataset(void *context) {
     plait_free(self);
 }
 
+/* Finds the dataset's sample type. Its byte order is noted and then set to little-endian on a copy,
+ * so that one table of HDF5 types matches both orders. */
 static plait_status find_type(dataset *self) {
     const hid_t *natives[] = {
         [PLAIT_INT8] = plait_h5.H5T_STD_I8LE_g,      [PLAIT_UINT8] = plait_h5.H5T_STD_U8LE_g,
@@ -163,6 +167,8 @@ static const char *name_codec(H5Z_filter_t filter) {
     return "";
 }
 
+/* Decides who decodes the chunks: Plait if it has a codec for every filter, and otherwise HDF5. A
+ * filter that neither has is an error. */
 static plait_status find_filters(dataset *self, hid_t storage) {
     unsigned options = 0;
     plait_h5.H5Pget_chunk_opts(storage, &options);
@@ -188,6 +194,8 @@ static plait_status find_filters(dataset *self, hid_t storage) {
     return PLAIT_OK;
 }
 
+/* Opens the dataset, checks its shape and type, and sets its chunk grid. An unchunked dataset is
+ * given chunks of about PIECE_BYTES, so that it is read in the same way. */
 static plait_status inspect(dataset *self, const plait_hdf5 *file) {
     hid_t found = 0;
     PLAIT_TRY(plait_hdf5_find(file, self->name, &found));

@@ -14,6 +14,8 @@
 #define MICROVOLTS 1e6
 #define USUAL_TABLE "/general/extracellular_ephys/electrodes"
 
+/* Adds the group `name` as a stream if it is an ElectricalSeries. It is principal if it is under
+ * acquisition/ and has no "LF" in its path. */
 static plait_status add_if_electrical(const plait_hdf5 *file, const char *path, const char *name,
                                       plait_catalog *catalog) {
     json_t *type = NULL;
@@ -36,6 +38,8 @@ typedef struct listing {
     plait_catalog *catalog;
 } listing;
 
+/* Adds each ElectricalSeries of a file to the catalog. The candidates are the groups, at any depth,
+ * that have a member named "electrodes". */
 static plait_status list_series(void *context) {
     const char *path = ((listing *)context)->path;
     plait_catalog *catalog = ((listing *)context)->catalog;
@@ -159,6 +163,9 @@ static plait_status number_shank(series *self, size_t row, int *shank) {
     return PLAIT_OK;
 }
 
+/* Describes a channel from its row in the table of electrodes, converting NWB's volts to
+ * microvolts. The row's offset is used only if the series has none, and a position needs both x and
+ * y. */
 static plait_status describe_channel(series *self, size_t index) {
     const json_t *number = json_array_get(self->facts[ROWS], index);
     size_t row = (size_t)json_integer_value(number);
@@ -258,6 +265,8 @@ static plait_status touch_series(void *context) {
     return self->facts[STARTING_TIME] ? PLAIT_OK : touch_member(self, "timestamps");
 }
 
+/* Opens a series' samples, describes its channels and times, and restores whatever Plait stored
+ * beside it. A dry run in a child process comes first, because a damaged file can crash HDF5. */
 static plait_status open_series(series *self, plait_recording **recording) {
     PLAIT_TRY(plait_hdf5_dry_run(self->location->samples, touch_series, self));
     PLAIT_TRY(plait_hdf5_open(self->location->samples, &self->file));

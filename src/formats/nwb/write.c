@@ -127,6 +127,9 @@ static plait_builder_array *shape_array(nwb_writer *self, int index, int columns
     return array;
 }
 
+/* Creates the file's objects: the table of electrodes, their ElectricalSeries, a TimeSeries for
+ * each other channel, and the events. Array 0 is the electrodes' samples, array 1 the timestamps
+ * (only if there are gaps), and the rest are the other channels. */
 static plait_status add_series(nwb_writer *self) {
     const plait_nwb_contents *contents = &self->contents;
     plait_folder_part electrodes = contents->layout.parts[0], others = contents->layout.parts[1];
@@ -228,6 +231,8 @@ static void shuffle_times(const nwb_writer *self, const slab *each) {
     }
 }
 
+/* A pool task: byte-shuffles and deflates each strip of one slab into a chunk, packed end to end in
+ * `coded`, and hashes the slab's frames. Chunks at an edge are padded with zeros to full size. */
 static void compress_slab(void *context, int64_t index) {
     nwb_writer *self = context;
     slab *each = &self->slabs[index];
@@ -248,6 +253,8 @@ static void compress_slab(void *context, int64_t index) {
     each->digest = plait_hash(each->frames, (size_t)(each->held * self->frame_bytes));
 }
 
+/* Compresses the waiting slabs in parallel, and then stores their chunks and adds their digests to
+ * the file's identity, in order and on this thread. */
 static plait_status store_full_slabs(nwb_writer *self) {
     plait_pool_run(self->pool, self->full, compress_slab, self);
     for (slab *each = self->slabs; each < self->slabs + self->full; each++) {

@@ -303,6 +303,8 @@ static object_name name_other_series(const plait_nwb_contents *contents, int ind
     return name;
 }
 
+/* Adds the TimeSeries of a channel that is not among the electrodes. If there are gaps, it links to
+ * the ElectricalSeries' timestamps instead of storing its own. */
 void plait_nwb_add_other_series(const plait_nwb_contents *contents, int index,
                                 plait_builder_array *data) {
     static const char *const descriptions[] = {

@@ -109,6 +109,8 @@ static plait_status refuse_key(const char *key, const fact *known) {
     return PLAIT_ERROR_DATA;
 }
 
+/* Checks that each key of `object` is in the table `known`, and that its value has the right shape.
+ * The session's nested subject is skipped here, because it has a table of its own. */
 static plait_status check_facts(json_t *object, const fact *known) {
     static const char *const shapes[] = {[TEXT] = "a string",
                                          [TEXTS] = "a string, or a list of them",

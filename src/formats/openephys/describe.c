@@ -69,6 +69,9 @@ static bool is_step_in_volts(double step, const char *unit) {
     return false;
 }
 
+/* Describes a channel from its .oebin entry. bit_volts is in the stated unit, or by default in
+ * volts for an input and microvolts otherwise. An input whose step is evidently in volts overrides
+ * the stated unit, and a signal whose unit is not a voltage becomes auxiliary. */
 static plait_status describe_channel(const json_t *given, int index,
                                      plait_description *description) {
     plait_channel channel = *plait_description_channel(description, index);

@@ -99,6 +99,9 @@ static plait_status detect(const char *path, plait_catalog *catalog) {
     return status;
 }
 
+/* Opens one continuous stream: its channels from the .oebin, its length from the size of the
+ * samples, its gaps from the sample numbers, its positions from the settings, and then its
+ * events. */
 static plait_status open_files(files *self, const plait_location *location, plait_observer observer,
                                plait_recording **recording) {
     PLAIT_TRY(set_parent(&self->folder, location->metadata));

@@ -132,6 +132,8 @@ static double find_shift(const plait_probe_family *family, int index, bool lf) {
     return (double)cycle / (family->cycles + (family->gain_source != PLAIT_GAIN_FIXED && !lf));
 }
 
+/* Sets each electrode's position, full scale and ADC shift from its number on the probe, and marks
+ * the reference site as unused. Borrowed settings give positions only if may_borrow allows it. */
 static plait_status place(const placing *self, plait_observer observer,
                           plait_description *description) {
     const plait_openephys_probe *probe = &self->probe;

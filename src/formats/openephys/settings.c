@@ -109,6 +109,8 @@ static void on_processor(walk *self, const char **attributes) {
              find_attribute(attributes, "libraryVersion"));
 }
 
+/* Expat's handler for a start tag. It follows only the PROCESSOR with the wanted nodeId, and
+ * dispatches on whether the element is within that or within the probe being read. */
 static void enter(void *context, const char *element, const char **attributes) {
     walk *self = context;
     int64_t node = 0;
@@ -144,6 +146,9 @@ static void on_doctype(void *context, const char *name, const char *system, cons
     stop(context, "it has a DOCTYPE");
 }
 
+/* Runs Expat over the settings, and fails unless they identify one probe for this stream and list
+ * its electrodes. Probes are matched to streams by order, so fewer probes than streams is
+ * ambiguous. */
 static plait_status parse(walk *self, const plait_text *text) {
     XML_SetUserData(self->parser, self);
     XML_SetElementHandler(self->parser, enter, leave);

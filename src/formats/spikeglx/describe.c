@@ -38,6 +38,8 @@ static plait_status fill_channels(const plait_meta *meta, const plait_spikeglx_s
     return PLAIT_OK;
 }
 
+/* Names the channels and stores them in the description. Names come from ~snsChanMap if it has a
+ * row for each channel, and otherwise from the group's prefix and the index within the group. */
 static plait_status name_and_store(const plait_meta *meta, const plait_spikeglx_stream *stream,
                                    const plait_channel *channels, plait_description *description) {
     plait_meta_table map = {0};

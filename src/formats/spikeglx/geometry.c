@@ -76,6 +76,9 @@ static void read_switches(const plait_probe *probe, const char *row, plait_chann
     }
 }
 
+/* Reads positions from ~snsGeomMap or else ~snsShankMap, and sets `*mapped` if that has a row for
+ * each saved electrode. Failing that, it uses the switches in the rows of ~imroTbl, where the
+ * probe's family allows it. */
 static plait_status read_positions(const plait_probe *probe, plait_channel *channels,
                                    bool *mapped) {
     const char *geometry = plait_meta_get(probe->meta, "snsGeomMap");

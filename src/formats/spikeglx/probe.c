@@ -87,6 +87,9 @@ void plait_probe_release(plait_probe *probe) {
     plait_free(probe->cycles);
 }
 
+/* Finds a channel's amplifier gain. By probe family, it is either fixed (unless imChan0apGain
+ * states it), or in the header or the channel's row of ~imroTbl, where the LF gain follows the AP
+ * gain. */
 static plait_status find_amplification(const plait_probe *probe, plait_spikeglx_column column,
                                        double *amplification) {
     if (probe->family->gain_source == PLAIT_GAIN_FIXED) {
@@ -105,6 +108,8 @@ static plait_status find_amplification(const plait_probe *probe, plait_spikeglx_
     return PLAIT_OK;
 }
 
+/* Sets each electrode's microvolts per count: range / maximum integer / amplifier gain. A processed
+ * file gets no full scale, since its values may exceed that integer. */
 static plait_status set_gains(const plait_probe *probe, plait_channel *channels) {
     const plait_meta *meta = probe->meta;
     double range = 0, max_int = probe->family->max_int;

@@ -92,6 +92,8 @@ static plait_status rewrite_name(plait_rewriting *job, const char *path) {
     return plait_rewriting_store(job, "fileName");
 }
 
+/* Updates the .meta's rate, size, duration and first sample. A rate whose exact text would be a
+ * fraction is written as a decimal, and an unknown length as 0. */
 static plait_status rewrite_time(plait_rewriting *job) {
     const plait_description *description = job->description;
     double rate = plait_fraction_to_double(description->rate);
@@ -123,6 +125,8 @@ static const char *find_loss(const plait_description *output, const plait_descri
     return plait_description_has_gaps(output) ? "the gaps between segments" : NULL;
 }
 
+/* Parses the new .meta as a reader would, and warns if what it describes lacks a fact of the
+ * output. */
 static plait_status warn_of_loss(const plait_description *output, const char *meta,
                                  plait_observer observer) {
     plait_spikeglx_source source = {0};

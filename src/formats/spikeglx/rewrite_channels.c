@@ -57,6 +57,9 @@ static plait_status order_rows(plait_rewriting *job, bool *repeated) {
     return status;
 }
 
+/* Gives each output channel its group, its index in the group and its index among all acquired
+ * channels, and counts the saved channels of each group. Renumbered electrodes all move to `band`;
+ * reordered ones are indexed in the output's order. */
 static void number_columns(plait_rewriting *job, int band) {
     plait_spikeglx_stream *stream = &job->stream;
     memcpy(stream->acquired, job->source.stream.acquired, sizeof stream->acquired);
@@ -218,6 +221,9 @@ static plait_status write_mux_table(plait_rewriting *job, bool aligned) {
     return plait_rewriting_store(job, "muxTbl");
 }
 
+/* Updates the probe's keys that the output invalidates: it notes the band in which renumbered
+ * channels were acquired, and rewrites the geometry if electrodes moved, and ~muxTbl if the shifts
+ * were applied or the channels reordered. */
 static plait_status rewrite_probe(plait_rewriting *job) {
     plait_meta *meta = &job->source.meta;
     bool shifted = job->description->may_be_shifted;

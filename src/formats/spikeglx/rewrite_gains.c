@@ -77,6 +77,9 @@ static void append_amplified(plait_rewriting *job, const char *fields, int chann
     plait_text_append(&job->value, ")");
 }
 
+/* Rewrites ~imroTbl in the output's order of electrodes, with new amplifier gains in its header or
+ * rows, wherever the probe's family keeps them. `common` is the change of gain that the range
+ * takes. */
 static plait_status rewrite_imro(plait_rewriting *job, double common) {
     const plait_probe *probe = &job->source.probe;
     const plait_meta_table *imro = &probe->imro;

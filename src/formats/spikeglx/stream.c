@@ -100,6 +100,8 @@ static plait_status place_columns(const plait_meta *meta, const bool *listed,
     return PLAIT_OK;
 }
 
+/* Finds the device, and which acquired channel each column of the file holds, from the counts of
+ * each group and snsSaveChanSubset. The saved counts stand in if the .meta has no acquired ones. */
 static plait_status read_stream(const plait_meta *meta, plait_spikeglx_stream *stream) {
     PLAIT_TRY(find_device(meta, &stream->device));
     PLAIT_TRY(read_saved(meta, stream));

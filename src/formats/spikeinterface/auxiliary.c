@@ -84,6 +84,8 @@ static plait_status describe_whole(const plait_merge *merge, int all, plait_desc
     return PLAIT_OK;
 }
 
+/* Recombines the electrodes and the auxiliary channels, which are stored apart, as one recording.
+ * `indices` gives the auxiliary channels' places in it. */
 static plait_status merge(plait_recording *electrodes, plait_recording *others,
                           const json_t *indices, plait_recording **merged) {
     int count = plait_recording_describe(electrodes)->channels;
@@ -104,6 +106,8 @@ static plait_status merge(plait_recording *electrodes, plait_recording *others,
     return status;
 }
 
+/* Opens the subfolder `name`, which holds the auxiliary channels, with a capped cache. Any
+ * auxiliary channels that it lists in turn are ignored. */
 static plait_status open_auxiliary(const char *folder, const char *name, plait_si_opener *open,
                                    plait_open_options options, plait_recording **recording) {
     options.memory =

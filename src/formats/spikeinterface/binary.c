@@ -62,6 +62,8 @@ static plait_status read_integer(const folder *self, const char *name, int64_t m
     return PLAIT_OK;
 }
 
+/* Reads the samples' layout, rate, channel ids and scales from the "kwargs" of binary.json, which
+ * are the arguments of SpikeInterface's own reader. */
 static plait_status read_arguments(folder *self) {
     self->arguments = json_object_get(self->recipe, "kwargs");
     int64_t channels = 0, time_axis = 0;
@@ -201,6 +203,8 @@ static plait_status start_segments(folder *self) {
     return PLAIT_OK;
 }
 
+/* Opens a binary folder: loads its metadata, opens each segment's file, and joins them under the
+ * description that the metadata give. */
 static plait_status load(folder *self, plait_recording **recording) {
     static const char *const probe_names[] = {"probegroup.json", "probe.json", NULL};
     PLAIT_TRY(plait_folder_load_json(self->path, recipe_names, &self->recipe));

@@ -18,6 +18,8 @@ typedef struct summary {
     const char *foreign_unit; /* of a signal that is not a voltage */
 } summary;
 
+/* Notes whether any channel has a position, scale, shift or unit other than microvolts.
+ * `foreign_unit` is the unit of the last signal channel that is not a voltage. */
 static summary summarize(const plait_description *description) {
     summary found = {0};
     for (int i = 0; i < description->channels; i++) {
@@ -86,6 +88,8 @@ static json_t *real_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+/* One channel's value of a property. GAIN and OFFSET are in microvolts, and the PHYSICAL ones in
+ * the channel's own unit. For LOCATION it gives only x. */
 static json_t *property_of(const plait_channel *channel, plait_si_property property) {
     double factor = plait_si_microvolts(channel->unit);
     switch (property) {

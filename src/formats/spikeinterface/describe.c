@@ -93,6 +93,8 @@ static void choose_scale(json_t *const *properties, size_t index, plait_channel 
     }
 }
 
+/* Describes a channel from the folder's properties. Its name falls back to its id, and its kind is
+ * guessed from its label or name unless a property states it. */
 static plait_status describe_channel(const plait_si_facts *facts, size_t index,
                                      plait_description *description) {
     json_t *const *properties = facts->properties;
@@ -166,6 +168,8 @@ static void take_locations(const json_t *locations, plait_description *descripti
     }
 }
 
+/* Takes positions from the folder's probe or, if that is absent or invalid (a warning), from the
+ * location property. The group property is applied in either case. */
 static plait_status place_channels(const plait_si_facts *facts, const char *folder,
                                    plait_observer observer, plait_description *description) {
     plait_status placed = facts->probes ? plait_geometry_from_json(facts->probes, description)

@@ -48,6 +48,9 @@ static bool is_step(const json_t *node, const char *name) {
     return dot && strcmp(dot + 1, name) == 0;
 }
 
+/* Walks the provenance from the last step towards its sources, and into earlier saved folders,
+ * noting steps that corrected the shifts or changed the rate. Decimation is undone in
+ * `past->hertz`; resampling makes it 0 (unknown) until a source states a rate. */
 static plait_status trace(const char *folder, const json_t *node, history *past) {
     for (size_t i = 0; i < json_array_size(node); i++)
         PLAIT_TRY(trace(folder, json_array_get(node, i), past));

@@ -158,6 +158,8 @@ static plait_status write_part(plait_output *output, plait_folder_part part, int
     return PLAIT_OK;
 }
 
+/* Reads back saved frames from one part's file of a segment, skipping `before` frames, and scatters
+ * them to that part's channels of `frames`. */
 static plait_status read_part(plait_output *output, plait_folder_part part, int64_t segment,
                               int64_t before, plait_block frames) {
     plait_file *file = NULL;

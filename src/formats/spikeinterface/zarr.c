@@ -65,6 +65,8 @@ static plait_status load_facts(store *self) {
                                     facts);
 }
 
+/* Checks that every segment's array has the first's type and channels, and describes them as one
+ * recording of their total length. */
 static plait_status describe(store *self) {
     const plait_zarr_array *first = self->traces;
     PLAIT_TRY(plait_metadata_check_channels(first->shape[1]));
@@ -126,6 +128,8 @@ static plait_status load(store *self) {
     return start_segments(self);
 }
 
+/* Opens a Zarr folder without its auxiliary channels. `*indices` gets a new reference to their
+ * list, or NULL, even after a failure. The arrays are handed on or freed. */
 static plait_status open_alone(const char *folder, const plait_open_options *options,
                                plait_recording **recording, json_t **indices) {
     store self = {.folder = folder, .options = options};
@@ -149,6 +153,8 @@ typedef struct kept_meta {
     plait_description *stated, *completed;
 } kept_meta;
 
+/* Reads and parses the SpikeGLX .meta that a folder keeps as an array of bytes, and checks that it
+ * fits the channels and type of `own`, the folder's description. */
 static plait_status parse_meta(kept_meta *self, const plait_description *own) {
     const plait_zarr_array *array = &self->array;
     if (array->element.dtype != PLAIT_UINT8 || array->dimensions != 1 ||

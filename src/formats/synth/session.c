@@ -113,6 +113,8 @@ static int count_channels(const session *self, int index) {
     return index < PROBES ? self->options.channels + 1 : NI_CHANNELS;
 }
 
+/* Generates and writes one .bin in batches. Streams below PROBES take their samples from a probe's
+ * model, and the last is the NI card. Only the probes' frames count towards progress. */
 static plait_status write_samples(session *self, int index, plait_range samples, const char *name) {
     int64_t channels = count_channels(self, index), batch = BATCH_SAMPLES / channels;
     int64_t frame_bytes = channels * (int64_t)sizeof *self->frames;
@@ -246,6 +248,8 @@ static plait_status create_folder(session *self, const char *folder) {
     return status;
 }
 
+/* Writes every stream's files and truth.json to a draft folder, which is published only once it is
+ * complete. `json` receives the text of truth.json. */
 static plait_status write_session(session *self, const char *folder, plait_text *json) {
     int64_t frames = 0;
     PLAIT_TRY(plait_synth_check_options(&self->options, &frames));

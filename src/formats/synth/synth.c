@@ -101,6 +101,8 @@ plait_status plait_synth_check_options(plait_synth_options *options, int64_t *fr
     return PLAIT_OK;
 }
 
+/* Makes a recording that computes its samples from the model. Its description comes from formatting
+ * a .meta and parsing that with the SpikeGLX reader. The recording takes over the model. */
 static plait_status synthesize(synthesis *job, plait_recording **recording) {
     int64_t frames = 0;
     PLAIT_TRY(plait_synth_check_options(&job->options, &frames));

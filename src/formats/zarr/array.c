@@ -66,6 +66,8 @@ typedef struct extent {
     uint64_t offset, bytes;
 } extent;
 
+/* Decodes a range of a file's bytes into `chunk`, which has `room` bytes. The range may come from a
+ * shard's index, so it is checked first. Uncoded data of the right size are read in place. */
 static plait_status decode_extent(const plait_file *file, extent at, const plait_coding *coding,
                                   void *chunk, size_t room, size_t *bytes) {
     uint64_t size = (uint64_t)plait_file_size(file);
@@ -83,6 +85,8 @@ static plait_status decode_extent(const plait_file *file, extent at, const plait
     return status;
 }
 
+/* Verifies the checksum of a shard's index, if it has one. Shards that have passed are cached, so
+ * that the whole index is not read again for each chunk. */
 static plait_status check_index(const plait_file *file, extent at, plait_zarr_shards *shards,
                                 int64_t shard) {
     atomic_llong *checked = &shards->checked[shard % PLAIT_ZARR_CHECKED_SHARDS];
@@ -99,6 +103,9 @@ static plait_status check_index(const plait_file *file, extent at, plait_zarr_sh
     return status;
 }
 
+/* Looks up a chunk's offset and size in its shard's index: a row-major table of uint64 pairs, with
+ * an optional checksum, at the start or end of the file. `index` counts chunks in the whole
+ * array. */
 static plait_status find_in_shard(const plait_file *file, plait_zarr_array *array,
                                   const int64_t index[2], extent *found) {
     plait_zarr_shards *shards = &array->shards;
@@ -130,6 +137,9 @@ static void fill(const plait_zarr_array *array, char *chunk, size_t *bytes) {
     }
 }
 
+/* Decodes a chunk from its own file or its shard, and then undoes the byte order and any delta
+ * filter. An index entry with all bits set marks a chunk that was never written, which is
+ * filled. */
 static plait_status read_from(const plait_file *file, plait_zarr_array *array,
                               const int64_t index[2], void *chunk, size_t *bytes) {
     extent at = {0, (uint64_t)plait_file_size(file)};
@@ -149,6 +159,8 @@ static plait_status read_from(const plait_file *file, plait_zarr_array *array,
     return PLAIT_OK;
 }
 
+/* Reads a chunk from the file at `path`. An absent file stands for a chunk of the fill value,
+ * unless the array has none or has itself vanished. */
 static plait_status read_path(const char *path, plait_zarr_array *array, const int64_t index[2],
                               void *chunk, size_t *bytes) {
     /* A dangling link is an error, not an absent chunk: it stands for data that were never

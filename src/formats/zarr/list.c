@@ -31,6 +31,8 @@ static plait_status next_string(const char *chunk, size_t bytes, size_t *at,
                                  : PLAIT_FAIL(PLAIT_ERROR_DATA, "its strings are cut short");
 }
 
+/* Converts the decoded chunk at `index` to items of the row-major JSON list, skipping the padding
+ * beyond the array's edges. Strings of variable length are walked one after another. */
 static plait_status take_chunk(list_reader *self, const int64_t index[2], size_t bytes) {
     const plait_zarr_array *array = &self->array;
     const int64_t *chunk = array->chunk;

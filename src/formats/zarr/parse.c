@@ -67,6 +67,8 @@ static plait_status read_shape(const json_t *list, plait_zarr_array *array) {
     return read_lengths(list, array->dimensions, 0, "shape", array->shape);
 }
 
+/* Parses the element type of either version. `strings` says that a filter has already declared
+ * strings of variable length, which are then handled as single bytes. */
 static plait_status read_type(const json_t *json, bool strings, plait_zarr_array *array) {
     extension type = read_extension(json);
     int64_t bytes = json_integer_value(json_object_get(type.settings, "length_bytes"));
@@ -83,6 +85,9 @@ static plait_status read_type(const json_t *json, bool strings, plait_zarr_array
     return PLAIT_OK;
 }
 
+/* Parses fill_value into the bytes of one element. Integers and hexadecimal bit patterns are copied
+ * without passing through a double, which could round them. With null, no chunk may be missing,
+ * except in an array of variable-length strings. */
 static plait_status read_fill(const json_t *json, plait_zarr_array *array) {
     plait_dtype dtype = array->element.dtype;
     array->must_be_whole = json_is_null(json) && !array->strings;
@@ -170,6 +175,8 @@ static plait_status read_transpose(const json_t *settings, plait_zarr_array *arr
     return PLAIT_OK;
 }
 
+/* Parses a version 3 list of codecs. "bytes" and "transpose" only set the byte order and the
+ * layout; the others are handled as in version 2. */
 static plait_status read_codecs(const json_t *list, plait_zarr_array *array) {
     if (json_array_size(list) == 0)
         return invalid("list of codecs");
@@ -204,6 +211,8 @@ static plait_status read_index_codecs(const json_t *list, plait_zarr_shards *sha
     return count == 2 ? plait_coding_add(&shards->index_coding, "crc32c", 0) : PLAIT_OK;
 }
 
+/* Parses the sharding codec. On entry `array->chunk` is the shape of a shard; it becomes that of an
+ * inner chunk, and `shards.chunks` the number of those along each axis of a shard. */
 static plait_status read_sharding(const json_t *settings, plait_zarr_array *array) {
     int64_t shard[2] = {array->chunk[0], array->chunk[1]}, *chunks = array->shards.chunks;
     PLAIT_TRY(read_lengths(json_object_get(settings, "chunk_shape"), array->dimensions, 1,

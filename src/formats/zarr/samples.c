@@ -66,6 +66,8 @@ static plait_status set_grid(piece *of) {
                           planar ? PLAIT_CHANNEL_MAJOR : PLAIT_TIME_MAJOR);
 }
 
+/* Places the arrays end to end in time, giving each its grid, first frame and first band, and takes
+ * a snapshot of each. `chunks` gets the largest sizes among them, since one cache serves all. */
 static plait_status lay_out(samples *self, bool transposed, plait_chunks *chunks) {
     int64_t frames = 0, bands = 0;
     for (int i = 0; i < self->count; i++) {

@@ -267,6 +267,8 @@ static plait_status load_chunk(plait_zarr_writer *self, int64_t frame) {
     return PLAIT_OK;
 }
 
+/* Reads written frames back, loading one row of chunks at a time and scattering each part's columns
+ * to their channels. The last row loaded is kept for the next call. */
 plait_status plait_zarr_writer_read_back(plait_zarr_writer *writer, plait_range range,
                                          void *frames) {
     plait_block all =

@@ -59,6 +59,8 @@ bool plait_convert_changes_nothing(const plait_description *to, const plait_desc
     return to->dtype == from->dtype && keeps_every_number(to, from);
 }
 
+/* Allocates a tile, and repeats each channel's gain, offset and divisor for all its frames, so that
+ * rescaling is one flat loop. A NULL `to` means physical units. */
 static plait_status create_tile(const plait_description *to, const plait_description *from,
                                 int64_t frames, tile *made) {
     made->frames = plait_clamp(frames, 1, plait_max(TILE_VALUES / from->channels, 1));
@@ -176,6 +178,8 @@ static plait_status finish_exact(conversion *job, int channel, char *out, const 
     return PLAIT_OK;
 }
 
+/* Converts one tile: loads it as doubles, rescales it, fits it to the target type while counting
+ * clipped values, and stores it. The channels that must stay exact are then finished separately. */
 static plait_status convert_tile(conversion *job, char *out, const char *in, plait_range range) {
     size_t channels = (size_t)job->from->channels;
     size_t count = (size_t)(range.stop - range.start) * channels;

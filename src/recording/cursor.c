@@ -37,6 +37,8 @@ bool plait_window_owns(const plait_window *window, int64_t frame) {
     return frame >= window->owned.start && frame < window->owned.stop;
 }
 
+/* Reads the next window and advances `unread`. Neither its own frames nor its margins cross the
+ * boundary of a segment; the margins may extend outside the cursor's range. */
 static plait_status read_window(plait_cursor *cursor, plait_window *window) {
     const plait_description *description = plait_recording_describe(cursor->recording);
     const plait_cursor_options *options = &cursor->options;
@@ -54,6 +56,8 @@ static plait_status read_window(plait_cursor *cursor, plait_window *window) {
     return plait_recording_read_block(cursor->recording, window->held.start, window->block);
 }
 
+/* The read-ahead thread: fills the ring of windows, waiting while no slot is free, until the end, a
+ * failure or closing. It reads outside the lock, and publishes a window by advancing `ready`. */
 static void read_ahead(void *context) {
     plait_cursor *cursor = context;
     plait_monitor_enter(&cursor->monitor);
@@ -130,6 +134,8 @@ static plait_status check_options(plait_cursor_options *options,
     return PLAIT_OK;
 }
 
+/* Validates the options, allocates one window for the caller and one for each read-ahead slot, and
+ * starts the read-ahead thread if there is to be one. */
 static plait_status start(plait_cursor *cursor, const plait_cursor_options *given) {
     const plait_description *description = plait_recording_describe(cursor->recording);
     plait_cursor_options *options = &cursor->options;

@@ -67,6 +67,8 @@ static plait_status find_gaps(plait_filler *self) {
     return PLAIT_OK;
 }
 
+/* Inserts a fill segment into the description at each gap, and shifts the later frames to make
+ * room. A fill continues the sample numbers of the segment before it. */
 static plait_status insert_segments(plait_filler *self) {
     plait_description *description = self->description;
     plait_segment *segments =
@@ -95,6 +97,8 @@ static plait_status insert_segments(plait_filler *self) {
     return PLAIT_OK;
 }
 
+/* Gives the filler its own description of `range`. If gaps are to be filled, also finds them and
+ * adds their fill segments to that description. */
 static plait_status set_up(plait_filler *self, const plait_description *description,
                            plait_range range, bool fills) {
     self->wanted = (plait_range){0, INT64_MAX};
@@ -205,6 +209,8 @@ static void draw_frame(const plait_filler *self, int64_t step, int64_t steps, ch
             memcpy(frame + i * size, self->previous + i * size, size);
 }
 
+/* Sends the wanted part of a gap's fill to the sink, in pieces. It is interpolated linearly between
+ * the frames `previous` and `after`; digital channels hold their previous value. */
 static plait_status write_fill(const plait_filler *self, plait_range filled, const void *after,
                                plait_filler_sink *sink, void *context) {
     const plait_description *description = self->description;

@@ -39,6 +39,8 @@ static void mark_recently_used(sequence *self, plait_recording *part) {
     self->latest[0] = part;
 }
 
+/* Reads a range of the joined recording from the parts that it touches, skipping each one's leading
+ * overlap. `range` is kept relative to the current part, so its start may be negative. */
 static plait_status read_parts(void *context, plait_range range, void *frames) {
     sequence *self = context;
     char *next = frames;
@@ -100,6 +102,9 @@ const char *plait_description_find_difference(const plait_description *a,
     return NULL;
 }
 
+/* Extends the joined description by one compatible part. The part's first segment merges with the
+ * last one if it continues it and neither is a fill. A channel's full scale is kept only if the
+ * parts agree on it. */
 static plait_status append(plait_description *whole, const plait_description *part, int number,
                            const plait_join_options *options) {
     const char *difference = plait_description_find_difference(whole, part);
@@ -142,6 +147,8 @@ static plait_status append(plait_description *whole, const plait_description *pa
     return PLAIT_OK;
 }
 
+/* Creates the recording that reads the parts in sequence, without their overlaps. On failure
+ * `*joined` may already be set, and the caller must release it. */
 static plait_status create_view(plait_recording *const *parts, const int64_t *overlaps, int count,
                                 const plait_description *whole, plait_recording **joined) {
     sequence *self = plait_allocate(1, sizeof *self + (size_t)count * sizeof(member));
@@ -207,6 +214,8 @@ static plait_status join(plait_recording *const *parts, const int64_t *overlaps,
     return status;
 }
 
+/* Finds how many frames at the start of each part overlap the part before it, then joins the parts
+ * without those frames. */
 static plait_status compare_and_join(plait_recording *const *parts, int count,
                                      const plait_join_options *options, bool is_one_run,
                                      plait_recording **joined) {

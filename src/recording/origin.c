@@ -91,6 +91,8 @@ static void make_relative(plait_text *changed, const char *path, const char *rec
     plait_text_append(changed, path + shared);
 }
 
+/* Rewrites in place, through `change`, the `path` and `probe` of every file in an origin. A path
+ * that names a standard stream is left alone. */
 static plait_status change_paths(json_t *origin, path_change *change, const char *record) {
     static const char *const keys[] = {"path", "probe"};
     json_t *file = NULL;

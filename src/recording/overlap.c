@@ -28,6 +28,8 @@ typedef struct ends {
     bool flat; /* the frames are all equal, so a match proves nothing */
 } ends;
 
+/* Hashes about END_BYTES of frames at each end of a range, as a cheap fingerprint of it. Comparing
+ * the buffer with itself, one frame along, tells whether all those frames are equal. */
 static plait_status hash_ends(plait_recording *part, plait_range range, ends *found) {
     size_t frame_bytes = plait_description_frame_bytes(plait_recording_describe(part));
     int64_t count =

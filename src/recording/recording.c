@@ -44,6 +44,8 @@ static plait_status fill(plait_recording *recording, const plait_description *de
     return plait_description_copy(description, &recording->description);
 }
 
+/* Creates a recording, which owns the reader's context from this call on: the reader is closed even
+ * if creation fails. */
 static plait_status create(const plait_description *description, bool any_length,
                            const plait_reader *reader, plait_recording **recording) {
     *recording = NULL;

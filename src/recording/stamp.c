@@ -30,6 +30,8 @@ void plait_stamp_add_file(plait_stamp *stamp, plait_path_facts facts) {
 
 typedef plait_status visitor(void *context, const char *path, plait_path_facts facts);
 
+/* Calls `visit` for the file at `path`, or for every file under that folder, down to DEEPEST_FOLDER
+ * levels. Other kinds of entry are ignored. */
 static plait_status walk(const char *path, int depth, visitor *visit, void *context) {
     plait_path_facts facts;
     PLAIT_TRY(plait_path_examine(path, &facts));

@@ -50,6 +50,8 @@ static plait_status list_events(void *context, plait_events *events) {
     return status;
 }
 
+/* Creates a view of `source` that starts at `first_frame` and, if `channels` is not NULL, selects
+ * those channels. The selection is noted in the view's origin. */
 static plait_status create_view(plait_recording *source, const plait_description *description,
                                 int64_t first_frame, const int *channels, int count,
                                 plait_recording **view) {

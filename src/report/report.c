@@ -86,6 +86,9 @@ static plait_status collect_stats(void *context, const void *frames, int64_t cou
     return PLAIT_OK;
 }
 
+/* Prepares the writing, with taps that collect each output's statistics and survey the input as it
+ * runs. Finished outputs drop out of the jobs, so the remaining jobs are matched to their taps by
+ * plan. */
 static plait_status insert_taps(reporter *self) {
     PLAIT_TRY(plait_writing_for_plans(&self->writing, self->plans, self->options.outputs,
                                       self->count, self->input, self->options.writing));
@@ -139,6 +142,8 @@ static plait_status complete_survey(reporter *self) {
     return plait_survey_read(&self->survey, plan->input, self->input, plan->options.observer);
 }
 
+/* Measures one plan and adds its article to the page, first making up any statistics that a resumed
+ * run skipped. Measuring runs the plan again, so its summary is saved and restored. */
 static plait_status add_article(reporter *self, int index) {
     plait_plan *plan = self->plans[index];
     plait_summary summary = plan->summary;
@@ -170,6 +175,9 @@ static plait_status write_page(reporter *self) {
     return plait_outputs_publish((plait_output *[]){&self->output}, 1);
 }
 
+/* Writes the outputs, if any, and then the page. The page's path is claimed first, so that a
+ * refusal comes before the run. If all outputs were already finished, an existing page is kept
+ * unless forced. */
 static plait_status report(reporter *self, const char *path) {
     PLAIT_TRY(plait_png_check());
     PLAIT_TRY(check_plans(self));

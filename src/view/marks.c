@@ -50,6 +50,8 @@ static plait_status find_events(plait_preview *self, json_t *marks) {
     return status;
 }
 
+/* Marks the edges of the digital lines in the requested range. They are extracted from a view
+ * without the recording's stored events, so that those are not marked too. */
 static plait_status find_edges(plait_preview *self, json_t *marks) {
     plait_recording *samples = NULL;
     plait_events *events = NULL;
@@ -163,6 +165,8 @@ static plait_status add_peaks(void *context, const plait_detection *peaks, int64
     return status;
 }
 
+/* Marks the peaks in the processed signal; `step` converts its frames to the input's. If the
+ * channels have positions, peaks within PEAK_RADIUS of each other compete. */
 static plait_status find_peaks(plait_preview *self, json_t *marks) {
     plait_range range = {0};
     plait_status status = plait_preview_use_chain(self);

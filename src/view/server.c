@@ -129,6 +129,9 @@ static int64_t get_number(struct MHD_Connection *connection, const char *name) {
     return end > text && !*end ? number : -1;
 }
 
+/* Answers a request with a preview handler, as binary floats or JSON, or as an error's text with
+ * status 400. The lock serialises use of the one preview; a request whose client has left is
+ * abandoned. */
 static enum MHD_Result compute(plait_viewer *self, struct MHD_Connection *connection,
                                plait_preview_handler *handler) {
     client asker = {
@@ -198,6 +201,9 @@ static bool has_token(const char *path, const char *token) {
     return difference == 0;
 }
 
+/* libmicrohttpd's callback. Accepts only GETs that pass the same-origin check and whose path starts
+ * with the token, and serves a static file or a computed route. The single-use token redirects to
+ * the page, once. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *body,
@@ -232,6 +238,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 /* ---- Starting and stopping ---- */
 
+/* Starts the HTTP server, with a thread for each connection, and builds the two URLs from the port
+ * that was bound, since port 0 lets the system choose. */
 static plait_status listen_on_loopback(plait_viewer *self, uint16_t port) {
     struct sockaddr_in address = plait_loopback_address(port);
     struct MHD_OptionItem settings[] = {

@@ -51,6 +51,8 @@ static int find_origin(const plait_description *input, const plait_channel *chan
     return -1;
 }
 
+/* Prepares to show the input minus the output, by matching each output channel to an input channel
+ * in `origins`. Fails if the rates differ, or no analogue channel has a match. */
 static plait_status prepare_difference(source *self, int64_t frames) {
     const plait_description *input = plait_recording_describe(self->preview->input);
     plait_fraction from = plait_description_rate(input), to = plait_description_rate(self->signal);
@@ -93,6 +95,8 @@ static void subtract_from_input(const source *self, int64_t frames) {
     }
 }
 
+/* Loads a range into `frames`, in physical units: the input, the processed signal or, if `origins`
+ * is set, their difference. Stops first if the request is no longer wanted. */
 static plait_status load(source *self, plait_range range) {
     self->loaded = range;
     plait_status status = plait_preview_check_wanted(self->preview);
@@ -119,6 +123,9 @@ static void widen(float *restrict low, float *restrict high, const float *restri
     }
 }
 
+/* Reduces each bin of input frames to one column of the picture: every channel's minimum, then
+ * every channel's maximum. Loads `block` frames at a time. An empty bin is left at +inf and
+ * -inf. */
 static plait_status fill_columns(source *self, int64_t block, float *low) {
     const plait_preview_request *request = self->preview->request;
     plait_range whole = {0}, input = {.stop = request->range.start}, column = {0};

@@ -44,6 +44,8 @@ static double find_origin(const stream *of) {
     return plait_description_segment_time(plait_recording_describe(of->recording), 0);
 }
 
+/* Fits the map from a stream's own seconds to its timestamps. Also notes whether the timestamps are
+ * nominal: they only repeat the recorder's sample count, and so say nothing about drift. */
 static plait_status fit_timestamps(stream *of, const plait_events *samples) {
     plait_clock_map pairs = {.count = plait_events_count(samples)};
     pairs.knots = plait_allocate((size_t)pairs.count, sizeof *pairs.knots);
@@ -99,6 +101,8 @@ static double follow_timestamps(const aligning *self, double seconds) {
                               : shared;
 }
 
+/* Aligns by timestamps: maps each knot of `from` to the shared clock and, if there is a target
+ * recording, on to its clock. The summary combines the drifts and residuals of the two fits. */
 static plait_status align_timestamps(aligning *self) {
     const stream *lacking = self->from.timestamps.count == 0 ? &self->from : &self->to;
     if (lacking->recording && lacking->timestamps.count == 0)
@@ -171,6 +175,9 @@ static plait_status warn_of_ends(const aligning *self) {
     return PLAIT_OK;
 }
 
+/* Chooses the method and aligns. Timestamps are used if they were asked for or there is no target
+ * recording. Otherwise sync edges are paired; synchronised timestamps are the fallback if edges are
+ * lacking and the target's line was not named. */
 static plait_status align_recordings(aligning *self) {
     stream *from = &self->from, *to = &self->to;
     self->made->from_recording = plait_recording_retain(from->recording);

@@ -28,6 +28,8 @@ typedef struct mapping {
     plait_output output;
 } mapping;
 
+/* Maps one event's start and end to the target clock, and adds it to `to`. Its seconds take
+ * precedence over its sample number. Also notes which fields the file uses, for map_file. */
 static plait_status map_row(void *context, const plait_event_row *row) {
     mapping *self = context;
     self->has_samples |= !isnan(row->sample);
@@ -53,6 +55,8 @@ static plait_status map_row(void *context, const plait_event_row *row) {
     return plait_events_add(self->to, &marker);
 }
 
+/* Writes the mapped events as a plain .npy vector, in the unit that the input had: int64 samples or
+ * float64 seconds. */
 static plait_status write_bare(mapping *self, const char *path) {
     plait_text text = {0};
     int64_t count = plait_events_count(self->to);
@@ -84,6 +88,8 @@ static plait_status create_lists(mapping *self) {
     return status;
 }
 
+/* Maps a file of events to the target clock. If the input has only times, in one unit, a .npy
+ * output is a plain vector in that unit; otherwise the full events are saved. */
 static plait_status map_file(mapping *self, const char *input, const char *output) {
     plait_event_layout layout;
     PLAIT_TRY(plait_event_layout_for(output, &layout));

@@ -331,6 +331,8 @@ static plait_status require_pairs(const pairing *self) {
                : PLAIT_FAIL(PLAIT_ERROR_DATA, "the streams have fewer than two edges in common");
 }
 
+/* Pairs the two trains of edges at the offset that fits best. If several offsets fit, or too few
+ * edges matched to identify a pattern, chooses the offset with the prior and pairs them again. */
 static plait_status pair(pairing *self, plait_prior prior) {
     double from_interval = 0, to_interval = 0;
     PLAIT_TRY(find_usual_interval(self->from, &from_interval));

@@ -50,6 +50,8 @@ static plait_status cover_segments(const plait_alignment *alignment, settings *m
     return PLAIT_OK;
 }
 
+/* Derives the `clock` stage's rate, segments and clock map. The output takes the target recording's
+ * grid of samples; without a target, it keeps the source's rate and covers its mapped segments. */
 static plait_status find_settings(const plait_alignment *alignment, settings *made) {
     const plait_description *grid = alignment->to ? alignment->to : alignment->from;
     made->rate = plait_fraction_to_double(grid->rate);
@@ -95,6 +97,8 @@ plait_status plait_pipeline_add_clock(plait_pipeline *pipeline, const plait_alig
     return status;
 }
 
+/* Adds `events` to `moved`, with each start and end converted through the clock map. Durations are
+ * in samples, so they are also converted between the two lists' rates. */
 static plait_status add_moved(plait_events *moved, const plait_events *events,
                               plait_clock_map map) {
     double from_rate = plait_fraction_to_double(plait_events_rate(events));

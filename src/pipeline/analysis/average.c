@@ -148,6 +148,8 @@ static void find_mean(const averaging *self, const plait_analysis *analysis, int
                               self->sums + row * columns);
 }
 
+/* Averages the epochs from `next` up to `end`, which are all of one kind, in a single scan, and
+ * passes the mean to the sink. */
 static plait_status average_kind(averaging *self, const plait_analysis *analysis) {
     const plait_marker *kind = self->next->kind;
     plait_average average = {.line = kind->line,

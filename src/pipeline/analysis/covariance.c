@@ -35,6 +35,8 @@ static plait_status add(void *context, plait_stream *stream, plait_frames frames
     return PLAIT_OK;
 }
 
+/* Sets up the second pass: the Gram matrix's buffers, and the subtraction of each column's mean,
+ * rounded to float32. */
 static plait_status prepare(summer *self, const plait_analysis *analysis, const double *mean) {
     plait_device *device = plait_stream_device(analysis->stream);
     plait_columns columns = analysis->signal->columns;

@@ -82,6 +82,9 @@ static plait_status reserve(const detector *self, plait_analysis *analysis) {
     return plait_analysis_reserve(analysis, least, plait_max(least, noise));
 }
 
+/* Sets each channel's detection level to a multiple of its noise, measured over the whole output so
+ * that it does not depend on the range. Flat and unused channels get an infinite level. A median
+ * that is small beside the noise is taken as zero. */
 static plait_status measure_levels(detector *self, const plait_analysis *analysis) {
     if (analysis->plan->pipe)
         return PLAIT_FAIL(PLAIT_ERROR_ARGUMENT,
@@ -118,6 +121,8 @@ static plait_status deliver(void *context, const plait_detection *detections, in
     return count > 0 ? self->sink(self->context, detections, count) : PLAIT_OK;
 }
 
+/* Routes the per-channel peak finder to `deliver`. With a radius, peaks pass through the spatial
+ * suppressor first: it gets the full exclusion, and the finder uses an exclusion of one sample. */
 static plait_status connect(detector *self, const plait_analysis *analysis) {
     bool rivalry = self->options.radius > 0;
     plait_detect_options by_channel = self->options;
@@ -134,6 +139,8 @@ static plait_status connect(detector *self, const plait_analysis *analysis) {
     return PLAIT_OK;
 }
 
+/* Runs the detection. The exclusion defaults to 1 ms. The scan extends past both ends of the range
+ * by more than the exclusion, so that peaks near an end are compared with their neighbours. */
 static plait_status detect(plait_analysis *analysis, void *context) {
     detector *self = context;
     plait_detect_options *options = &self->options;

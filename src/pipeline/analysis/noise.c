@@ -38,6 +38,8 @@ static void place_windows(sampler *self, plait_range range, int64_t sample) {
     self->frames = length * self->window_count;
 }
 
+/* Scanner: copies the current group of columns from the device into `held`, transposed so that each
+ * column's samples are contiguous for its median. */
 static plait_status keep(void *context, plait_stream *stream, plait_frames frames,
                          const plait_segment *segment) {
     (void)segment;
@@ -96,6 +98,8 @@ static void judge_column(void *context, int64_t index) {
     self->noises[self->first + index] = found.noise;
 }
 
+/* Finds every analogue column's median and noise. Scans the sampled windows once for each group of
+ * columns that fits in memory, then processes that group's columns in parallel. */
 static plait_status sample_columns(const plait_analysis *analysis, sampler *self) {
     int64_t all = analysis->signal->columns.analogue;
     int64_t values = analysis->room / (int64_t)sizeof(float) - STAGED_VALUES;

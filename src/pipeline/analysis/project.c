@@ -24,6 +24,8 @@ typedef struct projector {
     float *staged; /* the centres, and then the weights */
 } projector;
 
+/* Scanner: centres the frames a batch at a time, multiplies them by the weights on the device, and
+ * appends the scores to the host's array. */
 static plait_status project_part(void *context, plait_stream *stream, plait_frames frames,
                                  const plait_segment *segment) {
     (void)segment;
@@ -55,6 +57,9 @@ static plait_status narrow(double value, int channel, float *to) {
     return PLAIT_OK;
 }
 
+/* Narrows the mean and the components to float32, reorders them from channels to the signal's
+ * columns, and uploads them. The weights have a row for each column; `most` is the frames in a
+ * batch. */
 static plait_status upload(projector *self, const plait_analysis *analysis, int64_t most) {
     plait_columns columns = analysis->signal->columns;
     int64_t count = (int64_t)columns.analogue * self->count;

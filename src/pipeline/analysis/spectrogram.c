@@ -31,6 +31,8 @@ typedef struct spectrogram {
     double *columns, *power; /* rows of analogue columns, and rows of channels */
 } spectrogram;
 
+/* Passes the average of the accumulated windows, if any, to the sink as one spectrum, timed at the
+ * centre of its frames. Then resets the estimate. */
 static plait_status deliver(spectrogram *self, plait_stream *stream) {
     const plait_analysis *analysis = self->analysis;
     if (self->welch.windows == 0)
@@ -50,6 +52,9 @@ static plait_status deliver(spectrogram *self, plait_stream *stream) {
     return plait_welch_reset(&self->welch, stream);
 }
 
+/* Wraps the Welch estimator's callback, splitting its `count` windows so that a spectrum is
+ * delivered after every `average` of them, and never spans two segments. The cast relies on the
+ * rechunker being at the start of the struct. */
 static plait_status take(plait_rechunker *rechunker, plait_stream *stream, plait_frames frames,
                          int64_t count) {
     spectrogram *self = (spectrogram *)rechunker;
@@ -72,6 +77,8 @@ static plait_status take(plait_rechunker *rechunker, plait_stream *stream, plait
     return PLAIT_OK;
 }
 
+/* Runs a Welch estimator over the range, with `take` interposed on its callback. The last spectrum
+ * may average fewer windows than the others. */
 static plait_status estimate(plait_analysis *analysis, void *context) {
     spectrogram *self = context;
     self->analysis = analysis;
@@ -170,6 +177,8 @@ static void append_header(spectrogram_file *self) {
     plait_text_append(&self->text, "\n");
 }
 
+/* Streams the spectrogram to a CSV or .npy file. The number of spectra is known only at the end, so
+ * a .npy header is then written again over the first. */
 static plait_status write_file(spectrogram_file *self, plait_plan *plan, plait_range range,
                                int64_t average, const char *path) {
     if (!self->npy && !plait_path_is_standard(path) && !plait_ends_with_ignoring_case(path, ".csv"))

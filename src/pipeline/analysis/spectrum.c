@@ -55,6 +55,8 @@ static int64_t count_bytes(const plait_analysis *analysis, const plait_welch_opt
            2 * plait_welch_bins(options) * columns.width * (int64_t)sizeof(double);
 }
 
+/* Computes the spectrum of the range. On a GPU it transforms larger batches of windows, if the
+ * budget grants the memory for them; the result is the same. */
 static plait_status estimate(plait_analysis *analysis, void *context) {
     const request *asked = context;
     if (analysis->range.stop - analysis->range.start < asked->options.length)

@@ -108,6 +108,8 @@ static int find_next_shank(const plait_description *description, int shank) {
     return next;
 }
 
+/* Adds a result for one output of a stream and shank, and queues a task to write it only if the
+ * result is still in the planned state. */
 static plait_status add_task(pass *self, const plait_batch_output *output, const char *stream,
                              int shank) {
     plait_batch *batch = self->session->batch;
@@ -337,6 +339,9 @@ static plait_status add_lfp(pass *self, int factor, const char *stream) {
     return add_tasks(self, &self->lfp, stream);
 }
 
+/* Adds an LFP output, at about LFP_RATE, for a wide-band stream that has no LF companion. Records a
+ * failure instead if the probe has filtered the low band out, as a band name that starts with a
+ * hyphen is taken to mean. */
 static plait_status derive_lfp(pass *self, bool lacks_low_band) {
     double rate = plait_fraction_to_double(plait_recording_describe(self->recording)->rate);
     if (rate < LEAST_WIDE_RATE)
@@ -393,6 +398,8 @@ static bool is_principal(const session *self, const plait_run_stream *source) {
     return plait_run_stream_is_selected(self->catalog, source, NULL);
 }
 
+/* Writes all of one stream's outputs in a single pass. If an LFP is wanted, it is copied afterwards
+ * from the probe's LF stream, or derived in the same pass if there is none. */
 static plait_status write_stream(session *self, const plait_run_stream *source) {
     pass reading = {.session = self, .source = source};
     plait_acquisition acquisition = {0};

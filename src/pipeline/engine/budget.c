@@ -38,6 +38,9 @@ static void count_converter(sizes *of, const plait_engine *engine, const plait_c
         of->total += frames * (int64_t)plait_description_frame_bytes(converter->stored);
 }
 
+/* Estimates the memory for a chunk size: the total, the part on the device, and the largest single
+ * buffer. Counts the reader's cache or pipe buffer, the chain, the digital channels and both sample
+ * converters. */
 static sizes count_bytes(const plait_engine *engine, bool gpu, int64_t chunk) {
     plait_demand demand = plait_chain_demand(engine->chain, 0, chunk);
     plait_traits reader = plait_recording_traits(engine->recording);

@@ -101,6 +101,9 @@ static plait_status note_clock(plait_chain *chain, int index) {
     return PLAIT_OK;
 }
 
+/* Creates stage `index`'s operator on the chain's current output, and updates the chain's output
+ * signal and overall rate ratio. Then offers it to the previous operator, which may absorb its
+ * work. */
 static plait_status create_operator(plait_chain *chain, int index) {
     PLAIT_TRY(plait_entry_check(&chain->entries[index]));
     PLAIT_TRY(create_for_exponent(chain, index));

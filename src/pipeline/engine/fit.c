@@ -42,6 +42,9 @@ static int find_depth(const plait_chain *chain, int index) {
     return index;
 }
 
+/* Runs one fitting pass for stage `index`: runs the chain as far as the signal that the stage
+ * observes, feeds it windows of that signal, and fits it. The stage may have chosen its own
+ * windows. */
 static plait_status fit_one(plait_engine *engine, int index, plait_observer observer) {
     plait_chain *chain = engine->chain;
     plait_operator *unfitted = chain->operators[index];

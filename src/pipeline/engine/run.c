@@ -129,6 +129,8 @@ static plait_status load(void *context, int index) {
                                 converter->unconverted, range, &clipped);
 }
 
+/* Queues one pass on the compute stream: decodes the input and runs the chain. If the pass delivers
+ * frames, they are encoded into `output`, or handed to the job's scanner if it has one. */
 static plait_status compute(const run *self, const plait_slot *slot, plait_span input,
                             plait_span output, plait_span counters) {
     const plait_engine *engine = self->engine;
@@ -311,6 +313,8 @@ static const plait_segment *enter_segment(run *self, int64_t index) {
     return source;
 }
 
+/* Runs the staged loop over each segment in which the job has work. The operators are restarted
+ * unless they can carry on from the previous job. */
 static plait_status run_segments(run *self) {
     plait_engine *engine = self->engine;
     int slots = self->overlaps ? engine->slot_count : 1;

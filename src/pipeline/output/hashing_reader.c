@@ -102,6 +102,8 @@ void plait_hashing_reader_release(plait_hashing_reader *reader) {
     plait_checksum_release(&reader->checksum);
 }
 
+/* Hashes the rest of the input, reporting progress, and fails if the checksum is not `digest`: the
+ * input then changed during the run. */
 static plait_status read_again(plait_hashing_reader *reader, plait_digest digest,
                                plait_observer observer) {
     plait_range range = reader->unhashed;

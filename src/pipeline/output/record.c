@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+/* A stage's entry in the record: its name, the names of its fitted parameters, and the packed
+ * arrays of those parameters and of its own coefficients, if it has any. */
 static json_t *describe_stage(const plait_entry *entry, plait_coefficients own) {
     json_t *fitted = json_array(), *arrays = json_object();
     if (own.name)

@@ -187,6 +187,8 @@ static plait_status run_batches(round_robin *self, plait_range input,
     return PLAIT_OK;
 }
 
+/* Runs the jobs in batches on one shared read of the input: through a cache, or through the pipe's
+ * own buffer. The cache starts before the range, since the stages need earlier frames. */
 static plait_status run_shared(round_robin *self, plait_range input, int64_t memory) {
     plait_input_cache_size size = plait_round_robin_measure(self->jobs, self->count, memory);
     plait_pipe *pipe = self->jobs->plan->pipe;

@@ -33,6 +33,9 @@ static plait_status sink_to_writer(void *context, const void *frames, int64_t co
     return plait_writer_write(destination->writer, frames, count);
 }
 
+/* The sink of an output's job: updates the all-zero flag, checksum and levels, then writes the
+ * frames through the gap filler. `after_write` is called even if the write fails, and decides the
+ * result. */
 static plait_status sink_to_file(void *context, const void *frames, int64_t count) {
     plait_destination *destination = context;
     int64_t bytes = count * (int64_t)plait_description_frame_bytes(destination->stored);
@@ -64,6 +67,8 @@ static plait_status reserve_writer_memory(plait_destination *destination, plait_
     return PLAIT_OK;
 }
 
+/* Appends a destination and its job, and reserves its writer's memory. Gaps are filled only if the
+ * format cannot record them and they are not to be closed. `count` is the number of all outputs. */
 static plait_status add_output(plait_writing *self, plait_plan *plan, plait_range range,
                                const char *path, int count) {
     if (range.start == range.stop)
@@ -462,6 +467,9 @@ static plait_status save_edits(plait_writing *self, int index, int stage) {
     return status;
 }
 
+/* Finishes a fully written output: checks its levels against the chosen storage (except in a
+ * replay), warns of losses, saves the stages' edits, and seals the writer with the run's
+ * description. */
 static plait_status seal_output(plait_writing *self, int index) {
     const plait_output_job *job = &self->jobs[index];
     const plait_destination *destination = &self->destinations[index];

@@ -32,6 +32,8 @@ static double mid_scale(plait_dtype dtype) {
     return plait_dtype_is_signed(dtype) ? 0 : half_range(dtype);
 }
 
+/* Converts a channel's measured levels from physical units to counts of the stored type, relative
+ * to mid-scale. A negative gain swaps the extremes. */
 static counts find_counts(const plait_description *stored, const plait_levels *levels, int index) {
     const plait_channel *channel = &stored->columns[index].channel;
     double centre = channel->offset + mid_scale(stored->dtype) * channel->gain;

@@ -154,6 +154,8 @@ plait_status plait_plan_apply(plait_plan *plan, plait_span output, plait_span in
     return plait_plan_run(plan, all, (plait_job){.input = input, .output = output});
 }
 
+/* Fits the plan and caches a bad_channels stage's verdict on each spatial column. The verdicts
+ * point into the list's own copy of the stage's input description. */
 static plait_status make_quality_list(plait_plan *plan, int stage) {
     PLAIT_TRY(plait_plan_fit(plan));
     plait_quality_list *list = &plan->qualities[stage];

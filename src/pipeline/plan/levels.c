@@ -75,6 +75,8 @@ static plait_status scan_intact_windows(plait_plan *plan, plait_job job, measuri
     return self->levels->frames > 0 ? PLAIT_OK : PLAIT_ERROR_DATA;
 }
 
+/* Measures the output's levels in a sample of windows, or in all of it if `whole`. If a sampled
+ * scan meets bad data, it falls back to the windows that are intact. */
 static plait_status scan_windows(plait_plan *plan, bool whole, measuring *self) {
     const plait_signal *signal = plait_plan_signal(plan);
     int64_t frames = SAMPLED_VALUES / signal->columns.width;

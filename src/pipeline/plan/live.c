@@ -65,6 +65,9 @@ static plait_status check_causal(const plait_chain *chain) {
     return PLAIT_OK;
 }
 
+/* Creates the plan on the live source, checks that it is causal, and allocates the ring. `part` is
+ * one chunk in input frames; the ring holds that in addition to all that the chain reads or
+ * rewinds. */
 static plait_status build(plait_live *live, const plait_pipeline *pipeline,
                           const plait_description *input, const plait_plan_options *options) {
     plait_recording *source = NULL;

@@ -71,6 +71,8 @@ static plait_status sink_to_array(void *context, const void *frames, int64_t cou
     return status;
 }
 
+/* Computes a range of the output into a new array on the plan's device. The engine writes straight
+ * into the array when it can; otherwise a sink copies the frames in. */
 static plait_status fill_array(plait_plan *plan, plait_range range, plait_array **array) {
     PLAIT_TRY(plait_plan_check_range(plan, range));
     if (range.stop == PLAIT_UNKNOWN_FRAMES)
@@ -106,6 +108,9 @@ typedef struct application {
     plait_array *result;
 } application;
 
+/* Runs a pipeline on an array, by wrapping it as a recording. The result is float32, and keeps the
+ * input's rank if it has one channel. Intermediate objects are left in `self` for the caller to
+ * release. */
 static plait_status apply(application *self, const plait_pipeline *pipeline, plait_array *input,
                           plait_fraction rate, plait_array **output) {
     int64_t frames = 0;

@@ -178,6 +178,9 @@ static plait_status fit_gains(const plait_plan *plan, const char *path, plait_de
                       plait_dtype_name(stored->dtype));
 }
 
+/* Chooses how to store computed values that would by default be rounded to integers. From their
+ * measured levels, keeps the type and gains if they suffice; else tries a finer type; else fits new
+ * gains. */
 static plait_status choose_for_stages(plait_plan *plan, const char *path,
                                       plait_description **stored) {
     PLAIT_TRY(measure(plan));
@@ -224,6 +227,9 @@ static bool keeps_counts(const plait_plan *plan, const plait_scaling *scaling, i
     return fmin(one, other) >= -ldexp(1, bits - 1) && fmax(one, other) < ldexp(1, bits - 1);
 }
 
+/* Fits the format's scaling to each channel's measured range, except where the input's integers can
+ * be kept. Fails if a varying channel's deviation would span too few counts, unless the type was
+ * requested. */
 static plait_status fit_scales(const plait_plan *plan, const plait_scaling *scaling, int bits,
                                const plait_levels *levels, plait_description *stored) {
     for (int i = 0; i < stored->channels; i++) {
@@ -282,6 +288,9 @@ static plait_dtype find_dithered_type(const plait_plan *plan, const char *path) 
     return plait_writer_is_audio(path) && plait_writer_states(path, dtype) ? dtype : 0;
 }
 
+/* Chooses the stored type and gains for `path`. A dithered type comes first, then a format's own
+ * integer scaling. Otherwise takes the type that the format holds, or float32 if rounding is in
+ * doubt, and checks any rounding against measured levels, except on a pipe. */
 static plait_status choose(plait_plan *plan, const char *path, plait_description **stored) {
     plait_dtype dithered = find_dithered_type(plan, path);
     if (dithered)

@@ -68,6 +68,8 @@ plait_status plait_journal_read(plait_journal *journal, json_t **entry) {
     return status;
 }
 
+/* Appends a line durably, with a digest at its start that chains it to the previous line. A new
+ * journal gets its name only after its first line is synced, so it never appears empty. */
 static plait_status write_line(plait_journal *journal, plait_text *line) {
     const char *path = journal->path.data;
     bool first = journal->bytes == 0;

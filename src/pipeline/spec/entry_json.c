@@ -87,6 +87,8 @@ static plait_status check_arithmetic(const plait_stage *stage, const json_t *ver
     return PLAIT_OK;
 }
 
+/* Reads a stage's parameters from its JSON object, rejecting unknown fields. An omitted parameter
+ * takes its default or, if the object states `arithmetic` as a record's does, its implied value. */
 static plait_status read_settings(plait_entry *entry, void *json, const char *folder) {
     const plait_stage_row *row = entry->row;
     int count = plait_stage_count_parameters(row);

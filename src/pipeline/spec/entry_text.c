@@ -117,6 +117,9 @@ static plait_status load_periods(const plait_stage_parameter *parameter, const c
     return status;
 }
 
+/* Loads an `events` parameter from a file. Plait's own event files are read directly. Any other is
+ * first tried as events, to see whether it has durations; if not, it is read as a table of
+ * numbers. */
 static plait_status load_events(const plait_stage_parameter *parameter, const char *path,
                                 plait_setting *setting) {
     bool own = false;
@@ -139,6 +142,8 @@ static plait_status load_events(const plait_stage_parameter *parameter, const ch
     return status;
 }
 
+/* Loads an array parameter from the file `name`, relative to `folder`, and keeps the resolved path
+ * in the setting. A NULL `folder` forbids files. */
 static plait_status load_array(const plait_stage_parameter *parameter, const char *folder,
                                const char *name, plait_setting *setting) {
     if (!folder)
@@ -179,6 +184,8 @@ static plait_status parse_channels(const char *text, plait_setting *setting) {
     return PLAIT_OK;
 }
 
+/* Parses a non-negative time with the suffix s, ms or us, or else a whole number of samples. The
+ * suffix "s" is tried last because the other two end with it. */
 static bool parse_duration(const char *text, plait_setting *setting) {
     static const struct {
         const char *suffix;

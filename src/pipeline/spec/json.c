@@ -145,6 +145,7 @@ static plait_status make_room(plait_setting *setting, int64_t rows, int64_t colu
     return setting->values ? PLAIT_OK : PLAIT_ERROR_MEMORY;
 }
 
+/* Reads an array from a JSON list of numbers (one row), or from a list of equally long rows. */
 static plait_status read_lists(const json_t *list, plait_setting *setting) {
     const json_t *first = json_array_get(list, 0);
     bool nested = json_is_array(first);
@@ -184,6 +185,8 @@ static plait_status read_values(const char *text, plait_dtype dtype, plait_setti
                  : PLAIT_FAIL(PLAIT_ERROR_ARGUMENT, "it is not the base64 of finite numbers");
 }
 
+/* Reads an array stored as {shape, dtype, base64}. The shape is checked against the text's length
+ * before allocating, so that a damaged shape cannot demand a huge buffer. */
 static plait_status read_packed(json_t *json, plait_setting *setting) {
     PLAIT_TRY(plait_json_check_keys(json, "an array",
                                     (const char *const[]){"shape", "dtype", "base64", NULL}));

@@ -29,6 +29,8 @@ json_t *plait_spec_to_json(const plait_pipeline *pipeline, plait_dtype dtype) {
     return dtype ? plait_json_set(spec, "dtype", json_string(plait_dtype_name(dtype))) : spec;
 }
 
+/* Checks a spec's version and top-level fields. Records and newer versions are recognised first, so
+ * that they get their own messages and not one about an unknown field. */
 static plait_status check_version(json_t *json) {
     const json_t *version = json_object_get(json, "version");
     if (strcmp(plait_metadata_string(json, "format"), PLAIT_RECORD_NAME) == 0)
@@ -58,6 +60,8 @@ static plait_status read_groups(json_t *groups, const char *name, plait_text *wo
     return PLAIT_OK;
 }
 
+/* Converts the fields of a spec's `input` to the strings that the input options take, which the
+ * spec owns. A probe's path is relative to `folder`, and an empty `bad` list counts as absent. */
 static plait_status read_input(json_t *json, const char *folder, plait_spec *spec) {
     static const char *const keys[INPUT_KEYS + 1] = {"raw",  "stream", "probe", "channels", "start",
                                                      "stop", "unit",   "kind",  "bad"};
@@ -120,6 +124,8 @@ static plait_status read_output(json_t *json, const char *folder, plait_spec_out
     return path && !output->path ? PLAIT_ERROR_MEMORY : read_work(json, folder, output);
 }
 
+/* Reads a whole spec. Every output starts with a copy of the top-level pipeline and type, before
+ * its own entry is read. A spec without `outputs` has one. */
 static plait_status read_spec(json_t *json, const char *folder, plait_spec *spec) {
     PLAIT_TRY(check_version(json));
     json_t *input = json_object_get(json, "input"), *outputs = json_object_get(json, "outputs");

@@ -273,6 +273,8 @@ plait_status plait_assembly_get_assignment(const plait_assembly *assembly, int64
     return plait_json_lay_out(json, assignment);
 }
 
+/* Checks that a worker's receipt repeats the assignment of `part`, then merges its block digests,
+ * edits and counts into the coordinator's. The record takes its device from part 0. */
 static plait_status accept_receipt(plait_assembly *self, int64_t part, json_t *json) {
     plait_receipt receipt = {0};
     PLAIT_TRY(receipt_from_json(json, &receipt));
@@ -348,6 +350,8 @@ static plait_status find_frames(plait_portion portion, const plait_description *
     return PLAIT_OK;
 }
 
+/* Checks that a worker's plan will give the bytes that the coordinator expects: its arithmetic must
+ * be reproducible across devices, and its fingerprint must match the assignment's. */
 static plait_status check_plan(plait_plan *plan, const plait_assignment *assignment) {
     bool same_bytes =
         plan->chain.count == 0 ||
@@ -431,6 +435,8 @@ static plait_status start_hashing_reader(worker *self, plait_range frames) {
     return plait_hashing_reader_start(&self->hashing_reader, self->plan->input, frames);
 }
 
+/* Computes and writes a worker's part, listing the digests of its input and output blocks. Then
+ * corrects the count of clipped samples for the end frames, which neighbouring parts may share. */
 static plait_status compute(worker *self) {
     plait_plan *plan = self->plan;
     plait_range input = {0}, output = {0};
@@ -455,6 +461,8 @@ static plait_status compute(worker *self) {
     return output.stop - 1 > output.start ? count_clipped(self, output.stop - 1) : PLAIT_OK;
 }
 
+/* A worker's whole job: validates the assignment, writes its part into the coordinator's draft, and
+ * returns the receipt as JSON in `text`. The draft is synced before the receipt is made. */
 static plait_status write_part(worker *self, char **text) {
     PLAIT_TRY(assignment_from_json(self->json, &self->assignment));
     PLAIT_TRY(check_plan(self->plan, &self->assignment));

@@ -91,6 +91,8 @@ static plait_status add_output(const plait_writing *self, int index, json_t **ou
     return PLAIT_OK;
 }
 
+/* Builds the dry run's JSON. The total memory is each output's, plus what is held for the input,
+ * which includes the cache that several outputs share. */
 static plait_status explain(const plait_writing *self, json_t **outputs, char **json) {
     const plait_plan *first = self->jobs->plan;
     plait_input_cache_size size = {.holds_halos = true};

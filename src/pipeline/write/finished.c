@@ -118,6 +118,8 @@ static plait_status compare(comparison *self, plait_input_checksum *input) {
                                                                          : status;
 }
 
+/* Restores the plan's storage, warnings and summary from the record of an output that is already
+ * finished. All its frames count as resumed. */
 static plait_status summarize(const comparison *self) {
     plait_plan *plan = self->job->plan;
     PLAIT_TRY(plait_storage_restore(plan, self->record.description));
@@ -139,6 +141,8 @@ static plait_status summarize(const comparison *self) {
     return PLAIT_OK;
 }
 
+/* Sets `is_finished` if the output exists and, by its record and checksums, is what this run would
+ * write. An output whose record differs is an error, unless `force` allows replacing it. */
 static plait_status examine(comparison *self, plait_input_checksum *input, bool *is_finished) {
     const char *path = self->destination->path;
     int length = (int)plait_path_trimmed_length(path);

@@ -225,6 +225,8 @@ static plait_status reopen_input(json_t *input, const plait_replay_options *opti
     return status;
 }
 
+/* Reads the ranges and the input's checksum from the record's run. Sets `caveat` if the run's
+ * arithmetic was not reproducible, so that a replay may differ in the last bits. */
 static plait_status read_run(plait_replay *self) {
     json_int_t first = 0, last = 0, start = 0, stop = 0;
     json_t *run = self->record.run, *device = NULL;

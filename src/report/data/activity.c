@@ -43,6 +43,8 @@ static plait_status count_spikes(void *context, const plait_detection *found, in
     return PLAIT_OK;
 }
 
+/* Finds each searched row's spike rate in Hz, by counting peaks beyond THRESHOLD times its noise in
+ * the sampled windows. A channel without noise gets an infinite level, and so no spikes. */
 static plait_status search_windows(counter *self, plait_plan *plan) {
     plait_report_data *data = self->data;
     PLAIT_TRY(plait_plan_measure(plan, data->range,
@@ -63,6 +65,8 @@ static plait_status search_windows(counter *self, plait_plan *plan) {
     return PLAIT_OK;
 }
 
+/* Counts spikes on the chosen input channels with a fixed pipeline of its own, independent of the
+ * user's: a band-pass filter, then a median reference if there are enough channels. */
 static plait_status search(counter *self) {
     const plait_plan *plan = self->data->plan;
     plait_plan_options options = plait_inspector_options(plan, self->data->temporary);
@@ -86,6 +90,8 @@ static plait_status search(counter *self) {
     return status;
 }
 
+/* Measures the spike rates of the spatial rows whose windows are finite; other rows get NaN. If
+ * there is no such row, or the data is bad, the report goes without spike rates. */
 static plait_status search_usable_rows(counter *self) {
     plait_report_data *data = self->data;
     for (int row = 0; row < data->rows.count; row++) {
@@ -143,6 +149,8 @@ static double round_edge(double hertz, double (*direction)(double)) {
     return direction(hertz / step) * step;
 }
 
+/* The band holds from 1% to 99% of the power in the output's median spectrum, rounded outwards and
+ * limited to both sides' Nyquist frequencies. A side's noise is the median RMS in that band. */
 plait_status plait_report_data_compare_noise(plait_report_data *data) {
     const plait_side *after = &data->sides[1];
     data->band = (plait_band){NAN, NAN};

@@ -182,6 +182,8 @@ plait_windows plait_windows_place(const plait_plan *plan, plait_range range, int
     return self;
 }
 
+/* Measures the input and, if there are stages, the output. If the data makes the stages fail, that
+ * is only a warning: the error is kept in `refusal`, and the report shows the input alone. */
 static plait_status measure_sides(plait_report_data *self, plait_stream *stream) {
     plait_plan *plan = self->plan;
     PLAIT_TRY(

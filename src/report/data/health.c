@@ -52,6 +52,8 @@ static plait_status find_medians(classifier *self, plait_plan *plan, size_t firs
     return PLAIT_OK;
 }
 
+/* Writes the sentence that says why a channel was labelled bad, choosing the first reason that its
+ * measurements support. `rate` is that of the unfiltered signal. */
 static void explain(const classifier *self, const plait_quality *found, double rate,
                     plait_verdict *verdict) {
     char *reason = verdict->reason;
@@ -78,6 +80,9 @@ static void explain(const classifier *self, const plait_quality *found, double r
                  plait_display_number(round(100 * found->trend), 3).text);
 }
 
+/* Records a bad_channels stage's finding in its channel's row. The first label stands, but a later
+ * stage can still mark the row as interpolated. `missed` is set if the pipeline's own stage had
+ * already been consulted. */
 static void take_verdict(const classifier *self, const plait_plan *plan, plait_quality found) {
     const plait_entry *entry = &plan->pipeline->entries[found.stage];
     const char *action = entry->row->parameters[0]->choices[(int)entry->settings[0].number];
@@ -118,6 +123,9 @@ plait_plan_options plait_inspector_options(const plait_plan *plan, int64_t memor
     return options;
 }
 
+/* Labels the `count` chosen input channels by running a bad_channels stage of the report's own.
+ * Unless they are checked as a probe, extreme thresholds disable the tests of similarity between
+ * neighbours. */
 static plait_status inspect(classifier *self, const plait_plan *plan, int count) {
     const char *stage = self->health->method == PLAIT_CHECKED_AS_PROBE
                             ? "bad_channels:keep"
@@ -164,6 +172,8 @@ static plait_status inspect_if_possible(classifier *self, const plait_plan *plan
     return PLAIT_OK;
 }
 
+/* Labels as noisy or dead each unlabelled row whose standard deviation is far above or below the
+ * median row's. Flat rows are ignored, and at least LEAST_COMPARED others are needed. */
 static void compare_sizes(const classifier *self, const plait_side *before) {
     int64_t count = 0;
     for (int row = 0; row < self->rows->count; row++)
@@ -183,6 +193,8 @@ static void compare_sizes(const classifier *self, const plait_side *before) {
     }
 }
 
+/* Completes a row's verdict; `broken` counts its non-finite samples. "non-finite" and "unused"
+ * override an earlier label, whereas a flat row is called dead only if it has none. */
 static void add_window_findings(plait_verdict *verdict, const plait_row *row, double noise,
                                 double broken) {
     if (broken > 0) {
@@ -201,6 +213,8 @@ static void add_window_findings(plait_verdict *verdict, const plait_row *row, do
         verdict->action = "removed";
 }
 
+/* Labels the rows from three sources, in order: the pipeline's own bad_channels stages (if `work`),
+ * the report's inspection of the input, and the sampled windows. */
 static plait_status classify_all(classifier *self, plait_plan *plan, bool work,
                                  const plait_side *before) {
     for (int i = 0; i < PLAIT_MAX_CHANNELS; i++)

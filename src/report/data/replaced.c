@@ -34,6 +34,8 @@ static plait_status add_period(const plait_report_data *data, plait_replaced *re
     return PLAIT_OK;
 }
 
+/* Lists the periods that one stage replaced. The list is `whole` if the output was written or the
+ * stage knows its ranges; otherwise it covers only the sampled windows. */
 static plait_status add_stage(plait_report_data *data, int stage) {
     const plait_chain *chain = &data->plan->chain;
     const plait_edit_source *source = &chain->operators[stage]->edits;

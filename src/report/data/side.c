@@ -58,6 +58,8 @@ static plait_status take_output(void *context, const void *frames, int64_t count
     return plait_convert_to_physical(PLAIT_FLOAT32, next, self->description, frames, count);
 }
 
+/* Reads one window of the input or the output, and transposes it, in blocks, into `lines`: one
+ * contiguous line for each row. A row that this side lacks is NaN. */
 static plait_status read_window(sampler *self, plait_range window) {
     int channels = self->description->channels;
     self->length = plait_range_length(window);
@@ -133,6 +135,9 @@ static plait_status welch(const sampler *self, double *power, float *samples, in
                               self->side->rate, PLAIT_WELCH_OPTIONS(.length = transform), NULL);
 }
 
+/* Adds this window's Welch spectrum to each row's sum. A window shorter than one transform is
+ * skipped, as is a row whose spectrum is not finite, so `summed` counts the windows for each
+ * row. */
 static plait_status add_power(sampler *self) {
     plait_side *side = self->side;
     if (side->bins == 0 || self->length < side->length)
@@ -150,6 +155,8 @@ static plait_status add_power(sampler *self) {
     return PLAIT_OK;
 }
 
+/* Keeps the excerpt that starts `skipped` frames into the current window, with each row's mean
+ * removed. For a single row, also computes its spectrogram if the excerpt is long enough. */
 static plait_status keep_excerpt(const sampler *self, int64_t skipped) {
     plait_side *side = self->side;
     for (int row = 0; row < self->rows->count; row++) {
@@ -187,6 +194,8 @@ static int64_t lay_out(const sampler *self, const plait_windows *windows) {
     return longest;
 }
 
+/* Allocates the side's results and the sampler's scratch arrays. They share four blocks, owned by
+ * `noise`, `power`, `lines` and `summed`; the other pointers point into those. */
 static plait_status allocate_buffers(sampler *self, const plait_windows *windows) {
     plait_side *side = self->side;
     int64_t longest = lay_out(self, windows);
@@ -207,6 +216,8 @@ static plait_status allocate_buffers(sampler *self, const plait_windows *windows
     return PLAIT_OK;
 }
 
+/* Reduces the windows to each row's noise (the median of their standard deviations) and mean
+ * spectrum, or NaN if none was usable. Also sets the side's unit, which is σ after whitening. */
 static void average_windows(const sampler *self) {
     plait_side *side = self->side;
     for (int64_t row = 0; row < self->rows->count; row++) {

@@ -153,6 +153,8 @@ static void add_input_options(command *self, const json_t *origin) {
     add_channels(self, json_object_get(origin, "channels"));
 }
 
+/* Appends the `plait run` command that reproduces the output, with notes on any input or array that
+ * a command cannot name. */
 static void add_command(plait_text *page, const plait_report_data *data) {
     const plait_plan *plan = data->plan;
     const json_t *origin = plait_recording_origin(plan->input);

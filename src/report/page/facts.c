@@ -80,6 +80,8 @@ static void add_geometry(plait_text *page, const plait_rows *rows) {
         add_fact(page, "Geometry", "%s", rows->layout == PLAIT_SCATTERED ? "known" : "unknown");
 }
 
+/* Names up to MOST_NAMED input channels that the figures leave out, each with its kind or unit
+ * where that differs from the drawn channels'. */
 static void add_omitted(plait_text *page, const plait_report_data *data) {
     int omitted = data->input->channels - data->rows.count, named = 0;
     if (omitted == 0)
@@ -218,6 +220,8 @@ static void explain_windows(plait_text *page, const plait_report_data *data, boo
         gaps ? " Black lines part the segments, and time leaves out the gaps between them." : "");
 }
 
+/* Draws a time strip of the range, with the sampled windows, a marker at the excerpt, and the
+ * boundaries of segments unless there are too many. */
 static void draw_windows(plait_text *page, const plait_report_data *data) {
     const plait_description *input = data->input;
     plait_figure figure = {.page = page, .data = data, .panels = 1, .height = STRIP_HEIGHT};

@@ -150,6 +150,8 @@ static void mark_heights(const plait_plot *plot, const plait_rows *rows, int fir
     }
 }
 
+/* Annotates each run of rows on one shank: its heights, a line that divides it from the previous
+ * shank, and its name if there are several shanks and room for their names. */
 static void mark_shanks(const plait_plot *plot, const plait_rows *rows) {
     for (int first = 0, last = 0; last < rows->count; last++) {
         int shank = rows->items[last].channel->shank;

@@ -132,6 +132,8 @@ static int find_last_alike(const plait_report_data *data, int first) {
     return last - first > 1 ? last : first;
 }
 
+/* Appends one line of the table of bad channels, for rows `first` to `last` inclusive, which share
+ * a verdict. */
 static void add_line(plait_text *page, const plait_report_data *data, int first, int last) {
     const plait_verdict *verdict = &data->health.verdicts[first];
     const plait_channel *channel = data->rows.items[first].channel;

@@ -58,6 +58,8 @@ static plait_axis summarize(const history *self) {
     return plait_axis_make(fmin(low, high / 2), high, false, "RMS", self->unit);
 }
 
+/* Draws the written output's RMS over time: a curve that summarises the channels and, if there are
+ * several, a heat map with a row for each. */
 static void draw_rms(const history *self) {
     const plait_report_data *data = self->data;
     plait_axis scale = summarize(self);

@@ -90,6 +90,8 @@ static void draw_strip(plait_plot *strip, const plait_report_data *data, const c
     strip->top += STRIP_PIXELS;
 }
 
+/* Draws strips on a shared time axis: one each for saturation and error flags, if they can be
+ * known, and one for each stage that replaces samples. */
 static void draw_timeline(plait_text *page, const plait_report_data *data) {
     const plait_survey *survey = data->survey;
     int strips = (survey->limited > 0) + has_flags(survey) + data->replaced_count;
@@ -133,6 +135,8 @@ static bool read_stated_flags(const char *header, double counts[PLAIT_ERROR_FLAG
     return counts[0] >= 0;
 }
 
+/* Tabulates SpikeGLX's error flags: the counts that the .meta file states, beside the samples in
+ * which the survey found each flag set. There is no table if neither is available. */
 static void add_flags(plait_text *page, const plait_report_data *data) {
     const plait_survey *survey = data->survey;
     double stated[PLAIT_ERROR_FLAGS];
@@ -169,6 +173,8 @@ static void add_line(plait_text *page, const plait_report_data *data, const plai
     plait_text_append(page, "</tr>\n");
 }
 
+/* Tabulates the sync and digital lines that were ever high, up to MOST_LINES of them. Bits that are
+ * error flags are left to add_flags. */
 static void add_lines(plait_text *page, const plait_report_data *data) {
     const plait_survey *survey = data->survey;
     const char *scope = plait_display_scope(data->path);

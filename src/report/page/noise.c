@@ -19,6 +19,9 @@ typedef struct scales {
     plait_axis dots, colours;
 } scales;
 
+/* Chooses one side's noise scales. The dots' logarithmic axis spans all rows, within WIDEST_RATIO;
+ * the colours span the spread of the rows, and at least 20% either side of the median. Each scale
+ * covers both sides where they are comparable. */
 static scales choose_scales(const plait_report_data *data, int index) {
     double least = NAN, most = NAN, low = NAN, high = NAN, medians[2] = {0};
     for (int i = 0; i < data->side_count; i++)
@@ -77,6 +80,8 @@ static void draw_dots(const plait_plot *plot, const plait_report_data *data, int
     }
 }
 
+/* Fits the probe map's axes to the sites' bounding box, and narrows the plot to its share of the
+ * panel, which is smaller for a single slender shank. */
 static void frame_sites(plait_plot *map, const plait_rows *rows) {
     double left = NAN, right = NAN, bottom = NAN, top = NAN;
     for (int row = 0; row < rows->count; row++) {
@@ -112,6 +117,8 @@ static void size_sites(const plait_plot *map, const plait_rows *rows, double *wi
     *height = fmin(fmax(along * map->height / (map->y.high - map->y.low), 1.5), most);
 }
 
+/* Draws each site as a rectangle coloured by its noise. The loop passes over the rows twice, good
+ * sites first, so that the outlines of labelled sites lie on top. */
 static void draw_sites(const plait_plot *map, const plait_report_data *data, int index,
                        const plait_axis *colours) {
     double width = 0, height = 0;
@@ -133,6 +140,8 @@ static void draw_sites(const plait_plot *map, const plait_report_data *data, int
     }
 }
 
+/* Draws one side's panel: each channel's noise as a dot and, if the channels have positions, a map
+ * of the probe to the left that shares the dots' vertical axis. */
 static void draw_side(plait_plot plot, const plait_report_data *data, int index) {
     scales chosen = choose_scales(data, index);
     bool placed = data->rows.layout != PLAIT_UNPLACED;

@@ -84,6 +84,8 @@ static double get_mean(const void *context, int column, int row) {
     return stop > start ? sum / (double)(stop - start) : NAN;
 }
 
+/* Draws the excerpt as a heat map of channels by time for each side, on a colour scale that is
+ * symmetric about zero. */
 static void draw_pictures(const excerpt *self) {
     const plait_report_data *data = self->data;
     double sizes[2] = {0};
@@ -151,6 +153,8 @@ static void draw_ruler(const plait_plot *plot, double reach, double pixels, cons
                     plait_display_number(size, 3).text, plait_shorten(unit).text);
 }
 
+/* Draws one side's traces, stacked, each in a lane from -reach to reach. A trace is placed in its
+ * lane by shifting the y axis, so its values need no copy. */
 static void draw_side(const excerpt *self, plait_plot plot, int index, double reach) {
     const plait_side *side = &self->data->sides[index];
     double each = plot.height / self->trace_count;

@@ -56,6 +56,8 @@ static void choose_axes(spectrum *self, const spectrum *other, bool same_unit) {
                                     false, "Power", unit);
 }
 
+/* Draws each side's spectrum as the median over channels, in a percentile band. The sides are
+ * overlaid in one panel if they have the same unit. */
 static void draw_curves(plait_text *page, const plait_report_data *data, const spectrum *spectra) {
     bool overlaid = plait_sides_share_unit(data);
     plait_figure figure = {.page = page,
@@ -183,6 +185,8 @@ static void draw_spectrograms(plait_text *page, const plait_report_data *data,
     plait_figure_end(&figure);
 }
 
+/* Draws the summary spectra, then a heat map by channel or, for a single channel, spectrograms.
+ * `values` is scratch space for three values a bin on each side. */
 static void draw_all(plait_text *page, const plait_report_data *data, double *values) {
     spectrum spectra[2] = {0};
     int last = data->side_count - 1;

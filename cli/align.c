@@ -38,6 +38,8 @@ static bool has_streams(const char *path) {
     return several;
 }
 
+/* Opens the TO recording. If no such file exists, a `to` without a slash is tried as the name of
+ * another stream of FROM. After other failures it retries with FROM's --raw, if there is one. */
 static plait_status open_other(const arguments *parsed, const char *to, plait_observer observer,
                                plait_recording **recording) {
     char *path = (char *)to;
@@ -109,6 +111,7 @@ static plait_status load_edges(const char *path, double **seconds, int64_t *coun
     return status;
 }
 
+/* Aligns two clocks from .txt files of sync edges in seconds, without opening any recording. */
 static plait_status align_lists(const arguments *parsed, plait_alignment **alignment) {
     if (!is_list(parsed->operands[0]) || !is_list(parsed->operands[1]))
         return plait_fail(PLAIT_ERROR_ARGUMENT, "give two recordings, or two .txt files of edges");
@@ -126,6 +129,8 @@ static plait_status align_lists(const arguments *parsed, plait_alignment **align
     return status;
 }
 
+/* Prints the fit of the two clocks, and how many times were mapped. The text goes to standard error
+ * if the mapped times are on standard output. */
 static plait_status print_result(const arguments *parsed, const plait_alignment_summary *found,
                                  int64_t mapped) {
     const char *output = parsed->options[OPTION_OUTPUT];

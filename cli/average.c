@@ -42,6 +42,8 @@ static void print_cell(const char *text) {
     putchar('"');
 }
 
+/* The callback of plait_plan_average for CSV: prints one group's mean, with a row for each time
+ * around the event and a column for each channel. The header comes before the first group. */
 static plait_status print_rows(void *context, const plait_average *average) {
     table *self = context;
     progress_erase(self->shown);
@@ -122,6 +124,8 @@ static plait_status find_events(const arguments *parsed, planning *made, plait_e
     return status;
 }
 
+/* Averages the plan's output around each event, and prints it as CSV or JSON. --before and --after
+ * count samples at the output's rate, after any resampling. */
 static plait_status average(const arguments *parsed, planning *made) {
     const plait_description *output = plait_plan_describe(made->plan);
     plait_fraction rate = plait_description_rate(output);

@@ -23,6 +23,8 @@ static const char *const states[] = {[PLAIT_BATCH_PLANNED] = "planned",
                                      [PLAIT_BATCH_SKIPPED] = "skipped",
                                      [PLAIT_BATCH_FAILED] = "failed"};
 
+/* Appends --preset and the operands from `first_stage` on to one output's pipeline, and adds that
+ * output to the batch under its file name pattern. */
 static plait_status add_output(batching *self, const plait_spec_output *output, const char *pattern,
                                int first_stage) {
     const arguments *parsed = &self->given;
@@ -62,6 +64,8 @@ static plait_status add_outputs(batching *self) {
     return status;
 }
 
+/* Fills in the options for opening, planning and writing, which all inputs share. A device is
+ * opened only if there are stages to run or --device names one. */
 static plait_status read_options(batching *self) {
     const arguments *parsed = &self->given;
     const char *dtype = parsed->options[OPTION_DTYPE];

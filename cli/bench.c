@@ -52,6 +52,8 @@ static plait_status open_named(const bench *self, const char *id, plait_device *
     return plait_device_open(id, PLAIT_DEVICE_OPTIONS(.threads = self->threads), device);
 }
 
+/* Plans a job's stages over `input`, which is wrapped as a recording so that timing involves no
+ * file. A `chunk` of 0 leaves the length to the plan. */
 static plait_status make_plan(const bench *self, const job *work, plait_array *input, int64_t chunk,
                               plait_plan **plan) {
     plait_pipeline *pipeline = NULL;
@@ -80,6 +82,8 @@ static plait_status compute_reference(bench *self, int index) {
     return status;
 }
 
+/* Synthesises the input into an array on the CPU, and computes there each job's reference
+ * result. */
 static plait_status prepare(const arguments *parsed, bench *self) {
     plait_status status = synthesize(parsed, (plait_fraction){USUAL_SECONDS, 1}, &self->recording);
     if (status == PLAIT_OK)
@@ -165,6 +169,8 @@ static plait_status check_result(const bench *self, int index, plait_array *outp
     return status;
 }
 
+/* Times one job on the device that holds `input`. The first run warms up, and its output is
+ * compared with the CPU's. `copy_rate` is the device's plain copy speed, in bytes a second. */
 static plait_status measure_job(const bench *self, int index, plait_array *input, double copy_rate,
                                 timing *found) {
     workload timed = {.input = input};
@@ -212,6 +218,8 @@ static json_t *timings_json(const bench *self, const plait_device_info *device, 
                      "copy_bytes_per_second", copy_rate, "jobs", list);
 }
 
+/* Uploads the input, times a plain copy as the baseline and then every job, and prints the table or
+ * appends it to the JSON report. */
 static plait_status measure_device(bench *self, plait_device *device) {
     timing found[JOB_COUNT] = {0};
     double copy_rate = 0;

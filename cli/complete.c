@@ -59,6 +59,8 @@ static void offer_keys(typed so_far, const char *help) {
     }
 }
 
+/* Prints the completions of an option's value. A placeholder in lower case, such as
+ * "blosc|wavpack", is itself the list of choices. */
 static void offer_value(typed so_far, const option *of) {
     if (of->name == OPTION_DEVICE)
         offer_devices(so_far);
@@ -138,6 +140,8 @@ static void offer_operand(const char *word, const command *of, int index) {
         offer_options(word, of->options);
 }
 
+/* Completes the last of a command's words. The earlier ones are scanned to tell whether it is an
+ * option's value, an option or an operand, and if an operand, which. */
 static void offer_argument(const command *of, char **words, int count) {
     const option *waiting = NULL; /* for its value */
     bool only_operands = false;

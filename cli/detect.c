@@ -19,6 +19,8 @@ static plait_status read_exclusion(const char *text, const plait_description *ou
     return PLAIT_OK;
 }
 
+/* Reads the detection options. `levels` has room for each channel: --level fills it with one value,
+ * and `options` then points to it. */
 static plait_status read_options(const arguments *parsed, const plait_description *output,
                                  plait_detect_options *options, double *levels) {
     const char *const *given = parsed->options;
@@ -41,6 +43,7 @@ static plait_status read_options(const arguments *parsed, const plait_descriptio
     return status;
 }
 
+/* Finds peaks or crossings in the plan's output, writes them to OUT, and prints their count. */
 static plait_status detect(const arguments *parsed, planning *made) {
     const plait_description *output = plait_plan_describe(made->plan);
     double *levels = calloc((size_t)plait_description_channels(output), sizeof *levels);

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Writes the events in the chosen range of the input to OUT, and prints their count. Signals are
+ * caught only when OUT is a file. */
 static plait_status extract(const arguments *parsed, plait_recording *input, progress *shown) {
     plait_range range;
     int64_t count = 0;

@@ -33,6 +33,8 @@ static void print_halo(const json_t *of) {
            json_number_value(json_array_get(halo, 1)));
 }
 
+/* Prints a stage's row of the table: its halo, channels and rate, and then the stage in the command
+ * line's syntax, with "..." for a value that is neither a number nor a string. */
 static void print_stage(const json_t *stage) {
     json_t *spec = json_object_get(stage, "spec"), *value = NULL;
     const char *key = NULL, *separator = ":";

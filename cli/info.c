@@ -39,6 +39,8 @@ static void print_geometry(const plait_description *of) {
         printf("geometry  x from %g to %g um, y from %g to %g um\n", left, right, bottom, top);
 }
 
+/* Prints a recording's description as text. Consecutive channels that agree in kind, use, gain,
+ * offset and unit share one line. */
 static void print_description(const plait_description *of) {
     plait_fraction rate = plait_description_rate(of);
     int64_t frames = plait_description_frames(of);
@@ -136,6 +138,8 @@ static plait_status list_streams(const arguments *parsed, json_t **streams, bool
     return status;
 }
 
+/* Describes the input, and lists its streams if it has several. If none of them is selected,
+ * failing to open the input is not an error, and only the list is printed. */
 static plait_status run(const arguments *parsed) {
     progress shown = {0};
     plait_recording *recording = NULL;

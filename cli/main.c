@@ -35,6 +35,8 @@ static plait_status run(const command *chosen, char **words, int count) {
     return chosen->run(&parsed);
 }
 
+/* Runs the command or the global option that the first word names. "help COMMAND" is treated as
+ * "COMMAND --help". */
 static plait_status dispatch(char **words, int count) {
     bool help = count > 1 && strcmp(words[0], "help") == 0;
     const char *name = words[help];

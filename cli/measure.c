@@ -44,6 +44,8 @@ static plait_status make_room(const arguments *parsed, const plait_description *
     return PLAIT_OK;
 }
 
+/* The measures as a JSON object. It relies on make_room's layout: a row for each heading, in order,
+ * from `measures->mean` on. */
 static json_t *to_json(const plait_description *output, const plait_measures *measures) {
     int64_t channels = plait_description_channels(output);
     json_t *object = set_json(json_object(), "names", names_json(output));
@@ -61,6 +63,8 @@ static json_t *to_json(const plait_description *output, const plait_measures *me
                     rows_json(measures->components, measures->component_count, channels));
 }
 
+/* Prints a line for each channel. `table` has a row of channels for each heading, so it is read
+ * transposed. NaN, which make_room leaves in anything not measured, is shown as "-". */
 static void print_table(const plait_description *output, const double *table) {
     int channels = plait_description_channels(output), width = (int)strlen("channel");
     for (int i = 0; i < channels; i++)

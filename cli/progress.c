@@ -46,6 +46,8 @@ static int terminal_columns(void) {
                                                                        : USUAL_COLUMNS;
 }
 
+/* Redraws the progress line in place, with the time left extrapolated from the rate so far. A pipe
+ * has no total, so it shows only the bytes done; a narrow terminal gets no bar. */
 static void draw(progress *self, const plait_progress *state) {
     double share = (double)state->done / (double)state->total, seconds = self->drawn - self->begun;
     char bar[LONGEST_BAR + 1] = {0}, figures[96] = "", line[256];

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+/* Reads the replay's options. `paths` is zeroed storage for the list of --input and each --then,
+ * which `options` will point to. The caller releases any device that is opened. */
 static plait_status read_options(const arguments *parsed, const char **paths,
                                  plait_replay_options *options) {
     if (parsed->later_part_count > 0 && !parsed->options[OPTION_INPUT])
@@ -20,6 +22,7 @@ static plait_status read_options(const arguments *parsed, const char **paths,
     return status == PLAIT_OK && asked ? open_device(parsed, INFINITY, &options->device) : status;
 }
 
+/* Writes the replayed output to OUT, and reports whether its samples match the record's. */
 static plait_status write_again(const arguments *parsed, plait_replay *replay, progress *shown) {
     outputs all = {
         .count = 1, .plans = {plait_replay_plan(replay)}, .paths = {parsed->operands[1]}};

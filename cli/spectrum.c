@@ -51,6 +51,8 @@ static void print_table(const double *frequencies, const double *power, int64_t 
     putchar('\n');
 }
 
+/* Computes each channel's one-sided power spectrum by Welch's method, and prints it as CSV or JSON.
+ * One allocation holds the frequencies, and then the power as bins by channels. */
 static plait_status estimate(const arguments *parsed, planning *made) {
     plait_welch_options options;
     plait_status status = read_options(parsed, &options);

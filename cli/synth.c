@@ -27,6 +27,8 @@ plait_status synthesize(const arguments *parsed, plait_fraction seconds,
     return status == PLAIT_OK ? plait_recording_synthesize(options, recording) : status;
 }
 
+/* --session: writes a synthetic run folder of two probes and an NI card. With --json, it prints the
+ * ground truth of their clocks and stimuli. */
 static plait_status write_session(const arguments *parsed) {
     if (parsed->options[OPTION_FORCE])
         return plait_fail(PLAIT_ERROR_ARGUMENT,
@@ -50,6 +52,8 @@ static plait_status write_session(const arguments *parsed) {
     return status;
 }
 
+/* Writes a synthetic recording through an empty pipeline, so that it takes the same path to disk as
+ * any other output. */
 static plait_status run(const arguments *parsed) {
     if (parsed->options[OPTION_SESSION])
         return write_session(parsed);

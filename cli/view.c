@@ -104,6 +104,8 @@ static void open_browser(const char *address) {
     posix_spawnattr_destroy(&attributes);
 }
 
+/* Starts the viewer's server, prints its address, and blocks until SIGINT or SIGTERM. A browser is
+ * started only if there is a display, and is given the single-use address. */
 static plait_status serve(const arguments *parsed, plait_recording *input,
                           const plait_viewer_options *options) {
     plait_viewer *viewer = NULL;
@@ -128,6 +130,8 @@ static plait_status serve(const arguments *parsed, plait_recording *input,
     return PLAIT_OK;
 }
 
+/* Sets up the viewer and serves it: the stages to start from, and the `plait run` command that the
+ * page offers. `parsed` is what the user typed; `with_spec` also has what the spec adds. */
 static plait_status view(const arguments *parsed, const arguments *with_spec,
                          const plait_spec *spec, plait_recording *input) {
     if (plait_spec_get_output(spec, 1))

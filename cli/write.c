@@ -70,6 +70,8 @@ static void print_storage(const plait_plan *plan) {
         fputs("; stored with a new gain", stderr);
 }
 
+/* Prints one output's summary to standard error. Its size and speed count only what this run wrote:
+ * filled gaps are included, and a resumed part is not. */
 static void print_line(const plait_plan *plan) {
     const plait_description *output = plait_plan_describe(plan);
     const plait_summary *summary = plait_plan_summary(plan);

@@ -34,6 +34,8 @@ static plait_batched_matmul_job cut_job(plait_batched_matmul_job job, int64_t fi
     return job;
 }
 
+/* Multiplies a stack of matrices with one generated kernel, in which each work item computes OWN by
+ * OWN values. A stack too large for a kernel to index is halved recursively. */
 static plait_status launch(plait_stream *stream, plait_batched_matmul_job job) {
     const int64_t *extents = job.product.extents;
     if (!plait_view_fits_kernel(&job.product) || !plait_view_fits_kernel(&job.a) ||
@@ -77,6 +79,8 @@ static plait_status launch_each(plait_stream *stream, const plait_batched_matmul
     return PLAIT_OK;
 }
 
+/* Chooses how to multiply a stack. Single or large float32 matrices get an sgemm call each. The
+ * rest take one kernel on a GPU, or on the CPU tasks of about TASK_WORK multiply-adds. */
 static plait_status multiply(plait_stream *stream, plait_batched_matmul_job job) {
     const int64_t *extents = job.product.extents;
     bool on_cpu = plait_device_is_cpu(stream->device);

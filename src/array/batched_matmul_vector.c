@@ -43,6 +43,9 @@ TILER(FLOAT32, fmaf)
 TILER(FLOAT64, fma)
 // NOLINTEND
 
+/* One CPU task: computes `job->rows` rows of the product, numbered through the whole stack, in
+ * tiles that never cross from one matrix to the next. Signed integers use the unsigned routines,
+ * which wrap to the same bits. */
 void PLAIT_VECTOR_NAME(plait_batched_matmul_rows)(void *context, int64_t index) {
     static tiler *const tilers[2][2] = {{tile_UINT32, tile_UINT64}, {tile_FLOAT32, tile_FLOAT64}};
     const plait_batched_matmul_job *job = context;

@@ -73,6 +73,8 @@ void plait_formula_write_numbers(plait_kernel_text *source, const plait_node *no
     plait_text_append(&source->text, "};\n");
 }
 
+/* Emits a function or operator, from its pattern for the operands' kind, as a new variable of
+ * `dtype`. An integer result is cast to its stored type, so that narrow types wrap. */
 static plait_term apply(plait_kernel_text *source, const plait_function *function,
                         plait_dtype dtype, const plait_term *operands) {
     plait_dtype work = operands[0].dtype;
@@ -105,6 +107,8 @@ static plait_term power(plait_kernel_text *source, plait_term base, int exponent
     return exponent % 2 ? multiply(source, square, base) : square;
 }
 
+/* Emits the statements for one node, and returns the variable that holds its value. `terms` has
+ * those of the earlier nodes, which are first converted to this one's working type. */
 static plait_term write_node(plait_kernel_text *source, const plait_node *node, int index,
                              const plait_term *terms) {
     if (node->form == NODE_ARRAY)

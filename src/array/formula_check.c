@@ -91,6 +91,8 @@ static plait_status check_operation(const checker *self, int index) {
     return PLAIT_OK;
 }
 
+/* Infers the type of a node whose operands have theirs. `dtypes` are those of the arrays. A number
+ * is marked weak, and has the default type of its kind until its consumer resolves it. */
 static plait_status check_node(const checker *self, int index, const plait_dtype *dtypes) {
     static const plait_kind kinds[] = {[PLAIT_OPERAND_INTEGER] = KIND_INTEGER,
                                        [PLAIT_OPERAND_FLOAT] = KIND_REAL,
@@ -130,6 +132,8 @@ static bool pack_real(plait_formula *formula, double value, size_t size) {
                                 : pack(formula, &(float){(float)value}, size);
 }
 
+/* Appends a number node's value to the struct `Numbers`, in the widened form of its resolved type.
+ * An integer outside that type's range is an error, and does not wrap. */
 static plait_status pack_number(plait_formula *formula, int index) {
     plait_dtype dtype = formula->nodes[index].dtype;
     const plait_number_type *type = plait_number_type_of(dtype);
@@ -154,6 +158,8 @@ static plait_status pack_number(plait_formula *formula, int index) {
                                          "the expression has too many numbers: split it");
 }
 
+/* Lays out the kernel's `Numbers` argument to match plait_formula_write_numbers: an unused int,
+ * each number in node order, and padding to 8 bytes if any field is that wide. */
 static plait_status pack_numbers(plait_formula *formula) {
     bool wide = false;
     formula->number_bytes = 0;

@@ -56,6 +56,8 @@ static outcome divide_integer(bool quotient, int64_t *a, int64_t b) {
     return FOLDED;
 }
 
+/* Computes `*a = *a symbol b` in int64, reporting overflow. As in Python, division rounds down.
+ * True division and negative powers do not come here, since their results are floats. */
 static outcome fold_integer(const char *symbol, int64_t *a, int64_t b) {
     if (is(symbol, "**"))
         return fits(raise_integer(*a, b, a));
@@ -127,6 +129,9 @@ static complex_number to_complex(const plait_operand *number) {
                             number->kind == PLAIT_OPERAND_COMPLEX ? number->as.parts[1] : 0};
 }
 
+/* Computes `*a = *a symbol right` in double, for complex numbers or, if `real`, for reals. Bitwise
+ * operators, non-integer powers, and the floor division and modulo of complex numbers are not
+ * folded. */
 static outcome fold_complex(const char *symbol, complex_number *a, const plait_operand *right,
                             bool real) {
     complex_number b = to_complex(right);

@@ -61,6 +61,7 @@ static size_t symbol_length(const char *text) {
     return strchr("+-*/%&|^~<>(),", text[0]) != NULL;
 }
 
+/* The tokenizer: reads the next name, number or operator into `self->next`, with its column. */
 static plait_status advance(parser *self) {
     const char *text = self->rest + strspn(self->rest, " \t\r\n");
     token *next = &self->next;
@@ -135,6 +136,8 @@ static bool read_hexadecimal(const char *digits, int64_t *value) {
     return *digits != '\0';
 }
 
+/* Adds a node for the number token, and moves past it. It is an int64, decimal or hexadecimal,
+ * unless a point or an exponent makes it a float64, or a final 'j' makes it imaginary. */
 static plait_status parse_literal(parser *self) {
     token written = self->next;
     char *text = written.text, *last = text + strlen(text) - 1;
@@ -205,6 +208,8 @@ static plait_node call_of(const plait_function *function, uint8_t a, uint8_t b) 
         .form = NODE_FUNCTION, .detail = (uint8_t)(function - plait_functions), .operands = {a, b}};
 }
 
+/* Starts the node for a call of `name`: a function of the table, `where`, or a cast if it is a
+ * numeric type's name. The caller fills in the operands. */
 static plait_status find_callee(const token *name, plait_node *node) {
     const plait_function *function = find_function(name->text, 0);
     *node = function ? call_of(function, 0, 0) : (plait_node){.form = NODE_WHERE};
@@ -253,6 +258,8 @@ static plait_status parse_primary(parser *self) {
     return expect(self, ')');
 }
 
+/* Parses a primary, or a prefix -, + or ~ and its operand. Only ** binds tighter, so -x**2 is
+ * -(x**2). An operator on a number is folded into that number's node. */
 static plait_status parse_unary(parser *self) {
     const token mark = self->next;
     if (!next_is(self, '-') && !next_is(self, '+') && !next_is(self, '~'))
@@ -274,6 +281,9 @@ static bool is_small_literal(const plait_operand *number) {
            number->as.integer <= MOST_EXPONENT;
 }
 
+/* Adds the node for an operator between node `left` and the latest node. Two numbers are folded
+ * into the left one if possible. A power with a small literal exponent becomes a NODE_POWER, which
+ * is computed by multiplying. Both cases drop the right operand's node. */
 static plait_status add_binary(parser *self, int column, const plait_function *function,
                                uint8_t left) {
     plait_operand *a = number_at(self, left), *b = number_at(self, latest(self));
@@ -292,6 +302,8 @@ static plait_status add_binary(parser *self, int column, const plait_function *f
         (plait_node){.form = NODE_POWER, .detail = (uint8_t)b->as.integer, .operands = {left}});
 }
 
+/* Parses an expression whose operators have at least `precedence`, and leaves its root as the
+ * latest node. Operators group to the left, except **; chained comparisons are rejected. */
 static plait_status parse_binary(parser *self, int precedence) {
     if (++self->depth > MOST_DEPTH)
         return plait_formula_reject(self->next.column, "this is nested more than %d deep",

@@ -34,6 +34,8 @@ static const char *stored_type(const kernel_key *self, int view) {
     return plait_number_type_of(self->dtypes[view])->stored;
 }
 
+/* Emits the struct `Values`, with a field for each input array, and the kernel function `load`,
+ * which fills it from each view's index in `at`. For a tape, every index is 0. */
 static void write_load(plait_kernel_text *source, const kernel_key *self, const char *parameters) {
     plait_text_append(&source->text, "struct Values {\n    int unused;\n");
     for (int view = 1; view < self->view_count; view++)
@@ -65,6 +67,9 @@ static void write_finish(plait_kernel_text *source, const kernel_key *self) {
     plait_text_append(&source->text, "}\n");
 }
 
+/* Generates an elementwise kernel's source from a kernel_key: its constants, `load`, `finish`, and
+ * then the indexing template, or for a tape an entry that handles one value. An input that is
+ * updated in place shares the output's pointer. */
 static void write_kernel(plait_kernel_text *source, const void *key) {
     static const char for_tape[] = "kernel(1) void run($PARAMETERS, Numbers numbers) {\n"
                                    "    int at[VIEWS];\n"
@@ -141,6 +146,8 @@ static void enlarge_patches(plait_view *views, int count) {
             move_before_last(views, count, axis);
 }
 
+/* Runs a map on the CPU with the tape interpreter. The last two axes are cut into patches of at
+ * most TASK_VALUES values, narrow ones if the map transposes, and each patch is a task. */
 static plait_status run_tape(plait_stream *stream, const kernel_key *self,
                              const plait_formula *formula, plait_view *views) {
     void *tape = NULL;
@@ -161,6 +168,8 @@ static plait_status run_tape(plait_stream *stream, const kernel_key *self,
         stream, tasks, PLAIT_VECTOR_PICK(plait_map_patch, stream->device->facts.isa), &job);
 }
 
+/* Queues a map's kernel on views that it can index. `walk` is its struct argument for indexing: the
+ * count of values, the extents, and then each view's strides. */
 static plait_status launch(plait_stream *stream, plait_kernel *kernel, const kernel_key *self,
                            const plait_formula *formula, const plait_view *views) {
     int32_t walk[1 + (1 + PLAIT_MAP_VIEWS) * PLAIT_VIEW_RANK], *end = walk;
@@ -200,6 +209,7 @@ static int axis_to_halve(const plait_view *views, int count) {
     return -1;
 }
 
+/* Launches a map, halving all its views along one axis until a kernel can index each part. */
 static plait_status launch_parts(plait_stream *stream, plait_kernel *kernel, const kernel_key *self,
                                  const plait_formula *formula, const plait_view *views) {
     int axis = axis_to_halve(views, self->view_count);

@@ -4,6 +4,8 @@
 #include "base/float_mode.h"
 #include "base/integer.h"
 
+/* One CPU task of a map: decodes `index` into a patch of the last two axes and a position on each
+ * earlier axis, finds that patch in every view, and runs the tape over it. */
 void PLAIT_VECTOR_NAME(plait_map_patch)(void *context, int64_t index) {
     const plait_map_job *job = context;
     int last = job->views[0]->rank - 1;

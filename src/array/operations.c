@@ -193,6 +193,8 @@ static plait_status check_operands(const plait_operand *operands, size_t count) 
     return PLAIT_OK;
 }
 
+/* Type-checks a parsed formula against its arrays, and queues it as a map. Without an `out`, it
+ * creates one of the inferred type and the arrays' broadcast shape. */
 static plait_status evaluate(call *self, plait_formula *formula) {
     plait_dtype dtypes[PLAIT_FORMULA_MOST_ARRAYS];
     plait_shape shape = {0};
@@ -241,6 +243,9 @@ static plait_dtype reduced_dtype(plait_reduction reduction, plait_dtype dtype) {
     return dtype == PLAIT_BOOL || plait_dtype_is_signed(dtype) ? PLAIT_INT64 : PLAIT_UINT64;
 }
 
+/* Checks that `length` values of `from` can be reduced into `to`. Extrema need real values and an
+ * axis that is not empty; a position needs an integer type that holds the last index; a mean needs
+ * a float or complex type; and `to` is complex exactly if `from` is. */
 static plait_status check_reduction(plait_reduction reduction, plait_dtype from, plait_dtype to,
                                     int64_t length) {
     PLAIT_TRY(plait_check_number(from));

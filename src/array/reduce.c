@@ -21,6 +21,8 @@ typedef struct kernel_key {
     uint8_t kind, reduction, from, to, lanes, team;
 } kernel_key;
 
+/* Generates a reduction kernel's source from a kernel_key: the constants that select the operation,
+ * `load`, `store` and `is_nan` for its types, and then the common template. */
 static void write_kernel(plait_kernel_text *source, const void *key) {
     const kernel_key *self = key;
     plait_reduction reduction = self->reduction;
@@ -66,6 +68,9 @@ static uint8_t team_for(int64_t length, int64_t inner, bool locates) {
                                                        : PLAIT_REDUCE_LANES;
 }
 
+/* Queues one pass on views that a kernel can index, with a team of work items for each result.
+ * `first` is the part's start along the reduced axis; the kernel gets -1 instead if positions are
+ * to come from an earlier pass. */
 static plait_status launch(plait_stream *stream, const plait_reduce_pass *pass, int64_t first) {
     int64_t length = pass->in.extents[1], inner = pass->in.extents[2];
     int64_t count = plait_view_count(&pass->results);
@@ -114,6 +119,9 @@ static plait_status launch_parts(plait_stream *stream, const plait_reduce_pass *
     return PLAIT_OK;
 }
 
+/* Runs one pass on the CPU. A tile is one chunk of several neighbouring lines: neighbours along the
+ * inner axis, or along the outer one if the lines are short. Each task takes enough tiles to hold
+ * about TASK_VALUES values. */
 static plait_status run_tiles(plait_stream *stream, plait_reduce_pass *pass) {
     PLAIT_TRY(plait_map_find_conversion(stream->device, pass->results.dtype, pass->in.dtype,
                                         &pass->conversion));

@@ -175,6 +175,8 @@ static void set_width(worker *self, int64_t width) {
     self->width = width;
 }
 
+/* One CPU task of a reduction pass: reduces `job->batch` consecutive tiles. A tile's number gives
+ * its strip of lines along `job->across` first, then its chunk, and then the remaining axis. */
 void PLAIT_VECTOR_NAME(plait_reduce_tiles)(void *context, int64_t index) {
     const plait_reduce_job *job = context;
     const plait_view *results = &job->pass->results;

@@ -167,6 +167,9 @@ static int64_t count_blocks(plait_sgemm_shape shape, int64_t side) {
     return plait_divide_up(shape.rows, side) * plait_divide_up(shape.columns, side);
 }
 
+/* Queues a task for each square block of the product, with smaller blocks if the threads would have
+ * too few each. A matrix's transpose times itself is marked symmetric, so that only the lower
+ * blocks are computed and then mirrored. */
 static plait_status multiply_on_cpu(plait_stream *stream, const sgemm_task *task,
                                     plait_sgemm_shape shape) {
     const plait_device_info *info = plait_device_describe(stream->device);
@@ -183,6 +186,8 @@ static plait_status multiply_on_cpu(plait_stream *stream, const sgemm_task *task
                                  PLAIT_VECTOR_PICK(plait_sgemm_block, info->isa), &job);
 }
 
+/* Multiplies with Plait's own code rather than a BLAS: the vector routine on the CPU, and otherwise
+ * a kernel, the wide one if is_wide allows. Transposing `a` only swaps its two steps. */
 static plait_status multiply_by_tiles(const plait_matmul *matmul, plait_stream *stream,
                                       const sgemm_task *task) {
     plait_span product = task->product.span, a = task->a.span, b = task->b.span;
@@ -214,6 +219,7 @@ static float *address_of(plait_matrix matrix) {
     return (float *)region.memory.handle + region.offset / sizeof(float);
 }
 
+/* Multiplies with the vendor's BLAS. `handle` is a lease's, or NULL for the stream's own. */
 static plait_status multiply_by_blas(void *handle, plait_stream *stream, const sgemm_task *task) {
     plait_blas_product product = {
         .product = address_of(task->product),

@@ -69,6 +69,8 @@ static void multiply_add(float *tile, int64_t pitch, bool continues,
             vstore(tile + i * pitch + j * PLAIT_LANES, sums[i][j]);
 }
 
+/* Adds one panel's contribution to `rows` rows of the product. The micro-kernel always covers a
+ * whole tile, so a partial one at an edge goes through a padded copy. */
 static void update_tile(const plait_sgemm_job *job, int64_t row, int64_t rows, const panel *of_b) {
     const plait_sgemm_shape *shape = &job->shape;
     float *product = job->product + row * shape->product_pitch + of_b->column;
@@ -105,6 +107,8 @@ typedef struct block {
     int64_t top, bottom, left, right;
 } block;
 
+/* Computes one block of the product. Each panel of b is packed once, and used for all the block's
+ * rows. Panels go in order of depth, each continuing the sums of the one before. */
 static void multiply_block(const plait_sgemm_job *job, block at) {
     const plait_sgemm_shape *shape = &job->shape;
     int64_t depth = shape->a_depth_step == 1 ? PANEL_DEPTH : SHALLOW_DEPTH;

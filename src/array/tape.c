@@ -184,6 +184,9 @@ static void declare(tracer *self, const plk_variable *variable) {
     self->cell_count += cells;
 }
 
+/* Traces statements that run only if the value `condition` is true; 0 means always. Both sides of
+ * an `if` are traced, each under its condition ANDed with the enclosing guard, so the graph has no
+ * branches. */
 static void trace_list(tracer *self, const plk_list *list, int condition) {
     int outer = self->guard;
     self->guard = outer ? operate(self, OP_AND, PLAIT_INT32, outer, condition, 0) : condition;
@@ -301,6 +304,8 @@ static void add_store(planner *self, int number, int slot) {
                  slot);
 }
 
+/* Gives a value a slot, and adds it to the tape: an operation as a step, a constant or argument as
+ * a seed, and a load or store as a port. Returns false if the slots have run out. */
 static bool place(planner *self, int number) {
     plait_tape *tape = self->tape;
     const traced *value = &self->trace.values[number];
@@ -336,6 +341,9 @@ static bool place_all(planner *self, bool varying) {
     return true;
 }
 
+/* Turns the traced graph into a tape: first the uniform values, as setup steps, and then those that
+ * vary by item. It then chooses the items in a block, so that the varying slots fit the
+ * interpreter's room and if possible the L1 cache. Returns false if the graph does not fit. */
 static bool lay_out(planner *self) {
     plait_tape *tape = self->tape;
     find_what_varies(self);
@@ -354,6 +362,8 @@ static bool lay_out(planner *self) {
     return tape->items > 0;
 }
 
+/* Fills in the tape: traces the program, lays out its slots and steps, and binds each step to its
+ * routine for `isa`. */
 static plait_status record(planner *self, const plait_program *program, plait_isa isa) {
     plait_tape *tape = self->tape;
     PLAIT_TRY(trace_program(program, &self->trace));

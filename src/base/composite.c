@@ -69,6 +69,8 @@ static plait_dtype_facts *copy(const plait_dtype_facts *facts) {
     return made;
 }
 
+/* Interns a composite type: gives the number of an equal entry, or else claims the first empty one
+ * by compare-and-swap. Threads that define the same type at once thus get the same number. */
 static plait_status define(const plait_dtype_facts *facts, plait_dtype *dtype) {
     plait_dtype_facts *made = copy(facts);
     if (!made)
@@ -116,6 +118,8 @@ static size_t align(size_t offset, size_t alignment) {
     return (size_t)plait_round_up((int64_t)offset, (int64_t)alignment);
 }
 
+/* Appends a field to a struct at the next offset that suits its alignment. With `check_offset`, the
+ * caller's offset must equal that, so that the host's layout matches a device's. */
 static plait_status add_field(plait_dtype_facts *whole, plait_field field, bool check_offset) {
     const plait_dtype_facts *facts = plait_dtype_facts_of(field.dtype);
     if (!field.name || !facts->size)

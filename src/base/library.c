@@ -42,6 +42,8 @@ static bool find_in_loader_folders(const char *name, plait_library_file *file) {
     return found;
 }
 
+/* Looks for the file `name` in `folder`, a glob pattern that may have braces and may start with
+ * $VARIABLE. If that variable is not set, nothing is found. */
 static bool find_in_pattern(const char *folder, const char *name, plait_library_file *file) {
     char variable[64], pattern[sizeof file->path];
     const char *start = "";
@@ -112,6 +114,7 @@ static void load_companions(const char *path, const char *companions) {
     plait_text_release(&pattern);
 }
 
+/* Opens the library that `search` describes, after any companion libraries in its folder. */
 static plait_status open_library(const plait_library_search *search, void **library) {
     /* Try the dynamic loader's own search first: only it skips a file for another architecture. */
     if (!plait_environment(search->variable) && !search->folders)

@@ -85,6 +85,8 @@ static void notify(struct event_count *event) {
     plait_monitor_notify(&event->monitor);
 }
 
+/* Blocks until the event's count differs from `seen`: spins for `spin_seconds`, and then sleeps. It
+ * counts itself a sleeper before its last check, so notify() cannot miss it. */
 static void await_event(const plait_pool *pool, struct event_count *event, unsigned seen) {
     double deadline = plait_clock_seconds() + pool->spin_seconds;
     while (plait_clock_seconds() < deadline)

@@ -32,6 +32,8 @@ static uint64_t scale_down(uint64_t value, int places) {
     return places > 62 ? 0 : (value + bit(places - 1) - 1 + (value >> places & 1)) >> places;
 }
 
+/* Converts the bits of a float without its sign to another format, rounding to nearest even.
+ * Subnormals are kept, overflow gives infinity, and any NaN becomes the plain quiet NaN. */
 static inline uint64_t convert_magnitude(uint64_t bits, format from, format to) {
     if (bits == 0)
         return 0;

@@ -45,6 +45,9 @@ static void count_declared_types(plait_program *program) {
         count_type(program, shared->type);
 }
 
+/* Records the types, operations and variables that an expression uses, and whether its result may
+ * be inexact. A private variable is marked `kept` if it is used in another region than that of its
+ * declaration, that is, across a barrier or a subgroup operation. */
 static void count_expression(const usage *seen, const plk_expression *node) {
     if (!node)
         return;

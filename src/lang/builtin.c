@@ -149,6 +149,8 @@ static plk_expression *element(plk_parser *parser, plk_expression *const *argume
     return plk_index(parser, arguments[0], arguments[1]);
 }
 
+/* Builds load2, load4, store2 and store4; a store has a third argument. The array must be a whole
+ * variable, or a row whose length is a multiple of the lanes, so that its start is aligned. */
 static plk_expression *transfer(plk_parser *parser, plk_operation operation,
                                 plk_expression *const *arguments) {
     int lanes = operation == OP_LOAD2 || operation == OP_STORE2 ? 2 : 4;

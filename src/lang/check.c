@@ -102,6 +102,8 @@ static plk_expression *apply_unary(plk_parser *parser, plk_operation operation, 
     return plk_cast(parser, a, &plk_int);
 }
 
+/* Builds an operation on one to three scalars, cast to their common `type`; a shift keeps the type
+ * of its promoted left operand. Integer division by a constant 0 is an error only in live code. */
 static plk_expression *apply_to_scalars(plk_parser *parser, plk_operation operation,
                                         const plk_type *type, plk_expression *a, plk_expression *b,
                                         plk_expression *c) {

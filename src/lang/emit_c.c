@@ -134,6 +134,8 @@ static void print_state(plk_printer *printer) {
     plk_print(printer, "};\n");
 }
 
+/* Prints the kernel's body as the coroutine `resume`: one switch on `from`, in which each STOP adds
+ * a case. The macros PARAMETERS and ARGUMENTS are also used by the functions printed after it. */
 static void print_resume(plk_printer *printer) {
     plk_print(printer, "#define PARAMETERS(only) ");
     plk_print_pointers(printer, "$E *only $N, ");

@@ -114,6 +114,8 @@ static const char *store_action(const buffer *self) {
     return self->atomic ? "atomicStore(word, value);" : "*word = value;";
 }
 
+/* Prints the WGSL functions through which the body reaches a buffer: a load, a store if it is
+ * written, and, if it is used atomically, each atomic operation that the kernel uses. */
 static void print_functions(const plait_program *program, const buffer *self, plait_text *text) {
     plk_wgsl(text, "fn load_%V(index: i32) -> %T", self->pointer, self->element);
     print_access(self, load_action(self), text);
@@ -133,6 +135,9 @@ static void print_functions(const plait_program *program, const buffer *self, pl
     }
 }
 
+/* Declares a storage binding for each window of each pointer, from binding 1 on, and prints its
+ * access functions. WGSL has no 8- or 16-bit integers, so those buffers are arrays of u32, atomic
+ * if they are written. */
 static void print_buffers(const plait_program *program, const plait_wgsl_windows *windows,
                           plait_text *text) {
     int binding = 1, place = 0;

@@ -92,6 +92,9 @@ _Noreturn static void reject_unknown(plk_parser *parser, plait_suggestion *sugge
     plk_reject(parser, "'%s' is not defined", name);
 }
 
+/* Parses an expression that starts with a word: a constructor such as float4(...), a variable or
+ * constant, or a call of a helper or built-in function. The source's names are looked up before the
+ * built-in functions. */
 static plk_expression *parse_name(plk_parser *parser) {
     plk_arguments arguments;
     const plk_type *type = plk_builtin_type(parser->token->text);
@@ -169,6 +172,8 @@ static void reject_increment(plk_parser *parser) {
         plk_reject(parser, "'%s' must be a statement of its own", parser->blamed->text);
 }
 
+/* Parses a prefix operator or a cast and its operand, or else a postfix expression. A minus before
+ * a number is part of the literal, so that -2147483648 is an int. */
 static plk_expression *parse_unary(plk_parser *parser) {
     const plk_token *mark = parser->token;
     if (plk_accept(parser, "-"))
@@ -244,6 +249,8 @@ static plk_expression *choose(plk_parser *parser, plk_expression *condition, con
     return plk_read_only(parser, result);
 }
 
+/* Parses the right side of && or ||, and keeps the short circuit: if that side needs statements, as
+ * an inlined helper may, they run under an `if`. A constant on either side is folded. */
 static plk_expression *parse_logical(plk_parser *parser, const binary_operator *binary,
                                      plk_expression *left) {
     const plk_token *mark = parser->blamed;

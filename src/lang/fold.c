@@ -106,6 +106,9 @@ static uint64_t quotient(const plk_type *type, uint64_t a, uint64_t b) {
     return a_negative != b_negative ? 0 - size : size;
 }
 
+/* Folds an integer operation in wrapping 64-bit arithmetic; the caller truncates the result to its
+ * type. As in the emitted code, x / 0 is x and x % 0 is 0. The default case counts leading
+ * zeros. */
 static uint64_t fold_integer(const plk_expression *node) {
     uint64_t a = integer_of(node->operands[0]), b = integer_of(node->operands[1]);
     switch (node->operation) {
@@ -146,6 +149,8 @@ static uint64_t fold_integer(const plk_expression *node) {
     }
 }
 
+/* Folds a cast of a constant. A float is truncated towards zero, and an integer becomes a float
+ * directly, since going through double could round twice. */
 static plk_value fold_conversion(const plk_expression *from, const plk_type *type) {
     uint64_t bits = integer_of(from);
     bool negative = is_negative(from->type, bits);

@@ -55,6 +55,9 @@ static void declare_early_return(plk_parser *parser, plk_call *call) {
     parser->out = out;
 }
 
+/* Parses what follows `return` in an inlined helper. A first return outside any branch or loop
+ * simply gives the result. Any other assigns to `result`, sets the `done` flag that guards the
+ * later statements, and breaks out of the enclosing loop if there is one. */
 void plk_parse_helper_return(plk_parser *parser) {
     plk_call *call = parser->call;
     plk_expression *value = call->type == &plk_void ? NULL : plk_parse_as(parser, call->type);

@@ -193,6 +193,8 @@ void plk_print_definitions(plk_printer *printer) {
     put(printer, "};\n");
 }
 
+/* Expands a pattern of plk_print_pointers for one pointer. The last case is $F, which joins the two
+ * 32-bit halves of the first index in the launch block. */
 static void print_pointer(plk_printer *printer, const char *pattern, const plk_variable *pointer,
                           int place) {
     for (char blank; (blank = next_blank(printer, &pattern));) {
@@ -249,6 +251,7 @@ static const char *spelling(const plk_printer *printer, const plk_expression *no
                                          : plk_common_spellings[operation];
 }
 
+/* Prints an operation by expanding its spelling in this dialect. print.h lists the `$` blanks. */
 static void print_operation(plk_printer *printer, const plk_expression *node) {
     const char *pattern = spelling(printer, node);
     const plk_expression *first = node->operands[0];
@@ -284,6 +287,8 @@ static void print_operation(plk_printer *printer, const plk_expression *node) {
     }
 }
 
+/* Prints a constant so that it reads back exactly: 64-bit values and non-finite floats by their
+ * bits, and other floats with nine digits. INT32_MIN has no literal of type int in C. */
 static void print_constant(plk_printer *printer, const plk_type *type, plk_value value) {
     if (plk_is_wide(type)) {
         plk_print(printer,
@@ -352,6 +357,8 @@ static void print_assignment(plk_printer *printer, const plk_statement *statemen
     print_expression(printer, statement->value);
 }
 
+/* Prints a private variable's declaration. One that is kept across barriers is already a field of
+ * `state`, so only its initialisation is printed. */
 static void print_declaration(plk_printer *printer, const plk_statement *statement) {
     const plk_variable *variable = statement->target->variable;
     if (!is_kept(printer, variable)) {

@@ -96,6 +96,8 @@ static void print_type_in_fours(plait_text *text, const plk_type *type) {
         plk_wgsl(text, "vec4<%T>", type);
 }
 
+/* Prints a type's name in WGSL, where narrow integers are i32. With `atomic`, it prints the variant
+ * whose integers are atomic; floats stay plain. */
 static void print_type(plait_text *text, const plk_type *type, bool atomic) {
     static const char *const scalars[] = {[TYPE_BOOL] = "bool",
                                           [TYPE_INT] = "i32",
@@ -163,6 +165,8 @@ static void print_value(plait_text *text, const plk_expression *node) {
                  node);
 }
 
+/* Prints `subject` for the blank `letter` in a format of plk_wgsl. print_wgsl.h lists the
+ * blanks. */
 static void print_blank(plait_text *text, char letter, const void *subject) {
     const plk_variable *variable = subject;
     if (letter == 's')

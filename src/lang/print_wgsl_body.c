@@ -231,6 +231,8 @@ static void print_whole_transfer(writer *out, const plk_statement *statement) {
                  statement->value->operands[1]);
 }
 
+/* Prints a vector load or store as one assignment for each lane, for an array that is not declared
+ * as vectors. The row and the index are evaluated once, since a store may change what they read. */
 static void print_transfer_by_lanes(writer *out, const plk_statement *statement) {
     plk_expression first = *statement->value->operands[0], array = *first.operands[0];
     plk_expression *vector = statement->target ? statement->target : statement->value->operands[1];
@@ -262,6 +264,9 @@ static void print_atomic(writer *out, const plk_statement *statement) {
     plk_wgsl(out->text, ", %E);", value->operands[1]);
 }
 
+/* Prints an operation that is a statement. In the order of plk_operation, these are vector loads
+ * and stores, atomics, the barrier, and subgroup operations. A barrier also orders buffers only if
+ * earlier code may have accessed one that is written. */
 static void print_effect(writer *out, const plk_statement *statement) {
     plk_operation operation = statement->value->operation;
     if (operation < OP_ATOMIC_ADD &&
@@ -308,6 +313,8 @@ static void print_unrolled(writer *out, const plk_statement *loop, int iteration
     out->copies = copies;
 }
 
+/* Prints a loop, unrolled if it asks for that and its trip count is known and small enough. Its
+ * buffer accesses are noted first, since a barrier in it also follows the previous iteration. */
 static void print_loop(writer *out, const plk_list *list, const plk_statement *loop) {
     out->output_touched |= touches_output(loop);
     int iterations = loop->unroll ? count_iterations(list, loop, MOST_COPIES / out->copies) : -1;

@@ -38,6 +38,9 @@ static void parse_initialiser(plk_parser *parser, plk_expression *place) {
     }
 }
 
+/* Parses a private variable's initialiser, if any, and returns what its name stands for. A `const`
+ * with a constant value becomes that value, with no variable. A list in braces zeroes the variable,
+ * and then assigns the parts that it gives. */
 static plk_expression *parse_private(plk_parser *parser, const plk_token *name,
                                      const plk_type *type, bool constant) {
     if (!plk_accept(parser, "=")) {
@@ -56,6 +59,8 @@ static plk_expression *parse_private(plk_parser *parser, const plk_token *name,
     return variable;
 }
 
+/* Creates a shared variable, and counts its size, rounded up to 16 bytes, against the group's
+ * limit. One in unreachable code takes no memory. */
 static plk_expression *declare_shared(plk_parser *parser, const plk_token *name,
                                       const plk_type *type) {
     if (plk_accept(parser, "="))
@@ -190,6 +195,8 @@ typedef struct loop_header {
     plk_list step;
 } loop_header;
 
+/* Parses `(start; condition; step)`. The start is added to the current list, ahead of the loop; the
+ * statements of the condition and the step are collected apart, for add_loop to place. */
 static loop_header parse_for_header(plk_parser *parser) {
     plk_expect(parser, "(");
     if (starts_declaration(parser))
@@ -276,6 +283,8 @@ static plk_statement *add_loop(plk_parser *parser, const loop_header *header) {
     return loop;
 }
 
+/* Parses a `for` or `while` loop. A helper's return breaks only the innermost loop, so a nested
+ * loop that has one is followed by another break, taken if `done` is set. */
 static void parse_loop(plk_parser *parser, loop_header parse_header(plk_parser *), bool unroll) {
     plk_scope scope = plk_open_scope(parser);
     loop_header header = parse_header(parser);
@@ -292,6 +301,8 @@ static void parse_loop(plk_parser *parser, loop_header parse_header(plk_parser *
     parser->reachable &= loop.has_break || plk_may_be(header.condition, false);
 }
 
+/* Parses return, break or continue, after which the code is unreachable. A reachable break is
+ * noted, since it makes the code after an endless loop reachable. */
 static void parse_jump(plk_parser *parser) {
     const plk_token *word = plk_advance(parser);
     if (plk_token_is(word, "return")) {

@@ -57,6 +57,8 @@ static size_t number_length(const char *text) {
     return length;
 }
 
+/* The length of the longest operator or punctuation mark at `text`; anything else is rejected.
+ * skip_space has passed every closed comment, so one that starts here is never closed. */
 static size_t mark_length(plk_parser *parser, const char *text) {
     static const char *const long_marks[] = {
         "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
@@ -75,6 +77,8 @@ static size_t mark_length(plk_parser *parser, const char *text) {
     plk_reject(parser, "unexpected byte 0x%02X", (unsigned char)*text);
 }
 
+/* Reads the next token, and moves the cursor past it. Its `next` is itself until the caller links
+ * it, so looking ahead past the end keeps giving TOKEN_END. */
 static plk_token *read_token(plk_parser *parser, cursor *at) {
     skip_space(at);
     plk_token *token = plk_allocate(parser, sizeof *token);

@@ -37,6 +37,8 @@ static plk_expression *adjust(plk_parser *parser, const char *name, plk_expressi
     return value;
 }
 
+/* Parses a top-level declaration of scalar constants. The request may override the value of a
+ * `constant`, but not of a `const`. */
 static void parse_constants(plk_parser *parser) {
     bool adjustable = plk_token_is(plk_advance(parser), "constant");
     const plk_type *type = plk_parse_value_type(parser);
@@ -76,6 +78,8 @@ static void skip_body(plk_parser *parser) {
     }
 }
 
+/* A kernel parameter's entry in the signature, at `offset` in the launch block. It rejects the
+ * types that a launch cannot pass. */
 static plait_parameter describe(plk_parser *parser, const plk_parameter *parameter, size_t offset) {
     static const plait_parameter_kind kinds[] = {
         [TYPE_BOOL] = PLAIT_PARAMETER_BOOL,       [TYPE_INT] = PLAIT_PARAMETER_INT,
@@ -102,6 +106,8 @@ static plait_parameter describe(plk_parser *parser, const plk_parameter *paramet
     return result;
 }
 
+/* Lays out the launch block, a header and then the parameters as in a C struct, and records it in
+ * the signature. The last loop pads the size to 8 bytes if any parameter needs that alignment. */
 static void lay_out(plk_parser *parser, const plk_parameter *parameters, int count) {
     plait_signature *signature = &parser->program->signature;
     plait_parameter *described = plk_allocate(parser, (size_t)count * sizeof *described);
@@ -136,6 +142,8 @@ static plk_variable *copy_parameter_if_needed(plk_parser *parser, plk_expression
     return original->variable;
 }
 
+/* Binds the parameters and parses the kernel's body. The body is collected apart and added last:
+ * only then is it known which parameters are written, and so need private copies ahead of it. */
 static void parse_kernel_body(plk_parser *parser, const plk_parameter *parameters, int count) {
     plait_program *program = parser->program;
     plk_expression *values[PLK_MAX_PARAMETERS];
@@ -171,6 +179,8 @@ static int count_items(plk_parser *parser, const int size[3]) {
     return (int)items;
 }
 
+/* Parses and analyses a kernel into `parser->program`, or skips its body if it is not the one
+ * requested. When the names of the kernels are being listed, each is parsed, replacing the last. */
 static void parse_kernel(plk_parser *parser) {
     const plk_token *start = plk_advance(parser);
     plait_signature signature = {0};

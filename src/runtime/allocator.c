@@ -40,6 +40,8 @@ static void deallocate(const plait_device *device, plait_allocation *list) {
     }
 }
 
+/* Allocates from the driver, bypassing the cache. Device memory beyond the limit for one buffer is
+ * split into several pieces. After a failure, none is kept. */
 static plait_status allocate(const plait_device *device, plait_placement placement, int64_t bytes,
                              plait_allocation **allocation) {
     int64_t limit = (int64_t)device->facts.max_buffer_bytes;
@@ -167,6 +169,8 @@ plait_status plait_allocator_allocate(plait_device *device, plait_placement plac
     return status;
 }
 
+/* Puts an allocation in the cache for reuse, evicting the oldest if that is then too full. One that
+ * was exported, or is too large to cache, goes back to the driver, outside the lock. */
 void plait_allocator_free(plait_device *device, plait_allocation *allocation) {
     plait_memory_account *account = &device->accounts[allocation->placement];
     bool on_host = plait_device_is_cpu(device) || allocation->placement == PLAIT_ON_HOST;

@@ -47,6 +47,9 @@ bool plait_target_is_compiled(plait_target target) {
     return plait_target_name(target) && plait_target_backend(target);
 }
 
+/* Opens a target's default device: the index in its own variable, such as PLAIT_CUDA_DEVICE; or
+ * else PLAIT_DEVICE, if that names this target; or else the one that the target's bare name
+ * opens. */
 static plait_status open_default(plait_target target, plait_device **device) {
     const char *variable = defaults[target].variable, *value = plait_environment(variable);
     const char *general = plait_environment("PLAIT_DEVICE"), *name = plait_target_name(target);

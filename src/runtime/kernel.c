@@ -59,6 +59,8 @@ static plait_status load_or_compile(plait_kernel *kernel, const plait_text *text
     return PLAIT_OK;
 }
 
+/* Parses the source, checks the kernel against the device's limits, emits it in the device's
+ * dialect, and loads it. The caller releases the kernel after a failure. */
 static plait_status build(plait_kernel *kernel, const plait_program_request *request) {
     const plait_device *device = kernel->device;
     PLAIT_TRY(plait_program_create(request, &kernel->program));

@@ -109,6 +109,8 @@ static plait_status pack_struct(const plait_parameter *parameter, const void *da
     return PLAIT_OK;
 }
 
+/* Checks one argument against its parameter, and writes its value at `place` in the launch block. A
+ * span is only checked here: bind_spans writes its offset later. */
 static plait_status pack(const plait_device *device, const plait_parameter *parameter,
                          const plait_argument *argument, void *place) {
     unsigned kind = has_span(argument) ? PLAIT_ARGUMENT_SPAN : argument->kind;
@@ -259,6 +261,8 @@ static plait_status launch_parts(const plait_kernel *kernel, plait_stream *strea
     return PLAIT_OK;
 }
 
+/* Binds the spans, queues the grid, and copies writable temporaries back. Each span's use is
+ * recorded even after a failure, since part of the grid may already be queued. */
 static plait_status run(const plait_kernel *kernel, plait_stream *stream, plait_launch *launch,
                         const plait_argument *arguments) {
     temporary temporaries[PLAIT_MAX_POINTERS], *end = temporaries;

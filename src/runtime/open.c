@@ -167,6 +167,8 @@ static void keep_reason(plait_device *device) {
     snprintf(device->reason, sizeof device->reason, "%s", plait_last_error());
 }
 
+/* Lists a target's devices, and probes each. One that is not usable is listed with the reason, and
+ * a target whose devices cannot be counted gets one such entry, with index -1. */
 static plait_status append_target(plait_device_list *list, plait_target target) {
     int count = 0;
     plait_device *device = NULL;

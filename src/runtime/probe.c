@@ -81,6 +81,8 @@ typedef struct resources {
     plait_buffer *operands, *results;
 } resources;
 
+/* Runs the probe kernel on `test->operands`, and reads back `test->results`. What it creates is
+ * left in `used`, for the caller to release even after a failure. */
 static plait_status run(plait_device *device, resources *used, probe_data *test) {
     PLAIT_TRY(plait_device_connect(device));
     PLAIT_TRY(plait_stream_create(device, &used->stream));
@@ -99,6 +101,8 @@ static plait_status run(plait_device *device, resources *used, probe_data *test)
     return plait_stream_read(used->stream, test->results, results);
 }
 
+/* Runs the probe, and appends to `fault` the first way in which the device's arithmetic differs
+ * from the CPU's, if any. Such a difference is not an error; failing to run is. */
 static plait_status try_device(plait_device *device, plait_text *fault) {
     probe_data test;
     make_operands(&test);

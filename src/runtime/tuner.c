@@ -103,6 +103,8 @@ static bool is_allowed(const plait_tuning *tuning, size_t candidate) {
     return !(tuning->candidates[candidate].changes_bytes && plait_pin_is_held());
 }
 
+/* Validates a tuning. The first candidate is the fallback, so it may not change the bytes. Names
+ * must be unique, since the disk cache stores the winner by name. */
 static plait_status check_tuning(const plait_tuning *tuning) {
     if (!tuning->operation || !tuning->candidates || tuning->candidate_count == 0 || !tuning->run ||
         !tuning->check)

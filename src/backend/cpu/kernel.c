@@ -176,6 +176,9 @@ typedef struct job {
     atomic_bool out_of_memory;
 } job;
 
+/* One thread's task: runs `batch` consecutive groups of the grid, with x varying fastest. They
+ * reuse one scratch allocation, which holds a group's shared variables and those live across a
+ * barrier. */
 static void run_batch(void *context, int64_t index) {
     job *work = context;
     void *scratch = plait_allocate_aligned(work->kernel->scratch_bytes);
@@ -194,6 +197,7 @@ static void run_batch(void *context, int64_t index) {
     plait_free(scratch);
 }
 
+/* Runs the whole grid before it returns, sharing batches of groups among the CPU's threads. */
 plait_status plait_cpu_launch(void *context, void *queue, void *kernel,
                               const plait_launch *launch) {
     (void)queue;

@@ -117,6 +117,9 @@ static plait_status fail_for_memory(const vendor *self) {
     return PLAIT_FAIL(PLAIT_ERROR_MEMORY, "out of memory in %s", self->name);
 }
 
+/* Compiles an NVRTC or hipRTC program for the device's architecture, with contraction into fma
+ * turned off, and appends its code to `binary`. A rejected option is reported as an architecture
+ * that this compiler does not know. */
 static plait_status compile(const plait_cuda_compiler *compiler, const functions *call,
                             void *program, plait_text *binary) {
     const vendor *self = vendor_of(compiler);

@@ -61,6 +61,8 @@ static void cuda_deallocate(void *context, plait_memory memory) {
     dispose(self, memory.host ? self->driver->host_free : self->driver->device_free, memory.handle);
 }
 
+/* Registers host memory with the driver, and sets its handle to the GPU's address for it. Sharing
+ * in the other direction is not supported. */
 static plait_status cuda_share(void *context, plait_sharing *sharing) {
     const session *self = context;
     plait_memory *memory = &sharing->memory;
@@ -173,6 +175,8 @@ static plait_status cuda_load(void *context, const plait_program *program, const
     return leave(self, previous, result, "load the compiled kernel");
 }
 
+/* Queues a kernel. Its parameters are each buffer's base address and then the launch block by
+ * value; the kernel adds each span's offset, which is in the block. */
 static plait_status cuda_launch(void *context, void *queue, void *kernel,
                                 const plait_launch *launch) {
     const session *self = context;

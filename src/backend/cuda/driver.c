@@ -94,6 +94,8 @@ plait_status plait_cuda_check(plait_target target, int result, const char *actio
     return check(vendor_of(target), result, action);
 }
 
+/* Loads and initialises a vendor's driver, once in a process, and reads its device count and
+ * version. A stub library, no GPU and a driver that cannot start each get their own remedy. */
 static plait_status start(void *context) {
     static const char *const extra_symbols[] = {PLAIT_HIP_EXTRAS(PLAIT_HIP_NAME) NULL};
     vendor *self = context;
@@ -162,6 +164,8 @@ plait_status plait_cuda_choose_compiler(plait_target target, int index,
     return PLAIT_OK;
 }
 
+/* Fills in a device's facts from the driver, without opening the device. It also identifies the
+ * run-time compiler, and so fails if NVRTC or hipRTC is missing. */
 plait_status plait_cuda_describe(plait_device_facts *facts) {
     const vendor *self = vendor_of(facts->target);
     facts->gpu = true;

@@ -30,6 +30,8 @@ static void add_devices(void *platform) {
         found.platforms[found.count++] = platform;
 }
 
+/* Loads the OpenCL loader, once in a process, and lists the devices of all its platforms in
+ * `found`. A platform that fails to list its devices is skipped. */
 static plait_status start(void *context) {
     (void)context;
     static const char *const files[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
@@ -100,6 +102,8 @@ static plait_status check_usable(void *device, const char *version) {
     return PLAIT_OK;
 }
 
+/* Fills in a device's facts from the driver, without opening the device, and fails if it is not
+ * usable. The compiler's identity is the platform's and device's versions and the build options. */
 plait_status plait_opencl_describe(plait_device_facts *facts) {
     void *device = found.devices[facts->index];
     words name = query_text(found.call.clGetDeviceInfo, device, PLAIT_CL_DEVICE_NAME);
@@ -146,6 +150,8 @@ void plait_opencl_close(void *context) {
     plait_free(self);
 }
 
+/* Creates a context for one device, and a utility queue for work that belongs to no stream, such as
+ * mapping a buffer. */
 plait_status plait_opencl_open(const plait_device_facts *facts, void **context) {
     plait_opencl *self = plait_allocate(1, sizeof *self);
     if (!self)

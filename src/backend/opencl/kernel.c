@@ -11,6 +11,8 @@ static int build(const plait_opencl *self, void *program) {
     return self->call->clBuildProgram(program, 1, &self->device, self->build_options, NULL, NULL);
 }
 
+/* Turns a failed build's `result` into an error, with the compiler's log if it rejected the
+ * source. */
 static plait_status fail_with_log(const plait_opencl *self, void *program, int result) {
     if (result != PLAIT_CL_BUILD_PROGRAM_FAILURE)
         return plait_opencl_check(result, "compile the kernel");
@@ -67,6 +69,8 @@ void plait_opencl_unload(void *context, void *kernel) {
     plait_free(code);
 }
 
+/* Makes a kernel from a binary that plait_opencl_compile gave. OpenCL requires a program to be
+ * built even when it is created from a binary. */
 plait_status plait_opencl_load(void *context, const plait_program *program,
                                const plait_text *binary, void **kernel) {
     (void)program;
@@ -100,6 +104,8 @@ static int set_arguments(const plait_opencl *self, void *kernel, const plait_lau
     return result;
 }
 
+/* Queues a kernel. OpenCL takes the grid in work items, not groups. The lock keeps another thread
+ * from changing the kernel's arguments before they are enqueued. */
 plait_status plait_opencl_launch(void *context, void *queue, void *kernel,
                                  const plait_launch *launch) {
     plait_opencl *self = context;

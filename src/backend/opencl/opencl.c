@@ -129,6 +129,7 @@ static plait_status opencl_finish(void *context, void *queue) {
     return plait_opencl_check_wait(self, self->call->clFinish(queue), "finish its work");
 }
 
+/* Queues an upload, a download or a copy on the device, according to which side is on the host. */
 static plait_status opencl_copy(void *context, void *queue, plait_region to, plait_region from) {
     plait_opencl *self = context;
     void *event = NULL;
@@ -199,6 +200,8 @@ static void drop_finished(plait_opencl *self) {
     self->watched_count = kept;
 }
 
+/* Takes over a command's event, so that a later wait can report its failure. If the list is full of
+ * unfinished commands, it waits for this one instead, outside the lock. */
 static void watch(plait_opencl *self, void *event) {
     plait_monitor_enter(&self->monitor);
     if (self->watched_count == PLAIT_OPENCL_WATCHED)

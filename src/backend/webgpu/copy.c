@@ -186,6 +186,9 @@ static plait_status copy_from_staging(plait_webgpu *self, plait_region to, plait
     return plait_webgpu_move(self, to, scratch);
 }
 
+/* Uploads at most STAGING_BYTES: fills a mapped staging buffer, queues the copy from it, and asks
+ * for it to be mapped again. If the copy fails, the buffer is dropped, since it is left
+ * unmapped. */
 static plait_status upload_part(plait_webgpu *self, plait_region to, const char *from) {
     plait_webgpu_staging *staging = NULL;
     PLAIT_TRY(take(self, self->uploads,
@@ -227,6 +230,8 @@ plait_status plait_webgpu_upload(plait_webgpu *self, plait_region to, const char
     return PLAIT_OK;
 }
 
+/* Queues copies of the enclosing whole words into staging buffers, each of which notes its
+ * destination. The bytes reach `to` only in a later plait_webgpu_wait. */
 plait_status plait_webgpu_download(plait_webgpu *self, char *to, plait_region from) {
     for (size_t done = 0; done < from.bytes;) {
         plait_webgpu_staging *staging = NULL;

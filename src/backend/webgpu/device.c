@@ -25,6 +25,8 @@ static struct {
     int count;
 } found = {.once = PLAIT_ONCE_INIT};
 
+/* Loads wgpu-native. Its interface changes with each release, so the version is checked, and must
+ * match exactly, before any other symbol is looked up. */
 static plait_status load_library(void) {
     static const char *const files[] = {"libwgpu_native.so", NULL};
     static const char *const folders[] = {"$CONDA_PREFIX/lib", NULL};
@@ -46,6 +48,7 @@ static plait_status load_library(void) {
     return plait_library_load(&search, symbols, &found.call);
 }
 
+/* Loads wgpu, once in a process, creates its instance, and lists the adapters in `found`. */
 static plait_status start(void *context) {
     (void)context;
     PLAIT_TRY(load_library());
@@ -108,6 +111,8 @@ static int subgroup_size(void *adapter, uint32_t vendor, const char *name) {
     return vendor == NVIDIA ? 32 : 1;
 }
 
+/* Fills in an adapter's facts, without opening it. A GPU's memory is left as 0, for unknown; a
+ * software adapter has the machine's. */
 plait_status plait_webgpu_describe(plait_device_facts *facts) {
     void *adapter = found.adapters[facts->index];
     plait_wgpu_adapter_info info = {0};

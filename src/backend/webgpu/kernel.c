@@ -50,6 +50,8 @@ static plait_status create_layout(plait_webgpu *self, size_t count, void **layou
     return plait_webgpu_check(self);
 }
 
+/* Compiles WGSL into the variant's compute pipeline, for its bind group layout. A device error
+ * here, unless the device is lost, is reported as the kernel's fault. */
 static plait_status create_pipeline(plait_webgpu *self, const plait_text *text, variant *made) {
     const plait_wgpu_functions *call = self->call;
     plait_wgpu_source source = {{NULL, PLAIT_WGPU_SType_ShaderSourceWGSL},
@@ -157,6 +159,8 @@ static plait_wgsl_windows align_pointers(const plait_webgpu *self, plait_launch 
     return windows;
 }
 
+/* Creates a launch's bind group: the launch block at binding 0, and then each pointer's region, cut
+ * into windows of at most `window_bytes`. The order must match the emitted WGSL's. */
 static plait_status bind(plait_webgpu *self, const variant *code, const plait_launch *launch,
                          void **group) {
     size_t count = count_bindings(launch->signature, &code->windows);

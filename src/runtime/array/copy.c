@@ -152,6 +152,9 @@ static void end_mapping(void *context) {
     plait_free(self);
 }
 
+/* Makes an array on `device` that borrows the memory of `array`, without a copy. At least one of
+ * the two devices is a CPU; if the other is not, its back end shares the memory. On success the new
+ * array owns `self`. */
 static plait_status map_buffer(mapping *self, const plait_array *array, plait_device *device,
                                plait_array **moved) {
     const plait_allocation *allocation = self->origin->allocation;
@@ -215,6 +218,9 @@ static bool has_one_holder(const plait_array *array) {
     return array->references == 1 && array->span.buffer->references == 1;
 }
 
+/* Makes the array's counterpart on `device`. With a single holder, it waits for pending work and
+ * avoids the copy if it can: a mapping that returns to its device becomes the original buffer, and
+ * memory that both devices reach is mapped. Otherwise, or if mapping fails, it copies. */
 static plait_status make_moved(const plait_array *array, plait_device *device,
                                plait_array **moved) {
     plait_span span = array->span;

@@ -116,6 +116,9 @@ static plait_status write_dtype(plait_dtype dtype, plait_dl_dtype *written) {
                       plait_dtype_name(dtype));
 }
 
+/* The part of an export that both DLPack versions share: readies the array for the consumer's
+ * stream, and describes it in `tensor`. `*made` retains the array, and owns the shape and strides
+ * that `tensor` points to. */
 static plait_status export_tensor(plait_array *array, intptr_t consumer_stream,
                                   plait_dl_tensor *tensor, exported **made) {
     const plait_device *device = plait_array_device(array);
@@ -214,6 +217,8 @@ static plait_status read_dtype(plait_dl_dtype given, plait_dtype *dtype) {
                       given.code, given.bits, given.lanes);
 }
 
+/* Reads a tensor's shape, and requires it to be contiguous in C order. The strides of an empty
+ * tensor, and of an axis of extent 1, are ignored. */
 static plait_status read_shape(const plait_dl_tensor *tensor, plait_dtype dtype,
                                plait_shape *shape) {
     if (tensor->ndim > 0 && !tensor->shape)
@@ -256,6 +261,9 @@ static plait_status read_place(const plait_dl_tensor *tensor, const plait_device
     return PLAIT_OK;
 }
 
+/* Wraps a tensor's memory as an array on `device`, without a copy, and records a write on the
+ * device's stream so that other streams wait for it. An empty tensor gets a new array instead, and
+ * its loan ends at once. */
 static plait_status import_on(plait_device *device, const plait_dl_tensor *tensor, plait_loan loan,
                               plait_array **array) {
     plait_target target = PLAIT_TARGET_CPU;

@@ -33,6 +33,8 @@ static void stop(plait_thread *thread, plait_monitor *monitor, bool *stopping) {
     plait_thread_join(thread);
 }
 
+/* Stops a set's threads, and frees it with its streams; it may be only partly started. The callback
+ * thread can be the caller, and then detaches itself, since it cannot join itself. */
 static void destroy_set(plait_stream_set *set) {
     plait_device *device = set->device;
     if (plait_thread_is_current(&set->callback_thread))

@@ -136,8 +136,8 @@ struct plait_operator {
     bool causal;       /* its own `plan` never asks for input beyond the wanted frames' end */
     bool takes_narrow; /* it keeps the columns, and accepts the layout of narrow/narrow.h */
     bool per_channel;  /* each column of its output depends on only one of its input */
-    bool absolute; /* it needs values in the channels' units, so its input has an exponent of 0 */
-    bool alters;   /* it does more than filter, mix or select; see `unfiltered` in signal.h */
+    bool needs_units;  /* its input must be in the channels' units, with an exponent of 0 */
+    bool alters;       /* it does more than filter, mix or select; see `unfiltered` in signal.h */
 
     /* NULL, unless it moves the signal to another clock. Its output then has segments of its own,
      * and `up` and `down` are only nominal. */

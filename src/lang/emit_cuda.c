@@ -55,6 +55,8 @@ static void emit(const plait_program *program, const char *vendor_preamble, plai
     plk_print_definitions(printer);
     plk_print(printer, "extern \"C\" __global__ void __launch_bounds__(%d) ",
               size[0] * size[1] * size[2]);
+    /* The pattern declares a pointer: its element type, __restrict if that is safe, and its name.
+     */
     plk_print_entry(printer, "$E *$R $N, ", "__shared__ ");
 }
 

@@ -181,7 +181,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
                                             .before = (int32_t)before,
                                             .after = (int32_t)after,
                                             .zeros = settings[FILL].number == PLAIT_BLANK_ZERO};
-    self->base.absolute = true;
+    self->base.needs_units = true;
     self->base.before = self->base.after =
         PLAIT_AUTOBLANK_REACH + 1 + (self->params.zeros ? 0 : PLAIT_AUTOBLANK_LONGEST);
     self->base.edits.text = "blanked";

@@ -455,7 +455,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     destriper *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    self->base.out_of_place = self->base.absolute = true;
+    self->base.out_of_place = self->base.needs_units = true;
     self->base.cost = 100;
     plait_signal_centre_spatial(&self->base.output);
     self->least =

@@ -142,7 +142,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     base->cost = self->hilbert->cost;
     base->output.growth = self->hilbert->output.growth;
     base->out_of_place = base->takes_narrow = base->per_channel = true;
-    base->absolute = base->alters = true;
+    base->needs_units = base->alters = true;
     return PLAIT_OK;
 }
 

@@ -349,7 +349,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->own_ratio = self->faded_ratio = (plait_fraction){1, 1};
     if (detect == DETECT_RAW)
         return PLAIT_OK;
-    self->base.absolute = true;
+    self->base.needs_units = true;
     PLAIT_TRY(set_limits(self, input, false));
     self->base.before = self->window / 2 + self->shortest_run - 1;
     self->base.after = (self->window - 1) / 2 + self->shortest_run - 1 + (jump != 0);

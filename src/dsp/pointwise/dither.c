@@ -77,7 +77,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
         return PLAIT_ERROR_MEMORY;
     self->steps = ldexp(1, (int)bits - 1);
     self->full_scale = full_scale;
-    self->base.per_channel = self->base.absolute = self->base.alters = true;
+    self->base.per_channel = self->base.needs_units = self->base.alters = true;
     self->base.output.peak = 0;
     return PLAIT_OK;
 }

@@ -159,7 +159,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->statistics = plait_allocate(2 * (size_t)count, sizeof *self->statistics);
     if (!self->statistics)
         return PLAIT_ERROR_MEMORY;
-    base->per_channel = base->absolute = base->alters = true;
+    base->per_channel = base->needs_units = base->alters = true;
     base->output.centred = PLAIT_CENTRED_ANALOGUE;
     base->output.growth = 1;
     base->output.peak = 0;

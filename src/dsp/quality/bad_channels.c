@@ -229,7 +229,7 @@ static plait_status set_up_detection(bad_channels *self, const plait_setting *se
 static plait_status set_up(bad_channels *self, const plait_setting *settings) {
     int count = self->base.input.columns.spatial;
     self->action = (action)settings[ACTION].number;
-    self->base.absolute = true;
+    self->base.needs_units = true;
     self->keeps_unused = plait_keeps_unused(&settings[UNUSED]);
     self->table = plait_allocate(PLAIT_QUALITY_ROWS * (size_t)count, sizeof *self->table);
     if (!self->table)

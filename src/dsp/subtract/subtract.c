@@ -304,7 +304,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     subtract *self = plait_operator_allocate(sizeof *self, &type, input, created);
     if (!self)
         return PLAIT_ERROR_MEMORY;
-    self->base.absolute = true;
+    self->base.needs_units = true;
     PLAIT_TRY(locate_events(self, &settings[EVENTS], &settings[UNIT], &settings[AMPLITUDES]));
     double lead = plait_setting_count_samples(&settings[BEFORE], input);
     if (!settings[TEMPLATE].present)

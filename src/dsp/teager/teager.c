@@ -86,7 +86,7 @@ static plait_status create(const plait_setting *settings, const plait_signal *in
     self->base.before = self->base.after = (int64_t)settings[0].number;
     self->base.out_of_place = self->base.takes_narrow = true;
     self->base.per_channel = true;
-    self->base.absolute = self->base.alters = true;
+    self->base.needs_units = self->base.alters = true;
     self->base.output.exponent = settings[1].number == PLAIT_SMALL_KEEP ? EXPONENT : 0;
     self->base.output.growth = 1;
     self->base.output.peak = self->base.output.exponent > 0 ? input->peak * input->peak : 0;

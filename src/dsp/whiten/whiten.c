@@ -414,7 +414,7 @@ static plait_status set_up(whitener *self, const plait_setting *settings) {
     self->base.output.peak = 0;
     self->removes_offsets = settings[OFFSETS].number == OFFSETS_REMOVE;
     self->local.cleared = plait_count_cleared(&self->base.input, &settings[UNUSED]);
-    self->base.out_of_place = self->base.absolute = true;
+    self->base.out_of_place = self->base.needs_units = true;
     self->base.cost = size / 2; /* a matrix product runs at twice the usual rate */
     self->base.coefficients = (plait_coefficients){
         .name = "matrix", .values = self->weights, .rows = size, .columns = size};

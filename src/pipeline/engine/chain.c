@@ -76,7 +76,7 @@ static plait_status create_for_exponent(plait_chain *chain, int index) {
     plait_operator **made = &chain->operators[index];
     PLAIT_TRY(entry->row->create(entry->settings, &chain->output, made));
     int room = MOST_GROWTH - 1 - ilogb((*made)->output.growth);
-    int exponent = (*made)->absolute || room < 0 ? 0 : room / 2 * 2;
+    int exponent = (*made)->needs_units || room < 0 ? 0 : room / 2 * 2;
     if (chain->output.exponent <= exponent)
         return PLAIT_OK;
     plait_operator_release(*made);

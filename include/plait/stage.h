@@ -16,6 +16,7 @@ typedef enum plait_parameter_type {
     PLAIT_TAKES_DURATION = 6, /* a whole number of samples, or a time in s, ms or us; may be 0 */
 } plait_parameter_type;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields can only be appended */
 typedef struct plait_stage_parameter {
     const char *name;
     plait_parameter_type type;

@@ -63,12 +63,13 @@ void PLAIT_VECTOR_NAME(plait_flag_artefacts)(void *context, int64_t index) {
     float *flags = job->data[1];
     plait_range own = find_task_frames(0, params->frames, index);
     for (int64_t frame = own.start; frame < own.stop; frame++)
-        flags[frame] = reaches_peak(params, job->data[0], frame, -1) ||
-                       reaches_peak(params, job->data[0], frame, 1);
+        flags[frame] = (float)(reaches_peak(params, job->data[0], frame, -1) ||
+                               reaches_peak(params, job->data[0], frame, 1));
 }
 
 typedef struct anchor {
-    const float *row; /* NULL if it is missing, or too far away */
+    bool found; /* false if it is missing, or too far away */
+    const float *row;
     int64_t distance;
 } anchor;
 
@@ -80,7 +81,8 @@ static anchor find_anchor(const plait_routine_job *job, int64_t frame, int64_t d
         if (at < 0 || at >= params->frames || distance == LONGEST || params->zeros)
             return (anchor){.distance = distance};
         if (flags[at] == 0)
-            return (anchor){.row = signal + at * params->pitch, .distance = distance};
+            return (anchor){
+                .found = true, .row = signal + at * params->pitch, .distance = distance};
     }
 }
 
@@ -94,12 +96,13 @@ static void draw_frame(float *frame, anchor left, anchor right, const float *inv
     int64_t length = left.distance + right.distance;
     bool straight = length <= LONGEST;
     if (straight) {
-        left.row = left.row ? left.row : right.row;
-        right.row = right.row ? right.row : left.row;
+        left.row = left.found ? left.row : right.row;
+        right.row = right.found ? right.row : left.row;
+        left.found = right.found = left.found || right.found;
     }
     for (int column = 0; column < columns; column += PLAIT_LANES) {
-        vfloat from = left.row ? vload(left.row + column) : vsplat(0);
-        vfloat to = right.row ? vload(right.row + column) : vsplat(0);
+        vfloat from = left.found ? vload(left.row + column) : vsplat(0);
+        vfloat to = right.found ? vload(right.row + column) : vsplat(0);
         vfloat value = straight
                            ? vfma(vsplat((float)left.distance * inverse[length]), to - from, from)
                            : vfma(vsplat(fade(left)), from, fade(right) * to);
